@@ -1,0 +1,79 @@
+//! C types with their layout on x86-64. Typedefs and qualifiers are resolved away.
+
+use serde::{Deserialize, Serialize};
+
+/// An index into [`super::SourceModel::types`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TypeId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Type {
+    Void,
+    Bool,
+    /// Any integer, character or enumeration type.
+    Integer {
+        name: String,
+        bytes: u32,
+        signed: bool,
+    },
+    Float(FloatFormat),
+    Pointer(TypeId),
+    /// `length` is `None` for `[]` and for an array of variable length.
+    Array {
+        element: TypeId,
+        length: Option<u64>,
+    },
+    Record(Record),
+    Function {
+        result: TypeId,
+        parameters: Vec<TypeId>,
+        variadic: bool,
+    },
+    /// A type that annotations cannot look into, such as a vector or a complex number.
+    Other {
+        name: String,
+        bytes: Option<u64>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum FloatFormat {
+    Half,
+    Single,
+    Double,
+    /// x87's 80 bits, stored in 16 bytes.
+    Extended,
+    Quad,
+}
+
+impl FloatFormat {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Half => 16,
+            Self::Single => 32,
+            Self::Double => 64,
+            Self::Extended => 80,
+            Self::Quad => 128,
+        }
+    }
+}
+
+/// A struct or a union.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// As C spells it: `struct node`.
+    pub name: String,
+    /// `None` where the unit never defines it.
+    pub bytes: Option<u64>,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    /// Empty for an anonymous struct or union, whose members count as the outer record's.
+    pub name: String,
+    pub ty: TypeId,
+    pub bit_offset: u64,
+    /// The width of a bit-field.
+    pub bits: Option<u32>,
+}

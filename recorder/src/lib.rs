@@ -1,0 +1,1 @@
+//! The compiler driver that builds programs with the recorder, and its runtime.

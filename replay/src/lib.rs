@@ -1,0 +1,1 @@
+//! One run: values, memory, library models, and monitors that give verdicts.

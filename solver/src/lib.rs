@@ -1,0 +1,1 @@
+//! Terms, slicing, cheap reasoning and Z3.

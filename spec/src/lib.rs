@@ -1,0 +1,1 @@
+//! Annotations: parse, bind to a build, type-check.

@@ -1,0 +1,3 @@
+//! The trace and archive formats, and the store.
+
+pub mod protocol;

@@ -1,0 +1,60 @@
+//! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
+//! nothing of `std`.
+//!
+//! Each thread has two words at `%fs:__retrocheck_thread_offset`: its cursor, and what it is calling.
+//! Instrumented code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for a flush once
+//! [`FULL_BIT`] is set in it. Before each call that leaves its unit, it copies the cursor to the first word of the
+//! buffer. That commits all that came before, even if the process is then killed.
+
+/// Where the cursor is in a thread's state.
+pub const CURSOR_FIELD: u64 = 0;
+/// Where the callee is: [`CALLEE_NONE`], [`CALLEE_RECORDED`], or the target of the call under way.
+pub const CALLEE_FIELD: u64 = 8;
+
+/// The thread is outside recorded code and was not sent there by it, as when it starts.
+pub const CALLEE_NONE: u64 = 0;
+/// Recorded code is running, so a function that is entered from outside now is a signal handler.
+pub const CALLEE_RECORDED: u64 = 1;
+
+/// Clear in the cursor while the buffer has room.
+pub const FULL_BIT: u64 = 1 << 18;
+/// A buffer starts at a multiple of this.
+pub const BUFFER_ALIGNMENT: u64 = FULL_BIT * 2;
+/// The most that instrumented code stores between two looks at [`FULL_BIT`].
+pub const LONGEST_STORE: u64 = 16;
+
+/// The low two bits of an event's first byte. Events are what a stream holds while its thread is outside a unit.
+pub const EVENT_MASK: u8 = 3;
+/// One byte: the call came back from unrecorded code. `errno` follows as a number, if the site asks for it.
+pub const EVENT_RETURNED: u8 = 0;
+/// One byte: `setjmp` returned. Two numbers follow: which of the stream's calls of it, from 1, and its result.
+pub const EVENT_LANDED: u8 = 1;
+/// Four bytes, with a function's number above the low two bits: unrecorded code called that function.
+pub const EVENT_CALLBACK: u8 = 2;
+/// As [`EVENT_CALLBACK`], but the function was the target of the call, and its return ends the call.
+pub const EVENT_DIRECT: u8 = 3;
+
+/// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.
+pub const FRAME_WORDS: u32 = 6;
+
+/// The section that holds a [`UnitDescriptor`] for each unit of an executable or shared library.
+pub const UNITS_SECTION: &str = "retrocheck_units";
+/// The section that holds the units' archives.
+pub const ARCHIVE_SECTION: &str = ".retrocheck.archive";
+
+/// Set in [`UnitDescriptor::flags`] if the unit was compiled with `--record-fn`.
+pub const UNIT_RECORDS_CALLS: u64 = 1;
+
+#[repr(C)]
+pub struct UnitDescriptor {
+    /// The process-wide number of the unit's first function. The runtime sets it.
+    pub first_function: u32,
+    pub function_count: u32,
+    pub flags: u64,
+    pub archive: *const u8,
+    pub archive_length: u64,
+    /// A hash of the archive.
+    pub hash: [u64; 2],
+    /// What `cc --store` built in, as a C string, or null.
+    pub store: *const u8,
+}
