@@ -1,0 +1,119 @@
+//! One case at one level: record it without its annotations, then check them on the stored runs.
+
+use std::fs;
+use std::process::Output;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::case::{Case, Execution, Level};
+use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, without_annotations};
+
+const COMPILE: [&str; 2] = ["-O2", "-w"];
+const LINK: [&str; 2] = ["-lm", "-pthread"];
+
+pub fn run(case: &Case, level: Level) -> Result<()> {
+    ensure!(!case.executions.is_empty(), "the case has no RUN line");
+    let sandbox = Sandbox::new();
+    record(case, level, &sandbox)?;
+    let rows = check(case, &sandbox)?;
+    let faults: Vec<String> = (case.executions.iter().enumerate())
+        .flat_map(|(index, execution)| faults(execution, &label(index), &rows))
+        .collect();
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
+}
+
+fn label(execution: usize) -> String {
+    format!("run{execution}")
+}
+
+fn record(case: &Case, level: Level, sandbox: &Sandbox) -> Result<()> {
+    let source = match &case.built_from {
+        Some(older) => fs::read(older).with_context(|| format!("cannot read {}", older.display()))?,
+        None => case.source.clone(),
+    };
+    sandbox.write("case.c", without_annotations(&source));
+
+    let level = format!("--record={}", level.name());
+    let mut recorder = vec![RETROCHECK, "cc", &level];
+    recorder.extend(case.flags.iter().map(String::as_str));
+    build(case, &recorder, "recorded", sandbox)?;
+
+    // The plain build gets the flags that are clang's, and the header that `cc` would supply.
+    let mut plain = vec![CLANG, "-Iinclude"];
+    plain.extend(case.flags.iter().map(String::as_str).filter(|flag| !flag.starts_with("--record")));
+    sandbox.write("include/retrocheck.h", succeed(&[RETROCHECK, "header"], sandbox)?.stdout);
+    build(case, &plain, "plain", sandbox)?;
+
+    for (index, execution) in case.executions.iter().enumerate() {
+        let [recorded, plain] = ["recorded", "plain"].map(|program| {
+            (sandbox.command(sandbox.path(program)).args(&execution.arguments))
+                .env("RETROCHECK_STORE", sandbox.path("store"))
+                .env("RETROCHECK_LABEL", label(index))
+                .write_stdin(execution.stdin.as_str())
+                .output()
+        });
+        let (recorded, plain) = (recorded?, plain?);
+        ensure!(recorded == plain, "RUN {}: recording changed the program\n{recorded:?}\n{plain:?}", execution.text);
+    }
+    Ok(fs::remove_file(sandbox.path("recorded"))?)
+}
+
+fn build(case: &Case, compiler: &[&str], program: &str, sandbox: &Sandbox) -> Result<()> {
+    // Ours come first, so that a case's FLAGS can override them.
+    let with_defaults = |compiler: &[&str]| -> Vec<String> {
+        let (command, flags) = compiler.split_at(if compiler[0] == RETROCHECK { 2 } else { 1 });
+        [command, &COMPILE, flags].concat().into_iter().map(str::to_owned).collect()
+    };
+    let mut link = with_defaults(compiler);
+    link.push("case.c".into());
+    for (part, compiler) in [("SECOND_UNIT", compiler), ("UNRECORDED_UNIT", &[CLANG])] {
+        if case.mentions(part) {
+            let object = format!("{program}-{part}.o");
+            let mut compile = with_defaults(compiler);
+            compile.extend([&format!("-D{part}"), "-c", "case.c", "-o", &object].map(str::to_owned));
+            succeed(&compile, sandbox)?;
+            link.push(object);
+        }
+    }
+    link.extend(["-o", program].into_iter().chain(LINK).map(str::to_owned));
+    succeed(&link, sandbox).map(drop)
+}
+
+fn succeed(command: &[impl AsRef<str>], sandbox: &Sandbox) -> Result<Output> {
+    let command: Vec<&str> = command.iter().map(AsRef::as_ref).collect();
+    let output = sandbox.command(command[0]).args(&command[1..]).output()?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "`{}` ended with {}\n{errors}", command.join(" "), output.status);
+    Ok(output)
+}
+
+fn check(case: &Case, sandbox: &Sandbox) -> Result<Vec<Row>> {
+    sandbox.write("case.c", &case.source);
+    let arguments = ["check", "case.c", "--store", "store", "--format", "jsonl"];
+    let output = sandbox.command(RETROCHECK).args(arguments).output()?;
+    let mut rows = parse_rows(&output.stdout).context("check did not print JSON Lines")?;
+
+    let status = i32::from(rows.iter().any(|row| row.verdict == "violated"));
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.code() == Some(status), "check ended with {}, not {status}\n{errors}", output.status);
+    rows.sort_by(|a, b| (a.seq, &a.verdict).cmp(&(b.seq, &b.verdict)));
+    Ok(rows)
+}
+
+fn faults(execution: &Execution, label: &str, rows: &[Row]) -> Vec<String> {
+    let mut faults = Vec::new();
+    for (name, expected) in &execution.expected {
+        let rows: Vec<&Row> = rows.iter().filter(|row| row.label == label && row.assertion == *name).collect();
+        let subject = format!("RUN {}: {name}", execution.text);
+        if rows.len() != expected.len() {
+            faults.push(format!("{subject}: {} verdicts, not {}", rows.len(), expected.len()));
+            continue;
+        }
+        for (row, expected) in rows.iter().zip(expected) {
+            let reason = row.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+            faults.extend(expected.fault(&row.verdict).map(|fault| format!("{subject}: {fault}{reason}")));
+        }
+    }
+    faults
+}
