@@ -1,1 +1,40 @@
-//! Terms, slicing, cheap reasoning and Z3.
+//! Bit-vector terms, the path that a run took as conditions on them, and answers about all values that fit that path.
+//! It knows nothing of C. Operations are total, as in SMT-LIB, and width 1 is a boolean.
+//!
+//! # Model
+//!
+//! A run's terms are one hash-consed graph, and each has a range. An assumption narrows ranges, pushed as far inward as
+//! it will go. A compound term whose range says more than its operands' ranges do is a *fact*. The path is exactly
+//! this: each unknown and each fact lies in its range.
+//!
+//! A question is split into components that share no unknown. Each is copied into a scratch graph, which simplifies it
+//! under all that is known by then, and meets a cache and the cheap reasoners before Z3.
+//!
+//! # Invariants
+//!
+//! - A term's range follows from the facts at or below it and the ranges of the unknowns below it. So a pinned operand
+//!   may be read as a constant, as long as no fact is used to simplify itself.
+//! - A simplified term equals the one asked for wherever the path holds. The path only grows until a reset.
+//! - `Never` and `Always` rest on a proof from all or part of the path. Leaving out a fact can only give `Sometimes`.
+//! - No recursion follows the depth of a term without a small bound.
+//!
+//! Operands of the wrong width are a fault of the caller, and panic.
+
+mod decide;
+mod graph;
+mod operator;
+mod range;
+mod simplify;
+mod smt;
+mod solver;
+
+pub use decide::{Answer, Limits};
+pub use graph::{TableId, Term};
+pub use operator::{Comparison, Operator};
+pub use solver::{Contradiction, Solver};
+
+/// The most bits that a term may have.
+pub const MAX_WIDTH: u32 = 1024;
+
+/// Term numbers stay below this. A caller must watch `Solver::term_count` and stop well short of it.
+pub const MAX_TERMS: usize = 1 << 28;

@@ -1,0 +1,105 @@
+//! The only module that speaks to Z3.
+
+mod bits;
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use z3::ast::{Ast, Bool};
+use z3::{Params, SatResult};
+
+use self::bits::Bits;
+use crate::decide::{Problem, Search};
+use crate::graph::{Graph, TableId, Term};
+use crate::range::Range;
+
+/// Z3 recurses over some formulas, so none that it is given is nested deeper than this.
+const MAX_DEPTH: u32 = 128;
+
+thread_local! {
+    /// Made on first use and kept, since a new solver costs more than most queries.
+    static SOLVER: z3::Solver = z3::Solver::new();
+}
+
+/// One way to say terms to Z3. `None` means that it cannot say this one.
+trait Encoding {
+    /// Encodes a term whose operands have been added.
+    fn add(&mut self, term: Term, namer: &mut Namer<'_>) -> Option<()>;
+    fn within(&self, term: Term, range: &Range) -> Option<Bool>;
+    fn read(&self, term: Term, model: &z3::Model) -> Option<u128>;
+}
+
+/// Gives names to deeply nested formulas.
+struct Namer<'a> {
+    graph: &'a Graph,
+    depths: FxHashMap<Term, u32>,
+    definitions: Vec<Bool>,
+}
+
+impl Namer<'_> {
+    fn shorten<T: Ast + Clone>(&mut self, term: Term, formula: T, name: impl FnOnce() -> T) -> T {
+        let below = self.graph.node(term).operands().filter_map(|operand| self.depths.get(&operand)).max();
+        let depth = below.map_or(1, |depth| depth + 1);
+        if depth < MAX_DEPTH {
+            self.depths.insert(term, depth);
+            return formula;
+        }
+        let name = name();
+        self.definitions.push(name.eq(formula));
+        name
+    }
+}
+
+/// A lookup as a balanced tree of choices between the runs of equal entries that the index can reach.
+fn select<T: Ast>(
+    graph: &Graph,
+    table: TableId,
+    index: Term,
+    below: &dyn Fn(usize) -> Bool,
+    entry: &dyn Fn(u64) -> T,
+) -> T {
+    fn tree<T: Ast>(starts: &[usize], below: &dyn Fn(usize) -> Bool, leaf: &dyn Fn(usize) -> T) -> T {
+        match starts.split_at(starts.len() / 2) {
+            ([], only) => leaf(only[0]),
+            (left, right) => below(right[0]).ite(&tree(left, below, leaf), &tree(right, below, leaf)),
+        }
+    }
+    let entries = &graph.tables.get(table).entries;
+    let range = if graph.is_wide(index) { Range::full(128) } else { graph.range(index) };
+    let [first, last] = [range.umin, range.umax].map(|end| end.min(entries.len() as u128 - 1) as usize);
+    let starts: Vec<usize> = (first..=last).filter(|&at| at == first || entries[at] != entries[at - 1]).collect();
+    tree(&starts, below, &|at| entry(entries[at]))
+}
+
+/// Looks for values that fit the problem. `Search::Open` means that Z3 ran out of time or gave up.
+pub(crate) fn search(problem: &Problem<'_>, time: Duration) -> Search {
+    SOLVER.with(|solver| {
+        solver.push();
+        let outcome = attempt(solver, Bits::new(problem.graph), problem, time);
+        solver.pop(1);
+        outcome.unwrap_or(Search::Open)
+    })
+}
+
+fn attempt(solver: &z3::Solver, mut encoding: impl Encoding, problem: &Problem<'_>, time: Duration) -> Option<Search> {
+    let mut namer = Namer { graph: problem.graph, depths: FxHashMap::default(), definitions: Vec::new() };
+    for &term in &problem.terms {
+        encoding.add(term, &mut namer)?;
+    }
+    let mut formulas = namer.definitions;
+    for (term, range) in &problem.demands {
+        formulas.push(encoding.within(*term, range)?);
+    }
+    formulas.iter().for_each(|formula| solver.assert(formula));
+    let mut parameters = Params::new();
+    parameters.set_u32("timeout", time.as_millis().clamp(1, u128::from(u32::MAX - 1)) as u32);
+    solver.set_params(&parameters);
+    Some(match solver.check() {
+        SatResult::Unsat => Search::Impossible,
+        SatResult::Unknown => Search::Open,
+        SatResult::Sat => match problem.graph.value(problem.subject) {
+            Some(value) => Search::Found(value),
+            None => Search::Found(encoding.read(problem.subject, &solver.get_model()?)?),
+        },
+    })
+}

@@ -1,0 +1,221 @@
+//! The public face of the crate.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::decide::{Answer, Decider, Limits};
+use crate::graph::{Graph, RANGED_WIDTH, Table, TableId, Term};
+use crate::operator::{Comparison, Operator, mask};
+use crate::range::Range;
+
+/// No values fit the path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Contradiction;
+
+impl fmt::Display for Contradiction {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("no values fit the path")
+    }
+}
+
+impl std::error::Error for Contradiction {}
+
+/// Something of which all that is known is that the same arguments give the same result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Function {
+    Numbered(u32),
+    PastTheEnd(TableId),
+}
+
+/// The terms and the path of one run at a time.
+pub struct Solver {
+    graph: Graph,
+    applications: FxHashMap<(Function, u32, SmallVec<[Term; 3]>), Term>,
+    contradicted: bool,
+    decider: Decider,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Solver {
+    pub fn new() -> Self {
+        Self { graph: Graph::new(), applications: FxHashMap::default(), contradicted: false, decider: Decider::new() }
+    }
+
+    /// Starts the next run: forgets terms, tables, the path and the time spent, and keeps Z3, limits and caches.
+    pub fn reset(&mut self) {
+        self.graph.clear();
+        self.applications = FxHashMap::default();
+        self.contradicted = false;
+        self.decider.reset();
+    }
+
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.decider.limits = limits;
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.graph.len() - 1
+    }
+
+    /// How often Z3 has been asked since this solver was made.
+    pub fn z3_calls(&self) -> u64 {
+        self.decider.z3_calls()
+    }
+
+    /// `value` cut or zero-extended to `width`.
+    #[inline]
+    pub fn constant(&mut self, width: u32, value: u128) -> Term {
+        self.graph.constant(width, value)
+    }
+
+    #[inline]
+    pub fn unknown(&mut self, width: u32) -> Term {
+        self.graph.unknown(width)
+    }
+
+    /// An unknown from `low` to `high`, both included and unsigned. There must be such a value.
+    pub fn unknown_between(&mut self, width: u32, low: u128, high: u128) -> Term {
+        let high = high.min(mask(width));
+        assert!(low <= high, "no value of {width} bits lies between {low} and {high}");
+        let term = self.graph.unknown_in(&Range::unsigned(width.min(RANGED_WIDTH), low, high));
+        self.graph.extend(term, width, false)
+    }
+
+    #[inline]
+    pub fn width(&self, term: Term) -> u32 {
+        self.graph.width(term)
+    }
+
+    /// The value of a constant, or of a term that the path so far has plainly pinned. Takes constant time.
+    #[inline]
+    pub fn value(&self, term: Term) -> Option<u128> {
+        self.graph.current_value(term)
+    }
+
+    /// Bounds that hold under the path so far, for a term of up to 128 bits. Takes constant time.
+    pub fn unsigned_range(&self, term: Term) -> (u128, u128) {
+        let range = self.range(term);
+        (range.umin, range.umax)
+    }
+
+    /// Like `unsigned_range`, in two's complement.
+    pub fn signed_range(&self, term: Term) -> (i128, i128) {
+        let range = self.range(term);
+        (range.smin, range.smax)
+    }
+
+    fn range(&self, term: Term) -> Range {
+        if self.graph.is_wide(term) { Range::full(RANGED_WIDTH) } else { self.graph.current_range(term) }
+    }
+
+    pub fn binary(&mut self, operator: Operator, a: Term, b: Term) -> Term {
+        self.graph.binary(operator, a, b)
+    }
+
+    /// Flips every bit.
+    pub fn not(&mut self, a: Term) -> Term {
+        self.graph.not(a)
+    }
+
+    pub fn and(&mut self, a: Term, b: Term) -> Term {
+        self.graph.binary(Operator::And, a, b)
+    }
+
+    pub fn or(&mut self, a: Term, b: Term) -> Term {
+        self.graph.binary(Operator::Or, a, b)
+    }
+
+    /// `a` if `condition` is true, else `b`.
+    pub fn choose(&mut self, condition: Term, a: Term, b: Term) -> Term {
+        self.graph.choose(condition, a, b)
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, a: Term, b: Term) -> Term {
+        self.graph.compare(comparison, a, b)
+    }
+
+    /// Extends to `width` bits in all, which may be the width that it has.
+    pub fn zero_extend(&mut self, term: Term, width: u32) -> Term {
+        self.graph.extend(term, width, false)
+    }
+
+    /// Extends to `width` bits in all, which may be the width that it has.
+    pub fn sign_extend(&mut self, term: Term, width: u32) -> Term {
+        self.graph.extend(term, width, true)
+    }
+
+    pub fn extract(&mut self, term: Term, low_bit: u32, width: u32) -> Term {
+        self.graph.extract(term, low_bit, width)
+    }
+
+    pub fn concat(&mut self, high: Term, low: Term) -> Term {
+        self.graph.concat(high, low)
+    }
+
+    /// A constant array with entries of up to 128 bits. This reads every entry, so keep the id for the run.
+    pub fn table(&mut self, width: u32, entries: &[u64]) -> TableId {
+        assert!((1..=RANGED_WIDTH).contains(&width), "a table of {width}-bit entries");
+        self.graph.tables.intern(&Arc::new(Table::new(width, entries.iter().copied())))
+    }
+
+    /// The entry at an unsigned index of any width. An index past the end gives an unconstrained value.
+    pub fn lookup(&mut self, table: TableId, index: Term) -> Term {
+        let contents = self.graph.tables.get(table);
+        let (width, length) = (contents.range.width, contents.entries.len() as u128);
+        if length == 0 {
+            return self.apply(Function::PastTheEnd(table), width, &[index]);
+        }
+        let entry = self.graph.lookup(table, index);
+        if self.range(index).umax < length {
+            return entry;
+        }
+        let end = self.constant(self.width(index), length);
+        let inside = self.compare(Comparison::Ult, index, end);
+        let other = self.apply(Function::PastTheEnd(table), width, &[index]);
+        self.choose(inside, entry, other)
+    }
+
+    /// An unknown that is the same whenever `function`, `width` and the argument terms are.
+    pub fn opaque(&mut self, function: u32, width: u32, arguments: &[Term]) -> Term {
+        self.apply(Function::Numbered(function), width, arguments)
+    }
+
+    fn apply(&mut self, function: Function, width: u32, arguments: &[Term]) -> Term {
+        if let Some(&result) = self.applications.get(&(function, width, arguments.into())) {
+            return result;
+        }
+        let settled = arguments.iter().map(|&argument| self.graph.settle(argument)).collect();
+        *self.applications.entry((function, width, settled)).or_insert_with(|| self.graph.unknown(width))
+    }
+
+    /// Adds `condition` to the path. This is cheap, and fails only where the condition is plainly false.
+    pub fn assume(&mut self, condition: Term) -> Result<(), Contradiction> {
+        assert_eq!(self.width(condition), 1, "a condition has one bit");
+        if condition == Term::TRUE {
+            return Ok(());
+        }
+        self.graph.assume_in(condition, &Range::truth(true)).inspect_err(|_| self.contradicted = true)
+    }
+
+    /// Whether at least one of `conditions` is true, over all values that fit the path.
+    pub fn any(&mut self, conditions: &[Term]) -> Answer {
+        assert!(conditions.iter().all(|&condition| self.width(condition) == 1), "a condition has one bit");
+        if self.contradicted { Answer::Contradiction } else { self.decider.any(&mut self.graph, conditions) }
+    }
+
+    /// The one value that the path allows for a term of up to 128 bits, if that can be shown. This may ask Z3.
+    pub fn forced(&mut self, term: Term) -> Option<u128> {
+        if self.contradicted {
+            return None;
+        }
+        self.value(term).or_else(|| self.decider.forced(&mut self.graph, term))
+    }
+}
