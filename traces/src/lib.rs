@@ -1,3 +1,25 @@
-//! The trace and archive formats, and the store.
+//! The trace and archive formats, and the store. `docs/formats.md` describes the files.
+//!
+//! A recorded process leaves a *log*, which it only appends to, and a *buffer* for each stream that it did not get to
+//! close. A stream is the log's blocks followed by what was committed in its buffer. A [`Run`] is a whole process or
+//! one call in it, and its [`Trace`] is a set of streams whose bytes only replay understands.
+//!
+//! - Only the runtime writes to a store. This crate reads, and may do so while processes write.
+//! - A [`Listing`] is a snapshot: a run reads the same however far its process has gone since.
+//! - No length in a file is trusted. A damaged file is named in an error and never misread.
+//! - An [`Ending`] never claims more than the files show.
 
+mod archive;
+mod error;
+pub mod format;
 pub mod protocol;
+mod recording;
+mod run;
+mod store;
+mod trace;
+
+pub use archive::{DecodeError, LinkRecord, ModuleId, SealedUnit, StoredModule, decode, encode, seal_unit};
+pub use error::StoreError;
+pub use run::Run;
+pub use store::{Listing, Store};
+pub use trace::{Ending, RunKind, Stream, StreamKind, Trace};

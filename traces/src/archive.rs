@@ -1,0 +1,169 @@
+//! Archives: sealed units, and the module files that hold them.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::{xxh3::xxh3_128, xxh64::xxh64};
+
+use crate::error::{StoreError, check_format};
+use crate::format;
+use crate::recording::take_words;
+
+/// The most that a unit may unpack to, and that [`decode`] allocates for.
+const LARGEST_PAYLOAD: usize = 1 << 31;
+const ARCHIVE_COMPRESSION_LEVEL: i32 = 3;
+
+/// What was known when an executable or shared library was linked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LinkRecord {
+    pub shared: bool,
+    /// Symbols that unrecorded objects or non-system libraries of the link name.
+    pub exposed: Vec<String>,
+    pub store: Option<PathBuf>,
+}
+
+/// Serde refuses a `PathBuf` that is not UTF-8, but takes any `OsString`.
+type StoredLink = (bool, Vec<String>, Option<OsString>);
+
+impl LinkRecord {
+    pub fn seal(&self) -> SealedUnit {
+        let stored: StoredLink = (self.shared, self.exposed.clone(), self.store.clone().map(Into::into));
+        seal_unit(&encode(&stored))
+    }
+}
+
+/// An executable or shared library, as the store keeps it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StoredModule {
+    pub link: LinkRecord,
+    /// The units' payloads, in the order of their function numbers.
+    pub units: Vec<Vec<u8>>,
+}
+
+/// A hash of all that a module holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(pub [u64; 2]);
+
+impl fmt::Display for ModuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}{:016x}", self.0[0], self.0[1])
+    }
+}
+
+/// What a `UnitDescriptor` carries.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SealedUnit {
+    pub bytes: Vec<u8>,
+    /// Of `bytes`. The store checks it, as part of the module's id.
+    pub hash: [u64; 2],
+}
+
+pub fn seal_unit(payload: &[u8]) -> SealedUnit {
+    let mut bytes = [format::UNIT_MAGIC, format::VERSION].map(u64::to_le_bytes).concat();
+    bytes.extend(zstd::bulk::compress(payload, ARCHIVE_COMPRESSION_LEVEL).expect("zstd compresses any bytes"));
+    SealedUnit { hash: hash_of(&bytes), bytes }
+}
+
+fn hash_of(sealed: &[u8]) -> [u64; 2] {
+    let hash = xxh3_128(sealed);
+    [hash as u64, (hash >> 64) as u64]
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DecodeError(String);
+
+/// # Panics
+/// If `T` refuses to be serialised, as a `PathBuf` that is not UTF-8 does.
+pub fn encode<T: Serialize>(value: &T) -> Vec<u8> {
+    bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("archived types can be serialised")
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
+    match bincode::serde::decode_from_slice(bytes, bincode::config::standard().with_limit::<LARGEST_PAYLOAD>()) {
+        Ok((value, used)) if used == bytes.len() => Ok(value),
+        Ok(_) => Err(DecodeError("bytes are left over".into())),
+        Err(error) => Err(DecodeError(error.to_string())),
+    }
+}
+
+/// A module file is its magic and version, and then sealed parts, each after its length: the link record and the units.
+pub(crate) fn parse_module(path: &Path, id: &ModuleId, mut bytes: &[u8]) -> Result<StoredModule, StoreError> {
+    let cut_short = || StoreError::damaged(path, "it is cut short");
+    check_format(path, take_words(&mut bytes).ok_or_else(cut_short)?, format::MODULE_MAGIC)?;
+    let mut parts = Vec::new();
+    while !bytes.is_empty() {
+        let [length] = take_words(&mut bytes).ok_or_else(cut_short)?;
+        parts.push(bytes.split_off(..length as usize).ok_or_else(cut_short)?);
+    }
+    if parts.iter().fold([0; 2], |id, part| format::extend_module_id(id, hash_of(part), xxh64)) != id.0 {
+        return Err(StoreError::damaged(path, "its contents do not match its name"));
+    }
+
+    let mut payloads = parts.into_iter().map(|part| unseal(path, part));
+    let (shared, exposed, store): StoredLink = decode(&payloads.next().ok_or_else(cut_short)??)
+        .map_err(|_| StoreError::damaged(path, "its link record cannot be decoded"))?;
+    let link = LinkRecord { shared, exposed, store: store.map(Into::into) };
+    Ok(StoredModule { link, units: payloads.collect::<Result<_, _>>()? })
+}
+
+fn unseal(path: &Path, mut sealed: &[u8]) -> Result<Vec<u8>, StoreError> {
+    let damaged = || StoreError::damaged(path, "a unit cannot be unpacked");
+    check_format(path, take_words(&mut sealed).ok_or_else(damaged)?, format::UNIT_MAGIC)?;
+    let mut payload = Vec::new();
+    let unpacked = zstd::Decoder::with_buffer(sealed)
+        .and_then(|decoder| decoder.take(LARGEST_PAYLOAD as u64).read_to_end(&mut payload));
+    match unpacked {
+        Ok(length) if length < LARGEST_PAYLOAD => Ok(payload),
+        _ => Err(damaged()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::ffi::OsStringExt;
+
+    use super::*;
+
+    fn sample() -> (StoredModule, ModuleId, Vec<u8>) {
+        let store = Some(OsString::from_vec(b"/caf\xe9".to_vec()).into());
+        let link = LinkRecord { shared: true, exposed: vec!["hook".into()], store };
+        let module = StoredModule { link, units: vec![b"first".to_vec(), Vec::new()] };
+        let mut file = [format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).concat();
+        let mut id = [0; 2];
+        for part in [module.link.seal(), seal_unit(&module.units[0]), seal_unit(&module.units[1])] {
+            id = format::extend_module_id(id, part.hash, xxh64);
+            file.extend((part.bytes.len() as u64).to_le_bytes());
+            file.extend(part.bytes);
+        }
+        (module, ModuleId(id), file)
+    }
+
+    #[test]
+    fn a_module_reads_back() {
+        let (module, id, file) = sample();
+        assert_eq!(parse_module(Path::new("m"), &id, &file).unwrap(), module);
+    }
+
+    #[test]
+    fn any_flipped_bit_or_cut_is_refused() {
+        let (_, id, file) = sample();
+        for bit in 0..file.len() * 8 {
+            let mut damaged = file.clone();
+            damaged[bit / 8] ^= 1 << (bit % 8);
+            assert!(parse_module(Path::new("m"), &id, &damaged).is_err(), "bit {bit}");
+            assert!(parse_module(Path::new("m"), &id, &file[..bit / 8]).is_err(), "cut at {}", bit / 8);
+        }
+    }
+
+    #[test]
+    fn decode_refuses_false_lengths() {
+        assert!(decode::<String>(&encode(&u64::MAX)).is_err());
+        assert!(decode::<Vec<u64>>(&encode(&1_000_000_u64)).is_err());
+        assert!(decode::<u8>(&[1, 2]).is_err());
+    }
+}

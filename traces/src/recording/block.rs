@@ -1,0 +1,140 @@
+//! Blocks, which are read only when they are needed, and the pieces of them that make up a stream.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use xxhash_rust::xxh64::xxh64;
+
+use crate::StoreError;
+use crate::format::log::RecordHeader;
+
+/// Enough for calls that many threads or processes made in turn, in at most 64 MB.
+const CACHED_BLOCKS: usize = 256;
+
+enum Source {
+    Log {
+        path: Arc<Path>,
+        offset: u64,
+        header: RecordHeader,
+    },
+    /// Compressed, since a listing may hold the buffers of thousands of processes that died.
+    Memory(Vec<u8>),
+}
+
+pub(crate) struct Block {
+    source: Source,
+    length: usize,
+    cached: Mutex<Weak<Vec<u8>>>,
+}
+
+impl Block {
+    /// The body of a record, which starts at `offset`.
+    pub fn in_log(path: Arc<Path>, offset: u64, header: RecordHeader) -> Self {
+        Self { source: Source::Log { path, offset, header }, length: header.length as usize, cached: Mutex::default() }
+    }
+
+    pub fn in_memory(bytes: &[u8]) -> Self {
+        let mut packed = zstd::bulk::compress(bytes, 1).expect("zstd compresses any bytes");
+        packed.shrink_to_fit();
+        Self { source: Source::Memory(packed), length: bytes.len(), cached: Mutex::default() }
+    }
+
+    pub fn stored_length(&self) -> u64 {
+        match &self.source {
+            Source::Log { header, .. } => header.stored_length.into(),
+            Source::Memory(packed) => packed.len() as u64,
+        }
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>, StoreError> {
+        match &self.source {
+            Source::Memory(packed) => Ok(zstd::bulk::decompress(packed, self.length).expect("we compressed it")),
+            Source::Log { path, offset, header } => {
+                let mut stored = vec![0; header.stored_length as usize];
+                File::open(path)
+                    .and_then(|file| file.read_exact_at(&mut stored, *offset))
+                    .map_err(StoreError::unreadable(path))?;
+                unpack(path, header, stored)
+            }
+        }
+    }
+}
+
+/// Checks a record's body, and decompresses it if need be.
+pub(super) fn unpack(path: &Path, header: &RecordHeader, stored: Vec<u8>) -> Result<Vec<u8>, StoreError> {
+    if xxh64(&stored, 0) != header.checksum {
+        return Err(StoreError::damaged(path, "a record does not match its checksum"));
+    }
+    if header.stored_length == header.length {
+        return Ok(stored);
+    }
+    match zstd::bulk::decompress(&stored, header.length as usize) {
+        Ok(bytes) if bytes.len() == header.length as usize => Ok(bytes),
+        _ => Err(StoreError::damaged(path, "a record cannot be decompressed")),
+    }
+}
+
+/// Keeps the latest shared blocks alive, so that the thousands of calls in one do not each decompress it.
+#[derive(Default)]
+pub(crate) struct BlockCache(Mutex<VecDeque<Arc<Vec<u8>>>>);
+
+impl BlockCache {
+    fn read(&self, block: &Block) -> Result<Arc<Vec<u8>>, StoreError> {
+        let mut cached = block.cached.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(bytes) = cached.upgrade() {
+            return Ok(bytes);
+        }
+        let bytes = Arc::new(block.read()?);
+        *cached = Arc::downgrade(&bytes);
+        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.truncate(CACHED_BLOCKS - 1);
+        latest.push_front(bytes.clone());
+        Ok(bytes)
+    }
+}
+
+impl fmt::Debug for BlockCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("BlockCache")
+    }
+}
+
+/// Some of a block's bytes, at least one.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub block: Arc<Block>,
+    pub range: Range<usize>,
+}
+
+impl Piece {
+    pub fn whole(block: Block) -> Option<Self> {
+        (block.length > 0).then(|| Self { range: 0..block.length, block: Arc::new(block) })
+    }
+
+    pub fn length(&self) -> u64 {
+        self.range.len() as u64
+    }
+
+    /// Its share of what the block takes in the store.
+    pub fn stored_length(&self) -> u64 {
+        (self.block.stored_length() * self.length()).div_ceil(self.block.length as u64)
+    }
+
+    pub fn read(&self, cache: &BlockCache) -> Result<Vec<u8>, StoreError> {
+        if self.range.len() == self.block.length {
+            return self.block.read();
+        }
+        Ok(cache.read(&self.block)?[self.range.clone()].to_vec())
+    }
+}
+
+impl fmt::Debug for Piece {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.length())
+    }
+}

@@ -1,0 +1,122 @@
+//! What replay reads: a run's streams, a block at a time.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::StoreError;
+use crate::recording::{Block, BlockCache, Piece};
+
+/// Fingerprinting reads the whole trace, and long traces seldom repeat.
+const LONGEST_FINGERPRINTED: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RunKind {
+    Process,
+    /// One outermost call of a `--record-fn` function.
+    Call,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StreamKind {
+    /// The main thread from the start of the process, or the only stream of a call.
+    Main,
+    /// Another thread, or code that ran after its thread's stream had been closed.
+    Thread,
+    /// Signal handlers that interrupted recorded code, one after another.
+    Handler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ending {
+    /// All is there.
+    Ended,
+    /// All up to the last commit is there: a crash, a kill, `_exit`, `exec`, or it is still running.
+    Died,
+    /// Recording gave up at some point, and anything may have run since.
+    Lost,
+}
+
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub kind: RunKind,
+    /// In the order in which they began. Code that could not be given a stream shows as an empty one that is lost.
+    pub streams: Vec<Stream>,
+    /// A handler or thread ran recorded code during this run but has no stream here.
+    pub unrecorded_activity: bool,
+}
+
+impl Trace {
+    /// A trace whose main stream holds `bytes` and has ended.
+    pub fn from_bytes(kind: RunKind, bytes: &[u8]) -> Self {
+        let streams = vec![Stream::from_blocks(StreamKind::Main, Ending::Ended, [bytes])];
+        Self { kind, streams, unrecorded_activity: false }
+    }
+
+    /// Equal for unread traces with the same content, whatever their builds. `None` for long or damaged ones.
+    pub fn fingerprint(&self) -> Option<u128> {
+        if self.streams.iter().map(Stream::remaining).sum::<u64>() > LONGEST_FINGERPRINTED {
+            return None;
+        }
+        let mut hasher = Xxh3::new();
+        hasher.update(&[self.kind as u8, self.unrecorded_activity.into()]);
+        for stream in &self.streams {
+            let shape = [stream.kind as u64, stream.ending as u64, stream.inherited, stream.remaining()];
+            hasher.update(shape.map(u64::to_le_bytes).as_flattened());
+            for piece in &stream.pieces {
+                hasher.update(&piece.read(&stream.cache).ok()?);
+            }
+        }
+        Some(hasher.digest128())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stream {
+    pub kind: StreamKind,
+    /// How many leading bytes are a forked child's parent's past. The kind is then that of the stream that forked.
+    pub inherited: u64,
+    pub ending: Ending,
+    pub(crate) pieces: VecDeque<Piece>,
+    pub(crate) cache: Arc<BlockCache>,
+}
+
+impl Stream {
+    /// A stream held in memory.
+    pub fn from_blocks(kind: StreamKind, ending: Ending, blocks: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let pieces = blocks.into_iter().filter_map(|bytes| Piece::whole(Block::in_memory(bytes.as_ref()))).collect();
+        Self { kind, inherited: 0, ending, pieces, cache: Arc::default() }
+    }
+
+    /// The next bytes, never none of them. A block may end in the middle of a number.
+    pub fn next_block(&mut self) -> Result<Option<Vec<u8>>, StoreError> {
+        let bytes = self.pieces.front().map(|piece| piece.read(&self.cache)).transpose()?;
+        self.pieces.pop_front();
+        Ok(bytes)
+    }
+
+    /// How many bytes are still to be read.
+    pub fn remaining(&self) -> u64 {
+        self.pieces.iter().map(Piece::length).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fingerprint_depends_on_content_and_not_on_blocks() {
+        let whole = Trace::from_bytes(RunKind::Process, b"abc");
+        let mut split = whole.clone();
+        split.streams = vec![Stream::from_blocks(StreamKind::Main, Ending::Ended, ["a", "", "bc"])];
+        assert!(whole.fingerprint().is_some());
+        assert_eq!(whole.fingerprint(), split.fingerprint());
+
+        split.streams[0].ending = Ending::Died;
+        assert_ne!(whole.fingerprint(), split.fingerprint());
+        assert_ne!(whole.fingerprint(), Trace::from_bytes(RunKind::Process, b"abd").fingerprint());
+        assert_ne!(whole.fingerprint(), Trace::from_bytes(RunKind::Call, b"abc").fingerprint());
+    }
+}
