@@ -1,0 +1,232 @@
+//! Pointers and reads.
+
+use std::rc::Rc;
+
+use retrocheck_solver::{Operator as Bits, Term};
+use retrocheck_spec::typed::{Expr, Operator, Scalar};
+
+use super::effects::Evaluated;
+use super::{Evaluator, Operand};
+use crate::machine::Value;
+use crate::monitors::explain::{Note, Sample};
+use crate::monitors::limits::Limit;
+use crate::monitors::logic;
+use crate::monitors::numbers::{Integer, Layout, Real, Relation};
+
+#[derive(Clone)]
+pub(super) enum Pointer {
+    /// `moved` is the exact number of bytes that the assertion added. The machine's `address` has it modulo 2^64, and
+    /// by that alone `a[1 << 62]` would pass for `a[0]`.
+    At { address: Value, moved: Integer },
+    /// A machine pointer has one object, so a choice between two stays open until it is used.
+    Either(Rc<(Term, Pointer, Pointer)>),
+}
+
+impl From<Value> for Pointer {
+    fn from(address: Value) -> Self {
+        Self::At { address, moved: Integer::ZERO }
+    }
+}
+
+impl Pointer {
+    pub fn either(condition: Term, then: Self, otherwise: Self) -> Self {
+        Self::Either(Rc::new((condition, then, otherwise)))
+    }
+}
+
+impl<'a> Evaluator<'a, '_, '_> {
+    pub(super) fn storage(&mut self, address: Option<Value>) -> Operand {
+        Operand::Pointer(self.or_give_up(address.ok_or(Limit::Storage), || Value::known(0)).into())
+    }
+
+    /// The low 64 bits, as the machine holds them.
+    pub(super) fn word(&mut self, integer: &Integer) -> Value {
+        match integer {
+            Integer::Small(value) => Value::known(*value as u64),
+            _ => Value::of(integer.bits(self.solver(), 64)),
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, value: Value, layout: Layout) -> Integer {
+        match value.as_known() {
+            Some(bits) => Integer::from_bits(bits.into(), layout),
+            None => {
+                let term = self.scene.term(value, layout.width);
+                Integer::from_term(self.solver(), term, layout.signed)
+            }
+        }
+    }
+
+    /// Applies `action` to each address that the pointer may be, with the bytes that it was moved by.
+    fn by_case(
+        &mut self,
+        pointer: &Pointer,
+        action: &mut dyn FnMut(&mut Self, Value, &Integer) -> Evaluated<Operand>,
+    ) -> Evaluated<Operand> {
+        match pointer {
+            Pointer::At { address, moved } => action(self, *address, moved),
+            Pointer::Either(choice) => {
+                self.spend(1)?;
+                let (condition, then, otherwise) = &**choice;
+                self.branch(*condition, &mut |this, taken| this.by_case(if taken { then } else { otherwise }, action))
+            }
+        }
+    }
+
+    /// Applies `action` to each pair of addresses that two pointers may be.
+    fn by_pair(
+        &mut self,
+        [left, right]: [&'a Expr; 2],
+        action: &mut dyn FnMut(&mut Self, Value, Value) -> Operand,
+    ) -> Evaluated<Operand> {
+        let (left, right) = (self.pointer(left)?, self.pointer(right)?);
+        self.by_case(&left, &mut |this, a, a_moved| {
+            this.by_case(&right, &mut |this, b, b_moved| {
+                for moved in [a_moved, b_moved] {
+                    let wraps = this.wraps(moved);
+                    this.give_up_if(wraps, Limit::PointerOffset);
+                }
+                Ok(action(this, a, b))
+            })
+        })
+    }
+
+    #[inline]
+    fn wraps(&mut self, moved: &Integer) -> Term {
+        self.outside(moved, i64::MIN.into(), i64::MAX.into())
+    }
+
+    #[inline]
+    fn outside(&mut self, integer: &Integer, low: i128, high: i128) -> Term {
+        let below = self.test(integer, Relation::LT, &Integer::Small(low));
+        let above = self.test(integer, Relation::GT, &Integer::Small(high));
+        logic::or(self.solver(), below, above)
+    }
+
+    pub(super) fn advance(&mut self, pointer: &'a Expr, index: &'a Expr, stride: u64) -> Evaluated<Operand> {
+        let (pointer, index) = (self.pointer(pointer)?, self.integer(index)?);
+        let exact = self.calculate(&index, Operator::Multiply, &Integer::Small(stride.into()));
+        let bytes = if matches!(exact, Integer::Symbolic(_)) {
+            // In 64 bits, as the program computes it, so that memory meets the same term for the same element.
+            let (index, stride) = (index.bits(self.solver(), 64), self.solver().constant(64, stride.into()));
+            Value::of(self.solver().binary(Bits::Mul, index, stride))
+        } else {
+            self.word(&exact)
+        };
+        self.by_case(&pointer, &mut |this, address, moved| {
+            let moved = this.calculate(moved, Operator::Add, &exact);
+            Ok(Operand::Pointer(Pointer::At { address: this.scene.advance(address, bytes), moved }))
+        })
+    }
+
+    pub(super) fn distance(&mut self, left: &'a Expr, right: &'a Expr, stride: u64) -> Evaluated<Operand> {
+        self.by_pair([left, right], &mut |this, a, b| {
+            let bytes = this.scene.distance(a, b);
+            let bytes = this.number(bytes, Layout { width: 64, signed: true });
+            Operand::Integer(this.calculate(&bytes, Operator::Divide, &Integer::Small(stride.into())))
+        })
+    }
+
+    pub(super) fn compare_pointers(&mut self, relation: Relation, left: &'a Expr, right: &'a Expr) -> Evaluated<Term> {
+        let result = self.by_pair([left, right], &mut |this, a, b| {
+            Operand::Truth(relation.on_bits(false).map_or_else(logic::constant, |test| this.scene.compare(test, a, b)))
+        })?;
+        let Operand::Truth(truth) = result else { unreachable!("a choice between booleans is a boolean") };
+        Ok(truth)
+    }
+
+    pub(super) fn pointer_to_integer(&mut self, pointer: &'a Expr) -> Evaluated<Operand> {
+        let pointer = self.pointer(pointer)?;
+        self.by_case(&pointer, &mut |this, address, _| {
+            Ok(Operand::Integer(this.number(address, Layout { width: 64, signed: false })))
+        })
+    }
+
+    pub(super) fn load(&mut self, address: &'a Expr, scalar: Scalar, name: &'a str) -> Evaluated<Operand> {
+        let (pointer, of_address) = self.operand(|this| this.pointer(address))?;
+        let explain = self.scratch.explain && matches!(pointer, Pointer::At { .. });
+        self.by_case(&pointer, &mut |this, address, moved| {
+            let (wraps, of_test) = this.operand(|this| Ok(this.wraps(moved)))?;
+            let arbitrary = logic::or(this.solver(), of_address.arbitrary, of_test.arbitrary);
+            let reading = this.scene.read(address, size(scalar));
+            let unreadable = logic::or(this.solver(), reading.fails, wraps);
+            let operand = this.decode(reading.value, scalar);
+            if explain {
+                let sample = this.sample(reading.value, scalar, &operand);
+                let spoiled = logic::or(this.solver(), of_address.undefined, arbitrary);
+                this.scratch.notes.push(Note::Value { name, sample, spoiled, unreadable });
+            }
+            this.fail_if(unreadable, arbitrary)?;
+            Ok(operand)
+        })
+    }
+
+    #[inline]
+    fn decode(&mut self, value: Value, scalar: Scalar) -> Operand {
+        match (scalar, value.as_known()) {
+            (Scalar::Pointer, _) => Operand::Pointer(value.into()),
+            (Scalar::Integer { bytes, signed }, _) => {
+                Operand::Integer(self.number(value, Layout { width: bytes * 8, signed }))
+            }
+            (Scalar::BitField { shift, bits, signed, .. }, Some(known)) => {
+                Operand::Integer(Integer::from_bits(u128::from(known) >> shift, Layout { width: bits, signed }))
+            }
+            (Scalar::BitField { bytes, shift, bits, signed }, None) => {
+                let whole = self.scene.term(value, bytes * 8);
+                let field = self.solver().extract(whole, shift, bits);
+                Operand::Integer(Integer::from_term(self.solver(), field, signed))
+            }
+            (Scalar::Float(format), Some(known)) => Operand::Real(Real::from_bits(format, known.into())),
+            (Scalar::Float(format), None) => {
+                let bits = self.scene.term(value, format.bits());
+                Operand::Real(Real::from_term(self.solver(), format, bits))
+            }
+        }
+    }
+
+    fn sample(&mut self, value: Value, scalar: Scalar, decoded: &Operand) -> Sample {
+        match (scalar, decoded) {
+            (Scalar::Integer { bytes, signed }, Operand::Integer(integer)) => {
+                Sample::Integer(integer.clone(), Some(Layout { width: bytes * 8, signed }))
+            }
+            (Scalar::BitField { bits, signed, .. }, Operand::Integer(integer)) => {
+                Sample::Integer(integer.clone(), Some(Layout { width: bits, signed }))
+            }
+            (Scalar::Float(format), _) => {
+                Sample::Float(self.number(value, Layout { width: format.bits(), signed: false }), format)
+            }
+            _ => Sample::Pointer {
+                is_null: self.scene.compare(retrocheck_solver::Comparison::Eq, value, Value::known(0)),
+            },
+        }
+    }
+
+    /// An element of a string literal.
+    pub(super) fn element(&mut self, elements: &[i64], index: &'a Expr) -> Evaluated<Integer> {
+        let ((index, outside), effects) = self.operand(|this| {
+            let index = this.integer(index)?;
+            let outside = this.outside(&index, 0, elements.len() as i128 - 1);
+            Ok((index, outside))
+        })?;
+        self.fail_if(outside, effects.arbitrary)?;
+        if let Integer::Small(index) = index {
+            let element = usize::try_from(index).ok().and_then(|index| elements.get(index));
+            return Ok(element.map_or(Integer::ZERO, |&element| Integer::Small(element.into())));
+        }
+        self.spend(elements.len() as u64)?;
+        let solver = self.solver();
+        let cells: Vec<u64> = elements.iter().map(|&element| element as u64).collect();
+        let (table, index) = (solver.table(64, &cells), index.bits(solver, 64));
+        let element = solver.lookup(table, index);
+        Ok(Integer::from_term(solver, element, true))
+    }
+}
+
+fn size(scalar: Scalar) -> u32 {
+    match scalar {
+        Scalar::Integer { bytes, .. } | Scalar::BitField { bytes, .. } => bytes,
+        Scalar::Float(format) => format.bits() / 8,
+        Scalar::Pointer => 8,
+    }
+}

@@ -1,0 +1,164 @@
+//! `\forall` and `\exists`, unrolled in rising order like a chain of `&&` or `||`.
+//!
+//! The body holds its own guard, so a value that turns out to be outside the range does not change the result. Only
+//! its effects have to be confined to the range.
+
+use num_bigint::BigInt;
+use retrocheck_solver::Term;
+use retrocheck_spec::typed::{Expr, Operator, Quantifier, Variable};
+
+use super::effects::{Effects, Evaluated, Stop};
+use super::{Evaluator, Operand};
+use crate::monitors::explain::{Note, Sample, Witness};
+use crate::monitors::limits::{Limit, SMALL_RANGE, UNCERTAIN_STEPS};
+use crate::monitors::logic;
+use crate::monitors::numbers::{Integer, Relation};
+
+/// Which values to try.
+struct Unrolling {
+    first: Integer,
+    /// Saturated: the budget of steps ends a visit long before.
+    count: u64,
+    /// Whether the range may go on after them.
+    partial: bool,
+}
+
+impl Unrolling {
+    fn of(low: &Integer, high: &Integer) -> Self {
+        let count =
+            |first: &BigInt, last: &BigInt| u64::try_from((last - first + 1u32).max(BigInt::ZERO)).unwrap_or(u64::MAX);
+        if let (&Integer::Small(first), &Integer::Small(last)) = (low, high) {
+            let count = last.saturating_sub(first).saturating_add(1).clamp(0, u64::MAX.into()) as u64;
+            return Self { first: low.clone(), count, partial: false };
+        }
+        let (lows, highs) = (low.bounds(), high.bounds());
+        let (certain, most) = (count(&lows.high, &highs.low), count(&lows.low, &highs.high));
+        if most - certain <= SMALL_RANGE.into() {
+            return Self { first: lows.low.into(), count: most, partial: false };
+        }
+        Self { first: low.clone(), count: certain.saturating_add(UNCERTAIN_STEPS.into()), partial: true }
+    }
+}
+
+impl<'a> Evaluator<'a, '_, '_> {
+    pub(super) fn quantify(
+        &mut self,
+        quantifier: Quantifier,
+        variable: &'a Variable,
+        [low, high]: [&'a Expr; 2],
+        body: &'a Expr,
+    ) -> Evaluated<Term> {
+        let (undecided, effects) = self.operand(|this| {
+            let (low, high) = (this.integer(low)?, this.integer(high)?);
+            let arbitrary = this.effects.arbitrary;
+            let exact = logic::not(this.solver(), arbitrary);
+            match logic::known(this.solver(), exact) {
+                Some(true) => this.unroll(quantifier, variable, [&low, &high], body),
+                Some(false) => Ok(Term::TRUE),
+                None => {
+                    let unrolled =
+                        this.guarded(exact, |this| this.unroll(quantifier, variable, [&low, &high], body))?;
+                    Ok(unrolled.unwrap_or(Term::TRUE))
+                }
+            }
+        })?;
+        // The values that were not tried may have decided the result, or have been undefined.
+        if effects.arbitrary != Term::FALSE && may_be_undefined(body) {
+            let undefined = self.blur(effects.arbitrary, Term::FALSE);
+            self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
+        }
+        let undecided = self.blur(effects.arbitrary, undecided);
+        Ok(if quantifier == Quantifier::ForAll { undecided } else { logic::not(self.solver(), undecided) })
+    }
+
+    /// Gives the condition that no value decides the quantifier, by being false for `\forall` or true for `\exists`.
+    fn unroll(
+        &mut self,
+        quantifier: Quantifier,
+        variable: &'a Variable,
+        [low, high]: [&Integer; 2],
+        body: &'a Expr,
+    ) -> Evaluated<Term> {
+        let Unrolling { first, count, mut partial } = Unrolling::of(low, high);
+        let mut undecided = Term::TRUE;
+        let mut witnesses = Vec::new();
+        for step in 0..count {
+            let value = self.calculate(&first, Operator::Add, &Integer::Small(step.into()));
+            let notes_before = self.scratch.notes.len();
+            self.bind(variable.id, Operand::Integer(value.clone()), Term::FALSE);
+            let (truth, effects) = self.scoped(|this| this.truth(body))?;
+            let mut passes = match (truth, quantifier) {
+                (None, _) => Term::TRUE,
+                (Some(truth), Quantifier::ForAll) => truth,
+                (Some(truth), Quantifier::Exists) => logic::not(self.solver(), truth),
+            };
+            let mut undefined = Term::FALSE;
+            if effects != Effects::NONE {
+                let (started, unfinished) =
+                    (self.test(low, Relation::LE, &value), self.test(&value, Relation::LE, high));
+                let in_range = logic::and(self.solver(), started, unfinished);
+                let reached = logic::and(self.solver(), undecided, in_range);
+                self.merge(reached, effects);
+                undefined = logic::and(self.solver(), in_range, effects.undefined);
+                // An unknown that stands in for a limit may have blurred the body's own guard.
+                let out_of_range = logic::not(self.solver(), in_range);
+                passes = logic::or(self.solver(), out_of_range, passes);
+            }
+            if self.scratch.explain {
+                witnesses.extend(self.witness(variable, value, passes, undefined, notes_before));
+            }
+            undecided = logic::and(self.solver(), undecided, passes);
+            if undecided == Term::FALSE || undefined == Term::TRUE {
+                partial = false;
+                break;
+            }
+        }
+        if !witnesses.is_empty() {
+            self.scratch.notes.push(Note::Witnesses(witnesses));
+        }
+        if self.effects.undefined == Term::TRUE {
+            return Err(Stop::Undefined);
+        }
+        if partial {
+            let next = self.calculate(&first, Operator::Add, &Integer::Small(count.into()));
+            let goes_further = self.test(&next, Relation::LE, high);
+            let left_open = logic::and(self.solver(), undecided, goes_further);
+            self.give_up_if(left_open, Limit::Range);
+        }
+        Ok(undecided)
+    }
+
+    /// Takes the notes of one step, and keeps them if that step may be the one that decides.
+    fn witness(
+        &mut self,
+        variable: &'a Variable,
+        value: Integer,
+        passes: Term,
+        undefined: Term,
+        notes_before: usize,
+    ) -> Option<Witness<'a>> {
+        let stops = logic::not(self.solver(), passes);
+        let decides = logic::or(self.solver(), stops, undefined);
+        let read = self.scratch.notes.drain(notes_before..);
+        (decides != Term::FALSE).then(|| {
+            let sample = Sample::Integer(value, None);
+            let own = Note::Value { name: &variable.name, sample, spoiled: Term::FALSE, unreadable: Term::FALSE };
+            Witness { decides, notes: std::iter::once(own).chain(read).collect() }
+        })
+    }
+}
+
+fn may_be_undefined(expr: &Expr) -> bool {
+    use retrocheck_spec::typed::Kind;
+    let by_itself = match &expr.kind {
+        Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
+        Kind::Element { .. } => true,
+        Kind::Arithmetic(
+            Operator::Divide | Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight,
+            _,
+            right,
+        ) => !matches!(&right.kind, Kind::Integer(constant) if *constant > BigInt::ZERO),
+        _ => false,
+    };
+    by_itself || expr.operands().into_iter().any(may_be_undefined)
+}

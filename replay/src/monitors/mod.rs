@@ -1,0 +1,22 @@
+//! Monitors watch one replay and give each assertion its verdict.
+//!
+//! A visit evaluates to a boolean term, `fails`, which is true in just those executions where the assertion is false
+//! or undefined there. A monitor keeps the distinct terms, and when the whole path is known it asks the solver about
+//! their disjunction. Three invariants make the answer sound:
+//!
+//! - Nothing here adds to the path.
+//! - What cannot be evaluated exactly becomes a fresh unknown, so the real execution is always among those considered.
+//! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
+
+mod checker;
+mod evaluate;
+mod explain;
+mod limits;
+mod logic;
+mod monitor;
+mod numbers;
+mod verdict;
+
+pub use checker::{Checker, Worker};
+pub use limits::Limit;
+pub use verdict::{Fact, Finding, Knowledge, Verdict};

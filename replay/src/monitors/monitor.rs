@@ -1,0 +1,88 @@
+//! One assertion over one run: its visits, and the verdict that they add up to.
+
+use retrocheck_solver::{Answer, Solver, Term};
+use retrocheck_spec::typed::Expr;
+use rustc_hash::FxHashSet;
+
+use super::evaluate::{self, Scratch, Visit};
+use super::explain::{self, Note};
+use super::limits::{Limit, TERMS_PER_RUN};
+use super::{Finding, Verdict, logic};
+use crate::machine::Scene;
+use crate::reason::Reason;
+
+#[derive(Default)]
+pub(super) struct Monitor<'a> {
+    state: State,
+    /// In order, the distinct visits that the path had not cleared at the time.
+    open: Vec<(Visit, Vec<Note<'a>>)>,
+    seen: FxHashSet<(u32, u32)>,
+    terms_built: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    Unvisited,
+    Watching,
+    /// A visit certainly failed, so later ones do not matter.
+    Failed,
+    /// A budget ran out. It would most likely do so again at each later visit, so those are not evaluated.
+    Spent(Limit),
+}
+
+impl<'a> Monitor<'a> {
+    pub fn visit(&mut self, condition: &'a Expr, scene: &mut Scene<'_>, scratch: &mut Scratch<'a>) {
+        match self.state {
+            State::Failed | State::Spent(_) => return,
+            _ if self.terms_built > TERMS_PER_RUN => return self.state = State::Spent(Limit::RunTerms),
+            _ => self.state = State::Watching,
+        }
+        let terms_before = scene.solver().term_count();
+        let visit = match evaluate::visit(condition, scene, scratch) {
+            Ok(visit) => visit,
+            Err(limit) => return self.state = State::Spent(limit),
+        };
+        self.terms_built += scene.solver().term_count().saturating_sub(terms_before);
+        match logic::known(scene.solver(), visit.fails) {
+            Some(false) => return,
+            Some(true) => self.state = State::Failed,
+            None => {}
+        }
+        if self.seen.insert((visit.fails.raw(), visit.inexact.raw())) {
+            self.open.push((visit, scratch.take_notes()));
+        }
+    }
+
+    /// The finding for the visits that were seen. An error says that no execution fits the path.
+    pub fn conclude(&self, solver: &mut Solver) -> Result<Finding, Reason> {
+        let failures: Vec<Term> = match self.state {
+            State::Failed => vec![Term::TRUE],
+            _ => self.open.iter().map(|(visit, _)| visit.fails).collect(),
+        };
+        Ok(match (solver.any(&failures), self.state) {
+            (Answer::Contradiction, _) => return Err(Reason::Unsatisfiable),
+            (Answer::Always, _) => {
+                Finding { forced: explain::facts(solver, &self.open), ..Finding::of(Verdict::Violated) }
+            }
+            (_, State::Spent(limit)) => Finding::unknown(Reason::Limit(limit)),
+            (Answer::Undecided(why), _) => Finding::unknown(Reason::Solver(why)),
+            (Answer::Never, State::Unvisited) => Finding::of(Verdict::Unreached),
+            (Answer::Never, _) => Finding::of(Verdict::Holds),
+            (Answer::Sometimes, _) => match self.limit_in_the_way(solver) {
+                Some(limit) => Finding::unknown(Reason::Limit(limit)),
+                None => Finding::of(Verdict::Possible),
+            },
+        })
+    }
+
+    /// `possible` needs an execution that fails and one that does not, neither of which rests on a limit.
+    fn limit_in_the_way(&self, solver: &mut Solver) -> Option<Limit> {
+        let visits = || self.open.iter().map(|(visit, _)| visit);
+        let limit = visits().find(|visit| logic::known(solver, visit.inexact) != Some(false))?.limit;
+        let surely: Vec<Term> = visits().map(|visit| logic::and_not(solver, visit.fails, visit.inexact)).collect();
+        let perhaps: Vec<Term> = visits().flat_map(|visit| [visit.fails, visit.inexact]).collect();
+        let mut varies = |terms: &[Term]| matches!(solver.any(terms), Answer::Sometimes);
+        if varies(&surely) && varies(&perhaps) { None } else { limit }
+    }
+}

@@ -1,0 +1,18 @@
+//! Mathematical integers and exact reals, known or not.
+//!
+//! An operation is exact for every execution that fits the path, or gives a [`Limit`](super::Limit). Division by
+//! zero and a shift by a negative amount give an arbitrary value: the caller fails the visit in those cases.
+
+mod float;
+mod integer;
+mod real;
+mod relation;
+mod symbolic;
+#[cfg(test)]
+mod tests;
+
+pub(super) use float::describe as describe_float;
+pub(super) use integer::{Integer, Layout};
+pub(super) use real::Real;
+pub(super) use relation::Relation;
+pub(super) use symbolic::Bounds;
