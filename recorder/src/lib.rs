@@ -1,1 +1,25 @@
 //! The compiler driver that builds programs with the recorder, and its runtime.
+//!
+//! A C source is surveyed for its names and places, compiled from copies with a marker at each place, archived and
+//! instrumented, and only then optimised. A link adds the runtime. These hold throughout:
+//!
+//! - The code that is archived is the code that runs, and it means what the real source means.
+//! - A place is in the model only if its marker is in the copies that were compiled.
+//! - The user's warnings, errors and dependency files come from clang reading the real source, once.
+
+mod clang;
+mod driver;
+mod error;
+mod pending;
+mod scratch;
+mod survey;
+
+// Replace each of these with `mod NAME;` as that module lands, and delete pending.rs after the last.
+use pending::instrument;
+
+use pending::runtime;
+
+pub use driver::cc;
+pub use error::RecorderError;
+pub use runtime::HEADER;
+pub use survey::survey;

@@ -1,0 +1,131 @@
+//! From one C source to recorded machine code.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{ExitStatus, Stdio};
+
+use retrocheck_program::source::SourceModel;
+
+use super::Driver;
+use super::arguments::{Goal, Input, InputKind};
+use super::options::Role;
+use crate::clang::{self, Clang, Plan};
+use crate::error::{Doing, RecorderError};
+use crate::instrument::{Settings, instrument};
+use crate::survey::{Marking, Source, Survey};
+
+pub struct Compiled {
+    pub status: ExitStatus,
+    /// The functions that the unit defines.
+    pub functions: Vec<String>,
+}
+
+impl Driver<'_> {
+    pub fn compile(&self, input: &Input, plan: &Plan, output: &Path) -> Result<Compiled, RecorderError> {
+        let source = self.source(input)?;
+        let checking = self.diagnose(&source)?.spawn(Stdio::inherit(), Stdio::inherit())?;
+        let marked = Survey::take(&source, &plan.installation).and_then(|survey| self.marked_bitcode(&source, survey));
+        // If the source is wrong, clang has said so, and what else went wrong follows from that.
+        let status = clang::wait(checking)?.status;
+        if !status.success() {
+            return Ok(Compiled { status, functions: Vec::new() });
+        }
+        let (bitcode, model) = marked?;
+        let functions = model.functions.iter().map(|function| function.name.clone()).collect();
+
+        let settings = Settings {
+            level: self.arguments.level,
+            record_functions: self.arguments.record_functions.clone(),
+            store: self.arguments.store.clone(),
+            keep_debug_info: plan.wants_debug_info,
+        };
+        let failure = |detail: String| RecorderError::Instrument { file: input.path.clone(), detail };
+        let instrumented = instrument(&bitcode, model, &settings).map_err(|error| failure(error.to_string()))?;
+        let optimiser = self.reading_bitcode(&instrumented.bitcode)?.args(["-w", "-c", "-emit-llvm", "-o", "-"]);
+        let optimised = optimiser.product(|| format!("optimise {:?}", input.path))?;
+        let finished = instrumented.finish(&optimised).map_err(|error| failure(error.to_string()))?;
+
+        // Warnings that only code generation gives still show, but not those that recording itself may cause.
+        let generator = self
+            .reading_bitcode(&finished)?
+            .args(["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Wno-frame-larger-than"])
+            .frontend_args(["-disable-llvm-passes"])
+            .args([if self.arguments.goal == Goal::Assembly { "-S" } else { "-c" }, "-o"]);
+        Ok(Compiled { status: generator.arg(output).status()?, functions })
+    }
+
+    fn source(&self, input: &Input) -> Result<Source, RecorderError> {
+        let reading = || format!("read {:?}", input.path);
+        let mut piped = None;
+        if input.path == Path::new("-") {
+            std::io::stdin().read_to_end(piped.insert(Vec::new())).doing(reading)?;
+        } else if !input.path.is_file() || input.path == Path::new("/dev/stdin") {
+            piped = Some(std::fs::read(&input.path).doing(reading)?);
+        }
+        Ok(Source {
+            path: if piped.is_some() { "./<stdin>".into() } else { input.path.clone() },
+            piped,
+            is_preprocessed: input.kind == InputKind::PreprocessedC,
+            flags: [self.arguments.flags(&[Role::Compile]), self.header_flags.clone()].concat(),
+        })
+    }
+
+    /// The step that gives the user's warnings, errors and dependency file.
+    fn diagnose(&self, source: &Source) -> Result<Clang<'_>, RecorderError> {
+        let flags = self.arguments.flags(&[Role::Dependencies, Role::Verbose, Role::Output]);
+        let clang = Clang::new(self.scratch).args(&source.flags).args(flags);
+        source.feed(clang.args(["-Qunused-arguments", "-fsyntax-only", "-x", source.language()]), &[], self.scratch)
+    }
+
+    fn marked_bitcode(&self, source: &Source, survey: Survey) -> Result<(Vec<u8>, SourceModel), RecorderError> {
+        let (marked, macros) = std::thread::scope(|scope| {
+            let macros = scope.spawn(|| survey.macros(source, self.scratch));
+            let marked = self.most_marked(source, &survey);
+            (marked, macros.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (bitcode, marking) = marked?;
+        Ok((bitcode, survey.into_model(macros?, &marking)))
+    }
+
+    /// Compiles the marked copies, giving up markers until clang accepts them.
+    fn most_marked(&self, source: &Source, survey: &Survey) -> Result<(Vec<u8>, Marking), RecorderError> {
+        // Each is (without the keeper, without prefixes, without any marker).
+        let mut retreats =
+            [(true, false, false), (false, true, false), (false, true, true), (true, true, true)].into_iter();
+        let mut marking = Marking::default();
+        loop {
+            let clang = Clang::new(self.scratch)
+                .args(&source.flags)
+                .args(["-w", "-Qunused-arguments", "-g", "-fno-strict-aliasing", "-c", "-emit-llvm", "-o", "-"])
+                // `Survey::blamed` reads errors in this form.
+                .args(["-fno-color-diagnostics", "-fno-show-column", "-fdiagnostics-format=clang", "-ferror-limit=0"])
+                .frontend_args([
+                    "-fno-diagnostics-use-presumed-location",
+                    "-disable-llvm-passes",
+                    "-disable-O0-optnone",
+                ])
+                // This alone gives variables their lifetimes at -O0, and turns no sanitiser on.
+                .frontend_args(["-fsanitize-address-use-after-scope"])
+                .args(["-fno-crash-diagnostics", "-x", source.language()]);
+            let output = source.feed(clang, &survey.marked_copies(&marking), self.scratch)?.output()?;
+            if output.status.success() {
+                return Ok((output.stdout, marking));
+            }
+            let diagnostics = String::from_utf8_lossy(&output.stderr);
+            tracing::debug!(%diagnostics, "the marked copies do not compile");
+            let given_up = marking.without_functions.len();
+            marking.without_functions.extend(survey.blamed(&diagnostics));
+            if marking.without_functions.len() == given_up {
+                let Some(retreat) = retreats.next() else {
+                    return Err(clang::failure(format!("compile {:?}", source.path), &output));
+                };
+                (marking.without_keeper, marking.without_prefixes, marking.without_markers) = retreat;
+            }
+        }
+    }
+
+    fn reading_bitcode(&self, bitcode: &[u8]) -> Result<Clang<'_>, RecorderError> {
+        let clang = Clang::new(self.scratch).args(self.arguments.flags(&[Role::Compile]));
+        Ok(clang.args(["-Qunused-arguments", "-x", "ir"]).arg(self.scratch.write("bc", bitcode)?))
+    }
+}

@@ -1,0 +1,183 @@
+//! Links objects with the runtime.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use retrocheck_traces::LinkRecord;
+
+use super::arguments::{Arguments, InputKind, Item};
+use super::options::Role;
+use super::symbols::{EXPOSED_SECTION, Symbols, is_system_library};
+use super::{Driver, Objects, response};
+use crate::clang::Clang;
+use crate::error::{Doing, RecorderError};
+
+/// Linker options whose value may name a file that is not an input.
+#[rustfmt::skip]
+const NOT_INPUTS: &[&str] = &[
+    "-o", "-h", "-e", "-u", "-z", "-T", "-soname", "-Map", "-version-script", "-dynamic-list", "-dynamic-linker",
+    "-script", "-retain-symbols-file", "-dependency-file", "-plugin", "-wrap", "-undefined", "-entry",
+];
+
+impl Driver<'_> {
+    pub fn link(&self, objects: &Objects) -> Result<ExitStatus, RecorderError> {
+        let arguments = self.arguments;
+        let mut made = objects.paths.iter();
+        let (mut words, mut files) = (Vec::new(), Vec::new());
+        for item in &arguments.items {
+            match item {
+                Item::Option(Role::Compile | Role::Link | Role::Verbose | Role::Output, option) => {
+                    words.extend_from_slice(option);
+                }
+                Item::Option(..) => {}
+                Item::Input(input) if input.kind == InputKind::Header => {}
+                Item::Input(input) => {
+                    let file = if input.kind == InputKind::ForLinker { Some(&input.path) } else { made.next() };
+                    words.extend(file.map(OsString::from));
+                    files.extend(file.cloned());
+                }
+            }
+        }
+        let has_inputs = !files.is_empty();
+
+        let linker_words = linker_words(arguments)?;
+        files.extend(named_files(&linker_words));
+        files.sort();
+        files.dedup();
+        let mut symbols = Symbols::default();
+        files.iter().filter(|file| !is_system_library(file)).for_each(|file| symbols.read(file));
+        // A library that is loaded later can name whatever the program exports.
+        let exports = |word: &OsString| ["-E", "-export-dynamic", "--export-dynamic"].iter().any(|name| word == *name);
+        symbols.is_open |=
+            symbols.can_load_libraries() && (arguments.has(&["-rdynamic"]) || linker_words.iter().any(exports));
+
+        let shared = arguments.has(&["-shared", "--shared"]) || linker_words.iter().any(|word| word == "-shared");
+        let is_partial =
+            arguments.has(&["-r"]) || linker_words.iter().any(|word| word == "-r" || word == "--relocatable");
+        let has_libc = !arguments.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"]);
+        if is_partial {
+            words.extend(self.exposed_note(&symbols)?.map(OsString::from));
+        } else if symbols.recorded_objects > 0 || (has_inputs && has_libc) {
+            let record = LinkRecord { shared, exposed: symbols.exposed(), store: arguments.store.clone() };
+            let inputs = crate::runtime::link_inputs(&record, self.scratch.folder());
+            words.extend(inputs.doing(|| "write the runtime".into())?);
+        }
+        // What clang has to say about the flags, it has said while compiling.
+        let quiet = if objects.paths.is_empty() { &[][..] } else { &["-w", "-Qunused-arguments"] };
+        let status = Clang::new(self.scratch).args(words).args(quiet).status()?;
+        if status.success() && !shared && !is_partial {
+            self.warn_of_missing_functions(objects, &symbols);
+        }
+        Ok(status)
+    }
+
+    /// The object that `-r` makes counts as recorded, so it carries the names that its other parts had.
+    fn exposed_note(&self, symbols: &Symbols) -> Result<Option<PathBuf>, RecorderError> {
+        let exposed = symbols.exposed();
+        if exposed.is_empty() || symbols.recorded_objects == 0 {
+            return Ok(None);
+        }
+        let mut text = format!(".section .note.GNU-stack,\"\",@progbits\n.section {EXPOSED_SECTION},\"e\",@progbits\n");
+        for name in exposed {
+            text.extend([".byte ".to_owned()].into_iter().chain(name.bytes().map(|byte| format!("{byte},"))));
+            text.push_str("0\n");
+        }
+        let object = self.scratch.path("o");
+        let assembler = Clang::new(self.scratch).arg("-c").arg(self.scratch.write("s", text.as_bytes())?);
+        assembler.arg("-o").arg(&object).product(|| "assemble a list of symbols".into())?;
+        Ok(Some(object))
+    }
+
+    fn warn_of_missing_functions(&self, objects: &Objects, symbols: &Symbols) {
+        // A static function may leave no symbol, so names are known only for what this command compiled.
+        let knows_all = symbols.recorded_objects == objects.recorded;
+        let records_calls = symbols.is_named_by_recorded_code("__retrocheck_begin_call");
+        for name in self.arguments.record_functions.iter().filter(|_| !symbols.has_recorded_library) {
+            if !objects.functions.contains(name) && (knows_all || !records_calls) {
+                eprintln!(
+                    "retrocheck: warning: no function named {name:?} was compiled with --record-fn in this program"
+                );
+            }
+        }
+    }
+}
+
+/// The linker's own arguments, with `-L` and `-l` joined to their values.
+fn linker_words(arguments: &Arguments) -> Result<Vec<OsString>, RecorderError> {
+    let mut words = Vec::new();
+    for (_, option) in arguments.options().filter(|(role, _)| *role == Role::Link) {
+        match option[0].as_bytes() {
+            b"-Xlinker" | b"--for-linker" => words.extend_from_slice(&option[1..]),
+            [b'-', b'W', b'l', b',', list @ ..] => {
+                words.extend(list.split(|&byte| byte == b',').map(|word| OsStr::from_bytes(word).to_owned()));
+            }
+            _ => words.extend_from_slice(option),
+        }
+    }
+    let mut joined = Vec::new();
+    let mut words = response::expand(words)?.into_iter();
+    while let Some(word) = words.next() {
+        let long = [("-L", "--library-path"), ("-L", "--library-directory"), ("-l", "--library")];
+        let spelled = long.iter().find_map(|&(short, long)| {
+            let value = match word.as_bytes().strip_prefix(long.as_bytes()) {
+                Some([b'=', value @ ..]) => OsStr::from_bytes(value).to_owned(),
+                _ if word == short || word == long => words.next()?,
+                _ => return None,
+            };
+            Some(OsString::from_iter([short.into(), value]))
+        });
+        joined.push(spelled.unwrap_or(word));
+    }
+    Ok(joined)
+}
+
+/// Every file that the linker's arguments may bring in. One too many only costs precision.
+fn named_files(words: &[OsString]) -> Vec<PathBuf> {
+    let values = |prefix: &'static [u8]| words.iter().filter_map(move |word| word.as_bytes().strip_prefix(prefix));
+    let mut folders: Vec<PathBuf> = values(b"-L").map(|folder| OsStr::from_bytes(folder).into()).collect();
+    folders.extend(std::env::var_os("LIBRARY_PATH").iter().flat_map(std::env::split_paths));
+    folders.push("/usr/local/lib".into());
+
+    let mut files = Vec::new();
+    for library in values(b"-l") {
+        let names = match library.strip_prefix(b":") {
+            Some(exact) => vec![exact.to_vec()],
+            None => vec![[b"lib", library, b".so"].concat(), [b"lib", library, b".a"].concat()],
+        };
+        files.extend(folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(OsStr::from_bytes(name)))));
+    }
+    let takes_other_file = |option: &OsString| {
+        option.to_str().is_some_and(|option| {
+            NOT_INPUTS.contains(&option) || NOT_INPUTS.contains(&option.replacen("--", "-", 1).as_str())
+        })
+    };
+    let inputs = words.iter().enumerate().filter(|&(index, _)| index == 0 || !takes_other_file(&words[index - 1]));
+    files.extend(inputs.map(|(_, word)| Path::new(word).to_owned()));
+    files.retain(|file| file.is_file());
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn libraries_are_found_however_they_are_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = ["liba.so", "libb.a", "c.so.1", "d.a", "exports.map", "libunused.a"];
+        let paths = names.map(|name| folder.path().join(name));
+        paths.iter().for_each(|path| std::fs::write(path, "").unwrap());
+        let at = folder.path().display();
+        let words = [
+            "-la".into(),
+            "-L".into(),
+            at.to_string(),
+            "-Wl,-l,b,--library=:c.so.1".into(),
+            format!("-Wl,--whole-archive,{at}/d.a,--version-script,{at}/exports.map"),
+        ];
+        let arguments = Arguments::parse(words.map(OsString::from).into()).unwrap();
+        assert_eq!(named_files(&linker_words(&arguments).unwrap()), paths[..4]);
+    }
+}

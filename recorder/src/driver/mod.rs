@@ -1,0 +1,163 @@
+//! `retrocheck cc`: a stand-in for the C compiler.
+//!
+//! Each C source is compiled with the recorder, a link gets the runtime, and all else is left to clang.
+
+mod arguments;
+mod compile;
+mod header;
+mod link;
+mod options;
+mod response;
+mod symbols;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus, Stdio};
+
+use rustc_hash::FxHashSet;
+
+use crate::clang::{self, Clang, Plan};
+use crate::error::{Doing, RecorderError};
+use crate::scratch::Scratch;
+use arguments::{Arguments, Goal, Input, InputKind};
+pub use header::FOLDER as HEADER_FOLDER;
+use options::Role;
+
+const HELP: &str = "\
+Compile and link C so that each run of the program leaves a trace
+
+Usage: retrocheck cc [OPTIONS] <clang arguments>
+       make CC=\"retrocheck cc\"
+
+Options:
+      --record=path     Record decisions and shapes, but no input values (the default)
+      --record=inputs   Also record the values that come from outside
+      --record-fn=NAME  Make each outermost call of this function a run; may be repeated
+      --store=DIR       Where the program puts its runs if RETROCHECK_STORE is not set [default: .retrocheck]
+      --help            Print this help
+
+Every other argument is clang's: see `clang-22 --help`. RETROCHECK_CLANG names another clang 22.
+";
+
+struct Driver<'a> {
+    arguments: &'a Arguments,
+    scratch: &'a Scratch,
+    header_flags: Vec<OsString>,
+}
+
+/// What the sources of a command became.
+#[derive(Default)]
+struct Objects {
+    /// One for each source, in order.
+    paths: Vec<PathBuf>,
+    recorded: usize,
+    functions: FxHashSet<String>,
+}
+
+/// Runs `retrocheck cc` with all that follows those words. The code is clang's, which has then said what was wrong.
+pub fn cc(arguments: Vec<OsString>) -> Result<ExitCode, RecorderError> {
+    let arguments = Arguments::parse(response::expand(arguments)?)?;
+    if arguments.wants_help {
+        print(HELP.as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let scratch = Scratch::new()?;
+    let status = Driver { arguments: &arguments, scratch: &scratch, header_flags: header::flags(&scratch)? }.run();
+    header::clean_dependency_files(&arguments)?;
+    let status = status?;
+    Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+}
+
+fn print(bytes: &[u8]) -> Result<(), RecorderError> {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).doing(|| "write to the standard output".into())
+}
+
+impl Driver<'_> {
+    fn run(&self) -> Result<ExitStatus, RecorderError> {
+        let arguments = self.arguments;
+        let has_work = match arguments.goal {
+            Goal::NoCode => false,
+            Goal::Assembly | Goal::Object => arguments.inputs().any(Input::is_recorded),
+            Goal::Link if arguments.inputs().next().is_none() => !arguments.flags(&[Role::Link]).is_empty(),
+            Goal::Link => arguments.inputs().any(|input| input.kind != InputKind::Header),
+        };
+        if !has_work {
+            return self.pass_through();
+        }
+
+        let plan = Clang::new(self.scratch).args(arguments.for_clang()).plan()?;
+        if !plan.accepted {
+            plan.diagnostics.iter().for_each(|line| eprintln!("{line}"));
+            return Ok(ExitStatus::from_raw(1 << 8));
+        }
+        if !is_supported(&plan.target) {
+            return Err(RecorderError::UnsupportedTarget(plan.target));
+        }
+        // No one step uses every argument, so only the plan knows which go unused.
+        if arguments.inputs().any(|input| input.kind != InputKind::ForLinker) {
+            let unused = plan.diagnostics.iter().filter(|line| line.ends_with("unused-command-line-argument]"));
+            unused.for_each(|line| eprintln!("{line}"));
+        }
+
+        let (status, objects) = self.compile_all(&plan)?;
+        if status.success() && arguments.goal == Goal::Link { self.link(&objects) } else { Ok(status) }
+    }
+
+    fn pass_through(&self) -> Result<ExitStatus, RecorderError> {
+        let has_inputs = self.arguments.inputs().next().is_some();
+        let clang = Clang::new(self.scratch).args(self.arguments.for_clang());
+        let clang = clang.args(self.header_flags.iter().filter(|_| has_inputs));
+        if !header::dependency_files(self.arguments).contains(&"-".into()) {
+            return clang.status();
+        }
+        let output = clang::wait(clang.spawn(Stdio::piped(), Stdio::inherit())?)?;
+        print(&header::without_header(&output.stdout))?;
+        Ok(output.status)
+    }
+
+    /// Like clang, goes on after a source that fails, and gives the first failure.
+    fn compile_all(&self, plan: &Plan) -> Result<(ExitStatus, Objects), RecorderError> {
+        let (mut first_failure, mut objects) = (None, Objects::default());
+        for input in self.arguments.inputs().filter(|input| input.kind != InputKind::ForLinker) {
+            let (goal, extension) = if self.arguments.goal == Goal::Assembly { ("-S", "s") } else { ("-c", "o") };
+            let output = match self.arguments.goal {
+                Goal::Link => self.scratch.named(&input.default_output(extension))?,
+                _ => self.arguments.output().unwrap_or_else(|| input.default_output(extension)),
+            };
+            let status = if input.is_recorded() {
+                let compiled = self.compile(input, plan, &output);
+                if !compiled.as_ref().is_ok_and(|compiled| compiled.status.success()) {
+                    remove_stale(&output);
+                }
+                let compiled = compiled?;
+                objects.recorded += 1;
+                objects.functions.extend(compiled.functions);
+                compiled.status
+            } else {
+                let flags = self.arguments.flags(&[Role::Compile, Role::Dependencies, Role::Verbose]);
+                let clang = Clang::new(self.scratch).args(flags).args(&self.header_flags).args(input.words());
+                let clang = clang.args(["-Qunused-arguments", goal]);
+                if input.kind == InputKind::Header { clang } else { clang.arg("-o").arg(&output) }.status()?
+            };
+            objects.paths.extend((input.kind != InputKind::Header).then_some(output));
+            first_failure = first_failure.or((!status.success()).then_some(status));
+        }
+        Ok((first_failure.unwrap_or_default(), objects))
+    }
+}
+
+/// As clang does, so that an old object cannot pass for the new one.
+fn remove_stale(output: &Path) {
+    if output != Path::new("-") && output.symlink_metadata().is_ok_and(|file| file.is_file()) {
+        // The failure to compile is the one to report.
+        let _ = std::fs::remove_file(output);
+    }
+}
+
+fn is_supported(target: &str) -> bool {
+    let parts: Vec<_> = target.split('-').collect();
+    matches!(parts[..], ["x86_64" | "amd64", _, "linux", ..]) && !target.ends_with("x32")
+}

@@ -1,0 +1,91 @@
+//! What the files of a link say of the program's symbols.
+//!
+//! Code that is not recorded can reach a global by its name alone, so replay must know which names such code has.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
+use retrocheck_traces::protocol::UNITS_SECTION;
+
+/// In an object made by `-r`, the names that its unrecorded parts had, each ended by a zero byte.
+pub const EXPOSED_SECTION: &str = ".retrocheck.exposed";
+
+#[derive(Default)]
+pub struct Symbols {
+    /// Those that unrecorded code defines or uses.
+    unrecorded: BTreeSet<String>,
+    /// Those that recorded objects define or use.
+    recorded: BTreeSet<String>,
+    pub recorded_objects: usize,
+    pub has_recorded_library: bool,
+    /// Some code of the link may name any symbol.
+    pub is_open: bool,
+}
+
+impl Symbols {
+    /// A file that is missing is left for the linker to report.
+    pub fn read(&mut self, path: &Path) {
+        if let Ok(bytes) = std::fs::read(path) {
+            self.is_open |= self.add(&bytes, path).is_none();
+        }
+    }
+
+    /// `None` if the file is not understood, as a linker script or bitcode is not.
+    fn add(&mut self, bytes: &[u8], path: &Path) -> Option<()> {
+        let Ok(archive) = ArchiveFile::parse(bytes) else { return self.add_object(bytes) };
+        let mut understood = Some(());
+        for member in archive.members() {
+            let member = member.ok()?;
+            let added = if member.is_thin() {
+                let file = path.parent()?.join(OsStr::from_bytes(member.name()));
+                std::fs::read(file).ok().and_then(|bytes| self.add_object(&bytes))
+            } else {
+                self.add_object(member.data(bytes).ok()?)
+            };
+            understood = understood.and(added);
+        }
+        understood
+    }
+
+    fn add_object(&mut self, bytes: &[u8]) -> Option<()> {
+        let file = object::File::parse(bytes).ok()?;
+        let is_library = file.kind() == ObjectKind::Dynamic;
+        let symbols = if is_library { file.dynamic_symbols() } else { file.symbols() };
+        let names = symbols.filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name_bytes().ok());
+        let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+        if file.section_by_name(UNITS_SECTION).is_none() {
+            self.unrecorded.extend(names.map(text));
+        } else if is_library {
+            self.has_recorded_library = true;
+        } else {
+            self.recorded.extend(names.map(text));
+            self.recorded_objects += 1;
+        }
+        for section in file.sections().filter(|section| section.name() == Ok(EXPOSED_SECTION)) {
+            self.unrecorded.extend(section.data().ok()?.split(|&byte| byte == 0).map(text));
+        }
+        Some(())
+    }
+
+    pub fn is_named_by_recorded_code(&self, name: &str) -> bool {
+        self.recorded.contains(name)
+    }
+
+    pub fn can_load_libraries(&self) -> bool {
+        ["dlopen", "dlmopen"].iter().any(|&name| self.recorded.contains(name) || self.unrecorded.contains(name))
+    }
+
+    pub fn exposed(&self) -> Vec<String> {
+        let names = self.unrecorded.union(if self.is_open { &self.recorded } else { &self.unrecorded });
+        names.filter(|name| !name.is_empty()).cloned().collect()
+    }
+}
+
+pub fn is_system_library(path: &Path) -> bool {
+    let folders = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
+    path.canonicalize().is_ok_and(|path| folders.iter().any(|folder| path.starts_with(folder)))
+}

@@ -1,0 +1,43 @@
+//! Why `cc` could not do its work. Mistakes in the user's C are not here: clang reports those itself.
+
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RecorderError {
+    #[error(
+        "cannot run {program:?}: {cause}\nInstall clang 22 (on Debian: apt install clang-22), or name its binary in \
+         RETROCHECK_CLANG."
+    )]
+    MissingClang { program: PathBuf, cause: io::Error },
+    #[error(
+        "{program:?} is not clang 22: it says {found:?}\nInstall clang 22 (on Debian: apt install clang-22), or name \
+         its binary in RETROCHECK_CLANG."
+    )]
+    WrongClang { program: PathBuf, found: String },
+    #[error("cannot load libclang 22: {0}\nInstall it (on Debian: apt install libclang1-22).")]
+    MissingLibclang(String),
+    #[error("cannot record for the target {0:?}: only x86-64 Linux is supported")]
+    UnsupportedTarget(String),
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot read the declarations of {file:?}: {detail}")]
+    Survey { file: PathBuf, detail: String },
+    #[error("cannot instrument {file:?}: {detail}")]
+    Instrument { file: PathBuf, detail: String },
+    #[error("clang failed to {step}:\n{detail}")]
+    Step { step: String, detail: String },
+    #[error("cannot {action}: {cause}")]
+    Io { action: String, cause: io::Error },
+}
+
+/// Says what an input or output operation was for.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: impl FnOnce() -> String) -> Result<T, RecorderError>;
+}
+
+impl<T> Doing<T> for io::Result<T> {
+    fn doing(self, action: impl FnOnce() -> String) -> Result<T, RecorderError> {
+        self.map_err(|cause| RecorderError::Io { action: action(), cause })
+    }
+}
