@@ -213,6 +213,14 @@ fn scopes_nest_as_in_c() {
 }
 
 #[test]
+fn a_local_is_on_the_line_that_debug_information_gives() {
+    let source = "#define D(n) int n, fixed;\n#line 70\nvoid f(void) {\nD(\ngiven) }";
+    let model = Unit::new(source, &[]).model();
+    let lines: Vec<_> = model.functions[0].locals.iter().map(|local| (&*local.name, local.line)).collect();
+    assert_eq!(lines, [("given", 72), ("fixed", 71)]);
+}
+
+#[test]
 fn records_have_their_layout() {
     let source = "struct node; typedef struct { const struct node *next; } list; struct hidden *opaque;
         struct node { char tag; unsigned : 3, bits : 5; union { _Atomic long n; struct inner { int x; } in; }; list rest; };";

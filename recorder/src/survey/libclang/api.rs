@@ -71,6 +71,7 @@ functions! {
     clang_getLocationForOffset(CXTranslationUnit, CXFile, c_uint) -> CXSourceLocation;
     clang_getExpansionLocation(CXSourceLocation, *mut CXFile, *mut c_uint, *mut c_uint, *mut c_uint);
     clang_getSpellingLocation(CXSourceLocation, *mut CXFile, *mut c_uint, *mut c_uint, *mut c_uint);
+    clang_getFileLocation(CXSourceLocation, *mut CXFile, *mut c_uint, *mut c_uint, *mut c_uint);
     clang_getPresumedLocation(CXSourceLocation, *mut CXString, *mut c_uint, *mut c_uint);
     clang_Location_isInSystemHeader(CXSourceLocation) -> c_int;
 

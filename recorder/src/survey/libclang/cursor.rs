@@ -136,9 +136,12 @@ impl<'a> Cursor<'a> {
 
     /// The line that debug information gives for a declaration.
     pub fn line(self) -> u32 {
-        let (location, mut line) = (self.location(), 0);
-        call!(clang_getPresumedLocation(location, null_mut(), &mut line, null_mut()));
-        line
+        // That is the line of a macro's argument, but libclang applies `#line` only to that of the macro's name.
+        let (location, mut presumed, mut named, mut written) = (self.location(), 0, 0, 0);
+        call!(clang_getPresumedLocation(location, null_mut(), &mut presumed, null_mut()));
+        call!(clang_getExpansionLocation(location, null_mut(), &mut named, null_mut(), null_mut()));
+        call!(clang_getFileLocation(location, null_mut(), &mut written, null_mut(), null_mut()));
+        presumed.wrapping_add(written).wrapping_sub(named)
     }
 
     pub fn is_in_system_header(self) -> bool {
