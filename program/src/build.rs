@@ -24,3 +24,9 @@ pub struct Unit {
     pub level: Level,
     pub source: SourceModel,
 }
+
+/// The units of a run's modules.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub units: Vec<Unit>,
+}

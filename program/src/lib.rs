@@ -3,4 +3,4 @@
 mod build;
 pub mod source;
 
-pub use build::{Level, Unit, UnitId};
+pub use build::{Build, Level, Unit, UnitId};

@@ -108,7 +108,7 @@ pub enum Kind {
     },
 }
 
-/// Distinct for each binder of one tree, and counted from 0.
+/// Counted from 0 in each tree. No binder lies inside another that has the same one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VariableId(pub u32);
 

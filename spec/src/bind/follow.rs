@@ -1,0 +1,141 @@
+//! Follows a gap between tokens from today's function into an old version of it.
+
+use rustc_hash::FxHashMap;
+
+use super::align::{Alignment, Version};
+use crate::c::statements::{Block, Shape, Statement};
+use crate::c::{CFile, Function, Kind, fingerprint};
+
+pub struct Followed {
+    /// The index of the old token that follows.
+    pub gap: usize,
+    /// Whether the function is token for token the same.
+    pub is_exact: bool,
+    /// The hashes of names that one version declares around the gap more often than the other.
+    pub redeclared: Vec<u64>,
+}
+
+/// `None` where the place is not certain.
+pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function)) -> Option<Followed> {
+    let print = |(file, function): (&CFile, &Function)| fingerprint(&file.tokens[function.tokens()]);
+    if print(today) == print(old) {
+        return Some(Followed {
+            gap: gap - today.1.head.start + old.1.head.start,
+            is_exact: true,
+            redeclared: Vec::new(),
+        });
+    }
+    let (now, then) = (version(today)?, version(old)?);
+    let mut descent = Descent { versions: [&now, &then], declared: FxHashMap::default() };
+    for ((file, function), count) in [(today, 1), (old, -1)] {
+        let parameters = file.tokens[function.head.clone()].windows(2).skip(1);
+        let names =
+            parameters.filter(|pair| pair[0].kind == Kind::Word && pair[1].kind != Kind::Word && !pair[1].is(b'*'));
+        descent.declare(names.map(|pair| pair[0].hash), count);
+    }
+    let old_gap = descent.descend(gap)?;
+    if today.0.open_conditions(today.1.body.start..gap) != old.0.open_conditions(old.1.body.start..old_gap) {
+        return None;
+    }
+    let redeclared = descent.declared.into_iter().filter(|(_, count)| *count != 0).map(|(name, _)| name).collect();
+    Some(Followed { gap: old_gap, is_exact: false, redeclared })
+}
+
+fn version<'a>((file, function): (&'a CFile, &Function)) -> Option<Version<'a>> {
+    Some(Version::new(&file.tokens, Block::parse(&file.tokens[..function.body.end], function.body.start)?))
+}
+
+/// Goes down both versions in step: today's first, then the old.
+struct Descent<'a> {
+    versions: [&'a Version<'a>; 2],
+    /// Today's declarations of each name so far, less the old ones.
+    declared: FxHashMap<u64, i32>,
+}
+
+impl Descent<'_> {
+    fn descend(&mut self, gap: usize) -> Option<usize> {
+        let [mut today, mut old] = self.versions.map(|version| &version.body);
+        loop {
+            let alignment = Alignment::new(self.versions, [today, old])?;
+            let index = today.statements.partition_point(|statement| statement.tokens.end <= gap);
+            if today.gap(index) == gap {
+                let old_index = alignment.gap(index)?;
+                self.pass([&today.statements[..index], &old.statements[..old_index]])?;
+                // The end of an arm without braces is the same gap as what follows the whole statement.
+                let has_gap = old.is_braced || old_index < old.statements.len();
+                let is_certain = has_gap && is_anchored(&alignment, (today, index), (old, old_index));
+                return is_certain.then(|| old.gap(old_index));
+            }
+            let statement = today.statements.get(index)?;
+            let inside = |arm: &Block| (arm.tokens.start..arm.tokens.end + usize::from(arm.is_braced)).contains(&gap);
+            let arm = statement.arms.iter().position(inside)?;
+            let old_index = alignment.statement(index)?;
+            let old_statement = &old.statements[old_index];
+            self.pass([&today.statements[..=index], &old.statements[..=old_index]])?;
+            self.declare(statement.declared(self.versions[0].tokens), 1);
+            self.declare(old_statement.declared(self.versions[1].tokens), -1);
+            (today, old) = (&statement.arms[arm], old_statement.arms.get(arm)?);
+            if statement.head_fingerprint != old_statement.head_fingerprint
+                && !self.keeps_arm(today, old_statement, arm)
+            {
+                return None;
+            }
+        }
+    }
+
+    fn declare(&mut self, names: impl IntoIterator<Item = u64>, count: i32) {
+        names.into_iter().for_each(|name| *self.declared.entry(name).or_default() += count);
+    }
+
+    /// Takes in the statements before the gap, which must leave both versions under the same `case`.
+    fn pass(&mut self, earlier: [&[Statement]; 2]) -> Option<()> {
+        for ((statements, version), count) in earlier.into_iter().zip(self.versions).zip([1, -1]) {
+            let simple = statements.iter().filter(|statement| statement.shape == Shape::Simple);
+            self.declare(simple.flat_map(|statement| statement.declared(version.tokens)), count);
+        }
+        let [today, old] = earlier.map(|statements| {
+            statements.iter().rfind(|statement| statement.shape == Shape::Case).map(|case| case.fingerprint)
+        });
+        (today == old).then_some(())
+    }
+
+    /// Under a changed condition, only its content shows that an arm is still the same one.
+    fn keeps_arm(&self, today: &Block, old: &Statement, arm: usize) -> bool {
+        let ours = self.versions[0].shingles(&today.tokens);
+        let likeness = |arm: &Block| ours.likeness(&self.versions[1].shingles(&arm.tokens));
+        let own = likeness(&old.arms[arm]);
+        own >= 0.5 && old.arms.iter().enumerate().all(|(other, block)| other == arm || likeness(block) < own)
+    }
+}
+
+/// Whether the code next to the gap is the old build's too, and on the same side of it.
+fn is_anchored(alignment: &Alignment, (today, index): (&Block, usize), (old, old_index): (&Block, usize)) -> bool {
+    let (before, after) = today.statements.split_at(index);
+    let (old_before, old_after) = old.statements.split_at(old_index);
+    let has = |statements: &[Statement], wanted: &Statement| {
+        statements.iter().any(|each| each.fingerprint == wanted.fingerprint)
+    };
+    let crossed = |ours: Option<&Statement>, same: &[Statement], other: &[Statement]| {
+        ours.is_some_and(|ours| has(other, ours) && !has(same, ours))
+    };
+    if crossed(before.last(), old_before, old_after)
+        || crossed(after.first(), old_after, old_before)
+        || crossed(old_before.last(), before, after)
+        || crossed(old_after.first(), after, before)
+    {
+        return false;
+    }
+    let mut added = before.iter().rev().take_while(|statement| !has(old_before, statement));
+    if added.any(|statement| statement.shape == Shape::Label) {
+        return false;
+    }
+    let has_left = match (index, old_index) {
+        (0, _) | (_, 0) => index == old_index,
+        _ => alignment.score(index - 1, old_index - 1) > 0,
+    };
+    let has_right = match (after.is_empty(), old_after.is_empty()) {
+        (false, false) => alignment.score(index, old_index) > 0,
+        (ends, old_ends) => ends && old_ends,
+    };
+    has_left || has_right
+}

@@ -1,0 +1,120 @@
+//! C as text. Today's files are never compiled, so they and the archived files go through the same lexer and the
+//! same rough parser. What that finds only ever proposes a place: the build's own places have the last word.
+
+mod lexer;
+mod outline;
+pub mod statements;
+
+use std::ops::Range;
+
+pub use lexer::{Comment, Directive, Kind, Token, hash};
+pub use outline::Function;
+
+/// Indexes into [`CFile::tokens`].
+pub type Tokens = Range<usize>;
+
+#[derive(Debug)]
+pub struct CFile {
+    pub tokens: Vec<Token>,
+    /// The comments that open with `@`.
+    pub comments: Vec<Comment>,
+    pub definitions: Vec<Definition>,
+    /// The hash of each word in a directive.
+    pub directive_words: Vec<u64>,
+    /// In source order, those that `#if` may leave out included.
+    pub functions: Vec<Function>,
+    /// Equal for files with the same tokens.
+    pub fingerprint: u64,
+}
+
+/// A `#define` or an `#undef`.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+    /// The directive's index among the tokens.
+    pub token: usize,
+    /// Equal for the same parameters and replacement. `None` for an `#undef`.
+    pub fingerprint: Option<u64>,
+    /// The words of the parameters and the replacement.
+    pub words: Vec<String>,
+}
+
+impl CFile {
+    pub fn new(text: &[u8]) -> Self {
+        let mut file = lexer::lex(text);
+        file.functions = outline::functions(text, &file.tokens);
+        file.fingerprint = fingerprint(&file.tokens);
+        file
+    }
+
+    /// The function whose body holds the gap before token `gap`.
+    pub fn function_at(&self, gap: usize) -> Option<usize> {
+        let index = self.functions.partition_point(|function| function.body.end <= gap);
+        self.functions.get(index).is_some_and(|function| function.body.start < gap).then_some(index)
+    }
+
+    /// The branches of `#if` that open within `tokens` and are still open at its end.
+    pub fn open_conditions(&self, tokens: Tokens) -> Vec<u64> {
+        let mut open = Vec::new();
+        self.tokens[tokens].iter().for_each(|token| follow_condition(&mut open, token));
+        open
+    }
+}
+
+fn follow_condition(open: &mut Vec<u64>, token: &Token) {
+    match token.kind {
+        Kind::Directive(Directive::If | Directive::IfZero) => open.push(token.hash),
+        Kind::Directive(Directive::Else) => {
+            let earlier = open.pop().unwrap_or(0);
+            open.push(combine([earlier, token.hash]));
+        }
+        Kind::Directive(Directive::EndIf) => drop(open.pop()),
+        _ => {}
+    }
+}
+
+pub fn combine(hashes: impl IntoIterator<Item = u64>) -> u64 {
+    hashes.into_iter().fold(0, |seed, hash| xxhash_rust::xxh3::xxh3_64_with_seed(&hash.to_le_bytes(), seed))
+}
+
+pub fn fingerprint(tokens: &[Token]) -> u64 {
+    combine(tokens.iter().map(|token| token.hash))
+}
+
+/// The runs of three tokens in a piece of code. Unrelated code shares many tokens, but few runs.
+#[derive(Debug)]
+pub struct Shingles(Vec<u64>);
+
+impl Shingles {
+    pub fn new(tokens: &[Token]) -> Self {
+        let mut runs: Vec<u64> = tokens.windows(tokens.len().clamp(1, 3)).map(fingerprint).collect();
+        runs.sort_unstable();
+        Self(runs)
+    }
+
+    /// From 0, for nothing in common, to 1.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        let (mut left, mut right, mut shared) = (0, 0, 0);
+        while let (Some(ours), Some(theirs)) = (self.0.get(left), other.0.get(right)) {
+            shared += usize::from(ours == theirs);
+            left += usize::from(ours <= theirs);
+            right += usize::from(theirs <= ours);
+        }
+        match self.0.len() + other.0.len() {
+            0 => 1.0,
+            total => 2.0 * shared as f32 / total as f32,
+        }
+    }
+}
+
+/// The index of the bracket that closes the one at `open`.
+pub fn closing(tokens: &[Token], open: usize) -> Option<usize> {
+    let mut depth = 0;
+    for (index, token) in tokens.iter().enumerate().skip(open) {
+        depth += token.nesting();
+        if depth <= 0 {
+            return (index > open).then_some(index);
+        }
+    }
+    None
+}

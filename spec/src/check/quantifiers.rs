@@ -1,0 +1,168 @@
+//! `\forall` and `\exists`, as nested loops over ranges.
+
+use super::ranges::{self, Fact, Search, Side, mentions};
+use super::types::Ty;
+use super::{Checked, Checker, Operand, build};
+use crate::diagnostics::{Message, Problem};
+use crate::syntax::{Node, TypeName, Word};
+use crate::typed::{
+    BigInt, Connective, Expr, Kind, Operator, Quantifier, Relation, Scalar, Sort, Variable, VariableId,
+};
+
+/// A type of up to this many bits is small enough to be a range by itself.
+const ENUMERABLE_BITS: u32 = 16;
+
+struct Binder<'a> {
+    id: VariableId,
+    word: &'a Word,
+    /// The width and signedness of a C type.
+    width: Option<(u32, bool)>,
+}
+
+struct Range {
+    variable: Variable,
+    low: Expr,
+    high: Expr,
+    /// What the guard tests before it evaluates the bounds, and which may keep them from failing.
+    premises: Vec<Expr>,
+}
+
+impl Checker<'_> {
+    pub(super) fn quantified(
+        &mut self,
+        quantifier: Quantifier,
+        variables: &[(TypeName, Word)],
+        node: &Node,
+    ) -> Checked<Operand> {
+        let mut binders = Vec::new();
+        for (name, word) in variables {
+            binders.push(self.binder(name, word)?);
+        }
+        let body = self.truth(node)?;
+        self.bound.truncate(self.bound.len() - binders.len());
+        self.loops(quantifier, binders, body, node).map(Operand::boolean)
+    }
+
+    fn binder<'w>(&mut self, name: &TypeName, word: &'w Word) -> Checked<Binder<'w>> {
+        let ty = self.resolve(name)?;
+        let width = match ty {
+            Ty::Integer => None,
+            Ty::Flag | Ty::Boolean => Some((1, false)),
+            Ty::Int { bytes, signed } => Some((bytes * 8, signed)),
+            _ => {
+                let what = format!("quantifying over {}", ty.describe(self.model));
+                return Err(Problem::unsupported(self.word_span(word), what));
+            }
+        };
+        let id = self.new_variable();
+        self.bound
+            .push((word.text.clone(), Operand::value(if ty == Ty::Boolean { Ty::Flag } else { ty }, value_of(id))));
+        Ok(Binder { id, word, width })
+    }
+
+    fn loops(&mut self, quantifier: Quantifier, mut open: Vec<Binder>, body: Expr, node: &Node) -> Checked<Expr> {
+        let facts = ranges::facts(&body, quantifier == Quantifier::Exists);
+        let (mut ranges, mut within_types) = (Vec::new(), Vec::new());
+        while !open.is_empty() {
+            // The variable that the guard bounds first goes outermost, so that bounds are read in the guard's order.
+            let found = (0..open.len()).filter_map(|index| Some((index, range(&facts, &open, &open[index])?)));
+            let Some((index, (_, range))) = found.min_by_key(|(_, (last_fact, _))| *last_fact) else {
+                let name = &open[0].word.text;
+                let message = Message::new(self.word_span(open[0].word), format!("the guard does not bound `{name}`"));
+                let connective = if quantifier == Quantifier::ForAll { "==>" } else { "&&" };
+                return Err(Problem::Unsupported(message.help(format!("start with `0 <= {name} < n {connective}`"))));
+            };
+            for copy in range.premises.iter().chain([&range.low, &range.high]) {
+                self.count_copy(copy, node)?;
+            }
+            within_types.extend(within_type(&open.remove(index), &range));
+            ranges.push(range);
+        }
+        let connective = if quantifier == Quantifier::ForAll { Connective::Implies } else { Connective::And };
+        let guarded = |guards: Vec<Expr>, expr| match guards.is_empty() {
+            true => expr,
+            false => build::logic(connective, build::join(Connective::And, guards), expr),
+        };
+        Ok(ranges.into_iter().rfold(guarded(within_types, body), |body, Range { variable, low, high, premises }| {
+            let kind = Kind::Quantified { quantifier, variable, low: low.into(), high: high.into(), body: body.into() };
+            guarded(premises, Expr { sort: Sort::Bool, kind })
+        }))
+    }
+}
+
+fn value_of(variable: VariableId) -> Expr {
+    Expr { sort: Sort::Integer, kind: Kind::Variable(variable) }
+}
+
+fn limit((bits, signed): (u32, bool), side: Side) -> BigInt {
+    let half = BigInt::from(1) << (bits - u32::from(signed));
+    match side {
+        Side::High => half - 1,
+        Side::Low if signed => -half,
+        Side::Low => 0.into(),
+    }
+}
+
+/// The range of `binder` in terms of no open variable, and the index of the last fact that it rests on.
+fn range(facts: &[Fact], open: &[Binder], binder: &Binder) -> Option<(usize, Range)> {
+    let implicit = |id, side| {
+        let (bits, signed) = open.iter().find(|binder| binder.id == id)?.width?;
+        (bits <= ENUMERABLE_BITS || (side == Side::Low && !signed)).then(|| build::integer(limit((bits, signed), side)))
+    };
+    let ids: Vec<VariableId> = open.iter().map(|binder| binder.id).collect();
+    let mut search = Search::new(facts, &ids, &implicit);
+    let (low, high) = (search.bound(binder.id, Side::Low)?, search.bound(binder.id, Side::High)?);
+    let last = search.used.iter().copied().max().unwrap_or(0);
+    let mut premises = Vec::new();
+    if may_fail(&low) || may_fail(&high) {
+        for (index, fact) in facts[..last].iter().enumerate() {
+            if !mentions(fact.expr, &ids) {
+                premises.push(if fact.truth { fact.expr.clone() } else { build::not(fact.expr.clone()) });
+            } else if !search.used.contains(&index) && may_fail(fact.expr) {
+                // It may be what keeps the bound from being read, and cannot be tested outside the loop.
+                return None;
+            }
+        }
+    }
+    Some((last, Range { variable: Variable { id: binder.id, name: binder.word.text.clone() }, low, high, premises }))
+}
+
+fn may_fail(expr: &Expr) -> bool {
+    build::nodes(expr).any(|(node, _)| match &node.kind {
+        Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
+        Kind::Element { .. } => true,
+        Kind::Arithmetic(
+            Operator::Divide | Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight,
+            _,
+            right,
+        ) => !matches!(&right.kind, Kind::Integer(value) if *value > 0.into()),
+        _ => false,
+    })
+}
+
+/// The tests that keep a variable within its C type, where its range may go beyond it.
+fn within_type(binder: &Binder, range: &Range) -> Vec<Expr> {
+    let Some(width) = binder.width else { return Vec::new() };
+    let mut tests = Vec::new();
+    let (least, most) = (limit(width, Side::Low), limit(width, Side::High));
+    if furthest(&range.low, Side::Low).is_none_or(|low| low < least) {
+        tests.push(build::compare(Relation::GreaterOrEqual, value_of(binder.id), build::integer(least)));
+    }
+    if furthest(&range.high, Side::High).is_none_or(|high| high > most) {
+        tests.push(build::compare(Relation::LessOrEqual, value_of(binder.id), build::integer(most)));
+    }
+    tests
+}
+
+/// How far the types of its operands let a bound go.
+fn furthest(expr: &Expr, side: Side) -> Option<BigInt> {
+    match &expr.kind {
+        Kind::Integer(value) => Some(value.clone()),
+        Kind::Load { scalar: Scalar::Integer { bytes, signed }, .. } => Some(limit((bytes * 8, *signed), side)),
+        Kind::Arithmetic(Operator::Subtract, left, right) => match &right.kind {
+            Kind::Integer(amount) => Some(furthest(left, side)? - amount),
+            _ => None,
+        },
+        _ => None,
+    }
+}

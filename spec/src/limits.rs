@@ -1,0 +1,21 @@
+//! The limits that `docs/annotations.md` states.
+
+use std::time::Duration;
+
+pub const FILE_BYTES: u64 = 64 << 20;
+/// Of one assertion, before and after its macros are expanded.
+pub const TOKENS: usize = 50_000;
+/// Brackets and operators inside one another. A run of `&&` or of `||` is one level.
+pub const NESTING: usize = 200;
+/// Quantified variables in one assertion.
+pub const QUANTIFIED_VARIABLES: usize = 32;
+/// Nodes that the type checker may copy for chained comparisons and the bounds of quantifiers.
+pub const COPIED_NODES: usize = 200_000;
+pub const NUMBER_LENGTH: usize = 1_000;
+pub const EXPONENT: u32 = 20_000;
+/// Statements inside one another, in a function that was edited.
+pub const STATEMENT_NESTING: usize = 256;
+/// The product of the numbers of statements in two versions of a block.
+pub const STATEMENT_PAIRS: usize = 16_000_000;
+pub const EXPANSION_TIME: Duration = Duration::from_secs(10);
+pub const EXPANSION_BYTES: u64 = 16 << 20;

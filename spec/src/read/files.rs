@@ -1,0 +1,53 @@
+//! Finds and loads today's files.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::diagnostics::Diagnostics;
+use crate::limits;
+
+pub struct Found {
+    /// As the user would write it.
+    pub path: PathBuf,
+    pub canonical: PathBuf,
+}
+
+/// The files among `paths`, and the `.c` and `.h` files in its folders, each once.
+pub fn find(paths: &[PathBuf], mistakes: &mut Diagnostics) -> Vec<Found> {
+    let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_c = |path: &Path| path.extension().is_some_and(|extension| extension == "c" || extension == "h");
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
+    for root in paths {
+        for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
+            let path = match entry {
+                Ok(entry) if entry.depth() == 0 && !entry.path().is_dir() => entry.into_path(),
+                Ok(entry) if is_c(entry.path()) && entry.path().is_file() => entry.into_path(),
+                Ok(_) => continue,
+                Err(error) => {
+                    let why = error.io_error().map_or(error.to_string(), io::Error::to_string);
+                    mistakes.unreadable(error.path().unwrap_or(root), why);
+                    continue;
+                }
+            };
+            let canonical = path.canonicalize().unwrap_or_else(|_| path.clone());
+            if seen.insert(canonical.clone()) {
+                found.push(Found { path: path.strip_prefix(".").unwrap_or(&path).to_owned(), canonical });
+            }
+        }
+    }
+    found
+}
+
+pub fn load(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", limits::FILE_BYTES >> 20)));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
