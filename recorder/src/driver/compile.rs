@@ -30,7 +30,10 @@ impl Driver<'_> {
         if !status.success() {
             return Ok(Compiled { status, functions: Vec::new() });
         }
-        let (bitcode, model) = marked?;
+        let (bitcode, model) = match marked {
+            Ok(marked) => marked,
+            Err(error) => return self.plain_failure(&source)?.ok_or(error),
+        };
         let functions = model.functions.iter().map(|function| function.name.clone()).collect();
 
         let settings = Settings {
@@ -49,9 +52,29 @@ impl Driver<'_> {
         let generator = self
             .reading_bitcode(&finished)?
             .args(["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Wno-frame-larger-than"])
+            // Clang would look for their lines in the bitcode.
+            .args(["-fno-caret-diagnostics", "-fno-show-source-location"])
             .frontend_args(["-disable-llvm-passes"])
             .args([if self.arguments.goal == Goal::Assembly { "-S" } else { "-c" }, "-o"]);
-        Ok(Compiled { status: generator.arg(output).status()?, functions })
+        let generated = clang::wait(generator.arg(output).spawn(Stdio::inherit(), Stdio::piped())?)?;
+        if !generated.status.success()
+            && let Some(failure) = self.plain_failure(&source)?
+        {
+            return Ok(failure);
+        }
+        for line in String::from_utf8_lossy(&generated.stderr).lines() {
+            eprintln!("{}: {line}", input.path.display());
+        }
+        Ok(Compiled { status: generated.status, functions })
+    }
+
+    /// Some mistakes, such as bad inline assembly, show only when code is made. If a plain build fails too, this
+    /// lets clang say why.
+    fn plain_failure(&self, source: &Source) -> Result<Option<Compiled>, RecorderError> {
+        let clang = Clang::new(self.scratch).args(&source.flags).arg("-o").arg(self.scratch.path("o"));
+        let clang = clang.args(["-w", "-Qunused-arguments", "-c", "-x", source.language()]);
+        let status = source.feed(clang, &[], self.scratch)?.status()?;
+        Ok((!status.success()).then(|| Compiled { status, functions: Vec::new() }))
     }
 
     fn source(&self, input: &Input) -> Result<Source, RecorderError> {

@@ -33,6 +33,8 @@ pub struct Walk<'a> {
     parameter_types: Vec<usize>,
     /// The text of the current function, if it can have places.
     pub body: Option<Body<'a>>,
+    /// How many `if`, `switch` and loop statements enclose the current one.
+    pub depth: u32,
 }
 
 impl<'a> Walk<'a> {
@@ -51,6 +53,7 @@ impl<'a> Walk<'a> {
             seen: FxHashSet::default(),
             parameter_types: Vec::new(),
             body: None,
+            depth: 0,
         };
         for node in ast.root().children() {
             walk.declaration(node);

@@ -7,6 +7,10 @@ use super::gaps::Gap;
 use super::libclang::{Cursor, Kind};
 use super::marks::{Form, Marker};
 
+/// A prefix makes what it joins one level deeper. Past this depth an `if` gets none, so that a long chain of
+/// `else if` still fits clang's stack.
+const DEEPEST_MARKED_IF: u32 = 256;
+
 impl<'a> Walk<'a> {
     /// `has_value` is for a statement expression, where the last statement gives the value and must stay last.
     pub fn block(&mut self, block: Cursor<'a>, has_value: bool) {
@@ -50,6 +54,7 @@ impl<'a> Walk<'a> {
 
     fn control(&mut self, node: Cursor<'a>) {
         let (outer, children) = (self.scope, node.children());
+        self.depth += 1;
         for (index, &child) in children.iter().enumerate() {
             let is_governed = match node.kind() {
                 Kind::If => index > 0,
@@ -57,7 +62,9 @@ impl<'a> Walk<'a> {
                 _ => index + 1 == children.len(),
             };
             let scope = self.scope;
-            if let Some(body) = self.body.as_ref().filter(|_| is_governed && child.kind() != Kind::Block) {
+            let is_marked =
+                child.kind() != Kind::Block && (child.kind() != Kind::If || self.depth <= DEEPEST_MARKED_IF);
+            if let Some(body) = self.body.as_ref().filter(|_| is_governed && is_marked) {
                 let previous = index.checked_sub(1).map(|index| children[index]);
                 let is_else = node.kind() == Kind::If && index == 2;
                 self.places(body.before(node, previous, child, is_else), Form::Prefix, Some(child));
@@ -67,6 +74,7 @@ impl<'a> Walk<'a> {
                 self.scope = scope;
             }
         }
+        self.depth -= 1;
         self.scope = outer;
     }
 

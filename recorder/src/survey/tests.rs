@@ -258,7 +258,9 @@ fn macros_are_those_in_force_at_the_place() {
 fn a_long_chain_of_else_if_fits_the_stack() {
     let arms: String = (0..5000).map(|arm| format!("if (n == {arm}) return 1; else\n")).collect();
     let model = Unit::new(&format!("int f(int n) {{ {arms} return 0; }}"), &[]).model();
-    assert_eq!(model.places.len(), 2 * 5000 + 2);
+    let returns =
+        model.places.iter().filter_map(|place| place.next.as_ref()).filter(|next| next.span.end - next.span.start == 9);
+    assert_eq!(returns.count(), 5001);
 }
 
 #[test]
