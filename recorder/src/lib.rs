@@ -11,13 +11,12 @@ mod clang;
 mod driver;
 mod error;
 mod pending;
+pub mod runtime;
 mod scratch;
 mod survey;
 
 // Replace each of these with `mod NAME;` as that module lands, and delete pending.rs after the last.
 use pending::instrument;
-
-use pending::runtime;
 
 pub use driver::cc;
 pub use error::RecorderError;

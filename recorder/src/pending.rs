@@ -25,13 +25,3 @@ pub mod instrument {
         }
     }
 }
-
-pub mod runtime {
-    use std::{ffi::OsString, io, path::Path};
-
-    pub const HEADER: &str = "#error \"the runtime is not built yet\"\n";
-
-    pub fn link_inputs(_: &retrocheck_traces::LinkRecord, _: &Path) -> io::Result<Vec<OsString>> {
-        Err(io::Error::other("the runtime is not built yet"))
-    }
-}

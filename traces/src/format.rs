@@ -45,7 +45,7 @@ pub mod log {
     pub const STATUS_LOST: u64 = u64::from_le_bytes(*b"LOSTSOME");
     pub const FIRST_RECORD: u64 = 24;
 
-    /// The process's id (two words), nanoseconds since 1970 and flags; then the program's name.
+    /// The process's id (two words), nanoseconds since 1970, and flags.
     pub const START: u32 = 1;
     /// Two words for each module that joined the process.
     pub const MODULES: u32 = 2;
@@ -60,6 +60,8 @@ pub mod log {
     pub const CLOSE: u32 = 6;
     /// The process ended normally.
     pub const EXIT: u32 = 7;
+    /// The path that the program was started by.
+    pub const PROGRAM: u32 = 8;
 
     /// In [`START`]'s flags: before the fork, an ancestor had streams besides the one inherited.
     pub const PARENT_HAD_COMPANY: u64 = 1;

@@ -90,8 +90,8 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
             (id == ProcessId([high, low])).then_some(())?;
             recording.started = UNIX_EPOCH + Duration::from_nanos(nanoseconds);
             recording.parent_had_company = flags & log::PARENT_HAD_COMPANY != 0;
-            recording.program = String::from_utf8_lossy(body).into_owned();
         }
+        log::PROGRAM => recording.program = String::from_utf8_lossy(body).into_owned(),
         log::MODULES => {
             while !body.is_empty() {
                 recording.modules.push(ModuleId(take_words(&mut body)?));

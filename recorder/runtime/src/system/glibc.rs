@@ -1,0 +1,106 @@
+//! The little that only glibc can do for us. Where it has a reserved name for something, we use that.
+
+use super::c_string;
+
+const AT_BASE: usize = 7;
+const AT_SECURE: usize = 23;
+const AT_EXECFN: usize = 31;
+const AT_SYSINFO_EHDR: usize = 33;
+
+/// glibc allocates memory for the values of later keys.
+const KEYS_WITHOUT_MALLOC: u32 = 32;
+
+unsafe extern "C" {
+    static mut __environ: *const *const u8;
+    static __libc_stack_end: *const usize;
+    static __dso_handle: u8;
+    safe fn __errno_location() -> *mut i32;
+    safe fn __getauxval(kind: usize) -> usize;
+    safe fn __cxa_atexit(handler: extern "C" fn(usize), argument: usize, module: usize) -> i32;
+    safe fn __register_atfork(prepare: usize, parent: usize, child: extern "C" fn(), module: *const u8) -> i32;
+    safe fn pthread_key_create(key: &mut u32, destructor: extern "C" fn(usize)) -> i32;
+    safe fn pthread_key_delete(key: u32) -> i32;
+    safe fn pthread_setspecific(key: u32, value: usize) -> i32;
+}
+
+pub fn errno() -> i32 {
+    // SAFETY: it is this thread's `errno`.
+    unsafe { *__errno_location() }
+}
+
+fn keeping_errno<T>(action: impl FnOnce() -> T) -> T {
+    let saved = errno();
+    let result = action();
+    // SAFETY: it is this thread's `errno`.
+    unsafe { *__errno_location() = saved };
+    result
+}
+
+fn auxiliary(kind: usize) -> usize {
+    keeping_errno(|| __getauxval(kind))
+}
+
+/// The program is setuid, setgid or has capabilities, so its environment cannot be trusted.
+pub fn is_privileged() -> bool {
+    auxiliary(AT_SECURE) != 0
+}
+
+pub fn vdso() -> usize {
+    auxiliary(AT_SYSINFO_EHDR)
+}
+
+pub fn program_name() -> &'static [u8] {
+    // SAFETY: the kernel put the string on the first stack.
+    unsafe { c_string(auxiliary(AT_EXECFN) as *const u8) }
+}
+
+/// The value after `prefix`, which ends in `=`, unless it is empty. It lasts until the environment is changed.
+pub fn variable(prefix: &[u8]) -> Option<&'static [u8]> {
+    // SAFETY: both lists end in null. The first stack holds `argc`, the arguments, null and then the environment.
+    unsafe {
+        let mut list = __environ;
+        if list.is_null() {
+            // Code in `.preinit_array` runs before glibc sets `environ`, unless the program is static.
+            list = (auxiliary(AT_BASE) != 0).then(|| __libc_stack_end.add(*__libc_stack_end + 2))?.cast();
+        }
+        let mut entries = (0..).map(|index| *list.add(index)).take_while(|entry| !entry.is_null());
+        entries.find_map(|entry| c_string(entry).strip_prefix(prefix)).filter(|value| !value.is_empty())
+    }
+}
+
+/// Tells whether `handler` will run. If `exit` is under way, it does when the current exit handler has returned.
+pub fn at_exit(handler: extern "C" fn(usize)) -> bool {
+    keeping_errno(|| __cxa_atexit(handler, 0, 0)) == 0
+}
+
+/// `handler` runs in each child of `fork`, until this module is unloaded.
+pub fn at_fork(handler: extern "C" fn()) {
+    keeping_errno(|| __register_atfork(0, 0, handler, &raw const __dso_handle));
+}
+
+/// Has a function called when a thread ends.
+#[derive(Clone, Copy)]
+pub struct ThreadKey(u32);
+
+impl ThreadKey {
+    pub fn create(destructor: extern "C" fn(usize)) -> Option<Self> {
+        let mut key = 0;
+        if pthread_key_create(&mut key, destructor) != 0 {
+            return None;
+        }
+        if key >= KEYS_WITHOUT_MALLOC {
+            pthread_key_delete(key);
+            return None;
+        }
+        Some(Self(key))
+    }
+
+    /// The destructor will get `value`, which is not 0.
+    pub fn arm(self, value: usize) {
+        pthread_setspecific(self.0, value);
+    }
+
+    pub fn delete(self) {
+        pthread_key_delete(self.0);
+    }
+}

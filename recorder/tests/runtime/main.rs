@@ -1,0 +1,9 @@
+//! Tests the runtime and the store's reader together, with C programs that play instrumented code by hand.
+
+mod bench;
+mod calls;
+mod damage;
+mod fork;
+mod modules;
+mod process;
+mod signals;
