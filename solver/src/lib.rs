@@ -24,9 +24,12 @@ mod decide;
 mod graph;
 mod operator;
 mod range;
+mod reason;
 mod simplify;
 mod smt;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 pub use decide::{Answer, Limits};
 pub use graph::{TableId, Term};

@@ -73,6 +73,20 @@ impl Range {
         clear.into_iter().chain(set)
     }
 
+    /// How many members there are, or the most that a `u128` holds.
+    pub fn count(&self) -> u128 {
+        self.pieces().fold(0, |count: u128, (low, high)| count.saturating_add(high - low + 1))
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = u128> + use<> {
+        self.pieces().flat_map(|(low, high)| low..=high)
+    }
+
+    /// The least and greatest member in one reading, if they fit.
+    pub fn ends(&self, as_signed: bool) -> Option<(i128, i128)> {
+        if as_signed { Some((self.smin, self.smax)) } else { Some((self.umin as i128, self.umax.try_into().ok()?)) }
+    }
+
     /// The intersection, exactly.
     #[inline]
     pub fn meet(&self, other: &Self) -> Option<Self> {

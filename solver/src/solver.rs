@@ -57,6 +57,11 @@ impl Solver {
         self.decider.reset();
     }
 
+    #[cfg(test)]
+    pub(crate) fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
     pub fn set_limits(&mut self, limits: Limits) {
         self.decider.limits = limits;
     }

@@ -1,13 +1,24 @@
 //! Answers questions about all values that fit the path.
 
-mod problem;
+mod any;
+mod index;
+mod prover;
+mod slice;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-pub(crate) use self::problem::{Problem, Search};
+use self::any::Question;
+use self::index::Index;
+use self::prover::Prover;
 use crate::graph::{Graph, Term};
-use crate::operator::{Comparison, Operator};
-use crate::smt;
+use crate::range::Range;
+
+/// How many terms count as close to one condition.
+const CLOSE: usize = 64;
+/// A component of up to this many terms goes to Z3 whole, with no try at its parts first.
+const SMALL: usize = 1024;
+/// Answers are exact for components of up to this many terms.
+const MEDIUM: usize = 32_768;
 
 /// Whether a condition is true, over all values that fit the path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,55 +51,74 @@ impl Default for Limits {
 pub(crate) struct Decider {
     pub limits: Limits,
     spent: Duration,
-    z3_calls: u64,
+    index: Index,
+    prover: Prover,
 }
 
 impl Decider {
     pub fn new() -> Self {
-        Self { limits: Limits::default(), spent: Duration::ZERO, z3_calls: 0 }
+        Self { limits: Limits::default(), spent: Duration::ZERO, index: Index::default(), prover: Prover::new() }
     }
 
     pub fn reset(&mut self) {
         self.spent = Duration::ZERO;
+        self.index.clear();
     }
 
     pub fn z3_calls(&self) -> u64 {
-        self.z3_calls
-    }
-
-    fn search(&mut self, graph: &Graph, goal: Term, truth: bool, subject: Term) -> Search {
-        let started = Instant::now();
-        let time = self.limits.query.min(self.limits.run.saturating_sub(self.spent));
-        let outcome = smt::search(&Problem::new(graph, goal, truth, subject), time);
-        self.z3_calls += 1;
-        self.spent += started.elapsed();
-        outcome
+        self.prover.z3_calls
     }
 
     pub fn any(&mut self, graph: &mut Graph, conditions: &[Term]) -> Answer {
-        let goal = conditions.iter().fold(Term::FALSE, |all, &next| graph.binary(Operator::Or, all, next));
-        if !graph.tighten(goal) {
+        let Some(conditions) = any::disjuncts(graph, conditions) else { return Answer::Always };
+        if conditions.is_empty() {
+            return Answer::Never;
+        }
+        if self.index.prepare(graph, &conditions).is_err() {
             return Answer::Contradiction;
         }
-        if let Some(value) = graph.value(goal) {
-            return if value == 1 { Answer::Always } else { Answer::Never };
-        }
-        match [true, false].map(|truth| self.search(graph, goal, truth, Term::TRUE)) {
-            [Search::Impossible, Search::Impossible] => Answer::Contradiction,
-            [Search::Impossible, _] => Answer::Never,
-            [_, Search::Impossible] => Answer::Always,
-            [Search::Found(_), Search::Found(_)] => Answer::Sometimes,
-            _ => Answer::Undecided("the solver ran out of time".into()),
-        }
+        self.prover.begin(self.limits.run.saturating_sub(self.spent), self.limits.query);
+        let answer = Question::new(graph, &mut self.index, &mut self.prover).answer(&conditions);
+        self.spent += self.prover.elapsed();
+        answer.unwrap_or_else(|| {
+            Answer::Undecided(if self.spent >= self.limits.run {
+                format!("the solver used up its {} s for this run", self.limits.run.as_secs_f64())
+            } else {
+                format!("the solver found no answer in {} s", self.limits.query.as_secs_f64())
+            })
+        })
     }
 
     pub fn forced(&mut self, graph: &mut Graph, term: Term) -> Option<u128> {
         if graph.is_wide(term) {
             return None;
         }
-        let Search::Found(value) = self.search(graph, Term::TRUE, true, term) else { return None };
-        let constant = graph.constant(graph.width(term), value);
-        let same = graph.compare(Comparison::Eq, term, constant);
-        (self.search(graph, same, false, Term::TRUE) == Search::Impossible).then_some(value)
+        self.index.prepare(graph, &[term]).ok()?;
+        if graph.is_pinned(term) {
+            return graph.value(term);
+        }
+        // Half of the run's time is kept for `any`, on which verdicts rest.
+        self.prover.begin((self.limits.run / 2).saturating_sub(self.spent), self.limits.query);
+        let value = self.only_value(graph, term);
+        self.spent += self.prover.elapsed();
+        graph.assume_in(term, &Range::single(graph.width(term), value?)).ok()?;
+        value
+    }
+
+    fn only_value(&mut self, graph: &Graph, term: Term) -> Option<u128> {
+        for limit in [CLOSE, SMALL, MEDIUM] {
+            if limit > CLOSE && self.prover.time_left().is_zero() {
+                break;
+            }
+            let mut region = self.index.neighbourhood(graph, &[term], limit);
+            if limit == MEDIUM && !region.complete {
+                break;
+            }
+            let value = self.prover.only_value(graph, &mut region, term);
+            if value.is_some() || region.complete {
+                return value;
+            }
+        }
+        None
     }
 }

@@ -18,6 +18,16 @@ impl Graph {
     pub fn assume_in(&mut self, term: Term, wanted: &Range) -> Outcome {
         Narrowing { graph: self, steps: STEPS }.narrow(term, wanted)
     }
+
+    /// Forgets that `term` is a fact if its operands now say all that it does. False if they rule it out.
+    pub fn review_fact(&mut self, term: Term) -> bool {
+        self.node(term).operands().for_each(|operand| self.refresh(operand));
+        let derived = self.derived(term);
+        let Some(range) = derived.meet(&self.range(term)) else { return false };
+        self.set_range(term, &range);
+        self.slots[term.index()].fact = range != derived;
+        true
+    }
 }
 
 struct Narrowing<'a> {

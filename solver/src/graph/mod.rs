@@ -41,7 +41,7 @@ pub(crate) struct Graph {
     ranges: RangePool,
     interner: Interner,
     pub tables: Tables,
-    /// The compound terms whose range says more than their operands' ranges do.
+    /// The compound terms whose range says more than their operands' ranges do, or once did.
     facts: Vec<Term>,
     /// Terms from this number on were made after the last assumption, so their ranges need no refreshing.
     fresh_from: usize,

@@ -23,6 +23,18 @@ fn number(width: u32, value: u128) -> BV {
     }
 }
 
+/// Roughly how large a circuit Z3 builds for `term` itself.
+pub(super) fn gates(graph: &Graph, term: Term) -> u64 {
+    let width = graph.width(term);
+    u64::from(match graph.node(term) {
+        Node::Binary(Operator::Mul, _, b) => width * graph.value(b).map_or(width, u128::count_ones),
+        Node::Binary(Operator::UDiv | Operator::SDiv | Operator::URem | Operator::SRem, ..) => 2 * width * width,
+        Node::Binary(Operator::Shl | Operator::LShr | Operator::AShr, ..) => width * width.ilog2(),
+        Node::Compare(_, a, _) => graph.width(a),
+        _ => width,
+    })
+}
+
 impl<'a> Bits<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         Self { graph, values: FxHashMap::default(), truths: FxHashMap::default() }

@@ -1,24 +1,31 @@
 //! The only module that speaks to Z3.
 
 mod bits;
+mod integers;
 
-use std::time::Duration;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use z3::ast::{Ast, Bool};
 use z3::{Params, SatResult};
 
 use self::bits::Bits;
-use crate::decide::{Problem, Search};
+use self::integers::Integers;
 use crate::graph::{Graph, TableId, Term};
 use crate::range::Range;
+use crate::reason::{Problem, Search};
 
 /// Z3 recurses over some formulas, so none that it is given is nested deeper than this.
 const MAX_DEPTH: u32 = 128;
+/// How long bit-vectors get in the solver that is kept, before a new one is worth its cost.
+const QUICK_TRY: Duration = Duration::from_millis(100);
+/// The solver that is kept ignores its time-out while it builds a circuit, so it is given only small ones.
+const QUICK_GATES: u64 = 3000;
 
 thread_local! {
     /// Made on first use and kept, since a new solver costs more than most queries.
-    static SOLVER: z3::Solver = z3::Solver::new();
+    static SOLVER: Cell<Option<z3::Solver>> = const { Cell::new(None) };
 }
 
 /// One way to say terms to Z3. `None` means that it cannot say this one.
@@ -73,14 +80,42 @@ fn select<T: Ast>(
 
 /// Looks for values that fit the problem. `Search::Open` means that Z3 ran out of time or gave up.
 pub(crate) fn search(problem: &Problem<'_>, time: Duration) -> Search {
-    SOLVER.with(|solver| {
-        solver.push();
-        let outcome = attempt(solver, Bits::new(problem.graph), problem, time);
-        solver.pop(1);
-        outcome.unwrap_or(Search::Open)
-    })
+    let started = Instant::now();
+    let left = || time.saturating_sub(started.elapsed());
+    incrementally(Integers::new(problem.graph), problem, time / 4)
+        .or_else(|| quickly_as_bits(problem, left().min(QUICK_TRY)))
+        .or_else(|| {
+            // A solver that is never pushed simplifies and bit-blasts first, which is far better on hard queries.
+            let solver = (!left().is_zero()).then(|| z3::Solver::new_for_logic("QF_BV"))??;
+            attempt(&solver, Bits::new(problem.graph), problem, left())
+        })
+        .unwrap_or(Search::Open)
 }
 
+/// Each encoding on its own.
+#[cfg(test)]
+pub(crate) fn search_each_way(problem: &Problem<'_>, time: Duration) -> [Option<Search>; 2] {
+    [incrementally(Integers::new(problem.graph), problem, time), quickly_as_bits(problem, time)]
+}
+
+fn quickly_as_bits(problem: &Problem<'_>, time: Duration) -> Option<Search> {
+    let gates: u64 = problem.terms.iter().map(|&term| bits::gates(problem.graph, term)).sum();
+    if gates > QUICK_GATES { None } else { incrementally(Bits::new(problem.graph), problem, time) }
+}
+
+fn incrementally(encoding: impl Encoding, problem: &Problem<'_>, time: Duration) -> Option<Search> {
+    let solver = SOLVER.take().unwrap_or_default();
+    solver.push();
+    let outcome = attempt(&solver, encoding, problem, time);
+    solver.pop(1);
+    // Z3's errors are silent here, and an assertion left behind would turn into a wrong proof.
+    if outcome != Some(Search::Open) && solver.get_assertions().is_empty() {
+        SOLVER.set(Some(solver));
+    }
+    outcome.filter(|&outcome| outcome != Search::Open)
+}
+
+/// `None` if the encoding cannot say the problem.
 fn attempt(solver: &z3::Solver, mut encoding: impl Encoding, problem: &Problem<'_>, time: Duration) -> Option<Search> {
     let mut namer = Namer { graph: problem.graph, depths: FxHashMap::default(), definitions: Vec::new() };
     for &term in &problem.terms {

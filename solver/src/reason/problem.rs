@@ -9,6 +9,8 @@ pub(crate) struct Problem<'a> {
     pub terms: Vec<Term>,
     /// Each term must come out in its range, when worked out from its operands.
     pub demands: Vec<(Term, Range)>,
+    /// The demand that is the question, and the truth that it asks for.
+    pub goal: (Term, bool),
     /// The term, of up to 128 bits, whose value is wanted.
     pub subject: Term,
 }
@@ -42,6 +44,13 @@ impl<'a> Problem<'a> {
             }
         }
         terms.reverse();
-        Self { graph, terms, demands, subject }
+        Self { graph, terms, demands, goal: (goal, truth), subject }
+    }
+}
+
+impl Search {
+    /// This outcome if it settles the matter, else that of `next`.
+    pub fn or(self, next: impl FnOnce() -> Self) -> Self {
+        if self == Self::Open { next() } else { self }
     }
 }

@@ -1,0 +1,188 @@
+//! Whether any of many conditions is true.
+//!
+//! Components share no unknown, so the whole is always true just if some component is, and never true just if none
+//! ever is. Several components taken together are a component too, which is how many hard ones share a call of Z3.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use rustc_hash::FxHashSet;
+
+use super::index::{Index, Region};
+use super::prover::{Ask, Findings, Prover};
+use super::{Answer, CLOSE, MEDIUM, SMALL};
+use crate::graph::{Graph, Node, Term};
+use crate::operator::Operator;
+
+/// After this many calls of Z3, what is still hard is gathered into batches.
+const SEPARATE_CALLS: u64 = 16;
+/// How many conditions of huge components go into one batch.
+const BATCH: usize = 64;
+/// How many batches from huge components may come out unsettled before the rest are left untried.
+const UNSETTLED_BATCHES: u32 = 3;
+
+/// The conditions that the disjunction comes to, or `None` if one is plainly true.
+pub(super) fn disjuncts(graph: &mut Graph, conditions: &[Term]) -> Option<Vec<Term>> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending: Vec<Term> = conditions.iter().rev().copied().collect();
+    while let Some(condition) = pending.pop() {
+        match graph.value(condition) {
+            Some(0) => continue,
+            Some(_) => return None,
+            None if !seen.insert(condition) => continue,
+            None => {}
+        }
+        match graph.node(condition) {
+            Node::Binary(Operator::Or, a, b) => pending.extend([b, a]),
+            Node::Not(inner) if let Node::Binary(Operator::And, a, b) = graph.node(inner) => {
+                pending.extend([graph.not(b), graph.not(a)]);
+            }
+            _ => found.push(condition),
+        }
+    }
+    Some(found)
+}
+
+/// The state of one question.
+pub(super) struct Question<'a> {
+    graph: &'a Graph,
+    index: &'a mut Index,
+    prover: &'a mut Prover,
+    last_separate_call: u64,
+    /// Something seen so far can be true.
+    sometimes: bool,
+    undecided: bool,
+}
+
+/// Conditions that make up whole components, and how many terms those have.
+#[derive(Default)]
+struct Group {
+    conditions: Vec<Term>,
+    size: usize,
+}
+
+impl<'a> Question<'a> {
+    pub fn new(graph: &'a Graph, index: &'a mut Index, prover: &'a mut Prover) -> Self {
+        let last_separate_call = prover.z3_calls + SEPARATE_CALLS;
+        Self { graph, index, prover, last_separate_call, sometimes: false, undecided: false }
+    }
+
+    /// `None` if time ran out. The index has been prepared for `conditions`.
+    pub fn answer(mut self, conditions: &[Term]) -> Option<Answer> {
+        match self.work(conditions) {
+            Break(answer) => Some(answer),
+            Continue(()) if self.undecided => None,
+            Continue(()) => Some(if self.sometimes { Answer::Sometimes } else { Answer::Never }),
+        }
+    }
+
+    fn work(&mut self, conditions: &[Term]) -> ControlFlow<Answer> {
+        let graph = self.graph;
+        if conditions.iter().any(|&condition| graph.value(condition) == Some(1)) {
+            return Break(Answer::Always);
+        }
+        let asked: FxHashSet<Term> = conditions.iter().copied().collect();
+        let (mut hard, mut huge) = (Vec::new(), Vec::new());
+        for &seed in conditions {
+            if graph.is_pinned(seed) || self.index.has_reached(seed) {
+                continue;
+            }
+            let mut region = self.index.component(graph, seed, MEDIUM);
+            let is_asked = |&term: &Term| graph.width(term) == 1 && !graph.is_pinned(term) && asked.contains(&term);
+            let conditions: Vec<Term> = region.members.iter().copied().filter(is_asked).collect();
+            if !region.complete {
+                huge.extend(conditions);
+                continue;
+            }
+            let size = region.members.len();
+            let ask = if size <= SMALL { self.separately() } else { Ask::Nothing };
+            let findings = self.examine(&mut region, &conditions, ask)?;
+            if !self.record(findings) {
+                if ask == Ask::Nothing {
+                    hard.push(Group { conditions, size });
+                } else {
+                    self.undecided = true;
+                }
+            }
+        }
+        self.hard_components(hard)?;
+        self.huge_components(huge)
+    }
+
+    fn in_full(&self) -> Ask {
+        if self.sometimes { Ask::WhetherAlways } else { Ask::Everything }
+    }
+
+    fn separately(&self) -> Ask {
+        if self.prover.z3_calls < self.last_separate_call { self.in_full() } else { Ask::Nothing }
+    }
+
+    /// Breaks if the region alone answers the question.
+    fn examine(&mut self, region: &mut Region, conditions: &[Term], ask: Ask) -> ControlFlow<Answer, Findings> {
+        let findings = self.prover.examine(self.graph, region, conditions, ask);
+        match (findings.can_be_true, findings.can_be_false) {
+            (Some(false), Some(false)) => Break(Answer::Contradiction),
+            (_, Some(false)) => Break(Answer::Always),
+            _ => Continue(findings),
+        }
+    }
+
+    fn examine_near(&mut self, conditions: &[Term], limit: usize, ask: Ask) -> ControlFlow<Answer, Findings> {
+        let mut region = self.index.neighbourhood(self.graph, conditions, limit);
+        self.examine(&mut region, conditions, ask)
+    }
+
+    /// False if more needs to be known of these conditions.
+    fn record(&mut self, findings: Findings) -> bool {
+        self.sometimes |= findings.can_be_true == Some(true);
+        findings.can_be_true == Some(false) || self.sometimes && findings.can_be_false == Some(true)
+    }
+
+    /// Drops the conditions that the facts closest to each rule out.
+    fn sift(&mut self, conditions: Vec<Term>) -> ControlFlow<Answer, Vec<Term>> {
+        let mut left = Vec::new();
+        for condition in conditions {
+            if self.examine_near(&[condition], CLOSE, self.separately())?.can_be_true != Some(false) {
+                left.push(condition);
+            }
+        }
+        Continue(left)
+    }
+
+    fn hard_components(&mut self, groups: Vec<Group>) -> ControlFlow<Answer> {
+        let mut batch = Group::default();
+        let count = groups.len();
+        for (position, group) in groups.into_iter().enumerate() {
+            batch.conditions.extend(if group.size > SMALL { self.sift(group.conditions)? } else { group.conditions });
+            batch.size += group.size;
+            if (batch.size >= SMALL || position + 1 == count) && !batch.conditions.is_empty() {
+                let Group { conditions, size } = std::mem::take(&mut batch);
+                if size > 2 * SMALL && self.examine_near(&conditions, SMALL, self.in_full())?.can_be_true == Some(false)
+                {
+                    continue;
+                }
+                let findings = self.examine_near(&conditions, size + MEDIUM, self.in_full())?;
+                self.undecided |= !self.record(findings);
+            }
+        }
+        Continue(())
+    }
+
+    /// Here only the facts near each condition are used, so `Sometimes` is no more than "not settled by those".
+    fn huge_components(&mut self, mut conditions: Vec<Term>) -> ControlFlow<Answer> {
+        conditions.sort_unstable();
+        let mut unsettled = 0;
+        for batch in self.sift(conditions)?.chunks(BATCH) {
+            let mut findings = self.examine_near(batch, SMALL + batch.len() * CLOSE, self.in_full())?;
+            if findings.can_be_true != Some(false) {
+                let wider = self.examine_near(batch, MEDIUM, Ask::Nothing)?;
+                findings = if wider.can_be_true == Some(false) { wider } else { findings };
+            }
+            self.undecided |= !self.record(findings);
+            unsettled += u32::from(findings.can_be_true != Some(false));
+            if unsettled == UNSETTLED_BATCHES {
+                break;
+            }
+        }
+        Continue(())
+    }
+}

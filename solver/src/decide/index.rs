@@ -1,0 +1,205 @@
+//! Finds the part of the path that bears on a question, nearest first.
+//!
+//! Two terms are neighbours if one is an operand of the other and that operand is not pinned. The index from operands
+//! to their users is built only when a question is asked, and only for the facts that are new since the last one.
+
+use crate::Contradiction;
+use crate::graph::{Graph, Term};
+
+/// How many neighbours a walk may look at for each term that it may take.
+const LOOKS_A_TERM: usize = 8;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Below {
+    #[default]
+    Nothing,
+    Path,
+    Question,
+}
+
+/// For each term, a linked list of the terms that have it as an operand.
+#[derive(Default)]
+struct Users {
+    /// A position in `links` plus one, or 0.
+    first: Vec<u32>,
+    links: Vec<(Term, u32)>,
+}
+
+impl Users {
+    fn add(&mut self, operand: Term, user: Term) {
+        self.links.push((user, self.first[operand.index()]));
+        self.first[operand.index()] = self.links.len() as u32;
+    }
+
+    fn of(&self, term: Term) -> impl Iterator<Item = Term> {
+        let link = |at: u32| at.checked_sub(1).map(|at| self.links[at as usize]);
+        std::iter::successors(link(self.first[term.index()]), move |&(_, next)| link(next)).map(|(user, _)| user)
+    }
+}
+
+/// Terms that a walk reached.
+pub(super) struct Region {
+    pub members: Vec<Term>,
+    /// No other fact bears on them.
+    pub complete: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    below: Vec<Below>,
+    path_users: Users,
+    question_users: Users,
+    question_terms: Vec<Term>,
+    facts_done: usize,
+    /// By term, the last walk that reached it.
+    reached: Vec<u32>,
+    walks: u32,
+    /// The last walk before the present question.
+    earlier_walks: u32,
+}
+
+impl Index {
+    pub fn clear(&mut self) {
+        self.below.clear();
+        self.question_terms.clear();
+        self.reached.clear();
+        for users in [&mut self.path_users, &mut self.question_users] {
+            users.first.clear();
+            users.links.clear();
+        }
+        (self.facts_done, self.walks) = (0, 0);
+    }
+
+    /// Takes in the new facts and the terms of a new question, and tightens their ranges on the way.
+    pub fn prepare(&mut self, graph: &mut Graph, question: &[Term]) -> Result<(), Contradiction> {
+        for term in self.question_terms.drain(..) {
+            self.below[term.index()] = Below::Nothing;
+            graph.node(term).operands().for_each(|operand| self.question_users.first[operand.index()] = 0);
+        }
+        self.question_users.links.clear();
+        self.earlier_walks = self.walks;
+        self.below.resize(graph.len(), Below::Nothing);
+        for by_term in [&mut self.path_users.first, &mut self.question_users.first, &mut self.reached] {
+            by_term.resize(graph.len(), 0);
+        }
+        let mut stack = Vec::new();
+        while let Some(&fact) = graph.facts().get(self.facts_done) {
+            if !graph.review_fact(fact) {
+                return Err(Contradiction);
+            }
+            if graph.is_fact(fact) {
+                self.link(graph, fact, Below::Path, &mut stack)?;
+            }
+            self.facts_done += 1;
+        }
+        question.iter().try_for_each(|&term| self.link(graph, term, Below::Question, &mut stack))
+    }
+
+    fn link(
+        &mut self,
+        graph: &mut Graph,
+        root: Term,
+        below: Below,
+        stack: &mut Vec<Term>,
+    ) -> Result<(), Contradiction> {
+        stack.push(root);
+        while let Some(&term) = stack.last() {
+            if self.below[term.index()] != Below::Nothing {
+                stack.pop();
+                continue;
+            }
+            let height = stack.len();
+            stack.extend(open_operands(graph, term).filter(|operand| self.below[operand.index()] == Below::Nothing));
+            if stack.len() > height {
+                continue;
+            }
+            if !graph.tighten(term) {
+                return Err(Contradiction);
+            }
+            self.below[term.index()] = below;
+            if below == Below::Path {
+                open_operands(graph, term).for_each(|operand| self.path_users.add(operand, term));
+            } else {
+                open_operands(graph, term).for_each(|operand| self.question_users.add(operand, term));
+                self.question_terms.push(term);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a walk has reached `term` since the question was prepared.
+    pub fn has_reached(&self, term: Term) -> bool {
+        self.reached[term.index()] > self.earlier_walks
+    }
+
+    /// All of the path and the question that is connected to `seed`, up to `limit` terms. A walk that runs into an
+    /// earlier one stops, since that one must have been cut short. Call this before `neighbourhood`.
+    pub fn component(&mut self, graph: &Graph, seed: Term, limit: usize) -> Region {
+        self.walk(graph, &[seed], limit, true)
+    }
+
+    /// The part of the path nearest to `seeds`, up to about `limit` terms.
+    pub fn neighbourhood(&mut self, graph: &Graph, seeds: &[Term], limit: usize) -> Region {
+        self.walk(graph, seeds, limit, false)
+    }
+
+    fn walk(&mut self, graph: &Graph, seeds: &[Term], limit: usize, whole_question: bool) -> Region {
+        self.walks += 1;
+        let mut walk = Walk {
+            reached: &mut self.reached,
+            number: self.walks,
+            foreign_after: if whole_question { self.earlier_walks } else { u32::MAX },
+            members: Vec::with_capacity(limit.min(64)),
+            limit: limit.max(seeds.len() * 2),
+        };
+        let mut complete = seeds.iter().all(|&seed| walk.take(seed));
+        // The seeds' own structure matters most, but must leave room for facts.
+        let mut next = 0;
+        while complete && next < walk.members.len() && walk.members.len() < walk.limit / 2 {
+            complete = open_operands(graph, walk.members[next]).all(|operand| walk.take(operand));
+            next += 1;
+        }
+        let mut looks = 0..walk.limit * LOOKS_A_TERM;
+        next = 0;
+        while complete && let Some(&term) = walk.members.get(next) {
+            next += 1;
+            complete = open_operands(graph, term).all(|operand| walk.take(operand));
+            if complete && !graph.is_pinned(term) {
+                let askers = self.question_users.of(term).take_while(|_| whole_question);
+                complete = self.path_users.of(term).chain(askers).all(|user| {
+                    let says_nothing = graph.is_pinned(user) && !graph.is_fact(user);
+                    looks.next().is_some() && (says_nothing || walk.take(user))
+                });
+            }
+        }
+        Region { members: walk.members, complete }
+    }
+}
+
+struct Walk<'a> {
+    reached: &'a mut [u32],
+    number: u32,
+    /// Terms reached by walks after this one, other than the present walk, may not be taken.
+    foreign_after: u32,
+    members: Vec<Term>,
+    limit: usize,
+}
+
+impl Walk<'_> {
+    /// False if the term has to be left out.
+    fn take(&mut self, term: Term) -> bool {
+        let reached = &mut self.reached[term.index()];
+        if *reached != self.number {
+            if *reached > self.foreign_after || self.members.len() >= self.limit {
+                return false;
+            }
+            *reached = self.number;
+            self.members.push(term);
+        }
+        true
+    }
+}
+
+fn open_operands(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
+    graph.node(term).operands().filter(|&operand| !graph.is_pinned(operand))
+}

@@ -1,0 +1,182 @@
+//! Settles one region: from the cache, by the cheap reasoners, or by Z3.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::index::Region;
+use super::slice::Slice;
+use crate::graph::{Graph, Term};
+use crate::operator::{Comparison, Operator};
+use crate::reason::{self, Problem, Search};
+use crate::smt;
+
+/// A cache is emptied when it has this many entries.
+const MAX_CACHED: usize = 1 << 17;
+/// How many regions of a question the cheap reasoners take on even when the run has no time left.
+const GRACE: u32 = 64;
+/// How long Z3 may look for a contradiction in the path once the answer is otherwise known.
+const DOUBLE_CHECK: Duration = Duration::from_millis(50);
+
+/// What is known of a condition over the values that fit a region.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Findings {
+    pub can_be_true: Option<bool>,
+    pub can_be_false: Option<bool>,
+}
+
+/// What Z3 should be asked, if the cheap reasoners leave it open.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ask {
+    Nothing,
+    /// Something else can be true, so all that matters is whether this must be.
+    WhetherAlways,
+    Everything,
+}
+
+pub(super) struct Prover {
+    slice: Slice,
+    scratch: Graph,
+    findings: FxHashMap<u128, Findings>,
+    forced: FxHashMap<u128, Option<u128>>,
+    pub z3_calls: u64,
+    started: Instant,
+    question_time: Duration,
+    query_time: Duration,
+    grace: u32,
+}
+
+fn possible(search: Search) -> Option<bool> {
+    match search {
+        Search::Found(_) => Some(true),
+        Search::Impossible => Some(false),
+        Search::Open => None,
+    }
+}
+
+fn remember<T>(cache: &mut FxHashMap<u128, T>, key: u128, value: T) {
+    if cache.len() >= MAX_CACHED {
+        cache.clear();
+    }
+    cache.insert(key, value);
+}
+
+impl Prover {
+    pub fn new() -> Self {
+        Self {
+            slice: Slice::default(),
+            scratch: Graph::new(),
+            findings: FxHashMap::default(),
+            forced: FxHashMap::default(),
+            z3_calls: 0,
+            started: Instant::now(),
+            question_time: Duration::ZERO,
+            query_time: Duration::ZERO,
+            grace: 0,
+        }
+    }
+
+    /// Starts the clock for a question.
+    pub fn begin(&mut self, question_time: Duration, query_time: Duration) {
+        (self.started, self.question_time, self.query_time, self.grace) =
+            (Instant::now(), question_time, query_time, GRACE);
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.question_time.saturating_sub(self.elapsed())
+    }
+
+    fn may_go_on(&mut self) -> bool {
+        self.grace = self.grace.saturating_sub(1);
+        self.grace > 0 || !self.time_left().is_zero()
+    }
+
+    fn cheaply(&self, goal: Term, truth: bool, subject: Term) -> Search {
+        if self.scratch.value(goal) == Some((!truth).into()) {
+            return Search::Impossible;
+        }
+        reason::search(&Problem::new(&self.scratch, goal, truth, subject))
+    }
+
+    fn with_z3(&mut self, goal: Term, truth: bool, subject: Term, at_most: Duration) -> Search {
+        let time = at_most.min(self.query_time).min(self.time_left());
+        if time.is_zero() {
+            return Search::Open;
+        }
+        self.z3_calls += 1;
+        let outcome = smt::search(&Problem::new(&self.scratch, goal, truth, subject), time);
+        tracing::debug!(terms = self.scratch.len(), ?outcome, elapsed = ?self.elapsed(), "asked Z3");
+        outcome
+    }
+
+    /// What the region says of the disjunction of `conditions`, which are among its members.
+    pub fn examine(&mut self, graph: &Graph, region: &mut Region, conditions: &[Term], ask: Ask) -> Findings {
+        let key = self.slice.cut(graph, &mut region.members, conditions);
+        let cached = self.findings.get(&key).copied();
+        let needs_z3 = |findings: Findings| match (findings.can_be_true, findings.can_be_false) {
+            (Some(false), _) | (_, Some(false)) => false,
+            (_, None) => ask != Ask::Nothing,
+            (None, _) => ask == Ask::Everything,
+            _ => false,
+        };
+        if cached.is_some_and(|findings| !needs_z3(findings)) || !self.may_go_on() {
+            return cached.unwrap_or_default();
+        }
+        if self.slice.copy(graph, &mut self.scratch).is_err() {
+            return Findings { can_be_true: Some(false), can_be_false: Some(false) };
+        }
+        let copies = conditions.iter().map(|&condition| self.slice.copy_of(condition));
+        let goal = copies.fold(Term::FALSE, |all, next| self.scratch.binary(Operator::Or, all, next));
+        let mut findings = cached.unwrap_or_else(|| Findings {
+            can_be_true: possible(self.cheaply(goal, true, goal)),
+            can_be_false: possible(self.cheaply(goal, false, goal)),
+        });
+        if ask == Ask::Everything && findings.can_be_true.is_none() && needs_z3(findings) {
+            findings.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, Duration::MAX));
+        }
+        if findings.can_be_false.is_none() && needs_z3(findings) {
+            findings.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, Duration::MAX));
+        }
+        if ask != Ask::Nothing && region.complete {
+            match (findings.can_be_true, findings.can_be_false) {
+                (Some(false), None) => {
+                    findings.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, DOUBLE_CHECK))
+                }
+                (None, Some(false)) => {
+                    findings.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, DOUBLE_CHECK))
+                }
+                _ => {}
+            }
+        }
+        remember(&mut self.findings, key, findings);
+        findings
+    }
+
+    /// The one value that the region allows for `term`, which is among its members.
+    pub fn only_value(&mut self, graph: &Graph, region: &mut Region, term: Term) -> Option<u128> {
+        let key = self.slice.cut(graph, &mut region.members, &[term]);
+        if let Some(&known) = self.forced.get(&key) {
+            return known;
+        }
+        self.slice.copy(graph, &mut self.scratch).ok()?;
+        let subject = self.slice.copy_of(term);
+        let search = |prover: &mut Self, goal, truth| {
+            prover.cheaply(goal, truth, subject).or(|| prover.with_z3(goal, truth, subject, Duration::MAX))
+        };
+        let only = match self.scratch.value(subject) {
+            Some(value) => Some(value),
+            None => {
+                let Search::Found(value) = search(self, Term::TRUE, true) else { return None };
+                let constant = self.scratch.constant(graph.width(term), value);
+                let same = self.scratch.compare(Comparison::Eq, subject, constant);
+                (!possible(search(self, same, false))?).then_some(value)
+            }
+        };
+        remember(&mut self.forced, key, only);
+        only
+    }
+}
