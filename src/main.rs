@@ -1,1 +1,75 @@
-fn main() {}
+//! The `retrocheck` command.
+//!
+//! Each subcommand is a module of `commands`. `check` hands the stored runs to `batch`, which gives `Results`: plain
+//! data, from which `report` writes each format.
+//!
+//! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; and
+//! whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
+
+#[cfg(any())] // PENDING: delete these lines when replay exports Checker
+mod batch;
+mod cli;
+mod commands;
+mod report;
+#[cfg(any())] // PENDING: delete these lines when replay exports Checker
+mod results;
+mod store;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::cli::{Cli, Command};
+
+/// The exit status of every subcommand but `cc`, which gives the compiler's.
+#[derive(Clone, Copy)]
+enum Status {
+    Success = 0,
+    Violated = 1,
+    Error = 2,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+fn main() -> ExitCode {
+    run(Cli::from_arguments(std::env::args_os().collect())).unwrap_or_else(|error| {
+        terminal::error(&error);
+        Status::Error.into()
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    start_logging(cli.verbose)?;
+    match cli.command {
+        Command::Cc(options) => commands::cc::run(options),
+        #[cfg(any())] // PENDING: delete these lines when replay exports Checker
+        Command::Check(options) => commands::check::run(&options).map(Into::into),
+        Command::Runs(options) => commands::runs::run(&options).map(Into::into),
+        Command::Header => commands::header::run().map(Into::into),
+    }
+}
+
+fn start_logging(verbosity: u8) -> Result<()> {
+    let filter = match (verbosity, std::env::var("RETROCHECK_LOG")) {
+        (0, Ok(filter)) if !filter.is_empty() => {
+            filter.parse().context("RETROCHECK_LOG should be like `debug` or `retrocheck_replay=trace`")?
+        }
+        (0, _) => return Ok(()),
+        (1, _) => Targets::new().with_default(Level::DEBUG),
+        _ => Targets::new().with_default(Level::TRACE),
+    };
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+    Ok(())
+}

@@ -2,7 +2,7 @@
 // every year from 40 to 70. Nobody who opted out gets a letter.
 #include "letters.h"
 
-#include "retrocheck.h"
+#include <retrocheck.h>
 
 #define FIRST_AGE 50
 #define FIRST_HIGH_RISK_AGE 40

@@ -1,0 +1,76 @@
+//! The command line. Each subcommand's own options are in its module.
+
+use std::ffi::OsString;
+
+use clap::{ArgAction, Parser, Subcommand};
+
+use crate::commands::{cc, runs};
+
+/// Record a C program's runs, add an assertion later, and learn which runs broke it.
+#[derive(Parser)]
+#[command(name = "retrocheck", version)]
+pub struct Cli {
+    /// Log to standard error; twice for more. RETROCHECK_LOG=debug does the same
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 100)]
+    pub verbose: u8,
+
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Stand in for the C compiler, and build a program that records its runs
+    #[command(override_usage = cc::USAGE, after_help = cc::OPTIONS, disable_help_flag = true)]
+    Cc(cc::Options),
+    /// Check annotations on every stored run
+    #[command(after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error.")]
+    #[cfg(any())] // PENDING: delete these lines when replay exports Checker
+    Check(crate::commands::check::Options),
+    /// List the runs in the store, oldest first
+    Runs(runs::Options),
+    /// Print retrocheck.h, so that a program that calls retrocheck_label() also builds with a plain compiler
+    Header,
+}
+
+impl Cli {
+    /// Exits with status 2 on a mistake. What follows `cc` never meets our parser, to which `-v` and `--` mean something.
+    pub fn from_arguments(mut arguments: Vec<OsString>) -> Self {
+        // No option before the subcommand takes a value.
+        let subcommand = (1..arguments.len()).find(|&index| !arguments[index].as_encoded_bytes().starts_with(b"-"));
+        let for_compiler = match subcommand {
+            Some(index) if arguments[index] == "cc" => arguments.split_off(index + 1),
+            _ => Vec::new(),
+        };
+        let mut cli = Self::parse_from(arguments);
+        if let Command::Cc(options) = &mut cli.command {
+            options.arguments = for_compiler;
+        }
+        cli
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Cli {
+        Cli::from_arguments(line.split(' ').map(OsString::from).collect())
+    }
+
+    #[test]
+    fn all_that_follows_cc_is_the_compilers() {
+        let cli = parse("retrocheck -v cc -v --help -- cc --version");
+        let Command::Cc(options) = cli.command else { panic!("not cc") };
+        assert_eq!(cli.verbose, 1);
+        assert_eq!(options.arguments, ["-v", "--help", "--", "cc", "--version"]);
+    }
+
+    #[cfg(any())] // PENDING: delete these lines when replay exports Checker
+    #[test]
+    fn a_folder_named_cc_is_not_the_subcommand() {
+        let cli = parse("retrocheck check cc -v");
+        assert!(matches!(cli.command, Command::Check(_)));
+        assert_eq!(cli.verbose, 1);
+    }
+}

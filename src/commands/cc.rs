@@ -1,0 +1,27 @@
+//! `retrocheck cc`: the compiler's stand-in.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+pub const USAGE: &str = "retrocheck cc [--record=path|inputs] [--record-fn=NAME]... [--store=DIR] <clang arguments>";
+
+pub const OPTIONS: &str = "\
+Options after `cc`:
+  --record=path     Record decisions and shapes, but no input values (the default)
+  --record=inputs   Also record the values that came from outside
+  --record-fn=NAME  Make each outermost call of this function a run, and not each process
+  --store=DIR       Where the program puts its runs unless RETROCHECK_STORE is set [default: .retrocheck]
+
+Every other argument goes to clang.";
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(skip)]
+    pub arguments: Vec<OsString>,
+}
+
+pub fn run(options: Options) -> Result<ExitCode> {
+    Ok(retrocheck_recorder::cc(options.arguments)?)
+}

@@ -1,0 +1,15 @@
+//! One module for each format of report.
+
+pub mod jsonl;
+pub mod table;
+#[cfg(any())] // PENDING: delete these lines when replay exports Checker
+pub mod text;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// JSON Lines, for programs
+    Jsonl,
+}

@@ -1,0 +1,85 @@
+//! Finding the store, and keeping account of what in it could not be used.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Result, bail};
+use retrocheck_traces::format::DEFAULT_STORE;
+use retrocheck_traces::{Run, Store, StoreError};
+
+use crate::terminal::{self, Advice, counted};
+
+const HOW_TO_RECORD: &str = "build the program with `retrocheck cc` and run it; \
+                             if its runs go to another folder, name that with --store or RETROCHECK_STORE";
+
+#[derive(clap::Args)]
+pub struct StoreOptions {
+    /// The folder of recorded runs [default: $RETROCHECK_STORE, or else .retrocheck]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+}
+
+/// A store that has at least one run.
+pub struct Stored {
+    pub store: Store,
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    pub problems: Problems,
+}
+
+impl StoreOptions {
+    pub fn open(&self) -> Result<Stored> {
+        let path = self.path();
+        let store = match Store::open(&path) {
+            Ok(store) => store,
+            Err(error @ (StoreError::Missing { .. } | StoreError::NotAStore { .. })) => {
+                bail!(Advice::new(error, HOW_TO_RECORD))
+            }
+            Err(error) => bail!(error),
+        };
+        let listing = store.runs()?;
+        let problems = Problems::default();
+        listing.problems.iter().for_each(|problem| problems.add(problem));
+
+        if listing.runs.is_empty() {
+            if problems.report() {
+                bail!("no run in the store `{}` could be read", path.display());
+            }
+            bail!(Advice::new(format!("the store `{}` has no runs", path.display()), HOW_TO_RECORD));
+        }
+        tracing::debug!(store = ?path, runs = listing.runs.len(), "listed the store");
+        Ok(Stored { store, runs: listing.runs, problems })
+    }
+
+    fn path(&self) -> PathBuf {
+        // An empty variable counts as unset, as it does for a recorded program.
+        let from_environment = || std::env::var_os("RETROCHECK_STORE").filter(|path| !path.is_empty());
+        self.store.clone().or_else(|| from_environment().map(PathBuf::from)).unwrap_or_else(|| DEFAULT_STORE.into())
+    }
+}
+
+/// What kept some runs from being listed or checked. Many runs may share one problem.
+#[derive(Default)]
+pub struct Problems(Mutex<BTreeSet<String>>);
+
+impl Problems {
+    pub fn add(&self, problem: impl Display) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(problem.to_string());
+    }
+
+    /// Names each problem on standard error, and tells whether there was any.
+    #[must_use = "a problem must show in the exit status"]
+    pub fn report(self) -> bool {
+        let problems = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for problem in &problems {
+            terminal::message("error", problem);
+        }
+        if !problems.is_empty() {
+            let count = counted(problems.len(), "error");
+            terminal::message("note", format!("after {count}, some runs may be left out or `unknown`"));
+        }
+        !problems.is_empty()
+    }
+}

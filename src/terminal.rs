@@ -1,0 +1,133 @@
+//! Writing for people: messages, counts and times, and users' text made harmless.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use indicatif::HumanCount;
+use jiff::{Timestamp, tz::TimeZone};
+use retrocheck_recorder::RecorderError;
+use retrocheck_spec::Diagnostics;
+
+/// An error that comes with what to do about it.
+#[derive(Debug)]
+pub struct Advice {
+    problem: String,
+    remedy: &'static str,
+}
+
+impl Advice {
+    pub fn new(problem: impl Display, remedy: &'static str) -> Self {
+        Self { problem: problem.to_string(), remedy }
+    }
+}
+
+impl Display for Advice {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.problem)
+    }
+}
+
+impl std::error::Error for Advice {}
+
+/// Writes the command's answer. A reader that has seen enough, such as `head`, is no error.
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
+
+pub fn error(error: &anyhow::Error) {
+    if let Some(mistakes) = error.downcast_ref::<Diagnostics>() {
+        return diagnostics(mistakes);
+    }
+    let text = describe(error);
+    if error.is::<RecorderError>() {
+        // Among a build's output, it must be plain who speaks. It may quote lines of clang's.
+        return lines_to_stderr(&format!("retrocheck: error: {text}"));
+    }
+    message("error", text);
+    if let Some(advice) = error.downcast_ref::<Advice>() {
+        message("help", advice.remedy);
+    }
+}
+
+/// An error with its causes, leaving out those that it already quotes.
+pub fn describe(error: &anyhow::Error) -> String {
+    let mut text = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}
+
+/// One line on standard error.
+pub fn message(kind: &str, text: impl Display) {
+    to_stderr(&format!("{kind}: {}", escape(&text.to_string())));
+}
+
+pub fn diagnostics(diagnostics: &Diagnostics) {
+    lines_to_stderr(&diagnostics.to_string());
+}
+
+fn lines_to_stderr(text: &str) {
+    text.lines().for_each(|line| to_stderr(&escape(line)));
+}
+
+fn to_stderr(line: &str) {
+    // There is nowhere left to report a failure, and `eprintln!` would panic.
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Spells out the characters with which text could move the cursor, start a line or reorder what is around it.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if is_active(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    escaped.into()
+}
+
+/// `10,000`.
+pub fn number(count: usize) -> HumanCount {
+    HumanCount(count as u64)
+}
+
+/// `1 run`, `10,000 runs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn local_time(time: SystemTime) -> String {
+    match Timestamp::try_from(time) {
+        Ok(time) => time.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string(),
+        Err(_) => "unknown time".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_characters_that_act_are_escaped() {
+        assert_eq!(escape("Zoë's \"naïve\" C:\\ 患者"), "Zoë's \"naïve\" C:\\ 患者");
+        assert_eq!(escape("a\x1b[2J\r\n\u{9b}\u{202e}é"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}é");
+    }
+
+    #[test]
+    fn a_cause_is_told_once() {
+        let error = anyhow::anyhow!("disk full").context("cannot write: disk full").context("run 7");
+        assert_eq!(describe(&error), "run 7: cannot write: disk full");
+    }
+}
