@@ -34,7 +34,12 @@ fn every_kind_of_executable_records() {
 #[test]
 fn a_library_exports_nothing_of_the_runtime() {
     let bench = Bench::empty();
-    bench.link("library", "plain.so", &LinkRecord { shared: true, ..LinkRecord::default() }, &["-shared", "-fPIC"]);
+    bench.link(
+        "library",
+        "plain.so",
+        &LinkRecord { shared: true, ..LinkRecord::default() },
+        &["-shared", "-fPIC", "-nostartfiles"],
+    );
     let bytes = fs::read(bench.path("plain.so")).unwrap();
     let file = object::File::parse(&*bytes).unwrap();
     let exported: Vec<_> = file.dynamic_symbols().filter(|symbol| symbol.scope() == SymbolScope::Dynamic).collect();

@@ -10,6 +10,9 @@ const AT_SYSINFO_EHDR: usize = 33;
 /// glibc allocates memory for the values of later keys.
 const KEYS_WITHOUT_MALLOC: u32 = 32;
 
+// A link with `-nostartfiles` has none.
+core::arch::global_asm!(".weak __dso_handle", ".hidden __dso_handle");
+
 unsafe extern "C" {
     static mut __environ: *const *const u8;
     static __libc_stack_end: *const usize;
@@ -75,7 +78,10 @@ pub fn at_exit(handler: extern "C" fn(usize)) -> bool {
 
 /// `handler` runs in each child of `fork`, until this module is unloaded.
 pub fn at_fork(handler: extern "C" fn()) {
-    keeping_errno(|| __register_atfork(0, 0, handler, &raw const __dso_handle));
+    let module = core::hint::black_box(&raw const __dso_handle);
+    if !module.is_null() {
+        keeping_errno(|| __register_atfork(0, 0, handler, module));
+    }
 }
 
 /// Has a function called when a thread ends.

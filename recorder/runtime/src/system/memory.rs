@@ -16,6 +16,7 @@ const MAP_NORESERVE: usize = 0x4000;
 /// Keeps huge pages away, which would cost more to clear than a short process runs for.
 const MAP_STACK: usize = 0x20000;
 const PRIVATE_ZEROS: usize = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
+const MADV_RANDOM: usize = 1;
 const MADV_WIPEONFORK: usize = 18;
 
 pub fn allocate(length: usize) -> Option<usize> {
@@ -40,7 +41,12 @@ pub fn share(file: &File, length: usize) -> Option<usize> {
 /// The range must be ours. After a failure it may not be mapped at all.
 pub unsafe fn replace_with_file(address: usize, length: usize, file: &File) -> Option<usize> {
     // SAFETY: the caller owns the range.
-    unsafe { syscall(SYS_MMAP, [address, length, PROT_READ_WRITE, MAP_SHARED | MAP_FIXED, file.descriptor]) }
+    unsafe {
+        syscall(SYS_MMAP, [address, length, PROT_READ_WRITE, MAP_SHARED | MAP_FIXED, file.descriptor])?;
+        // Otherwise the first fault reads ahead, and fills the page cache with the file's hole.
+        syscall(SYS_MADVISE, [address, length, MADV_RANDOM]);
+    }
+    Some(address)
 }
 
 /// # Safety
