@@ -112,19 +112,29 @@ impl<'a> Subject<'a> {
             return match () {
                 () if self.home > closeness => Kinship::Other,
                 () if is_same_text => Kinship::Same,
-                () if likeness >= ALIKE => Kinship::Unsure,
+                () if likeness >= UNLIKE => Kinship::Unsure,
                 () => Kinship::Other,
             };
         }
         let is_main = self.function.name == "main";
         let mut others = old.code.functions.iter().filter(|function| function.key != self.function.key);
         let shares_functions = others.any(|function| defines(&self.file.code, function.key));
-        let stands_elsewhere = closeness == 0 || (self.home > closeness && old.path.exists());
-        match () {
-            () if likeness >= ALIKE || (closeness > 0 && shares_functions && !stands_elsewhere) => Kinship::Same,
-            () if closeness > 0 && !is_main && !stands_elsewhere => Kinship::Same,
-            () if is_main && likeness < UNLIKE && !shares_functions && stands_elsewhere => Kinship::Other,
-            () => Kinship::Unsure,
+        // Both files were built and both are still there: two programs, or two checkouts of one.
+        let stands_apart = self.home > closeness && old.path.exists();
+        let is_similar_file =
+            || Shingles::new(&old.code.tokens).likeness(&Shingles::new(&self.file.code.tokens)) >= ALIKE;
+        let is_same = match (closeness, stands_apart) {
+            _ if is_same_text => true,
+            (0, true) => false,
+            (0, false) => likeness >= ALIKE || (likeness >= UNLIKE && shares_functions && is_similar_file()),
+            (_, true) => likeness >= ALIKE && (shares_functions || closeness > 1),
+            (_, false) => likeness >= ALIKE || shares_functions || !is_main,
+        };
+        let is_other_program = is_main && likeness < UNLIKE && !shares_functions && (closeness == 0 || stands_apart);
+        match (is_same, is_other_program) {
+            (true, _) => Kinship::Same,
+            (false, true) => Kinship::Other,
+            (false, false) => Kinship::Unsure,
         }
     }
 

@@ -23,7 +23,7 @@ struct Range {
     variable: Variable,
     low: Expr,
     high: Expr,
-    /// What the guard tests before it evaluates the bounds, and which may keep them from failing.
+    /// What the guard tests before it evaluates the bounds, where either can fail.
     premises: Vec<Expr>,
 }
 
@@ -110,25 +110,24 @@ fn range(facts: &[Fact], open: &[Binder], binder: &Binder) -> Option<(usize, Ran
         (bits <= ENUMERABLE_BITS || (side == Side::Low && !signed)).then(|| build::integer(limit((bits, signed), side)))
     };
     let ids: Vec<VariableId> = open.iter().map(|binder| binder.id).collect();
+    // A bound from further on would skip values for which this fact fails the visit.
+    let fails_for_some = |fact: &Fact| build::nodes(fact.expr).any(|(node, _)| can_fail(node) && mentions(node, &ids));
+    let facts = &facts[..facts.iter().position(fails_for_some).unwrap_or(facts.len())];
     let mut search = Search::new(facts, &ids, &implicit);
     let (low, high) = (search.bound(binder.id, Side::Low)?, search.bound(binder.id, Side::High)?);
     let last = search.used.iter().copied().max().unwrap_or(0);
-    let mut premises = Vec::new();
-    if may_fail(&low) || may_fail(&high) {
-        for (index, fact) in facts[..last].iter().enumerate() {
-            if !mentions(fact.expr, &ids) {
-                premises.push(if fact.truth { fact.expr.clone() } else { build::not(fact.expr.clone()) });
-            } else if !search.used.contains(&index) && may_fail(fact.expr) {
-                // It may be what keeps the bound from being read, and cannot be tested outside the loop.
-                return None;
-            }
-        }
+    let closed = facts[..last].iter().filter(|fact| !mentions(fact.expr, &ids));
+    let mut premises: Vec<Expr> =
+        closed.map(|fact| if fact.truth { fact.expr.clone() } else { build::not(fact.expr.clone()) }).collect();
+    if !premises.iter().chain([&low, &high]).flat_map(build::nodes).any(|(node, _)| can_fail(node)) {
+        premises.clear();
     }
     Some((last, Range { variable: Variable { id: binder.id, name: binder.word.text.clone() }, low, high, premises }))
 }
 
-fn may_fail(expr: &Expr) -> bool {
-    build::nodes(expr).any(|(node, _)| match &node.kind {
+/// Whether this node can fail where its operands do not.
+fn can_fail(node: &Expr) -> bool {
+    match &node.kind {
         Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
         Kind::Element { .. } => true,
         Kind::Arithmetic(
@@ -137,7 +136,7 @@ fn may_fail(expr: &Expr) -> bool {
             right,
         ) => !matches!(&right.kind, Kind::Integer(value) if *value > 0.into()),
         _ => false,
-    })
+    }
 }
 
 /// The tests that keep a variable within its C type, where its range may go beyond it.

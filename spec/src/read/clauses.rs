@@ -53,9 +53,8 @@ pub fn clauses(mut tokens: &[Token]) -> Vec<Clause<'_>> {
                 assert(after_behaviors, Some(first))
             }
             word if among(ASSERTIONS, word) && !qualifies_another => assert(text, None),
-            word if in_ghost_code && !among(DECLARATIONS, word) && !among("requires ensures loop", word) => {
-                unchecked(String::new(), true)
-            }
+            "else" if in_ghost_code => continue,
+            word if in_ghost_code && !is_keyword(word) => unchecked("`ghost`".to_owned(), true),
             "loop" | "global" | "complete" | "disjoint" | "check" => {
                 unchecked(format!("`{} {second}`", first.text), false)
             }

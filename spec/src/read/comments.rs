@@ -41,7 +41,7 @@ fn is_foreign(content: &str, tokens: &[Token]) -> bool {
     let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return true };
     let is_tight = !content.starts_with(char::is_whitespace);
     if is_tight && content.ends_with('@') && !content.contains('\n') {
-        return !first.is("assert");
+        return !(first.is("assert") || (is_keyword(&first.text) && last.is(";")));
     }
     if is_keyword(&first.text) {
         return false;

@@ -120,10 +120,8 @@ impl Reader {
                 Clause::Unchecked { what, tokens, declares } => {
                     let words = tokens.iter().filter(|token| declares && token.kind == Kind::Word);
                     self.spec.today.logic_words.extend(words.map(|token| token.text.clone()));
-                    if !what.is_empty() {
-                        let text = format!("{what} is not supported, so this clause is not checked");
-                        self.spec.warnings.warning(&file.text, &Message::new(tokens[0].span.clone(), text));
-                    }
+                    let text = format!("{what} is not supported, so this clause is not checked");
+                    self.spec.warnings.warning(&file.text, &Message::new(tokens[0].span.clone(), text));
                 }
             }
         }

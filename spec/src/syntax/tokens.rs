@@ -87,6 +87,9 @@ pub fn spell(tokens: &[Token], source: &str) -> String {
             let is_word = |token: &Token| token.kind != Kind::Symbol;
             let apart = match before.is_expanded && token.is_expanded {
                 true => is_word(before) && is_word(token),
+                false if (before.is_expanded || token.is_expanded) && (before.nesting() > 0 || token.nesting() < 0) => {
+                    false
+                }
                 false => before.span.end < token.span.start,
             };
             text.extend(apart.then_some(' '));

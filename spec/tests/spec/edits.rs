@@ -1,0 +1,70 @@
+//! Functions that were edited after the build.
+
+use crate::project::Project;
+
+/// Where `@` in today's body lands in the old one, in which `|` is a line break.
+#[track_caller]
+fn follows(old: &str, today: &str, condition: &str, expected: &str) {
+    let project = Project::new();
+    let file = |body: &str| {
+        format!("int g, a(void), b(void), c(void);\nint f(int x, int y) {{\n{}\n}}\n", body.replace(" | ", "\n"))
+    };
+    let build = project.write("f.c", file(old)).build(&["f.c"]);
+    project.write("f.c", file(&today.replace('@', &format!("/*@ assert {condition}; */"))));
+    assert_eq!(project.outcomes("f.c", &[&build])[0][0].trim_start_matches("0: "), expected, "{today}");
+}
+
+#[test]
+fn a_mend_next_to_the_place_keeps_it() {
+    follows("y = x < 70; | return y;", "y = x <= 70; @ return y;", "y", "return y;");
+    follows("a(); | y = x < 70; | return y;", "a(); @ y = b(); return y;", "y", "y = x < 70;");
+    follows("a(); | c();", "a(); if (!x) return 0; @ c();", "x", "c();");
+    follows("y = 9 / x; | c();", "if (x) y = 9 / x; @ c();", "x", "c();");
+    follows("if (x > 1) { | a(); | b(); | }", "if (x >= 1) { a(); @ b(); }", "x", "b();");
+    follows("while (x) { | a(); | } // loop", "c(); while (x) { b(); a(); @ }", "x", "} // loop");
+}
+
+#[test]
+fn braces_are_only_layout() {
+    follows("if (x) | a(); | c();", "if (x) { @ a(); } c();", "x", "a();");
+    follows("if (x) | a(); | c();", "if (x) { a(); } @ c();", "x", "c();");
+    follows("if (x) { | a(); | } | c();", "if (x) a(); @ c();", "x", "c();");
+    follows("if (x) | a(); | c();", "if (x) { a(); @ } c();", "x", "doubt");
+}
+
+#[test]
+fn an_uncertain_place_is_a_doubt() {
+    follows("a(); | b(); | c();", "a(); @ c();", "x", "doubt");
+    follows("x++; | x++;", "x++; @ x++; x++;", "x", "doubt");
+    follows("a(); | b(); | c();", "b(); c(); @ a();", "x", "doubt");
+    follows("a(); | c();", "a(); x = 1; @ y = 2; c();", "x", "doubt");
+    follows("a(); | b();", "if (x) { a(); @ b(); }", "x", "doubt");
+    follows("if (x) a();", "if (x) a(); else { @ }", "x", "doubt");
+    follows("if (x) { a(); } else { b(); }", "if (!x) { @ b(); } else { a(); }", "x", "doubt");
+    follows(
+        "if (y) a(); else if (x == 3) { b(); }",
+        "if (y) a(); else if (x == 2) { @ b(); } else if (x == 3) { b(); }",
+        "x",
+        "doubt",
+    );
+    follows("switch (x) { case 1: a(); break; }", "switch (x) { case 1: a(); break; case 2: b(); @ }", "x", "doubt");
+    follows("a(); | c();", "a(); | #ifdef DEBUG | @ | #endif | c();", "x", "doubt");
+}
+
+#[test]
+fn a_name_that_is_new_or_means_something_else_is_a_doubt() {
+    follows("a(); | c();", "int z = 1; a(); @ c();", "z", "doubt");
+    follows("a(); | c();", "int g = 1; a(); @ c();", "g", "doubt");
+    follows("a(); | c();", "int g = 1; a(); @ c();", "x", "c();");
+    follows("int z = 0; | a(); | c();", "int *z = 0; a(); @ c();", "*z", "doubt");
+}
+
+#[test]
+fn a_name_that_one_build_has_is_no_mistake_in_another() {
+    let project = Project::new();
+    let text = "void f(void) {\n//@ assert FLAG;\n}\n";
+    project.write("a.c", text);
+    let (with, without) = (project.build(&["a.c -DFLAG"]), project.build(&["a.c"]));
+    assert_eq!(project.outcomes("a.c", &[&with, &without]), [["0: }"], ["doubt"]]);
+    assert!(project.bind("a.c", &[&without]).unwrap_err().contains("`FLAG` is not declared here"));
+}

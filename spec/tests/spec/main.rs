@@ -1,0 +1,10 @@
+//! The crate through its public API, on small C files that clang surveys.
+
+mod edits;
+mod expressions;
+mod identity;
+mod limits;
+mod places;
+mod printer;
+mod project;
+mod reading;
