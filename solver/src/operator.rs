@@ -3,14 +3,21 @@
 /// All ones in the low `width` bits.
 #[inline]
 pub(crate) fn mask(width: u32) -> u128 {
-    if width >= 128 { u128::MAX } else { (1 << width) - 1 }
+    match width {
+        ..64 => ((1u64 << width) - 1).into(),
+        64..128 => (1 << width) - 1,
+        _ => u128::MAX,
+    }
 }
 
 /// The low `width` bits read as two's complement.
 #[inline]
 pub(crate) fn signed(width: u32, value: u128) -> i128 {
-    let spare = 128 - width;
-    ((value << spare) as i128) >> spare
+    if width <= 64 {
+        ((value as i64) << (64 - width) >> (64 - width)).into()
+    } else {
+        (value as i128) << (128 - width) >> (128 - width)
+    }
 }
 
 /// An operation on two values of one width, total as in SMT-LIB.

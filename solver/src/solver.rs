@@ -62,6 +62,11 @@ impl Solver {
         &self.graph
     }
 
+    #[cfg(test)]
+    pub(crate) fn set_sizes(&mut self, sizes: crate::decide::Sizes) {
+        self.decider.sizes = sizes;
+    }
+
     pub fn set_limits(&mut self, limits: Limits) {
         self.decider.limits = limits;
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::index::{Index, Region};
 use super::prover::{Ask, Findings, Prover};
-use super::{Answer, CLOSE, MEDIUM, SMALL};
+use super::{Answer, Sizes};
 use crate::graph::{Graph, Node, Term};
 use crate::operator::Operator;
 
@@ -45,6 +45,7 @@ pub(super) fn disjuncts(graph: &mut Graph, conditions: &[Term]) -> Option<Vec<Te
 /// The state of one question.
 pub(super) struct Question<'a> {
     graph: &'a Graph,
+    sizes: Sizes,
     index: &'a mut Index,
     prover: &'a mut Prover,
     last_separate_call: u64,
@@ -61,9 +62,9 @@ struct Group {
 }
 
 impl<'a> Question<'a> {
-    pub fn new(graph: &'a Graph, index: &'a mut Index, prover: &'a mut Prover) -> Self {
+    pub fn new(graph: &'a Graph, sizes: Sizes, index: &'a mut Index, prover: &'a mut Prover) -> Self {
         let last_separate_call = prover.z3_calls + SEPARATE_CALLS;
-        Self { graph, index, prover, last_separate_call, sometimes: false, undecided: false }
+        Self { graph, sizes, index, prover, last_separate_call, sometimes: false, undecided: false }
     }
 
     /// `None` if time ran out. The index has been prepared for `conditions`.
@@ -86,7 +87,7 @@ impl<'a> Question<'a> {
             if graph.is_pinned(seed) || self.index.has_reached(seed) {
                 continue;
             }
-            let mut region = self.index.component(graph, seed, MEDIUM);
+            let mut region = self.index.component(graph, seed, self.sizes.medium);
             let is_asked = |&term: &Term| graph.width(term) == 1 && !graph.is_pinned(term) && asked.contains(&term);
             let conditions: Vec<Term> = region.members.iter().copied().filter(is_asked).collect();
             if !region.complete {
@@ -94,7 +95,7 @@ impl<'a> Question<'a> {
                 continue;
             }
             let size = region.members.len();
-            let ask = if size <= SMALL { self.separately() } else { Ask::Nothing };
+            let ask = if size <= self.sizes.small { self.separately() } else { Ask::Nothing };
             let findings = self.examine(&mut region, &conditions, ask)?;
             if !self.record(findings) {
                 if ask == Ask::Nothing {
@@ -141,7 +142,10 @@ impl<'a> Question<'a> {
     fn sift(&mut self, conditions: Vec<Term>) -> ControlFlow<Answer, Vec<Term>> {
         let mut left = Vec::new();
         for condition in conditions {
-            if self.examine_near(&[condition], CLOSE, self.separately())?.can_be_true != Some(false) {
+            let ask = if self.separately() == Ask::Nothing { Ask::Nothing } else { Ask::Briefly };
+            if self.examine_near(&[condition], self.sizes.closest, Ask::Nothing)?.can_be_true != Some(false)
+                && self.examine_near(&[condition], self.sizes.close, ask)?.can_be_true != Some(false)
+            {
                 left.push(condition);
             }
         }
@@ -152,15 +156,20 @@ impl<'a> Question<'a> {
         let mut batch = Group::default();
         let count = groups.len();
         for (position, group) in groups.into_iter().enumerate() {
-            batch.conditions.extend(if group.size > SMALL { self.sift(group.conditions)? } else { group.conditions });
+            batch.conditions.extend(if group.size > self.sizes.small {
+                self.sift(group.conditions)?
+            } else {
+                group.conditions
+            });
             batch.size += group.size;
-            if (batch.size >= SMALL || position + 1 == count) && !batch.conditions.is_empty() {
+            if (batch.size >= self.sizes.small || position + 1 == count) && !batch.conditions.is_empty() {
                 let Group { conditions, size } = std::mem::take(&mut batch);
-                if size > 2 * SMALL && self.examine_near(&conditions, SMALL, self.in_full())?.can_be_true == Some(false)
+                if size > 2 * self.sizes.small
+                    && self.examine_near(&conditions, self.sizes.small, self.in_full())?.can_be_true == Some(false)
                 {
                     continue;
                 }
-                let findings = self.examine_near(&conditions, size + MEDIUM, self.in_full())?;
+                let findings = self.examine_near(&conditions, size + self.sizes.medium, self.in_full())?;
                 self.undecided |= !self.record(findings);
             }
         }
@@ -172,9 +181,10 @@ impl<'a> Question<'a> {
         conditions.sort_unstable();
         let mut unsettled = 0;
         for batch in self.sift(conditions)?.chunks(BATCH) {
-            let mut findings = self.examine_near(batch, SMALL + batch.len() * CLOSE, self.in_full())?;
+            let mut findings =
+                self.examine_near(batch, self.sizes.small + batch.len() * self.sizes.close, self.in_full())?;
             if findings.can_be_true != Some(false) {
-                let wider = self.examine_near(batch, MEDIUM, Ask::Nothing)?;
+                let wider = self.examine_near(batch, self.sizes.medium, Ask::Nothing)?;
                 findings = if wider.can_be_true == Some(false) { wider } else { findings };
             }
             self.undecided |= !self.record(findings);

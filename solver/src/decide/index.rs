@@ -3,11 +3,15 @@
 //! Two terms are neighbours if one is an operand of the other and that operand is not pinned. The index from operands
 //! to their users is built only when a question is asked, and only for the facts that are new since the last one.
 
+use std::collections::VecDeque;
+
 use crate::Contradiction;
-use crate::graph::{Graph, Term};
+use crate::graph::{Graph, Node, Term};
+use crate::operator::Relation;
 
 /// How many neighbours a walk may look at for each term that it may take.
 const LOOKS_A_TERM: usize = 8;
+const USERS_A_TURN: usize = 4;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Below {
@@ -31,9 +35,10 @@ impl Users {
         self.first[operand.index()] = self.links.len() as u32;
     }
 
-    fn of(&self, term: Term) -> impl Iterator<Item = Term> {
+    fn of(&self, term: Term, wanted: bool) -> impl Iterator<Item = Term> {
         let link = |at: u32| at.checked_sub(1).map(|at| self.links[at as usize]);
-        std::iter::successors(link(self.first[term.index()]), move |&(_, next)| link(next)).map(|(user, _)| user)
+        std::iter::successors(link(if wanted { self.first[term.index()] } else { 0 }), move |&(_, next)| link(next))
+            .map(|(user, _)| user)
     }
 }
 
@@ -153,23 +158,38 @@ impl Index {
             limit: limit.max(seeds.len() * 2),
         };
         let mut complete = seeds.iter().all(|&seed| walk.take(seed));
-        // The seeds' own structure matters most, but must leave room for facts.
+        // The seeds' own structure matters most, but must leave room for other facts.
         let mut next = 0;
         while complete && next < walk.members.len() && walk.members.len() < walk.limit / 2 {
-            complete = open_operands(graph, walk.members[next]).all(|operand| walk.take(operand));
+            let term = walk.members[next];
+            let rivals = (!whole_question).then(|| facts_on_same_pair(graph, term)).into_iter().flatten();
+            complete = open_operands(graph, term).chain(rivals).all(|neighbour| walk.take(neighbour));
             next += 1;
         }
+        // Terms take turns to add a few users each, so that one with very many cannot crowd out the rest.
         let mut looks = 0..walk.limit * LOOKS_A_TERM;
+        let mut waiting = VecDeque::new();
         next = 0;
-        while complete && let Some(&term) = walk.members.get(next) {
-            next += 1;
-            complete = open_operands(graph, term).all(|operand| walk.take(operand));
-            if complete && !graph.is_pinned(term) {
-                let askers = self.question_users.of(term).take_while(|_| whole_question);
-                complete = self.path_users.of(term).chain(askers).all(|user| {
+        while complete {
+            let fresh = walk.members.get(next).copied().map(|term| {
+                next += 1;
+                complete = open_operands(graph, term).all(|operand| walk.take(operand));
+                let askers = self.question_users.of(term, whole_question && !graph.is_pinned(term));
+                self.path_users.of(term, !graph.is_pinned(term)).chain(askers)
+            });
+            if fresh.is_none() && waiting.is_empty() {
+                break;
+            }
+            for mut users in fresh.into_iter().chain(waiting.pop_front()) {
+                let mut taken = 0;
+                for user in users.by_ref().take(USERS_A_TURN) {
                     let says_nothing = graph.is_pinned(user) && !graph.is_fact(user);
-                    looks.next().is_some() && (says_nothing || walk.take(user))
-                });
+                    complete = complete && looks.next().is_some() && (says_nothing || walk.take(user));
+                    taken += 1;
+                }
+                if taken == USERS_A_TURN {
+                    waiting.push_back(users);
+                }
             }
         }
         Region { members: walk.members, complete }
@@ -202,4 +222,18 @@ impl Walk<'_> {
 
 fn open_operands(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
     graph.node(term).operands().filter(|&operand| !graph.is_pinned(operand))
+}
+
+/// If `term` is a comparison, the facts that compare the same two terms.
+fn facts_on_same_pair(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
+    let pair = match graph.node(term) {
+        Node::Compare(_, a, b) if !graph.is_pinned(term) => Some((a, b)),
+        _ => None,
+    };
+    let nodes = pair.into_iter().flat_map(|(a, b)| {
+        [Relation::Equal, Relation::Below, Relation::Less]
+            .into_iter()
+            .flat_map(move |relation| [Node::Compare(relation, a, b), Node::Compare(relation, b, a)])
+    });
+    nodes.filter_map(|node| graph.find(node, 1)).filter(|&found| graph.is_fact(found))
 }

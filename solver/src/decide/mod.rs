@@ -13,12 +13,20 @@ use self::prover::Prover;
 use crate::graph::{Graph, Term};
 use crate::range::Range;
 
-/// How many terms count as close to one condition.
-const CLOSE: usize = 64;
-/// A component of up to this many terms goes to Z3 whole, with no try at its parts first.
-const SMALL: usize = 1024;
-/// Answers are exact for components of up to this many terms.
-const MEDIUM: usize = 32_768;
+/// The sizes of the regions that are tried, in terms.
+#[derive(Clone, Copy)]
+pub(crate) struct Sizes {
+    /// Enough for one comparison and the facts on the same two terms.
+    pub closest: usize,
+    /// What counts as close to one condition.
+    pub close: usize,
+    /// A component up to this size goes to Z3 whole, with no try at its parts first.
+    pub small: usize,
+    /// Answers are exact for components up to this size.
+    pub medium: usize,
+}
+
+const SIZES: Sizes = Sizes { closest: 8, close: 64, small: 1024, medium: 32_768 };
 
 /// Whether a condition is true, over all values that fit the path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +58,7 @@ impl Default for Limits {
 
 pub(crate) struct Decider {
     pub limits: Limits,
+    pub sizes: Sizes,
     spent: Duration,
     index: Index,
     prover: Prover,
@@ -57,7 +66,13 @@ pub(crate) struct Decider {
 
 impl Decider {
     pub fn new() -> Self {
-        Self { limits: Limits::default(), spent: Duration::ZERO, index: Index::default(), prover: Prover::new() }
+        Self {
+            limits: Limits::default(),
+            sizes: SIZES,
+            spent: Duration::ZERO,
+            index: Index::default(),
+            prover: Prover::new(),
+        }
     }
 
     pub fn reset(&mut self) {
@@ -78,7 +93,7 @@ impl Decider {
             return Answer::Contradiction;
         }
         self.prover.begin(self.limits.run.saturating_sub(self.spent), self.limits.query);
-        let answer = Question::new(graph, &mut self.index, &mut self.prover).answer(&conditions);
+        let answer = Question::new(graph, self.sizes, &mut self.index, &mut self.prover).answer(&conditions);
         self.spent += self.prover.elapsed();
         answer.unwrap_or_else(|| {
             Answer::Undecided(if self.spent >= self.limits.run {
@@ -106,12 +121,13 @@ impl Decider {
     }
 
     fn only_value(&mut self, graph: &Graph, term: Term) -> Option<u128> {
-        for limit in [CLOSE, SMALL, MEDIUM] {
-            if limit > CLOSE && self.prover.time_left().is_zero() {
+        let Sizes { close, small, medium, .. } = self.sizes;
+        for limit in [close, small, medium] {
+            if limit > close && self.prover.time_left().is_zero() {
                 break;
             }
             let mut region = self.index.neighbourhood(graph, &[term], limit);
-            if limit == MEDIUM && !region.complete {
+            if limit == medium && !region.complete {
                 break;
             }
             let value = self.prover.only_value(graph, &mut region, term);

@@ -15,6 +15,8 @@ use crate::smt;
 const MAX_CACHED: usize = 1 << 17;
 /// How many regions of a question the cheap reasoners take on even when the run has no time left.
 const GRACE: u32 = 64;
+/// A brief call of Z3 gets one part in this many of the usual time.
+const BRIEF_SHARE: u32 = 16;
 /// How long Z3 may look for a contradiction in the path once the answer is otherwise known.
 const DOUBLE_CHECK: Duration = Duration::from_millis(50);
 
@@ -31,6 +33,8 @@ pub(super) enum Ask {
     Nothing,
     /// Something else can be true, so all that matters is whether this must be.
     WhetherAlways,
+    /// Everything, but a larger region is yet to be tried.
+    Briefly,
     Everything,
 }
 
@@ -120,7 +124,7 @@ impl Prover {
         let needs_z3 = |findings: Findings| match (findings.can_be_true, findings.can_be_false) {
             (Some(false), _) | (_, Some(false)) => false,
             (_, None) => ask != Ask::Nothing,
-            (None, _) => ask == Ask::Everything,
+            (None, _) => matches!(ask, Ask::Briefly | Ask::Everything),
             _ => false,
         };
         if cached.is_some_and(|findings| !needs_z3(findings)) || !self.may_go_on() {
@@ -135,11 +139,12 @@ impl Prover {
             can_be_true: possible(self.cheaply(goal, true, goal)),
             can_be_false: possible(self.cheaply(goal, false, goal)),
         });
-        if ask == Ask::Everything && findings.can_be_true.is_none() && needs_z3(findings) {
-            findings.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, Duration::MAX));
+        let time = if ask == Ask::Briefly { self.query_time / BRIEF_SHARE } else { self.query_time };
+        if ask != Ask::WhetherAlways && findings.can_be_true.is_none() && needs_z3(findings) {
+            findings.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, time));
         }
         if findings.can_be_false.is_none() && needs_z3(findings) {
-            findings.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, Duration::MAX));
+            findings.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, time));
         }
         if ask != Ask::Nothing && region.complete {
             match (findings.can_be_true, findings.can_be_false) {

@@ -16,7 +16,16 @@ type Outcome = Result<(), Contradiction>;
 impl Graph {
     /// Adds to the path that `term` lies in `wanted`.
     pub fn assume_in(&mut self, term: Term, wanted: &Range) -> Outcome {
-        Narrowing { graph: self, steps: STEPS }.narrow(term, wanted)
+        let mut narrowing = Narrowing { graph: self, steps: STEPS };
+        // Half of all conditions are negations, which lose nothing on the way in.
+        if let (Node::Not(inner), 1, Some(truth)) = (narrowing.graph.node(term), wanted.width, wanted.value())
+            && !narrowing.graph.is_pinned(term)
+        {
+            narrowing.narrow(inner, &Range::truth(truth == 0))?;
+            self.set_range(term, wanted);
+            return Ok(());
+        }
+        narrowing.narrow(term, wanted)
     }
 
     /// Forgets that `term` is a fact if its operands now say all that it does. False if they rule it out.

@@ -1,8 +1,71 @@
-//! The hash table that keeps one term for each node. It holds only numbers; the graph holds the nodes.
+//! Keeps one term for each node. It holds only numbers; the graph holds the nodes.
+//!
+//! Most terms are the operand of only a few others, made soon after. Those are chained to it, which spares a hash table
+//! of millions of entries and a cache miss for each. The table takes constants, and what a full chain cannot.
 
 use super::Term;
 
 const FIRST_SIZE: usize = 256;
+/// A chain is full when its filter has this many bits set.
+const FULL_CHAIN: u32 = 8;
+
+#[derive(Clone, Copy, Default)]
+struct Links {
+    /// The newest term that is chained to this one.
+    first: Option<Term>,
+    /// Has one bit set for each term that is chained to this one.
+    filter: u32,
+    /// The next older term in the chain that this one is in.
+    next: Option<Term>,
+}
+
+#[derive(Default)]
+pub(super) struct Interner {
+    links: Vec<Links>,
+    table: HashTable,
+}
+
+fn filter_bit(hash: u32) -> u32 {
+    1 << (hash.wrapping_mul(0x9e37_79b9) >> 27)
+}
+
+impl Interner {
+    pub fn clear(&mut self) {
+        self.links.clear();
+        self.table.clear();
+    }
+
+    /// Makes room for the next term.
+    #[inline]
+    pub fn add_term(&mut self) {
+        self.links.push(Links::default());
+    }
+
+    /// `anchor` is the operand that the node would be chained to.
+    #[inline]
+    pub fn find(&self, anchor: Option<Term>, hash: u32, mut matches: impl FnMut(Term) -> bool) -> Option<Term> {
+        if let Some(anchor) = anchor {
+            let Links { first, filter, .. } = self.links[anchor.index()];
+            let first = first.filter(|_| filter & filter_bit(hash) != 0);
+            let found = std::iter::successors(first, |term| self.links[term.index()].next).find(|&term| matches(term));
+            if found.is_some() || filter.count_ones() < FULL_CHAIN {
+                return found;
+            }
+        }
+        self.table.find(hash, matches)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, anchor: Option<Term>, hash: u32, term: Term) {
+        match anchor.map(|anchor| &mut self.links[anchor.index()]) {
+            Some(links) if links.filter.count_ones() < FULL_CHAIN => {
+                links.filter |= filter_bit(hash);
+                self.links[term.index()].next = links.first.replace(term);
+            }
+            _ => self.table.insert(hash, term),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 struct Bucket {
@@ -11,27 +74,27 @@ struct Bucket {
 }
 
 /// Open addressing with linear probing, at most three quarters full.
-pub(super) struct Interner {
+struct HashTable {
     buckets: Vec<Bucket>,
     used: usize,
 }
 
-impl Default for Interner {
+impl Default for HashTable {
     fn default() -> Self {
         Self { buckets: vec![Bucket::default(); FIRST_SIZE], used: 0 }
     }
 }
 
-impl Interner {
+impl HashTable {
     /// Costs no more than filling it did.
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         self.buckets.truncate((self.used * 4).next_power_of_two().max(FIRST_SIZE));
         self.buckets.fill(Bucket::default());
         self.used = 0;
     }
 
     #[inline]
-    pub fn find(&self, hash: u32, mut matches: impl FnMut(Term) -> bool) -> Option<Term> {
+    fn find(&self, hash: u32, mut matches: impl FnMut(Term) -> bool) -> Option<Term> {
         let mut at = hash as usize;
         loop {
             let bucket = self.buckets[at & (self.buckets.len() - 1)];
@@ -44,7 +107,7 @@ impl Interner {
     }
 
     #[inline]
-    pub fn insert(&mut self, hash: u32, term: Term) {
+    fn insert(&mut self, hash: u32, term: Term) {
         self.used += 1;
         if self.used * 4 > self.buckets.len() * 3 {
             self.grow();

@@ -65,6 +65,7 @@ impl Graph {
         (self.fresh_from, self.rewrites) = (0, 0);
         for value in [false, false, true] {
             let range = self.ranges.add(&Range::truth(value));
+            self.interner.add_term();
             self.slots.push(Slot { node: Node::Constant, range, width: 1, pinned: true, fact: false });
         }
     }
@@ -103,14 +104,14 @@ impl Graph {
     }
 
     /// The range as last stored. That of a wide term means nothing.
-    #[inline]
+    #[inline(always)]
     pub fn range(&self, term: Term) -> Range {
         let slot = &self.slots[term.index()];
         self.ranges.get(slot.range, u32::from(slot.width).min(RANGED_WIDTH))
     }
 
     /// The one member of the stored range.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, term: Term) -> Option<u128> {
         let slot = &self.slots[term.index()];
         slot.pinned.then(|| self.ranges.least(slot.range, slot.width.into()))
@@ -128,6 +129,7 @@ impl Graph {
         assert!((1..=MAX_WIDTH).contains(&width), "a term of {width} bits");
         assert!(self.slots.len() < MAX_TERMS, "too many terms in one run");
         let (pinned, range) = (range.value().is_some(), self.ranges.add(range));
+        self.interner.add_term();
         self.slots.push(Slot { node, range, width: width as u16, pinned, fact: false });
         Term::from_raw(self.slots.len() as u32 - 1)
     }
@@ -140,9 +142,9 @@ impl Graph {
         let hash = FxBuildHasher.hash_one((width, value)) as u32;
         let same =
             |term| self.node(term) == Node::Constant && self.width(term) == width && self.value(term) == Some(value);
-        self.interner.find(hash, same).unwrap_or_else(|| {
+        self.interner.find(None, hash, same).unwrap_or_else(|| {
             let term = self.push(Node::Constant, width, &Range::single(width.min(RANGED_WIDTH), value));
-            self.interner.insert(hash, term);
+            self.interner.insert(None, hash, term);
             term
         })
     }
@@ -155,10 +157,28 @@ impl Graph {
         self.push(Node::Unknown, range.width, range)
     }
 
+    /// Where the interner keeps a compound node: with its newest operand that is not a constant, under a hash.
+    #[inline]
+    fn address(&self, node: Node, width: u32) -> (Option<Term>, u32) {
+        let anchor = node.operands().filter(|&operand| !matches!(self.node(operand), Node::Constant)).max();
+        (anchor, FxBuildHasher.hash_one((node, width)) as u32)
+    }
+
+    #[inline]
+    fn find_at(&self, anchor: Option<Term>, hash: u32, node: Node, width: u32) -> Option<Term> {
+        self.interner.find(anchor, hash, |term| self.node(term) == node && self.width(term) == width)
+    }
+
+    /// The term for a compound `node`, if it has been made.
+    pub fn find(&self, node: Node, width: u32) -> Option<Term> {
+        let (anchor, hash) = self.address(node, width);
+        self.find_at(anchor, hash, node, width)
+    }
+
     /// The term for `node` as it stands, or a constant if its range has one member.
     pub fn intern(&mut self, node: Node, width: u32) -> Term {
-        let hash = FxBuildHasher.hash_one((node, width)) as u32;
-        if let Some(term) = self.interner.find(hash, |term| self.node(term) == node && self.width(term) == width) {
+        let (anchor, hash) = self.address(node, width);
+        if let Some(term) = self.find_at(anchor, hash, node, width) {
             self.refresh(term);
             return self.constant_if_pinned(term);
         }
@@ -167,7 +187,7 @@ impl Graph {
             return self.constant(width, value);
         }
         let term = self.push(node, width, &range);
-        self.interner.insert(hash, term);
+        self.interner.insert(anchor, hash, term);
         term
     }
 

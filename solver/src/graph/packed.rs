@@ -60,18 +60,13 @@ impl RangePool {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, packed: Packed, width: u32) -> Range {
-        Range {
-            width,
-            umin: self.end(packed, width, 0),
-            umax: self.end(packed, width, 1),
-            smin: signed(width, self.end(packed, width, 2)),
-            smax: signed(width, self.end(packed, width, 3)),
-        }
+        let end = |which| self.end(packed, width, which);
+        Range { width, umin: end(0), umax: end(1), smin: signed(width, end(2)), smax: signed(width, end(3)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn least(&self, packed: Packed, width: u32) -> u128 {
         self.end(packed, width, 0)
     }

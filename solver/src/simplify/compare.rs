@@ -22,6 +22,7 @@ impl Graph {
             term if !negated => term,
             Term::TRUE => Term::FALSE,
             Term::FALSE => Term::TRUE,
+            term if matches!(self.node(term), Node::Compare(..)) => self.intern(Node::Not(term), 1),
             term => self.not(term),
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::program::{COMPARISONS, Program, Value, edgy};
 use super::seeds;
+use crate::decide::Sizes;
 use crate::reason::evaluate::Evaluator;
 use crate::reason::{Problem, Search, order, sums, trial};
 use crate::{Answer, Comparison, Limits, Operator, Solver, smt};
@@ -38,6 +39,29 @@ fn any_and_forced_are_exact() {
             let only =
                 program.alive.iter().all(|&world| value.plain[world] == value.plain[0]).then_some(value.plain[0]);
             assert_eq!(program.solver.forced(value.term), only, "seed {seed}");
+        }
+    }
+}
+
+/// With tiny sizes, small programs take the ways that are meant for medium and huge components.
+#[test]
+fn answers_from_parts_of_a_component_are_never_wrong() {
+    let mut solver = Solver::new();
+    for seed in seeds(1000) {
+        let fits_whole = seed % 2 == 0;
+        solver.set_sizes(Sizes { closest: 2, close: 4, small: 6, medium: if fits_whole { 1000 } else { 10 } });
+        let mut program = Program::exhaustive(&mut solver, seed, &[4, 4, 2], &WIDTHS);
+        for _ in 0..4 {
+            program.run(6);
+            let conditions: Vec<Value> = (0..program.rng.u8(1..4)).map(|_| program.condition()).collect();
+            let answer = program.solver.any(&conditions.iter().map(|condition| condition.term).collect::<Vec<_>>());
+            if fits_whole || answer != Answer::Sometimes {
+                assert_eq!(answer, expected(&program, &conditions), "seed {seed}");
+            }
+            let value = program.pick();
+            if let Some(only) = program.solver.forced(value.term) {
+                assert!(program.alive.iter().all(|&world| value.plain[world] == only), "seed {seed}");
+            }
         }
     }
 }

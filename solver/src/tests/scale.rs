@@ -69,6 +69,20 @@ fn a_sort_is_shown_sorted_at_any_size() {
 }
 
 #[test]
+fn a_pivot_with_many_facts_does_not_hide_the_one_that_matters() {
+    let mut solver = patient_solver();
+    let elements: Vec<(Term, u32)> = (0..40_000).map(|value| (solver.unknown(32), value)).collect();
+    let [low, middle, high] = [elements[0], elements[1], elements[2]];
+    for &other in &elements[1..] {
+        less(&mut solver, if other == high { middle } else { low }, other);
+    }
+    for (other, neighbour) in [(low, middle), (middle, high)] {
+        let falls = solver.compare(Comparison::Sgt, other.0, neighbour.0);
+        assert_eq!(solver.any(&[falls]), Answer::Never);
+    }
+}
+
+#[test]
 fn a_very_deep_term_is_no_trouble() {
     let mut solver = patient_solver();
     let (mut hash, factor) = (solver.unknown(32), solver.constant(32, 31));
