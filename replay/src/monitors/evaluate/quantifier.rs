@@ -1,11 +1,11 @@
 //! `\forall` and `\exists`, unrolled in rising order like a chain of `&&` or `||`.
 //!
-//! The body holds its own guard, so a value that turns out to be outside the range does not change the result. Only
-//! its effects have to be confined to the range.
+//! Where a bound is not known, each value is tried under the guard that it is in range, which a later decision may
+//! settle.
 
 use num_bigint::BigInt;
 use retrocheck_solver::Term;
-use retrocheck_spec::typed::{Expr, Operator, Quantifier, Variable};
+use retrocheck_spec::typed::{Expr, Kind, Operator, Quantifier, Variable};
 
 use super::effects::{Effects, Evaluated, Stop};
 use super::{Evaluator, Operand};
@@ -93,14 +93,13 @@ impl<'a> Evaluator<'a, '_, '_> {
                 (Some(truth), Quantifier::Exists) => logic::not(self.solver(), truth),
             };
             let mut undefined = Term::FALSE;
-            if effects != Effects::NONE {
+            if passes != Term::TRUE || effects != Effects::NONE {
                 let (started, unfinished) =
                     (self.test(low, Relation::LE, &value), self.test(&value, Relation::LE, high));
                 let in_range = logic::and(self.solver(), started, unfinished);
                 let reached = logic::and(self.solver(), undecided, in_range);
                 self.merge(reached, effects);
                 undefined = logic::and(self.solver(), in_range, effects.undefined);
-                // An unknown that stands in for a limit may have blurred the body's own guard.
                 let out_of_range = logic::not(self.solver(), in_range);
                 passes = logic::or(self.solver(), out_of_range, passes);
             }
@@ -149,7 +148,6 @@ impl<'a> Evaluator<'a, '_, '_> {
 }
 
 fn may_be_undefined(expr: &Expr) -> bool {
-    use retrocheck_spec::typed::Kind;
     let by_itself = match &expr.kind {
         Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
         Kind::Element { .. } => true,
