@@ -1,7 +1,10 @@
 //! What the archive keeps of each translation unit.
 
+use retrocheck_traces::{DecodeError, LinkRecord, StoredModule, decode};
 use serde::{Deserialize, Serialize};
 
+use crate::llvm::LlvmError;
+use crate::plan::Plan;
 use crate::source::SourceModel;
 
 /// How much a unit's code logs.
@@ -23,10 +26,49 @@ pub struct UnitId(pub u32);
 pub struct Unit {
     pub level: Level,
     pub source: SourceModel,
+    pub plan: Plan,
+    /// Unoptimised, with the markers of places and without debug metadata.
+    #[serde(with = "serde_bytes")]
+    pub bitcode: Vec<u8>,
 }
 
-/// The units of a run's modules.
+/// The recorded code of one process.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
+    /// In the order of their functions' numbers.
     pub units: Vec<Unit>,
+    pub modules: Vec<Linked>,
+}
+
+/// An executable or shared library.
+#[derive(Clone, Debug)]
+pub struct Linked {
+    pub link: LinkRecord,
+    /// Which of [`Build::units`] it holds.
+    pub units: std::ops::Range<usize>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProgramError {
+    #[error("the build's archive cannot be read: {0}")]
+    Undecodable(#[from] DecodeError),
+    #[error("the build's archive cannot be read: {0}")]
+    Bitcode(#[from] LlvmError),
+    #[error("the build's archive has a plan for `{0}` that does not fit its code")]
+    PlanMismatch(String),
+}
+
+impl Build {
+    /// `modules` are in the order that a run gives.
+    pub fn decode(modules: &[StoredModule]) -> Result<Self, ProgramError> {
+        let mut build = Self::default();
+        for module in modules {
+            let first = build.units.len();
+            for payload in &module.units {
+                build.units.push(decode(payload)?);
+            }
+            build.modules.push(Linked { link: module.link.clone(), units: first..build.units.len() });
+        }
+        Ok(build)
+    }
 }

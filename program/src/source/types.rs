@@ -77,3 +77,30 @@ pub struct Field {
     /// The width of a bit-field.
     pub bits: Option<u32>,
 }
+
+/// The bit patterns of a format's landmarks.
+impl FloatFormat {
+    /// The bits of the significand that are stored after the point.
+    fn fraction_bits(self) -> u32 {
+        match self {
+            Self::Half => 10,
+            Self::Single => 23,
+            Self::Double => 52,
+            Self::Extended => 63,
+            Self::Quad => 112,
+        }
+    }
+
+    pub fn infinity(self) -> u128 {
+        ((1 << (self.bits() - 1)) - 1) >> self.fraction_bits() << self.fraction_bits()
+    }
+
+    pub fn quiet_nan(self) -> u128 {
+        self.infinity() | 1 << (self.fraction_bits() - 1)
+    }
+
+    pub fn least_normal(self) -> u128 {
+        // x87 stores the bit before the point too.
+        (if self == Self::Extended { 3 } else { 1 }) << self.fraction_bits()
+    }
+}

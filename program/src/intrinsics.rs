@@ -1,0 +1,116 @@
+//! The LLVM intrinsics that replay has a model for.
+
+use crate::ir::{FloatUnary, IntOperator, IntUnary};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Intrinsic {
+    /// A hint that changes no value.
+    Nothing,
+    /// Gives its first argument back.
+    Identity,
+    /// Its result is whatever the optimiser could work out, so it is logged at both levels.
+    OptimiserChoice,
+    LifetimeStart,
+    LifetimeEnd,
+    StackSave,
+    StackRestore,
+    Copy,
+    Set,
+    VaStart,
+    VaCopy,
+    Trap,
+    PointerMask,
+    Unary(IntUnary),
+    Absolute,
+    Extreme {
+        signed: bool,
+        largest: bool,
+    },
+    FunnelShift {
+        left: bool,
+    },
+    WithOverflow {
+        operator: IntOperator,
+        signed: bool,
+    },
+    Saturating {
+        operator: IntOperator,
+        signed: bool,
+    },
+    FloatUnary(FloatUnary),
+    FloatAbsolute,
+    CopySign,
+    FloatClass,
+    /// A multiplication and an addition that the target may fuse.
+    MultiplyAdd,
+    /// It changes how the machine computes or where it goes on.
+    Unfollowable,
+}
+
+impl Intrinsic {
+    /// `name` is without `llvm.`.
+    pub fn named(name: &str) -> Option<Self> {
+        use IntOperator::{Add, Mul, Sub};
+        let mut words = name.split('.');
+        let (first, second) = (words.next()?, words.next().unwrap_or(""));
+        Some(match (first, second) {
+            ("assume" | "prefetch" | "donothing" | "sideeffect" | "va_end" | "clear_cache" | "dbg" | "fake", _) => {
+                Self::Nothing
+            }
+            ("var", "annotation") | ("experimental", "noalias") | ("instrprof", _) => Self::Nothing,
+            ("expect" | "annotation" | "threadlocal", _) | ("ptr", "annotation") => Self::Identity,
+            ("objectsize", _) | ("is", "constant") => Self::OptimiserChoice,
+            ("lifetime", "start") => Self::LifetimeStart,
+            ("lifetime", "end") => Self::LifetimeEnd,
+            ("stacksave", _) => Self::StackSave,
+            ("stackrestore", _) => Self::StackRestore,
+            ("memcpy" | "memmove", _) => Self::Copy,
+            ("memset", _) => Self::Set,
+            ("va_start", _) => Self::VaStart,
+            ("va_copy", _) => Self::VaCopy,
+            ("trap" | "ubsantrap", _) => Self::Trap,
+            ("ptrmask", _) => Self::PointerMask,
+            ("ctpop", _) => Self::Unary(IntUnary::CountOnes),
+            ("ctlz", _) => Self::Unary(IntUnary::LeadingZeros),
+            ("cttz", _) => Self::Unary(IntUnary::TrailingZeros),
+            ("bswap", _) => Self::Unary(IntUnary::SwapBytes),
+            ("bitreverse", _) => Self::Unary(IntUnary::ReverseBits),
+            ("abs", _) => Self::Absolute,
+            ("smax" | "smin" | "umax" | "umin", _) => {
+                Self::Extreme { signed: first.starts_with('s'), largest: first.ends_with("max") }
+            }
+            ("fshl" | "fshr", _) => Self::FunnelShift { left: first == "fshl" },
+            ("sadd" | "uadd" | "ssub" | "usub" | "smul" | "umul", "with" | "sat") => {
+                let signed = first.starts_with('s');
+                let operator = match &first[1..] {
+                    "add" => Add,
+                    "sub" => Sub,
+                    _ => Mul,
+                };
+                if second == "sat" {
+                    Self::Saturating { operator, signed }
+                } else {
+                    Self::WithOverflow { operator, signed }
+                }
+            }
+            ("sqrt", _) => Self::FloatUnary(FloatUnary::SquareRoot),
+            ("floor", _) => Self::FloatUnary(FloatUnary::Floor),
+            ("ceil", _) => Self::FloatUnary(FloatUnary::Ceiling),
+            ("trunc", _) => Self::FloatUnary(FloatUnary::Truncate),
+            ("round", _) => Self::FloatUnary(FloatUnary::RoundHalfAway),
+            ("rint" | "nearbyint" | "roundeven", _) => Self::FloatUnary(FloatUnary::RoundHalfEven),
+            ("fabs", _) => Self::FloatAbsolute,
+            ("copysign", _) => Self::CopySign,
+            ("is", "fpclass") => Self::FloatClass,
+            ("fmuladd", _) => Self::MultiplyAdd,
+            ("eh", _) | ("set", "rounding" | "fpenv" | "fpmode") => Self::Unfollowable,
+            ("x86", "sse") if name == "x86.sse.ldmxcsr" => Self::Unfollowable,
+            _ => return None,
+        })
+    }
+}
+
+/// Whether a function is compiled for a processor that fuses a multiplication with an addition.
+pub fn fuses_multiply_add(function: crate::llvm::Value) -> bool {
+    function.setting("target-features").is_some_and(|features| features.contains("+fma"))
+}

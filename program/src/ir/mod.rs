@@ -1,0 +1,229 @@
+//! The flat IR: a linked program of register machines.
+//!
+//! A register holds one scalar of 1 to 128 bits; structs and vectors are spread over several. Pointers are 64-bit
+//! scalars. Variables whose address the program never takes are registers too.
+
+mod op;
+
+use rustc_hash::FxHashMap;
+
+pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg};
+
+use crate::UnitId;
+use crate::library::{Probe, Row};
+use crate::plan::ParameterLog;
+
+/// An index into [`Program::functions`], and the function's number in traces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionId(pub u32);
+
+/// An index into [`Program::globals`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GlobalId(pub u32);
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub functions: Vec<Function>,
+    pub globals: Vec<Global>,
+    /// What the registers for which [`Reg::is_constant`] hold.
+    pub constants: Vec<Constant>,
+    /// For each unit, what the symbols that it declares or defines refer to.
+    pub symbols: Vec<FxHashMap<String, GlobalId>>,
+    /// The symbols that other units can link to.
+    pub public_symbols: FxHashMap<String, GlobalId>,
+    pub files: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Number(u64),
+    Address(GlobalId, u64),
+    Unknown,
+}
+
+/// Anything with a fixed address.
+#[derive(Debug)]
+pub struct Global {
+    pub name: String,
+    pub kind: GlobalKind,
+    /// Whether its address may equal another global's.
+    pub mergeable: bool,
+    /// Whether it is a weak reference that nothing in the build defines, whose address may be null.
+    pub may_be_absent: bool,
+}
+
+#[derive(Debug)]
+pub enum GlobalKind {
+    Variable(Variable),
+    /// `None` if it was not recorded.
+    Function(Option<FunctionId>),
+    /// The target of a computed goto.
+    Label,
+}
+
+#[derive(Debug, Default)]
+pub struct Variable {
+    /// `None` where unrecorded code defines it.
+    pub contents: Option<Contents>,
+    pub alignment: u32,
+    pub read_only: bool,
+    pub thread_local: bool,
+    /// Whether it has a name that a library could look up.
+    pub public: bool,
+    /// Whether unrecorded code is known to name it.
+    pub exposed: bool,
+    pub address_taken: bool,
+    /// Whether several modules define it, so that only the loader knew which is used where.
+    pub contested: bool,
+}
+
+/// A variable's initial value.
+#[derive(Debug, Default)]
+pub struct Contents {
+    pub size: u64,
+    /// All bytes after these are zero.
+    pub bytes: Vec<u8>,
+    /// The addresses and unknown values among them, in order of offset.
+    pub patches: Vec<Patch>,
+}
+
+#[derive(Debug)]
+pub struct Patch {
+    pub offset: u64,
+    pub bytes: u64,
+    pub value: Constant,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub unit: UnitId,
+    pub address: GlobalId,
+    /// Whether code outside its unit can enter it.
+    pub open: bool,
+    pub parameters: Vec<Argument>,
+    pub variadic: bool,
+    /// The width of each scalar of the result.
+    pub results: Vec<u8>,
+    pub callback_logs: Vec<ParameterLog>,
+    pub run_logs: Option<Vec<ParameterLog>>,
+    pub register_count: u32,
+    pub code: Vec<Op>,
+    pub calls: Vec<CallSite>,
+    pub switches: Vec<Switch>,
+    /// Lists of registers that ops refer to by position.
+    pub lists: Vec<Vec<Reg>>,
+    /// Why replay stops at each [`Op::Unsupported`].
+    pub unsupported: Vec<String>,
+    pub locals: Vec<LocalStorage>,
+    /// The first op, file and line of each run of ops from one line.
+    pub lines: Vec<(u32, u32, u32)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum LocalStorage {
+    NotFound,
+    /// Its value is in the register, with that width.
+    Register(Reg, u8),
+    /// Its address is in the register.
+    Address(Reg),
+    Global(GlobalId),
+}
+
+/// One scalar of a value.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub register: Reg,
+    pub width: u8,
+    /// Where it would be if the value were in memory.
+    pub offset: u32,
+}
+
+/// An argument at a call, or a parameter.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub parts: Vec<Part>,
+    pub class: Class,
+    pub size: u32,
+    pub alignment: u32,
+}
+
+/// How the x86-64 ABI passes an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Integer,
+    Pointer,
+    Vector,
+    Stack,
+    /// On the stack, copied from where the argument points.
+    Copied,
+}
+
+#[derive(Debug)]
+pub struct CallSite {
+    pub target: Target,
+    pub arguments: Vec<Argument>,
+    pub results: Vec<Part>,
+}
+
+#[derive(Debug)]
+pub enum Target {
+    Within(FunctionId),
+    Out(CallOut),
+    /// A library function that leaves no mark in the trace.
+    Quiet(Row),
+    Setjmp,
+}
+
+/// A call whose target the trace announces, if it was recorded.
+#[derive(Debug)]
+pub struct CallOut {
+    pub callee: Reg,
+    /// For a direct call.
+    pub row: Option<Row>,
+    /// For finding the row of an indirect call.
+    pub signature: String,
+    pub errno: bool,
+    pub probes: Vec<Probe>,
+}
+
+/// A branch with any number of choices.
+#[derive(Debug)]
+pub struct Switch {
+    pub how: Chosen,
+    /// Where each choice goes on. For a `switch` statement, the first is the default.
+    pub targets: Vec<u32>,
+    /// What the choice depends on, and its width. `asm goto` has none.
+    pub subject: Option<(Reg, u8)>,
+    /// The values that lead to each choice, sorted by value.
+    pub cases: Vec<(u128, u32)>,
+    /// For a computed goto, the label of each choice.
+    pub labels: Vec<GlobalId>,
+}
+
+#[derive(Debug)]
+pub enum Chosen {
+    /// By the path id, which is at least this for each choice.
+    ByPath(Vec<u8>),
+    ByLog,
+    ByValue,
+}
+
+impl Program {
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.0 as usize]
+    }
+
+    pub fn global(&self, id: GlobalId) -> &Global {
+        &self.globals[id.0 as usize]
+    }
+
+    /// `file:line` of an op.
+    pub fn position(&self, function: &Function, op: usize) -> String {
+        let after = function.lines.partition_point(|&(first, ..)| first as usize <= op);
+        match function.lines.get(after.saturating_sub(1)) {
+            Some(&(_, file, line)) => format!("{}:{line}", self.files[file as usize]),
+            None => format!("{}()", function.name),
+        }
+    }
+}

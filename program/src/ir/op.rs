@@ -1,0 +1,191 @@
+//! The operations of the flat IR.
+
+use crate::source::FloatFormat;
+
+/// A register of the current frame, or one of the program's constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg(u32);
+
+impl Reg {
+    const CONSTANT: u32 = 1 << 31;
+
+    pub fn local(index: u32) -> Self {
+        Self(index)
+    }
+
+    pub fn constant(index: u32) -> Self {
+        Self(index | Self::CONSTANT)
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.0 & Self::CONSTANT != 0
+    }
+
+    /// Its position in an array that starts with the constants and has the current frame at `frame`.
+    #[inline(always)]
+    pub fn position(self, frame: usize) -> usize {
+        (self.0 & !Self::CONSTANT) as usize + if self.is_constant() { 0 } else { frame }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntOperator {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    LShr,
+    AShr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntUnary {
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    SwapBytes,
+    ReverseBits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatOperator {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatUnary {
+    SquareRoot,
+    Floor,
+    Ceiling,
+    Truncate,
+    RoundHalfAway,
+    RoundHalfEven,
+}
+
+/// What bits mean to a conversion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Numeric {
+    Signed(u8),
+    Unsigned(u8),
+    Float(FloatFormat),
+}
+
+/// Widths are in bits. A target is an index into the function's code.
+#[derive(Clone, Copy, Debug)]
+#[rustfmt::skip]
+pub enum Op {
+    Move { to: Reg, from: Reg },
+    /// A value that replay cannot know.
+    Unknown { to: Reg, width: u8 },
+    /// A value of more than 64 bits, from its halves.
+    Join { to: Reg, low: Reg, high: Reg, width: u8 },
+    Binary { to: Reg, operator: IntOperator, left: Reg, right: Reg, width: u8 },
+    Unary { to: Reg, operator: IntUnary, from: Reg, width: u8 },
+    Compare { to: Reg, comparison: Comparison, left: Reg, right: Reg, width: u8 },
+    Resize { to: Reg, from: Reg, old: u8, new: u8, signed: bool },
+    /// A choice that is no decision.
+    Select { to: Reg, condition: Reg, if_true: Reg, if_false: Reg, width: u8 },
+    Float { to: Reg, operator: FloatOperator, left: Reg, right: Reg, format: FloatFormat },
+    FloatUnary { to: Reg, operator: FloatUnary, from: Reg, format: FloatFormat },
+    /// `predicate` is a mask of the outcomes that make it true: 1 equal, 2 greater, 4 less, 8 unordered.
+    FloatCompare { to: Reg, predicate: u8, left: Reg, right: Reg, format: FloatFormat },
+    Convert { to: Reg, from: Reg, old: Numeric, new: Numeric },
+
+    /// `base + index * scale`, which points into the same object as `base`.
+    Offset { to: Reg, base: Reg, index: Reg, scale: u32 },
+    Load { to: Reg, at: Reg, displacement: i32, bytes: u8 },
+    Store { from: Reg, at: Reg, displacement: i32, bytes: u8 },
+    /// A volatile or atomic load.
+    LoadShared { to: Reg, at: Reg, bytes: u8, logged: bool },
+    /// Others may change these bytes at any moment, if they can reach them.
+    Unsettle { at: Reg, bytes: u8 },
+    /// Other threads' writes may become visible.
+    Synchronise,
+    /// A new object on the stack, of `size * count` bytes.
+    Allocate { to: Reg, size: u32, count: Reg, alignment: u32 },
+    /// As `Allocate`, unless the variable's object is still there.
+    BeginLifetime { variable: Reg, size: u32, alignment: u32 },
+    EndLifetime { variable: Reg },
+    StackSave { to: Reg },
+    StackRestore { from: Reg },
+    Copy { to: Reg, from: Reg, length: Reg },
+    Set { at: Reg, byte: Reg, length: Reg },
+    VaStart { list: Reg },
+    /// Code without a model, such as inline assembly, gets the values in that list and may do what a call may.
+    RunUnknown { list: u32 },
+
+    Jump { target: u32 },
+    /// A decision: the condition is true if the path id is below `threshold`, which is otherwise taken off it.
+    Decide { condition: Reg, threshold: u8, if_true: u32, if_false: u32 },
+    /// A decision that says nothing sure about its condition.
+    Follow { threshold: u8, if_true: u32, if_false: u32 },
+    /// A branch that follows from constants.
+    Branch { condition: Reg, if_true: u32, if_false: u32 },
+    /// The end of a stretch.
+    Cut { writes: bool },
+    Switch { table: u32 },
+    Call { site: u32 },
+    Return { list: u32 },
+    /// The program traps here, or has broken a promise that it would not get here.
+    Unreachable,
+    Unsupported { why: u32 },
+
+    /// Takes the value from the trace.
+    Logged { to: Reg, width: u8 },
+    /// The trace has this register's value, which replay may know already.
+    Learn { value: Reg, width: u8 },
+    /// The same for bytes in memory; the trace has their number too.
+    LearnBytes { at: Reg, length: Reg },
+    /// A place that someone watches.
+    Visit { watch: u32 },
+}
+
+impl Op {
+    /// The register that a simple op writes, after it has read all its operands.
+    pub(crate) fn destination(&mut self) -> Option<&mut Reg> {
+        match self {
+            Self::Move { to, .. } | Self::Binary { to, .. } | Self::Compare { to, .. } => Some(to),
+            Self::Resize { to, .. } | Self::Float { to, .. } | Self::Convert { to, .. } => Some(to),
+            Self::Offset { to, .. } | Self::Load { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+
+    /// Where a jump or a two-way branch may go.
+    pub fn targets(&mut self) -> impl Iterator<Item = &mut u32> {
+        match self {
+            Self::Jump { target } => [Some(target), None],
+            Self::Decide { if_true, if_false, .. }
+            | Self::Branch { if_true, if_false, .. }
+            | Self::Follow { if_true, if_false, .. } => [Some(if_true), Some(if_false)],
+            _ => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+}

@@ -1,0 +1,100 @@
+//! Attributes of functions and calls.
+
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+use super::{Type, Value, lent_text};
+
+/// What an attribute is on.
+#[derive(Clone, Copy)]
+pub enum Position {
+    Function,
+    Result,
+    Parameter(u32),
+}
+
+impl Position {
+    fn index(self) -> u32 {
+        match self {
+            Self::Function => llvm_sys::LLVMAttributeFunctionIndex,
+            Self::Result => llvm_sys::LLVMAttributeReturnIndex,
+            Self::Parameter(number) => number + 1,
+        }
+    }
+}
+
+fn kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+/// Each of these works on a function and on a call.
+impl Value {
+    fn attribute(self, position: Position, name: &str) -> Option<LLVMAttributeRef> {
+        let get = if self.is_function() { LLVMGetEnumAttributeAtIndex } else { LLVMGetCallSiteEnumAttribute };
+        Some(llvm!(get(self.0, position.index(), kind(name)))).filter(|attribute| !attribute.is_null())
+    }
+
+    fn add(self, position: Position, attribute: LLVMAttributeRef) {
+        let add = if self.is_function() { LLVMAddAttributeAtIndex } else { LLVMAddCallSiteAttribute };
+        llvm!(add(self.0, position.index(), attribute));
+    }
+
+    pub fn has_attribute(self, name: &str) -> bool {
+        self.attribute(Position::Function, name).is_some()
+    }
+
+    pub fn add_attribute(self, name: &str) {
+        self.add(Position::Function, llvm!(LLVMCreateEnumAttribute(self.context(), kind(name), 0)));
+    }
+
+    pub fn drop_attributes(self, position: Position, names: &[&str]) {
+        let (count, remove): (unsafe extern "C" fn(_, _) -> _, unsafe extern "C" fn(_, _, _)) = if self.is_function() {
+            (LLVMGetAttributeCountAtIndex, LLVMRemoveEnumAttributeAtIndex)
+        } else {
+            (LLVMGetCallSiteAttributeCount, LLVMRemoveCallSiteEnumAttribute)
+        };
+        if llvm!(count(self.0, position.index())) > 0 {
+            names.iter().for_each(|name| llvm!(remove(self.0, position.index(), kind(name))));
+        }
+    }
+
+    /// The type and alignment of a parameter that is copied onto the stack.
+    pub fn passed_by_value(self, parameter: u32) -> Option<(Type, u32)> {
+        let position = Position::Parameter(parameter);
+        let ty = Type(llvm!(LLVMGetTypeAttributeValue(self.attribute(position, "byval")?)));
+        let alignment = self.attribute(position, "align").map_or(8, |align| llvm!(LLVMGetEnumAttributeValue(align)));
+        Some((ty, alignment as u32))
+    }
+
+    /// Copies a function's attributes. A call takes only those of the result and parameters.
+    pub(super) fn copy_attributes(self, function: Value) {
+        let parameters = (0..function.parameters().len() as u32).map(Position::Parameter);
+        for position in parameters.chain([Position::Result]).chain(self.is_function().then_some(Position::Function)) {
+            let count = llvm!(LLVMGetAttributeCountAtIndex(function.0, position.index()));
+            let mut attributes = vec![std::ptr::null_mut(); count as usize];
+            llvm!(LLVMGetAttributesAtIndex(function.0, position.index(), attributes.as_mut_ptr()));
+            attributes.into_iter().for_each(|attribute| self.add(position, attribute));
+        }
+    }
+}
+
+/// Attributes of a function that are text.
+impl Value {
+    pub fn setting(self, key: &str) -> Option<String> {
+        let index = Position::Function.index();
+        let found = llvm!(LLVMGetStringAttributeAtIndex(self.0, index, key.as_ptr().cast(), key.len() as u32));
+        (!found.is_null()).then(|| {
+            lent_text(|length| {
+                let mut bytes = 0;
+                let text = llvm!(LLVMGetStringAttributeValue(found, &mut bytes));
+                *length = bytes as usize;
+                text
+            })
+        })
+    }
+
+    pub fn add_setting(self, key: &str) {
+        let (start, length) = (key.as_ptr().cast(), key.len() as u32);
+        self.add(Position::Function, llvm!(LLVMCreateStringAttribute(self.context(), start, length, start, 0)));
+    }
+}

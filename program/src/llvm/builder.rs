@@ -1,0 +1,110 @@
+//! Inserting instructions.
+
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use llvm_sys::prelude::*;
+
+use super::{Block, IntPredicate, Module, Opcode, Type, UNNAMED, Value};
+
+pub struct Builder(LLVMBuilderRef);
+
+impl Builder {
+    pub fn new(module: &Module) -> Self {
+        Self(llvm!(LLVMCreateBuilderInContext(module.context)))
+    }
+
+    /// New instructions go before this one, and take its line.
+    pub fn before(&self, instruction: Value) -> &Self {
+        llvm!(LLVMPositionBuilderBefore(self.0, instruction.0));
+        llvm!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        self
+    }
+
+    /// For an `invoke`, that is the start of the block where it goes on.
+    pub fn after(&self, instruction: Value) -> &Self {
+        self.before(instruction.next().unwrap_or_else(|| instruction.successors()[0].first_insertion_point()))
+    }
+
+    pub fn at_end(&self, block: Block) -> &Self {
+        llvm!(LLVMPositionBuilderAtEnd(self.0, block.0));
+        llvm!(LLVMSetCurrentDebugLocation2(self.0, std::ptr::null_mut()));
+        self
+    }
+
+    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
+        let mut raw: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
+        let ty = function.value_type().0;
+        Value(llvm!(LLVMBuildCall2(self.0, ty, function.0, raw.as_mut_ptr(), raw.len() as u32, UNNAMED)))
+    }
+
+    /// A call that passes its arguments just as the function declares them.
+    pub fn forward(&self, function: Value, arguments: &[Value]) -> Value {
+        let call = self.call(function, arguments);
+        call.copy_attributes(function);
+        llvm!(LLVMSetInstructionCallConv(call.0, LLVMGetFunctionCallConv(function.0)));
+        call
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildBinOp(self.0, opcode, left.0, right.0, UNNAMED)))
+    }
+
+    pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
+    }
+
+    pub fn select(&self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        Value(llvm!(LLVMBuildSelect(self.0, condition.0, if_true.0, if_false.0, UNNAMED)))
+    }
+
+    pub fn cast(&self, opcode: Opcode, value: Value, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildCast(self.0, opcode, value.0, ty.0, UNNAMED)))
+    }
+
+    pub fn resize(&self, value: Value, ty: Type, signed: bool) -> Value {
+        Value(llvm!(LLVMBuildIntCast2(self.0, value.0, ty.0, signed.into(), UNNAMED)))
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildFreeze(self.0, value.0, UNNAMED)))
+    }
+
+    pub fn member(&self, aggregate: Value, index: u32) -> Value {
+        Value(llvm!(LLVMBuildExtractValue(self.0, aggregate.0, index, UNNAMED)))
+    }
+
+    pub fn lane(&self, vector: Value, index: Value) -> Value {
+        Value(llvm!(LLVMBuildExtractElement(self.0, vector.0, index.0, UNNAMED)))
+    }
+
+    pub fn allocate(&self, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildAlloca(self.0, ty.0, UNNAMED)))
+    }
+
+    pub fn store(&self, value: Value, pointer: Value) {
+        llvm!(LLVMBuildStore(self.0, value.0, pointer.0));
+    }
+
+    pub fn phi(&self, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
+    }
+
+    pub fn switch(&self, value: Value, default: Block) -> Value {
+        Value(llvm!(LLVMBuildSwitch(self.0, value.0, default.0, 0)))
+    }
+
+    pub fn leave(&self, result: Option<Value>) {
+        llvm!(LLVMBuildRet(self.0, result.map_or(std::ptr::null_mut(), |value| value.0)));
+    }
+
+    /// A function of the module with one parameter.
+    pub fn function_type(result: Type, mut parameter: Type) -> Type {
+        Type(llvm!(LLVMFunctionType(result.0, &mut parameter.0, 1, 0)))
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeBuilder(self.0));
+    }
+}

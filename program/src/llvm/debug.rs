@@ -1,0 +1,76 @@
+//! The little that is read from debug metadata: lines, and which storage belongs to which variable.
+
+use llvm_sys::LLVMDbgRecordKind;
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
+use llvm_sys::prelude::*;
+
+use super::{Value, lent_text, list, owned_text};
+
+/// Where a variable's node keeps its name.
+const NAME_OPERAND: u32 = 1;
+
+#[derive(Debug)]
+pub struct DebugVariable {
+    pub name: String,
+    pub line: u32,
+    pub storage: Value,
+    /// Whether the storage holds the variable's address, as for a struct that is built where it will be returned.
+    pub indirect: bool,
+}
+
+fn counted(get: impl FnOnce(&mut u32) -> *const std::ffi::c_char) -> String {
+    lent_text(|length| {
+        let mut bytes = 0;
+        let text = get(&mut bytes);
+        *length = bytes as usize;
+        text
+    })
+}
+
+fn describe(variable: LLVMMetadataRef, storage: Value, indirect: bool) -> Option<DebugVariable> {
+    let node = llvm!(LLVMMetadataAsValue(storage.context(), variable));
+    let name = Value::new(llvm!(LLVMGetOperand(node, NAME_OPERAND)))?;
+    let name = counted(|length| llvm!(LLVMGetMDString(name.0, length)));
+    Some(DebugVariable { name, line: llvm!(LLVMDIVariableGetLine(variable)), storage, indirect })
+}
+
+impl Value {
+    /// An instruction's line; 0 where it has none.
+    pub fn line(self) -> u32 {
+        llvm!(LLVMGetDebugLocLine(self.0))
+    }
+
+    pub fn file(self) -> String {
+        counted(|length| llvm!(LLVMGetDebugLocFilename(self.0, length)))
+    }
+
+    /// The variables that are declared just before an instruction.
+    pub fn declared_variables(self) -> Vec<DebugVariable> {
+        list(llvm!(LLVMGetFirstDbgRecord(self.0)), LLVMGetNextDbgRecord)
+            .filter(|&record| matches!(llvm!(LLVMDbgRecordGetKind(record)), LLVMDbgRecordKind::LLVMDbgRecordDeclare))
+            .filter_map(|record| {
+                let storage = Value::new(llvm!(LLVMDbgVariableRecordGetValue(record, 0)))?;
+                let expression = llvm!(LLVMMetadataAsValue(self.context(), LLVMDbgVariableRecordGetExpression(record)));
+                let indirect = match &*owned_text(llvm!(LLVMPrintValueToString(expression))) {
+                    "!DIExpression()" => false,
+                    "!DIExpression(DW_OP_deref)" => true,
+                    _ => return None,
+                };
+                describe(llvm!(LLVMDbgVariableRecordGetVariable(record)), storage, indirect)
+            })
+            .collect()
+    }
+
+    /// How the source declares a global variable.
+    pub fn debug_variable(self) -> Option<DebugVariable> {
+        let debug = llvm!(LLVMGetMDKindIDInContext(self.context(), c"dbg".as_ptr(), 3));
+        let mut count = 0;
+        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let expression = (0..count as u32)
+            .find(|&index| llvm!(LLVMValueMetadataEntriesGetKind(entries, index)) == debug)
+            .map(|index| llvm!(LLVMValueMetadataEntriesGetMetadata(entries, index)));
+        llvm!(LLVMDisposeValueMetadataEntries(entries));
+        describe(llvm!(LLVMDIGlobalVariableExpressionGetVariable(expression?)), self, false)
+    }
+}

@@ -1,0 +1,153 @@
+//! A module with its own context: reading, writing, linking and running passes.
+
+use std::ffi::{CStr, c_void};
+use std::ptr::null_mut;
+
+use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
+use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
+use llvm_sys::linker::LLVMLinkModules2;
+use llvm_sys::prelude::*;
+use llvm_sys::transforms::pass_builder::*;
+
+use super::{Type, Value, c_string, list, owned_text};
+
+#[derive(Debug, thiserror::Error)]
+#[error("LLVM: {0}")]
+pub struct LlvmError(String);
+
+pub struct Module {
+    pub(super) context: LLVMContextRef,
+    pub(super) raw: LLVMModuleRef,
+}
+
+/// Without a handler, LLVM ends the process on corrupt bitcode. The failing call reports it instead.
+extern "C" fn log_diagnostic(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
+    tracing::debug!("LLVM: {}", owned_text(llvm!(LLVMGetDiagInfoDescription(diagnostic))));
+}
+
+fn buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
+    llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c"retrocheck".as_ptr()))
+}
+
+fn bitcode_of(module: LLVMModuleRef) -> Vec<u8> {
+    // SAFETY: the module is live, and the buffer is copied before it is freed.
+    unsafe {
+        let buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+        let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
+}
+
+impl Module {
+    pub fn parse(bitcode: &[u8]) -> Result<Self, LlvmError> {
+        let mut module = Self { context: llvm!(LLVMContextCreate()), raw: null_mut() };
+        llvm!(LLVMContextSetDiagnosticHandler(module.context, Some(log_diagnostic), null_mut()));
+        let input = buffer(bitcode);
+        let failed = llvm!(LLVMParseBitcodeInContext2(module.context, input, &mut module.raw)) != 0;
+        llvm!(LLVMDisposeMemoryBuffer(input));
+        if failed { Err(LlvmError("this is not bitcode that LLVM 22 can read".into())) } else { Ok(module) }
+    }
+
+    pub fn bitcode(&self) -> Vec<u8> {
+        bitcode_of(self.raw)
+    }
+
+    pub fn bitcode_without_debug_info(&self) -> Vec<u8> {
+        let copy = llvm!(LLVMCloneModule(self.raw));
+        llvm!(LLVMStripModuleDebugInfo(copy));
+        let bytes = bitcode_of(copy);
+        llvm!(LLVMDisposeModule(copy));
+        bytes
+    }
+
+    pub fn strip_debug_info(&self) {
+        llvm!(LLVMStripModuleDebugInfo(self.raw));
+    }
+
+    /// Adds the definitions and declarations in a piece of IR text.
+    pub fn link_text(&self, text: &str) -> Result<(), LlvmError> {
+        let (input, mut other, mut message) = (buffer(text.as_bytes()), null_mut(), null_mut());
+        let failed = llvm!(LLVMParseIRInContext2(self.context, input, &mut other, &mut message)) != 0;
+        llvm!(LLVMDisposeMemoryBuffer(input));
+        if failed {
+            return Err(LlvmError(owned_text(message)));
+        }
+        llvm!(LLVMSetDataLayout(other, LLVMGetDataLayoutStr(self.raw)));
+        match llvm!(LLVMLinkModules2(self.raw, other)) {
+            0 => Ok(()),
+            _ => Err(LlvmError("the recorder's names clash with the program's".into())),
+        }
+    }
+
+    /// Runs a pipeline in the syntax of `opt -passes`.
+    pub fn run_passes(&self, pipeline: &CStr) -> Result<(), LlvmError> {
+        let options = llvm!(LLVMCreatePassBuilderOptions());
+        let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), null_mut(), options));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+        if error.is_null() {
+            return Ok(());
+        }
+        let message = llvm!(LLVMGetErrorMessage(error));
+        let text = llvm!(CStr::from_ptr(message)).to_string_lossy().into_owned();
+        llvm!(LLVMDisposeErrorMessage(message));
+        Err(LlvmError(text))
+    }
+
+    pub fn verify(&self) -> Result<(), LlvmError> {
+        let mut message = null_mut();
+        let broken = llvm!(LLVMVerifyModule(self.raw, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message));
+        let text = owned_text(message);
+        if broken == 0 { Ok(()) } else { Err(LlvmError(text)) }
+    }
+
+    pub fn functions(&self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value).collect()
+    }
+
+    pub fn variables(&self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal).map(Value).collect()
+    }
+
+    pub fn aliases(&self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstGlobalAlias(self.raw)), LLVMGetNextGlobalAlias).map(Value).collect()
+    }
+
+    pub fn ifuncs(&self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstGlobalIFunc(self.raw)), LLVMGetNextGlobalIFunc).map(Value).collect()
+    }
+
+    pub fn function(&self, name: &str) -> Option<Value> {
+        Value::new(llvm!(LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len())))
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Value> {
+        Value::new(llvm!(LLVMGetNamedGlobalWithLength(self.raw, name.as_ptr().cast(), name.len())))
+    }
+
+    pub fn add_function(&self, name: &str, ty: Type) -> Value {
+        Value(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
+    }
+
+    /// Adds a private constant that holds these bytes.
+    pub fn add_bytes(&self, name: &str, bytes: &[u8]) -> Value {
+        let contents = llvm!(LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1));
+        let variable = Value(llvm!(LLVMAddGlobal(self.raw, LLVMTypeOf(contents), c_string(name).as_ptr())));
+        variable.set_initialiser(Value(contents));
+        variable.set_linkage(super::Linkage::LLVMPrivateLinkage);
+        llvm!(LLVMSetGlobalConstant(variable.0, 1));
+        variable
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // The context owns the module.
+        llvm!(LLVMContextDispose(self.context));
+    }
+}

@@ -1,0 +1,119 @@
+//! Lowering calls, parameters and inline assembly.
+
+use super::function::Lowering;
+use crate::ir::{Argument, CallOut, CallSite, Class, Op, Part, Reg, Target};
+use crate::library;
+use crate::llvm::{Opcode, Shape, Type, Value};
+use crate::plan::Step;
+use crate::source::FloatFormat;
+use crate::usage::{intrinsic, place_marker};
+
+impl Lowering<'_> {
+    pub fn declare_signature(&mut self) -> Option<()> {
+        for (index, parameter) in (0..).zip(self.source.parameters()) {
+            let registers = self.own(parameter)?;
+            let parameter = self.argument(parameter.ty(), registers, self.source.passed_by_value(index))?;
+            self.out.parameters.push(parameter);
+        }
+        self.out.results = self.scalars(self.source.value_type().result())?.iter().map(|scalar| scalar.width).collect();
+        Some(())
+    }
+
+    fn parts(&self, ty: Type, registers: Vec<Reg>) -> Option<Vec<Part>> {
+        let scalars = registers.into_iter().zip(self.scalars(ty)?);
+        Some(
+            scalars
+                .map(|(register, it)| Part { register, width: it.width, offset: (it.bit_offset / 8) as u32 })
+                .collect(),
+        )
+    }
+
+    fn argument(&self, ty: Type, registers: Vec<Reg>, copied: Option<(Type, u32)>) -> Option<Argument> {
+        let size: u32 = self.unit.module.size_of(copied.map_or(ty, |(contents, _)| contents)).try_into().ok()?;
+        let class = match ty.shape() {
+            _ if copied.is_some() => Class::Copied,
+            Shape::Pointer => Class::Pointer,
+            Shape::Integer(_) => Class::Integer,
+            Shape::Float(FloatFormat::Extended) => Class::Stack,
+            Shape::Float(_) | Shape::Vector(..) if size <= 16 => Class::Vector,
+            _ => Class::Stack,
+        };
+        let alignment = copied.map_or(size, |(_, alignment)| alignment).next_power_of_two().max(8);
+        Some(Argument { parts: self.parts(ty, registers)?, class, size, alignment })
+    }
+
+    pub fn call(&mut self, call: Value) -> Option<()> {
+        if let Some(marker) = place_marker(call) {
+            if let Some(&watch) = self.unit.watches.get(&(self.out.name.clone(), marker)) {
+                self.emit(Op::Visit { watch });
+            }
+            return Some(());
+        }
+        if call.callee().is_assembly() {
+            return self.assembly(call);
+        }
+        if let Some(name) = intrinsic(call) {
+            return self.intrinsic(call, &name);
+        }
+        let target = match self.steps.iter().find(|step| matches!(step, Step::CallOut { .. } | Step::Setjmp)) {
+            Some(Step::CallOut { errno, probes }) => Target::Out(CallOut {
+                callee: self.read(call.callee())?,
+                row: library::row_of_call(call),
+                signature: library::signature(call),
+                errno: *errno,
+                probes: probes.clone(),
+            }),
+            Some(_) => Target::Setjmp,
+            None => match self.unit.functions.get(&call.callee()) {
+                Some(&function) => Target::Within(function),
+                None => Target::Quiet(library::row_of_call(call)?),
+            },
+        };
+        let mut arguments = Vec::new();
+        for (index, value) in (0..).zip(call.arguments()) {
+            let registers = self.read_all(value)?;
+            arguments.push(self.argument(value.ty(), registers, call.passed_by_value(index))?);
+        }
+        let registers = self.own(call)?;
+        let results = self.parts(call.ty(), registers)?;
+        self.emit(Op::Call { site: self.out.calls.len() as u32 });
+        self.out.calls.push(CallSite { target, arguments, results });
+        Some(())
+    }
+
+    fn assembly(&mut self, call: Value) -> Option<()> {
+        let (template, constraints) = call.callee().assembly();
+        if template.contains("ldmxcsr") || template.contains("fldcw") {
+            self.give_up("assembly that sets the rounding of floats".into());
+        }
+        // The compiler may assume that memory is left alone unless the statement says otherwise.
+        let is_barrier = template.trim().is_empty() && call.ty().shape() == Shape::Void;
+        if is_barrier {
+            self.emit(Op::Synchronise);
+        } else if constraints.contains("~{memory}") || self.has_addresses(call) {
+            self.run_unknown(call)?;
+        }
+        self.result_from_outside(call)
+    }
+
+    pub fn has_addresses(&self, call: Value) -> bool {
+        call.arguments().iter().any(|value| value.ty().holds_pointer() || value.is(Opcode::LLVMPtrToInt))
+    }
+
+    pub fn run_unknown(&mut self, call: Value) -> Option<()> {
+        let values = call.arguments().into_iter().map(|value| self.read_all(value)).collect::<Option<Vec<_>>>()?;
+        self.emit(Op::RunUnknown { list: self.out.lists.len() as u32 });
+        self.out.lists.push(values.concat());
+        Some(())
+    }
+
+    /// The result of a call without a model: logged if the plan says so, else unknown.
+    pub fn result_from_outside(&mut self, call: Value) -> Option<()> {
+        let logged = self.has_step(&Step::LogResult);
+        for (to, scalar) in self.own(call)?.into_iter().zip(self.scalars(call.ty())?) {
+            let width = scalar.width;
+            self.emit(if logged { Op::Logged { to, width } } else { Op::Unknown { to, width } });
+        }
+        Some(())
+    }
+}

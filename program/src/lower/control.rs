@@ -1,0 +1,126 @@
+//! Lowering branches, decisions and the moves that phis stand for.
+
+use rustc_hash::FxHashMap;
+
+use super::function::Lowering;
+use super::instruction::lane_width;
+use crate::ir::{Chosen, Op, Switch};
+use crate::llvm::{Block, Opcode, Value};
+use crate::plan::{Step, choices};
+use crate::usage::{is_lifetime_marker, place_marker};
+
+fn phis(block: Block) -> impl Iterator<Item = Value> {
+    block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
+}
+
+/// Whether a block is a bare `__builtin_unreachable()`. The optimiser drops a test that leads to one, so the trace
+/// then claims the other outcome whatever the truth was.
+fn is_promised_away(block: Block) -> bool {
+    let is_idle = |instruction| place_marker(instruction).is_some() || is_lifetime_marker(instruction);
+    block.instructions().find(|&instruction| !is_idle(instruction)).is_some_and(|it| it.is(Opcode::LLVMUnreachable))
+}
+
+impl Lowering<'_> {
+    fn chosen(&self) -> Chosen {
+        match self.steps.last() {
+            Some(Step::Decide(starts)) => Chosen::ByPath(starts.clone()),
+            Some(Step::LogChoice) => Chosen::ByLog,
+            _ => Chosen::ByValue,
+        }
+    }
+
+    pub fn terminator(&mut self, instruction: Value) -> Option<()> {
+        if instruction.is(Opcode::LLVMRet) {
+            let list = match instruction.operands().next() {
+                Some(result) => self.read_all(result)?,
+                None => Vec::new(),
+            };
+            self.emit(Op::Return { list: self.out.lists.len() as u32 });
+            self.out.lists.push(list);
+            return Some(());
+        }
+        let blocks = choices(instruction);
+        match *blocks {
+            [] => self.emit(Op::Unreachable),
+            [only] => self.cross(instruction.block(), only)?,
+            _ => {
+                let label =
+                    |&block: &Block| if phis(block).count() > 0 { self.new_label() } else { self.block_labels[&block] };
+                let targets: Vec<u32> = blocks.iter().map(label).collect();
+                let op = self.branch(instruction, &blocks, &targets)?;
+                self.emit(op);
+                for (&block, &label) in blocks.iter().zip(&targets).filter(|&(&block, _)| phis(block).count() > 0) {
+                    self.place_label(label);
+                    self.cross(instruction.block(), block)?;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn branch(&mut self, instruction: Value, blocks: &[Block], targets: &[u32]) -> Option<Op> {
+        let how = self.chosen();
+        let is_trusted = matches!(how, Chosen::ByValue) || !blocks.iter().any(|&block| is_promised_away(block));
+        if instruction.is(Opcode::LLVMBr) {
+            let (condition, if_true, if_false) = (self.read(instruction.operand(0))?, targets[0], targets[1]);
+            return Some(match how {
+                Chosen::ByPath(starts) if is_trusted => {
+                    Op::Decide { condition, threshold: starts[1], if_true, if_false }
+                }
+                Chosen::ByPath(starts) => Op::Follow { threshold: starts[1], if_true, if_false },
+                _ => Op::Branch { condition, if_true, if_false },
+            });
+        }
+        let mut switch =
+            Switch { how, targets: targets.to_vec(), subject: None, cases: Vec::new(), labels: Vec::new() };
+        if is_trusted && !instruction.is(Opcode::LLVMCallBr) {
+            switch.subject = Some((self.read(instruction.operand(0))?, lane_width(instruction.operand(0))?));
+        }
+        if instruction.is(Opcode::LLVMSwitch) {
+            let choice_of: FxHashMap<Block, u32> = blocks.iter().copied().zip(0..).collect();
+            for (value, block) in
+                instruction.case_values().into_iter().zip(instruction.successors().into_iter().skip(1))
+            {
+                switch.cases.push((value.integer()?, choice_of[&block]));
+            }
+            switch.cases.sort_unstable();
+        } else if instruction.is(Opcode::LLVMIndirectBr) {
+            switch.labels = blocks.iter().map(|&block| self.constants.label(block)).collect();
+        }
+        self.out.switches.push(switch);
+        Some(Op::Switch { table: self.out.switches.len() as u32 - 1 })
+    }
+
+    /// Sets the phis of `to`, all at once, and goes there.
+    fn cross(&mut self, from: Block, to: Block) -> Option<()> {
+        let mut moves = Vec::new();
+        for phi in phis(to) {
+            moves.extend(self.own(phi)?.into_iter().zip(self.read_all(phi.incoming(from)?)?));
+        }
+        if moves.len() > 1 {
+            for (_, source) in &mut moves {
+                *source = self.compute(|to| Op::Move { to, from: *source });
+            }
+        }
+        moves.into_iter().for_each(|(to, from)| self.emit(Op::Move { to, from }));
+        self.emit(Op::Jump { target: self.block_labels[&to] });
+        Some(())
+    }
+
+    /// A `?:` that clang made a `select` of.
+    pub fn decided_select(&mut self, instruction: Value) -> Option<()> {
+        let Chosen::ByPath(starts) = self.chosen() else { return None };
+        let condition = self.read(instruction.operand(0))?;
+        let arms = [self.read_all(instruction.operand(1))?, self.read_all(instruction.operand(2))?];
+        let result = self.own(instruction)?;
+        let (if_true, if_false, end) = (self.new_label(), self.new_label(), self.new_label());
+        self.emit(Op::Decide { condition, threshold: starts[1], if_true, if_false });
+        for (label, arm) in [if_true, if_false].into_iter().zip(arms) {
+            self.place_label(label);
+            result.iter().zip(arm).for_each(|(&to, from)| self.emit(Op::Move { to, from }));
+            self.emit(Op::Jump { target: end });
+        }
+        self.place_label(end);
+        Some(())
+    }
+}

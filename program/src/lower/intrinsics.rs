@@ -1,0 +1,219 @@
+//! Lowering intrinsics, mostly to plain ops.
+
+use super::function::Lowering;
+use super::instruction::{float_format, lane_width};
+use crate::intrinsics::{Intrinsic, fuses_multiply_add};
+use crate::ir::IntOperator::{self, *};
+use crate::ir::{Comparison, Constant, FloatOperator, IntUnary, Op, Reg};
+use crate::llvm::{Opcode, Value};
+use crate::plan::Step;
+use crate::source::FloatFormat;
+
+const VA_LIST_BYTES: u64 = 24;
+
+impl Lowering<'_> {
+    pub fn intrinsic(&mut self, call: Value, name: &str) -> Option<()> {
+        let arguments = call.arguments();
+        let Some(intrinsic) = Intrinsic::named(name) else {
+            if self.has_addresses(call) {
+                self.run_unknown(call)?;
+            }
+            return self.result_from_outside(call);
+        };
+        let may_be_fused = intrinsic == Intrinsic::MultiplyAdd && fuses_multiply_add(self.source);
+        if self.has_step(&Step::LogResult) || may_be_fused || call.has_fast_math() {
+            return self.result_from_outside(call);
+        }
+        let op = match intrinsic {
+            Intrinsic::Nothing => return Some(()),
+            Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd if !arguments[0].is(Opcode::LLVMAlloca) => return None,
+            Intrinsic::LifetimeStart => return self.begin_lifetime(arguments[0]),
+            Intrinsic::LifetimeEnd if self.registers.is_variable(arguments[0]) => return Some(()),
+            Intrinsic::LifetimeEnd => Op::EndLifetime { variable: self.read(arguments[0])? },
+            Intrinsic::StackSave => Op::StackSave { to: self.own_scalar(call)? },
+            Intrinsic::StackRestore => Op::StackRestore { from: self.read(arguments[0])? },
+            Intrinsic::Copy => {
+                let (to, from, length) =
+                    (self.read(arguments[0])?, self.read(arguments[1])?, self.length(arguments[2])?);
+                if self.has_step(&Step::LogSource) {
+                    self.emit(Op::LearnBytes { at: from, length });
+                }
+                Op::Copy { to, from, length }
+            }
+            Intrinsic::Set => Op::Set {
+                at: self.read(arguments[0])?,
+                byte: self.read(arguments[1])?,
+                length: self.length(arguments[2])?,
+            },
+            Intrinsic::VaStart => Op::VaStart { list: self.read(arguments[0])? },
+            Intrinsic::VaCopy => Op::Copy {
+                to: self.read(arguments[0])?,
+                from: self.read(arguments[1])?,
+                length: self.number(VA_LIST_BYTES),
+            },
+            Intrinsic::Trap => Op::Unreachable,
+            Intrinsic::Unfollowable | Intrinsic::OptimiserChoice => return None,
+            Intrinsic::Identity => return self.read_all(arguments[0]).and_then(|same| self.define(call, &same)),
+            Intrinsic::WithOverflow { operator, signed } => {
+                let width = arguments[0].ty().scalar_bits()? as u8;
+                let (left, right) = (self.read(arguments[0])?, self.read(arguments[1])?);
+                let result = self.with_overflow(operator, signed, left, right, width);
+                return self.define(call, &result);
+            }
+            _ => {
+                let result =
+                    self.each_lane(call, &arguments, |it, lanes| it.intrinsic_lane(intrinsic, &arguments, lanes))?;
+                return self.define(call, &result);
+            }
+        };
+        self.emit(op);
+        Some(())
+    }
+
+    fn intrinsic_lane(&mut self, intrinsic: Intrinsic, arguments: &[Value], lanes: &[Reg]) -> Option<Reg> {
+        let (from, width, format) = (lanes[0], lane_width(arguments[0])?, float_format(arguments[0].ty()));
+        let sign_bit = 1 << (width - 1);
+        Some(match intrinsic {
+            Intrinsic::PointerMask => self.binary(And, from, lanes[1], width),
+            Intrinsic::Unary(operator) => {
+                let result = self.compute(|to| Op::Unary { to, operator, from, width });
+                let counts_zeros = matches!(operator, IntUnary::LeadingZeros | IntUnary::TrailingZeros);
+                if counts_zeros && arguments[1].integer() != Some(0) {
+                    self.unknown_at_zero(from, result, width)
+                } else {
+                    result
+                }
+            }
+            Intrinsic::Absolute => {
+                let zero = self.bits(0, width);
+                let (is_negative, negated) =
+                    (self.compare(Comparison::Slt, from, zero, width), self.binary(Sub, zero, from, width));
+                self.select(is_negative, negated, from, width)
+            }
+            Intrinsic::Extreme { signed, largest } => {
+                let less = self.compare(if signed { Comparison::Slt } else { Comparison::Ult }, from, lanes[1], width);
+                if largest {
+                    self.select(less, lanes[1], from, width)
+                } else {
+                    self.select(less, from, lanes[1], width)
+                }
+            }
+            Intrinsic::FunnelShift { left } => self.funnel_shift(left, lanes, width),
+            Intrinsic::Saturating { operator, signed } => {
+                let [wrapped, overflowed] = self.with_overflow(operator, signed, from, lanes[1], width);
+                let limit = if signed {
+                    // The wrapped result has the wrong sign.
+                    let signs = self.with_bits(AShr, wrapped, u128::from(width) - 1, width);
+                    self.with_bits(Xor, signs, sign_bit, width)
+                } else {
+                    self.bits(if operator == Add { u128::MAX >> (128 - width) } else { 0 }, width)
+                };
+                self.select(overflowed, limit, wrapped, width)
+            }
+            Intrinsic::FloatUnary(operator) => {
+                format.map(|format| self.compute(|to| Op::FloatUnary { to, operator, from, format }))?
+            }
+            Intrinsic::FloatAbsolute => self.with_bits(And, from, sign_bit - 1, width),
+            Intrinsic::CopySign => {
+                let (size, sign) =
+                    (self.with_bits(And, from, sign_bit - 1, width), self.with_bits(And, lanes[1], sign_bit, width));
+                self.binary(Or, size, sign, width)
+            }
+            Intrinsic::FloatClass => self.float_class(from, format?, arguments[1].integer()?),
+            Intrinsic::MultiplyAdd => {
+                let format = format?;
+                let left = self.compute(|to| Op::Float {
+                    to,
+                    operator: FloatOperator::Mul,
+                    left: from,
+                    right: lanes[1],
+                    format,
+                });
+                self.compute(|to| Op::Float { to, operator: FloatOperator::Add, left, right: lanes[2], format })
+            }
+            _ => return None,
+        })
+    }
+
+    fn unknown_at_zero(&mut self, value: Reg, result: Reg, width: u8) -> Reg {
+        let is_zero = self.compare_bits(Comparison::Eq, value, 0, width);
+        let unknown = self.constants.register(Constant::Unknown);
+        self.select(is_zero, unknown, result, width)
+    }
+
+    fn compare_bits(&mut self, comparison: Comparison, left: Reg, bits: u128, width: u8) -> Reg {
+        let right = self.bits(bits, width);
+        self.compare(comparison, left, right, width)
+    }
+
+    fn funnel_shift(&mut self, left: bool, lanes: &[Reg], width: u8) -> Reg {
+        let by = self.with_bits(URem, lanes[2], width.into(), width);
+        let most = self.bits(u128::from(width) - 1, width);
+        let rest = self.binary(Sub, most, by, width);
+        // The other half moves in two steps, since its distance may be the whole width.
+        let ((main, towards), (other, away)) =
+            if left { ((lanes[0], Shl), (lanes[1], LShr)) } else { ((lanes[1], LShr), (lanes[0], Shl)) };
+        let (main, other) = (self.binary(towards, main, by, width), self.with_bits(away, other, 1, width));
+        let other = self.binary(away, other, rest, width);
+        self.binary(Or, main, other, width)
+    }
+
+    /// The wrapped result, and whether it differs from the exact one.
+    fn with_overflow(&mut self, operator: IntOperator, signed: bool, left: Reg, right: Reg, width: u8) -> [Reg; 2] {
+        let wrapped = self.binary(operator, left, right, width);
+        let overflowed = match (operator, signed) {
+            (Mul, _) if width > 64 => self.wide_product_overflows(signed, left, right, wrapped, width),
+            (Mul, _) => {
+                let [left, right, widened] = [left, right, wrapped].map(|it| self.resize(it, width, width * 2, signed));
+                let exact = self.binary(Mul, left, right, width * 2);
+                self.compare(Comparison::Ne, exact, widened, width * 2)
+            }
+            (Add, false) => self.compare(Comparison::Ult, wrapped, left, width),
+            (_, false) => self.compare(Comparison::Ult, left, right, width),
+            (_, true) => {
+                let fell = self.compare(Comparison::Slt, wrapped, left, width);
+                let should_fall =
+                    self.compare_bits(if operator == Add { Comparison::Slt } else { Comparison::Sgt }, right, 0, width);
+                self.binary(Xor, fell, should_fall, 1)
+            }
+        };
+        [wrapped, overflowed]
+    }
+
+    /// No register holds the exact product, so this divides the wrapped one back, by anything but 0 and -1.
+    fn wide_product_overflows(&mut self, signed: bool, left: Reg, right: Reg, wrapped: Reg, width: u8) -> Reg {
+        let (is_zero, one) = (self.compare_bits(Comparison::Eq, right, 0, width), self.bits(1, width));
+        let negates = if signed {
+            self.compare_bits(Comparison::Eq, right, u128::MAX >> (128 - width), width)
+        } else {
+            self.number(0)
+        };
+        let is_special = self.binary(Or, is_zero, negates, 1);
+        let divisor = self.select(is_special, one, right, width);
+        let quotient = self.binary(if signed { SDiv } else { UDiv }, wrapped, divisor, width);
+        let differs = self.compare(Comparison::Ne, quotient, left, width);
+        let is_least = self.compare_bits(Comparison::Eq, left, 1 << (width - 1), width);
+        let negates_least = self.binary(And, negates, is_least, 1);
+        self.select(is_special, negates_least, differs, 1)
+    }
+
+    /// `classes` has a bit for each class: signalling and quiet NaN, then from negative to positive infinity.
+    fn float_class(&mut self, value: Reg, format: FloatFormat, classes: u128) -> Reg {
+        let width = format.bits() as u8;
+        let (sign_bit, infinity, least_normal) = (1 << (width - 1), format.infinity(), format.least_normal());
+        let quiet = format.quiet_nan();
+        let magnitudes = [(0, 0), (1, least_normal - 1), (least_normal, infinity - 1), (infinity, infinity)];
+        let signed = (0..4).flat_map(|rank| [(6 + rank, 0, magnitudes[rank]), (5 - rank, sign_bit, magnitudes[rank])]);
+        let nans = [0, sign_bit]
+            .into_iter()
+            .flat_map(|sign| [(0, sign, (infinity + 1, quiet - 1)), (1, sign, (quiet, sign_bit - 1))]);
+        let mut result = self.number(0);
+        for (_, sign, (low, high)) in signed.chain(nans).filter(|(class, ..)| classes >> class & 1 == 1) {
+            let above = self.compare_bits(Comparison::Uge, value, sign | low, width);
+            let below = self.compare_bits(Comparison::Ule, value, sign | high, width);
+            let within = self.binary(And, above, below, 1);
+            result = self.binary(Or, result, within, 1);
+        }
+        result
+    }
+}

@@ -1,0 +1,86 @@
+//! How a value of an IR type is spread over registers.
+
+use crate::llvm::{Module, Shape, Type, Value};
+
+/// Values with more scalars than this are only ever copied through memory by clang.
+const MOST_SCALARS: usize = 1024;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scalar {
+    pub width: u8,
+    pub bit_offset: u64,
+}
+
+impl Scalar {
+    pub fn bytes(self) -> u8 {
+        self.width.div_ceil(8)
+    }
+}
+
+/// `None` for a type that replay has no model for.
+pub fn scalars(module: &Module, ty: Type) -> Option<Vec<Scalar>> {
+    let mut found = Vec::new();
+    collect(module, ty, 0, &mut found)?;
+    Some(found)
+}
+
+fn collect(module: &Module, ty: Type, bit_offset: u64, found: &mut Vec<Scalar>) -> Option<()> {
+    let mut repeat = |element, count: u64, step: u64| {
+        (count <= MOST_SCALARS as u64).then_some(())?;
+        (0..count).try_for_each(|index| collect(module, element, bit_offset + index * step, found))
+    };
+    match ty.shape() {
+        Shape::Void => {}
+        Shape::Array(element, count) => repeat(element, count, module.size_of(element) * 8)?,
+        Shape::Vector(lane, count) => repeat(lane, count, lane.scalar_bits()?.into())?,
+        Shape::Struct(fields) => {
+            for field in 0..fields {
+                collect(module, ty.field(field), bit_offset + module.field_offset(ty, field) * 8, found)?;
+            }
+        }
+        _ => found.push(Scalar { width: ty.scalar_bits()? as u8, bit_offset }),
+    }
+    (found.len() <= MOST_SCALARS).then_some(())
+}
+
+/// Which of an aggregate's scalars make up the member at that path.
+pub fn member_range(module: &Module, mut ty: Type, path: &[u32]) -> Option<std::ops::Range<usize>> {
+    let count = |ty| Some(scalars(module, ty)?.len());
+    let mut start = 0;
+    for &index in path {
+        if let Shape::Array(element, _) = ty.shape() {
+            start += count(element)? * index as usize;
+            ty = element;
+        } else {
+            start += (0..index).map(|field| count(ty.field(field))).sum::<Option<usize>>()?;
+            ty = ty.field(index);
+        }
+    }
+    Some(start..start + count(ty)?)
+}
+
+/// The steps of a `getelementptr`: the sum of its fixed offsets, and each other index with its scale.
+pub fn offsets(module: &Module, offset: Value) -> Option<(u64, Vec<(Value, u64)>)> {
+    let (mut ty, mut fixed, mut scaled) = (offset.indexed_type(), 0u64, Vec::new());
+    for (position, index) in offset.operands().skip(1).enumerate() {
+        match ty.shape() {
+            _ if position == 0 => {}
+            Shape::Array(element, _) | Shape::Vector(element, _) => ty = element,
+            _ => {
+                let field = index.integer()? as u32;
+                fixed = fixed.wrapping_add(module.field_offset(ty, field));
+                ty = ty.field(field);
+                continue;
+            }
+        }
+        let Shape::Integer(width) = index.ty().shape() else { return None };
+        match index.integer() {
+            Some(bits) => {
+                let signed = (bits << (128 - width)) as i128 >> (128 - width);
+                fixed = fixed.wrapping_add((signed as u64).wrapping_mul(module.size_of(ty)));
+            }
+            None => scaled.push((index, module.size_of(ty))),
+        }
+    }
+    Some((fixed, scaled))
+}

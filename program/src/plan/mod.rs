@@ -1,0 +1,104 @@
+//! The recording plan: how a unit's paths are numbered and what each site logs.
+//!
+//! A function is cut into stretches at loop heads, returns, calls that record and sites that log. The paths through
+//! a stretch are numbered from 0 (Ball and Larus), and there are never more than 256, so the cut that ends it writes
+//! one byte. Replay reads that byte at the stretch's first decision and peels the decisions off it in order.
+//!
+//! The plan is archived beside the bitcode that it describes, so new variants go at the end.
+
+mod certainty;
+mod draft;
+mod locals;
+mod numbering;
+mod sites;
+
+use serde::{Deserialize, Serialize};
+
+pub use draft::{draft, unrecorded_functions};
+pub use numbering::choices;
+
+use crate::library::Probe;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
+    /// The recorded functions. A function's position is its number in traces.
+    pub functions: Vec<FunctionPlan>,
+    /// The names of files that [`Line`]s refer to.
+    pub files: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FunctionPlan {
+    /// Its name in the bitcode.
+    pub name: String,
+    /// Whether code outside the unit can enter it.
+    pub open: bool,
+    /// What is logged of each parameter when unrecorded code calls it.
+    pub callback_logs: Vec<ParameterLog>,
+    /// The same for a call that begins a run, if this is a `--record-fn` function.
+    pub run_logs: Option<Vec<ParameterLog>>,
+    /// By the position of an instruction, in order.
+    pub steps: Vec<(u32, Step)>,
+    /// One for each of the source function's locals.
+    pub locals: Vec<Storage>,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ParameterLog {
+    Nothing,
+    Value,
+    /// `argv`: the count, and each string's length.
+    Lengths,
+    /// `argv` with its bytes.
+    Strings,
+}
+
+/// What the recorded program does at an instruction. Values are logged as LEB128 numbers, one for each 64 bits of
+/// each scalar.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Step {
+    /// A stretch ends just before the instruction. It writes no id if only one path can have led here.
+    Cut {
+        writes: bool,
+    },
+    /// A decision: what each of its [`choices`] adds to the id. A branch without a step follows from constants.
+    Decide(Vec<u8>),
+    /// A decision with too many choices for an id: the choice's position is logged.
+    LogChoice,
+    /// That operand is logged before the instruction.
+    LogOperand(u32),
+    /// The result is logged, and replay cannot work it out.
+    LogResult,
+    /// The result of a load or `ptrtoint` is logged, and replay may know some of it already.
+    LogRead,
+    /// The bytes that a `memcpy` is about to copy are logged.
+    LogSource,
+    /// A call that leaves the unit.
+    CallOut {
+        errno: bool,
+        probes: Vec<Probe>,
+    },
+    Setjmp,
+}
+
+/// Where a variable of the source lives.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Storage {
+    NotFound,
+    /// At the address that the instruction at this position gives.
+    Instruction(u32),
+    /// At the address that is stored there.
+    Indirect(u32),
+    /// At the address in this parameter.
+    Parameter(u32),
+    Global(String),
+}
+
+/// The instructions from this position on come from that line.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Line {
+    pub from: u32,
+    pub file: u32,
+    pub line: u32,
+}

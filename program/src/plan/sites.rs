@@ -1,0 +1,153 @@
+//! What each instruction logs.
+
+use rustc_hash::FxHashSet;
+
+use super::Step;
+use super::certainty::Certainty;
+use crate::Level;
+use crate::intrinsics::{Intrinsic, fuses_multiply_add};
+use crate::library::{self, Manner, Probe, Quantity};
+use crate::llvm::{Opcode, Shape, Value};
+use crate::usage::{base_of, final_users, intrinsic, is_setjmp, is_shared_access};
+
+/// What an instruction means for the trace.
+#[derive(Default)]
+pub struct Site {
+    /// Whether something writes to the trace here, so that the stretch must end first.
+    pub cuts: bool,
+    pub steps: Vec<Step>,
+}
+
+impl From<Vec<Step>> for Site {
+    fn from(steps: Vec<Step>) -> Self {
+        Self { cuts: !steps.is_empty(), steps }
+    }
+}
+
+pub struct Sites<'a> {
+    pub level: Level,
+    /// Whether memory from before the run is an input, as with `--record-fn`.
+    pub logs_reads: bool,
+    /// The functions that the unit calls without announcing it.
+    pub called_within: &'a FxHashSet<Value>,
+    /// Those of them that write nothing to the trace.
+    pub silent: &'a FxHashSet<Value>,
+    pub certainty: &'a Certainty,
+}
+
+impl Sites<'_> {
+    pub fn of(&self, instruction: Value) -> Site {
+        use Opcode::*;
+        match instruction.opcode() {
+            Some(LLVMCall | LLVMInvoke | LLVMCallBr) => return self.call(instruction),
+            Some(LLVMGetElementPtr) => self.slots(instruction),
+            Some(LLVMAlloca) => self.shape(instruction, 0),
+            Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, Step::LogResult),
+            Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, Step::LogRead),
+            Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, Step::LogResult),
+            Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.input(instruction, Step::LogRead),
+            _ => Vec::new(),
+        }
+        .into()
+    }
+
+    fn input(&self, instruction: Value, step: Step) -> Vec<Step> {
+        let has_result = instruction.ty().shape() != Shape::Void;
+        if self.level == Level::Inputs && has_result { vec![step] } else { Vec::new() }
+    }
+
+    fn shape(&self, instruction: Value, operand: u32) -> Vec<Step> {
+        let value = instruction.operand(operand);
+        let is_open = matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.certainty.holds_for(value);
+        if is_open { vec![Step::LogOperand(operand)] } else { Vec::new() }
+    }
+
+    fn reads_the_past(&self, pointer: Value) -> bool {
+        let base = base_of(pointer);
+        let is_fixed = base.is_variable() && base.is_read_only() && !base.is_declaration();
+        self.logs_reads && !base.is(Opcode::LLVMAlloca) && !is_fixed
+    }
+
+    /// Logs the indices that choose a slot in a table of pointers.
+    fn slots(&self, offset: Value) -> Vec<Step> {
+        let mut ty = offset.indexed_type();
+        let mut steps = Vec::new();
+        for operand in 1..offset.operand_count() {
+            match ty.shape() {
+                _ if operand == 1 => {}
+                Shape::Array(element, _) | Shape::Vector(element, _) => ty = element,
+                Shape::Struct(_) => ty = ty.field(offset.operand(operand).integer().unwrap_or(0) as u32),
+                _ => break,
+            }
+            if ty.holds_pointer() {
+                steps.extend(self.shape(offset, operand));
+            }
+        }
+        if !steps.is_empty() && !may_reach_a_pointer(offset) {
+            steps.clear();
+        }
+        steps
+    }
+
+    fn call(&self, call: Value) -> Site {
+        let callee = call.callee();
+        if callee.is_assembly() {
+            let goes_straight_on = !call.is(Opcode::LLVMCallBr);
+            return if goes_straight_on { self.input(call, Step::LogResult).into() } else { Site::default() };
+        }
+        if let Some(name) = intrinsic(call) {
+            return self.intrinsic(call, &name).into();
+        }
+        if self.called_within.contains(&callee) {
+            return Site { cuts: !self.silent.contains(&callee), steps: Vec::new() };
+        }
+        if is_setjmp(call) {
+            return vec![Step::Setjmp].into();
+        }
+        let step = match library::row_of_call(call) {
+            Some(row) if row.manner == Manner::Quiet => return Site::default(),
+            Some(row) => Step::CallOut { errno: row.sets_errno(), probes: row.probes(self.level) },
+            None => {
+                let probes = match (call.ty().shape(), self.level) {
+                    (Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
+                    (Shape::Void, _) | (_, Level::Path) => Vec::new(),
+                    (_, Level::Inputs) => vec![Probe::Result],
+                };
+                Step::CallOut { errno: true, probes }
+            }
+        };
+        vec![step].into()
+    }
+
+    fn intrinsic(&self, call: Value, name: &str) -> Vec<Step> {
+        match Intrinsic::named(name) {
+            Some(Intrinsic::OptimiserChoice) => vec![Step::LogResult],
+            Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
+                vec![Step::LogSource]
+            }
+            Some(Intrinsic::Copy | Intrinsic::Set) => self.shape(call, 2),
+            Some(Intrinsic::MultiplyAdd) if fuses_multiply_add(call.block().function()) => {
+                self.input(call, Step::LogResult)
+            }
+            Some(_) => Vec::new(),
+            None => self.input(call, Step::LogResult),
+        }
+    }
+}
+
+/// Whether an address is only one side of a difference of pointers, which replay works out from their offsets.
+fn is_only_subtracted(address: Value) -> bool {
+    let is_address = |operand: Value| operand.is(Opcode::LLVMPtrToInt) || operand.is_constant();
+    address.users().all(|user| {
+        user.is(Opcode::LLVMSub) && user.operands().all(|operand| is_address(operand) && operand.integer().is_none())
+    })
+}
+
+/// False if all that is done with the slot is to load or store numbers.
+fn may_reach_a_pointer(slot: Value) -> bool {
+    final_users(slot).into_iter().any(|(user, _)| match user.opcode() {
+        Some(Opcode::LLVMLoad) => user.ty().holds_pointer(),
+        Some(Opcode::LLVMStore) => user.operand(0).ty().holds_pointer(),
+        _ => true,
+    })
+}
