@@ -10,13 +10,10 @@
 mod clang;
 mod driver;
 mod error;
-mod pending;
+mod instrument;
 pub mod runtime;
 mod scratch;
 mod survey;
-
-// Replace each of these with `mod NAME;` as that module lands, and delete pending.rs after the last.
-use pending::instrument;
 
 pub use driver::cc;
 pub use error::RecorderError;

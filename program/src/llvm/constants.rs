@@ -82,8 +82,8 @@ impl Value {
 }
 
 impl Type {
-    pub fn zero(self) -> Value {
-        Value(llvm!(LLVMConstNull(self.0)))
+    pub fn poison(self) -> Value {
+        Value(llvm!(LLVMGetPoison(self.0)))
     }
 }
 

@@ -49,6 +49,7 @@ pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functio
         plan.functions.push(FunctionPlan {
             name: function.name(),
             open: is_open(function),
+            silent: silent.contains(&function),
             callback_logs: callback_logs(function, level),
             run_logs: begins_runs.then(|| parameter_logs(function, level, true)),
             steps,

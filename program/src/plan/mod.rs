@@ -33,6 +33,8 @@ pub struct FunctionPlan {
     pub name: String,
     /// Whether code outside the unit can enter it.
     pub open: bool,
+    /// Whether its body writes nothing to the trace, so that a call of it need not end a stretch.
+    pub silent: bool,
     /// What is logged of each parameter when unrecorded code calls it.
     pub callback_logs: Vec<ParameterLog>,
     /// The same for a call that begins a run, if this is a `--record-fn` function.

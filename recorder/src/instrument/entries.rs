@@ -1,0 +1,81 @@
+//! What a function does on entry and return: announce itself to callers outside its unit, and begin or end a run.
+
+use retrocheck_program::library;
+use retrocheck_program::llvm::{Opcode, Position, Shape, Value};
+use retrocheck_program::plan::FunctionPlan;
+use rustc_hash::FxHashMap;
+
+use super::helpers::{Emitter, TAKES_CURSOR, tag};
+
+pub fn announce(
+    emitter: &Emitter,
+    functions: &[(Value, &FunctionPlan)],
+    calls_within: &[Value],
+    keeps_debug_info: bool,
+) {
+    let mut callers = FxHashMap::<Value, Vec<Value>>::default();
+    calls_within.iter().for_each(|&call| callers.entry(call.callee()).or_default().push(call));
+    for (number, &(function, plan)) in (0..).zip(functions) {
+        let number = emitter.module.integer(32, number);
+        if let Some(logs) = &plan.run_logs {
+            surround(emitter, function, |frame| {
+                let begun = emitter.call("rc.begin_call", &[frame, number]);
+                emitter.log_parameters(begun, function, logs);
+                ("__retrocheck_end_call", vec![frame])
+            });
+        }
+        let callers = callers.remove(&function).unwrap_or_default();
+        if plan.open {
+            let door = if callers.is_empty() { function } else { wrap(emitter, function, &callers, keeps_debug_info) };
+            open(emitter, door, number, plan);
+            if door == function {
+                continue;
+            }
+        }
+        if !plan.silent {
+            function.add_setting(TAKES_CURSOR);
+        }
+    }
+}
+
+/// Gives the function's name and address to a wrapper, and leaves the body to `callers`.
+fn wrap(emitter: &Emitter, body: Value, callers: &[Value], keeps_debug_info: bool) -> Value {
+    let wrapper = emitter.module.add_function("", body.value_type());
+    wrapper.take_place_of(body, &format!("{}.body", body.symbol()));
+    // The body can be inlined wherever the function had to be.
+    wrapper.drop_attributes(Position::Function, &["alwaysinline"]);
+    callers.iter().for_each(|call| call.set_callee(body));
+    let build = emitter.builder.at_end(wrapper.append_block());
+    let result = build.forward(body, &wrapper.parameters());
+    build.leave((result.ty().shape() != Shape::Void).then_some(result));
+    // The wrapper has no debug information, so a body inlined into it would lose its own.
+    if keeps_debug_info {
+        result.add_attribute("noinline");
+    }
+    wrapper
+}
+
+fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan) {
+    surround(emitter, function, |frame| {
+        let address = emitter.widen(function, false);
+        // Callers in other units take a function with this name for the library's.
+        let is_namesake = !function.is_local_to_unit() && library::has_row(&function.symbol());
+        let other_name = if is_namesake { emitter.module.integer(64, tag(&function.symbol())) } else { address };
+        let called_back = emitter.call("rc.enter", &[address, other_name, frame, number]);
+        emitter.log_parameters(called_back, function, &plan.callback_logs);
+        ("rc.leave", vec![called_back, frame])
+    });
+}
+
+/// Runs `enter` at the top of a function, and puts the call that it gives before each return.
+fn surround(emitter: &Emitter, function: Value, enter: impl FnOnce(Value) -> (&'static str, Vec<Value>)) {
+    let instructions = function.instructions();
+    let frame = emitter.frame(function);
+    // The inliner splits the block at a helper, and a variable after the split would be allocated dynamically.
+    let is_fixed_variable = |it: &Value| it.is(Opcode::LLVMAlloca) && it.operand(0).is_constant();
+    emitter.before(instructions.iter().copied().find(|it| !is_fixed_variable(it)).unwrap_or(instructions[0]));
+    let (helper, arguments) = enter(frame);
+    for &exit in instructions.iter().filter(|it| it.is(Opcode::LLVMRet)) {
+        emitter.before(exit).call(helper, &arguments);
+    }
+}

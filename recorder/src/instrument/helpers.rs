@@ -1,0 +1,97 @@
+//! The markers and helpers that instrumented code calls, which are written in LLVM's own language.
+
+use retrocheck_program::llvm::{Builder, Module, Value};
+use retrocheck_traces::protocol::*;
+
+/// Marks a function that takes the cursor from the thread's state and leaves it there when it returns.
+pub const TAKES_CURSOR: &str = "retrocheck-takes-cursor";
+
+/// The markers, each of which has a definition in `lowered.ll` under its name with `.lowered` added.
+pub const MARKERS: &[&str] = &[
+    "rc.put",
+    "rc.number",
+    "rc.out",
+    "rc.back",
+    "rc.enter",
+    "rc.leave",
+    "rc.setjmp",
+    "rc.landed",
+    "rc.unwound",
+    "rc.pin",
+];
+
+pub fn before_optimising() -> String {
+    let load = |bytes: u32| {
+        include_str!("load.ll").replace("$BYTES", &bytes.to_string()).replace("$BITS", &(bytes * 8).to_string())
+    };
+    include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR) + &[1, 2, 4, 8].map(load).concat()
+}
+
+pub fn after_optimising() -> String {
+    let values = [
+        ("$CURSOR_FIELD", CURSOR_FIELD),
+        ("$CALLEE_FIELD", CALLEE_FIELD),
+        ("$CALLEE_NONE", CALLEE_NONE),
+        ("$CALLEE_RECORDED", CALLEE_RECORDED),
+        ("$FULL_BIT", FULL_BIT),
+        ("$BUFFER_ALIGNMENT", BUFFER_ALIGNMENT),
+        ("$EVENT_DIRECT", EVENT_DIRECT.into()),
+        ("$EVENT_LANDED", EVENT_LANDED.into()),
+    ];
+    values
+        .iter()
+        .fold(include_str!("lowered.ll").into(), |text: String, (name, value)| text.replace(name, &value.to_string()))
+}
+
+/// Stands for a library function's address as the target of a call. The top bit keeps it apart from real addresses.
+pub fn tag(name: &str) -> u64 {
+    // FNV-1a: objects from different releases must agree on it.
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+        | 1 << 63
+}
+
+/// Inserts calls of the helpers into a module that has them.
+pub struct Emitter<'a> {
+    pub module: &'a Module,
+    pub builder: Builder,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self { module, builder: Builder::new(module) }
+    }
+
+    pub fn before(&self, instruction: Value) -> &Self {
+        self.builder.before(instruction);
+        self
+    }
+
+    pub fn after(&self, instruction: Value) -> &Self {
+        self.builder.after(instruction);
+        self
+    }
+
+    pub fn call(&self, helper: &str, arguments: &[Value]) -> Value {
+        self.builder.call(self.module.function(helper).expect("the helpers are linked in"), arguments)
+    }
+
+    /// New room on a function's stack.
+    pub fn words(&self, function: Value, count: u32) -> Value {
+        self.builder.before(function.blocks()[0].first_insertion_point());
+        self.builder.allocate(self.module.integer_type(64).array(count.into()))
+    }
+
+    /// Room for the runtime to note what it must restore.
+    pub fn frame(&self, function: Value) -> Value {
+        self.words(function, FRAME_WORDS)
+    }
+
+    /// Makes the helpers the unit's own, so that the unused ones can go. They cannot start out so: linking would skip them.
+    pub fn hide_helpers(&self) {
+        for helper in
+            self.module.functions().into_iter().filter(|it| !it.is_declaration() && it.name().starts_with("rc."))
+        {
+            helper.set_linkage(retrocheck_program::llvm::Linkage::LLVMInternalLinkage);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Code that logs values. Each takes a condition, `when`, under which it runs.
+
+use retrocheck_program::library::{Probe, Quantity};
+use retrocheck_program::llvm::{IntPredicate, Opcode, Shape, Value};
+use retrocheck_program::plan::ParameterLog;
+
+use super::helpers::Emitter;
+
+impl Emitter<'_> {
+    /// A pointer, or an integer of up to 64 bits, as 64 bits.
+    pub fn widen(&self, value: Value, signed: bool) -> Value {
+        let word = self.module.integer_type(64);
+        match value.ty().shape() {
+            Shape::Integer(_) => self.builder.resize(value, word, signed),
+            _ => self.builder.cast(Opcode::LLVMPtrToInt, value, word),
+        }
+    }
+
+    /// Logs each 64 bits of each scalar. A type that replay cannot hold is left out, since replay stops at it.
+    pub fn log_value(&self, when: Value, value: Value) {
+        let (build, ty) = (&self.builder, value.ty());
+        for index in 0..ty.member_count() {
+            let is_vector = ty.lane() != ty;
+            let member = if is_vector {
+                build.lane(value, self.module.integer(32, index.into()))
+            } else {
+                build.member(value, index)
+            };
+            self.log_value(when, member);
+        }
+        let Some(bits) = ty.scalar_bits() else { return };
+        let opcode = if ty.shape() == Shape::Pointer { Opcode::LLVMPtrToInt } else { Opcode::LLVMBitCast };
+        let integer = build.freeze(build.cast(opcode, value, self.module.integer_type(bits)));
+        self.call("rc.number_if", &[when, self.widen(integer, false)]);
+        if bits > 64 {
+            let high = build.binary(Opcode::LLVMLShr, integer, self.module.integer(bits, 64));
+            self.call("rc.number_if", &[when, self.widen(high, false)]);
+        }
+    }
+
+    pub fn log_parameters(&self, when: Value, function: Value, logs: &[ParameterLog]) {
+        for (parameter, log) in function.parameters().into_iter().zip(logs) {
+            match log {
+                ParameterLog::Nothing => {}
+                ParameterLog::Value => self.log_value(when, parameter),
+                ParameterLog::Lengths | ParameterLog::Strings => {
+                    let with_bytes = self.module.integer(32, (*log == ParameterLog::Strings).into());
+                    self.call("rc.strings_if", &[when, parameter, with_bytes]);
+                }
+            }
+        }
+    }
+
+    pub fn log_probe(&self, when: Value, call: Value, probe: &Probe) {
+        match probe {
+            Probe::Result => self.log_value(when, call),
+            Probe::Number(quantity) => self.log_value(when, self.quantity(when, call, quantity)),
+            Probe::Bytes { at, length } => {
+                self.call("rc.bytes_if", &[when, self.pointer(when, call, at), self.quantity(when, call, length)]);
+            }
+        }
+    }
+
+    fn pointer(&self, when: Value, call: Value, address: &Quantity) -> Value {
+        match address {
+            Quantity::Result => call,
+            Quantity::Argument(index) => call.operand((*index).into()),
+            _ => {
+                self.builder.cast(Opcode::LLVMIntToPtr, self.quantity(when, call, address), self.module.pointer_type())
+            }
+        }
+    }
+
+    fn quantity(&self, when: Value, call: Value, quantity: &Quantity) -> Value {
+        let (build, zero) = (&self.builder, self.module.integer(64, 0));
+        let of = |part| self.quantity(when, call, part);
+        let truth = |predicate, left, right| self.widen(build.compare(predicate, of(left), of(right)), false);
+        match quantity {
+            Quantity::Result => self.widen(call, true),
+            Quantity::Argument(index) => self.widen(call.operand((*index).into()), true),
+            Quantity::Constant(value) => self.module.integer(64, *value as u64),
+            Quantity::Length(text) => self.call("rc.length_if", &[when, self.pointer(when, call, text)]),
+            Quantity::Load(at, bytes) => {
+                self.call(&format!("rc.load{bytes}_if"), &[when, self.pointer(when, call, at)])
+            }
+            Quantity::Sum(left, right) => build.binary(Opcode::LLVMAdd, of(left), of(right)),
+            Quantity::Difference(left, right) => build.binary(Opcode::LLVMSub, of(left), of(right)),
+            Quantity::Product(left, right) => build.binary(Opcode::LLVMMul, of(left), of(right)),
+            Quantity::Least(left, right) => {
+                let (left, right) = (of(left), of(right));
+                build.select(build.compare(IntPredicate::LLVMIntULT, left, right), left, right)
+            }
+            Quantity::Less(left, right) => truth(IntPredicate::LLVMIntSLT, left, right),
+            Quantity::Equal(left, right) => truth(IntPredicate::LLVMIntEQ, left, right),
+            Quantity::When(condition, value) => {
+                let holds = build.compare(IntPredicate::LLVMIntNE, of(condition), zero);
+                build.select(holds, self.quantity(build.binary(Opcode::LLVMAnd, when, holds), call, value), zero)
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+; What the markers become. Each takes the function's own copy of the cursor, which ends up in a register.
+; The thread's state is read and written as volatile, because a signal handler looks at it.
+
+@__retrocheck_thread_offset = external hidden global i64
+@rc.unit = external hidden global i8
+
+declare hidden preserve_mostcc ptr @__retrocheck_flush(ptr) cold nounwind
+declare hidden void @__retrocheck_number(i64) nounwind
+declare hidden void @__retrocheck_returned(i32) nounwind
+declare hidden void @__retrocheck_enter(ptr, ptr, i32) nounwind
+declare hidden void @__retrocheck_leave(ptr) nounwind
+declare hidden void @__retrocheck_setjmp(ptr) nounwind
+declare hidden void @__retrocheck_landed(ptr, i32) nounwind
+
+; Address space 257 is relative to %fs.
+define ptr addrspace(257) @rc.field(i64 %field) #0 {
+  %offset = load i64, ptr @__retrocheck_thread_offset
+  %state = inttoptr i64 %offset to ptr addrspace(257)
+  %at = getelementptr i8, ptr addrspace(257) %state, i64 %field
+  ret ptr addrspace(257) %at
+}
+
+define i64 @rc.callee() #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $CALLEE_FIELD)
+  %callee = load volatile i64, ptr addrspace(257) %field
+  ret i64 %callee
+}
+
+define void @rc.set_callee(i64 %callee) #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $CALLEE_FIELD)
+  fence syncscope("singlethread") seq_cst
+  store volatile i64 %callee, ptr addrspace(257) %field
+  fence syncscope("singlethread") seq_cst
+  ret void
+}
+
+define void @rc.fetch(ptr %cursor) #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $CURSOR_FIELD)
+  %at = load ptr, ptr addrspace(257) %field
+  store ptr %at, ptr %cursor
+  ret void
+}
+
+define void @rc.publish(ptr %cursor) #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $CURSOR_FIELD)
+  %at = load ptr, ptr %cursor
+  store ptr %at, ptr addrspace(257) %field
+  ret void
+}
+
+define void @rc.advance(ptr %cursor, i64 %bytes) #0 {
+  %at = load ptr, ptr %cursor
+  %next = getelementptr i8, ptr %at, i64 %bytes
+  store ptr %next, ptr %cursor
+  %address = ptrtoint ptr %next to i64
+  %bit = and i64 %address, $FULL_BIT
+  %full = icmp ne i64 %bit, 0
+  br i1 %full, label %flush, label %done, !prof !0
+flush:
+  %fresh = call preserve_mostcc ptr @__retrocheck_flush(ptr %next)
+  store ptr %fresh, ptr %cursor
+  br label %done
+done:
+  ret void
+}
+
+define void @rc.put.lowered(ptr %cursor, i8 %byte) #0 {
+  %at = load ptr, ptr %cursor
+  store i8 %byte, ptr %at
+  call void @rc.advance(ptr %cursor, i64 1)
+  ret void
+}
+
+define void @rc.number.lowered(ptr %cursor, i64 %number) #0 {
+  %short = icmp ult i64 %number, 128
+  br i1 %short, label %inline, label %runtime
+inline:
+  %byte = trunc i64 %number to i8
+  call void @rc.put.lowered(ptr %cursor, i8 %byte)
+  ret void
+runtime:
+  call void @rc.publish(ptr %cursor)
+  call void @__retrocheck_number(i64 %number)
+  call void @rc.fetch(ptr %cursor)
+  ret void
+}
+
+define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
+  call void @rc.publish(ptr %cursor)
+  %at = load ptr, ptr %cursor
+  %buffer = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_ALIGNMENT)
+  store atomic volatile ptr %at, ptr %buffer syncscope("singlethread") release, align 8
+  call void @rc.set_callee(i64 %target)
+  ret void
+}
+
+; True if the target was not recorded.
+define i1 @rc.back.lowered(ptr %cursor, i32 %with_errno) #0 {
+  %callee = call i64 @rc.callee()
+  %unrecorded = icmp ne i64 %callee, $CALLEE_RECORDED
+  br i1 %unrecorded, label %note, label %done
+note:
+  call void @__retrocheck_returned(i32 %with_errno)
+  br label %done
+done:
+  call void @rc.fetch(ptr %cursor)
+  ret i1 %unrecorded
+}
+
+; True if this function was not the target of the call under way.
+define i1 @rc.enter.lowered(ptr %cursor, i64 %address, i64 %other_name, ptr %frame, i32 %function) #0 {
+  %callee = call i64 @rc.callee()
+  %by_address = icmp eq i64 %callee, %address
+  %by_name = icmp eq i64 %callee, %other_name
+  %direct = or i1 %by_address, %by_name
+  br i1 %direct, label %announce, label %called_back
+announce:
+  call void @rc.set_callee(i64 $CALLEE_RECORDED)
+  call void @rc.fetch(ptr %cursor)
+  %first = load i32, ptr @rc.unit
+  %number = add i32 %first, %function
+  %shifted = shl i32 %number, 2
+  %event = or i32 %shifted, $EVENT_DIRECT
+  %at = load ptr, ptr %cursor
+  store i32 %event, ptr %at, align 1
+  call void @rc.advance(ptr %cursor, i64 4)
+  ret i1 false
+called_back:
+  call void @__retrocheck_enter(ptr %frame, ptr @rc.unit, i32 %function)
+  call void @rc.fetch(ptr %cursor)
+  ret i1 true
+}
+
+define void @rc.leave.lowered(ptr %cursor, i1 %called_back, ptr %frame) #0 {
+  call void @rc.publish(ptr %cursor)
+  br i1 %called_back, label %restore, label %done
+restore:
+  call void @__retrocheck_leave(ptr %frame)
+  br label %done
+done:
+  ret void
+}
+
+define void @rc.setjmp.lowered(ptr %cursor, ptr %frame) #0 {
+  call void @rc.publish(ptr %cursor)
+  call void @__retrocheck_setjmp(ptr %frame)
+  call void @rc.fetch(ptr %cursor)
+  call void @rc.out.lowered(ptr %cursor, i64 $CALLEE_NONE)
+  ret void
+}
+
+define void @rc.landed.lowered(ptr %cursor, ptr %frame, i32 %result) #0 {
+  call void @__retrocheck_landed(ptr %frame, i32 %result)
+  call void @rc.fetch(ptr %cursor)
+  ret void
+}
+
+; Unwinding shows as a landing at setjmp number 0, where replay stops.
+define void @rc.unwound.lowered(ptr %cursor) #0 {
+  call void @rc.set_callee(i64 $CALLEE_RECORDED)
+  call void @rc.fetch(ptr %cursor)
+  call void @rc.put.lowered(ptr %cursor, i8 $EVENT_LANDED)
+  call void @rc.put.lowered(ptr %cursor, i8 0)
+  ret void
+}
+
+; Keeps a variable in memory.
+define void @rc.pin.lowered(ptr %cursor, ptr %variable) #0 {
+  call void asm sideeffect "", "r"(ptr %variable)
+  ret void
+}
+
+attributes #0 = { alwaysinline nounwind null_pointer_is_valid }
+
+!0 = !{!"branch_weights", i32 1, i32 100000}

@@ -1,0 +1,82 @@
+; What instrumented code calls before it is optimised. The markers are defined in lowered.ll.
+
+declare void @rc.put(i8) #0
+declare void @rc.number(i64) #0
+declare void @rc.out(i64) #0
+declare i1 @rc.back(i32) #0
+declare void @rc.unwound() #0
+declare i1 @rc.enter(i64, i64, ptr, i32) #1
+declare void @rc.leave(i1, ptr) #1
+declare void @rc.setjmp(ptr) #1
+declare void @rc.landed(ptr, i32) #1
+declare void @rc.pin(ptr) #1
+
+@rc.unit = external hidden global i8
+
+declare hidden void @__retrocheck_bytes(ptr readonly captures(none), i64) #2
+declare hidden void @__retrocheck_strings(ptr readonly captures(none), i32) #3
+declare hidden i32 @__retrocheck_begin_call(ptr, ptr, i32) #4
+declare hidden void @__retrocheck_end_call(ptr) #4
+declare hidden i64 @__retrocheck_length(ptr captures(none)) nounwind willreturn memory(argmem: read)
+
+; Linking brings in only the declarations that something uses.
+define void @rc.keep() {
+  call void @rc.put(i8 0)
+  call void @rc.out(i64 0)
+  call i1 @rc.back(i32 0)
+  call void @rc.unwound()
+  call i1 @rc.enter(i64 0, i64 0, ptr null, i32 0)
+  call void @rc.leave(i1 0, ptr null)
+  call void @rc.setjmp(ptr null)
+  call void @rc.landed(ptr null, i32 0)
+  call void @rc.pin(ptr null)
+  call void @__retrocheck_end_call(ptr null)
+  ret void
+}
+
+define i1 @rc.begin_call(ptr %frame, i32 %function) #5 {
+  %begun = call i32 @__retrocheck_begin_call(ptr %frame, ptr @rc.unit, i32 %function)
+  %result = icmp ne i32 %begun, 0
+  ret i1 %result
+}
+
+define void @rc.number_if(i1 %when, i64 %number) #5 {
+  br i1 %when, label %log, label %done
+log:
+  call void @rc.number(i64 %number)
+  br label %done
+done:
+  ret void
+}
+
+define void @rc.bytes_if(i1 %when, ptr %at, i64 %length) #5 {
+  br i1 %when, label %log, label %done
+log:
+  call void @__retrocheck_bytes(ptr %at, i64 %length)
+  br label %done
+done:
+  ret void
+}
+
+define void @rc.strings_if(i1 %when, ptr %list, i32 %with_bytes) #5 {
+  br i1 %when, label %log, label %done
+log:
+  call void @__retrocheck_strings(ptr %list, i32 %with_bytes)
+  br label %done
+done:
+  ret void
+}
+
+define i64 @rc.length_if(i1 %when, ptr %text) #5 {
+  %safe = select i1 %when, ptr %text, ptr null
+  %length = call i64 @__retrocheck_length(ptr %safe)
+  ret i64 %length
+}
+
+; A marker costs about as much as the few instructions that it becomes.
+attributes #0 = { nounwind willreturn nocallback memory(inaccessiblemem: readwrite) "call-inline-cost"="5" }
+attributes #1 = { nounwind willreturn nocallback memory(argmem: readwrite, inaccessiblemem: readwrite) }
+attributes #2 = { nounwind willreturn nocallback memory(argmem: read, inaccessiblemem: readwrite) "$TAKES_CURSOR" }
+attributes #3 = { nounwind willreturn nocallback memory(read, inaccessiblemem: readwrite) "$TAKES_CURSOR" }
+attributes #4 = { nounwind willreturn nocallback "$TAKES_CURSOR" }
+attributes #5 = { alwaysinline nounwind null_pointer_is_valid }

@@ -1,0 +1,88 @@
+//! Making a unit's code record itself, in two steps around the optimiser.
+//!
+//! The first step archives the unoptimised bitcode with its plan, then adds calls of *markers* to it. A marker
+//! touches only memory that the program cannot see, so the optimiser keeps markers in order and is otherwise free.
+//! The second step turns the markers into stores through a cursor that lives in a register.
+
+mod entries;
+mod finish;
+mod helpers;
+mod logs;
+mod paths;
+mod prepare;
+mod restrain;
+
+use std::path::PathBuf;
+
+use retrocheck_program::llvm::{LlvmError, Module};
+use retrocheck_program::source::SourceModel;
+use retrocheck_program::{Level, Unit, plan};
+use retrocheck_traces::{SealedUnit, encode, seal_unit};
+
+use self::helpers::Emitter;
+
+pub struct Settings {
+    pub level: Level,
+    pub record_functions: Vec<String>,
+    pub store: Option<PathBuf>,
+    pub keep_debug_info: bool,
+}
+
+pub struct Instrumented {
+    /// What the optimiser is to work on.
+    pub bitcode: Vec<u8>,
+    descriptor: Descriptor,
+}
+
+/// What the unit tells the runtime about itself.
+struct Descriptor {
+    archive: SealedUnit,
+    function_count: usize,
+    records_calls: bool,
+    store: Option<PathBuf>,
+}
+
+pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Settings) -> Result<Instrumented, LlvmError> {
+    let module = Module::parse(marked_bitcode)?;
+    prepare::settle_definitions(&module);
+    let plan = plan::draft(&module, &source, settings.level, &settings.record_functions);
+    let unit = Unit { level: settings.level, source, plan, bitcode: module.bitcode_without_debug_info() };
+    if !settings.keep_debug_info {
+        module.strip_debug_info();
+    }
+
+    module.link_text(&helpers::before_optimising())?;
+    let emitter = Emitter::new(&module);
+    let functions: Vec<_> =
+        unit.plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
+    let mut calls_within = Vec::new();
+    for &(function, plan) in &functions {
+        let instructions = function.instructions();
+        calls_within.extend(paths::calls_within(&instructions, plan));
+        paths::record(&emitter, &instructions, plan);
+        restrain::restrain(&emitter, function, &instructions);
+    }
+    entries::announce(&emitter, &functions, &calls_within, settings.keep_debug_info);
+    emitter.hide_helpers();
+    // Even at -O0, functions that only annotations may call must not be linked.
+    module.run_passes(c"globaldce")?;
+    module.verify()?;
+
+    let descriptor = Descriptor {
+        archive: seal_unit(&encode(&unit)),
+        function_count: unit.plan.functions.len(),
+        records_calls: !settings.record_functions.is_empty(),
+        store: settings.store.clone(),
+    };
+    Ok(Instrumented { bitcode: module.bitcode(), descriptor })
+}
+
+impl Instrumented {
+    /// Gives bitcode that is ready for code generation, and must not be optimised again.
+    pub fn finish(&self, optimised_bitcode: &[u8]) -> Result<Vec<u8>, LlvmError> {
+        let module = Module::parse(optimised_bitcode)?;
+        finish::lower_markers(&module, &self.descriptor)?;
+        module.verify()?;
+        Ok(module.bitcode())
+    }
+}

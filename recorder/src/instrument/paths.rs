@@ -1,0 +1,142 @@
+//! Adding a function's plan to its code: path ids, logs and calls that leave the unit.
+
+use retrocheck_program::library;
+use retrocheck_program::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Position, Value};
+use retrocheck_program::plan::{FunctionPlan, Step, choices};
+use rustc_hash::FxHashMap;
+
+use super::helpers::{Emitter, tag};
+use super::restrain::EFFECT_PROMISES;
+
+/// The calls of defined functions that go straight to the body, without announcing themselves.
+pub fn calls_within(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
+    let leaves_unit = |position: u32| {
+        let from = plan.steps.partition_point(|&(at, _)| at < position);
+        plan.steps[from..]
+            .iter()
+            .take_while(|(at, _)| *at == position)
+            .any(|(_, it)| matches!(it, Step::CallOut { .. }))
+    };
+    let has_body = |call: Value| call.is_call() && call.callee().is_function() && !call.callee().is_declaration();
+    (0..)
+        .zip(instructions)
+        .filter(|&(position, &it)| has_body(it) && !leaves_unit(position))
+        .map(|(_, &it)| it)
+        .collect()
+}
+
+/// How the path id leaves a block.
+struct Exit {
+    id: Value,
+    /// What each choice adds.
+    increments: FxHashMap<Block, u8>,
+}
+
+pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
+    let (build, byte) = (&emitter.builder, |value: u8| emitter.module.integer(8, value.into()));
+    let blocks = instructions[0].block().function().blocks();
+
+    // Phis take the place of code on edges, which not every kind of branch allows.
+    let mut arrivals = FxHashMap::default();
+    let mut exits = FxHashMap::from_iter([(blocks[0], Exit { id: byte(0), increments: FxHashMap::default() })]);
+    for &block in &blocks[1..] {
+        let first = block.instructions().next().unwrap_or(block.terminator());
+        let [so_far, added] = [(); 2].map(|()| build.before(first).phi(byte(0).ty()));
+        let id = build.before(block.first_insertion_point()).binary(Opcode::LLVMAdd, so_far, added);
+        arrivals.insert(block, (so_far, added));
+        exits.insert(block, Exit { id, increments: FxHashMap::default() });
+    }
+
+    for (position, step) in &plan.steps {
+        let instruction = instructions[*position as usize];
+        let Some(exit) = exits.get_mut(&instruction.block()) else { continue };
+        match step {
+            Step::Cut { writes } => {
+                if *writes {
+                    emitter.before(instruction).call("rc.put", &[exit.id]);
+                }
+                exit.id = byte(0);
+            }
+            Step::Decide(starts) if instruction.is(Opcode::LLVMSelect) => {
+                let added = build.before(instruction).select(instruction.operand(0), byte(starts[0]), byte(starts[1]));
+                exit.id = build.binary(Opcode::LLVMAdd, exit.id, added);
+            }
+            Step::Decide(starts) => {
+                exit.increments = choices(instruction).into_iter().zip(starts.iter().copied()).collect()
+            }
+            _ => log(emitter, instruction, step),
+        }
+    }
+
+    for &block in &blocks {
+        let exit = &exits[&block];
+        for successor in block.terminator().successors() {
+            let (so_far, added) = arrivals[&successor];
+            so_far.add_incoming(exit.id, block);
+            added.add_incoming(byte(exit.increments.get(&successor).copied().unwrap_or(0)), block);
+        }
+    }
+    for &pad in instructions.iter().filter(|it| it.is(Opcode::LLVMLandingPad)) {
+        emitter.after(pad).call("rc.unwound", &[]);
+    }
+}
+
+fn log(emitter: &Emitter, instruction: Value, step: &Step) {
+    let always = emitter.module.integer(1, 1);
+    match step {
+        Step::LogChoice => emitter.log_value(always, choice_taken(emitter, instruction)),
+        Step::LogOperand(operand) => emitter.before(instruction).log_value(always, instruction.operand(*operand)),
+        Step::LogResult | Step::LogRead => emitter.after(instruction).log_value(always, instruction),
+        Step::LogSource => {
+            let length = emitter.before(instruction).widen(instruction.operand(2), false);
+            emitter.call("rc.bytes_if", &[always, instruction.operand(1), length]);
+        }
+        Step::CallOut { errno, probes } => {
+            let callee = instruction.callee();
+            let target = if library::row_of_call(instruction).is_some() {
+                // Its address would keep a call linked that the optimiser removes, and with it a library.
+                emitter.module.integer(64, tag(&callee.symbol()))
+            } else {
+                instruction.drop_attributes(Position::Function, EFFECT_PROMISES);
+                if callee.is_function() {
+                    callee.drop_attributes(Position::Function, EFFECT_PROMISES);
+                }
+                emitter.before(instruction).widen(callee, false)
+            };
+            emitter.before(instruction).call("rc.out", &[target]);
+            let unrecorded = emitter.after(instruction).call("rc.back", &[emitter.module.integer(32, (*errno).into())]);
+            probes.iter().for_each(|probe| emitter.log_probe(unrecorded, instruction, probe));
+        }
+        Step::Setjmp => {
+            let frame = emitter.frame(instruction.block().function());
+            emitter.before(instruction).call("rc.setjmp", &[frame]);
+            emitter.after(instruction).call("rc.landed", &[frame, instruction]);
+        }
+        Step::Cut { .. } | Step::Decide(_) => {}
+    }
+}
+
+/// Computes, just before a terminator, the position of the choice that it will take.
+fn choice_taken(emitter: &Emitter, terminator: Value) -> Value {
+    let (build, subject) = (&emitter.builder, terminator.operand(0));
+    let position = |index: usize| emitter.module.integer(32, index as u64);
+    let blocks = choices(terminator);
+    if !terminator.is(Opcode::LLVMSwitch) {
+        build.before(terminator);
+        return blocks.iter().enumerate().fold(position(0), |other, (index, block)| {
+            build.select(build.compare(IntPredicate::LLVMIntEQ, subject, block.address()), position(index), other)
+        });
+    }
+    let chooser = emitter.module.add_function("rc.choice", Builder::function_type(position(0).ty(), subject.ty()));
+    chooser.set_linkage(Linkage::LLVMInternalLinkage);
+    let entry = chooser.append_block();
+    let mut answers = FxHashMap::default();
+    for (index, &block) in blocks.iter().enumerate() {
+        build.at_end(*answers.entry(block).or_insert(chooser.append_block())).leave(Some(position(index)));
+    }
+    let switch = build.at_end(entry).switch(chooser.parameters()[0], answers[&blocks[0]]);
+    for (value, block) in terminator.case_values().into_iter().zip(terminator.successors().into_iter().skip(1)) {
+        switch.add_case(value, answers[&block]);
+    }
+    build.before(terminator).call(chooser, &[subject])
+}

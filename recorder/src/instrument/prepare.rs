@@ -1,0 +1,32 @@
+//! Deciding, before anything is archived, which function bodies belong to the unit.
+
+use retrocheck_program::library;
+use retrocheck_program::llvm::{Linkage, Module};
+
+/// The function that the survey adds so that clang emits unused statics.
+const KEEPER: &str = "__retrocheck_keep";
+
+pub fn settle_definitions(module: &Module) {
+    if let Some(keeper) = module.function(KEEPER) {
+        keeper.delete_function();
+    }
+    // Such a body is only an offer to inline, so nothing says whether it or the library's would run.
+    for function in module.functions().into_iter().filter(|it| it.linkage() == Linkage::LLVMAvailableExternallyLinkage)
+    {
+        if library::has_row(&function.symbol()) {
+            let declaration = module.add_function("", function.value_type());
+            declaration.take_place_of(function, "");
+            declaration.set_linkage(Linkage::LLVMExternalLinkage);
+            function.delete_function();
+        } else {
+            function.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+    }
+    // A child of `vfork` would write into its parent's trace, and `fork` may always stand in for it.
+    if let Some(vfork) = module.function("vfork").filter(|it| it.is_declaration()) {
+        match module.function("fork") {
+            Some(fork) => vfork.replace_with(fork),
+            None => vfork.set_name("fork"),
+        }
+    }
+}
