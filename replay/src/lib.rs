@@ -1,1 +1,19 @@
 //! One run: values, memory, library models, and monitors that give verdicts.
+//!
+//! The machine follows the one path that a trace spells out and never forks. At each op, the values that it holds
+//! and the conditions that it has assumed describe a set of executions, and **the real one is always in that set**.
+//! So whatever replay cannot work out becomes an unknown, and it may forget a value or a condition at any time; it
+//! never picks a value, and never assumes that two pointers differ unless it saw both objects made.
+//!
+//! Monitors watch from the side. They may read the state and make terms, but add nothing to the path.
+
+mod float;
+mod machine;
+mod memory;
+mod models;
+mod monitors;
+mod reason;
+mod values;
+
+pub use monitors::{Checker, Fact, Finding, Knowledge, Limit, Verdict, Worker};
+pub use reason::{Loss, MemoryError, Reason};

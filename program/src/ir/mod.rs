@@ -73,6 +73,8 @@ pub struct Variable {
     /// Whether unrecorded code is known to name it.
     pub exposed: bool,
     pub address_taken: bool,
+    /// Whether it is in a named section, which code may walk from one variable into the next.
+    pub in_section: bool,
     /// Whether several modules define it, so that only the loader knew which is used where.
     pub contested: bool,
 }
@@ -103,8 +105,8 @@ pub struct Function {
     pub open: bool,
     pub parameters: Vec<Argument>,
     pub variadic: bool,
-    /// The width of each scalar of the result.
-    pub results: Vec<u8>,
+    /// The scalars of the result. Each return names their registers itself.
+    pub results: Vec<Part>,
     pub callback_logs: Vec<ParameterLog>,
     pub run_logs: Option<Vec<ParameterLog>>,
     pub register_count: u32,
@@ -135,6 +137,7 @@ pub enum LocalStorage {
 pub struct Part {
     pub register: Reg,
     pub width: u8,
+    pub is_float: bool,
     /// Where it would be if the value were in memory.
     pub offset: u32,
 }

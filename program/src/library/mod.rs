@@ -58,9 +58,9 @@ pub fn signature(call: Value) -> String {
     [letter(call.ty()), ':'].into_iter().chain(call.arguments().into_iter().map(|value| letter(value.ty()))).collect()
 }
 
-/// Whether a program that names this function can have more than one thread.
-pub fn starts_threads(name: &str) -> bool {
-    matches!(name, "pthread_create" | "thrd_create" | "clone" | "timer_create" | "__kmpc_fork_call")
+/// Whether a program that names this function can have a signal handler.
+pub fn installs_handlers(name: &str) -> bool {
+    matches!(name, "signal" | "__sysv_signal" | "sysv_signal" | "bsd_signal" | "sigaction" | "sigset")
 }
 
 /// Whether a program that names this function can leave the C locale.

@@ -15,15 +15,20 @@ impl Lowering<'_> {
             let parameter = self.argument(parameter.ty(), registers, self.source.passed_by_value(index))?;
             self.out.parameters.push(parameter);
         }
-        self.out.results = self.scalars(self.source.value_type().result())?.iter().map(|scalar| scalar.width).collect();
+        self.out.results = self.parts(self.source.value_type().result(), std::iter::repeat(Reg::local(0)))?;
         Some(())
     }
 
-    fn parts(&self, ty: Type, registers: Vec<Reg>) -> Option<Vec<Part>> {
+    fn parts(&self, ty: Type, registers: impl IntoIterator<Item = Reg>) -> Option<Vec<Part>> {
         let scalars = registers.into_iter().zip(self.scalars(ty)?);
         Some(
             scalars
-                .map(|(register, it)| Part { register, width: it.width, offset: (it.bit_offset / 8) as u32 })
+                .map(|(register, it)| Part {
+                    register,
+                    width: it.width,
+                    is_float: it.is_float,
+                    offset: (it.bit_offset / 8) as u32,
+                })
                 .collect(),
         )
     }

@@ -8,6 +8,7 @@ const MOST_SCALARS: usize = 1024;
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar {
     pub width: u8,
+    pub is_float: bool,
     pub bit_offset: u64,
 }
 
@@ -38,7 +39,11 @@ fn collect(module: &Module, ty: Type, bit_offset: u64, found: &mut Vec<Scalar>) 
                 collect(module, ty.field(field), bit_offset + module.field_offset(ty, field) * 8, found)?;
             }
         }
-        _ => found.push(Scalar { width: ty.scalar_bits()? as u8, bit_offset }),
+        shape => found.push(Scalar {
+            width: ty.scalar_bits()? as u8,
+            is_float: matches!(shape, Shape::Float(_)),
+            bit_offset,
+        }),
     }
     (found.len() <= MOST_SCALARS).then_some(())
 }

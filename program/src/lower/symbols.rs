@@ -174,7 +174,7 @@ fn kind_of(value: Value, function: Option<FunctionId>) -> GlobalKind {
         alignment: if value.is_declaration() { 1 } else { value.alignment() },
         read_only: value.is_read_only(),
         thread_local: value.is_thread_local(),
-        // Code can walk a named section from its start to its end.
+        in_section: value.has_section(),
         exposed: value.is_declaration() || value.has_section(),
         ..Variable::default()
     })

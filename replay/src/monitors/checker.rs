@@ -104,7 +104,7 @@ struct Watcher<'a> {
 }
 
 impl Observer for Watcher<'_> {
-    fn visit(&mut self, watch: usize, scene: &mut Scene<'_>) {
+    fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {
         for check in &self.watches[watch] {
             self.monitors[check.assertion].visit(&check.condition, scene, &mut self.scratch);
         }

@@ -32,7 +32,7 @@ enum State {
 }
 
 impl<'a> Monitor<'a> {
-    pub fn visit(&mut self, condition: &'a Expr, scene: &mut Scene<'_>, scratch: &mut Scratch<'a>) {
+    pub fn visit(&mut self, condition: &'a Expr, scene: &mut Scene<'_, '_>, scratch: &mut Scratch<'a>) {
         match self.state {
             State::Failed | State::Spent(_) => return,
             _ if self.terms_built > TERMS_PER_RUN => return self.state = State::Spent(Limit::RunTerms),

@@ -8,7 +8,7 @@ use super::{Evaluator, Operand};
 use crate::monitors::limits::{Limit, UNKNOWN_SHIFT};
 use crate::monitors::numbers::{Integer, Layout, Real, Relation};
 
-impl<'a> Evaluator<'a, '_, '_> {
+impl<'a> Evaluator<'a, '_, '_, '_> {
     #[inline]
     pub(super) fn integer_result(&mut self, result: Result<Integer, Limit>) -> Evaluated<Operand> {
         let integer = self.or_give_up(result, || Integer::ZERO);

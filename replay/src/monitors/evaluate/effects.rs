@@ -36,7 +36,7 @@ impl Effects {
     }
 }
 
-impl Evaluator<'_, '_, '_> {
+impl Evaluator<'_, '_, '_, '_> {
     /// Evaluates in a scope of its own. There is no value if every execution is undefined there.
     #[inline]
     pub(super) fn scoped<T>(

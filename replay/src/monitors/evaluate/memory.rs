@@ -34,7 +34,7 @@ impl Pointer {
     }
 }
 
-impl<'a> Evaluator<'a, '_, '_> {
+impl<'a> Evaluator<'a, '_, '_, '_> {
     pub(super) fn storage(&mut self, address: Option<Value>) -> Operand {
         Operand::Pointer(self.or_give_up(address.ok_or(Limit::Storage), || Value::known(0)).into())
     }

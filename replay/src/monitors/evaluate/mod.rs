@@ -49,7 +49,11 @@ impl<'a> Scratch<'a> {
 }
 
 /// An error is a budget that ran out, which leaves nothing known of the visit.
-pub(super) fn visit<'a>(condition: &'a Expr, scene: &mut Scene<'_>, scratch: &mut Scratch<'a>) -> Result<Visit, Limit> {
+pub(super) fn visit<'a>(
+    condition: &'a Expr,
+    scene: &mut Scene<'_, '_>,
+    scratch: &mut Scratch<'a>,
+) -> Result<Visit, Limit> {
     scratch.notes.clear();
     let last_term = scene.solver().term_count() + TERMS_PER_VISIT;
     let mut evaluator = Evaluator { scene, scratch, effects: Effects::NONE, limit: None, steps: 0, last_term };
@@ -73,8 +77,8 @@ enum Operand {
     Pointer(Pointer),
 }
 
-struct Evaluator<'a, 'visit, 'scene> {
-    scene: &'visit mut Scene<'scene>,
+struct Evaluator<'a, 'visit, 'scene, 'run> {
+    scene: &'visit mut Scene<'scene, 'run>,
     scratch: &'visit mut Scratch<'a>,
     effects: Effects,
     limit: Option<Limit>,
@@ -95,7 +99,7 @@ macro_rules! operand_of_sort {
     };
 }
 
-impl<'a> Evaluator<'a, '_, '_> {
+impl<'a> Evaluator<'a, '_, '_, '_> {
     operand_of_sort!(truth, Truth, Term);
     operand_of_sort!(integer, Integer, Integer);
     operand_of_sort!(real, Real, Real);

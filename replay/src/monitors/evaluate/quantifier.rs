@@ -40,7 +40,7 @@ impl Unrolling {
     }
 }
 
-impl<'a> Evaluator<'a, '_, '_> {
+impl<'a> Evaluator<'a, '_, '_, '_> {
     pub(super) fn quantify(
         &mut self,
         quantifier: Quantifier,

@@ -1,0 +1,53 @@
+//! Comparing unknown bit patterns as floats, with bit-vector terms alone.
+
+use retrocheck_program::source::FloatFormat;
+use retrocheck_solver::{Comparison, Operator, Solver, Term};
+
+struct Parts {
+    is_nan: Term,
+    /// A signed integer that is ordered as the float is, and the same for both zeros.
+    rank: Term,
+}
+
+fn parts(solver: &mut Solver, format: FloatFormat, bits: Term) -> Parts {
+    let width = format.bits();
+    let negative = solver.extract(bits, width - 1, 1);
+    let mut magnitude = solver.extract(bits, 0, width - 1);
+    let infinity = solver.constant(width - 1, format.infinity());
+    let mut is_nan = solver.compare(Comparison::Ugt, magnitude, infinity);
+    if format == FloatFormat::Extended {
+        // x87 stores the bit before the point. It rejects a number that should have it and lacks it, and reads one
+        // that has it with exponent 0 as if the exponent were 1.
+        let (exponent, unit, zero) =
+            (solver.extract(bits, 64, 15), solver.extract(bits, 63, 1), solver.constant(15, 0));
+        let (has_exponent, lacks_unit) = (solver.compare(Comparison::Ne, exponent, zero), solver.not(unit));
+        let is_rejected = solver.and(has_exponent, lacks_unit);
+        is_nan = solver.or(is_nan, is_rejected);
+        let (least, significand) = (solver.zero_extend(unit, 15), solver.extract(bits, 0, 64));
+        let exponent = solver.choose(has_exponent, exponent, least);
+        magnitude = solver.concat(exponent, significand);
+    }
+    let (size, zero) = (solver.zero_extend(magnitude, width), solver.constant(width, 0));
+    let negated = solver.binary(Operator::Sub, zero, size);
+    Parts { is_nan, rank: solver.choose(negative, negated, size) }
+}
+
+/// `predicate` is a mask of the outcomes that make it true: 1 equal, 2 greater, 4 less, 8 unordered.
+pub fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+    let (a, b) = (parts(solver, format, a), parts(solver, format, b));
+    let unordered = solver.or(a.is_nan, b.is_nan);
+    let ordered = match predicate & 7 {
+        0 => Term::FALSE,
+        7 => Term::TRUE,
+        some => {
+            let comparisons =
+                [Comparison::Eq, Comparison::Sgt, Comparison::Sge, Comparison::Slt, Comparison::Sle, Comparison::Ne];
+            solver.compare(comparisons[usize::from(some) - 1], a.rank, b.rank)
+        }
+    };
+    if predicate & 8 != 0 {
+        return solver.or(unordered, ordered);
+    }
+    let comparable = solver.not(unordered);
+    solver.and(comparable, ordered)
+}

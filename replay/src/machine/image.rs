@@ -1,0 +1,43 @@
+//! A build, made ready for replay.
+
+use retrocheck_program::ir::{GlobalKind, Program};
+use retrocheck_program::source::PlaceId;
+use retrocheck_program::{Build, ProgramError, UnitId, library, lower};
+
+use crate::memory::Memory;
+use crate::values::Value;
+
+/// Threads share one.
+pub struct Image {
+    pub(super) program: Program,
+    pub(super) constants: Vec<Value>,
+    pub(super) watch_count: usize,
+    /// Whether the link had code that was built without the recorder, beyond the system's libraries.
+    pub(super) has_unrecorded_code: bool,
+    /// Whether the program names a function that is neither recorded nor in the library's table.
+    pub(super) calls_unknown_code: bool,
+    pub(super) may_handle_signals: bool,
+    pub(super) may_change_locale: bool,
+}
+
+impl Image {
+    /// Replay tells its observer of each visit of a place in `watches`, by its position there.
+    pub fn load(build: &Build, watches: &[(UnitId, PlaceId)]) -> Result<Self, ProgramError> {
+        let program = lower(build, watches)?;
+        let imports =
+            || program.globals.iter().filter(|it| matches!(it.kind, GlobalKind::Function(None))).map(|it| &*it.name);
+        let has_unrecorded_code =
+            build.modules.iter().any(|it| !it.link.exposed.is_empty()) || build.modules.iter().all(|it| it.link.shared);
+        let calls_unknown_code =
+            has_unrecorded_code || imports().any(|name| !library::has_row(name) && !name.contains("setjmp"));
+        Ok(Self {
+            constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
+            watch_count: watches.len(),
+            has_unrecorded_code,
+            calls_unknown_code,
+            may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
+            may_change_locale: has_unrecorded_code || imports().any(library::changes_locale),
+            program,
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! The loop over ops.
+
+use std::convert::Infallible;
+
+use retrocheck_program::ir::Op;
+use retrocheck_traces::Ending;
+
+use super::{Machine, Observer, Scene};
+use crate::memory::Kind;
+use crate::reason::Stop;
+use crate::values::{Value, known_binary, known_compare, mask, sign_extend};
+
+/// A loop that goes on this long after the last byte of a stream that claims to have ended is not to be believed.
+const MOST_SILENT_ROUNDS: u32 = 1 << 31;
+
+impl Machine<'_> {
+    pub(super) fn run(&mut self, observer: &mut dyn Observer) -> Result<Infallible, Stop> {
+        loop {
+            while self.is_outside {
+                self.next_event()?;
+            }
+            let (op, next) = self.run_quickly();
+            self.frames.last_mut().expect("an op runs in a frame").next = next;
+            self.step(op, observer)?;
+            if self.memory.loss.is_some() {
+                self.note_loss();
+            }
+        }
+    }
+
+    /// Runs the ops of the top frame while they need only known values. Gives the first that needs more, and the
+    /// position after it.
+    fn run_quickly(&mut self) -> (Op, usize) {
+        let frame = self.frame();
+        let (code, base, mut next) = (&frame.function.code[..], frame.base, frame.next);
+        let (registers, memory, reader) = (&mut self.registers[..], &mut self.memory, &mut self.reader);
+        let mut path = self.path;
+        let op = loop {
+            let op = &code[next];
+            next += 1;
+            macro_rules! register {
+                ($name:expr) => {
+                    registers[$name.position(base)]
+                };
+            }
+            macro_rules! quick {
+                ($option:expr) => {
+                    match $option {
+                        Some(value) => value,
+                        None => break op,
+                    }
+                };
+            }
+            match *op {
+                Op::Move { to, from } => register!(to) = register!(from),
+                Op::Binary { to, operator, left, right, width: width @ ..=64 } => {
+                    let (left, right) = (quick!(register!(left).as_known()), quick!(register!(right).as_known()));
+                    register!(to) = Value::known(quick!(known_binary(operator, left, right, width)));
+                }
+                Op::Compare { to, comparison, left, right, width } => {
+                    let (left, right) = (quick!(register!(left).as_known()), quick!(register!(right).as_known()));
+                    register!(to) = Value::known(known_compare(comparison, left, right, width).into());
+                }
+                Op::Resize { to, from, old, new: new @ ..=64, signed } => {
+                    let bits = quick!(register!(from).as_known());
+                    register!(to) = Value::known(if signed { sign_extend(bits, old) as u64 } else { bits } & mask(new));
+                }
+                Op::Offset { to, base: pointer, index, scale } => {
+                    let bytes = quick!(register!(index).as_known()).wrapping_mul(scale.into());
+                    register!(to) = quick!(register!(pointer).moved_exactly(bytes));
+                }
+                Op::Load { to, at, displacement, bytes } => {
+                    register!(to) = quick!(memory.quick_load(register!(at), i64::from(displacement) as u64, bytes));
+                }
+                Op::Store { from, at, displacement, bytes } => {
+                    quick!(memory.quick_store(register!(at), i64::from(displacement) as u64, bytes, register!(from)));
+                }
+                Op::Jump { target } => next = target as usize,
+                Op::Branch { condition, if_true, if_false } => {
+                    next = if quick!(register!(condition).as_known()) != 0 { if_true } else { if_false } as usize;
+                }
+                Op::Decide { condition, threshold, if_true, if_false } => {
+                    let id = quick!(path.or_else(|| reader.byte_at_hand()));
+                    path = Some(id);
+                    if register!(condition).as_known() != Some((id < threshold).into()) {
+                        break op;
+                    }
+                    (path, next) = if id < threshold {
+                        (path, if_true as usize)
+                    } else {
+                        (Some(id - threshold), if_false as usize)
+                    };
+                }
+                Op::Cut { writes: true } => {
+                    path = Some(quick!(path.or_else(|| reader.byte_at_hand())));
+                    path = quick!((path == Some(0)).then_some(None));
+                }
+                Op::Cut { writes: false } if reader.has_byte_at_hand() => {}
+                _ => break op,
+            }
+        };
+        self.path = path;
+        (*op, next)
+    }
+
+    fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Stop> {
+        let (to, value) = match op {
+            Op::Move { to, from } => (to, self.get(from)),
+            Op::Unknown { to, width } => (to, self.memory.unknown(width.into())),
+            Op::Join { to, low, high, width } => (
+                to,
+                self.memory.bits(u128::from(self.get(high).bits) << 64 | u128::from(self.get(low).bits), width.into()),
+            ),
+            Op::Binary { to, operator, left, right, width } => {
+                (to, self.memory.binary(operator, self.get(left), self.get(right), width))
+            }
+            Op::Unary { to, operator, from, width } => (to, self.memory.unary(operator, self.get(from), width)),
+            Op::Compare { to, comparison, left, right, width } => {
+                (to, self.memory.compare(comparison, self.get(left), self.get(right), width))
+            }
+            Op::Resize { to, from, old, new, signed } => (to, self.memory.resize(self.get(from), old, new, signed)),
+            Op::Select { to, condition, if_true, if_false, width } => {
+                (to, self.memory.select(self.get(condition), self.get(if_true), self.get(if_false), width))
+            }
+            Op::Float { to, operator, left, right, format } => {
+                (to, self.memory.float_binary(operator, self.get(left), self.get(right), format))
+            }
+            Op::FloatUnary { to, operator, from, format } => {
+                (to, self.memory.float_unary(operator, self.get(from), format))
+            }
+            Op::FloatCompare { to, predicate, left, right, format } => {
+                (to, self.memory.float_compare(predicate, self.get(left), self.get(right), format))
+            }
+            Op::Convert { to, from, old, new } => (to, self.memory.convert(self.get(from), old, new)),
+            Op::Offset { to, base, index, scale } => {
+                (to, self.memory.offset(self.get(base), self.get(index), scale.into()))
+            }
+            Op::Load { to, at, displacement, bytes } => {
+                let at = self.memory.displace(self.get(at), i64::from(displacement) as u64);
+                (to, self.memory.load(at, bytes)?)
+            }
+            Op::LoadShared { to, at, bytes, logged } => {
+                let value = self.memory.load_shared(self.get(at), bytes)?;
+                (to, if logged { self.learn(value, bytes * 8)? } else { value })
+            }
+            Op::Allocate { to, size, count, alignment } => {
+                let size =
+                    self.memory.settle(self.get(count)).as_known().and_then(|count| count.checked_mul(size.into()));
+                (to, self.push_object(size, alignment))
+            }
+            Op::BeginLifetime { variable, size, alignment } => match self.stack_position(self.get(variable)) {
+                Some(_) => return Ok(()),
+                None => (variable, self.push_object(Some(size.into()), alignment)),
+            },
+            Op::StackSave { to } => (to, self.push_object(Some(0), 1)),
+            Op::Logged { to, width } => (to, self.learn(Value::ANY, width)?),
+            Op::Learn { value, width } => {
+                let learnt = self.learn(self.get(value), width)?;
+                if value.is_constant() {
+                    return Ok(());
+                }
+                (value, learnt)
+            }
+            _ => return self.act(op, observer),
+        };
+        self.set(to, value);
+        Ok(())
+    }
+
+    /// Runs an op that has no result.
+    fn act(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Stop> {
+        let function = self.frame().function;
+        match op {
+            Op::Store { from, at, displacement, bytes } => {
+                let at = self.memory.displace(self.get(at), i64::from(displacement) as u64);
+                self.memory.store(at, bytes, self.get(from))?;
+            }
+            Op::Unsettle { at, bytes } => self.memory.unsettle(self.get(at), bytes),
+            Op::Synchronise => self.synchronise(),
+            Op::EndLifetime { variable } => {
+                if let Some(position) = self.stack_position(self.get(variable)) {
+                    self.memory.release(self.stack.remove(position));
+                    self.collect_if_due()?;
+                }
+            }
+            Op::StackRestore { from } => {
+                let position =
+                    self.stack_position(self.get(from)).ok_or_else(|| Stop::unsupported("a change of stack"))?;
+                self.pop_objects(position);
+            }
+            Op::Copy { to, from, length } => self.memory.copy(self.get(to), self.get(from), self.get(length))?,
+            Op::Set { at, byte, length } => self.memory.set(self.get(at), self.get(byte), self.get(length))?,
+            Op::LearnBytes { at, length } => {
+                let bytes = self.reader.counted_bytes()?;
+                self.memory.assume_equal(self.get(length), bytes.len() as u128, 64)?;
+                self.memory.learn_bytes(self.get(at), &bytes)?;
+            }
+            Op::VaStart { list } => self.start_variable_arguments(self.get(list))?,
+            Op::RunUnknown { list } => {
+                let values: Vec<Value> = function.lists[list as usize].iter().map(|&it| self.get(it)).collect();
+                self.run_unknown(&values, "inline assembly or a built-in");
+            }
+            Op::Decide { condition, threshold, if_true, if_false } => {
+                self.decide(Some(condition), threshold, if_true, if_false)?
+            }
+            Op::Follow { threshold, if_true, if_false } => self.decide(None, threshold, if_true, if_false)?,
+            Op::Branch { .. } => return Err(Stop::unsupported("a branch on a variable that has no value yet")),
+            Op::Switch { table } => self.switch(&function.switches[table as usize])?,
+            Op::Cut { writes: true } => self.end_stretch()?,
+            Op::Cut { writes: false } => {
+                self.silent_rounds += u32::from(self.reader.is_exhausted());
+                if self.is_past_the_record() || self.silent_rounds == MOST_SILENT_ROUNDS {
+                    return Err(Stop::End);
+                }
+            }
+            Op::Call { site } => self.call(&function.calls[site as usize])?,
+            Op::Return { list } => self.leave(&function.lists[list as usize]),
+            Op::Unreachable => return Err(Stop::unsupported("a trap, or code that was promised to be unreachable")),
+            Op::Unsupported { why } => return Err(Stop::unsupported(&function.unsupported[why as usize])),
+            Op::Visit { .. } if self.is_past_the_record() => return Err(Stop::End),
+            Op::Visit { .. } if self.reader.is_in_inherited_past() => {}
+            Op::Visit { watch } => {
+                let registers = &self.registers[self.frame().base..];
+                Scene::new(self.program, function, registers, &mut self.memory).show(observer, watch as usize);
+            }
+            _ => unreachable!("{op:?} is run elsewhere"),
+        }
+        Ok(())
+    }
+
+    /// Whether nothing in the stream shows that the run got this far.
+    pub(super) fn is_past_the_record(&self) -> bool {
+        self.path.is_none() && self.reader.ending() != Ending::Ended && self.reader.is_exhausted()
+    }
+
+    fn learn(&mut self, value: Value, width: u8) -> Result<Value, Stop> {
+        let bits = self.reader.scalar(width)?;
+        match value.is_any() {
+            true => Ok(self.memory.bits(bits, width.into())),
+            false => self.memory.learn(value, bits, width.into()),
+        }
+    }
+
+    pub(super) fn push_object(&mut self, size: Option<u64>, alignment: u32) -> Value {
+        let object = self.memory.allocate(Kind::Stack, size, alignment);
+        self.stack.push(object);
+        Value::pointer(object, 0)
+    }
+
+    pub(super) fn pop_objects(&mut self, keep: usize) {
+        self.stack.drain(keep..).for_each(|object| self.memory.release(object));
+    }
+
+    /// Where on the stack one of the top frame's objects is.
+    fn stack_position(&self, pointer: Value) -> Option<usize> {
+        let (object, mark) = (pointer.object()?, self.frame().stack_mark);
+        self.stack[mark..].iter().rposition(|&it| it == object).map(|position| mark + position)
+    }
+}

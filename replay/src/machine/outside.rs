@@ -1,0 +1,252 @@
+//! What happens while a stream is outside its units: calls out, callbacks, jumps, and other threads.
+
+use retrocheck_program::ir::{Argument, CallOut, CallSite, Comparison, Function, GlobalKind, Target};
+use retrocheck_program::library::{self, Effect, Manner, Probe, Row};
+use retrocheck_traces::RunKind;
+use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED};
+
+use super::{Image, Machine};
+use crate::memory::{Memory, Past};
+use crate::models::{Call, Logged};
+use crate::reason::{Loss, Stop};
+use crate::values::Value;
+
+/// How much of a `jmp_buf` glibc always writes: eight registers and a flag. The signal mask after them is opaque.
+const SAVED_REGISTER_BYTES: u64 = 68;
+
+/// A `setjmp` whose frame is still there.
+pub struct Jump {
+    /// Which of the stream's calls of `setjmp` last went through it.
+    number: u64,
+    pub depth: usize,
+    pub next: usize,
+}
+
+/// What is known of other threads, and of what unrecorded code has been given.
+pub struct Threads {
+    /// Whether others ran recorded code at some time in the run.
+    concurrent: bool,
+    /// Whether any can have begun by now.
+    may_have_begun: bool,
+    has_shared_variables: bool,
+    has_exposed_variables: bool,
+}
+
+impl Threads {
+    pub fn new(image: &Image, concurrent: bool, past: Past) -> Self {
+        let may_have_begun = past == Past::Unknown || image.has_unrecorded_code;
+        Self { concurrent, may_have_begun, has_shared_variables: false, has_exposed_variables: false }
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn next_event(&mut self) -> Result<(), Stop> {
+        let first = self.reader.byte()?;
+        let site = self.frames.last().map(Self::pending_call);
+        let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
+        match (first & EVENT_MASK, call) {
+            (EVENT_CALLBACK, _) => {
+                let function = self.announced(first)?;
+                self.before_callback(call)?;
+                let logs = match &function.run_logs {
+                    Some(logs) if self.kind == RunKind::Call && site.is_none() => logs,
+                    _ => &function.callback_logs,
+                };
+                self.enter_from_outside(function, logs)?;
+            }
+            (EVENT_DIRECT, Some((site, call))) => {
+                let (function, callee) = (self.announced(first)?, self.get(call.callee));
+                if self.memory.global_at(callee).is_none() {
+                    let target = Value::pointer(Memory::global(function.address), 0);
+                    let is_target = self.memory.compare(Comparison::Eq, callee, target, 64);
+                    self.memory.assume(is_target, true)?;
+                }
+                self.enter(function, site)?;
+            }
+            (EVENT_RETURNED, Some((site, call))) if first == EVENT_RETURNED => self.come_back(site, call)?,
+            (EVENT_LANDED, _) if first == EVENT_LANDED => self.land(call)?,
+            _ => return Err(Stop::Contradiction),
+        }
+        self.note_loss();
+        Ok(())
+    }
+
+    fn announced(&mut self, first: u8) -> Result<&'a Function, Stop> {
+        let event = u32::from_le_bytes([first, self.reader.byte()?, self.reader.byte()?, self.reader.byte()?]);
+        self.program.functions.get(event as usize >> 2).filter(|function| function.open).ok_or(Stop::Contradiction)
+    }
+
+    /// The name of the unrecorded function that a call goes to, if that is known.
+    fn callee_name(&self, call: &CallOut) -> Option<&'a str> {
+        let global = self.program.global(self.memory.global_at(self.get(call.callee))?);
+        matches!(global.kind, GlobalKind::Function(None)).then_some(&*global.name)
+    }
+
+    pub(super) fn row(&self, call: &'a CallOut) -> Option<&'a Row> {
+        let is_indirect = !call.callee.is_constant();
+        let by_name = || library::row(self.callee_name(call).filter(|_| is_indirect)?, &call.signature);
+        call.row.as_ref().or_else(by_name)
+    }
+
+    fn argument_values(&self, site: &CallSite) -> Vec<Value> {
+        site.arguments.iter().flat_map(|argument| &argument.parts).map(|part| self.get(part.register)).collect()
+    }
+
+    /// Accounts for all that the call under way may have done so far.
+    fn before_callback(&mut self, call: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
+        match call.map(|(site, call)| (site, call, self.row(call))) {
+            Some((site, call, None)) => self.run_unrecorded(site, call),
+            Some((site, _, Some(row))) => {
+                for effect in &row.effects {
+                    match effect {
+                        Effect::Keeps(index) => {
+                            self.memory.escape_pointer(self.get(site.arguments[usize::from(*index)].parts[0].register))
+                        }
+                        Effect::RunsAnything => self.expose_variables(),
+                        _ => {}
+                    }
+                }
+                self.synchronise();
+            }
+            None => self.synchronise(),
+        }
+        self.memory.clobber(self.memory.errno(), 4)
+    }
+
+    fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
+        let errno = call.errno.then(|| self.reader.number()).transpose()?;
+        let mut logged = Vec::with_capacity(call.probes.len());
+        for probe in &call.probes {
+            let entry = match probe {
+                Probe::Result => Logged::Result(
+                    site.results.iter().map(|it| self.reader.scalar(it.width)).collect::<Result<_, _>>()?,
+                ),
+                Probe::Number(_) => Logged::Number(self.reader.number()?),
+                Probe::Bytes { .. } => Logged::Bytes(self.reader.counted_bytes()?),
+            };
+            logged.push((probe, entry));
+        }
+        self.is_outside = false;
+        let row = self.row(call);
+        match row {
+            Some(row) => self.apply_row(site, row, logged)?,
+            None => {
+                self.run_unrecorded(site, call);
+                let results = self.library_call(site, logged).unmodelled_results(&mut self.memory)?;
+                site.results.iter().zip(results).for_each(|(part, value)| self.set(part.register, value));
+            }
+        }
+        match errno {
+            Some(errno) => self.memory.set_errno(errno as u32),
+            None if row.is_none_or(Row::sets_errno) => self.memory.clobber(self.memory.errno(), 4)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn library_call(&self, site: &'a CallSite, logged: Vec<(&'a Probe, Logged)>) -> Call<'a> {
+        let scalar = |argument: &Argument| {
+            argument.parts.first().map_or((Value::ANY, 64), |it| (self.get(it.register), it.width))
+        };
+        Call::new(site.arguments.iter().map(scalar).collect(), &site.results, logged)
+    }
+
+    pub(super) fn apply_row(
+        &mut self,
+        site: &'a CallSite,
+        row: &Row,
+        logged: Vec<(&'a Probe, Logged)>,
+    ) -> Result<(), Stop> {
+        let mut call = self.library_call(site, logged);
+        if row.effects.iter().any(|effect| matches!(effect, Effect::RunsAnything)) {
+            call.keep_pointers(&mut self.memory, row);
+            self.expose_variables();
+            self.memory.note_unrecorded_writes();
+        }
+        let others_may_wait = self.threads.may_have_begun
+            && (self.threads.concurrent || self.threads.has_exposed_variables && self.image.has_unrecorded_code);
+        if row.manner == Manner::Synchronising || (row.manner == Manner::System && others_may_wait) {
+            call.keep_pointers(&mut self.memory, row);
+            self.synchronise();
+        }
+        if !call.apply(&mut self.memory, &mut self.library, row)? {
+            self.run_unknown(&self.argument_values(site), "this call of a library function");
+        }
+        if let Some(part) = site.results.first() {
+            self.set(part.register, call.result);
+        }
+        Ok(())
+    }
+
+    fn run_unrecorded(&mut self, site: &CallSite, call: &CallOut) {
+        let name = self
+            .callee_name(call)
+            .map_or("a function that is called through a pointer".into(), |name| format!("{name}()"));
+        self.run_unknown(&self.argument_values(site), &name);
+    }
+
+    /// Code without a model has run with these values in hand.
+    pub(super) fn run_unknown(&mut self, values: &[Value], name: &str) {
+        values.iter().for_each(|&value| self.memory.escape_pointer(value));
+        self.expose_variables();
+        self.library.doubt_locale();
+        self.synchronise();
+        self.memory.note_unrecorded_writes();
+        self.memory.loss = Some(Loss::NoModel(name.into()));
+    }
+
+    fn expose_variables(&mut self) {
+        if !std::mem::replace(&mut self.threads.has_exposed_variables, true) {
+            self.memory.escape_variables(|variable| variable.public);
+        }
+    }
+
+    /// From here on, this thread sees what the others have written.
+    pub(super) fn synchronise(&mut self) {
+        // With no frame, nothing has run that could have started one.
+        self.threads.may_have_begun |= !self.frames.is_empty();
+        if self.threads.concurrent
+            && self.threads.may_have_begun
+            && !std::mem::replace(&mut self.threads.has_shared_variables, true)
+        {
+            self.memory.escape_variables(|variable| !variable.thread_local);
+        }
+        self.memory.forget_escaped();
+    }
+
+    pub(super) fn note_setjmp(&mut self) {
+        self.setjmp_count += 1;
+        let (number, depth, next) = (self.setjmp_count, self.frames.len(), self.frame().next);
+        // The program keeps one number for each site in a frame, and so does replay.
+        match self.jumps.iter_mut().rev().take_while(|jump| jump.depth == depth).find(|jump| jump.next == next) {
+            Some(jump) => jump.number = number,
+            None => self.jumps.push(Jump { number, depth, next }),
+        }
+    }
+
+    fn land(&mut self, left: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
+        let number = self.reader.number()?;
+        if number == 0 {
+            return Err(Stop::unsupported("the unwinding of a thread"));
+        }
+        let result = Value::known(self.reader.number()? & u64::from(u32::MAX));
+        if let Some((site, call)) = left.filter(|(_, call)| self.row(call).is_none()) {
+            self.run_unrecorded(site, call);
+            self.memory.clobber(self.memory.errno(), 4)?;
+        }
+        let jump = self.jumps.iter().rev().find(|jump| jump.number == number);
+        let &Jump { depth, next, .. } =
+            jump.ok_or_else(|| Stop::unsupported("a jump to a function that has returned"))?;
+        self.unwind_to(depth);
+        self.frames[depth - 1].next = next;
+        self.is_outside = false;
+        let site = Self::pending_call(self.frame());
+        if let Some(buffer) = site.arguments.first().and_then(|argument| argument.parts.first())
+            && result == Value::known(0)
+        {
+            self.memory.write_unknown(self.get(buffer.register), SAVED_REGISTER_BYTES, false)?;
+        }
+        site.results.iter().for_each(|part| self.set(part.register, result));
+        Ok(())
+    }
+}

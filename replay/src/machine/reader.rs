@@ -1,0 +1,103 @@
+//! Reading bytes and numbers from a stream.
+
+use retrocheck_traces::{Ending, Stream};
+
+use crate::reason::Stop;
+
+pub struct Reader {
+    stream: Stream,
+    block: Vec<u8>,
+    next: usize,
+    /// How many bytes came before this block.
+    passed: u64,
+}
+
+impl Reader {
+    pub fn new(stream: Stream) -> Self {
+        Self { stream, block: Vec::new(), next: 0, passed: 0 }
+    }
+
+    pub fn ending(&self) -> Ending {
+        self.stream.ending
+    }
+
+    /// Whether replay is still in the past that a forked child has from its parent.
+    pub fn is_in_inherited_past(&self) -> bool {
+        self.stream.inherited > 0 && self.passed + self.next as u64 <= self.stream.inherited
+    }
+
+    #[inline(always)]
+    pub fn is_exhausted(&self) -> bool {
+        self.next == self.block.len() && self.stream.remaining() == 0
+    }
+
+    #[cold]
+    fn refill(&mut self) -> Result<(), Stop> {
+        let block =
+            self.stream.next_block().map_err(|error| Stop::Damaged(error.to_string().into()))?.ok_or(Stop::End)?;
+        self.passed += self.block.len() as u64;
+        (self.block, self.next) = (block, 0);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn has_byte_at_hand(&self) -> bool {
+        self.next < self.block.len()
+    }
+
+    /// The next byte, unless that takes another block.
+    #[inline(always)]
+    pub fn byte_at_hand(&mut self) -> Option<u8> {
+        let byte = *self.block.get(self.next)?;
+        self.next += 1;
+        Some(byte)
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self) -> Result<u8, Stop> {
+        if self.next == self.block.len() {
+            self.refill()?;
+        }
+        self.next += 1;
+        Ok(self.block[self.next - 1])
+    }
+
+    /// An unsigned LEB128 number.
+    pub fn number(&mut self) -> Result<u64, Stop> {
+        let mut number = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+        }
+        Err(Stop::Contradiction)
+    }
+
+    /// A logged scalar of that many bits.
+    pub fn scalar(&mut self, width: u8) -> Result<u128, Stop> {
+        let low = u128::from(self.number()?);
+        let bits = if width > 64 { low | u128::from(self.number()?) << 64 } else { low };
+        if width < 128 && bits >> width != 0 { Err(Stop::Contradiction) } else { Ok(bits) }
+    }
+
+    /// Memory grows only with the bytes that are really there, whatever `length` says.
+    pub fn bytes(&mut self, length: u64) -> Result<Vec<u8>, Stop> {
+        let mut bytes = Vec::new();
+        while (bytes.len() as u64) < length {
+            if self.next == self.block.len() {
+                self.refill()?;
+            }
+            let taken = (length - bytes.len() as u64).min((self.block.len() - self.next) as u64) as usize;
+            bytes.extend_from_slice(&self.block[self.next..][..taken]);
+            self.next += taken;
+        }
+        Ok(bytes)
+    }
+
+    pub fn counted_bytes(&mut self) -> Result<Vec<u8>, Stop> {
+        let length = self.number()?;
+        self.bytes(length)
+    }
+}

@@ -1,0 +1,267 @@
+//! Loading and storing scalars.
+
+use retrocheck_program::ir::IntOperator;
+use retrocheck_solver::{Comparison, Term};
+use smallvec::SmallVec;
+
+use super::page::{Cell, PAGE_BYTES, Page};
+use super::{Fill, Memory, NULL_PAGE, ObjectId};
+use crate::reason::{Loss, MemoryError, Stop};
+use crate::values::Value;
+
+const MOST_STORED_POINTERS: usize = 1 << 22;
+
+/// Calls a page's method for a size that it has a fast form for.
+macro_rules! sized {
+    ($page:expr, $method:ident($($argument:expr),*), $bytes:expr) => {
+        match $bytes {
+            1 => $page.$method::<1>($($argument),*),
+            2 => $page.$method::<2>($($argument),*),
+            4 => $page.$method::<4>($($argument),*),
+            8 => $page.$method::<8>($($argument),*),
+            _ => None,
+        }
+    };
+}
+
+impl Memory<'_> {
+    /// A load of a known number or pointer from a page that is there.
+    #[inline(always)]
+    pub fn quick_load(&self, pointer: Value, displacement: u64, bytes: u8) -> Option<Value> {
+        let (id, offset) = pointer.as_exact()?;
+        let offset = offset.wrapping_add(displacement);
+        let page: &Page = self.object(id).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
+        let (number, object) = sized!(page, exact((offset % PAGE_BYTES) as usize), bytes)?;
+        Some(object.map_or(Value::known(number), |object| Value::pointer(object, number)))
+    }
+
+    #[inline(always)]
+    pub fn quick_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
+        let (id, offset) = pointer.as_exact()?;
+        let (offset, number, object) =
+            (offset.wrapping_add(displacement), value.offset().as_known()?, self.object_mut(id));
+        if !object.plain {
+            return None;
+        }
+        object.holds_pointers |= value.object().is_some();
+        let page = object.pages.get_mut((offset / PAGE_BYTES) as usize)?.as_mut()?;
+        sized!(page, set_exact((offset % PAGE_BYTES) as usize, number, value.object()), bytes)
+    }
+
+    /// Checks an access by the program and gives its object and offset, or `None` if it could be anywhere.
+    pub(super) fn reach(
+        &mut self,
+        pointer: Value,
+        length: u64,
+        writes: bool,
+    ) -> Result<Option<(ObjectId, Value)>, Stop> {
+        let pointer = self.anchor(pointer);
+        let Some(id) = pointer.object() else {
+            return if pointer.is_any() { Ok(None) } else { Err(MemoryError::Null.into()) };
+        };
+        let (object, (least, _)) = (self.object(id), self.bounds(pointer.offset()));
+        match () {
+            () if !object.alive || object.freed_unless_null => return Err(MemoryError::Dangling.into()),
+            () if !object.contains(least, length) => return Err(MemoryError::OutOfBounds.into()),
+            () if writes && object.read_only => return Err(MemoryError::ReadOnly.into()),
+            () => {}
+        }
+        // The run survived the access.
+        if self.bounds(pointer.offset()).1 < NULL_PAGE {
+            let is_null = self.is_null(id);
+            if is_null == Value::known(1) {
+                return Err(MemoryError::Null.into());
+            }
+            self.assume(is_null, false)?;
+        }
+        if std::mem::take(&mut self.object_mut(id).maybe_freed) {
+            self.touch(id);
+        }
+        Ok(Some((id, pointer.offset())))
+    }
+
+    pub fn load(&mut self, pointer: Value, bytes: u8) -> Result<Value, Stop> {
+        Ok(match self.reach(pointer, bytes.into(), false)? {
+            Some((id, offset)) => self.read(id, offset, bytes),
+            None => Value::ANY,
+        })
+    }
+
+    /// A volatile or atomic load. Only a pointer that nobody else could have replaced is still known.
+    pub fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Value, Stop> {
+        self.unsettle(pointer, bytes);
+        let value = self.load(pointer, bytes)?;
+        Ok(if value.object().is_some_and(|id| self.is_placed(id)) { value } else { self.unknown(u32::from(bytes) * 8) })
+    }
+
+    /// Forgets bytes that others may change without synchronising, if they can reach them.
+    pub fn unsettle(&mut self, pointer: Value, bytes: u8) {
+        let pointer = self.anchor(pointer);
+        let Some(id) = pointer.object() else { return };
+        let (object, (low, high)) = (self.object(id), self.bounds(pointer.offset()));
+        if object.escaped && object.alive && !object.read_only {
+            self.object_mut(id).recent.clear();
+            self.blur(id, low, high.saturating_add(bytes.into()));
+        }
+    }
+
+    pub fn store(&mut self, pointer: Value, bytes: u8, value: Value) -> Result<(), Stop> {
+        let Some((id, offset)) = self.reach(pointer, bytes.into(), true)? else {
+            self.escape_pointer(value);
+            self.write_anywhere();
+            return Ok(());
+        };
+        if self.object(id).escaped {
+            self.escape_pointer(value);
+        }
+        self.before_write(id);
+        match offset.as_known() {
+            _ if self.object(id).unstable => {}
+            Some(offset) => self.write_at(id, offset, bytes, value),
+            None => self.write_somewhere(id, offset, bytes, value),
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_anywhere(&mut self) {
+        self.loss = Some(Loss::UnknownPointer);
+        self.note_unrecorded_writes();
+    }
+
+    /// A read for an annotation: the value, and whether the read is one that fails a visit. It assumes nothing.
+    pub fn inspect(&mut self, pointer: Value, bytes: u8) -> (Value, Value) {
+        let pointer = self.anchor(pointer);
+        let Some(id) = pointer.object() else {
+            return (Value::ANY, if pointer.is_any() { self.unknown(1) } else { Value::known(1) });
+        };
+        let (object, offset) = (self.object(id), pointer.offset());
+        if !object.alive || object.freed_unless_null || !object.contains(self.bounds(offset).0, bytes.into()) {
+            return (Value::ANY, Value::known(1));
+        }
+        let (size, maybe_freed) =
+            (object.size, object.maybe_freed || (object.unstable && object.kind == super::Kind::Heap));
+        let mut fails = match size {
+            Some(size) => self.relate(Comparison::Ugt, offset, Value::known(size - u64::from(bytes)), 64),
+            None => self.is_null(id),
+        };
+        if maybe_freed {
+            let freed = self.unknown(1);
+            fails = self.binary(IntOperator::Or, fails, freed, 1);
+            // A page would vouch for the object, so none may be made.
+            return (self.unknown(u32::from(bytes) * 8), fails);
+        }
+        (self.read(id, offset, bytes), fails)
+    }
+
+    fn read(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
+        match offset.as_known() {
+            _ if self.object(id).unstable => self.unknown(u32::from(bytes) * 8),
+            Some(offset) => self.read_at(id, offset, bytes),
+            None => self.read_somewhere(id, offset, bytes),
+        }
+    }
+
+    pub(super) fn read_at(&mut self, id: ObjectId, offset: u64, bytes: u8) -> Value {
+        let mut cells = SmallVec::<[Cell; 16]>::new();
+        self.read_cells(id, offset, bytes.into(), |cell| cells.push(cell));
+        if let Some(value) = self.whole_value(&cells) {
+            return value;
+        }
+        if self.is_spent() {
+            cells.iter().for_each(|&cell| self.pointee(cell).into_iter().for_each(|pointee| self.escape(pointee)));
+            return Value::ANY;
+        }
+        self.resolve_unknown_cells(id, offset, &mut cells);
+        if let Some(value) = self.whole_value(&cells) {
+            return value;
+        }
+        let pieces: SmallVec<[Term; 16]> = cells.iter().map(|&cell| self.byte_term(cell)).collect();
+        let joined = pieces.into_iter().reduce(|low, high| self.solver.concat(high, low));
+        joined.map_or(Value::ANY, |term| self.value(term))
+    }
+
+    /// The value that the cells hold, if it is known or was stored in one piece.
+    fn whole_value(&mut self, cells: &[Cell]) -> Option<Value> {
+        let byte = |cell: &Cell| match *cell {
+            Cell::Known(byte) | Cell::Pointer { byte, .. } => byte,
+            _ => 0,
+        };
+        let bits = cells.iter().rev().fold(0, |high, cell| high << 8 | u128::from(byte(cell)));
+        let width = cells.len() as u32 * 8;
+        let all = |expected: &dyn Fn(u8, u8) -> Cell| {
+            (0..).zip(cells).all(|(position, cell)| *cell == expected(position, byte(cell)))
+        };
+        match cells[0] {
+            Cell::Known(_) => all(&|_, byte| Cell::Known(byte)).then(|| self.bits(bits, width)),
+            Cell::Term { term, .. } => (self.solver.width(term) == width
+                && all(&|position, _| Cell::Term { term, position }))
+            .then(|| self.value(term)),
+            Cell::Pointer { object, .. } => (width == 64
+                && all(&|position, byte| Cell::Pointer { object, position, byte }))
+            .then(|| Value::pointer(object, bits as u64)),
+            Cell::LoosePointer { number, .. } => (width == 64
+                && all(&|position, _| Cell::LoosePointer { number, position }))
+            .then(|| self.settle(self.stored_pointers[number as usize])),
+            Cell::Unknown(_) => None,
+        }
+    }
+
+    fn resolve_unknown_cells(&mut self, id: ObjectId, offset: u64, cells: &mut [Cell]) {
+        let mut changed = false;
+        for index in 0..cells.len() {
+            let Cell::Unknown(fill) = cells[index] else { continue };
+            let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(fill)).count() as u8;
+            let (term, first) = self.fills.resolve(self.solver, fill, offset.wrapping_add(index as u64), run);
+            let positions = first..(self.solver.width(term) / 8) as u8;
+            for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {
+                *cell = Cell::Term { term, position };
+            }
+            changed = true;
+        }
+        if changed {
+            self.write_cells(id, offset, cells);
+        }
+    }
+
+    fn byte_term(&mut self, cell: Cell) -> Term {
+        let (whole, position) = match cell {
+            Cell::Known(byte) => return self.solver.constant(8, byte.into()),
+            Cell::Term { term, position } => (term, position),
+            Cell::LoosePointer { number, position } => {
+                let number = self.number(self.stored_pointers[number as usize]);
+                (self.term(number, 64), position)
+            }
+            // The rest of the offset may have been overwritten, and with it the carry into this byte.
+            Cell::Pointer { object, .. } => {
+                self.escape(object);
+                return self.solver.unknown(8);
+            }
+            Cell::Unknown(_) => return self.solver.unknown(8),
+        };
+        self.solver.extract(whole, u32::from(position) * 8, 8)
+    }
+
+    pub(super) fn write_at(&mut self, id: ObjectId, offset: u64, bytes: u8, value: Value) {
+        let mut value = self.settle(value);
+        if value.object().is_some() && value.as_exact().is_none() && self.stored_pointers.len() >= MOST_STORED_POINTERS
+        {
+            value = self.number(value);
+        }
+        let (bits, number) = (self.known_bits(value), self.stored_pointers.len() as u32);
+        let cell = |position: u8| match (bits, value.object(), value.as_exact(), value.symbol()) {
+            (Some(bits), ..) => Cell::Known((bits >> (position * 8)) as u8),
+            (_, _, Some((object, offset)), _) => {
+                Cell::Pointer { object, position, byte: (offset >> (position * 8)) as u8 }
+            }
+            (_, Some(_), ..) => Cell::LoosePointer { number, position },
+            (.., Some(term)) => Cell::Term { term, position },
+            _ => Cell::Unknown(Fill::ANONYMOUS),
+        };
+        let cells: SmallVec<[Cell; 16]> = (0..bytes).map(cell).collect();
+        if matches!(cells[0], Cell::LoosePointer { .. }) {
+            self.stored_pointers.push(value);
+        }
+        self.object_mut(id).holds_pointers |= value.object().is_some();
+        self.write_cells(id, offset, &cells);
+    }
+}

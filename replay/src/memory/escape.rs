@@ -1,0 +1,164 @@
+//! Escaping and forgetting.
+
+use retrocheck_program::ir::Constant;
+
+use super::object::Background;
+use super::page::Cell;
+use super::{Kind, Memory, ObjectId};
+use crate::reason::Loss;
+use crate::values::Value;
+
+/// Reads through ever new foreign pointers must not pile up pages.
+const MOST_KNOWN_FOREIGN: usize = 1 << 14;
+
+impl Memory<'_> {
+    pub fn escape_pointer(&mut self, value: Value) {
+        if let Some(object) = value.object() {
+            self.escape(object);
+        }
+    }
+
+    pub fn escape(&mut self, id: ObjectId) {
+        if self.object(id).escaped {
+            return;
+        }
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut self.object_mut(id).escaped, true) {
+                continue;
+            }
+            self.take_pointees(id, &mut pending);
+            self.object_mut(id).plain = false;
+            if self.escaped_are_unstable {
+                self.destabilise(id);
+            } else if self.object(id).background != Background::Forgotten {
+                self.list(id);
+            }
+        }
+    }
+
+    /// Lets all that an object points to escape, before replay loses sight of some of its pointers.
+    pub(super) fn escape_contents(&mut self, id: ObjectId) {
+        let mut pointees = Vec::new();
+        self.take_pointees(id, &mut pointees);
+        pointees.into_iter().for_each(|pointee| self.escape(pointee));
+    }
+
+    fn take_pointees(&mut self, id: ObjectId, found: &mut Vec<ObjectId>) {
+        if std::mem::take(&mut self.object_mut(id).holds_pointers) {
+            self.pointees(id, |pointee| {
+                if !self.object(pointee).escaped && found.last() != Some(&pointee) {
+                    found.push(pointee);
+                }
+            });
+        }
+    }
+
+    pub(super) fn pointees(&self, id: ObjectId, mut visit: impl FnMut(ObjectId)) {
+        let object = self.object(id);
+        object
+            .all_pages()
+            .flat_map(|page| page.pointer_cells())
+            .filter_map(|cell| self.pointee(cell))
+            .for_each(&mut visit);
+        object.recent.iter().filter_map(|(.., value)| value.object()).for_each(&mut visit);
+        if let Background::Initial(global) = object.background {
+            for patch in self.initial_contents(global).into_iter().flat_map(|contents| &contents.patches) {
+                if let Constant::Address(target, _) = patch.value {
+                    visit(Self::global(target));
+                }
+            }
+        }
+    }
+
+    pub(super) fn pointee(&self, cell: Cell) -> Option<ObjectId> {
+        match cell {
+            Cell::Pointer { object, .. } => Some(object),
+            Cell::LoosePointer { number, .. } => self.stored_pointers[number as usize].object(),
+            _ => None,
+        }
+    }
+
+    /// From now on, others may change the object at any moment.
+    pub fn destabilise(&mut self, id: ObjectId) {
+        self.escape(id);
+        let object = self.object_mut(id);
+        if !object.read_only {
+            object.unstable = true;
+            object.clear(Background::Forgotten);
+        }
+    }
+
+    fn list(&mut self, id: ObjectId) {
+        if self.object(id).kind == Kind::Foreign && self.known_foreign.len() >= MOST_KNOWN_FOREIGN {
+            self.forget_foreign(None);
+        }
+        let object = self.object_mut(id);
+        if object.escaped && !object.read_only && !std::mem::replace(&mut object.listed, true) {
+            if object.kind == Kind::Foreign { &mut self.known_foreign } else { &mut self.known_escaped }.push(id);
+        }
+    }
+
+    /// To be called before anything about an object's bytes is noted, so that it is forgotten when it must be.
+    pub(super) fn touch(&mut self, id: ObjectId) {
+        self.list(id);
+        if self.object(id).background == Background::Forgotten {
+            self.object_mut(id).background = Background::Fill(self.fills.fresh(false));
+        }
+    }
+
+    /// Forgets what a write to this object may change besides the bytes that it names.
+    pub(super) fn before_write(&mut self, id: ObjectId) {
+        let object = self.object_mut(id);
+        object.written = true;
+        object.plain = !object.escaped;
+        // What was written at an unknown offset is only there, so its pointers have escaped already.
+        object.recent.clear();
+        match (object.escaped, object.kind) {
+            (false, _) => {}
+            (true, Kind::Foreign) => {
+                if !self.known_escaped.is_empty() {
+                    self.loss = Some(Loss::UnknownPointer);
+                }
+                self.wrote_anywhere = true;
+                self.forget_foreign(Some(id));
+                self.forget_listed(false, |_, _| true);
+            }
+            (true, Kind::Library) => {
+                self.forget_foreign(None);
+                self.forget_listed(false, |other, kind| kind == Kind::Library && other != id);
+            }
+            (true, _) => self.forget_foreign(None),
+        }
+    }
+
+    fn forget_listed(&mut self, foreign: bool, chosen: impl Fn(ObjectId, Kind) -> bool) {
+        let list = if foreign { &mut self.known_foreign } else { &mut self.known_escaped };
+        list.retain(|&id| {
+            let object = &mut self.objects[id.0 as usize];
+            if !chosen(id, object.kind) {
+                return true;
+            }
+            object.clear(Background::Forgotten);
+            // Off the list, it would miss being marked when something may free it.
+            (object.listed, object.maybe_freed) = (false, object.kind == Kind::Heap);
+            false
+        });
+    }
+
+    pub(super) fn forget_foreign(&mut self, except: Option<ObjectId>) {
+        self.forget_listed(true, |id, _| Some(id) != except);
+    }
+
+    /// Forgets all that code which replay does not see can reach.
+    pub fn forget_escaped(&mut self) {
+        self.forget_foreign(None);
+        self.forget_listed(false, |_, _| true);
+    }
+
+    /// As [`Self::forget_escaped`], for code that this stream itself ran.
+    pub fn note_unrecorded_writes(&mut self) {
+        self.wrote_anywhere = true;
+        self.forget_escaped();
+    }
+}

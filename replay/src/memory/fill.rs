@@ -1,0 +1,81 @@
+//! Unknown bytes that get their terms only when they are read, so that a megabyte of input costs nothing until then.
+
+use retrocheck_solver::{Solver, Term};
+use rustc_hash::FxHashMap;
+
+/// Stands for a string of unknown bytes, one for each offset. Copies of them stay equal to the originals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fill(pub(super) u32);
+
+impl Fill {
+    /// Bytes that were never written. A copy of one is not tied to its original.
+    pub const UNINITIALISED: Self = Self(2);
+    /// The same, for bytes that were written with something that replay did not keep.
+    pub const ANONYMOUS: Self = Self(4);
+    const FIRST: u32 = 6;
+    const LIMIT: u32 = 1 << 30;
+
+    fn is_tracked(self) -> bool {
+        self.0 >= Self::FIRST
+    }
+
+    /// Whether none of the bytes is NUL.
+    fn is_text(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+#[derive(Default)]
+pub struct Fills {
+    count: u32,
+    /// For a copy: the original, and what to add to an offset to get the original's.
+    copies: FxHashMap<Fill, (Fill, u64)>,
+    /// The term, and which byte of it, for each byte that has been read.
+    read: FxHashMap<(Fill, u64), (Term, u8)>,
+}
+
+impl Fills {
+    pub fn fresh(&mut self, is_text: bool) -> Fill {
+        let number = Fill::FIRST + self.count * 2;
+        if number >= Fill::LIMIT {
+            return Fill::ANONYMOUS;
+        }
+        self.count += 1;
+        Fill(number + u32::from(is_text))
+    }
+
+    fn origin(&self, fill: Fill) -> (Fill, u64) {
+        self.copies.get(&fill).copied().unwrap_or((fill, 0))
+    }
+
+    /// The fill for the same bytes at offsets that are lower by `distance`.
+    pub fn moved(&mut self, fill: Fill, distance: u64) -> Fill {
+        if !fill.is_tracked() || distance == 0 {
+            return fill;
+        }
+        let ((original, shift), copy) = (self.origin(fill), self.fresh(fill.is_text()));
+        if copy.is_tracked() {
+            self.copies.insert(copy, (original, shift.wrapping_add(distance)));
+        }
+        copy
+    }
+
+    /// The term for the byte at `offset`, and which byte of it that is. A new term covers up to `wanted` bytes, so
+    /// that an `int` is one unknown and not four.
+    pub fn resolve(&mut self, solver: &mut Solver, fill: Fill, offset: u64, wanted: u8) -> (Term, u8) {
+        if !fill.is_tracked() {
+            return (solver.unknown(u32::from(wanted) * 8), 0);
+        }
+        let (original, shift) = self.origin(fill);
+        let key = |position: u8| (original, offset.wrapping_add(shift).wrapping_add(position.into()));
+        if let Some(&known) = self.read.get(&key(0)) {
+            return known;
+        }
+        let bytes =
+            if fill.is_text() { 1 } else { (1..wanted).find(|&it| self.read.contains_key(&key(it))).unwrap_or(wanted) };
+        let term =
+            if fill.is_text() { solver.unknown_between(8, 1, 255) } else { solver.unknown(u32::from(bytes) * 8) };
+        self.read.extend((0..bytes).map(|position| (key(position), (term, position))));
+        (term, 0)
+    }
+}

@@ -1,0 +1,186 @@
+//! The program's memory: a set of objects, each with its own bytes.
+//!
+//! A pointer that replay saw made names its object. Any other pointer is *foreign*: it gets an object of its own
+//! that may overlap every other foreign object, and every object that has *escaped*. An object escapes when a
+//! pointer to it goes where replay cannot follow: to unrecorded code, into arithmetic, or into bytes that are
+//! forgotten. So these hold:
+//!
+//! - All that an escaped object points to has escaped.
+//! - A write to one of two objects that may overlap makes the other unknown.
+//! - No object that has not escaped is changed by anything but replay's own writes.
+
+mod access;
+mod addresses;
+mod bulk;
+mod choice;
+mod collect;
+mod escape;
+mod fill;
+mod object;
+mod page;
+mod start;
+
+use std::collections::BTreeMap;
+
+use retrocheck_program::ir::{GlobalId, Program};
+use retrocheck_solver::{Solver, TableId, Term};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::fill::Fill;
+pub(crate) use self::object::{Kind, ObjectId};
+pub(crate) use self::start::{Past, Writes};
+
+use self::choice::{Candidates, Stride};
+use self::fill::Fills;
+use self::object::{Background, Object};
+use crate::reason::{Loss, MemoryError};
+use crate::values::Value;
+
+/// No object lies below this address.
+pub(crate) const NULL_PAGE: u64 = 4096;
+
+pub(crate) struct Memory<'a> {
+    pub solver: &'a mut Solver,
+    program: &'a Program,
+    /// Number 0 is no object. The globals follow in order, then `errno` and the outside.
+    objects: Vec<Object>,
+    /// Numbers that no pointer holds any more.
+    spare: Vec<ObjectId>,
+    deaths_since_collection: usize,
+    collection_threshold: usize,
+    fills: Fills,
+    /// The pointers with unknown offsets that cells refer to.
+    stored_pointers: Vec<Value>,
+
+    /// The escaped objects of which something is known, without the foreign ones.
+    known_escaped: Vec<ObjectId>,
+    known_foreign: Vec<ObjectId>,
+    /// Whether a signal handler may change any escaped object at any moment.
+    escaped_are_unstable: bool,
+    /// Whether anything was written through a foreign pointer or by unrecorded code.
+    wrote_anywhere: bool,
+
+    /// The pointer that each address with no object of its own stands for.
+    anchors: FxHashMap<Term, Value>,
+    by_address: BTreeMap<u64, ObjectId>,
+    strides: FxHashMap<Term, Stride>,
+    constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
+
+    /// What the latest op forgot, until the machine takes note of it.
+    pub loss: Option<Loss>,
+}
+
+impl Memory<'_> {
+    pub fn global(id: GlobalId) -> ObjectId {
+        ObjectId(id.0 + 1)
+    }
+
+    /// The global that a pointer points to the start of.
+    pub fn global_at(&self, pointer: Value) -> Option<GlobalId> {
+        let (object, offset) = pointer.as_exact()?;
+        (offset == 0 && object.0 as usize <= self.program.globals.len()).then(|| GlobalId(object.0 - 1))
+    }
+
+    pub fn errno(&self) -> Value {
+        Value::pointer(ObjectId(self.program.globals.len() as u32 + 1), 0)
+    }
+
+    /// A library call has set `errno`. That is no write of the program's, and disturbs nothing else.
+    pub fn set_errno(&mut self, errno: u32) {
+        if let Some((id, _)) = self.errno().as_exact() {
+            self.object_mut(id).written = true;
+            self.initialise(id, 0, 4, Some(&errno.to_le_bytes()), false);
+        }
+    }
+
+    /// All the memory at known addresses that belongs to no known object. Its offsets are addresses.
+    fn outside(&self) -> ObjectId {
+        ObjectId(self.program.globals.len() as u32 + 2)
+    }
+
+    #[inline(always)]
+    fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0 as usize]
+    }
+
+    #[inline(always)]
+    fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.0 as usize]
+    }
+
+    /// A new, uninitialised object. Without a size, replay does not know how far it goes.
+    pub fn allocate(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
+        let object = Object::new(kind, size, alignment, Background::Fill(Fill::UNINITIALISED));
+        let id = self.spare.pop().unwrap_or(ObjectId(self.objects.len() as u32));
+        match self.objects.get_mut(id.0 as usize) {
+            Some(slot) => *slot = object,
+            None => self.objects.push(object),
+        }
+        assert!(self.objects.len() < page::MOST_OBJECTS, "too many objects");
+        if matches!(kind, Kind::Foreign | Kind::Library) {
+            self.object_mut(id).background = Background::Forgotten;
+            self.escape(id);
+        }
+        id
+    }
+
+    pub fn make_read_only(&mut self, id: ObjectId) {
+        let object = self.object_mut(id);
+        (object.read_only, object.plain) = (true, false);
+    }
+
+    /// Ends an object's life.
+    pub fn release(&mut self, id: ObjectId) {
+        let object = self.object_mut(id);
+        object.alive = false;
+        object.clear(Background::Forgotten);
+        if let Some(address) = object.known_address {
+            self.by_address.remove(&address);
+        }
+        self.deaths_since_collection += 1;
+    }
+
+    /// Ends the life of an object that no pointer has left the caller's hands for.
+    pub fn recycle(&mut self, id: ObjectId) {
+        self.release(id);
+        if !self.object(id).escaped {
+            self.deaths_since_collection -= 1;
+            self.spare.push(id);
+        }
+    }
+
+    /// What `free` is given: a heap object, or `None` for null and for a pointer that replay cannot place.
+    pub fn heap_block(&mut self, pointer: Value) -> Result<Option<ObjectId>, MemoryError> {
+        let pointer = self.anchor(pointer);
+        let Some(id) = pointer.object() else { return Ok(None) };
+        let object = self.object(id);
+        match object.kind {
+            Kind::Foreign | Kind::Library => Ok(None),
+            Kind::Heap if !object.alive => Err(MemoryError::Dangling),
+            Kind::Heap if self.bounds(pointer.offset()).0 == 0 => Ok(Some(id)),
+            _ => Err(MemoryError::BadFree),
+        }
+    }
+
+    pub fn free(&mut self, pointer: Value) -> Result<(), MemoryError> {
+        match self.heap_block(pointer)? {
+            Some(id) => {
+                // A foreign pointer may have pointed into it.
+                if self.object(id).escaped {
+                    self.forget_foreign(None);
+                }
+                self.release(id);
+            }
+            None if self.settle(pointer) == Value::NULL => {}
+            None => {
+                self.wrote_anywhere = true;
+                self.forget_escaped();
+                // Whatever else it may alias, this block is gone, unless the pointer was null.
+                if let Some((id, 0)) = self.anchor(pointer).as_exact().filter(|&(id, _)| id != self.outside()) {
+                    self.object_mut(id).freed_unless_null = true;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! One object: its extent, its state and its pages.
+
+use retrocheck_program::ir::GlobalId;
+use retrocheck_solver::Term;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::fill::Fill;
+use super::page::Page;
+use crate::values::Value;
+
+/// Pages from this number on are kept in a map, so that one far access costs one page.
+const NEAR_PAGES: u64 = 1 << 19;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Static,
+    Stack,
+    Heap,
+    /// Memory that libc lends to the program. It overlaps none of the program's own, but may overlap its like.
+    Library,
+    /// What a pointer of unknown origin points to.
+    Foreign,
+}
+
+/// What an object holds where it has no page.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Background {
+    Zero,
+    Initial(GlobalId),
+    Fill(Fill),
+    /// Unknown bytes that nothing has looked at yet.
+    Forgotten,
+}
+
+pub struct Object {
+    /// Only a live, stable object has any, and none reaches past its end. So a page vouches for an access.
+    pub pages: SmallVec<[Option<Page>; 1]>,
+    pub far_pages: Option<Box<FxHashMap<u64, Page>>>,
+    pub background: Background,
+    /// What was last read or written at unknown offsets: the offset, the number of bytes and the value.
+    pub recent: Vec<(Term, u8, Value)>,
+    pub size: Option<u64>,
+    pub address: Option<Term>,
+    pub known_address: Option<u64>,
+    pub alignment: u32,
+    pub kind: Kind,
+    pub alive: bool,
+    pub read_only: bool,
+    /// Whether its address may be another object's, or null.
+    pub mergeable: bool,
+    pub may_be_absent: bool,
+    /// Whether a write to it concerns nothing but its bytes.
+    pub plain: bool,
+    pub escaped: bool,
+    /// Whether it is on one of the lists of what to forget.
+    pub listed: bool,
+    /// Whether others may change it at any moment, so that each read is a new unknown.
+    pub unstable: bool,
+    /// Whether it may point to an object that has not escaped.
+    pub holds_pointers: bool,
+    /// Whether unrecorded code could have freed it since the program last used it.
+    pub maybe_freed: bool,
+    /// For a foreign object: the program gave its pointer to `free`.
+    pub freed_unless_null: bool,
+    /// Kept only for an object that has escaped.
+    pub written: bool,
+}
+
+impl Object {
+    pub fn new(kind: Kind, size: Option<u64>, alignment: u32, background: Background) -> Self {
+        Self {
+            pages: SmallVec::new(),
+            far_pages: None,
+            background,
+            recent: Vec::new(),
+            size,
+            address: None,
+            known_address: None,
+            alignment,
+            kind,
+            alive: true,
+            read_only: false,
+            mergeable: false,
+            may_be_absent: false,
+            plain: true,
+            escaped: false,
+            listed: false,
+            unstable: false,
+            holds_pointers: matches!(background, Background::Initial(_)),
+            maybe_freed: false,
+            freed_unless_null: false,
+            written: false,
+        }
+    }
+
+    pub fn clear(&mut self, background: Background) {
+        (self.pages, self.far_pages, self.recent) = Default::default();
+        (self.background, self.holds_pointers) = (background, false);
+    }
+
+    pub fn contains(&self, offset: u64, length: u64) -> bool {
+        self.size.is_none_or(|size| offset <= size && length <= size - offset)
+    }
+
+    pub fn page_mut(&mut self, number: u64) -> Option<&mut Page> {
+        match number {
+            ..NEAR_PAGES => self.pages.get_mut(number as usize)?.as_mut(),
+            _ => self.far_pages.as_mut()?.get_mut(&number),
+        }
+    }
+
+    pub fn set_page(&mut self, number: u64, page: Page) {
+        if number >= NEAR_PAGES {
+            self.far_pages.get_or_insert_default().insert(number, page);
+            return;
+        }
+        if self.pages.len() <= number as usize {
+            self.pages.resize(number as usize + 1, None);
+        }
+        self.pages[number as usize] = Some(page);
+    }
+
+    pub fn all_pages(&self) -> impl Iterator<Item = &Page> {
+        self.pages.iter().flatten().chain(self.far_pages.iter().flat_map(|far| far.values()))
+    }
+}

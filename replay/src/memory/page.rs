@@ -1,0 +1,165 @@
+//! Pages of cells. A cell is one byte of the program's memory with what replay knows of it.
+
+use std::rc::Rc;
+
+use retrocheck_solver::Term;
+
+use super::fill::Fill;
+use super::object::ObjectId;
+
+pub const PAGE_BYTES: u64 = 512;
+
+/// Object numbers must fit beside a byte's position in a tag.
+pub const MOST_OBJECTS: usize = 1 << POSITION_SHIFT;
+
+const KIND_SHIFT: u32 = 30;
+const POSITION_SHIFT: u32 = 27;
+const TERM: u32 = 1;
+const POINTER: u32 = 2;
+const LOOSE_POINTER: u32 = 3;
+
+/// `position` says which byte of the value the cell holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell {
+    Known(u8),
+    Unknown(Fill),
+    Term {
+        term: Term,
+        position: u8,
+    },
+    /// Part of a pointer with a known offset, of which `byte` is this part.
+    Pointer {
+        object: ObjectId,
+        position: u8,
+        byte: u8,
+    },
+    /// Part of a pointer with an unknown offset, by its number among the stored ones.
+    LoosePointer {
+        number: u32,
+        position: u8,
+    },
+}
+
+impl Cell {
+    #[inline(always)]
+    fn pack(self) -> (u8, u32) {
+        match self {
+            Self::Known(byte) => (byte, 0),
+            Self::Unknown(fill) => (0, fill.0),
+            Self::Term { term, position } => (position, TERM << KIND_SHIFT | term.raw()),
+            Self::Pointer { object, position, byte } => {
+                (byte, POINTER << KIND_SHIFT | u32::from(position) << POSITION_SHIFT | object.0)
+            }
+            Self::LoosePointer { number, position } => (position, LOOSE_POINTER << KIND_SHIFT | number),
+        }
+    }
+
+    #[inline(always)]
+    fn unpack(byte: u8, tag: u32) -> Self {
+        let payload = tag & ((1 << KIND_SHIFT) - 1);
+        match tag >> KIND_SHIFT {
+            _ if tag == 0 => Self::Known(byte),
+            TERM => Self::Term { term: Term::from_raw(payload), position: byte },
+            POINTER => Self::Pointer {
+                object: ObjectId(payload % MOST_OBJECTS as u32),
+                position: (payload >> POSITION_SHIFT) as u8,
+                byte,
+            },
+            LOOSE_POINTER => Self::LoosePointer { number: payload, position: byte },
+            _ => Self::Unknown(Fill(payload)),
+        }
+    }
+}
+
+/// Up to [`PAGE_BYTES`] bytes, then a four-byte tag for each, which is 0 for a known byte. Copies share their
+/// contents until one is written.
+#[derive(Clone)]
+pub struct Page(Rc<[u8]>);
+
+#[inline(always)]
+fn pointer_tags(object: ObjectId) -> [[u8; 4]; 8] {
+    std::array::from_fn(|position| Cell::Pointer { object, position: position as u8, byte: 0 }.pack().1.to_le_bytes())
+}
+
+impl Page {
+    pub fn filled(length: usize, cell: Cell) -> Self {
+        let mut page = Self(std::iter::repeat_n(0, length * 5).collect());
+        if cell != Cell::Known(0) {
+            page.fill(0..length, cell);
+        }
+        page
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.len() / 5
+    }
+
+    #[inline(always)]
+    fn parts(&self) -> (&[u8], &[[u8; 4]]) {
+        let (bytes, tags) = self.0.split_at(self.len());
+        (bytes, tags.as_chunks().0)
+    }
+
+    #[inline(always)]
+    fn parts_mut(&mut self) -> (&mut [u8], &mut [[u8; 4]]) {
+        let length = self.len();
+        let (bytes, tags) = Rc::make_mut(&mut self.0).split_at_mut(length);
+        (bytes, tags.as_chunks_mut().0)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> Cell {
+        let (bytes, tags) = self.parts();
+        Cell::unpack(bytes[at], u32::from_le_bytes(tags[at]))
+    }
+
+    /// Sets the cells from `at` on.
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, cells: impl IntoIterator<Item = Cell>) {
+        let (bytes, tags) = self.parts_mut();
+        for ((byte, tag), cell) in bytes[at..].iter_mut().zip(&mut tags[at..]).zip(cells) {
+            let packed = cell.pack();
+            (*byte, *tag) = (packed.0, packed.1.to_le_bytes());
+        }
+    }
+
+    pub fn fill(&mut self, range: std::ops::Range<usize>, cell: Cell) {
+        let ((bytes, tags), (byte, tag)) = (self.parts_mut(), cell.pack());
+        bytes[range.clone()].fill(byte);
+        tags[range].fill(tag.to_le_bytes());
+    }
+
+    /// The number in `N` cells, and its object, if they hold a known number or a whole pointer with a known offset.
+    #[inline(always)]
+    pub fn exact<const N: usize>(&self, at: usize) -> Option<(u64, Option<ObjectId>)> {
+        let (bytes, tags) = self.parts();
+        let (bytes, tags) = (bytes.get(at..)?.first_chunk::<N>()?, tags.get(at..)?.first_chunk::<N>()?);
+        let mut word = [0; 8];
+        word[..N].copy_from_slice(bytes);
+        if *tags == [[0; 4]; N] {
+            return Some((u64::from_le_bytes(word), None));
+        }
+        let object = ObjectId(u32::from_le_bytes(tags[0]) % MOST_OBJECTS as u32);
+        (N == 8 && tags[..] == pointer_tags(object)).then_some((u64::from_le_bytes(word), Some(object)))
+    }
+
+    /// The other way round from [`Self::exact`]. `None` if the cells are not all on this page.
+    #[inline(always)]
+    pub fn set_exact<const N: usize>(&mut self, at: usize, number: u64, object: Option<ObjectId>) -> Option<()> {
+        let (bytes, tags) = self.parts_mut();
+        let (bytes, tags) = (bytes.get_mut(at..)?.first_chunk_mut::<N>()?, tags.get_mut(at..)?.first_chunk_mut::<N>()?);
+        bytes.copy_from_slice(&number.to_le_bytes()[..N]);
+        match object {
+            None => *tags = [[0; 4]; N],
+            Some(object) => tags.copy_from_slice(&pointer_tags(object)[..N]),
+        }
+        Some(())
+    }
+
+    /// The cells that hold part of a pointer.
+    pub fn pointer_cells(&self) -> impl Iterator<Item = Cell> {
+        let tags = self.parts().1.iter().map(|&tag| u32::from_le_bytes(tag));
+        tags.filter(|tag| tag >> KIND_SHIFT >= POINTER).map(|tag| Cell::unpack(0, tag))
+    }
+}

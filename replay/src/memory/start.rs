@@ -1,0 +1,156 @@
+//! Memory at the start of a stream, and what its pages hold before anything is written.
+
+use retrocheck_program::ir::{Constant, Contents, Global, GlobalId, GlobalKind, Program, Variable};
+use retrocheck_solver::Solver;
+
+use super::object::{Background, Object};
+use super::page::{Cell, PAGE_BYTES, Page};
+use super::{Fill, Kind, Memory, ObjectId};
+use crate::values::Value;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Past {
+    /// The stream begins with the process.
+    None,
+    Unknown,
+}
+
+/// What signal handlers wrote, at moments that the trace does not give.
+#[derive(Clone, Debug, Default)]
+pub struct Writes {
+    pub anywhere: bool,
+    pub statics: Vec<ObjectId>,
+}
+
+fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
+    let mut object = match &global.kind {
+        GlobalKind::Variable(variable) => {
+            let is_known =
+                variable.contents.is_some() && !variable.contested && (variable.read_only || past == Past::None);
+            let background = if is_known { Background::Initial(id) } else { Background::Forgotten };
+            let size =
+                variable.contents.as_ref().filter(|_| !variable.contested && !variable.in_section).map(|it| it.size);
+            Object { read_only: variable.read_only, ..Object::new(Kind::Static, size, variable.alignment, background) }
+        }
+        GlobalKind::Function(_) | GlobalKind::Label => {
+            Object { read_only: true, ..Object::new(Kind::Static, None, 1, Background::Forgotten) }
+        }
+    };
+    (object.mergeable, object.may_be_absent, object.plain) =
+        (global.mergeable, global.may_be_absent, !object.read_only);
+    object
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(program: &'a Program, solver: &'a mut Solver, past: Past, handlers: &Writes) -> Self {
+        let nothing = Object { alive: false, ..Object::new(Kind::Static, Some(0), 1, Background::Zero) };
+        let globals = (0..).zip(&program.globals).map(|(id, global)| static_object(GlobalId(id), global, past));
+        let errno = Object::new(Kind::Static, Some(4), 4, Background::Forgotten);
+        let outside = Object { known_address: Some(0), ..Object::new(Kind::Foreign, None, 1, Background::Forgotten) };
+        let mut memory = Self {
+            solver,
+            program,
+            objects: [nothing].into_iter().chain(globals).chain([errno, outside]).collect(),
+            spare: Vec::new(),
+            deaths_since_collection: 0,
+            collection_threshold: 0,
+            fills: Default::default(),
+            stored_pointers: Vec::new(),
+            known_escaped: Vec::new(),
+            known_foreign: Vec::new(),
+            escaped_are_unstable: handlers.anywhere,
+            wrote_anywhere: false,
+            anchors: Default::default(),
+            by_address: Default::default(),
+            strides: Default::default(),
+            constant_tables: Default::default(),
+            loss: None,
+        };
+        memory.escape(memory.outside());
+        memory.escape_variables(|it| it.exposed || handlers.anywhere || (past == Past::Unknown && it.address_taken));
+        let contested = memory.variables().filter(|(_, it)| it.contested).map(|(id, _)| id);
+        for id in contested.chain(handlers.statics.iter().copied()).collect::<Vec<_>>() {
+            memory.destabilise(id);
+        }
+        if handlers.anywhere {
+            memory.escape_pointer(memory.errno());
+        }
+        memory
+    }
+
+    pub(super) fn variables(&self) -> impl Iterator<Item = (ObjectId, &'a Variable)> + use<'a> {
+        (0..).zip(&self.program.globals).filter_map(|(id, global)| match &global.kind {
+            GlobalKind::Variable(variable) => Some((Self::global(GlobalId(id)), variable)),
+            _ => None,
+        })
+    }
+
+    pub fn escape_variables(&mut self, chosen: impl Fn(&Variable) -> bool) {
+        self.variables().filter(|(_, variable)| chosen(variable)).for_each(|(id, _)| self.escape(id));
+    }
+
+    /// What this stream has written, if it began with every variable escaped.
+    pub fn writes(&self) -> Writes {
+        let statics = (1..self.outside().0).map(ObjectId).filter(|&id| self.object(id).written).collect();
+        Writes { anywhere: self.wrote_anywhere, statics }
+    }
+
+    pub fn constant(constant: Constant) -> Value {
+        match constant {
+            Constant::Number(number) => Value::known(number),
+            Constant::Address(global, offset) => Value::pointer(Self::global(global), offset),
+            Constant::Unknown => Value::ANY,
+        }
+    }
+
+    pub(super) fn initial_contents(&self, id: GlobalId) -> Option<&'a Contents> {
+        match &self.program.global(id).kind {
+            GlobalKind::Variable(variable) => variable.contents.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// A page of a live, stable object, made from its background if need be.
+    pub(super) fn page(&mut self, id: ObjectId, number: u64) -> &mut Page {
+        if self.object_mut(id).page_mut(number).is_none() {
+            self.touch(id);
+            let (object, start) = (self.object(id), number * PAGE_BYTES);
+            let length = object.size.map_or(PAGE_BYTES, |size| (size - start).min(PAGE_BYTES)) as usize;
+            let page = match object.background {
+                Background::Zero => Page::filled(length, Cell::Known(0)),
+                Background::Fill(fill) => Page::filled(length, Cell::Unknown(fill)),
+                Background::Initial(global) if let Some(contents) = self.initial_contents(global) => {
+                    initial_page(contents, start, length)
+                }
+                Background::Initial(_) | Background::Forgotten => Page::filled(length, Cell::Unknown(Fill::ANONYMOUS)),
+            };
+            self.object_mut(id).set_page(number, page);
+        }
+        self.object_mut(id).page_mut(number).expect("the page was just made")
+    }
+}
+
+fn initial_page(contents: &Contents, start: u64, length: usize) -> Page {
+    let mut page = Page::filled(length, Cell::Known(0));
+    page.set(0, contents.bytes.iter().skip(start as usize).map(|&byte| Cell::Known(byte)));
+    // Past the end of a variable in a named section lies its neighbour.
+    if let Some(end) = contents.size.checked_sub(start).filter(|&end| end < length as u64) {
+        page.fill(end as usize..length, Cell::Unknown(Fill::ANONYMOUS));
+    } else if start > contents.size {
+        page.fill(0..length, Cell::Unknown(Fill::ANONYMOUS));
+    }
+    let first = contents.patches.partition_point(|patch| patch.offset + patch.bytes <= start);
+    for patch in contents.patches[first..].iter().take_while(|patch| patch.offset < start.saturating_add(length as u64))
+    {
+        for position in (0..patch.bytes).filter(|it| (patch.offset + it).wrapping_sub(start) < length as u64) {
+            let cell = match Memory::constant(patch.value).as_exact() {
+                Some((object, offset)) => {
+                    Cell::Pointer { object, position: position as u8, byte: (offset >> (position * 8)) as u8 }
+                }
+                None => Cell::Unknown(Fill::ANONYMOUS),
+            };
+            page.set((patch.offset + position - start) as usize, [cell]);
+        }
+    }
+    page
+}

@@ -1,0 +1,66 @@
+//! The tables behind `<ctype.h>`'s macros, as glibc lays them out.
+
+use retrocheck_program::library::CharacterTable;
+
+use super::Library;
+use crate::memory::{Kind, Memory};
+use crate::reason::Stop;
+use crate::values::Value;
+
+/// The tables can be indexed by any `char`, signed or not, and by `EOF`.
+const FIRST: i32 = -128;
+const ENTRIES: u64 = 384;
+
+/// The bits of `_ISupper` to `_ISalnum`, in the order in which `<ctype.h>` numbers them.
+fn classes(byte: u8) -> u16 {
+    let classes = [
+        byte.is_ascii_uppercase(),
+        byte.is_ascii_lowercase(),
+        byte.is_ascii_alphabetic(),
+        byte.is_ascii_digit(),
+        byte.is_ascii_hexdigit(),
+        matches!(byte, b' ' | b'\t'..=b'\r'),
+        matches!(byte, b' '..=b'~'),
+        byte.is_ascii_graphic(),
+        matches!(byte, b' ' | b'\t'),
+        byte.is_ascii_control(),
+        byte.is_ascii_punctuation(),
+        byte.is_ascii_alphanumeric(),
+    ];
+    (0..).zip(classes).map(|(bit, is_member)| u16::from(is_member) << bit).sum::<u16>().swap_bytes()
+}
+
+/// The entry for a character in the C locale.
+pub fn entry(table: CharacterTable, character: i32) -> u64 {
+    let byte = character as u8;
+    match table {
+        CharacterTable::Classes => classes(byte).into(),
+        _ if character == -1 => u32::MAX.into(),
+        CharacterTable::Lower => byte.to_ascii_lowercase().into(),
+        CharacterTable::Upper => byte.to_ascii_uppercase().into(),
+    }
+}
+
+/// Locales agree on ASCII, except that Turkish has other cases for `i` and `I`.
+fn is_the_same_everywhere(table: CharacterTable, character: i32) -> bool {
+    (-1..128).contains(&character) && (table == CharacterTable::Classes || !b"iI".contains(&(character as u8)))
+}
+
+impl Library {
+    /// What `__ctype_b_loc` and its kin return: the address of a pointer to the entry for 0.
+    pub(super) fn character_table(&mut self, memory: &mut Memory, table: CharacterTable) -> Result<Value, Stop> {
+        if let Some(&location) = self.tables.get(&table) {
+            return Ok(location);
+        }
+        let size: u8 = if table == CharacterTable::Classes { 2 } else { 4 };
+        let entries = memory.allocate(Kind::Static, Some(ENTRIES * u64::from(size)), size.into());
+        let at = |character: i32| Value::pointer(entries, (character - FIRST) as u64 * u64::from(size));
+        for character in (FIRST..256).filter(|&it| !self.locale_is_open || is_the_same_everywhere(table, it)) {
+            memory.store(at(character), size, Value::known(entry(table, character)))?;
+        }
+        let location = memory.allocate(Kind::Static, Some(8), 8);
+        memory.store(Value::pointer(location, 0), 8, at(0))?;
+        [entries, location].into_iter().for_each(|object| memory.make_read_only(object));
+        Ok(*self.tables.entry(table).or_insert(Value::pointer(location, 0)))
+    }
+}

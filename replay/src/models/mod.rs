@@ -1,0 +1,193 @@
+//! What library calls do to memory, by their rows in the table.
+
+mod ctype;
+mod effects;
+mod results;
+mod text;
+
+use retrocheck_program::ir::Part;
+use retrocheck_program::library::{CharacterTable, Effect, Probe, Quantity, Row};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::memory::{Memory, ObjectId};
+use crate::reason::Stop;
+use crate::values::{Value, sign_extend};
+
+/// What libc keeps from one call to the next.
+pub struct Library {
+    /// Whether the locale may be another than C.
+    locale_is_open: bool,
+    tables: FxHashMap<CharacterTable, Value>,
+    /// What each pool last lent to the program.
+    lent: FxHashMap<&'static str, ObjectId>,
+}
+
+impl Library {
+    pub fn new(locale_is_open: bool) -> Self {
+        Self { locale_is_open, tables: FxHashMap::default(), lent: FxHashMap::default() }
+    }
+
+    pub fn doubt_locale(&mut self) {
+        if !std::mem::replace(&mut self.locale_is_open, true) {
+            self.tables.clear();
+        }
+    }
+}
+
+/// What the trace holds for one probe.
+pub enum Logged {
+    Result(SmallVec<[u128; 1]>),
+    Number(u64),
+    Bytes(Vec<u8>),
+}
+
+/// A call that has come back from unrecorded code.
+pub struct Call<'a> {
+    /// Each with its width.
+    arguments: SmallVec<[(Value, u8); 6]>,
+    results: &'a [Part],
+    logged: Vec<(&'a Probe, Logged)>,
+    pub result: Value,
+}
+
+/// Why a row could not be applied.
+enum Failure {
+    Stop(Stop),
+    /// The site logged too little: it is an indirect call, or is older than the row.
+    NotLogged,
+}
+
+impl<T: Into<Stop>> From<T> for Failure {
+    fn from(stop: T) -> Self {
+        Self::Stop(stop.into())
+    }
+}
+
+impl<'a> Call<'a> {
+    pub fn new(arguments: SmallVec<[(Value, u8); 6]>, results: &'a [Part], logged: Vec<(&'a Probe, Logged)>) -> Self {
+        Self { arguments, results, logged, result: Value::ANY }
+    }
+
+    pub fn keep_pointers(&self, memory: &mut Memory, row: &Row) {
+        for effect in &row.effects {
+            if let Effect::Keeps(index) = effect {
+                memory.escape_pointer(self.argument(*index));
+            }
+        }
+    }
+
+    /// False if the call must be treated as one of an unknown function after all.
+    pub fn apply(&mut self, memory: &mut Memory, library: &mut Library, row: &Row) -> Result<bool, Stop> {
+        self.learn_arguments(memory)?;
+        let applied = self.modelled_result(memory, library, row).and_then(|result| {
+            self.result = result;
+            row.effects.iter().try_for_each(|effect| self.effect(memory, row, effect))
+        });
+        match applied {
+            Ok(()) => Ok(true),
+            Err(Failure::Stop(stop)) => Err(stop),
+            Err(Failure::NotLogged) => {
+                memory.escape_pointer(self.result);
+                self.result = self.unmodelled_results(memory)?.first().copied().unwrap_or(Value::ANY);
+                Ok(false)
+            }
+        }
+    }
+
+    /// A logged size or count pins the argument that it was.
+    fn learn_arguments(&mut self, memory: &mut Memory) -> Result<(), Stop> {
+        for (probe, logged) in &self.logged {
+            if let (Probe::Number(quantity), Logged::Number(number)) = (probe, logged)
+                && let Some(value) = self.computed(memory, quantity)
+            {
+                memory.assume_equal(value, (*number).into(), 64)?;
+            }
+        }
+        self.arguments.iter_mut().for_each(|(value, _)| *value = memory.settle(*value));
+        Ok(())
+    }
+
+    fn computed(&self, memory: &mut Memory, quantity: &Quantity) -> Option<Value> {
+        match quantity {
+            Quantity::Argument(index) => {
+                let (value, width) = self.arguments[usize::from(*index)];
+                value.object().is_none().then(|| memory.resize(value, width, 64, true))
+            }
+            Quantity::Product(left, right) => {
+                let (left, right) = (self.computed(memory, left)?, self.computed(memory, right)?);
+                Some(memory.binary(retrocheck_program::ir::IntOperator::Mul, left, right, 64))
+            }
+            _ => None,
+        }
+    }
+
+    fn argument(&self, index: u8) -> Value {
+        self.arguments[usize::from(index)].0
+    }
+
+    fn logged_result(&self) -> Option<&[u128]> {
+        self.logged
+            .iter()
+            .find_map(|(_, logged)| if let Logged::Result(scalars) = logged { Some(&scalars[..]) } else { None })
+    }
+
+    fn logged_bytes(&self, wanted_at: &Quantity, wanted_length: &Quantity) -> Option<&[u8]> {
+        self.logged.iter().find_map(|entry| match entry {
+            (Probe::Bytes { at, length }, Logged::Bytes(bytes)) if at == wanted_at && length == wanted_length => {
+                Some(&bytes[..])
+            }
+            _ => None,
+        })
+    }
+
+    /// A quantity's value, from the trace or from known arguments.
+    fn number(&self, quantity: &Quantity) -> Result<u64, Failure> {
+        let logged = self.logged.iter().find_map(|entry| match entry {
+            (Probe::Number(probed), Logged::Number(number)) if probed == quantity => Some(*number),
+            _ => None,
+        });
+        let widened =
+            |bits: Option<u64>, width| bits.map(|bits| sign_extend(bits, width) as u64).ok_or(Failure::NotLogged);
+        let of = |part| self.number(part);
+        Ok(match quantity {
+            _ if let Some(number) = logged => number,
+            Quantity::Constant(number) => *number as u64,
+            Quantity::Result => {
+                let width = self.results.first().ok_or(Failure::NotLogged)?.width;
+                widened(self.logged_result().map(|scalars| scalars[0] as u64), width)?
+            }
+            Quantity::Argument(index) => {
+                widened(self.argument(*index).as_known(), self.arguments[usize::from(*index)].1)?
+            }
+            Quantity::Sum(left, right) => of(left)?.wrapping_add(of(right)?),
+            Quantity::Difference(left, right) => of(left)?.wrapping_sub(of(right)?),
+            Quantity::Product(left, right) => of(left)?.wrapping_mul(of(right)?),
+            Quantity::Least(left, right) => of(left)?.min(of(right)?),
+            Quantity::Less(left, right) => ((of(left)? as i64) < of(right)? as i64).into(),
+            Quantity::Equal(left, right) => (of(left)? == of(right)?).into(),
+            Quantity::When(condition, value) => {
+                if of(condition)? == 0 {
+                    0
+                } else {
+                    of(value)?
+                }
+            }
+            Quantity::Length(_) | Quantity::Load(..) => return Err(Failure::NotLogged),
+        })
+    }
+
+    /// `None` for a null address, at which nothing happens.
+    fn address(&self, memory: &mut Memory, address: &Quantity) -> Result<Option<Value>, Failure> {
+        let pointer = match address {
+            Quantity::Result => self.result,
+            Quantity::Argument(index) => self.argument(*index),
+            Quantity::Sum(base, offset) => {
+                let offset = self.number(offset)?;
+                return Ok(self.address(memory, base)?.map(|base| memory.displace(base, offset)));
+            }
+            _ => return Err(Failure::NotLogged),
+        };
+        Ok((memory.settle(pointer) != Value::NULL).then_some(pointer))
+    }
+}
