@@ -25,7 +25,6 @@ pub enum Command {
     Cc(cc::Options),
     /// Check annotations on every stored run
     #[command(after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error.")]
-    #[cfg(any())] // PENDING: delete these lines when replay exports Checker
     Check(crate::commands::check::Options),
     /// List the runs in the store, oldest first
     Runs(runs::Options),
@@ -66,7 +65,6 @@ mod tests {
         assert_eq!(options.arguments, ["-v", "--help", "--", "cc", "--version"]);
     }
 
-    #[cfg(any())] // PENDING: delete these lines when replay exports Checker
     #[test]
     fn a_folder_named_cc_is_not_the_subcommand() {
         let cli = parse("retrocheck check cc -v");

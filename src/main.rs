@@ -6,12 +6,10 @@
 //! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; and
 //! whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
 
-#[cfg(any())] // PENDING: delete these lines when replay exports Checker
 mod batch;
 mod cli;
 mod commands;
 mod report;
-#[cfg(any())] // PENDING: delete these lines when replay exports Checker
 mod results;
 mod store;
 mod terminal;
@@ -50,7 +48,6 @@ fn run(cli: Cli) -> Result<ExitCode> {
     start_logging(cli.verbose)?;
     match cli.command {
         Command::Cc(options) => commands::cc::run(options),
-        #[cfg(any())] // PENDING: delete these lines when replay exports Checker
         Command::Check(options) => commands::check::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),
         Command::Header => commands::header::run().map(Into::into),

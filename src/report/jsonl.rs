@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-#[cfg(any())] // PENDING: delete these lines when replay exports Checker
 use crate::results::Results;
 
 #[derive(Serialize)]
@@ -21,7 +20,6 @@ struct Row<'a> {
     reason: Option<&'a str>,
 }
 
-#[cfg(any())] // PENDING: delete these lines when replay exports Checker
 pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     for (index, assertion) in results.assertions.iter().enumerate() {
         let file = assertion.file.to_string_lossy();

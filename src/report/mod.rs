@@ -2,7 +2,6 @@
 
 pub mod jsonl;
 pub mod table;
-#[cfg(any())] // PENDING: delete these lines when replay exports Checker
 pub mod text;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]

@@ -73,7 +73,11 @@ impl<'a> Machine<'a> {
 
     fn announced(&mut self, first: u8) -> Result<&'a Function, Stop> {
         let event = u32::from_le_bytes([first, self.reader.byte()?, self.reader.byte()?, self.reader.byte()?]);
-        self.program.functions.get(event as usize >> 2).filter(|function| function.open).ok_or(Stop::Contradiction)
+        self.program
+            .functions
+            .get(event as usize >> 2)
+            .filter(|it| it.open || it.run_logs.is_some())
+            .ok_or(Stop::Contradiction)
     }
 
     /// The name of the unrecorded function that a call goes to, if that is known.
