@@ -13,6 +13,8 @@ pub enum Reason {
     MemoryError { at: String, error: MemoryError },
     #[error("replay cannot follow {what} at {at}")]
     Unsupported { at: String, what: String },
+    #[error("{0}() is not recorded, since it is naked or helps to resolve an ifunc")]
+    NotRecorded(String),
     #[error("the trace contradicts the program at {at}")]
     Contradiction { at: String },
     #[error("the trace contradicts the program: no execution fits its path")]

@@ -32,6 +32,8 @@ pub struct Program {
     /// The symbols that other units can link to.
     pub public_symbols: FxHashMap<String, GlobalId>,
     pub files: Vec<String>,
+    /// The watches in functions that run unrecorded, each with its function's name.
+    pub blind_watches: Vec<(u32, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -58,6 +58,11 @@ pub fn lower(build: &Build, watches: &[(UnitId, PlaceId)]) -> Result<Program, Pr
             .collect();
         let context =
             UnitContext { id, module, first_file: program.files.len() as u32, watches, functions: &functions };
+        let is_blind = |symbol: &str| {
+            module.function(symbol).is_some_and(|it| !it.is_declaration() && !functions.contains_key(&it))
+        };
+        let blind = context.watches.iter().filter(|((symbol, _), _)| is_blind(symbol));
+        program.blind_watches.extend(blind.map(|((symbol, _), &watch)| (watch, symbol.clone())));
         program.files.extend(unit.plan.files.iter().cloned());
         for plan in &unit.plan.functions {
             let function = recorded[program.functions.len()];

@@ -1,7 +1,8 @@
 //! Which integers replay always knows, so that a branch on them need not be recorded.
 //!
-//! They are those computed from constants and from plain variables that only ever hold such integers: loop
-//! counters, flags, and the slot in which clang notes where to go on after a scope's clean-up.
+//! They are those computed from constants, through plain variables and through the parameters and results of calls
+//! within the unit: loop counters, flags, modes, and the slot in which clang notes where to go on after a scope's
+//! clean-up. Everything starts out certain and doubt spreads from the rest, so `i = i + 1` can stand on itself.
 
 use rustc_hash::FxHashSet;
 
@@ -9,51 +10,88 @@ use crate::llvm::{Opcode, Shape, Value};
 use crate::usage::is_plain_variable;
 
 pub struct Certainty {
+    /// Instructions and parameters. A plain variable stands for its contents, and a function for its result.
     values: FxHashSet<Value>,
 }
 
 impl Certainty {
-    pub fn of(instructions: &[Value]) -> Self {
-        let mut variables: FxHashSet<Value> =
-            instructions.iter().copied().filter(|&value| is_plain_variable(value)).collect();
-        // Starting from all and striking out lets `i = i + 1` stand on its own feet.
-        loop {
-            let mut certainty = Self { values: FxHashSet::default() };
-            let before = variables.len();
-            for &instruction in instructions {
-                if instruction.is(Opcode::LLVMStore) && !certainty.holds_for(instruction.operand(0)) {
-                    variables.remove(&instruction.operand(1));
-                } else if certainty.follows(instruction, &variables) {
-                    certainty.values.insert(instruction);
+    /// `called_within` are the functions whose calls replay follows without the trace, and `has_other_callers` says
+    /// which functions can be entered otherwise too.
+    pub fn of(
+        functions: &[Value],
+        called_within: &FxHashSet<Value>,
+        has_other_callers: impl Fn(Value) -> bool,
+    ) -> Self {
+        let is_followed =
+            |call: Value| called_within.contains(&call.callee()) && call.call_type() == call.callee().value_type();
+        let instructions: Vec<Value> = functions.iter().flat_map(|function| function.instructions()).collect();
+        let mut values: FxHashSet<Value> =
+            instructions.iter().copied().filter(|&it| can_be_certain(it, is_followed)).collect();
+        for &function in functions {
+            values.insert(function);
+            if !has_other_callers(function) && function.users().all(|user| user.is_call() && is_followed(user)) {
+                values.extend(function.parameters().into_iter().filter(|&parameter| is_word(parameter)));
+            }
+        }
+
+        let mut certainty = Self { values };
+        let mut pending = instructions;
+        while let Some(instruction) = pending.pop() {
+            for doubted in certainty.doubts_from(instruction) {
+                if certainty.values.remove(&doubted) {
+                    pending.extend(doubted.users().filter(|user| user.opcode().is_some()));
                 }
             }
-            if variables.len() == before {
-                return certainty;
+        }
+        certainty
+    }
+
+    /// What an instruction makes uncertain, given what is uncertain so far.
+    fn doubts_from(&self, instruction: Value) -> Vec<Value> {
+        use Opcode::*;
+        let unless = |is_sure: bool, doubted: Value| Vec::from_iter((!is_sure).then_some(doubted));
+        let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.holds_for(operand));
+        let is_variable = |pointer: Value| pointer.is(LLVMAlloca);
+        match instruction.opcode() {
+            Some(LLVMAlloca) => Vec::new(),
+            Some(LLVMLoad) => unless(
+                is_variable(instruction.operand(0)) && self.values.contains(&instruction.operand(0)),
+                instruction,
+            ),
+            Some(LLVMStore) => unless(self.holds_for(instruction.operand(0)), instruction.operand(1)),
+            Some(LLVMRet) => unless(from_operands(0), instruction.block().function()),
+            // The condition is a decision, so only the arms matter.
+            Some(LLVMSelect) => unless(from_operands(1), instruction),
+            Some(LLVMCall | LLVMInvoke) if instruction.callee().is_function() => {
+                let passed = instruction.arguments().into_iter().zip(instruction.callee().parameters());
+                let parameters =
+                    passed.filter(|&(argument, _)| !self.holds_for(argument)).map(|(_, parameter)| parameter);
+                parameters.chain(unless(self.values.contains(&instruction.callee()), instruction)).collect()
             }
+            _ => unless(from_operands(0), instruction),
         }
     }
 
     pub fn holds_for(&self, value: Value) -> bool {
-        self.values.contains(&value) || (is_word(value) && value.integer().is_some())
+        is_word(value) && (self.values.contains(&value) || value.integer().is_some())
     }
+}
 
-    fn follows(&self, instruction: Value, variables: &FxHashSet<Value>) -> bool {
-        use Opcode::*;
-        let Shape::Integer(width @ ..=64) = instruction.ty().shape() else { return false };
-        let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.holds_for(operand));
-        let right = || instruction.operand(1).integer();
-        match instruction.opcode() {
-            Some(LLVMLoad) => !instruction.is_volatile() && variables.contains(&instruction.operand(0)),
-            Some(LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor) => from_operands(0),
-            Some(LLVMICmp | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMPHI) => from_operands(0),
-            // The condition is a decision, so only the arms matter.
-            Some(LLVMSelect) => from_operands(1),
-            Some(LLVMShl | LLVMLShr | LLVMAShr) => from_operands(0) && right().is_some_and(|by| by < width.into()),
-            Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => {
-                from_operands(0) && right().is_some_and(|by| by > 0 && by >> (width - 1) == 0)
-            }
-            _ => false,
-        }
+/// Whether an instruction gives a known integer whenever its inputs are known.
+fn can_be_certain(instruction: Value, is_followed: impl Fn(Value) -> bool) -> bool {
+    use Opcode::*;
+    let Shape::Integer(width @ ..=64) = instruction.ty().shape() else {
+        return is_plain_variable(instruction) && matches!(instruction.allocated_type().shape(), Shape::Integer(..=64));
+    };
+    let right = || instruction.operand(1).integer();
+    match instruction.opcode() {
+        Some(LLVMLoad) => !instruction.is_volatile(),
+        Some(LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor) => true,
+        Some(LLVMICmp | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMPHI | LLVMSelect) => true,
+        Some(LLVMShl | LLVMLShr | LLVMAShr) => right().is_some_and(|by| by < width.into()),
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => right().is_some_and(|by| by > 0 && by >> (width - 1) == 0),
+        Some(LLVMCall) => is_followed(instruction),
+        _ => false,
     }
 }
 

@@ -23,13 +23,14 @@ pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functio
         .collect();
     let called_within: FxHashSet<Value> =
         functions.iter().copied().filter(|&function| is_called_within(function)).collect();
+    let begins_runs = |function: Value| record_functions.contains(&function.symbol());
+    let certainty = Certainty::of(&functions, &called_within, |function| is_open(function) || begins_runs(function));
     let locals = Locals::new(module, source);
 
     let mut plan = Plan::default();
     let mut silent = FxHashSet::default();
     for function in callees_first(&functions) {
         let instructions = function.instructions();
-        let certainty = Certainty::of(&instructions);
         let sites = Sites {
             level,
             logs_reads: !record_functions.is_empty(),
@@ -41,8 +42,10 @@ pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functio
         let has_loud_site = sites.iter().any(|site| site.cuts);
         let steps = number(&instructions, sites, &certainty);
 
-        let begins_runs = record_functions.contains(&function.symbol());
-        if !has_loud_site && !begins_runs && steps.iter().all(|(_, step)| *step == Step::Cut { writes: false }) {
+        if !has_loud_site
+            && !begins_runs(function)
+            && steps.iter().all(|(_, step)| *step == Step::Cut { writes: false })
+        {
             silent.insert(function);
         }
         let lines = lines(&instructions, &mut plan.files);
@@ -51,7 +54,7 @@ pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functio
             open: is_open(function),
             silent: silent.contains(&function),
             callback_logs: callback_logs(function, level),
-            run_logs: begins_runs.then(|| parameter_logs(function, level, true)),
+            run_logs: begins_runs(function).then(|| parameter_logs(function, level, true)),
             steps,
             locals: locals.storage(function, &instructions),
             lines,

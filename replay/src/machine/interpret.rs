@@ -235,7 +235,7 @@ impl Machine<'_> {
 
     fn learn(&mut self, value: Value, width: u8) -> Result<Value, Stop> {
         let bits = self.reader.scalar(width)?;
-        match value.is_any() {
+        match value == Value::ANY {
             true => Ok(self.memory.bits(bits, width.into())),
             false => self.memory.learn(value, bits, width.into()),
         }

@@ -49,6 +49,9 @@ impl Outcome {
 /// Replays each stream of a run in turn. They share the solver, but nothing that they know of memory.
 pub(crate) fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut dyn Observer) -> Outcome {
     let mut outcome = Outcome { missed: vec![None; image.watch_count], ..Outcome::default() };
+    for (watch, function) in &image.program.blind_watches {
+        outcome.missed[*watch as usize] = Some(Reason::NotRecorded(function.clone()));
+    }
     let (handlers, threads): (Vec<Stream>, _) =
         trace.streams.into_iter().partition(|it| it.kind == StreamKind::Handler);
     let concurrent =

@@ -2,6 +2,7 @@
 
 use retrocheck_solver::{Comparison, Term};
 
+use super::object::Object;
 use super::{Kind, Memory, NULL_PAGE, ObjectId};
 use crate::reason::Stop;
 use crate::values::Value;
@@ -30,13 +31,18 @@ impl Memory<'_> {
     /// Whether two objects certainly share no byte.
     pub fn are_apart(&self, a: ObjectId, b: ObjectId) -> bool {
         let (a, b) = (self.object(a), self.object(b));
-        let may_be_merged = (a.mergeable && b.kind == Kind::Static) || (b.mergeable && a.kind == Kind::Static);
-        let both_fixed = a.read_only && b.read_only;
-        a.alive
-            && b.alive
-            && !a.maybe_freed
-            && !b.maybe_freed
-            && !(may_be_merged && (both_fixed || a.mergeable == b.mergeable))
+        let is_own = |it: &Object| {
+            it.alive
+                && !it.maybe_freed
+                && !it.may_be_absent
+                && matches!(it.kind, Kind::Static | Kind::Stack | Kind::Heap)
+        };
+        // The linker folds equal constants, and the loader picks one of a name's definitions.
+        let may_be_merged = match a.read_only && b.read_only {
+            true => a.mergeable || b.mergeable,
+            false => a.mergeable && b.mergeable,
+        };
+        is_own(a) && is_own(b) && !may_be_merged
     }
 
     pub fn known_address(&self, id: ObjectId) -> Option<u64> {

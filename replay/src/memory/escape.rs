@@ -31,7 +31,7 @@ impl Memory<'_> {
             self.object_mut(id).plain = false;
             if self.escaped_are_unstable {
                 self.destabilise(id);
-            } else if self.object(id).background != Background::Forgotten {
+            } else if self.object(id).background != Background::Forgotten || self.object(id).kind == Kind::Heap {
                 self.list(id);
             }
         }

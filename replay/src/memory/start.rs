@@ -30,7 +30,13 @@ fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
             let background = if is_known { Background::Initial(id) } else { Background::Forgotten };
             let size =
                 variable.contents.as_ref().filter(|_| !variable.contested && !variable.in_section).map(|it| it.size);
-            Object { read_only: variable.read_only, ..Object::new(Kind::Static, size, variable.alignment, background) }
+            let kind = match variable.contents {
+                Some(_) => Kind::Static,
+                // The linker's names for the ends of a section are addresses among other variables.
+                None if global.name.starts_with("__start_") || global.name.starts_with("__stop_") => Kind::Foreign,
+                None => Kind::Library,
+            };
+            Object { read_only: variable.read_only, ..Object::new(kind, size, variable.alignment, background) }
         }
         GlobalKind::Function(_) | GlobalKind::Label => {
             Object { read_only: true, ..Object::new(Kind::Static, None, 1, Background::Forgotten) }

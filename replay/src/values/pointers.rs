@@ -99,12 +99,12 @@ impl Memory<'_> {
             (_, Some(term)) => self.solver.signed_range(term),
             _ => return false,
         };
-        low >= -(1 << 40) && high < 1 << 62
+        low >= -i128::from(NULL_PAGE) && high < 1 << 62
     }
 
     /// Whether a pointer is certainly at one of its object's bytes. One past the end may be the start of another.
     fn is_inside(&self, pointer: Value) -> bool {
-        pointer.object().is_some_and(|object| self.bounds(pointer.offset()).1 < self.layout(object).1.unwrap_or(0))
+        pointer.object().is_some_and(|object| self.bounds(pointer.offset()).1 < self.layout(object).1.unwrap_or(1))
     }
 
     /// The least and greatest that a plain number of up to 64 bits can be, as unsigned.
