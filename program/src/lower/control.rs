@@ -13,14 +13,22 @@ fn phis(block: Block) -> impl Iterator<Item = Value> {
     block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
 }
 
-/// Whether a block is a bare `__builtin_unreachable()`. The optimiser drops a test that leads to one, so the trace
-/// then claims the other outcome whatever the truth was.
-fn is_promised_away(block: Block) -> bool {
-    let is_idle = |instruction| place_marker(instruction).is_some() || is_lifetime_marker(instruction);
-    block.instructions().find(|&instruction| !is_idle(instruction)).is_some_and(|it| it.is(Opcode::LLVMUnreachable))
-}
+/// How many blocks the marker of a place and the end of a scope may put before an `unreachable`.
+const MOST_IDLE_BLOCKS: u32 = 4;
 
 impl Lowering<'_> {
+    /// Whether a block leads straight to a `__builtin_unreachable()`. The optimiser drops a test that leads to one,
+    /// so the trace then claims the other outcome whatever the truth was.
+    fn is_promised_away(&self, block: Block, blocks_left: u32) -> bool {
+        let is_idle = |it: Value| !it.is_call() || place_marker(it).is_some() || is_lifetime_marker(it);
+        let goes_on = || blocks_left > 0 && !self.decisions.contains(&block.terminator());
+        let leads_there =
+            || choices(block.terminator()).iter().any(|&next| self.is_promised_away(next, blocks_left - 1));
+        let is_jump = block.terminator().is(Opcode::LLVMBr);
+        (block.terminator().is(Opcode::LLVMUnreachable) || (is_jump && goes_on() && leads_there()))
+            && block.instructions().all(is_idle)
+    }
+
     fn chosen(&self) -> Chosen {
         match self.steps.last() {
             Some(Step::Decide(starts)) => Chosen::ByPath(starts.clone()),
@@ -60,7 +68,8 @@ impl Lowering<'_> {
 
     fn branch(&mut self, instruction: Value, blocks: &[Block], targets: &[u32]) -> Option<Op> {
         let how = self.chosen();
-        let is_trusted = matches!(how, Chosen::ByValue) || !blocks.iter().any(|&block| is_promised_away(block));
+        let is_trusted = matches!(how, Chosen::ByValue)
+            || !blocks.iter().any(|&block| self.is_promised_away(block, MOST_IDLE_BLOCKS));
         if instruction.is(Opcode::LLVMBr) {
             let (condition, if_true, if_false) = (self.read(instruction.operand(0))?, targets[0], targets[1]);
             return Some(match how {

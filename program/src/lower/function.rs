@@ -1,6 +1,6 @@
 //! Lowering one function, block by block.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::UnitContext;
 use super::constants::Constants;
@@ -20,6 +20,8 @@ pub struct Lowering<'a> {
     /// The op that each label stands for. Until the end, targets are indices into this.
     pub labels: Vec<u32>,
     pub block_labels: FxHashMap<Block, u32>,
+    /// The instructions whose choice the trace holds.
+    pub decisions: FxHashSet<Value>,
     /// The position in the code of the latest label.
     last_label: Option<usize>,
     /// The plan's steps for the instruction at hand.
@@ -61,6 +63,9 @@ pub fn lower_function<'a>(
         registers: Registers::new(&instructions),
         labels: vec![0; blocks.len()],
         block_labels: blocks.iter().copied().zip(0..).collect(),
+        decisions: (plan.steps.iter().filter(|(_, step)| matches!(step, Step::Decide(_))))
+            .filter_map(|&(position, _)| instructions.get(position as usize).copied())
+            .collect(),
         last_label: None,
         steps: Vec::new(),
     };

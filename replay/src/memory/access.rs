@@ -234,7 +234,9 @@ impl Memory<'_> {
             // The rest of the offset may have been overwritten, and with it the carry into this byte.
             Cell::Pointer { object, .. } => {
                 self.escape(object);
-                return self.solver.unknown(8);
+                let byte = self.solver.unknown(8);
+                self.pointer_bytes.insert(byte, cell);
+                return byte;
             }
             Cell::Unknown(_) => return self.solver.unknown(8),
         };
@@ -242,6 +244,9 @@ impl Memory<'_> {
     }
 
     pub(super) fn write_at(&mut self, id: ObjectId, offset: u64, bytes: u8, value: Value) {
+        if let Some(&cell) = value.symbol().filter(|_| bytes == 1).and_then(|term| self.pointer_bytes.get(&term)) {
+            return self.write_cells(id, offset, &[cell]);
+        }
         let mut value = self.settle(value);
         if value.object().is_some() && value.as_exact().is_none() && self.stored_pointers.len() >= MOST_STORED_POINTERS
         {

@@ -63,6 +63,8 @@ pub(crate) struct Memory<'a> {
     /// The pointer that each address with no object of its own stands for.
     anchors: FxHashMap<Term, Value>,
     by_address: BTreeMap<u64, ObjectId>,
+    /// The cell that each byte of a pointer was read from, for programs that copy byte by byte.
+    pointer_bytes: FxHashMap<Term, page::Cell>,
     strides: FxHashMap<Term, Stride>,
     constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
 

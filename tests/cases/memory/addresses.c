@@ -1,5 +1,5 @@
 // Pointers that pass through integers and bytes. Where replay loses sight of one, a write through it is not missed.
-// RUN => aligned=holds tagged=holds apart=holds scrambled=~violated/violated bytewise=~violated/violated relocated=~violated/violated untouched=holds odd_page=possible/~holds
+// RUN => aligned=holds tagged=holds apart=holds scrambled=~violated/violated bytewise=violated relocated=~violated/violated untouched=holds odd_page=possible/~holds
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // What another thread hands over through an atomic or a join is never taken to be unchanged.
-// RUN => before=holds handed=~violated joined=~violated old=possible/holds own=holds swapped=possible/holds
+// RUN => before=holds handed=~violated joined=~violated old=possible/holds own=holds swapped=holds
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
