@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, runs};
+use crate::commands::{cc, runs, verify};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -26,6 +26,9 @@ pub enum Command {
     /// Check annotations on every stored run
     #[command(after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error.")]
     Check(crate::commands::check::Options),
+    /// Replay every stored run with no assertions, and list where replay stopped or forgot something
+    #[command(after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error.")]
+    Verify(verify::Options),
     /// List the runs in the store, oldest first
     Runs(runs::Options),
     /// Print retrocheck.h, so that a program that calls retrocheck_label() also builds with a plain compiler

@@ -1,7 +1,7 @@
 //! The `retrocheck` command.
 //!
-//! Each subcommand is a module of `commands`. `check` hands the stored runs to `batch`, which gives `Results`: plain
-//! data, from which `report` writes each format.
+//! Each subcommand is a module of `commands`. `check` and `verify` hand the stored runs to `batch`, which gives
+//! `results`: plain data, from which `report` writes each format.
 //!
 //! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; and
 //! whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
@@ -27,7 +27,8 @@ use crate::cli::{Cli, Command};
 #[derive(Clone, Copy)]
 enum Status {
     Success = 0,
-    Violated = 1,
+    /// A verdict is `violated`, or a run does not pass `verify`.
+    Failure = 1,
     Error = 2,
 }
 
@@ -49,6 +50,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Cc(options) => commands::cc::run(options),
         Command::Check(options) => commands::check::run(&options).map(Into::into),
+        Command::Verify(options) => commands::verify::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),
         Command::Header => commands::header::run().map(Into::into),
     }

@@ -1,10 +1,11 @@
-//! The verdicts of a batch, as the reports read them.
+//! What a batch found, as the reports read them.
 
 use std::sync::Arc;
 
-use retrocheck_replay::{Fact, Verdict};
+use retrocheck_replay::{Fact, Loss, Verdict, Verification};
 use retrocheck_spec::Assertion;
 use retrocheck_traces::Run;
+use serde::Serialize;
 
 pub struct Results<'a> {
     pub assertions: &'a [Assertion],
@@ -43,5 +44,48 @@ impl Results<'_> {
 
     pub fn any_violated(&self) -> bool {
         self.runs.iter().any(|run| run.answers.iter().any(|answer| answer.verdict == Verdict::Violated))
+    }
+}
+
+/// How the replay of a run with no assertions went, or why there was none.
+pub type Replay = Result<Arc<Verification>, Arc<str>>;
+
+pub struct VerifiedRun<'a> {
+    pub run: &'a Run,
+    pub replay: Replay,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Whole,
+    /// The process died or is still running, and all that it kept replays.
+    CutShort,
+    Failed,
+}
+
+impl VerifiedRun<'_> {
+    pub fn standing(&self) -> Standing {
+        match &self.replay {
+            Ok(replay) if replay.stops.is_empty() && replay.cuts.is_empty() => Standing::Whole,
+            Ok(replay) if replay.stops.is_empty() => Standing::CutShort,
+            _ => Standing::Failed,
+        }
+    }
+
+    pub fn stops(&self) -> Vec<String> {
+        match &self.replay {
+            Ok(replay) => replay.stops.iter().map(ToString::to_string).collect(),
+            Err(reason) => vec![reason.to_string()],
+        }
+    }
+
+    pub fn cuts(&self) -> &[String] {
+        self.replay.as_ref().map_or(&[], |replay| &replay.cuts)
+    }
+
+    /// Each file and line with what was forgotten there, and how often.
+    pub fn losses(&self) -> impl Iterator<Item = (&(String, Loss), u64)> {
+        self.replay.iter().flat_map(|replay| &replay.losses).map(|(loss, &times)| (loss, times))
     }
 }

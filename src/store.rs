@@ -21,7 +21,6 @@ pub struct StoreOptions {
     store: Option<PathBuf>,
 }
 
-/// A store that has at least one run.
 pub struct Stored {
     pub store: Store,
     /// Oldest first.
@@ -30,7 +29,17 @@ pub struct Stored {
 }
 
 impl StoreOptions {
+    /// Fails unless there is a run.
     pub fn open(&self) -> Result<Stored> {
+        self.open_sparing(|_| false).map(|(stored, _)| stored)
+    }
+
+    /// Damaged files are handed back, and do not count as problems.
+    pub fn open_despite_damage(&self) -> Result<(Stored, Vec<StoreError>)> {
+        self.open_sparing(is_damage)
+    }
+
+    fn open_sparing(&self, spare: fn(&StoreError) -> bool) -> Result<(Stored, Vec<StoreError>)> {
         let path = self.path();
         let store = match Store::open(&path) {
             Ok(store) => store,
@@ -41,16 +50,17 @@ impl StoreOptions {
         };
         let listing = store.runs()?;
         let problems = Problems::default();
-        listing.problems.iter().for_each(|problem| problems.add(problem));
+        let (spared, others): (Vec<_>, Vec<_>) = listing.problems.into_iter().partition(spare);
+        others.iter().for_each(|problem| problems.add(problem));
 
-        if listing.runs.is_empty() {
+        if listing.runs.is_empty() && spared.is_empty() {
             if problems.report() {
                 bail!("no run in the store `{}` could be read", path.display());
             }
             bail!(Advice::new(format!("the store `{}` has no runs", path.display()), HOW_TO_RECORD));
         }
         tracing::debug!(store = ?path, runs = listing.runs.len(), "listed the store");
-        Ok(Stored { store, runs: listing.runs, problems })
+        Ok((Stored { store, runs: listing.runs, problems }, spared))
     }
 
     fn path(&self) -> PathBuf {
@@ -58,6 +68,11 @@ impl StoreOptions {
         let from_environment = || std::env::var_os("RETROCHECK_STORE").filter(|path| !path.is_empty());
         self.store.clone().or_else(|| from_environment().map(PathBuf::from)).unwrap_or_else(|| DEFAULT_STORE.into())
     }
+}
+
+/// Whether the store itself is at fault, and not this reader's version or permissions.
+pub fn is_damage(error: &StoreError) -> bool {
+    matches!(error, StoreError::Damaged { .. } | StoreError::MissingModule(_) | StoreError::MissingParent { .. })
 }
 
 /// What kept some runs from being listed or checked. Many runs may share one problem.

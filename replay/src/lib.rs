@@ -14,6 +14,8 @@ mod models;
 mod monitors;
 mod reason;
 mod values;
+mod verify;
 
 pub use monitors::{Checker, Fact, Finding, Knowledge, Limit, Verdict, Worker};
 pub use reason::{Loss, MemoryError, Reason};
+pub use verify::{Verification, Verifier};

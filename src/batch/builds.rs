@@ -49,7 +49,7 @@ impl Builds {
 }
 
 /// The first run of each build, and for each run the index of its build among those.
-fn group_by_build(runs: &[Run]) -> (Vec<&Run>, Vec<usize>) {
+pub fn group_by_build(runs: &[Run]) -> (Vec<&Run>, Vec<usize>) {
     let mut first_runs = Vec::new();
     let mut indices = HashMap::new();
     let index_of = |run| {
@@ -63,7 +63,7 @@ fn group_by_build(runs: &[Run]) -> (Vec<&Run>, Vec<usize>) {
     (first_runs, of_run)
 }
 
-fn read_build(store: &Store, run: &Run) -> Result<Build> {
+pub fn read_build(store: &Store, run: &Run) -> Result<Build> {
     let modules = run.modules.iter().map(|module| store.module(module)).collect::<Result<Vec<_>, _>>()?;
     let build = Build::decode(&modules)?;
     tracing::debug!(build = run.build(), units = build.units.len(), "read a build");
@@ -89,6 +89,6 @@ fn load(build: Result<(Build, Bound)>, run: &Run) -> BoundBuild {
     BoundBuild { checker: checker.map_err(|error| blame(run, &error)), has_inputs }
 }
 
-fn blame(run: &Run, error: &anyhow::Error) -> String {
+pub fn blame(run: &Run, error: &anyhow::Error) -> String {
     format!("build {}: {}", run.build(), terminal::describe(error))
 }

@@ -6,10 +6,12 @@
 mod builds;
 mod guard;
 mod pool;
+mod twins;
+mod verify;
 
 use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 use retrocheck_replay::{Finding, Verdict};
@@ -19,6 +21,8 @@ use retrocheck_traces::{Run, Store, Trace};
 use self::builds::Builds;
 use self::guard::guarded;
 use self::pool::{Pool, with_worker};
+use self::twins::Twins;
+pub use self::verify::verify;
 use crate::results::{Answer, CheckedRun, Results, Violation};
 use crate::store::Problems;
 use crate::terminal;
@@ -31,9 +35,6 @@ pub struct Batch<'a> {
     builds: Builds,
     pool: Pool,
 }
-
-/// The answers for each build and trace fingerprint. The first run to need them fills them in while its twins wait.
-type Twins = Mutex<HashMap<(usize, u128), Arc<OnceLock<Arc<[Answer]>>>>>;
 
 impl<'a> Batch<'a> {
     /// Fails on a mistake in the annotations.
@@ -50,7 +51,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn check(&self) -> Results<'a> {
-        let twins = Twins::default();
+        let twins = Twins::new();
         let runs = self.pool.map("checking runs", (0..self.runs.len()).collect(), |run| CheckedRun {
             run: &self.runs[run],
             has_inputs: self.builds.of_run(run).1.has_inputs,
@@ -78,21 +79,15 @@ impl<'a> Batch<'a> {
         (0..self.assertions.len()).map(|each| listed(each).map(|run| violation(run, each)).collect()).collect()
     }
 
-    fn answer(&self, run: usize, twins: &Twins) -> Arc<[Answer]> {
+    fn answer(&self, run: usize, twins: &Twins<Arc<[Answer]>>) -> Arc<[Answer]> {
         let trace = match self.trace(run) {
             Ok(trace) => trace,
             Err(error) => return self.give_up(&error),
         };
-        let fingerprint = trace.fingerprint();
-        let check = || match self.replay(run, trace, false) {
+        twins.share(self.builds.of_run(run).0, trace, |trace| match self.replay(run, trace, false) {
             Ok(findings) => findings.iter().map(|finding| self.answer_from(finding)).collect(),
             Err(error) => self.give_up(&error),
-        };
-        let Some(fingerprint) = fingerprint else { return check() };
-
-        let key = (self.builds.of_run(run).0, fingerprint);
-        let answers = Arc::clone(twins.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
-        Arc::clone(answers.get_or_init(check))
+        })
     }
 
     fn trace(&self, run: usize) -> Result<Trace> {

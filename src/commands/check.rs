@@ -50,7 +50,7 @@ pub fn run(options: &Options) -> Result<Status> {
             }
             Format::Jsonl => terminal::to_stdout(|out| jsonl::write(out, &results))?,
         }
-        Ok(if results.any_violated() { Status::Violated } else { Status::Success })
+        Ok(if results.any_violated() { Status::Failure } else { Status::Success })
     });
     // Even if binding failed: a build that could not be read may be the one that has the name.
     if problems.report() { verdicts.map(|_| Status::Error) } else { verdicts }

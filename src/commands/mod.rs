@@ -4,3 +4,4 @@ pub mod cc;
 pub mod check;
 pub mod header;
 pub mod runs;
+pub mod verify;

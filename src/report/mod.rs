@@ -3,6 +3,7 @@
 pub mod jsonl;
 pub mod table;
 pub mod text;
+pub mod verification;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {

@@ -33,7 +33,7 @@ struct Check {
 
 /// What a thread keeps from one run to the next.
 pub struct Worker {
-    solver: Solver,
+    pub(crate) solver: Solver,
 }
 
 impl Worker {

@@ -1,0 +1,51 @@
+//! Replays a run with no assertions, to learn how far replay follows it and what it forgets on the way.
+
+use std::collections::BTreeMap;
+
+use retrocheck_program::{Build, ProgramError};
+use retrocheck_traces::Trace;
+
+use crate::machine::{self, Image, Observer, Scene};
+use crate::monitors::Worker;
+use crate::reason::{Loss, Reason};
+
+/// A build that is ready for replay. Threads share one.
+pub struct Verifier {
+    image: Image,
+}
+
+/// How the replay of one run went.
+#[derive(Debug, Default)]
+pub struct Verification {
+    /// Why replay did not get to the end of a stream, once for each such stream.
+    pub stops: Vec<Reason>,
+    /// The file and line at which each stream ends that was cut short, and that replay followed that far.
+    pub cuts: Vec<String>,
+    /// How often replay forgot something, by file and line.
+    pub losses: BTreeMap<(String, Loss), u64>,
+}
+
+impl Verifier {
+    pub fn new(build: &Build) -> Result<Self, ProgramError> {
+        Ok(Self { image: Image::load(build, &[])? })
+    }
+
+    pub fn verify(&self, worker: &mut Worker, trace: Trace) -> Verification {
+        worker.solver.reset();
+        let outcome = machine::replay(&self.image, trace, &mut worker.solver, &mut Nobody);
+        let mut verification = Verification { losses: outcome.losses, ..Verification::default() };
+        for stop in outcome.stops {
+            match stop {
+                Reason::CutShort { at } => verification.cuts.push(at),
+                _ => verification.stops.push(stop),
+            }
+        }
+        verification
+    }
+}
+
+struct Nobody;
+
+impl Observer for Nobody {
+    fn visit(&mut self, _: usize, _: &mut Scene<'_, '_>) {}
+}

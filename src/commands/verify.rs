@@ -1,0 +1,48 @@
+//! `retrocheck verify`: whether the stored runs are intact and replay to their end.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+
+use crate::report::{Format, verification};
+use crate::results::Standing;
+use crate::store::{StoreOptions, Stored};
+use crate::{Status, batch, terminal};
+
+/// How many places the text report lists under a heading, without `--all`.
+const LISTED_PLACES: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    store: StoreOptions,
+
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// List every line in the text report, and not just the 20 commonest of each kind
+    #[arg(long)]
+    all: bool,
+
+    /// How many runs to replay at once [default: one a core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let (Stored { store, runs, problems }, damaged_files) = options.store.open_despite_damage()?;
+    let verified = batch::verify(&store, &runs, &problems, options.jobs)?;
+    let limit = if options.all { usize::MAX } else { LISTED_PLACES };
+    terminal::to_stdout(|out| match options.format {
+        Format::Text => verification::write_text(out, &verified, &damaged_files, limit),
+        Format::Jsonl => verification::write_jsonl(out, &verified, &damaged_files),
+    })?;
+
+    let all_replay = damaged_files.is_empty() && verified.iter().all(|run| run.standing() != Standing::Failed);
+    Ok(match (problems.report(), all_replay) {
+        (true, _) => Status::Error,
+        (false, true) => Status::Success,
+        (false, false) => Status::Failure,
+    })
+}

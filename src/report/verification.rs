@@ -1,0 +1,139 @@
+//! What `verify` prints: how many runs replay, and where replay stopped or forgot something.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use indicatif::HumanCount;
+use retrocheck_traces::{Run, StoreError};
+use serde::Serialize;
+
+use super::jsonl::write_line;
+use super::table::Table;
+use crate::results::{Standing, VerifiedRun};
+use crate::terminal::{counted, escape, number};
+
+/// `damaged_files` are those whose runs could not even be listed.
+pub fn write_text(
+    out: &mut dyn Write,
+    runs: &[VerifiedRun],
+    damaged_files: &[StoreError],
+    limit: usize,
+) -> io::Result<()> {
+    let count = |standing| runs.iter().filter(|run| run.standing() == standing).count();
+    let (cut_short, failed) = (count(Standing::CutShort), count(Standing::Failed));
+    writeln!(out, "{} of {} intact and replayed to the end", number(runs.len() - failed), counted(runs.len(), "run"))?;
+    if cut_short > 0 {
+        writeln!(out, "{} of those cut short, and replayed as far as recorded", number(cut_short))?;
+    }
+    if !damaged_files.is_empty() {
+        writeln!(out, "\nDamaged, so that its runs cannot be counted:")?;
+        damaged_files.iter().try_for_each(|file| writeln!(out, "  {}", escape(&file.to_string())))?;
+    }
+
+    let stops = by_frequency(runs, VerifiedRun::stops).into_iter().map(Tally::row);
+    write_section(out, "Replay stopped:", stops, limit)?;
+    let cuts = by_frequency(runs, |run| run.cuts().iter().map(|at| format!("after {at}")).collect());
+    write_section(out, "Cut short:", cuts.into_iter().map(Tally::row), limit)?;
+    write_section(out, "Replay forgot something:", loss_rows(runs), limit)
+}
+
+/// Something that runs have in common, and the oldest of them.
+struct Tally<'a> {
+    text: String,
+    runs: usize,
+    first: &'a Run,
+}
+
+impl Tally<'_> {
+    fn row(self) -> [String; 4] {
+        [counted(self.runs, "run"), format!("first {}", self.first.id), self.first.label.clone(), self.text]
+    }
+}
+
+fn by_frequency<'a>(runs: &[VerifiedRun<'a>], texts: impl Fn(&VerifiedRun<'a>) -> Vec<String>) -> Vec<Tally<'a>> {
+    let mut tallies = BTreeMap::new();
+    for run in runs {
+        for text in BTreeSet::from_iter(texts(run)) {
+            tallies.entry(text).or_insert((0, run.run)).0 += 1;
+        }
+    }
+    let mut tallies: Vec<_> = tallies.into_iter().map(|(text, (runs, first))| Tally { text, runs, first }).collect();
+    tallies.sort_by_key(|tally| Reverse(tally.runs));
+    tallies
+}
+
+fn loss_rows(runs: &[VerifiedRun]) -> impl ExactSizeIterator<Item = [String; 4]> {
+    let mut totals = BTreeMap::<_, (u64, usize)>::new();
+    for (loss, times) in runs.iter().flat_map(VerifiedRun::losses) {
+        let total = totals.entry(loss).or_default();
+        *total = (total.0 + times, total.1 + 1);
+    }
+    let mut totals = Vec::from_iter(totals);
+    totals.sort_by_key(|&(_, total)| Reverse(total));
+    totals.into_iter().map(|((at, loss), (times, runs))| {
+        let times = format!("{} time{}", HumanCount(times), if times == 1 { "" } else { "s" });
+        [times, format!("in {}", counted(runs, "run")), at.clone(), loss.to_string()]
+    })
+}
+
+fn write_section(
+    out: &mut dyn Write,
+    heading: &str,
+    rows: impl ExactSizeIterator<Item = [String; 4]>,
+    limit: usize,
+) -> io::Result<()> {
+    let total = rows.len();
+    if total == 0 {
+        return Ok(());
+    }
+    let mut table = Table::default();
+    rows.take(limit).for_each(|row| table.push(row));
+    writeln!(out, "\n{heading}")?;
+    table.write(out, "  ")?;
+    if total > limit {
+        writeln!(out, "  and {} more; --all lists them", number(total - limit))?;
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    /// Null, like the label and `seq`, for a file whose runs cannot be listed.
+    run: Option<&'a str>,
+    label: Option<&'a str>,
+    seq: Option<u64>,
+    replay: Standing,
+    stops: Vec<String>,
+    cuts: &'a [String],
+    losses: Vec<LossRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct LossRow<'a> {
+    at: &'a str,
+    what: String,
+    times: u64,
+}
+
+pub fn write_jsonl(out: &mut dyn Write, runs: &[VerifiedRun], damaged_files: &[StoreError]) -> io::Result<()> {
+    let of_runs = runs.iter().map(|verified| Row {
+        run: Some(&verified.run.id),
+        label: Some(&verified.run.label),
+        seq: Some(verified.run.seq),
+        replay: verified.standing(),
+        stops: verified.stops(),
+        cuts: verified.cuts(),
+        losses: verified.losses().map(|((at, loss), times)| LossRow { at, what: loss.to_string(), times }).collect(),
+    });
+    let of_files = damaged_files.iter().map(|file| Row {
+        run: None,
+        label: None,
+        seq: None,
+        replay: Standing::Failed,
+        stops: vec![file.to_string()],
+        cuts: &[],
+        losses: Vec::new(),
+    });
+    of_runs.chain(of_files).try_for_each(|row| write_line(out, &row))
+}
