@@ -125,6 +125,9 @@ pub mod buffer {
     pub const ENDING: usize = 6;
     /// Not zero if another thread or a handler ran during the `--record-fn` call that is under way.
     pub const DISTURBED: usize = 7;
+    /// The bits of [`DISTURBED`].
+    pub const BY_THREAD: u8 = 1;
+    pub const BY_HANDLER: u8 = 2;
     pub const HEADER_WORDS: usize = 8;
 }
 
@@ -138,7 +141,7 @@ pub mod chunk {
     /// The call's next bytes.
     pub const DATA: u8 = 2;
     pub const LABEL: u8 = 3;
-    /// The call has ended: one byte, not zero if it was disturbed.
+    /// The call has ended: one byte, with the bits that say what disturbed it.
     pub const END: u8 = 4;
 
     /// The length of a [`DATA`] chunk that is still being written, and so reaches as far as the commit.

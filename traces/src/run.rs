@@ -83,19 +83,20 @@ impl Run {
 
     pub(crate) fn trace(&self, cache: &Arc<BlockCache>) -> Result<Trace, StoreError> {
         let recording = &self.recordings[&self.process];
-        let mut trace = Trace { kind: self.kind, streams: Vec::new(), unrecorded_activity: false };
+        let mut trace =
+            Trace { kind: self.kind, streams: Vec::new(), unrecorded_activity: false, unrecorded_handlers: false };
         let mut add_stream = |kind, ending, own: &[Piece], inheritance| {
             let (mut pieces, past_disturbed) = self.past(inheritance)?;
             let inherited = pieces.iter().map(Piece::length).sum();
             pieces.extend(own.iter().cloned());
             trace.streams.push(Stream { kind, inherited, ending, pieces, cache: cache.clone() });
-            trace.unrecorded_activity |= past_disturbed;
+            trace.note_disturbance(past_disturbed);
             Ok::<_, StoreError>(())
         };
 
         if let Some(call) = recording.calls.get(&self.seq).filter(|_| self.kind == RunKind::Call) {
             add_stream(StreamKind::Main, call.ending, &call.pieces, call.inheritance.as_deref().copied())?;
-            trace.unrecorded_activity |= call.disturbed;
+            trace.note_disturbance(call.disturbed);
             return Ok(trace);
         }
         for stream in recording.streams.values() {
@@ -109,13 +110,15 @@ impl Run {
         if recording.lost_activity {
             add_stream(StreamKind::Thread, Ending::Lost, &[], None)?;
         }
-        trace.unrecorded_activity |= recording.parent_had_company || recording.lost_activity;
+        if recording.parent_had_company || recording.lost_activity {
+            trace.note_disturbance(format::buffer::BY_THREAD | format::buffer::BY_HANDLER);
+        }
         Ok(trace)
     }
 
-    /// What a stream has from its ancestors, and whether any of it is from a call that was disturbed.
-    fn past(&self, mut next: Option<Inheritance>) -> Result<(VecDeque<Piece>, bool), StoreError> {
-        let (mut past, mut disturbed, mut generations) = (VecDeque::new(), false, 0);
+    /// What a stream has from its ancestors, and what disturbed the calls that it is from.
+    fn past(&self, mut next: Option<Inheritance>) -> Result<(VecDeque<Piece>, u8), StoreError> {
+        let (mut past, mut disturbed, mut generations) = (VecDeque::new(), 0, 0);
         while let Some(inheritance) = next {
             let missing = || {
                 let name = format!("{}.{}", inheritance.process, format::LOG_EXTENSION);

@@ -45,13 +45,21 @@ pub struct Trace {
     pub streams: Vec<Stream>,
     /// A handler or thread ran recorded code during this run but has no stream here.
     pub unrecorded_activity: bool,
+    /// It may have been a handler.
+    pub unrecorded_handlers: bool,
 }
 
 impl Trace {
     /// A trace whose main stream holds `bytes` and has ended.
     pub fn from_bytes(kind: RunKind, bytes: &[u8]) -> Self {
         let streams = vec![Stream::from_blocks(StreamKind::Main, Ending::Ended, [bytes])];
-        Self { kind, streams, unrecorded_activity: false }
+        Self { kind, streams, unrecorded_activity: false, unrecorded_handlers: false }
+    }
+
+    /// Takes the bits that a buffer keeps of what disturbed a call.
+    pub(crate) fn note_disturbance(&mut self, by: u8) {
+        self.unrecorded_activity |= by != 0;
+        self.unrecorded_handlers |= by & crate::format::buffer::BY_HANDLER != 0;
     }
 
     /// Equal for unread traces with the same content, whatever their builds. `None` for long or damaged ones.
@@ -60,7 +68,7 @@ impl Trace {
             return None;
         }
         let mut hasher = Xxh3::new();
-        hasher.update(&[self.kind as u8, self.unrecorded_activity.into()]);
+        hasher.update(&[self.kind as u8, self.unrecorded_activity.into(), self.unrecorded_handlers.into()]);
         for stream in &self.streams {
             let shape = [stream.kind as u64, stream.ending as u64, stream.inherited, stream.remaining()];
             hasher.update(shape.map(u64::to_le_bytes).as_flattened());

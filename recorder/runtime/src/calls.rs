@@ -83,7 +83,7 @@ fn write_beginning(stream: &Stream, now: u64) -> usize {
     // This orders the store above before the load below. So a new thread is counted here, or sets the flag itself.
     let seq = NEXT_SEQ.fetch_add(1, Ordering::SeqCst);
     if THREADS.load(Ordering::SeqCst) > 1 {
-        disturbed.set(1);
+        disturbed.add_bits(buffer::BY_THREAD);
     }
     stream.call.seq.set(seq);
     stream.call.length.set(0);
@@ -122,8 +122,8 @@ pub extern "C" fn end(frame: usize) {
     let Some(stream) = stream_of(thread).filter(|_| thread.call_frame.get() == frame) else { return };
     if core::ptr::eq(Stream::of(thread.cursor.get()), stream) {
         stream.call.close_data(thread.cursor.get());
-        let disturbed = stream.header(buffer::DISTURBED).get() != 0;
-        stream::commit(stream::make_room(write_chunk(thread.cursor.get(), chunk::END, &[disturbed.into()])));
+        let disturbed = stream.header(buffer::DISTURBED).get() as u8;
+        stream::commit(stream::make_room(write_chunk(thread.cursor.get(), chunk::END, &[disturbed])));
     } else {
         lose_call(thread, &SignalsBlocked::new());
     }
@@ -167,13 +167,16 @@ pub fn label(text: &[u8]) {
 /// A handler has interrupted the thread's call, if it is in one.
 pub fn disturb(thread: &Thread) {
     if let Some(stream) = stream_of(thread) {
-        stream.header(buffer::DISTURBED).set(1);
+        stream.header(buffer::DISTURBED).add_bits(buffer::BY_HANDLER);
     }
 }
 
 pub fn thread_started(process: &Process) {
     THREADS.fetch_add(1, Ordering::SeqCst);
-    process.streams().filter(|stream| stream.is_open()).for_each(|stream| stream.header(buffer::DISTURBED).set(1));
+    process
+        .streams()
+        .filter(|stream| stream.is_open())
+        .for_each(|stream| stream.header(buffer::DISTURBED).add_bits(buffer::BY_THREAD));
 }
 
 /// `exit` or `pthread_exit` inside a call is its normal end.

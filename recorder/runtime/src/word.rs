@@ -15,6 +15,11 @@ impl Word {
         self.0.load(Ordering::Acquire)
     }
 
+    /// Unlike `set`, this is safe against another thread doing the same.
+    pub fn add_bits(&self, bits: u8) {
+        self.0.fetch_or(bits.into(), Ordering::SeqCst);
+    }
+
     pub fn set(&self, value: usize) {
         self.0.store(value, Ordering::Release);
         compiler_fence(Ordering::SeqCst);

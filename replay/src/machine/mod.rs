@@ -66,7 +66,7 @@ pub(crate) fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer:
 
     // Handlers go first, since the others must know what can change under them.
     let everything = Writes { anywhere: true, statics: Vec::new() };
-    let mut written = Writes { anywhere: trace.unrecorded_activity && image.may_handle_signals, statics: Vec::new() };
+    let mut written = Writes { anywhere: trace.unrecorded_handlers && image.may_handle_signals, statics: Vec::new() };
     for stream in handlers {
         let writes = follow(stream, &everything);
         written.anywhere |= writes.anywhere;

@@ -14,7 +14,7 @@ const LONGEST_PIECEWISE: u64 = 128;
 const LONGEST_RUN: u64 = 1 << 28;
 
 /// The pages that a run of bytes lies on, each with its part of the run.
-fn spans(offset: u64, length: u64) -> impl Iterator<Item = (u64, Range<usize>)> {
+pub(super) fn spans(offset: u64, length: u64) -> impl Iterator<Item = (u64, Range<usize>)> {
     let mut done = 0;
     std::iter::from_fn(move || {
         let at = offset.wrapping_add(done);
@@ -76,7 +76,7 @@ impl Memory<'_> {
 
     /// Makes the bytes from `start` up to `end` unknown, where they may also have kept their values.
     pub(super) fn blur(&mut self, id: ObjectId, start: u64, end: u64) {
-        self.escape_contents(id);
+        self.escape_range(id, start, end);
         let object = self.object(id);
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
         match length {
@@ -199,14 +199,14 @@ impl Memory<'_> {
             }
             Some(length) => length,
             None => {
-                from.object().into_iter().for_each(|id| self.escape_contents(id));
+                self.escape_bytes(from, u64::MAX);
                 return self.clobber(to, u64::MAX);
             }
         };
         let source = self.reach(from, length, false)?;
         let exact = source.and_then(|(id, offset)| Some((id, offset.as_known()?)));
         let Some((id, offset)) = exact.filter(|&(id, _)| !self.object(id).unstable && length <= LONGEST_RUN) else {
-            source.into_iter().for_each(|(id, _)| self.escape_contents(id));
+            self.escape_bytes(from, length);
             return self.write_unknown(to, length, false);
         };
 

@@ -79,7 +79,7 @@ impl Memory<'_> {
             Some(candidates) if let Some(value) = self.look_up(id, offset, candidates, bytes) => value,
             Some(candidates) if candidates.count <= MOST_CHOICES => self.choose(id, offset, candidates, bytes),
             _ => {
-                self.escape_contents(id);
+                self.escape_bytes(offset.within(id), bytes.into());
                 self.unknown(u32::from(bytes) * 8)
             }
         };
@@ -142,7 +142,7 @@ impl Memory<'_> {
         let run = entries.split(|(_, entry)| entry.is_none()).max_by_key(|run| run.len())?;
         if run.len() < entries.len() {
             (candidates.count > MOST_CHOICES && run.len() > entries.len() / 4).then_some(())?;
-            self.escape_contents(id);
+            self.escape_range(id, candidates.first, candidates.first + candidates.count * candidates.step + 8);
         }
         let numbers: Vec<u64> = run.iter().filter_map(|&(_, entry)| entry).collect();
         Some((self.solver.table(u32::from(bytes) * 8, &numbers), run.first()?.0))

@@ -2,6 +2,7 @@
 
 use retrocheck_program::ir::Constant;
 
+use super::bulk::spans;
 use super::object::Background;
 use super::page::Cell;
 use super::{Kind, Memory, ObjectId};
@@ -10,6 +11,8 @@ use crate::values::Value;
 
 /// Reads through ever new foreign pointers must not pile up pages.
 const MOST_KNOWN_FOREIGN: usize = 1 << 14;
+
+const LONGEST_SCAN: u64 = 1 << 14;
 
 impl Memory<'_> {
     pub fn escape_pointer(&mut self, value: Value) {
@@ -44,6 +47,33 @@ impl Memory<'_> {
         pointees.into_iter().for_each(|pointee| self.escape(pointee));
     }
 
+    /// The same for the pointers from `start` up to `end` alone, where that is cheap.
+    pub(super) fn escape_range(&mut self, id: ObjectId, start: u64, end: u64) {
+        let object = self.object(id);
+        let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
+        if !object.holds_pointers || object.escaped || length > LONGEST_SCAN || Some(length) == object.size {
+            return self.escape_contents(id);
+        }
+        for (number, range) in spans(start, length) {
+            let cells: Vec<Cell> = self.page(id, number).pointer_cells(range).collect();
+            let pointees: Vec<ObjectId> = cells.into_iter().filter_map(|cell| self.pointee(cell)).collect();
+            pointees.into_iter().for_each(|pointee| self.escape(pointee));
+            // If it was among its own pointees, the rest has escaped with it.
+            if self.object(id).escaped {
+                return;
+            }
+        }
+    }
+
+    /// These bytes have left the program, and any pointer among them may come back.
+    pub fn escape_bytes(&mut self, pointer: Value, length: u64) {
+        let pointer = self.anchor(pointer);
+        if let Some(id) = pointer.object() {
+            let (low, high) = self.bounds(pointer.offset());
+            self.escape_range(id, low, high.saturating_add(length));
+        }
+    }
+
     fn take_pointees(&mut self, id: ObjectId, found: &mut Vec<ObjectId>) {
         if std::mem::take(&mut self.object_mut(id).holds_pointers) {
             self.pointees(id, |pointee| {
@@ -58,7 +88,7 @@ impl Memory<'_> {
         let object = self.object(id);
         object
             .all_pages()
-            .flat_map(|page| page.pointer_cells())
+            .flat_map(|page| page.pointer_cells(0..page.len()))
             .filter_map(|cell| self.pointee(cell))
             .for_each(&mut visit);
         object.recent.iter().filter_map(|(.., value)| value.object()).for_each(&mut visit);

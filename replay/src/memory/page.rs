@@ -158,8 +158,8 @@ impl Page {
     }
 
     /// The cells that hold part of a pointer.
-    pub fn pointer_cells(&self) -> impl Iterator<Item = Cell> {
-        let tags = self.parts().1.iter().map(|&tag| u32::from_le_bytes(tag));
+    pub fn pointer_cells(&self, range: std::ops::Range<usize>) -> impl Iterator<Item = Cell> {
+        let tags = self.parts().1[range].iter().map(|&tag| u32::from_le_bytes(tag));
         tags.filter(|tag| tag >> KIND_SHIFT >= POINTER).map(|tag| Cell::unpack(0, tag))
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct Buffer {
     /// `None` if the header's offsets make no sense, as happens while a buffer that is in the log is being reset.
     committed: Option<Block>,
     ending: Ending,
-    pub disturbed: bool,
+    pub disturbed: u8,
 }
 
 impl Buffer {
@@ -41,7 +41,7 @@ impl Buffer {
             file.read_exact_at(&mut bytes, start).map_err(&unreadable)?;
             committed = Some(Block::in_memory(&bytes));
         }
-        let disturbed = header[buffer::DISTURBED] != 0;
+        let disturbed = header[buffer::DISTURBED] as u8;
         Ok(Self { position: first[buffer::POSITION], committed, ending, disturbed })
     }
 

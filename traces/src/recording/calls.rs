@@ -17,14 +17,14 @@ pub(crate) struct Call {
     pub pieces: Vec<Piece>,
     pub ending: Ending,
     /// Another thread or a handler ran recorded code meanwhile.
-    pub disturbed: bool,
+    pub disturbed: u8,
 }
 
-/// Adds the calls in `stream` to `calls`. One that is under way at the end is `disturbed` or not, as its buffer says.
+/// Adds the calls in `stream` to `calls`. One that is under way at the end is `disturbed` as its buffer says.
 pub(super) fn split(
     path: &Path,
     stream: &RecordedStream,
-    disturbed: bool,
+    disturbed: u8,
     calls: &mut BTreeMap<u64, Call>,
 ) -> Result<(), StoreError> {
     let mut splitter = Splitter { calls, current: None, inheritance: stream.inheritance };
@@ -86,14 +86,14 @@ impl Splitter<'_> {
                     inheritance: self.inheritance.take().map(Box::new),
                     pieces: Vec::with_capacity(1),
                     ending: Ending::Ended,
-                    disturbed: false,
+                    disturbed: 0,
                 };
                 self.calls.insert(seq, call).is_none().then_some(())?;
                 self.current = Some(seq);
             }
             chunk::LABEL => self.current_call()?.label = Some(String::from_utf8_lossy(body).into_owned()),
             chunk::END => {
-                self.current_call()?.disturbed = *body.first()? != 0;
+                self.current_call()?.disturbed = *body.first()?;
                 self.current = None;
             }
             _ => return None,

@@ -81,7 +81,7 @@ impl Recording {
         let Some(mut recording) = log::read(id, path, !buffers.is_empty())? else { return Ok(None) };
 
         for (number, mut stream) in std::mem::take(&mut recording.streams) {
-            let mut disturbed = true;
+            let mut disturbed = crate::format::buffer::BY_THREAD | crate::format::buffer::BY_HANDLER;
             match buffers.remove(&number).filter(|_| stream.ending.is_none()) {
                 Some(Ok(buffer)) => {
                     disturbed = buffer.disturbed;
