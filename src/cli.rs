@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, runs, verify};
+use crate::commands::{cc, check, runs, verify};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -21,11 +21,11 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Stand in for the C compiler, and build a program that records its runs
-    #[command(override_usage = cc::USAGE, after_help = cc::OPTIONS, disable_help_flag = true)]
+    #[command(override_help = cc::HELP, disable_help_flag = true)]
     Cc(cc::Options),
     /// Check annotations on every stored run
     #[command(after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error.")]
-    Check(crate::commands::check::Options),
+    Check(check::Options),
     /// Replay every stored run with no assertions, and list where replay stopped or forgot something
     #[command(after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error.")]
     Verify(verify::Options),

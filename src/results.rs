@@ -1,8 +1,8 @@
-//! What a batch found, as the reports read them.
+//! What a batch found, as the reports read it.
 
 use std::sync::Arc;
 
-use retrocheck_replay::{Fact, Loss, Verdict, Verification};
+use retrocheck_replay::{Fact, Finding, Loss, Verdict, Verification};
 use retrocheck_spec::Assertion;
 use retrocheck_traces::Run;
 use serde::Serialize;
@@ -27,6 +27,12 @@ pub struct Answer {
     pub verdict: Verdict,
     /// Why, for `unknown`.
     pub reason: Option<Box<str>>,
+}
+
+impl From<&Finding> for Answer {
+    fn from(finding: &Finding) -> Self {
+        Self { verdict: finding.verdict, reason: finding.reason.as_ref().map(|reason| reason.to_string().into()) }
+    }
 }
 
 /// A violating run that a report lists.

@@ -84,9 +84,15 @@ impl<'a> Batch<'a> {
             Ok(trace) => trace,
             Err(error) => return self.give_up(&error),
         };
-        twins.share(self.builds.of_run(run).0, trace, |trace| match self.replay(run, trace, false) {
-            Ok(findings) => findings.iter().map(|finding| self.answer_from(finding)).collect(),
-            Err(error) => self.give_up(&error),
+        twins.share(self.builds.of_run(run).0, trace, |trace| {
+            // Replay may stop short of a damaged block, or give verdicts that do not mention it.
+            if let Err(error) = guarded(|| read_through(&trace)) {
+                self.problems.add(terminal::describe(&error));
+            }
+            match self.replay(run, trace, false) {
+                Ok(findings) => findings.iter().map(Answer::from).collect(),
+                Err(error) => self.give_up(&error),
+            }
         })
     }
 
@@ -103,14 +109,16 @@ impl<'a> Batch<'a> {
         Ok(findings)
     }
 
-    fn answer_from(&self, finding: &Finding) -> Answer {
-        let reason = finding.reason.as_ref();
-        Answer { verdict: finding.verdict, reason: reason.map(|reason| reason.to_string().into()) }
-    }
-
     fn give_up(&self, error: &anyhow::Error) -> Arc<[Answer]> {
         let reason = terminal::describe(error);
         self.problems.add(&reason);
         vec![Answer { verdict: Verdict::Unknown, reason: Some(reason.into()) }; self.assertions.len()].into()
     }
+}
+
+fn read_through(trace: &Trace) -> Result<()> {
+    for mut stream in trace.streams.iter().cloned() {
+        while stream.next_block()?.is_some() {}
+    }
+    Ok(())
 }

@@ -5,10 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-pub const USAGE: &str = "retrocheck cc [--record=path|inputs] [--record-fn=NAME]... [--store=DIR] <clang arguments>";
+/// The recorder parses these options among clang's, so clap does not know them.
+pub const HELP: &str = "\
+Stand in for the C compiler, and build a program that records its runs
 
-pub const OPTIONS: &str = "\
-Options after `cc`:
+Usage: retrocheck cc [--record=path|inputs] [--record-fn=NAME]... [--store=DIR] <clang arguments>
+
+Options:
   --record=path     Record decisions and shapes, but no input values (the default)
   --record=inputs   Also record the values that came from outside
   --record-fn=NAME  Make each outermost call of this function a run, and not each process
