@@ -89,6 +89,10 @@ pub(crate) struct Message {
 }
 
 impl Message {
+    pub fn on_one_line(&self) -> String {
+        self.help.as_ref().map_or_else(|| self.text.clone(), |help| format!("{}; {help}", self.text))
+    }
+
     pub fn new(span: Span, text: impl Into<String>) -> Self {
         Self { span, text: text.into(), help: None }
     }

@@ -198,7 +198,38 @@ pub enum Quantifier {
     Exists,
 }
 
+impl Scalar {
+    /// How many are read.
+    #[inline]
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::Integer { bytes, .. } | Self::BitField { bytes, .. } => bytes,
+            Self::Float(format) => format.bits() / 8,
+            Self::Pointer => 8,
+        }
+    }
+}
+
 impl Expr {
+    /// Whether evaluating it fails in some state.
+    pub fn can_fail(&self) -> bool {
+        self.can_fail_by_itself() || self.operands().into_iter().any(Self::can_fail)
+    }
+
+    /// Whether this node can fail where its operands do not.
+    pub(crate) fn can_fail_by_itself(&self) -> bool {
+        match &self.kind {
+            Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
+            Kind::Element { .. } => true,
+            Kind::Arithmetic(
+                Operator::Divide | Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight,
+                _,
+                right,
+            ) => !matches!(&right.kind, Kind::Integer(value) if *value > BigInt::ZERO),
+            _ => false,
+        }
+    }
+
     /// The direct operands, in the order written.
     pub fn operands(&self) -> Vec<&Expr> {
         match &self.kind {

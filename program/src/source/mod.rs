@@ -36,7 +36,7 @@ pub struct SourceModel {
     pub file_scope: Scope,
     pub functions: Vec<SourceFunction>,
     pub places: Vec<Place>,
-    /// Every `#define` and `#undef` in the order met, built-in ones first.
+    /// Every `#define` and `#undef` in the order met, built-in ones first. A `#pragma pop_macro` counts as one.
     pub macros: Vec<MacroDirective>,
 }
 
@@ -125,11 +125,23 @@ pub struct Place {
     pub file: FileId,
     /// From just past the last token before the place to the first token after it.
     pub gap: Span,
+    pub role: Role,
     pub scope: Scope,
     /// How many of [`SourceModel::macros`] come before the end of the gap.
     pub macros: u32,
     /// The statement that follows, unless the place ends a block.
     pub next: Option<Statement>,
+}
+
+/// Tells apart the places of one gap. After `if (x) a();` it also holds those that braces or an `else` would show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Where a statement written in the gap would stand.
+    Written,
+    /// The end of the body without braces that starts at this offset.
+    EndOfBody(u32),
+    /// The `else` that the `if` at this offset does not have.
+    AbsentElse(u32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

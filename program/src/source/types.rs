@@ -78,10 +78,10 @@ pub struct Field {
     pub bits: Option<u32>,
 }
 
-/// The bit patterns of a format's landmarks.
+/// A format's fields, and the bit patterns of its landmarks.
 impl FloatFormat {
     /// The bits of the significand that are stored after the point.
-    fn fraction_bits(self) -> u32 {
+    pub fn fraction_bits(self) -> u32 {
         match self {
             Self::Half => 10,
             Self::Single => 23,
@@ -89,6 +89,15 @@ impl FloatFormat {
             Self::Extended => 63,
             Self::Quad => 112,
         }
+    }
+
+    /// Whether the bit before the point is stored too, as on x87.
+    pub fn stores_unit(self) -> bool {
+        self == Self::Extended
+    }
+
+    pub fn exponent_bits(self) -> u32 {
+        self.bits() - 1 - u32::from(self.stores_unit()) - self.fraction_bits()
     }
 
     pub fn infinity(self) -> u128 {
@@ -100,7 +109,6 @@ impl FloatFormat {
     }
 
     pub fn least_normal(self) -> u128 {
-        // x87 stores the bit before the point too.
-        (if self == Self::Extended { 3 } else { 1 }) << self.fraction_bits()
+        (if self.stores_unit() { 3 } else { 1 }) << self.fraction_bits()
     }
 }

@@ -11,6 +11,7 @@ use retrocheck_program::source::Span;
 use super::libclang::{Cursor, File, Kind, Position};
 use super::tokens::Tokens;
 
+#[derive(Clone, Copy)]
 pub struct Gap {
     pub span: Span,
     /// Where the marker goes: at the start if it can, which is mostly the end of a line and so moves no column.
@@ -55,13 +56,19 @@ impl<'a> Body<'a> {
         Some(Span { start: tokens.span(first).start, end: tokens.span(last).end })
     }
 
-    /// The gaps between two neighbours in a block. `None` stands for the brace on that side.
-    pub fn between(&self, block: Cursor<'a>, previous: Option<Cursor<'a>>, next: Option<Cursor<'a>>) -> Vec<Gap> {
+    /// Between two neighbours in a block: the gap after the first, then that before the second if it is another.
+    /// `None` stands for the brace on that side.
+    pub fn between(
+        &self,
+        block: Cursor<'a>,
+        previous: Option<Cursor<'a>>,
+        next: Option<Cursor<'a>>,
+    ) -> [Option<Gap>; 2] {
         let tokens = &self.tokens;
         let left = previous.map_or_else(|| self.opening(block), |previous| self.last(previous));
         let right = next.map_or_else(|| self.last(block), |next| self.first(next));
         if left.zip(right).is_some_and(|(left, right)| left >= right) {
-            return Vec::new();
+            return [None, None];
         }
         let after_left = left.and_then(|left| {
             if previous.is_none() || tokens.text(left) == b";" {
@@ -83,7 +90,14 @@ impl<'a> Body<'a> {
         // What opens a block with a stray may be a pragma that has to come first.
         let after_left = after_left.filter(|&left| previous.is_some() || tokens.text(left + 1) != b"_Pragma");
         let before_right = before_right.filter(|&index| Some(index) != after_left);
-        after_left.into_iter().chain(before_right).filter_map(|index| self.gap_after(index, next)).collect()
+        [after_left, before_right].map(|index| self.gap_after(index?, next))
+    }
+
+    /// The gap after `arm`, if just the `words` stand between it and `next`.
+    pub fn ahead_of(&self, arm: Cursor<'a>, words: &[&str], next: Cursor<'a>) -> Option<Gap> {
+        let index = self.first(next)?.checked_sub(words.len() + 1)?;
+        let is_spelt = words.iter().zip(index + 1..).all(|(word, index)| self.tokens.text(index) == word.as_bytes());
+        (is_spelt && self.last(arm)? <= index).then(|| self.gap_after(index, None))?
     }
 
     /// The gaps before the statement that `parent` governs or labels. `previous` is the child that comes before it.

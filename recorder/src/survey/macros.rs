@@ -15,18 +15,26 @@ pub fn place_probe(marker: u32) -> String {
     format!(" {PROBE}place_{marker} ")
 }
 
+/// Ends a gap even if `rest` opens with a macro that expands to nothing, or an `#include` that gives nothing.
+pub fn end_probe(rest: &[u8]) -> String {
+    format!(" {PROBE}end{}", if matches!(rest, [b'#' | b'%' | b'?', ..]) { '\n' } else { ' ' })
+}
+
 pub fn body_probe(file: u32, offset: u32) -> String {
     format!(" {PROBE}body_{file}_{offset} ")
 }
 
 pub fn pragma_probes(text: &[u8], lexed: &Lexed) -> Vec<Insertion> {
-    let probes = lexed.directives.iter().filter_map(|directive| {
-        let (action, name) = match directive.words(text) {
-            [b"pragma", b"push_macro", b"(", name] => ("push", name),
-            [b"pragma", b"pop_macro", b"(", name] => ("pop", name),
-            _ => return None,
-        };
-        Some((directive.span.start, format!("{PROBE}{action}_{}\n", String::from_utf8_lossy(name).trim_matches('"'))))
+    let directives = lexed.directives.iter().filter_map(|directive| match directive.words(text) {
+        [b"pragma", action, b"(", name] => Some((directive.span.start, [action, b" ", name].concat())),
+        _ => None,
+    });
+    let operators = lexed.pragma_operators(text).map(|(offset, literal)| (offset, literal.to_vec()));
+    let probes = directives.chain(operators).filter_map(|(offset, pragma)| {
+        let pragma = String::from_utf8_lossy(&pragma);
+        let mut words = pragma.split(['"', '\\', '(', ')', ' ', '\t']).filter(|word| !word.is_empty());
+        let action = words.next()?.strip_suffix("_macro").filter(|action| ["push", "pop"].contains(action))?;
+        Some((offset, format!(" {PROBE}{action}_{}\n", words.next()?)))
     });
     probes.collect()
 }
@@ -54,12 +62,7 @@ impl Macros {
                 macros.add(name, Some(definition.trim_end().to_owned()));
             } else if let Some(name) = line.strip_prefix("#undef ") {
                 macros.add(name.trim_end(), None);
-            } else if line.starts_with('#') {
-                let enters_file = line.rsplit_once('"').is_some_and(|(_, flags)| flags.starts_with(" 1"));
-                if enters_file {
-                    macros.end_gaps();
-                }
-            } else {
+            } else if !line.starts_with('#') {
                 line.split_ascii_whitespace().for_each(|word| macros.word(word));
             }
         }
@@ -78,10 +81,7 @@ impl Macros {
 
     fn word(&mut self, word: &str) {
         match word.strip_prefix(PROBE).and_then(|probe| probe.split_once('_')) {
-            Some(("place", marker)) => {
-                self.end_gaps();
-                self.open.extend(marker.parse::<u32>());
-            }
+            Some(("place", marker)) => self.open.extend(marker.parse::<u32>()),
             Some(("body", position)) => {
                 let position = position.split_once('_').and_then(|(file, at)| file.parse().ok().zip(at.parse().ok()));
                 self.bodies.extend(position.map(|position| (position, self.directives.len() as u32)));
@@ -91,9 +91,9 @@ impl Macros {
                 self.pushed.entry(name.to_owned()).or_default().push(definition);
             }
             Some(("pop", name)) => {
-                if let Some(definition) = self.pushed.get_mut(name).and_then(Vec::pop) {
-                    self.add(name, definition);
-                }
+                // With nothing pushed it changes nothing, but it still counts as a directive.
+                let pushed = self.pushed.get_mut(name).and_then(Vec::pop);
+                self.add(name, pushed.unwrap_or_else(|| self.definition(name).map(str::to_owned)));
             }
             _ => self.end_gaps(),
         }

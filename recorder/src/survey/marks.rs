@@ -8,6 +8,12 @@ pub enum Form {
     Statement,
     /// Joins the statement that follows, where only one may stand. It has its own `else`, so it takes no other's.
     Prefix,
+    /// Opens braces around a body that has none.
+    Open,
+    /// Closes them. Nested statements may end together, so the depth tells their markers apart.
+    Close { depth: u32 },
+    /// Follows an `if` whose body has braces, and that has no `else`.
+    Else { depth: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +28,9 @@ impl Form {
         match self {
             Self::Statement => format!(" __asm__(\"#rc {number}\");"),
             Self::Prefix => format!(" if(({{__asm__(\"#rc {number}\");0;}}));else "),
+            Self::Open => format!(" {{__asm__(\"#rc {number}\");"),
+            Self::Close { .. } => format!(" __asm__(\"#rc {number}\");}}"),
+            Self::Else { .. } => format!(" else __asm__(\"#rc {number}\");"),
         }
     }
 
@@ -29,7 +38,7 @@ impl Form {
     pub fn keywords(self) -> &'static [&'static str] {
         match self {
             Self::Statement => &["__asm__"],
-            Self::Prefix => &["__asm__", "if", "else"],
+            _ => &["__asm__", "if", "else"],
         }
     }
 }

@@ -65,6 +65,7 @@ pub struct Survey {
 #[derive(Clone, Default, PartialEq)]
 pub struct Marking {
     pub without_functions: FxHashSet<SourceFunctionId>,
+    /// Every marker but those that are statements of their own.
     pub without_prefixes: bool,
     pub without_markers: bool,
     pub without_keeper: bool,
@@ -95,6 +96,10 @@ impl Survey {
         for (number, marker) in markers.iter().enumerate() {
             probes[marker.file.0 as usize].push((marker.offset, macros::place_probe(number as u32)));
         }
+        let ends: FxHashSet<_> = walk.model.places.iter().map(|place| (place.file.0 as usize, place.gap.end)).collect();
+        for (file, offset) in ends {
+            probes[file].push((offset, macros::end_probe(&walk.model.files[file].text[offset as usize..])));
+        }
         let bodies: FxHashSet<_> = walk.model.functions.iter().map(|found| (found.file.0, found.body.start)).collect();
         for (file, offset) in bodies {
             probes[file as usize].push((offset, macros::body_probe(file, offset)));
@@ -120,7 +125,7 @@ impl Survey {
     /// Whether each marker is in the copies. The functions of a header that is included twice share markers.
     fn chosen(&self, marking: &Marking) -> Vec<bool> {
         let allows =
-            |marker: &Marker| !(marking.without_markers || marking.without_prefixes && marker.form == Form::Prefix);
+            |marker: &Marker| !(marking.without_markers || marking.without_prefixes && marker.form != Form::Statement);
         let mut chosen: Vec<_> = self.markers.iter().map(allows).collect();
         for place in self.model.places.iter().filter(|place| marking.without_functions.contains(&place.function)) {
             chosen[place.marker as usize] = false;

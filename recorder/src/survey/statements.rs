@@ -1,6 +1,6 @@
 //! The walk over a function's statements, which finds its places.
 
-use retrocheck_program::source::{Place, SourceFunctionId, Statement, StatementKind};
+use retrocheck_program::source::{Place, Role, SourceFunctionId, Statement, StatementKind};
 
 use super::declarations::Walk;
 use super::gaps::Gap;
@@ -21,30 +21,35 @@ impl<'a> Walk<'a> {
         };
         let mut previous = None;
         for (index, next) in statements.into_iter().map(Some).chain([None]).enumerate() {
-            if let Some(body) = self.body.as_ref().filter(|_| index < marked) {
-                self.places(body.between(block, previous, next), Form::Statement, next);
+            let body = self.body.as_ref().filter(|_| index < marked);
+            let gaps = body.map_or([None, None], |body| body.between(block, previous, next));
+            if let Some(statement) = previous {
+                self.statement(statement, Form::Statement, gaps[0]);
             }
-            if let Some(statement) = next {
-                self.statement(statement, Form::Statement);
-            }
+            self.places(gaps.into_iter().flatten(), Form::Statement, next);
             previous = next;
         }
         self.scope = outer;
     }
 
-    /// `form` is that of a marker that would go just before the statement.
-    fn statement(&mut self, node: Cursor<'a>, form: Form) {
+    /// `form` is that of a marker that would go just before the statement. `end` is the gap after it, if certain.
+    fn statement(&mut self, node: Cursor<'a>, form: Form, end: Option<Gap>) {
         match node.kind() {
             Kind::Block => self.block(node, false),
             Kind::Declarations => node.children().into_iter().for_each(|child| self.declaration(child)),
-            Kind::Attributed => node.children().into_iter().for_each(|child| self.statement(child, Form::Prefix)),
-            Kind::If | Kind::Switch | Kind::Loop | Kind::Do => self.control(node),
+            Kind::Attributed => {
+                let children = node.children();
+                for (index, &child) in children.iter().enumerate() {
+                    self.statement(child, Form::Prefix, end.filter(|_| index + 1 == children.len()));
+                }
+            }
+            Kind::If | Kind::Switch | Kind::Loop | Kind::Do => self.control(node, end),
             Kind::Label | Kind::Case => {
                 if let [before @ .., labelled] = &node.children()[..] {
                     if let Some(body) = &self.body {
                         self.places(body.before(node, before.last().copied(), *labelled, false), form, Some(*labelled));
                     }
-                    self.statement(*labelled, form);
+                    self.statement(*labelled, form, end);
                 }
             }
             Kind::Outlined => {}
@@ -52,7 +57,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn control(&mut self, node: Cursor<'a>) {
+    fn control(&mut self, node: Cursor<'a>, end: Option<Gap>) {
         let (outer, children) = (self.scope, node.children());
         self.depth += 1;
         for (index, &child) in children.iter().enumerate() {
@@ -61,40 +66,78 @@ impl<'a> Walk<'a> {
                 Kind::Do => index == 0,
                 _ => index + 1 == children.len(),
             };
-            let scope = self.scope;
-            let is_marked =
-                child.kind() != Kind::Block && (child.kind() != Kind::If || self.depth <= DEEPEST_MARKED_IF);
-            if let Some(body) = self.body.as_ref().filter(|_| is_governed && is_marked) {
-                let previous = index.checked_sub(1).map(|index| children[index]);
-                let is_else = node.kind() == Kind::If && index == 2;
-                self.places(body.before(node, previous, child, is_else), Form::Prefix, Some(child));
+            if !is_governed {
+                self.statement(child, Form::Prefix, None);
+                continue;
             }
-            self.statement(child, Form::Prefix);
-            if is_governed {
-                self.scope = scope;
+            let words: &[&str] = if node.kind() == Kind::Do { &["while", "("] } else { &["else"] };
+            let end = match children.get(index + 1) {
+                Some(&next) => self.body.as_ref().and_then(|body| body.ahead_of(child, words, next)),
+                None => end,
+            };
+            let previous = index.checked_sub(1).map(|index| children[index]);
+            let has_braces = self.arm(node, previous, child, node.kind() == Kind::If && index == 2, end);
+            if node.kind() == Kind::If
+                && children.len() == 2
+                && let Some(end) = end.filter(|&end| has_braces && self.may_enclose(end))
+                && let Some(span) = self.body.as_ref().and_then(|body| body.statement_span(node))
+            {
+                self.place(end, Form::Else { depth: self.depth }, Role::AbsentElse(span.start), None);
             }
         }
         self.depth -= 1;
         self.scope = outer;
     }
 
-    fn places(&mut self, gaps: Vec<Gap>, form: Form, next: Option<Cursor<'a>>) {
-        let Some(body) = self.body.as_ref().filter(|_| !gaps.is_empty()) else { return };
-        let (function, file) = (SourceFunctionId(self.model.functions.len() as u32 - 1), self.files.keep(body.file));
-        let next = next.and_then(|next| Some(Statement { span: body.statement_span(next)?, kind: kind_of(next) }));
-        for gap in gaps {
-            self.markers.push(Marker { file, offset: gap.marker_offset, form });
-            let next = next.clone();
-            self.model.places.push(Place {
-                function,
-                marker: 0,
-                file,
-                gap: gap.span,
-                scope: self.scope,
-                macros: 0,
-                next,
-            });
+    /// Walks a statement that `parent` governs, and says whether it has braces in the marked copy.
+    fn arm(
+        &mut self,
+        parent: Cursor<'a>,
+        previous: Option<Cursor<'a>>,
+        arm: Cursor<'a>,
+        is_else: bool,
+        end: Option<Gap>,
+    ) -> bool {
+        let is_marked = arm.kind() != Kind::Block && (arm.kind() != Kind::If || self.depth <= DEEPEST_MARKED_IF);
+        let body = self.body.as_ref().filter(|_| is_marked);
+        let start = body.and_then(|body| body.before(parent, previous, arm, is_else).pop());
+        let (scope, opening) = (self.scope, self.markers.len());
+        self.places(start, Form::Prefix, Some(arm));
+        self.statement(arm, Form::Prefix, end);
+        // Braces would nest through a whole chain of `else if`, and in C89 would end the scope of a new tag.
+        let may_have_braces = !(is_else && arm.kind() == Kind::If) && self.scope == scope;
+        self.scope = scope;
+        match start.zip(end) {
+            Some((start, end)) if may_have_braces && self.may_enclose(start) && self.may_enclose(end) => {
+                self.markers[opening].form = Form::Open;
+                self.place(end, Form::Close { depth: self.depth }, Role::EndOfBody(start.span.end), None);
+                true
+            }
+            _ => arm.kind() == Kind::Block,
         }
+    }
+
+    /// Braces and `else` depend on one another, so they go only where no other inclusion can rule one of them out.
+    fn may_enclose(&mut self, gap: Gap) -> bool {
+        let Some(body) = &self.body else { return false };
+        let file = self.files.keep(body.file);
+        gap.marker_offset == gap.span.start && self.files.times_compiled(file, gap.marker_offset) == 1
+    }
+
+    fn places(&mut self, gaps: impl IntoIterator<Item = Gap>, form: Form, next: Option<Cursor<'a>>) {
+        for gap in gaps {
+            let span = self.body.as_ref().zip(next).and_then(|(body, next)| body.statement_span(next));
+            let next = span.zip(next).map(|(span, next)| Statement { span, kind: kind_of(next) });
+            self.place(gap, form, Role::Written, next);
+        }
+    }
+
+    fn place(&mut self, gap: Gap, form: Form, role: Role, next: Option<Statement>) {
+        let Some(body) = &self.body else { return };
+        let (function, file) = (SourceFunctionId(self.model.functions.len() as u32 - 1), self.files.keep(body.file));
+        let scope = self.scope;
+        self.markers.push(Marker { file, offset: gap.marker_offset, form });
+        self.model.places.push(Place { function, marker: 0, file, gap: gap.span, role, scope, macros: 0, next });
     }
 }
 

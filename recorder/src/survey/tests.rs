@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use retrocheck_program::source::{Meaning, Place, Scope, StatementKind, Type, TypeId};
+use retrocheck_program::source::{Meaning, Place, Role, Scope, StatementKind, Type, TypeId};
 
 use super::*;
 
@@ -43,7 +43,9 @@ impl Unit {
         for (number, file) in model.files.iter().enumerate() {
             for (comment, expected) in [(HERE, true), (NOWHERE, false)] {
                 for offset in memchr::memmem::find_iter(&file.text, comment) {
-                    let holds = |place: &Place| (place.gap.start..place.gap.end).contains(&(offset as u32));
+                    let holds = |place: &Place| {
+                        place.role == Role::Written && (place.gap.start..place.gap.end).contains(&(offset as u32))
+                    };
                     let found = model.places.iter().any(|place| place.file.0 == number as u32 && holds(place));
                     assert_eq!(found, expected, "after: {}", String::from_utf8_lossy(&file.text[..offset]));
                 }
@@ -124,6 +126,41 @@ fn a_macro_is_never_split() {
             switch (r) { case 1: /*+*/ NOTHING(1); }
             return r + one(); }";
     Unit::new(source, &[]).check_places();
+}
+
+#[test]
+fn braces_and_else_are_added_only_where_a_statement_certainly_ends() {
+    let source = "
+        #define TWO(a, b) a; b
+        #define BLOCK { r += 2; }
+        #define elif else if
+        int main(int n, char **v) { int r = 0;
+            if (n) if (n > 5) r = 1;
+            if (n > 5) TWO(r += 4, r += 8);
+            if (n > 5) BLOCK;
+            if (n > 5) r = 0; elif (n) r += 16;
+            while (r < 40) do r++; while (r % 8);
+            return ({ if (n > 5) r = 0; r; }); }";
+    let model = Unit::new(source, &[]).check_places();
+    let added = model.places.iter().filter_map(|place| match place.role {
+        Role::Written => None,
+        Role::EndOfBody(start) => Some(format!("end of {}", &source[start as usize..place.gap.start as usize])),
+        Role::AbsentElse(start) => Some(format!("else of {}", &source[start as usize..place.gap.start as usize])),
+    });
+    let expected = [
+        "end of r = 1;",
+        "else of if (n > 5) r = 1;",
+        "end of if (n > 5) r = 1;",
+        "else of if (n) if (n > 5) r = 1;",
+        "else of if (n > 5) BLOCK",
+        "end of r += 16;",
+        "else of elif (n) r += 16;",
+        "end of r++;",
+        "end of do r++; while (r % 8);",
+        "end of r = 0;",
+        "else of if (n > 5) r = 0;",
+    ];
+    assert_eq!(Vec::from_iter(added), expected);
 }
 
 #[test]

@@ -59,6 +59,12 @@ impl Lexed {
         }
         lexed
     }
+
+    /// The offset and the string of each `_Pragma("...")` outside directives.
+    pub fn pragma_operators<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (u32, &'a [u8])> {
+        let operators = self.code.windows(3).filter(|tokens| slice(text, tokens[0]) == b"_Pragma");
+        operators.map(|tokens| (tokens[0].start, slice(text, tokens[2])))
+    }
 }
 
 impl Directive {

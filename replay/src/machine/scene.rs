@@ -71,6 +71,18 @@ impl<'s, 'm> Scene<'s, 'm> {
         }
     }
 
+    /// The value of a variable of that size, if it lives in a register. That spares it a stand-in.
+    #[inline]
+    pub fn register(&mut self, local: LocalId, bytes: u32) -> Option<Value> {
+        match *self.function.locals.get(local.0 as usize)? {
+            // A stand-in makes two reads of an arbitrary value agree.
+            LocalStorage::Register(register, width) if u32::from(width) == bytes * 8 => {
+                Some(self.memory.settle(self.registers[register.position(0)])).filter(|value| !value.is_any())
+            }
+            _ => None,
+        }
+    }
+
     /// The address of a variable or function, by its symbol as this unit sees it.
     pub fn global(&mut self, symbol: &str) -> Option<Value> {
         if symbol == "__errno" {

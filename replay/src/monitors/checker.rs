@@ -1,4 +1,4 @@
-//! Checks all assertions on a run in one replay.
+//! Checks all assertions on a run together.
 
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_solver::Solver;
@@ -8,6 +8,7 @@ use retrocheck_traces::Trace;
 use rustc_hash::FxHashMap;
 
 use super::evaluate::Scratch;
+use super::limits::{Limit, UNCERTAIN_STEPS};
 use super::monitor::Monitor;
 use super::{Finding, Verdict};
 use crate::machine::{self, Image, Observer, Outcome, Scene};
@@ -70,19 +71,48 @@ impl Checker {
 
     /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.
     pub fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<Finding> {
-        let solver = &mut worker.solver;
+        // A path that no execution fits proves nothing, whichever assertion brought that to light.
+        self.findings(&mut worker.solver, trace, explain)
+            .unwrap_or_else(|reason| vec![Finding::unknown(reason); self.assertions.len()])
+    }
+
+    /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
+    /// stopped too early, the run is replayed once more.
+    fn findings(&self, solver: &mut Solver, trace: Trace, explain: bool) -> Result<Vec<Finding>, Reason> {
+        let mut monitors: Vec<_> = self.assertions.iter().map(|_| Some(Monitor::new(UNCERTAIN_STEPS))).collect();
+        let outcome = self.replay(solver, trace.clone(), &mut monitors, explain)?;
+        let mut findings = Vec::new();
+        for (assertion, slot) in self.assertions.iter().zip(&mut monitors) {
+            let Some(monitor) = slot.take() else { continue };
+            let seen = monitor.conclude(solver)?;
+            if matches!(seen.reason, Some(Reason::Limit(Limit::Range))) {
+                *slot = monitor.sufficient_reach(solver).map(Monitor::new);
+            }
+            findings.push(assertion.qualify(seen, &outcome));
+        }
+        if monitors.iter().any(Option::is_some) {
+            let outcome = self.replay(solver, trace, &mut monitors, explain)?;
+            for ((assertion, monitor), finding) in self.assertions.iter().zip(&monitors).zip(&mut findings) {
+                if let Some(monitor) = monitor {
+                    *finding = assertion.qualify(monitor.conclude(solver)?, &outcome);
+                }
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Evaluates the assertions that have a monitor.
+    fn replay<'a>(
+        &'a self,
+        solver: &mut Solver,
+        trace: Trace,
+        monitors: &mut [Option<Monitor<'a>>],
+        explain: bool,
+    ) -> Result<Outcome, Reason> {
         solver.reset();
-        let monitors = self.assertions.iter().map(|_| Monitor::default()).collect();
         let mut watcher = Watcher { watches: &self.watches, monitors, scratch: Scratch::new(explain) };
         let outcome = machine::replay(&self.image, trace, solver, &mut watcher);
-        let findings = match &outcome.contradiction {
-            Some(reason) => Err(reason.clone()),
-            None => (self.assertions.iter().zip(&watcher.monitors))
-                .map(|(assertion, monitor)| Ok(assertion.qualify(monitor.conclude(solver)?, &outcome)))
-                .collect(),
-        };
-        // A path that no execution fits proves nothing, whichever assertion brought that to light.
-        findings.unwrap_or_else(|reason| vec![Finding::unknown(reason); self.assertions.len()])
+        outcome.contradiction.clone().map_or(Ok(outcome), Err)
     }
 }
 
@@ -97,16 +127,18 @@ impl Assertion {
     }
 }
 
-struct Watcher<'a> {
+struct Watcher<'a, 'run> {
     watches: &'a [Vec<Check>],
-    monitors: Vec<Monitor<'a>>,
+    monitors: &'run mut [Option<Monitor<'a>>],
     scratch: Scratch<'a>,
 }
 
-impl Observer for Watcher<'_> {
+impl Observer for Watcher<'_, '_> {
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {
         for check in &self.watches[watch] {
-            self.monitors[check.assertion].visit(&check.condition, scene, &mut self.scratch);
+            if let Some(monitor) = &mut self.monitors[check.assertion] {
+                monitor.visit(&check.condition, scene, &mut self.scratch);
+            }
         }
     }
 }

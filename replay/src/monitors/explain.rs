@@ -3,6 +3,7 @@
 //! Evaluation leaves notes of what it read. They become facts only at the end of the run, since later decisions say
 //! more about the same values.
 
+use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use retrocheck_program::source::FloatFormat;
 use retrocheck_solver::{Answer, Solver, Term};
@@ -99,7 +100,7 @@ fn knowledge(solver: &mut Solver, sample: &Sample, spoiled: Term, unreadable: Te
         Sample::Integer(integer, layout) => {
             let Bounds { low, high } = settled(solver, integer).bounds();
             if low == high {
-                return Some(Knowledge::Exactly(low.to_string()));
+                return Some(Knowledge::Exactly(spell(&low, *layout)));
             }
             let of_type = Bounds::of((*layout)?);
             match (low > of_type.low, high < of_type.high) {
@@ -109,6 +110,15 @@ fn knowledge(solver: &mut Solver, sample: &Sample, spoiled: Term, unreadable: Te
                 (false, false) => None,
             }
         }
+    }
+}
+
+/// A `char` is shown both ways, since it may be a small number.
+fn spell(value: &BigInt, layout: Option<Layout>) -> String {
+    let is_char = layout == Some(Layout { width: 8, signed: true });
+    match value.to_u8().filter(|byte| is_char && (byte.is_ascii_graphic() || *byte == b' ')) {
+        Some(byte) => format!("{value} ({:?})", char::from(byte)),
+        None => value.to_string(),
     }
 }
 

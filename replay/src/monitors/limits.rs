@@ -14,6 +14,10 @@ pub(super) const NUMBER_BITS: u64 = 65_536;
 pub(super) const SMALL_RANGE: u32 = 256;
 /// How far a quantifier is otherwise unrolled past the values that are certainly in range.
 pub(super) const UNCERTAIN_STEPS: u32 = 64;
+/// How far it is unrolled in a second replay, if the whole path shows that the range ends by then.
+pub(super) const HINDSIGHT_STEPS: u32 = 8_192;
+/// A pointer is read from a table for each value of an index that has at most this many.
+pub(super) const POINTER_SLOTS: i128 = 64;
 /// The longest left shift by an amount that is not known.
 pub(super) const UNKNOWN_SHIFT: u32 = 128;
 
@@ -26,7 +30,9 @@ pub enum Limit {
     VisitTerms,
     #[error("the visits build more than {TERMS_PER_RUN} terms over unknown values")]
     RunTerms,
-    #[error("a quantifier's range is not known at the visit, and may go on for more than {UNCERTAIN_STEPS} values")]
+    #[error(
+        "a quantifier's range is not known at the visit, and the path does not limit it to {HINDSIGHT_STEPS} values"
+    )]
     Range,
     #[error("a number takes more than {NUMBER_BITS} bits")]
     NumberSize,

@@ -9,6 +9,7 @@
 //! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
 
 mod checker;
+mod concrete;
 mod evaluate;
 mod explain;
 mod limits;

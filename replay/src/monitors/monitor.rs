@@ -6,23 +6,24 @@ use rustc_hash::FxHashSet;
 
 use super::evaluate::{self, Scratch, Visit};
 use super::explain::{self, Note};
-use super::limits::{Limit, TERMS_PER_RUN};
-use super::{Finding, Verdict, logic};
+use super::limits::{HINDSIGHT_STEPS, Limit, TERMS_PER_RUN};
+use super::numbers::{Integer, Relation};
+use super::{Finding, Verdict, concrete, logic};
 use crate::machine::Scene;
 use crate::reason::Reason;
 
-#[derive(Default)]
 pub(super) struct Monitor<'a> {
     state: State,
+    /// How many values a quantifier tries past those that are certainly in its range.
+    reach: u32,
     /// In order, the distinct visits that the path had not cleared at the time.
     open: Vec<(Visit, Vec<Note<'a>>)>,
     seen: FxHashSet<(u32, u32)>,
     terms_built: usize,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 enum State {
-    #[default]
     Unvisited,
     Watching,
     /// A visit certainly failed, so later ones do not matter.
@@ -32,6 +33,10 @@ enum State {
 }
 
 impl<'a> Monitor<'a> {
+    pub fn new(reach: u32) -> Self {
+        Self { state: State::Unvisited, reach, open: Vec::new(), seen: FxHashSet::default(), terms_built: 0 }
+    }
+
     pub fn visit(&mut self, condition: &'a Expr, scene: &mut Scene<'_, '_>, scratch: &mut Scratch<'a>) {
         match self.state {
             State::Failed | State::Spent(_) => return,
@@ -39,11 +44,14 @@ impl<'a> Monitor<'a> {
             _ => self.state = State::Watching,
         }
         let terms_before = scene.solver().term_count();
-        let visit = match evaluate::visit(condition, scene, scratch) {
-            Ok(visit) => visit,
-            Err(limit) => return self.state = State::Spent(limit),
-        };
+        let passes = concrete::passes(condition, scene, &mut scratch.known);
+        let visit = (!passes).then(|| evaluate::visit(condition, self.reach, scene, scratch));
         self.terms_built += scene.solver().term_count().saturating_sub(terms_before);
+        let visit = match visit {
+            None => return,
+            Some(Ok(visit)) => visit,
+            Some(Err(limit)) => return self.state = State::Spent(limit),
+        };
         match logic::known(scene.solver(), visit.fails) {
             Some(false) => return,
             Some(true) => self.state = State::Failed,
@@ -74,6 +82,22 @@ impl<'a> Monitor<'a> {
                 None => Finding::of(Verdict::Possible),
             },
         })
+    }
+
+    /// A longer reach that would take every quantifier to the end of its range, now that the whole path is known.
+    pub fn sufficient_reach(&self, solver: &mut Solver) -> Option<u32> {
+        let mut suffices = |reach: u32| {
+            let more = Integer::Small((reach - self.reach).into());
+            let overruns = self.open.iter().flat_map(|(visit, _)| &visit.overruns);
+            let goes_on = overruns.map(|overrun| {
+                let too_long = overrun.untried.compare(solver, Relation::GE, &more).unwrap_or(Term::TRUE);
+                logic::and(solver, overrun.left_open, too_long)
+            });
+            let goes_on: Vec<Term> = goes_on.collect();
+            matches!(solver.any(&goes_on), Answer::Never)
+        };
+        let shorter = (1..).map(|halvings| HINDSIGHT_STEPS >> halvings).take_while(|&reach| reach > self.reach);
+        std::iter::once(HINDSIGHT_STEPS).chain(shorter).take_while(|&reach| suffices(reach)).last()
     }
 
     /// `possible` needs an execution that fails and one that does not, neither of which rests on a limit.

@@ -22,6 +22,21 @@ const STAND_IN: &str = "__retrocheck_token_";
 /// Built into the preprocessor, where they would act on it, read files, or speak of our scratch text.
 const DISABLED: &str = "_Pragma __has_include __has_include_next __has_embed __LINE__ __FILE__ __FILE_NAME__ \
     __BASE_FILE__ __COUNTER__ __DATE__ __TIME__ __TIMESTAMP__ __INCLUDE_LEVEL__";
+/// The compiler's functions behind `INFINITY`, `NAN`, `isnan` and the like, in an assertion's own terms.
+const BUILT_IN: [&str; 12] = [
+    "__builtin_inff() ((float)1e39)",
+    "__builtin_inf() ((double)__builtin_inff())",
+    "__builtin_huge_valf() __builtin_inff()",
+    "__builtin_huge_val() __builtin_inf()",
+    "__builtin_huge_vall() ((long double)__builtin_inff())",
+    "__builtin_nanf(payload) ((float)(__builtin_inff() - __builtin_inff()))",
+    "__builtin_nan(payload) ((double)__builtin_nanf(payload))",
+    "__builtin_isnan(x) ((x) != (x))",
+    "__builtin_isfinite(x) (-__builtin_inff() < (x) < __builtin_inff())",
+    "__builtin_isinf(x) ((x) == __builtin_inff() || (x) == -__builtin_inff())",
+    "__builtin_isinf_sign(x) ((x) == __builtin_inff() ? 1 : (x) == -__builtin_inff() ? -1 : 0)",
+    "__builtin_expect(x, expected) ((long)(x))",
+];
 /// In longer expansions, every message points to the whole condition.
 const DIFFED_TOKENS: usize = 4_000;
 
@@ -62,6 +77,7 @@ fn input(macros: &[MacroDirective], requests: &[Request]) -> String {
     order.sort_by_key(|&number| requests[number].macros);
     let mut text = String::new();
     let mut lines: Vec<String> = DISABLED.split(' ').map(|name| format!("#undef {name}")).collect();
+    lines.extend(BUILT_IN.map(|definition| format!("#define {definition}")));
     let mut written = 0;
     for number in order {
         let request = &requests[number];

@@ -1,5 +1,6 @@
 //! Follows a gap between tokens from today's function into an old version of it.
 
+use retrocheck_program::source::Role;
 use rustc_hash::FxHashMap;
 
 use super::align::{Alignment, Version};
@@ -9,6 +10,7 @@ use crate::c::{CFile, Function, Kind, fingerprint};
 pub struct Followed {
     /// The index of the old token that follows.
     pub gap: usize,
+    pub role: Role,
     /// Whether the function is token for token the same.
     pub is_exact: bool,
     /// The hashes of names that one version declares around the gap more often than the other.
@@ -21,6 +23,7 @@ pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function)) 
     if print(today) == print(old) {
         return Some(Followed {
             gap: gap - today.1.head.start + old.1.head.start,
+            role: Role::Written,
             is_exact: true,
             redeclared: Vec::new(),
         });
@@ -33,12 +36,12 @@ pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function)) 
             parameters.filter(|pair| pair[0].kind == Kind::Word && pair[1].kind != Kind::Word && !pair[1].is(b'*'));
         descent.declare(names.map(|pair| pair[0].hash), count);
     }
-    let old_gap = descent.descend(gap)?;
+    let (old_gap, role) = descent.descend(gap)?;
     if today.0.open_conditions(today.1.body.start..gap) != old.0.open_conditions(old.1.body.start..old_gap) {
         return None;
     }
     let redeclared = descent.declared.into_iter().filter(|(_, count)| *count != 0).map(|(name, _)| name).collect();
-    Some(Followed { gap: old_gap, is_exact: false, redeclared })
+    Some(Followed { gap: old_gap, role, is_exact: false, redeclared })
 }
 
 fn version<'a>((file, function): (&'a CFile, &Function)) -> Option<Version<'a>> {
@@ -53,7 +56,7 @@ struct Descent<'a> {
 }
 
 impl Descent<'_> {
-    fn descend(&mut self, gap: usize) -> Option<usize> {
+    fn descend(&mut self, gap: usize) -> Option<(usize, Role)> {
         let [mut today, mut old] = self.versions.map(|version| &version.body);
         loop {
             let alignment = Alignment::new(self.versions, [today, old])?;
@@ -61,10 +64,11 @@ impl Descent<'_> {
             if today.gap(index) == gap {
                 let old_index = alignment.gap(index)?;
                 self.pass([&today.statements[..index], &old.statements[..old_index]])?;
-                // The end of an arm without braces is the same gap as what follows the whole statement.
-                let has_gap = old.is_braced || old_index < old.statements.len();
-                let is_certain = has_gap && is_anchored(&alignment, (today, index), (old, old_index));
-                return is_certain.then(|| old.gap(old_index));
+                let role = match old.is_braced || old_index < old.statements.len() {
+                    true => Role::Written,
+                    false => Role::EndOfBody(self.offset(old.tokens.start)),
+                };
+                return is_anchored(&alignment, (today, index), (old, old_index)).then(|| (old.gap(old_index), role));
             }
             let statement = today.statements.get(index)?;
             let inside = |arm: &Block| (arm.tokens.start..arm.tokens.end + usize::from(arm.is_braced)).contains(&gap);
@@ -74,6 +78,17 @@ impl Descent<'_> {
             self.pass([&today.statements[..=index], &old.statements[..=old_index]])?;
             self.declare(statement.declared(self.versions[0].tokens), 1);
             self.declare(old_statement.declared(self.versions[1].tokens), -1);
+            if statement.shape == Shape::If && arm == old_statement.arms.len() {
+                let is_same_test = statement.head_fingerprint == old_statement.head_fingerprint
+                    || self.keeps_arm(&statement.arms[0], old_statement, 0);
+                // What a new `else` holds may be what followed the `if`.
+                let next = |block: &Block, index: usize| block.statements.get(index + 1).map(|next| next.fingerprint);
+                let added = &statement.arms[arm];
+                let is_new = added.statements.is_empty() || next(today, index) == next(old, old_index);
+                let role = Role::AbsentElse(self.offset(old_statement.tokens.start));
+                return (is_same_test && is_new && gap == added.tokens.start)
+                    .then_some((old_statement.tokens.end, role));
+            }
             (today, old) = (&statement.arms[arm], old_statement.arms.get(arm)?);
             if statement.head_fingerprint != old_statement.head_fingerprint
                 && !self.keeps_arm(today, old_statement, arm)
@@ -81,6 +96,11 @@ impl Descent<'_> {
                 return None;
             }
         }
+    }
+
+    /// Where a token of the old version starts.
+    fn offset(&self, token: usize) -> u32 {
+        self.versions[1].tokens[token].start
     }
 
     fn declare(&mut self, names: impl IntoIterator<Item = u64>, count: i32) {

@@ -51,9 +51,8 @@ impl Judge<'_> {
             Problem::Missing { name, .. } if self.spec.today.logic_words.contains(name) => {
                 format!("`{name}` belongs to ghost code or a logic declaration, and those are not supported")
             }
-            Problem::Unsupported(Message { text, help: Some(help), .. }) => format!("{text}; {help}"),
-            Problem::Unsupported(message) => message.text.clone(),
-            problem => format!("in this build, {}", problem.message().text),
+            Problem::Unsupported(message) => message.on_one_line(),
+            problem => format!("in this build, {}", problem.message().on_one_line()),
         });
         Binding { sites: attempt.sites, doubt: failed.or(attempt.doubt) }
     }

@@ -12,6 +12,8 @@ pub struct Macros<'a> {
     directives: &'a [MacroDirective],
     /// The indexes of the directives for each name.
     by_name: FxHashMap<&'a str, Vec<usize>>,
+    /// The first macro that may itself push or pop others, which the directives do not show.
+    first_juggler: Option<usize>,
 }
 
 impl<'a> Macros<'a> {
@@ -20,7 +22,9 @@ impl<'a> Macros<'a> {
         for (index, directive) in directives.iter().enumerate() {
             by_name.entry(directive.name.as_str()).or_default().push(index);
         }
-        Self { directives, by_name }
+        let juggles = |text: &String| text.contains("push_macro") || text.contains("pop_macro");
+        let first_juggler = directives.iter().position(|directive| directive.definition.as_ref().is_some_and(juggles));
+        Self { directives, by_name, first_juggler }
     }
 
     /// What `name` stands for after the first `count` directives.
@@ -35,6 +39,25 @@ impl<'a> Macros<'a> {
 
     pub fn are_named(&self, tokens: &[Token]) -> bool {
         tokens.iter().any(|token| self.by_name.contains_key(token.text.as_str()))
+    }
+
+    /// Whether the assertion may use a macro, directly or not, that a `pop_macro` inside another has changed.
+    pub fn may_be_popped(&self, tokens: &[Token], count: usize) -> bool {
+        let Some(juggler) = self.first_juggler.filter(|&index| index < count) else { return false };
+        let mut pending: Vec<&str> = tokens.iter().map(|token| token.text.as_str()).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(name) = pending.pop() {
+            let Some(indexes) = self.by_name.get(name).filter(|_| seen.insert(name)) else { continue };
+            match indexes[..indexes.partition_point(|&index| index < count)] {
+                [] => {}
+                [only] if only < juggler => {
+                    let definition = self.directives[only].definition.as_deref().unwrap_or_default();
+                    pending.extend(definition.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+                }
+                _ => return true,
+            }
+        }
+        false
     }
 
     /// A warning for each macro that the assertion uses, directly or not, and that has changed since.

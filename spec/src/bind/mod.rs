@@ -98,7 +98,7 @@ impl Binder<'_> {
                     }
                     continue;
                 };
-                match places::locate(&old.code, followed.gap, inclusion) {
+                match places::locate(&old.code, followed.gap, followed.role, inclusion) {
                     Ok(places) => {
                         self.targets.entry(inclusion.unit).or_default().extend(places.into_iter().map(|located| {
                             let redeclared = followed.redeclared.clone();
@@ -152,7 +152,7 @@ impl Binder<'_> {
             let written: &Written = &self.spec.written[target.assertion];
             let (tokens, file) = (&written.condition, &self.spec.files[written.file]);
             conditions.push(Ok(tokens.clone()));
-            match target.macros {
+            match target.macros.filter(|&count| !macros.may_be_popped(tokens, count)) {
                 Some(count) if macros.are_used(tokens, count) && read::is_expandable(tokens) => {
                     for message in macros.changes(&self.spec.today, file, written, count) {
                         self.warnings.warning(&file.text, &message);

@@ -1,6 +1,6 @@
 //! From a gap between an archived file's tokens to the places of one unit.
 
-use retrocheck_program::source::{Place, PlaceId, SourceFunctionId};
+use retrocheck_program::source::{Place, PlaceId, Role, SourceFunctionId};
 
 use super::archive::Inclusion;
 use crate::c::{CFile, Directive, Kind};
@@ -21,7 +21,7 @@ pub enum Nowhere {
 }
 
 /// One place for each time that the unit compiled the gap before token `gap`.
-pub fn locate(code: &CFile, gap: usize, inclusion: Inclusion) -> Result<Vec<Located>, Nowhere> {
+pub fn locate(code: &CFile, gap: usize, role: Role, inclusion: Inclusion) -> Result<Vec<Located>, Nowhere> {
     let Inclusion { model, id, .. } = inclusion;
     let (before, after) = code.tokens.get(gap - 1).zip(code.tokens.get(gap)).ok_or(Nowhere::Unmarked)?;
     if is_skipped(code, gap, inclusion) {
@@ -36,8 +36,8 @@ pub fn locate(code: &CFile, gap: usize, inclusion: Inclusion) -> Result<Vec<Loca
     if places.clone().next().is_none() {
         return Err(Nowhere::Unmarked);
     }
-    let here: Vec<_> =
-        places.filter(|(_, place)| place.gap.start <= before.end && after.start <= place.gap.end).collect();
+    let is_here = |place: &Place| place.role == role && place.gap.start <= before.end && after.start <= place.gap.end;
+    let here: Vec<_> = places.filter(|(_, place)| is_here(place)).collect();
     if here.is_empty() {
         return Err(Nowhere::NoPlace);
     }

@@ -159,6 +159,13 @@ impl Lexer<'_> {
                 words: words.skip(2).map(|token| token.word(self.text)).collect(),
             });
         }
+        if let ("pragma", [_, pragma, _, name, ..]) = (keyword.as_str(), rest)
+            && pragma.is_word(&["pop_macro"])
+        {
+            let name = name.word(self.text).trim_matches('"').to_owned();
+            let token = self.file.tokens.len();
+            self.file.definitions.push(Definition { name, token, fingerprint: None, words: Vec::new() });
+        }
         let directive = match keyword.as_str() {
             "if" if rest.len() == 2 && rest[1].hash == hash("0") => Directive::IfZero,
             "if" | "ifdef" | "ifndef" => Directive::If,

@@ -27,13 +27,13 @@ pub struct CFile {
     pub fingerprint: u64,
 }
 
-/// A `#define` or an `#undef`.
+/// A `#define`, an `#undef` or a `#pragma pop_macro`.
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub name: String,
     /// The directive's index among the tokens.
     pub token: usize,
-    /// Equal for the same parameters and replacement. `None` for an `#undef`.
+    /// Equal for the same parameters and replacement. `None` for all but a `#define`.
     pub fingerprint: Option<u64>,
     /// The words of the parameters and the replacement.
     pub words: Vec<String>,

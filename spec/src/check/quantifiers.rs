@@ -111,7 +111,8 @@ fn range(facts: &[Fact], open: &[Binder], binder: &Binder) -> Option<(usize, Ran
     };
     let ids: Vec<VariableId> = open.iter().map(|binder| binder.id).collect();
     // A bound from further on would skip values for which this fact fails the visit.
-    let fails_for_some = |fact: &Fact| build::nodes(fact.expr).any(|(node, _)| can_fail(node) && mentions(node, &ids));
+    let fails_for_some =
+        |fact: &Fact| build::nodes(fact.expr).any(|(node, _)| node.can_fail_by_itself() && mentions(node, &ids));
     let facts = &facts[..facts.iter().position(fails_for_some).unwrap_or(facts.len())];
     let mut search = Search::new(facts, &ids, &implicit);
     let (low, high) = (search.bound(binder.id, Side::Low)?, search.bound(binder.id, Side::High)?);
@@ -119,24 +120,10 @@ fn range(facts: &[Fact], open: &[Binder], binder: &Binder) -> Option<(usize, Ran
     let closed = facts[..last].iter().filter(|fact| !mentions(fact.expr, &ids));
     let mut premises: Vec<Expr> =
         closed.map(|fact| if fact.truth { fact.expr.clone() } else { build::not(fact.expr.clone()) }).collect();
-    if !premises.iter().chain([&low, &high]).flat_map(build::nodes).any(|(node, _)| can_fail(node)) {
+    if !premises.iter().chain([&low, &high]).any(Expr::can_fail) {
         premises.clear();
     }
     Some((last, Range { variable: Variable { id: binder.id, name: binder.word.text.clone() }, low, high, premises }))
-}
-
-/// Whether this node can fail where its operands do not.
-fn can_fail(node: &Expr) -> bool {
-    match &node.kind {
-        Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
-        Kind::Element { .. } => true,
-        Kind::Arithmetic(
-            Operator::Divide | Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight,
-            _,
-            right,
-        ) => !matches!(&right.kind, Kind::Integer(value) if *value > 0.into()),
-        _ => false,
-    }
 }
 
 /// The tests that keep a variable within its C type, where its range may go beyond it.

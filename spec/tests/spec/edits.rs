@@ -29,7 +29,21 @@ fn braces_are_only_layout() {
     follows("if (x) | a(); | c();", "if (x) { @ a(); } c();", "x", "a();");
     follows("if (x) | a(); | c();", "if (x) { a(); } @ c();", "x", "c();");
     follows("if (x) { | a(); | } | c();", "if (x) a(); @ c();", "x", "c();");
-    follows("if (x) | a(); | c();", "if (x) { a(); @ } c();", "x", "doubt");
+    follows("if (x) | a(); | c();", "if (x) { a(); @ } c();", "x", "end of a();");
+    follows("while (x) | if (y) a(); | c();", "while (x) { if (y) a(); @ } c();", "x", "end of if (y) a();");
+    follows("do | a(); | while (x);", "do { a(); @ } while (x);", "x", "end of a();");
+    follows("if (x) | a(); | else b();", "if (x) { a(); @ } else b();", "x", "end of a();");
+}
+
+#[test]
+fn a_new_else_is_where_the_test_failed() {
+    follows("if (x) a();", "if (x) a(); else { @ }", "x", "else of if (x) a();");
+    follows("if (x) { a(); } | c();", "if (x) { a(); } else { @ b(); } c();", "x", "else of if (x) { a(); }");
+    follows("if (x) | if (y) a();", "if (x) { if (y) a(); } else { @ }", "x", "else of if (x)");
+    follows("if (x) | if (y) a();", "if (x) if (y) a(); else { @ }", "x", "else of if (y) a();");
+    follows("if (x) a(); | c();", "if (x) a(); else { b(); @ } c();", "x", "doubt");
+    follows("if (x) a(); | b(); | c();", "if (x) a(); else { @ b(); } c();", "x", "doubt");
+    follows("if (x) a(); | c();", "if (x) a(); else if (y) { @ } c();", "x", "doubt");
 }
 
 #[test]
@@ -39,7 +53,6 @@ fn an_uncertain_place_is_a_doubt() {
     follows("a(); | b(); | c();", "b(); c(); @ a();", "x", "doubt");
     follows("a(); | c();", "a(); x = 1; @ y = 2; c();", "x", "doubt");
     follows("a(); | b();", "if (x) { a(); @ b(); }", "x", "doubt");
-    follows("if (x) a();", "if (x) a(); else { @ }", "x", "doubt");
     follows("if (x) { a(); } else { b(); }", "if (!x) { @ b(); } else { a(); }", "x", "doubt");
     follows(
         "if (y) a(); else if (x == 3) { b(); }",

@@ -48,6 +48,18 @@ fn macros_are_those_at_the_annotation_in_the_build() {
 }
 
 #[test]
+fn a_macro_that_another_may_pop_is_a_doubt() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "#define FIXED 1\n#define ALIAS N\n#define DO(x) _Pragma(#x)\n#define RESTORE(x) DO(pop_macro(#x))\n\
+         #define N 1\n#pragma push_macro(\"N\")\n#undef N\n#define N 2\nRESTORE(N)\n\
+         void f(void) {\n//@ assert N;\n//@ assert ALIAS;\n//@ assert FIXED;\n}\n",
+    );
+    assert_eq!(project.outcomes("a.c", &[&project.build(&["a.c"])]), [["doubt", "doubt", "0: }"]]);
+}
+
+#[test]
 fn a_function_without_places_is_a_doubt() {
     let project = Project::new();
     let mut build = project.write("a.c", "void f(void) { /*@ assert 1; */ }").build(&["a.c"]);

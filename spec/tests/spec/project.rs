@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use retrocheck_program::source::Role;
 use retrocheck_program::{Build, Unit};
 use retrocheck_spec::{Binding, Bound, Diagnostics, Site, Spec};
 use tempfile::TempDir;
@@ -67,8 +68,13 @@ fn outcome(binding: &Binding, build: &Build) -> String {
     let describe = |site: &Site| {
         let model = &build.units[site.unit.0 as usize].source;
         let place = &model.places[site.place.0 as usize];
-        let rest = String::from_utf8_lossy(&model.files[place.file.0 as usize].text[place.gap.end as usize..]);
-        format!("{}: {}", site.unit.0, rest.lines().next().unwrap())
+        let (role, start) = match place.role {
+            Role::Written => ("", place.gap.end),
+            Role::EndOfBody(start) => ("end of ", start),
+            Role::AbsentElse(start) => ("else of ", start),
+        };
+        let rest = String::from_utf8_lossy(&model.files[place.file.0 as usize].text[start as usize..]);
+        format!("{}: {role}{}", site.unit.0, rest.lines().next().unwrap())
     };
     match (&binding.doubt, &binding.sites[..]) {
         (Some(_), _) => "doubt".to_owned(),

@@ -2,6 +2,7 @@
 // RUN 3 => positive=holds found=violated window=holds endless=holds
 // RUN 5 => positive=violated found=holds window=holds endless=holds
 // RUN 7 => positive=violated found=holds window=violated
+// RUN 200 => endless=holds
 // RUN 1000 => positive=violated found=holds endless=unknown/holds
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ int main(int argc, char **argv) {
     if (n == 3) puts("three");
     if (n == 5) puts("five");
     if (n == 7) puts("seven");
+    if (n == 200) puts("two hundred");
     if (n > 100) puts("many");
     return 0;
 }

@@ -1,15 +1,17 @@
 //! Pointers and reads.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use num_traits::ToPrimitive;
 use retrocheck_solver::{Operator as Bits, Term};
-use retrocheck_spec::typed::{Expr, Operator, Scalar};
+use retrocheck_spec::typed::{Expr, Kind, Operator, Scalar};
 
 use super::effects::Evaluated;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
 use crate::monitors::explain::{Note, Sample};
-use crate::monitors::limits::Limit;
+use crate::monitors::limits::{Limit, POINTER_SLOTS};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Layout, Real, Relation};
 
@@ -106,7 +108,47 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     pub(super) fn advance(&mut self, pointer: &'a Expr, index: &'a Expr, stride: u64) -> Evaluated<Operand> {
         let (pointer, index) = (self.pointer(pointer)?, self.integer(index)?);
-        let exact = self.calculate(&index, Operator::Multiply, &Integer::Small(stride.into()));
+        self.moved(&pointer, &index, stride)
+    }
+
+    /// The address of a pointer that is to be read. Memory has no one value for a choice between objects, so an
+    /// index that is not known, but has few values, is tried with each.
+    fn slot(&mut self, address: &'a Expr) -> Evaluated<Pointer> {
+        let Kind::Advance { pointer, index, stride } = &address.kind else { return self.pointer(address) };
+        let (pointer, index) = (self.slot(pointer)?, self.integer(index)?);
+        let moved = if let Integer::Symbolic(symbolic) = &index
+            && let (Some(low), Some(high)) = (symbolic.bounds.low.to_i64(), symbolic.bounds.high.to_i64())
+            && i128::from(high) - i128::from(low) < POINTER_SLOTS
+        {
+            self.each_slot(&pointer, &index, low.into()..=high.into(), *stride)?
+        } else {
+            self.moved(&pointer, &index, *stride)?
+        };
+        let Operand::Pointer(slot) = moved else { unreachable!("a choice between pointers is a pointer") };
+        Ok(slot)
+    }
+
+    fn each_slot(
+        &mut self,
+        pointer: &Pointer,
+        index: &Integer,
+        values: RangeInclusive<i128>,
+        stride: u64,
+    ) -> Evaluated<Operand> {
+        let (low, high) = values.into_inner();
+        if low == high {
+            return self.moved(pointer, &Integer::Small(low), stride);
+        }
+        let middle = low + (high - low) / 2;
+        let is_low = self.test(index, Relation::LE, &Integer::Small(middle));
+        self.branch(is_low, &mut |this, is_low| {
+            this.each_slot(pointer, index, if is_low { low..=middle } else { middle + 1..=high }, stride)
+        })
+    }
+
+    #[inline]
+    fn moved(&mut self, pointer: &Pointer, index: &Integer, stride: u64) -> Evaluated<Operand> {
+        let exact = self.calculate(index, Operator::Multiply, &Integer::Small(stride.into()));
         let bytes = if matches!(exact, Integer::Symbolic(_)) {
             // In 64 bits, as the program computes it, so that memory meets the same term for the same element.
             let (index, stride) = (index.bits(self.solver(), 64), self.solver().constant(64, stride.into()));
@@ -114,7 +156,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         } else {
             self.word(&exact)
         };
-        self.by_case(&pointer, &mut |this, address, moved| {
+        self.by_case(pointer, &mut |this, address, moved| {
             let moved = this.calculate(moved, Operator::Add, &exact);
             Ok(Operand::Pointer(Pointer::At { address: this.scene.advance(address, bytes), moved }))
         })
@@ -144,12 +186,25 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     }
 
     pub(super) fn load(&mut self, address: &'a Expr, scalar: Scalar, name: &'a str) -> Evaluated<Operand> {
-        let (pointer, of_address) = self.operand(|this| this.pointer(address))?;
+        if let Kind::Local(local) = address.kind
+            && let Some(value) = self.scene.register(local, scalar.bytes())
+        {
+            let operand = self.decode(value, scalar);
+            if self.scratch.explain {
+                let sample = self.sample(value, scalar, &operand);
+                self.scratch.notes.push(Note::Value { name, sample, spoiled: Term::FALSE, unreadable: Term::FALSE });
+            }
+            return Ok(operand);
+        }
+        let (pointer, of_address) = self.operand(|this| match scalar {
+            Scalar::Pointer => this.slot(address),
+            _ => this.pointer(address),
+        })?;
         let explain = self.scratch.explain && matches!(pointer, Pointer::At { .. });
         self.by_case(&pointer, &mut |this, address, moved| {
             let (wraps, of_test) = this.operand(|this| Ok(this.wraps(moved)))?;
             let arbitrary = logic::or(this.solver(), of_address.arbitrary, of_test.arbitrary);
-            let reading = this.scene.read(address, size(scalar));
+            let reading = this.scene.read(address, scalar.bytes());
             let unreadable = logic::or(this.solver(), reading.fails, wraps);
             let operand = this.decode(reading.value, scalar);
             if explain {
@@ -220,13 +275,5 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let (table, index) = (solver.table(64, &cells), index.bits(solver, 64));
         let element = solver.lookup(table, index);
         Ok(Integer::from_term(solver, element, true))
-    }
-}
-
-fn size(scalar: Scalar) -> u32 {
-    match scalar {
-        Scalar::Integer { bytes, .. } | Scalar::BitField { bytes, .. } => bytes,
-        Scalar::Float(format) => format.bits() / 8,
-        Scalar::Pointer => 8,
     }
 }

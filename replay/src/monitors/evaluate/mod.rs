@@ -14,6 +14,8 @@ use retrocheck_spec::typed::{Connective, Expr, Kind, VariableId};
 
 use self::effects::{Effects, Evaluated, Stop};
 use self::memory::Pointer;
+pub(super) use self::quantifier::Overrun;
+use super::concrete::Known;
 use super::explain::Note;
 use super::limits::{Limit, STEPS_PER_VISIT, TERMS_PER_VISIT};
 use super::logic;
@@ -27,19 +29,22 @@ pub(super) struct Visit {
     pub inexact: Term,
     /// The first such limit.
     pub limit: Option<Limit>,
+    pub overruns: Vec<Overrun>,
 }
 
 /// Buffers that outlive a visit, so that a concrete one allocates nothing.
 pub(super) struct Scratch<'a> {
     /// By [`VariableId`]: the value, and where it is arbitrary.
     variables: Vec<(Operand, Term)>,
+    /// The same for a [concrete](super::concrete) visit.
+    pub known: Vec<Known>,
     explain: bool,
     notes: Vec<Note<'a>>,
 }
 
 impl<'a> Scratch<'a> {
     pub fn new(explain: bool) -> Self {
-        Self { variables: Vec::new(), explain, notes: Vec::new() }
+        Self { variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
     }
 
     /// What the last visit read.
@@ -48,15 +53,18 @@ impl<'a> Scratch<'a> {
     }
 }
 
-/// An error is a budget that ran out, which leaves nothing known of the visit.
+/// `reach` is how many values a quantifier tries past those that are certainly in its range. An error is a budget
+/// that ran out, which leaves nothing known of the visit.
 pub(super) fn visit<'a>(
     condition: &'a Expr,
+    reach: u32,
     scene: &mut Scene<'_, '_>,
     scratch: &mut Scratch<'a>,
 ) -> Result<Visit, Limit> {
     scratch.notes.clear();
     let last_term = scene.solver().term_count() + TERMS_PER_VISIT;
-    let mut evaluator = Evaluator { scene, scratch, effects: Effects::NONE, limit: None, steps: 0, last_term };
+    let (effects, overruns) = (Effects::NONE, Vec::new());
+    let mut evaluator = Evaluator { scene, scratch, effects, limit: None, reach, overruns, steps: 0, last_term };
     let fails = match evaluator.truth(condition) {
         Ok(truth) => {
             let is_false = logic::not(evaluator.solver(), truth);
@@ -65,7 +73,7 @@ pub(super) fn visit<'a>(
         Err(Stop::Undefined) => Term::TRUE,
         Err(Stop::Spent(limit)) => return Err(limit),
     };
-    Ok(Visit { fails, inexact: evaluator.effects.inexact, limit: evaluator.limit })
+    Ok(Visit { fails, inexact: evaluator.effects.inexact, limit: evaluator.limit, overruns: evaluator.overruns })
 }
 
 /// A value of one of the four sorts.
@@ -82,6 +90,8 @@ struct Evaluator<'a, 'visit, 'scene, 'run> {
     scratch: &'visit mut Scratch<'a>,
     effects: Effects,
     limit: Option<Limit>,
+    reach: u32,
+    overruns: Vec<Overrun>,
     steps: u64,
     /// The solver's count of terms at which this visit's budget ends.
     last_term: usize,

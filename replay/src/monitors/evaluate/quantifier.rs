@@ -5,14 +5,22 @@
 
 use num_bigint::BigInt;
 use retrocheck_solver::Term;
-use retrocheck_spec::typed::{Expr, Kind, Operator, Quantifier, Variable};
+use retrocheck_spec::typed::{Expr, Operator, Quantifier, Variable};
 
 use super::effects::{Effects, Evaluated, Stop};
 use super::{Evaluator, Operand};
 use crate::monitors::explain::{Note, Sample, Witness};
-use crate::monitors::limits::{Limit, SMALL_RANGE, UNCERTAIN_STEPS};
+use crate::monitors::limits::{Limit, SMALL_RANGE};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Relation};
+
+/// A range that may go on past the values that were tried.
+pub(crate) struct Overrun {
+    /// Where it does, and none of those decided the quantifier.
+    pub left_open: Term,
+    /// How far its last value is past the first that was not tried.
+    pub untried: Integer,
+}
 
 /// Which values to try.
 struct Unrolling {
@@ -24,7 +32,7 @@ struct Unrolling {
 }
 
 impl Unrolling {
-    fn of(low: &Integer, high: &Integer) -> Self {
+    fn of(low: &Integer, high: &Integer, reach: u32) -> Self {
         let count =
             |first: &BigInt, last: &BigInt| u64::try_from((last - first + 1u32).max(BigInt::ZERO)).unwrap_or(u64::MAX);
         if let (&Integer::Small(first), &Integer::Small(last)) = (low, high) {
@@ -36,7 +44,7 @@ impl Unrolling {
         if most - certain <= SMALL_RANGE.into() {
             return Self { first: lows.low.into(), count: most, partial: false };
         }
-        Self { first: low.clone(), count: certain.saturating_add(UNCERTAIN_STEPS.into()), partial: true }
+        Self { first: low.clone(), count: certain.saturating_add(reach.into()), partial: true }
     }
 }
 
@@ -63,7 +71,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             }
         })?;
         // The values that were not tried may have decided the result, or have been undefined.
-        if effects.arbitrary != Term::FALSE && may_be_undefined(body) {
+        if effects.arbitrary != Term::FALSE && body.can_fail() {
             let undefined = self.blur(effects.arbitrary, Term::FALSE);
             self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
         }
@@ -79,7 +87,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         [low, high]: [&Integer; 2],
         body: &'a Expr,
     ) -> Evaluated<Term> {
-        let Unrolling { first, count, mut partial } = Unrolling::of(low, high);
+        let Unrolling { first, count, mut partial } = Unrolling::of(low, high, self.reach);
         let mut undecided = Term::TRUE;
         let mut witnesses = Vec::new();
         for step in 0..count {
@@ -123,6 +131,10 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             let goes_further = self.test(&next, Relation::LE, high);
             let left_open = logic::and(self.solver(), undecided, goes_further);
             self.give_up_if(left_open, Limit::Range);
+            if left_open != Term::FALSE {
+                let untried = high.apply(self.solver(), Operator::Subtract, &next);
+                self.overruns.extend(untried.map(|untried| Overrun { left_open, untried }));
+            }
         }
         Ok(undecided)
     }
@@ -145,18 +157,4 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             Witness { decides, notes: std::iter::once(own).chain(read).collect() }
         })
     }
-}
-
-fn may_be_undefined(expr: &Expr) -> bool {
-    let by_itself = match &expr.kind {
-        Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
-        Kind::Element { .. } => true,
-        Kind::Arithmetic(
-            Operator::Divide | Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight,
-            _,
-            right,
-        ) => !matches!(&right.kind, Kind::Integer(constant) if *constant > BigInt::ZERO),
-        _ => false,
-    };
-    by_itself || expr.operands().into_iter().any(may_be_undefined)
 }

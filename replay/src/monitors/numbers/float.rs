@@ -7,11 +7,12 @@ use num_integer::Integer as _;
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 use retrocheck_program::source::FloatFormat;
-use retrocheck_solver::{Comparison, Operator, Solver, Term};
+use retrocheck_solver::{Comparison, MAX_WIDTH, Operator, Solver, Term};
 use rustc_apfloat::{Float as _, ieee};
 
 use super::integer::power_of_two;
-use super::symbolic::low_bits;
+use super::symbolic::{constant, low_bits};
+use crate::monitors::limits::Limit;
 
 /// A known real, or one of the values that floating-point types have beside them.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,14 +48,7 @@ struct Fields {
 
 impl Fields {
     fn of(format: FloatFormat) -> Self {
-        let (exponent, fraction) = match format {
-            FloatFormat::Half => (5, 10),
-            FloatFormat::Single => (8, 23),
-            FloatFormat::Double => (11, 52),
-            FloatFormat::Extended => (15, 63),
-            FloatFormat::Quad => (15, 112),
-        };
-        Self { exponent, fraction, stores_unit: format == FloatFormat::Extended }
+        Self { exponent: format.exponent_bits(), fraction: format.fraction_bits(), stores_unit: format.stores_unit() }
     }
 
     fn exponent_at(self) -> u32 {
@@ -78,7 +72,7 @@ impl Fields {
 
 /// The bits of the significand: every integer of at most this many converts exactly.
 pub(super) fn precision(format: FloatFormat) -> u32 {
-    Fields::of(format).fraction + 1
+    format.fraction_bits() + 1
 }
 
 pub(super) fn decode(format: FloatFormat, bits: u128) -> Exact {
@@ -109,7 +103,7 @@ pub(super) fn decode(format: FloatFormat, bits: u128) -> Exact {
 pub(super) fn round(format: FloatFormat, value: &Exact) -> u128 {
     let fields = Fields::of(format);
     let value = match value {
-        Exact::Nan => return fields.pack(false, fields.top(), 1 << (fields.fraction - 1)),
+        Exact::Nan => return format.quiet_nan(),
         Exact::Infinite { negative } => return fields.pack(*negative, fields.top(), 0),
         Exact::Finite(value) if value.is_zero() => return 0,
         Exact::Finite(value) => value,
@@ -170,6 +164,46 @@ pub(super) fn widen(solver: &mut Solver, from: FloatFormat, to: FloatFormat, bit
     let result = solver.concat(result, fraction);
     let padding = solver.constant(wide.fraction - narrow.fraction, 0);
     solver.concat(result, padding)
+}
+
+/// A signed integer that compares with `2 * n` as the float times `factor` does with `n`, for any `n` of at most
+/// `reach` bits and a sign. `factor` is positive. For a NaN the result means nothing.
+pub(super) fn doubled_product(
+    solver: &mut Solver,
+    (format, bits): (FloatFormat, Term),
+    factor: &BigInt,
+    reach: u64,
+) -> Result<Term, Limit> {
+    if format.stores_unit() {
+        let quad = widen(solver, format, FloatFormat::Quad, bits);
+        return doubled_product(solver, (FloatFormat::Quad, quad), factor, reach);
+    }
+    let fields = Fields::of(format);
+    let width = (u64::from(precision(format)) + factor.bits() + reach).max(u32::BITS.into());
+    let width = u32::try_from(width).ok().filter(|width| width + 2 <= MAX_WIDTH).ok_or(Limit::Width)?;
+    let field = solver.extract(bits, fields.fraction, fields.exponent);
+    let (small, special) = (equals(solver, field, 0), equals(solver, field, fields.top()));
+    let (unit, fraction) = (solver.not(small), solver.extract(bits, 0, fields.fraction));
+    let significand = solver.concat(unit, fraction);
+    let (significand, factor) = (solver.zero_extend(significand, width), constant(solver, width, &(factor << reach)));
+    let product = solver.binary(Operator::Mul, significand, factor);
+
+    // At this exponent the product needs no shift and is past every `n`, so it stands for all greater floats too.
+    let ceiling = solver.constant(width, u128::from(reach) + fields.bias() as u128 + u128::from(fields.fraction));
+    let (one, exponent) = (solver.constant(width, 1), solver.zero_extend(field, width));
+    let exponent = solver.choose(small, one, exponent);
+    let above = solver.compare(Comparison::Ugt, exponent, ceiling);
+    let above = solver.or(above, special);
+    let exponent = solver.choose(above, ceiling, exponent);
+    let shift = solver.binary(Operator::Sub, ceiling, exponent);
+    let whole = solver.binary(Operator::LShr, product, shift);
+    let restored = solver.binary(Operator::Shl, whole, shift);
+    let has_rest = solver.compare(Comparison::Ne, restored, product);
+
+    let size = solver.concat(whole, has_rest);
+    let (size, zero) = (solver.zero_extend(size, width + 2), solver.constant(width + 2, 0));
+    let (negative, negated) = (solver.extract(bits, format.bits() - 1, 1), solver.binary(Operator::Sub, zero, size));
+    Ok(solver.choose(negative, negated, size))
 }
 
 /// x87's exponent and fraction in the IEEE format with the same range of exponents.

@@ -27,6 +27,15 @@ pub(crate) struct Layout {
     pub signed: bool,
 }
 
+impl Layout {
+    /// The integer in the low bits, unless it is unsigned and has all 128.
+    #[inline]
+    pub fn small(self, bits: u128) -> Option<i128> {
+        let spare = 128 - self.width;
+        if self.signed { Some((bits << spare) as i128 >> spare) } else { i128::try_from(bits << spare >> spare).ok() }
+    }
+}
+
 impl From<BigInt> for Integer {
     fn from(value: BigInt) -> Self {
         value.to_i128().map_or_else(|| Self::Big(Rc::new(value)), Self::Small)
@@ -40,12 +49,7 @@ impl Integer {
     /// The integer in the low bits, of which the layout takes at most 128.
     #[inline]
     pub fn from_bits(bits: u128, layout: Layout) -> Self {
-        let spare = 128 - layout.width;
-        if layout.signed {
-            return Self::Small((bits << spare) as i128 >> spare);
-        }
-        let bits = bits << spare >> spare;
-        i128::try_from(bits).map_or_else(|_| BigInt::from(bits).into(), Self::Small)
+        layout.small(bits).map_or_else(|| BigInt::from(bits).into(), Self::Small)
     }
 
     pub fn from_term(solver: &mut Solver, term: Term, signed: bool) -> Self {
@@ -152,9 +156,9 @@ impl Integer {
     }
 }
 
-/// `None` leaves it to [`apply_big`].
+/// `None` where the result is undefined, or may not fit.
 #[inline]
-fn apply_small(operator: Operator, a: i128, b: i128) -> Option<i128> {
+pub(crate) fn apply_small(operator: Operator, a: i128, b: i128) -> Option<i128> {
     match operator {
         Operator::Add => a.checked_add(b),
         Operator::Subtract => a.checked_sub(b),
@@ -165,8 +169,8 @@ fn apply_small(operator: Operator, a: i128, b: i128) -> Option<i128> {
         Operator::BitOr => Some(a | b),
         Operator::BitXor => Some(a ^ b),
         Operator::ShiftLeft if (0..127).contains(&b) => a.checked_mul(1 << b),
-        Operator::ShiftLeft => None,
-        Operator::ShiftRight => Some(a >> b.clamp(0, 127)),
+        Operator::ShiftRight if b >= 0 => Some(a >> b.min(127)),
+        Operator::ShiftLeft | Operator::ShiftRight => None,
     }
 }
 

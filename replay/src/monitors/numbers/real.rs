@@ -10,6 +10,7 @@ use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::typed::Operator;
 
 use super::float::{self, Exact};
+use super::scaled::Scaled;
 use super::{Integer, Relation};
 use crate::monitors::limits::{Limit, NUMBER_BITS};
 use crate::monitors::logic;
@@ -23,6 +24,7 @@ pub(crate) enum Real {
         format: FloatFormat,
         bits: Term,
     },
+    Scaled(Rc<Scaled>),
 }
 
 #[derive(Clone, Debug)]
@@ -96,12 +98,19 @@ impl Real {
             Self::Known(known) => negate_known(known).into(),
             Self::Fraction(value) => Self::quotient(value.numerator.negate(solver)?, value.denominator.clone()),
             &Self::Float { format, bits } => Self::Float { format, bits: float::negate(solver, format, bits) },
+            Self::Scaled(scaled) => Scaled::clone(scaled).negate(solver)?,
         })
     }
 
     pub fn apply(&self, solver: &mut Solver, operator: Operator, other: &Self) -> Result<Self, Limit> {
         if let (Self::Known(a), Self::Known(b)) = (self, other) {
             return apply_known(operator, a, b).map(Self::from);
+        }
+        match (Scaled::of(self), Scaled::of(other), operator) {
+            (Some(scaled), ..) => return scaled.apply(solver, operator, other),
+            (_, Some(scaled), Operator::Add | Operator::Multiply) => return scaled.apply(solver, operator, self),
+            (_, Some(_), Operator::Subtract) => return other.negate(solver)?.apply(solver, Operator::Add, self),
+            _ => {}
         }
         let (a, b) = (self.fraction()?, other.fraction()?);
         let (numerator, denominator) = match operator {
@@ -132,7 +141,13 @@ impl Real {
     pub fn compare(&self, solver: &mut Solver, relation: Relation, other: &Self) -> Result<Term, Limit> {
         match (self, other) {
             (Self::Known(a), Self::Known(b)) => Ok(logic::constant(relation.accepts(a.order(b)))),
-            (Self::Known(_), _) => other.compare(solver, relation.swapped(), self),
+            (Self::Known(_), _) | (Self::Fraction(_), Self::Float { .. } | Self::Scaled(_)) => {
+                other.compare(solver, relation.swapped(), self)
+            }
+            (Self::Scaled(scaled), Self::Known(_) | Self::Fraction(_)) => scaled.compare(solver, relation, other),
+            (&Self::Float { format, bits }, Self::Fraction(fraction)) => {
+                fraction.compare_with_float(solver, relation.swapped(), format, bits)
+            }
             (&Self::Float { format, bits }, Self::Known(known)) => {
                 let nearest = float::round(format, known);
                 let Some(side) = float::decode(format, nearest).order(known) else {
@@ -175,14 +190,14 @@ impl Real {
         use FloatFormat::*;
         let fits = |real: &Self, target: FloatFormat| match real {
             Self::Known(known) => float::decode(target, float::round(target, known)) == **known,
-            Self::Fraction(_) => false,
+            Self::Fraction(_) | Self::Scaled(_) => false,
             Self::Float { format, .. } => format.bits() <= target.bits(),
         };
         let mut formats = [Half, Single, Double, Extended, Quad].into_iter();
         let target = formats.find(|&target| fits(self, target) && fits(other, target)).ok_or(Limit::FloatArithmetic)?;
         let mut pattern = |real: &Self| match real {
             Self::Known(known) => Ok(solver.constant(target.bits(), float::round(target, known))),
-            Self::Fraction(_) => Err(Limit::FloatArithmetic),
+            Self::Fraction(_) | Self::Scaled(_) => Err(Limit::FloatArithmetic),
             Self::Float { format, bits } => Ok(float::widen(solver, *format, target, *bits)),
         };
         Ok((target, pattern(self)?, pattern(other)?))
@@ -197,6 +212,7 @@ impl Real {
                     && fraction.numerator.bounds().width(true) <= u64::from(float::precision(target)) + 1
             }
             Self::Float { format, .. } => format.bits() <= target.bits(),
+            Self::Scaled(_) => false,
         };
         if unchanged { Ok(self.clone()) } else { Err(Limit::Rounding) }
     }
@@ -231,6 +247,22 @@ impl Fraction {
     fn compare(&self, solver: &mut Solver, relation: Relation, other: &Self) -> Result<Term, Limit> {
         let (a, b, _) = self.over_common_denominator(solver, other)?;
         a.compare(solver, relation, &b)
+    }
+
+    fn compare_with_float(
+        &self,
+        solver: &mut Solver,
+        relation: Relation,
+        format: FloatFormat,
+        bits: Term,
+    ) -> Result<Term, Limit> {
+        let denominator = self.denominator.known().filter(Signed::is_positive).ok_or(Limit::FloatArithmetic)?;
+        let product =
+            float::doubled_product(solver, (format, bits), &denominator, self.numerator.bounds().width(true))?;
+        let product = Integer::from_term(solver, product, true);
+        let ordered = times(solver, &self.numerator, &Integer::Small(2))?.compare(solver, relation, &product)?;
+        let is_nan = crate::float::compare(solver, format, Relation::UNORDERED.predicate(), bits, bits);
+        Ok(logic::choose(solver, is_nan, logic::constant(relation.accepts(None)), ordered))
     }
 }
 

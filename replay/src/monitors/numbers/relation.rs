@@ -36,6 +36,7 @@ impl Relation {
     pub const LE: Self = Self(LESS | EQUAL);
     pub const GT: Self = Self(GREATER);
     pub const GE: Self = Self(GREATER | EQUAL);
+    pub const UNORDERED: Self = Self(UNORDERED);
 
     pub fn predicate(self) -> u8 {
         self.0

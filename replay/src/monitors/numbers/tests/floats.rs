@@ -99,6 +99,30 @@ fn unknown_floats_compare_exactly() {
 }
 
 #[test]
+fn a_scaled_float_compares_exactly_with_an_unknown_integer() {
+    let open = Trial::run(600, |trial| {
+        let (integer, value) = trial.integer(&[8, 32, 64]);
+        let factor = BigRational::new(trial.pick(&[1, -1, 3, 100, -64]).into(), trial.pick(&[1, 1, 2, 10]).into());
+        let offset = BigRational::new(trial.pick(&[0, 0, 1, -7]).into(), 2.into());
+        let equal = round(Quad, &Exact::Finite((BigRational::from(value.clone()) - &offset) / &factor));
+        let near = [ieee::Quad::from_bits(equal), ieee::Quad::from_bits(equal), quad(trial)];
+        let near = trial.pick(&near);
+        let (float, float_value) = unknown_float(trial, near);
+        let relation = trial.pick(&RELATIONS);
+        let known = (Real::from_bits(Quad, float_value.to_bits()), Integer::from(value.clone()));
+        let [term, expected] = [(float, integer), known].map(|(float, integer)| {
+            let solver = &mut trial.solver;
+            let product = Real::from(factor.clone()).apply(solver, Operator::Multiply, &float).unwrap();
+            let rest = Real::from(integer).apply(solver, Operator::Subtract, &product).unwrap();
+            rest.compare(solver, relation, &offset.clone().into()).unwrap()
+        });
+        let context = format!("{value} - {factor} * {float_value:?} {relation:?} {offset}");
+        trial.claims.push((term, expected == Term::TRUE, context));
+    });
+    assert!(open > 400, "only {open} comparisons reached the solver");
+}
+
+#[test]
 fn odd_x87_patterns_mean_the_same_known_or_not() {
     Trial::run(300, |trial| {
         let bits = trial.pick(&[0, 1, 0x3fff, 0x7fff, 0x8000]) << 64 | trial.bits(64);
@@ -138,5 +162,5 @@ fn casts_of_unknowns_are_exact_or_refused() {
     let float = Real::from_term(&solver, Single, term);
     assert!(float.round(Double).is_ok());
     assert_eq!(float.round(Half).err(), Some(Limit::Rounding));
-    assert_eq!(float.apply(&mut solver, Operator::Add, &integer).err(), Some(Limit::FloatArithmetic));
+    assert_eq!(float.apply(&mut solver, Operator::Multiply, &integer).err(), Some(Limit::FloatArithmetic));
 }

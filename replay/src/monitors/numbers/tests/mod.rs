@@ -1,5 +1,6 @@
 //! Each test builds terms over unknowns, pins the unknowns afterwards, and compares with plain evaluation.
 
+mod enclosures;
 mod floats;
 mod integers;
 mod rationals;
