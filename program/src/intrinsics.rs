@@ -1,6 +1,8 @@
 //! The LLVM intrinsics that replay has a model for.
 
 use crate::ir::{FloatUnary, IntOperator, IntUnary};
+use crate::llvm::Value;
+use crate::usage::touches_inert_type;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Intrinsic {
@@ -37,7 +39,21 @@ pub enum Intrinsic {
         operator: IntOperator,
         signed: bool,
     },
+    /// Combines the lanes of a vector of integers.
+    Reduce(IntOperator),
+    ReduceToExtreme {
+        signed: bool,
+        largest: bool,
+    },
+    /// Gathers the sign bit of each lane into an integer.
+    SignMask,
+    /// Shifts each lane by one amount, which may be past its width.
+    ShiftLanes(IntOperator),
     FloatUnary(FloatUnary),
+    /// C's `fmin` and `fmax`.
+    FloatExtreme {
+        largest: bool,
+    },
     FloatAbsolute,
     CopySign,
     FloatClass,
@@ -48,8 +64,13 @@ pub enum Intrinsic {
 }
 
 impl Intrinsic {
-    /// `name` is without `llvm.`.
-    pub fn named(name: &str) -> Option<Self> {
+    /// The model of a call of the intrinsic `name`, which is without `llvm.`.
+    pub fn of(call: Value, name: &str) -> Option<Self> {
+        let is_hint = |intrinsic: &Self| matches!(intrinsic, Self::Nothing | Self::Identity | Self::OptimiserChoice);
+        Self::named(name).filter(|intrinsic| is_hint(intrinsic) || !touches_inert_type(call))
+    }
+
+    fn named(name: &str) -> Option<Self> {
         use IntOperator::{Add, Mul, Sub};
         let mut words = name.split('.');
         let (first, second) = (words.next()?, words.next().unwrap_or(""));
@@ -93,6 +114,18 @@ impl Intrinsic {
                     Self::WithOverflow { operator, signed }
                 }
             }
+            ("vector", "reduce") => match words.next()? {
+                "add" => Self::Reduce(Add),
+                "mul" => Self::Reduce(Mul),
+                "and" => Self::Reduce(IntOperator::And),
+                "or" => Self::Reduce(IntOperator::Or),
+                "xor" => Self::Reduce(IntOperator::Xor),
+                kind @ ("smax" | "smin" | "umax" | "umin") => {
+                    Self::ReduceToExtreme { signed: kind.starts_with('s'), largest: kind.ends_with("max") }
+                }
+                _ => return None,
+            },
+            ("minnum" | "maxnum", _) => Self::FloatExtreme { largest: first == "maxnum" },
             ("sqrt", _) => Self::FloatUnary(FloatUnary::SquareRoot),
             ("floor", _) => Self::FloatUnary(FloatUnary::Floor),
             ("ceil", _) => Self::FloatUnary(FloatUnary::Ceiling),
@@ -105,12 +138,19 @@ impl Intrinsic {
             ("fmuladd", _) => Self::MultiplyAdd,
             ("eh", _) | ("set", "rounding" | "fpenv" | "fpmode") => Self::Unfollowable,
             ("x86", "sse") if name == "x86.sse.ldmxcsr" => Self::Unfollowable,
+            ("x86", "sse" | "sse2" | "avx" | "avx2") => match words.next()? {
+                "movmsk" | "pmovmskb" => Self::SignMask,
+                "pslli" => Self::ShiftLanes(IntOperator::Shl),
+                "psrli" => Self::ShiftLanes(IntOperator::LShr),
+                "psrai" => Self::ShiftLanes(IntOperator::AShr),
+                _ => return None,
+            },
             _ => return None,
         })
     }
 }
 
 /// Whether a function is compiled for a processor that fuses a multiplication with an addition.
-pub fn fuses_multiply_add(function: crate::llvm::Value) -> bool {
+pub fn fuses_multiply_add(function: Value) -> bool {
     function.setting("target-features").is_some_and(|features| features.contains("+fma"))
 }

@@ -82,3 +82,8 @@ pub fn is_shared_access(access: Value) -> bool {
     let base = || base_of(access.operand(access.operand_count() - 1));
     (access.is_volatile() || access.is_atomic()) && (!base().is(Opcode::LLVMAlloca) || is_address_taken(base()))
 }
+
+/// Whether an instruction takes or gives values of a type that replay does not compute with.
+pub fn touches_inert_type(instruction: Value) -> bool {
+    instruction.operands().chain([instruction]).any(|value| value.ty().lane().inert_bits().is_some())
+}

@@ -34,6 +34,8 @@ enum Function {
 pub struct Solver {
     graph: Graph,
     applications: FxHashMap<(Function, u32, SmallVec<[Term; 3]>), Term>,
+    /// The other way round, for the caller's own functions.
+    origins: FxHashMap<Term, (u32, SmallVec<[Term; 3]>)>,
     contradicted: bool,
     decider: Decider,
 }
@@ -46,13 +48,20 @@ impl Default for Solver {
 
 impl Solver {
     pub fn new() -> Self {
-        Self { graph: Graph::new(), applications: FxHashMap::default(), contradicted: false, decider: Decider::new() }
+        Self {
+            graph: Graph::new(),
+            applications: FxHashMap::default(),
+            origins: FxHashMap::default(),
+            contradicted: false,
+            decider: Decider::new(),
+        }
     }
 
     /// Starts the next run: forgets terms, tables, the path and the time spent, and keeps Z3, limits and caches.
     pub fn reset(&mut self) {
         self.graph.clear();
         self.applications = FxHashMap::default();
+        self.origins = FxHashMap::default();
         self.contradicted = false;
         self.decider.reset();
     }
@@ -195,7 +204,14 @@ impl Solver {
 
     /// An unknown that is the same whenever `function`, `width` and the argument terms are.
     pub fn opaque(&mut self, function: u32, width: u32, arguments: &[Term]) -> Term {
-        self.apply(Function::Numbered(function), width, arguments)
+        let result = self.apply(Function::Numbered(function), width, arguments);
+        self.origins.entry(result).or_insert_with(|| (function, arguments.into()));
+        result
+    }
+
+    /// The function and the arguments from which `opaque` made a term.
+    pub fn origin(&self, term: Term) -> Option<(u32, &[Term])> {
+        self.origins.get(&term).map(|(function, arguments)| (*function, &arguments[..]))
     }
 
     fn apply(&mut self, function: Function, width: u32, arguments: &[Term]) -> Term {

@@ -2,6 +2,7 @@
 
 use llvm_sys::LLVMValueKind::*;
 use llvm_sys::core::*;
+use num_bigint::BigInt;
 
 use super::{Block, Module, Opcode, Shape, Type, Value, owned_text};
 
@@ -50,6 +51,17 @@ impl Value {
             }
             _ => None,
         }
+    }
+
+    /// Each 64 bits, from the lowest, of a number of a type that has [`Type::inert_bits`].
+    pub fn words(self) -> Option<Vec<u64>> {
+        let bits = self.ty().inert_bits()?;
+        let integer = Value(llvm!(LLVMConstBitCast(self.0, LLVMIntTypeInContext(self.context(), bits))));
+        (integer.kind() == LLVMConstantIntValueKind).then_some(())?;
+        let signed: BigInt = owned_text(llvm!(LLVMPrintValueToString(integer.0))).rsplit(' ').next()?.parse().ok()?;
+        let mut words = (signed & ((BigInt::from(1) << bits) - 1u8)).to_u64_digits().1;
+        words.resize(bits.div_ceil(64) as usize, 0);
+        Some(words)
     }
 
     fn float_bits(self) -> Option<u128> {

@@ -61,6 +61,14 @@ impl Type {
         }
     }
 
+    /// The width of a scalar that replay only moves about and does not compute with: a wider integer, or `__bf16`.
+    pub fn inert_bits(self) -> Option<u32> {
+        match self.shape() {
+            Shape::Integer(bits) => (bits > 128).then_some(bits),
+            _ => (llvm!(LLVMGetTypeKind(self.0)) == LLVMBFloatTypeKind).then_some(16),
+        }
+    }
+
     pub fn field(self, index: u32) -> Type {
         Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index)))
     }

@@ -41,6 +41,7 @@ impl Lowering<'_> {
             Shape::Integer(_) => Class::Integer,
             Shape::Float(FloatFormat::Extended) => Class::Stack,
             Shape::Float(_) | Shape::Vector(..) if size <= 16 => Class::Vector,
+            Shape::Other if ty.inert_bits().is_some() => Class::Vector,
             _ => Class::Stack,
         };
         let alignment = copied.map_or(size, |(_, alignment)| alignment).next_power_of_two().max(8);
@@ -112,9 +113,26 @@ impl Lowering<'_> {
         Some(())
     }
 
+    /// An unknown result may be made of addresses that its operands hold as integers, so their objects must escape.
+    /// Taking one bit of a value does that.
+    pub fn lose_sight_of(&mut self, operands: impl IntoIterator<Item = Value>) -> Option<()> {
+        // Metadata has no scalars.
+        for operand in operands.into_iter().filter(|it| it.ty().shape() != Shape::Other) {
+            for (register, scalar) in self.read_all(operand)?.into_iter().zip(self.scalars(operand.ty())?) {
+                if scalar.width == 64 {
+                    self.resize(register, 64, 1, false);
+                }
+            }
+        }
+        Some(())
+    }
+
     /// The result of a call without a model: logged if the plan says so, else unknown.
     pub fn result_from_outside(&mut self, call: Value) -> Option<()> {
         let logged = self.has_step(&Step::LogResult);
+        if call.ty().shape() != Shape::Void {
+            self.lose_sight_of(call.arguments())?;
+        }
         for (to, scalar) in self.own(call)?.into_iter().zip(self.scalars(call.ty())?) {
             let width = scalar.width;
             self.emit(if logged { Op::Logged { to, width } } else { Op::Unknown { to, width } });

@@ -58,6 +58,14 @@ impl Constants {
         }
     }
 
+    /// Each 64 bits of a constant of an inert type, from the lowest.
+    pub fn pieces(&mut self, value: Value) -> Vec<Constant> {
+        value.words().map(|words| words.into_iter().map(Constant::Number).collect()).unwrap_or_else(|| {
+            self.expose_all(value);
+            vec![Constant::Unknown; value.ty().inert_bits().unwrap_or(0).div_ceil(64) as usize]
+        })
+    }
+
     fn expression(&mut self, module: &Module, value: Value, opcode: Opcode) -> Option<Constant> {
         if value.ty().scalar_bits()? != 64 || value.operand(0).ty().scalar_bits()? > 64 {
             return None;
@@ -111,6 +119,10 @@ impl Constants {
             contents.bytes.extend_from_slice(data);
         };
         if let Some(data) = value.bytes() {
+            return put(&data);
+        }
+        if let Some(words) = value.words() {
+            let data: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).take(bytes as usize).collect();
             return put(&data);
         }
         let has_whole_bytes = ty.lane().scalar_bits().is_none_or(|bits| bits % 8 == 0);

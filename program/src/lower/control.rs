@@ -7,7 +7,7 @@ use super::instruction::lane_width;
 use crate::ir::{Chosen, Op, Switch};
 use crate::llvm::{Block, Opcode, Value};
 use crate::plan::{Step, choices};
-use crate::usage::{is_lifetime_marker, place_marker};
+use crate::usage::{is_lifetime_marker, place_marker, touches_inert_type};
 
 fn phis(block: Block) -> impl Iterator<Item = Value> {
     block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
@@ -82,10 +82,11 @@ impl Lowering<'_> {
         }
         let mut switch =
             Switch { how, targets: targets.to_vec(), subject: None, cases: Vec::new(), labels: Vec::new() };
-        if is_trusted && !instruction.is(Opcode::LLVMCallBr) {
+        let has_subject = !instruction.is(Opcode::LLVMCallBr) && !touches_inert_type(instruction);
+        if is_trusted && has_subject {
             switch.subject = Some((self.read(instruction.operand(0))?, lane_width(instruction.operand(0))?));
         }
-        if instruction.is(Opcode::LLVMSwitch) {
+        if instruction.is(Opcode::LLVMSwitch) && has_subject {
             let choice_of: FxHashMap<Block, u32> = blocks.iter().copied().zip(0..).collect();
             for (value, block) in
                 instruction.case_values().into_iter().zip(instruction.successors().into_iter().skip(1))

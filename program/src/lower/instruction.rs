@@ -6,6 +6,7 @@ use crate::ir::{Comparison, Constant, FloatOperator, IntOperator, Numeric, Op, R
 use crate::llvm::{IntPredicate, Opcode, Shape, Type, Value};
 use crate::plan::Step;
 use crate::source::FloatFormat;
+use crate::usage::touches_inert_type;
 
 pub fn float_format(ty: Type) -> Option<FloatFormat> {
     if let Shape::Float(format) = ty.lane().shape() { Some(format) } else { None }
@@ -56,6 +57,10 @@ impl Lowering<'_> {
                 let (range, mut scalars) = (member()?, self.read_all(first)?);
                 scalars.splice(range, self.read_all(instruction.operand(1))?);
                 Some(scalars)
+            }
+            _ if touches_inert_type(instruction) && opcode != LLVMVAArg => {
+                self.lose_sight_of(instruction.operands())?;
+                self.unknown(instruction.ty())
             }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => self.rearrange(instruction, opcode),
             _ if instruction.has_fast_math() && opcode != LLVMSelect => self.unknown(instruction.ty()),

@@ -4,17 +4,16 @@ use super::function::Lowering;
 use super::instruction::{float_format, lane_width};
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::ir::IntOperator::{self, *};
-use crate::ir::{Comparison, Constant, FloatOperator, IntUnary, Op, Reg};
+use crate::ir::{Comparison, Constant, IntUnary, Op, Reg};
 use crate::llvm::{Opcode, Value};
 use crate::plan::Step;
-use crate::source::FloatFormat;
 
 const VA_LIST_BYTES: u64 = 24;
 
 impl Lowering<'_> {
     pub fn intrinsic(&mut self, call: Value, name: &str) -> Option<()> {
         let arguments = call.arguments();
-        let Some(intrinsic) = Intrinsic::named(name) else {
+        let Some(intrinsic) = Intrinsic::of(call, name) else {
             if self.has_addresses(call) {
                 self.run_unknown(call)?;
             }
@@ -54,6 +53,13 @@ impl Lowering<'_> {
             Intrinsic::Trap => Op::Unreachable,
             Intrinsic::Unfollowable | Intrinsic::OptimiserChoice => return None,
             Intrinsic::Identity => return self.read_all(arguments[0]).and_then(|same| self.define(call, &same)),
+            Intrinsic::Reduce(operator) => {
+                return self.reduce(call, |it, a, b, width| it.binary(operator, a, b, width));
+            }
+            Intrinsic::ReduceToExtreme { signed, largest } => {
+                return self.reduce(call, |it, a, b, width| it.extreme(signed, largest, a, b, width));
+            }
+            Intrinsic::SignMask => return self.sign_mask(call),
             Intrinsic::WithOverflow { operator, signed } => {
                 let width = arguments[0].ty().scalar_bits()? as u8;
                 let (left, right) = (self.read(arguments[0])?, self.read(arguments[1])?);
@@ -71,7 +77,7 @@ impl Lowering<'_> {
     }
 
     fn intrinsic_lane(&mut self, intrinsic: Intrinsic, arguments: &[Value], lanes: &[Reg]) -> Option<Reg> {
-        let (from, width, format) = (lanes[0], lane_width(arguments[0])?, float_format(arguments[0].ty()));
+        let (from, width) = (lanes[0], lane_width(arguments[0])?);
         let sign_bit = 1 << (width - 1);
         Some(match intrinsic {
             Intrinsic::PointerMask => self.binary(And, from, lanes[1], width),
@@ -90,14 +96,8 @@ impl Lowering<'_> {
                     (self.compare(Comparison::Slt, from, zero, width), self.binary(Sub, zero, from, width));
                 self.select(is_negative, negated, from, width)
             }
-            Intrinsic::Extreme { signed, largest } => {
-                let less = self.compare(if signed { Comparison::Slt } else { Comparison::Ult }, from, lanes[1], width);
-                if largest {
-                    self.select(less, lanes[1], from, width)
-                } else {
-                    self.select(less, from, lanes[1], width)
-                }
-            }
+            Intrinsic::Extreme { signed, largest } => self.extreme(signed, largest, from, lanes[1], width),
+            Intrinsic::ShiftLanes(operator) => self.shift_lane(operator, from, lanes[1], width),
             Intrinsic::FunnelShift { left } => self.funnel_shift(left, lanes, width),
             Intrinsic::Saturating { operator, signed } => {
                 let [wrapped, overflowed] = self.with_overflow(operator, signed, from, lanes[1], width);
@@ -110,29 +110,13 @@ impl Lowering<'_> {
                 };
                 self.select(overflowed, limit, wrapped, width)
             }
-            Intrinsic::FloatUnary(operator) => {
-                format.map(|format| self.compute(|to| Op::FloatUnary { to, operator, from, format }))?
-            }
-            Intrinsic::FloatAbsolute => self.with_bits(And, from, sign_bit - 1, width),
-            Intrinsic::CopySign => {
-                let (size, sign) =
-                    (self.with_bits(And, from, sign_bit - 1, width), self.with_bits(And, lanes[1], sign_bit, width));
-                self.binary(Or, size, sign, width)
-            }
-            Intrinsic::FloatClass => self.float_class(from, format?, arguments[1].integer()?),
-            Intrinsic::MultiplyAdd => {
-                let format = format?;
-                let left = self.compute(|to| Op::Float {
-                    to,
-                    operator: FloatOperator::Mul,
-                    left: from,
-                    right: lanes[1],
-                    format,
-                });
-                self.compute(|to| Op::Float { to, operator: FloatOperator::Add, left, right: lanes[2], format })
-            }
-            _ => return None,
+            _ => self.float_intrinsic(intrinsic, float_format(arguments[0].ty())?, arguments, lanes)?,
         })
+    }
+
+    fn extreme(&mut self, signed: bool, largest: bool, left: Reg, right: Reg, width: u8) -> Reg {
+        let less = self.compare(if signed { Comparison::Slt } else { Comparison::Ult }, left, right, width);
+        if largest { self.select(less, right, left, width) } else { self.select(less, left, right, width) }
     }
 
     fn unknown_at_zero(&mut self, value: Reg, result: Reg, width: u8) -> Reg {
@@ -141,7 +125,7 @@ impl Lowering<'_> {
         self.select(is_zero, unknown, result, width)
     }
 
-    fn compare_bits(&mut self, comparison: Comparison, left: Reg, bits: u128, width: u8) -> Reg {
+    pub fn compare_bits(&mut self, comparison: Comparison, left: Reg, bits: u128, width: u8) -> Reg {
         let right = self.bits(bits, width);
         self.compare(comparison, left, right, width)
     }
@@ -195,25 +179,5 @@ impl Lowering<'_> {
         let is_least = self.compare_bits(Comparison::Eq, left, 1 << (width - 1), width);
         let negates_least = self.binary(And, negates, is_least, 1);
         self.select(is_special, negates_least, differs, 1)
-    }
-
-    /// `classes` has a bit for each class: signalling and quiet NaN, then from negative to positive infinity.
-    fn float_class(&mut self, value: Reg, format: FloatFormat, classes: u128) -> Reg {
-        let width = format.bits() as u8;
-        let (sign_bit, infinity, least_normal) = (1 << (width - 1), format.infinity(), format.least_normal());
-        let quiet = format.quiet_nan();
-        let magnitudes = [(0, 0), (1, least_normal - 1), (least_normal, infinity - 1), (infinity, infinity)];
-        let signed = (0..4).flat_map(|rank| [(6 + rank, 0, magnitudes[rank]), (5 - rank, sign_bit, magnitudes[rank])]);
-        let nans = [0, sign_bit]
-            .into_iter()
-            .flat_map(|sign| [(0, sign, (infinity + 1, quiet - 1)), (1, sign, (quiet, sign_bit - 1))]);
-        let mut result = self.number(0);
-        for (_, sign, (low, high)) in signed.chain(nans).filter(|(class, ..)| classes >> class & 1 == 1) {
-            let above = self.compare_bits(Comparison::Uge, value, sign | low, width);
-            let below = self.compare_bits(Comparison::Ule, value, sign | high, width);
-            let within = self.binary(And, above, below, 1);
-            result = self.binary(Or, result, within, 1);
-        }
-        result
     }
 }

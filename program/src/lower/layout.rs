@@ -33,12 +33,17 @@ fn collect(module: &Module, ty: Type, bit_offset: u64, found: &mut Vec<Scalar>) 
     match ty.shape() {
         Shape::Void => {}
         Shape::Array(element, count) => repeat(element, count, module.size_of(element) * 8)?,
-        Shape::Vector(lane, count) => repeat(lane, count, lane.scalar_bits()?.into())?,
+        Shape::Vector(lane, count) => repeat(lane, count, lane.scalar_bits().or(lane.inert_bits())?.into())?,
         Shape::Struct(fields) => {
             for field in 0..fields {
                 collect(module, ty.field(field), bit_offset + module.field_offset(ty, field) * 8, found)?;
             }
         }
+        shape if let Some(bits) = ty.inert_bits() => found.extend((0..bits).step_by(64).map(|low_bit| Scalar {
+            width: (bits - low_bit).min(64) as u8,
+            is_float: !matches!(shape, Shape::Integer(_)),
+            bit_offset: bit_offset + u64::from(low_bit),
+        })),
         shape => found.push(Scalar {
             width: ty.scalar_bits()? as u8,
             is_float: matches!(shape, Shape::Float(_)),

@@ -3,6 +3,7 @@
 mod calls;
 mod constants;
 mod control;
+mod float_intrinsics;
 mod function;
 mod instruction;
 mod intrinsics;
@@ -10,6 +11,7 @@ mod layout;
 mod memory;
 mod registers;
 mod symbols;
+mod vector_intrinsics;
 
 use rustc_hash::FxHashMap;
 

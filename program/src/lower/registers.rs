@@ -145,6 +145,10 @@ impl Lowering<'_> {
     }
 
     fn constant(&mut self, value: Value) -> Option<Vec<Reg>> {
+        if value.ty().inert_bits().is_some() {
+            let pieces = self.constants.pieces(value).into_iter();
+            return Some(pieces.map(|piece| self.constants.register(piece)).collect());
+        }
         let Some(width) = value.ty().scalar_bits() else {
             self.scalars(value.ty())?;
             let members: Vec<Value> =

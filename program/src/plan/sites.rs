@@ -8,7 +8,7 @@ use crate::Level;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library::{self, Manner, Probe, Quantity};
 use crate::llvm::{Opcode, Shape, Value};
-use crate::usage::{base_of, final_users, intrinsic, is_setjmp, is_shared_access};
+use crate::usage::{base_of, final_users, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
 
 /// What an instruction means for the trace.
 #[derive(Default)]
@@ -46,6 +46,8 @@ impl Sites<'_> {
             Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, Step::LogRead),
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, Step::LogResult),
             Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.input(instruction, Step::LogRead),
+            Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
+            _ if touches_inert_type(instruction) => self.input(instruction, Step::LogRead),
             _ => Vec::new(),
         }
         .into()
@@ -120,7 +122,7 @@ impl Sites<'_> {
     }
 
     fn intrinsic(&self, call: Value, name: &str) -> Vec<Step> {
-        match Intrinsic::named(name) {
+        match Intrinsic::of(call, name) {
             Some(Intrinsic::OptimiserChoice) => vec![Step::LogResult],
             Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
                 vec![Step::LogSource]

@@ -28,12 +28,12 @@ impl Emitter<'_> {
             };
             self.log_value(when, member);
         }
-        let Some(bits) = ty.scalar_bits() else { return };
+        let Some(bits) = ty.scalar_bits().or(ty.inert_bits()) else { return };
         let opcode = if ty.shape() == Shape::Pointer { Opcode::LLVMPtrToInt } else { Opcode::LLVMBitCast };
         let integer = build.freeze(build.cast(opcode, value, self.module.integer_type(bits)));
         self.call("rc.number_if", &[when, self.widen(integer, false)]);
-        if bits > 64 {
-            let high = build.binary(Opcode::LLVMLShr, integer, self.module.integer(bits, 64));
+        for low_bit in (64..bits).step_by(64) {
+            let high = build.binary(Opcode::LLVMLShr, integer, self.module.integer(bits, low_bit.into()));
             self.call("rc.number_if", &[when, self.widen(high, false)]);
         }
     }

@@ -6,6 +6,8 @@ use retrocheck_program::ir::{FloatOperator, FloatUnary, Numeric};
 use retrocheck_program::source::FloatFormat;
 use rustc_apfloat::{Float, FloatConvert, Round, Status, ieee};
 
+use super::{EQUAL, GREATER, LESS, UNORDERED};
+
 /// Evaluates an expression with `$soft` as the software type for a format.
 macro_rules! in_software {
     ($format:expr, $soft:ident => $body:expr) => {
@@ -58,7 +60,6 @@ pub fn unary(operator: FloatUnary, bits: u128, format: FloatFormat) -> Option<u1
     Some(in_software!(format, Soft => Soft::from_bits(bits).round_to_integral(round).value.to_bits()))
 }
 
-/// 1 equal, 2 greater, 4 less or 8 unordered.
 pub fn outcome(a: u128, b: u128, format: FloatFormat) -> u8 {
     let order = match format {
         FloatFormat::Single => single(a).partial_cmp(&single(b)),
@@ -66,10 +67,10 @@ pub fn outcome(a: u128, b: u128, format: FloatFormat) -> u8 {
         _ => in_software!(format, Soft => Soft::from_bits(a).partial_cmp(&Soft::from_bits(b))),
     };
     match order {
-        Some(Ordering::Equal) => 1,
-        Some(Ordering::Greater) => 2,
-        Some(Ordering::Less) => 4,
-        None => 8,
+        Some(Ordering::Equal) => EQUAL,
+        Some(Ordering::Greater) => GREATER,
+        Some(Ordering::Less) => LESS,
+        None => UNORDERED,
     }
 }
 

@@ -1,29 +1,43 @@
 //! Floating-point operations on bit patterns.
 //!
 //! Known operands give the exact IEEE result, rounded to nearest. Comparisons of unknown ones are exact too, and
-//! arithmetic on them is an unknown that depends only on the operands.
+//! arithmetic on them is an unknown that depends only on the operands. Where such a result keeps the order of an
+//! operand, comparing it is also a condition on that operand.
 
 mod known;
+mod monotone;
+mod operation;
 mod symbolic;
+#[cfg(test)]
+mod tests;
 
 use retrocheck_program::ir::{FloatOperator, FloatUnary, IntOperator, Numeric};
 use retrocheck_program::source::FloatFormat;
+use retrocheck_solver::{Comparison, Solver, Term};
 
-pub(crate) use symbolic::compare;
-
+use self::operation::{Operation, width};
 use crate::memory::Memory;
 use crate::values::Value;
 
-/// Numbers the operations for [`retrocheck_solver::Solver::opaque`], which tells widths apart itself.
-fn operation(family: u32, member: u32) -> u32 {
-    family << 8 | member
+// The outcomes of a comparison. A predicate is a mask of those that make it true, as in LLVM.
+const EQUAL: u8 = 1;
+const GREATER: u8 = 2;
+const LESS: u8 = 4;
+const UNORDERED: u8 = 8;
+
+pub(crate) fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+    monotone::compare(solver, format, predicate, a, b)
+        .unwrap_or_else(|| symbolic::compare(solver, format, predicate, a, b))
 }
 
-fn width(numeric: Numeric) -> u32 {
-    match numeric {
-        Numeric::Signed(width) | Numeric::Unsigned(width) => width.into(),
-        Numeric::Float(format) => format.bits(),
-    }
+/// Like `compare`, and lets the answer constrain the bits of both operands too.
+fn compare_for_path(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+    let by_bits = symbolic::compare(solver, format, predicate, a, b);
+    let Some(by_origin) = monotone::compare(solver, format, predicate, a, b) else { return by_bits };
+    let agree = solver.compare(Comparison::Eq, by_bits, by_origin);
+    // This is true of every execution. If it fits none, the solver remembers that the path is contradictory.
+    let _ = solver.assume(agree);
+    by_origin
 }
 
 impl Memory<'_> {
@@ -42,7 +56,7 @@ impl Memory<'_> {
         match (self.known_bits(left), self.known_bits(right)) {
             (Some(a), Some(b)) => self.float_result(known::binary(operator, a, b, format), format),
             _ => self.derive([(left, width), (right, width)], |solver, terms| {
-                solver.opaque(operation(1, operator as u32), width, &terms)
+                Operation::Binary(operator).apply(solver, width, &terms)
             }),
         }
     }
@@ -51,8 +65,9 @@ impl Memory<'_> {
         let width = format.bits();
         match self.known_bits(value).and_then(|bits| known::unary(operator, bits, format)) {
             Some(bits) => self.float_result(bits, format),
-            None => self
-                .derive([(value, width)], |solver, terms| solver.opaque(operation(2, operator as u32), width, &terms)),
+            None => {
+                self.derive([(value, width)], |solver, terms| Operation::Unary(operator).apply(solver, width, &terms))
+            }
         }
     }
 
@@ -60,7 +75,7 @@ impl Memory<'_> {
         match (self.known_bits(left), self.known_bits(right)) {
             (Some(a), Some(b)) => Value::known((known::outcome(a, b, format) & predicate != 0).into()),
             _ => self.derive([(left, format.bits()), (right, format.bits())], |solver, [a, b]| {
-                compare(solver, format, predicate, a, b)
+                compare_for_path(solver, format, predicate, a, b)
             }),
         }
     }
@@ -68,13 +83,8 @@ impl Memory<'_> {
     pub fn convert(&mut self, value: Value, old: Numeric, new: Numeric) -> Value {
         let value = self.number(value);
         let Some(bits) = self.known_bits(value) else {
-            let kind = |numeric| match numeric {
-                Numeric::Signed(_) => 0,
-                Numeric::Unsigned(_) => 1,
-                Numeric::Float(_) => 2,
-            };
-            let function = operation(3, kind(old) * 3 + kind(new));
-            return self.derive([(value, width(old))], |solver, terms| solver.opaque(function, width(new), &terms));
+            let operation = Operation::converting(old, new);
+            return self.derive([(value, width(old))], |solver, terms| operation.apply(solver, width(new), &terms));
         };
         match (known::convert(bits, old, new), new) {
             (Some(bits), Numeric::Float(format)) => self.float_result(bits, format),

@@ -3,6 +3,8 @@
 use retrocheck_program::source::FloatFormat;
 use retrocheck_solver::{Comparison, Operator, Solver, Term};
 
+use super::UNORDERED;
+
 struct Parts {
     is_nan: Term,
     /// A signed integer that is ordered as the float is, and the same for both zeros.
@@ -32,22 +34,23 @@ fn parts(solver: &mut Solver, format: FloatFormat, bits: Term) -> Parts {
     Parts { is_nan, rank: solver.choose(negative, negated, size) }
 }
 
-/// `predicate` is a mask of the outcomes that make it true: 1 equal, 2 greater, 4 less, 8 unordered.
 pub fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+    use Comparison::*;
     let (a, b) = (parts(solver, format, a), parts(solver, format, b));
     let unordered = solver.or(a.is_nan, b.is_nan);
-    let ordered = match predicate & 7 {
-        0 => Term::FALSE,
-        7 => Term::TRUE,
-        some => {
-            let comparisons =
-                [Comparison::Eq, Comparison::Sgt, Comparison::Sge, Comparison::Slt, Comparison::Sle, Comparison::Ne];
-            solver.compare(comparisons[usize::from(some) - 1], a.rank, b.rank)
-        }
-    };
-    if predicate & 8 != 0 {
+    let ordered = order(solver, [Eq, Sgt, Sge, Slt, Sle, Ne], predicate, a.rank, b.rank);
+    if predicate & UNORDERED != 0 {
         return solver.or(unordered, ordered);
     }
     let comparable = solver.not(unordered);
     solver.and(comparable, ordered)
+}
+
+/// A predicate on integers, given the comparisons that stand for predicates 1 to 6.
+pub fn order(solver: &mut Solver, comparisons: [Comparison; 6], predicate: u8, a: Term, b: Term) -> Term {
+    match predicate & !UNORDERED {
+        0 => Term::FALSE,
+        7 => Term::TRUE,
+        some => solver.compare(comparisons[usize::from(some) - 1], a, b),
+    }
 }

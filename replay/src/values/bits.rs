@@ -49,27 +49,3 @@ fn symbolic(solver: &mut Solver, operator: IntUnary, term: Term, width: u32) -> 
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn terms_agree_with_plain_evaluation() {
-        let (mut random, mut solver) = (fastrand::Rng::with_seed(1), Solver::new());
-        let operators = [
-            IntUnary::CountOnes,
-            IntUnary::LeadingZeros,
-            IntUnary::TrailingZeros,
-            IntUnary::SwapBytes,
-            IntUnary::ReverseBits,
-        ];
-        for round in 0..500 {
-            let (operator, width) = (operators[round % 5], [16, 32, 64, 128][random.usize(..4)]);
-            let bits = (random.u128(..) << random.u32(..128)) >> (128 - width) >> random.u32(..width);
-            let constant = solver.constant(width, bits);
-            let result = symbolic(&mut solver, operator, constant, width);
-            assert_eq!(solver.value(result), Some(known(operator, bits, width)), "{operator:?} of {bits:#x}");
-        }
-    }
-}

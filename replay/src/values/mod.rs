@@ -3,6 +3,8 @@
 mod bits;
 mod integers;
 mod pointers;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use retrocheck_solver::Term;
 

@@ -166,6 +166,7 @@ fn an_opaque_result_depends_on_function_and_arguments_alone() {
     let (x, y) = (solver.unknown(64), solver.unknown(64));
     let result = solver.opaque(1, 64, &[x, y]);
     assert_eq!(solver.opaque(1, 64, &[x, y]), result);
+    assert_eq!((solver.origin(result), solver.origin(x)), (Some((1, &[x, y][..])), None));
     assert_ne!(solver.opaque(1, 64, &[y, x]), result);
     assert_ne!(solver.opaque(2, 64, &[x, y]), result);
 }

@@ -1,0 +1,93 @@
+//! Lowering the intrinsics on floats.
+
+use super::function::Lowering;
+use crate::intrinsics::Intrinsic;
+use crate::ir::IntOperator::{And, Or};
+use crate::ir::{Comparison, Constant, FloatOperator, Op, Reg};
+use crate::llvm::Value;
+use crate::source::FloatFormat;
+
+// Predicates of `Op::FloatCompare`.
+const EQUAL: u8 = 1;
+const GREATER: u8 = 2;
+const LESS: u8 = 4;
+const ORDERED: u8 = 7;
+
+const QUIET_NAN_CLASS: u128 = 2;
+
+impl Lowering<'_> {
+    /// One lane of the result.
+    pub fn float_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        format: FloatFormat,
+        arguments: &[Value],
+        lanes: &[Reg],
+    ) -> Option<Reg> {
+        let (from, width) = (lanes[0], format.bits() as u8);
+        let sign_bit = 1 << (width - 1);
+        Some(match intrinsic {
+            Intrinsic::FloatUnary(operator) => self.compute(|to| Op::FloatUnary { to, operator, from, format }),
+            Intrinsic::FloatAbsolute => self.with_bits(And, from, sign_bit - 1, width),
+            Intrinsic::CopySign => {
+                let size = self.with_bits(And, from, sign_bit - 1, width);
+                let sign = self.with_bits(And, lanes[1], sign_bit, width);
+                self.binary(Or, size, sign, width)
+            }
+            Intrinsic::FloatExtreme { largest } => {
+                self.float_extreme(if largest { GREATER } else { LESS }, from, lanes[1], format)
+            }
+            Intrinsic::FloatClass => self.float_class(from, format, arguments[1].integer()?),
+            Intrinsic::MultiplyAdd => {
+                let mut apply =
+                    |operator, left, right| self.compute(|to| Op::Float { to, operator, left, right, format });
+                let product = apply(FloatOperator::Mul, from, lanes[1]);
+                apply(FloatOperator::Add, product, lanes[2])
+            }
+            _ => return None,
+        })
+    }
+
+    fn float_compare(&mut self, predicate: u8, left: Reg, right: Reg, format: FloatFormat) -> Reg {
+        self.compute(|to| Op::FloatCompare { to, predicate, left, right, format })
+    }
+
+    /// A number wins over a quiet NaN. Which of two zeros wins is open, as is all that comes of other NaNs.
+    fn float_extreme(&mut self, better: u8, a: Reg, b: Reg, format: FloatFormat) -> Reg {
+        let (width, unknown) = (format.bits() as u8, self.constants.register(Constant::Unknown));
+        let is_tie = self.float_compare(EQUAL, a, b, format);
+        // Choosing between equal values costs replay no term, so the open choice is made only in a tie.
+        let rival = self.select(is_tie, b, a, width);
+        let either = self.select(unknown, a, rival, width);
+        let mut result = self.select(is_tie, either, unknown, width);
+        for (own, other) in [(a, b), (b, a)] {
+            let is_number = self.float_compare(ORDERED, own, own, format);
+            let is_alone = self.float_class(other, format, QUIET_NAN_CLASS);
+            let (by_default, by_value) =
+                (self.binary(And, is_number, is_alone, 1), self.float_compare(better, own, other, format));
+            let wins = self.binary(Or, by_default, by_value, 1);
+            result = self.select(wins, own, result, width);
+        }
+        result
+    }
+
+    /// `classes` has a bit for each class: signalling and quiet NaN, then from negative to positive infinity.
+    fn float_class(&mut self, value: Reg, format: FloatFormat, classes: u128) -> Reg {
+        let width = format.bits() as u8;
+        let (sign_bit, infinity, least_normal) = (1 << (width - 1), format.infinity(), format.least_normal());
+        let quiet = format.quiet_nan();
+        let magnitudes = [(0, 0), (1, least_normal - 1), (least_normal, infinity - 1), (infinity, infinity)];
+        let signed = (0..4).flat_map(|rank| [(6 + rank, 0, magnitudes[rank]), (5 - rank, sign_bit, magnitudes[rank])]);
+        let nans = [0, sign_bit]
+            .into_iter()
+            .flat_map(|sign| [(0, sign, (infinity + 1, quiet - 1)), (1, sign, (quiet, sign_bit - 1))]);
+        let mut result = self.number(0);
+        for (_, sign, (low, high)) in signed.chain(nans).filter(|(class, ..)| classes >> class & 1 == 1) {
+            let above = self.compare_bits(Comparison::Uge, value, sign | low, width);
+            let below = self.compare_bits(Comparison::Ule, value, sign | high, width);
+            let within = self.binary(And, above, below, 1);
+            result = self.binary(Or, result, within, 1);
+        }
+        result
+    }
+}
