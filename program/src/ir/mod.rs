@@ -188,6 +188,8 @@ pub struct CallOut {
     pub row: Option<Row>,
     /// For finding the row of an indirect call.
     pub signature: String,
+    /// Whether it is a `musttail` call.
+    pub forced_tail: bool,
     pub errno: bool,
     pub probes: Vec<Probe>,
 }

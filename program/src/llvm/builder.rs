@@ -1,5 +1,6 @@
 //! Inserting instructions.
 
+use llvm_sys::LLVMTailCallKind;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::*;
@@ -43,6 +44,19 @@ impl Builder {
         call.copy_attributes(function);
         llvm!(LLVMSetInstructionCallConv(call.0, LLVMGetFunctionCallConv(function.0)));
         call
+    }
+
+    pub fn forced_tail_call_like(&self, call: Value) -> Value {
+        let copy = llvm!(LLVMInstructionClone(call.0));
+        llvm!(LLVMSetTailCallKind(copy, LLVMTailCallKind::LLVMTailCallKindMustTail));
+        llvm!(LLVMInsertIntoBuilder(self.0, copy));
+        Value(copy)
+    }
+
+    /// Moves an instruction here.
+    pub fn take(&self, instruction: Value) {
+        llvm!(LLVMInstructionRemoveFromParent(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.0, instruction.0));
     }
 
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {

@@ -125,9 +125,13 @@ impl Value {
         self.operands().take(llvm!(LLVMGetNumArgOperands(self.0)) as usize).collect()
     }
 
+    pub fn is_forced_tail_call(self) -> bool {
+        self.is(Opcode::LLVMCall) && llvm!(LLVMGetTailCallKind(self.0)) == LLVMTailCallKind::LLVMTailCallKindMustTail
+    }
+
     /// Lets code stand between a `musttail` call and its return.
     pub fn drop_forced_tail_call(self) {
-        if llvm!(LLVMGetTailCallKind(self.0)) == LLVMTailCallKind::LLVMTailCallKindMustTail {
+        if self.is_forced_tail_call() {
             llvm!(LLVMSetTailCallKind(self.0, LLVMTailCallKind::LLVMTailCallKindNone));
         }
     }

@@ -66,6 +66,7 @@ impl Lowering<'_> {
                 callee: self.read(call.callee())?,
                 row: library::row_of_call(call),
                 signature: library::signature(call),
+                forced_tail: call.is_forced_tail_call(),
                 errno: *errno,
                 probes: probes.clone(),
             }),

@@ -77,15 +77,21 @@ pub fn unrecorded_functions(module: &Module) -> FxHashSet<Value> {
 }
 
 fn is_open(function: Value) -> bool {
-    !function.is_local_to_unit() || is_called_indirectly(function)
+    !function.is_local_to_unit() || is_called_indirectly(function) || has_forced_tail_call(function)
+}
+
+fn has_forced_tail_call(function: Value) -> bool {
+    function.instructions().into_iter().any(Value::is_forced_tail_call)
 }
 
 /// Whether calls from its own unit can go straight to its body. An open function then gets a wrapper for other
-/// callers, which cannot pass on variable arguments, and must not come between a label and its address.
+/// callers, which cannot pass on variable arguments or a `musttail` call, and must not come between a label and its
+/// address.
 fn is_called_within(function: Value) -> bool {
     let has_computed_goto = || function.blocks().iter().any(|block| block.terminator().is(Opcode::LLVMIndirectBr));
     function.is_firm_definition()
-        && (!is_open(function) || !(function.value_type().is_variadic() || has_computed_goto()))
+        && (!is_open(function)
+            || !(function.value_type().is_variadic() || has_computed_goto() || has_forced_tail_call(function)))
 }
 
 fn callees_first(functions: &[Value]) -> Vec<Value> {

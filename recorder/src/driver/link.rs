@@ -9,7 +9,7 @@ use retrocheck_traces::LinkRecord;
 
 use super::arguments::{Arguments, InputKind, Item};
 use super::options::Role;
-use super::symbols::{EXPOSED_SECTION, Symbols, is_system_library};
+use super::symbols::{Symbols, is_system_library};
 use super::{Driver, Objects, response};
 use crate::clang::Clang;
 use crate::error::{Doing, RecorderError};
@@ -57,9 +57,7 @@ impl Driver<'_> {
         let is_partial =
             arguments.has(&["-r"]) || linker_words.iter().any(|word| word == "-r" || word == "--relocatable");
         let has_libc = !arguments.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"]);
-        if is_partial {
-            words.extend(self.exposed_note(&symbols)?.map(OsString::from));
-        } else if symbols.recorded_objects > 0 || (has_inputs && has_libc) {
+        if !is_partial && (symbols.recorded_objects > 0 || (has_inputs && has_libc)) {
             let record = LinkRecord { shared, exposed: symbols.exposed(), store: arguments.store.clone() };
             let inputs = crate::runtime::link_inputs(&record, self.scratch.folder());
             words.extend(inputs.doing(|| "write the runtime".into())?);
@@ -73,27 +71,10 @@ impl Driver<'_> {
         Ok(status)
     }
 
-    /// The object that `-r` makes counts as recorded, so it carries the names that its other parts had.
-    fn exposed_note(&self, symbols: &Symbols) -> Result<Option<PathBuf>, RecorderError> {
-        let exposed = symbols.exposed();
-        if exposed.is_empty() || symbols.recorded_objects == 0 {
-            return Ok(None);
-        }
-        let mut text = format!(".section .note.GNU-stack,\"\",@progbits\n.section {EXPOSED_SECTION},\"e\",@progbits\n");
-        for name in exposed {
-            text.extend([".byte ".to_owned()].into_iter().chain(name.bytes().map(|byte| format!("{byte},"))));
-            text.push_str("0\n");
-        }
-        let object = self.scratch.path("o");
-        let assembler = Clang::new(self.scratch).arg("-c").arg(self.scratch.write("s", text.as_bytes())?);
-        assembler.arg("-o").arg(&object).product(|| "assemble a list of symbols".into())?;
-        Ok(Some(object))
-    }
-
     fn warn_of_missing_functions(&self, objects: &Objects, symbols: &Symbols) {
         // A static function may leave no symbol, so names are known only for what this command compiled.
         let knows_all = symbols.recorded_objects == objects.recorded;
-        let records_calls = symbols.is_named_by_recorded_code("__retrocheck_begin_call");
+        let records_calls = symbols.is_named("__retrocheck_begin_call");
         for name in self.arguments.record_functions.iter().filter(|_| !symbols.has_recorded_library) {
             if !objects.functions.contains(name) && (knows_all || !records_calls) {
                 eprintln!(

@@ -8,11 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
+use object::{Object, ObjectKind, ObjectSymbol};
 use retrocheck_traces::protocol::UNITS_SECTION;
-
-/// In an object made by `-r`, the names that its unrecorded parts had, each ended by a zero byte.
-pub const EXPOSED_SECTION: &str = ".retrocheck.exposed";
 
 #[derive(Default)]
 pub struct Symbols {
@@ -62,27 +59,31 @@ impl Symbols {
         } else if is_library {
             self.has_recorded_library = true;
         } else {
-            self.recorded.extend(names.map(text));
+            let named = if may_be_merged(&file) { &mut self.unrecorded } else { &mut self.recorded };
+            named.extend(names.map(text));
             self.recorded_objects += 1;
-        }
-        for section in file.sections().filter(|section| section.name() == Ok(EXPOSED_SECTION)) {
-            self.unrecorded.extend(section.data().ok()?.split(|&byte| byte == 0).map(text));
         }
         Some(())
     }
 
-    pub fn is_named_by_recorded_code(&self, name: &str) -> bool {
-        self.recorded.contains(name)
+    pub fn is_named(&self, name: &str) -> bool {
+        self.recorded.contains(name) || self.unrecorded.contains(name)
     }
 
     pub fn can_load_libraries(&self) -> bool {
-        ["dlopen", "dlmopen"].iter().any(|&name| self.recorded.contains(name) || self.unrecorded.contains(name))
+        ["dlopen", "dlmopen"].iter().any(|name| self.is_named(name))
     }
 
     pub fn exposed(&self) -> Vec<String> {
         let names = self.unrecorded.union(if self.is_open { &self.recorded } else { &self.unrecorded });
         names.filter(|name| !name.is_empty()).cloned().collect()
     }
+}
+
+/// Nothing says which parts of a merged object were recorded. Clang keeps the names of sections with those of symbols,
+/// and linkers give them a table of their own.
+fn may_be_merged(object: &object::File) -> bool {
+    object.section_by_name(".shstrtab").is_some()
 }
 
 pub fn is_system_library(path: &Path) -> bool {

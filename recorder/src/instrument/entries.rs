@@ -6,16 +6,19 @@ use retrocheck_program::plan::FunctionPlan;
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};
+use super::tails;
 
+/// `tail_calls` has, for each function, the `musttail` calls that are to stay so.
 pub fn announce(
     emitter: &Emitter,
     functions: &[(Value, &FunctionPlan)],
     calls_within: &[Value],
+    tail_calls: &[Vec<Value>],
     keeps_debug_info: bool,
 ) {
     let mut callers = FxHashMap::<Value, Vec<Value>>::default();
     calls_within.iter().for_each(|&call| callers.entry(call.callee()).or_default().push(call));
-    for (number, &(function, plan)) in (0..).zip(functions) {
+    for ((number, &(function, plan)), tail_calls) in (0..).zip(functions).zip(tail_calls) {
         let number = emitter.module.integer(32, number);
         if let Some(logs) = &plan.run_logs {
             surround(emitter, function, |frame| {
@@ -27,7 +30,7 @@ pub fn announce(
         let callers = callers.remove(&function).unwrap_or_default();
         if plan.open {
             let door = if callers.is_empty() { function } else { wrap(emitter, function, &callers, keeps_debug_info) };
-            open(emitter, door, number, plan);
+            open(emitter, door, number, plan, tail_calls);
             if door == function {
                 continue;
             }
@@ -55,7 +58,7 @@ fn wrap(emitter: &Emitter, body: Value, callers: &[Value], keeps_debug_info: boo
     wrapper
 }
 
-fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan) {
+fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan, tail_calls: &[Value]) {
     surround(emitter, function, |frame| {
         let address = emitter.widen(function, false);
         // Callers in other units take a function with this name for the library's.
@@ -63,6 +66,7 @@ fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan) 
         let other_name = if is_namesake { emitter.module.integer(64, tag(&function.symbol())) } else { address };
         let called_back = emitter.call("rc.enter", &[address, other_name, frame, number]);
         emitter.log_parameters(called_back, function, &plan.callback_logs);
+        tail_calls.iter().for_each(|&call| tails::jump_unless(emitter, called_back, call));
         ("rc.leave", vec![called_back, frame])
     });
 }

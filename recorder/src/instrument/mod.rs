@@ -11,6 +11,7 @@ mod logs;
 mod paths;
 mod prepare;
 mod restrain;
+mod tails;
 
 use std::path::PathBuf;
 
@@ -55,14 +56,15 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     let emitter = Emitter::new(&module);
     let functions: Vec<_> =
         unit.plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
-    let mut calls_within = Vec::new();
+    let (mut calls_within, mut tail_calls) = (Vec::new(), Vec::new());
     for &(function, plan) in &functions {
         let instructions = function.instructions();
         calls_within.extend(paths::calls_within(&instructions, plan));
+        tail_calls.push(tails::chained_calls(&instructions, plan));
         paths::record(&emitter, &instructions, plan);
         restrain::restrain(&emitter, function, &instructions);
     }
-    entries::announce(&emitter, &functions, &calls_within, settings.keep_debug_info);
+    entries::announce(&emitter, &functions, &calls_within, &tail_calls, settings.keep_debug_info);
     emitter.hide_helpers();
     // Even at -O0, functions that only annotations may call must not be linked.
     module.run_passes(c"globaldce")?;

@@ -66,9 +66,7 @@ fn restrain_call(emitter: &Emitter, call: Value) {
             if call.callee().is_function() {
                 drop_promises(call.callee(), call.callee().parameters().len());
             }
-            if call.is(Opcode::LLVMCall) {
-                call.drop_forced_tail_call();
-            }
+            call.drop_forced_tail_call();
         }
     }
 }

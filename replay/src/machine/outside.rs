@@ -118,6 +118,10 @@ impl<'a> Machine<'a> {
     }
 
     fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
+        // The target returned to an earlier caller, which logged by a plan of its own.
+        if call.forced_tail && call.row.is_none() && !self.frame().called_back {
+            return Err(Stop::unsupported("a `musttail` call of code that was not recorded"));
+        }
         let errno = call.errno.then(|| self.reader.number()).transpose()?;
         let mut logged = Vec::with_capacity(call.probes.len());
         for probe in &call.probes {

@@ -1,0 +1,74 @@
+//! Static and shared libraries, plug-ins and partial links.
+
+use crate::project::{MAIN, assert_builds};
+use crate::support::{CLANG, Sandbox};
+
+#[test]
+fn a_static_library() {
+    assert_builds(
+        "retrocheck cc -O2 -c fee.c; ar rcs libfee.a fee.o; strip -S libfee.a
+         retrocheck cc main.c -L. -lfee -o program",
+    );
+}
+
+#[test]
+fn a_shared_library_exports_only_what_it_is_told_to() {
+    for flags in ["-fvisibility=hidden", "-Wl,--version-script=fee.map,-z,defs"] {
+        let sandbox = assert_builds(&format!(
+            "echo 'FEE_1 {{ global: fee; local: *; }};' > fee.map
+             retrocheck cc -O2 -fPIC -shared {flags} fee.c -o libfee.so
+             retrocheck cc main.c -L. -lfee -Wl,-rpath,'$ORIGIN' -o program"
+        ));
+        let exported = sandbox.shell("nm -D --defined-only --without-symbol-versions -j libfee.so | grep -v FEE_1");
+        assert_eq!(exported, "fee\n", "{flags}");
+    }
+}
+
+#[test]
+fn a_plug_in_is_loaded_and_unloaded() {
+    let sandbox = Sandbox::with_project();
+    let loading = "void *plug_in = dlopen(\"./fee.so\", RTLD_NOW);
+        int due = ((int (*)(int))dlsym(plug_in, \"fee\"))(atoi(argv[1]));
+        dlclose(plug_in);";
+    sandbox.write("main.c", format!("#include <dlfcn.h>\n{}", MAIN.replace("int due = fee(atoi(argv[1]));", loading)));
+    sandbox.shell("retrocheck cc -O2 -fPIC -shared fee.c -o fee.so; retrocheck cc -O2 main.c -o program");
+    sandbox.assert_records("program");
+}
+
+#[test]
+fn a_recorded_library_works_in_a_plain_program() {
+    let sandbox = Sandbox::with_project();
+    let script = format!(
+        "retrocheck cc -O2 -fPIC -shared fee.c -o libfee.so; {CLANG} main.c ./libfee.so -o program; rm main.c
+         ./program 3; ./program 30"
+    );
+    assert_eq!(sandbox.shell(&script), "5\n15\n");
+    assert_eq!(sandbox.take_verdicts(), "light=holds light=violated");
+}
+
+#[test]
+fn a_partial_link_of_recorded_objects() {
+    assert_builds("retrocheck cc -r main.c fee.c -o both.o; retrocheck cc both.o -o program");
+}
+
+#[test]
+fn an_unrecorded_part_of_a_merged_object_may_change_what_it_names() {
+    let source = "int level;
+        void raise_level(void);
+        int main(void) {
+            level = 1;
+            raise_level();
+            //@ assert unchanged: level == 1;
+            return level != 7;
+        }";
+    for linker in ["ld -r", "retrocheck cc -r"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.c", source);
+        sandbox.write("raise.c", "extern int level; void raise_level(void) { level = 7; }");
+        sandbox.shell(&format!(
+            "retrocheck cc -c main.c; {CLANG} -c raise.c; {linker} main.o raise.o -o both.o
+             retrocheck cc both.o -o program; ./program"
+        ));
+        assert_eq!(sandbox.take_verdicts(), "unchanged=possible", "{linker}");
+    }
+}

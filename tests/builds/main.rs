@@ -1,0 +1,11 @@
+//! `retrocheck cc` under the build systems, flags, sources and processes that real projects have.
+
+mod flags;
+mod libraries;
+mod processes;
+mod project;
+mod sources;
+#[allow(dead_code, reason = "the other suites use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+mod systems;
