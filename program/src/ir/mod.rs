@@ -32,6 +32,8 @@ pub struct Program {
     /// The symbols that other units can link to.
     pub public_symbols: FxHashMap<String, GlobalId>,
     pub files: Vec<String>,
+    /// Whether any code uses the members of a `FILE`.
+    pub looks_into_streams: bool,
     /// The watches in functions that run unrecorded, each with its function's name.
     pub blind_watches: Vec<(u32, String)>,
 }

@@ -1,37 +1,68 @@
 //! What `printf` and `scanf` formats write.
 
-use super::{Effect, Quantity, Row};
-use crate::llvm::{Shape, Value};
+use super::{Content, Effect, Quantity, Row};
+use crate::llvm::{Opcode, Shape, Value};
+
+/// A shorter array at the end of a struct may be the old way to write one of any length.
+const SHORTEST_TRUSTED_ARRAY: u64 = 9;
 
 /// Replaces a row's format effects by what its literal format does. `None` if that cannot be told.
 pub(super) fn fit(row: &Row, arguments: &[Value]) -> Option<Row> {
     let literal = |index: u8| arguments[usize::from(index)].literal_text();
-    let mut effects = Vec::new();
+    let (mut effects, mut prints_no_nul) = (Vec::new(), false);
     for effect in &row.effects {
         match *effect {
-            Effect::Prints(format) if literal(format).is_some_and(|text| !prints_into_memory(&text)) => {}
-            Effect::Scans(format) => effects.extend(scanned(&literal(format)?, format + 1, arguments)?),
+            Effect::Prints(format) if let Some(text) = literal(format).filter(|it| !prints_into_memory(it)) => {
+                prints_no_nul = !conversions(&text).any(|it| it == b'c' || it == b'C');
+                // An address that is printed can be read back.
+                if conversions(&text).any(|it| it == b'p') {
+                    effects.extend((format + 1..u8::try_from(arguments.len()).ok()?).map(Effect::Keeps));
+                }
+            }
+            Effect::Scans { format, from_stream } => {
+                effects.extend(scanned(&literal(format)?, format + 1, arguments, from_stream)?);
+            }
+            Effect::Fills { ref at, ref length, content: Content::Terminated } if prints_no_nul => {
+                effects.push(Effect::Fills { at: at.clone(), length: length.clone(), content: Content::Text });
+            }
             _ => effects.push(effect.clone()),
         }
     }
     Some(Row { effects, ..row.clone() })
 }
 
-/// Whether a `printf` format has a `%n`.
-pub fn prints_into_memory(format: &[u8]) -> bool {
-    let mut rest = format.iter();
-    while rest.any(|&byte| byte == b'%') {
-        if rest.find(|byte| !b"0123456789$#-+ '.*IhlqLjzZt".contains(byte)) == Some(&b'n') {
-            return true;
-        }
-    }
-    false
+/// The letter that ends each conversion of a `printf` format.
+fn conversions(format: &[u8]) -> impl Iterator<Item = u8> {
+    let mut rest = format.iter().copied();
+    std::iter::from_fn(move || {
+        rest.find(|&byte| byte == b'%')?;
+        rest.find(|byte| !b"0123456789$#-+ '.*IhlqLjzZtw".contains(byte))
+    })
 }
 
-fn scanned(mut format: &[u8], first_target: u8, arguments: &[Value]) -> Option<Vec<Effect>> {
+/// Whether a `printf` format has a `%n`.
+pub fn prints_into_memory(format: &[u8]) -> bool {
+    conversions(format).any(|letter| letter == b'n')
+}
+
+/// The size of the array of `char` that a pointer was just made from.
+fn capacity(pointer: Value) -> Option<i64> {
+    let is_element = pointer.is(Opcode::LLVMGetElementPtr) && pointer.operand_count() == 3;
+    match is_element.then(|| pointer.indexed_type().shape())? {
+        Shape::Array(element, count) if element.shape() == Shape::Integer(8) && count >= SHORTEST_TRUSTED_ARRAY => {
+            count.try_into().ok()
+        }
+        _ => None,
+    }
+}
+
+fn scanned(mut format: &[u8], first_target: u8, arguments: &[Value], from_stream: bool) -> Option<Vec<Effect>> {
     let mut effects = Vec::new();
     let (mut target, mut assigned) = (first_target, 0);
+    // Whether nothing that can fail has come since the last assignment.
+    let mut follows_assignment = false;
     while let Some(percent) = format.iter().position(|&byte| byte == b'%') {
+        follows_assignment &= format[..percent].iter().all(u8::is_ascii_whitespace);
         format = &format[percent + 1..];
         let mut take = |allowed: &[u8]| {
             let taken;
@@ -39,37 +70,54 @@ fn scanned(mut format: &[u8], first_target: u8, arguments: &[Value]) -> Option<V
             taken
         };
         let (flags, width, size) = (take(b"*'"), take(b"0123456789"), take(b"hlqLjzt"));
+        let width = String::from_utf8_lossy(width).parse::<i32>().ok().filter(|&it| it > 0).map(i64::from);
         let conversion;
         (conversion, format) = format.split_first()?;
+        // Before C99, `%as` allocated its string.
+        if *conversion == b'a' && format.first().is_some_and(|next| b"sS[".contains(next)) {
+            return None;
+        }
         if *conversion == b'[' {
             // A `]` that comes first is a member of the set.
             let members = format.strip_prefix(b"^").unwrap_or(format).get(1..)?;
             format = &members[members.iter().position(|&byte| byte == b']')? + 1..];
         }
         if *conversion == b'%' || flags.contains(&b'*') {
+            follows_assignment = false;
             continue;
         }
-        if arguments.get(usize::from(target))?.ty().shape() != Shape::Pointer {
-            return None;
-        }
+        let pointer = *arguments.get(usize::from(target)).filter(|it| it.ty().shape() == Shape::Pointer)?;
         let at = Quantity::Argument(target);
-        let matched = Quantity::Result.more_than(assigned);
+        let matched = || Quantity::Result.more_than(assigned);
+        let reached = || Quantity::Result.more_than(assigned - 1);
         let integer_bytes = match size {
             b"hh" => 1,
             b"h" => 2,
             b"" => 4,
             _ => 8,
         };
-        effects.push(match (conversion, size) {
-            (b'n', _) => Effect::FillsShape { at, length: integer_bytes.into() },
-            (b'd' | b'i' | b'o' | b'u' | b'x' | b'X', _) => Effect::Fills { at, length: matched.then(integer_bytes) },
-            (b'a' | b'e' | b'f' | b'g' | b'E' | b'F' | b'G', b"" | b"l" | b"L") => {
-                Effect::Fills { at, length: matched.then(if size == b"L" { 16 } else { integer_bytes }) }
+        let (length, content) = match (conversion, size) {
+            (b'n', _) if follows_assignment => (reached().then(integer_bytes), Content::Shape),
+            (b'n', _) if assigned == 0 => (integer_bytes.into(), Content::Update),
+            (b'n', _) => (reached().then(integer_bytes), Content::Update),
+            (b'd' | b'i' | b'o' | b'u' | b'x' | b'X', _) => (matched().then(integer_bytes), Content::Bytes),
+            (b'a' | b'e' | b'f' | b'g' | b'A' | b'E' | b'F' | b'G', b"" | b"l" | b"L") => {
+                (matched().then(if size == b"L" { 10 } else { integer_bytes }), Content::Bytes)
             }
-            (b's' | b'[', b"") => Effect::FillsText { at: at.clone(), length: matched.then(at.length().plus(1)) },
-            (b'c', b"") if width.is_empty() => Effect::Fills { at, length: matched.then(1) },
+            (b's' | b'[', b"") => {
+                // A word from a stream may hold a NUL, and go on after it.
+                if from_stream {
+                    let room = width.map(|width| width + 1).or(capacity(pointer)).unwrap_or(-1);
+                    effects.insert(0, Effect::Clobbers { at: at.clone(), length: matched().then(room) });
+                }
+                (matched().then(at.clone().length().plus(1)), Content::Text)
+            }
+            // glibc counts a short field as a match.
+            (b'c', b"") => (matched().then(width.unwrap_or(1)), width.map_or(Content::Bytes, |_| Content::Update)),
             _ => return None,
-        });
+        };
+        effects.push(Effect::Fills { at, length, content });
+        follows_assignment |= *conversion != b'n';
         assigned += i64::from(*conversion != b'n');
         target = target.checked_add(1)?;
     }

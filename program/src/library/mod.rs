@@ -4,7 +4,9 @@
 //! and the level ([`Row::probes`]). The archive keeps those probes, not the row, so a row may be corrected later:
 //! replay applies today's row to what the old site logged, and treats the function as unknown if that is too little.
 
+mod effect;
 mod formats;
+mod probes;
 mod quantity;
 mod row;
 mod rows;
@@ -13,9 +15,10 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+pub use effect::{Content, Effect, Search};
 pub use formats::prints_into_memory;
 pub use quantity::{Probe, Quantity};
-pub use row::{CharacterTable, Effect, Manner, Returns, Row};
+pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser};
 
 use crate::llvm::{Shape, Type, Value};
 use crate::source::FloatFormat;
@@ -29,6 +32,16 @@ pub fn row(name: &str, signature: &str) -> Option<&'static Row> {
 
 pub fn has_row(name: &str) -> bool {
     TABLE.contains_key(name)
+}
+
+/// Whether a program that names this function can thereby run code that has no row.
+pub fn may_run_anything(name: &str) -> bool {
+    TABLE.get(name).is_none_or(|row| row.effects.iter().any(|effect| matches!(effect, Effect::RunsAnything)))
+}
+
+/// Whether replay does better by a function's row than by the body that a header offers for inlining.
+pub fn prefers_row(name: &str) -> bool {
+    TABLE.get(name).is_some_and(|row| row.callback().is_none())
 }
 
 /// The row for a direct call of a function that the unit does not define, fitted to its format string.
@@ -60,10 +73,25 @@ pub fn signature(call: Value) -> String {
 
 /// Whether a program that names this function can have a signal handler.
 pub fn installs_handlers(name: &str) -> bool {
-    matches!(name, "signal" | "__sysv_signal" | "sysv_signal" | "bsd_signal" | "sigaction" | "sigset")
+    matches!(name, "signal" | "__sysv_signal" | "sysv_signal" | "bsd_signal" | "ssignal" | "sigaction" | "sigset")
 }
 
 /// Whether a program that names this function can leave the C locale.
 pub fn changes_locale(name: &str) -> bool {
     matches!(name, "setlocale" | "uselocale")
+}
+
+/// Whether a program that names this function or variable can make its own memory part of the environment.
+pub fn shares_environment(name: &str) -> bool {
+    matches!(name, "putenv" | "environ" | "__environ" | "_environ")
+}
+
+/// Whether a program that names this function can have a stream that writes to its own memory.
+pub fn makes_memory_streams(name: &str) -> bool {
+    matches!(name, "fmemopen" | "open_memstream" | "open_wmemstream" | "fopencookie")
+}
+
+/// Whether a program that names this function can have memory that changes with a file or another process.
+pub fn maps_memory(name: &str) -> bool {
+    matches!(name, "mmap" | "mmap64" | "shmat")
 }

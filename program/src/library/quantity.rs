@@ -23,9 +23,22 @@ pub enum Quantity {
     Equal(Box<Quantity>, Box<Quantity>),
     /// The second where the first is not 0. Otherwise 0, and the second is not worked out.
     When(Box<Quantity>, Box<Quantity>),
+    /// `strnlen`, or 0 for null.
+    BoundedLength(Box<Quantity>, Box<Quantity>),
+    BitsOf(Box<Quantity>, Box<Quantity>),
+    /// As unsigned numbers, by a divisor that is not 0.
+    Quotient(Box<Quantity>, u32),
+    /// The address of one of libc's variables.
+    Variable(String),
+    /// What it was just before the call. It is worked out whatever conditions stand around it.
+    Before(Box<Quantity>),
+    /// Whether each of that many pointers at an address is above the one before.
+    Ascending(Box<Quantity>, Box<Quantity>),
+    /// For `strtok`: the result's position in the first argument or, if that is null, in the result before it.
+    TokenPosition,
 }
 
-/// One thing that a site logs once its call has come back from unrecorded code.
+/// One thing that a site logs: once its call has come back from unrecorded code, unless it [`Probe::is_early`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Probe {
     /// All the bits of the result, whatever its type.
@@ -36,6 +49,20 @@ pub enum Probe {
         at: Quantity,
         length: Quantity,
     },
+    /// That argument, which is a pointer, as a number.
+    Address(u8),
+    /// As `Bytes`, for the addresses among what that argument points to.
+    Addresses {
+        at: u8,
+        length: Quantity,
+    },
+}
+
+impl Probe {
+    /// Whether it is logged before the call, whatever the target turns out to be.
+    pub fn is_early(&self) -> bool {
+        matches!(self, Self::Address(_) | Self::Addresses { .. })
+    }
 }
 
 impl From<i64> for Quantity {
@@ -61,6 +88,42 @@ impl Quantity {
         less_than = Less,
         equals = Equal,
         then = When,
+        length_within = BoundedLength,
+        bits = BitsOf,
+        ascends_for = Ascending,
+    }
+
+    pub fn over(self, divisor: u32) -> Self {
+        Self::Quotient(Box::new(self), divisor)
+    }
+
+    pub fn before(self) -> Self {
+        Self::Before(Box::new(self))
+    }
+
+    /// The quantities that it is made of.
+    pub fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Result | Self::Argument(_) | Self::Constant(_) | Self::Variable(_) | Self::TokenPosition => vec![],
+            Self::Length(only) | Self::Load(only, _) | Self::Quotient(only, _) | Self::Before(only) => vec![only],
+            Self::Sum(left, right)
+            | Self::Difference(left, right)
+            | Self::Product(left, right)
+            | Self::Least(left, right)
+            | Self::Less(left, right)
+            | Self::Equal(left, right)
+            | Self::When(left, right)
+            | Self::BoundedLength(left, right)
+            | Self::BitsOf(left, right)
+            | Self::Ascending(left, right) => vec![left, right],
+        }
+    }
+
+    /// Whether it follows from the values of its parts alone.
+    pub fn is_arithmetic(&self) -> bool {
+        use Quantity::*;
+        matches!(self, Constant(_) | Sum(..) | Difference(..) | Product(..) | Quotient(..) | BitsOf(..))
+            || matches!(self, Least(..) | Less(..) | Equal(..) | When(..))
     }
 
     pub fn length(self) -> Self {

@@ -1,7 +1,7 @@
-//! What one library function does, and what must be logged to follow it.
+//! What one library function returns, and how far it reaches.
 
-use super::{Probe, Quantity};
-use crate::Level;
+use super::{Effect, Quantity};
+use crate::ir::FloatUnary;
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -24,7 +24,7 @@ pub enum Manner {
     Local,
     /// It may also wait for another thread, as input and output can.
     System,
-    /// It exists to order threads.
+    /// It exists to order threads, or to let a signal's handler run.
     Synchronising,
 }
 
@@ -37,8 +37,14 @@ pub enum Returns {
     Input,
     /// An input between two bounds.
     InputBetween(u64, u64),
+    /// An input that replay can often work out from the arguments.
+    Computed(Formula),
     /// An input from 0 to 255, or `EOF`. Which of the two is a shape.
     ByteOrEof,
+    /// The low byte of the first argument, or `EOF`.
+    EchoOrEof,
+    /// An input. Whether it is -1 is a shape.
+    InputOrFailure,
     /// An input whose sign is a shape.
     Sign,
     Argument(u8),
@@ -47,21 +53,92 @@ pub enum Returns {
     Inside(u8),
     /// Null, or a pointer to memory that the library owns and replay does not follow, such as a `FILE`.
     Handle,
-    /// Null, or memory of the library's that effects fill. It lasts until the next call that names the same `pool`.
+    /// Null, or a pointer to anything that has escaped.
+    Foreign,
+    /// Null, or memory of the library's that effects fill. It lasts until a call [`Effect::Overwrites`] its pool.
     Borrowed {
-        pool: Option<&'static str>,
+        pool: &'static str,
+        /// The argument that is the handle which the memory belongs to.
+        owner: Option<u8>,
     },
+    /// Null, or a string of the environment, which effects describe.
+    Environment,
     /// Null, or a new block that `free` takes.
     Heap {
         size: Quantity,
         zeroed: bool,
     },
+    /// Null, that argument or, if that is null, a new block.
+    ArgumentOrHeap(u8),
     /// `realloc` of the first argument.
     Resized {
         size: Quantity,
     },
+    /// What `mmap` returns.
+    Mapping,
+    /// -1, or memory that may change at any moment.
+    SharedMemory,
+    /// Null, or the next token, which the call ends with a NUL.
+    Token(Tokeniser),
     ErrnoLocation,
-    Table(CharacterTable),
+    Characters(CharacterTable),
+}
+
+/// How a result follows from the arguments.
+#[derive(Clone, Copy, Debug)]
+pub enum Formula {
+    Absolute,
+    /// A quotient and a remainder.
+    Divide,
+    SwapBytes,
+    Case(CharacterTable),
+    /// Not 0 for the characters that have this bit, as `<ctype.h>` numbers them.
+    Class(u8),
+    /// The integer at the start of a string, in the base that the third argument gives, or else in 10.
+    ParseInteger {
+        signed: bool,
+    },
+    ParseFloat,
+    Float(FloatUnary),
+    /// The same, converted to an integer.
+    Rounded(FloatUnary),
+    FloatAbsolute,
+    CopySign,
+    Remainder,
+    /// Times a power of two.
+    Scale,
+}
+
+/// Where a function that splits a string keeps its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tokeniser {
+    /// `strtok`: in libc.
+    Hidden,
+    /// `strtok_r`: where the third argument points.
+    Reentrant,
+    /// `strsep`: where the first argument points. A token may be empty.
+    Separating,
+}
+
+impl Tokeniser {
+    /// The token's position in the string that the call began with.
+    pub fn position(self) -> Quantity {
+        match self {
+            Self::Hidden => Quantity::TokenPosition,
+            Self::Reentrant => Quantity::Result.position_in(Self::start()),
+            Self::Separating => Quantity::Result.is_not_zero(),
+        }
+    }
+
+    /// The position in that string at which `strtok_r` will go on.
+    pub fn next_place() -> Quantity {
+        Quantity::Argument(2).load(8).position_in(Self::start())
+    }
+
+    fn start() -> Quantity {
+        let [text, place] = [0, 2].map(Quantity::Argument);
+        text.clone().is_zero().then(place.load(8)).before().plus(text)
+    }
 }
 
 /// The tables behind `<ctype.h>`'s macros.
@@ -70,69 +147,6 @@ pub enum CharacterTable {
     Classes,
     Lower,
     Upper,
-}
-
-/// An address is [`Quantity::Result`], an argument, or one of those plus a number. Nothing happens at a null address.
-#[derive(Clone, Debug)]
-pub enum Effect {
-    /// Writes bytes from outside, logged at `inputs`.
-    Fills {
-        at: Quantity,
-        length: Quantity,
-    },
-    /// As `Fills`, but the bytes are a string of `length - 1` and its NUL.
-    FillsText {
-        at: Quantity,
-        length: Quantity,
-    },
-    /// Writes a count or status, logged at both levels.
-    FillsShape {
-        at: Quantity,
-        length: Quantity,
-    },
-    /// May write anything into that many bytes.
-    Clobbers {
-        at: Quantity,
-        length: Quantity,
-    },
-    Copies {
-        to: Quantity,
-        from: Quantity,
-        length: Quantity,
-    },
-    Sets {
-        at: Quantity,
-        byte: Quantity,
-        length: Quantity,
-    },
-    /// Stores, where the first argument points, a pointer into what the second points to.
-    Points {
-        at: u8,
-        into: u8,
-    },
-    /// Shows that `length` bytes are not NUL, and that the next one is.
-    Measures {
-        at: Quantity,
-        length: Quantity,
-    },
-    /// The result's sign orders the first two arguments' bytes, up to a limit or, for `text`, a NUL.
-    Compares {
-        limit: Option<Quantity>,
-        text: bool,
-    },
-    Frees(u8),
-    /// Keeps the pointer, so that other code may use it.
-    Keeps(u8),
-    /// That argument is a `printf` format, which may write through later arguments with `%n`.
-    Prints(u8),
-    /// That argument is a `scanf` format. It becomes other effects where the format is a literal.
-    Scans(u8),
-    /// May run any code, as a function without a row may.
-    RunsAnything,
-    /// May go on at a `setjmp`.
-    Jumps,
-    /// Replay cannot follow what comes after it.
-    Stops,
 }
 
 impl Row {
@@ -151,92 +165,13 @@ impl Row {
         self.manner >= Manner::Local
     }
 
-    /// What a call site logs at that level.
-    pub fn probes(&self, level: Level) -> Vec<Probe> {
-        let mut probes = Probes { level, list: Vec::new() };
-        probes.result(&self.returns);
-        self.effects.iter().for_each(|effect| probes.effect(effect));
-        probes.list
-    }
-}
-
-struct Probes {
-    level: Level,
-    list: Vec<Probe>,
-}
-
-impl Probes {
-    fn add(&mut self, probe: Probe) {
-        if !self.list.contains(&probe) {
-            self.list.push(probe);
-        }
+    /// Whether a call that is broken off may have changed any of the program's memory.
+    pub fn may_write(&self) -> bool {
+        !self.effects.is_empty() || matches!(self.returns, Returns::Token(_) | Returns::Resized { .. })
     }
 
-    fn number(&mut self, quantity: &Quantity) {
-        let is_logged_result = *quantity == Quantity::Result && self.list.contains(&Probe::Result);
-        if !is_logged_result && !matches!(quantity, Quantity::Constant(_)) {
-            self.add(Probe::Number(quantity.clone()));
-        }
-    }
-
-    fn address(&mut self, address: &Quantity) {
-        if let Quantity::Sum(base, offset) = address {
-            self.address(base);
-            self.number(offset);
-        }
-    }
-
-    fn input(&mut self, shape: Option<Quantity>) {
-        match (self.level, shape) {
-            (Level::Inputs, _) => self.add(Probe::Result),
-            (Level::Path, Some(shape)) => self.number(&shape),
-            (Level::Path, None) => {}
-        }
-    }
-
-    fn result(&mut self, returns: &Returns) {
-        match returns {
-            Returns::Nothing | Returns::Argument(_) | Returns::ErrnoLocation | Returns::Table(_) => {}
-            Returns::Shape => self.add(Probe::Result),
-            Returns::Input | Returns::InputBetween(..) => self.input(None),
-            Returns::ByteOrEof => self.input(Some(Quantity::Result.equals(-1))),
-            Returns::Sign => self.input(Some(Quantity::Result.sign())),
-            Returns::ArgumentOrNull(_) | Returns::Handle | Returns::Borrowed { .. } => {
-                self.number(&Quantity::Result.is_zero());
-            }
-            Returns::Inside(argument) => self.number(&Quantity::Result.position_in(Quantity::Argument(*argument))),
-            Returns::Heap { size, .. } | Returns::Resized { size } => {
-                self.number(&Quantity::Result.is_zero());
-                self.number(size);
-            }
-        }
-    }
-
-    fn effect(&mut self, effect: &Effect) {
-        match effect {
-            Effect::Fills { at, length } | Effect::FillsText { at, length } if self.level == Level::Path => {
-                self.address(at);
-                self.number(length);
-            }
-            Effect::Fills { at, length } | Effect::FillsText { at, length } | Effect::FillsShape { at, length } => {
-                self.address(at);
-                self.add(Probe::Bytes { at: at.clone(), length: length.clone() });
-            }
-            Effect::Clobbers { at, length } | Effect::Sets { at, length, .. } | Effect::Measures { at, length } => {
-                self.address(at);
-                self.number(length);
-            }
-            Effect::Copies { to, from, length } => {
-                self.address(to);
-                self.address(from);
-                self.number(length);
-            }
-            Effect::Points { at, into } => {
-                self.number(&Quantity::Argument(*at).load(8).position_in(Quantity::Argument(*into)));
-            }
-            Effect::Compares { limit, .. } => limit.iter().for_each(|limit| self.number(limit)),
-            Effect::Frees(_) | Effect::Keeps(_) | Effect::Prints(_) | Effect::Scans(_) => {}
-            Effect::RunsAnything | Effect::Jumps | Effect::Stops => {}
-        }
+    /// The argument that is a function for libc to call.
+    pub fn callback(&self) -> Option<u8> {
+        self.effects.iter().find_map(|effect| if let Effect::Calls(index) = effect { Some(*index) } else { None })
     }
 }

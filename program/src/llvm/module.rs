@@ -134,6 +134,21 @@ impl Module {
         Value(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
     }
 
+    /// A variable of another module's. One of this module's own that has the name gets another.
+    pub fn import_variable(&self, name: &str) -> Value {
+        match self.variable(name).or_else(|| self.function(name)) {
+            Some(public) if !public.is_local_to_unit() => return public,
+            Some(own) => own.set_name(&format!("{name}.own")),
+            None => {}
+        }
+        Value(llvm!(LLVMAddGlobal(self.raw, self.integer_type(8).array(0).0, c_string(name).as_ptr())))
+    }
+
+    /// Whether the module's code uses the layout of `struct NAME`.
+    pub fn has_struct(&self, name: &str) -> bool {
+        !llvm!(LLVMGetTypeByName2(self.context, c_string(&format!("struct.{name}")).as_ptr())).is_null()
+    }
+
     /// Adds a private constant that holds these bytes.
     pub fn add_bytes(&self, name: &str, bytes: &[u8]) -> Value {
         let contents = llvm!(LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1));

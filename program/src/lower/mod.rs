@@ -48,7 +48,8 @@ pub fn lower(build: &Build, watches: &[(UnitId, PlaceId)]) -> Result<Program, Pr
 
     let mut constants = Constants::new(Symbols::link(build, &modules, &functions));
     constants.initialise_variables(&modules);
-    let mut program = Program::default();
+    let looks_into_streams = modules.iter().any(|module| module.has_struct("_IO_FILE"));
+    let mut program = Program { looks_into_streams, ..Program::default() };
     for (index, (unit, module)) in (0..).zip(build.units.iter().zip(&modules)) {
         let id = UnitId(index);
         let watches = (watches.iter().zip(0..))

@@ -108,7 +108,10 @@ impl Sites<'_> {
         }
         let step = match library::row_of_call(call) {
             Some(row) if row.manner == Manner::Quiet => return Site::default(),
-            Some(row) => Step::CallOut { errno: row.sets_errno(), probes: row.probes(self.level) },
+            Some(row) => {
+                let probes = row.probes(self.level, |index| self.reads_the_past(call.operand(index.into())));
+                Step::CallOut { errno: row.sets_errno(), probes }
+            }
             None => {
                 let probes = match (call.ty().shape(), self.level) {
                     (Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],

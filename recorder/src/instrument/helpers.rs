@@ -24,7 +24,9 @@ pub fn before_optimising() -> String {
     let load = |bytes: u32| {
         include_str!("load.ll").replace("$BYTES", &bytes.to_string()).replace("$BITS", &(bytes * 8).to_string())
     };
-    include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR) + &[1, 2, 4, 8].map(load).concat()
+    include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR)
+        + include_str!("probes.ll")
+        + &[1, 2, 4, 8].map(load).concat()
 }
 
 pub fn after_optimising() -> String {

@@ -58,6 +58,10 @@ impl Emitter<'_> {
             Probe::Bytes { at, length } => {
                 self.call("rc.bytes_if", &[when, self.pointer(when, call, at), self.quantity(when, call, length)]);
             }
+            Probe::Address(index) => self.log_value(when, call.operand((*index).into())),
+            Probe::Addresses { at, length } => {
+                self.call("rc.bytes_if", &[when, call.operand((*at).into()), self.quantity(when, call, length)]);
+            }
         }
     }
 
@@ -65,6 +69,7 @@ impl Emitter<'_> {
         match address {
             Quantity::Result => call,
             Quantity::Argument(index) => call.operand((*index).into()),
+            Quantity::Variable(name) => self.module.import_variable(name),
             _ => {
                 self.builder.cast(Opcode::LLVMIntToPtr, self.quantity(when, call, address), self.module.pointer_type())
             }
@@ -82,6 +87,21 @@ impl Emitter<'_> {
             Quantity::Length(text) => self.call("rc.length_if", &[when, self.pointer(when, call, text)]),
             Quantity::Load(at, bytes) => {
                 self.call(&format!("rc.load{bytes}_if"), &[when, self.pointer(when, call, at)])
+            }
+            Quantity::BoundedLength(text, limit) => {
+                self.call("rc.bounded_length_if", &[when, self.pointer(when, call, text), of(limit)])
+            }
+            Quantity::Ascending(list, count) => {
+                self.call("rc.ascending_if", &[when, self.pointer(when, call, list), of(count)])
+            }
+            Quantity::TokenPosition => self.call("rc.token_position", &[call, call.operand(0)]),
+            Quantity::Variable(_) => self.widen(self.pointer(when, call, quantity), false),
+            Quantity::Before(earlier) => {
+                Emitter::new(self.module).before(call).quantity(self.module.integer(1, 1), call, earlier)
+            }
+            Quantity::BitsOf(left, right) => build.binary(Opcode::LLVMAnd, of(left), of(right)),
+            Quantity::Quotient(dividend, divisor) => {
+                build.binary(Opcode::LLVMUDiv, of(dividend), self.module.integer(64, (*divisor).into()))
             }
             Quantity::Sum(left, right) => build.binary(Opcode::LLVMAdd, of(left), of(right)),
             Quantity::Difference(left, right) => build.binary(Opcode::LLVMSub, of(left), of(right)),

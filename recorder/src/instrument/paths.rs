@@ -103,9 +103,11 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
                 }
                 emitter.before(instruction).widen(callee, false)
             };
+            let (early, late): (Vec<_>, Vec<_>) = probes.iter().partition(|probe| probe.is_early());
+            early.into_iter().for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));
             emitter.before(instruction).call("rc.out", &[target]);
             let unrecorded = emitter.after(instruction).call("rc.back", &[emitter.module.integer(32, (*errno).into())]);
-            probes.iter().for_each(|probe| emitter.log_probe(unrecorded, instruction, probe));
+            late.into_iter().for_each(|probe| emitter.log_probe(unrecorded, instruction, probe));
         }
         Step::Setjmp => {
             let frame = emitter.frame(instruction.block().function());

@@ -13,7 +13,7 @@ pub fn settle_definitions(module: &Module) {
     // Such a body is only an offer to inline, so nothing says whether it or the library's would run.
     for function in module.functions().into_iter().filter(|it| it.linkage() == Linkage::LLVMAvailableExternallyLinkage)
     {
-        if library::has_row(&function.symbol()) {
+        if library::prefers_row(&function.symbol()) {
             let declaration = module.add_function("", function.value_type());
             declaration.take_place_of(function, "");
             declaration.set_linkage(Linkage::LLVMExternalLinkage);

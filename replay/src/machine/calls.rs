@@ -18,7 +18,7 @@ impl<'a> Machine<'a> {
             Target::Within(function) => return self.enter(self.program.function(*function), site),
             Target::Quiet(row) => return self.apply_row(site, row, Vec::new()),
             Target::Setjmp => self.note_setjmp(),
-            Target::Out(_) => {}
+            Target::Out(call) => self.go_out(site, call)?,
         }
         self.is_outside = true;
         Ok(())

@@ -5,6 +5,7 @@ use retrocheck_program::source::PlaceId;
 use retrocheck_program::{Build, ProgramError, UnitId, library, lower};
 
 use crate::memory::Memory;
+use crate::models::Habits;
 use crate::values::Value;
 
 /// Threads share one.
@@ -14,10 +15,8 @@ pub struct Image {
     pub(super) watch_count: usize,
     /// Whether the link had code that was built without the recorder, beyond the system's libraries.
     pub(super) has_unrecorded_code: bool,
-    /// Whether the program names a function that is neither recorded nor in the library's table.
-    pub(super) calls_unknown_code: bool,
     pub(super) may_handle_signals: bool,
-    pub(super) may_change_locale: bool,
+    pub(super) habits: Habits,
 }
 
 impl Image {
@@ -29,14 +28,13 @@ impl Image {
         let has_unrecorded_code =
             build.modules.iter().any(|it| !it.link.exposed.is_empty()) || build.modules.iter().all(|it| it.link.shared);
         let calls_unknown_code =
-            has_unrecorded_code || imports().any(|name| !library::has_row(name) && !name.contains("setjmp"));
+            has_unrecorded_code || imports().any(|name| library::may_run_anything(name) && !name.contains("setjmp"));
         Ok(Self {
             constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
             watch_count: watches.len(),
             has_unrecorded_code,
-            calls_unknown_code,
             may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
-            may_change_locale: has_unrecorded_code || imports().any(library::changes_locale),
+            habits: Habits::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
         })
     }

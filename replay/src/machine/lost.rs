@@ -56,10 +56,9 @@ impl<'a> Machine<'a> {
                 _ => self.program.functions.iter().filter(|function| function.open).collect(),
             };
             targets.into_iter().for_each(|function| _ = search.can_return(function, 0));
-            if self
-                .row(call)
-                .is_none_or(|row| row.effects.iter().any(|it| matches!(it, Effect::Jumps | Effect::RunsAnything)))
-            {
+            if self.row(call).is_none_or(|row| {
+                row.effects.iter().any(|it| matches!(it, Effect::Jumps | Effect::RunsAnything | Effect::Calls(_)))
+            }) {
                 deepest.extend(self.jumps.iter().map(|jump| (jump.depth, jump.next)));
             }
         }

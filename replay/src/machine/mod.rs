@@ -122,7 +122,7 @@ impl<'a> Machine<'a> {
             image,
             program: &image.program,
             memory,
-            library: Library::new(image.may_change_locale || (past == Past::Unknown && image.calls_unknown_code)),
+            library: Library::new(image.habits, past),
             reader,
             kind,
             threads,

@@ -1,7 +1,7 @@
 //! What happens while a stream is outside its units: calls out, callbacks, jumps, and other threads.
 
 use retrocheck_program::ir::{Argument, CallOut, CallSite, Comparison, Function, GlobalKind, Target};
-use retrocheck_program::library::{self, Effect, Manner, Probe, Row};
+use retrocheck_program::library::{self, Manner, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED};
 
@@ -101,20 +101,43 @@ impl<'a> Machine<'a> {
         match call.map(|(site, call)| (site, call, self.row(call))) {
             Some((site, call, None)) => self.run_unrecorded(site, call),
             Some((site, _, Some(row))) => {
-                for effect in &row.effects {
-                    match effect {
-                        Effect::Keeps(index) => {
-                            self.memory.escape_pointer(self.get(site.arguments[usize::from(*index)].parts[0].register))
-                        }
-                        Effect::RunsAnything => self.expose_variables(),
-                        _ => {}
-                    }
+                let call = self.library_call(site, Vec::new());
+                call.interrupt(&mut self.memory, row)?;
+                if call.runs_anything(&self.memory, row) {
+                    self.run_anything();
+                } else if row.manner != Manner::Local || row.callback().is_none() {
+                    self.synchronise();
                 }
-                self.synchronise();
             }
             None => self.synchronise(),
         }
         self.memory.clobber(self.memory.errno(), 4)
+    }
+
+    fn read_probes(
+        &mut self,
+        site: &CallSite,
+        call: &'a CallOut,
+        early: bool,
+    ) -> Result<Vec<(&'a Probe, Logged)>, Stop> {
+        let mut logged = Vec::new();
+        for probe in call.probes.iter().filter(|probe| probe.is_early() == early) {
+            let entry = match probe {
+                Probe::Result => Logged::Result(
+                    site.results.iter().map(|it| self.reader.scalar(it.width)).collect::<Result<_, _>>()?,
+                ),
+                Probe::Number(_) | Probe::Address(_) => Logged::Number(self.reader.number()?),
+                Probe::Bytes { .. } | Probe::Addresses { .. } => Logged::Bytes(self.reader.counted_bytes()?),
+            };
+            logged.push((probe, entry));
+        }
+        Ok(logged)
+    }
+
+    /// Reads what a site logs before its call.
+    pub(super) fn go_out(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
+        let logged = self.read_probes(site, call, true)?;
+        if logged.is_empty() { Ok(()) } else { self.library_call(site, logged).learn_addresses(&mut self.memory) }
     }
 
     fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
@@ -123,17 +146,7 @@ impl<'a> Machine<'a> {
             return Err(Stop::unsupported("a `musttail` call of code that was not recorded"));
         }
         let errno = call.errno.then(|| self.reader.number()).transpose()?;
-        let mut logged = Vec::with_capacity(call.probes.len());
-        for probe in &call.probes {
-            let entry = match probe {
-                Probe::Result => Logged::Result(
-                    site.results.iter().map(|it| self.reader.scalar(it.width)).collect::<Result<_, _>>()?,
-                ),
-                Probe::Number(_) => Logged::Number(self.reader.number()?),
-                Probe::Bytes { .. } => Logged::Bytes(self.reader.counted_bytes()?),
-            };
-            logged.push((probe, entry));
-        }
+        let logged = self.read_probes(site, call, false)?;
         self.is_outside = false;
         let row = self.row(call);
         match row {
@@ -166,23 +179,23 @@ impl<'a> Machine<'a> {
         logged: Vec<(&'a Probe, Logged)>,
     ) -> Result<(), Stop> {
         let mut call = self.library_call(site, logged);
-        if row.effects.iter().any(|effect| matches!(effect, Effect::RunsAnything)) {
+        if call.runs_anything(&self.memory, row) {
             call.keep_pointers(&mut self.memory, row);
-            self.expose_variables();
-            self.memory.note_unrecorded_writes();
+            self.run_anything();
         }
         let others_may_wait = self.threads.may_have_begun
             && (self.threads.concurrent || self.threads.has_exposed_variables && self.image.has_unrecorded_code);
-        if row.manner == Manner::Synchronising || (row.manner == Manner::System && others_may_wait) {
+        let others_may_run =
+            self.threads.concurrent || self.threads.has_exposed_variables || self.threads.may_have_begun;
+        if (row.manner == Manner::Synchronising && others_may_run) || (row.manner == Manner::System && others_may_wait)
+        {
             call.keep_pointers(&mut self.memory, row);
             self.synchronise();
         }
         if !call.apply(&mut self.memory, &mut self.library, row)? {
             self.run_unknown(&self.argument_values(site), "this call of a library function");
         }
-        if let Some(part) = site.results.first() {
-            self.set(part.register, call.result);
-        }
+        site.results.iter().zip(call.values()).for_each(|(part, value)| self.set(part.register, value));
         Ok(())
     }
 
@@ -196,11 +209,15 @@ impl<'a> Machine<'a> {
     /// Code without a model has run with these values in hand.
     pub(super) fn run_unknown(&mut self, values: &[Value], name: &str) {
         values.iter().for_each(|&value| self.memory.escape_pointer(value));
+        self.run_anything();
+        self.memory.loss = Some(Loss::NoModel(name.into()));
+    }
+
+    fn run_anything(&mut self) {
         self.expose_variables();
         self.library.doubt_locale();
         self.synchronise();
         self.memory.note_unrecorded_writes();
-        self.memory.loss = Some(Loss::NoModel(name.into()));
     }
 
     fn expose_variables(&mut self) {
@@ -219,6 +236,7 @@ impl<'a> Machine<'a> {
         {
             self.memory.escape_variables(|variable| !variable.thread_local);
         }
+        self.library.note_other_callers();
         self.memory.forget_escaped();
     }
 
@@ -229,6 +247,21 @@ impl<'a> Machine<'a> {
         match self.jumps.iter_mut().rev().take_while(|jump| jump.depth == depth).find(|jump| jump.next == next) {
             Some(jump) => jump.number = number,
             None => self.jumps.push(Jump { number, depth, next }),
+        }
+    }
+
+    /// A signal's handler has jumped out of the library calls under way above that depth, whose work is half done.
+    fn abandon_calls(&mut self, depth: usize) {
+        let mut pointers = Vec::new();
+        for frame in &self.frames[depth - 1..self.frames.len() - 1] {
+            let site = Self::pending_call(frame);
+            if matches!(&site.target, Target::Out(call) if call.row.as_ref().is_some_and(Row::may_write)) {
+                let parts = site.arguments.iter().flat_map(|argument| &argument.parts);
+                pointers.extend(parts.map(|part| self.registers[part.register.position(frame.base)]));
+            }
+        }
+        if !pointers.is_empty() {
+            self.run_unknown(&pointers, "a library call that is left by a jump");
         }
     }
 
@@ -245,6 +278,7 @@ impl<'a> Machine<'a> {
         let jump = self.jumps.iter().rev().find(|jump| jump.number == number);
         let &Jump { depth, next, .. } =
             jump.ok_or_else(|| Stop::unsupported("a jump to a function that has returned"))?;
+        self.abandon_calls(depth);
         self.unwind_to(depth);
         self.frames[depth - 1].next = next;
         self.is_outside = false;

@@ -16,6 +16,7 @@ mod choice;
 mod collect;
 mod escape;
 mod fill;
+mod library;
 mod object;
 mod page;
 mod start;

@@ -1,6 +1,8 @@
 //! The tables behind `<ctype.h>`'s macros, as glibc lays them out.
 
+use retrocheck_program::ir::Comparison;
 use retrocheck_program::library::CharacterTable;
+use retrocheck_solver::Operator;
 
 use super::Library;
 use crate::memory::{Kind, Memory};
@@ -47,6 +49,42 @@ fn is_the_same_everywhere(table: CharacterTable, character: i32) -> bool {
 }
 
 impl Library {
+    /// What a table has for a character, as a function gives it. Outside the table, anything.
+    fn look_up(&self, memory: &mut Memory, table: CharacterTable, character: Value, bits: u64) -> Value {
+        let locale_is_open = self.habits.locale_is_open;
+        let characters = if locale_is_open { -1..128 } else { FIRST..256 };
+        if let Some(known) = character.as_known().map(|known| known as i32) {
+            let is_certain = characters.contains(&known) && (!locale_is_open || is_the_same_everywhere(table, known));
+            return if is_certain { Value::known(entry(table, known) & bits) } else { memory.unknown(32) };
+        }
+        let entries: Vec<u64> = characters.clone().map(|character| entry(table, character) & bits).collect();
+        let mut found = memory.derive([(character, 32)], |solver, [character]| {
+            let (first, entries) = (solver.constant(32, (characters.start as u32).into()), solver.table(32, &entries));
+            let index = solver.binary(Operator::Sub, character, first);
+            solver.lookup(entries, index)
+        });
+        for letter in [b'i', b'I'].into_iter().filter(|_| locale_is_open && table != CharacterTable::Classes) {
+            let is_letter = memory.compare(Comparison::Eq, character, Value::known(letter.into()), 32);
+            let other = memory.unknown(32);
+            found = memory.select(is_letter, other, found, 32);
+        }
+        found
+    }
+
+    /// `tolower` or `toupper`.
+    pub(super) fn change_case(&self, memory: &mut Memory, table: CharacterTable, character: Value) -> Value {
+        self.look_up(memory, table, character, u32::MAX.into())
+    }
+
+    /// `isalpha` or one of its kin. For a member, glibc gives the class's bit and the optimiser may give 1.
+    pub(super) fn classify(&self, memory: &mut Memory, class: u8, character: Value) -> Value {
+        let bit = u64::from((1u16 << class).swap_bytes());
+        let found = self.look_up(memory, CharacterTable::Classes, character, bit);
+        let (is_member, is_folded) = (memory.compare(Comparison::Eq, found, Value::known(bit), 32), memory.unknown(1));
+        let truth = memory.select(is_folded, Value::known(1), Value::known(bit), 32);
+        memory.select(is_member, truth, found, 32)
+    }
+
     /// What `__ctype_b_loc` and its kin return: the address of a pointer to the entry for 0.
     pub(super) fn character_table(&mut self, memory: &mut Memory, table: CharacterTable) -> Result<Value, Stop> {
         if let Some(&location) = self.tables.get(&table) {
@@ -55,7 +93,7 @@ impl Library {
         let size: u8 = if table == CharacterTable::Classes { 2 } else { 4 };
         let entries = memory.allocate(Kind::Static, Some(ENTRIES * u64::from(size)), size.into());
         let at = |character: i32| Value::pointer(entries, (character - FIRST) as u64 * u64::from(size));
-        for character in (FIRST..256).filter(|&it| !self.locale_is_open || is_the_same_everywhere(table, it)) {
+        for character in (FIRST..256).filter(|&it| !self.habits.locale_is_open || is_the_same_everywhere(table, it)) {
             memory.store(at(character), size, Value::known(entry(table, character)))?;
         }
         let location = memory.allocate(Kind::Static, Some(8), 8);

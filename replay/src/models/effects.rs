@@ -1,23 +1,42 @@
 //! The effects that rows are made of.
 
-use retrocheck_program::ir::Comparison;
-use retrocheck_program::library::{Effect, Quantity, Returns, Row, prints_into_memory};
+use retrocheck_program::library::{Effect, Quantity, prints_into_memory};
 
-use super::{Call, Failure, text};
+use super::fills::{clobber_unless_null, store_unless_null};
+use super::{Call, Failure, Library, text};
 use crate::memory::Memory;
 use crate::reason::Stop;
 use crate::values::Value;
 
+const FLOCK_BYTES: u64 = 32;
+
 impl Call<'_> {
-    pub(super) fn effect(&self, memory: &mut Memory, row: &Row, effect: &Effect) -> Result<(), Failure> {
+    pub(super) fn effect(&self, memory: &mut Memory, library: &mut Library, effect: &Effect) -> Result<(), Failure> {
         match effect {
-            Effect::Fills { at, length } | Effect::FillsShape { at, length } => {
-                self.fill(memory, row, at, length, false)?
+            Effect::Fills { at: Quantity::Variable(name), .. }
+            | Effect::Clobbers { at: Quantity::Variable(name), .. }
+            | Effect::Points { at: Quantity::Variable(name), .. } => match memory.variable_named(name) {
+                Some(variable) => memory.writing_apart(variable, |memory| self.apply_effect(memory, library, effect)),
+                None => Ok(()),
+            },
+            _ => self.apply_effect(memory, library, effect),
+        }
+    }
+
+    fn apply_effect(&self, memory: &mut Memory, library: &mut Library, effect: &Effect) -> Result<(), Failure> {
+        match effect {
+            Effect::Reads { at, length } | Effect::Copied { to: at, length, .. } => {
+                if let Some(bytes) = self.logged_bytes(&Quantity::Argument(*at), length) {
+                    memory.learn_bytes(self.argument(*at), bytes)?;
+                }
             }
-            Effect::FillsText { at, length } => self.fill(memory, row, at, length, true)?,
+            Effect::Fills { at, length, content } => self.fill(memory, at, length, *content)?,
             Effect::Clobbers { at, length } => {
-                if let Some(at) = self.address(memory, at)? {
-                    self.clobber_unless_null(memory, at, self.number(length)?)?;
+                let length = self.number(length).unwrap_or(u64::MAX);
+                if length > 0
+                    && let Some(at) = self.address(memory, at)?
+                {
+                    clobber_unless_null(memory, at, length)?;
                 }
             }
             Effect::Copies { to, from, length } => {
@@ -27,98 +46,90 @@ impl Call<'_> {
             }
             Effect::Sets { at, byte, length } => {
                 let byte = match byte {
-                    Quantity::Argument(index) => {
-                        memory.resize(self.argument(*index), self.arguments[usize::from(*index)].1, 8, false)
-                    }
+                    Quantity::Argument(index) => self.low_byte(memory, *index),
                     _ => Value::known(self.number(byte)? & 0xff),
                 };
-                if let Some(at) = self.address(memory, at)? {
-                    memory.set(at, byte, Value::known(self.number(length)?))?;
+                if let (length @ 1.., Some(at)) = (self.number(length)?, self.address(memory, at)?) {
+                    memory.set(at, byte, Value::known(length))?;
                 }
             }
-            Effect::Points { at, into } => {
-                if let Some(slot) = self.address(memory, &Quantity::Argument(*at))? {
-                    match self.number(&Quantity::Argument(*at).load(8).position_in(Quantity::Argument(*into)))? {
-                        // Either the slot or what it now holds is null.
-                        0 if may_be_null(memory, slot) => self.clobber_unless_null(memory, slot, 8)?,
-                        0 => memory.store(slot, 8, Value::NULL)?,
-                        position => {
-                            let pointer = memory.displace(self.argument(*into), position.wrapping_sub(1));
-                            memory.store(slot, 8, pointer)?;
-                        }
+            Effect::Points { at, into, position } => {
+                let Some(slot) = self.address(memory, at)? else { return Ok(()) };
+                match self.number(position)?.checked_sub(1) {
+                    // Either the slot or what it now holds is null.
+                    None => store_unless_null(memory, slot, Value::NULL)?,
+                    Some(offset) => {
+                        let base = self.address(memory, into)?.ok_or(Failure::NotLogged)?;
+                        let pointer = memory.displace(base, offset);
+                        memory.store(slot, 8, pointer)?;
                     }
                 }
             }
-            Effect::Measures { at, length } => {
-                if let (Some(at), Ok(length)) = (self.address(memory, at)?, self.number(length)) {
-                    text::assume_length(memory, at, length)?;
+            Effect::Echoes(index) => store_unless_null(memory, self.argument(*index), self.result)?,
+            Effect::Measures { at, length, limit } => {
+                let limit = limit.as_ref().map_or(Ok(u64::MAX), |limit| self.number(limit));
+                match (self.address(memory, at)?, self.number(length), limit) {
+                    (Some(at), Ok(length), Ok(limit)) if length < limit => text::assume_length(memory, at, length)?,
+                    (Some(at), Ok(length), _) => text::assume_none(memory, at, Some(length), text::is_nul)?,
+                    _ => {}
                 }
             }
-            Effect::Compares { limit, text } => {
+            Effect::Compares { ignores_case: true, .. } if library.habits.locale_is_open => {}
+            Effect::Compares { limit, text, ignores_case } => {
                 let limit = limit.as_ref().map_or(Ok(u64::MAX), |limit| self.number(limit));
                 if let (Ok(sign), Ok(limit)) = (self.number(&Quantity::Result.sign()), limit) {
-                    text::assume_order(memory, [self.argument(0), self.argument(1)], limit, *text, sign.cmp(&1))?;
+                    let starts = [self.argument(0), self.argument(1)];
+                    text::assume_order(memory, starts, limit, *text, *ignores_case, sign.cmp(&1))?;
                 }
             }
+            Effect::Searches(search) => self.searched(memory, *search)?,
+
+            Effect::Allocates { at, size } => self.allocate_into(memory, *at, size)?,
             Effect::Frees(index) => memory.free(self.argument(*index))?,
+            Effect::Extends => self.extend(memory)?,
+            Effect::GrowsLine => self.grow_line(memory)?,
+            Effect::Unmaps => self.unmap(memory, library)?,
+            Effect::Advises => self.advise(memory, library)?,
+
             Effect::Keeps(index) => memory.escape_pointer(self.argument(*index)),
-            Effect::Prints(index) => {
-                let has_targets = self.arguments[usize::from(*index) + 1..].iter().any(|&(_, width)| width == 64);
-                if has_targets
-                    && text::known_text(memory, self.argument(*index)).is_none_or(|it| prints_into_memory(&it))
-                {
-                    return Err(Failure::NotLogged);
-                }
-            }
-            Effect::Scans(_) => return Err(Failure::NotLogged),
+            Effect::Shares(index) => library.share(memory, self.argument(*index)),
+            Effect::Sends(index) => memory.escape_pointees(self.argument(*index)),
+            Effect::Overwrites { pool, owner } => library.take_back(memory, pool, self.owner(memory, *owner)),
+            Effect::Changes(names) => names.split(' ').for_each(|name| memory.forget_import(name)),
+            Effect::ChangesEnvironment => library.change_environment(memory),
+
+            Effect::Prints(format) => self.print(memory, *format)?,
+            Effect::Scans { .. } => return Err(Failure::NotLogged),
+            Effect::SetsFlag { word } => self.set_flag(memory, word)?,
+            Effect::Controls => self.control(memory)?,
+            Effect::Notes(_) | Effect::Permutes { .. } | Effect::Calls(_) | Effect::Passes(_) => {}
             Effect::RunsAnything | Effect::Jumps => {}
             Effect::Stops => return Err(Stop::unsupported("a change of context or of how floats are rounded").into()),
         }
         Ok(())
     }
 
-    fn fill(
-        &self,
-        memory: &mut Memory,
-        row: &Row,
-        address: &Quantity,
-        length: &Quantity,
-        is_text: bool,
-    ) -> Result<(), Failure> {
-        let Some(at) = self.address(memory, address)? else { return Ok(()) };
-        let bytes = self.logged_bytes(address, length);
-        let length = bytes.map_or_else(|| self.number(length), |bytes| Ok(bytes.len() as u64))?;
-        let Some(last) = length.checked_sub(1) else { return Ok(()) };
-        if let (Returns::Borrowed { .. }, Quantity::Result, Some((block, 0))) = (&row.returns, address, at.as_exact()) {
-            memory.initialise(block, 0, length, bytes, is_text);
-            if is_text {
-                memory.initialise(block, last, 1, Some(&[0]), false);
-            }
-            return Ok(());
-        }
-        match bytes {
-            Some(bytes) => memory.write_bytes(at, bytes)?,
-            // Where the address is optional, a logged length does not show that it was given.
-            None if !is_text && may_be_null(memory, at) => self.clobber_unless_null(memory, at, length)?,
-            None => {
-                memory.write_unknown(at, length, is_text)?;
-                if is_text {
-                    let end = memory.displace(at, last);
-                    memory.store(end, 1, Value::known(0))?;
-                }
-            }
+    pub(super) fn low_byte(&self, memory: &mut Memory, index: u8) -> Value {
+        let (value, width) = self.arguments[usize::from(index)];
+        memory.resize(value, width, 8, false)
+    }
+
+    fn print(&self, memory: &mut Memory, format: u8) -> Result<(), Failure> {
+        let has_targets = self.arguments[usize::from(format) + 1..].iter().any(|&(_, width)| width == 64);
+        if has_targets && text::known_text(memory, self.argument(format)).is_none_or(|it| prints_into_memory(&it)) {
+            return Err(Failure::NotLogged);
         }
         Ok(())
     }
 
-    /// Unlike a write, this does not take the pointer to have been valid.
-    fn clobber_unless_null(&self, memory: &mut Memory, at: Value, length: u64) -> Result<(), Stop> {
-        let at = if length > 0 && may_be_null(memory, at) { Value::ANY } else { at };
-        memory.clobber(at, length)
+    /// The commands are numbered as in Linux's `asm-generic/fcntl.h` and `linux/fcntl.h`.
+    fn control(&self, memory: &mut Memory) -> Result<(), Failure> {
+        match (self.number(&Quantity::Argument(1))?, self.arguments.get(2)) {
+            // F_GETLK and F_OFD_GETLK.
+            (5 | 36, Some(&(lock, 64))) => Ok(memory.clobber(lock, FLOCK_BYTES)?),
+            // Descriptors, flags, setting locks, owners, signals, leases, pipe sizes and seals.
+            (0..=4 | 6..=11 | 37 | 38 | 1024..=1026 | 1030..=1034, _) => Ok(()),
+            _ => Err(Failure::NotLogged),
+        }
     }
-}
-
-fn may_be_null(memory: &mut Memory, pointer: Value) -> bool {
-    let start = pointer.object().map_or(pointer, |object| Value::pointer(object, 0));
-    pointer.as_known().is_none() && memory.compare(Comparison::Eq, start, Value::NULL, 64) != Value::known(0)
 }

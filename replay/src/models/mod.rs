@@ -1,39 +1,28 @@
 //! What library calls do to memory, by their rows in the table.
 
+mod callbacks;
 mod ctype;
 mod effects;
+mod fills;
+mod formulas;
+mod heap;
+mod mappings;
+mod numerals;
+mod options;
 mod results;
+mod searches;
+mod state;
 mod text;
+mod tokens;
 
 use retrocheck_program::ir::Part;
-use retrocheck_program::library::{CharacterTable, Effect, Probe, Quantity, Row};
-use rustc_hash::FxHashMap;
+use retrocheck_program::library::{Probe, Quantity, Returns, Row};
 use smallvec::SmallVec;
 
+pub use self::state::{Habits, Library};
 use crate::memory::{Memory, ObjectId};
 use crate::reason::Stop;
 use crate::values::{Value, sign_extend};
-
-/// What libc keeps from one call to the next.
-pub struct Library {
-    /// Whether the locale may be another than C.
-    locale_is_open: bool,
-    tables: FxHashMap<CharacterTable, Value>,
-    /// What each pool last lent to the program.
-    lent: FxHashMap<&'static str, ObjectId>,
-}
-
-impl Library {
-    pub fn new(locale_is_open: bool) -> Self {
-        Self { locale_is_open, tables: FxHashMap::default(), lent: FxHashMap::default() }
-    }
-
-    pub fn doubt_locale(&mut self) {
-        if !std::mem::replace(&mut self.locale_is_open, true) {
-            self.tables.clear();
-        }
-    }
-}
 
 /// What the trace holds for one probe.
 pub enum Logged {
@@ -48,7 +37,12 @@ pub struct Call<'a> {
     arguments: SmallVec<[(Value, u8); 6]>,
     results: &'a [Part],
     logged: Vec<(&'a Probe, Logged)>,
-    pub result: Value,
+    result: Value,
+    second_result: Value,
+    /// The memory of libc's that the result points to, if this call made it.
+    new_block: Option<ObjectId>,
+    /// Whether the result points to a string that was there before, so that effects show it instead of writing it.
+    returns_old_text: bool,
 }
 
 /// Why a row could not be applied.
@@ -66,30 +60,39 @@ impl<T: Into<Stop>> From<T> for Failure {
 
 impl<'a> Call<'a> {
     pub fn new(arguments: SmallVec<[(Value, u8); 6]>, results: &'a [Part], logged: Vec<(&'a Probe, Logged)>) -> Self {
-        Self { arguments, results, logged, result: Value::ANY }
+        Self {
+            arguments,
+            results,
+            logged,
+            result: Value::ANY,
+            second_result: Value::ANY,
+            new_block: None,
+            returns_old_text: false,
+        }
     }
 
-    pub fn keep_pointers(&self, memory: &mut Memory, row: &Row) {
-        for effect in &row.effects {
-            if let Effect::Keeps(index) = effect {
-                memory.escape_pointer(self.argument(*index));
-            }
-        }
+    /// One for each part of the result.
+    pub fn values(&self) -> [Value; 2] {
+        [self.result, self.second_result]
     }
 
     /// False if the call must be treated as one of an unknown function after all.
     pub fn apply(&mut self, memory: &mut Memory, library: &mut Library, row: &Row) -> Result<bool, Stop> {
         self.learn_arguments(memory)?;
+        library.note_call(memory, row);
         let applied = self.modelled_result(memory, library, row).and_then(|result| {
             self.result = result;
-            row.effects.iter().try_for_each(|effect| self.effect(memory, row, effect))
+            row.effects.iter().try_for_each(|effect| self.effect(memory, library, effect))
         });
+        if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
+            library.lend(pool, self.owner(memory, *owner), block);
+        }
         match applied {
             Ok(()) => Ok(true),
             Err(Failure::Stop(stop)) => Err(stop),
             Err(Failure::NotLogged) => {
                 memory.escape_pointer(self.result);
-                self.result = self.unmodelled_results(memory)?.first().copied().unwrap_or(Value::ANY);
+                self.result = self.unmodelled_result(memory)?;
                 Ok(false)
             }
         }
@@ -124,6 +127,11 @@ impl<'a> Call<'a> {
 
     fn argument(&self, index: u8) -> Value {
         self.arguments[usize::from(index)].0
+    }
+
+    /// The handle that an argument is, if replay saw it made.
+    fn owner(&self, memory: &Memory, argument: Option<u8>) -> Option<ObjectId> {
+        self.argument(argument?).object().filter(|&handle| memory.is_placed(handle))
     }
 
     fn logged_result(&self) -> Option<&[u128]> {
@@ -173,7 +181,9 @@ impl<'a> Call<'a> {
                     of(value)?
                 }
             }
-            Quantity::Length(_) | Quantity::Load(..) => return Err(Failure::NotLogged),
+            Quantity::BitsOf(left, right) => of(left)? & of(right)?,
+            Quantity::Quotient(dividend, divisor) => of(dividend)? / u64::from(*divisor),
+            _ => return Err(Failure::NotLogged),
         })
     }
 
@@ -186,6 +196,11 @@ impl<'a> Call<'a> {
                 let offset = self.number(offset)?;
                 return Ok(self.address(memory, base)?.map(|base| memory.displace(base, offset)));
             }
+            Quantity::Variable(name) => memory.variable_named(name).map_or(Value::NULL, |id| Value::pointer(id, 0)),
+            Quantity::Load(slot, 8) => match self.address(memory, slot)? {
+                Some(slot) => memory.load(slot, 8)?,
+                None => Value::NULL,
+            },
             _ => return Err(Failure::NotLogged),
         };
         Ok((memory.settle(pointer) != Value::NULL).then_some(pointer))

@@ -5,12 +5,9 @@ use retrocheck_program::library::{Quantity, Returns, Row};
 use smallvec::SmallVec;
 
 use super::{Call, Failure, Library};
-use crate::memory::{Kind, Memory, NULL_PAGE};
+use crate::memory::{Kind, Memory};
 use crate::reason::Stop;
 use crate::values::{Value, mask};
-
-/// What glibc's `malloc` gives. C promises it only to blocks that are large enough to need it.
-const HEAP_ALIGNMENT: u64 = 16;
 
 impl Call<'_> {
     /// The results as far as the trace has them, with no row to go by.
@@ -34,7 +31,19 @@ impl Call<'_> {
         Ok(results)
     }
 
-    fn is_null(&self) -> Result<bool, Failure> {
+    pub(super) fn unmodelled_result(&mut self, memory: &mut Memory) -> Result<Value, Stop> {
+        let mut results = self.unmodelled_results(memory)?.into_iter();
+        let first = results.next().unwrap_or(Value::ANY);
+        self.second_result = results.next().unwrap_or(Value::ANY);
+        Ok(first)
+    }
+
+    /// Whether the result is -1.
+    pub(super) fn has_failed(&self) -> Result<bool, Failure> {
+        Ok(self.number(&Quantity::Result.equals(-1))? != 0)
+    }
+
+    pub(super) fn is_null(&self) -> Result<bool, Failure> {
         Ok(self.number(&Quantity::Result.is_zero())? != 0)
     }
 
@@ -50,81 +59,84 @@ impl Call<'_> {
     }
 
     pub(super) fn modelled_result(
-        &self,
+        &mut self,
         memory: &mut Memory,
         library: &mut Library,
         row: &Row,
     ) -> Result<Value, Failure> {
+        let minus_one = self.results.first().map_or(0, |part| mask(part.width.min(64)));
         Ok(match &row.returns {
             Returns::Nothing => Value::ANY,
-            Returns::Shape | Returns::Input => self.unmodelled_results(memory)?[0],
+            Returns::Computed(formula)
+                if self.logged_result().is_none()
+                    && let Some(result) = self.worked_out(memory, library, *formula) =>
+            {
+                result
+            }
+            Returns::Shape | Returns::Input | Returns::Computed(_) => self.unmodelled_result(memory)?,
             Returns::InputBetween(low, high) => self.input_between(memory, *low, *high),
-            Returns::ByteOrEof => {
-                let eof = mask(self.results[0].width);
-                let (low, high) = if self.number(&Quantity::Result.equals(-1))? != 0 { (eof, eof) } else { (0, 255) };
-                self.input_between(memory, low, high)
+            Returns::ByteOrEof | Returns::EchoOrEof | Returns::InputOrFailure if self.has_failed().is_err() => {
+                self.unmodelled_result(memory)?
             }
-            Returns::Sign => {
-                let all = mask(self.results[0].width);
-                match self.number(&Quantity::Result.sign()) {
-                    Ok(0) => self.input_between(memory, all / 2 + 1, all),
-                    Ok(1) => Value::known(0),
-                    Ok(_) => self.input_between(memory, 1, all / 2),
-                    Err(_) => self.unmodelled_results(memory)?[0],
-                }
+            Returns::ByteOrEof
+            | Returns::EchoOrEof
+            | Returns::InputOrFailure
+            | Returns::Mapping
+            | Returns::SharedMemory
+                if self.has_failed()? =>
+            {
+                Value::known(minus_one)
             }
+            Returns::ByteOrEof => self.input_between(memory, 0, 255),
+            Returns::EchoOrEof => {
+                let byte = memory.resize(self.argument(0), 32, 8, false);
+                memory.resize(byte, 8, 32, false)
+            }
+            Returns::InputOrFailure => self.input_between(memory, 0, minus_one - 1),
+            Returns::Sign => match self.number(&Quantity::Result.sign()) {
+                Ok(0) => self.input_between(memory, minus_one / 2 + 1, minus_one),
+                Ok(1) => Value::known(0),
+                Ok(_) => self.input_between(memory, 1, minus_one / 2),
+                Err(_) => self.unmodelled_result(memory)?,
+            },
             Returns::Argument(index) => self.argument(*index),
             Returns::Inside(index) => match self.number(&Quantity::Result.position_in(Quantity::Argument(*index)))? {
                 0 => Value::NULL,
                 position => memory.displace(self.argument(*index), position.wrapping_sub(1)),
             },
             Returns::ErrnoLocation => memory.errno(),
-            Returns::Table(table) => library.character_table(memory, *table)?,
+            Returns::Characters(table) => library.character_table(memory, *table)?,
             Returns::Resized { size } => self.resized(memory, size)?,
-            Returns::Borrowed { pool } => {
-                let block = (!self.is_null()?).then(|| memory.allocate(Kind::Library, None, 1));
-                if let Some(pool) = pool {
-                    let earlier = library.lent.remove(pool);
-                    earlier.into_iter().for_each(|earlier| memory.destabilise(earlier));
-                    library.lent.extend(block.map(|block| (*pool, block)));
-                }
-                block.map_or(Value::NULL, |block| Value::pointer(block, 0))
-            }
+            Returns::Mapping => self.mapping(memory, library)?,
+            Returns::SharedMemory => library.shared_memory(memory),
+            Returns::Token(tokeniser) => self.token(memory, library, *tokeniser)?,
+
             _ if self.is_null()? => Value::NULL,
             Returns::ArgumentOrNull(index) => self.argument(*index),
-            Returns::Handle => self.unmodelled_results(memory)?[0],
+            Returns::ArgumentOrHeap(index) => match self.number(&Quantity::Argument(*index).is_zero())? {
+                0 => self.argument(*index),
+                _ => Value::pointer(super::heap::block(memory, None), 0),
+            },
+            Returns::Foreign => self.unmodelled_result(memory)?,
+            Returns::Environment if library.habits.shares_environment => {
+                self.returns_old_text = true;
+                self.unmodelled_result(memory)?
+            }
+            Returns::Borrowed { .. } | Returns::Environment => {
+                Value::pointer(*self.new_block.insert(memory.allocate(Kind::Library, None, 1)), 0)
+            }
+            Returns::Handle => {
+                let handle = memory.allocate(Kind::Library, None, 1);
+                memory.destabilise(handle);
+                Value::pointer(handle, 0)
+            }
             Returns::Heap { size, zeroed } => {
-                let block = self.heap_block(memory, size);
+                let block = super::heap::block(memory, self.number(size).ok());
                 if *zeroed {
                     memory.zero(block);
                 }
                 Value::pointer(block, 0)
             }
         })
-    }
-
-    fn heap_block(&self, memory: &mut Memory, size: &Quantity) -> crate::memory::ObjectId {
-        let size = self.number(size).ok();
-        let alignment = size.map_or(1, |size| 1 << size.clamp(1, HEAP_ALIGNMENT).ilog2());
-        memory.allocate(Kind::Heap, size, alignment)
-    }
-
-    fn resized(&self, memory: &mut Memory, size: &Quantity) -> Result<Value, Failure> {
-        let old = self.argument(0);
-        if self.is_null()? {
-            // glibc frees the block when it is asked for no bytes, and otherwise has left it alone.
-            if self.number(size)? == 0 {
-                memory.free(old)?;
-            }
-            return Ok(Value::NULL);
-        }
-        let block = self.heap_block(memory, size);
-        match memory.heap_block(old)? {
-            Some(old) => memory.carry_over(old, block)?,
-            None if old.as_known().is_some_and(|address| address < NULL_PAGE) => {}
-            None => memory.clobber(Value::pointer(block, 0), u64::MAX)?,
-        }
-        memory.free(old)?;
-        Ok(Value::pointer(block, 0))
     }
 }

@@ -1,57 +1,137 @@
-//! The rows, by header.
+//! The rows, by header. They describe glibc on x86-64.
 
 mod ctype;
+mod diagnostics;
+mod files;
+mod getopt;
+mod locale;
+mod math;
+mod mman;
 mod process;
+mod pthread;
+mod signal;
+pub(super) mod sizes;
+mod socket;
 mod stdio;
 mod stdlib;
 mod string;
+mod time;
+mod unistd;
 
 use rustc_hash::FxHashMap;
 
-use super::{Effect, Manner, Quantity, Returns, Row};
+use super::{Content, Effect, Manner, Quantity, Returns, Row};
 
 #[derive(Default)]
 struct Table(FxHashMap<&'static str, Row>);
 
 impl Table {
     /// Adds one row under each of the names, which spaces separate.
-    fn add<const N: usize>(
+    fn add(
         &mut self,
         names: &'static str,
         signature: &'static str,
         manner: Manner,
         returns: Returns,
-        effects: [Effect; N],
+        effects: impl Into<Vec<Effect>>,
     ) {
-        let row = Row { signature, manner, returns, effects: effects.into() };
+        let mut effects = effects.into();
+        if let Returns::Borrowed { pool, owner } = returns {
+            effects.insert(0, Effect::Overwrites { pool, owner });
+        }
+        let row = Row { signature, manner, returns, effects };
         for name in names.split_whitespace() {
             let earlier = self.0.insert(name, row.clone());
             debug_assert!(earlier.is_none(), "{name} has two rows");
         }
     }
+
+    /// Adds functions that change none of the program's memory and return a count, descriptor or status.
+    fn statuses(&mut self, manner: Manner, groups: &[(&'static str, &'static str)]) {
+        groups.iter().for_each(|(names, signature)| self.add(names, signature, manner, Returns::Shape, []));
+    }
+
+    /// Adds `_FORTIFY_SOURCE`'s spelling of a function, which has further arguments after the plain one's.
+    fn checked(&mut self, name: &'static str, signature: &'static str, plain: &str) {
+        self.0.insert(name, Row { signature, ..self.0[plain].clone() });
+    }
 }
 
 pub(super) fn all() -> FxHashMap<&'static str, Row> {
     let mut table = Table::default();
-    for add in [ctype::add, process::add, stdio::add, stdlib::add, string::add] {
-        add(&mut table);
-    }
+    let headers = [
+        ctype::add,
+        diagnostics::add,
+        files::add,
+        getopt::add,
+        locale::add,
+        math::add,
+        mman::add,
+        process::add,
+        pthread::add,
+        signal::add,
+        socket::add,
+        stdio::add,
+        stdlib::add,
+        string::add,
+        time::add,
+        unistd::add,
+    ];
+    headers.into_iter().for_each(|add| add(&mut table));
     table.0
 }
 
 const RESULT: Quantity = Quantity::Result;
+/// As a length: up to the end of the object.
+const ALL: i64 = -1;
 
 fn arg(index: u8) -> Quantity {
     Quantity::Argument(index)
 }
 
-fn fills(at: Quantity, length: impl Into<Quantity>) -> Effect {
-    Effect::Fills { at, length: length.into() }
+fn variable(name: &str) -> Quantity {
+    Quantity::Variable(name.into())
 }
 
-/// The string that is at that address after the call, if it is not null.
-fn fills_text(at: Quantity) -> Effect {
-    Effect::FillsText { at: at.clone(), length: at.clone().then(at.length().plus(1)) }
+/// That length if the result is 0.
+fn on_success(length: impl Into<Quantity>) -> Quantity {
+    RESULT.is_zero().then(length)
+}
+
+/// That length if the result, a pointer, is not null.
+fn unless_null(length: impl Into<Quantity>) -> Quantity {
+    RESULT.is_zero().is_zero().then(length)
+}
+
+fn borrowed(pool: &'static str) -> Returns {
+    Returns::Borrowed { pool, owner: None }
+}
+
+fn writes(content: Content, at: Quantity, length: impl Into<Quantity>) -> Effect {
+    Effect::Fills { at, length: length.into(), content }
+}
+
+fn fills(at: Quantity, length: impl Into<Quantity>) -> Effect {
+    writes(Content::Bytes, at, length)
+}
+
+fn updates(at: Quantity, length: impl Into<Quantity>) -> Effect {
+    writes(Content::Update, at, length)
+}
+
+/// The string that is at that address after the call, if `condition` is not 0.
+fn fills_text(condition: Quantity, at: Quantity) -> Effect {
+    writes(Content::Text, at.clone(), condition.then(at.length().plus(1)))
+}
+
+/// The string that the result points to, if it is not null.
+fn returns_text() -> Effect {
+    fills_text(RESULT, RESULT)
+}
+
+/// Changes an object that only libc looks into.
+fn uses(index: u8, size: i64) -> Effect {
+    writes(Content::Opaque, arg(index), size)
 }
 
 fn clobbers(at: Quantity, length: impl Into<Quantity>) -> Effect {
@@ -60,4 +140,29 @@ fn clobbers(at: Quantity, length: impl Into<Quantity>) -> Effect {
 
 fn copies(to: Quantity, from: Quantity, length: Quantity) -> Effect {
     Effect::Copies { to, from, length }
+}
+
+fn sets(at: Quantity, byte: impl Into<Quantity>, length: impl Into<Quantity>) -> Effect {
+    Effect::Sets { at, byte: byte.into(), length: length.into() }
+}
+
+/// Stores a pointer into `into`, or null.
+fn points(at: Quantity, into: Quantity) -> Effect {
+    Effect::Points { position: at.clone().load(8).position_in(into.clone()), at, into }
+}
+
+fn reads(at: u8, length: Quantity) -> Effect {
+    Effect::Reads { at, length }
+}
+
+fn reads_text(at: u8) -> Effect {
+    reads(at, arg(at).length().plus(1))
+}
+
+/// What `tzset` sets.
+const TIME_ZONE: Effect = Effect::Changes("tzname timezone daylight __tzname __timezone __daylight");
+
+/// Stores two descriptors if the result is 0.
+fn descriptors(index: u8) -> Effect {
+    writes(Content::Shape, arg(index), on_success(8))
 }

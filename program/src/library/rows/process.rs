@@ -1,27 +1,54 @@
-//! Processes, signals, threads, jumps and the clock.
+//! Processes and jumps: `fork`, `exec`, `<spawn.h>`, `<sys/wait.h>`, `<sys/resource.h>` and `<setjmp.h>`.
 
 use super::Effect::*;
 use super::Manner::*;
 use super::Returns::*;
-use super::{RESULT, Table, arg, fills};
+use super::*;
 
 pub(super) fn add(table: &mut Table) {
-    table.add("__errno_location", "p:", Quiet, ErrnoLocation, []);
-    table.add("__retrocheck_label", "v:p", Pure, Nothing, []);
     table.add("longjmp _longjmp siglongjmp __longjmp_chk", "v:pi", Pure, Nothing, [Jumps]);
-    table.add("setcontext swapcontext", "i:p.", System, Shape, [Stops]);
-    table.add("fesetround", "i:i", Pure, Shape, [Stops]);
-    table.add("fesetenv feupdateenv", "i:p", Pure, Shape, [Stops]);
+    table.add("setcontext", "i:p", System, Shape, [Stops]);
+    table.add("swapcontext", "i:pp", System, Shape, [Stops]);
     table.add("_exit _Exit", "v:i", System, Nothing, []);
-    table.add("fork vfork", "i:", System, Sign, []);
-    table.add("getpid getppid", "i:", Pure, InputBetween(0, i32::MAX as u64), []);
-    table.add("kill", "i:ii", System, Shape, []);
-    table.add("raise", "i:i", System, Shape, []);
-    table.add("wait", "i:p", System, Sign, [fills(arg(0), RESULT.more_than(0).then(4))]);
-    table.add("signal __sysv_signal", "p:ip", Local, Handle, []);
-    table.add("time", "l:p", Local, Input, [fills(arg(0), 8)]);
-    table.add("read", "l:ipl", System, Shape, [fills(arg(1), RESULT.if_positive())]);
-    table.add("write", "l:ipl", System, Shape, []);
-    table.add("open open64", "i:pi.", System, Shape, []);
-    table.add("close", "i:i", System, Shape, []);
+
+    table.add("fork vfork setsid", "i:", System, Sign, []);
+    table.add("system", "i:p", System, Sign, []);
+    table.statuses(
+        System,
+        &[
+            ("execl execlp execle", "i:pp."),
+            ("execv execvp", "i:pp"),
+            ("execve execvpe", "i:ppp"),
+            ("fexecve", "i:ipp"),
+            ("setpgid", "i:ii"),
+            ("setrlimit setrlimit64", "i:ip"),
+            ("setpriority", "i:iii"),
+            ("sched_yield", "i:"),
+        ],
+    );
+    table.add("getpid getppid getpgrp gettid", "i:", Pure, InputBetween(0, i32::MAX as u64), []);
+    table.add("getpgid getsid", "i:i", Local, Sign, []);
+    table.add("nice", "i:i", Local, InputOrFailure, []);
+
+    let reaped = |index, size| fills(arg(index), RESULT.more_than(0).then(size));
+    table.add("wait", "i:p", System, Sign, [reaped(0, 4)]);
+    table.add("waitpid", "i:ipi", System, Sign, [reaped(1, 4)]);
+    table.add("wait3", "i:pip", System, Sign, [reaped(0, 4), reaped(2, sizes::RUSAGE)]);
+    table.add("wait4", "i:ipip", System, Sign, [reaped(1, 4), reaped(3, sizes::RUSAGE)]);
+    table.add("waitid", "i:iipi", System, Shape, [updates(arg(2), sizes::SIGINFO)]);
+    table.add("getrusage", "i:ip", Local, Shape, [fills(arg(1), on_success(sizes::RUSAGE))]);
+    table.add("getrlimit getrlimit64", "i:ip", Local, Shape, [fills(arg(1), on_success(sizes::RLIMIT))]);
+
+    table.add("posix_spawn posix_spawnp", "i:pppppp", System, Shape, [fills(arg(0), on_success(4))]);
+    for (names, signature, size) in [
+        ("posix_spawn_file_actions_init posix_spawn_file_actions_destroy", "i:p", sizes::FILE_ACTIONS),
+        ("posix_spawn_file_actions_addclose", "i:pi", sizes::FILE_ACTIONS),
+        ("posix_spawn_file_actions_adddup2", "i:pii", sizes::FILE_ACTIONS),
+        ("posix_spawn_file_actions_addopen", "i:pipii", sizes::FILE_ACTIONS),
+        ("posix_spawnattr_init posix_spawnattr_destroy", "i:p", sizes::SPAWN_ATTRIBUTES),
+        ("posix_spawnattr_setflags", "i:ps", sizes::SPAWN_ATTRIBUTES),
+        ("posix_spawnattr_setsigmask posix_spawnattr_setsigdefault", "i:pp", sizes::SPAWN_ATTRIBUTES),
+    ] {
+        table.add(names, signature, Local, Shape, [uses(0, size)]);
+    }
 }

@@ -1,31 +1,82 @@
-//! `<stdlib.h>`.
+//! `<stdlib.h>`, `<inttypes.h>` and `<malloc.h>`.
 
 use super::Effect::*;
 use super::Manner::*;
 use super::Returns::*;
-use super::{RESULT, Table, arg, fills, fills_text};
+use super::*;
+use crate::library::Formula;
 
 pub(super) fn add(table: &mut Table) {
-    table.add("malloc", "p:l", Local, Heap { size: arg(0), zeroed: false }, []);
+    memory(table);
+    numbers(table);
+
+    table.add("getenv secure_getenv", "p:p", Pure, Environment, [returns_text()]);
+    table.add("setenv", "i:ppi", Local, Shape, [ChangesEnvironment]);
+    table.add("unsetenv", "i:p", Local, Shape, [ChangesEnvironment]);
+    table.add("putenv", "i:p", Local, Shape, [Keeps(0), ChangesEnvironment]);
+    table.add("clearenv", "i:", Local, Shape, [ChangesEnvironment]);
+
+    let bytes = || arg(1).times(arg(2));
+    let may_hold_pointers = arg(2).bits(7).is_zero();
+    let permutes = Permutes { at: 0, length: may_hold_pointers.then(bytes()) };
+    let sorts = vec![Calls(3), Keeps(0), permutes, updates(arg(0), arg(1).more_than(1).then(bytes()))];
+    table.add("qsort", "v:pllp", Local, Nothing, sorts.clone());
+    table.add("qsort_r", "v:pllpp", Local, Nothing, [vec![Keeps(4), Passes(4)], sorts].concat());
+    table.add("bsearch", "p:ppllp", Local, Inside(1), [Calls(4), Keeps(0), Keeps(1), Passes(0), Passes(1)]);
+
+    table.add("atexit at_quick_exit", "i:p", Local, Shape, [Calls(0)]);
+    table.add("on_exit", "i:pp", Local, Shape, [Calls(0), Keeps(1), Passes(1)]);
+    table.add("exit quick_exit", "v:i", System, Nothing, []);
+    table.add("abort", "v:", System, Nothing, []);
+}
+
+fn memory(table: &mut Table) {
+    let block = |size| Heap { size, zeroed: false };
+    table.add("malloc valloc", "p:l", Local, block(arg(0)), []);
+    table.add("aligned_alloc memalign", "p:ll", Local, block(arg(1)), []);
     table.add("calloc", "p:ll", Local, Heap { size: arg(0).times(arg(1)), zeroed: true }, []);
+    let aligned =
+        [updates(arg(0), on_success(arg(2).is_zero().then(8))), Allocates { at: 0, size: on_success(arg(2)) }];
+    table.add("posix_memalign", "i:pll", Local, Shape, aligned);
     table.add("realloc", "p:pl", Local, Resized { size: arg(1) }, []);
+    table.add("reallocarray", "p:pll", Local, Resized { size: arg(1).times(arg(2)) }, []);
     // Before glibc 2.33, `free` could set errno.
     table.add("free", "v:p", Local, Nothing, [Frees(0)]);
+    table.add("malloc_usable_size", "l:p", Pure, Shape, [Extends]);
+    table.add("malloc_trim", "i:l", Local, Shape, []);
+}
 
-    table.add("atoi", "i:p", Local, Input, []);
-    table.add("atol atoll", "l:p", Local, Input, []);
-    table.add("atof", "d:p", Local, Input, []);
-    let end = || [Points { at: 1, into: 0 }];
-    table.add("strtol strtoll strtoul strtoull", "l:ppi", Local, Input, end());
-    table.add("strtod", "d:pp", Local, Input, end());
+fn numbers(table: &mut Table) {
+    // These stop at the first byte that does not fit, and old code relies on that with fields that have no NUL.
+    let integer = |signed| Computed(Formula::ParseInteger { signed });
+    table.add("atoi", "i:p", Local, integer(true), []);
+    table.add("atol atoll", "l:p", Local, integer(true), []);
+    table.add("atof", "d:p", Local, Computed(Formula::ParseFloat), []);
+    let end = || [points(arg(1), arg(0))];
+    let signed = "strtol strtoll strtoq strtoimax __isoc23_strtol __isoc23_strtoll __isoc23_strtoimax";
+    let unsigned = "strtoul strtoull strtouq strtoumax __isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax";
+    table.add(signed, "l:ppi", Local, integer(true), end());
+    table.add(unsigned, "l:ppi", Local, integer(false), end());
+    table.add("strtod", "d:pp", Local, Computed(Formula::ParseFloat), end());
+    table.add("strtof", "f:pp", Local, Computed(Formula::ParseFloat), end());
+    table.add("strtold", "e:pp", Local, Input, end());
 
-    table.add("rand", "i:", Pure, InputBetween(0, i32::MAX as u64), []);
-    table.add("srand", "v:i", Pure, Nothing, []);
-    table.add("getenv", "p:p", Pure, Borrowed { pool: None }, [fills_text(RESULT)]);
-    table.add("qsort", "v:pllp", Local, Nothing, [Keeps(0), RunsAnything, fills(arg(0), arg(1).times(arg(2)))]);
+    table.add("abs", "i:i", Pure, Computed(Formula::Absolute), []);
+    table.add("labs llabs imaxabs", "l:l", Pure, Computed(Formula::Absolute), []);
+    table.add("div", "l:ii", Pure, Computed(Formula::Divide), []);
+    table.add("ldiv lldiv imaxdiv", "?:ll", Pure, Computed(Formula::Divide), []);
 
-    table.add("atexit", "i:p", Local, Shape, []);
-    table.add("exit", "v:i", System, Nothing, []);
-    table.add("abort", "v:", System, Nothing, []);
-    table.add("__assert_fail", "v:ppip", System, Nothing, []);
+    let below_two_to_the_31 = || InputBetween(0, i32::MAX as u64);
+    table.add("rand", "i:", Pure, below_two_to_the_31(), []);
+    table.add("rand_r", "i:p", Pure, below_two_to_the_31(), [fills(arg(0), 4)]);
+    table.add("random lrand48", "l:", Pure, below_two_to_the_31(), []);
+    table.add("mrand48", "l:", Pure, Input, []);
+    table.add("drand48", "d:", Pure, InputBetween(0, 1f64.to_bits() - 1), []);
+    table.add("srand srandom", "v:i", Pure, Nothing, []);
+    table.add("srand48", "v:l", Pure, Nothing, []);
+    table.add("initstate", "p:ipl", Local, Foreign, [Shares(1)]);
+    table.add("setstate", "p:p", Local, Foreign, [Shares(0)]);
+    table.add("arc4random", "i:", Local, Input, []);
+    table.add("arc4random_uniform", "i:i", Local, Input, []);
+    table.add("arc4random_buf", "v:pl", Local, Nothing, [fills(arg(0), arg(1))]);
 }

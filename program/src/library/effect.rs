@@ -1,0 +1,161 @@
+//! What a library function does to the program's memory, and what its result shows of it.
+
+use super::Quantity;
+
+/// An address is [`Quantity::Result`], an argument, a variable, a pointer loaded from an address, or one of those
+/// plus a number. Nothing happens at a null address. A `u8` is the position of an argument.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    /// Does nothing, but is logged, so that the quantities which follow from it need not be.
+    Notes(Quantity),
+    /// Reads these bytes. They are logged where memory from before the run is an input.
+    Reads {
+        at: u8,
+        length: Quantity,
+    },
+    /// As `Reads`, for a source that the call may have overwritten: its copy is logged in its place.
+    Copied {
+        to: u8,
+        from: u8,
+        length: Quantity,
+    },
+    /// Writes bytes from outside.
+    Fills {
+        at: Quantity,
+        length: Quantity,
+        content: Content,
+    },
+    /// May write anything into that many bytes, or into as many as the object has. They are never logged.
+    Clobbers {
+        at: Quantity,
+        length: Quantity,
+    },
+    Copies {
+        to: Quantity,
+        from: Quantity,
+        length: Quantity,
+    },
+    Sets {
+        at: Quantity,
+        byte: Quantity,
+        length: Quantity,
+    },
+    /// Stores null if `position` is 0, or else the pointer that is one less than that past `into`.
+    Points {
+        at: Quantity,
+        into: Quantity,
+        position: Quantity,
+    },
+    /// Stores a pointer to a new block, unless `size` is 0.
+    Allocates {
+        at: u8,
+        size: Quantity,
+    },
+    /// Reorders an array, in steps that a callback may see. A `Fills` gives the outcome.
+    Permutes {
+        at: u8,
+        length: Quantity,
+    },
+    /// Shows that `length` bytes are not NUL and, if they are fewer than `limit`, that the next one is.
+    Measures {
+        at: Quantity,
+        length: Quantity,
+        limit: Option<Quantity>,
+    },
+    /// The result's sign orders the first two arguments' bytes, up to a limit or, for `text`, a NUL.
+    Compares {
+        limit: Option<Quantity>,
+        text: bool,
+        ignores_case: bool,
+    },
+    /// The result is how far a search of the first argument for the second got.
+    Searches(Search),
+    /// Stores the result, of eight bytes, where that argument points.
+    Echoes(u8),
+    Frees(u8),
+    /// The result is how large the first argument's block really is.
+    Extends,
+    /// Unmaps the pages that the first two arguments give.
+    Unmaps,
+    /// Does to them what the third argument of `madvise` says.
+    Advises,
+    /// Keeps the pointer, so that other code may use it.
+    Keeps(u8),
+    /// Keeps the pointer, and later calls write through it.
+    Shares(u8),
+    /// Sends bytes out of the process, from where any pointers among them may come back.
+    Sends(u8),
+    /// Calls that function, now or later. If it was not recorded, that is [`Effect::RunsAnything`].
+    Calls(u8),
+    /// Hands the pointer to a callback, which replay can follow at `inputs`.
+    Passes(u8),
+    /// Reuses or frees the memory that libc has lent from a pool, or only that of one handle.
+    Overwrites {
+        pool: &'static str,
+        owner: Option<u8>,
+    },
+    /// May change these variables of libc's, which spaces separate.
+    Changes(&'static str),
+    ChangesEnvironment,
+    /// That argument is a `printf` format, which may write through later arguments with `%n`.
+    Prints(u8),
+    /// That argument is a `scanf` format. It becomes other effects where the format is a literal.
+    Scans {
+        format: u8,
+        from_stream: bool,
+    },
+    /// Makes, grows or keeps the buffer of `getdelim`.
+    GrowsLine,
+    /// If the result is 0, sets the flag of one of `getopt_long`'s options. `word` is the last one that it used.
+    SetsFlag {
+        word: Quantity,
+    },
+    /// Does what the second argument of `fcntl` says.
+    Controls,
+    /// May run any code, as a function without a row may.
+    RunsAnything,
+    /// May go on at a `setjmp`.
+    Jumps,
+    /// Replay cannot follow what comes after it.
+    Stops,
+}
+
+/// What a [`Effect::Fills`] writes. It is logged at `inputs`, unless it says otherwise here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Bytes,
+    /// Any bytes, of which the last is NUL.
+    Terminated,
+    /// A string and its NUL.
+    Text,
+    /// Bytes of which some may have been left as they were.
+    Update,
+    /// An array of `struct pollfd`, of which only each `revents` changes.
+    Events,
+    /// A count or status, logged at both levels.
+    Shape,
+    /// What only libc looks into, such as a mutex. It is never logged.
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    /// `strchr`
+    First,
+    /// `strchrnul`
+    FirstOrEnd,
+    /// `strrchr`
+    Last,
+    /// `memchr`
+    FirstByte,
+    /// `memrchr`
+    LastByte,
+    /// `strspn`
+    Span,
+    /// `strcspn`
+    Gap,
+    /// `strpbrk`
+    Member,
+    /// `strstr`
+    Text,
+}

@@ -1,0 +1,70 @@
+//! Files and directories: `<fcntl.h>`, `<sys/stat.h>`, `<dirent.h>` and their kin.
+
+use super::Effect::*;
+use super::Manner::*;
+use super::Returns::*;
+use super::*;
+
+pub(super) fn add(table: &mut Table) {
+    table.statuses(
+        System,
+        &[
+            ("open open64", "i:pi."),
+            ("openat openat64", "i:ipi."),
+            ("creat creat64 __open_2 __open64_2 mkdir mkfifo chmod access eaccess", "i:pi"),
+            ("__openat_2 __openat64_2 mkdirat unlinkat", "i:ipi"),
+            ("faccessat fchmodat", "i:ipii"),
+            ("unlink rmdir remove chdir chroot dirfd", "i:p"),
+            ("rename link symlink utime utimes", "i:pp"),
+            ("renameat", "i:ipip"),
+            ("linkat", "i:ipipi"),
+            ("symlinkat", "i:pip"),
+            ("chown lchown", "i:pii"),
+            ("fchown", "i:iii"),
+            ("fchmod flock", "i:ii"),
+            ("lockf lockf64", "i:iil"),
+            ("futimens futimes", "i:ip"),
+            ("utimensat", "i:ippi"),
+            ("truncate truncate64", "i:pl"),
+            ("ftruncate ftruncate64", "i:il"),
+            ("posix_fallocate posix_fallocate64", "i:ill"),
+            ("posix_fadvise posix_fadvise64", "i:illi"),
+        ],
+    );
+    table.add("fcntl fcntl64", "i:ii.", System, Shape, [Controls]);
+    table.add("umask", "i:i", Pure, InputBetween(0, 0o777), []);
+    table.add("fnmatch", "i:ppi", Local, Shape, []);
+
+    let status = |index, size| [fills(arg(index), on_success(size))];
+    table.add("stat stat64 lstat lstat64", "i:pp", System, Shape, status(1, sizes::STAT));
+    table.add("fstat fstat64", "i:ip", System, Shape, status(1, sizes::STAT));
+    table.add("fstatat fstatat64", "i:ippi", System, Shape, status(2, sizes::STAT));
+    table.add("statfs statfs64", "i:pp", System, Shape, status(1, sizes::STATFS));
+    table.add("fstatfs fstatfs64", "i:ip", System, Shape, status(1, sizes::STATFS));
+    table.add("statvfs statvfs64", "i:pp", System, Shape, status(1, sizes::STATVFS));
+    table.add("fstatvfs fstatvfs64", "i:ip", System, Shape, status(1, sizes::STATVFS));
+
+    table.add("readlink", "l:ppl", System, Shape, [fills(arg(1), RESULT.if_positive())]);
+    table.checked("__readlink_chk", "l:ppll", "readlink");
+    table.add("readlinkat", "l:ippl", System, Shape, [fills(arg(2), RESULT.if_positive())]);
+    // These may use the whole buffer on the way to their answer.
+    table.add("getcwd", "p:pl", System, ArgumentOrHeap(0), [clobbers(arg(0), arg(0).then(arg(1))), returns_text()]);
+    table.checked("__getcwd_chk", "p:pll", "getcwd");
+    table.add("realpath", "p:pp", System, ArgumentOrHeap(1), [clobbers(arg(1), sizes::PATH_MAX), returns_text()]);
+    table.checked("__realpath_chk", "p:ppl", "realpath");
+
+    let has_suffix = || arg(0).length().more_than(5);
+    let suffix = arg(0).plus(has_suffix().then(arg(0).length().minus(6)));
+    let named = [writes(Content::Text, suffix, has_suffix().then(7))];
+    table.add("mkstemp mkstemp64", "i:p", System, Shape, named.clone());
+    table.add("mkostemp mkostemp64", "i:pi", System, Shape, named.clone());
+    table.add("mkdtemp", "p:p", System, ArgumentOrNull(0), named);
+
+    let (pool, owner) = ("readdir", Some(0));
+    table.add("opendir", "p:p", System, Handle, []);
+    table.add("fdopendir", "p:i", System, Handle, []);
+    table.add("closedir", "i:p", System, Shape, [Overwrites { pool, owner }]);
+    table.add("rewinddir", "v:p", System, Nothing, []);
+    let entry = [fills(RESULT, unless_null(sizes::DIRENT_NAME)), fills_text(RESULT, RESULT.plus(sizes::DIRENT_NAME))];
+    table.add("readdir readdir64", "p:p", System, Borrowed { pool, owner }, entry);
+}

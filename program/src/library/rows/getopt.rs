@@ -1,0 +1,34 @@
+//! `<getopt.h>`.
+
+use super::Effect::*;
+use super::Manner::*;
+use super::Returns::*;
+use super::*;
+
+fn last_word() -> Quantity {
+    arg(1).plus(variable("optind").load(4).minus(1).times(8)).load(8)
+}
+
+fn parses() -> Vec<Effect> {
+    // The strings of a process's arguments lie in order, so a list that still ascends has not been permuted.
+    let ascends = || arg(1).ascends_for(arg(0).if_positive());
+    let moved = ascends().before().then(ascends()).is_zero();
+    let list_bytes = || arg(0).if_positive().times(8);
+
+    let position = RESULT.equals(-1).is_zero().then(variable("optarg").load(8).position_in(last_word()));
+    vec![
+        Permutes { at: 1, length: list_bytes() },
+        updates(arg(1), moved.then(list_bytes())),
+        writes(Content::Shape, variable("optind"), 4),
+        fills(variable("optopt"), 4),
+        Points { at: variable("optarg"), into: last_word(), position },
+        // With no arguments at all, it keeps what an earlier call left there.
+        clobbers(variable("optarg"), arg(0).less_than(1).then(8)),
+    ]
+}
+
+pub(super) fn add(table: &mut Table) {
+    table.add("getopt __posix_getopt", "i:ipp", Local, InputOrFailure, parses());
+    let long = [parses(), vec![updates(arg(4), 4), SetsFlag { word: last_word() }]].concat();
+    table.add("getopt_long getopt_long_only", "i:ipppp", Local, InputOrFailure, long);
+}

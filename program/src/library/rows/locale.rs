@@ -1,0 +1,30 @@
+//! `<locale.h>`, `<langinfo.h>`, `<libintl.h>` and multibyte characters.
+
+use super::Effect::*;
+use super::Manner::*;
+use super::Returns::*;
+use super::*;
+
+pub(super) fn add(table: &mut Table) {
+    table.add("setlocale", "p:ip", Local, borrowed("locale"), [returns_text()]);
+    table.add("localeconv", "p:", Local, borrowed("localeconv"), [fills(RESULT, sizes::LCONV)]);
+    table.add("nl_langinfo", "p:i", Local, borrowed("nl_langinfo"), [returns_text()]);
+    table.add("newlocale", "p:ipp", Local, Foreign, []);
+    table.add("uselocale", "p:p", Local, Foreign, []);
+    table.add("freelocale", "v:p", Local, Nothing, []);
+
+    // A message without a translation comes back as the pointer that it was.
+    table.add("gettext", "p:p", Local, Foreign, [Keeps(0)]);
+    table.add("dgettext", "p:pp", Local, Foreign, [Keeps(1)]);
+    table.add("dcgettext", "p:ppi", Local, Foreign, [Keeps(1)]);
+    table.add("textdomain", "p:p", Local, Handle, []);
+    table.add("bindtextdomain bind_textdomain_codeset", "p:pp", Local, Handle, []);
+
+    table.add("__ctype_get_mb_cur_max", "l:", Pure, Shape, []);
+    table.add("mblen", "i:pl", Local, Shape, []);
+    table.add("mbtowc", "i:ppl", Local, Shape, [updates(arg(0), arg(1).then(4))]);
+    table.add("wcslen", "l:p", Pure, Shape, []);
+    table.add("wcscmp", "i:pp", Pure, Sign, []);
+    table.add("towlower towupper wcwidth", "i:i", Pure, Input, []);
+    table.add("iswalnum iswalpha iswdigit iswlower iswprint iswpunct iswspace iswupper", "i:i", Pure, Input, []);
+}

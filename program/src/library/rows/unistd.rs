@@ -1,0 +1,59 @@
+//! `<unistd.h>`, with terminals, users and the names of the machine.
+
+use super::Effect::*;
+use super::Manner::*;
+use super::Returns::*;
+use super::*;
+
+pub(super) fn add(table: &mut Table) {
+    let received = || [fills(arg(1), RESULT.if_positive())];
+    table.add("read", "l:ipl", System, Shape, received());
+    table.add("pread pread64 __read_chk", "l:ipll", System, Shape, received());
+    table.add("__pread_chk __pread64_chk", "l:iplll", System, Shape, received());
+    table.add("write", "l:ipl", System, Shape, [Sends(1)]);
+    table.add("pwrite pwrite64", "l:ipll", System, Shape, [Sends(1)]);
+    table.add("writev", "l:ipi", System, Shape, [Sends(1)]);
+    table.add("pipe", "i:p", System, Shape, [descriptors(0)]);
+    table.add("pipe2", "i:pi", System, Shape, [descriptors(0)]);
+    table.add("sync", "v:", System, Nothing, []);
+    table.statuses(
+        System,
+        &[
+            ("close dup fsync fdatasync fchdir isatty tcdrain setuid setgid seteuid setegid", "i:i"),
+            ("dup2 tcflush", "i:ii"),
+            ("dup3", "i:iii"),
+            ("lseek lseek64", "l:ili"),
+            ("tcsetattr", "i:iip"),
+        ],
+    );
+    table.add("tcgetattr", "i:ip", System, Shape, [updates(arg(1), on_success(sizes::TERMIOS))]);
+    table.add("ttyname", "p:i", System, borrowed("ttyname"), [returns_text()]);
+
+    table.add("getpagesize getdtablesize", "i:", Local, Shape, []);
+    table.add("sysconf", "l:i", Local, Sign, []);
+    table.add("pathconf", "l:pi", System, Sign, []);
+    table.add("fpathconf", "l:ii", System, Sign, []);
+    table.add("getrandom", "l:pli", System, Shape, [fills(arg(0), RESULT.if_positive())]);
+    table.add(
+        "getentropy",
+        "i:pl",
+        System,
+        Shape,
+        [clobbers(arg(0), RESULT.then(arg(1))), fills(arg(0), on_success(arg(1)))],
+    );
+    table.add("uname", "i:p", Local, Shape, [fills(arg(0), on_success(sizes::UTSNAME))]);
+    let host = [clobbers(arg(0), RESULT.then(arg(1))), fills_text(RESULT.is_zero(), arg(0))];
+    table.add("gethostname", "i:pl", Local, Shape, host);
+    table.checked("__gethostname_chk", "i:pll", "gethostname");
+
+    table.add("getuid geteuid getgid getegid", "i:", Pure, Input, []);
+    table.add("getlogin", "p:", System, borrowed("getlogin"), [returns_text()]);
+    for (names, signature, pool, size) in [
+        ("getpwnam", "p:p", "passwd", sizes::PASSWD),
+        ("getpwuid", "p:i", "passwd", sizes::PASSWD),
+        ("getgrnam", "p:p", "group", sizes::GROUP),
+        ("getgrgid", "p:i", "group", sizes::GROUP),
+    ] {
+        table.add(names, signature, System, borrowed(pool), [fills(RESULT, unless_null(size))]);
+    }
+}

@@ -1,0 +1,80 @@
+//! What only the models of library functions do to memory.
+
+use retrocheck_program::ir::GlobalKind;
+
+use super::object::Background;
+use super::page::{Cell, PAGE_BYTES, Page};
+use super::{Fill, Kind, Memory, ObjectId};
+use crate::values::Value;
+
+impl Memory<'_> {
+    /// The public variable of that name, if the program has one or uses libc's.
+    pub fn variable_named(&self, name: &str) -> Option<ObjectId> {
+        let id = *self.program.public_symbols.get(name)?;
+        matches!(self.program.global(id).kind, GlobalKind::Variable(_)).then(|| Self::global(id))
+    }
+
+    pub fn is_recorded_function(&self, pointer: Value) -> bool {
+        self.global_at(pointer).is_some_and(|id| matches!(self.program.global(id).kind, GlobalKind::Function(Some(_))))
+    }
+
+    /// Runs writes by libc to one of its variables, which it knows to overlap none of its other memory.
+    pub fn writing_apart<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
+        let kind = std::mem::replace(&mut self.object_mut(id).kind, Kind::Static);
+        let outcome = write(self);
+        self.object_mut(id).kind = kind;
+        outcome
+    }
+
+    /// Forgets one of libc's variables. A namesake that the program defines is another.
+    pub fn forget_import(&mut self, name: &str) {
+        let Some(&global) = self.program.public_symbols.get(name) else { return };
+        if matches!(&self.program.global(global).kind, GlobalKind::Variable(it) if it.contents.is_none()) {
+            let object = self.object_mut(Self::global(global));
+            object.written = true;
+            object.clear(Background::Forgotten);
+        }
+    }
+
+    /// libc has changed memory of its own, at which a pointer of unknown origin may point.
+    pub fn forget_library_internals(&mut self) {
+        self.forget_foreign(None);
+    }
+
+    pub fn has_escaped(&self, id: ObjectId) -> bool {
+        self.object(id).escaped
+    }
+
+    pub fn escape_pointees(&mut self, pointer: Value) {
+        pointer.object().into_iter().for_each(|id| self.escape_contents(id));
+    }
+
+    /// Gives up on an object's bytes and extent: some of its addresses may now be another's.
+    pub fn disown(&mut self, id: ObjectId) {
+        self.destabilise(id);
+        self.forget_foreign(None);
+        self.object_mut(id).size = None;
+        if let Some(address) = self.object(id).known_address {
+            self.by_address.remove(&address);
+        }
+    }
+
+    /// A heap block has turned out to be larger than was asked for.
+    pub fn extend(&mut self, id: ObjectId, size: u64) {
+        let Some(old_size) = self.object(id).size.filter(|&old_size| old_size < size) else { return };
+        let (last, used) = (old_size / PAGE_BYTES, old_size % PAGE_BYTES);
+        if self.object(id).unstable {
+            self.object_mut(id).size = Some(size);
+            return;
+        }
+        let mut cells = Vec::new();
+        self.read_cells(id, old_size - used, used, |cell| cells.push(cell));
+        self.touch(id);
+        self.object_mut(id).size = Some(size);
+        for number in last..size.div_ceil(PAGE_BYTES) {
+            let length = (size - number * PAGE_BYTES).min(PAGE_BYTES) as usize;
+            self.object_mut(id).set_page(number, Page::filled(length, Cell::Unknown(Fill::UNINITIALISED)));
+        }
+        self.write_cells(id, old_size - used, &cells);
+    }
+}

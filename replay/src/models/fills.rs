@@ -1,0 +1,94 @@
+//! Writing what came from outside into the program's memory.
+
+use retrocheck_program::ir::Comparison;
+use retrocheck_program::library::{Content, Quantity};
+
+use super::{Call, Failure, text};
+use crate::memory::Memory;
+use crate::reason::Stop;
+use crate::values::Value;
+
+const POLLFD_BYTES: usize = 8;
+const REVENTS_OFFSET: u64 = 6;
+
+impl Call<'_> {
+    pub(super) fn fill(
+        &self,
+        memory: &mut Memory,
+        address: &Quantity,
+        length: &Quantity,
+        content: Content,
+    ) -> Result<(), Failure> {
+        let bytes = self.logged_bytes(address, length);
+        let length = bytes.map_or_else(|| self.number(length).ok(), |bytes| Some(bytes.len() as u64));
+        if length == Some(0) {
+            return Ok(());
+        }
+        let Some(at) = self.address(memory, address)? else { return Ok(()) };
+        // A call through a pointer logs no lengths.
+        let Some(length) = length else { return Ok(clobber_unless_null(memory, at, u64::MAX)?) };
+        let (is_text, last) = (content == Content::Text, length - 1);
+
+        if let Some((block, offset)) = at.as_exact().filter(|&(block, _)| Some(block) == self.new_block) {
+            memory.initialise(block, offset, length, bytes, is_text);
+            if is_text {
+                memory.initialise(block, offset + last, 1, Some(&[0]), false);
+            }
+            return Ok(());
+        }
+        if self.returns_old_text {
+            return Ok(match bytes {
+                Some(bytes) => memory.learn_bytes(at, bytes),
+                None => text::assume_length(memory, at, last),
+            }?);
+        }
+        match content {
+            Content::Events => return Ok(fill_events(memory, at, length, bytes)?),
+            // A pointer that is left there must not be lost sight of.
+            Content::Update => memory.escape_pointees(at),
+            _ => {}
+        }
+        match (bytes, content) {
+            (Some(bytes), _) => memory.write_bytes(at, bytes)?,
+            (None, Content::Text | Content::Terminated) => {
+                memory.write_unknown(at, length, is_text)?;
+                let end = memory.displace(at, last);
+                memory.store(end, 1, Value::known(0))?;
+            }
+            // Where the address is optional, a logged length does not show that it was given.
+            (None, _) if may_be_null(memory, at) => clobber_unless_null(memory, at, length)?,
+            (None, _) => memory.write_unknown(at, length, false)?,
+        }
+        Ok(())
+    }
+}
+
+fn fill_events(memory: &mut Memory, entries: Value, length: u64, bytes: Option<&[u8]>) -> Result<(), Stop> {
+    for offset in (REVENTS_OFFSET..length).step_by(POLLFD_BYTES) {
+        let at = memory.displace(entries, offset);
+        match bytes.and_then(|bytes| bytes.get(offset as usize..offset as usize + 2)) {
+            Some(events) => memory.write_bytes(at, events)?,
+            None => memory.write_unknown(at, 2, false)?,
+        }
+    }
+    Ok(())
+}
+
+/// Unlike a write, this does not take the pointer to have been valid.
+pub(super) fn clobber_unless_null(memory: &mut Memory, at: Value, length: u64) -> Result<(), Stop> {
+    let at = if length > 0 && may_be_null(memory, at) { Value::ANY } else { at };
+    memory.clobber(at, length)
+}
+
+pub(super) fn store_unless_null(memory: &mut Memory, slot: Value, word: Value) -> Result<(), Stop> {
+    match () {
+        () if memory.settle(slot) == Value::NULL => Ok(()),
+        () if may_be_null(memory, slot) => clobber_unless_null(memory, slot, 8),
+        () => memory.store(slot, 8, word),
+    }
+}
+
+pub(super) fn may_be_null(memory: &mut Memory, pointer: Value) -> bool {
+    let start = pointer.object().map_or(pointer, |object| Value::pointer(object, 0));
+    pointer.as_known().is_none() && memory.compare(Comparison::Eq, start, Value::NULL, 64) != Value::known(0)
+}

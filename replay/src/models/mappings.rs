@@ -1,0 +1,94 @@
+//! Mapped memory, and memory that libc goes on writing to after a call.
+
+use retrocheck_program::library::Quantity;
+
+use super::state::Reach;
+use super::{Call, Failure, Library};
+use crate::memory::{Kind, Memory};
+use crate::values::Value;
+
+const PAGE: u64 = 4096;
+const MAP_FIXED: u64 = 0x10;
+const PRIVATE_AND_ANONYMOUS: u64 = 0x2 | 0x20;
+/// `MAP_32BIT`, `MAP_LOCKED`, `MAP_NORESERVE`, `MAP_POPULATE` and `MAP_STACK`.
+const HARMLESS_FLAGS: u64 = 0x40 | 0x2000 | 0x4000 | 0x8000 | 0x20000;
+
+impl Library {
+    /// Memory that a file or another process may change at any moment.
+    pub(super) fn shared_memory(&mut self, memory: &mut Memory) -> Value {
+        let region = memory.allocate(Kind::Library, None, PAGE as u32);
+        self.share(memory, Value::pointer(region, 0));
+        Value::pointer(region, 0)
+    }
+
+    /// From now on, what a pointer points to may change without the program's writing to it.
+    pub(super) fn share(&mut self, memory: &mut Memory, pointer: Value) {
+        let pointer = memory.anchor(pointer);
+        match pointer.object() {
+            _ if pointer == Value::NULL => return,
+            Some(id) if self.mappings.remove(&id) => memory.disown(id),
+            Some(id) if memory.is_placed(id) => memory.destabilise(id),
+            _ => {
+                self.widen_reach(Reach::Escaped);
+                memory.note_unrecorded_writes();
+            }
+        }
+        self.widen_reach(Reach::Foreign);
+        memory.forget_library_internals();
+    }
+}
+
+impl Call<'_> {
+    fn pages(&self) -> Option<u64> {
+        self.number(&Quantity::Argument(1)).ok()?.checked_next_multiple_of(PAGE)
+    }
+
+    pub(super) fn mapping(&self, memory: &mut Memory, library: &mut Library) -> Result<Value, Failure> {
+        let flags = self.number(&Quantity::Argument(3)).unwrap_or(MAP_FIXED);
+        if flags & MAP_FIXED != 0 {
+            library.share(memory, self.argument(0));
+        }
+        let Some(size) = self.pages().filter(|_| flags & !HARMLESS_FLAGS == PRIVATE_AND_ANONYMOUS) else {
+            return Ok(library.shared_memory(memory));
+        };
+        let region = memory.allocate(Kind::Static, Some(size), PAGE as u32);
+        memory.zero(region);
+        library.mappings.insert(region);
+        Ok(Value::pointer(region, 0))
+    }
+
+    pub(super) fn unmap(&self, memory: &mut Memory, library: &mut Library) -> Result<(), Failure> {
+        if self.number(&Quantity::Result)? != 0 {
+            return Ok(());
+        }
+        memory.forget_library_internals();
+        let start = memory.anchor(self.argument(0));
+        match start.as_exact() {
+            Some((id, 0)) if library.mappings.contains(&id) && memory.layout(id).1 == self.pages() => {
+                library.mappings.remove(&id);
+                memory.release(id);
+            }
+            _ if start.object().is_some_and(|id| memory.is_placed(id)) => library.share(memory, start),
+            // It may have been any mapping that has escaped.
+            _ => library.mappings.retain(|&id| {
+                let is_safe = !memory.has_escaped(id);
+                if !is_safe {
+                    memory.disown(id);
+                }
+                is_safe
+            }),
+        }
+        Ok(())
+    }
+
+    pub(super) fn advise(&self, memory: &mut Memory, library: &mut Library) -> Result<(), Failure> {
+        match self.number(&Quantity::Argument(2)) {
+            // Hints about reading ahead, huge pages and core dumps.
+            Ok(0..=3 | 14..=17) => {}
+            // `MADV_DONTNEED` drops the contents at once.
+            Ok(4) => memory.clobber(self.argument(0), self.pages().unwrap_or(u64::MAX))?,
+            _ => library.share(memory, self.argument(0)),
+        }
+        Ok(())
+    }
+}
