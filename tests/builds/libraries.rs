@@ -19,7 +19,9 @@ fn a_shared_library_exports_only_what_it_is_told_to() {
              retrocheck cc -O2 -fPIC -shared {flags} fee.c -o libfee.so
              retrocheck cc main.c -L. -lfee -Wl,-rpath,'$ORIGIN' -o program"
         ));
-        let exported = sandbox.shell("nm -D --defined-only --without-symbol-versions -j libfee.so | grep -v FEE_1");
+        // GNU ld lists the bounds of a section even when they are hidden, and the loader then ignores them.
+        let exported = sandbox
+            .shell("readelf -W --dyn-syms libfee.so | awk '$6 == \"DEFAULT\" && $7 + 0 { print $8 }' | cut -d@ -f1");
         assert_eq!(exported, "fee\n", "{flags}");
     }
 }

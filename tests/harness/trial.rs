@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::case::{Case, Execution, Level};
 use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, without_annotations};
 
-const COMPILE: [&str; 2] = ["-O2", "-w"];
+const COMPILE: [&str; 3] = ["-O2", "-w", "-Iharness"];
 const LINK: [&str; 2] = ["-lm", "-pthread"];
 
 pub fn run(case: &Case, level: Level) -> Result<()> {
@@ -33,6 +33,7 @@ fn record(case: &Case, level: Level, sandbox: &Sandbox) -> Result<()> {
         None => case.source.clone(),
     };
     sandbox.write("case.c", without_annotations(&source));
+    sandbox.write("harness/see.h", include_str!("see.h"));
 
     let level = format!("--record={}", level.name());
     let mut recorder = vec![RETROCHECK, "cc", &level];

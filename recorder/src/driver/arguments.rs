@@ -197,6 +197,11 @@ impl Arguments {
         self.options().any(|(_, words)| names.iter().any(|name| words[0] == *name))
     }
 
+    pub fn optimises(&self) -> bool {
+        let levels = self.options().filter_map(|(_, words)| words[0].as_encoded_bytes().strip_prefix(b"-O"));
+        levels.last().is_some_and(|level| level != b"0")
+    }
+
     /// The values of the options with that role and one of those names.
     pub fn values(&self, role: Role, names: &[&str]) -> Vec<OsString> {
         self.options().filter(|option| option.0 == role).filter_map(|(_, words)| value(words, names)).collect()

@@ -46,7 +46,9 @@ impl Driver<'_> {
         let instrumented = instrument(&bitcode, model, &settings).map_err(|error| failure(error.to_string()))?;
         let optimiser = self.reading_bitcode(&instrumented.bitcode)?.args(["-w", "-c", "-emit-llvm", "-o", "-"]);
         let optimised = optimiser.product(|| format!("optimise {:?}", input.path))?;
-        let finished = instrumented.finish(&optimised).map_err(|error| failure(error.to_string()))?;
+        let finished = instrumented
+            .finish(&optimised, self.arguments.optimises() || !plan.wants_debug_info)
+            .map_err(|error| failure(error.to_string()))?;
 
         // Warnings that only code generation gives still show, but not those that recording itself may cause.
         let generator = self

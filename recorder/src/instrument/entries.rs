@@ -6,6 +6,7 @@ use retrocheck_program::plan::FunctionPlan;
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};
+use super::restrain::is_fixed_variable;
 use super::tails;
 
 /// `tail_calls` has, for each function, the `musttail` calls that are to stay so.
@@ -76,8 +77,14 @@ fn surround(emitter: &Emitter, function: Value, enter: impl FnOnce(Value) -> (&'
     let instructions = function.instructions();
     let frame = emitter.frame(function);
     // The inliner splits the block at a helper, and a variable after the split would be allocated dynamically.
-    let is_fixed_variable = |it: &Value| it.is(Opcode::LLVMAlloca) && it.operand(0).is_constant();
-    emitter.before(instructions.iter().copied().find(|it| !is_fixed_variable(it)).unwrap_or(instructions[0]));
+    // And a debugger stops at the first branch, so by then the parameters must be in their variables.
+    let is_prologue = |it: Value| match it.opcode() {
+        Some(Opcode::LLVMStore) => is_fixed_variable(it.operand(1)),
+        Some(Opcode::LLVMFreeze) => true,
+        _ => is_fixed_variable(it),
+    };
+    let first = instructions.iter().copied().find(|&it| !is_prologue(it));
+    emitter.before(first.unwrap_or(instructions[0]));
     let (helper, arguments) = enter(frame);
     for &exit in instructions.iter().filter(|it| it.is(Opcode::LLVMRet)) {
         emitter.before(exit).call(helper, &arguments);

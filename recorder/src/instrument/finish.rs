@@ -24,7 +24,7 @@ pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), Llv
         lower_function(&emitter, function, &lowered);
     }
     emitter.hide_helpers();
-    module.run_passes(c"always-inline,globaldce,function(sroa,early-cse)")
+    module.run_passes(c"always-inline,globaldce")
 }
 
 fn takes_cursor(function: Value) -> bool {

@@ -80,10 +80,14 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
 }
 
 impl Instrumented {
-    /// Gives bitcode that is ready for code generation, and must not be optimised again.
-    pub fn finish(&self, optimised_bitcode: &[u8]) -> Result<Vec<u8>, LlvmError> {
+    /// Gives bitcode that is ready for code generation, and must not be optimised again. Tidying it moves variables
+    /// to registers, where a debugger may lose them.
+    pub fn finish(&self, optimised_bitcode: &[u8], may_tidy: bool) -> Result<Vec<u8>, LlvmError> {
         let module = Module::parse(optimised_bitcode)?;
         finish::lower_markers(&module, &self.descriptor)?;
+        if may_tidy {
+            module.run_passes(c"function(sroa,early-cse)")?;
+        }
         module.verify()?;
         Ok(module.bitcode())
     }

@@ -19,15 +19,18 @@ pub fn restrain(emitter: &Emitter, function: Value, instructions: &[Value]) {
     function.drop_attributes(Position::Function, EFFECT_PROMISES);
     function.add_attribute("null_pointer_is_valid");
     let calls_setjmp = instructions.iter().any(|&it| it.is_call() && is_setjmp(it));
-    for &instruction in instructions {
+    // Code between two variables could part the later one from the entry block, and make it dynamic.
+    let leading = instructions.iter().take_while(|&&it| is_fixed_variable(it)).count();
+    for (position, &instruction) in instructions.iter().enumerate() {
+        let allocated = if position < leading { instructions[leading - 1] } else { instruction };
         instruction.drop_poison_flags();
         if instruction.has_metadata() {
             METADATA_PROMISES.iter().for_each(|kind| instruction.drop_metadata(kind));
         }
         match instruction.opcode() {
             // In memory, a variable keeps its latest value through `longjmp` at every level of optimisation.
-            Some(Opcode::LLVMAlloca) if calls_setjmp => _ = emitter.after(instruction).call("rc.pin", &[instruction]),
-            Some(Opcode::LLVMAlloca) => define_variable(emitter, instruction),
+            Some(Opcode::LLVMAlloca) if calls_setjmp => _ = emitter.after(allocated).call("rc.pin", &[instruction]),
+            Some(Opcode::LLVMAlloca) => define_variable(emitter, instruction, allocated),
             Some(Opcode::LLVMShl | Opcode::LLVMLShr | Opcode::LLVMAShr) if !shifts_in_range(instruction) => {
                 freeze(emitter, instruction);
             }
@@ -38,6 +41,10 @@ pub fn restrain(emitter: &Emitter, function: Value, instructions: &[Value]) {
         }
     }
     instructions.iter().filter(|it| it.is_call()).for_each(|&call| restrain_call(emitter, call));
+}
+
+pub fn is_fixed_variable(instruction: Value) -> bool {
+    instruction.is(Opcode::LLVMAlloca) && instruction.operand(0).is_constant()
 }
 
 fn drop_promises(callable: Value, parameters: usize) {
@@ -72,14 +79,14 @@ fn restrain_call(emitter: &Emitter, call: Value) {
 }
 
 /// A branch on an undefined value lets the optimiser drop code, the recorder's included.
-fn define_variable(emitter: &Emitter, variable: Value) {
+fn define_variable(emitter: &Emitter, variable: Value, allocated: Value) {
     if !is_plain_variable(variable) {
         return;
     }
     let starts = variable
         .users()
         .filter(|&it| is_lifetime_marker(it) && intrinsic(it).is_some_and(|name| name.contains("start")));
-    for start in starts.chain([variable]).collect::<Vec<_>>() {
+    for start in starts.chain([allocated]).collect::<Vec<_>>() {
         let build = emitter.builder.after(start);
         build.store(build.freeze(variable.allocated_type().poison()), variable);
     }

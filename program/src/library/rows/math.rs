@@ -1,4 +1,4 @@
-//! `<math.h>` and `<fenv.h>`. Only what IEEE 754 fixes to the last bit is computed.
+//! `<math.h>`, `<complex.h>` and `<fenv.h>`. Only what IEEE 754 fixes to the last bit is computed.
 
 use super::Effect::*;
 use super::Manner::*;
@@ -58,6 +58,16 @@ pub(super) fn add(table: &mut Table) {
     for (name, signature) in ["lgamma", "lgammaf", "lgammal"].into_iter().zip(UNARY) {
         table.add(name, signature, Local, Input, [clobbers(variable("signgam"), 4)]);
     }
+
+    // Clang calls these for the products and quotients of complex numbers.
+    for (names, signature) in
+        [("__mulsc3 __divsc3", "?:ffff"), ("__muldc3 __divdc3", "?:dddd"), ("__mulxc3 __divxc3", "?:eeee")]
+    {
+        table.add(names, signature, Pure, Input, []);
+    }
+    table.add("cabs carg", "d:dd", Local, Input, []);
+    table.add("cexp clog csqrt csin ccos ctan cproj", "?:dd", Local, Input, []);
+    table.add("cpow", "?:dddd", Local, Input, []);
 
     table.add("fegetround", "i:", Pure, Input, []);
     table.add("fetestexcept", "i:i", Pure, Input, []);

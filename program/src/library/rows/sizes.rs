@@ -6,7 +6,7 @@ macro_rules! constants {
 
         /// Each constant as C spells it, with its value.
         #[cfg(test)]
-        pub const IN_C: &[(&str, i64)] = &[$(($expression, $value)),*];
+        const IN_C: &[(&str, i64)] = &[$(($expression, $value)),*];
     };
 }
 
@@ -47,4 +47,24 @@ constants! {
     TMS = 32, "sizeof(struct tms)";
     UTSNAME = 390, "sizeof(struct utsname)";
     VA_LIST = 24, "sizeof(va_list)";
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    const HEADERS: &str = "dirent grp limits locale poll pthread pwd semaphore signal spawn stdarg stddef stdio \
+        sys/epoll sys/resource sys/socket sys/stat sys/statfs sys/statvfs sys/time sys/times sys/utsname termios time";
+
+    #[test]
+    fn constants_are_those_of_the_headers() {
+        let includes = HEADERS.split_whitespace().map(|header| format!("#include <{header}.h>\n"));
+        let claims = super::IN_C.iter().map(|(in_c, value)| format!("_Static_assert({in_c} == {value}, \"\");\n"));
+        let source: String = includes.chain(claims).collect();
+        let arguments = ["-D_GNU_SOURCE", "-fsyntax-only", "-xc", "-"];
+        let mut clang = Command::new("clang-22").args(arguments).stdin(Stdio::piped()).spawn().unwrap();
+        clang.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+        assert!(clang.wait().unwrap().success());
+    }
 }

@@ -260,7 +260,16 @@ impl Fraction {
         let product =
             float::doubled_product(solver, (format, bits), &denominator, self.numerator.bounds().width(true))?;
         let product = Integer::from_term(solver, product, true);
-        let ordered = times(solver, &self.numerator, &Integer::Small(2))?.compare(solver, relation, &product)?;
+        let mut ordered = times(solver, &self.numerator, &Integer::Small(2))?.compare(solver, relation, &product)?;
+        // Z3 is slow on the product, and does not need it where the float lies beyond the fraction's bounds.
+        let bounds = self.numerator.bounds();
+        for (end, beyond, order) in
+            [(bounds.low, Relation::LT, Ordering::Greater), (bounds.high, Relation::GT, Ordering::Less)]
+        {
+            let end = BigRational::new(end, denominator.clone()).into();
+            let is_beyond = Real::Float { format, bits }.compare(solver, beyond, &end)?;
+            ordered = logic::choose(solver, is_beyond, logic::constant(relation.accepts(Some(order))), ordered);
+        }
         let is_nan = crate::float::compare(solver, format, Relation::UNORDERED.predicate(), bits, bits);
         Ok(logic::choose(solver, is_nan, logic::constant(relation.accepts(None)), ordered))
     }
