@@ -12,6 +12,7 @@
 //! - Recursion follows nesting that the parser has already limited.
 
 mod bind;
+mod bound;
 mod c;
 mod check;
 mod diagnostics;
@@ -22,9 +23,9 @@ pub mod typed;
 
 use std::path::PathBuf;
 
-use retrocheck_program::source::PlaceId;
-use retrocheck_program::{Build, UnitId};
+use retrocheck_program::Build;
 
+pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Site};
 pub use diagnostics::Diagnostics;
 
 /// The annotations in these files, and in the `.c` and `.h` files of these folders.
@@ -78,28 +79,4 @@ pub struct Assertion {
     pub line: u32,
     /// The condition as written, on one line.
     pub text: String,
-}
-
-/// The assertions as they apply to one build.
-#[derive(Clone, Debug, Default)]
-pub struct Bound {
-    /// One for each assertion, in order.
-    pub bindings: Vec<Binding>,
-    pub warnings: Diagnostics,
-}
-
-/// With no sites and no doubt, the assertion is unreached.
-#[derive(Clone, Debug, Default)]
-pub struct Binding {
-    pub sites: Vec<Site>,
-    /// Why the verdict is unknown, unless a site is violated.
-    pub doubt: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Site {
-    pub unit: UnitId,
-    pub place: PlaceId,
-    /// A boolean.
-    pub condition: typed::Expr,
 }

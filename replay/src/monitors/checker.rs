@@ -3,7 +3,7 @@
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_solver::Solver;
 use retrocheck_spec::Bound;
-use retrocheck_spec::typed::Expr;
+use retrocheck_spec::typed::{Expr, Point};
 use retrocheck_traces::Trace;
 use rustc_hash::FxHashMap;
 
@@ -56,8 +56,12 @@ impl Checker {
         for (index, binding) in bound.bindings.into_iter().enumerate() {
             let mut assertion = Assertion { watches: Vec::new(), doubt: binding.doubt };
             for site in binding.sites {
-                let watch = *watch_at.entry((site.unit, site.place)).or_insert_with(|| {
-                    places.push((site.unit, site.place));
+                let (Point::Place(place), None) = (site.point, &site.guard) else {
+                    assertion.doubt = Some("replay cannot evaluate this kind of annotation".into());
+                    continue;
+                };
+                let watch = *watch_at.entry((site.unit, place)).or_insert_with(|| {
+                    places.push((site.unit, place));
                     watches.push(Vec::new());
                     places.len() - 1
                 });

@@ -31,7 +31,7 @@ pub(super) fn judge(
     let bounds = outcomes.drain(..).map(|(attempts, warnings)| {
         let bindings =
             attempts.into_iter().zip(&spec.written).map(|(attempt, written)| judge.binding(attempt, written));
-        Bound { bindings: bindings.collect(), warnings }
+        Bound { bindings: bindings.collect(), warnings, ..Bound::default() }
     });
     Ok(bounds.collect())
 }
@@ -45,7 +45,7 @@ struct Judge<'a> {
 impl Judge<'_> {
     fn binding(&self, attempt: Attempt, written: &Written) -> Binding {
         if written.unsupported.is_some() {
-            return Binding { sites: Vec::new(), doubt: written.unsupported.clone() };
+            return Binding { doubt: written.unsupported.clone(), ..Binding::default() };
         }
         let failed = attempt.failures.first().map(|failure| match &failure.problem {
             Problem::Missing { name, .. } if self.spec.today.logic_words.contains(name) => {
@@ -54,7 +54,7 @@ impl Judge<'_> {
             Problem::Unsupported(message) => message.on_one_line(),
             problem => format!("in this build, {}", problem.message().on_one_line()),
         });
-        Binding { sites: attempt.sites, doubt: failed.or(attempt.doubt) }
+        Binding { sites: attempt.sites, formula: None, doubt: failed.or(attempt.doubt) }
     }
 
     fn mistakes(&self, written: &Written, attempts: &[&Attempt]) -> Vec<Message> {

@@ -17,6 +17,7 @@ use retrocheck_program::{Build, UnitId};
 use crate::diagnostics::{Diagnostics, Message, Problem};
 use crate::read::{self, Position, Written};
 use crate::syntax::tokens::{Kind, Token, span_of};
+use crate::typed::Point;
 use crate::{Bound, Site, Spec, c, check};
 use archive::Archive;
 use counterparts::Subject;
@@ -137,7 +138,10 @@ impl Binder<'_> {
             match tokens.and_then(|tokens| Ok((check::condition(&tokens, source, model, scope)?, tokens))) {
                 Ok((condition, tokens)) => match redeclared(&tokens, &target.redeclared) {
                     Some(name) => attempt.doubt = Some(format!("`{name}` may be another variable in this build")),
-                    None => attempt.sites.push(Site { unit, place: target.place, condition }),
+                    None => {
+                        let (point, order) = (Point::Place(target.place), written.keyword.start as u32);
+                        attempt.sites.push(Site { unit, point, order, guard: None, condition })
+                    }
                 },
                 Err(problem) => attempt.failures.push(Failure { problem, is_same_file: target.is_same_file }),
             }

@@ -39,6 +39,7 @@ pub fn print(expr: &Expr, function: &SourceFunction) -> String {
         Kind::Convert(conversion, _) => format!("{conversion:?}"),
         Kind::Let { variable, .. } => format!("Let${}", variable.0),
         Kind::Quantified { quantifier, variable, .. } => format!("{quantifier:?}${}", variable.id.0),
+        other => return format!("{other:?}"),
     };
     let operands: Vec<String> = expr.operands().into_iter().map(|operand| print(operand, function)).collect();
     format!("{name}({})", operands.join(", "))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use retrocheck_program::source::Role;
 use retrocheck_program::{Build, Unit};
+use retrocheck_spec::typed::Point;
 use retrocheck_spec::{Binding, Bound, Diagnostics, Site, Spec};
 use tempfile::TempDir;
 
@@ -67,7 +68,8 @@ impl Project {
 fn outcome(binding: &Binding, build: &Build) -> String {
     let describe = |site: &Site| {
         let model = &build.units[site.unit.0 as usize].source;
-        let place = &model.places[site.place.0 as usize];
+        let Point::Place(place) = site.point else { return format!("{:?}", site.point) };
+        let place = &model.places[place.0 as usize];
         let (role, start) = match place.role {
             Role::Written => ("", place.gap.end),
             Role::EndOfBody(start) => ("end of ", start),

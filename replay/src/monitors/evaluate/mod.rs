@@ -174,6 +174,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             Kind::Quantified { quantifier, variable, low, high, body } => {
                 self.quantify(*quantifier, variable, [low, high], body).map(Operand::Truth)
             }
+            _ => Err(Stop::Spent(Limit::Storage)),
         }
     }
 

@@ -2,16 +2,24 @@
 //!
 //! It is self-contained. Sizes, offsets and signedness are resolved, macros are expanded, and every conversion is a
 //! node, so each operand has exactly the [`Sort`] that its parent's documentation names. Structs and arrays never
-//! appear as values: they are addresses, and [`Kind::Load`] is the only node that reads the program's memory.
+//! appear as values: they are addresses.
 //!
 //! Evaluating a node can *fail* (a bad read, a division by zero), which fails the visit. A node fails if an operand
 //! that it evaluates does; the nodes that guard an operand say so.
 //!
 //! A tree is at most [`MAX_DEPTH`] nodes deep, so it may be walked by recursion.
 
+mod history;
+mod memory;
+mod operators;
+
 pub use num_bigint::BigInt;
 pub use num_rational::BigRational;
 pub use retrocheck_program::source::{FloatFormat, LocalId};
+
+pub use self::history::{ConditionId, Function, GhostId, GhostStatement, Phase, Point, State};
+pub use self::memory::{Extent, Passed, PointerFact, Region, Requirement};
+pub use self::operators::{Connective, Conversion, Fold, Operator, Quantifier, Relation, Scalar};
 
 /// The greatest depth of a tree.
 pub const MAX_DEPTH: usize = 400;
@@ -44,7 +52,13 @@ pub enum Kind {
     Local(LocalId),
     /// The address of a variable or function, by its symbol as the site's unit sees it. `errno` is `__errno`.
     Global(String),
-    /// The value of a `\let` or quantified variable.
+    /// The address of a ghost variable. A local one is that of the call that holds the site.
+    Ghost(GhostId),
+    /// The address of `\result`, at [`Point::Return`] only.
+    Result,
+    /// The address of a constant that holds these bytes: a string literal, with its final 0.
+    Text(Vec<u8>),
+    /// The value of a `\let` or quantified variable, or of a [`Definition`]'s parameter.
     Variable(VariableId),
     /// Reads memory, and fails where the address is null, dangling or out of bounds.
     Load {
@@ -106,6 +120,66 @@ pub enum Kind {
         high: Box<Expr>,
         body: Box<Expr>,
     },
+    /// Combines `body` over the integers `low <= variable <= high`. It has the node's sort, an integer or a real.
+    /// `\numof` is a sum of [`Conversion::BoolToInteger`].
+    Fold {
+        fold: Fold,
+        variable: Variable,
+        low: Box<Expr>,
+        high: Box<Expr>,
+        body: Box<Expr>,
+    },
+    /// A predicate or logic function. The arguments are evaluated first. The body then reads memory in the state
+    /// that this node does, and has `states` as its [`State::Parameter`]s.
+    Apply {
+        definition: DefinitionId,
+        states: Vec<State>,
+        arguments: Vec<Expr>,
+    },
+    /// Runs the C function that `function` points to, and undoes its writes. Each argument is already converted to its
+    /// parameter's type. A memory error in it fails the visit. `text` is as a report shows it: `discount(age)`.
+    Call {
+        function: Box<Expr>,
+        arguments: Vec<(Passed, Expr)>,
+        result: Passed,
+        text: String,
+    },
+
+    /// Whether all of the extent meets the requirement. True if it is empty. Never fails by itself.
+    Meets(Requirement, Extent),
+    /// Whether two extents share no byte.
+    Separated(Extent, Extent),
+    /// Of a pointer.
+    Pointer(PointerFact, Box<Expr>),
+    /// `assigns`: whether all memory outside `except` has the value that it had at the latest visit of `since` in this
+    /// call. Memory that was made or freed meanwhile does not count, nor do the function's own variables if `since` is
+    /// its entry. The regions are evaluated like any operand, so a function's are inside [`Kind::At`].
+    Unchanged {
+        since: Point,
+        except: Vec<Region>,
+    },
+
+    /// `value`, with memory, locals and ghost variables as they were in that state. Bound variables keep their values.
+    /// So a parameter in `ensures` is a load inside `At(Point::Entry)`. Unknown if this call has not been there.
+    At {
+        state: State,
+        value: Box<Expr>,
+    },
+    /// Whether the latest visit of a named condition was true.
+    Condition(ConditionId),
+    /// Whether one of these functions is on the call stack.
+    Inside(Vec<Function>),
+}
+
+/// An index into [`crate::Bound::definitions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DefinitionId(pub u32);
+
+/// A predicate or logic function, checked in the unit of the sites that apply it. It may be recursive.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Definition {
+    /// The parameters are its first variables, in order. It names no local.
+    pub body: Expr,
 }
 
 /// Counted from 0 in each tree. No binder lies inside another that has the same one.
@@ -118,98 +192,6 @@ pub struct Variable {
     pub name: String,
 }
 
-/// How a value lies in memory, little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scalar {
-    /// 1 to 16 bytes, giving [`Sort::Integer`]. `_Bool` is one unsigned byte.
-    Integer { bytes: u32, signed: bool },
-    /// Read `bytes` bytes (1 to 16), then take `bits` bits from bit `shift` (below 8). Gives [`Sort::Integer`].
-    BitField { bytes: u32, shift: u32, bits: u32, signed: bool },
-    /// `format.bits() / 8` bytes, giving [`Sort::Real`].
-    Float(FloatFormat),
-    /// 8 bytes, giving [`Sort::Pointer`].
-    Pointer,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Connective {
-    /// The right side is evaluated only if the left is true.
-    And,
-    /// The right side is evaluated only if the left is false.
-    Or,
-    /// The right side is evaluated only if the left is true.
-    Implies,
-    /// `<==>`; both sides are evaluated.
-    Equivalent,
-    /// `^^`; both sides are evaluated.
-    Xor,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Relation {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
-
-/// Nothing wraps. Bitwise operators see an integer as two's complement of unlimited width; `~x` is `x ^ -1`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    /// Truncates integers, and is exact for reals. Fails for a divisor of 0.
-    Divide,
-    /// Has the sign of the dividend. Fails for a divisor of 0.
-    Remainder,
-    BitAnd,
-    BitOr,
-    BitXor,
-    /// Multiplies by a power of two. Fails for a negative count.
-    ShiftLeft,
-    /// Divides by a power of two, rounding down. Fails for a negative count.
-    ShiftRight,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Conversion {
-    /// 0 or 1.
-    BoolToInteger,
-    /// Integer to integer, modulo `2^bits`, for 8 to 128 bits.
-    Wrap { bits: u32, signed: bool },
-    /// Exact.
-    IntegerToReal,
-    /// Real to integer, towards zero. An infinity or NaN gives an unknown value.
-    Truncate,
-    /// Real to real: the nearest value of the format, ties to even.
-    Round(FloatFormat),
-    /// The address as an unsigned 64-bit number.
-    PointerToInteger,
-    /// The operand is an integer from 0 to `2^64 - 1`.
-    IntegerToPointer,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Quantifier {
-    ForAll,
-    Exists,
-}
-
-impl Scalar {
-    /// How many are read.
-    #[inline]
-    pub fn bytes(self) -> u32 {
-        match self {
-            Self::Integer { bytes, .. } | Self::BitField { bytes, .. } => bytes,
-            Self::Float(format) => format.bits() / 8,
-            Self::Pointer => 8,
-        }
-    }
-}
-
 impl Expr {
     /// Whether evaluating it fails in some state.
     pub fn can_fail(&self) -> bool {
@@ -219,8 +201,11 @@ impl Expr {
     /// Whether this node can fail where its operands do not.
     pub(crate) fn can_fail_by_itself(&self) -> bool {
         match &self.kind {
-            Kind::Load { address, .. } => !matches!(address.kind, Kind::Local(_) | Kind::Global(_)),
-            Kind::Element { .. } => true,
+            Kind::Load { address, .. } => {
+                !matches!(address.kind, Kind::Local(_) | Kind::Global(_) | Kind::Ghost(_) | Kind::Result)
+            }
+            Kind::Element { .. } | Kind::Apply { .. } | Kind::Call { .. } => true,
+            Kind::Pointer(PointerFact::BlockLength, _) => true,
             Kind::Arithmetic(
                 Operator::Divide | Operator::Remainder | Operator::ShiftLeft | Operator::ShiftRight,
                 _,
@@ -235,6 +220,8 @@ impl Expr {
         match &self.kind {
             Kind::Bool(_) | Kind::Integer(_) | Kind::Real(_) | Kind::Null => vec![],
             Kind::Local(_) | Kind::Global(_) | Kind::Variable(_) => vec![],
+            Kind::Ghost(_) | Kind::Result | Kind::Text(_) | Kind::Condition(_) | Kind::Inside(_) => vec![],
+            Kind::Pointer(_, only) | Kind::At { value: only, .. } => vec![only],
             Kind::Load { address: only, .. } | Kind::Element { index: only, .. } => vec![only],
             Kind::Not(only) | Kind::Negate(only) | Kind::Convert(_, only) => vec![only],
             Kind::Logic(_, left, right)
@@ -244,7 +231,14 @@ impl Expr {
             | Kind::Distance { left, right, .. }
             | Kind::Let { value: left, body: right, .. } => vec![left, right],
             Kind::Choose { condition, then, otherwise } => vec![condition, then, otherwise],
-            Kind::Quantified { low, high, body, .. } => vec![low, high, body],
+            Kind::Quantified { low, high, body, .. } | Kind::Fold { low, high, body, .. } => vec![low, high, body],
+            Kind::Apply { arguments, .. } => arguments.iter().collect(),
+            Kind::Call { function, arguments, .. } => {
+                std::iter::once(&**function).chain(arguments.iter().map(|(_, argument)| argument)).collect()
+            }
+            Kind::Meets(_, extent) => vec![&extent.start, &extent.bytes],
+            Kind::Separated(a, b) => vec![&a.start, &a.bytes, &b.start, &b.bytes],
+            Kind::Unchanged { except, .. } => except.iter().flat_map(Region::operands).collect(),
         }
     }
 }

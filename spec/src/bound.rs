@@ -1,0 +1,94 @@
+//! The annotations as they apply to one build: all that replay is given.
+
+use retrocheck_program::UnitId;
+use retrocheck_program::source::PlaceId;
+
+use crate::Diagnostics;
+use crate::typed::{Definition, Expr, Function, GhostStatement, Point};
+
+/// Where a condition, a ghost statement, a label or a block is in doubt, so is each assertion that depends on it, and
+/// that assertion has no sites.
+#[derive(Clone, Debug, Default)]
+pub struct Bound {
+    /// One for each assertion, in order.
+    pub bindings: Vec<Binding>,
+    pub definitions: Vec<Definition>,
+    pub conditions: Vec<Condition>,
+    pub ghosts: Vec<Ghost>,
+    pub ghost_code: Vec<GhostCode>,
+    pub warnings: Diagnostics,
+}
+
+/// With no sites, no formula and no doubt, the assertion is unreached.
+#[derive(Clone, Debug, Default)]
+pub struct Binding {
+    pub sites: Vec<Site>,
+    /// `with`: the verdict is the formula's, over the whole run, and `sites` is not used.
+    pub formula: Option<Formula>,
+    /// Why the verdict is unknown, unless a site is violated. A formula is not evaluated beside a doubt.
+    pub doubt: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// Whose points and symbols the site speaks of.
+    pub unit: UnitId,
+    pub point: Point,
+    /// At one point, sites and ghost code take their turns in rising order of this.
+    pub order: u32,
+    /// A boolean from `assumes` or `assuming`. A visit is required only where it is true, and fails where it fails.
+    pub guard: Option<Expr>,
+    /// A boolean.
+    pub condition: Expr,
+}
+
+/// A named condition. It is true if the latest visit of any of its sites did not fail.
+#[derive(Clone, Debug, Default)]
+pub struct Condition {
+    pub sites: Vec<Site>,
+}
+
+/// A ghost variable is memory that only annotations can reach.
+#[derive(Clone, Debug)]
+pub struct Ghost {
+    pub bytes: u64,
+    /// The function of which each call has its own. Any other ghost variable starts the process as zeros.
+    pub owner: Option<Function>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GhostCode {
+    pub unit: UnitId,
+    /// `None` for an initialiser, which runs as the process starts and reads nothing of the program's memory.
+    pub point: Option<Point>,
+    /// As [`Site::order`].
+    pub order: u32,
+    pub statements: Vec<GhostStatement>,
+}
+
+/// True or false of one execution of a block, or of the whole run.
+#[derive(Clone, Debug)]
+pub enum Formula {
+    /// An assertion's name: whether no visit of its sites fails, or `if_unvisited` if none is required. The sites are
+    /// copies, so that assertion need not be among the bindings.
+    Visits {
+        sites: Vec<Site>,
+        if_unvisited: bool,
+    },
+    Not(Box<Formula>),
+    /// True if there is none.
+    All(Vec<Formula>),
+    /// False if there is none.
+    Any(Vec<Formula>),
+    /// `[b] F`, where `b` has one entry for each time that the build compiled it.
+    Every(Vec<Block>, Box<Formula>),
+    /// `<b> F`.
+    Some(Vec<Block>, Box<Formula>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Block {
+    Function(Function),
+    /// The statement that follows the place. For a loop, an execution is one iteration of its body.
+    Statement(UnitId, PlaceId),
+}
