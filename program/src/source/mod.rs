@@ -3,10 +3,12 @@
 //! This is part of the archive, so it is a durable format. It is kept in our own terms because a later LLVM may
 //! drop old debug metadata.
 
+mod statements;
 mod types;
 
 use serde::{Deserialize, Serialize};
 
+pub use statements::{LoopPlaces, LoopTest, Statement, StatementKind};
 pub use types::{Field, FloatFormat, Record, Type, TypeId};
 
 macro_rules! index {
@@ -142,19 +144,10 @@ pub enum Role {
     EndOfBody(u32),
     /// The `else` that the `if` at this offset does not have.
     AbsentElse(u32),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Statement {
-    pub span: Span,
-    pub kind: StatementKind,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum StatementKind {
-    Loop,
-    Label(String),
-    Other,
+    /// Before the condition of the loop whose body starts at this offset. No statement can stand here.
+    Test(u32),
+    /// Before the third clause of a `for`, which is where an iteration is over.
+    Step,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -122,6 +122,8 @@ impl Driver<'_> {
             let clang = Clang::new(self.scratch)
                 .args(&source.flags)
                 .args(["-w", "-Qunused-arguments", "-g", "-fno-strict-aliasing", "-c", "-emit-llvm", "-o", "-"])
+                // A marker in the test of `while (1)` would otherwise let the optimiser assume that the loop ends.
+                .arg("-fno-finite-loops")
                 // `Survey::blamed` reads errors in this form.
                 .args(["-fno-color-diagnostics", "-fno-show-column", "-fdiagnostics-format=clang", "-ferror-limit=0"])
                 .frontend_args([

@@ -130,6 +130,34 @@ impl<'a> Body<'a> {
         colon.into_iter().chain(before_right).filter_map(|index| self.gap_after(index, Some(statement))).collect()
     }
 
+    /// The gaps before the condition and the step of a loop. `None` where a macro hides its parentheses, and no gap
+    /// for a clause that is empty.
+    pub fn loop_clauses(&self, node: Cursor<'a>) -> Option<[Option<Gap>; 2]> {
+        let (tokens, children) = (&self.tokens, node.children());
+        if let (Kind::Do, &[body, condition]) = (node.kind(), &children[..]) {
+            self.ahead_of(body, &["while", "("], condition)?;
+            return Some([Some(self.gap_after(self.first(condition)? - 1, None)?), None]);
+        }
+        let (keyword, (&body, clauses)) = (self.first(node)?, children.split_last()?);
+        let end = self.first(body)?;
+        match [tokens.text(keyword), tokens.text(keyword + 1)] {
+            [b"while", b"("] => Some([Some(self.gap_after(keyword + 1, None)?), None]),
+            [b"for", b"("] => {
+                let first = tokens.semicolon(keyword + 2..end)?;
+                let second = tokens.semicolon(first + 1..end)?;
+                // A third belongs to a struct that the first clause defines.
+                tokens.semicolon(second + 1..end).is_none().then_some(())?;
+                let starts: Vec<usize> = clauses.iter().map(|&clause| self.first(clause)).collect::<Option<_>>()?;
+                let gap = |after, end| match starts.iter().any(|start| (after + 1..end).contains(start)) {
+                    true => self.gap_after(after, None).map(Some),
+                    false => Some(None),
+                };
+                Some([gap(first, second)?, gap(second, end)?])
+            }
+            _ => None,
+        }
+    }
+
     fn gap_after(&self, index: usize, next: Option<Cursor<'a>>) -> Option<Gap> {
         let (tokens, span) = (&self.tokens, self.tokens.gap_after(index));
         if tokens.text(index + 1) == b"__label__" {

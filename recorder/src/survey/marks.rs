@@ -14,6 +14,8 @@ pub enum Form {
     Close { depth: u32 },
     /// Follows an `if` whose body has braces, and that has no `else`.
     Else { depth: u32 },
+    /// Joins the expression that follows, in a loop's parentheses.
+    Comma,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +32,7 @@ impl Form {
             Self::Prefix => format!(" if(({{__asm__(\"#rc {number}\");0;}}));else "),
             Self::Open => format!(" {{__asm__(\"#rc {number}\");"),
             Self::Close { .. } => format!(" __asm__(\"#rc {number}\");}}"),
+            Self::Comma => format!(" ({{__asm__(\"#rc {number}\");}}),"),
             Self::Else { .. } => format!(" else __asm__(\"#rc {number}\");"),
         }
     }
@@ -38,6 +41,7 @@ impl Form {
     pub fn keywords(self) -> &'static [&'static str] {
         match self {
             Self::Statement => &["__asm__"],
+            Self::Comma => &["__asm__", "for", "while"],
             _ => &["__asm__", "if", "else"],
         }
     }

@@ -1,9 +1,9 @@
 //! The walk over a function's statements, which finds its places.
 
-use retrocheck_program::source::{Place, Role, SourceFunctionId, Statement, StatementKind};
+use retrocheck_program::source::{LoopTest, Place, Role, SourceFunctionId, Statement, StatementKind};
 
 use super::declarations::Walk;
-use super::gaps::Gap;
+use super::gaps::{Body, Gap};
 use super::libclang::{Cursor, Kind};
 use super::marks::{Form, Marker};
 
@@ -70,6 +70,9 @@ impl<'a> Walk<'a> {
                 self.statement(child, Form::Prefix, None);
                 continue;
             }
+            if matches!(node.kind(), Kind::Loop | Kind::Do) {
+                self.loop_clauses(node, child);
+            }
             let words: &[&str] = if node.kind() == Kind::Do { &["while", "("] } else { &["else"] };
             let end = match children.get(index + 1) {
                 Some(&next) => self.body.as_ref().and_then(|body| body.ahead_of(child, words, next)),
@@ -87,6 +90,14 @@ impl<'a> Walk<'a> {
         }
         self.depth -= 1;
         self.scope = outer;
+    }
+
+    fn loop_clauses(&mut self, node: Cursor<'a>, governed: Cursor<'a>) {
+        let Some(body) = &self.body else { return };
+        let Some(([test, step], span)) = body.loop_clauses(node).zip(body.statement_span(governed)) else { return };
+        for (gap, role) in [(test, Role::Test(span.start)), (step, Role::Step)] {
+            gap.into_iter().for_each(|gap| self.place(gap, Form::Comma, role, None));
+        }
     }
 
     /// Walks a statement that `parent` governs, and says whether it has braces in the marked copy.
@@ -126,8 +137,10 @@ impl<'a> Walk<'a> {
 
     fn places(&mut self, gaps: impl IntoIterator<Item = Gap>, form: Form, next: Option<Cursor<'a>>) {
         for gap in gaps {
-            let span = self.body.as_ref().zip(next).and_then(|(body, next)| body.statement_span(next));
-            let next = span.zip(next).map(|(span, next)| Statement { span, kind: kind_of(next) });
+            let next = self.body.as_ref().zip(next).and_then(|(body, next)| {
+                let in_block = form == Form::Statement;
+                Some(Statement { span: body.statement_span(next)?, kind: kind_of(body, next)?, in_block })
+            });
             self.place(gap, form, Role::Written, next);
         }
     }
@@ -141,11 +154,16 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn kind_of(statement: Cursor<'_>) -> StatementKind {
-    match statement.kind() {
-        Kind::Loop | Kind::Do => StatementKind::Loop,
-        Kind::Label => StatementKind::Label(statement.name()),
-        Kind::Attributed => statement.children().pop().map_or(StatementKind::Other, kind_of),
-        _ => StatementKind::Other,
-    }
+fn kind_of<'a>(body: &Body<'a>, statement: Cursor<'a>) -> Option<StatementKind> {
+    let (governed, test) = match statement.kind() {
+        Kind::Do => (statement.children().first().copied(), LoopTest::AfterBody),
+        Kind::Loop if matches!(body.loop_clauses(statement), Some([None, _])) => {
+            (statement.children().pop(), LoopTest::Absent)
+        }
+        Kind::Loop => (statement.children().pop(), LoopTest::BeforeBody),
+        Kind::Label => return Some(StatementKind::Label(statement.name())),
+        Kind::Attributed if let Some(inner) = statement.children().pop() => return kind_of(body, inner),
+        _ => return Some(StatementKind::Other),
+    };
+    Some(StatementKind::Loop { body: body.statement_span(governed?)?, test })
 }

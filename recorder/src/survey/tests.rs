@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use retrocheck_program::source::{Meaning, Place, Role, Scope, StatementKind, Type, TypeId};
+use retrocheck_program::source::{LoopPlaces, Meaning, Place, PlaceId, Role, Scope, StatementKind, Type, TypeId};
 
 use super::*;
 
@@ -93,13 +93,43 @@ fn a_place_is_wherever_a_statement_could_stand() {
         late: /*+*/ int k = (int){4}; /*+*/
         return r + k; /*+*/ }";
     let model = Unit::new(source, &[]).check_places();
-    let next =
-        |kind| model.places.iter().filter_map(|place| place.next.as_ref()).find(|next| next.kind == kind).unwrap();
-    let text =
-        |kind| &source[next(StatementKind::clone(kind)).span.start as usize..next(kind.clone()).span.end as usize];
-    assert_eq!(text(&StatementKind::Loop), "for (int i = 0; /*-*/ i < 3; i++) /*+*/ r += i;");
-    let label = StatementKind::Label("inner".into());
-    assert_eq!(text(&label), "inner: /*+*/ r = 100;");
+    let text = |is_wanted: fn(&StatementKind) -> bool| {
+        let next = model.places.iter().filter_map(|place| place.next.as_ref()).find(|next| is_wanted(&next.kind));
+        next.map(|next| &source[next.span.start as usize..next.span.end as usize]).unwrap()
+    };
+    assert_eq!(text(|it| matches!(it, StatementKind::Loop { .. })), "for (int i = 0; /*-*/ i < 3; i++) /*+*/ r += i;");
+    assert_eq!(text(|it| *it == StatementKind::Label("inner".into())), "inner: /*+*/ r = 100;");
+}
+
+#[test]
+fn a_loop_is_marked_before_its_test_unless_a_macro_hides_that() {
+    let source = "
+        #define EACH(i) for (int i = 0; i < 3; i++)
+        #define NOTHING
+        int main(void) { int r = 0;
+            /*a*/ for (int i = 0; /*a test*/ i < 3; i++) /*a body*/ r += i;
+            /*b*/ while (/*b test*/ r < 9) { /*b body*/ r++; }
+            /*c*/ do { /*c body*/ r++; } while (/*c test*/ r < 12);
+            /*d*/ for (; NOTHING; NOTHING) { /*d body*/ /*d test*/ if (r++ > 14) break; }
+            /*e*/ EACH(i) r++;
+            /*f*/ for (struct { int a; int b; } s = {0, 2}; s.a < s.b; s.a++) r++;
+            return r; }";
+    let model = Unit::new(source, &[]).check_places();
+    let id = |text: &str| {
+        let wanted = place(&model, text);
+        PlaceId(model.places.iter().position(|it| it.role == wanted.role && it.gap == wanted.gap).unwrap() as u32)
+    };
+    let before = |name: &str| {
+        let gap = place(&model, &format!("/*{name}*/")).gap;
+        PlaceId(model.places.iter().position(|it| it.role == Role::Written && it.gap == gap).unwrap() as u32)
+    };
+    for (name, head) in [("a", "test"), ("b", "test"), ("c", "body"), ("d", "body")] {
+        let [head, test, iteration] = [head, "test", "body"].map(|part| id(&format!("/*{name} {part}*/")));
+        assert_eq!(model.loop_places(before(name)), Some(LoopPlaces { head, test, iteration }), "{name}");
+    }
+    assert!(meaning(&model, place(&model, "/*a test*/").scope, "i").is_some());
+    assert_eq!(model.end_place(before("a")), Some(before("b")));
+    assert_eq!([model.loop_places(before("e")), model.loop_places(before("f"))], [None, None]);
 }
 
 #[test]
@@ -143,7 +173,7 @@ fn braces_and_else_are_added_only_where_a_statement_certainly_ends() {
             return ({ if (n > 5) r = 0; r; }); }";
     let model = Unit::new(source, &[]).check_places();
     let added = model.places.iter().filter_map(|place| match place.role {
-        Role::Written => None,
+        Role::Written | Role::Test(_) | Role::Step => None,
         Role::EndOfBody(start) => Some(format!("end of {}", &source[start as usize..place.gap.start as usize])),
         Role::AbsentElse(start) => Some(format!("else of {}", &source[start as usize..place.gap.start as usize])),
     });

@@ -71,7 +71,7 @@ fn outcome(binding: &Binding, build: &Build) -> String {
         let Point::Place(place) = site.point else { return format!("{:?}", site.point) };
         let place = &model.places[place.0 as usize];
         let (role, start) = match place.role {
-            Role::Written => ("", place.gap.end),
+            Role::Written | Role::Test(_) | Role::Step => ("", place.gap.end),
             Role::EndOfBody(start) => ("end of ", start),
             Role::AbsentElse(start) => ("else of ", start),
         };
