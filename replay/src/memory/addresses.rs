@@ -1,5 +1,6 @@
 //! Objects' addresses as numbers, and numbers as pointers.
 
+use retrocheck_program::ir::IntOperator;
 use retrocheck_solver::{Comparison, Term};
 
 use super::object::Object;
@@ -72,6 +73,22 @@ impl Memory<'_> {
     /// Remembers that a term is a pointer's number, in case the program turns it back.
     pub fn note_number_of(&mut self, term: Term, pointer: Value) {
         self.anchors.entry(term).or_insert(pointer);
+    }
+
+    /// `to - from`, if `from` is gone. After `realloc`, programs add that to their pointers into the old block.
+    pub fn distance_moved(&mut self, from: Value, to: Value) -> Option<Value> {
+        from.object().filter(|&old| !self.object(old).alive)?;
+        self.escape_pointer(to);
+        let distance = self.unknown(64);
+        self.moves.insert(distance.symbol()?, (from, to));
+        Some(distance)
+    }
+
+    /// `pointer + distance`, if that is a [`Self::distance_moved`] from the pointer's object.
+    pub fn follow_move(&mut self, pointer: Value, distance: Value) -> Option<Value> {
+        let &(from, to) = self.moves.get(&distance.symbol()?).filter(|(from, _)| from.object() == pointer.object())?;
+        let inside = self.binary(IntOperator::Sub, pointer.offset(), from.offset(), 64);
+        Some(self.offset(to, inside, 1))
     }
 
     /// Takes from the trace what a value really was, and gives the most that is then known of it.

@@ -18,6 +18,7 @@ impl Memory<'_> {
         self.anchors.retain(|_, pointer| pointer.object().is_some_and(|id| self.objects[id.0 as usize].alive));
         self.constant_tables.retain(|(id, ..), _| self.objects[id.0 as usize].alive);
         self.pointer_bytes.clear();
+        self.moves.clear();
         let mut named = vec![false; self.objects.len()];
         for id in roots.chain(self.stored_pointers.iter().copied()).filter_map(Value::object) {
             named[id.0 as usize] = true;

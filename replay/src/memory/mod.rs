@@ -64,6 +64,8 @@ pub(crate) struct Memory<'a> {
     /// The pointer that each address with no object of its own stands for.
     anchors: FxHashMap<Term, Value>,
     by_address: BTreeMap<u64, ObjectId>,
+    /// For each distance from a block that is gone: where it was taken from, and where it leads.
+    moves: FxHashMap<Term, (Value, Value)>,
     /// The cell that each byte of a pointer was read from, for programs that copy byte by byte.
     pointer_bytes: FxHashMap<Term, page::Cell>,
     strides: FxHashMap<Term, Stride>,

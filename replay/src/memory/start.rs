@@ -68,6 +68,7 @@ impl<'a> Memory<'a> {
             wrote_anywhere: false,
             anchors: Default::default(),
             by_address: Default::default(),
+            moves: Default::default(),
             pointer_bytes: Default::default(),
             strides: Default::default(),
             constant_tables: Default::default(),

@@ -15,6 +15,11 @@ impl Memory<'_> {
             return index;
         }
         let (base, index) = (self.anchor(base), self.number(index));
+        if scale == 1
+            && let Some(moved) = self.follow_move(base, index)
+        {
+            return moved;
+        }
         let step = self.binary(IntOperator::Mul, index, Value::known(scale), 64);
         let moved = self.binary(IntOperator::Add, base.offset(), step, 64);
         self.note_stride(base.offset(), index, scale, moved);
@@ -32,6 +37,13 @@ impl Memory<'_> {
             (None, None) => return None,
             (Some(a), Some(b)) if a == b && operator == Sub => {
                 return Some(self.binary(Sub, left.offset(), right.offset(), 64));
+            }
+            (Some(_), Some(_)) if operator == Sub => return self.distance_moved(right, left),
+            (Some(_), None)
+                if operator == Add
+                    && let Some(moved) = self.follow_move(left, right) =>
+            {
+                return Some(moved);
             }
             (None, Some(_)) if matches!(operator, Add | And | Or | Xor) => {
                 return self.pointer_arithmetic(operator, right, left);
