@@ -7,6 +7,7 @@
 //!
 //! Monitors watch from the side. They may read the state and make terms, but add nothing to the path.
 
+mod budget;
 mod float;
 mod machine;
 mod memory;
@@ -18,4 +19,5 @@ mod verify;
 
 pub use monitors::{Checker, Fact, Finding, Knowledge, Limit, Verdict, Worker};
 pub use reason::{Loss, MemoryError, Reason};
+pub use retrocheck_solver::Limits as SolverLimits;
 pub use verify::{Verification, Verifier};

@@ -89,6 +89,11 @@ impl Solver {
         self.decider.z3_calls()
     }
 
+    /// How often work was dropped for lack of time since this solver was made. More time may then tell more.
+    pub fn timeouts(&self) -> u64 {
+        self.decider.timeouts()
+    }
+
     /// `value` cut or zero-extended to `width`.
     #[inline]
     pub fn constant(&mut self, width: u32, value: u128) -> Term {

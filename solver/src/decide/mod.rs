@@ -84,6 +84,10 @@ impl Decider {
         self.prover.z3_calls
     }
 
+    pub fn timeouts(&self) -> u64 {
+        self.prover.timeouts
+    }
+
     pub fn any(&mut self, graph: &mut Graph, conditions: &[Term]) -> Answer {
         let Some(conditions) = any::disjuncts(graph, conditions) else { return Answer::Always };
         if conditions.is_empty() {
@@ -123,7 +127,7 @@ impl Decider {
     fn only_value(&mut self, graph: &Graph, term: Term) -> Option<u128> {
         let Sizes { close, small, medium, .. } = self.sizes;
         for limit in [close, small, medium] {
-            if limit > close && self.prover.time_left().is_zero() {
+            if limit > close && self.prover.gives_up() {
                 break;
             }
             let mut region = self.index.neighbourhood(graph, &[term], limit);

@@ -44,6 +44,7 @@ pub(super) struct Prover {
     findings: FxHashMap<u128, Findings>,
     forced: FxHashMap<u128, Option<u128>>,
     pub z3_calls: u64,
+    pub timeouts: u64,
     started: Instant,
     question_time: Duration,
     query_time: Duration,
@@ -73,6 +74,7 @@ impl Prover {
             findings: FxHashMap::default(),
             forced: FxHashMap::default(),
             z3_calls: 0,
+            timeouts: 0,
             started: Instant::now(),
             question_time: Duration::ZERO,
             query_time: Duration::ZERO,
@@ -96,7 +98,14 @@ impl Prover {
 
     fn may_go_on(&mut self) -> bool {
         self.grace = self.grace.saturating_sub(1);
-        self.grace > 0 || !self.time_left().is_zero()
+        self.grace > 0 || !self.gives_up()
+    }
+
+    /// Whether the question has no time left, which then counts as a time-out.
+    pub fn gives_up(&mut self) -> bool {
+        let is_late = self.time_left().is_zero();
+        self.timeouts += u64::from(is_late);
+        is_late
     }
 
     fn cheaply(&self, goal: Term, truth: bool, subject: Term) -> Search {
@@ -109,10 +118,12 @@ impl Prover {
     fn with_z3(&mut self, goal: Term, truth: bool, subject: Term, at_most: Duration) -> Search {
         let time = at_most.min(self.query_time).min(self.time_left());
         if time.is_zero() {
+            self.timeouts += 1;
             return Search::Open;
         }
         self.z3_calls += 1;
         let outcome = smt::search(&Problem::new(&self.scratch, goal, truth, subject), time);
+        self.timeouts += u64::from(outcome == Search::Open);
         tracing::debug!(terms = self.scratch.len(), ?outcome, elapsed = ?self.elapsed(), "asked Z3");
         outcome
     }
