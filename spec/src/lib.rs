@@ -16,6 +16,7 @@ mod bound;
 mod c;
 mod check;
 mod diagnostics;
+mod digest;
 mod limits;
 mod read;
 mod syntax;
