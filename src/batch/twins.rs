@@ -17,7 +17,7 @@ impl<T: Clone> Twins<T> {
 
     /// The first run to need a result works it out while its twins wait.
     pub fn share(&self, build: usize, trace: Trace, replay: impl FnOnce(Trace) -> T) -> T {
-        let Some(fingerprint) = trace.fingerprint() else { return replay(trace) };
+        let Ok(fingerprint) = trace.fingerprint() else { return replay(trace) };
         let key = (build, fingerprint);
         let result = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
         result.get_or_init(|| replay(trace)).clone()

@@ -12,6 +12,7 @@
 mod archive;
 mod error;
 pub mod format;
+pub mod parallel;
 pub mod protocol;
 mod recording;
 mod run;

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::archive::parse_module;
 use crate::recording::{BlockCache, ProcessId, Recording};
 use crate::run::Recordings;
-use crate::{ModuleId, Run, StoreError, StoredModule, Trace, format};
+use crate::{ModuleId, Run, StoreError, StoredModule, Trace, format, parallel};
 
 #[derive(Debug)]
 pub struct Store {
@@ -51,13 +52,24 @@ impl Store {
     }
 
     pub fn runs(&self) -> Result<Listing, StoreError> {
-        let (mut recordings, mut problems) = (Recordings::new(), Vec::new());
-        for (id, files) in self.process_files()? {
-            let Some(log) = files.log else { continue };
-            match Recording::read(id, &log, &files.buffers, &mut problems) {
-                Ok(recording) => recordings.extend(recording.map(|recording| (id, recording))),
-                Err(problem) => problems.push(problem),
-            }
+        self.runs_on(parallel::cores())
+    }
+
+    /// As [`Self::runs`], with at most so many threads.
+    pub fn runs_on(&self, threads: NonZeroUsize) -> Result<Listing, StoreError> {
+        let processes = Vec::from_iter(self.process_files()?);
+        let (mut recordings, mut problems) = (Recordings::with_capacity(processes.len()), Vec::new());
+        let read = |(id, files): &(ProcessId, ProcessFiles)| {
+            let mut problems = Vec::new();
+            let recording = files.log.as_ref().and_then(|log| {
+                let recording = Recording::read(*id, log, &files.buffers, &mut problems);
+                recording.map_err(|problem| problems.push(problem)).ok()?
+            });
+            (recording.map(|recording| (*id, recording)), problems)
+        };
+        for (recording, its_problems) in parallel::map(&processes, threads, read) {
+            recordings.extend(recording);
+            problems.extend(its_problems);
         }
         tracing::debug!(processes = recordings.len(), problems = problems.len(), "listed the store");
         Ok(Listing { runs: Run::list(recordings), problems })

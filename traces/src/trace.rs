@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::StoreError;
 use crate::recording::{Block, BlockCache, Piece};
 
-/// Fingerprinting reads the whole trace, and long traces seldom repeat.
-const LONGEST_FINGERPRINTED: u64 = 1 << 20;
+/// Long traces seldom repeat, so a fingerprint saves the time to decompress them.
+const LONGEST_UNPACKED: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RunKind {
@@ -62,21 +62,29 @@ impl Trace {
         self.unrecorded_handlers |= by & crate::format::buffer::BY_HANDLER != 0;
     }
 
-    /// Equal for unread traces with the same content, whatever their builds. `None` for long or damaged ones.
-    pub fn fingerprint(&self) -> Option<u128> {
-        if self.streams.iter().map(Stream::remaining).sum::<u64>() > LONGEST_FINGERPRINTED {
-            return None;
-        }
-        let mut hasher = Xxh3::new();
+    /// Names the content of an unread trace, whatever its build, and checks every block against its checksum.
+    ///
+    /// Short traces with the same content have the same fingerprint. Long ones must also be stored alike.
+    pub fn fingerprint(&self) -> Result<u128, StoreError> {
+        let is_long = self.streams.iter().map(Stream::remaining).sum::<u64>() > LONGEST_UNPACKED;
+        let mut hasher = Xxh3Default::new();
         hasher.update(&[self.kind as u8, self.unrecorded_activity.into(), self.unrecorded_handlers.into()]);
+        hasher.update(&[is_long.into()]);
         for stream in &self.streams {
             let shape = [stream.kind as u64, stream.ending as u64, stream.inherited, stream.remaining()];
             hasher.update(shape.map(u64::to_le_bytes).as_flattened());
             for piece in &stream.pieces {
-                hasher.update(&piece.read(&stream.cache).ok()?);
+                if is_long {
+                    let stored = piece.block.stored()?;
+                    let shape = [piece.range.start, piece.range.end, piece.block.length(), stored.len()];
+                    hasher.update(shape.map(usize::to_le_bytes).as_flattened());
+                    hasher.update(&stored);
+                } else {
+                    hasher.update(&piece.read(&stream.cache)?);
+                }
             }
         }
-        Some(hasher.digest128())
+        Ok(hasher.digest128())
     }
 }
 
@@ -114,17 +122,25 @@ impl Stream {
 mod tests {
     use super::*;
 
+    fn of(blocks: &[&[u8]], ending: Ending, kind: RunKind) -> u128 {
+        let streams = vec![Stream::from_blocks(StreamKind::Main, ending, blocks)];
+        Trace { streams, ..Trace::from_bytes(kind, b"") }.fingerprint().unwrap()
+    }
+
     #[test]
     fn a_fingerprint_depends_on_content_and_not_on_blocks() {
-        let whole = Trace::from_bytes(RunKind::Process, b"abc");
-        let mut split = whole.clone();
-        split.streams = vec![Stream::from_blocks(StreamKind::Main, Ending::Ended, ["a", "", "bc"])];
-        assert!(whole.fingerprint().is_some());
-        assert_eq!(whole.fingerprint(), split.fingerprint());
+        let whole = of(&[b"abc"], Ending::Ended, RunKind::Process);
+        assert_eq!(whole, of(&[b"a", b"", b"bc"], Ending::Ended, RunKind::Process));
+        assert_ne!(whole, of(&[b"abc"], Ending::Died, RunKind::Process));
+        assert_ne!(whole, of(&[b"abd"], Ending::Ended, RunKind::Process));
+        assert_ne!(whole, of(&[b"abc"], Ending::Ended, RunKind::Call));
+    }
 
-        split.streams[0].ending = Ending::Died;
-        assert_ne!(whole.fingerprint(), split.fingerprint());
-        assert_ne!(whole.fingerprint(), Trace::from_bytes(RunKind::Process, b"abd").fingerprint());
-        assert_ne!(whole.fingerprint(), Trace::from_bytes(RunKind::Call, b"abc").fingerprint());
+    #[test]
+    fn the_last_byte_of_a_long_trace_counts() {
+        let start = vec![7; LONGEST_UNPACKED as usize];
+        let [a, again, b] = [b"a", b"a", b"b"].map(|last| of(&[&start, last], Ending::Ended, RunKind::Process));
+        assert_eq!(a, again);
+        assert_ne!(a, b);
     }
 }

@@ -196,6 +196,9 @@ fn many_processes_write_at_once_and_stores_merge_by_copying() {
     let ids: std::collections::HashSet<_> = runs.iter().map(|(run, _)| &run.id).collect();
     assert_eq!(ids.len(), 200);
     assert!(runs.is_sorted_by_key(|(run, _)| run.started));
-    assert!(runs.iter().all(|(run, trace)| run.complete && trace.fingerprint() == runs[0].1.fingerprint()));
+    assert!(
+        runs.iter()
+            .all(|(run, trace)| run.complete && trace.fingerprint().unwrap() == runs[0].1.fingerprint().unwrap())
+    );
     assert_eq!(fs::read_dir(bench.path(".retrocheck/modules")).unwrap().count(), 1);
 }

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::reason::Reason;
 
 /// A verdict speaks of every execution that fits the trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Verdict {
     /// None of them fails the assertion.
     Holds,
@@ -51,14 +53,14 @@ impl Finding {
 }
 
 /// Something that is true in every execution that fits the trace. It displays as C: `age == 70`, `age >= 70`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fact {
     /// A variable or a memory read, as the assertion spells it.
     pub name: String,
     pub knowledge: Knowledge,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Knowledge {
     Exactly(String),
     AtLeast(String),

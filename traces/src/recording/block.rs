@@ -1,5 +1,6 @@
 //! Blocks, which are read only when they are needed, and the pieces of them that make up a stream.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
 use std::fs::File;
@@ -21,6 +22,8 @@ enum Source {
         path: Arc<Path>,
         offset: u64,
         header: RecordHeader,
+        /// The body as stored and not yet checked, if it was read with the log.
+        kept: Option<Box<[u8]>>,
     },
     /// Compressed, since a listing may hold the buffers of thousands of processes that died.
     Memory(Vec<u8>),
@@ -34,8 +37,9 @@ pub(crate) struct Block {
 
 impl Block {
     /// The body of a record, which starts at `offset`.
-    pub fn in_log(path: Arc<Path>, offset: u64, header: RecordHeader) -> Self {
-        Self { source: Source::Log { path, offset, header }, length: header.length as usize, cached: Mutex::default() }
+    pub fn in_log(path: Arc<Path>, offset: u64, header: RecordHeader, kept: Option<Box<[u8]>>) -> Self {
+        let source = Source::Log { path, offset, header, kept };
+        Self { source, length: header.length as usize, cached: Mutex::default() }
     }
 
     pub fn in_memory(bytes: &[u8]) -> Self {
@@ -51,25 +55,48 @@ impl Block {
         }
     }
 
-    pub fn read(&self) -> Result<Vec<u8>, StoreError> {
-        match &self.source {
-            Source::Memory(packed) => Ok(zstd::bulk::decompress(packed, self.length).expect("we compressed it")),
-            Source::Log { path, offset, header } => {
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// The bytes as they are stored, checked against their checksum.
+    pub fn stored(&self) -> Result<Cow<'_, [u8]>, StoreError> {
+        let (path, header, stored) = match &self.source {
+            Source::Memory(packed) => return Ok(packed.into()),
+            Source::Log { path, header, kept: Some(kept), .. } => (path, header, Cow::from(&**kept)),
+            Source::Log { path, offset, header, kept: None } => {
                 let mut stored = vec![0; header.stored_length as usize];
                 File::open(path)
                     .and_then(|file| file.read_exact_at(&mut stored, *offset))
                     .map_err(StoreError::unreadable(path))?;
-                unpack(path, header, stored)
+                (path, header, stored.into())
             }
+        };
+        check(path, header, &stored).map(|()| stored)
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>, StoreError> {
+        match &self.source {
+            Source::Memory(packed) => Ok(zstd::bulk::decompress(packed, self.length).expect("we compressed it")),
+            Source::Log { path, header, .. } => decompress(path, header, self.stored()?.into_owned()),
         }
     }
 }
 
 /// Checks a record's body, and decompresses it if need be.
 pub(super) fn unpack(path: &Path, header: &RecordHeader, stored: Vec<u8>) -> Result<Vec<u8>, StoreError> {
-    if xxh64(&stored, 0) != header.checksum {
+    check(path, header, &stored)?;
+    decompress(path, header, stored)
+}
+
+fn check(path: &Path, header: &RecordHeader, stored: &[u8]) -> Result<(), StoreError> {
+    if xxh64(stored, 0) != header.checksum {
         return Err(StoreError::damaged(path, "a record does not match its checksum"));
     }
+    Ok(())
+}
+
+fn decompress(path: &Path, header: &RecordHeader, stored: Vec<u8>) -> Result<Vec<u8>, StoreError> {
     if header.stored_length == header.length {
         return Ok(stored);
     }

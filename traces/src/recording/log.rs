@@ -1,4 +1,4 @@
-//! Reads a log's records, passing over the bodies of blocks.
+//! Reads a log's records, passing over the bodies of a long log's blocks.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -15,6 +15,9 @@ use crate::error::check_format;
 use crate::format::log::{self, HeaderWords, RecordHeader};
 use crate::format::{self, buffer};
 use crate::{ModuleId, StoreError};
+
+/// The blocks of a log up to this size are kept, since opening it again would cost as much as listing it did.
+const SMALL_LOG: u64 = 1024;
 
 /// A process that dies while it appends leaves half a record, and then it `has_buffers` too.
 pub(super) fn read(id: ProcessId, path: &Path, has_buffers: bool) -> Result<Option<Recording>, StoreError> {
@@ -61,8 +64,12 @@ pub(super) fn read(id: ProcessId, path: &Path, has_buffers: bool) -> Result<Opti
             break;
         }
         let fits = if header.kind == log::BLOCK {
-            reader.seek_relative(header.stored_length.into()).map_err(&unreadable)?;
-            let block = Block::in_log(shared_path.clone(), body_offset, header);
+            let mut kept = (size <= SMALL_LOG).then(|| vec![0; header.stored_length as usize].into_boxed_slice());
+            match &mut kept {
+                Some(body) => reader.read_exact(body).map_err(&unreadable)?,
+                None => reader.seek_relative(header.stored_length.into()).map_err(&unreadable)?,
+            }
+            let block = Block::in_log(shared_path.clone(), body_offset, header, kept);
             open_stream(&mut recording, &header).map(|stream| stream.pieces.extend(Piece::whole(block)))
         } else {
             let mut stored = vec![0; header.stored_length as usize];
