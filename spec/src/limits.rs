@@ -11,6 +11,10 @@ pub const NESTING: usize = 200;
 pub const QUANTIFIED_VARIABLES: usize = 32;
 /// Nodes that the type checker may copy for chained comparisons and the bounds of quantifiers.
 pub const COPIED_NODES: usize = 200_000;
+/// Names, brackets and prefixes in the formula after `with`.
+pub const FORMULA_PARTS: usize = 200;
+/// Past this many unknown names, no more are compared with all the known ones.
+pub const SUGGESTIONS: usize = 100;
 pub const NUMBER_LENGTH: usize = 1_000;
 pub const EXPONENT: u32 = 20_000;
 /// Statements inside one another, in a function that was edited.

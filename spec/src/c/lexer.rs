@@ -82,7 +82,9 @@ pub fn lex(text: &[u8]) -> CFile {
         comments: Vec::new(),
         definitions: Vec::new(),
         directive_words: Vec::new(),
+        includes: Vec::new(),
         functions: Vec::new(),
+        dead: Vec::new(),
         fingerprint: 0,
     };
     let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
@@ -165,6 +167,9 @@ impl Lexer<'_> {
             let name = name.word(self.text).trim_matches('"').to_owned();
             let token = self.file.tokens.len();
             self.file.definitions.push(Definition { name, token, fingerprint: None, words: Vec::new() });
+        }
+        if let ("include", [_, name]) = (keyword.as_str(), rest) {
+            self.file.includes.push(name.word(self.text).trim_matches('"').to_owned());
         }
         let directive = match keyword.as_str() {
             "if" if rest.len() == 2 && rest[1].hash == hash("0") => Directive::IfZero,

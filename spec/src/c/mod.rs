@@ -3,12 +3,13 @@
 
 mod lexer;
 mod outline;
+pub mod signature;
 pub mod statements;
 
 use std::ops::Range;
 
 pub use lexer::{Comment, Directive, Kind, Token, hash};
-pub use outline::Function;
+pub use outline::{Function, function_name};
 
 /// Indexes into [`CFile::tokens`].
 pub type Tokens = Range<usize>;
@@ -21,8 +22,12 @@ pub struct CFile {
     pub definitions: Vec<Definition>,
     /// The hash of each word in a directive.
     pub directive_words: Vec<u64>,
+    /// What each `#include "..."` names.
+    pub includes: Vec<String>,
     /// In source order, those that `#if` may leave out included.
     pub functions: Vec<Function>,
+    /// The gaps under `#if 0`.
+    dead: Vec<Tokens>,
     /// Equal for files with the same tokens.
     pub fingerprint: u64,
 }
@@ -43,6 +48,7 @@ impl CFile {
     pub fn new(text: &[u8]) -> Self {
         let mut file = lexer::lex(text);
         file.functions = outline::functions(text, &file.tokens);
+        file.dead = dead_gaps(&file.tokens);
         file.fingerprint = fingerprint(&file.tokens);
         file
     }
@@ -53,12 +59,31 @@ impl CFile {
         self.functions.get(index).is_some_and(|function| function.body.start < gap).then_some(index)
     }
 
+    /// Whether the gap before token `gap` is under `#if 0`.
+    pub fn is_dead(&self, gap: usize) -> bool {
+        self.dead.iter().any(|tokens| tokens.contains(&gap))
+    }
+
     /// The branches of `#if` that open within `tokens` and are still open at its end.
     pub fn open_conditions(&self, tokens: Tokens) -> Vec<u64> {
         let mut open = Vec::new();
         self.tokens[tokens].iter().for_each(|token| follow_condition(&mut open, token));
         open
     }
+}
+
+fn dead_gaps(tokens: &[Token]) -> Vec<Tokens> {
+    let (mut open, mut dead) = (Vec::new(), Vec::new());
+    for (index, token) in tokens.iter().enumerate() {
+        let Kind::Directive(directive) = token.kind else { continue };
+        if matches!(directive, Directive::Else | Directive::EndIf) {
+            dead.extend(open.pop().flatten().map(|start: usize| start + 1..index + 1));
+        }
+        if matches!(directive, Directive::If | Directive::IfZero | Directive::Else) {
+            open.push((directive == Directive::IfZero).then_some(index));
+        }
+    }
+    dead
 }
 
 fn follow_condition(open: &mut Vec<u64>, token: &Token) {

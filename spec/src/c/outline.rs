@@ -25,7 +25,7 @@ impl Function {
 /// Words whose brackets hold no declarator.
 const OPERATORS: &[&str] =
     &["__attribute__", "__declspec", "asm", "__asm__", "typeof", "__typeof__", "_Atomic", "_Alignas", "_Pragma"];
-const TYPES: &[&str] = &["void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "const"];
+pub const TYPES: &[&str] = &["void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "const"];
 
 pub fn functions(text: &[u8], tokens: &[Token]) -> Vec<Function> {
     let mut outline = Outline { text, tokens, ..Outline::default() };
@@ -155,28 +155,7 @@ impl Outline<'_> {
         if self.tokens[start..brace].iter().all(Token::is_directive) {
             return self.name_before_old_style_parameters(start);
         }
-        let tokens = &self.tokens[..brace];
-        let (mut found, mut is_tag) = (None, false);
-        let mut index = start;
-        while let Some(token) = tokens.get(index) {
-            if token.is(b'=') {
-                return None;
-            }
-            is_tag |= token.is_word(&["struct", "union", "enum"]);
-            if let Some(name) = declared_function(tokens, index) {
-                // `API(int) f(void) LOCKED(mutex)` defines `f`.
-                let is_macro = |index: usize| looks_like_macro(&tokens[index].word(self.text));
-                if !is_macro(name) || found.is_none_or(is_macro) {
-                    found = Some(name);
-                }
-                is_tag &= name > start && tokens[name - 1].is_word(&["struct", "union", "enum"]);
-                index = closing(tokens, name + 1).unwrap_or(index + 1);
-            } else if token.is_word(OPERATORS) {
-                index = closing(tokens, index + 1).unwrap_or(index);
-            }
-            index += 1;
-        }
-        found.filter(|_| !is_tag)
+        function_name(self.text, &self.tokens[..brace], start)
     }
 
     /// In `int f(a, b) int a; int b; {`.
@@ -199,6 +178,31 @@ impl Outline<'_> {
     }
 }
 
+/// The name of the function that `tokens[start..]` declares, if it declares one.
+pub fn function_name(text: &[u8], tokens: &[Token], start: usize) -> Option<usize> {
+        let (mut found, mut is_tag) = (None, false);
+        let mut index = start;
+        while let Some(token) = tokens.get(index) {
+            if token.is(b'=') {
+                return None;
+            }
+            is_tag |= token.is_word(&["struct", "union", "enum"]);
+            if let Some(name) = declared_function(tokens, index) {
+                // `API(int) f(void) LOCKED(mutex)` defines `f`.
+                let is_macro = |index: usize| looks_like_macro(&tokens[index].word(text));
+                if !is_macro(name) || found.is_none_or(is_macro) {
+                    found = Some(name);
+                }
+                is_tag &= name > start && tokens[name - 1].is_word(&["struct", "union", "enum"]);
+                index = closing(tokens, name + 1).unwrap_or(index + 1);
+            } else if token.is_word(OPERATORS) {
+                index = closing(tokens, index + 1).unwrap_or(index);
+            }
+            index += 1;
+        }
+        found.filter(|_| !is_tag)
+    }
+
 /// The name in `name(` or `(name)(` at `index`.
 fn declared_function(tokens: &[Token], index: usize) -> Option<usize> {
     let is_name = |token: &Token| token.kind == Kind::Word && !token.is_word(OPERATORS) && !token.is_word(TYPES);
@@ -213,7 +217,7 @@ fn declared_function(tokens: &[Token], index: usize) -> Option<usize> {
     }
 }
 
-fn looks_like_macro(name: &str) -> bool {
+pub fn looks_like_macro(name: &str) -> bool {
     !name.contains(char::is_lowercase)
 }
 

@@ -3,132 +3,122 @@
 use crate::diagnostics::Message;
 use crate::syntax::tokens::{Kind, Token};
 
-const ASSERTIONS: &str = "assert check";
-/// Clauses whose names an assertion may use.
-const DECLARATIONS: &str = "ghost predicate logic inductive axiomatic type model module import";
-const OTHERS: &str = "requires ensures assigns assumes behavior complete disjoint terminates decreases allocates frees \
-    exits breaks continues returns loop invariant global lemma axiom volatile admit assume block for reads weak strong";
+/// The words that open a clause.
+const KEYWORDS: &str = "assert check admit assume block ghost for requires ensures assigns assumes behavior complete \
+    disjoint loop invariant global type weak strong predicate logic inductive axiomatic module import model lemma axiom \
+    terminates decreases allocates frees exits breaks continues returns volatile reads slice impact calls pragma";
+/// Keywords that are not likely to be a variable's name as well.
+const UNMISTAKABLE: &str = "assert requires ensures assigns assumes";
 
-fn among(words: &str, word: &str) -> bool {
+pub fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|each| each == word)
 }
 
 pub fn is_keyword(word: &str) -> bool {
-    [ASSERTIONS, DECLARATIONS, OTHERS].iter().any(|words| among(words, word))
+    among(KEYWORDS, word)
 }
 
-pub enum Clause<'a> {
-    Assert(Assert<'a>),
-    /// Valid ACSL that is not checked.
-    Unchecked {
-        what: String,
-        tokens: &'a [Token],
-        declares: bool,
-    },
-    Mistake(Message),
-}
-
-pub struct Assert<'a> {
-    pub keyword: &'a Token,
-    pub labels: Vec<&'a Token>,
-    /// With the token that ends it.
-    pub condition: &'a [Token],
-    /// An `assuming`, a `with` or a `for`, which changes what the verdict means.
-    pub qualifier: Option<&'a Token>,
-}
-
-pub fn clauses(mut tokens: &[Token]) -> Vec<Clause<'_>> {
+/// Each clause with the token that ends it. Of an axiomatic, that is its `{`, and its content follows as clauses.
+pub fn clauses<'a>(mut tokens: &'a [Token], source: &str) -> Vec<&'a [Token]> {
     let mut clauses = Vec::new();
-    let mut in_ghost_code = false;
     while let Some(first) = tokens.first() {
-        let (text, rest) = tokens.split_at(length(tokens));
+        let length = if first.is("ghost") { ghost_length(tokens, source) } else { length(tokens) };
+        let (clause, rest) = tokens.split_at(length);
+        clauses.push(clause);
         tokens = rest;
-        let second = text.get(1).map_or("", |token| token.text.as_str());
-        let unchecked = |what: String, declares| Clause::Unchecked { what, tokens: text, declares };
-        let qualifies_another = first.is("check") && among("requires ensures loop lemma invariant", second);
-        let after_behaviors = text.iter().position(|token| token.is(":")).map_or(&[][..], |colon| &text[colon + 1..]);
-        clauses.push(match first.text.as_str() {
-            ";" => continue,
-            "for" if after_behaviors.first().is_some_and(|token| among(ASSERTIONS, &token.text)) => {
-                assert(after_behaviors, Some(first))
-            }
-            word if among(ASSERTIONS, word) && !qualifies_another => assert(text, None),
-            "else" if in_ghost_code => continue,
-            word if in_ghost_code && !is_keyword(word) => unchecked("`ghost`".to_owned(), true),
-            "loop" | "global" | "complete" | "disjoint" | "check" => {
-                unchecked(format!("`{} {second}`", first.text), false)
-            }
-            word if is_keyword(word) => unchecked(format!("`{word}`"), among(DECLARATIONS, word)),
-            _ if first.kind == Kind::Word && second == ":" => {
-                unchecked(format!("the named condition `{}`", first.text), false)
-            }
-            word => {
-                let message = Message::new(first.span.clone(), format!("expected a clause, found `{word}`"));
-                let keywords = [ASSERTIONS, DECLARATIONS, OTHERS].into_iter().flat_map(|words| words.split(' '));
-                Clause::Mistake(message.help("an assertion is written `assert CONDITION;`").suggest(word, keywords))
-            }
-        });
-        in_ghost_code |= first.is("ghost");
     }
     clauses
+}
+
+pub fn not_a_clause(first: &Token) -> Message {
+    let message = Message::new(first.span.clone(), format!("expected a clause, found `{}`", first.text));
+    message.help("an assertion is written `assert CONDITION;`").suggest(&first.text, KEYWORDS.split(' '))
+}
+
+/// Whether the clause ends as it must.
+pub fn check_end(clause: &[Token]) -> Result<(), Message> {
+    match &clause[clause.len() - 1] {
+        last if last.is(";") => Ok(()),
+        last if last.kind == Kind::Invalid && last.text.contains(['"', '\'']) => {
+            Err(Message::new(last.span.clone(), "this quote is not closed"))
+        }
+        last => Err(Message::new(last.span.end..last.span.end, "expected `;` at the end of this clause")),
+    }
+}
+
+/// The labels that open `tokens`, and the rest.
+pub fn labels(mut tokens: &[Token]) -> (Vec<&Token>, &[Token]) {
+    let mut labels = Vec::new();
+    while let [label, colon, rest @ ..] = tokens
+        && matches!(label.kind, Kind::Word | Kind::String)
+        && colon.is(":")
+    {
+        labels.push(label);
+        tokens = rest;
+    }
+    (labels, tokens)
+}
+
+pub fn ends_operand(token: &Token) -> bool {
+    token.kind != Kind::Symbol || token.nesting() < 0
 }
 
 /// How many tokens the first clause has; at least 1.
 fn length(tokens: &[Token]) -> usize {
     let first = tokens[0].text.as_str();
-    let ends_with_brace = among("ghost axiomatic inductive module", first);
+    if first == "}" {
+        return 1;
+    }
+    let is_label = tokens.get(1).is_some_and(|second| second.is(":"));
+    let ends_with_brace = among("inductive module model", first) && !is_label;
     let (mut depth, mut binders) = (0, 0);
     for (index, token) in tokens.iter().enumerate() {
         depth += token.nesting();
-        let follows_operand = index > 1 && (ends_operand(&tokens[index - 1]) || tokens[index - 1].is(";"));
         match token.text.as_str() {
-            // The `;` before it is missing, or a bracket is not closed.
-            "assert" if follows_operand && !ends_with_brace => return index,
+            _ if index > 1 && !ends_with_brace && is_stray_keyword(tokens, index) => return index,
             "\\forall" | "\\exists" | "\\let" | "\\lambda" if depth <= 0 => binders += 1,
             ";" if depth <= 0 && binders > 0 => binders -= 1,
             ";" if depth <= 0 => return index + 1,
-            "}" if depth <= 0 && ends_with_brace => return index + 1,
-            ":" if first == "behavior" => return index + 1,
+            "}" if depth <= 0 && ends_with_brace && tokens.get(index + 1).is_none_or(|next| next.nesting() <= 0) => {
+                return index + 1;
+            }
+            "{" if first == "axiomatic" && !is_label => return index + 1,
+            ":" if first == "behavior" && !is_label => return index + 1,
             _ => {}
         }
     }
     tokens.len()
 }
 
-fn ends_operand(token: &Token) -> bool {
-    token.kind != Kind::Symbol || token.nesting() < 0
+/// Whether a clause starts here though the last has not ended: its `;` is missing, or a bracket is not closed.
+fn is_stray_keyword(tokens: &[Token], index: usize) -> bool {
+    let (before, token) = (&tokens[index - 1], &tokens[index]);
+    let starts_operand = |next: &Token| next.kind != Kind::Symbol || among("( ! * -", &next.text);
+    match tokens.get(index + 1) {
+        Some(next) if among(UNMISTAKABLE, &token.text) && starts_operand(next) => {
+            before.is(";") || (ends_operand(before) && !among("loop check admit", &before.text))
+        }
+        Some(next) => before.is(";") && is_keyword(&token.text) && next.kind == Kind::Word,
+        None => false,
+    }
 }
 
-fn assert<'a>(tokens: &'a [Token], mut qualifier: Option<&'a Token>) -> Clause<'a> {
-    let (keyword, mut condition) = (&tokens[0], &tokens[1..]);
-    let last = &tokens[tokens.len() - 1];
-    if last.kind == Kind::Invalid && last.text.contains(['"', '\'']) {
-        return Clause::Mistake(Message::new(last.span.clone(), "this quote is not closed"));
+/// Ghost code goes on over whole statements, until something that only a clause starts with.
+fn ghost_length(tokens: &[Token], source: &str) -> usize {
+    let mut depth = 0;
+    for (index, pair) in tokens.windows(2).enumerate() {
+        let (before, token, next) = (&pair[0], &pair[1], tokens.get(index + 2));
+        depth += before.nesting();
+        if depth > 0 || !among("; } :", &before.text) || token.kind != Kind::Word {
+            continue;
+        }
+        let starts_line = || source[before.span.end..token.span.start].contains("//@");
+        let is_condition = next.is_some_and(|next| next.is(":")) && starts_line();
+        let is_followed = next.is_some_and(|next| next.kind != Kind::Symbol);
+        let is_clause = is_keyword(&token.text) && (is_followed || among(UNMISTAKABLE, &token.text));
+        if is_condition || is_clause || token.is("ghost") {
+            return index + 1;
+        }
     }
-    if !last.is(";") {
-        return Clause::Mistake(Message::new(
-            last.span.end..last.span.end,
-            "expected `;` at the end of this assertion",
-        ));
-    }
-    let mut labels = Vec::new();
-    while let [label, colon, rest @ ..] = condition
-        && matches!(label.kind, Kind::Word | Kind::String)
-        && colon.is(":")
-    {
-        labels.push(label);
-        condition = rest;
-    }
-    // Either word may also be a variable: `\forall integer with;`, `(long) with > 0`.
-    let qualifies = |three: &[Token]| {
-        let next = &three[2];
-        let opens_formula = next.kind == Kind::Word || among("[ < ( !", &next.text);
-        ends_operand(&three[0])
-            && ((three[1].is("with") && opens_formula) || (three[1].is("assuming") && among("< ;", &next.text)))
-    };
-    if let Some(before) = condition.windows(3).position(qualifies) {
-        qualifier = Some(&condition[before + 1]);
-        condition = &condition[..before + 2];
-    }
-    Clause::Assert(Assert { keyword, labels, condition, qualifier })
+    tokens.len()
 }

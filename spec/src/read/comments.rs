@@ -9,6 +9,7 @@ pub struct Annotation {
     /// The index of the C token that follows.
     pub gap: usize,
     pub in_directive: bool,
+    open_brackets: i32,
 }
 
 pub fn annotations(source: &str, comments: &[Comment]) -> Vec<Annotation> {
@@ -19,17 +20,19 @@ pub fn annotations(source: &str, comments: &[Comment]) -> Vec<Annotation> {
         let tokens = lex(source, comment.content.clone());
         let run = annotations.last_mut().filter(|_| {
             last_line.is_some_and(|last| {
-                let between = &source[last.content.end..comment.content.start];
-                comment.is_line && !last.in_directive && between.trim() == "//@" && between.matches('\n').count() == 1
+                comment.is_line && !last.in_directive && last.gap == comment.gap
             })
         });
-        let is_unfinished = |run: &Annotation| run.tokens.last().is_some_and(|last| !last.is(";"));
+        let is_unfinished = |run: &Annotation| run.tokens.last().is_some_and(|last| !last.is(";") && !last.is("}"));
+        let is_closing = |run: &Annotation| run.open_brackets > 0 && tokens.first().is_some_and(|first| first.is("}"));
+        let open_brackets = tokens.iter().map(Token::nesting).sum();
         match run {
-            Some(run) if is_unfinished(run) || !is_foreign(content, &tokens) || content.trim_end() == " }" => {
+            Some(run) if is_unfinished(run) || !is_foreign(content, &tokens) || is_closing(run) => {
                 run.tokens.extend(tokens);
+                run.open_brackets += open_brackets;
             }
             _ if is_foreign(content, &tokens) => continue,
-            _ => annotations.push(Annotation { tokens, gap: comment.gap, in_directive: comment.in_directive }),
+            _ => annotations.push(Annotation { tokens, gap: comment.gap, in_directive: comment.in_directive, open_brackets }),
         }
         last_line = Some(comment).filter(|comment| comment.is_line);
     }

@@ -10,16 +10,17 @@ use walkdir::{DirEntry, WalkDir};
 use crate::diagnostics::Diagnostics;
 use crate::limits;
 
+#[derive(Clone)]
 pub struct Found {
     /// As the user would write it.
     pub path: PathBuf,
     pub canonical: PathBuf,
 }
 
-/// The files among `paths`, and the `.c` and `.h` files in its folders, each once.
+/// The files among `paths`, and the `.c`, `.h` and `.acsl` files in its folders, each once.
 pub fn find(paths: &[PathBuf], mistakes: &mut Diagnostics) -> Vec<Found> {
     let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_c = |path: &Path| path.extension().is_some_and(|extension| extension == "c" || extension == "h");
+    let is_c = |path: &Path| path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|each| extension == *each));
     let mut seen = FxHashSet::default();
     let mut found = Vec::new();
     for root in paths {
@@ -41,6 +42,12 @@ pub fn find(paths: &[PathBuf], mistakes: &mut Diagnostics) -> Vec<Found> {
         }
     }
     found
+}
+
+/// The file that `#include "name"` finds in the folder of `includer`.
+pub fn beside(includer: &Found, name: &str) -> Option<Found> {
+    let path = includer.path.parent()?.join(name);
+    Some(Found { canonical: path.canonicalize().ok().filter(|path| path.is_file())?, path })
 }
 
 pub fn load(path: &Path) -> io::Result<String> {

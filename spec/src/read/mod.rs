@@ -1,184 +1,224 @@
 //! From today's files to a [`Spec`]: everything that needs no build.
 
+pub(crate) mod anchors;
+mod annotation;
+mod c_asserts;
 mod clauses;
 mod comments;
+mod declarations;
+mod dependencies;
 pub(crate) mod files;
+mod names;
 mod position;
+mod today;
+pub(crate) mod written;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::c::{self, CFile, Definition};
-use crate::diagnostics::{Diagnostics, Message, Problem, Span, Text};
-use crate::syntax::tokens::{Kind, Token, spell};
-use crate::{Assertion, Spec, syntax};
-use clauses::{Assert, Clause};
-use comments::Annotation;
+use crate::c::{self, CFile};
+use crate::diagnostics::{Message, Problem, Text};
+use crate::syntax::tokens::{Kind, Token};
+use crate::syntax::{self, Dialect};
+use crate::{Reading, Spec};
+use dependencies::Dependencies;
+use files::Found;
 pub(crate) use position::Position;
-
-/// What binding needs to know of all the files that were read, annotated or not.
-#[derive(Debug, Default)]
-pub(crate) struct Today {
-    /// The hash of every word of code.
-    pub words: FxHashSet<u64>,
-    pub header_words: FxHashSet<u64>,
-    /// The words of ghost code and logic declarations.
-    pub logic_words: FxHashSet<String>,
-    pub macro_names: FxHashSet<String>,
-    pub header_macros: FxHashMap<String, Vec<Definition>>,
-    /// The canonical paths of the files that define each function, by its key.
-    pub definers: FxHashMap<u64, Vec<PathBuf>>,
-}
+pub(crate) use today::Today;
+use written::{Anchor, Behavior, Clause, Fragment, FragmentId, Grammar, Written};
 
 #[derive(Debug)]
 pub(crate) struct AnnotatedFile {
     pub text: Text,
     pub canonical: PathBuf,
     pub code: CFile,
+    /// It was not given, but one that was includes it. Only its definitions count.
+    pub is_only_included: bool,
 }
 
-/// The part of an assertion that only this crate sees.
-#[derive(Debug)]
-pub(crate) struct Written {
-    /// An index into the annotated files.
-    pub file: usize,
-    /// An index into that file's functions.
-    pub function: usize,
-    /// The index of the C token that follows.
-    pub gap: usize,
-    pub position: Position,
-    pub keyword: Span,
-    /// With the token that ends it.
-    pub condition: Vec<Token>,
-    /// Why no build can check it.
-    pub unsupported: Option<String>,
-}
+impl AnnotatedFile {
+    pub fn word(&self, token: &c::Token) -> String {
+        token.word(self.text.content().as_bytes())
+    }
 
-pub(crate) fn read(paths: &[PathBuf]) -> Spec {
-    let mut reader = Reader::default();
-    for found in files::find(paths, &mut reader.spec.mistakes) {
-        match files::load(&found.path) {
-            Ok(content) => reader.survey(found, content),
-            Err(error) => reader.spec.mistakes.unreadable(&found.path, error),
+    pub fn function_name(&self, anchor: Anchor) -> Option<String> {
+        match anchor {
+            Anchor::Prototype { name } => Some(self.word(&self.code.tokens[name])),
+            _ => anchor.function().map(|function| self.code.functions[function].name.clone()),
         }
     }
-    let files = std::mem::take(&mut reader.spec.files);
+}
+
+pub(crate) fn read(paths: &[PathBuf], reading: Reading) -> Spec {
+    let mut reader = Reader::default();
+    let mut files = reader.load(paths, reading);
     for (index, file) in files.iter().enumerate() {
         for annotation in comments::annotations(file.text.content(), &file.code.comments) {
-            reader.annotation(index, file, &annotation);
+            annotation::read(&mut reader, index, file, &annotation);
         }
     }
-    Spec { files, ..reader.spec }
-}
-
-pub(crate) fn in_statement(keyword: Span) -> Message {
-    Message::new(keyword, "this assertion is in the middle of a statement").help("put it where a statement could stand")
+    if reading.c_asserts {
+        let given = files.iter().enumerate().filter(|(_, file)| !file.is_only_included);
+        given.for_each(|(index, file)| reader.c_asserts(index, file));
+    }
+    reader.resolve(&files);
+    reader.load_definers(&mut files);
+    reader.spec.files = files;
+    names::name(&mut reader.spec);
+    reader.spec
 }
 
 #[derive(Default)]
 struct Reader {
     spec: Spec,
-    /// Where each name was first given.
-    names: FxHashMap<String, String>,
-    /// How many assertions without a label each function's name has had.
-    unlabelled: FxHashMap<String, usize>,
+    /// The clauses with `assuming` or `with`.
+    dependent: Vec<(usize, Dependencies)>,
+    /// The clauses with `for`, and the names after it.
+    restricted: Vec<(usize, Vec<Token>)>,
+    /// For each function's name, its behaviors with their names and files.
+    behaviors: FxHashMap<String, Vec<(String, usize, Behavior)>>,
+    /// The `assigns` of each file, gap, kind and behavior.
+    frames: FxHashMap<(usize, usize, Clause, Vec<String>), usize>,
 }
 
 impl Reader {
-    fn survey(&mut self, found: files::Found, content: String) {
-        let code = CFile::new(content.as_bytes());
+    /// The files that may hold annotations: of those given, and of those that they include from beside them.
+    fn load(&mut self, paths: &[PathBuf], reading: Reading) -> Vec<AnnotatedFile> {
+        let mut pending = files::find(paths, &mut self.spec.mistakes);
+        let mut seen: FxHashSet<PathBuf> = pending.iter().map(|found| found.canonical.clone()).collect();
+        self.spec.paths = pending.iter().map(|found| found.path.clone()).collect();
+        let (mut files, mut next) = (Vec::new(), 0);
+        while let Some(found) = pending.get(next).cloned() {
+            next += 1;
+            let file = match open(found.clone(), next > self.spec.paths.len()) {
+                Ok(file) => file,
+                Err(error) => {
+                    self.spec.mistakes.unreadable(&found.path, error);
+                    continue;
+                }
+            };
+            let included = file.code.includes.iter().filter_map(|name| files::beside(&found, name));
+            pending.extend(included.filter(|header| seen.insert(header.canonical.clone())));
+            self.spec.today.note_code(&file.canonical, &file.code);
+            if !file.code.comments.is_empty() || (reading.c_asserts && file.text.content().contains("assert")) {
+                files.push(file);
+            }
+        }
+        files
+    }
+
+    /// Adds the files that define a function whose contract is on a prototype.
+    fn load_definers(&self, files: &mut Vec<AnnotatedFile>) {
+        let prototypes = self.spec.written.iter().filter_map(|written| match written.anchor {
+            Anchor::Prototype { name } => self.spec.today.definers.get(&files[written.file].code.tokens[name].hash),
+            _ => None,
+        });
+        let mut missing: BTreeSet<&PathBuf> = prototypes.flatten().collect();
+        files.iter().for_each(|file| _ = missing.remove(&file.canonical));
+        let found = missing.into_iter().map(|path| Found { path: path.clone(), canonical: path.clone() });
+        files.extend(found.filter_map(|found| open(found, true).ok()));
+    }
+
+    fn mistake(&mut self, file: &AnnotatedFile, message: &Message) {
+        if !file.is_only_included {
+            self.spec.mistakes.error(&file.text, message);
+        }
+    }
+
+    fn add(&mut self, clause: Clause, (file, gap): (usize, usize), anchor: Anchor, keyword: &Token, labels: &[&Token]) -> usize {
+        let index = self.spec.written.len();
+        let labels: Vec<String> = labels.iter().map(|label| label.text.trim_matches('"').to_owned()).collect();
         let today = &mut self.spec.today;
-        let words = code.tokens.iter().filter(|token| token.kind == c::Kind::Word).map(|token| token.hash);
-        let words = words.chain(code.directive_words.iter().copied());
-        today.words.extend(words.clone());
-        today.macro_names.extend(code.definitions.iter().map(|definition| definition.name.clone()));
-        if found.path.extension().is_some_and(|extension| extension == "h") {
-            today.header_words.extend(words);
-            for definition in &code.definitions {
-                today.header_macros.entry(definition.name.clone()).or_default().push(definition.clone());
-            }
+        if let Some(declared) = match clause {
+            Clause::Definition => Some(&mut today.definitions),
+            Clause::Ghost => Some(&mut today.ghosts),
+            _ => None,
+        } {
+            labels.iter().for_each(|name| declared.entry(name.clone()).or_default().push(index));
         }
-        for function in &code.functions {
-            today.definers.entry(function.key).or_default().push(found.canonical.clone());
-        }
-        if !code.comments.is_empty() {
-            let text = Text::new(found.path, content);
-            self.spec.files.push(AnnotatedFile { text, canonical: found.canonical, code });
-        }
+        self.spec.written.push(Written {
+            clause,
+            file,
+            gap,
+            anchor,
+            keyword: keyword.span.clone(),
+            labels,
+            texts: Vec::new(),
+            behaviors: Vec::new(),
+            premises: None,
+            formula: None,
+            unsupported: None,
+        });
+        index
     }
 
-    fn annotation(&mut self, index: usize, file: &AnnotatedFile, annotation: &Annotation) {
-        for clause in clauses::clauses(&annotation.tokens) {
-            match clause {
-                Clause::Assert(assert) if annotation.in_directive => {
-                    let message = Message::new(assert.keyword.span.clone(), "this assertion is inside a directive");
-                    self.spec.mistakes.error(&file.text, &message.help("put it on a line of its own, in a function"));
-                }
-                Clause::Assert(assert) => self.assertion(index, file, annotation.gap, &assert),
-                Clause::Mistake(message) => self.spec.mistakes.error(&file.text, &message),
-                Clause::Unchecked { what, tokens, declares } => {
-                    let words = tokens.iter().filter(|token| declares && token.kind == Kind::Word);
-                    self.spec.today.logic_words.extend(words.map(|token| token.text.clone()));
-                    let text = format!("{what} is not supported, so this clause is not checked");
-                    self.spec.warnings.warning(&file.text, &Message::new(tokens[0].span.clone(), text));
-                }
-            }
-        }
+    /// A macro can make sense of what does not parse as written; binding parses it again.
+    fn uses_macro(&self, tokens: &[Token]) -> bool {
+        tokens.iter().any(|token| self.spec.today.macro_names.contains(&token.text)) && is_expandable(tokens)
     }
 
-    fn assertion(&mut self, index: usize, file: &AnnotatedFile, gap: usize, assert: &Assert) {
-        let keyword = assert.keyword.span.clone();
-        let mut mistakes = Diagnostics::default();
-        // A macro can make sense of what does not parse as written; binding parses it again.
-        let is_macro = |token: &Token| self.spec.today.macro_names.contains(&token.text);
-        if let Err(Problem::Syntax(message)) = syntax::parse(assert.condition, &|_| false)
-            && !(assert.condition.iter().any(is_macro) && is_expandable(assert.condition))
-        {
-            mistakes.error(&file.text, &message);
-        }
-        let Some(function) = file.code.function_at(gap) else {
-            let message = Message::new(keyword, "this assertion is outside any function");
-            self.spec.mistakes.error(&file.text, &message.help("put it where a statement could stand"));
-            return self.spec.mistakes.merge(&mistakes);
+    fn fragment(
+        &mut self,
+        (file, gap): (usize, usize),
+        anchor: Anchor,
+        grammar: Grammar,
+        tokens: &[Token],
+    ) -> Result<FragmentId, Message> {
+        let parsed = match grammar {
+            Grammar::Expression => syntax::parse(tokens, Dialect::Acsl, None).map(drop),
+            Grammar::Locations => syntax::parse_list(tokens, None).map(drop),
+            Grammar::Predicate | Grammar::LogicFunction => {
+                let definition = syntax::definitions::parse(tokens, grammar == Grammar::LogicFunction, None);
+                definition.and_then(|definition| definition.body).map(drop)
+            }
+            Grammar::Ghost | Grammar::C => Ok(()),
         };
-        let position = position::position(&file.code.tokens, &file.code.functions[function], gap);
-        if position == Position::InStatement {
-            mistakes.error(&file.text, &in_statement(keyword.clone()));
+        match parsed {
+            Err(Problem::Syntax(message)) if !self.uses_macro(tokens) => Err(message),
+            _ => {
+                self.spec.fragments.push(Fragment { file, gap, anchor, grammar, tokens: tokens.to_vec() });
+                Ok(self.spec.fragments.len() - 1)
+            }
         }
-        let name = self.name(file, function, assert);
-        if !mistakes.is_empty() {
-            return self.spec.mistakes.merge(&mistakes);
-        }
-        let condition = &assert.condition[..assert.condition.len() - 1];
-        self.spec.assertions.push(Assertion {
-            name,
-            file: file.text.path.clone(),
-            line: file.text.line(keyword.start),
-            text: spell(condition, file.text.content()),
-        });
-        let unsupported = assert.qualifier.map(|qualifier| format!("`{}` is not supported", qualifier.text));
-        let condition = assert.condition.to_vec();
-        self.spec.written.push(Written { file: index, function, gap, position, keyword, condition, unsupported });
     }
 
-    fn name(&mut self, file: &AnnotatedFile, function: usize, assert: &Assert) -> String {
-        let label = assert.labels.first();
-        let name = label.map(|label| label.text.trim_matches('"').to_owned()).unwrap_or_else(|| {
-            let function = &file.code.functions[function].name;
-            let count = self.unlabelled.entry(function.clone()).or_default();
-            *count += 1;
-            if *count == 1 { format!("{function}.assert") } else { format!("{function}.assert#{count}") }
-        });
-        let span = label.unwrap_or(&assert.keyword).span.clone();
-        if let Some(first) = self.names.get(&name) {
-            let message = Message::new(span, format!("two assertions are named `{name}`"));
-            self.spec.mistakes.error(&file.text, &message.help(format!("the first is at {first}")));
-        } else {
-            self.names.insert(name.clone(), format!("{}:{}", file.text.path.display(), file.text.line(span.start)));
+    /// Looks up the names that refer to other clauses, which may be in any file.
+    fn resolve(&mut self, files: &[AnnotatedFile]) {
+        let mut mistakes = dependencies::resolve(&mut self.spec.written, std::mem::take(&mut self.dependent));
+        for (index, names) in std::mem::take(&mut self.restricted) {
+            let written = &mut self.spec.written[index];
+            let function = files[written.file].function_name(written.anchor).unwrap_or_default();
+            let known = self.behaviors.get(&function).map_or(&[][..], Vec::as_slice);
+            for name in names {
+                let mut named: Vec<_> = known.iter().filter(|(behavior, ..)| *behavior == name.text).collect();
+                if named.iter().any(|(_, file, _)| *file == written.file) {
+                    named.retain(|(_, file, _)| *file == written.file);
+                }
+                let is_of_statement = |&id: &FragmentId| matches!(self.spec.fragments[id].anchor, Anchor::Statement { .. });
+                match named[..] {
+                    [] => {
+                        let text = format!("`{function}` has no behavior `{}`", name.text);
+                        let names = known.iter().map(|(behavior, ..)| behavior.as_str());
+                        mistakes.push((index, Message::new(name.span, text).suggest(&name.text, names)));
+                    }
+                    [(_, _, assumes)] if !assumes.iter().any(is_of_statement) => written.behaviors.push(assumes.clone()),
+                    [_] => written.unsupported = Some("`for` with a statement's behavior is not supported".to_owned()),
+                    _ => written.unsupported = Some(format!("`{function}` has several behaviors `{}`", name.text)),
+                }
+            }
         }
-        name
+        for (index, message) in mistakes {
+            self.mistake(&files[self.spec.written[index].file], &message);
+        }
     }
+}
+
+fn open(found: Found, is_only_included: bool) -> std::io::Result<AnnotatedFile> {
+    let content = files::load(&found.path)?;
+    let code = CFile::new(content.as_bytes());
+    Ok(AnnotatedFile { text: Text::new(found.path, content), canonical: found.canonical, code, is_only_included })
 }
 
 /// Whether the tokens can go to the preprocessor as one line that affects no other.

@@ -2,7 +2,7 @@
 
 use crate::c::{Function, Kind, Token};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Position {
     BetweenStatements,
     /// After `)` or a name, which may end a macro that is a whole statement. Only a build can tell.

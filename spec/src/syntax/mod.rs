@@ -1,6 +1,11 @@
-//! Expressions as written: tokens, the tree, and its parser.
+//! Annotations as written: tokens, the tree, and its parser.
 
+mod binders;
+pub mod builtins;
+pub mod definitions;
+pub mod ghost;
 pub mod literals;
+mod operators;
 mod parser;
 mod primary;
 pub mod tokens;
@@ -8,10 +13,11 @@ mod type_names;
 
 use std::ops::Range;
 
-pub use parser::parse;
+pub use parser::{Dialect, Typedefs, parse, parse_list};
 pub use type_names::is_type_keyword;
 
 use crate::typed::{Connective, FloatFormat, Operator, Quantifier, Relation};
+use builtins::Builtin;
 use literals::Literal;
 
 #[derive(Debug)]
@@ -48,8 +54,39 @@ pub enum Form {
         member: Word,
         through_pointer: bool,
     },
-    /// The arguments are not parsed: before expansion the callee may be a macro, which takes any tokens.
-    Call(Box<Node>),
+    /// `f{L}(x)`. The arguments are left out if they do not parse and the callee may be a macro.
+    Call {
+        callee: Box<Node>,
+        labels: Vec<Word>,
+        arguments: Vec<Node>,
+    },
+    Builtin {
+        builtin: Builtin,
+        label: Option<Word>,
+        arguments: Vec<Node>,
+    },
+    /// `\at(e, L)`, and `\old(e)` with the label `Old`.
+    At(Box<Node>, Word),
+    Inside(Word),
+    /// `low .. high`.
+    Range(Option<Box<Node>>, Option<Box<Node>>),
+    /// `{a, b}`, `\union(a, b)` or `\empty`.
+    Union(Vec<Node>),
+    /// `{ element | variables; guard }`.
+    Comprehension {
+        element: Box<Node>,
+        variables: Vec<(TypeName, Word)>,
+        guard: Box<Node>,
+    },
+    In(Box<Node>, Box<Node>),
+    Lambda {
+        variables: Vec<(TypeName, Word)>,
+        body: Box<Node>,
+    },
+    /// In C only: `a = b`, `a += b` and `++a`.
+    Assign(Option<Operator>, Box<Node>, Box<Node>),
+    /// In C only: `a++` and `a--`.
+    Step(Operator, Box<Node>),
     Cast(TypeName, Box<Node>),
     SizeOfType(TypeName),
     /// The node is the designator, as members and indexes of a [`Form::Null`].
@@ -117,35 +154,44 @@ pub enum Derivation {
 impl Form {
     pub fn operands(&self) -> Vec<&Node> {
         match self {
-            Self::Literal(_) | Self::Bool(_) | Self::Null | Self::Name(_) | Self::SizeOfType(_) => vec![],
-            Self::Unary(_, only) | Self::Call(only) | Self::Cast(_, only) | Self::OffsetOf(_, only) => vec![only],
-            Self::Member { record: only, .. } | Self::Quantified { body: only, .. } => vec![only],
+            Self::Literal(_) | Self::Bool(_) | Self::Null | Self::Name(_) | Self::SizeOfType(_) | Self::Inside(_) => {
+                vec![]
+            }
+            Self::Unary(_, only) | Self::Cast(_, only) | Self::OffsetOf(_, only) | Self::At(only, _) => vec![only],
+            Self::Member { record: only, .. } | Self::Step(_, only) => vec![only],
+            Self::Quantified { body, .. } | Self::Lambda { body, .. } => vec![body],
             Self::Arithmetic(_, left, right)
             | Self::BitImplies { left, right, .. }
             | Self::Comma(left, right)
             | Self::Index(left, right)
+            | Self::In(left, right)
+            | Self::Assign(_, left, right)
+            | Self::Comprehension { element: left, guard: right, .. }
             | Self::Let { value: left, body: right, .. } => vec![left, right],
-            Self::Logic(_, operands) | Self::Chain(_, operands) => operands.iter().collect(),
+            Self::Logic(_, operands) | Self::Chain(_, operands) | Self::Union(operands) => operands.iter().collect(),
+            Self::Builtin { arguments, .. } => arguments.iter().collect(),
+            Self::Call { callee, arguments, .. } => [&**callee].into_iter().chain(arguments).collect(),
+            Self::Range(low, high) => low.iter().chain(high).map(|bound| &**bound).collect(),
             Self::Choose(operands) => operands.iter().collect(),
         }
     }
 }
 
 impl Node {
-    /// The variables, functions and members that it names and does not bind itself.
-    pub fn free_names(&self) -> Vec<Word> {
+    /// The variables, functions and members that it names and does not bind itself, outside the arguments of macros.
+    pub fn free_names(&self, is_macro: &dyn Fn(&str) -> bool) -> Vec<Word> {
         let bound = match &self.form {
             Form::Name(name) => return vec![Word { text: name.clone(), token: self.tokens.start }],
-            Form::Member { record, member, .. } => return [record.free_names(), vec![member.clone()]].concat(),
+            Form::Inside(function) => return vec![function.clone()],
+            Form::Member { record, member, .. } => return [record.free_names(is_macro), vec![member.clone()]].concat(),
+            Form::Call { callee, .. } if matches!(&callee.form, Form::Name(name) if is_macro(name)) => return vec![],
             Form::Let { name, .. } => vec![&name.text],
-            Form::Quantified { variables, .. } => variables.iter().map(|(_, name)| &name.text).collect(),
+            Form::Quantified { variables, .. }
+            | Form::Lambda { variables, .. }
+            | Form::Comprehension { variables, .. } => variables.iter().map(|(_, name)| &name.text).collect(),
             _ => vec![],
         };
-        self.form
-            .operands()
-            .into_iter()
-            .flat_map(Node::free_names)
-            .filter(|name| !bound.contains(&&name.text))
-            .collect()
+        let names = self.form.operands().into_iter().flat_map(|operand| operand.free_names(is_macro));
+        names.filter(|name| !bound.contains(&&name.text)).collect()
     }
 }

@@ -5,12 +5,12 @@ use num_traits::ToPrimitive;
 use super::literals::Literal;
 use super::parser::{Parsed, Parser};
 use super::tokens::{Kind, span_of};
-use super::{BaseType, Derivation, Form, TypeName};
+use super::{BaseType, Derivation, Form, Node, TypeName, Word};
 use crate::diagnostics::{Message, Problem};
 use crate::limits;
-use crate::typed::FloatFormat;
+use crate::typed::{FloatFormat, Operator};
 
-const QUALIFIERS: &[&str] = &["const", "volatile", "restrict", "__restrict", "__restrict__", "__const"];
+const QUALIFIERS: &[&str] = &["const", "volatile", "restrict", "__restrict", "__restrict__", "__const", "\\ghost"];
 const SPECIFIERS: &[&str] = &[
     "void",
     "_Bool",
@@ -45,7 +45,7 @@ impl Parser<'_> {
         if !self.peek().is("(") || name.kind != Kind::Word || self.bound.contains(&name.text) {
             return false;
         }
-        if self.at_type_keyword(1) || (self.is_typedef)(&name.text) {
+        if self.at_type_keyword(1) || self.is_typedef(&name.text) {
             return true;
         }
         let is_modifier = |text: &str| text == "*" || QUALIFIERS.contains(&text);
@@ -82,7 +82,7 @@ impl Parser<'_> {
             self.skip_qualifiers();
         }
         let next = &self.peek().text;
-        if UNSUPPORTED.contains(&next.as_str()) || (next == "set" && self.ahead(1).is("<")) {
+        if UNSUPPORTED.contains(&next.as_str()) || (["set", "\\list"].contains(&next.as_str()) && self.ahead(1).is("<")) {
             return Err(Problem::unsupported(self.span(), format_args!("`{next}`")));
         }
         let base = if !words.is_empty() {
@@ -136,12 +136,39 @@ impl Parser<'_> {
         self.within_limit(derivations)
     }
 
+    /// The rest of `int *name[3]`.
+    pub(super) fn declarator(&mut self, base: &BaseType) -> Parsed<(TypeName, Word)> {
+        let mut derivations = self.pointers()?;
+        if self.peek().is("(") {
+            return Err(Problem::unsupported(self.span(), "a declarator in brackets"));
+        }
+        let name = self.word("a variable's name")?;
+        let mut lengths = Vec::new();
+        while self.eat("[") {
+            lengths.push(Derivation::Array(if self.peek().is("]") { None } else { Some(self.array_length()?) }));
+            self.expect("]")?;
+        }
+        derivations.extend(lengths.into_iter().rev());
+        Ok((TypeName { base: base.clone(), derivations: self.within_limit(derivations)? }, name))
+    }
+
     fn array_length(&mut self) -> Parsed<u64> {
         let length = self.expression()?;
-        let value =
-            if let Form::Literal(Literal::Integer { value, .. }) = &length.form { value.to_u64() } else { None };
-        value.ok_or_else(|| Problem::unsupported(span_of(&self.tokens[length.tokens]), "a computed length in a type"))
+        // With no build, the length may be a macro, and its value does not matter yet.
+        constant(&length).or(self.typedefs.is_none().then_some(1)).ok_or_else(|| Problem::unsupported(span_of(&self.tokens[length.tokens]), "a computed length in a type"))
     }
+}
+
+fn constant(node: &Node) -> Option<u64> {
+    match &node.form {
+        Form::Literal(Literal::Integer { value, .. }) => value.to_u64(),
+        Form::Arithmetic(Operator::Add, left, right) => constant(left)?.checked_add(constant(right)?),
+        Form::Arithmetic(Operator::Subtract, left, right) => constant(left)?.checked_sub(constant(right)?),
+        Form::Arithmetic(Operator::Multiply, left, right) => constant(left)?.checked_mul(constant(right)?),
+        _ => None,
+    }
+    // Any larger value may have wrapped in C.
+    .filter(|value| i32::try_from(*value).is_ok() || matches!(node.form, Form::Literal(_)))
 }
 
 fn specified(mut words: Vec<&str>) -> Option<BaseType> {
