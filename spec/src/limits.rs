@@ -15,6 +15,9 @@ pub const COPIED_NODES: usize = 200_000;
 pub const FORMULA_PARTS: usize = 200;
 /// Past this many unknown names, no more are compared with all the known ones.
 pub const SUGGESTIONS: usize = 100;
+/// Structs and arrays inside one another, in a value that is compared or tested as a whole.
+pub const TYPE_NESTING: usize = 32;
+pub const GHOST_BYTES: u64 = 16 << 20;
 pub const NUMBER_LENGTH: usize = 1_000;
 pub const EXPONENT: u32 = 20_000;
 /// Statements inside one another, in a function that was edited.

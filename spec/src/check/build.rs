@@ -2,7 +2,7 @@
 
 use num_traits::Zero;
 
-use crate::typed::{BigInt, Connective, Conversion, Expr, Kind, Operator, Relation, Sort};
+use crate::typed::{BigInt, BigRational, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Quantifier, Relation, Sort, State, Variable, VariableId};
 
 pub fn boolean(value: bool) -> Expr {
     Expr { sort: Sort::Bool, kind: Kind::Bool(value) }
@@ -14,6 +14,41 @@ pub fn integer(value: impl Into<BigInt>) -> Expr {
 
 pub fn pointer(kind: Kind) -> Expr {
     Expr { sort: Sort::Pointer, kind }
+}
+
+pub fn variable(id: VariableId, sort: Sort) -> Expr {
+    Expr { sort, kind: Kind::Variable(id) }
+}
+
+pub fn infinity() -> Expr {
+    let too_large = Expr { sort: Sort::Real, kind: Kind::Real(BigRational::from(BigInt::from(1) << 128)) };
+    convert(Conversion::Round(FloatFormat::Single), too_large)
+}
+
+pub fn let_in(variable: VariableId, value: Expr, body: Expr) -> Expr {
+    Expr { sort: body.sort, kind: Kind::Let { variable, value: value.into(), body: body.into() } }
+}
+
+pub fn choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    Expr { sort: then.sort, kind: Kind::Choose { condition: condition.into(), then: then.into(), otherwise: otherwise.into() } }
+}
+
+pub fn quantified(quantifier: Quantifier, (variable, low, high): (Variable, Expr, Expr), body: Expr) -> Expr {
+    let kind = Kind::Quantified { quantifier, variable, low: low.into(), high: high.into(), body: body.into() };
+    Expr { sort: Sort::Bool, kind }
+}
+
+/// Whether it has the same value in every state.
+pub fn is_timeless(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Advance { .. } | Kind::Arithmetic(..) | Kind::Negate(_) => expr.operands().into_iter().all(is_timeless),
+        Kind::Unchanged { .. } | Kind::Apply { .. } | Kind::Inside(_) | Kind::Condition(_) => false,
+        _ => expr.operands().is_empty(),
+    }
+}
+
+pub fn at(state: State, value: Expr) -> Expr {
+    if is_timeless(&value) { value } else { Expr { sort: value.sort, kind: Kind::At { state, value: value.into() } } }
 }
 
 pub fn is_zero(expr: &Expr) -> bool {
@@ -37,6 +72,15 @@ pub fn join(connective: Connective, mut operands: Vec<Expr>) -> Expr {
     logic(connective, join(connective, operands), join(connective, right))
 }
 
+/// How many of the booleans are true.
+pub fn count(mut operands: Vec<Expr>) -> Expr {
+    if operands.len() < 2 {
+        return operands.pop().map_or(integer(0), |only| widen(only, Sort::Integer));
+    }
+    let right = operands.split_off(operands.len() / 2);
+    arithmetic(Operator::Add, count(operands), count(right))
+}
+
 pub fn compare(relation: Relation, left: Expr, right: Expr) -> Expr {
     Expr { sort: Sort::Bool, kind: Kind::Compare(relation, left.into(), right.into()) }
 }
@@ -52,6 +96,7 @@ pub fn arithmetic(operator: Operator, left: Expr, right: Expr) -> Expr {
     match (operator, &left.kind, &right.kind) {
         (Operator::Add, Kind::Integer(left), Kind::Integer(right)) => integer(left + right),
         (Operator::Subtract, Kind::Integer(left), Kind::Integer(right)) => integer(left - right),
+        (Operator::Multiply, Kind::Integer(left), Kind::Integer(right)) if right.bits() <= 64 => integer(left * right),
         (Operator::Add | Operator::Subtract, ..) if is_zero(&right) => left,
         _ => Expr { sort: left.sort, kind: Kind::Arithmetic(operator, left.into(), right.into()) },
     }

@@ -2,44 +2,65 @@
 
 use retrocheck_program::source::{Field, SourceModel, Type, TypeId};
 
-use super::types::{SIZE, Ty};
+use super::types::{INT, SIZE, Ty};
 use super::{Checked, Checker, Operand, Storage, Value, build};
 use crate::diagnostics::{Message, Problem};
-use crate::syntax::{Form, Node, TypeName, Word};
+use crate::syntax::{Dialect, Form, Node, TypeName, Word};
 use crate::typed::{Expr, Kind, Operator, Scalar, Sort};
 
 impl Checker<'_> {
     /// The value of an operand, as C takes it.
-    pub(super) fn load(&self, operand: Operand, node: &Node) -> Checked<Value> {
-        let Operand { ty, storage } = operand;
-        let unsupported = |what: String| Err(Problem::unsupported(self.span(node), what));
+    pub(super) fn load(&mut self, operand: Operand, node: &Node) -> Checked<Value> {
+        let Operand { mut ty, storage, state } = operand;
         let (address, scalar) = match (storage, &ty) {
             (Storage::Value(expr), _) => return Ok(Value { ty, expr }),
-            (Storage::Text(_), _) => return unsupported("using a string literal other than by index".to_owned()),
-            (Storage::BitField { address, shift, bits }, _) if shift + bits <= 128 => {
-                let signed = matches!(ty, Ty::Int { signed: true, .. });
-                (address, Scalar::BitField { bytes: (shift + bits).div_ceil(8), shift, bits, signed })
+            (Storage::Text(elements), Ty::Array(element, _)) => {
+                let width = self.size(element, node)? as usize;
+                let bytes = elements.iter().flat_map(|each| each.to_le_bytes().into_iter().take(width)).collect();
+                return Ok(Value { ty: Ty::Pointer(element.clone()), expr: build::pointer(Kind::Text(bytes)) });
             }
-            (Storage::BitField { .. }, _) => return unsupported("a bit-field this wide".to_owned()),
-            (Storage::Memory { address }, _) => match &ty {
-                Ty::Array(element, _) => return Ok(Value { ty: Ty::Pointer(element.clone()), expr: address }),
-                Ty::Function => return Ok(Value { ty: ty.pointer(), expr: address }),
-                Ty::Flag => (address, Scalar::Integer { bytes: 1, signed: false }),
-                Ty::Int { bytes, signed } => (address, Scalar::Integer { bytes: *bytes, signed: *signed }),
-                Ty::Float(format) => (address, Scalar::Float(*format)),
-                Ty::Pointer(_) => (address, Scalar::Pointer),
-                Ty::Opaque { name, .. } => return unsupported(format!("a value of type `{name}`")),
-                _ => return Err(self.mismatch(node, "a number or a pointer", &ty)),
-            },
+            (Storage::Memory { address }, Ty::Array(element, _)) => {
+                return Ok(Value { ty: Ty::Pointer(element.clone()), expr: address });
+            }
+            (Storage::Memory { address }, Ty::Function(_)) => return Ok(Value { ty: ty.pointer(), expr: address }),
+            (storage, _) => self.cell(storage, &ty, node)?,
         };
-        let sort = match scalar {
-            Scalar::Integer { .. } | Scalar::BitField { .. } => Sort::Integer,
-            Scalar::Float(_) => Sort::Real,
-            Scalar::Pointer => Sort::Pointer,
-        };
+        if let (Dialect::C, Scalar::BitField { bits: ..32, .. }) = (self.dialect, scalar) {
+            ty = INT;
+        }
         let is_errno = matches!(&address.kind, Kind::Global(symbol) if symbol == "__errno");
         let text = if is_errno { "errno".to_owned() } else { self.text(node) };
-        Ok(Value { ty, expr: Expr { sort, kind: Kind::Load { address: address.into(), scalar, text } } })
+        let read = |address: Expr| Expr { sort: sort_of(scalar), kind: Kind::Load { address: address.into(), scalar, text } };
+        let expr = match state.filter(|state| *state != self.now.state) {
+            None => read(address),
+            Some(state) if build::is_timeless(&address) => build::at(state, read(address)),
+            Some(state) => self.share(address, |_, address| Ok(build::at(state, read(address))))?,
+        };
+        Ok(Value { ty, expr })
+    }
+
+    /// Where and how a number or a pointer lies in memory.
+    pub(super) fn cell(&self, storage: Storage, ty: &Ty, node: &Node) -> Checked<(Expr, Scalar)> {
+        match (storage, ty) {
+            (Storage::BitField { address, shift, bits }, _) if shift + bits <= 128 => {
+                let signed = matches!(ty, Ty::Int { signed: true, .. });
+                Ok((address, Scalar::BitField { bytes: (shift + bits).div_ceil(8), shift, bits, signed }))
+            }
+            (Storage::BitField { .. }, _) => Err(Problem::unsupported(self.span(node), "a bit-field this wide")),
+            (Storage::Memory { address }, _) => Ok((address, self.scalar(ty, node)?)),
+            _ => Err(self.no_address(node)),
+        }
+    }
+
+    pub(super) fn scalar(&self, ty: &Ty, node: &Node) -> Checked<Scalar> {
+        ty.scalar().ok_or_else(|| match ty {
+            Ty::Opaque { name, .. } => Problem::unsupported(self.span(node), format_args!("a value of type `{name}`")),
+            _ => self.mismatch(node, "a number or a pointer", ty),
+        })
+    }
+
+    pub(super) fn no_address(&self, node: &Node) -> Problem {
+        Problem::Type(Message::new(self.span(node), format!("`{}` has no address", self.text(node))))
     }
 
     pub(super) fn dereference(&mut self, node: &Node) -> Checked<Operand> {
@@ -48,23 +69,26 @@ impl Checker<'_> {
     }
 
     pub(super) fn index(&mut self, left: &Node, right: &Node) -> Checked<Operand> {
-        let mut sides = [(self.operand(left)?, left), (self.operand(right)?, right)];
+        let first = self.operand(left)?;
+        let second = self.offsets(&first, right)?;
+        let mut sides = [(first, left), (second, right)];
         if sides.iter().position(|(operand, _)| matches!(operand.ty, Ty::Pointer(_) | Ty::Array(..))) == Some(1) {
             sides.reverse();
         }
         let [(base, base_node), (index, index_node)] = sides;
-        let index = self.integer(self.load(index, index_node)?, index_node)?;
+        let index = self.load(index, index_node)?;
+        let index = self.integer(index, index_node)?;
         self.element(base, base_node, index)
     }
 
-    fn element(&self, base: Operand, node: &Node, index: Expr) -> Checked<Operand> {
+    pub(super) fn element(&mut self, base: Operand, node: &Node, index: Expr) -> Checked<Operand> {
         if let (Ty::Array(element, _), Storage::Text(elements)) = (&base.ty, &base.storage) {
             let kind = Kind::Element { elements: elements.clone(), index: index.into() };
             return Ok(Operand::value(Ty::clone(element), Expr { sort: Sort::Integer, kind }));
         }
         let (Ty::Pointer(target) | Ty::Array(target, _)) = base.ty.clone() else {
             return match base.ty {
-                Ty::Function => Ok(base),
+                Ty::Function(_) => Ok(base),
                 Ty::Opaque { name, .. } => {
                     Err(Problem::unsupported(self.span(node), format_args!("indexing a `{name}`")))
                 }
@@ -72,17 +96,19 @@ impl Checker<'_> {
             };
         };
         let stride = if build::is_zero(&index) { 0 } else { self.size(&target, node)? };
-        Ok(Operand::memory(Ty::clone(&target), build::advance(self.load(base, node)?.expr, index, stride)))
+        let state = base.state.filter(|_| matches!(base.ty, Ty::Array(..)));
+        let address = build::advance(self.load(base, node)?.expr, index, stride);
+        Ok(Operand { state, ..Operand::memory(Ty::clone(&target), address) })
     }
 
     pub(super) fn address_of(&mut self, node: &Node) -> Checked<Operand> {
-        let Operand { ty, storage } = self.operand(node)?;
+        let Operand { ty, storage, .. } = self.operand(node)?;
         match storage {
             Storage::Memory { address } => Ok(Operand::value(ty.pointer(), address)),
             Storage::Text(_) | Storage::Value(Expr { kind: Kind::Element { .. }, .. }) => {
                 Err(Problem::unsupported(self.span(node), "the address of a string literal"))
             }
-            _ => Err(Problem::Type(Message::new(self.span(node), format!("`{}` has no address", self.text(node))))),
+            _ => Err(self.no_address(node)),
         }
     }
 
@@ -103,13 +129,17 @@ impl Checker<'_> {
             let text = format!("{} has no members", record.ty.describe(self.model));
             return Err(Problem::Type(Message::new(self.word_span(member), text)));
         };
-        let field = self.field(*id, member)?;
+        Ok(Operand { state: record.state, ..self.part(address, &self.field(*id, member)?) })
+    }
+
+    /// A member of the record at `address`.
+    pub(super) fn part(&self, address: Expr, field: &Field) -> Operand {
         let address = build::advance(address, build::integer(field.bit_offset / 8), 1);
         let storage = match field.bits {
             Some(bits) => Storage::BitField { address, shift: (field.bit_offset % 8) as u32, bits },
             None => Storage::Memory { address },
         };
-        Ok(Operand { ty: Ty::of(self.model, field.ty), storage })
+        Operand { ty: Ty::of(self.model, field.ty), storage, state: None }
     }
 
     fn field(&self, record: TypeId, member: &Word) -> Checked<Field> {
@@ -170,8 +200,16 @@ impl Checker<'_> {
     }
 }
 
+fn sort_of(scalar: Scalar) -> Sort {
+    match scalar {
+        Scalar::Integer { .. } | Scalar::BitField { .. } => Sort::Integer,
+        Scalar::Float(_) => Sort::Real,
+        Scalar::Pointer => Sort::Pointer,
+    }
+}
+
 /// A record's named members, with those of its anonymous members, by their offsets from its start.
-fn fields(model: &SourceModel, record: TypeId) -> Vec<Field> {
+pub fn fields(model: &SourceModel, record: TypeId) -> Vec<Field> {
     let Type::Record(record) = model.ty(record) else { return Vec::new() };
     let mut named = Vec::new();
     for field in &record.fields {

@@ -1,115 +1,146 @@
-//! The type checker: from the tree as written, and what one place of one unit has in sight, to [`crate::typed`].
+//! The type checker: from the tree as written, and what one point of one unit has in sight, to [`crate::typed`].
 
-mod build;
+mod arithmetic;
+pub mod build;
+mod calls;
+mod comparisons;
+mod conversions;
+mod definitions;
+mod functions;
+mod ghost;
+mod locations;
 mod memory;
 mod names;
-mod operators;
+mod operands;
+mod overloads;
 mod quantifiers;
 mod ranges;
+mod sets;
+mod states;
+mod type_invariants;
 mod types;
+mod view;
 
-use retrocheck_program::source::{Meaning, Scope, SourceModel};
+use retrocheck_program::source::{Meaning, SourceModel};
 
 use crate::diagnostics::{Message, Problem, Span};
 use crate::limits;
-use crate::syntax::literals::Literal;
+use crate::read::written::{Fragment, Grammar};
 use crate::syntax::tokens::{Token, span_of, spell};
-use crate::syntax::{self, Form, Node, Word};
-use crate::typed::{Conversion, Expr, Kind, MAX_DEPTH, Sort, VariableId};
+use crate::syntax::{self, Dialect, Form, Node, Typedefs, Unary, Word};
+use crate::typed::{Expr, Kind, MAX_DEPTH, Sort, State, VariableId};
+pub use definitions::Logic;
 pub use names::is_built_in;
+use operands::{Operand, Storage, Value, literal};
+use sets::Each;
+pub use type_invariants::Holder;
 use types::Ty;
+pub use view::{Moment, Parameter, Unit, View, parameters};
 
-type Checked<T> = Result<T, Problem>;
+pub type Checked<T> = Result<T, Problem>;
 
-/// The condition in `tokens`, whose macros are expanded. `source` is the text that their spans point into.
-pub fn condition(tokens: &[Token], source: &str, model: &SourceModel, scope: Scope) -> Checked<Expr> {
-    let mut checker = Checker { tokens, source, model, scope, bound: Vec::new(), variables: 0, copied: 0 };
-    let node = syntax::parse(tokens, &|name| match checker.meaning(name) {
-        Some(meaning) => matches!(meaning, Meaning::Typedef(_)),
-        None => names::built_in_type(name).is_some(),
-    })?;
-    let condition = checker.truth(&node)?;
-    if build::nodes(&condition).any(|(_, depth)| depth > MAX_DEPTH) {
-        let text = format!("this assertion nests more than {MAX_DEPTH} operations deep");
-        return Err(Problem::Syntax(Message::new(checker.span(&node), text)));
-    }
-    Ok(condition)
-}
-
-struct Checker<'a> {
-    tokens: &'a [Token],
-    source: &'a str,
+/// Checks one fragment, whose macros are expanded.
+pub struct Checker<'a> {
+    unit: &'a Unit<'a>,
     model: &'a SourceModel,
-    scope: Scope,
+    view: &'a View<'a>,
+    logic: &'a mut Logic,
+    fragment: &'a Fragment,
+    tokens: &'a [Token],
+    dialect: Dialect,
+    /// The state that the present node reads.
+    now: Moment,
     /// The variables of the binders around the present node, innermost last.
     bound: Vec<(String, Operand)>,
+    /// The variables that stand for the ranges met so far, where the present node may be a set.
+    each: Option<Vec<Each>>,
     variables: u32,
     copied: usize,
 }
 
-/// What an expression denotes, before C turns an object into its value and an array into a pointer.
-#[derive(Clone)]
-struct Operand {
-    ty: Ty,
-    storage: Storage,
-}
-
-#[derive(Clone)]
-enum Storage {
-    Value(Expr),
-    Memory {
-        address: Expr,
-    },
-    BitField {
-        address: Expr,
-        shift: u32,
-        bits: u32,
-    },
-    /// A string literal, which has no address.
-    Text(Vec<i64>),
-}
-
-/// A boolean, a number or a pointer.
-struct Value {
-    ty: Ty,
-    expr: Expr,
-}
-
-impl Operand {
-    fn value(ty: Ty, expr: Expr) -> Self {
-        Self { ty, storage: Storage::Value(expr) }
+impl<'a> Checker<'a> {
+    pub fn new(
+        unit: &'a Unit<'a>,
+        view: &'a View<'a>,
+        logic: &'a mut Logic,
+        fragment: &'a Fragment,
+        tokens: &'a [Token],
+    ) -> Self {
+        let dialect = if matches!(fragment.grammar, Grammar::Ghost | Grammar::C) { Dialect::C } else { Dialect::Acsl };
+        let (model, now, bound) = (unit.model, view.start, Vec::new());
+        Self { unit, model, view, logic, fragment, tokens, dialect, now, bound, each: None, variables: 0, copied: 0 }
     }
 
-    fn boolean(expr: Expr) -> Self {
-        Self::value(Ty::Boolean, expr)
+    /// The fragment as a boolean.
+    pub fn condition(mut self) -> Checked<Expr> {
+        let node = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
+        let condition = self.truth(&node)?;
+        self.finish(condition)
     }
 
-    fn memory(ty: Ty, address: Expr) -> Self {
-        Self { ty, storage: Storage::Memory { address } }
+    /// The fragment as an integer.
+    pub fn measure(mut self) -> Checked<Expr> {
+        let node = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
+        let measure = self.whole_number(&node)?;
+        self.finish(measure)
     }
 
-    fn null() -> Self {
-        Self::value(Ty::Void.pointer(), build::pointer(Kind::Null))
+    fn parse<T>(&self, parse: impl FnOnce(&[Token], Typedefs) -> Checked<T>) -> Checked<T> {
+        let is_typedef = |name: &str| match self.meaning(name) {
+            _ if self.view.parameter(name).is_some() => false,
+            Some(meaning) => matches!(meaning, Meaning::Typedef(_)),
+            None => names::built_in_type(name).is_some(),
+        };
+        parse(self.tokens, Some(&is_typedef))
     }
-}
 
-impl Checker<'_> {
+    /// A whole tree, read in the state that the view starts in.
+    fn finish(&self, expr: Expr) -> Checked<Expr> {
+        // Binding puts a few more nodes around it.
+        const SPARE: usize = 40;
+        if build::nodes(&expr).any(|(_, depth)| depth > MAX_DEPTH - SPARE) {
+            let text = format!("this annotation nests more than {} operations deep", MAX_DEPTH - SPARE);
+            return Err(Problem::Syntax(Message::new(span_of(self.tokens), text)));
+        }
+        Ok(if self.view.start.state == State::Here { expr } else { build::at(self.view.start.state, expr) })
+    }
+
     fn operand(&mut self, node: &Node) -> Checked<Operand> {
+        let is_elementwise = match &node.form {
+            Form::Unary(operator, _) => *operator != Unary::SizeOf,
+            Form::Index(..) | Form::Member { .. } | Form::Arithmetic(..) | Form::Cast(..) | Form::At(..) => true,
+            form => matches!(form, Form::Range(..) | Form::Union(_)),
+        };
+        if is_elementwise { self.denotation(node) } else { self.without_sets(|checker| checker.denotation(node)) }
+    }
+
+    fn denotation(&mut self, node: &Node) -> Checked<Operand> {
         match &node.form {
-            Form::Literal(value) => Ok(literal(value)),
+            Form::Literal(value) => Ok(literal(value, self.dialect)),
             Form::Bool(value) => Ok(Operand::boolean(build::boolean(*value))),
             Form::Null => Ok(Operand::null()),
             Form::Name(name) => self.name(name, node),
             Form::Unary(operator, operand) => self.unary(*operator, operand),
             Form::Arithmetic(operator, left, right) => self.arithmetic(*operator, left, right),
             Form::BitImplies { both_ways, left, right } => self.bit_implies(*both_ways, left, right),
-            Form::Logic(connective, operands) => self.logic(*connective, operands),
+            Form::Logic(connective, operands) => self.connect(*connective, operands),
             Form::Chain(relations, operands) => self.chain(relations, operands),
             Form::Choose(operands) => self.choose(operands),
             Form::Comma(first, second) => self.let_binding("", first, second),
             Form::Index(left, right) => self.index(left, right),
             Form::Member { record, member, through_pointer } => self.member(record, member, *through_pointer),
-            Form::Call(callee) => self.call(callee, node),
+            Form::Call { callee, labels, arguments } => self.call(callee, labels, arguments, node),
+            Form::Builtin { builtin, label, arguments } => self.builtin(*builtin, label.as_ref(), arguments, node),
+            Form::At(operand, label) => self.at(operand, label),
+            Form::Inside(function) => self.inside(function),
+            Form::In(element, set) => self.membership(element, set),
+            Form::Range(low, high) => self.range([low, high], None, node),
+            Form::Union(elements) => self.any_of(elements, node),
+            Form::Comprehension { .. } => Err(self.misplaced_set(node)),
+            Form::Lambda { .. } => Err(Problem::unsupported(self.span(node), "`\\lambda` outside a sum or the like")),
+            Form::Assign(..) | Form::Step(..) => {
+                Err(Problem::unsupported(self.span(node), "an assignment inside an expression"))
+            }
             Form::Cast(target, operand) => self.cast(target, operand, node),
             Form::SizeOfType(name) => self.size_of(&self.resolve(name)?, node),
             Form::OffsetOf(record, designator) => self.offset_of(record, designator),
@@ -127,38 +158,54 @@ impl Checker<'_> {
         Ok(build::truth(self.value(node)?.expr))
     }
 
+    fn whole_number(&mut self, node: &Node) -> Checked<Expr> {
+        let value = self.value(node)?;
+        self.integer(value, node)
+    }
+
     fn new_variable(&mut self) -> VariableId {
         self.variables += 1;
         VariableId(self.variables - 1)
     }
 
+    /// `body` of something that stands for `value`, which is evaluated once and in the present state.
+    fn share(&mut self, value: Expr, body: impl FnOnce(&mut Self, Expr) -> Checked<Expr>) -> Checked<Expr> {
+        if value.operands().is_empty() && !matches!(value.kind, Kind::Text(_)) {
+            return body(self, value);
+        }
+        let variable = self.new_variable();
+        let body = body(self, build::variable(variable, value.sort))?;
+        Ok(build::let_in(variable, value, body))
+    }
+
     /// An array or a struct is bound by its address.
     fn let_binding(&mut self, name: &str, value: &Node, body: &Node) -> Checked<Operand> {
         let variable = self.new_variable();
-        let stand_in = |sort| Expr { sort, kind: Kind::Variable(variable) };
         let (meaning, value) = match self.operand(value)? {
-            Operand { ty: ty @ (Ty::Array(..) | Ty::Record(_)), storage: Storage::Memory { address } } => {
-                (Operand::memory(ty, stand_in(Sort::Pointer)), address)
+            Operand { ty: ty @ (Ty::Array(..) | Ty::Record(_)), storage: Storage::Memory { address }, state } => {
+                let object = Operand::memory(ty, build::variable(variable, Sort::Pointer));
+                (Operand { state: state.or(Some(self.now.state)), ..object }, address)
             }
             operand => {
                 let Value { ty, expr } = self.load(operand, value)?;
-                (Operand::value(ty, stand_in(expr.sort)), expr)
+                (Operand::value(ty, build::variable(variable, expr.sort)), expr)
             }
         };
         self.bound.push((name.to_owned(), meaning));
-        let Value { ty, expr } = self.value(body)?;
+        let mut body = match self.operand(body)? {
+            object @ Operand { ty: Ty::Record(_), .. } => object,
+            operand => self.load(operand, body).map(|Value { ty, expr }| Operand::value(ty, expr))?,
+        };
         self.bound.pop();
-        Ok(Operand::value(
-            ty,
-            Expr { sort: expr.sort, kind: Kind::Let { variable, value: value.into(), body: expr.into() } },
-        ))
+        body.storage = body.storage.map(|expr| build::let_in(variable, value, expr));
+        Ok(body)
     }
 
     /// Counts a copy of `expr`, since copies within copies double at each level.
     fn count_copy(&mut self, expr: &Expr, node: &Node) -> Checked<()> {
         self.copied += build::nodes(expr).count();
         if self.copied > limits::COPIED_NODES {
-            let text = "this assertion is too large once its chains and ranges are written out";
+            let text = "this annotation is too large once its chains and ranges are written out";
             return Err(Problem::Syntax(Message::new(self.span(node), text)));
         }
         Ok(())
@@ -173,31 +220,11 @@ impl Checker<'_> {
     }
 
     fn text(&self, node: &Node) -> String {
-        spell(&self.tokens[node.tokens.clone()], self.source)
+        spell(&self.tokens[node.tokens.clone()], self.unit.spec.files[self.fragment.file].text.content())
     }
 
     fn mismatch(&self, node: &Node, expected: &str, found: &Ty) -> Problem {
         let text = format!("expected {expected}, but `{}` is {}", self.text(node), found.describe(self.model));
         Problem::Type(Message::new(self.span(node), text))
-    }
-}
-
-fn literal(literal: &Literal) -> Operand {
-    match literal {
-        Literal::Integer { value, bytes, signed } => {
-            Operand::value(Ty::Int { bytes: *bytes, signed: *signed }, build::integer(value.clone()))
-        }
-        Literal::Real { value, format } => {
-            let exact = Expr { sort: Sort::Real, kind: Kind::Real(value.clone()) };
-            match format {
-                Some(format) => Operand::value(Ty::Float(*format), build::convert(Conversion::Round(*format), exact)),
-                None => Operand::value(Ty::Real, exact),
-            }
-        }
-        Literal::String { elements, bytes, signed } => {
-            let element = Ty::Int { bytes: *bytes, signed: *signed };
-            let ty = Ty::Array(element.into(), Some(elements.len() as u64 + 1));
-            Operand { ty, storage: Storage::Text([elements.as_slice(), &[0]].concat()) }
-        }
     }
 }

@@ -2,10 +2,10 @@
 
 use retrocheck_program::source::{Meaning, Type};
 
-use super::types::{INT, Ty};
+use super::types::Ty;
 use super::{Checked, Checker, Operand, build};
 use crate::diagnostics::{Message, Problem, Span};
-use crate::syntax::{BaseType, Derivation, Form, Node, TypeName, Word};
+use crate::syntax::{BaseType, Derivation, Node, TypeName, Word};
 use crate::typed::Kind;
 
 /// These mean something wherever the program does not declare them itself.
@@ -35,30 +35,50 @@ pub fn is_built_in(name: &str) -> bool {
 
 impl<'a> Checker<'a> {
     pub(super) fn meaning(&self, name: &str) -> Option<&'a Meaning> {
-        let named = self.model.visible(self.scope).filter(|declaration| declaration.name == name);
+        let named = self.model.visible(self.view.scope).filter(|declaration| declaration.name == name);
         named.map(|declaration| &declaration.meaning).find(|meaning| !matches!(meaning, Meaning::Tag(_)))
     }
 
     fn missing(&self, span: Span, name: &str, text: String, fits: fn(&Meaning) -> bool) -> Problem {
+        let today = &self.unit.spec.today;
+        if today.unchecked_words.contains(name) {
+            let text = format!("`{name}` belongs to ghost code or a declaration that is not checked");
+            return Problem::Unsupported(Message::new(span, text));
+        }
+        let mut logic = Vec::from_iter(today.definitions.keys().chain(today.ghosts.keys()).map(String::as_str));
+        logic.sort_unstable();
+        let parameters = self.view.parameters.iter().map(|parameter| parameter.name.as_str());
         let bound = self.bound.iter().rev().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty());
-        let declared = self.model.visible(self.scope).filter(|declaration| fits(&declaration.meaning));
+        let declared = self.model.visible(self.view.scope).filter(|declaration| fits(&declaration.meaning));
         let declared = declared.map(|declaration| declaration.name.as_str());
         let macros = self.model.macros.iter().rev().map(|directive| directive.name.as_str());
-        let candidates = bound.chain(declared).chain(["integer"]).chain(macros);
+        let candidates = bound.chain(parameters).chain(logic).chain(declared).chain(["integer"]).chain(macros);
         Problem::Missing { name: name.to_owned(), message: Message::new(span, text).suggest(name, candidates) }
     }
 
-    pub(super) fn name(&self, name: &str, node: &Node) -> Checked<Operand> {
+    /// Innermost first: binders, parameters, locals, then what annotations declare, then the rest of C.
+    pub(super) fn name(&mut self, name: &str, node: &Node) -> Checked<Operand> {
         if let Some((_, operand)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return Ok(operand.clone());
         }
-        let object = |ty, kind| Ok(Operand::memory(Ty::of(self.model, ty), build::pointer(kind)));
-        match self.meaning(name) {
-            Some(Meaning::Local { local, ty }) => object(*ty, Kind::Local(*local)),
-            Some(Meaning::Global { symbol, ty }) => object(*ty, Kind::Global(symbol.clone())),
-            Some(Meaning::Enumerator { value, ty }) => {
-                Ok(Operand::value(Ty::of(self.model, *ty), build::integer(*value)))
-            }
+        let model = self.model;
+        let object = |ty, kind| Operand::memory(Ty::of(model, ty), build::pointer(kind));
+        if let Some(parameter) = self.view.parameter(name) {
+            let text = format!("which parameter `{name}` is in this build is not certain");
+            let (local, ty) = parameter.meaning.ok_or_else(|| Problem::Unsupported(Message::new(self.span(node), text)))?;
+            return Ok(Operand { state: self.view.parameter_state, ..object(ty, Kind::Local(local)) });
+        }
+        let meaning = self.meaning(name);
+        if let Some(ghost) = self.ghost_variable(name, meaning, node)? {
+            return Ok(ghost);
+        }
+        if !matches!(meaning, Some(Meaning::Local { .. })) && self.is_logic_constant(name, meaning.is_some()) {
+            return self.apply(name, &[], &[], node);
+        }
+        match meaning {
+            Some(Meaning::Local { local, ty }) => self.check_alive(*local, node).map(|()| object(*ty, Kind::Local(*local))),
+            Some(Meaning::Global { symbol, ty }) => Ok(object(*ty, Kind::Global(symbol.clone()))),
+            Some(Meaning::Enumerator { value, ty }) => Ok(Operand::value(Ty::of(model, *ty), build::integer(*value))),
             Some(Meaning::Typedef(_) | Meaning::Tag(_)) => {
                 Err(Problem::Type(Message::new(self.span(node), format!("expected a value, but `{name}` is a type"))))
             }
@@ -69,19 +89,29 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn call(&mut self, callee: &Node, node: &Node) -> Checked<Operand> {
-        match &callee.form {
-            // What glibc's and musl's `errno` expands to.
-            Form::Name(name) if name == "__errno_location" => {
-                return Ok(Operand::value(INT.pointer(), build::pointer(Kind::Global("__errno".to_owned()))));
-            }
-            Form::Name(name) if name.starts_with("__builtin_") => {}
-            _ => match self.value(callee)?.ty {
-                Ty::Pointer(target) if *target == Ty::Function => {}
-                other => return Err(self.mismatch(callee, "a function", &other)),
-            },
+    /// Of the clauses outside functions that declare a name, those that this unit compiles and this fragment means.
+    /// A definition in another file of code does not hide what C calls by that name.
+    pub(super) fn in_sight(&self, clauses: Option<&Vec<usize>>, is_of_c: bool) -> Vec<usize> {
+        let spec = self.unit.spec;
+        let is_shared = |&index: &usize| {
+            let file = spec.written[index].file;
+            let is_far = file != self.fragment.file && !spec.files[file].code.functions.is_empty();
+            self.unit.shared.contains_key(&index) && !(is_far && is_of_c)
+        };
+        clauses.into_iter().flatten().copied().filter(is_shared).collect()
+    }
+
+    /// How far a clause is from this fragment: in its file, in one that it includes, in a header, or in other code.
+    pub(super) fn distance(&self, clause: usize) -> u8 {
+        let spec = self.unit.spec;
+        let (own, other) = (&spec.files[self.fragment.file], &spec.files[spec.written[clause].file]);
+        match () {
+            () if std::ptr::eq(own, other) => 0,
+            () if own.code.includes.iter().any(|name| own.canonical.with_file_name(name) == other.canonical) => 1,
+            () if own.code.includes.iter().any(|name| other.canonical.ends_with(name)) => 2,
+            () if other.code.functions.is_empty() => 3,
+            () => 4,
         }
-        Err(Problem::unsupported(self.span(node), format_args!("calling `{}`", self.text(callee))))
     }
 
     pub(super) fn resolve(&self, name: &TypeName) -> Checked<Ty> {
@@ -96,7 +126,7 @@ impl<'a> Checker<'a> {
         Ok(name.derivations.iter().fold(base, |ty, derivation| match derivation {
             Derivation::Pointer => ty.pointer(),
             Derivation::Array(length) => Ty::Array(ty.into(), *length),
-            Derivation::Function => Ty::Function,
+            Derivation::Function => Ty::Function(None),
         }))
     }
 
@@ -106,7 +136,7 @@ impl<'a> Checker<'a> {
             (Some(Meaning::Typedef(id)), _) => Ok(Ty::of(self.model, *id)),
             (_, Some(ty)) => Ok(ty),
             (Some(Meaning::Local { ty, .. } | Meaning::Global { ty, .. }), _)
-                if matches!(Ty::of(self.model, *ty), Ty::Function | Ty::Pointer(_)) =>
+                if matches!(Ty::of(self.model, *ty), Ty::Function(_) | Ty::Pointer(_)) =>
             {
                 Err(Problem::unsupported(span, format_args!("calling `{name}`")))
             }
@@ -119,7 +149,7 @@ impl<'a> Checker<'a> {
     }
 
     fn tagged(&self, keyword: &str, tag: &Word) -> Checked<Ty> {
-        let found = self.model.visible(self.scope).find_map(|declaration| match declaration.meaning {
+        let found = self.model.visible(self.view.scope).find_map(|declaration| match declaration.meaning {
             Meaning::Tag(id) if declaration.name == tag.text => Some(id),
             _ => None,
         });

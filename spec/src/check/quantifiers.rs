@@ -1,6 +1,7 @@
 //! `\forall` and `\exists`, as nested loops over ranges.
 
 use super::ranges::{self, Fact, Search, Side, mentions};
+use super::sets::Piece;
 use super::types::Ty;
 use super::{Checked, Checker, Operand, build};
 use crate::diagnostics::{Message, Problem};
@@ -34,13 +35,40 @@ impl Checker<'_> {
         variables: &[(TypeName, Word)],
         node: &Node,
     ) -> Checked<Operand> {
-        let mut binders = Vec::new();
-        for (name, word) in variables {
-            binders.push(self.binder(name, word)?);
-        }
+        let binders = self.binders(variables)?;
         let body = self.truth(node)?;
         self.bound.truncate(self.bound.len() - binders.len());
-        self.loops(quantifier, binders, body, node).map(Operand::boolean)
+        let (ranges, within_types) = self.ranges(quantifier, binders, &body, node)?;
+        let connective = if quantifier == Quantifier::ForAll { Connective::Implies } else { Connective::And };
+        let guarded = |guards: Vec<Expr>, expr| match guards.is_empty() {
+            true => expr,
+            false => build::logic(connective, build::join(Connective::And, guards), expr),
+        };
+        let nest = |body, Range { variable, low, high, premises }| {
+            guarded(premises, build::quantified(quantifier, (variable, low, high), body))
+        };
+        Ok(Operand::boolean(ranges.into_iter().rfold(guarded(within_types, body), nest)))
+    }
+
+    pub(super) fn comprehension(&mut self, element: &Node, variables: &[(TypeName, Word)], node: &Node) -> Checked<Piece> {
+        let binders = self.binders(variables)?;
+        let guard = self.truth(node)?;
+        let element = self.operand(element)?;
+        self.bound.truncate(self.bound.len() - binders.len());
+        let (ranges, mut guards) = self.ranges(Quantifier::Exists, binders, &guard, node)?;
+        guards.push(guard);
+        let each = ranges.into_iter().map(|Range { variable, low, high, premises }| {
+            let or_empty = |bound, otherwise: i32| match premises.is_empty() {
+                true => bound,
+                false => build::choose(build::join(Connective::And, premises.clone()), bound, build::integer(otherwise)),
+            };
+            (variable, or_empty(low, 1), or_empty(high, 0))
+        });
+        Ok(Piece { each: each.collect(), guard: Some(build::join(Connective::And, guards)), element })
+    }
+
+    fn binders<'w>(&mut self, variables: &'w [(TypeName, Word)]) -> Checked<Vec<Binder<'w>>> {
+        variables.iter().map(|(name, word)| self.binder(name, word)).collect()
     }
 
     fn binder<'w>(&mut self, name: &TypeName, word: &'w Word) -> Checked<Binder<'w>> {
@@ -60,8 +88,9 @@ impl Checker<'_> {
         Ok(Binder { id, word, width })
     }
 
-    fn loops(&mut self, quantifier: Quantifier, mut open: Vec<Binder>, body: Expr, node: &Node) -> Checked<Expr> {
-        let facts = ranges::facts(&body, quantifier == Quantifier::Exists);
+    /// The ranges, outermost first, and the tests that keep the variables within their C types.
+    fn ranges(&mut self, quantifier: Quantifier, mut open: Vec<Binder>, body: &Expr, node: &Node) -> Checked<(Vec<Range>, Vec<Expr>)> {
+        let facts = ranges::facts(body, quantifier == Quantifier::Exists);
         let (mut ranges, mut within_types) = (Vec::new(), Vec::new());
         while !open.is_empty() {
             // The variable that the guard bounds first goes outermost, so that bounds are read in the guard's order.
@@ -78,20 +107,12 @@ impl Checker<'_> {
             within_types.extend(within_type(&open.remove(index), &range));
             ranges.push(range);
         }
-        let connective = if quantifier == Quantifier::ForAll { Connective::Implies } else { Connective::And };
-        let guarded = |guards: Vec<Expr>, expr| match guards.is_empty() {
-            true => expr,
-            false => build::logic(connective, build::join(Connective::And, guards), expr),
-        };
-        Ok(ranges.into_iter().rfold(guarded(within_types, body), |body, Range { variable, low, high, premises }| {
-            let kind = Kind::Quantified { quantifier, variable, low: low.into(), high: high.into(), body: body.into() };
-            guarded(premises, Expr { sort: Sort::Bool, kind })
-        }))
+        Ok((ranges, within_types))
     }
 }
 
 fn value_of(variable: VariableId) -> Expr {
-    Expr { sort: Sort::Integer, kind: Kind::Variable(variable) }
+    build::variable(variable, Sort::Integer)
 }
 
 fn limit((bits, signed): (u32, bool), side: Side) -> BigInt {

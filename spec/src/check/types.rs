@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use retrocheck_program::source::{FloatFormat, SourceModel, Type, TypeId};
 
+use crate::typed::{Scalar, Sort};
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ty {
     Boolean,
@@ -21,7 +23,8 @@ pub enum Ty {
     Pointer(Rc<Ty>),
     Array(Rc<Ty>, Option<u64>),
     Record(TypeId),
-    Function,
+    /// With its signature, unless a cast made it.
+    Function(Option<TypeId>),
     Opaque {
         name: String,
         bytes: Option<u64>,
@@ -44,7 +47,7 @@ impl Ty {
             Type::Pointer(target) => Self::of(model, *target).pointer(),
             Type::Array { element, length } => Self::Array(Self::of(model, *element).into(), *length),
             Type::Record(_) => Self::Record(id),
-            Type::Function { .. } => Self::Function,
+            Type::Function { .. } => Self::Function(Some(id)),
             Type::Other { name, bytes } => Self::Opaque { name: name.clone(), bytes: *bytes },
         }
     }
@@ -57,7 +60,7 @@ impl Ty {
     pub fn size(&self, model: &SourceModel) -> Option<u64> {
         match self {
             Self::Boolean | Self::Integer | Self::Real => None,
-            Self::Void | Self::Flag | Self::Function => Some(1),
+            Self::Void | Self::Flag | Self::Function(_) => Some(1),
             Self::Int { bytes, .. } => Some((*bytes).into()),
             Self::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
             Self::Pointer(_) => Some(8),
@@ -78,12 +81,48 @@ impl Ty {
             Self::Void => "`void`".to_owned(),
             Self::Pointer(_) => "a pointer".to_owned(),
             Self::Array(..) => "an array".to_owned(),
-            Self::Function => "a function".to_owned(),
+            Self::Function(_) => "a function".to_owned(),
             Self::Record(id) => match model.ty(*id) {
                 Type::Record(record) => format!("a `{}`", record.name),
                 _ => "a struct".to_owned(),
             },
             Self::Opaque { name, .. } => format!("a `{name}`"),
+        }
+    }
+
+    /// How a number or a pointer of C lies in memory.
+    pub fn scalar(&self) -> Option<Scalar> {
+        Some(match self {
+            Self::Flag => Scalar::Integer { bytes: 1, signed: false },
+            Self::Int { bytes, signed } => Scalar::Integer { bytes: *bytes, signed: *signed },
+            Self::Float(format) => Scalar::Float(*format),
+            Self::Pointer(_) => Scalar::Pointer,
+            _ => return None,
+        })
+    }
+
+    /// That of its value, or of its address if it is an object.
+    pub fn sort(&self) -> Sort {
+        match self {
+            Self::Boolean => Sort::Bool,
+            Self::Integer | Self::Flag | Self::Int { .. } => Sort::Integer,
+            Self::Real | Self::Float(_) => Sort::Real,
+            _ => Sort::Pointer,
+        }
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Self::Array(..) | Self::Record(_))
+    }
+
+    /// Whether each value of the C type `other` is one of this.
+    pub fn holds(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int { .. }, Self::Boolean | Self::Flag) => true,
+            (Self::Int { bytes, signed: true }, Self::Int { bytes: fewer, .. }) if fewer < bytes => true,
+            (Self::Int { bytes, .. }, Self::Int { bytes: fewer, signed: false }) if fewer < bytes => true,
+            (Self::Float(format), Self::Float(narrower)) => narrower.bits() <= format.bits(),
+            _ => self == other,
         }
     }
 

@@ -41,7 +41,7 @@ const BUILTINS: &[(&str, Builtin, RangeInclusive<usize>)] = &[
     ("\\valid", Builtin::Valid, 1..=1),
     ("\\valid_read", Builtin::ValidRead, 1..=1),
     ("\\initialized", Builtin::Initialized, 1..=1),
-    ("\\separated", Builtin::Separated, 1..=usize::MAX),
+    ("\\separated", Builtin::Separated, 2..=usize::MAX),
     ("\\freeable", Builtin::Freeable, 1..=1),
     ("\\base_addr", Builtin::BaseAddress, 1..=1),
     ("\\offset", Builtin::Offset, 1..=1),
@@ -136,7 +136,7 @@ impl Parser<'_> {
                 return Ok(Form::Builtin { builtin, label: labels.pop(), arguments });
             }
             (1, 1) => "1 argument".to_owned(),
-            (_, &usize::MAX) => "arguments".to_owned(),
+            (_, &usize::MAX) => "2 arguments or more".to_owned(),
             (least, most) if least == most => format!("{least} arguments"),
             (least, most) => format!("{least} to {most} arguments"),
         };

@@ -31,6 +31,11 @@ pub fn parse(tokens: &[Token], at_file_level: bool, typedefs: Typedefs) -> Parse
             if at_file_level && (parser.eat("static") || parser.eat(";")) {
                 continue;
             }
+            // What it declares is defined elsewhere.
+            if at_file_level && parser.eat("extern") {
+                parser.simple_statement()?;
+                continue;
+            }
             if at_file_level && !parser.at_declaration() {
                 return Err(Problem::unsupported(parser.span(), "ghost code of this kind outside a function"));
             }

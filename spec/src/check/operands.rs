@@ -1,0 +1,87 @@
+//! What checked expressions denote.
+
+use super::build;
+use super::types::Ty;
+use crate::syntax::Dialect;
+use crate::syntax::literals::Literal;
+use crate::typed::{Conversion, Expr, FloatFormat, Kind, Sort, State};
+
+/// What an expression denotes, before C turns an object into its value and an array into a pointer.
+#[derive(Clone)]
+pub struct Operand {
+    pub ty: Ty,
+    pub storage: Storage,
+    /// The state that its memory is read in, if that is not the reader's own: `\old(*p)` is still a struct.
+    pub state: Option<State>,
+}
+
+#[derive(Clone)]
+pub enum Storage {
+    Value(Expr),
+    Memory {
+        address: Expr,
+    },
+    BitField {
+        address: Expr,
+        shift: u32,
+        bits: u32,
+    },
+    /// A string literal.
+    Text(Vec<i64>),
+}
+
+/// A boolean, a number or a pointer.
+pub struct Value {
+    pub ty: Ty,
+    pub expr: Expr,
+}
+
+impl Storage {
+    /// Changes the value or the address.
+    pub fn map(self, change: impl FnOnce(Expr) -> Expr) -> Self {
+        match self {
+            Self::Value(expr) => Self::Value(change(expr)),
+            Self::Memory { address } => Self::Memory { address: change(address) },
+            Self::BitField { address, shift, bits } => Self::BitField { address: change(address), shift, bits },
+            Self::Text(_) => self,
+        }
+    }
+}
+
+impl Operand {
+    pub fn value(ty: Ty, expr: Expr) -> Self {
+        Self { ty, storage: Storage::Value(expr), state: None }
+    }
+
+    pub fn boolean(expr: Expr) -> Self {
+        Self::value(Ty::Boolean, expr)
+    }
+
+    pub fn memory(ty: Ty, address: Expr) -> Self {
+        Self { ty, storage: Storage::Memory { address }, state: None }
+    }
+
+    pub fn null() -> Self {
+        Self::value(Ty::Void.pointer(), build::pointer(Kind::Null))
+    }
+}
+
+pub fn literal(literal: &Literal, dialect: Dialect) -> Operand {
+    match literal {
+        Literal::Integer { value, bytes, signed } => {
+            Operand::value(Ty::Int { bytes: *bytes, signed: *signed }, build::integer(value.clone()))
+        }
+        Literal::Real { value, format } => {
+            let exact = Expr { sort: Sort::Real, kind: Kind::Real(value.clone()) };
+            match format.or((dialect == Dialect::C).then_some(FloatFormat::Double)) {
+                Some(format) => Operand::value(Ty::Float(format), build::convert(Conversion::Round(format), exact)),
+                None => Operand::value(Ty::Real, exact),
+            }
+        }
+        Literal::String { elements, bytes, signed } => {
+            let element = Ty::Int { bytes: *bytes, signed: *signed };
+            let ty = Ty::Array(element.into(), Some(elements.len() as u64 + 1));
+            Operand { ty, storage: Storage::Text([elements.as_slice(), &[0]].concat()), state: None }
+        }
+    }
+}
