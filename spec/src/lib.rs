@@ -1,8 +1,8 @@
 //! Annotations: parse, bind to a build, type-check.
 //!
-//! [`read`] finds the assertions in today's files, which are lexed but never compiled. [`Spec::bind`] then finds,
-//! for each stored build, the places that each assertion stands at, and type-checks it there against that build's
-//! own names, types and macros. The result is a [`typed`] tree for each place.
+//! [`read`] finds the clauses in today's files, which are lexed but never compiled. [`Spec::bind`] then finds,
+//! for each stored build, the points that each clause stands at, and type-checks it there against that build's
+//! own names, types and macros. The result is a [`typed`] tree for each point.
 //!
 //! Invariants:
 //! - Binding never guesses. A site is given only where the function, the place and every name are certain; an
@@ -22,29 +22,41 @@ mod read;
 mod syntax;
 pub mod typed;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use retrocheck_program::Build;
 
 pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Site};
 pub use diagnostics::Diagnostics;
+use read::written::{Fragment, Written};
 
-/// The annotations in these files, and in the `.c` and `.h` files of these folders.
+/// The annotations in these files, and in the `.c`, `.h` and `.acsl` files of these folders.
 pub fn read(paths: &[PathBuf]) -> Result<Spec, Diagnostics> {
-    let spec = read_despite_mistakes(paths);
+    let spec = read_despite_mistakes(paths, Reading::default());
     if spec.mistakes.is_empty() { Ok(spec) } else { Err(spec.mistakes) }
 }
 
 /// As [`read`], but keeps the mistakes for [`Spec::bind`], which reports them with those that only a build shows.
-pub fn read_despite_mistakes(paths: &[PathBuf]) -> Spec {
-    read::read(paths)
+pub fn read_despite_mistakes(paths: &[PathBuf], reading: Reading) -> Spec {
+    read::read(paths, reading)
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    /// Whether C's own `assert(...)` statements are assertions too.
+    pub c_asserts: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Spec {
     assertions: Vec<Assertion>,
-    /// One for each assertion.
-    written: Vec<read::Written>,
+    /// The clause of each assertion.
+    asserted: Vec<usize>,
+    /// The clauses, with a verdict or without.
+    written: Vec<Written>,
+    fragments: Vec<Fragment>,
+    /// The files that were given, or found in the folders.
+    paths: Vec<PathBuf>,
     files: Vec<read::AnnotatedFile>,
     today: read::Today,
     warnings: Diagnostics,
@@ -55,6 +67,22 @@ impl Spec {
     /// In the order of the paths, and of the text within a file.
     pub fn assertions(&self) -> &[Assertion] {
         &self.assertions
+    }
+
+    /// Keeps the assertions that `is_chosen` picks. Those that they depend on still serve them, without a verdict.
+    pub fn choose(&mut self, mut is_chosen: impl FnMut(&Assertion) -> bool) {
+        let both = std::mem::take(&mut self.assertions).into_iter().zip(std::mem::take(&mut self.asserted));
+        (self.assertions, self.asserted) = both.filter(|(assertion, _)| is_chosen(assertion)).unzip();
+    }
+
+    /// The files that were read, but for those that only an `#include` led to.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    /// Whether a file has any clause.
+    pub fn is_annotated(&self, path: &Path) -> bool {
+        self.written.iter().any(|written| self.files[written.file].text.path == path)
     }
 
     /// The clauses that are not checked.
@@ -71,11 +99,33 @@ impl Spec {
     pub fn bind(&self, builds: &[&Build]) -> Result<Vec<Bound>, Diagnostics> {
         bind::bind(self, builds)
     }
+
+    /// The mistakes, and then warnings of what would be `unknown`. The units of `build` are today's files.
+    pub fn lint(&self, build: &Build) -> (Diagnostics, Diagnostics) {
+        bind::lint(self, build)
+    }
+
+    /// For each clause, whether it is bound: all are but the assertions that were not chosen and serve no other.
+    fn needed(&self) -> Vec<bool> {
+        let is_declaration =
+            |written: &Written| written.clause.kind().is_none() && !self.files[written.file].is_only_included;
+        let mut pending = self.asserted.clone();
+        pending.extend((0..self.written.len()).filter(|&clause| is_declaration(&self.written[clause])));
+        let mut needed = vec![false; self.written.len()];
+        while let Some(clause) = pending.pop() {
+            if !std::mem::replace(&mut needed[clause], true) {
+                pending.extend(self.written[clause].dependencies());
+            }
+        }
+        needed
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assertion {
     pub name: String,
+    /// Its labels after the first.
+    pub tags: Vec<String>,
     pub file: PathBuf,
     pub line: u32,
     /// The condition as written, on one line.

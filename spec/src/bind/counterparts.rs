@@ -38,7 +38,7 @@ enum Kinship {
 }
 
 /// How many components two paths share at their ends.
-fn closeness(left: &Path, right: &Path) -> usize {
+pub fn closeness(left: &Path, right: &Path) -> usize {
     if left == right {
         return SAME_PATH;
     }

@@ -32,7 +32,7 @@ const BUILT_IN: [&str; 12] = [
     "__builtin_nanf(payload) ((float)(__builtin_inff() - __builtin_inff()))",
     "__builtin_nan(payload) ((double)__builtin_nanf(payload))",
     "__builtin_isnan(x) ((x) != (x))",
-    "__builtin_isfinite(x) (-__builtin_inff() < (x) < __builtin_inff())",
+    "__builtin_isfinite(x) (-__builtin_inff() < (x) && (x) < __builtin_inff())",
     "__builtin_isinf(x) ((x) == __builtin_inff() || (x) == -__builtin_inff())",
     "__builtin_isinf_sign(x) ((x) == __builtin_inff() ? 1 : (x) == -__builtin_inff() ? -1 : 0)",
     "__builtin_expect(x, expected) ((long)(x))",
@@ -65,7 +65,7 @@ pub fn expand(macros: &[MacroDirective], requests: &[Request]) -> Result<Vec<Res
             (Some((_, text)), _) => Err(Problem::Syntax(Message::new(span, text))),
             (None, Some(line)) => Ok(retokenise(line, request.tokens)),
             (None, None) => {
-                Err(Problem::Unsupported(Message::new(span, "clang did not expand this assertion's macros")))
+                Err(Problem::Unsupported(Message::new(span, "clang did not expand this annotation's macros")))
             }
         }
     });

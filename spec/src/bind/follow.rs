@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::align::{Alignment, Version};
 use crate::c::statements::{Block, Shape, Statement};
-use crate::c::{CFile, Function, Kind, fingerprint};
+use crate::c::{CFile, Function, Kind, Token, fingerprint};
 
 pub struct Followed {
     /// The index of the old token that follows.
@@ -17,8 +17,15 @@ pub struct Followed {
     pub redeclared: Vec<u64>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seek {
+    Gap,
+    /// The gap just before the statement that follows, wherever that is in the old version.
+    Statement,
+}
+
 /// `None` where the place is not certain.
-pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function)) -> Option<Followed> {
+pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function), seek: Seek) -> Option<Followed> {
     let print = |(file, function): (&CFile, &Function)| fingerprint(&file.tokens[function.tokens()]);
     if print(today) == print(old) {
         return Some(Followed {
@@ -36,7 +43,7 @@ pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function)) 
             parameters.filter(|pair| pair[0].kind == Kind::Word && pair[1].kind != Kind::Word && !pair[1].is(b'*'));
         descent.declare(names.map(|pair| pair[0].hash), count);
     }
-    let (old_gap, role) = descent.descend(gap)?;
+    let (old_gap, role) = descent.descend(gap, seek)?;
     if today.0.open_conditions(today.1.body.start..gap) != old.0.open_conditions(old.1.body.start..old_gap) {
         return None;
     }
@@ -56,11 +63,21 @@ struct Descent<'a> {
 }
 
 impl Descent<'_> {
-    fn descend(&mut self, gap: usize) -> Option<(usize, Role)> {
+    fn descend(&mut self, gap: usize, seek: Seek) -> Option<(usize, Role)> {
         let [mut today, mut old] = self.versions.map(|version| &version.body);
         loop {
             let alignment = Alignment::new(self.versions, [today, old])?;
             let index = today.statements.partition_point(|statement| statement.tokens.end <= gap);
+            if today.gap(index) == gap && seek == Seek::Statement {
+                let index = index + today.statements[index..].iter().position(|next| next.shape != Shape::Directive)?;
+                let old_index = alignment.statement(index)?;
+                self.pass([&today.statements[..index], &old.statements[..old_index]])?;
+                if today.statements[index].shape == Shape::Loop {
+                    self.declare(today.statements[index].declared(self.versions[0].tokens), 1);
+                    self.declare(old.statements[old_index].declared(self.versions[1].tokens), -1);
+                }
+                return Some((old.gap(old_index), Role::Written));
+            }
             if today.gap(index) == gap {
                 let old_index = alignment.gap(index)?;
                 self.pass([&today.statements[..index], &old.statements[..old_index]])?;
@@ -68,7 +85,8 @@ impl Descent<'_> {
                     true => Role::Written,
                     false => Role::EndOfBody(self.offset(old.tokens.start)),
                 };
-                return is_anchored(&alignment, (today, index), (old, old_index)).then(|| (old.gap(old_index), role));
+                let is_certain = is_anchored(&alignment, self.versions[0], (today, index), (old, old_index));
+                return is_certain.then(|| (old.gap(old_index), role));
             }
             let statement = today.statements.get(index)?;
             let inside = |arm: &Block| (arm.tokens.start..arm.tokens.end + usize::from(arm.is_braced)).contains(&gap);
@@ -129,7 +147,12 @@ impl Descent<'_> {
 }
 
 /// Whether the code next to the gap is the old build's too, and on the same side of it.
-fn is_anchored(alignment: &Alignment, (today, index): (&Block, usize), (old, old_index): (&Block, usize)) -> bool {
+fn is_anchored(
+    alignment: &Alignment,
+    now: &Version,
+    (today, index): (&Block, usize),
+    (old, old_index): (&Block, usize),
+) -> bool {
     let (before, after) = today.statements.split_at(index);
     let (old_before, old_after) = old.statements.split_at(old_index);
     let has = |statements: &[Statement], wanted: &Statement| {
@@ -146,7 +169,14 @@ fn is_anchored(alignment: &Alignment, (today, index): (&Block, usize), (old, old
         return false;
     }
     let mut added = before.iter().rev().take_while(|statement| !has(old_before, statement));
-    if added.any(|statement| statement.shape == Shape::Label) {
+    // A label that nothing jumps to may have been added just to name a state.
+    let is_jumped_to = |label: &Statement| {
+        let jumps = |pair: &[Token]| {
+            pair[1].hash == now.tokens[label.head.start].hash && (pair[0].is_word(&["goto"]) || pair[0].is(b'&'))
+        };
+        now.tokens[now.body.tokens.clone()].windows(2).any(jumps)
+    };
+    if added.any(|statement| statement.shape == Shape::Label && is_jumped_to(statement)) {
         return false;
     }
     let has_left = match (index, old_index) {

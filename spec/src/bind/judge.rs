@@ -1,4 +1,4 @@
-//! Tells a mistake in an assertion from a difference between builds, which takes seeing all of them.
+//! Tells a mistake in an annotation from a difference between builds, which takes seeing all of them.
 
 use std::cell::OnceCell;
 
@@ -6,105 +6,159 @@ use retrocheck_program::source::Type;
 use rustc_hash::FxHashSet;
 
 use super::archive::Archive;
-use super::{Attempt, Failure};
+use super::{Attempt, Failure, Outcome, link};
 use crate::diagnostics::{Diagnostics, Message, Problem};
-use crate::read::Written;
-use crate::{Binding, Bound, Spec, c, check, syntax};
+use crate::read::written::{Anchor, Clause, Fragment, Grammar, Written};
+use crate::syntax::{Dialect, Word};
+use crate::{Spec, c, check, limits, syntax};
 
-/// `outcomes` has, for each build, an attempt for each assertion and the build's warnings.
-pub(super) fn judge(
-    spec: &Spec,
-    archives: &[Archive],
-    mut outcomes: Vec<(Vec<Attempt>, Diagnostics)>,
-    mut mistakes: Diagnostics,
-) -> Result<Vec<Bound>, Diagnostics> {
-    let judge = Judge { spec, archives, stored_names: OnceCell::new() };
-    for (index, written) in spec.written.iter().enumerate() {
-        let attempts: Vec<&Attempt> = outcomes.iter().map(|(attempts, _)| &attempts[index]).collect();
-        for message in judge.mistakes(written, &attempts) {
-            mistakes.error(&spec.files[written.file].text, &message);
-        }
-    }
-    if !mistakes.is_empty() {
-        return Err(mistakes);
-    }
-    let bounds = outcomes.drain(..).map(|(attempts, warnings)| {
-        let bindings =
-            attempts.into_iter().zip(&spec.written).map(|(attempt, written)| judge.binding(attempt, written));
-        Bound { bindings: bindings.collect(), warnings, ..Bound::default() }
-    });
-    Ok(bounds.collect())
-}
-
-struct Judge<'a> {
+pub(super) struct Judge<'a> {
     spec: &'a Spec,
     archives: &'a [Archive<'a>],
+    /// Whether the only build is of today's files, so that nothing can be put down to its age.
+    is_lint: bool,
     stored_names: OnceCell<FxHashSet<&'a str>>,
+    stored_macros: OnceCell<FxHashSet<&'a str>>,
 }
 
-impl Judge<'_> {
-    fn binding(&self, attempt: Attempt, written: &Written) -> Binding {
-        if written.unsupported.is_some() {
-            return Binding { doubt: written.unsupported.clone(), ..Binding::default() };
-        }
-        let failed = attempt.failures.first().map(|failure| match &failure.problem {
-            Problem::Missing { name, .. } if self.spec.today.logic_words.contains(name) => {
-                format!("`{name}` belongs to ghost code or a logic declaration, and those are not supported")
-            }
-            Problem::Unsupported(message) => message.on_one_line(),
-            problem => format!("in this build, {}", problem.message().on_one_line()),
-        });
-        Binding { sites: attempt.sites, formula: None, doubt: failed.or(attempt.doubt) }
+impl<'a> Judge<'a> {
+    pub fn new(spec: &'a Spec, archives: &'a [Archive<'a>], is_lint: bool) -> Self {
+        Self { spec, archives, is_lint, stored_names: OnceCell::new(), stored_macros: OnceCell::new() }
     }
 
-    fn mistakes(&self, written: &Written, attempts: &[&Attempt]) -> Vec<Message> {
-        if attempts.is_empty() || attempts.iter().any(|attempt| !attempt.sites.is_empty()) {
-            return Vec::new();
+    pub fn report(&self, outcomes: &[Outcome], mistakes: &mut Diagnostics) {
+        let (mut reported, needed) = (FxHashSet::default(), self.spec.needed());
+        for (clause, written) in self.spec.written.iter().enumerate().filter(|(clause, _)| needed[*clause]) {
+            let attempts: Vec<&Attempt> = outcomes.iter().map(|outcome| &outcome.attempts[clause]).collect();
+            // C's own `assert` may use what only a debugging build declares.
+            let is_of_c = written.fragments().any(|id| self.spec.fragments[id].grammar == Grammar::C);
+            let is_excused = is_of_c || self.spec.files[written.file].is_only_included;
+            if is_excused || attempts.is_empty() || attempts.iter().any(|attempt| attempt.is_checked) {
+                continue;
+            }
+            // The checker stops at its first problem, and sees nothing of a clause that has no place.
+            let own =
+                written.fragments().map(|id| &self.spec.fragments[id]).filter(|fragment| fragment.file == written.file);
+            let may_suggest = reported.len() < limits::SUGGESTIONS;
+            let unknown = own.flat_map(|fragment| self.unknown_names(fragment, may_suggest));
+            for message in self.first_mistake(written, &attempts).into_iter().chain(unknown) {
+                if reported.insert((written.file, message.span.clone())) {
+                    mistakes.error(&self.spec.files[written.file].text, &message);
+                }
+            }
         }
+    }
+
+    /// A warning for each clause that today's sources leave unknown or unchecked.
+    pub fn unchecked(&self, outcome: &Outcome) -> Diagnostics {
+        let mut warnings = Diagnostics::default();
+        for (written, attempt) in self.spec.written.iter().zip(&outcome.attempts) {
+            let file = &self.spec.files[written.file];
+            let is_shared = written.anchor == Anchor::File && attempt.is_checked;
+            let is_misread = written.texts.is_empty() && !self.spec.mistakes.is_empty();
+            let (span, why) = match attempt.failures.first().map(|failure| &failure.problem) {
+                _ if file.is_only_included || is_shared || is_misread => continue,
+                Some(Problem::Unsupported(message)) => (message.span.clone(), message.on_one_line()),
+                Some(_) if !attempt.is_checked => continue,
+                _ => match link::doubt(written, attempt) {
+                    Some(why) => (written.keyword.clone(), why),
+                    None if attempt.is_checked => continue,
+                    None => {
+                        let text = "these flags do not compile this clause, so its types are not checked";
+                        warnings.warning(&file.text, &Message::new(written.keyword.clone(), text));
+                        continue;
+                    }
+                },
+            };
+            let help = match written.clause {
+                Clause::Definition | Clause::Ghost | Clause::Condition | Clause::Block => {
+                    "what depends on it will be `unknown`"
+                }
+                _ => "its verdict will be `unknown`",
+            };
+            warnings.warning(&file.text, &Message::new(span, why).help(help));
+        }
+        warnings
+    }
+
+    fn first_mistake(&self, written: &Written, attempts: &[&Attempt]) -> Option<Message> {
         let failures: Vec<&Failure> = attempts.iter().flat_map(|attempt| &attempt.failures).collect();
         let is_unchanged = failures.iter().all(|failure| failure.is_same_file)
             && attempts.iter().all(|attempt| attempt.doubt.is_none());
         let is_valid_somewhere = failures.iter().any(|failure| matches!(failure.problem, Problem::Unsupported(_)));
         let is_mistake = |failure: &&&Failure| match &failure.problem {
+            Problem::Unsupported(_) => false,
+            _ if self.is_lint => !is_valid_somewhere,
             Problem::Missing { name, .. } => {
                 self.is_nowhere(name) || (is_unchanged && !is_valid_somewhere && !self.may_be_declared(name, written))
             }
             Problem::Syntax(_) | Problem::Type(_) => failure.is_same_file && !is_valid_somewhere,
-            Problem::Unsupported(_) => false,
         };
-        let mut messages =
-            Vec::from_iter(failures.iter().find(is_mistake).map(|failure| failure.problem.message().clone()));
-        // The checker stops at its first problem, and sees nothing of an assertion that has no place.
-        let mut seen: FxHashSet<String> = FxHashSet::default();
-        for message in self.unknown_names(written) {
-            if seen.insert(message.text.clone()) && messages.first().is_none_or(|first| first.span != message.span) {
-                messages.push(message);
-            }
-        }
-        messages
+        // Of the units that a header was tried in, the one that got furthest says most.
+        let mistakes = failures.iter().filter(is_mistake).map(|failure| failure.problem.message());
+        mistakes.rev().max_by_key(|message| message.span.start).cloned()
     }
 
-    fn unknown_names(&self, written: &Written) -> Vec<Message> {
-        let Ok(node) = syntax::parse(&written.condition, &|_| false) else { return Vec::new() };
-        let file = &self.spec.files[written.file];
-        let unknown = node.free_names().into_iter().filter(|name| self.is_nowhere(&name.text));
-        let message = |name: syntax::Word| {
-            let tokens = &file.code.tokens[file.code.functions[written.function].tokens()];
-            let words = tokens.iter().filter(|token| token.kind == c::Kind::Word);
-            let nearby: Vec<String> = words.map(|token| token.word(file.text.content().as_bytes())).collect();
-            let mut stored = Vec::from_iter(self.stored_names().iter().copied());
-            stored.sort_unstable();
+    fn unknown_names(&self, fragment: &Fragment, may_suggest: bool) -> Vec<Message> {
+        let file = &self.spec.files[fragment.file];
+        let mut seen = FxHashSet::default();
+        let unknown = self
+            .free_names(fragment)
+            .into_iter()
+            .filter(|name| self.is_nowhere(&name.text) && seen.insert(name.text.clone()));
+        let message = |name: Word| {
             let text = format!("`{}` is declared neither in today's sources nor in a stored build", name.text);
-            let candidates = nearby.iter().map(String::as_str).chain(stored);
-            Message::new(written.condition[name.token].span.clone(), text).suggest(&name.text, candidates)
+            let text = if self.is_lint { format!("`{}` is not declared here", name.text) } else { text };
+            let message = Message::new(fragment.tokens[name.token].span.clone(), text);
+            if !may_suggest {
+                return message;
+            }
+            let around = fragment.anchor.function().map_or(0..0, |function| file.code.functions[function].tokens());
+            let words = file.code.tokens[around].iter().filter(|token| token.kind == c::Kind::Word);
+            let nearby: Vec<String> = words.map(|token| file.word(token)).collect();
+            let declared = self.spec.today.definitions.keys().chain(self.spec.today.ghosts.keys()).map(String::as_str);
+            let mut others = Vec::from_iter(self.stored_names().iter().copied().chain(declared));
+            others.sort_unstable();
+            message.suggest(&name.text, nearby.iter().map(String::as_str).chain(others))
         };
         unknown.take(REPORTED_NAMES).map(message).collect()
+    }
+
+    fn free_names(&self, fragment: &Fragment) -> Vec<Word> {
+        let macros = self.stored_macros.get_or_init(|| {
+            self.archives
+                .iter()
+                .flat_map(Archive::models)
+                .flat_map(|model| &model.macros)
+                .map(|each| each.name.as_str())
+                .collect()
+        });
+        let is_macro = |name: &str| macros.contains(name) || self.spec.today.macro_names.contains(name);
+        let names = match fragment.grammar {
+            Grammar::Expression => {
+                syntax::parse(&fragment.tokens, Dialect::Acsl, None).map(|node| node.free_names(&is_macro))
+            }
+            Grammar::Locations => syntax::parse_list(&fragment.tokens, None)
+                .map(|nodes| nodes.iter().flat_map(|node| node.free_names(&is_macro)).collect()),
+            Grammar::Predicate | Grammar::LogicFunction => syntax::definitions::parse(
+                &fragment.tokens,
+                fragment.grammar == Grammar::LogicFunction,
+                None,
+            )
+            .and_then(|definition| {
+                let mut names = definition.body?.free_names(&is_macro);
+                names.retain(|name| definition.parameters.iter().all(|(_, parameter)| parameter.text != name.text));
+                Ok(names)
+            }),
+            Grammar::Ghost | Grammar::C => Ok(Vec::new()),
+        };
+        names.unwrap_or_default()
     }
 
     fn is_nowhere(&self, name: &str) -> bool {
         let today = &self.spec.today;
         !(today.words.contains(&c::hash(name))
-            || today.logic_words.contains(name)
+            || today.is_logic_name(name)
             || check::is_built_in(name)
             || self.stored_names().contains(name))
     }
@@ -125,7 +179,7 @@ impl Judge<'_> {
             let skipped = old.inclusions.iter().flat_map(|inclusion| &inclusion.file.skipped);
             offsets.any(|offset| skipped.clone().any(|span| (span.start..span.end).contains(&offset)))
         });
-        today.logic_words.contains(name)
+        today.unchecked_words.contains(name)
             || is_in_skipped_text
             || (today.header_words.contains(&hash) && !code.tokens.iter().any(|token| token.hash == hash))
     }
@@ -147,5 +201,5 @@ impl Judge<'_> {
     }
 }
 
-/// Of one assertion.
+/// Of one clause.
 const REPORTED_NAMES: usize = 20;

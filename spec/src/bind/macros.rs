@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::c::{CFile, Definition};
 use crate::diagnostics::Message;
-use crate::read::{AnnotatedFile, Today, Written};
+use crate::read::written::Fragment;
+use crate::read::{AnnotatedFile, Today};
 use crate::syntax::tokens::{Kind, Token};
 
 pub struct Macros<'a> {
@@ -52,7 +53,7 @@ impl<'a> Macros<'a> {
                 [] => {}
                 [only] if only < juggler => {
                     let definition = self.directives[only].definition.as_deref().unwrap_or_default();
-                    pending.extend(definition.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+                    pending.extend(words(definition));
                 }
                 _ => return true,
             }
@@ -60,17 +61,60 @@ impl<'a> Macros<'a> {
         false
     }
 
+    /// A build does not say which directives come before a comment outside functions. This is a count of them that
+    /// gives each macro of the fragment the meaning that it must have there, if there is such a count.
+    pub fn at_file_level(&self, today: &Today, code: &CFile, fragment: &Fragment) -> Option<usize> {
+        let (mut least, mut most) = (0, self.directives.len());
+        let mut pending: Vec<&str> = fragment.tokens.iter().map(|token| token.text.as_str()).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(name) = pending.pop() {
+            let Some(indexes) = self.by_name.get(name).filter(|_| seen.insert(name)) else { continue };
+            let in_force = self.in_force(today, code, fragment.gap, name, indexes)?;
+            if let Some(at) = in_force {
+                least = least.max(indexes[at] + 1);
+                pending.extend(self.directives[indexes[at]].definition.iter().flat_map(|text| words(text)));
+            }
+            most = most.min(indexes.get(in_force.map_or(0, |at| at + 1)).copied().unwrap_or(most));
+        }
+        (least <= most).then_some(most)
+    }
+
+    /// Which of the directives for `name` is the last before a gap of today's file, if that is certain.
+    fn in_force(
+        &self,
+        today: &Today,
+        code: &CFile,
+        gap: usize,
+        name: &str,
+        indexes: &[usize],
+    ) -> Option<Option<usize>> {
+        let text = |at: usize| self.directives[indexes[at]].definition.as_deref();
+        let last = indexes.len() - 1;
+        // The system's headers redefine their macros as they go, and are over by then.
+        if !today.macro_names.contains(name) {
+            return Some(Some(last));
+        }
+        let own = code.definitions.iter().filter(|each| each.name == name);
+        let (before, after): (Vec<&Definition>, Vec<_>) = own.partition(|each| each.token < gap);
+        if before.len() + after.len() == indexes.len() && (indexes.len() > 1 || !today.header_macros.contains_key(name))
+        {
+            return Some(before.len().checked_sub(1));
+        }
+        let is_steady = (0..last).all(|at| text(at).is_none() || text(at) == text(last));
+        (is_steady && text(last).is_some()).then_some(Some(last))
+    }
+
     /// A warning for each macro that the assertion uses, directly or not, and that has changed since.
-    pub fn changes(&self, today: &Today, file: &AnnotatedFile, written: &Written, count: usize) -> Vec<Message> {
+    pub fn changes(&self, today: &Today, file: &AnnotatedFile, fragment: &Fragment, count: usize) -> Vec<Message> {
         let mut messages = Vec::new();
         let mut seen = FxHashSet::default();
-        for token in written.condition.iter().filter(|token| token.kind == Kind::Word) {
+        for token in fragment.tokens.iter().filter(|token| token.kind == Kind::Word) {
             let mut pending = vec![token.text.clone()];
             while let Some(name) = pending.pop() {
                 let Some(text) = self.definition(&name, count).filter(|_| seen.insert(name.clone())) else { continue };
                 let directive = format!("#define {name}{text}");
                 let Some(old) = CFile::new(directive.as_bytes()).definitions.pop() else { continue };
-                let current = current_definitions(today, file, &name, written.gap);
+                let current = current_definitions(today, file, &name, fragment.gap);
                 if !current.is_empty() && current.iter().all(|definition| definition.fingerprint != old.fingerprint) {
                     let text = format!("`{name}` is defined differently today than in a stored build");
                     messages.push(
@@ -82,6 +126,10 @@ impl<'a> Macros<'a> {
         }
         messages
     }
+}
+
+fn words(definition: &str) -> impl Iterator<Item = &str> {
+    definition.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
 }
 
 /// Those that may be in force at `gap`, since which branch of an `#if` counts is not known.

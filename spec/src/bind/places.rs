@@ -3,7 +3,7 @@
 use retrocheck_program::source::{Place, PlaceId, Role, SourceFunctionId};
 
 use super::archive::Inclusion;
-use crate::c::{CFile, Directive, Kind};
+use crate::c::{CFile, Directive, Function, Kind};
 
 pub struct Located {
     pub place: PlaceId,
@@ -52,6 +52,11 @@ pub fn locate(code: &CFile, gap: usize, role: Role, inclusion: Inclusion) -> Res
         macros: macros_before(code, gap, place, inclusion),
     };
     Ok(here.into_iter().map(located).collect())
+}
+
+/// Whether `#if` left a whole function out.
+pub fn is_left_out(code: &CFile, function: &Function, inclusion: Inclusion) -> bool {
+    [function.body.start, function.body.end - 1].into_iter().all(|brace| is_skipped(code, brace, inclusion))
 }
 
 pub fn is_skipped(code: &CFile, gap: usize, inclusion: Inclusion) -> bool {

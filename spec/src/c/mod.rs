@@ -59,6 +59,27 @@ impl CFile {
         self.functions.get(index).is_some_and(|function| function.body.start < gap).then_some(index)
     }
 
+    /// What stands before token `name` in its declaration.
+    pub fn specifiers(&self, name: usize) -> &[Token] {
+        let ends_another = |token: &Token| token.is(b';') || token.is(b'}') || token.is(b'{') || token.is_directive();
+        &self.tokens[self.tokens[..name].iter().rposition(ends_another).map_or(0, |end| end + 1)..name]
+    }
+
+    /// Whether a variable `name` is declared outside functions with the word `specifier` before it.
+    pub fn declares(&self, name: &str, specifier: &str) -> bool {
+        let (name, specifier) = (hash(name), hash(specifier));
+        let (mut depth, mut has_specifier) = (0, false);
+        self.tokens.iter().enumerate().any(|(index, token)| {
+            depth += token.nesting();
+            let ends_function = token.is(b'}') && self.function_at(index).is_some();
+            has_specifier &= !(depth <= 0 && (token.is(b';') || ends_function));
+            has_specifier |= depth <= 0 && token.hash == specifier;
+            let is_variable =
+                || self.tokens.get(index + 1).is_some_and(|next| next.kind != Kind::Word && !next.is(b'('));
+            depth <= 0 && has_specifier && token.hash == name && is_variable()
+        })
+    }
+
     /// Whether the gap before token `gap` is under `#if 0`.
     pub fn is_dead(&self, gap: usize) -> bool {
         self.dead.iter().any(|tokens| tokens.contains(&gap))

@@ -180,28 +180,28 @@ impl Outline<'_> {
 
 /// The name of the function that `tokens[start..]` declares, if it declares one.
 pub fn function_name(text: &[u8], tokens: &[Token], start: usize) -> Option<usize> {
-        let (mut found, mut is_tag) = (None, false);
-        let mut index = start;
-        while let Some(token) = tokens.get(index) {
-            if token.is(b'=') {
-                return None;
-            }
-            is_tag |= token.is_word(&["struct", "union", "enum"]);
-            if let Some(name) = declared_function(tokens, index) {
-                // `API(int) f(void) LOCKED(mutex)` defines `f`.
-                let is_macro = |index: usize| looks_like_macro(&tokens[index].word(text));
-                if !is_macro(name) || found.is_none_or(is_macro) {
-                    found = Some(name);
-                }
-                is_tag &= name > start && tokens[name - 1].is_word(&["struct", "union", "enum"]);
-                index = closing(tokens, name + 1).unwrap_or(index + 1);
-            } else if token.is_word(OPERATORS) {
-                index = closing(tokens, index + 1).unwrap_or(index);
-            }
-            index += 1;
+    let (mut found, mut is_tag) = (None, false);
+    let mut index = start;
+    while let Some(token) = tokens.get(index) {
+        if token.is(b'=') {
+            return None;
         }
-        found.filter(|_| !is_tag)
+        is_tag |= token.is_word(&["struct", "union", "enum"]);
+        if let Some(name) = declared_function(tokens, index) {
+            // `API(int) f(void) LOCKED(mutex)` defines `f`.
+            let is_macro = |index: usize| looks_like_macro(&tokens[index].word(text));
+            if !is_macro(name) || found.is_none_or(is_macro) {
+                found = Some(name);
+            }
+            is_tag &= name > start && tokens[name - 1].is_word(&["struct", "union", "enum"]);
+            index = closing(tokens, name + 1).unwrap_or(index + 1);
+        } else if token.is_word(OPERATORS) {
+            index = closing(tokens, index + 1).unwrap_or(index);
+        }
+        index += 1;
     }
+    found.filter(|_| !is_tag)
+}
 
 /// The name in `name(` or `(name)(` at `index`.
 fn declared_function(tokens: &[Token], index: usize) -> Option<usize> {

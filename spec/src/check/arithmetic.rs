@@ -36,7 +36,12 @@ impl Checker<'_> {
         self.combine(operator, (first, left), (second, right))
     }
 
-    pub(super) fn combine(&mut self, operator: Operator, first: (Value, &Node), second: (Value, &Node)) -> Checked<Operand> {
+    pub(super) fn combine(
+        &mut self,
+        operator: Operator,
+        first: (Value, &Node),
+        second: (Value, &Node),
+    ) -> Checked<Operand> {
         let ((first, left), (second, right)) = (first, second);
         let is_shift = matches!(operator, Operator::ShiftLeft | Operator::ShiftRight);
         let ty = first.ty.common(if is_shift { &INT } else { &second.ty });
@@ -82,7 +87,11 @@ impl Checker<'_> {
         self.share(dividend, |checker, dividend| {
             checker.share(divisor, |_, divisor| {
                 let by_zero = build::arithmetic(Operator::Multiply, dividend.clone(), infinity);
-                Ok(build::choose(build::truth(divisor.clone()), build::arithmetic(Operator::Divide, dividend, divisor), by_zero))
+                Ok(build::choose(
+                    build::truth(divisor.clone()),
+                    build::arithmetic(Operator::Divide, dividend, divisor),
+                    by_zero,
+                ))
             })
         })
     }

@@ -2,7 +2,10 @@
 
 use num_traits::Zero;
 
-use crate::typed::{BigInt, BigRational, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Quantifier, Relation, Sort, State, Variable, VariableId};
+use crate::typed::{
+    BigInt, BigRational, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Quantifier, Relation, Sort, State,
+    Variable, VariableId,
+};
 
 pub fn boolean(value: bool) -> Expr {
     Expr { sort: Sort::Bool, kind: Kind::Bool(value) }
@@ -30,7 +33,10 @@ pub fn let_in(variable: VariableId, value: Expr, body: Expr) -> Expr {
 }
 
 pub fn choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
-    Expr { sort: then.sort, kind: Kind::Choose { condition: condition.into(), then: then.into(), otherwise: otherwise.into() } }
+    Expr {
+        sort: then.sort,
+        kind: Kind::Choose { condition: condition.into(), then: then.into(), otherwise: otherwise.into() },
+    }
 }
 
 pub fn quantified(quantifier: Quantifier, (variable, low, high): (Variable, Expr, Expr), body: Expr) -> Expr {

@@ -46,7 +46,10 @@ impl Checker<'_> {
         }
         let ty = Ty::of(self.model, *result);
         let (result, text) = (self.passed(&ty, node)?, self.text(node));
-        let call = Expr { sort: ty.sort(), kind: Kind::Call { function: function.expr.into(), arguments: passed, result, text } };
+        let call = Expr {
+            sort: ty.sort(),
+            kind: Kind::Call { function: function.expr.into(), arguments: passed, result, text },
+        };
         Ok(if ty.is_aggregate() { Operand::memory(ty, call) } else { Operand::value(ty, call) })
     }
 
@@ -55,7 +58,9 @@ impl Checker<'_> {
         let operand = self.operand(node)?;
         if let (Ty::Record(_), Storage::Memory { address }) = (&operand.ty, &operand.storage) {
             return match parameter {
-                Some(other) if other != operand.ty => Err(self.mismatch(node, &other.describe(self.model), &operand.ty)),
+                Some(other) if other != operand.ty => {
+                    Err(self.mismatch(node, &other.describe(self.model), &operand.ty))
+                }
                 _ if operand.state.is_some_and(|state| state != self.now.state) => {
                     Err(Problem::unsupported(self.span(node), "passing a struct of another state to a C function"))
                 }
@@ -66,7 +71,9 @@ impl Checker<'_> {
         let ty = match (parameter, &value.ty) {
             (Some(Ty::Array(element, _)), _) => Ty::Pointer(element),
             (Some(function @ Ty::Function(_)), _) => function.pointer(),
-            (Some(record @ Ty::Record(_)), found) => return Err(self.mismatch(node, &record.describe(self.model), found)),
+            (Some(record @ Ty::Record(_)), found) => {
+                return Err(self.mismatch(node, &record.describe(self.model), found));
+            }
             (Some(parameter), _) => parameter,
             (None, Ty::Pointer(_)) => value.ty.clone(),
             (None, Ty::Integer) => Ty::Int { bytes: 8, signed: true },

@@ -34,7 +34,11 @@ impl Checker<'_> {
         Ok(operand.clone())
     }
 
-    pub(super) fn link(&mut self, relation: Relation, [(first, left), (second, right)]: [(Operand, &Node); 2]) -> Checked<Expr> {
+    pub(super) fn link(
+        &mut self,
+        relation: Relation,
+        [(first, left), (second, right)]: [(Operand, &Node); 2],
+    ) -> Checked<Expr> {
         // ACSL compares their contents, where C would compare the addresses of arrays.
         if self.dialect == Dialect::Acsl && first.ty.is_aggregate() && second.ty.is_aggregate() {
             let is_equality = matches!(relation, Relation::Equal | Relation::NotEqual);
@@ -50,8 +54,13 @@ impl Checker<'_> {
         Ok(build::compare(relation, first, second))
     }
 
-    fn same_contents(&mut self, [(first, left), (second, right)]: [(Operand, &Node); 2], depth: usize) -> Checked<Expr> {
-        let (Storage::Memory { address: one }, Storage::Memory { address: other }) = (&first.storage, &second.storage) else {
+    fn same_contents(
+        &mut self,
+        [(first, left), (second, right)]: [(Operand, &Node); 2],
+        depth: usize,
+    ) -> Checked<Expr> {
+        let (Storage::Memory { address: one }, Storage::Memory { address: other }) = (&first.storage, &second.storage)
+        else {
             return match first.ty.is_aggregate() {
                 true => Err(Problem::unsupported(self.span(left), "comparing whole string literals")),
                 false => self.link(Relation::Equal, [(first, left), (second, right)]),
@@ -72,7 +81,13 @@ impl Checker<'_> {
     }
 
     /// Whether `test` holds of each member or element of a type. It is told how to find that in an object.
-    pub(super) fn for_all_parts(&mut self, ty: &Ty, node: &Node, depth: usize, test: &mut PartTest<Self>) -> Checked<Expr> {
+    pub(super) fn for_all_parts(
+        &mut self,
+        ty: &Ty,
+        node: &Node,
+        depth: usize,
+        test: &mut PartTest<Self>,
+    ) -> Checked<Expr> {
         if depth > limits::TYPE_NESTING {
             return Err(Problem::unsupported(self.span(node), "looking into a type that nests this deeply"));
         }
@@ -82,8 +97,11 @@ impl Checker<'_> {
             };
             let (id, stride) = (self.new_variable(), self.size(element, node)?);
             let index = || build::variable(id, Sort::Integer);
-            let body = test(self, &|_, address| Operand::memory(Ty::clone(element), build::advance(address, index(), stride)))?;
-            let each = (Variable { id, name: "index".to_owned() }, build::integer(0), build::integer(i128::from(*length) - 1));
+            let body = test(self, &|_, address| {
+                Operand::memory(Ty::clone(element), build::advance(address, index(), stride))
+            })?;
+            let each =
+                (Variable { id, name: "index".to_owned() }, build::integer(0), build::integer(i128::from(*length) - 1));
             return Ok(build::quantified(Quantifier::ForAll, each, body));
         };
         self.size(ty, node)?;
@@ -101,7 +119,11 @@ impl Checker<'_> {
     }
 
     /// Two numbers or two pointers, in one sort.
-    pub(super) fn unify(&self, (first, left): (Value, &Node), (second, right): (Value, &Node)) -> Checked<(Ty, Expr, Expr)> {
+    pub(super) fn unify(
+        &self,
+        (first, left): (Value, &Node),
+        (second, right): (Value, &Node),
+    ) -> Checked<(Ty, Expr, Expr)> {
         let null = || build::pointer(Kind::Null);
         match (first.expr.sort, second.expr.sort) {
             (Sort::Pointer, Sort::Pointer) => {
@@ -128,7 +150,10 @@ impl Checker<'_> {
             if first.state != second.state {
                 return Err(Problem::unsupported(self.span(left), "choosing between structs of two states"));
             }
-            return Ok(Operand { state: first.state, ..Operand::memory(second.ty, chosen(then.clone(), otherwise.clone())) });
+            return Ok(Operand {
+                state: first.state,
+                ..Operand::memory(second.ty, chosen(then.clone(), otherwise.clone()))
+            });
         }
         let (first, second) = (self.load(first, left)?, self.load(second, right)?);
         if (first.expr.sort, second.expr.sort) == (Sort::Bool, Sort::Bool) {

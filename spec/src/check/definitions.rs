@@ -27,6 +27,8 @@ pub struct Logic {
     pub clauses: Vec<usize>,
     /// Those that have been checked, by their ids.
     pub bodies: Vec<Checked<Expr>>,
+    /// Whether any of those is an `Err`.
+    pub has_problems: bool,
     pub ghosts: Ghosts,
     /// The names of the C functions that annotations call, each with its file.
     pub called: Vec<(usize, Token)>,
@@ -67,7 +69,13 @@ impl Logic {
     }
 
     /// Runs `check` on the text of a clause that is shared by the whole unit.
-    pub(super) fn with_checker<T>(&mut self, unit: &Unit, view: &View, clause: usize, check: impl FnOnce(&mut Checker) -> Checked<T>) -> Checked<T> {
+    pub(super) fn with_checker<T>(
+        &mut self,
+        unit: &Unit,
+        view: &View,
+        clause: usize,
+        check: impl FnOnce(&mut Checker) -> Checked<T>,
+    ) -> Checked<T> {
         let tokens = unit.shared[&clause].as_ref().map_err(Problem::clone)?;
         check(&mut Checker::new(unit, view, self, &unit.spec.fragments[unit.spec.written[clause].texts[0]], tokens))
     }
@@ -86,7 +94,8 @@ impl Logic {
             let body = self.signature(unit, clause).and_then(|signature| {
                 let labels = |label: &Token| {
                     let position = signature.written.labels.iter().position(|each| each.text == label.text);
-                    let state = |index| if signature.states() == 0 { State::Ambient } else { State::Parameter(index as u32) };
+                    let state =
+                        |index| if signature.states() == 0 { State::Ambient } else { State::Parameter(index as u32) };
                     let text = format!("a definition has no label `{}` unless it declares one", label.text);
                     let is_builtin = ["Here", "Pre", "Old", "Post"].contains(&label.text.as_str());
                     let refusal = is_builtin.then(|| Err(Problem::Type(Message::new(label.span.clone(), text))));
@@ -95,6 +104,7 @@ impl Logic {
                 let view = View { labels: &labels, ..View::of_file(unit.model) };
                 self.with_checker(unit, &view, clause, |checker| checker.body(&signature))
             });
+            self.has_problems |= body.is_err();
             self.bodies.push(body);
         }
     }
@@ -153,7 +163,13 @@ impl Checker<'_> {
         self.application(clause, &signature, &moments, arguments)
     }
 
-    pub(super) fn application(&mut self, clause: usize, signature: &Signature, moments: &[Moment], operands: Vec<(Operand, &Node)>) -> Checked<Operand> {
+    pub(super) fn application(
+        &mut self,
+        clause: usize,
+        signature: &Signature,
+        moments: &[Moment],
+        operands: Vec<(Operand, &Node)>,
+    ) -> Checked<Operand> {
         let mut states = Vec::from_iter(moments.iter().take(signature.states()).map(|moment| moment.state));
         let state = if let [only] = moments { only.state } else { self.now.state };
         let (mut arguments, mut evaluated_here) = (Vec::new(), Vec::new());

@@ -6,11 +6,19 @@ use super::{Checked, Checker, Operand, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::builtins::Builtin;
 use crate::syntax::{Form, Node, Word};
-use crate::typed::{Connective, Conversion, Expr, Fold, Kind, Operator, PointerFact, Relation, Requirement, Sort, State, Variable};
+use crate::typed::{
+    Connective, Conversion, Expr, Fold, Kind, Operator, PointerFact, Relation, Requirement, Sort, State, Variable,
+};
 
 impl Checker<'_> {
     /// The parser has counted the arguments.
-    pub(super) fn builtin(&mut self, builtin: Builtin, label: Option<&Word>, arguments: &[Node], node: &Node) -> Checked<Operand> {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        label: Option<&Word>,
+        arguments: &[Node],
+        node: &Node,
+    ) -> Checked<Operand> {
         let state = label.map_or(Ok(self.now), |label| self.moment(label))?.state;
         let expr = match (builtin, arguments) {
             (Builtin::Result, _) => return self.result(node),
@@ -58,19 +66,24 @@ impl Checker<'_> {
         let ty = if first.ty.is_real() || second.ty.is_real() { Ty::Real } else { Ty::Integer };
         let (first, second) = (self.number(first, left, &ty)?, self.number(second, right, &ty)?);
         self.share(first, |checker, first| {
-            checker.share(second, |_, second| Ok(build::choose(build::compare(keeps_left, first.clone(), second.clone()), first, second)))
+            checker.share(second, |_, second| {
+                Ok(build::choose(build::compare(keeps_left, first.clone(), second.clone()), first, second))
+            })
         })
     }
 
     fn fold(&mut self, builtin: Builtin, [low, high]: [&Node; 2], lambda: &Node) -> Checked<Expr> {
         let (low, high) = (self.whole_number(low)?.into(), self.whole_number(high)?.into());
-        let mistake = Message::new(self.span(lambda), "expected a function of one integer").help("write `\\lambda integer k; ...`");
+        let mistake = Message::new(self.span(lambda), "expected a function of one integer")
+            .help("write `\\lambda integer k; ...`");
         let (name, body) = match &lambda.form {
             Form::Lambda { variables, body } => match &variables[..] {
                 [(ty, name)] if self.resolve(ty)?.sort() == Sort::Integer => (name.text.clone(), body),
                 _ => return Err(Problem::Type(mistake)),
             },
-            Form::Name(_) => return Err(Problem::unsupported(self.span(lambda), "a function that is not a `\\lambda`")),
+            Form::Name(_) => {
+                return Err(Problem::unsupported(self.span(lambda), "a function that is not a `\\lambda`"));
+            }
             _ => return Err(Problem::Type(mistake)),
         };
         let id = self.new_variable();
@@ -88,7 +101,10 @@ impl Checker<'_> {
             Builtin::Maximum => Fold::Maximum,
             _ => Fold::Sum,
         };
-        Ok(Expr { sort: body.sort, kind: Kind::Fold { fold, variable: Variable { id, name }, low, high, body: body.into() } })
+        Ok(Expr {
+            sort: body.sort,
+            kind: Kind::Fold { fold, variable: Variable { id, name }, low, high, body: body.into() },
+        })
     }
 }
 

@@ -54,17 +54,31 @@ impl Checker<'_> {
             Statement::Declare { ty, name, value } => self.declare(ty, name, value.as_ref(), clause, code)?,
             Statement::If { condition, then, otherwise } => {
                 let condition = self.truth(condition).and_then(|condition| self.finish(condition))?;
-                code.push(GhostStatement::If { condition, then: self.block(then, clause)?, otherwise: self.block(otherwise, clause)? });
+                code.push(GhostStatement::If {
+                    condition,
+                    then: self.block(then, clause)?,
+                    otherwise: self.block(otherwise, clause)?,
+                });
             }
             Statement::While { condition, body } => {
                 let condition = condition.as_ref().map_or(Ok(build::boolean(true)), |node| self.truth(node))?;
-                code.push(GhostStatement::While { condition: self.finish(condition)?, body: self.block(body, clause)? });
+                code.push(GhostStatement::While {
+                    condition: self.finish(condition)?,
+                    body: self.block(body, clause)?,
+                });
             }
         }
         Ok(())
     }
 
-    fn declare(&mut self, ty: &TypeName, name: &Word, value: Option<&Initialiser>, clause: usize, code: &mut Code) -> Checked<()> {
+    fn declare(
+        &mut self,
+        ty: &TypeName,
+        name: &Word,
+        value: Option<&Initialiser>,
+        clause: usize,
+        code: &mut Code,
+    ) -> Checked<()> {
         let ty = match (self.resolve(ty)?, value) {
             (Ty::Array(element, None), Some(Initialiser::List(values))) if !element.is_aggregate() => {
                 Ty::Array(element, Some(values.len() as u64))
@@ -83,9 +97,13 @@ impl Checker<'_> {
             all.push(Ghost { bytes, owner });
             GhostId(all.len() as u32 - 1)
         };
-        let ghost = if owner.is_some() { add() } else { *globals.entry((clause, name.text.clone())).or_insert_with(add) };
+        let ghost =
+            if owner.is_some() { add() } else { *globals.entry((clause, name.text.clone())).or_insert_with(add) };
         if all[ghost.0 as usize].bytes != bytes {
-            return Err(Problem::unsupported(self.word_span(name), "a ghost variable whose size differs between units"));
+            return Err(Problem::unsupported(
+                self.word_span(name),
+                "a ghost variable whose size differs between units",
+            ));
         }
         let object = Operand::memory(ty, build::pointer(Kind::Ghost(ghost)));
         self.bound.push((name.text.clone(), object.clone()));
@@ -98,13 +116,20 @@ impl Checker<'_> {
         let (values, address) = match (value, &object.storage) {
             // As in `= {0}`, where braces may be left out.
             (Initialiser::Value(node), _) if object.ty.is_aggregate() => {
-                return matches!(self.operand(node)?.storage, Storage::Value(zero) if build::is_zero(&zero)).then_some(()).ok_or(unsupported);
+                return matches!(self.operand(node)?.storage, Storage::Value(zero) if build::is_zero(&zero))
+                    .then_some(())
+                    .ok_or(unsupported);
             }
             (Initialiser::Value(node), _) => {
                 let value = self.value(node)?;
-                let reads = |(node, _): (&Expr, _)| matches!(node.kind, Kind::Load { .. } | Kind::Call { .. } | Kind::Apply { .. });
+                let reads = |(node, _): (&Expr, _)| {
+                    matches!(node.kind, Kind::Load { .. } | Kind::Call { .. } | Kind::Apply { .. })
+                };
                 if self.view.function.is_none() && build::nodes(&value.expr).any(reads) {
-                    return Err(Problem::Type(Message::new(self.span(node), "a global's initial value must be a constant")));
+                    return Err(Problem::Type(Message::new(
+                        self.span(node),
+                        "a global's initial value must be a constant",
+                    )));
                 }
                 return self.store(object, value, node, code);
             }
@@ -119,7 +144,9 @@ impl Checker<'_> {
                     let stride = element.size(self.model).unwrap_or(0);
                     Operand::memory(Ty::clone(element), build::advance(address.clone(), build::integer(index), stride))
                 }
-                Ty::Record(_) if index < fields.len() && !(is_union && index > 0) => self.part(address.clone(), &fields[index]),
+                Ty::Record(_) if index < fields.len() && !(is_union && index > 0) => {
+                    self.part(address.clone(), &fields[index])
+                }
                 _ => return Err(unsupported),
             };
             if part.ty.is_aggregate() && matches!(value, Initialiser::Value(_)) && values.len() > 1 {
@@ -135,7 +162,9 @@ impl Checker<'_> {
             Form::Comma(first, second) => return self.effect(first, code).and_then(|()| self.effect(second, code)),
             Form::Assign(operator, target, right) => (*operator, target, Some(right)),
             Form::Step(operator, target) => (Some(*operator), target, None),
-            Form::Call { .. } => return Err(Problem::unsupported(self.span(node), "a call for its effects in ghost code")),
+            Form::Call { .. } => {
+                return Err(Problem::unsupported(self.span(node), "a call for its effects in ghost code"));
+            }
             _ => return self.operand(node).map(drop),
         };
         // In `log[count++] = x`, the step may as well come afterwards.
@@ -158,7 +187,12 @@ impl Checker<'_> {
         later.map_or(Ok(()), |step| self.effect(step, code))
     }
 
-    fn updated(&mut self, operator: Operator, (object, target): (Operand, &Node), right: (Value, &Node)) -> Checked<Value> {
+    fn updated(
+        &mut self,
+        operator: Operator,
+        (object, target): (Operand, &Node),
+        right: (Value, &Node),
+    ) -> Checked<Value> {
         let old = self.load(object, target)?;
         let new = self.combine(operator, (old, target), right)?;
         self.load(new, target)
@@ -183,18 +217,28 @@ impl Checker<'_> {
     }
 
     /// The ghost variable of that name, if one is in sight. `meaning` is what the name is to C.
-    pub(super) fn ghost_variable(&self, name: &str, meaning: Option<&Meaning>, node: &Node) -> Checked<Option<Operand>> {
+    pub(super) fn ghost_variable(
+        &self,
+        name: &str,
+        meaning: Option<&Meaning>,
+        node: &Node,
+    ) -> Checked<Option<Operand>> {
         let spec = self.unit.spec;
         let refusal = |text: String| Problem::Unsupported(Message::new(self.span(node), text));
         let is_local = matches!(meaning, Some(Meaning::Local { .. }));
         let here = self.fragment.anchor.function().map(|function| (self.fragment.file, function));
         let mut unrun = spec.today.unrun_ghosts.iter().filter(|unrun| unrun.declared.contains(name));
-        if let Some(unrun) = unrun.find(|unrun| if unrun.function.is_some() { unrun.function == here } else { !is_local }) {
+        if let Some(unrun) =
+            unrun.find(|unrun| if unrun.function.is_some() { unrun.function == here } else { !is_local })
+        {
             return Err(refusal(format!("`{name}` may be declared by ghost code that is not run: {}", unrun.why)));
         }
         let clauses = spec.today.ghosts.get(name);
-        let (function, clause) = match clauses.into_iter().flatten().rfind(|&&clause| self.sees(&spec.written[clause])) {
-            Some(_) if is_local => return Err(refusal(format!("`{name}` is both a ghost variable and one of the function's own"))),
+        let (function, clause) = match clauses.into_iter().flatten().rfind(|&&clause| self.sees(&spec.written[clause]))
+        {
+            Some(_) if is_local => {
+                return Err(refusal(format!("`{name}` is both a ghost variable and one of the function's own")));
+            }
             Some(&clause) => (self.view.function, clause),
             None if is_local => return Ok(None),
             None => {
@@ -203,23 +247,33 @@ impl Checker<'_> {
                 match globals[..] {
                     [] => return Ok(None),
                     [one, other, ..] if self.distance(one) == self.distance(other) => {
-                        return Err(Problem::Type(Message::new(self.span(node), format!("several ghost variables are named `{name}`"))));
+                        return Err(Problem::Type(Message::new(
+                            self.span(node),
+                            format!("several ghost variables are named `{name}`"),
+                        )));
                     }
                     [nearest, ..] => (None, nearest),
                 }
             }
         };
         let declared = self.logic.ghosts.declared.get(&(self.unit.id, function, clause, name.to_owned()));
-        declared.cloned().map(Some).ok_or_else(|| refusal(format!("the ghost variable `{name}` could not be declared in this build")))
+        declared
+            .cloned()
+            .map(Some)
+            .ok_or_else(|| refusal(format!("the ghost variable `{name}` could not be declared in this build")))
     }
 
     /// Whether a clause comes earlier in a block around this fragment.
     fn sees(&self, other: &Written) -> bool {
         let own = self.fragment;
-        let (Anchor::Statement { function, .. }, Anchor::Statement { function: same, .. }) = (own.anchor, other.anchor) else {
+        let (Anchor::Statement { function, .. }, Anchor::Statement { function: same, .. }) = (own.anchor, other.anchor)
+        else {
             return false;
         };
-        let is_earlier = other.texts.first().is_some_and(|&text| self.unit.spec.fragments[text].tokens[0].span.start < own.tokens[0].span.start);
+        let is_earlier = other
+            .texts
+            .first()
+            .is_some_and(|&text| self.unit.spec.fragments[text].tokens[0].span.start < own.tokens[0].span.start);
         let mut depth = 0;
         (own.file, function) == (other.file, same)
             && is_earlier

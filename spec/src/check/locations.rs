@@ -7,7 +7,9 @@ use super::{Checked, Checker, Operand, Storage, build};
 use crate::diagnostics::Problem;
 use crate::syntax::builtins::Builtin;
 use crate::syntax::{self, Form, Node};
-use crate::typed::{Connective, Expr, Extent, FloatFormat, Kind, Operator, Quantifier, Region, Requirement, Sort, State};
+use crate::typed::{
+    Connective, Expr, Extent, FloatFormat, Kind, Operator, Quantifier, Region, Requirement, Sort, State,
+};
 
 /// An extent for each value of the variables where the guard is true.
 #[derive(Clone)]
@@ -30,7 +32,10 @@ impl Extents {
             (Some((_, low, high)), Kind::Advance { pointer, .. }) => {
                 let span = build::arithmetic(Operator::Subtract, high, low.clone());
                 let count = build::arithmetic(Operator::Add, span, build::integer(1));
-                (build::advance(*pointer, low, size), build::arithmetic(Operator::Multiply, count, build::integer(size)))
+                (
+                    build::advance(*pointer, low, size),
+                    build::arithmetic(Operator::Multiply, count, build::integer(size)),
+                )
             }
             (_, kind) => (build::pointer(kind), build::integer(size)),
         };
@@ -69,18 +74,26 @@ impl Checker<'_> {
     fn region(&mut self, Piece { each, guard, element }: Piece, node: &Node) -> Checked<Region> {
         let (address, size, bits) = match element.storage {
             Storage::Memory { address } => (address, self.size(&element.ty, node)?, None),
-            Storage::BitField { address, shift, bits } => (address, (shift + bits).div_ceil(8).into(), Some(shift..shift + bits)),
+            Storage::BitField { address, shift, bits } => {
+                (address, (shift + bits).div_ceil(8).into(), Some(shift..shift + bits))
+            }
             _ => return Err(self.no_address(node)),
         };
         // Bits are counted from the start of an extent, so bit-fields make no row.
-        let Extents { each, guard, extent } = Extents::new(each, guard.or(bits.as_ref().map(|_| build::boolean(true))), address, size);
+        let Extents { each, guard, extent } =
+            Extents::new(each, guard.or(bits.as_ref().map(|_| build::boolean(true))), address, size);
         let guarded = |expr: Box<Expr>, otherwise| match guard.clone().filter(|guard| guard.kind != Kind::Bool(true)) {
             Some(guard) => self.finish(build::choose(guard, *expr, otherwise)),
             None => self.finish(*expr),
         };
-        let (start, bytes) = (guarded(extent.start, build::pointer(Kind::Null))?, guarded(extent.bytes, build::integer(0))?);
+        let (start, bytes) =
+            (guarded(extent.start, build::pointer(Kind::Null))?, guarded(extent.bytes, build::integer(0))?);
         let each = each.into_iter().map(|(variable, low, high)| Ok((variable, self.finish(low)?, self.finish(high)?)));
-        Ok(Region { each: each.collect::<Checked<_>>()?, extent: Extent { start: start.into(), bytes: bytes.into() }, bits })
+        Ok(Region {
+            each: each.collect::<Checked<_>>()?,
+            extent: Extent { start: start.into(), bytes: bytes.into() },
+            bits,
+        })
     }
 
     /// The objects that a set of pointers points to.
@@ -127,7 +140,9 @@ impl Checker<'_> {
             return Ok(test(extent));
         }
         self.share(*extent.start, |checker, start| {
-            checker.share(*extent.bytes, |_, bytes| Ok(build::at(state, test(Extent { start: start.into(), bytes: bytes.into() }))))
+            checker.share(*extent.bytes, |_, bytes| {
+                Ok(build::at(state, test(Extent { start: start.into(), bytes: bytes.into() })))
+            })
         })
     }
 
@@ -142,7 +157,9 @@ impl Checker<'_> {
                 });
             }
             (Storage::Memory { address }, Ty::Array(..)) => (address, self.size(&object.ty, node)?),
-            (Storage::BitField { .. }, _) => return Err(Problem::unsupported(self.span(node), "`\\initialized` of bit-fields")),
+            (Storage::BitField { .. }, _) => {
+                return Err(Problem::unsupported(self.span(node), "`\\initialized` of bit-fields"));
+            }
             (storage, ty) => self.cell(storage, ty, node).map(|(address, scalar)| (address, scalar.bytes().into()))?,
         };
         let extent = Extent { start: address.into(), bytes: build::integer(bytes).into() };
@@ -155,7 +172,8 @@ impl Checker<'_> {
             let pieces = self.targets(set)?.into_iter().map(|(piece, node)| self.extents(piece, node));
             let pieces = pieces.collect::<Checked<Vec<_>>>()?;
             for (one, other) in earlier.iter().flat_map(|one| pieces.iter().map(move |other| (one, other))) {
-                let apart = |one| other.clone().all(|other| Expr { sort: Sort::Bool, kind: Kind::Separated(one, other) });
+                let apart =
+                    |one| other.clone().all(|other| Expr { sort: Sort::Bool, kind: Kind::Separated(one, other) });
                 tests.push(one.clone().all(apart));
                 self.count_copy(&tests[tests.len() - 1], node)?;
             }

@@ -30,7 +30,8 @@ impl Checker<'_> {
         }
         let is_errno = matches!(&address.kind, Kind::Global(symbol) if symbol == "__errno");
         let text = if is_errno { "errno".to_owned() } else { self.text(node) };
-        let read = |address: Expr| Expr { sort: sort_of(scalar), kind: Kind::Load { address: address.into(), scalar, text } };
+        let read =
+            |address: Expr| Expr { sort: sort_of(scalar), kind: Kind::Load { address: address.into(), scalar, text } };
         let expr = match state.filter(|state| *state != self.now.state) {
             None => read(address),
             Some(state) if build::is_timeless(&address) => build::at(state, read(address)),

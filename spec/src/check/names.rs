@@ -65,7 +65,8 @@ impl<'a> Checker<'a> {
         let object = |ty, kind| Operand::memory(Ty::of(model, ty), build::pointer(kind));
         if let Some(parameter) = self.view.parameter(name) {
             let text = format!("which parameter `{name}` is in this build is not certain");
-            let (local, ty) = parameter.meaning.ok_or_else(|| Problem::Unsupported(Message::new(self.span(node), text)))?;
+            let (local, ty) =
+                parameter.meaning.ok_or_else(|| Problem::Unsupported(Message::new(self.span(node), text)))?;
             return Ok(Operand { state: self.view.parameter_state, ..object(ty, Kind::Local(local)) });
         }
         let meaning = self.meaning(name);
@@ -76,7 +77,9 @@ impl<'a> Checker<'a> {
             return self.apply(name, &[], &[], node);
         }
         match meaning {
-            Some(Meaning::Local { local, ty }) => self.check_alive(*local, node).map(|()| object(*ty, Kind::Local(*local))),
+            Some(Meaning::Local { local, ty }) => {
+                self.check_alive(*local, node).map(|()| object(*ty, Kind::Local(*local)))
+            }
             Some(Meaning::Global { symbol, ty }) => Ok(object(*ty, Kind::Global(symbol.clone()))),
             Some(Meaning::Enumerator { value, ty }) => Ok(Operand::value(Ty::of(model, *ty), build::integer(*value))),
             Some(Meaning::Typedef(_) | Meaning::Tag(_)) => {

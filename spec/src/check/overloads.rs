@@ -11,7 +11,12 @@ use crate::typed::{Kind, Sort};
 
 impl Checker<'_> {
     /// The definition that the arguments fit best, and of those the nearest.
-    pub(super) fn overload(&mut self, name: &str, arguments: &[(Operand, &Node)], node: &Node) -> Checked<(usize, Rc<Signature>)> {
+    pub(super) fn overload(
+        &mut self,
+        name: &str,
+        arguments: &[(Operand, &Node)],
+        node: &Node,
+    ) -> Checked<(usize, Rc<Signature>)> {
         let (mut fitting, mut refusal) = (Vec::new(), None);
         for clause in self.in_sight(self.unit.spec.today.definitions.get(name), false) {
             let signature = match self.logic.signature(self.unit, clause) {
@@ -47,7 +52,9 @@ impl Checker<'_> {
         let ambiguous = || Problem::Type(Message::new(self.span(node), format!("several definitions of `{name}` fit")));
         match &fitting[..] {
             [] => Err(refusal.unwrap_or_else(ambiguous)),
-            [(best, first, _), rest @ ..] if rest.iter().any(|(rank, other, _)| rank == best && !text(*first).eq(text(*other))) => {
+            [(best, first, _), rest @ ..]
+                if rest.iter().any(|(rank, other, _)| rank == best && !text(*first).eq(text(*other))) =>
+            {
                 Err(ambiguous())
             }
             [(_, clause, signature), ..] => Ok((*clause, signature.clone())),
@@ -67,7 +74,11 @@ pub fn misfit(parameter: &Ty, argument: &Operand, node: &Node) -> Option<u32> {
     Some(match (parameter, ty) {
         _ if parameter == ty => 0,
         (Ty::Pointer(wanted) | Ty::Array(wanted, _), Ty::Pointer(found) | Ty::Array(found, _)) if wanted == found => 1,
-        (Ty::Pointer(wanted), Ty::Pointer(found) | Ty::Array(found, _)) if **wanted == Ty::Void || **found == Ty::Void => 2,
+        (Ty::Pointer(wanted), Ty::Pointer(found) | Ty::Array(found, _))
+            if **wanted == Ty::Void || **found == Ty::Void =>
+        {
+            2
+        }
         (Ty::Pointer(wanted), Ty::Function(_)) if matches!(**wanted, Ty::Function(_)) => 1,
         (Ty::Pointer(_), _) if is_null => 8,
         (Ty::Int { .. } | Ty::Float(_), _) if parameter.holds(ty) => 1,

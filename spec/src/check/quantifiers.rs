@@ -50,7 +50,12 @@ impl Checker<'_> {
         Ok(Operand::boolean(ranges.into_iter().rfold(guarded(within_types, body), nest)))
     }
 
-    pub(super) fn comprehension(&mut self, element: &Node, variables: &[(TypeName, Word)], node: &Node) -> Checked<Piece> {
+    pub(super) fn comprehension(
+        &mut self,
+        element: &Node,
+        variables: &[(TypeName, Word)],
+        node: &Node,
+    ) -> Checked<Piece> {
         let binders = self.binders(variables)?;
         let guard = self.truth(node)?;
         let element = self.operand(element)?;
@@ -60,7 +65,9 @@ impl Checker<'_> {
         let each = ranges.into_iter().map(|Range { variable, low, high, premises }| {
             let or_empty = |bound, otherwise: i32| match premises.is_empty() {
                 true => bound,
-                false => build::choose(build::join(Connective::And, premises.clone()), bound, build::integer(otherwise)),
+                false => {
+                    build::choose(build::join(Connective::And, premises.clone()), bound, build::integer(otherwise))
+                }
             };
             (variable, or_empty(low, 1), or_empty(high, 0))
         });
@@ -89,7 +96,13 @@ impl Checker<'_> {
     }
 
     /// The ranges, outermost first, and the tests that keep the variables within their C types.
-    fn ranges(&mut self, quantifier: Quantifier, mut open: Vec<Binder>, body: &Expr, node: &Node) -> Checked<(Vec<Range>, Vec<Expr>)> {
+    fn ranges(
+        &mut self,
+        quantifier: Quantifier,
+        mut open: Vec<Binder>,
+        body: &Expr,
+        node: &Node,
+    ) -> Checked<(Vec<Range>, Vec<Expr>)> {
         let facts = ranges::facts(body, quantifier == Quantifier::Exists);
         let (mut ranges, mut within_types) = (Vec::new(), Vec::new());
         while !open.is_empty() {

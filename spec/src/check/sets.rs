@@ -66,7 +66,12 @@ impl Checker<'_> {
     }
 
     /// `whole` has the bounds that a missing one stands for.
-    pub(super) fn range(&mut self, bounds: [&Option<Box<Node>>; 2], whole: Option<[Expr; 2]>, node: &Node) -> Checked<Operand> {
+    pub(super) fn range(
+        &mut self,
+        bounds: [&Option<Box<Node>>; 2],
+        whole: Option<[Expr; 2]>,
+        node: &Node,
+    ) -> Checked<Operand> {
         let mut bound = |side: usize| match (bounds[side], &whole) {
             (Some(bound), _) => self.without_sets(|checker| checker.whole_number(bound)),
             (None, Some(whole)) => Ok(whole[side].clone()),
@@ -89,9 +94,12 @@ impl Checker<'_> {
                 let start = self.load(copy, node)?.expr;
                 let fact = |fact| Expr { sort: Sort::Integer, kind: Kind::Pointer(fact, start.clone().into()) };
                 let elements = |bytes| build::arithmetic(Operator::Divide, bytes, build::integer(stride));
-                let rest = build::arithmetic(Operator::Subtract, fact(PointerFact::BlockLength), fact(PointerFact::Offset));
+                let rest =
+                    build::arithmetic(Operator::Subtract, fact(PointerFact::BlockLength), fact(PointerFact::Offset));
                 let last = build::arithmetic(Operator::Subtract, elements(rest), build::integer(1));
-                let or_none = |bound, otherwise: i32| build::choose(build::truth(start.clone()), bound, build::integer(otherwise));
+                let or_none = |bound, otherwise: i32| {
+                    build::choose(build::truth(start.clone()), bound, build::integer(otherwise))
+                };
                 Some([or_none(build::negate(elements(fact(PointerFact::Offset))), 0), or_none(last, -1)])
             }
             _ => None,
@@ -102,14 +110,22 @@ impl Checker<'_> {
     /// A few values inside a larger set, as in `a + {0, 2}`.
     pub(super) fn any_of(&mut self, nodes: &[Node], node: &Node) -> Checked<Operand> {
         let index = self.any_between(build::integer(0), build::integer(nodes.len() as i64 - 1), node)?;
-        let values = self.without_sets(|checker| nodes.iter().map(|each| checker.value(each)).collect::<Checked<Vec<_>>>())?;
-        let is_alike = |pair: &[Value]| pair[0].ty == pair[1].ty || pair.iter().all(|each| each.expr.sort == Sort::Integer);
+        let values =
+            self.without_sets(|checker| nodes.iter().map(|each| checker.value(each)).collect::<Checked<Vec<_>>>())?;
+        let is_alike =
+            |pair: &[Value]| pair[0].ty == pair[1].ty || pair.iter().all(|each| each.expr.sort == Sort::Integer);
         if !values.windows(2).all(is_alike) || values.len() > crate::limits::NESTING {
             return Err(self.misplaced_set(node));
         }
-        let chosen = values.into_iter().enumerate().rev().map(|(at, value)| (at, value.ty, value.expr)).reduce(|later, (at, ty, expr)| {
-            (at, ty, build::choose(build::compare(Relation::Equal, index.clone(), build::integer(at)), expr, later.2))
-        });
+        let chosen = values.into_iter().enumerate().rev().map(|(at, value)| (at, value.ty, value.expr)).reduce(
+            |later, (at, ty, expr)| {
+                (
+                    at,
+                    ty,
+                    build::choose(build::compare(Relation::Equal, index.clone(), build::integer(at)), expr, later.2),
+                )
+            },
+        );
         Ok(chosen.map_or(Operand::value(Ty::Integer, index.clone()), |(_, ty, expr)| Operand::value(ty, expr)))
     }
 
@@ -135,7 +151,10 @@ impl Checker<'_> {
             Form::Range(low, high) => {
                 for (relation, bound) in [(Relation::GreaterOrEqual, low), (Relation::LessOrEqual, high)] {
                     let Some(bound) = bound else { continue };
-                    let sides = [(self.copy(&operand, node)?, node), (Operand::value(Ty::Integer, self.whole_number(bound)?), &**bound)];
+                    let sides = [
+                        (self.copy(&operand, node)?, node),
+                        (Operand::value(Ty::Integer, self.whole_number(bound)?), &**bound),
+                    ];
                     tests.push(self.link(relation, sides)?);
                 }
                 Connective::And

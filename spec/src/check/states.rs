@@ -22,7 +22,9 @@ impl Checker<'_> {
                 "only `ensures` and `assigns` have an old state and a new one",
                 "in a function's body, `\\at(x, Pre)` is the value on entry",
             ),
-            (None, "LoopEntry" | "LoopCurrent") => mistake("this is not in a loop", "the label names a state of the loop around it"),
+            (None, "LoopEntry" | "LoopCurrent") => {
+                mistake("this is not in a loop", "the label names a state of the loop around it")
+            }
             (None, name) => {
                 let message = Message::new(token.span.clone(), format!("there is no label `{name}` here"));
                 let known = ["Here", "Pre", "Old", "Post", "LoopEntry", "LoopCurrent"];
@@ -44,12 +46,15 @@ impl Checker<'_> {
         let earlier = self.each.as_ref().map_or(0, Vec::len);
         let is_set = self.each.is_some();
         let operand = self.during(moment, |checker| match checker.operand(node)? {
-            object if object.ty.is_aggregate() || is_set => Ok(Operand { state: object.state.or(Some(moment.state)), ..object }),
+            object if object.ty.is_aggregate() || is_set => {
+                Ok(Operand { state: object.state.or(Some(moment.state)), ..object })
+            }
             operand => checker.load(operand, node).map(|Value { ty, expr }| Operand::value(ty, expr)),
         })?;
         let there = mover(self.now.state, moment.state);
         if let Some(each) = &mut self.each {
-            let moved = each.split_off(earlier).into_iter().map(|(variable, low, high)| (variable, there(low), there(high)));
+            let moved =
+                each.split_off(earlier).into_iter().map(|(variable, low, high)| (variable, there(low), there(high)));
             each.extend(moved);
         }
         Ok(Operand { storage: operand.storage.map(there), ..operand })
@@ -58,9 +63,12 @@ impl Checker<'_> {
     /// A variable has no value in a state that it is not declared in.
     pub(super) fn check_alive(&self, local: LocalId, node: &Node) -> Checked<()> {
         let (Some(scope), Some(function)) = (self.now.scope, self.view.function) else { return Ok(()) };
-        let is_static = self.model.functions[function.0 as usize].locals.get(local.0 as usize).is_some_and(|each| each.is_static);
+        let is_static =
+            self.model.functions[function.0 as usize].locals.get(local.0 as usize).is_some_and(|each| each.is_static);
         let mut declared = self.model.visible(scope);
-        if is_static || declared.any(|each| matches!(each.meaning, Meaning::Local { local: other, .. } if other == local)) {
+        if is_static
+            || declared.any(|each| matches!(each.meaning, Meaning::Local { local: other, .. } if other == local))
+        {
             return Ok(());
         }
         let name = self.text(node);
@@ -71,7 +79,9 @@ impl Checker<'_> {
     pub(super) fn result(&self, node: &Node) -> Checked<Operand> {
         let text = match self.view.result.map(|id| Ty::of(self.model, id)) {
             Some(Ty::Void) => "this function has no result",
-            Some(ty) => return Ok(Operand { state: Some(State::Here), ..Operand::memory(ty, build::pointer(Kind::Result)) }),
+            Some(ty) => {
+                return Ok(Operand { state: Some(State::Here), ..Operand::memory(ty, build::pointer(Kind::Result)) });
+            }
             None => "`\\result` has a value only in a function's `ensures`",
         };
         Err(Problem::Type(Message::new(self.span(node), text)))

@@ -20,7 +20,12 @@ pub enum Holder<'a> {
 impl Logic {
     /// Where the invariant is checked, and as what. A build keeps no typedef's name in the types of its variables, so
     /// for all but structs `is_spelt` must say whether a holder is declared with that word.
-    pub fn type_invariant(&mut self, unit: &Unit, clause: usize, is_spelt: &dyn Fn(Holder, &str) -> bool) -> Checked<Vec<(Point, Expr)>> {
+    pub fn type_invariant(
+        &mut self,
+        unit: &Unit,
+        clause: usize,
+        is_spelt: &dyn Fn(Holder, &str) -> bool,
+    ) -> Checked<Vec<(Point, Expr)>> {
         let signature = self.signature(unit, clause)?;
         self.instantiate(unit, clause);
         self.with_checker(unit, &View::of_file(unit.model), clause, |checker| {
@@ -32,7 +37,12 @@ impl Logic {
             let word = match (&written.base, innermost(ty)) {
                 (_, Ty::Record(_)) => None,
                 (BaseType::Named(word) | BaseType::Tagged { tag: word, .. }, _) => Some(&word.text),
-                _ => return Err(Problem::unsupported(checker.word_span(name), "an invariant of a type with no name of its own")),
+                _ => {
+                    return Err(Problem::unsupported(
+                        checker.word_span(name),
+                        "an invariant of a type with no name of its own",
+                    ));
+                }
             };
             let mut sites = Vec::new();
             for (holder, id, point, address) in holders(unit) {

@@ -8,7 +8,8 @@ use crate::diagnostics::{Message, Span};
 use crate::syntax::tokens::Token;
 
 pub fn in_statement(keyword: Span) -> Message {
-    Message::new(keyword, "this annotation is in the middle of a statement").help("put it where a statement could stand")
+    Message::new(keyword, "this annotation is in the middle of a statement")
+        .help("put it where a statement could stand")
 }
 
 pub fn no_loop(keyword: Span) -> Message {

@@ -92,7 +92,9 @@ impl<'a> Annotation<'a> {
             ("disjoint", "behaviors") => self.covering(Clause::Disjoint, first, two),
             ("block", _) => self.block(first, one),
             ("predicate" | "logic", _) => self.definition(first, one),
-            ("loop", "allocates" | "frees" | "pragma" | "unroll" | "widen_hints") | ("strong", _) => self.unchecked(tokens, 2),
+            ("loop", "allocates" | "frees" | "pragma" | "unroll" | "widen_hints") | ("strong", _) => {
+                self.unchecked(tokens, 2)
+            }
             ("loop", _) => Err(expected(&tokens[1], &["invariant", "variant", "assigns"])),
             ("global", _) => Err(expected(&tokens[1], &["invariant"])),
             ("complete" | "disjoint", _) => Err(expected(&tokens[1], &["behaviors"])),
@@ -107,7 +109,8 @@ impl<'a> Annotation<'a> {
             return Ok(tokens);
         }
         let colon = tokens[..tokens.len() - 1].iter().position(|token| token.is(":"));
-        let colon = colon.ok_or_else(|| Message::new(tokens[0].span.clone(), "expected `for BEHAVIOR:` and a clause"))?;
+        let colon =
+            colon.ok_or_else(|| Message::new(tokens[0].span.clone(), "expected `for BEHAVIOR:` and a clause"))?;
         self.restriction = names(&tokens[1..=colon])?;
         Ok(&tokens[colon + 1..])
     }

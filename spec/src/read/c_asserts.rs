@@ -19,7 +19,8 @@ impl Reader {
         for gap in (1..tokens.len()).filter(is_call).map(|open| open - 1) {
             let Some(function) = file.code.function_at(gap) else { continue };
             let before = &tokens[gap - 1];
-            let starts = matches!(before.kind, Kind::Punctuation(b';' | b'{' | b'}' | b')' | b':') | Kind::Directive(_));
+            let starts =
+                matches!(before.kind, Kind::Punctuation(b';' | b'{' | b'}' | b')' | b':') | Kind::Directive(_));
             let close = (starts || before.is_word(&["else", "do"])).then(|| c::closing(tokens, gap + 1)).flatten();
             let Some(close) = close.filter(|close| tokens.get(close + 1).is_some_and(|next| next.is(b';'))) else {
                 let text = "this `assert` is not a statement of its own, so it is not checked";

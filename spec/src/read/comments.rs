@@ -18,11 +18,9 @@ pub fn annotations(source: &str, comments: &[Comment]) -> Vec<Annotation> {
     for comment in comments {
         let content = &source[comment.content.clone()];
         let tokens = lex(source, comment.content.clone());
-        let run = annotations.last_mut().filter(|_| {
-            last_line.is_some_and(|last| {
-                comment.is_line && !last.in_directive && last.gap == comment.gap
-            })
-        });
+        let run = annotations
+            .last_mut()
+            .filter(|_| last_line.is_some_and(|last| comment.is_line && !last.in_directive && last.gap == comment.gap));
         let is_unfinished = |run: &Annotation| run.tokens.last().is_some_and(|last| !last.is(";") && !last.is("}"));
         let is_closing = |run: &Annotation| run.open_brackets > 0 && tokens.first().is_some_and(|first| first.is("}"));
         let open_brackets = tokens.iter().map(Token::nesting).sum();
@@ -32,7 +30,12 @@ pub fn annotations(source: &str, comments: &[Comment]) -> Vec<Annotation> {
                 run.open_brackets += open_brackets;
             }
             _ if is_foreign(content, &tokens) => continue,
-            _ => annotations.push(Annotation { tokens, gap: comment.gap, in_directive: comment.in_directive, open_brackets }),
+            _ => annotations.push(Annotation {
+                tokens,
+                gap: comment.gap,
+                in_directive: comment.in_directive,
+                open_brackets,
+            }),
         }
         last_line = Some(comment).filter(|comment| comment.is_line);
     }

@@ -156,7 +156,11 @@ impl Resolver<'_> {
         let (candidates, own) = (self.named.get(&(name.text.as_str(), is_block))?, &self.written[user]);
         let distance = |index: usize| {
             let other = &self.written[index];
-            (other.file != own.file, other.file != own.file || other.anchor.function() != own.anchor.function(), index != user)
+            (
+                other.file != own.file,
+                other.file != own.file || other.anchor.function() != own.anchor.function(),
+                index != user,
+            )
         };
         let nearest = candidates.iter().copied().min_by_key(|&index| distance(index))?;
         if candidates.iter().any(|&index| index != nearest && distance(index) == distance(nearest)) {
@@ -172,14 +176,16 @@ impl Resolver<'_> {
             let text = format!("no condition or assertion is named `{}`", name.text);
             let names = self.written.iter().filter(|each| each.clause != Clause::Block).map(Written::name);
             let is_worth_a_search = self.mistakes.len() < limits::SUGGESTIONS;
-            let message = Message::new(name.span.clone(), text).suggest(&name.text, names.take_while(|_| is_worth_a_search));
+            let message =
+                Message::new(name.span.clone(), text).suggest(&name.text, names.take_while(|_| is_worth_a_search));
             self.mistakes.push((user, message));
         }
         found
     }
 
     fn formula(&mut self, user: usize, formula: Unresolved) -> Formula<usize, Block> {
-        let block = |resolver: &mut Self, name| resolver.nearest(user, &name, true).map_or(Block::Function(name), Block::Named);
+        let block =
+            |resolver: &mut Self, name| resolver.nearest(user, &name, true).map_or(Block::Function(name), Block::Named);
         let inner = |resolver: &mut Self, formula: Box<Unresolved>| Box::new(resolver.formula(user, *formula));
         match formula {
             Formula::Constant(value) => Formula::Constant(value),
@@ -204,7 +210,8 @@ fn circles(written: &[Written]) -> Vec<(usize, Message)> {
     let circles = groups.filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]));
     let mistake = |mut group: Vec<petgraph::graph::NodeIndex<usize>>| {
         group.sort_unstable();
-        let names: Vec<String> = group.iter().take(10).map(|node| format!("`{}`", written[node.index()].name())).collect();
+        let names: Vec<String> =
+            group.iter().take(10).map(|node| format!("`{}`", written[node.index()].name())).collect();
         let first = group[0].index();
         let text = format!("`assuming` goes in a circle, through {}", names.join(", "));
         (first, Message::new(written[first].keyword.clone(), text))

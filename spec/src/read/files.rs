@@ -20,7 +20,9 @@ pub struct Found {
 /// The files among `paths`, and the `.c`, `.h` and `.acsl` files in its folders, each once.
 pub fn find(paths: &[PathBuf], mistakes: &mut Diagnostics) -> Vec<Found> {
     let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_c = |path: &Path| path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|each| extension == *each));
+    let is_c = |path: &Path| {
+        path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|each| extension == *each))
+    };
     let mut seen = FxHashSet::default();
     let mut found = Vec::new();
     for root in paths {

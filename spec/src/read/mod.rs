@@ -127,7 +127,14 @@ impl Reader {
         }
     }
 
-    fn add(&mut self, clause: Clause, (file, gap): (usize, usize), anchor: Anchor, keyword: &Token, labels: &[&Token]) -> usize {
+    fn add(
+        &mut self,
+        clause: Clause,
+        (file, gap): (usize, usize),
+        anchor: Anchor,
+        keyword: &Token,
+        labels: &[&Token],
+    ) -> usize {
         let index = self.spec.written.len();
         let labels: Vec<String> = labels.iter().map(|label| label.text.trim_matches('"').to_owned()).collect();
         let today = &mut self.spec.today;
@@ -196,14 +203,17 @@ impl Reader {
                 if named.iter().any(|(_, file, _)| *file == written.file) {
                     named.retain(|(_, file, _)| *file == written.file);
                 }
-                let is_of_statement = |&id: &FragmentId| matches!(self.spec.fragments[id].anchor, Anchor::Statement { .. });
+                let is_of_statement =
+                    |&id: &FragmentId| matches!(self.spec.fragments[id].anchor, Anchor::Statement { .. });
                 match named[..] {
                     [] => {
                         let text = format!("`{function}` has no behavior `{}`", name.text);
                         let names = known.iter().map(|(behavior, ..)| behavior.as_str());
                         mistakes.push((index, Message::new(name.span, text).suggest(&name.text, names)));
                     }
-                    [(_, _, assumes)] if !assumes.iter().any(is_of_statement) => written.behaviors.push(assumes.clone()),
+                    [(_, _, assumes)] if !assumes.iter().any(is_of_statement) => {
+                        written.behaviors.push(assumes.clone())
+                    }
                     [_] => written.unsupported = Some("`for` with a statement's behavior is not supported".to_owned()),
                     _ => written.unsupported = Some(format!("`{function}` has several behaviors `{}`", name.text)),
                 }

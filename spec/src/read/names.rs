@@ -11,9 +11,10 @@ pub fn name(spec: &mut Spec) {
     for (index, written) in spec.written.iter().enumerate() {
         let file = &spec.files[written.file];
         let Some(kind) = written.clause.kind().filter(|_| !file.is_only_included) else { continue };
-        let label = written.labels.first().cloned().unwrap_or_else(|| {
-            format!("{}.{kind}", file.function_name(written.anchor).as_deref().unwrap_or("global"))
-        });
+        let label =
+            written.labels.first().cloned().unwrap_or_else(|| {
+                format!("{}.{kind}", file.function_name(written.anchor).as_deref().unwrap_or("global"))
+            });
         let count = counts.entry(label.clone()).or_default();
         // A label in quotes may look like a numbered name.
         let name = loop {

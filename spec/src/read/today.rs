@@ -18,6 +18,8 @@ pub struct Today {
     pub header_macros: FxHashMap<String, Vec<Definition>>,
     /// The canonical paths of the files that define each function, by its key.
     pub definers: FxHashMap<u64, Vec<PathBuf>>,
+    /// The fingerprint of each of those definitions.
+    pub function_prints: FxHashMap<u64, Vec<u64>>,
     /// The clauses that define each predicate and logic function.
     pub definitions: FxHashMap<String, Vec<usize>>,
     /// The clauses that declare each ghost variable.
@@ -55,6 +57,7 @@ impl Today {
         }
         for function in &code.functions {
             self.definers.entry(function.key).or_default().push(canonical.to_owned());
+            self.function_prints.entry(function.key).or_default().push(c::fingerprint(&code.tokens[function.tokens()]));
         }
     }
 

@@ -34,10 +34,17 @@ pub enum Grammar {
 /// What an annotation belongs to. A `function` is an index into its file's functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Anchor {
-    Statement { function: usize, position: Position },
-    Definition { function: usize },
+    Statement {
+        function: usize,
+        position: Position,
+    },
+    Definition {
+        function: usize,
+    },
     /// By the index of the name among the file's tokens.
-    Prototype { name: usize },
+    Prototype {
+        name: usize,
+    },
     File,
 }
 
@@ -147,6 +154,17 @@ impl Anchor {
 impl Written {
     pub fn name(&self) -> &str {
         self.labels.first().map_or("", String::as_str)
+    }
+
+    /// The clauses that it names after `assuming` or `with`.
+    pub fn dependencies(&self) -> impl Iterator<Item = usize> {
+        let named = self.formula.iter().flat_map(Formula::parts).filter_map(|part| match part {
+            Formula::Name(clause)
+            | Formula::Every(Block::Named(clause), _)
+            | Formula::Some(Block::Named(clause), _) => Some(*clause),
+            _ => None,
+        });
+        self.premises.iter().flatten().flatten().copied().chain(named)
     }
 
     /// Its own, then those of its behaviors.

@@ -65,7 +65,8 @@ const BUILTINS: &[(&str, Builtin, RangeInclusive<usize>)] = &[
 ];
 
 /// Those that have a syntax of their own.
-const FORMS: &str = "\\true \\false \\null \\let \\forall \\exists \\lambda \\old \\at \\inside \\nothing \\empty \\union \\in";
+const FORMS: &str =
+    "\\true \\false \\null \\let \\forall \\exists \\lambda \\old \\at \\inside \\nothing \\empty \\union \\in";
 
 /// The rest of ACSL's.
 const UNCHECKED: &str = "\\exit_status \\from \\with \\valid_function \\valid_index \\valid_range \\object_pointer \

@@ -84,11 +84,12 @@ impl Parser<'_> {
     fn assignment(&mut self) -> Parsed<Node> {
         let start = self.at;
         let target = self.operators(0)?;
-        let operator = match self.peek().text.strip_suffix('=').filter(|_| !self.at_end()).map(|rest| (rest, infix(rest))) {
-            Some(("", _)) => None,
-            Some((_, Some((Infix::Arithmetic(operator), _)))) => Some(operator),
-            _ => return Ok(target),
-        };
+        let operator =
+            match self.peek().text.strip_suffix('=').filter(|_| !self.at_end()).map(|rest| (rest, infix(rest))) {
+                Some(("", _)) => None,
+                Some((_, Some((Infix::Arithmetic(operator), _)))) => Some(operator),
+                _ => return Ok(target),
+            };
         self.at += 1;
         let value = self.nested(Self::assignment)?;
         self.node(start, Form::Assign(operator, target.into(), value.into()))

@@ -49,7 +49,8 @@ impl Parser<'_> {
             return Ok(Vec::new());
         }
         // A macro takes any tokens, and so do the compiler's own functions.
-        let is_lenient = matches!(&callee.form, Form::Name(name) if self.typedefs.is_none() || name.starts_with("__builtin_"));
+        let is_lenient =
+            matches!(&callee.form, Form::Name(name) if self.typedefs.is_none() || name.starts_with("__builtin_"));
         match self.list(")", Self::expression) {
             Err(_) if is_lenient => {
                 self.at = open;

@@ -82,7 +82,8 @@ impl Parser<'_> {
             self.skip_qualifiers();
         }
         let next = &self.peek().text;
-        if UNSUPPORTED.contains(&next.as_str()) || (["set", "\\list"].contains(&next.as_str()) && self.ahead(1).is("<")) {
+        if UNSUPPORTED.contains(&next.as_str()) || (["set", "\\list"].contains(&next.as_str()) && self.ahead(1).is("<"))
+        {
             return Err(Problem::unsupported(self.span(), format_args!("`{next}`")));
         }
         let base = if !words.is_empty() {
@@ -155,7 +156,9 @@ impl Parser<'_> {
     fn array_length(&mut self) -> Parsed<u64> {
         let length = self.expression()?;
         // With no build, the length may be a macro, and its value does not matter yet.
-        constant(&length).or(self.typedefs.is_none().then_some(1)).ok_or_else(|| Problem::unsupported(span_of(&self.tokens[length.tokens]), "a computed length in a type"))
+        constant(&length)
+            .or(self.typedefs.is_none().then_some(1))
+            .ok_or_else(|| Problem::unsupported(span_of(&self.tokens[length.tokens]), "a computed length in a type"))
     }
 }
 

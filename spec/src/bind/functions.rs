@@ -1,0 +1,261 @@
+//! The targets of function contracts, which follow a function's name, and what their parameters are in a build.
+
+use retrocheck_program::UnitId;
+use retrocheck_program::source::{LocalId, Meaning, SourceFunction, SourceFunctionId, SourceModel, Type, TypeId};
+
+use super::targets::{Compiled, Locator, Target, Today};
+use super::{Attempt, places};
+use crate::c::{self, signature};
+use crate::check::{self, Checked, Parameter};
+use crate::diagnostics::{Message, Problem};
+use crate::read::AnnotatedFile;
+use crate::read::written::Anchor;
+use crate::syntax::tokens::Token;
+use crate::typed::Function;
+
+impl<'a> Locator<'a> {
+    pub fn definition(&self, clause: usize, today: Today, attempt: &mut Attempt) -> Vec<Target<'a>> {
+        let fingerprint = self.spec.files[today.0].code.fingerprint;
+        let mut targets = Vec::new();
+        for (compiled, id) in self.defined(today, &mut attempt.doubt) {
+            let target =
+                Target::in_unit(clause, compiled.inclusion.unit, compiled.file.code.fingerprint == fingerprint);
+            if !self.is_left_out(clause, target.unit) {
+                targets.push(Target { function: Some(id), versions: Some((today, compiled)), ..target });
+            }
+        }
+        targets
+    }
+
+    fn defined(&self, today: Today, doubt: &mut Option<String>) -> Vec<(Compiled<'a>, SourceFunctionId)> {
+        let mut defined = Vec::new();
+        for compiled @ Compiled { file, text, inclusion } in self.compilations(today, doubt) {
+            let (open, close) = (&file.code.tokens[text.body.start], &file.code.tokens[text.body.end - 1]);
+            let is_it = |function: &SourceFunction| {
+                function.file == inclusion.id && (function.body.start == open.start || function.body.end == close.end)
+            };
+            let found = defined.len();
+            defined.extend(
+                numbered(inclusion.model).filter(|(_, function)| is_it(function)).map(|(id, _)| (compiled, id)),
+            );
+            if defined.len() == found && !places::is_left_out(&file.code, text, inclusion) {
+                *doubt = Some(format!("in this build, macros hide the text of `{}`", text.name));
+            }
+        }
+        defined
+    }
+
+    /// Today's definitions of a function that `file` names: its own, or else those that other files can call.
+    fn definitions(&self, key: u64, file: usize) -> Vec<Today> {
+        let files = &self.spec.files;
+        let of = |index: usize| {
+            let functions = files[index].code.functions.iter().enumerate();
+            functions.filter(move |(_, function)| function.key == key).map(move |(function, _)| (index, function))
+        };
+        let own: Vec<Today> = of(file).collect();
+        if !own.is_empty() {
+            return own;
+        }
+        let paths = self.spec.today.definers.get(&key).map_or(&[][..], Vec::as_slice);
+        let all: Vec<Today> =
+            (0..files.len()).filter(|&index| paths.contains(&files[index].canonical)).flat_map(of).collect();
+        let is_static = |&(file, function): &Today| {
+            let code = &files[file].code;
+            code.specifiers(code.functions[function].head.start).iter().any(|token| token.is_word(&["static"]))
+        };
+        if all.iter().all(is_static) { all } else { all.into_iter().filter(|each| !is_static(each)).collect() }
+    }
+
+    pub fn prototype(&self, clause: usize, name: usize, attempt: &mut Attempt) -> Vec<Target<'a>> {
+        let written = &self.spec.written[clause];
+        let file = &self.spec.files[written.file];
+        let (key, word) = (file.code.tokens[name].hash, file.word(&file.code.tokens[name]));
+        let definitions = self.definitions(key, written.file);
+        let mut targets = Vec::new();
+        if definitions.is_empty() {
+            match self.by_name(&word) {
+                Ok(found) if found.is_empty() => {
+                    attempt.doubt = self.unrecorded(&word).or_else(|| self.renamed(file, name))
+                }
+                Ok(found) => targets.extend(found.into_iter().map(|Function { unit, id }| Target {
+                    function: Some(id),
+                    ..Target::in_unit(clause, unit, self.is_todays(unit))
+                })),
+                Err(doubt) => attempt.doubt = Some(doubt),
+            }
+            targets.retain(|target| !self.is_left_out(clause, target.unit));
+        }
+        for today in definitions {
+            targets.extend(self.definition(clause, today, attempt));
+        }
+        // Two of today's programs may each define it, and both be taken for the one that was built.
+        targets.sort_by_key(|target| (target.unit, target.function, !target.is_same_file));
+        targets.dedup_by_key(|target| (target.unit, target.function));
+        if self.is_lint && targets.is_empty() {
+            let declarers = self.units().filter_map(|(unit, model)| Some((unit, declared(model, &word)?.1)));
+            let mut declarers = declarers.filter(|(unit, _)| !self.is_left_out(clause, *unit));
+            targets.extend(
+                declarers.next().map(|(unit, ty)| Target { declared: Some(ty), ..Target::in_unit(clause, unit, true) }),
+            );
+        }
+        targets
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = (UnitId, &'a SourceModel)> + Clone + use<'a> {
+        (0..).map(UnitId).zip(self.archive.build.units.iter().map(|unit| &unit.source))
+    }
+
+    /// With no definition of today's to compare with: the one that all units share, or the only static one.
+    fn by_name(&self, name: &str) -> Result<Vec<Function>, String> {
+        let all = self
+            .units()
+            .flat_map(|(unit, model)| numbered(model).map(move |(id, function)| (unit, model, id, function)));
+        let mut named: Vec<_> = all.filter(|(.., function)| function.name == name).collect();
+        if named.iter().any(|(.., function)| !function.is_static) {
+            named.retain(|(.., function)| !function.is_static);
+        }
+        let path = |index: usize| &named[index].1.files[named[index].3.file.0 as usize].path;
+        if (0..named.len()).any(|index| named[index].3.is_static && path(index) != path(0)) {
+            return Err(format!("several files of this build have a static `{name}`; give the file that is meant too"));
+        }
+        Ok(named.into_iter().map(|(unit, _, id, _)| Function { unit, id }).collect())
+    }
+
+    /// Why a function that no unit defines may have run all the same: the build refers to it.
+    pub fn unrecorded(&self, name: &str) -> Option<String> {
+        let is_used = self.archive.build.units.iter().any(|unit| {
+            declared(&unit.source, name)
+                .is_some_and(|(symbol, _)| memchr::memmem::find(&unit.bitcode, symbol.as_bytes()).is_some())
+        });
+        let is_defined = || self.units().any(|(_, model)| model.functions.iter().any(|function| function.name == name));
+        (is_used && !is_defined()).then(|| format!("`{name}` was not compiled with the recorder in this build"))
+    }
+
+    /// A function of the build that today's files do not name, and that has the prototype's very parameters.
+    fn renamed(&self, file: &AnnotatedFile, name: usize) -> Option<String> {
+        let print = |code: &c::CFile, name| {
+            c::combine(signature::parameters(&code.tokens, name).into_iter().map(c::fingerprint))
+        };
+        let mut functions =
+            self.archive.files.iter().flat_map(|old| old.code.functions.iter().map(move |each| (old, each)));
+        let (_, other) = functions.find(|(old, function)| {
+            function.name != "main"
+                && !self.spec.today.words.contains(&function.key)
+                && print(&old.code, function.head.start) == print(&file.code, name)
+        })?;
+        let name = file.word(&file.code.tokens[name]);
+        Some(format!("this build has no `{name}`, but its `{}` may be the same function", other.name))
+    }
+
+    /// For `\inside` and `with`.
+    pub fn functions_named(&self, name: &Token, file: usize, noun: &str) -> Checked<Vec<Function>> {
+        let (text, key) = (&name.text, c::hash(&name.text));
+        let refusal = |text: String| Problem::Unsupported(Message::new(name.span.clone(), text));
+        let (mut doubt, mut functions) = (None, Vec::new());
+        let own: Vec<Today> = self.definitions(key, file).into_iter().filter(|today| today.0 == file).collect();
+        for &today in &own {
+            let defined = self.defined(today, &mut doubt).into_iter();
+            functions.extend(defined.map(|(compiled, id)| Function { unit: compiled.inclusion.unit, id }));
+        }
+        if !own.is_empty() {
+            return doubt.map_or(Ok(functions), |doubt| Err(refusal(doubt)));
+        }
+        let functions = self.by_name(text).map_err(refusal)?;
+        if !functions.is_empty() {
+            return Ok(functions);
+        }
+        if self.spec.today.definers.contains_key(&key) || self.units().any(|(_, model)| declared(model, text).is_some())
+        {
+            return Err(refusal(format!("this build has no recorded function `{text}`")));
+        }
+        let blocks = self.spec.written.iter().filter(|each| each.clause == crate::read::written::Clause::Block);
+        let names = blocks
+            .map(|each| each.name())
+            .chain(self.spec.files[file].code.functions.iter().map(|each| each.name.as_str()));
+        Err(Problem::Type(Message::new(name.span.clone(), format!("no {noun} is named `{text}`")).suggest(text, names)))
+    }
+
+    /// The parameters by the names that a contract in `file` has for them.
+    pub fn parameters(&self, file: usize, anchor: Anchor, target: &Target) -> Vec<Parameter> {
+        let (file, model) = (&self.spec.files[file], self.model(target.unit));
+        let old = target.function.map(|id| check::parameters(model, id)).unwrap_or_default();
+        let by_name = |name: &str| old.iter().find(|(other, ..)| *other == name).map(|&(_, local, ty)| (local, ty));
+        let name = match anchor {
+            Anchor::Prototype { name } => name,
+            Anchor::Definition { function } => {
+                let head = file.code.functions[function].head.clone();
+                let tokens = &file.code.tokens[head.clone()];
+                let is_same = target.versions.is_some_and(|(_, old)| {
+                    c::fingerprint(&old.file.code.tokens[old.text.head.clone()]) == c::fingerprint(tokens)
+                });
+                let kept = old
+                    .iter()
+                    .map(|(name, ..)| *name)
+                    .filter(|name| is_same || tokens.iter().any(|token| token.is_word(&[name])));
+                let added = if is_same { Vec::new() } else { names(file, head.start) };
+                let names = kept.map(str::to_owned).chain(added.into_iter().flatten());
+                return names.map(|name| Parameter { meaning: by_name(&name), name }).collect();
+            }
+            Anchor::Statement { .. } | Anchor::File => return Vec::new(),
+        };
+        let own = names(file, name);
+        let defined = target.versions.map(|((file, function), _)| {
+            names(&self.spec.files[file], self.spec.files[file].code.functions[function].head.start)
+        });
+        let count = target.function.map(|id| model.functions[id.0 as usize].parameter_count as usize);
+        let meaning = |index: usize, name: &str| match (target.declared.map(|id| model.ty(id)), &defined) {
+            (Some(Type::Function { parameters, .. }), _) => Some((LocalId(index as u32), *parameters.get(index)?)),
+            (_, Some(defined))
+                if defined.len() == own.len()
+                    && let Some(name) = &defined[index] =>
+            {
+                by_name(name)
+            }
+            _ if count != Some(own.len()) => by_name(name),
+            // Names may differ between a prototype and its definition. Where they cross, the order may have changed.
+            _ => {
+                let (other, local, ty) = old.iter().find(|(_, local, _)| local.0 as usize == index)?;
+                let is_crossed = by_name(name).is_some() || own.iter().flatten().any(|each| each == other);
+                (*other == name || !is_crossed).then_some((*local, *ty))
+            }
+        };
+        let named = own.iter().enumerate().filter_map(|(index, name)| Some((index, name.clone()?)));
+        named.map(|(index, name)| Parameter { meaning: meaning(index, &name), name }).collect()
+    }
+
+    /// Whether the text of a function in the build is none that today's files have.
+    pub fn has_changed(&self, name: &str) -> bool {
+        let key = c::hash(name);
+        let Some(today) = self.spec.today.function_prints.get(&key) else { return false };
+        let prints = self.archive.definers(key).flat_map(|old| {
+            let namesakes = old.code.functions.iter().filter(|function| function.key == key);
+            namesakes.map(|function| c::fingerprint(&old.code.tokens[function.tokens()]))
+        });
+        let prints: Vec<u64> = prints.collect();
+        !prints.is_empty() && !prints.iter().any(|print| today.contains(print))
+    }
+}
+
+fn numbered(model: &SourceModel) -> impl Iterator<Item = (SourceFunctionId, &SourceFunction)> {
+    (0..).map(SourceFunctionId).zip(&model.functions)
+}
+
+/// The symbol and the type of a function that the unit declares.
+fn declared<'a>(model: &'a SourceModel, name: &str) -> Option<(&'a str, TypeId)> {
+    model.declarations.iter().find_map(|declaration| match &declaration.meaning {
+        Meaning::Global { symbol, ty }
+            if declaration.name == name && matches!(model.ty(*ty), Type::Function { .. }) =>
+        {
+            Some((symbol.as_str(), *ty))
+        }
+        _ => None,
+    })
+}
+
+/// Of each parameter of the function whose name is that token.
+fn names(file: &AnnotatedFile, name: usize) -> Vec<Option<String>> {
+    let parameters = signature::parameters(&file.code.tokens, name).into_iter();
+    parameters
+        .map(|tokens| Some(file.word(signature::parameter_name(tokens, file.text.content().as_bytes())?)))
+        .collect()
+}

@@ -1,0 +1,213 @@
+//! From a clause and one of its targets to sites: when each kind of clause is visited, and what it sees there.
+
+use retrocheck_program::source::{PlaceId, SourceFunctionId, Type};
+
+use super::targets::{Locator, Target};
+use super::texts::Texts;
+use crate::check::{Checked, Checker, Logic, Moment, Unit, View, build};
+use crate::diagnostics::{Message, Problem};
+use crate::read::written::{Anchor, Behavior, Clause, FragmentId, Written};
+use crate::syntax::tokens::{Kind as TokenKind, Token};
+use crate::typed::{Connective, Expr, Kind, Phase, Point, Relation, Sort, State};
+use crate::{Block, GhostCode, Site, c, syntax};
+
+pub struct Lowering<'a, 'b> {
+    pub locator: &'a Locator<'b>,
+    pub unit: &'a Unit<'a>,
+    pub texts: &'a Texts<'a>,
+    pub target: &'a Target<'b>,
+    pub written: &'a Written,
+    pub logic: &'a mut Logic,
+}
+
+#[derive(Default)]
+pub struct Lowered {
+    pub sites: Vec<Site>,
+    pub ghost_code: Vec<GhostCode>,
+    pub blocks: Vec<Block>,
+}
+
+/// How a fragment is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// At the visit, which is the only state that it knows beside its labels.
+    Now,
+    /// At the end of its function or statement, with `Old` and `Post`.
+    Afterwards,
+    /// From there, as things were at the start.
+    Beforehand,
+}
+
+impl Lowering<'_, '_> {
+    pub fn lower(mut self) -> Checked<Lowered> {
+        let (unit, order, clause) = (self.unit.id, self.written.keyword.start as u32, self.target.clause);
+        let (start, end) = self.ends();
+        let mut lowered = Lowered::default();
+        let visits = match (self.written.clause, self.target.place) {
+            (Clause::Block, Some(place)) => {
+                lowered.blocks.push(Block::Statement(unit, place));
+                vec![]
+            }
+            (Clause::Ghost, Some(place)) => {
+                let statements =
+                    self.check(self.written.texts[0], Reading::Now, |checker| checker.ghost_code(clause))?;
+                lowered.ghost_code.push(GhostCode { unit, point: Some(Point::Place(place)), order, statements });
+                vec![]
+            }
+            (Clause::Assert | Clause::Condition, Some(place)) => {
+                vec![(Point::Place(place), self.condition(Reading::Now)?)]
+            }
+            (Clause::LoopInvariant | Clause::LoopVariant | Clause::LoopAssigns, Some(place)) => self.of_loop(place)?,
+            (Clause::Ensures, _) => vec![(end, self.condition(Reading::Afterwards)?)],
+            (Clause::Assigns, _) => vec![(end, self.frame(start, Reading::Beforehand)?)],
+            (Clause::Complete, _) => vec![(start, build::join(Connective::Or, self.behaviors(Reading::Now)?))],
+            (Clause::Disjoint, _) => {
+                vec![(
+                    start,
+                    build::compare(
+                        Relation::LessOrEqual,
+                        build::count(self.behaviors(Reading::Now)?),
+                        build::integer(1),
+                    ),
+                )]
+            }
+            (Clause::GlobalInvariant, _) => vec![(Point::AnyReturn, self.condition(Reading::Now)?)],
+            (Clause::TypeInvariant, _) => self
+                .logic
+                .type_invariant(self.unit, clause, &|holder, word| self.locator.is_spelt(unit, holder, word))?,
+            _ => vec![(start, self.condition(Reading::Now)?)],
+        };
+        let guard = match self.written.clause {
+            Clause::Complete | Clause::Disjoint => None,
+            _ if self.written.behaviors.is_empty() => None,
+            Clause::Ensures | Clause::Assigns => {
+                Some(build::join(Connective::Or, self.behaviors(Reading::Beforehand)?))
+            }
+            _ => Some(build::join(Connective::Or, self.behaviors(Reading::Now)?)),
+        };
+        lowered.sites.extend(visits.into_iter().map(|(point, condition)| Site {
+            unit,
+            point,
+            order,
+            guard: guard.clone(),
+            condition,
+        }));
+        Ok(lowered)
+    }
+
+    /// A function that is only declared has no sites, so any number will do for it.
+    fn function(&self) -> SourceFunctionId {
+        self.target.function.unwrap_or(SourceFunctionId(0))
+    }
+
+    /// Where the function or the statement of a contract starts and ends.
+    fn ends(&self) -> (Point, Point) {
+        match self.target.place {
+            Some(place) => (Point::Before(place), Point::After(place)),
+            None => (Point::Entry(self.function()), Point::Return(self.function())),
+        }
+    }
+
+    fn condition(&mut self, reading: Reading) -> Checked<Expr> {
+        self.check(self.written.texts[0], reading, |checker| checker.condition())
+    }
+
+    /// Whether each behavior applies.
+    fn behaviors(&mut self, reading: Reading) -> Checked<Vec<Expr>> {
+        let written = self.written;
+        let applies = |assumes: &Behavior| {
+            let each = assumes.iter().map(|&id| self.check(id, reading, |checker| checker.condition()));
+            Ok(build::join(Connective::And, each.collect::<Checked<_>>()?))
+        };
+        written.behaviors.iter().map(applies).collect()
+    }
+
+    fn frame(&mut self, since: Point, reading: Reading) -> Checked<Expr> {
+        let mut except = Vec::new();
+        for &id in &self.written.texts {
+            except.extend(self.check(id, reading, |checker| checker.regions())?);
+        }
+        Ok(Expr { sort: Sort::Bool, kind: Kind::Unchanged { since, except } })
+    }
+
+    fn of_loop(&mut self, place: PlaceId) -> Checked<Vec<(Point, Expr)>> {
+        let at = |phase| Point::Loop(place, phase);
+        Ok(match self.written.clause {
+            Clause::LoopInvariant => vec![(at(Phase::Test), self.condition(Reading::Now)?)],
+            Clause::LoopAssigns => vec![(at(Phase::Test), self.frame(at(Phase::Entry), Reading::Now)?)],
+            _ => {
+                let now = self.check(self.written.texts[0], Reading::Now, |checker| checker.measure())?;
+                let at_head = build::at(State::Point(at(Phase::Head)), now.clone());
+                vec![
+                    (
+                        at(Phase::Iteration),
+                        build::compare(Relation::GreaterOrEqual, at_head.clone(), build::integer(0)),
+                    ),
+                    (at(Phase::Repeat), build::compare(Relation::Less, now, at_head)),
+                ]
+            }
+        })
+    }
+
+    fn check<T>(&mut self, id: FragmentId, reading: Reading, check: impl FnOnce(Checker) -> Checked<T>) -> Checked<T> {
+        let (fragment, model, target) = (&self.unit.spec.fragments[id], self.unit.model, self.target);
+        let tokens = self.texts.get(id, Some(target)).as_ref().map_err(Problem::clone)?;
+        let entry = Moment {
+            state: State::Point(Point::Entry(self.function())),
+            scope: target.function.map(|id| model.functions[id.0 as usize].scope),
+        };
+        let place = target.place.filter(|_| matches!(fragment.anchor, Anchor::Statement { .. }));
+        let old = place.map_or(entry, |place| State::Point(Point::Before(place)).into());
+        // After `for`, a statement reads the `assumes` of its function's contract.
+        let reading = if place != target.place { Reading::Beforehand } else { reading };
+        let labels = |label: &Token| match label.text.as_str() {
+            _ if fragment.anchor == Anchor::File => None,
+            "Pre" if place.is_none() && reading == Reading::Now => Some(Ok(State::Here.into())),
+            "Pre" => Some(Ok(entry)),
+            "Old" if reading != Reading::Now => Some(Ok(old)),
+            "Post" if reading != Reading::Now => Some(Ok(State::Here.into())),
+            _ => self.locator.label(label, target, place?),
+        };
+        let parameters = self.locator.parameters(fragment.file, fragment.anchor, target);
+        let signature = target.declared.or(target.function.map(|id| model.functions[id.0 as usize].ty));
+        let result = match signature.map(|id| model.ty(id)) {
+            Some(Type::Function { result, .. }) if target.place.is_none() && reading != Reading::Now => Some(*result),
+            _ => None,
+        };
+        let own_loop = place.filter(|_| self.written.clause.is_of_loop()).and_then(|place| model.loop_places(place));
+        let view = View {
+            scope: own_loop
+                .map(|places| places.test)
+                .or(place)
+                .map_or(model.file_scope, |place| model.place(place).scope),
+            function: target.function,
+            parameters: &parameters,
+            parameter_state: (reading != Reading::Now).then_some(entry.state),
+            result,
+            start: if reading == Reading::Beforehand { old } else { State::Here.into() },
+            labels: &labels,
+        };
+        let checked = check(Checker::new(self.unit, &view, self.logic, fragment, tokens))?;
+        match redeclared(tokens, &target.redeclared).filter(|_| place.is_some()) {
+            Some(name) => {
+                let text = format!("`{}` may be another variable in this build", name.text);
+                Err(Problem::Unsupported(Message::new(name.span.clone(), text)))
+            }
+            None => Ok(checked),
+        }
+    }
+}
+
+/// A variable of the condition that is among `names`.
+fn redeclared<'a>(tokens: &'a [Token], names: &[u64]) -> Option<&'a Token> {
+    let is_member = |index: usize| index > 0 && (tokens[index - 1].is(".") || tokens[index - 1].is("->"));
+    let is_bound = |word: &Token| {
+        let is_binder = |token: &Token| ["\\forall", "\\exists", "\\let", "\\lambda"].contains(&token.text.as_str());
+        let first = tokens.iter().position(|token| token.text == word.text).unwrap_or(0);
+        tokens[..first].iter().rev().take_while(|token| token.kind != TokenKind::Symbol || token.is(",")).any(is_binder)
+    };
+    let variables =
+        tokens.iter().enumerate().filter(|(index, token)| token.kind == TokenKind::Word && !is_member(*index));
+    let mut changed = variables.map(|(_, token)| token).filter(|token| names.contains(&c::hash(&token.text)));
+    changed.find(|token| !is_bound(token) && !syntax::is_type_keyword(&token.text))
+}

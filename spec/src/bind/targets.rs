@@ -1,0 +1,188 @@
+//! Where in a build each clause is to be type-checked.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use retrocheck_program::UnitId;
+use retrocheck_program::source::{PlaceId, SourceFunctionId, SourceModel, StatementKind, TypeId};
+use rustc_hash::FxHashMap;
+
+use super::archive::{Archive, Inclusion, OldFile};
+use super::counterparts::{Counterparts, Subject};
+use super::follow::{self, Seek};
+use super::homes::Homes;
+use super::places::{self, Located, Nowhere};
+use super::{Attempt, Failure};
+use crate::diagnostics::Problem;
+use crate::read::written::{Anchor, Block, Clause, Formula};
+use crate::read::{Position, anchors};
+use crate::{Spec, c};
+
+/// One of today's functions, by the indexes of its file and of itself.
+pub type Today = (usize, usize);
+
+/// A function of the build, as one unit compiled it.
+#[derive(Clone, Copy)]
+pub struct Compiled<'a> {
+    pub file: &'a OldFile<'a>,
+    pub text: &'a c::Function,
+    pub inclusion: Inclusion<'a>,
+}
+
+#[derive(Clone)]
+pub struct Target<'a> {
+    pub clause: usize,
+    pub unit: UnitId,
+    pub function: Option<SourceFunctionId>,
+    /// The type of a function that the unit only declares. Such a target has no sites.
+    pub declared: Option<TypeId>,
+    /// Today's definition of the function, and the build's, where they were matched by their text.
+    pub versions: Option<(Today, Compiled<'a>)>,
+    pub place: Option<PlaceId>,
+    /// How many macro directives come before the place, if that is certain.
+    pub macros: Option<usize>,
+    pub is_same_file: bool,
+    pub redeclared: Vec<u64>,
+}
+
+/// Today's functions, each compared once with all builds.
+pub struct Subjects<'a> {
+    spec: &'a Spec,
+    archives: &'a [Archive<'a>],
+    known: RefCell<FxHashMap<Today, Rc<Subject<'a>>>>,
+}
+
+impl<'a> Subjects<'a> {
+    pub fn new(spec: &'a Spec, archives: &'a [Archive<'a>]) -> Self {
+        Self { spec, archives, known: RefCell::default() }
+    }
+
+    fn counterparts<'b>(&self, (file, function): Today, archive: &'b Archive<'b>) -> Counterparts<'b> {
+        let new = || Rc::new(Subject::new(&self.spec.today, &self.spec.files[file], function, self.archives));
+        self.known.borrow_mut().entry((file, function)).or_insert_with(new).counterparts(archive)
+    }
+}
+
+pub struct Locator<'a> {
+    pub spec: &'a Spec,
+    pub archive: &'a Archive<'a>,
+    pub is_lint: bool,
+    compare: Box<dyn Fn(Today) -> Counterparts<'a> + 'a>,
+    counterparts: RefCell<FxHashMap<Today, Rc<Counterparts<'a>>>>,
+    pub homes: RefCell<FxHashMap<usize, Rc<Homes>>>,
+}
+
+impl Target<'_> {
+    pub fn in_unit(clause: usize, unit: UnitId, is_same_file: bool) -> Self {
+        let (function, declared, versions, place, macros, redeclared) = Default::default();
+        Self { clause, unit, function, declared, versions, place, macros, is_same_file, redeclared }
+    }
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(spec: &'a Spec, subjects: &'a Subjects<'_>, archive: &'a Archive<'a>, is_lint: bool) -> Self {
+        let compare = Box::new(move |today| subjects.counterparts(today, archive));
+        Self { spec, archive, is_lint, compare, counterparts: RefCell::default(), homes: RefCell::default() }
+    }
+
+    pub fn model(&self, unit: UnitId) -> &'a SourceModel {
+        &self.archive.build.units[unit.0 as usize].source
+    }
+
+    pub fn counterparts(&self, today: Today) -> Rc<Counterparts<'a>> {
+        self.counterparts.borrow_mut().entry(today).or_insert_with(|| Rc::new((self.compare)(today))).clone()
+    }
+
+    /// Each compilation of one of today's functions. Sets `doubt` where there may be others.
+    pub fn compilations(&self, today: Today, doubt: &mut Option<String>) -> Vec<Compiled<'a>> {
+        let counterparts = self.counterparts(today);
+        let name = &self.spec.files[today.0].code.functions[today.1].name;
+        let unrecorded = || counterparts.found.is_empty().then(|| self.unrecorded(name)).flatten();
+        *doubt = counterparts.doubt.clone().or_else(unrecorded).or(doubt.take());
+        let inclusions = |&(file, text): &(&'a OldFile, _)| {
+            file.inclusions.iter().map(move |&inclusion| Compiled { file, text, inclusion })
+        };
+        counterparts.found.iter().flat_map(inclusions).collect()
+    }
+
+    pub fn targets(&self, clause: usize, attempt: &mut Attempt) -> Vec<Target<'a>> {
+        let written = &self.spec.written[clause];
+        for part in written.formula.iter().flat_map(Formula::parts) {
+            if let Formula::Every(Block::Function(name), _) | Formula::Some(Block::Function(name), _) = part {
+                match self.functions_named(name, written.file, "block or function") {
+                    Ok(functions) => _ = attempt.functions.insert(name.text.clone(), functions),
+                    Err(problem) => attempt.failures.push(Failure { problem, is_same_file: true }),
+                }
+            }
+        }
+        match written.anchor {
+            _ if written.unsupported.is_some() || !attempt.failures.is_empty() => Vec::new(),
+            _ if self.spec.files[written.file].code.is_dead(written.gap) => Vec::new(),
+            Anchor::Statement { function, position } => self.statement(clause, function, position, attempt),
+            Anchor::Definition { function } => self.definition(clause, (written.file, function), attempt),
+            Anchor::Prototype { name } => self.prototype(clause, name, attempt),
+            Anchor::File => self.at_file_level(clause),
+        }
+    }
+
+    fn statement(&self, clause: usize, function: usize, position: Position, attempt: &mut Attempt) -> Vec<Target<'a>> {
+        let written = &self.spec.written[clause];
+        let (today, code) = ((written.file, function), &self.spec.files[written.file].code);
+        let name = &code.functions[function].name;
+        let is_of_statement =
+            written.clause.is_of_loop() || written.clause.is_of_contract() || written.clause == Clause::Block;
+        let seek = if is_of_statement { Seek::Statement } else { Seek::Gap };
+        let unmarked = format!("this build did not mark that place in `{name}`");
+        let mut targets = Vec::new();
+        for compiled in self.compilations(today, &mut attempt.doubt) {
+            let Compiled { file: old, text, inclusion } = compiled;
+            let is_same_file = old.code.fingerprint == code.fingerprint;
+            let Some(followed) =
+                follow::follow((code, &code.functions[function]), written.gap, (&old.code, text), seek)
+            else {
+                if !places::is_left_out(&old.code, text, inclusion) {
+                    attempt.doubt =
+                        Some(format!("`{name}` has changed since this build, and the place is not certain there"));
+                }
+                continue;
+            };
+            let mut mistake =
+                |message| attempt.failures.push(Failure { problem: Problem::Syntax(message), is_same_file: true });
+            let located = match places::locate(&old.code, followed.gap, followed.role, inclusion) {
+                Ok(located) => located,
+                Err(Nowhere::Skipped) => continue,
+                Err(Nowhere::NoPlace) if followed.is_exact && position == Position::Unclear => {
+                    mistake(anchors::in_statement(written.keyword.clone()));
+                    continue;
+                }
+                Err(Nowhere::NoPlace | Nowhere::Unmarked) => {
+                    attempt.doubt = Some(unmarked.clone());
+                    continue;
+                }
+            };
+            for Located { place, macros } in located {
+                let here = inclusion.model.place(place);
+                let is_loop = here.next.as_ref().map(|next| matches!(next.kind, StatementKind::Loop { .. }));
+                match is_loop {
+                    Some(false) if written.clause.is_of_loop() && followed.is_exact => {
+                        mistake(anchors::no_loop(written.keyword.clone()))
+                    }
+                    None if is_of_statement => attempt.doubt = Some(unmarked.clone()),
+                    _ if written.clause.is_of_loop() && inclusion.model.loop_places(place).is_none() => {
+                        attempt.doubt =
+                            Some(format!("this build did not mark the test and the body of that loop in `{name}`"));
+                    }
+                    _ => targets.push(Target {
+                        function: Some(here.function),
+                        versions: Some((today, compiled)),
+                        place: Some(place),
+                        macros,
+                        redeclared: followed.redeclared.clone(),
+                        ..Target::in_unit(clause, inclusion.unit, is_same_file)
+                    }),
+                }
+            }
+        }
+        targets
+    }
+}
