@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, check, runs, verify};
+use crate::commands::{cc, check, lint, runs, verify};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -24,8 +24,13 @@ pub enum Command {
     #[command(override_help = cc::HELP, disable_help_flag = true)]
     Cc(cc::Options),
     /// Check annotations on every stored run
-    #[command(after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error.")]
+    #[command(
+        after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error. An assertion that is tagged `warning` or `note` never gives 1."
+    )]
     Check(check::Options),
+    /// Parse and type-check annotations, with no runs
+    #[command(after_help = "Exit status: 0, or 2 if there is a mistake.")]
+    Lint(lint::Options),
     /// Replay every stored run with no assertions, and list where replay stopped or forgot something
     #[command(after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error.")]
     Verify(verify::Options),

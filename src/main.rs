@@ -7,8 +7,10 @@
 //! whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
 
 mod batch;
+mod choice;
 mod cli;
 mod commands;
+mod compile_commands;
 mod report;
 mod results;
 mod store;
@@ -27,7 +29,7 @@ use crate::cli::{Cli, Command};
 #[derive(Clone, Copy)]
 enum Status {
     Success = 0,
-    /// A verdict is `violated`, or a run does not pass `verify`.
+    /// A verdict is `violated` or one that `--fail-on` names, or a run does not pass `verify`.
     Failure = 1,
     Error = 2,
 }
@@ -50,6 +52,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Cc(options) => commands::cc::run(options),
         Command::Check(options) => commands::check::run(&options).map(Into::into),
+        Command::Lint(options) => commands::lint::run(&options).map(Into::into),
         Command::Verify(options) => commands::verify::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),
         Command::Header => commands::header::run().map(Into::into),

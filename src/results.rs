@@ -48,8 +48,11 @@ impl Results<'_> {
         (0..self.runs.len()).filter(move |&run| self.runs[run].answers[assertion].verdict == verdict)
     }
 
-    pub fn any_violated(&self) -> bool {
-        self.runs.iter().any(|run| run.answers.iter().any(|answer| answer.verdict == Verdict::Violated))
+    /// Whether an assertion that is neither a warning nor a note has one of these verdicts.
+    pub fn has_any(&self, verdicts: &[Verdict]) -> bool {
+        let mut errors =
+            (0..self.assertions.len()).filter(|&assertion| self.assertions[assertion].severity().is_none());
+        errors.any(|assertion| self.runs.iter().any(|run| verdicts.contains(&run.answers[assertion].verdict)))
     }
 }
 

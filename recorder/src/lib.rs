@@ -15,7 +15,7 @@ pub mod runtime;
 mod scratch;
 mod survey;
 
-pub use driver::cc;
+pub use driver::{cc, survey_as_built};
 pub use error::RecorderError;
 pub use runtime::HEADER;
 pub use survey::survey;

@@ -28,7 +28,7 @@ use retrocheck_program::Build;
 
 pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Site};
 pub use diagnostics::Diagnostics;
-use read::written::{Fragment, Written};
+use read::written::{Anchor, Fragment, Written};
 
 /// The annotations in these files, and in the `.c`, `.h` and `.acsl` files of these folders.
 pub fn read(paths: &[PathBuf]) -> Result<Spec, Diagnostics> {
@@ -85,6 +85,16 @@ impl Spec {
         self.written.iter().any(|written| self.files[written.file].text.path == path)
     }
 
+    /// Whether a clause is on a prototype, or in a file with no function, and so needs code that other files have.
+    pub fn has_clauses_for_other_files(&self) -> bool {
+        self.written.iter().any(|written| {
+            let file = &self.files[written.file];
+            let is_header = file.canonical.extension().is_some_and(|extension| extension != "c");
+            !file.is_only_included
+                && (is_header || file.code.functions.is_empty() || matches!(written.anchor, Anchor::Prototype { .. }))
+        })
+    }
+
     /// The clauses that are not checked.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
@@ -124,10 +134,21 @@ impl Spec {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assertion {
     pub name: String,
-    /// Its labels after the first.
-    pub tags: Vec<String>,
+    /// The first gave it its name, with a number if it is not the first to have that label. The rest are tags.
+    pub labels: Vec<String>,
     pub file: PathBuf,
     pub line: u32,
     /// The condition as written, on one line.
     pub text: String,
+}
+
+impl Assertion {
+    pub fn tags(&self) -> &[String] {
+        self.labels.get(1..).unwrap_or_default()
+    }
+
+    /// Its tag `warning` or `note`, which keeps its verdicts out of the exit status.
+    pub fn severity(&self) -> Option<&str> {
+        self.tags().iter().map(String::as_str).find(|tag| matches!(*tag, "warning" | "note"))
+    }
 }

@@ -4,10 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use retrocheck_spec::Spec;
+use retrocheck_replay::Verdict;
+use retrocheck_spec::{Reading, Spec};
 
 use crate::Status;
 use crate::batch::Batch;
+use crate::choice::Choice;
 use crate::report::{Format, jsonl, text};
 use crate::store::{StoreOptions, Stored};
 use crate::terminal::{self, Advice};
@@ -24,6 +26,17 @@ pub struct Options {
     #[command(flatten)]
     store: StoreOptions,
 
+    #[command(flatten)]
+    choice: Choice,
+
+    /// Check C's own assert(...) statements too, as if -DNDEBUG had not removed them
+    #[arg(long)]
+    c_asserts: bool,
+
+    /// Exit with status 1 on these verdicts too
+    #[arg(long, value_enum, value_name = "VERDICT", value_delimiter = ',')]
+    fail_on: Vec<Undecided>,
+
     /// How to print the verdicts
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -37,8 +50,23 @@ pub struct Options {
     jobs: Option<NonZeroUsize>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Undecided {
+    Possible,
+    Unknown,
+}
+
+impl From<Undecided> for Verdict {
+    fn from(undecided: Undecided) -> Self {
+        match undecided {
+            Undecided::Possible => Self::Possible,
+            Undecided::Unknown => Self::Unknown,
+        }
+    }
+}
+
 pub fn run(options: &Options) -> Result<Status> {
-    let spec = read_annotations(&options.paths)?;
+    let spec = read_annotations(options)?;
     let Stored { store, runs, problems } =
         options.store.open().inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
     let verdicts = Batch::prepare(&spec, &store, &runs, &problems, options.jobs).and_then(|batch| {
@@ -50,23 +78,25 @@ pub fn run(options: &Options) -> Result<Status> {
             }
             Format::Jsonl => terminal::to_stdout(|out| jsonl::write(out, &results))?,
         }
-        Ok(if results.any_violated() { Status::Failure } else { Status::Success })
+        let failing = Vec::from_iter(options.fail_on.iter().copied().map(Verdict::from).chain([Verdict::Violated]));
+        Ok(if results.has_any(&failing) { Status::Failure } else { Status::Success })
     });
     // Even if binding failed: a build that could not be read may be the one that has the name.
     if problems.report() { verdicts.map(|_| Status::Error) } else { verdicts }
 }
 
 /// Mistakes wait for binding, so that the user gets them together with those that only a build shows.
-fn read_annotations(paths: &[PathBuf]) -> Result<Spec> {
-    let spec = retrocheck_spec::read_despite_mistakes(paths);
+fn read_annotations(options: &Options) -> Result<Spec> {
+    let mut spec = retrocheck_spec::read_despite_mistakes(&options.paths, Reading { c_asserts: options.c_asserts });
     terminal::diagnostics(spec.warnings());
     if spec.assertions().is_empty() {
         ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
-        let paths: Vec<String> = paths.iter().map(|path| format!("`{}`", path.display())).collect();
+        let paths: Vec<String> = options.paths.iter().map(|path| format!("`{}`", path.display())).collect();
         bail!(Advice::new(
             format!("found no assertion in {}", paths.join(", ")),
             "write one as a comment in the C source, such as `//@ assert name: x > 0;`, or name the files that have them",
         ));
     }
+    options.choice.apply(&mut spec).inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
     Ok(spec)
 }

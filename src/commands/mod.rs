@@ -3,5 +3,6 @@
 pub mod cc;
 pub mod check;
 pub mod header;
+pub mod lint;
 pub mod runs;
 pub mod verify;

@@ -9,6 +9,8 @@ use crate::results::Results;
 #[derive(Serialize)]
 struct Row<'a> {
     assertion: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tags: &'a [String],
     file: &'a str,
     line: u32,
     run: &'a str,
@@ -27,6 +29,7 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
             let (run, answer) = (checked.run, &checked.answers[index]);
             let row = Row {
                 assertion: &assertion.name,
+                tags: assertion.tags(),
                 file: &file,
                 line: assertion.line,
                 run: &run.id,

@@ -27,7 +27,15 @@ pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) 
 
     for (assertion, listed) in listed.iter().enumerate() {
         let counts = WORST_FIRST.map(|verdict| (verdict, results.runs_with(assertion, verdict).count()));
-        writeln!(out, "{:name_width$}  {:place_width$}  {}", names[assertion], places[assertion], summary(&counts))?;
+        let severity =
+            results.assertions[assertion].severity().map_or(String::new(), |severity| format!("{severity}: "));
+        writeln!(
+            out,
+            "{:name_width$}  {:place_width$}  {severity}{}",
+            names[assertion],
+            places[assertion],
+            summary(&counts)
+        )?;
         write_violations(out, listed, results.runs_with(assertion, Verdict::Violated).count())?;
         write_reasons(out, results, assertion)?;
         write_hint_for_possible(out, results, assertion)?;

@@ -16,6 +16,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus, Stdio};
 
+use retrocheck_program::source::SourceModel;
 use rustc_hash::FxHashSet;
 
 use crate::clang::{self, Clang, Plan};
@@ -68,6 +69,12 @@ pub fn cc(arguments: Vec<OsString>) -> Result<ExitCode, RecorderError> {
     header::clean_dependency_files(&arguments)?;
     let status = status?;
     Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+}
+
+/// The model of a C file as `cc` would see it. `words` may be a whole command line: only its flags count.
+pub fn survey_as_built(file: &Path, words: Vec<OsString>) -> Result<SourceModel, RecorderError> {
+    let (arguments, scratch) = (Arguments::parse(response::expand(words)?)?, Scratch::new()?);
+    crate::survey(file, &[arguments.flags(&[Role::Compile]), header::flags(&scratch)?].concat())
 }
 
 fn print(bytes: &[u8]) -> Result<(), RecorderError> {

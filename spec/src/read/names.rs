@@ -26,7 +26,7 @@ pub fn name(spec: &mut Spec) {
         };
         let assertion = Assertion {
             name,
-            tags: written.labels.iter().skip(1).cloned().collect(),
+            labels: written.labels.clone(),
             file: file.text.path.clone(),
             line: file.text.line(written.keyword.start),
             text: text(spec, written),

@@ -1,0 +1,42 @@
+//! `--only` and `--skip`: which assertions get a verdict.
+
+use anyhow::{Result, ensure};
+use glob::Pattern;
+use retrocheck_spec::{Assertion, Spec};
+
+use crate::terminal::{self, Advice};
+
+#[derive(clap::Args)]
+pub struct Choice {
+    /// Check only the assertions with one of these names or tags; `*` and `?` are wildcards
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    only: Vec<Pattern>,
+
+    /// Leave out the assertions with one of these names or tags
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    skip: Vec<Pattern>,
+}
+
+fn matches(pattern: &Pattern, assertion: &Assertion) -> bool {
+    assertion.labels.iter().chain([&assertion.name]).any(|name| pattern.matches(name))
+}
+
+impl Choice {
+    /// Fails if nothing is left, so that a misspelt name cannot pass for a clean result.
+    pub fn apply(&self, spec: &mut Spec) -> Result<()> {
+        for (option, patterns) in [("--only", &self.only), ("--skip", &self.skip)] {
+            for unused in patterns.iter().filter(|pattern| !spec.assertions().iter().any(|each| matches(pattern, each)))
+            {
+                terminal::message("warning", format_args!("{option} {unused} matches no assertion's name or tag"));
+            }
+        }
+        let any =
+            |patterns: &[Pattern], assertion: &Assertion| patterns.iter().any(|pattern| matches(pattern, assertion));
+        spec.choose(|assertion| (self.only.is_empty() || any(&self.only, assertion)) && !any(&self.skip, assertion));
+        ensure!(
+            !spec.assertions().is_empty(),
+            Advice::new("--only and --skip leave no assertion to check", "a check without them lists every name")
+        );
+        Ok(())
+    }
+}
