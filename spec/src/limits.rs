@@ -7,6 +7,8 @@ pub const FILE_BYTES: u64 = 64 << 20;
 pub const TOKENS: usize = 50_000;
 /// Brackets and operators inside one another. A run of `&&` or of `||` is one level.
 pub const NESTING: usize = 200;
+/// The same once it is typed, where each read and conversion counts too.
+pub const OPERATIONS: usize = 400;
 /// Quantified variables in one assertion.
 pub const QUANTIFIED_VARIABLES: usize = 32;
 /// Nodes that the type checker may copy for chained comparisons and the bounds of quantifiers.

@@ -28,7 +28,7 @@ use crate::limits;
 use crate::read::written::{Fragment, Grammar};
 use crate::syntax::tokens::{Token, span_of, spell};
 use crate::syntax::{self, Dialect, Form, Node, Typedefs, Unary, Word};
-use crate::typed::{Expr, Kind, MAX_DEPTH, Sort, State, VariableId};
+use crate::typed::{Expr, Kind, Sort, State, VariableId};
 pub use definitions::Logic;
 pub use names::is_built_in;
 use operands::{Operand, Storage, Value, literal};
@@ -96,10 +96,8 @@ impl<'a> Checker<'a> {
 
     /// A whole tree, read in the state that the view starts in.
     fn finish(&self, expr: Expr) -> Checked<Expr> {
-        // Binding puts a few more nodes around it.
-        const SPARE: usize = 40;
-        if build::nodes(&expr).any(|(_, depth)| depth > MAX_DEPTH - SPARE) {
-            let text = format!("this annotation nests more than {} operations deep", MAX_DEPTH - SPARE);
+        if build::nodes(&expr).any(|(_, depth)| depth > limits::OPERATIONS) {
+            let text = format!("this annotation nests more than {} operations deep", limits::OPERATIONS);
             return Err(Problem::Syntax(Message::new(span_of(self.tokens), text)));
         }
         Ok(if self.view.start.state == State::Here { expr } else { build::at(self.view.start.state, expr) })

@@ -21,8 +21,8 @@ pub use self::history::{ConditionId, Function, GhostId, GhostStatement, Phase, P
 pub use self::memory::{Extent, Passed, PointerFact, Region, Requirement};
 pub use self::operators::{Connective, Conversion, Fold, Operator, Quantifier, Relation, Scalar};
 
-/// The greatest depth of a tree.
-pub const MAX_DEPTH: usize = 400;
+/// The greatest depth of a tree: that of an expression as written, and of what binding puts around it.
+pub const MAX_DEPTH: usize = crate::limits::OPERATIONS + 40;
 
 /// The kind of value that an expression has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

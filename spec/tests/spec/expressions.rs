@@ -112,13 +112,12 @@ fn quantifiers() {
 #[test]
 fn valid_acsl_that_is_not_checked() {
     insta::assert_snapshot!(meanings(&[
-        "\\valid(a + (0 .. n - 1))",
-        "f(x, y, n, d, a, p, s) > 0",
-        "x > 0 assuming <other>",
-        "named: x > 0 with [f] named",
+        "\\sqrt(d) < 2",
+        "\\dangling(&p)",
         "s == *p",
         "sizeof vla > 0",
-        "x \\in (1 .. 3)",
+        "(0 .. n) == (0 .. x)",
+        "\\at(total, Init) == 0",
         "x == __LINE__",
     ]));
 }

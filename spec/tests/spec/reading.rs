@@ -44,25 +44,30 @@ fn other_clauses_are_named_and_stop_nothing() {
     let project = Project::new();
     project.write(
         "a.c",
-        "//@ ghost int opened = 0;
-/*@ predicate sorted{L}(int *a) = \\forall integer i; 0 <= i < 3 ==> a[i] < a[i + 1];
-    axiomatic A { axiom x: 1; } */
-/*@ requires a != \\null;
-    behavior small: assumes *a < 3;
-    complete behaviors; */
+        "/*@ axiomatic A {
+      logic integer count{L}(int *a) reads a[0 .. 2];
+      predicate small(integer x) = x < 3;
+      axiom x: \\forall int *a; count(a) >= 0;
+    }
+    inductive even{L}(integer n) { case zero{L}: even(0); }
+    lemma trivial: 1 < 2;
+    type colour = Red | Green; */
+/*@ terminates *a >= 0;
+    assigns *a \\from *a;
+    exits \\false; */
 void f(int *a) {
-    //@ ghost if (opened) { opened = 0; } else opened = 1;
-    //@ assert ghostly: opened;
-    //@ assert logical: sorted(a);
-    //@ early: *a > 0;
-    //@ assert plain: *a > 0;
-    //@ loop invariant *a >= 0;
+    //@ assert axiomatic: count(a) > 0;
+    //@ assert inductive: even(*a);
+    //@ assert typed: *a == Red;
+    //@ assert defined: small(*a);
+    //@ loop pragma UNROLL 2;
     while (*a) --*a;
 }
 ",
     );
     insta::assert_snapshot!(project.show(project.read("a.c").warnings()));
-    assert_eq!(project.outcomes("a.c", &[&project.build(&["a.c"])]), [["doubt", "doubt", "0: while (*a) --*a;"]]);
+    let expected = ["Return(SourceFunctionId(0))", "doubt", "doubt", "doubt", "0: while (*a) --*a;"];
+    assert_eq!(project.outcomes("a.c", &[&project.build(&["a.c"])]), [expected]);
 }
 
 #[test]
