@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use retrocheck_replay::{Fact, Finding, Loss, Verdict, Verification};
+use retrocheck_replay::{Fact, Finding, Verdict, Verification};
 use retrocheck_spec::Assertion;
 use retrocheck_traces::Run;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub struct Results<'a> {
     pub assertions: &'a [Assertion],
@@ -22,7 +22,7 @@ pub struct CheckedRun<'a> {
 }
 
 /// What one run says of one assertion.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Answer {
     pub verdict: Verdict,
     /// Why, for `unknown`.
@@ -57,7 +57,22 @@ impl Results<'_> {
 }
 
 /// How the replay of a run with no assertions went, or why there was none.
-pub type Replay = Result<Arc<Verification>, Arc<str>>;
+pub type Replay = Result<Arc<Replayed>, Arc<str>>;
+
+/// A [`Verification`] in words.
+#[derive(Serialize, Deserialize)]
+pub struct Replayed {
+    stops: Vec<String>,
+    cuts: Vec<String>,
+    losses: Vec<((String, String), u64)>,
+}
+
+impl From<Verification> for Replayed {
+    fn from(Verification { stops, cuts, losses }: Verification) -> Self {
+        let losses = losses.into_iter().map(|((at, loss), times)| ((at, loss.to_string()), times)).collect();
+        Self { stops: stops.iter().map(ToString::to_string).collect(), cuts, losses }
+    }
+}
 
 pub struct VerifiedRun<'a> {
     pub run: &'a Run,
@@ -84,7 +99,7 @@ impl VerifiedRun<'_> {
 
     pub fn stops(&self) -> Vec<String> {
         match &self.replay {
-            Ok(replay) => replay.stops.iter().map(ToString::to_string).collect(),
+            Ok(replay) => replay.stops.clone(),
             Err(reason) => vec![reason.to_string()],
         }
     }
@@ -94,7 +109,7 @@ impl VerifiedRun<'_> {
     }
 
     /// Each file and line with what was forgotten there, and how often.
-    pub fn losses(&self) -> impl Iterator<Item = (&(String, Loss), u64)> {
-        self.replay.iter().flat_map(|replay| &replay.losses).map(|(loss, &times)| (loss, times))
+    pub fn losses(&self) -> impl Iterator<Item = (&(String, String), u64)> {
+        self.replay.iter().flat_map(|replay| &replay.losses).map(|(loss, times)| (loss, *times))
     }
 }

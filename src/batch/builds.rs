@@ -1,73 +1,68 @@
 //! Reads the builds that the runs came from, and binds the annotations to each.
 
-use std::collections::HashMap;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use retrocheck_program::{Build, Level};
 use retrocheck_replay::Checker;
 use retrocheck_spec::{Bound, Diagnostics, Spec};
-use retrocheck_traces::{Run, Store};
+use retrocheck_traces::{Run, Store, parallel};
 
+use super::BatchOptions;
 use super::guard::guarded;
-use super::pool::Pool;
+use super::pool::Failure;
 use crate::store::Problems;
 use crate::terminal;
 
-pub struct Builds {
-    builds: Vec<BoundBuild>,
-    /// For each run, an index into `builds`.
-    of_run: Vec<usize>,
+pub struct BoundBuild<'a> {
+    pub first_run: &'a Run,
+    build: Build,
+    pub bound: Bound,
 }
 
-pub struct BoundBuild {
-    /// Or why none of this build's runs can be checked.
-    pub checker: Result<Checker, String>,
-    pub has_inputs: bool,
-}
-
-impl Builds {
-    /// Fails on a mistake in the annotations. A build that cannot be read only lacks a checker.
-    pub fn prepare(spec: &Spec, store: &Store, runs: &[Run], problems: &Problems, pool: &Pool) -> Result<Self> {
-        let (first_runs, of_run) = group_by_build(runs);
-        let builds = pool.map("reading builds", first_runs.clone(), |run| {
-            guarded(|| read_build(store, run)).inspect_err(|error| problems.add(blame(run, error)))
-        });
+impl<'a> BoundBuild<'a> {
+    /// Fails on a mistake in the annotations. A build that cannot be read only keeps its own runs from being checked.
+    pub fn all(
+        spec: &Spec,
+        store: &Store,
+        first_runs: &[&'a Run],
+        problems: &Problems,
+        options: &BatchOptions,
+    ) -> Result<Vec<Result<Self, Failure>>> {
+        let builds = Vec::from_iter(parallel::map(first_runs, options.jobs(), |run| read_build(store, run)));
+        builds.iter().filter_map(|build| build.as_ref().err()).for_each(|failure| failure.report(problems));
 
         let mut bounds = bind(spec, &builds.iter().flatten().collect::<Vec<_>>())?.into_iter();
-        let builds = builds.into_iter().map(|build| {
+        let builds = builds.into_iter().zip(first_runs).map(|(build, first_run)| {
             let build = build?;
-            Ok((build, bounds.next().context("the annotations were not bound to it")?))
+            let bound = bounds.next().filter(|bound| bound.bindings.len() == spec.assertions().len());
+            let unbound = || Failure::Error("a bug in retrocheck: an assertion was not bound to a build".to_owned());
+            Ok(Self { first_run, build, bound: bound.ok_or_else(unbound)? })
         });
-        let builds = pool.map("loading builds", builds.zip(first_runs).collect(), |(build, run)| load(build, run));
-        Ok(Self { builds, of_run })
+        Ok(builds.collect())
     }
 
-    /// The index and the build of the run at that index.
-    pub fn of_run(&self, run: usize) -> (usize, &BoundBuild) {
-        (self.of_run[run], &self.builds[self.of_run[run]])
+    pub fn has_inputs(&self) -> bool {
+        self.build.units.iter().all(|unit| unit.level == Level::Inputs)
+    }
+
+    /// For just these assertions, in this order.
+    pub fn checker(&self, assertions: &[usize]) -> Result<Checker, Failure> {
+        let bindings = assertions.iter().map(|&assertion| self.bound.bindings[assertion].clone()).collect();
+        of_build(self.first_run, || Ok(Checker::new(&self.build, Bound { bindings, ..self.bound.clone() })?))
     }
 }
 
-/// The first run of each build, and for each run the index of its build among those.
-pub fn group_by_build(runs: &[Run]) -> (Vec<&Run>, Vec<usize>) {
-    let mut first_runs = Vec::new();
-    let mut indices = HashMap::new();
-    let index_of = |run| {
-        let run: &Run = run;
-        *indices.entry(&run.modules).or_insert_with(|| {
-            first_runs.push(run);
-            first_runs.len() - 1
-        })
-    };
-    let of_run = runs.iter().map(index_of).collect();
-    (first_runs, of_run)
+pub fn read_build(store: &Store, run: &Run) -> Result<Build, Failure> {
+    of_build(run, || {
+        let modules = run.modules.iter().map(|module| store.module(module)).collect::<Result<Vec<_>, _>>()?;
+        let build = Build::decode(&modules)?;
+        tracing::debug!(build = run.build(), units = build.units.len(), "read a build");
+        Ok(build)
+    })
 }
 
-pub fn read_build(store: &Store, run: &Run) -> Result<Build> {
-    let modules = run.modules.iter().map(|module| store.module(module)).collect::<Result<Vec<_>, _>>()?;
-    let build = Build::decode(&modules)?;
-    tracing::debug!(build = run.build(), units = build.units.len(), "read a build");
-    Ok(build)
+/// Puts an error or a panic down to the run's build.
+pub fn of_build<T>(run: &Run, work: impl FnOnce() -> Result<T>) -> Result<T, Failure> {
+    guarded(work).map_err(|error| Failure::of(&error, format!("build {}: {}", run.build(), terminal::describe(&error))))
 }
 
 fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>> {
@@ -81,14 +76,4 @@ fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>> {
     bounds.iter().for_each(|bound| warnings.merge(&bound.warnings));
     terminal::diagnostics(&warnings);
     Ok(bounds)
-}
-
-fn load(build: Result<(Build, Bound)>, run: &Run) -> BoundBuild {
-    let has_inputs = build.as_ref().is_ok_and(|(build, _)| build.units.iter().all(|unit| unit.level == Level::Inputs));
-    let checker = build.and_then(|(build, bound)| guarded(|| Ok(Checker::new(&build, bound)?)));
-    BoundBuild { checker: checker.map_err(|error| blame(run, &error)), has_inputs }
-}
-
-pub fn blame(run: &Run, error: &anyhow::Error) -> String {
-    format!("build {}: {}", run.build(), terminal::describe(error))
 }

@@ -1,25 +1,57 @@
-//! Runs of one build that have the same trace are replayed once.
+//! Sorts runs by build and by trace. Runs that have both in common are replayed once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use retrocheck_traces::{Run, Store, parallel};
+use rustc_hash::FxHashMap;
 
-use retrocheck_traces::Trace;
+use super::BatchOptions;
+use super::guard::guarded;
+use super::pool::Failure;
 
-/// The index of a build, and the fingerprint of a trace.
-type Key = (usize, u128);
+pub struct Twins<'a> {
+    /// The first run of each build.
+    pub builds: Vec<&'a Run>,
+    /// Build by build, and oldest first within one.
+    pub traces: Vec<Distinct<'a>>,
+    /// For each run, an index into `traces`.
+    pub of_run: Vec<usize>,
+    /// Why some traces have no fingerprint.
+    pub failures: Vec<Failure>,
+}
 
-pub struct Twins<T>(Mutex<HashMap<Key, Arc<OnceLock<T>>>>);
+pub struct Distinct<'a> {
+    /// The first that has this trace.
+    pub run: &'a Run,
+    /// An index into [`Twins::builds`].
+    pub build: usize,
+    /// `None` if the trace cannot be read to its end.
+    pub fingerprint: Option<u128>,
+}
 
-impl<T: Clone> Twins<T> {
-    pub fn new() -> Self {
-        Self(Mutex::default())
-    }
+impl<'a> Twins<'a> {
+    pub fn find(store: &Store, runs: &'a [Run], options: &BatchOptions) -> Self {
+        let fingerprints =
+            parallel::map(runs, options.jobs(), |run| guarded(|| Ok(store.trace(run)?.fingerprint()?)));
+        let mut twins = Self { builds: vec![], traces: vec![], of_run: vec![0; runs.len()], failures: vec![] };
+        let (mut builds, mut sorted) = (FxHashMap::default(), Vec::with_capacity(runs.len()));
+        for (index, (run, fingerprint)) in runs.iter().zip(fingerprints).enumerate() {
+            let build = *builds.entry(&run.modules).or_insert_with(|| {
+                twins.builds.push(run);
+                twins.builds.len() - 1
+            });
+            sorted.push((build, index, fingerprint.map_err(|error| twins.failures.push(error.into())).ok()));
+        }
+        sorted.sort_by_key(|&(build, ..)| build);
 
-    /// The first run to need a result works it out while its twins wait.
-    pub fn share(&self, build: usize, trace: Trace, replay: impl FnOnce(Trace) -> T) -> T {
-        let Ok(fingerprint) = trace.fingerprint() else { return replay(trace) };
-        let key = (build, fingerprint);
-        let result = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
-        result.get_or_init(|| replay(trace)).clone()
+        for of_build in sorted.chunk_by(|a, b| a.0 == b.0) {
+            let mut seen = FxHashMap::with_capacity_and_hasher(of_build.len(), Default::default());
+            for &(build, index, fingerprint) in of_build {
+                let new = twins.traces.len();
+                twins.of_run[index] = fingerprint.map_or(new, |fingerprint| *seen.entry(fingerprint).or_insert(new));
+                if twins.of_run[index] == new {
+                    twins.traces.push(Distinct { run: &runs[index], build, fingerprint });
+                }
+            }
+        }
+        twins
     }
 }

@@ -1,6 +1,5 @@
 //! `retrocheck check`: today's annotations on every stored run.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -8,7 +7,7 @@ use retrocheck_replay::Verdict;
 use retrocheck_spec::{Reading, Spec};
 
 use crate::Status;
-use crate::batch::Batch;
+use crate::batch::{Batch, CheckOptions};
 use crate::choice::Choice;
 use crate::report::{Format, jsonl, text};
 use crate::store::{StoreOptions, Stored};
@@ -45,9 +44,8 @@ pub struct Options {
     #[arg(long)]
     all: bool,
 
-    /// How many runs to check at once [default: one a core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    batch: CheckOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -69,7 +67,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let spec = read_annotations(options)?;
     let Stored { store, runs, problems } =
         options.store.open().inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
-    let verdicts = Batch::prepare(&spec, &store, &runs, &problems, options.jobs).and_then(|batch| {
+    let verdicts = Batch::prepare(&spec, &store, &runs, &problems, &options.batch).and_then(|batch| {
         let results = batch.check();
         match options.format {
             Format::Text => {

@@ -1,9 +1,8 @@
 //! `retrocheck verify`: whether the stored runs are intact and replay to their end.
 
-use std::num::NonZeroUsize;
-
 use anyhow::Result;
 
+use crate::batch::BatchOptions;
 use crate::report::{Format, verification};
 use crate::results::Standing;
 use crate::store::{StoreOptions, Stored};
@@ -25,14 +24,13 @@ pub struct Options {
     #[arg(long)]
     all: bool,
 
-    /// How many runs to replay at once [default: one a core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    batch: BatchOptions,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
     let (Stored { store, runs, problems }, damaged_files) = options.store.open_despite_damage()?;
-    let verified = batch::verify(&store, &runs, &problems, options.jobs)?;
+    let verified = batch::verify(&store, &runs, &problems, &options.batch);
     let limit = if options.all { usize::MAX } else { LISTED_PLACES };
     terminal::to_stdout(|out| match options.format {
         Format::Text => verification::write_text(out, &verified, &damaged_files, limit),

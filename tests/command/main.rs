@@ -1,6 +1,8 @@
 //! The command as its users meet it.
 
+mod budgets;
 mod building;
+mod cache;
 mod damage;
 mod examples;
 mod fixture;

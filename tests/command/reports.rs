@@ -69,7 +69,7 @@ fn runs_with_the_same_trace_are_replayed_once() {
     let sandbox = Sandbox::with_fares("--record-fn=fare");
     sandbox.record("", "fares 1 2 3 30 40 50");
     let log = sandbox.succeed("check -v --format jsonl").stderr;
-    assert_eq!(String::from_utf8_lossy(&log).matches("retrocheck::batch: replayed").count(), 2);
+    assert_eq!(String::from_utf8_lossy(&log).matches("replayed explain=").count(), 2);
 }
 
 #[test]

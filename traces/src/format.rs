@@ -11,6 +11,8 @@ pub const UNIT_MAGIC: u64 = u64::from_le_bytes(*b"RETROUNI");
 
 pub const DEFAULT_STORE: &str = ".retrocheck";
 pub const RUNS_FOLDER: &str = "runs";
+/// Holds nothing that cannot be worked out again. Any version may delete it.
+pub const CACHE_FOLDER: &str = "cache";
 pub const MODULES_FOLDER: &str = "modules";
 pub const LOG_EXTENSION: &str = "run";
 pub const BUFFER_EXTENSION: &str = "buffer";
