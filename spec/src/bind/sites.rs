@@ -157,7 +157,7 @@ impl Lowering<'_, '_> {
             scope: target.function.map(|id| model.functions[id.0 as usize].scope),
         };
         let place = target.place.filter(|_| matches!(fragment.anchor, Anchor::Statement { .. }));
-        let old = place.map_or(entry, |place| State::Point(Point::Before(place)).into());
+        let old = place.map_or(entry, |place| Moment { state: State::Point(Point::Before(place)), scope: Some(model.place(place).scope) });
         // After `for`, a statement reads the `assumes` of its function's contract.
         let reading = if place != target.place { Reading::Beforehand } else { reading };
         let labels = |label: &Token| match label.text.as_str() {
@@ -175,11 +175,11 @@ impl Lowering<'_, '_> {
             _ => None,
         };
         let own_loop = place.filter(|_| self.written.clause.is_of_loop()).and_then(|place| model.loop_places(place));
+        // A statement may be a declaration.
+        let end = place.filter(|_| reading == Reading::Afterwards).and_then(|place| model.end_place(place));
+        let in_sight = own_loop.map(|places| places.test).or(end).or(place);
         let view = View {
-            scope: own_loop
-                .map(|places| places.test)
-                .or(place)
-                .map_or(model.file_scope, |place| model.place(place).scope),
+            scope: in_sight.map_or(model.file_scope, |place| model.place(place).scope),
             function: target.function,
             parameters: &parameters,
             parameter_state: (reading != Reading::Now).then_some(entry.state),

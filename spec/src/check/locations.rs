@@ -107,14 +107,18 @@ impl Checker<'_> {
         Ok(pieces)
     }
 
-    fn extents(&self, Piece { each, guard, element }: Piece, node: &Node) -> Checked<Extents> {
+    fn extents(&mut self, Piece { each, guard, element }: Piece, node: &Node) -> Checked<Extents> {
         let Storage::Memory { address } = element.storage else { return Err(self.no_address(node)) };
         match element.ty {
             Ty::Function(_) => Err(Problem::unsupported(self.span(node), "asking about the memory of a function")),
             Ty::Record(_) if element.ty.size(self.model).is_none() => {
                 Err(Problem::unsupported(self.span(node), "asking about a struct whose members are not declared"))
             }
-            ty => Ok(Extents::new(each, guard, address, self.size(&ty, node)?)),
+            ty => {
+                // The start of a row is written out twice.
+                each.last().map_or(Ok(()), |(_, low, _)| self.count_copy(low, node))?;
+                Ok(Extents::new(each, guard, address, self.size(&ty, node)?))
+            }
         }
     }
 

@@ -109,7 +109,8 @@ impl Checker<'_> {
             Storage::Text(_) | Storage::Value(Expr { kind: Kind::Element { .. }, .. }) => {
                 Err(Problem::unsupported(self.span(node), "the address of a string literal"))
             }
-            _ => Err(self.no_address(node)),
+            Storage::BitField { .. } => Err(Problem::unsupported(self.span(node), "the address of a bit-field")),
+            Storage::Value(_) => Err(self.no_address(node)),
         }
     }
 

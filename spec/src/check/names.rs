@@ -45,6 +45,10 @@ impl<'a> Checker<'a> {
             let text = format!("`{name}` belongs to ghost code or a declaration that is not checked");
             return Problem::Unsupported(Message::new(span, text));
         }
+        let mut definers = today.definitions.get(name).into_iter().flatten();
+        if let Some(why) = definers.find_map(|&clause| self.unit.spec.written[clause].unsupported.as_ref()) {
+            return Problem::Unsupported(Message::new(span, format!("in `{name}`, {why}")));
+        }
         let mut logic = Vec::from_iter(today.definitions.keys().chain(today.ghosts.keys()).map(String::as_str));
         logic.sort_unstable();
         let parameters = self.view.parameters.iter().map(|parameter| parameter.name.as_str());
