@@ -16,4 +16,4 @@ pub mod source;
 pub mod usage;
 
 pub use build::{Build, Level, Linked, ProgramError, Unit, UnitId};
-pub use lower::lower;
+pub use lower::{Watch, lower};

@@ -43,6 +43,8 @@ pub enum Constant {
     Number(u64),
     Address(GlobalId, u64),
     Unknown,
+    /// The unknown value of a variable that was never assigned.
+    Unset,
 }
 
 /// Anything with a fixed address.

@@ -48,11 +48,16 @@ impl Lowering<'_> {
         Some(Argument { parts: self.parts(ty, registers)?, class, size, alignment })
     }
 
+    /// For a marker, or else a return.
+    pub fn visit(&mut self, marker: Option<u32>) {
+        if let Some(&watch) = self.unit.watches.get(&(self.out.name.clone(), marker)) {
+            self.emit(Op::Visit { watch });
+        }
+    }
+
     pub fn call(&mut self, call: Value) -> Option<()> {
         if let Some(marker) = place_marker(call) {
-            if let Some(&watch) = self.unit.watches.get(&(self.out.name.clone(), marker)) {
-                self.emit(Op::Visit { watch });
-            }
+            self.visit(Some(marker));
             return Some(());
         }
         if call.callee().is_assembly() {

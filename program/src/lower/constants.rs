@@ -87,7 +87,7 @@ impl Constants {
         match first {
             Constant::Number(number) => Some(Constant::Number(number.wrapping_add(amount))),
             Constant::Address(global, offset) => Some(Constant::Address(global, offset.wrapping_add(amount))),
-            Constant::Unknown => None,
+            Constant::Unknown | Constant::Unset => None,
         }
     }
 

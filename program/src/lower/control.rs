@@ -43,6 +43,7 @@ impl Lowering<'_> {
                 Some(result) => self.read_all(result)?,
                 None => Vec::new(),
             };
+            self.visit(None);
             self.emit(Op::Return { list: self.out.lists.len() as u32 });
             self.out.lists.push(list);
             return Some(());

@@ -30,7 +30,7 @@ impl Lowering<'_> {
 
     pub fn begin_lifetime(&mut self, variable: Value) -> Option<()> {
         if self.registers.is_variable(variable) {
-            let uninitialised = self.constants.register(Constant::Unknown);
+            let uninitialised = self.constants.register(Constant::Unset);
             return self.assign(variable, uninitialised, false);
         }
         let size = self.stack_size(variable)?.checked_mul(variable.operand(0).integer()?.try_into().ok()?)?;

@@ -20,7 +20,7 @@ use self::function::lower_function;
 use self::symbols::Symbols;
 use crate::ir::{FunctionId, Program};
 use crate::llvm::{Module, Value};
-use crate::source::PlaceId;
+use crate::source::{PlaceId, SourceFunctionId};
 use crate::{Build, ProgramError, UnitId};
 
 /// What lowering a function needs to know of its unit.
@@ -29,13 +29,21 @@ struct UnitContext<'a> {
     module: &'a Module,
     /// Where the unit's files start in [`Program::files`].
     first_file: u32,
-    /// By function symbol and marker.
-    watches: FxHashMap<(String, u32), u32>,
+    /// By function symbol and marker. Returns have none.
+    watches: FxHashMap<(String, Option<u32>), u32>,
     functions: &'a FxHashMap<Value, FunctionId>,
 }
 
-/// Links and lowers a build. Only the places in `watches` leave an op, which carries their position in it.
-pub fn lower(build: &Build, watches: &[(UnitId, PlaceId)]) -> Result<Program, ProgramError> {
+/// Where in a unit replay is to tell of each visit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Watch {
+    Place(PlaceId),
+    /// Just before each return, once the result is known.
+    Return(SourceFunctionId),
+}
+
+/// Links and lowers a build. Only what is in `watches` leaves an op, which carries its position there.
+pub fn lower(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Program, ProgramError> {
     let modules = build.units.iter().map(|unit| Module::parse(&unit.bitcode)).collect::<Result<Vec<_>, _>>()?;
     let mut recorded = Vec::new();
     for (unit, module) in build.units.iter().zip(&modules) {
@@ -54,9 +62,12 @@ pub fn lower(build: &Build, watches: &[(UnitId, PlaceId)]) -> Result<Program, Pr
         let id = UnitId(index);
         let watches = (watches.iter().zip(0..))
             .filter(|((unit, _), _)| *unit == id)
-            .map(|((_, place), watch)| {
-                let place = &unit.source.places[place.0 as usize];
-                ((unit.source.functions[place.function.0 as usize].symbol.clone(), place.marker), watch)
+            .map(|(&(_, watch), position)| {
+                let (function, marker) = match watch {
+                    Watch::Place(place) => (unit.source.place(place).function, Some(unit.source.place(place).marker)),
+                    Watch::Return(function) => (function, None),
+                };
+                ((unit.source.functions[function.0 as usize].symbol.clone(), marker), position)
             })
             .collect();
         let context =

@@ -93,6 +93,8 @@ pub struct SourceFunction {
     pub name: String,
     pub symbol: String,
     pub is_static: bool,
+    /// Whether a system header defines it.
+    pub is_system: bool,
     pub ty: TypeId,
     pub file: FileId,
     /// The whole definition.

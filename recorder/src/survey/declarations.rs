@@ -191,6 +191,7 @@ impl<'a> Walk<'a> {
             name: node.name(),
             symbol: node.symbol(),
             is_static: node.has_internal_linkage(),
+            is_system: node.is_in_system_header(),
             ty,
             file: self.files.keep(open.file),
             span: Span { start: start.min(open.offset), end },

@@ -1,8 +1,7 @@
 //! A build, made ready for replay.
 
 use retrocheck_program::ir::{GlobalKind, Program};
-use retrocheck_program::source::PlaceId;
-use retrocheck_program::{Build, ProgramError, UnitId, library, lower};
+use retrocheck_program::{Build, ProgramError, UnitId, Watch, library, lower};
 
 use crate::memory::Memory;
 use crate::models::Habits;
@@ -20,8 +19,8 @@ pub struct Image {
 }
 
 impl Image {
-    /// Replay tells its observer of each visit of a place in `watches`, by its position there.
-    pub fn load(build: &Build, watches: &[(UnitId, PlaceId)]) -> Result<Self, ProgramError> {
+    /// Replay tells its observer of each visit of one of the `watches`, by its position there.
+    pub fn load(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
         let program = lower(build, watches)?;
         let imports =
             || program.globals.iter().filter(|it| matches!(it.kind, GlobalKind::Function(None))).map(|it| &*it.name);
@@ -37,5 +36,10 @@ impl Image {
             habits: Habits::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
         })
+    }
+
+    /// The watches in functions that run unrecorded.
+    pub fn blind_watches(&self) -> impl Iterator<Item = usize> {
+        self.program.blind_watches.iter().map(|&(watch, _)| watch as usize)
     }
 }

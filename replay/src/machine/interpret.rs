@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use retrocheck_program::ir::Op;
 use retrocheck_traces::Ending;
 
-use super::{Machine, Observer, Scene};
+use super::{Machine, Observer};
 use crate::memory::Kind;
 use crate::reason::Stop;
 use crate::values::{Value, known_binary, known_compare, mask, sign_extend};
@@ -104,37 +104,10 @@ impl Machine<'_> {
     }
 
     fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Stop> {
+        let (registers, base) = (&self.registers, self.frame().base);
+        let computed = self.memory.compute(op, |register| registers[register.position(base)]);
         let (to, value) = match op {
-            Op::Move { to, from } => (to, self.get(from)),
-            Op::Unknown { to, width } => (to, self.memory.unknown(width.into())),
-            Op::Join { to, low, high, width } => (
-                to,
-                self.memory.bits(u128::from(self.get(high).bits) << 64 | u128::from(self.get(low).bits), width.into()),
-            ),
-            Op::Binary { to, operator, left, right, width } => {
-                (to, self.memory.binary(operator, self.get(left), self.get(right), width))
-            }
-            Op::Unary { to, operator, from, width } => (to, self.memory.unary(operator, self.get(from), width)),
-            Op::Compare { to, comparison, left, right, width } => {
-                (to, self.memory.compare(comparison, self.get(left), self.get(right), width))
-            }
-            Op::Resize { to, from, old, new, signed } => (to, self.memory.resize(self.get(from), old, new, signed)),
-            Op::Select { to, condition, if_true, if_false, width } => {
-                (to, self.memory.select(self.get(condition), self.get(if_true), self.get(if_false), width))
-            }
-            Op::Float { to, operator, left, right, format } => {
-                (to, self.memory.float_binary(operator, self.get(left), self.get(right), format))
-            }
-            Op::FloatUnary { to, operator, from, format } => {
-                (to, self.memory.float_unary(operator, self.get(from), format))
-            }
-            Op::FloatCompare { to, predicate, left, right, format } => {
-                (to, self.memory.float_compare(predicate, self.get(left), self.get(right), format))
-            }
-            Op::Convert { to, from, old, new } => (to, self.memory.convert(self.get(from), old, new)),
-            Op::Offset { to, base, index, scale } => {
-                (to, self.memory.offset(self.get(base), self.get(index), scale.into()))
-            }
+            _ if let Some(computed) = computed => computed,
             Op::Load { to, at, displacement, bytes } => {
                 let at = self.memory.displace(self.get(at), i64::from(displacement) as u64);
                 (to, self.memory.load(at, bytes)?)
@@ -218,11 +191,7 @@ impl Machine<'_> {
             Op::Unreachable => return Err(Stop::unsupported("a trap, or code that was promised to be unreachable")),
             Op::Unsupported { why } => return Err(Stop::unsupported(&function.unsupported[why as usize])),
             Op::Visit { .. } if self.is_past_the_record() => return Err(Stop::End),
-            Op::Visit { .. } if self.reader.is_in_inherited_past() => {}
-            Op::Visit { watch } => {
-                let registers = &self.registers[self.frame().base..];
-                Scene::new(self.program, function, registers, &mut self.memory).show(observer, watch as usize);
-            }
+            Op::Visit { watch } => self.show(observer, watch as usize),
             _ => unreachable!("{op:?} is run elsewhere"),
         }
         Ok(())

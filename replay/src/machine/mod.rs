@@ -17,7 +17,7 @@ use retrocheck_solver::Solver;
 use retrocheck_traces::{RunKind, Stream, StreamKind, Trace};
 
 pub(crate) use self::image::Image;
-pub(crate) use self::scene::{Observer, Scene};
+pub(crate) use self::scene::{Activation, Observer, Scene};
 pub(crate) use crate::values::Value;
 
 use self::outside::{Jump, Threads};
@@ -60,7 +60,8 @@ pub(crate) fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer:
         let begins_process = trace.kind == RunKind::Process && stream.kind == StreamKind::Main;
         let past = if begins_process { Past::None } else { Past::Unknown };
         let threads = Threads::new(image, concurrent, past);
-        let memory = Memory::new(&image.program, solver, past, handlers);
+        let mut memory = Memory::new(&image.program, solver, past, handlers);
+        observer.begin(stream.kind, &mut memory);
         Machine::new(image, memory, Reader::new(stream), trace.kind, threads, past).follow(observer, &mut outcome)
     };
 

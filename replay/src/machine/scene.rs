@@ -1,15 +1,29 @@
 //! The state at a visit, as a monitor may see it.
 
-use retrocheck_program::ir::{Function, IntOperator, LocalStorage, Program, Reg};
+use retrocheck_program::UnitId;
+use retrocheck_program::ir::{Function, GlobalId, IntOperator, LocalStorage, Op, Program};
 use retrocheck_program::source::LocalId;
 use retrocheck_solver::{Comparison, Solver, Term};
+use retrocheck_traces::StreamKind;
 use smallvec::SmallVec;
 
-use crate::memory::{Kind, Memory, ObjectId};
+use super::{Frame, Machine};
+use crate::memory::{Kind, Memory, Moment, ObjectId, View};
+use crate::models::Library;
 use crate::values::Value;
 
 pub trait Observer {
+    /// A stream is about to be replayed, with a memory of its own.
+    fn begin(&mut self, _: StreamKind, _: &mut Memory<'_>) {}
+
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>);
+}
+
+/// A call of a recorded function.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Activation {
+    depth: usize,
+    function: GlobalId,
 }
 
 pub struct Reading {
@@ -20,90 +34,200 @@ pub struct Reading {
 
 /// Nothing here adds to the path.
 pub struct Scene<'s, 'm> {
-    program: &'s Program,
-    function: &'s Function,
+    pub program: &'m Program,
+    pub memory: &'s mut Memory<'m>,
+    pub library: &'s mut Library,
+    /// The state in which memory and variables are read. `None` is the present.
+    pub moment: Option<Moment>,
+    /// Whether this is the past that a forked child has from its parent.
+    pub is_inherited: bool,
+    frames: &'s [Frame<'m>],
+    function: &'m Function,
+    /// The constants, then each frame's registers.
     registers: &'s [Value],
-    memory: &'s mut Memory<'m>,
-    /// Objects that stand in for variables which live in registers, for as long as the visit lasts.
-    stand_ins: SmallVec<[(Reg, ObjectId); 4]>,
+    base: usize,
+    /// The objects of the call that is being visited.
+    pub own_objects: &'s [ObjectId],
+    /// Temporaries that stand in for variables which live in registers. The present one is the variable's address.
+    stand_ins: SmallVec<[(LocalId, Option<Moment>, ObjectId); 4]>,
 }
 
-impl<'s, 'm> Scene<'s, 'm> {
-    pub(super) fn new(
-        program: &'s Program,
-        function: &'s Function,
-        registers: &'s [Value],
-        memory: &'s mut Memory<'m>,
-    ) -> Self {
-        Self { program, function, registers, memory, stand_ins: SmallVec::new() }
+impl Machine<'_> {
+    pub(super) fn show(&mut self, observer: &mut dyn Observer, watch: usize) {
+        let &Frame { function, base, stack_mark, .. } = self.frame();
+        let mut scene = Scene {
+            program: self.program,
+            memory: &mut self.memory,
+            library: &mut self.library,
+            moment: None,
+            is_inherited: self.reader.is_in_inherited_past(),
+            frames: &self.frames,
+            function,
+            registers: &self.registers,
+            base,
+            own_objects: &self.stack[stack_mark..],
+            stand_ins: SmallVec::new(),
+        };
+        observer.visit(watch, &mut scene);
+        scene.refresh();
     }
+}
 
-    pub(super) fn show(mut self, observer: &mut dyn Observer, watch: usize) {
-        observer.visit(watch, &mut self);
-        self.stand_ins.iter().for_each(|&(_, object)| self.memory.recycle(object));
-    }
-
+impl Scene<'_, '_> {
     pub fn solver(&mut self) -> &mut Solver {
         self.memory.solver
     }
 
+    /// Drops the temporaries, and with them all that was worked out of saved states.
+    pub fn refresh(&mut self) {
+        self.stand_ins.clear();
+        self.memory.end_visit();
+    }
+
+    /// The call that is being visited.
+    pub fn call(&self) -> Activation {
+        Activation { depth: self.frames.len(), function: self.function.address }
+    }
+
+    /// False once the call has ended, by a return or a jump, until another of the same function takes its place.
+    pub fn is_under_way(&self, call: Activation) -> bool {
+        self.frames.get(call.depth - 1).is_some_and(|frame| frame.function.address == call.function)
+    }
+
+    /// With `journal`, memory notes what is written from here on.
+    pub fn save(&mut self, journal: bool) -> Moment {
+        let values = self.function.locals.iter().map(|storage| match *storage {
+            LocalStorage::Register(register, _) | LocalStorage::Address(register) => {
+                self.registers[register.position(self.base)]
+            }
+            LocalStorage::NotFound | LocalStorage::Global(_) => Value::NULL,
+        });
+        self.memory.save(values.collect(), journal)
+    }
+
+    /// Where a variable lives, and what its register holds.
+    #[inline]
+    fn storage(&self, local: LocalId, moment: Option<Moment>) -> Option<(LocalStorage, Value)> {
+        let storage = *self.function.locals.get(local.0 as usize)?;
+        let held = match (storage, moment) {
+            (LocalStorage::NotFound, _) => return None,
+            (LocalStorage::Global(id), _) => Value::pointer(Memory::global(id), 0),
+            (_, Some(moment)) => self.memory.saved_registers(moment)[local.0 as usize],
+            (LocalStorage::Register(register, _) | LocalStorage::Address(register), None) => {
+                self.registers[register.position(self.base)]
+            }
+        };
+        Some((storage, held))
+    }
+
     /// A local variable's address, if its storage was found.
     pub fn local(&mut self, local: LocalId) -> Option<Value> {
-        match *self.function.locals.get(local.0 as usize)? {
-            LocalStorage::NotFound => None,
-            LocalStorage::Global(id) => Some(Value::pointer(Memory::global(id), 0)),
+        match self.storage(local, self.moment)? {
+            (LocalStorage::Register(..), _) => Some(Value::pointer(self.stand_in(local, None)?, 0)),
             // A jump may have passed over its declaration.
-            LocalStorage::Address(register) => {
-                Some(self.registers[register.position(0)]).filter(|it| it.object().is_some())
-            }
-            LocalStorage::Register(register, width) => {
-                if let Some(&(_, object)) = self.stand_ins.iter().find(|(known, _)| *known == register) {
-                    return Some(Value::pointer(object, 0));
-                }
-                let bytes = width.div_ceil(8);
-                let size = bytes.next_power_of_two();
-                let object = self.memory.allocate(Kind::Stack, Some(size.into()), size.into());
-                self.stand_ins.push((register, object));
-                let value = self.memory.resize(self.registers[register.position(0)], width, bytes * 8, false);
-                self.memory.store(Value::pointer(object, 0), bytes, value).ok()?;
-                Some(Value::pointer(object, 0))
-            }
+            (_, address) => address.object().map(|_| address),
+        }
+    }
+
+    fn stand_in(&mut self, local: LocalId, moment: Option<Moment>) -> Option<ObjectId> {
+        if let Some(&(.., object)) = self.stand_ins.iter().find(|it| (it.0, it.1) == (local, moment)) {
+            return Some(object);
+        }
+        let (LocalStorage::Register(_, width), value) = self.storage(local, moment)? else { return None };
+        let bytes = width.div_ceil(8);
+        let size = bytes.next_power_of_two();
+        let object = self.memory.temporary(Kind::Stack, Some(size.into()), size.into());
+        self.stand_ins.push((local, moment, object));
+        if value != Value::UNSET {
+            let value = self.memory.resize(value, width, bytes * 8, false);
+            self.memory.store(Value::pointer(object, 0), bytes, value).ok()?;
+        }
+        Some(object)
+    }
+
+    /// The value and width of a variable, if it lives in a register.
+    #[inline]
+    pub fn in_register(&self, local: LocalId) -> Option<(Value, u8)> {
+        match self.storage(local, self.moment)? {
+            (LocalStorage::Register(_, width), value) => Some((self.memory.settle(value), width)),
+            _ => None,
         }
     }
 
     /// The value of a variable of that size, if it lives in a register. That spares it a stand-in.
     #[inline]
-    pub fn register(&mut self, local: LocalId, bytes: u32) -> Option<Value> {
-        match *self.function.locals.get(local.0 as usize)? {
-            // A stand-in makes two reads of an arbitrary value agree.
-            LocalStorage::Register(register, width) if u32::from(width) == bytes * 8 => {
-                Some(self.memory.settle(self.registers[register.position(0)])).filter(|value| !value.is_any())
-            }
-            _ => None,
-        }
+    pub fn register(&self, local: LocalId, bytes: u32) -> Option<Value> {
+        // A stand-in makes two reads of an arbitrary value agree.
+        self.in_register(local)
+            .filter(|(value, width)| u32::from(*width) == bytes * 8 && !value.is_any())
+            .map(|it| it.0)
     }
 
-    /// The address of a variable or function, by its symbol as this unit sees it.
-    pub fn global(&mut self, symbol: &str) -> Option<Value> {
+    /// The address of a variable or function, by its symbol as a unit sees it.
+    pub fn global(&self, unit: UnitId, symbol: &str) -> Option<Value> {
         if symbol == "__errno" {
             return Some(self.memory.errno());
         }
-        let id = self.program.symbols[self.function.unit.0 as usize]
-            .get(symbol)
-            .or_else(|| self.program.public_symbols.get(symbol));
+        let id = self.program.symbols[unit.0 as usize].get(symbol).or_else(|| self.program.public_symbols.get(symbol));
         id.map(|&id| Value::pointer(Memory::global(id), 0))
     }
 
+    /// Where the caller wants the result, for a function that returns a struct in memory.
+    pub fn result_slot(&self) -> Option<Value> {
+        let hidden = self.function.parameters.first().filter(|_| self.function.results.is_empty())?;
+        Some(self.registers[hidden.parts.first()?.register.position(self.base)])
+    }
+
+    /// Just before a return: the scalars of the result, each with its offset and its number of bytes.
+    fn result_parts(&mut self) -> Option<SmallVec<[(u32, u8, Value); 2]>> {
+        let &Op::Return { list } = self.function.code.get(self.frames.last()?.next)? else { return None };
+        let parts = self.function.results.iter().zip(&self.function.lists[list as usize]).map(|(part, register)| {
+            let (value, bytes) = (self.registers[register.position(self.base)], part.width.div_ceil(8));
+            (part.offset, bytes, self.memory.resize(value, part.width, bytes * 8, false))
+        });
+        Some(parts.collect())
+    }
+
+    /// The result, if it is one scalar of that size.
+    pub fn scalar_result(&mut self, bytes: u32) -> Option<Value> {
+        let [(_, size, value)] = self.result_parts()?[..] else { return None };
+        (u32::from(size) == bytes && !value.is_any()).then(|| self.memory.settle(value))
+    }
+
+    /// The address of the result.
+    pub fn result(&mut self) -> Option<Value> {
+        let parts = self.result_parts()?;
+        let Some(&(offset, bytes, _)) = parts.last() else { return self.result_slot() };
+        let size = (u64::from(offset) + u64::from(bytes)).next_multiple_of(16);
+        let object = self.memory.temporary(Kind::Stack, Some(size), 16);
+        for (offset, bytes, value) in parts {
+            self.memory.store(Value::pointer(object, offset.into()), bytes, value).ok()?;
+        }
+        Some(Value::pointer(object, 0))
+    }
+
+    /// The object that a pointer is into, and its offset there. `Err` says whether a pointer without one is null.
+    pub fn locate(&mut self, pointer: Value) -> Result<(View, Value), Value> {
+        let (id, offset) = self.memory.split(pointer)?;
+        let local = self.stand_ins.iter().find(|it| it.2 == id && self.moment.is_some()).map(|it| it.0);
+        Ok(match local.and_then(|local| self.stand_in(local, self.moment)) {
+            Some(holder) => (View { id, holder }, offset),
+            None => (self.memory.view(id, self.moment), offset),
+        })
+    }
+
     /// Reads 1 to 16 bytes.
+    #[inline]
     pub fn read(&mut self, address: Value, bytes: u32) -> Reading {
-        if let Some(value) =
-            self.memory.quick_load(address, 0, bytes as u8).filter(|_| self.memory.is_certainly_there(address))
-        {
+        if let Some(value) = self.memory.quick_inspect(address, bytes as u8, self.moment) {
             return Reading { value, fails: Term::FALSE };
         }
-        let (value, fails) = self.memory.inspect(address, bytes as u8);
+        let (value, fails) = match self.locate(address) {
+            Ok((view, offset)) => self.memory.inspect_view(view, offset, bytes as u8),
+            Err(is_null) => (Value::ANY, is_null),
+        };
         let value = if value.is_any() { Value::of(self.memory.solver.unknown(bytes * 8)) } else { value };
-        Reading { value, fails: self.memory.term(fails, 1) }
+        Reading { value, fails: self.truth(fails) }
     }
 
     pub fn advance(&mut self, pointer: Value, bytes: Value) -> Value {
@@ -125,7 +249,17 @@ impl<'s, 'm> Scene<'s, 'm> {
     /// Compares two values of 64 bits.
     pub fn compare(&mut self, comparison: Comparison, a: Value, b: Value) -> Term {
         let answer = self.memory.relate(comparison, a, b, 64);
-        self.memory.term(answer, 1)
+        self.truth(answer)
+    }
+
+    /// A value of one bit.
+    #[inline]
+    pub fn truth(&mut self, value: Value) -> Term {
+        match value.as_known() {
+            Some(0) => Term::FALSE,
+            Some(_) => Term::TRUE,
+            None => self.memory.term(value, 1),
+        }
     }
 
     pub fn term(&mut self, value: Value, width: u32) -> Term {

@@ -1,7 +1,6 @@
 //! Loading and storing scalars.
 
-use retrocheck_program::ir::IntOperator;
-use retrocheck_solver::{Comparison, Term};
+use retrocheck_solver::Term;
 use smallvec::SmallVec;
 
 use super::page::{Cell, PAGE_BYTES, Page};
@@ -24,6 +23,14 @@ macro_rules! sized {
     };
 }
 
+impl Page {
+    #[inline(always)]
+    pub(super) fn exact_value(&self, at: usize, bytes: u8) -> Option<Value> {
+        let (number, object) = sized!(self, exact(at), bytes)?;
+        Some(object.map_or(Value::known(number), |object| Value::pointer(object, number)))
+    }
+}
+
 impl Memory<'_> {
     /// A load of a known number or pointer from a page that is there.
     #[inline(always)]
@@ -31,8 +38,7 @@ impl Memory<'_> {
         let (id, offset) = pointer.as_exact()?;
         let offset = offset.wrapping_add(displacement);
         let page: &Page = self.object(id).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
-        let (number, object) = sized!(page, exact((offset % PAGE_BYTES) as usize), bytes)?;
-        Some(object.map_or(Value::known(number), |object| Value::pointer(object, number)))
+        page.exact_value((offset % PAGE_BYTES) as usize, bytes)
     }
 
     #[inline(always)]
@@ -100,6 +106,8 @@ impl Memory<'_> {
         let Some(id) = pointer.object() else { return };
         let (object, (low, high)) = (self.object(id), self.bounds(pointer.offset()));
         if object.escaped && object.alive && !object.read_only {
+            self.keep(id);
+            self.history.note_unseen_write();
             self.object_mut(id).recent.clear();
             self.blur(id, low, high.saturating_add(bytes.into()));
         }
@@ -114,7 +122,7 @@ impl Memory<'_> {
         if self.object(id).escaped {
             self.escape_pointer(value);
         }
-        self.before_write(id);
+        self.before_write(id, offset, bytes.into());
         match offset.as_known() {
             _ if self.object(id).unstable => {}
             Some(offset) => self.write_at(id, offset, bytes, value),
@@ -128,32 +136,7 @@ impl Memory<'_> {
         self.note_unrecorded_writes();
     }
 
-    /// A read for an annotation: the value, and whether the read is one that fails a visit. It assumes nothing.
-    pub fn inspect(&mut self, pointer: Value, bytes: u8) -> (Value, Value) {
-        let pointer = self.anchor(pointer);
-        let Some(id) = pointer.object() else {
-            return (Value::ANY, if pointer.is_any() { self.unknown(1) } else { Value::known(1) });
-        };
-        let (object, offset) = (self.object(id), pointer.offset());
-        if !object.alive || object.freed_unless_null || !object.contains(self.bounds(offset).0, bytes.into()) {
-            return (Value::ANY, Value::known(1));
-        }
-        let (size, maybe_freed) =
-            (object.size, object.maybe_freed || (object.unstable && object.kind == super::Kind::Heap));
-        let mut fails = match size {
-            Some(size) => self.relate(Comparison::Ugt, offset, Value::known(size - u64::from(bytes)), 64),
-            None => self.is_null(id),
-        };
-        if maybe_freed {
-            let freed = self.unknown(1);
-            fails = self.binary(IntOperator::Or, fails, freed, 1);
-            // A page would vouch for the object, so none may be made.
-            return (self.unknown(u32::from(bytes) * 8), fails);
-        }
-        (self.read(id, offset, bytes), fails)
-    }
-
-    fn read(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
+    pub(super) fn read(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
         match offset.as_known() {
             _ if self.object(id).unstable => self.unknown(u32::from(bytes) * 8),
             Some(offset) => self.read_at(id, offset, bytes),
@@ -212,6 +195,7 @@ impl Memory<'_> {
             let Cell::Unknown(fill) = cells[index] else { continue };
             let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(fill)).count() as u8;
             let (term, first) = self.fills.resolve(self.solver, fill, offset.wrapping_add(index as u64), run);
+            self.note_origin(id, fill, term);
             let positions = first..(self.solver.width(term) / 8) as u8;
             for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {
                 *cell = Cell::Term { term, position };

@@ -25,7 +25,7 @@ pub(super) fn spans(offset: u64, length: u64) -> impl Iterator<Item = (u64, Rang
 }
 
 /// The offsets and sizes of the scalars that a short run is handled as.
-fn pieces(length: u64) -> impl Iterator<Item = (u64, u8)> {
+pub(crate) fn pieces(length: u64) -> impl Iterator<Item = (u64, u8)> {
     let size = 1 << length.trailing_zeros().min(3);
     (0..length / size).map(move |index| (index * size, size as u8))
 }
@@ -61,6 +61,8 @@ impl Memory<'_> {
         };
         self.touch(id);
         if let Some(background) = background.filter(|_| offset == 0 && self.object(id).size == Some(length)) {
+            self.keep(id);
+            self.object_mut(id).vague &= cell == Cell::Unknown(Fill::ANONYMOUS);
             return self.object_mut(id).clear(background);
         }
         let mut whole_page = None;
@@ -76,6 +78,8 @@ impl Memory<'_> {
 
     /// Makes the bytes from `start` up to `end` unknown, where they may also have kept their values.
     pub(super) fn blur(&mut self, id: ObjectId, start: u64, end: u64) {
+        self.keep_bytes(id, start, end);
+        self.lose_track(id);
         self.escape_range(id, start, end);
         let object = self.object(id);
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
@@ -84,7 +88,7 @@ impl Memory<'_> {
             ..=LONGEST_RUN if end != u64::MAX || object.size.is_some() => {
                 self.fill_cells(id, start, length, Cell::Unknown(Fill::ANONYMOUS));
             }
-            _ => self.object_mut(id).clear(Background::Forgotten),
+            _ => self.forget_bytes(id),
         }
     }
 
@@ -93,7 +97,7 @@ impl Memory<'_> {
             self.write_anywhere();
             return Ok(Destination::Forgotten);
         };
-        self.before_write(id);
+        self.before_write(id, offset, length);
         if let Some(offset) = offset.as_known().filter(|_| !self.object(id).unstable && length <= LONGEST_RUN) {
             return Ok(Destination::Exact(id, offset));
         }
@@ -139,6 +143,7 @@ impl Memory<'_> {
 
     /// Sets the contents of an object that was just made, which changes no other.
     pub fn initialise(&mut self, id: ObjectId, offset: u64, length: u64, bytes: Option<&[u8]>, is_text: bool) {
+        self.keep_bytes(id, offset, offset + length);
         match bytes {
             _ if self.object(id).unstable || length == 0 => {}
             Some(bytes) => self.put_bytes(id, offset, bytes),
@@ -150,6 +155,7 @@ impl Memory<'_> {
     }
 
     pub fn zero(&mut self, id: ObjectId) {
+        self.keep(id);
         self.object_mut(id).clear(Background::Zero);
     }
 
@@ -162,7 +168,8 @@ impl Memory<'_> {
             Some((id, _)) if self.object(id).read_only => {}
             Some((id, offset)) => {
                 let (low, high) = self.bounds(offset);
-                self.before_write(id);
+                // Only libc clobbers `errno`, which is no write of the program's.
+                self.before_write(id, offset, if pointer == self.errno() { 0 } else { length });
                 self.blur(id, low, high.saturating_add(length));
             }
             None => self.write_anywhere(),
@@ -258,9 +265,11 @@ impl Memory<'_> {
     pub fn carry_over(&mut self, old: ObjectId, new: ObjectId) -> Result<(), Stop> {
         let (Some(old_size), Some(new_size)) = (self.object(old).size, self.object(new).size) else {
             self.escape_contents(old);
-            self.object_mut(new).clear(Background::Forgotten);
+            self.forget_bytes(new);
             return Ok(());
         };
+        self.keep(old);
+        self.object_mut(new).vague = self.object(old).vague;
         // Handing over whole pages keeps a buffer that grows in small steps from costing the square of its size.
         let (kept, source) = (old_size.min(new_size), self.object_mut(old));
         let mut handed_over = 0;

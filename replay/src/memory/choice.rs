@@ -166,6 +166,10 @@ impl Memory<'_> {
                         (self.relate(Comparison::Eq, offset, Value::known(at), 64), self.read_stable(id, at, bytes));
                     let new = self.select(is_here, value, old, bytes * 8);
                     if !self.object(id).unstable {
+                        if let Some(term) = new.symbol().filter(|_| self.origins.is_some() && new != value) {
+                            let is_here = self.term(is_here, 1);
+                            self.note_possible_write(id, at, bytes, term, is_here);
+                        }
                         self.write_at(id, at, bytes, new);
                     }
                 }

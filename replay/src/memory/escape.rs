@@ -3,7 +3,7 @@
 use retrocheck_program::ir::Constant;
 
 use super::bulk::spans;
-use super::object::Background;
+use super::object::{Background, Object};
 use super::page::Cell;
 use super::{Kind, Memory, ObjectId};
 use crate::reason::Loss;
@@ -32,6 +32,9 @@ impl Memory<'_> {
             }
             self.take_pointees(id, &mut pending);
             self.object_mut(id).plain = false;
+            if !self.is_temporary(id) {
+                self.history.youngest_escaped = self.history.youngest_escaped.max(self.object(id).born);
+            }
             if self.escaped_are_unstable {
                 self.destabilise(id);
             } else if self.object(id).background != Background::Forgotten || self.object(id).kind == Kind::Heap {
@@ -84,8 +87,11 @@ impl Memory<'_> {
         }
     }
 
-    pub(super) fn pointees(&self, id: ObjectId, mut visit: impl FnMut(ObjectId)) {
-        let object = self.object(id);
+    pub(super) fn pointees(&self, id: ObjectId, visit: impl FnMut(ObjectId)) {
+        self.pointees_of(self.object(id), visit);
+    }
+
+    pub(super) fn pointees_of(&self, object: &Object, mut visit: impl FnMut(ObjectId)) {
         object
             .all_pages()
             .flat_map(|page| page.pointer_cells(0..page.len()))
@@ -112,11 +118,16 @@ impl Memory<'_> {
     /// From now on, others may change the object at any moment.
     pub fn destabilise(&mut self, id: ObjectId) {
         self.escape(id);
-        let object = self.object_mut(id);
-        if !object.read_only {
-            object.unstable = true;
-            object.clear(Background::Forgotten);
+        if !self.object(id).read_only {
+            self.forget_bytes(id);
+            self.object_mut(id).unstable = true;
         }
+    }
+
+    pub(super) fn forget_bytes(&mut self, id: ObjectId) {
+        self.keep(id);
+        self.lose_track(id);
+        self.object_mut(id).clear(Background::Forgotten);
     }
 
     fn list(&mut self, id: ObjectId) {
@@ -131,6 +142,9 @@ impl Memory<'_> {
 
     /// To be called before anything about an object's bytes is noted, so that it is forgotten when it must be.
     pub(super) fn touch(&mut self, id: ObjectId) {
+        if self.object(id).is_out_of_sight() {
+            self.keep_forgotten(id);
+        }
         self.list(id);
         if self.object(id).background == Background::Forgotten {
             self.object_mut(id).background = Background::Fill(self.fills.fresh(false));
@@ -138,10 +152,16 @@ impl Memory<'_> {
     }
 
     /// Forgets what a write to this object may change besides the bytes that it names.
-    pub(super) fn before_write(&mut self, id: ObjectId) {
-        let object = self.object_mut(id);
+    pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
+        let (low, high) = self.bounds(offset);
+        let is_watched = self.keep_bytes(id, low, high.saturating_add(length)) | self.note_write(id, offset, length);
+        let object_count = self.objects.len();
+        let object = &mut self.objects[id.0 as usize];
         object.written = true;
-        object.plain = !object.escaped;
+        let was_plain = std::mem::replace(&mut object.plain, !object.escaped && !is_watched);
+        if object.plain && !was_plain {
+            self.history.note_plain(id, object_count);
+        }
         // What was written at an unknown offset is only there, so its pointers have escaped already.
         object.recent.clear();
         match (object.escaped, object.kind) {
@@ -163,17 +183,23 @@ impl Memory<'_> {
     }
 
     fn forget_listed(&mut self, foreign: bool, chosen: impl Fn(ObjectId, Kind) -> bool) {
-        let list = if foreign { &mut self.known_foreign } else { &mut self.known_escaped };
+        self.history.forgotten[usize::from(foreign)] = self.history.clock;
+        let mut list = std::mem::take(self.list_of(foreign));
         list.retain(|&id| {
-            let object = &mut self.objects[id.0 as usize];
-            if !chosen(id, object.kind) {
+            if !chosen(id, self.object(id).kind) {
                 return true;
             }
-            object.clear(Background::Forgotten);
+            self.forget_bytes(id);
+            let object = self.object_mut(id);
             // Off the list, it would miss being marked when something may free it.
             (object.listed, object.maybe_freed) = (false, object.kind == Kind::Heap);
             false
         });
+        *self.list_of(foreign) = list;
+    }
+
+    fn list_of(&mut self, foreign: bool) -> &mut Vec<ObjectId> {
+        if foreign { &mut self.known_foreign } else { &mut self.known_escaped }
     }
 
     pub(super) fn forget_foreign(&mut self, except: Option<ObjectId>) {
@@ -182,6 +208,7 @@ impl Memory<'_> {
 
     /// Forgets all that code which replay does not see can reach.
     pub fn forget_escaped(&mut self) {
+        self.history.note_unseen_write();
         self.forget_foreign(None);
         self.forget_listed(false, |_, _| true);
     }

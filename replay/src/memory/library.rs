@@ -2,7 +2,6 @@
 
 use retrocheck_program::ir::GlobalKind;
 
-use super::object::Background;
 use super::page::{Cell, PAGE_BYTES, Page};
 use super::{Fill, Kind, Memory, ObjectId};
 use crate::values::Value;
@@ -30,9 +29,9 @@ impl Memory<'_> {
     pub fn forget_import(&mut self, name: &str) {
         let Some(&global) = self.program.public_symbols.get(name) else { return };
         if matches!(&self.program.global(global).kind, GlobalKind::Variable(it) if it.contents.is_none()) {
-            let object = self.object_mut(Self::global(global));
-            object.written = true;
-            object.clear(Background::Forgotten);
+            self.object_mut(Self::global(global)).written = true;
+            self.history.note_unseen_write();
+            self.forget_bytes(Self::global(global));
         }
     }
 
@@ -62,6 +61,7 @@ impl Memory<'_> {
     /// A heap block has turned out to be larger than was asked for.
     pub fn extend(&mut self, id: ObjectId, size: u64) {
         let Some(old_size) = self.object(id).size.filter(|&old_size| old_size < size) else { return };
+        self.keep(id);
         let (last, used) = (old_size / PAGE_BYTES, old_size % PAGE_BYTES);
         if self.object(id).unstable {
             self.object_mut(id).size = Some(size);

@@ -11,15 +11,20 @@
 
 mod access;
 mod addresses;
+mod blocks;
 mod bulk;
 mod choice;
 mod collect;
 mod escape;
 mod fill;
+mod history;
+mod initialised;
+mod journal;
 mod library;
 mod object;
 mod page;
 mod start;
+mod views;
 
 use std::collections::BTreeMap;
 
@@ -27,9 +32,13 @@ use retrocheck_program::ir::{GlobalId, Program};
 use retrocheck_solver::{Solver, TableId, Term};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::blocks::Block;
+pub(crate) use self::bulk::pieces;
 pub(crate) use self::fill::Fill;
+pub(crate) use self::history::Moment;
 pub(crate) use self::object::{Kind, ObjectId};
 pub(crate) use self::start::{Past, Writes};
+pub(crate) use self::views::View;
 
 use self::choice::{Candidates, Stride};
 use self::fill::Fills;
@@ -70,6 +79,11 @@ pub(crate) struct Memory<'a> {
     pointer_bytes: FxHashMap<Term, page::Cell>,
     strides: FxHashMap<Term, Stride>,
     constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
+
+    history: history::History,
+    temporaries: views::Temporaries,
+    /// `None` unless an annotation asks what is initialised.
+    origins: Option<initialised::Origins>,
 
     /// What the latest op forgot, until the machine takes note of it.
     pub loss: Option<Loss>,
@@ -115,27 +129,34 @@ impl Memory<'_> {
 
     /// A new, uninitialised object. Without a size, replay does not know how far it goes.
     pub fn allocate(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
-        let object = Object::new(kind, size, alignment, Background::Fill(Fill::UNINITIALISED));
+        // What a foreign pointer points to was there all along.
+        let born = if kind == Kind::Foreign { 0 } else { self.history.clock };
+        let object =
+            Object { born, kept: born, ..Object::new(kind, size, alignment, Background::Fill(Fill::UNINITIALISED)) };
         let id = self.spare.pop().unwrap_or(ObjectId(self.objects.len() as u32));
         match self.objects.get_mut(id.0 as usize) {
             Some(slot) => *slot = object,
             None => self.objects.push(object),
         }
         assert!(self.objects.len() < page::MOST_OBJECTS, "too many objects");
+        self.history.note_plain(id, self.objects.len());
         if matches!(kind, Kind::Foreign | Kind::Library) {
-            self.object_mut(id).background = Background::Forgotten;
+            let object = self.object_mut(id);
+            (object.background, object.vague) = (Background::Forgotten, true);
             self.escape(id);
         }
         id
     }
 
     pub fn make_read_only(&mut self, id: ObjectId) {
+        self.keep(id);
         let object = self.object_mut(id);
         (object.read_only, object.plain) = (true, false);
     }
 
     /// Ends an object's life.
     pub fn release(&mut self, id: ObjectId) {
+        self.keep(id);
         let object = self.object_mut(id);
         object.alive = false;
         object.clear(Background::Forgotten);
@@ -146,7 +167,7 @@ impl Memory<'_> {
     }
 
     /// Ends the life of an object that no pointer has left the caller's hands for.
-    pub fn recycle(&mut self, id: ObjectId) {
+    fn recycle(&mut self, id: ObjectId) {
         self.release(id);
         if !self.object(id).escaped {
             self.deaths_since_collection -= 1;
@@ -182,6 +203,7 @@ impl Memory<'_> {
                 self.forget_escaped();
                 // Whatever else it may alias, this block is gone, unless the pointer was null.
                 if let Some((id, 0)) = self.anchor(pointer).as_exact().filter(|&(id, _)| id != self.outside()) {
+                    self.keep(id);
                     self.object_mut(id).freed_unless_null = true;
                 }
             }

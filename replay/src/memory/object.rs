@@ -36,6 +36,7 @@ pub enum Background {
     Forgotten,
 }
 
+#[derive(Clone)]
 pub struct Object {
     /// Only a live, stable object has any, and none reaches past its end. So a page vouches for an access.
     pub pages: SmallVec<[Option<Page>; 1]>,
@@ -68,6 +69,11 @@ pub struct Object {
     pub freed_unless_null: bool,
     /// Kept only for an object that has escaped.
     pub written: bool,
+    /// Whether bytes that replay has forgotten may never have been initialised.
+    pub vague: bool,
+    /// The history's clock when it was made, and when saved states last got all of it.
+    pub born: u64,
+    pub kept: u64,
 }
 
 impl Object {
@@ -94,7 +100,15 @@ impl Object {
             maybe_freed: false,
             freed_unless_null: false,
             written: false,
+            vague: false,
+            born: 0,
+            kept: 0,
         }
+    }
+
+    /// Whether others may change it without replay having anything to forget.
+    pub fn is_out_of_sight(&self) -> bool {
+        self.escaped && !self.listed && !self.read_only
     }
 
     pub fn clear(&mut self, background: Background) {

@@ -52,7 +52,11 @@ impl<'a> Memory<'a> {
         let nothing = Object { alive: false, ..Object::new(Kind::Static, Some(0), 1, Background::Zero) };
         let globals = (0..).zip(&program.globals).map(|(id, global)| static_object(GlobalId(id), global, past));
         let errno = Object::new(Kind::Static, Some(4), 4, Background::Forgotten);
-        let outside = Object { known_address: Some(0), ..Object::new(Kind::Foreign, None, 1, Background::Forgotten) };
+        let outside = Object {
+            known_address: Some(0),
+            vague: true,
+            ..Object::new(Kind::Foreign, None, 1, Background::Forgotten)
+        };
         let mut memory = Self {
             solver,
             program,
@@ -72,8 +76,14 @@ impl<'a> Memory<'a> {
             pointer_bytes: Default::default(),
             strides: Default::default(),
             constant_tables: Default::default(),
+            history: Default::default(),
+            temporaries: Default::default(),
+            origins: None,
             loss: None,
         };
+        if handlers.anywhere || !handlers.statics.is_empty() {
+            memory.history.unseen_write = u64::MAX;
+        }
         memory.escape(memory.outside());
         memory.escape_variables(|it| it.exposed || handlers.anywhere || (past == Past::Unknown && it.address_taken));
         let contested = memory.variables().filter(|(_, it)| it.contested).map(|(id, _)| id);
@@ -108,6 +118,7 @@ impl<'a> Memory<'a> {
             Constant::Number(number) => Value::known(number),
             Constant::Address(global, offset) => Value::pointer(Self::global(global), offset),
             Constant::Unknown => Value::ANY,
+            Constant::Unset => Value::UNSET,
         }
     }
 

@@ -38,6 +38,17 @@ impl Call<'_> {
         Ok(first)
     }
 
+    /// The result, where it follows from the arguments alone. The call's effects are not applied.
+    pub fn foresee(mut self, memory: &mut Memory, library: &mut Library, row: &Row) -> Option<[Value; 2]> {
+        self.arguments.iter_mut().for_each(|(value, _)| *value = memory.settle(*value));
+        self.result = match row.returns {
+            Returns::Computed(formula) => self.worked_out(memory, library, formula)?,
+            Returns::ErrnoLocation | Returns::Characters(_) => self.modelled_result(memory, library, row).ok()?,
+            _ => return None,
+        };
+        Some(self.values())
+    }
+
     /// Whether the result is -1.
     pub(super) fn has_failed(&self) -> Result<bool, Failure> {
         Ok(self.number(&Quantity::Result.equals(-1))? != 0)

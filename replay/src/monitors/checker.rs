@@ -3,33 +3,21 @@
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_solver::Solver;
 use retrocheck_spec::Bound;
-use retrocheck_spec::typed::{Expr, Point};
-use retrocheck_traces::Trace;
-use rustc_hash::FxHashMap;
+use retrocheck_traces::{RunKind, Trace};
 
-use super::evaluate::Scratch;
+use super::ledger::{Ledger, Sharing};
 use super::limits::{Limit, UNCERTAIN_STEPS};
 use super::monitor::Monitor;
+use super::plan::{Assertion, Plan};
+use super::watcher::Watcher;
 use super::{Finding, Verdict};
-use crate::machine::{self, Image, Observer, Outcome, Scene};
+use crate::machine::{self, Image, Outcome};
 use crate::reason::Reason;
 
-/// A build with the assertions that are bound to it. Threads share one.
+/// A build with the assertions that are bound to it. Threads share one, and each needs a stack of 512 MiB.
 pub struct Checker {
     image: Image,
-    assertions: Vec<Assertion>,
-    /// For each watch, what stands at its place.
-    watches: Vec<Vec<Check>>,
-}
-
-struct Assertion {
-    watches: Vec<usize>,
-    doubt: Option<String>,
-}
-
-struct Check {
-    assertion: usize,
-    condition: Expr,
+    plan: Plan,
 }
 
 /// What a thread keeps from one run to the next.
@@ -51,98 +39,83 @@ impl Default for Worker {
 
 impl Checker {
     pub fn new(build: &Build, bound: Bound) -> Result<Self, ProgramError> {
-        let (mut places, mut watch_at) = (Vec::new(), FxHashMap::default());
-        let (mut assertions, mut watches) = (Vec::new(), Vec::new());
-        for (index, binding) in bound.bindings.into_iter().enumerate() {
-            let mut assertion = Assertion { watches: Vec::new(), doubt: binding.doubt };
-            for site in binding.sites {
-                let (Point::Place(place), None) = (site.point, &site.guard) else {
-                    assertion.doubt = Some("replay cannot evaluate this kind of annotation".into());
-                    continue;
-                };
-                let watch = *watch_at.entry((site.unit, place)).or_insert_with(|| {
-                    places.push((site.unit, place));
-                    watches.push(Vec::new());
-                    places.len() - 1
-                });
-                watches[watch].push(Check { assertion: index, condition: site.condition });
-                assertion.watches.push(watch);
-            }
-            assertions.push(assertion);
-        }
-        Ok(Self { image: Image::load(build, &places)?, assertions, watches })
+        let mut plan = Plan::new(build, bound);
+        let image = Image::load(build, &plan.watches)?;
+        plan.blind = image.blind_watches().collect();
+        Ok(Self { image, plan })
     }
 
     /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.
     pub fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<Finding> {
         // A path that no execution fits proves nothing, whichever assertion brought that to light.
         self.findings(&mut worker.solver, trace, explain)
-            .unwrap_or_else(|reason| vec![Finding::unknown(reason); self.assertions.len()])
+            .unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
     }
 
     /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
     /// stopped too early, the run is replayed once more.
     fn findings(&self, solver: &mut Solver, trace: Trace, explain: bool) -> Result<Vec<Finding>, Reason> {
-        let mut monitors: Vec<_> = self.assertions.iter().map(|_| Some(Monitor::new(UNCERTAIN_STEPS))).collect();
-        let outcome = self.replay(solver, trace.clone(), &mut monitors, explain)?;
-        let mut findings = Vec::new();
-        for (assertion, slot) in self.assertions.iter().zip(&mut monitors) {
-            let Some(monitor) = slot.take() else { continue };
-            let seen = monitor.conclude(solver)?;
-            if matches!(seen.reason, Some(Reason::Limit(Limit::Range))) {
-                *slot = monitor.sufficient_reach(solver).map(Monitor::new);
+        let mut reaches = vec![Some(UNCERTAIN_STEPS); self.plan.assertions.len()];
+        let mut findings = vec![Finding::of(Verdict::Unknown); reaches.len()];
+        let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
+        for is_first in [true, false] {
+            let (monitors, outcome) = self.replay(solver, &trace, &reaches, &mut sharing, explain)?;
+            for (index, monitor) in monitors.into_iter().enumerate() {
+                let Some(monitor) = monitor else { continue };
+                let seen = monitor.conclude(solver)?;
+                let stopped_early = is_first && matches!(seen.reason, Some(Reason::Limit(Limit::Range)));
+                reaches[index] = stopped_early.then(|| monitor.sufficient_reach(solver)).flatten();
+                findings[index] = self.plan.assertions[index].qualify(seen, &outcome);
             }
-            findings.push(assertion.qualify(seen, &outcome));
-        }
-        if monitors.iter().any(Option::is_some) {
-            let outcome = self.replay(solver, trace, &mut monitors, explain)?;
-            for ((assertion, monitor), finding) in self.assertions.iter().zip(&monitors).zip(&mut findings) {
-                if let Some(monitor) = monitor {
-                    *finding = assertion.qualify(monitor.conclude(solver)?, &outcome);
-                }
+            if reaches.iter().all(Option::is_none) {
+                break;
             }
         }
         Ok(findings)
     }
 
-    /// Evaluates the assertions that have a monitor.
-    fn replay<'a>(
-        &'a self,
+    /// Evaluates the assertions that have a reach.
+    fn replay(
+        &self,
         solver: &mut Solver,
-        trace: Trace,
-        monitors: &mut [Option<Monitor<'a>>],
+        trace: &Trace,
+        reaches: &[Option<u32>],
+        sharing: &mut Sharing,
         explain: bool,
-    ) -> Result<Outcome, Reason> {
-        solver.reset();
-        let mut watcher = Watcher { watches: &self.watches, monitors, scratch: Scratch::new(explain) };
-        let outcome = machine::replay(&self.image, trace, solver, &mut watcher);
-        outcome.contradiction.clone().map_or(Ok(outcome), Err)
+    ) -> Result<(Vec<Option<Monitor<'_>>>, Outcome), Reason> {
+        let is_call = trace.kind == RunKind::Call;
+        let (watcher, outcome) = loop {
+            solver.reset();
+            let mut watcher = Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, explain);
+            let outcome = machine::replay(&self.image, trace.clone(), solver, &mut watcher);
+            outcome.contradiction.clone().map_or(Ok(()), Err)?;
+            sharing.clone_from(&watcher.context.ledger.sharing);
+            if !sharing.learn(&self.plan, &outcome) {
+                break (watcher, outcome);
+            }
+        };
+        let mut monitors = watcher.monitors;
+        for ((assertion, modal), monitor) in self.plan.assertions.iter().zip(watcher.modals).zip(&mut monitors) {
+            if let (Some(modal), Some(monitor)) = (modal, monitor) {
+                let has_gaps = assertion.doubt(&outcome).is_some() || (trace.unrecorded_activity && !is_call);
+                if !monitor.is_spent() {
+                    monitor.add(modal.finish(solver, has_gaps), solver, Vec::new);
+                }
+            }
+        }
+        Ok((monitors, outcome))
     }
 }
 
 impl Assertion {
+    /// Why there may be visits that were not seen.
+    fn doubt(&self, outcome: &Outcome) -> Option<Reason> {
+        let missed = || self.watches.iter().find_map(|&watch| outcome.missed(watch)).cloned();
+        self.doubt.clone().map(Reason::Binding).or_else(missed)
+    }
+
     /// Visits that were not seen may have failed, so only a violation stands beside them.
     fn qualify(&self, seen: Finding, outcome: &Outcome) -> Finding {
-        if seen.verdict == Verdict::Violated {
-            return seen;
-        }
-        let missed = || self.watches.iter().find_map(|&watch| outcome.missed(watch)).cloned();
-        self.doubt.clone().map(Reason::Binding).or_else(missed).map_or(seen, Finding::unknown)
-    }
-}
-
-struct Watcher<'a, 'run> {
-    watches: &'a [Vec<Check>],
-    monitors: &'run mut [Option<Monitor<'a>>],
-    scratch: Scratch<'a>,
-}
-
-impl Observer for Watcher<'_, '_> {
-    fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {
-        for check in &self.watches[watch] {
-            if let Some(monitor) = &mut self.monitors[check.assertion] {
-                monitor.visit(&check.condition, scene, &mut self.scratch);
-            }
-        }
+        if seen.verdict == Verdict::Violated { seen } else { self.doubt(outcome).map_or(seen, Finding::unknown) }
     }
 }

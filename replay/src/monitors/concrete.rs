@@ -4,9 +4,12 @@
 //! function here may give `None` for any reason.
 
 use num_traits::ToPrimitive;
+use retrocheck_program::UnitId;
 use retrocheck_solver::Term;
-use retrocheck_spec::typed::{Connective, Conversion, Expr, Kind, Quantifier, Scalar, Sort, VariableId};
+use retrocheck_spec::Site;
+use retrocheck_spec::typed::{Connective, Conversion, Expr, Kind, Quantifier, Scalar, Sort, State, VariableId};
 
+use super::ledger::{Latest, Ledger};
 use super::limits::STEPS_PER_VISIT;
 use super::logic;
 use super::numbers::{Enclosure, Layout, Relation, apply_small};
@@ -24,18 +27,27 @@ pub(super) enum Known {
     Pointer(Value),
 }
 
-/// Whether the condition is certainly defined and true. `variables` is a buffer.
-pub(super) fn passes(condition: &Expr, scene: &mut Scene<'_, '_>, variables: &mut Vec<Known>) -> bool {
-    Concrete { scene, variables, steps_left: STEPS_PER_VISIT }.truth(condition) == Some(true)
+/// If the visit certainly does not fail, whether it is required. `variables` is a buffer.
+pub(super) fn clear(
+    site: &Site,
+    scene: &mut Scene<'_, '_>,
+    ledger: &mut Ledger<'_>,
+    variables: &mut Vec<Known>,
+) -> Option<bool> {
+    let mut concrete = Concrete { unit: site.unit, scene, ledger, variables, steps_left: STEPS_PER_VISIT };
+    let is_required = site.guard.as_ref().map_or(Some(true), |guard| concrete.truth(guard))?;
+    (!is_required || concrete.truth(&site.condition)?).then_some(is_required)
 }
 
-struct Concrete<'visit, 'scene, 'run> {
+struct Concrete<'visit, 'scene, 'run, 'plan> {
+    unit: UnitId,
     scene: &'visit mut Scene<'scene, 'run>,
+    ledger: &'visit mut Ledger<'plan>,
     variables: &'visit mut Vec<Known>,
     steps_left: u64,
 }
 
-impl Concrete<'_, '_, '_> {
+impl Concrete<'_, '_, '_, '_> {
     #[inline]
     fn step<'e>(&mut self, expr: &'e Expr) -> Option<&'e Kind> {
         self.steps_left = self.steps_left.checked_sub(1)?;
@@ -62,6 +74,11 @@ impl Concrete<'_, '_, '_> {
                 }
                 !decisive
             }
+            Kind::Inside(functions) => self.ledger.is_inside(functions).ok()??,
+            Kind::Condition(condition) => match self.ledger.latest(*condition, self.scene.solver()) {
+                Latest::Seen { truth, limit: None, .. } => logic::known(self.scene.solver(), truth)?,
+                _ => return None,
+            },
             other => match self.of_any_sort(other)? {
                 Known::Truth(truth) => truth,
                 _ => return None,
@@ -138,7 +155,8 @@ impl Concrete<'_, '_, '_> {
         match self.step(expr)? {
             Kind::Null => Some(Value::NULL),
             Kind::Local(local) => self.scene.local(*local),
-            Kind::Global(symbol) => self.scene.global(symbol),
+            Kind::Global(symbol) => self.scene.global(self.unit, symbol),
+            Kind::Ghost(ghost) => self.ledger.ghost(*ghost, self.scene).ok(),
             Kind::Load { address, scalar, .. } => self.load(address, *scalar),
             Kind::Advance { pointer, index, stride } => {
                 let (pointer, index) = (self.pointer(pointer)?, i64::try_from(self.integer(index)?).ok()?);
@@ -154,8 +172,11 @@ impl Concrete<'_, '_, '_> {
 
     #[inline]
     fn load(&mut self, address: &Expr, scalar: Scalar) -> Option<Value> {
-        let held =
-            if let Kind::Local(local) = address.kind { self.scene.register(local, scalar.bytes()) } else { None };
+        let held = match address.kind {
+            Kind::Local(local) => self.scene.register(local, scalar.bytes()),
+            Kind::Result => self.scene.scalar_result(scalar.bytes()),
+            _ => None,
+        };
         held.or_else(|| {
             let address = self.pointer(address)?;
             let reading = self.scene.read(address, scalar.bytes());
@@ -174,6 +195,13 @@ impl Concrete<'_, '_, '_> {
                 let value = self.evaluate(value)?;
                 self.bind(*variable, value);
                 self.evaluate(body)
+            }
+            Kind::At { state: State::Point(point), value } => {
+                let moment = self.ledger.saved(*point, self.scene)?;
+                let outer = self.scene.moment.replace(moment);
+                let value = self.evaluate(value);
+                self.scene.moment = outer;
+                value
             }
             _ => None,
         }

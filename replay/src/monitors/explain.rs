@@ -15,9 +15,23 @@ use super::{Fact, Knowledge, logic};
 /// How many visits or witnesses are put to the solver in search of one that is certain.
 const CANDIDATES: usize = 256;
 
+/// What goes before and after a name to say which state it was read in.
+#[derive(Clone, Copy)]
+pub(super) struct Wrapper(pub &'static str, pub &'static str);
+
+impl Wrapper {
+    pub const NONE: Self = Self("", "");
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Name<'a> {
+    pub wrapper: Wrapper,
+    pub text: &'a str,
+}
+
 pub(super) enum Note<'a> {
     /// A variable or a read. `spoiled` is where the address is not exact, and `unreadable` where the read fails.
-    Value { name: &'a str, sample: Sample, spoiled: Term, unreadable: Term },
+    Value { name: Name<'a>, sample: Sample, spoiled: Term, unreadable: Term },
     /// The values of a quantified variable that may decide the quantifier, in order.
     Witnesses(Vec<Witness<'a>>),
 }
@@ -70,7 +84,7 @@ fn collect(solver: &mut Solver, notes: &[Note<'_>], facts: &mut Vec<Fact>) {
         match note {
             Note::Value { name, sample, spoiled, unreadable } => {
                 let fact = knowledge(solver, sample, *spoiled, *unreadable)
-                    .map(|knowledge| Fact { name: (*name).to_owned(), knowledge });
+                    .map(|knowledge| Fact { name: [name.wrapper.0, name.text, name.wrapper.1].concat(), knowledge });
                 facts.extend(fact.filter(|fact| !facts.contains(fact)));
             }
             Note::Witnesses(witnesses) => {

@@ -1,6 +1,6 @@
 //! Where evaluation gives up. `docs/verdicts.md` states the same figures.
 
-use retrocheck_solver::MAX_WIDTH;
+use retrocheck_solver::{MAX_WIDTH, Solver};
 
 /// Operators, operands and quantifier steps at one visit. Big numbers count by their size.
 pub(super) const STEPS_PER_VISIT: u64 = 50_000_000;
@@ -20,6 +20,21 @@ pub(super) const HINDSIGHT_STEPS: u32 = 8_192;
 pub(super) const POINTER_SLOTS: i128 = 64;
 /// The longest left shift by an amount that is not known.
 pub(super) const UNKNOWN_SHIFT: u32 = 128;
+/// How much stack nested predicates and calls may take. A thread that checks runs has twice this.
+pub(super) const STACK_BYTES: usize = 256 << 20;
+/// How deeply predicates, logic functions and called functions may nest.
+pub(super) const NESTING: u32 = 100_000;
+/// How often a predicate or logic function may recur where only unknown values can end that: in depth, and in all.
+pub(super) const OPEN_NESTING: u32 = 128;
+pub(super) const OPEN_APPLICATIONS: u32 = 2_048;
+/// The branches on unknown values in one call of a function of the program.
+pub(super) const FORKS: u32 = 1_024;
+/// The objects that such a call may make.
+pub(super) const CALL_OBJECTS: usize = 1 << 20;
+/// How many choices deep a pointer may be.
+pub(super) const POINTER_CHOICES: u32 = 2_048;
+/// How many bytes are looked at one by one, where the range that a memory predicate or `assigns` names is not known.
+pub(super) const UNCERTAIN_BYTES: u64 = 1_024;
 
 /// Why an assertion could not be evaluated exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,4 +65,78 @@ pub enum Limit {
     PointerOffset,
     #[error("the build has no storage for a variable that the assertion names")]
     Storage,
+    #[error("it depends on a place that the build did not mark or record")]
+    Unmarked,
+    #[error("it refers to a label or state that this call had not passed, or that the build did not mark")]
+    NoState,
+    #[error(
+        "predicates, logic functions or calls are nested more than {NESTING} deep, or take more than 256 MiB of stack"
+    )]
+    Nesting,
+    #[error(
+        "a recursion on values that are not known at the visit goes on for more than {OPEN_NESTING} levels or {OPEN_APPLICATIONS} steps"
+    )]
+    OpenRecursion,
+    #[error("a function that it calls branches more than {FORKS} times on values that are not known at the visit")]
+    Forks,
+    #[error("a function that it calls makes more than {CALL_OBJECTS} objects")]
+    CallObjects,
+    #[error(
+        "it calls a function that is not recorded, or that does something which replay cannot follow without a trace"
+    )]
+    Call,
+    #[error("a pointer depends on more than {POINTER_CHOICES} conditions that are not known at the visit")]
+    PointerChoices,
+    #[error("a range of memory is not known at the visit, and may have more than {UNCERTAIN_BYTES} bytes")]
+    Bytes,
+    #[error("it takes the least or greatest value of an empty range")]
+    EmptyRange,
+    #[error("ghost code writes where replay cannot tell which ghost variable it changes")]
+    GhostWrite,
+    #[error("a ghost loop goes round more than {UNCERTAIN_STEPS} times on a condition that is not known at the visit")]
+    GhostLoop,
+}
+
+/// What is left of one visit's budgets.
+pub(super) struct Budget {
+    steps_left: u64,
+    /// The solver's count of terms at which it ends.
+    last_term: usize,
+    nesting: u32,
+    /// About where the stack was when the visit began.
+    stack_top: usize,
+}
+
+#[inline(always)]
+fn stack_position() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
+
+impl Budget {
+    pub fn new(solver: &Solver) -> Self {
+        let last_term = solver.term_count() + TERMS_PER_VISIT;
+        Self { steps_left: STEPS_PER_VISIT, last_term, nesting: 0, stack_top: stack_position() }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, steps: u64, solver: &Solver) -> Result<(), Limit> {
+        self.steps_left = self.steps_left.checked_sub(steps).ok_or(Limit::Steps)?;
+        if solver.term_count() > self.last_term { Err(Limit::VisitTerms) } else { Ok(()) }
+    }
+
+    pub fn steps_left(&self) -> u64 {
+        self.steps_left
+    }
+
+    /// Goes one application or call deeper.
+    pub fn descend(&mut self) -> Result<(), Limit> {
+        self.nesting += 1;
+        let is_too_deep = self.nesting > NESTING || self.stack_top.abs_diff(stack_position()) > STACK_BYTES;
+        if is_too_deep { Err(Limit::Nesting) } else { Ok(()) }
+    }
+
+    pub fn ascend(&mut self) {
+        self.nesting -= 1;
+    }
 }

@@ -7,16 +7,23 @@
 //! - Nothing here adds to the path.
 //! - What cannot be evaluated exactly becomes a fresh unknown, so the real execution is always among those considered.
 //! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
+//!
+//! The `plan` says what happens at each watch, the `watcher` does it, and the `ledger` keeps what later visits need.
 
+mod aside;
 mod checker;
 mod concrete;
 mod evaluate;
 mod explain;
+mod ledger;
 mod limits;
 mod logic;
+mod modal;
 mod monitor;
 mod numbers;
+mod plan;
 mod verdict;
+mod watcher;
 
 pub use checker::{Checker, Worker};
 pub use limits::Limit;

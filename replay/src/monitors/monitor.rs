@@ -1,14 +1,14 @@
 //! One assertion over one run: its visits, and the verdict that they add up to.
 
 use retrocheck_solver::{Answer, Solver, Term};
-use retrocheck_spec::typed::Expr;
+use retrocheck_spec::Site;
 use rustc_hash::FxHashSet;
 
-use super::evaluate::{self, Scratch, Visit};
+use super::evaluate::{self, Context, Visit};
 use super::explain::{self, Note};
 use super::limits::{HINDSIGHT_STEPS, Limit, TERMS_PER_RUN};
 use super::numbers::{Integer, Relation};
-use super::{Finding, Verdict, concrete, logic};
+use super::{Finding, Verdict, logic};
 use crate::machine::Scene;
 use crate::reason::Reason;
 
@@ -19,11 +19,14 @@ pub(super) struct Monitor<'a> {
     /// In order, the distinct visits that the path had not cleared at the time.
     open: Vec<(Visit, Vec<Note<'a>>)>,
     seen: FxHashSet<(u32, u32)>,
+    /// Where each visit was required, while none certainly was.
+    required: Vec<Term>,
     terms_built: usize,
 }
 
 #[derive(Clone, Copy)]
 enum State {
+    /// No visit was certainly required.
     Unvisited,
     Watching,
     /// A visit certainly failed, so later ones do not matter.
@@ -34,31 +37,43 @@ enum State {
 
 impl<'a> Monitor<'a> {
     pub fn new(reach: u32) -> Self {
-        Self { state: State::Unvisited, reach, open: Vec::new(), seen: FxHashSet::default(), terms_built: 0 }
+        let (open, seen, required) = Default::default();
+        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0 }
     }
 
-    pub fn visit(&mut self, condition: &'a Expr, scene: &mut Scene<'_, '_>, scratch: &mut Scratch<'a>) {
-        match self.state {
-            State::Failed | State::Spent(_) => return,
-            _ if self.terms_built > TERMS_PER_RUN => return self.state = State::Spent(Limit::RunTerms),
-            _ => self.state = State::Watching,
-        }
+    pub fn is_spent(&self) -> bool {
+        matches!(self.state, State::Spent(_))
+    }
+
+    /// `None` if the visit does not matter, or a budget has run out.
+    #[inline]
+    pub fn evaluate(&mut self, site: &'a Site, scene: &mut Scene<'_, '_>, context: &mut Context<'a>) -> Option<Visit> {
         let terms_before = scene.solver().term_count();
-        let passes = concrete::passes(condition, scene, &mut scratch.known);
-        let visit = (!passes).then(|| evaluate::visit(condition, self.reach, scene, scratch));
-        self.terms_built += scene.solver().term_count().saturating_sub(terms_before);
-        let visit = match visit {
-            None => return,
-            Some(Ok(visit)) => visit,
-            Some(Err(limit)) => return self.state = State::Spent(limit),
+        let visit = match self.state {
+            State::Failed | State::Spent(_) => return None,
+            _ if self.terms_built > TERMS_PER_RUN => Err(Limit::RunTerms),
+            _ => evaluate::visit(site, self.reach, scene, context),
         };
-        match logic::known(scene.solver(), visit.fails) {
+        self.terms_built += scene.solver().term_count().saturating_sub(terms_before);
+        visit.inspect_err(|&limit| self.state = State::Spent(limit)).ok()
+    }
+
+    #[inline]
+    pub fn add(&mut self, visit: Visit, solver: &Solver, notes: impl FnOnce() -> Vec<Note<'a>>) {
+        match (self.state, logic::known(solver, visit.required)) {
+            (State::Unvisited, Some(true)) => self.state = State::Watching,
+            (State::Unvisited, None) if self.required.last() != Some(&visit.required) => {
+                self.required.push(visit.required)
+            }
+            _ => {}
+        }
+        match logic::known(solver, visit.fails) {
             Some(false) => return,
             Some(true) => self.state = State::Failed,
             None => {}
         }
         if self.seen.insert((visit.fails.raw(), visit.inexact.raw())) {
-            self.open.push((visit, scratch.take_notes()));
+            self.open.push((visit, notes()));
         }
     }
 
@@ -75,7 +90,9 @@ impl<'a> Monitor<'a> {
             }
             (_, State::Spent(limit)) => Finding::unknown(Reason::Limit(limit)),
             (Answer::Undecided(why), _) => Finding::unknown(Reason::Solver(why)),
-            (Answer::Never, State::Unvisited) => Finding::of(Verdict::Unreached),
+            (Answer::Never, State::Unvisited) if matches!(solver.any(&self.required), Answer::Never) => {
+                Finding::of(Verdict::Unreached)
+            }
             (Answer::Never, _) => Finding::of(Verdict::Holds),
             (Answer::Sometimes, _) => match self.limit_in_the_way(solver) {
                 Some(limit) => Finding::unknown(Reason::Limit(limit)),

@@ -1,6 +1,7 @@
 //! What a register holds, and arithmetic on it.
 
 mod bits;
+mod compute;
 mod integers;
 mod pointers;
 #[cfg(test)]
@@ -19,7 +20,7 @@ const MOST_TERMS: usize = 12_000_000;
 ///
 /// An integer that was cast from a pointer keeps its object. Numbers of more than 64 bits are always terms, and
 /// narrower ones have their upper bits clear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value {
     pub bits: u64,
     /// 0 for a plain number.
@@ -31,6 +32,8 @@ pub(crate) struct Value {
 impl Value {
     /// Any number, or a pointer to anything that has escaped. Each use of it is a new unknown.
     pub const ANY: Self = Self { bits: 0, object: 0, term: u32::MAX };
+    /// As `ANY`, in a variable that was never assigned.
+    pub const UNSET: Self = Self { bits: 1, ..Self::ANY };
     pub const NULL: Self = Self::known(0);
 
     #[inline(always)]

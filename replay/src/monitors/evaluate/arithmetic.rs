@@ -66,11 +66,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         if left.sort == Sort::Real {
             let a = self.real(left)?;
             let b = if operator == Operator::Divide { self.real_divisor(right)? } else { self.real(right)? };
-            // Reducing a fraction takes a pass over its words for each of its bits.
-            let words = a.weight() + b.weight();
-            self.spend(words * (words + 16))?;
-            let result = a.apply(self.solver(), operator, &b);
-            return self.real_result(result);
+            return self.real_arithmetic(&a, operator, &b);
         }
         let a = self.integer(left)?;
         let mut b = match operator {
@@ -83,9 +79,22 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             self.give_up_if(too_far, Limit::Shift);
             b = b.trusted_up_to(self.solver(), UNKNOWN_SHIFT);
         }
+        self.integer_arithmetic(&a, operator, &b)
+    }
+
+    #[inline]
+    pub(super) fn integer_arithmetic(&mut self, a: &Integer, operator: Operator, b: &Integer) -> Evaluated<Operand> {
         self.spend(a.weight() * b.weight())?;
-        let result = a.apply(self.solver(), operator, &b);
+        let result = a.apply(self.solver(), operator, b);
         self.integer_result(result)
+    }
+
+    pub(super) fn real_arithmetic(&mut self, a: &Real, operator: Operator, b: &Real) -> Evaluated<Operand> {
+        // Reducing a fraction takes a pass over its words for each of its bits.
+        let words = a.weight() + b.weight();
+        self.spend(words * (words + 16))?;
+        let result = a.apply(self.solver(), operator, b);
+        self.real_result(result)
     }
 
     /// An operand that fails the visit if it stands in the `forbidden` relation to zero.

@@ -1,10 +1,13 @@
 //! What evaluation gives beside a value, and how guards limit it.
 
 use retrocheck_solver::{Solver, Term};
+use retrocheck_spec::typed::{Expr, Sort};
 
-use super::Evaluator;
+use super::{Evaluator, Operand};
+use crate::machine::Value;
 use crate::monitors::limits::Limit;
 use crate::monitors::logic;
+use crate::monitors::numbers::Integer;
 
 pub(super) type Evaluated<T> = Result<T, Stop>;
 
@@ -76,7 +79,10 @@ impl Evaluator<'_, '_, '_, '_> {
         guard: Term,
         part: impl FnOnce(&mut Self) -> Evaluated<T>,
     ) -> Evaluated<Option<T>> {
-        let (value, effects) = self.scoped(part)?;
+        self.applications.guards += 1;
+        let outcome = self.scoped(part);
+        self.applications.guards -= 1;
+        let (value, effects) = outcome?;
         self.merge(guard, effects);
         Ok(value)
     }
@@ -116,6 +122,40 @@ impl Evaluator<'_, '_, '_, '_> {
             self.limit.get_or_insert(limit);
             self.merge(condition, Effects { undefined: Term::FALSE, arbitrary: Term::TRUE, inexact: Term::TRUE });
         }
+    }
+
+    /// An expression was passed over where `skipped` is true, so nothing says whether it would have failed.
+    pub(super) fn may_fail(&mut self, expr: &Expr, skipped: Term) {
+        if skipped != Term::FALSE && expr.can_fail() {
+            let undefined = self.blur(skipped, Term::FALSE);
+            self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
+        }
+    }
+
+    /// Notes that the value at hand rests on a limit where `condition` is true.
+    pub(super) fn rest_on(&mut self, limit: Limit, condition: Term) {
+        if condition != Term::FALSE {
+            self.limit.get_or_insert(limit);
+            self.merge(condition, Effects { inexact: Term::TRUE, ..Effects::NONE });
+        }
+    }
+
+    pub(super) fn unknown_truth(&mut self, limit: Limit) -> Term {
+        self.rest_on(limit, Term::TRUE);
+        self.solver().unknown(1)
+    }
+
+    /// Stands in for an expression that is not evaluated.
+    pub(super) fn pass_over(&mut self, expr: &Expr, limit: Limit) -> Operand {
+        self.may_fail(expr, Term::TRUE);
+        let placeholder = match expr.sort {
+            Sort::Bool => return Operand::Truth(self.unknown_truth(limit)),
+            Sort::Integer => Operand::Integer(Integer::ZERO),
+            Sort::Real => Operand::Real(Integer::ZERO.into()),
+            Sort::Pointer => Operand::Pointer(Value::NULL.into()),
+        };
+        self.give_up_if(Term::TRUE, limit);
+        placeholder
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use super::effects::Evaluated;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
 use crate::monitors::explain::{Note, Sample};
-use crate::monitors::limits::{Limit, POINTER_SLOTS};
+use crate::monitors::limits::{Limit, POINTER_CHOICES, POINTER_SLOTS};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Layout, Real, Relation};
 
@@ -21,7 +21,7 @@ pub(super) enum Pointer {
     /// by that alone `a[1 << 62]` would pass for `a[0]`.
     At { address: Value, moved: Integer },
     /// A machine pointer has one object, so a choice between two stays open until it is used.
-    Either(Rc<(Term, Pointer, Pointer)>),
+    Either { choice: Rc<(Term, Pointer, Pointer)>, depth: u32 },
 }
 
 impl From<Value> for Pointer {
@@ -31,8 +31,12 @@ impl From<Value> for Pointer {
 }
 
 impl Pointer {
-    pub fn either(condition: Term, then: Self, otherwise: Self) -> Self {
-        Self::Either(Rc::new((condition, then, otherwise)))
+    pub fn either(condition: Term, then: Self, otherwise: Self) -> Result<Self, Limit> {
+        let depth = |side: &Self| if let Self::Either { depth, .. } = side { *depth } else { 0 };
+        match depth(&then).max(depth(&otherwise)) + 1 {
+            depth @ ..=POINTER_CHOICES => Ok(Self::Either { choice: Rc::new((condition, then, otherwise)), depth }),
+            _ => Err(Limit::PointerChoices),
+        }
     }
 }
 
@@ -50,7 +54,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     }
 
     #[inline]
-    fn number(&mut self, value: Value, layout: Layout) -> Integer {
+    pub(super) fn number(&mut self, value: Value, layout: Layout) -> Integer {
         match value.as_known() {
             Some(bits) => Integer::from_bits(bits.into(), layout),
             None => {
@@ -61,14 +65,14 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     }
 
     /// Applies `action` to each address that the pointer may be, with the bytes that it was moved by.
-    fn by_case(
+    pub(super) fn by_case(
         &mut self,
         pointer: &Pointer,
         action: &mut dyn FnMut(&mut Self, Value, &Integer) -> Evaluated<Operand>,
     ) -> Evaluated<Operand> {
         match pointer {
             Pointer::At { address, moved } => action(self, *address, moved),
-            Pointer::Either(choice) => {
+            Pointer::Either { choice, .. } => {
                 self.spend(1)?;
                 let (condition, then, otherwise) = &**choice;
                 self.branch(*condition, &mut |this, taken| this.by_case(if taken { then } else { otherwise }, action))
@@ -83,8 +87,16 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         action: &mut dyn FnMut(&mut Self, Value, Value) -> Operand,
     ) -> Evaluated<Operand> {
         let (left, right) = (self.pointer(left)?, self.pointer(right)?);
-        self.by_case(&left, &mut |this, a, a_moved| {
-            this.by_case(&right, &mut |this, b, b_moved| {
+        self.by_cases([&left, &right], action)
+    }
+
+    pub(super) fn by_cases(
+        &mut self,
+        [left, right]: [&Pointer; 2],
+        action: &mut dyn FnMut(&mut Self, Value, Value) -> Operand,
+    ) -> Evaluated<Operand> {
+        self.by_case(left, &mut |this, a, a_moved| {
+            this.by_case(right, &mut |this, b, b_moved| {
                 for moved in [a_moved, b_moved] {
                     let wraps = this.wraps(moved);
                     this.give_up_if(wraps, Limit::PointerOffset);
@@ -95,12 +107,12 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     }
 
     #[inline]
-    fn wraps(&mut self, moved: &Integer) -> Term {
+    pub(super) fn wraps(&mut self, moved: &Integer) -> Term {
         self.outside(moved, i64::MIN.into(), i64::MAX.into())
     }
 
     #[inline]
-    fn outside(&mut self, integer: &Integer, low: i128, high: i128) -> Term {
+    pub(super) fn outside(&mut self, integer: &Integer, low: i128, high: i128) -> Term {
         let below = self.test(integer, Relation::LT, &Integer::Small(low));
         let above = self.test(integer, Relation::GT, &Integer::Small(high));
         logic::or(self.solver(), below, above)
@@ -185,14 +197,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         })
     }
 
-    pub(super) fn load(&mut self, address: &'a Expr, scalar: Scalar, name: &'a str) -> Evaluated<Operand> {
-        if let Kind::Local(local) = address.kind
-            && let Some(value) = self.scene.register(local, scalar.bytes())
-        {
+    pub(super) fn load(&mut self, address: &'a Expr, scalar: Scalar, text: &'a str) -> Evaluated<Operand> {
+        let held = match address.kind {
+            Kind::Local(local) => self.scene.register(local, scalar.bytes()),
+            Kind::Result => self.scene.scalar_result(scalar.bytes()),
+            _ => None,
+        };
+        if let Some(value) = held {
             let operand = self.decode(value, scalar);
-            if self.scratch.explain {
+            if let Some(name) = self.name(text) {
                 let sample = self.sample(value, scalar, &operand);
-                self.scratch.notes.push(Note::Value { name, sample, spoiled: Term::FALSE, unreadable: Term::FALSE });
+                self.context.notes.push(Note::Value { name, sample, spoiled: Term::FALSE, unreadable: Term::FALSE });
             }
             return Ok(operand);
         }
@@ -200,17 +215,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             Scalar::Pointer => this.slot(address),
             _ => this.pointer(address),
         })?;
-        let explain = self.scratch.explain && matches!(pointer, Pointer::At { .. });
+        let name = self.name(text).filter(|_| matches!(pointer, Pointer::At { .. }));
         self.by_case(&pointer, &mut |this, address, moved| {
             let (wraps, of_test) = this.operand(|this| Ok(this.wraps(moved)))?;
             let arbitrary = logic::or(this.solver(), of_address.arbitrary, of_test.arbitrary);
             let reading = this.scene.read(address, scalar.bytes());
             let unreadable = logic::or(this.solver(), reading.fails, wraps);
             let operand = this.decode(reading.value, scalar);
-            if explain {
+            if let Some(name) = name {
                 let sample = this.sample(reading.value, scalar, &operand);
                 let spoiled = logic::or(this.solver(), of_address.undefined, arbitrary);
-                this.scratch.notes.push(Note::Value { name, sample, spoiled, unreadable });
+                this.context.notes.push(Note::Value { name, sample, spoiled, unreadable });
             }
             this.fail_if(unreadable, arbitrary)?;
             Ok(operand)
@@ -218,7 +233,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     }
 
     #[inline]
-    fn decode(&mut self, value: Value, scalar: Scalar) -> Operand {
+    pub(super) fn decode(&mut self, value: Value, scalar: Scalar) -> Operand {
         match (scalar, value.as_known()) {
             (Scalar::Pointer, _) => Operand::Pointer(value.into()),
             (Scalar::Integer { bytes, signed }, _) => {
@@ -240,7 +255,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         }
     }
 
-    fn sample(&mut self, value: Value, scalar: Scalar, decoded: &Operand) -> Sample {
+    pub(super) fn sample(&mut self, value: Value, scalar: Scalar, decoded: &Operand) -> Sample {
         match (scalar, decoded) {
             (Scalar::Integer { bytes, signed }, Operand::Integer(integer)) => {
                 Sample::Integer(integer.clone(), Some(Layout { width: bytes * 8, signed }))
@@ -255,25 +270,5 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 is_null: self.scene.compare(retrocheck_solver::Comparison::Eq, value, Value::known(0)),
             },
         }
-    }
-
-    /// An element of a string literal.
-    pub(super) fn element(&mut self, elements: &[i64], index: &'a Expr) -> Evaluated<Integer> {
-        let ((index, outside), effects) = self.operand(|this| {
-            let index = this.integer(index)?;
-            let outside = this.outside(&index, 0, elements.len() as i128 - 1);
-            Ok((index, outside))
-        })?;
-        self.fail_if(outside, effects.arbitrary)?;
-        if let Integer::Small(index) = index {
-            let element = usize::try_from(index).ok().and_then(|index| elements.get(index));
-            return Ok(element.map_or(Integer::ZERO, |&element| Integer::Small(element.into())));
-        }
-        self.spend(elements.len() as u64)?;
-        let solver = self.solver();
-        let cells: Vec<u64> = elements.iter().map(|&element| element as u64).collect();
-        let (table, index) = (solver.table(64, &cells), index.bits(solver, 64));
-        let element = solver.lookup(table, index);
-        Ok(Integer::from_term(solver, element, true))
     }
 }

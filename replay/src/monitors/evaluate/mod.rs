@@ -4,25 +4,41 @@
 //! guarded has a scope of its own, whose effects count only where the guard is true.
 
 mod arithmetic;
+mod assigns;
+mod calls;
+mod choices;
+mod definitions;
 mod effects;
+mod folds;
+mod ghosts;
+mod history;
+mod literals;
 mod memory;
+mod predicates;
 mod quantifier;
 
 use num_traits::ToPrimitive;
-use retrocheck_solver::{Operator, Solver, Term};
-use retrocheck_spec::typed::{Connective, Expr, Kind, VariableId};
+use retrocheck_program::UnitId;
+use retrocheck_solver::{Solver, Term};
+use retrocheck_spec::Site;
+use retrocheck_spec::typed::{Expr, Kind, VariableId};
 
+use self::definitions::Applications;
 use self::effects::{Effects, Evaluated, Stop};
+pub(super) use self::ghosts::run_ghost;
 use self::memory::Pointer;
 pub(super) use self::quantifier::Overrun;
-use super::concrete::Known;
-use super::explain::Note;
-use super::limits::{Limit, STEPS_PER_VISIT, TERMS_PER_VISIT};
+use super::concrete::{self, Known};
+use super::explain::{Name, Note, Wrapper};
+use super::ledger::Ledger;
+use super::limits::{Budget, Limit};
 use super::logic;
 use super::numbers::{Integer, Real};
 use crate::machine::{Scene, Value};
 
 pub(super) struct Visit {
+    /// Where the assertion applies. It fails nowhere else.
+    pub required: Term,
     /// Where the assertion is false or undefined.
     pub fails: Term,
     /// Where `fails` rests on a fresh unknown that stands in for something past a limit.
@@ -32,19 +48,20 @@ pub(super) struct Visit {
     pub overruns: Vec<Overrun>,
 }
 
-/// Buffers that outlive a visit, so that a concrete one allocates nothing.
-pub(super) struct Scratch<'a> {
-    /// By [`VariableId`]: the value, and where it is arbitrary.
+/// What outlives a visit: the ledger, and buffers, so that a concrete visit allocates nothing.
+pub(super) struct Context<'a> {
+    pub ledger: Ledger<'a>,
+    /// The variables of each application under way, by [`VariableId`]: the value, and where it is arbitrary.
     variables: Vec<(Operand, Term)>,
-    /// The same for a [concrete](super::concrete) visit.
-    pub known: Vec<Known>,
+    /// The same for a [concrete] visit.
+    known: Vec<Known>,
     explain: bool,
     notes: Vec<Note<'a>>,
 }
 
-impl<'a> Scratch<'a> {
-    pub fn new(explain: bool) -> Self {
-        Self { variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
+impl<'a> Context<'a> {
+    pub fn new(ledger: Ledger<'a>, explain: bool) -> Self {
+        Self { ledger, variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
     }
 
     /// What the last visit read.
@@ -55,25 +72,19 @@ impl<'a> Scratch<'a> {
 
 /// `reach` is how many values a quantifier tries past those that are certainly in its range. An error is a budget
 /// that ran out, which leaves nothing known of the visit.
+#[inline]
 pub(super) fn visit<'a>(
-    condition: &'a Expr,
+    site: &'a Site,
     reach: u32,
     scene: &mut Scene<'_, '_>,
-    scratch: &mut Scratch<'a>,
+    context: &mut Context<'a>,
 ) -> Result<Visit, Limit> {
-    scratch.notes.clear();
-    let last_term = scene.solver().term_count() + TERMS_PER_VISIT;
-    let (effects, overruns) = (Effects::NONE, Vec::new());
-    let mut evaluator = Evaluator { scene, scratch, effects, limit: None, reach, overruns, steps: 0, last_term };
-    let fails = match evaluator.truth(condition) {
-        Ok(truth) => {
-            let is_false = logic::not(evaluator.solver(), truth);
-            logic::or(evaluator.scene.solver(), evaluator.effects.undefined, is_false)
+    match concrete::clear(site, scene, &mut context.ledger, &mut context.known).map(logic::constant) {
+        Some(required) => {
+            Ok(Visit { required, fails: Term::FALSE, inexact: Term::FALSE, limit: None, overruns: Vec::new() })
         }
-        Err(Stop::Undefined) => Term::TRUE,
-        Err(Stop::Spent(limit)) => return Err(limit),
-    };
-    Ok(Visit { fails, inexact: evaluator.effects.inexact, limit: evaluator.limit, overruns: evaluator.overruns })
+        None => Evaluator::new(site.unit, reach, scene, context).visit(site),
+    }
 }
 
 /// A value of one of the four sorts.
@@ -86,15 +97,20 @@ enum Operand {
 }
 
 struct Evaluator<'a, 'visit, 'scene, 'run> {
+    /// Whose symbols the expression names.
+    unit: UnitId,
     scene: &'visit mut Scene<'scene, 'run>,
-    scratch: &'visit mut Scratch<'a>,
+    context: &'visit mut Context<'a>,
     effects: Effects,
     limit: Option<Limit>,
     reach: u32,
     overruns: Vec<Overrun>,
-    steps: u64,
-    /// The solver's count of terms at which this visit's budget ends.
-    last_term: usize,
+    budget: Budget,
+    applications: Applications,
+    /// How a report shows what is read in the state at hand. `None` where it shows nothing.
+    wrapper: Option<Wrapper>,
+    /// The objects that string literals have been given.
+    texts: Vec<(&'a [u8], Value)>,
 }
 
 macro_rules! operand_of_sort {
@@ -109,7 +125,43 @@ macro_rules! operand_of_sort {
     };
 }
 
-impl<'a> Evaluator<'a, '_, '_, '_> {
+impl<'a, 'visit, 'scene, 'run> Evaluator<'a, 'visit, 'scene, 'run> {
+    fn new(unit: UnitId, reach: u32, scene: &'visit mut Scene<'scene, 'run>, context: &'visit mut Context<'a>) -> Self {
+        context.notes.clear();
+        let (limit, overruns, applications, texts) = Default::default();
+        let (budget, wrapper) = (Budget::new(scene.solver()), context.explain.then_some(Wrapper::NONE));
+        Self {
+            unit,
+            scene,
+            context,
+            effects: Effects::NONE,
+            limit,
+            reach,
+            overruns,
+            budget,
+            applications,
+            wrapper,
+            texts,
+        }
+    }
+
+    fn visit(mut self, site: &'a Site) -> Result<Visit, Limit> {
+        let mut required = Term::TRUE;
+        let (truth, effects) = match self.scoped(|this| {
+            let Some(guard) = &site.guard else { return this.truth(&site.condition) };
+            let applies = this.truth(guard)?;
+            required = logic::or(this.scene.solver(), applies, this.effects.undefined);
+            this.unless(applies, true, &site.condition)
+        }) {
+            Err(Stop::Spent(limit)) => return Err(limit),
+            Err(Stop::Undefined) => unreachable!("a scope catches this"),
+            Ok(outcome) => outcome,
+        };
+        let is_false = logic::not(self.solver(), truth.unwrap_or(Term::FALSE));
+        let fails = logic::or(self.solver(), effects.undefined, is_false);
+        Ok(Visit { required, fails, inexact: effects.inexact, limit: self.limit, overruns: self.overruns })
+    }
+
     operand_of_sort!(truth, Truth, Term);
     operand_of_sort!(integer, Integer, Integer);
     operand_of_sort!(real, Real, Real);
@@ -121,14 +173,20 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     #[inline]
     fn spend(&mut self, steps: u64) -> Evaluated<()> {
-        self.steps += steps;
-        if self.steps > STEPS_PER_VISIT {
-            Err(Stop::Spent(Limit::Steps))
-        } else if self.scene.solver().term_count() > self.last_term {
-            Err(Stop::Spent(Limit::VisitTerms))
-        } else {
-            Ok(())
-        }
+        self.budget.spend(steps, self.scene.solver()).map_err(Stop::Spent)
+    }
+
+    /// As a report shows what is read here, if it does.
+    fn name(&self, text: &'a str) -> Option<Name<'a>> {
+        self.wrapper.map(|wrapper| Name { wrapper, text })
+    }
+
+    /// Evaluates what reads too many places under one name for a report to show them.
+    fn quietly<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.wrapper.take();
+        let result = part(self);
+        self.wrapper = outer;
+        result
     }
 
     fn evaluate(&mut self, expr: &'a Expr) -> Evaluated<Operand> {
@@ -145,11 +203,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 Ok(self.storage(address))
             }
             Kind::Global(symbol) => {
-                let address = self.scene.global(symbol);
+                let address = self.scene.global(self.unit, symbol);
                 Ok(self.storage(address))
             }
+            Kind::Result => {
+                let address = self.scene.result();
+                Ok(self.storage(address))
+            }
+            Kind::Ghost(ghost) => Ok(self.ghost(*ghost)),
+            Kind::Text(bytes) => Ok(self.text(bytes)),
             Kind::Variable(variable) => {
-                let (operand, arbitrary) = self.scratch.variables[variable.0 as usize].clone();
+                let (operand, arbitrary) = self.context.variables[self.applications.base + variable.0 as usize].clone();
                 self.effects.arbitrary = logic::or(self.scene.solver(), self.effects.arbitrary, arbitrary);
                 Ok(operand)
             }
@@ -174,12 +238,23 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             Kind::Quantified { quantifier, variable, low, high, body } => {
                 self.quantify(*quantifier, variable, [low, high], body).map(Operand::Truth)
             }
-            _ => Err(Stop::Spent(Limit::Storage)),
+            Kind::Fold { fold, variable, low, high, body } => {
+                self.quietly(|this| this.fold(*fold, variable, [low, high], body))
+            }
+            Kind::Apply { definition, states, arguments } => self.apply(expr, *definition, states, arguments),
+            Kind::Call { function, arguments, result, text } => self.call(expr, function, arguments, *result, text),
+            Kind::Meets(requirement, extent) => self.meets(*requirement, extent).map(Operand::Truth),
+            Kind::Separated(a, b) => self.separated(a, b).map(Operand::Truth),
+            Kind::Pointer(fact, pointer) => self.pointer_fact(*fact, pointer),
+            Kind::Unchanged { since, except } => self.quietly(|this| this.unchanged(expr, *since, except)),
+            Kind::At { state, value } => self.at(*state, value),
+            Kind::Condition(condition) => Ok(Operand::Truth(self.condition(*condition))),
+            Kind::Inside(functions) => Ok(Operand::Truth(self.inside(functions))),
         }
     }
 
     fn bind(&mut self, variable: VariableId, operand: Operand, arbitrary: Term) {
-        let (variables, index) = (&mut self.scratch.variables, variable.0 as usize);
+        let (variables, index) = (&mut self.context.variables, self.applications.base + variable.0 as usize);
         if variables.len() <= index {
             variables.resize(index + 1, (Operand::Truth(Term::FALSE), Term::FALSE));
         }
@@ -191,67 +266,5 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let arbitrary = effects.spoiled(self.solver());
         self.bind(variable, operand, arbitrary);
         self.evaluate(body)
-    }
-
-    fn connect(&mut self, connective: Connective, left: &'a Expr, right: &'a Expr) -> Evaluated<Term> {
-        let left = self.truth(left)?;
-        // Where the right side is needed, and the result elsewhere.
-        let (needed, otherwise) = match connective {
-            Connective::And => (left, false),
-            Connective::Or => (logic::not(self.solver(), left), true),
-            Connective::Implies => (left, true),
-            Connective::Equivalent | Connective::Xor => {
-                let right = self.truth(right)?;
-                let differ = self.solver().binary(Operator::Xor, left, right);
-                return Ok(if connective == Connective::Xor { differ } else { logic::not(self.solver(), differ) });
-            }
-        };
-        match logic::known(self.solver(), needed) {
-            Some(true) => self.truth(right),
-            Some(false) => Ok(logic::constant(otherwise)),
-            None => {
-                let right = self.guarded(needed, |this| this.truth(right))?.unwrap_or(logic::constant(otherwise));
-                let solver = self.solver();
-                if !otherwise {
-                    return Ok(logic::and(solver, needed, right));
-                }
-                let settled = logic::not(solver, needed);
-                Ok(logic::or(solver, settled, right))
-            }
-        }
-    }
-
-    /// Evaluates each side that the condition may take, under that guard, and joins the results.
-    fn branch(
-        &mut self,
-        condition: Term,
-        side: &mut dyn FnMut(&mut Self, bool) -> Evaluated<Operand>,
-    ) -> Evaluated<Operand> {
-        if let Some(taken) = logic::known(self.solver(), condition) {
-            return side(self, taken);
-        }
-        let opposite = logic::not(self.solver(), condition);
-        let then = self.guarded(condition, |this| side(this, true))?;
-        let otherwise = self.guarded(opposite, |this| side(this, false))?;
-        let solver = self.scene.solver();
-        Ok(match (then, otherwise) {
-            (None, None) => return Err(Stop::Undefined),
-            (Some(only), None) | (None, Some(only)) => only,
-            (Some(Operand::Truth(a)), Some(Operand::Truth(b))) => {
-                Operand::Truth(logic::choose(solver, condition, a, b))
-            }
-            (Some(Operand::Integer(a)), Some(Operand::Integer(b))) => {
-                let chosen = Integer::choose(solver, condition, &a, &b);
-                self.integer_result(chosen)?
-            }
-            (Some(Operand::Real(a)), Some(Operand::Real(b))) => {
-                let chosen = Real::choose(solver, condition, &a, &b);
-                self.real_result(chosen)?
-            }
-            (Some(Operand::Pointer(a)), Some(Operand::Pointer(b))) => {
-                Operand::Pointer(Pointer::either(condition, a, b))
-            }
-            _ => unreachable!("both sides of a choice have one sort"),
-        })
     }
 }

@@ -9,7 +9,7 @@ use retrocheck_spec::typed::{Expr, Operator, Quantifier, Variable};
 
 use super::effects::{Effects, Evaluated, Stop};
 use super::{Evaluator, Operand};
-use crate::monitors::explain::{Note, Sample, Witness};
+use crate::monitors::explain::{Name, Note, Sample, Witness, Wrapper};
 use crate::monitors::limits::{Limit, SMALL_RANGE};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Relation};
@@ -23,16 +23,16 @@ pub(crate) struct Overrun {
 }
 
 /// Which values to try.
-struct Unrolling {
-    first: Integer,
+pub(super) struct Unrolling {
+    pub first: Integer,
     /// Saturated: the budget of steps ends a visit long before.
-    count: u64,
+    pub count: u64,
     /// Whether the range may go on after them.
-    partial: bool,
+    pub partial: bool,
 }
 
 impl Unrolling {
-    fn of(low: &Integer, high: &Integer, reach: u32) -> Self {
+    pub fn of(low: &Integer, high: &Integer, reach: u32) -> Self {
         let count =
             |first: &BigInt, last: &BigInt| u64::try_from((last - first + 1u32).max(BigInt::ZERO)).unwrap_or(u64::MAX);
         if let (&Integer::Small(first), &Integer::Small(last)) = (low, high) {
@@ -71,10 +71,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             }
         })?;
         // The values that were not tried may have decided the result, or have been undefined.
-        if effects.arbitrary != Term::FALSE && body.can_fail() {
-            let undefined = self.blur(effects.arbitrary, Term::FALSE);
-            self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
-        }
+        self.may_fail(body, effects.arbitrary);
         let undecided = self.blur(effects.arbitrary, undecided);
         Ok(if quantifier == Quantifier::ForAll { undecided } else { logic::not(self.solver(), undecided) })
     }
@@ -92,7 +89,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let mut witnesses = Vec::new();
         for step in 0..count {
             let value = self.calculate(&first, Operator::Add, &Integer::Small(step.into()));
-            let notes_before = self.scratch.notes.len();
+            let notes_before = self.context.notes.len();
             self.bind(variable.id, Operand::Integer(value.clone()), Term::FALSE);
             let (truth, effects) = self.scoped(|this| this.truth(body))?;
             let mut passes = match (truth, quantifier) {
@@ -102,16 +99,14 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             };
             let mut undefined = Term::FALSE;
             if passes != Term::TRUE || effects != Effects::NONE {
-                let (started, unfinished) =
-                    (self.test(low, Relation::LE, &value), self.test(&value, Relation::LE, high));
-                let in_range = logic::and(self.solver(), started, unfinished);
+                let in_range = self.is_between(low, &value, high);
                 let reached = logic::and(self.solver(), undecided, in_range);
                 self.merge(reached, effects);
                 undefined = logic::and(self.solver(), in_range, effects.undefined);
                 let out_of_range = logic::not(self.solver(), in_range);
                 passes = logic::or(self.solver(), out_of_range, passes);
             }
-            if self.scratch.explain {
+            if self.wrapper.is_some() {
                 witnesses.extend(self.witness(variable, value, passes, undefined, notes_before));
             }
             undecided = logic::and(self.solver(), undecided, passes);
@@ -121,22 +116,33 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             }
         }
         if !witnesses.is_empty() {
-            self.scratch.notes.push(Note::Witnesses(witnesses));
+            self.context.notes.push(Note::Witnesses(witnesses));
         }
         if self.effects.undefined == Term::TRUE {
             return Err(Stop::Undefined);
         }
         if partial {
-            let next = self.calculate(&first, Operator::Add, &Integer::Small(count.into()));
-            let goes_further = self.test(&next, Relation::LE, high);
-            let left_open = logic::and(self.solver(), undecided, goes_further);
-            self.give_up_if(left_open, Limit::Range);
-            if left_open != Term::FALSE {
-                let untried = high.apply(self.solver(), Operator::Subtract, &next);
-                self.overruns.extend(untried.map(|untried| Overrun { left_open, untried }));
-            }
+            self.stop_short(&first, count, high, undecided);
         }
         Ok(undecided)
+    }
+
+    pub(super) fn is_between(&mut self, low: &Integer, value: &Integer, high: &Integer) -> Term {
+        let (started, unfinished) = (self.test(low, Relation::LE, value), self.test(value, Relation::LE, high));
+        logic::and(self.solver(), started, unfinished)
+    }
+
+    /// Gives up where the range goes on after `count` values and `matters` is true, and gives that condition.
+    pub(super) fn stop_short(&mut self, first: &Integer, count: u64, high: &Integer, matters: Term) -> Term {
+        let next = self.calculate(first, Operator::Add, &Integer::Small(count.into()));
+        let goes_further = self.test(&next, Relation::LE, high);
+        let left_open = logic::and(self.solver(), matters, goes_further);
+        self.give_up_if(left_open, Limit::Range);
+        if left_open != Term::FALSE {
+            let untried = high.apply(self.solver(), Operator::Subtract, &next);
+            self.overruns.extend(untried.map(|untried| Overrun { left_open, untried }));
+        }
+        left_open
     }
 
     /// Takes the notes of one step, and keeps them if that step may be the one that decides.
@@ -150,10 +156,15 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     ) -> Option<Witness<'a>> {
         let stops = logic::not(self.solver(), passes);
         let decides = logic::or(self.solver(), stops, undefined);
-        let read = self.scratch.notes.drain(notes_before..);
+        let read = self.context.notes.drain(notes_before..);
         (decides != Term::FALSE).then(|| {
             let sample = Sample::Integer(value, None);
-            let own = Note::Value { name: &variable.name, sample, spoiled: Term::FALSE, unreadable: Term::FALSE };
+            let own = Note::Value {
+                name: Name { wrapper: Wrapper::NONE, text: &variable.name },
+                sample,
+                spoiled: Term::FALSE,
+                unreadable: Term::FALSE,
+            };
             Witness { decides, notes: std::iter::once(own).chain(read).collect() }
         })
     }

@@ -195,12 +195,7 @@ impl Real {
         };
         let mut formats = [Half, Single, Double, Extended, Quad].into_iter();
         let target = formats.find(|&target| fits(self, target) && fits(other, target)).ok_or(Limit::FloatArithmetic)?;
-        let mut pattern = |real: &Self| match real {
-            Self::Known(known) => Ok(solver.constant(target.bits(), float::round(target, known))),
-            Self::Fraction(_) | Self::Scaled(_) => Err(Limit::FloatArithmetic),
-            Self::Float { format, bits } => Ok(float::widen(solver, *format, target, *bits)),
-        };
-        Ok((target, pattern(self)?, pattern(other)?))
+        Ok((target, self.bits(solver, target)?, other.bits(solver, target)?))
     }
 
     /// A cast to a floating-point type.
@@ -215,6 +210,17 @@ impl Real {
             Self::Scaled(_) => false,
         };
         if unchanged { Ok(self.clone()) } else { Err(Limit::Rounding) }
+    }
+
+    /// The bit pattern of the nearest value of a format.
+    pub fn bits(&self, solver: &mut Solver, target: FloatFormat) -> Result<Term, Limit> {
+        match self {
+            Self::Known(known) => Ok(solver.constant(target.bits(), float::round(target, known))),
+            &Self::Float { format, bits } if format.bits() <= target.bits() => {
+                Ok(float::widen(solver, format, target, bits))
+            }
+            _ => Err(Limit::Rounding),
+        }
     }
 
     /// The integer part.

@@ -1,0 +1,59 @@
+//! What annotations may ask about an object as a whole.
+
+use super::views::View;
+use super::{Kind, Memory, ObjectId};
+
+/// An object in some state.
+pub struct Block {
+    pub kind: Kind,
+    /// `None` where replay does not know how far it goes.
+    pub size: Option<u64>,
+    /// `None` where unrecorded code may have ended its life.
+    pub alive: Option<bool>,
+    pub read_only: bool,
+    /// Whether it certainly begins at offset 0, and not at the address null.
+    pub has_known_start: bool,
+}
+
+impl Memory<'_> {
+    pub fn block(&self, view: View) -> Block {
+        let (object, holder) = (self.object(view.id), self.object(view.holder));
+        let is_own = !matches!(object.kind, Kind::Foreign | Kind::Library);
+        let is_variable = view.id.0 < self.outside().0;
+        Block {
+            kind: object.kind,
+            size: holder.size,
+            alive: match holder.alive && !holder.freed_unless_null {
+                true => ((is_own || is_variable) && self.is_placed(view.id) && !self.may_be_gone(view)).then_some(true),
+                false => Some(false),
+            },
+            read_only: holder.read_only,
+            has_known_start: self.is_placed(view.id) && (is_variable || (is_own && holder.size.is_some())),
+        }
+    }
+
+    /// Makes a constant of an object, which the linker might have merged with an equal one.
+    pub fn make_literal(&mut self, id: ObjectId) {
+        self.make_read_only(id);
+        self.object_mut(id).mergeable = true;
+    }
+
+    /// Each later read of an object that nothing else points to is a new unknown.
+    pub fn make_unsteady(&mut self, id: ObjectId) {
+        if !self.object(id).unstable {
+            self.forget_bytes(id);
+            self.object_mut(id).unstable = true;
+        }
+    }
+
+    /// Whether pointers into two different objects may reach the same byte without leaving them.
+    pub fn may_overlap(&self, a: ObjectId, b: ObjectId) -> bool {
+        let (a, b) = (self.object(a), self.object(b));
+        match (a.kind, b.kind) {
+            (Kind::Foreign, _) | (_, Kind::Foreign) => a.escaped && b.escaped,
+            (Kind::Library, Kind::Library) => true,
+            _ if a.read_only && b.read_only => a.mergeable || b.mergeable,
+            _ => a.mergeable && b.mergeable,
+        }
+    }
+}

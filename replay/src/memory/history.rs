@@ -1,0 +1,203 @@
+//! Saved states, for `\old` and `\at`.
+//!
+//! Saving a state copies nothing. It starts a *layer*, and whatever is about to change an object first keeps the old
+//! contents in the newest layer. An object's contents at a moment are then those in the first layer from that moment
+//! on that has any, or else its present ones. That rests on two things:
+//!
+//! - A store skips [`Memory::before_write`] only where the object is `plain`, and saving a state ends that.
+//! - Every other change to an object's bytes, extent or life calls [`Memory::keep`].
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::bulk::spans;
+use super::journal::Journal;
+use super::object::Object;
+use super::page::{PAGE_BYTES, Page};
+use super::{Kind, Memory, ObjectId};
+use crate::values::Value;
+
+/// A larger object is kept page by page, until it has had as many writes as a copy of its page table would cost.
+const FEW_PAGES: u64 = 8;
+
+/// A saved state. Later ones are greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Moment(pub(super) u64);
+
+#[derive(Default)]
+pub struct History {
+    /// The latest moment, or 0. What is stamped with this happened after that moment.
+    pub clock: u64,
+    pub(super) layers: Vec<Layer>,
+    pub(super) journals: Vec<Journal>,
+    /// The objects that have become plain since the latest moment. `None` stands for all.
+    unguarded: Option<Vec<ObjectId>>,
+    /// When escaped objects were last forgotten: those of the program, and foreign ones.
+    pub forgotten: [u64; 2],
+    /// When code that replay does not see may last have written.
+    pub unseen_write: u64,
+    /// The birth of the youngest object that has escaped.
+    pub youngest_escaped: u64,
+}
+
+pub(super) struct Layer {
+    pub moment: u64,
+    pub kept: FxHashMap<ObjectId, Kept>,
+    /// The values of the call's variables that live in registers.
+    pub registers: Vec<Value>,
+}
+
+#[derive(Default)]
+pub(super) struct Kept {
+    /// These are older than `whole`.
+    pub pages: FxHashMap<u64, Page>,
+    pub whole: Option<Object>,
+    writes: u64,
+}
+
+impl History {
+    /// The layer of a moment, and all later ones.
+    pub(super) fn since(&self, moment: Moment) -> &[Layer] {
+        &self.layers[self.layers.partition_point(|layer| layer.moment < moment.0)..]
+    }
+
+    #[inline]
+    pub fn note_plain(&mut self, id: ObjectId, object_count: usize) {
+        match &mut self.unguarded {
+            Some(list) if list.len() < object_count => list.push(id),
+            other => *other = None,
+        }
+    }
+
+    pub fn note_unseen_write(&mut self) {
+        self.unseen_write = self.unseen_write.max(self.clock);
+    }
+
+    #[inline]
+    fn layer_that_lacks(&mut self, object: &Object) -> Option<&mut Layer> {
+        self.layers.last_mut().filter(|layer| object.kept < layer.moment)
+    }
+}
+
+impl Memory<'_> {
+    /// With `journal`, [`Self::changes_since`] can be asked about the moment.
+    pub fn save(&mut self, registers: Vec<Value>, journal: bool) -> Moment {
+        let history = &mut self.history;
+        match &mut history.unguarded {
+            Some(list) => list.drain(..).for_each(|id| self.objects[id.0 as usize].plain = false),
+            None => self.objects.iter_mut().for_each(|object| object.plain = false),
+        }
+        history.unguarded.get_or_insert_default();
+        history.clock += 1;
+        history.layers.push(Layer { moment: history.clock, kept: FxHashMap::default(), registers });
+        history.journals.extend(journal.then(|| Journal::new(history.clock)));
+        Moment(history.clock)
+    }
+
+    /// Nothing will ask about the moment again.
+    pub fn discard(&mut self, moment: Moment) {
+        self.close_journal(moment);
+        let layers = &mut self.history.layers;
+        let position = layers.partition_point(|layer| layer.moment < moment.0);
+        let mut newer = layers.remove(position).kept;
+        let Some(older) = position.checked_sub(1).map(|position| &mut layers[position]) else { return };
+        // Going through the smaller of the two keeps a deep recursion from costing the square of its depth.
+        let is_swapped = newer.len() > older.kept.len().max(64);
+        if is_swapped {
+            std::mem::swap(&mut newer, &mut older.kept);
+        }
+        for (id, mut kept) in newer {
+            match older.kept.entry(id) {
+                Entry::Occupied(mut entry) => {
+                    if is_swapped {
+                        std::mem::swap(entry.get_mut(), &mut kept);
+                    }
+                    entry.get_mut().fill_in(kept);
+                }
+                Entry::Vacant(entry) if self.objects[id.0 as usize].born < older.moment => _ = entry.insert(kept),
+                Entry::Vacant(_) => {}
+            }
+        }
+    }
+
+    pub fn saved_registers(&self, moment: Moment) -> &[Value] {
+        &self.history.since(moment)[0].registers
+    }
+
+    /// To be called before an object changes in any way but by a write.
+    #[inline]
+    pub(super) fn keep(&mut self, id: ObjectId) {
+        let (object, clock) = (&mut self.objects[id.0 as usize], self.history.clock);
+        if let Some(layer) = self.history.layer_that_lacks(object) {
+            layer.kept.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
+            object.kept = clock;
+        }
+    }
+
+    /// To be called before these bytes change. Says whether the same is needed before the object's next write.
+    #[inline]
+    pub(super) fn keep_bytes(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
+        self.history.layer_that_lacks(&self.objects[id.0 as usize]).is_some() && self.keep_pages(id, start, end)
+    }
+
+    fn keep_pages(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
+        // Bytes that nothing has looked at yet are then the same unknowns before and after.
+        self.touch(id);
+        let object = &self.objects[id.0 as usize];
+        let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
+        let pages = (object.pages.len() + object.far_pages.as_ref().map_or(0, |far| far.len())) as u64;
+        let Some(layer) = self.history.layer_that_lacks(object) else { return false };
+        let kept = layer.kept.entry(id).or_default();
+        kept.writes += 1;
+        if pages <= kept.writes * FEW_PAGES
+            || length > FEW_PAGES * PAGE_BYTES
+            || object.unstable
+            || kept.whole.is_some()
+        {
+            self.keep(id);
+            return false;
+        }
+        for (number, _) in spans(start, length) {
+            let page = self.page(id, number).clone();
+            let newest = self.history.layers.last_mut().and_then(|layer| layer.kept.get_mut(&id));
+            newest.expect("the entry was just made").pages.entry(number).or_insert(page);
+        }
+        true
+    }
+
+    /// Forgetting passes over an escaped object of which nothing is known, though that may have changed too. So before
+    /// anything is learnt of one, the states before the latest forgetting get contents of their own.
+    pub(super) fn keep_forgotten(&mut self, id: ObjectId) {
+        let object = &self.objects[id.0 as usize];
+        let forgotten = self.history.forgotten[usize::from(object.kind == Kind::Foreign)];
+        let layers = &mut self.history.layers;
+        let before = layers.partition_point(|layer| layer.moment <= forgotten);
+        if let Some(layer) = layers[..before].last_mut().filter(|layer| object.born < layer.moment) {
+            layer.kept.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
+        }
+    }
+
+    /// Every object that a saved state names.
+    pub(super) fn named_by_history(&self, mut visit: impl FnMut(ObjectId)) {
+        for layer in &self.history.layers {
+            layer.registers.iter().filter_map(|value| value.object()).for_each(&mut visit);
+            for (&id, kept) in &layer.kept {
+                visit(id);
+                let cells = kept.pages.values().flat_map(|page| page.pointer_cells(0..page.len()));
+                cells.filter_map(|cell| self.pointee(cell)).for_each(&mut visit);
+                kept.whole.iter().for_each(|object| self.pointees_of(object, &mut visit));
+            }
+        }
+        self.history.journals.iter().flat_map(Journal::objects).for_each(visit);
+    }
+}
+
+impl Kept {
+    fn fill_in(&mut self, newer: Self) {
+        if self.whole.is_none() {
+            newer.pages.into_iter().for_each(|(number, page)| _ = self.pages.entry(number).or_insert(page));
+            (self.whole, self.writes) = (newer.whole, self.writes + newer.writes);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Calls of C functions: from operands to arguments, and from the result back.
+
+use retrocheck_solver::Term;
+use retrocheck_spec::typed::{Expr, Passed, Scalar};
+
+use super::effects::{Effects, Evaluated, Stop};
+use super::memory::Pointer;
+use super::{Evaluator, Operand};
+use crate::machine::Value;
+use crate::monitors::aside::{self, Held};
+use crate::monitors::explain::Note;
+use crate::monitors::limits::Limit;
+use crate::monitors::logic;
+use crate::monitors::numbers::Integer;
+
+impl<'a> Evaluator<'a, '_, '_, '_> {
+    /// An operand as the machine holds it.
+    pub(super) fn encode(&mut self, operand: &Operand, scalar: Scalar) -> Evaluated<Held> {
+        let width = scalar.bytes() * 8;
+        let term = match (operand, scalar) {
+            (Operand::Pointer(pointer), _) => return self.encode_pointer(pointer),
+            (Operand::Integer(Integer::Small(value)), _) if width <= 64 => {
+                return Ok(Value::known(*value as u64 & (u64::MAX >> (64 - width))).into());
+            }
+            (Operand::Integer(integer), _) => integer.bits(self.solver(), width),
+            (Operand::Real(real), Scalar::Float(format)) => {
+                let (bits, zero) = (real.bits(self.solver(), format), self.solver().constant(width, 0));
+                self.or_give_up(bits, || zero)
+            }
+            _ => unreachable!("type checking let a misfit through"),
+        };
+        Ok(self.scene.memory.value(term).into())
+    }
+
+    fn encode_pointer(&mut self, pointer: &Pointer) -> Evaluated<Held> {
+        self.spend(1)?;
+        Ok(match pointer {
+            Pointer::At { address, moved } => {
+                let wraps = self.wraps(moved);
+                self.give_up_if(wraps, Limit::PointerOffset);
+                (*address).into()
+            }
+            Pointer::Either { choice, .. } => {
+                Held::either(choice.0, self.encode_pointer(&choice.1)?, self.encode_pointer(&choice.2)?)
+            }
+        })
+    }
+
+    fn decode_held(&mut self, held: &Held, scalar: Scalar) -> Evaluated<Operand> {
+        self.spend(1)?;
+        match held.sides() {
+            Err(value) => Ok(self.decode(value, scalar)),
+            Ok((condition, then, otherwise)) => {
+                let (then, otherwise) = (self.decode_held(then, scalar)?, self.decode_held(otherwise, scalar)?);
+                self.join(condition, then, otherwise)
+            }
+        }
+    }
+
+    pub(super) fn call(
+        &mut self,
+        expr: &'a Expr,
+        function: &'a Expr,
+        arguments: &'a [(Passed, Expr)],
+        result: Passed,
+        text: &'a str,
+    ) -> Evaluated<Operand> {
+        let scalar_of = |passed| if let Passed::Scalar(scalar) = passed { scalar } else { Scalar::Pointer };
+        let ((callee, values), effects) = self.operand(|this| {
+            let callee = this.pointer(function)?;
+            let values = arguments.iter().map(|(passed, argument)| {
+                let operand = this.evaluate(argument)?;
+                Ok((*passed, this.encode(&operand, scalar_of(*passed))?))
+            });
+            let values = values.collect::<Evaluated<Vec<_>>>()?;
+            Ok((this.encode_pointer(&callee)?, values))
+        })?;
+        if effects.arbitrary != Term::FALSE {
+            return Ok(self.pass_over(expr, Limit::Call));
+        }
+        let outcome = aside::call(self.scene, &mut self.budget, &callee, &values, result).map_err(Stop::Spent)?;
+        if let Some(limit) = outcome.limit {
+            self.rest_on(limit, outcome.inexact);
+            self.give_up_if(outcome.abandoned, limit);
+        }
+        let undefined = self.blur(outcome.abandoned, outcome.faults);
+        let Some(held) = outcome.result.filter(|_| logic::known(self.solver(), undefined) != Some(true)) else {
+            return match outcome.limit.filter(|_| outcome.abandoned != Term::FALSE) {
+                Some(limit) => Ok(self.pass_over(expr, limit)),
+                None => Err(Stop::Undefined),
+            };
+        };
+        self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
+        let operand = self.decode_held(&held, scalar_of(result))?;
+        if let (Some(name), Err(value), Passed::Scalar(scalar)) = (self.name(text), held.sides(), result) {
+            let sample = self.sample(value, scalar, &operand);
+            let spoiled = logic::or(self.solver(), undefined, outcome.abandoned);
+            self.context.notes.push(Note::Value { name, sample, spoiled, unreadable: Term::FALSE });
+        }
+        Ok(operand)
+    }
+}

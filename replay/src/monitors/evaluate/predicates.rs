@@ -1,0 +1,191 @@
+//! `\valid` and its kin. Each goes by the object that a pointer was made from, wherever it has strayed to.
+
+use retrocheck_solver::{Comparison, Term};
+use retrocheck_spec::typed::{Expr, Extent, Operator, PointerFact, Requirement};
+
+use super::effects::{Effects, Evaluated};
+use super::memory::Pointer;
+use super::{Evaluator, Operand};
+use crate::machine::Value;
+use crate::memory::{Block, Kind, View};
+use crate::monitors::limits::{Limit, UNCERTAIN_BYTES};
+use crate::monitors::logic;
+use crate::monitors::numbers::{Integer, Layout, Relation};
+
+const OFFSET: Layout = Layout { width: 64, signed: true };
+
+impl<'a> Evaluator<'a, '_, '_, '_> {
+    pub(super) fn extent(&mut self, extent: &'a Extent) -> Evaluated<(Pointer, Integer)> {
+        Ok((self.pointer(&extent.start)?, self.integer(&extent.bytes)?))
+    }
+
+    /// Makes a boolean of operands that may be arbitrary.
+    fn decide(&mut self, part: impl FnOnce(&mut Self) -> Evaluated<Operand>) -> Evaluated<Term> {
+        let (Operand::Truth(truth), effects) = self.operand(part)? else { unreachable!("a predicate is a boolean") };
+        Ok(self.blur(effects.arbitrary, truth))
+    }
+
+    fn truth_of(&mut self, known: Option<bool>) -> Term {
+        known.map_or_else(|| self.solver().unknown(1), logic::constant)
+    }
+
+    pub(super) fn meets(&mut self, requirement: Requirement, extent: &'a Extent) -> Evaluated<Term> {
+        self.decide(|this| {
+            let (pointer, bytes) = this.extent(extent)?;
+            let is_empty = this.test(&bytes, Relation::LE, &Integer::ZERO);
+            this.branch(is_empty, &mut |this, is_empty| match is_empty {
+                true => Ok(Operand::Truth(Term::TRUE)),
+                false => this.by_case(&pointer, &mut |this, address, moved| {
+                    let (wraps, meets) = (this.wraps(moved), this.meets_at(requirement, address, &bytes)?);
+                    Ok(Operand::Truth(logic::and_not(this.solver(), meets, wraps)))
+                }),
+            })
+        })
+    }
+
+    fn meets_at(&mut self, requirement: Requirement, address: Value, bytes: &Integer) -> Evaluated<Term> {
+        let (view, offset) = match self.scene.locate(address) {
+            Ok(found) => found,
+            Err(is_null) => {
+                let is_null = self.scene.truth(is_null);
+                return Ok(logic::not(self.solver(), is_null));
+            }
+        };
+        let block = self.scene.memory.block(view);
+        if block.alive == Some(false) || (block.read_only && requirement == Requirement::Writable) {
+            return Ok(Term::FALSE);
+        }
+        let start = self.number(offset, OFFSET);
+        let is_inside = match block.size {
+            Some(size) => {
+                let last_start = self.calculate(&Integer::Small(size.into()), Operator::Subtract, bytes);
+                self.is_between(&Integer::ZERO, &start, &last_start)
+            }
+            None => self.unknown_unless_null(view, offset),
+        };
+        let alive = self.truth_of(block.alive);
+        let is_valid = logic::and(self.solver(), alive, is_inside);
+        if requirement != Requirement::Initialised || is_valid == Term::FALSE {
+            return Ok(is_valid);
+        }
+        // Where the extent is unknown so is the answer, unless a byte was never written.
+        let is_written = self.is_written(view, &start, bytes, block.size.unwrap_or(UNCERTAIN_BYTES))?;
+        Ok(logic::and(self.solver(), is_valid, is_written))
+    }
+
+    fn unknown_unless_null(&mut self, view: View, offset: Value) -> Term {
+        let is_null = self.scene.memory.is_faulty(view, offset, 0);
+        let (is_null, unknown) = (self.scene.truth(is_null), self.solver().unknown(1));
+        logic::and_not(self.solver(), unknown, is_null)
+    }
+
+    /// Of those of the bytes that are before `size`.
+    fn is_written(&mut self, view: View, start: &Integer, bytes: &Integer, size: u64) -> Evaluated<Term> {
+        let end = self.calculate(start, Operator::Add, bytes);
+        let clamped = |bound: num_bigint::BigInt| u64::try_from(bound.clamp(0.into(), size.into())).unwrap_or(size);
+        let (first, last) = (clamped(start.bounds().low), clamped(end.bounds().high));
+        let length = last.saturating_sub(first);
+        self.spend(length / 16)?;
+        let all = self.scene.memory.are_initialised(view, first, length);
+        if all == Term::TRUE || matches!((start, &end), (Integer::Small(_), Integer::Small(_))) {
+            return Ok(all);
+        }
+        if length > UNCERTAIN_BYTES {
+            return Ok(self.unknown_truth(Limit::Bytes));
+        }
+        let (mut all, last_byte) = (Term::TRUE, self.calculate(&end, Operator::Subtract, &Integer::ONE));
+        for at in first..last {
+            let is_written = self.scene.memory.are_initialised(view, at, 1);
+            if is_written != Term::TRUE {
+                let is_asked = self.is_between(start, &Integer::Small(at.into()), &last_byte);
+                let is_missing = logic::and_not(self.solver(), is_asked, is_written);
+                all = logic::and_not(self.solver(), all, is_missing);
+            }
+        }
+        Ok(all)
+    }
+
+    /// How many bytes `to` is past `from`. `None` if they are in objects that cannot overlap.
+    pub(super) fn displacement(&mut self, from: Value, to: Value) -> Option<Integer> {
+        let [from, to] = [from, to].map(|pointer| self.scene.memory.anchor(pointer));
+        let is_apart = match (from.object(), to.object()) {
+            (Some(a), Some(b)) => a != b && !self.scene.memory.may_overlap(a, b),
+            (Some(id), None) | (None, Some(id)) => self.scene.memory.is_placed(id) && !from.is_any() && !to.is_any(),
+            (None, None) => false,
+        };
+        let distance = (!is_apart).then(|| self.scene.distance(to, from))?;
+        Some(self.number(distance, OFFSET))
+    }
+
+    pub(super) fn separated(&mut self, a: &'a Extent, b: &'a Extent) -> Evaluated<Term> {
+        self.decide(|this| {
+            let ((a, a_bytes), (b, b_bytes)) = (this.extent(a)?, this.extent(b)?);
+            this.by_cases([&a, &b], &mut |this, a, b| {
+                let Some(distance) = this.displacement(a, b) else { return Operand::Truth(Term::TRUE) };
+                let b_end = this.calculate(&distance, Operator::Add, &b_bytes);
+                let ways = [
+                    (&a_bytes, &Integer::ZERO),
+                    (&b_bytes, &Integer::ZERO),
+                    (&a_bytes, &distance),
+                    (&b_end, &Integer::ZERO),
+                ];
+                Operand::Truth(ways.into_iter().fold(Term::FALSE, |any, (less, more)| {
+                    let way = this.test(less, Relation::LE, more);
+                    logic::or(this.solver(), any, way)
+                }))
+            })
+        })
+    }
+
+    pub(super) fn pointer_fact(&mut self, fact: PointerFact, pointer: &'a Expr) -> Evaluated<Operand> {
+        let (pointer, effects) = self.operand(|this| this.pointer(pointer))?;
+        let of_pointer = |this: &mut Self| {
+            this.merge(Term::TRUE, Effects { arbitrary: effects.arbitrary, ..Effects::NONE });
+            this.by_case(&pointer, &mut |this, address, moved| {
+                let wraps = this.wraps(moved);
+                this.give_up_if(wraps, Limit::PointerOffset);
+                let found =
+                    this.scene.locate(address).map(|(view, offset)| (view, offset, this.scene.memory.block(view)));
+                match fact {
+                    PointerFact::Freeable => Ok(Operand::Truth(this.is_freeable(found))),
+                    PointerFact::BlockLength => this.block_length(found, effects.arbitrary),
+                    PointerFact::Base | PointerFact::Offset => {
+                        let (base, offset) = match found {
+                            Ok((view, offset, block)) if block.has_known_start => (Value::pointer(view.id, 0), offset),
+                            Err(_) if !address.is_any() => (Value::NULL, address),
+                            _ => [(); 2].map(|()| Value::of(this.solver().unknown(64))).into(),
+                        };
+                        let offset = Operand::Integer(this.number(offset, OFFSET));
+                        Ok(if fact == PointerFact::Base { Operand::Pointer(base.into()) } else { offset })
+                    }
+                }
+            })
+        };
+        if fact == PointerFact::Freeable { self.decide(of_pointer).map(Operand::Truth) } else { of_pointer(self) }
+    }
+
+    fn is_freeable(&mut self, found: Result<(View, Value, Block), Value>) -> Term {
+        match found {
+            Err(is_null) => self.truth_of(is_null.as_known().map(|_| false)),
+            Ok((_, offset, Block { kind: Kind::Heap, alive, .. })) => {
+                let (alive, is_start) = (self.truth_of(alive), self.scene.compare(Comparison::Eq, offset, Value::NULL));
+                logic::and(self.solver(), alive, is_start)
+            }
+            Ok((view, offset, Block { alive: None, .. })) => self.unknown_unless_null(view, offset),
+            Ok(_) => Term::FALSE,
+        }
+    }
+
+    fn block_length(&mut self, found: Result<(View, Value, Block), Value>, arbitrary: Term) -> Evaluated<Operand> {
+        let (is_gone, size) = match found {
+            Err(is_null) => (self.scene.truth(is_null), None),
+            Ok((view, _, block)) => {
+                let is_gone = self.scene.memory.is_faulty(view, Value::NULL, 0);
+                (self.scene.truth(is_gone), block.size)
+            }
+        };
+        self.fail_if(is_gone, arbitrary)?;
+        let size = size.map_or_else(|| Value::of(self.solver().unknown_between(64, 0, i64::MAX as u128)), Value::known);
+        Ok(Operand::Integer(self.number(size, Layout { width: 64, signed: false })))
+    }
+}

@@ -1,0 +1,121 @@
+//! What to watch in a build, and what to do at each watch.
+
+mod builder;
+mod points;
+
+use retrocheck_program::source::{LocalId, PlaceId};
+use retrocheck_program::{Build, UnitId, Watch};
+use retrocheck_spec::typed::{ConditionId, Definition, Function, Point};
+use retrocheck_spec::{Block, Bound, Ghost, GhostCode, Site};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::modal::Node;
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub watches: Vec<(UnitId, Watch)>,
+    /// For each watch, in the order in which they are taken.
+    pub steps: Vec<Vec<Step>>,
+    pub assertions: Vec<Assertion>,
+    pub sites: Vec<Site>,
+    pub definitions: Vec<Definition>,
+    pub ghosts: Vec<Ghost>,
+    pub ghost_code: Vec<GhostCode>,
+    /// The watches of each named condition.
+    pub conditions: Vec<Watched>,
+    /// Those of all ghost code.
+    pub ghost_watches: Watched,
+    /// The functions whose calls the ledger follows, each with the watch of its entry.
+    pub followed: FxHashMap<Function, usize>,
+    /// The points that an `assigns` clause starts from.
+    pub frames: FxHashMap<(UnitId, Point), Frame>,
+    /// The watches in functions that run unrecorded.
+    pub blind: FxHashSet<usize>,
+    pub asks_initialisation: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Watched {
+    pub watches: Vec<usize>,
+    /// Whether a point is not among them, since the build has not marked it.
+    pub is_partial: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Assertion {
+    pub watches: Vec<usize>,
+    pub doubt: Option<String>,
+    /// For `with`: the formula, operands first.
+    pub formula: Vec<Node>,
+}
+
+/// Which of a call's own memory an `assigns` clause speaks of.
+pub(super) struct Frame {
+    pub locals: Vec<LocalId>,
+    /// The size of the function's result, if that is a struct.
+    pub result_bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub only: Option<Arrival>,
+    pub action: Action,
+}
+
+/// At the head of the loop that follows a place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Arrival {
+    First(PlaceId),
+    Later(PlaceId),
+}
+
+/// A `site` is an index into [`Plan::sites`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Action {
+    Enter(Function),
+    Exit,
+    Save {
+        unit: UnitId,
+        point: Point,
+    },
+    Discard(Point),
+    /// The head of a loop has been reached.
+    Arrive(PlaceId),
+    /// The loop is not under way.
+    Reset(PlaceId),
+    Check {
+        assertion: usize,
+        site: usize,
+    },
+    Note {
+        condition: ConditionId,
+        site: usize,
+    },
+    RunGhost(usize),
+    /// A visit of a name in an assertion's formula.
+    Tally {
+        assertion: usize,
+        node: usize,
+        site: usize,
+    },
+    Begin {
+        assertion: usize,
+        block: Block,
+    },
+    /// The call at hand is no longer in that block, if it was.
+    Leave {
+        assertion: usize,
+        block: Block,
+    },
+}
+
+impl Plan {
+    pub fn new(build: &Build, bound: Bound) -> Self {
+        builder::plan(build, bound)
+    }
+
+    /// Whether replay sees every visit.
+    pub fn sees_all(&self, watched: &Watched) -> bool {
+        !watched.is_partial && !watched.watches.iter().any(|watch| self.blind.contains(watch))
+    }
+}
