@@ -23,6 +23,9 @@ pub const BUFFER_ALIGNMENT: u64 = FULL_BIT * 2;
 /// The most that instrumented code stores between two looks at [`FULL_BIT`].
 pub const LONGEST_STORE: u64 = 16;
 
+/// A path id below this is one byte. Any other is this byte, and then the rest as a number.
+pub const LONG_ID: u8 = 255;
+
 /// The low two bits of an event's first byte. Events are what a stream holds while its thread is outside a unit.
 pub const EVENT_MASK: u8 = 3;
 /// One byte: the call came back from unrecorded code. `errno` follows as a number, if the site asks for it.

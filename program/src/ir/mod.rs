@@ -214,8 +214,8 @@ pub struct Switch {
 
 #[derive(Debug)]
 pub enum Chosen {
-    /// By the path id, which is at least this for each choice.
-    ByPath(Vec<u8>),
+    /// By the path id. Each choice's position comes after its least id, in the order of the ids.
+    ByPath(Vec<(u8, u8)>),
     ByLog,
     ByValue,
 }

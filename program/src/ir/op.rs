@@ -140,9 +140,9 @@ pub enum Op {
     RunUnknown { list: u32 },
 
     Jump { target: u32 },
-    /// A decision: the condition is true if the path id is below `threshold`, which is otherwise taken off it.
-    Decide { condition: Reg, threshold: u8, if_true: u32, if_false: u32 },
-    /// A decision that says nothing sure about its condition.
+    /// A decision: the condition is `below` if the path id is below `threshold`, which is otherwise taken off it.
+    Decide { condition: Reg, threshold: u8, below: bool, if_true: u32, if_false: u32 },
+    /// A decision that says nothing sure about its condition. It counts as true below the threshold.
     Follow { threshold: u8, if_true: u32, if_false: u32 },
     /// A branch that follows from constants.
     Branch { condition: Reg, if_true: u32, if_false: u32 },

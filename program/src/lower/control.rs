@@ -4,13 +4,17 @@ use rustc_hash::FxHashMap;
 
 use super::function::Lowering;
 use super::instruction::lane_width;
-use crate::ir::{Chosen, Op, Switch};
+use crate::ir::{Chosen, Op, Reg, Switch};
 use crate::llvm::{Block, Opcode, Value};
 use crate::plan::{Step, choices};
 use crate::usage::{is_lifetime_marker, place_marker, touches_inert_type};
 
 fn phis(block: Block) -> impl Iterator<Item = Value> {
     block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
+}
+
+fn decision(choices: &[(u8, u8)], condition: Reg, if_true: u32, if_false: u32) -> Op {
+    Op::Decide { condition, threshold: choices[1].0, below: choices[0].1 == 0, if_true, if_false }
 }
 
 /// How many blocks the marker of a place and the end of a scope may put before an `unreachable`.
@@ -31,7 +35,11 @@ impl Lowering<'_> {
 
     fn chosen(&self) -> Chosen {
         match self.steps.last() {
-            Some(Step::Decide(starts)) => Chosen::ByPath(starts.clone()),
+            Some(Step::Decide(starts)) => {
+                let mut choices: Vec<(u8, u8)> = starts.iter().copied().zip(0..=u8::MAX).collect();
+                choices.sort_unstable();
+                Chosen::ByPath(choices)
+            }
             Some(Step::LogChoice) => Chosen::ByLog,
             _ => Chosen::ByValue,
         }
@@ -74,10 +82,11 @@ impl Lowering<'_> {
         if instruction.is(Opcode::LLVMBr) {
             let (condition, if_true, if_false) = (self.read(instruction.operand(0))?, targets[0], targets[1]);
             return Some(match how {
-                Chosen::ByPath(starts) if is_trusted => {
-                    Op::Decide { condition, threshold: starts[1], if_true, if_false }
+                Chosen::ByPath(choices) if is_trusted => decision(&choices, condition, if_true, if_false),
+                Chosen::ByPath(choices) => {
+                    let [if_true, if_false] = [0, 1].map(|rank| targets[usize::from(choices[rank].1)]);
+                    Op::Follow { threshold: choices[1].0, if_true, if_false }
                 }
-                Chosen::ByPath(starts) => Op::Follow { threshold: starts[1], if_true, if_false },
                 _ => Op::Branch { condition, if_true, if_false },
             });
         }
@@ -120,12 +129,12 @@ impl Lowering<'_> {
 
     /// A `?:` that clang made a `select` of.
     pub fn decided_select(&mut self, instruction: Value) -> Option<()> {
-        let Chosen::ByPath(starts) = self.chosen() else { return None };
+        let Chosen::ByPath(choices) = self.chosen() else { return None };
         let condition = self.read(instruction.operand(0))?;
         let arms = [self.read_all(instruction.operand(1))?, self.read_all(instruction.operand(2))?];
         let result = self.own(instruction)?;
         let (if_true, if_false, end) = (self.new_label(), self.new_label(), self.new_label());
-        self.emit(Op::Decide { condition, threshold: starts[1], if_true, if_false });
+        self.emit(decision(&choices, condition, if_true, if_false));
         for (label, arm) in [if_true, if_false].into_iter().zip(arms) {
             self.place_label(label);
             result.iter().zip(arm).for_each(|(&to, from)| self.emit(Op::Move { to, from }));

@@ -104,7 +104,8 @@ impl<'a> Lowering<'a> {
         for step in self.steps.clone() {
             match *step {
                 // One that writes nothing matters only at a loop head, where it lets replay leave an endless loop.
-                Step::Cut { writes } if writes || self.is_at_label() => self.emit(Op::Cut { writes }),
+                Step::Cut { writes, .. } if writes || self.is_at_label() => self.emit(Op::Cut { writes }),
+                Step::Lap => self.emit(Op::Cut { writes: false }),
                 Step::LogOperand(operand) => self.learn(instruction.operand(operand))?,
                 _ => {}
             }

@@ -80,6 +80,9 @@ impl Lowering<'_> {
         let pointer = instruction.operand(0);
         if self.registers.is_variable(pointer) {
             let variable = self.own_scalar(pointer)?;
+            if self.has_step(&Step::LogRead) {
+                self.emit(Op::Learn { value: variable, width: lane_width(instruction)? });
+            }
             return self.define_as(instruction, variable, 0);
         }
         let (at, start) = self.address(pointer)?;

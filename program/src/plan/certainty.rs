@@ -1,17 +1,21 @@
 //! Which integers replay always knows, so that a branch on them need not be recorded.
 //!
-//! They are those computed from constants, through plain variables and through the parameters and results of calls
+//! They are those computed from constants and from logged indices, through plain variables and through the parameters and results of calls
 //! within the unit: loop counters, flags, modes, and the slot in which clang notes where to go on after a scope's
 //! clean-up. Everything starts out certain and doubt spreads from the rest, so `i = i + 1` can stand on itself.
 
 use rustc_hash::FxHashSet;
 
+use super::reach::Reach;
+use super::slots::{slot_indices, variable_read_by};
 use crate::llvm::{Opcode, Shape, Value};
 use crate::usage::is_plain_variable;
 
 pub struct Certainty {
-    /// Instructions and parameters. A plain variable stands for its contents, and a function for its result.
+    /// Instructions and parameters. A plain variable stands for its loads, and a function for its result.
     values: FxHashSet<Value>,
+    /// The loads of variables that are certain because the trace has their values.
+    logged: FxHashSet<Value>,
 }
 
 impl Certainty {
@@ -34,10 +38,22 @@ impl Certainty {
             }
         }
 
-        let mut certainty = Self { values };
+        let offsets = instructions.iter().filter(|it| it.is(Opcode::LLVMGetElementPtr));
+        let indices = offsets.flat_map(|&offset| slot_indices(offset).into_iter().map(move |it| offset.operand(it)));
+        let index_loads: FxHashSet<Value> = indices.filter_map(variable_read_by).collect();
+        let mut reach = Reach::new(&instructions, |variable| values.contains(&variable));
+
+        let mut certainty = Self { values, logged: FxHashSet::default() };
         let mut pending = instructions;
         while let Some(instruction) = pending.pop() {
-            for doubted in certainty.doubts_from(instruction) {
+            let mut doubts = certainty.doubts_from(instruction);
+            if instruction.is(Opcode::LLVMStore) && certainty.stores_doubt(instruction) {
+                let loads = reach.loads_after(instruction, |load| index_loads.contains(&load));
+                let (logged, unlogged) = loads.into_iter().partition(|load| index_loads.contains(load));
+                doubts = unlogged;
+                certainty.logged.extend::<Vec<_>>(logged);
+            }
+            for doubted in doubts {
                 if certainty.values.remove(&doubted) {
                     pending.extend(doubted.users().filter(|user| user.opcode().is_some()));
                 }
@@ -46,19 +62,26 @@ impl Certainty {
         certainty
     }
 
-    /// What an instruction makes uncertain, given what is uncertain so far.
+    fn stores_doubt(&self, store: Value) -> bool {
+        self.is_variable(store.operand(1)) && !self.holds_for(store.operand(0))
+    }
+
+    fn is_variable(&self, pointer: Value) -> bool {
+        pointer.is(Opcode::LLVMAlloca) && self.values.contains(&pointer)
+    }
+
+    pub fn is_logged(&self, load: Value) -> bool {
+        self.logged.contains(&load)
+    }
+
+    /// What an instruction other than a store makes uncertain, given what is uncertain so far.
     fn doubts_from(&self, instruction: Value) -> Vec<Value> {
         use Opcode::*;
         let unless = |is_sure: bool, doubted: Value| Vec::from_iter((!is_sure).then_some(doubted));
         let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.holds_for(operand));
-        let is_variable = |pointer: Value| pointer.is(LLVMAlloca);
         match instruction.opcode() {
-            Some(LLVMAlloca) => Vec::new(),
-            Some(LLVMLoad) => unless(
-                is_variable(instruction.operand(0)) && self.values.contains(&instruction.operand(0)),
-                instruction,
-            ),
-            Some(LLVMStore) => unless(self.holds_for(instruction.operand(0)), instruction.operand(1)),
+            Some(LLVMAlloca | LLVMStore) => Vec::new(),
+            Some(LLVMLoad) => unless(self.is_variable(instruction.operand(0)), instruction),
             Some(LLVMRet) => unless(from_operands(0), instruction.block().function()),
             // The condition is a decision, so only the arms matter.
             Some(LLVMSelect) => unless(from_operands(1), instruction),

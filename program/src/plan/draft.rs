@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::certainty::Certainty;
 use super::locals::{Locals, lines};
 use super::numbering::number;
+use super::pieces::split;
 use super::sites::Sites;
 use super::{FunctionPlan, ParameterLog, Plan, Step};
 use crate::Level;
@@ -38,13 +39,16 @@ pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functio
             silent: &silent,
             certainty: &certainty,
         };
-        let sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
+        let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
         let has_loud_site = sites.iter().any(|site| site.cuts);
-        let steps = number(&instructions, sites, &certainty);
+        let steps = number(split(&instructions, &mut sites, &certainty), |piece| {
+            let own = |position: u32| sites[position as usize].steps.iter().map(move |step| (position, step.clone()));
+            (piece.first..=piece.last).flat_map(own).collect()
+        });
 
         if !has_loud_site
             && !begins_runs(function)
-            && steps.iter().all(|(_, step)| *step == Step::Cut { writes: false })
+            && steps.iter().all(|(_, step)| matches!(step, Step::Cut { writes: false, .. } | Step::Lap))
         {
             silent.insert(function);
         }

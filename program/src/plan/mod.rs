@@ -1,21 +1,26 @@
 //! The recording plan: how a unit's paths are numbered and what each site logs.
 //!
-//! A function is cut into stretches at loop heads, returns, calls that record and sites that log. The paths through
-//! a stretch are numbered from 0 (Ball and Larus), and there are never more than 256, so the cut that ends it writes
-//! one byte. Replay reads that byte at the stretch's first decision and peels the decisions off it in order.
+//! A function is cut into stretches at returns, calls that record, sites that log and the heads of loops with several
+//! ways round. The paths through a stretch are numbered from 0 (Ball and Larus), and the cut that ends it writes that
+//! id. It is one byte, unless the laps of a loop have added up to more. Replay reads it at the stretch's first decision
+//! and peels the decisions off it in order.
 //!
 //! The plan is archived beside the bitcode that it describes, so new variants go at the end.
 
 mod certainty;
 mod draft;
 mod locals;
+mod loops;
 mod numbering;
+mod pieces;
+mod reach;
 mod sites;
+mod slots;
 
 use serde::{Deserialize, Serialize};
 
 pub use draft::{draft, unrecorded_functions};
-pub use numbering::choices;
+pub use pieces::choices;
 
 use crate::library::Probe;
 
@@ -63,7 +68,11 @@ pub enum Step {
     /// A stretch ends just before the instruction. It writes no id if only one path can have led here.
     Cut {
         writes: bool,
+        /// Whether the id may take more than a byte.
+        long: bool,
     },
+    /// A loop with no cut and no decision goes round here.
+    Lap,
     /// A decision: what each of its [`choices`] adds to the id. A branch without a step follows from constants.
     Decide(Vec<u8>),
     /// A decision with too many choices for an id: the choice's position is logged.

@@ -4,11 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::Step;
 use super::certainty::Certainty;
+use super::slots::slot_indices;
 use crate::Level;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library::{self, Manner, Probe, Quantity};
 use crate::llvm::{Opcode, Shape, Value};
-use crate::usage::{base_of, final_users, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
+use crate::usage::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
 
 /// What an instruction means for the trace.
 #[derive(Default)]
@@ -40,7 +41,10 @@ impl Sites<'_> {
         use Opcode::*;
         match instruction.opcode() {
             Some(LLVMCall | LLVMInvoke | LLVMCallBr) => return self.call(instruction),
-            Some(LLVMGetElementPtr) => self.slots(instruction),
+            Some(LLVMGetElementPtr) => {
+                slot_indices(instruction).into_iter().flat_map(|it| self.shape(instruction, it)).collect()
+            }
+            Some(LLVMLoad) if self.certainty.is_logged(instruction) => vec![Step::LogRead],
             Some(LLVMAlloca) => self.shape(instruction, 0),
             Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, Step::LogResult),
             Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, Step::LogRead),
@@ -68,27 +72,6 @@ impl Sites<'_> {
         let base = base_of(pointer);
         let is_fixed = base.is_variable() && base.is_read_only() && !base.is_declaration();
         self.logs_reads && !base.is(Opcode::LLVMAlloca) && !is_fixed
-    }
-
-    /// Logs the indices that choose a slot in a table of pointers.
-    fn slots(&self, offset: Value) -> Vec<Step> {
-        let mut ty = offset.indexed_type();
-        let mut steps = Vec::new();
-        for operand in 1..offset.operand_count() {
-            match ty.shape() {
-                _ if operand == 1 => {}
-                Shape::Array(element, _) | Shape::Vector(element, _) => ty = element,
-                Shape::Struct(_) => ty = ty.field(offset.operand(operand).integer().unwrap_or(0) as u32),
-                _ => break,
-            }
-            if ty.holds_pointer() {
-                steps.extend(self.shape(offset, operand));
-            }
-        }
-        if !steps.is_empty() && !may_reach_a_pointer(offset) {
-            steps.clear();
-        }
-        steps
     }
 
     fn call(&self, call: Value) -> Site {
@@ -145,14 +128,5 @@ fn is_only_subtracted(address: Value) -> bool {
     let is_address = |operand: Value| operand.is(Opcode::LLVMPtrToInt) || operand.is_constant();
     address.users().all(|user| {
         user.is(Opcode::LLVMSub) && user.operands().all(|operand| is_address(operand) && operand.integer().is_none())
-    })
-}
-
-/// False if all that is done with the slot is to load or store numbers.
-fn may_reach_a_pointer(slot: Value) -> bool {
-    final_users(slot).into_iter().any(|(user, _)| match user.opcode() {
-        Some(Opcode::LLVMLoad) => user.ty().holds_pointer(),
-        Some(Opcode::LLVMStore) => user.operand(0).ty().holds_pointer(),
-        _ => true,
     })
 }

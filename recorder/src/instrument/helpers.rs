@@ -8,7 +8,8 @@ pub const TAKES_CURSOR: &str = "retrocheck-takes-cursor";
 
 /// The markers, each of which has a definition in `lowered.ll` under its name with `.lowered` added.
 pub const MARKERS: &[&str] = &[
-    "rc.put",
+    "rc.id",
+    "rc.long_id",
     "rc.number",
     "rc.out",
     "rc.back",
@@ -36,6 +37,7 @@ pub fn after_optimising() -> String {
         ("$CALLEE_NONE", CALLEE_NONE),
         ("$CALLEE_RECORDED", CALLEE_RECORDED),
         ("$FULL_BIT", FULL_BIT),
+        ("$LONG_ID", LONG_ID.into()),
         ("$BUFFER_ALIGNMENT", BUFFER_ALIGNMENT),
         ("$EVENT_DIRECT", EVENT_DIRECT.into()),
         ("$EVENT_LANDED", EVENT_LANDED.into()),

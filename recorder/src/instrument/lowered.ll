@@ -64,24 +64,58 @@ done:
   ret void
 }
 
-define void @rc.put.lowered(ptr %cursor, i8 %byte) #0 {
+define void @rc.put(ptr %cursor, i8 %byte) #0 {
   %at = load ptr, ptr %cursor
   store i8 %byte, ptr %at
   call void @rc.advance(ptr %cursor, i64 1)
   ret void
 }
 
-define void @rc.number.lowered(ptr %cursor, i64 %number) #0 {
-  %short = icmp ult i64 %number, 128
-  br i1 %short, label %inline, label %runtime
-inline:
-  %byte = trunc i64 %number to i8
-  call void @rc.put.lowered(ptr %cursor, i8 %byte)
-  ret void
-runtime:
+define void @rc.long_number(ptr %cursor, i64 %number) #0 {
   call void @rc.publish(ptr %cursor)
   call void @__retrocheck_number(i64 %number)
   call void @rc.fetch(ptr %cursor)
+  ret void
+}
+
+define void @rc.id.lowered(ptr %cursor, i64 %id) #0 {
+  %byte = trunc i64 %id to i8
+  call void @rc.put(ptr %cursor, i8 %byte)
+  ret void
+}
+
+define void @rc.long_id.lowered(ptr %cursor, i64 %id) #0 {
+  %short = icmp ult i64 %id, $LONG_ID
+  br i1 %short, label %inline, label %runtime, !prof !1
+inline:
+  call void @rc.id.lowered(ptr %cursor, i64 %id)
+  ret void
+runtime:
+  call void @rc.put(ptr %cursor, i8 $LONG_ID)
+  %rest = sub i64 %id, $LONG_ID
+  call void @rc.long_number(ptr %cursor, i64 %rest)
+  ret void
+}
+
+; Numbers of one and of two bytes often come mixed, so no branch tells them apart.
+define void @rc.number.lowered(ptr %cursor, i64 %number) #0 {
+  %at = load ptr, ptr %cursor
+  %short = icmp ult i64 %number, 16384
+  br i1 %short, label %inline, label %runtime, !prof !1
+inline:
+  %is_double = icmp ugt i64 %number, 127
+  %more = zext i1 %is_double to i64
+  %flag = shl i64 %more, 7
+  %high = and i64 %number, 16256
+  %spread = add i64 %number, %high
+  %flagged = or i64 %spread, %flag
+  %bytes = trunc i64 %flagged to i16
+  store i16 %bytes, ptr %at, align 1
+  %length = add i64 %more, 1
+  call void @rc.advance(ptr %cursor, i64 %length)
+  ret void
+runtime:
+  call void @rc.long_number(ptr %cursor, i64 %number)
   ret void
 }
 
@@ -159,8 +193,8 @@ define void @rc.landed.lowered(ptr %cursor, ptr %frame, i32 %result) #0 {
 define void @rc.unwound.lowered(ptr %cursor) #0 {
   call void @rc.set_callee(i64 $CALLEE_RECORDED)
   call void @rc.fetch(ptr %cursor)
-  call void @rc.put.lowered(ptr %cursor, i8 $EVENT_LANDED)
-  call void @rc.put.lowered(ptr %cursor, i8 0)
+  call void @rc.put(ptr %cursor, i8 $EVENT_LANDED)
+  call void @rc.put(ptr %cursor, i8 0)
   ret void
 }
 
@@ -173,3 +207,4 @@ define void @rc.pin.lowered(ptr %cursor, ptr %variable) #0 {
 attributes #0 = { alwaysinline nounwind null_pointer_is_valid }
 
 !0 = !{!"branch_weights", i32 1, i32 100000}
+!1 = !{!"branch_weights", i32 100, i32 1}

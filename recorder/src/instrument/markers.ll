@@ -1,6 +1,7 @@
 ; What instrumented code calls before it is optimised. The markers are defined in lowered.ll.
 
-declare void @rc.put(i8) #0
+declare void @rc.id(i64) #0
+declare void @rc.long_id(i64) #0
 declare void @rc.number(i64) #0
 declare void @rc.out(i64) #0
 declare i1 @rc.back(i32) #0
@@ -21,7 +22,8 @@ declare hidden i64 @__retrocheck_length(ptr captures(none)) nounwind willreturn 
 
 ; Linking brings in only the declarations that something uses.
 define void @rc.keep() {
-  call void @rc.put(i8 0)
+  call void @rc.id(i64 0)
+  call void @rc.long_id(i64 0)
   call void @rc.out(i64 0)
   call i1 @rc.back(i32 0)
   call void @rc.unwound()

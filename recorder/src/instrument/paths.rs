@@ -33,15 +33,15 @@ struct Exit {
 }
 
 pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
-    let (build, byte) = (&emitter.builder, |value: u8| emitter.module.integer(8, value.into()));
+    let (build, number) = (&emitter.builder, |value: u8| emitter.module.integer(64, value.into()));
     let blocks = instructions[0].block().function().blocks();
 
     // Phis take the place of code on edges, which not every kind of branch allows.
     let mut arrivals = FxHashMap::default();
-    let mut exits = FxHashMap::from_iter([(blocks[0], Exit { id: byte(0), increments: FxHashMap::default() })]);
+    let mut exits = FxHashMap::from_iter([(blocks[0], Exit { id: number(0), increments: FxHashMap::default() })]);
     for &block in &blocks[1..] {
         let first = block.instructions().next().unwrap_or(block.terminator());
-        let [so_far, added] = [(); 2].map(|()| build.before(first).phi(byte(0).ty()));
+        let [so_far, added] = [(); 2].map(|()| build.before(first).phi(number(0).ty()));
         let id = build.before(block.first_insertion_point()).binary(Opcode::LLVMAdd, so_far, added);
         arrivals.insert(block, (so_far, added));
         exits.insert(block, Exit { id, increments: FxHashMap::default() });
@@ -51,14 +51,15 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
         let instruction = instructions[*position as usize];
         let Some(exit) = exits.get_mut(&instruction.block()) else { continue };
         match step {
-            Step::Cut { writes } => {
+            Step::Cut { writes, long } => {
                 if *writes {
-                    emitter.before(instruction).call("rc.put", &[exit.id]);
+                    emitter.before(instruction).call(if *long { "rc.long_id" } else { "rc.id" }, &[exit.id]);
                 }
-                exit.id = byte(0);
+                exit.id = number(0);
             }
             Step::Decide(starts) if instruction.is(Opcode::LLVMSelect) => {
-                let added = build.before(instruction).select(instruction.operand(0), byte(starts[0]), byte(starts[1]));
+                let added =
+                    build.before(instruction).select(instruction.operand(0), number(starts[0]), number(starts[1]));
                 exit.id = build.binary(Opcode::LLVMAdd, exit.id, added);
             }
             Step::Decide(starts) => {
@@ -73,7 +74,7 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
         for successor in block.terminator().successors() {
             let (so_far, added) = arrivals[&successor];
             so_far.add_incoming(exit.id, block);
-            added.add_incoming(byte(exit.increments.get(&successor).copied().unwrap_or(0)), block);
+            added.add_incoming(number(exit.increments.get(&successor).copied().unwrap_or(0)), block);
         }
     }
     for &pad in instructions.iter().filter(|it| it.is(Opcode::LLVMLandingPad)) {
@@ -114,7 +115,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
             emitter.before(instruction).call("rc.setjmp", &[frame]);
             emitter.after(instruction).call("rc.landed", &[frame, instruction]);
         }
-        Step::Cut { .. } | Step::Decide(_) => {}
+        Step::Cut { .. } | Step::Lap | Step::Decide(_) => {}
     }
 }
 

@@ -1,6 +1,7 @@
 //! Taking away the optimiser's licence to compute anything other than what replay will.
 
 use retrocheck_program::intrinsics::fuses_multiply_add;
+use retrocheck_program::library::has_row;
 use retrocheck_program::llvm::{Opcode, Position, Value};
 use retrocheck_program::usage::{intrinsic, is_lifetime_marker, is_plain_variable, is_setjmp, place_marker};
 
@@ -18,6 +19,10 @@ pub fn restrain(emitter: &Emitter, function: Value, instructions: &[Value]) {
     drop_promises(function, function.parameters().len());
     function.drop_attributes(Position::Function, EFFECT_PROMISES);
     function.add_attribute("null_pointer_is_valid");
+    // The optimiser would make the loop in a program's own `memset` a call of `memset`.
+    if has_row(&function.symbol()) {
+        function.add_setting("no-builtins");
+    }
     let calls_setjmp = instructions.iter().any(|&it| it.is_call() && is_setjmp(it));
     // Code between two variables could part the later one from the entry block, and make it dynamic.
     let leading = instructions.iter().take_while(|&&it| is_fixed_variable(it)).count();

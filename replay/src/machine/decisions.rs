@@ -8,8 +8,8 @@ use crate::reason::Stop;
 use crate::values::Value;
 
 impl Machine<'_> {
-    fn path_id(&mut self) -> Result<u8, Stop> {
-        self.path.take().map_or_else(|| self.reader.byte(), Ok)
+    fn path_id(&mut self) -> Result<u64, Stop> {
+        self.path.take().map_or_else(|| self.reader.path_id(), Ok)
     }
 
     /// By the end of a stretch, its decisions have used up the id.
@@ -25,12 +25,13 @@ impl Machine<'_> {
         &mut self,
         condition: Option<Reg>,
         threshold: u8,
+        below: bool,
         if_true: u32,
         if_false: u32,
     ) -> Result<(), Stop> {
         let id = self.path_id()?;
-        let is_true = id < threshold;
-        self.path = Some(if is_true { id } else { id - threshold });
+        let is_true = (id < threshold.into()) == below;
+        self.path = Some(id.checked_sub(threshold.into()).unwrap_or(id));
         if let Some(condition) = condition {
             self.memory.assume(self.get(condition), is_true)?;
         }
@@ -44,11 +45,11 @@ impl Machine<'_> {
         let by_value = known.map(|bits| switch.cases.binary_search_by_key(&bits, |&(value, _)| value));
         let by_value = by_value.map(|found| found.map_or(0, |case| switch.cases[case].1 as usize));
         let choice = match &switch.how {
-            Chosen::ByPath(starts) => {
+            Chosen::ByPath(choices) => {
                 let id = self.path_id()?;
-                let choice = starts.partition_point(|&start| start <= id) - 1;
-                self.path = Some(id - starts[choice]);
-                choice
+                let (start, choice) = choices[choices.partition_point(|&(start, _)| u64::from(start) <= id) - 1];
+                self.path = Some(id - u64::from(start));
+                choice.into()
             }
             Chosen::ByLog => self.reader.number()? as usize,
             Chosen::ByValue => {

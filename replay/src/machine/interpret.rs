@@ -79,20 +79,18 @@ impl Machine<'_> {
                 Op::Branch { condition, if_true, if_false } => {
                     next = if quick!(register!(condition).as_known()) != 0 { if_true } else { if_false } as usize;
                 }
-                Op::Decide { condition, threshold, if_true, if_false } => {
-                    let id = quick!(path.or_else(|| reader.byte_at_hand()));
+                Op::Decide { condition, threshold, below, if_true, if_false } => {
+                    let id = quick!(path.or_else(|| reader.path_id_at_hand()));
+                    let is_true = (id < threshold.into()) == below;
                     path = Some(id);
-                    if register!(condition).as_known() != Some((id < threshold).into()) {
+                    if register!(condition).as_known() != Some(is_true.into()) {
                         break op;
                     }
-                    (path, next) = if id < threshold {
-                        (path, if_true as usize)
-                    } else {
-                        (Some(id - threshold), if_false as usize)
-                    };
+                    path = Some(id.checked_sub(threshold.into()).unwrap_or(id));
+                    next = if is_true { if_true } else { if_false } as usize;
                 }
                 Op::Cut { writes: true } => {
-                    path = Some(quick!(path.or_else(|| reader.byte_at_hand())));
+                    path = Some(quick!(path.or_else(|| reader.path_id_at_hand())));
                     path = quick!((path == Some(0)).then_some(None));
                 }
                 Op::Cut { writes: false } if reader.has_byte_at_hand() => {}
@@ -173,10 +171,10 @@ impl Machine<'_> {
                 let values: Vec<Value> = function.lists[list as usize].iter().map(|&it| self.get(it)).collect();
                 self.run_unknown(&values, "inline assembly or a built-in");
             }
-            Op::Decide { condition, threshold, if_true, if_false } => {
-                self.decide(Some(condition), threshold, if_true, if_false)?
+            Op::Decide { condition, threshold, below, if_true, if_false } => {
+                self.decide(Some(condition), threshold, below, if_true, if_false)?
             }
-            Op::Follow { threshold, if_true, if_false } => self.decide(None, threshold, if_true, if_false)?,
+            Op::Follow { threshold, if_true, if_false } => self.decide(None, threshold, true, if_true, if_false)?,
             Op::Branch { .. } => return Err(Stop::unsupported("a branch on a variable that has no value yet")),
             Op::Switch { table } => self.switch(&function.switches[table as usize])?,
             Op::Cut { writes: true } => self.end_stretch()?,

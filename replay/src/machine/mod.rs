@@ -107,7 +107,7 @@ struct Machine<'a> {
     frames: Vec<Frame<'a>>,
     stack: Vec<ObjectId>,
     /// What is left of the id of the stretch at hand, once it has been read.
-    path: Option<u8>,
+    path: Option<u64>,
     /// Whether the stream is at an event: in a call that has left its unit, or in none.
     is_outside: bool,
     jumps: Vec<Jump>,

@@ -1,5 +1,6 @@
 //! Reading bytes and numbers from a stream.
 
+use retrocheck_traces::protocol::LONG_ID;
 use retrocheck_traces::{Ending, Stream};
 
 use crate::reason::Stop;
@@ -45,12 +46,19 @@ impl Reader {
         self.next < self.block.len()
     }
 
-    /// The next byte, unless that takes another block.
+    /// The next path id, unless it is long or takes another block.
     #[inline(always)]
-    pub fn byte_at_hand(&mut self) -> Option<u8> {
-        let byte = *self.block.get(self.next)?;
+    pub fn path_id_at_hand(&mut self) -> Option<u64> {
+        let byte = *self.block.get(self.next).filter(|&&byte| byte != LONG_ID)?;
         self.next += 1;
-        Some(byte)
+        Some(byte.into())
+    }
+
+    pub fn path_id(&mut self) -> Result<u64, Stop> {
+        match self.byte()? {
+            LONG_ID => self.number()?.checked_add(LONG_ID.into()).ok_or(Stop::Contradiction),
+            id => Ok(id.into()),
+        }
     }
 
     #[inline(always)]
