@@ -157,7 +157,10 @@ impl Lowering<'_, '_> {
             scope: target.function.map(|id| model.functions[id.0 as usize].scope),
         };
         let place = target.place.filter(|_| matches!(fragment.anchor, Anchor::Statement { .. }));
-        let old = place.map_or(entry, |place| Moment { state: State::Point(Point::Before(place)), scope: Some(model.place(place).scope) });
+        let old = place.map_or(entry, |place| Moment {
+            state: State::Point(Point::Before(place)),
+            scope: Some(model.place(place).scope),
+        });
         // After `for`, a statement reads the `assumes` of its function's contract.
         let reading = if place != target.place { Reading::Beforehand } else { reading };
         let labels = |label: &Token| match label.text.as_str() {
