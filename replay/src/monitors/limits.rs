@@ -63,7 +63,7 @@ pub enum Limit {
     NotFinite,
     #[error("a pointer may be moved by more than the address space holds")]
     PointerOffset,
-    #[error("the build has no storage for a variable that the assertion names")]
+    #[error("the build has no storage for a variable, or no code for a function, that the assertion names")]
     Storage,
     #[error("it depends on a place that the build did not mark or record")]
     Unmarked,

@@ -112,7 +112,9 @@ impl Checker<'_> {
                 let name = &open[0].word.text;
                 let message = Message::new(self.word_span(open[0].word), format!("the guard does not bound `{name}`"));
                 let connective = if quantifier == Quantifier::ForAll { "==>" } else { "&&" };
-                return Err(Problem::Unsupported(message.help(format!("start with `0 <= {name} < n {connective}`"))));
+                return Err(Problem::Unsupported(
+                    message.help(format!("start with `0 <= {name} < LIMIT {connective}`")),
+                ));
             };
             for copy in range.premises.iter().chain([&range.low, &range.high]) {
                 self.count_copy(copy, node)?;

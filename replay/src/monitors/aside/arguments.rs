@@ -147,7 +147,13 @@ impl<'m> Aside<'_, '_, 'm> {
         }
     }
 
-    fn call_library(&mut self, name: &str, arguments: &[(Passed, Held)], result: Passed, guard: Term) -> Ran<Held> {
+    pub(super) fn call_library(
+        &mut self,
+        name: &str,
+        arguments: &[(Passed, Held)],
+        result: Passed,
+        guard: Term,
+    ) -> Ran<Held> {
         let signature: String =
             [letter(result), ':'].into_iter().chain(arguments.iter().map(|it| letter(it.0))).collect();
         let (Some(row), Passed::Scalar(scalar)) = (library::row(name, &signature), result) else { return Err(MISFIT) };

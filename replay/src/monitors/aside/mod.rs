@@ -60,11 +60,17 @@ struct Aside<'v, 's, 'm> {
     loop_ends: FxHashMap<*const Function, FxHashMap<u32, u32>>,
 }
 
+pub(super) enum Callee<'a> {
+    At(Held),
+    /// A function of libc that the build never names, so that it has no address.
+    Library(&'a str),
+}
+
 /// An error is a budget that ran out.
 pub(super) fn call(
     scene: &mut Scene<'_, '_>,
     budget: &mut Budget,
-    callee: &Held,
+    callee: &Callee<'_>,
     arguments: &[(Passed, Held)],
     result: Passed,
 ) -> Result<Outcome, Limit> {
@@ -72,8 +78,11 @@ pub(super) fn call(
         Outcome { result: None, faults: Term::FALSE, abandoned: Term::FALSE, inexact: Term::FALSE, limit: None };
     let (memory, origins, loop_ends) = Default::default();
     let mut aside = Aside { scene, budget, outcome, memory, forks: 0, origins, loop_ends };
-    let returned = aside
-        .by_cases(callee, Term::TRUE, &mut |this, callee, guard| this.call_given(callee, arguments, result, guard));
+    let returned = match callee {
+        Callee::At(callee) => aside
+            .by_cases(callee, Term::TRUE, &mut |this, callee, guard| this.call_given(callee, arguments, result, guard)),
+        Callee::Library(name) => aside.call_library(name, arguments, result, Term::TRUE),
+    };
     aside.outcome.result = aside.settle(returned, Term::TRUE)?;
     aside.clean_up();
     Ok(aside.outcome)

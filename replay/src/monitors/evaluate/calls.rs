@@ -1,13 +1,13 @@
 //! Calls of C functions: from operands to arguments, and from the result back.
 
 use retrocheck_solver::Term;
-use retrocheck_spec::typed::{Expr, Passed, Scalar};
+use retrocheck_spec::typed::{Expr, Kind, Passed, Scalar};
 
 use super::effects::{Effects, Evaluated, Stop};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
-use crate::monitors::aside::{self, Held};
+use crate::monitors::aside::{self, Callee, Held};
 use crate::monitors::explain::Note;
 use crate::monitors::limits::Limit;
 use crate::monitors::logic;
@@ -57,6 +57,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         }
     }
 
+    fn callee(&mut self, function: &'a Expr) -> Evaluated<Callee<'a>> {
+        if let Kind::Global(name) = &function.kind
+            && self.scene.global(self.unit, name).is_none()
+            && self.context.ledger.plan.foreign_callees.contains(name)
+        {
+            return Ok(Callee::Library(name));
+        }
+        let pointer = self.pointer(function)?;
+        self.encode_pointer(&pointer).map(Callee::At)
+    }
+
     pub(super) fn call(
         &mut self,
         expr: &'a Expr,
@@ -67,13 +78,13 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     ) -> Evaluated<Operand> {
         let scalar_of = |passed| if let Passed::Scalar(scalar) = passed { scalar } else { Scalar::Pointer };
         let ((callee, values), effects) = self.operand(|this| {
-            let callee = this.pointer(function)?;
+            let callee = this.callee(function)?;
             let values = arguments.iter().map(|(passed, argument)| {
                 let operand = this.evaluate(argument)?;
                 Ok((*passed, this.encode(&operand, scalar_of(*passed))?))
             });
             let values = values.collect::<Evaluated<Vec<_>>>()?;
-            Ok((this.encode_pointer(&callee)?, values))
+            Ok((callee, values))
         })?;
         if effects.arbitrary != Term::FALSE {
             return Ok(self.pass_over(expr, Limit::Call));

@@ -186,6 +186,12 @@ impl Builder<'_> {
                 self.plan.frames.insert((unit, *since), self.frame(unit, *since));
             }
             Kind::Inside(functions) => functions.iter().for_each(|&function| self.follow(function)),
+            Kind::Call { function, .. } if let Kind::Global(name) = &function.kind => {
+                let mut defined = self.build.units.iter().flat_map(|unit| &unit.source.functions);
+                if !defined.any(|function| !function.is_system && function.name == *name) {
+                    self.plan.foreign_callees.insert(name.clone());
+                }
+            }
             Kind::Meets(Requirement::Initialised, _) => self.plan.asks_initialisation = true,
             _ => {}
         }

@@ -31,6 +31,8 @@ pub(super) struct Plan {
     pub frames: FxHashMap<(UnitId, Point), Frame>,
     /// The watches in functions that run unrecorded.
     pub blind: FxHashSet<usize>,
+    /// The functions that annotations call and that no unit's source defines.
+    pub foreign_callees: FxHashSet<String>,
     pub asks_initialisation: bool,
 }
 
