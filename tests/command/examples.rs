@@ -26,3 +26,9 @@ fn json() {
     let line = last_line_of("json", &[]);
     assert!(line.ends_with("Too large for the token pool: 2; not code lists: 8."), "{line}");
 }
+
+#[test]
+fn avl() {
+    let line = last_line_of("avl", &["20"]);
+    assert!(line.ends_with("Of 20 broken runs, out of balance: 17."), "{line}");
+}
