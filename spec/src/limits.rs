@@ -1,4 +1,4 @@
-//! The limits that `docs/annotations.md` states.
+//! The limits that `docs/annotations.md` and `docs/old-builds.md` state.
 
 use std::time::Duration;
 

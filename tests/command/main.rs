@@ -3,9 +3,11 @@
 mod budgets;
 mod building;
 mod cache;
+mod choosing;
 mod damage;
 mod examples;
 mod fixture;
+mod lint;
 mod mistakes;
 mod reports;
 mod stores;

@@ -46,7 +46,11 @@ pub struct Expected {
 
 impl Case {
     pub fn read(path: &Path, level: Level) -> Result<Self> {
-        let source = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(fs::read(path).with_context(|| format!("cannot read {}", path.display()))?, path, level)
+    }
+
+    /// `path` is where the source stands.
+    pub fn parse(source: Vec<u8>, path: &Path, level: Level) -> Result<Self> {
         let (mut built_from, mut flags, mut executions) = (None, Vec::new(), Vec::new());
         for line in String::from_utf8_lossy(&source).trim_start_matches('\u{feff}').lines() {
             if let Some(rest) = line.strip_prefix("// RUN ") {

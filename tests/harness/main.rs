@@ -1,4 +1,4 @@
-//! Makes a test of each C file under `tests/cases`, at each level.
+//! Makes a test of each C file under `tests/cases` and of each program in the language reference, at each level.
 
 mod case;
 #[path = "../support/mod.rs"]
@@ -13,6 +13,8 @@ use walkdir::WalkDir;
 
 use crate::case::{Case, Level};
 
+const REFERENCE: &str = "docs/annotations.md";
+
 fn main() -> ExitCode {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let mut trials = Vec::new();
@@ -22,6 +24,16 @@ fn main() -> ExitCode {
             let path = path.clone();
             trials.push(Trial::test(name, move || {
                 let outcome = Case::read(&path, level).and_then(|case| trial::run(&case, level));
+                outcome.map_err(|error| format!("{error:#}").into())
+            }));
+        }
+    }
+    for (line, source) in reference_programs() {
+        for level in [Level::Path, Level::Inputs] {
+            let source = source.clone().into_bytes();
+            trials.push(Trial::test(format!("{REFERENCE}:{line}::{}", level.name()), move || {
+                let outcome =
+                    Case::parse(source, Path::new(REFERENCE), level).and_then(|case| trial::run(&case, level));
                 outcome.map_err(|error| format!("{error:#}").into())
             }));
         }
@@ -38,4 +50,16 @@ fn case_files(folder: &Path) -> Vec<PathBuf> {
     let older: Vec<PathBuf> = files.iter().filter_map(|file| Case::read(file, Level::Path).ok()?.built_from).collect();
     files.retain(|file| !older.contains(file));
     files
+}
+
+/// Each block of C, with the line of its fence.
+fn reference_programs() -> Vec<(usize, String)> {
+    let page = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(REFERENCE)).expect("the reference");
+    let lines: Vec<&str> = page.lines().collect();
+    let program = |fence: usize| {
+        let block = lines[fence + 1..].iter().take_while(|&&line| line != "```");
+        let headers = ["#include <stdio.h>", "#include <stdlib.h>", "#include <string.h>"];
+        (fence + 1, headers.iter().chain(block).flat_map(|&line| [line, "\n"]).collect())
+    };
+    (0..lines.len()).filter(|&index| lines[index] == "```c").map(program).collect()
 }

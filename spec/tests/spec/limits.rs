@@ -55,6 +55,43 @@ fn random_annotations_never_panic() {
 }
 
 #[test]
+fn random_changes_to_each_kind_of_clause_never_panic() {
+    let text = r"struct s { struct s *n ; int v ; } ; int g ;
+        /*@ ghost int h = 0 ; global invariant gi : g >= h ; type invariant ti ( struct s t ) = t . v > 0 ;
+            predicate same { K , L } ( int * a ) = \at ( * a , K ) == \at ( * a , L ) ;
+            logic integer len ( struct s * p ) = p == \null ? 0 : 1 + len ( p -> n ) ;
+            axiomatic A { logic real r ( integer i ) ; axiom z : r ( 0 ) == 0 ; } */
+        /*@ requires \valid ( a + ( 0 .. x - 1 ) ) && \separated ( a , p ) ; assigns a [ 0 .. x ] , p -> v ;
+            behavior b : assumes x > 0 ; ensures \result == \old ( len ( p ) ) && same { Pre , Post } ( a ) ;
+            complete behaviors b ; disjoint behaviors ; */
+        int f ( int x , int * a , struct s * p ) { top : ;
+            /*@ c : x \in ( 1 .. 3 ) ; block each ; loop invariant \sum ( 0 , x , \lambda integer k ; a [ k ] ) >= 0 ;
+                loop variant x ; loop assigns x ; */
+            while ( x ) { /*@ ghost if ( x > 1 ) h += x ; */ x -- ; }
+            /*@ for b : assert d : \at ( x , top ) > f ( 0 , a , p ) assuming < c > with [ f ] < each > ( c ==> d ) ; */
+            return x ; }";
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let is_annotation =
+        |&index: &usize| words[..=index].iter().rfind(|word| ["/*@", "*/"].contains(word)) == Some(&"/*@");
+    let inside: Vec<usize> = (0..words.len()).filter(is_annotation).filter(|&index| words[index] != "/*@").collect();
+
+    let project = Project::new();
+    let build = project.write("f.c", words.join(" ")).build(&["f.c"]);
+    project.bind("f.c", &[&build]).unwrap();
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut bound = 0;
+    for _ in 0..4_000 {
+        let mut changed = words.clone();
+        for _ in 0..random.usize(1..4) {
+            let other = words[*random.choice(&inside).unwrap()];
+            changed[*random.choice(&inside).unwrap()] = if random.u8(..4) == 0 { "" } else { other };
+        }
+        bound += usize::from(project.write("f.c", changed.join(" ")).bind("f.c", &[&build]).is_ok());
+    }
+    assert!(bound > 50, "only {bound} were bound");
+}
+
+#[test]
 fn random_edits_of_the_code_never_panic() {
     let text = "#if A\nint f(int x) {\n#else\nint f(long x) {\n#endif\nfor (int i = 0; i < x; i++) { if (i) x--; else { \
         /*@ assert a: x; */ } }\nswitch (x) { case 1: /*@ assert b: x; */ do x++; while (x); }\nout: /*@ assert c: x; */ return x; }\n";

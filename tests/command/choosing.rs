@@ -1,0 +1,74 @@
+//! Which assertions are checked, and which of their verdicts fail a check.
+
+use crate::fixture::{objects, verdicts_in};
+use crate::support::Sandbox;
+
+const BILL: &str = r#"#include <stdlib.h>
+int main(int argc, char **argv) {
+    int amount = atoi(argv[1]), fee = 120;
+    //@ assert fee_ok: warning: billing: fee < 100;
+    //@ assert fee_paid: billing: fee > 0;
+    //@ assert small: amount < 100;
+    //@ assert endless: \forall integer n; n * n >= 0;
+    //@ assert free: fee == 0;
+    return 0;
+}
+"#;
+
+fn billed() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.compile("bill", BILL, "");
+    sandbox.record("one", "bill 5");
+    sandbox
+}
+
+#[test]
+fn names_tags_and_globs_choose() {
+    let sandbox = billed();
+    let chosen = |options: &str| {
+        let rows = objects(&sandbox.retrocheck(&format!("check --format jsonl {options}")).stdout);
+        Vec::from_iter(rows.iter().map(|row| row["assertion"].as_str().unwrap())).join(" ")
+    };
+    assert_eq!(chosen("--only billing"), "fee_ok fee_paid");
+    assert_eq!(chosen("--only 'f*' --skip warning"), "fee_paid free");
+    assert_eq!(chosen("--only small,free"), "small free");
+    assert_eq!(chosen("--skip billing --skip 'end????'"), "small free");
+    insta::assert_snapshot!(sandbox.transcript("check --only biling"));
+}
+
+#[test]
+fn severity_and_fail_on_set_the_exit_status() {
+    let sandbox = billed();
+    let status = |options: &str| sandbox.retrocheck(&format!("check {options}")).status.code().unwrap();
+    assert_eq!(status(""), 1);
+    assert_eq!(status("--skip free"), 0);
+    assert_eq!(status("--only small --fail-on possible"), 1);
+    assert_eq!(status("--only small --fail-on unknown"), 0);
+    assert_eq!(status("--only endless --fail-on unknown"), 1);
+    insta::assert_snapshot!(sandbox.transcript("check --only billing"));
+}
+
+#[test]
+fn c_asserts_that_the_build_removed_have_cs_arithmetic() {
+    let source = r#"#include <assert.h>
+#include <string.h>
+int main(int argc, char **argv) {
+    unsigned none = 0;
+    assert(none - 1 > 0);
+    assert(3 > 2 > 1);
+    if (argc > 1) assert(strlen("abc") == 3 && "a note");
+    assert(-1 < none);
+    return 0;
+}
+"#;
+    let sandbox = Sandbox::new();
+    sandbox.compile("quiet", source, "-DNDEBUG -w");
+    sandbox.record("one", "quiet");
+    sandbox.record("two", "quiet x");
+    assert_eq!(sandbox.retrocheck("check").status.code(), Some(2));
+    let output = sandbox.retrocheck("check --c-asserts --format jsonl");
+    assert_eq!(verdicts_in(&output, "main.assert"), ["one=holds", "two=holds"]);
+    assert_eq!(verdicts_in(&output, "main.assert#2"), ["one=violated", "two=violated"]);
+    assert_eq!(verdicts_in(&output, "main.assert#3"), ["one=unreached", "two=holds"]);
+    assert_eq!(verdicts_in(&output, "main.assert#4"), ["one=violated", "two=violated"]);
+}
