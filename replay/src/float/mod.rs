@@ -40,11 +40,23 @@ fn compare_for_path(solver: &mut Solver, format: FloatFormat, predicate: u8, a: 
     by_origin
 }
 
+/// The result on known operands of up to 64 bits, unless it is a NaN.
+#[inline]
+pub(crate) fn ordinary_binary(operator: FloatOperator, a: u64, b: u64, format: FloatFormat) -> Option<u64> {
+    let bits = (format.bits() <= 64).then(|| known::binary(operator, a.into(), b.into(), format))?;
+    (!is_nan(bits, format)).then_some(bits as u64)
+}
+
+#[inline]
+fn is_nan(bits: u128, format: FloatFormat) -> bool {
+    bits & !(1 << (format.bits() - 1)) > format.infinity()
+}
+
 impl Memory<'_> {
     /// Which NaN an operation gives differs between the processor and the optimiser.
     fn float_result(&mut self, bits: u128, format: FloatFormat) -> Value {
         let width = format.bits();
-        if bits & !(1 << (width - 1)) <= format.infinity() {
+        if !is_nan(bits, format) {
             return self.bits(bits, width);
         }
         let (payload, nan) = (self.unknown(width), self.bits(format.quiet_nan(), width));

@@ -8,7 +8,7 @@ use retrocheck_traces::Ending;
 use super::{Machine, Observer};
 use crate::memory::Kind;
 use crate::reason::Stop;
-use crate::values::{Value, known_binary, known_compare, mask, sign_extend};
+use crate::values::Value;
 
 /// A loop that goes on this long after the last byte of a stream that claims to have ended is not to be believed.
 const MOST_SILENT_ROUNDS: u32 = 1 << 31;
@@ -28,84 +28,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Runs the ops of the top frame while they need only known values. Gives the first that needs more, and the
-    /// position after it.
-    fn run_quickly(&mut self) -> (Op, usize) {
-        let frame = self.frame();
-        let (code, base, mut next) = (&frame.function.code[..], frame.base, frame.next);
-        let (registers, memory, reader) = (&mut self.registers[..], &mut self.memory, &mut self.reader);
-        let mut path = self.path;
-        let op = loop {
-            let op = &code[next];
-            next += 1;
-            macro_rules! register {
-                ($name:expr) => {
-                    registers[$name.position(base)]
-                };
-            }
-            macro_rules! quick {
-                ($option:expr) => {
-                    match $option {
-                        Some(value) => value,
-                        None => break op,
-                    }
-                };
-            }
-            match *op {
-                Op::Move { to, from } => register!(to) = register!(from),
-                Op::Binary { to, operator, left, right, width: width @ ..=64 } => {
-                    let (left, right) = (quick!(register!(left).as_known()), quick!(register!(right).as_known()));
-                    register!(to) = Value::known(quick!(known_binary(operator, left, right, width)));
-                }
-                Op::Compare { to, comparison, left, right, width } => {
-                    let (left, right) = (quick!(register!(left).as_known()), quick!(register!(right).as_known()));
-                    register!(to) = Value::known(known_compare(comparison, left, right, width).into());
-                }
-                Op::Resize { to, from, old, new: new @ ..=64, signed } => {
-                    let bits = quick!(register!(from).as_known());
-                    register!(to) = Value::known(if signed { sign_extend(bits, old) as u64 } else { bits } & mask(new));
-                }
-                Op::Offset { to, base: pointer, index, scale } => {
-                    let bytes = quick!(register!(index).as_known()).wrapping_mul(scale.into());
-                    register!(to) = quick!(register!(pointer).moved_exactly(bytes));
-                }
-                Op::Load { to, at, displacement, bytes } => {
-                    register!(to) = quick!(memory.quick_load(register!(at), i64::from(displacement) as u64, bytes));
-                }
-                Op::Store { from, at, displacement, bytes } => {
-                    quick!(memory.quick_store(register!(at), i64::from(displacement) as u64, bytes, register!(from)));
-                }
-                Op::Jump { target } => next = target as usize,
-                Op::Branch { condition, if_true, if_false } => {
-                    next = if quick!(register!(condition).as_known()) != 0 { if_true } else { if_false } as usize;
-                }
-                Op::Decide { condition, threshold, below, if_true, if_false } => {
-                    let id = quick!(path.or_else(|| reader.path_id_at_hand()));
-                    let is_true = (id < threshold.into()) == below;
-                    path = Some(id);
-                    if register!(condition).as_known() != Some(is_true.into()) {
-                        break op;
-                    }
-                    path = Some(id.checked_sub(threshold.into()).unwrap_or(id));
-                    next = if is_true { if_true } else { if_false } as usize;
-                }
-                Op::Cut { writes: true } => {
-                    path = Some(quick!(path.or_else(|| reader.path_id_at_hand())));
-                    path = quick!((path == Some(0)).then_some(None));
-                }
-                Op::Cut { writes: false } if reader.has_byte_at_hand() => {}
-                _ => break op,
-            }
-        };
-        self.path = path;
-        (*op, next)
-    }
-
     fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Stop> {
-        let (registers, base) = (&self.registers, self.frame().base);
-        let computed = self.memory.compute(op, |register| registers[register.position(base)]);
         let (to, value) = match op {
-            _ if let Some(computed) = computed => computed,
             Op::Load { to, at, displacement, bytes } => {
                 let at = self.memory.displace(self.get(at), i64::from(displacement) as u64);
                 (to, self.memory.load(at, bytes)?)
@@ -189,7 +113,12 @@ impl Machine<'_> {
             Op::Unreachable => return Err(Stop::unsupported("a trap, or code that was promised to be unreachable")),
             Op::Unsupported { why } => return Err(Stop::unsupported(&function.unsupported[why as usize])),
             Op::Visit { .. } if self.is_past_the_record() => return Err(Stop::End),
-            Op::Visit { watch } => self.show(observer, watch as usize),
+            Op::Visit { watch } => {
+                self.show(observer, watch as usize);
+                if observer.has_seen_enough() {
+                    return Err(Stop::End);
+                }
+            }
             _ => unreachable!("{op:?} is run elsewhere"),
         }
         Ok(())

@@ -17,6 +17,11 @@ pub trait Observer {
     fn begin(&mut self, _: StreamKind, _: &mut Memory<'_>) {}
 
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>);
+
+    /// Whether the rest of the replay is of no use.
+    fn has_seen_enough(&self) -> bool {
+        false
+    }
 }
 
 /// A call of a recorded function.

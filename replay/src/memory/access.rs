@@ -41,17 +41,35 @@ impl Memory<'_> {
         page.exact_value((offset % PAGE_BYTES) as usize, bytes)
     }
 
+    /// Whether a load is allowed, and replay need not look closer to see that it can tell nothing of the value.
+    #[inline]
+    pub fn holds_nothing_known(&self, pointer: Value, displacement: u64, bytes: u8) -> bool {
+        let Some(object) = pointer.object().map(|id| self.object(id)) else { return false };
+        let Some((_, offset)) = pointer.as_exact() else {
+            // A pointer that is read from there would have to escape.
+            let is_plainly_alive = !object.maybe_freed && !object.freed_unless_null && !object.pages.is_empty();
+            return pointer.is_any() && is_plainly_alive && !object.holds_pointers && object.contains(0, bytes.into());
+        };
+        let offset = offset.wrapping_add(displacement);
+        let page = object.pages.get((offset / PAGE_BYTES) as usize).and_then(Option::as_ref);
+        page.is_some_and(|page| page.is_unknown((offset % PAGE_BYTES) as usize, bytes.into()))
+    }
+
     #[inline(always)]
     pub fn quick_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
         let (id, offset) = pointer.as_exact()?;
-        let (offset, number, object) =
-            (offset.wrapping_add(displacement), value.offset().as_known()?, self.object_mut(id));
+        let (offset, object) = (offset.wrapping_add(displacement), self.object_mut(id));
         if !object.plain {
             return None;
         }
         object.holds_pointers |= value.object().is_some();
         let page = object.pages.get_mut((offset / PAGE_BYTES) as usize)?.as_mut()?;
-        sized!(page, set_exact((offset % PAGE_BYTES) as usize, number, value.object()), bytes)
+        let at = (offset % PAGE_BYTES) as usize;
+        match value.offset().as_known() {
+            Some(number) => sized!(page, set_exact(at, number, value.object()), bytes),
+            None if value == Value::ANY => sized!(page, set_anonymous(at), bytes),
+            None => None,
+        }
     }
 
     /// Checks an access by the program and gives its object and offset, or `None` if it could be anywhere.

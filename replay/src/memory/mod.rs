@@ -51,6 +51,8 @@ pub(crate) const NULL_PAGE: u64 = 4096;
 
 pub(crate) struct Memory<'a> {
     pub solver: &'a mut Solver,
+    /// Past this many, no more terms are made. It must not rise once it has been passed.
+    pub most_terms: usize,
     program: &'a Program,
     /// Number 0 is no object. The globals follow in order, then `errno` and the outside.
     objects: Vec<Object>,

@@ -157,6 +157,23 @@ impl Page {
         Some(())
     }
 
+    /// `None` if the cells are not all on this page.
+    #[inline(always)]
+    pub fn set_anonymous<const N: usize>(&mut self, at: usize) -> Option<()> {
+        let (bytes, tags) = self.parts_mut();
+        let (bytes, tags) = (bytes.get_mut(at..)?.first_chunk_mut::<N>()?, tags.get_mut(at..)?.first_chunk_mut::<N>()?);
+        let (byte, tag) = Cell::Unknown(Fill::ANONYMOUS).pack();
+        (*bytes, *tags) = ([byte; N], [tag.to_le_bytes(); N]);
+        Some(())
+    }
+
+    /// Whether the cells are all on this page, and each is [`Cell::Unknown`].
+    #[inline]
+    pub fn is_unknown(&self, at: usize, length: usize) -> bool {
+        let is_fill = |&tag: &[u8; 4]| (1..1 << KIND_SHIFT).contains(&u32::from_le_bytes(tag));
+        self.parts().1.get(at..at + length).is_some_and(|tags| tags.iter().all(is_fill))
+    }
+
     /// The cells that hold part of a pointer.
     pub fn pointer_cells(&self, range: std::ops::Range<usize>) -> impl Iterator<Item = Cell> {
         let tags = self.parts().1[range].iter().map(|&tag| u32::from_le_bytes(tag));

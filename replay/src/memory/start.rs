@@ -59,6 +59,7 @@ impl<'a> Memory<'a> {
         };
         let mut memory = Self {
             solver,
+            most_terms: crate::values::MOST_TERMS,
             program,
             objects: [nothing].into_iter().chain(globals).chain([errno, outside]).collect(),
             spare: Vec::new(),

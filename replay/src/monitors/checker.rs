@@ -5,6 +5,7 @@ use retrocheck_solver::Solver;
 use retrocheck_spec::Bound;
 use retrocheck_traces::{RunKind, Trace};
 
+use super::detail::Detail;
 use super::ledger::{Ledger, Sharing};
 use super::limits::{Limit, UNCERTAIN_STEPS};
 use super::monitor::Monitor;
@@ -47,19 +48,30 @@ impl Checker {
 
     /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.
     pub fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<Finding> {
+        let mut findings = |detail| self.findings(&mut worker.solver, &trace, detail, explain).transpose();
+        let sketched = if explain { None } else { findings(Detail::Sketch) };
+        let findings = sketched.or_else(|| findings(Detail::Full)).expect("only a sketch falls short");
         // A path that no execution fits proves nothing, whichever assertion brought that to light.
-        self.findings(&mut worker.solver, trace, explain)
-            .unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
+        findings.unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
     }
 
     /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
-    /// stopped too early, the run is replayed once more.
-    fn findings(&self, solver: &mut Solver, trace: Trace, explain: bool) -> Result<Vec<Finding>, Reason> {
+    /// stopped too early, the run is replayed once more. Gives `None` if more detail may settle more.
+    fn findings(
+        &self,
+        solver: &mut Solver,
+        trace: &Trace,
+        mut detail: Detail,
+        explain: bool,
+    ) -> Result<Option<Vec<Finding>>, Reason> {
         let mut reaches = vec![Some(UNCERTAIN_STEPS); self.plan.assertions.len()];
         let mut findings = vec![Finding::of(Verdict::Unknown); reaches.len()];
         let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
         for is_first in [true, false] {
-            let (monitors, outcome) = self.replay(solver, &trace, &reaches, &mut sharing, explain)?;
+            let (monitors, outcome) = self.replay(solver, trace, &reaches, &mut sharing, &mut detail, explain)?;
+            if detail == Detail::TooLittle {
+                return Ok(None);
+            }
             for (index, monitor) in monitors.into_iter().enumerate() {
                 let Some(monitor) = monitor else { continue };
                 let seen = monitor.conclude(solver)?;
@@ -67,11 +79,15 @@ impl Checker {
                 reaches[index] = stopped_early.then(|| monitor.sufficient_reach(solver)).flatten();
                 findings[index] = self.plan.assertions[index].qualify(seen, &outcome);
             }
+            let is_open = |finding: &Finding| matches!(finding.verdict, Verdict::Possible | Verdict::Unknown);
+            if detail == Detail::Sketch && outcome.is_spent && findings.iter().any(is_open) {
+                return Ok(None);
+            }
             if reaches.iter().all(Option::is_none) {
                 break;
             }
         }
-        Ok(findings)
+        Ok(Some(findings))
     }
 
     /// Evaluates the assertions that have a reach.
@@ -81,13 +97,19 @@ impl Checker {
         trace: &Trace,
         reaches: &[Option<u32>],
         sharing: &mut Sharing,
+        detail: &mut Detail,
         explain: bool,
     ) -> Result<(Vec<Option<Monitor<'_>>>, Outcome), Reason> {
         let is_call = trace.kind == RunKind::Call;
         let (watcher, outcome) = loop {
             solver.reset();
-            let mut watcher = Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, explain);
+            let mut watcher =
+                Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, *detail, explain);
             let outcome = machine::replay(&self.image, trace.clone(), solver, &mut watcher);
+            *detail = watcher.detail;
+            if *detail == Detail::TooLittle {
+                return Ok((Vec::new(), outcome));
+            }
             outcome.contradiction.clone().map_or(Ok(()), Err)?;
             sharing.clone_from(&watcher.context.ledger.sharing);
             if !sharing.learn(&self.plan, &outcome) {

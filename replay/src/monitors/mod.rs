@@ -13,6 +13,7 @@
 mod aside;
 mod checker;
 mod concrete;
+mod detail;
 mod evaluate;
 mod explain;
 mod ledger;

@@ -5,6 +5,7 @@ use retrocheck_spec::Site;
 use retrocheck_spec::typed::ConditionId;
 use retrocheck_traces::StreamKind;
 
+use super::detail::Detail;
 use super::evaluate::{self, Context};
 use super::ledger::{Latest, Ledger};
 use super::limits::{Limit, TERMS_PER_RUN, UNCERTAIN_STEPS};
@@ -22,6 +23,7 @@ pub(super) struct Watcher<'a> {
     /// One for each of those that has a formula.
     pub modals: Vec<Option<Modal<'a>>>,
     pub context: Context<'a>,
+    pub detail: Detail,
     has_run_initialisers: bool,
     /// The terms that named conditions have built, and those that ghost code has.
     terms_built: [usize; 2],
@@ -31,7 +33,7 @@ pub(super) struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     /// `reaches` has an entry for each assertion that is to be evaluated.
-    pub fn new(ledger: Ledger<'a>, reaches: &[Option<u32>], explain: bool) -> Self {
+    pub fn new(ledger: Ledger<'a>, reaches: &[Option<u32>], detail: Detail, explain: bool) -> Self {
         let plan = ledger.plan;
         let formulas = plan.assertions.iter().zip(reaches).map(|(assertion, reach)| reach.map(|_| &assertion.formula));
         Self {
@@ -39,6 +41,7 @@ impl<'a> Watcher<'a> {
             monitors: reaches.iter().map(|reach| reach.map(Monitor::new)).collect(),
             modals: formulas.map(|nodes| nodes.filter(|it| !it.is_empty()).map(|it| Modal::new(it))).collect(),
             context: Context::new(ledger, explain),
+            detail,
             has_run_initialisers: false,
             terms_built: [0; 2],
             spent: vec![None; plan.conditions.len()],
@@ -58,6 +61,7 @@ impl<'a> Watcher<'a> {
                 if let Some(monitor) = self.monitors[assertion].as_mut().filter(|_| !scene.is_inherited)
                     && let Some(visit) = monitor.evaluate(&plan.sites[site], scene, &mut self.context)
                 {
+                    self.detail.provide_for(&visit, scene.memory);
                     monitor.add(visit, scene.solver(), || self.context.take_notes());
                 }
             }
@@ -68,6 +72,7 @@ impl<'a> Watcher<'a> {
                 if let (Some(monitor), Some(modal)) = (&mut self.monitors[assertion], &mut self.modals[assertion])
                     && let Some(visit) = monitor.evaluate(&plan.sites[site], scene, &mut self.context)
                 {
+                    self.detail.provide_for(&visit, scene.memory);
                     modal.add(node, &visit, lacks_past, scene);
                 }
             }
@@ -118,6 +123,7 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn begin(&mut self, kind: StreamKind, memory: &mut Memory<'_>) {
+        memory.most_terms = self.detail.most_terms();
         let ledger = &mut self.context.ledger;
         ledger.begin_stream();
         ledger.sharing.is_in_handler = kind == StreamKind::Handler;
@@ -127,6 +133,10 @@ impl Observer for Watcher<'_> {
         if self.plan.asks_initialisation {
             memory.track_initialisation();
         }
+    }
+
+    fn has_seen_enough(&self) -> bool {
+        self.detail == Detail::TooLittle
     }
 
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {

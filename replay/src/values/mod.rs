@@ -14,7 +14,7 @@ pub(crate) use integers::{known_binary, known_compare, mask, sign_extend};
 use crate::memory::{Memory, ObjectId};
 
 /// Replay makes no more terms than this in a run, which bounds its memory.
-const MOST_TERMS: usize = 12_000_000;
+pub(crate) const MOST_TERMS: usize = 12_000_000;
 
 /// A number, or an object's address plus a number. The number is known or is a term.
 ///
@@ -96,7 +96,7 @@ impl Value {
 /// Between values and terms.
 impl Memory<'_> {
     pub fn is_spent(&self) -> bool {
-        self.solver.term_count() > MOST_TERMS
+        self.solver.term_count() > self.most_terms
     }
 
     /// A term's value, known if the path has pinned it.
