@@ -53,7 +53,11 @@ fn visits() -> String {
     let bench = Bench::of(include_str!("visits.c"), "");
     bench.run("./recorded 1000000");
     let [bare, checked] = bench.race(["retrocheck verify", CHECK]);
-    format!("a million: {:.1}x the time of a replay with no assertion, {:.1} µs each", checked.cpu / bare.cpu, checked.cpu)
+    format!(
+        "a million: {:.1}x the time of a replay with no assertion, {:.1} µs each",
+        checked.cpu / bare.cpu,
+        checked.cpu
+    )
 }
 
 fn compile() -> String {
@@ -63,7 +67,11 @@ fn compile() -> String {
     }
     let [plain, recorded] = ["clang-22", "retrocheck cc"].map(|compiler| format!("{compiler} -O2 -w -c {source}"));
     let [plain, recorded] = Bench::new().race([&plain, &recorded]);
-    format!("Duktape: {:.2}x clang's CPU time, {:.2}x its wall time", recorded.cpu / plain.cpu, recorded.wall / plain.wall)
+    format!(
+        "Duktape: {:.2}x clang's CPU time, {:.2}x its wall time",
+        recorded.cpu / plain.cpu,
+        recorded.wall / plain.wall
+    )
 }
 
 fn cores() -> String {

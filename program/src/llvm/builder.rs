@@ -59,6 +59,12 @@ impl Builder {
         llvm!(LLVMInsertIntoBuilder(self.0, instruction.0));
     }
 
+    pub fn copy(&self, instruction: Value) -> Value {
+        let copy = llvm!(LLVMInstructionClone(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.0, copy));
+        Value(copy)
+    }
+
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
         Value(llvm!(LLVMBuildBinOp(self.0, opcode, left.0, right.0, UNNAMED)))
     }

@@ -148,6 +148,10 @@ impl Value {
         (0..llvm!(LLVMGetNumSuccessors(self.0))).map(|index| Block(llvm!(LLVMGetSuccessor(self.0, index)))).collect()
     }
 
+    pub fn set_successor(self, index: u32, block: Block) {
+        llvm!(LLVMSetSuccessor(self.0, index, block.0));
+    }
+
     /// The value that leads a switch to each successor after the default.
     pub fn case_values(self) -> Vec<Value> {
         let successors = llvm!(LLVMGetNumSuccessors(self.0));

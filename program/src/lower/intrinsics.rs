@@ -26,7 +26,7 @@ impl Lowering<'_> {
         let op = match intrinsic {
             Intrinsic::Nothing => return Some(()),
             Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd if !arguments[0].is(Opcode::LLVMAlloca) => return None,
-            Intrinsic::LifetimeStart => return self.begin_lifetime(arguments[0]),
+            Intrinsic::LifetimeStart => return self.begin_lifetime(arguments[0], call),
             Intrinsic::LifetimeEnd if self.registers.is_variable(arguments[0]) => return Some(()),
             Intrinsic::LifetimeEnd => Op::EndLifetime { variable: self.read(arguments[0])? },
             Intrinsic::StackSave => Op::StackSave { to: self.own_scalar(call)? },

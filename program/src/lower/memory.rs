@@ -4,14 +4,25 @@ use super::function::Lowering;
 use super::instruction::{float_format, lane_width};
 use super::layout::{Scalar, offsets};
 use crate::ir::{Comparison, Constant, FloatOperator, IntOperator, Op, Reg};
-use crate::llvm::{AtomicOperation, Shape, Type, Value};
+use crate::llvm::{AtomicOperation, Opcode, Shape, Type, Value};
 use crate::plan::Step;
-use crate::usage::{is_lifetime_marker, is_shared_access};
+use crate::usage::{is_lifetime_marker, is_shared_access, place_marker};
+
+/// How many instructions are searched for a variable's first value.
+const LOOK_AHEAD: usize = 64;
+
+/// Whether neither code nor an annotation can look at a plain variable between `start` and its next value.
+fn is_set_before_seen(variable: Value, start: Value) -> bool {
+    let later = std::iter::successors(start.next(), |instruction| instruction.next()).take(LOOK_AHEAD);
+    let mut looks = later.filter(|&it| place_marker(it).is_some() || it.operands().any(|operand| operand == variable));
+    (start == variable && variable.users().any(is_lifetime_marker))
+        || looks.next().is_some_and(|first| first.is(Opcode::LLVMStore))
+}
 
 impl Lowering<'_> {
     pub fn allocate(&mut self, variable: Value) -> Option<()> {
         if self.registers.is_variable(variable) {
-            return self.begin_lifetime(variable);
+            return self.begin_lifetime(variable, variable);
         }
         let to = self.own_scalar(variable)?;
         let op = if variable.users().any(is_lifetime_marker) {
@@ -28,8 +39,12 @@ impl Lowering<'_> {
         self.unit.module.size_of(variable.allocated_type()).try_into().ok()
     }
 
-    pub fn begin_lifetime(&mut self, variable: Value) -> Option<()> {
+    /// `start` is its `alloca`, or the marker at which its life begins.
+    pub fn begin_lifetime(&mut self, variable: Value, start: Value) -> Option<()> {
         if self.registers.is_variable(variable) {
+            if is_set_before_seen(variable, start) {
+                return Some(());
+            }
             let uninitialised = self.constants.register(Constant::Unset);
             return self.assign(variable, uninitialised, false);
         }

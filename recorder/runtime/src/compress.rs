@@ -2,17 +2,23 @@
 
 use core::arch::asm;
 
+use crate::effort::Effort;
 use crate::format::buffer;
 use crate::system::SignalsBlocked;
 
-const LEVEL: i32 = 1;
+/// zstd's numbers for its parameters, each with our value: level 1, a hash table of 2^13 entries, matches of at least
+/// 7 bytes, and Huffman codes for literals whatever the step.
+const PARAMETERS: [(i32, i32); 4] = [(100, 1), (102, 13), (105, 7), (1002, 1)];
+/// At level 1, "target length" is how many bytes the search for matches steps over.
+const STEP_PARAMETER: i32 = 106;
+const SKIMMING_STEP: i32 = 200;
 /// Anything shorter fits one disk block with the rest of its log, and is not worth zstd's page faults.
 const SHORTEST_COMPRESSED: usize = 1024;
 
 unsafe extern "C" {
     fn ZSTD_initStaticCCtx(workspace: *mut u8, size: usize) -> *mut u8;
-    fn ZSTD_compressCCtx(context: *mut u8, to: *mut u8, room: usize, from: *const u8, size: usize, level: i32)
-    -> usize;
+    fn ZSTD_CCtx_setParameter(context: *mut u8, parameter: i32, value: i32) -> usize;
+    fn ZSTD_compress2(context: *mut u8, to: *mut u8, room: usize, from: *const u8, size: usize) -> usize;
     fn ZSTD_XXH64(bytes: *const u8, length: usize, seed: u64) -> u64;
 }
 
@@ -45,6 +51,7 @@ pub struct Compressor {
 #[repr(C)]
 struct Workspace {
     context: *mut u8,
+    effort: Effort,
     output: [u8; buffer::SIZE],
     /// `ZSTD_estimateCCtxSize(1)` is under 600 KB.
     tables: [u8; 640 << 10],
@@ -77,7 +84,7 @@ impl Compressor {
 }
 
 unsafe extern "C" fn compress(workspace: &mut Workspace, bytes: *const u8, length: usize) -> usize {
-    let Workspace { context, output, tables } = workspace;
+    let Workspace { context, effort, output, tables } = workspace;
     // SAFETY: zstd stays within the sizes that it is given.
     unsafe {
         if context.is_null() {
@@ -86,6 +93,12 @@ unsafe extern "C" fn compress(workspace: &mut Workspace, bytes: *const u8, lengt
         if context.is_null() {
             return usize::MAX;
         }
-        ZSTD_compressCCtx(*context, output.as_mut_ptr(), output.len(), bytes, length, LEVEL)
+        let step = if effort.skims() { SKIMMING_STEP } else { 0 };
+        for (parameter, value) in PARAMETERS.into_iter().chain([(STEP_PARAMETER, step)]) {
+            ZSTD_CCtx_setParameter(*context, parameter, value);
+        }
+        let size = ZSTD_compress2(*context, output.as_mut_ptr(), output.len(), bytes, length);
+        effort.note(length, size.min(length));
+        size
     }
 }

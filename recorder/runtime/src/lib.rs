@@ -21,6 +21,7 @@ pub mod protocol;
 
 mod calls;
 mod compress;
+mod effort;
 mod entry;
 mod fork;
 mod jumps;

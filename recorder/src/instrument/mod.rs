@@ -4,6 +4,7 @@
 //! touches only memory that the program cannot see, so the optimiser keeps markers in order and is otherwise free.
 //! The second step turns the markers into stores through a cursor that lives in a register.
 
+mod cleanups;
 mod entries;
 mod finish;
 mod helpers;
@@ -46,6 +47,7 @@ struct Descriptor {
 pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Settings) -> Result<Instrumented, LlvmError> {
     let module = Module::parse(marked_bitcode)?;
     prepare::settle_definitions(&module);
+    cleanups::thread_jumps(&module);
     let plan = plan::draft(&module, &source, settings.level, &settings.record_functions);
     let unit = Unit { level: settings.level, source, plan, bitcode: module.bitcode_without_debug_info() };
     if !settings.keep_debug_info {

@@ -3,6 +3,8 @@
 mod bench;
 mod calls;
 mod damage;
+#[path = "../../runtime/src/effort.rs"]
+mod effort;
 mod fork;
 mod modules;
 mod process;

@@ -1,13 +1,13 @@
 // A call in an annotation leaves no trace in the run, and follows both sides of what the path leaves open.
 // RUN 7 => first=holds again=holds undone=holds magnitude=holds odd=possible/holds text=holds faults=violated
-// RUN 7 => endless=unknown outside=~holds never_named=holds own_index=~holds
+// RUN 7 => endless=unknown outside=~holds never_named=holds namesake=holds
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static int tickets;
 
-// Unused, so the build has no code for it. It is not libc's.
+// The program never uses it, and it is not libc's.
 static int toupper(int c) { return 1; }
 
 int ticket(void) { return ++tickets; }
@@ -33,6 +33,6 @@ int main(int argc, char **argv) {
     //@ assert endless: endless() == 0;
     //@ assert outside: has_process();
     //@ assert never_named: strcmp("one", "two") < 0 && abs(-3) == 3;
-    //@ assert own_index: toupper('a') == 1;
+    //@ assert namesake: toupper('a') == 1;
     return 0;
 }

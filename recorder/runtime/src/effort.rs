@@ -1,0 +1,63 @@
+//! How hard to search a block for repeats.
+//!
+//! Decisions that are close to random give many short matches. Those take most of the time, and save little over
+//! Huffman codes alone. So where a full search does poorly, the next blocks are only skimmed.
+
+/// A search that leaves more than this share of a block is poor. Shares are in 256ths.
+const POOR_SHARE: usize = 40;
+/// How large a skimmed block may be, in percent of what a full search left.
+const TOLERANCE: usize = 175;
+/// How many blocks go by before the two are compared again.
+const PERIOD: usize = 32;
+
+/// All zeros is a stream with no block yet.
+#[derive(Default)]
+pub struct Effort {
+    /// What the latest full search left.
+    searched_share: usize,
+    skims_left: usize,
+    /// How many blocks must be searched before skimming is tried again.
+    searches_left: usize,
+}
+
+impl Effort {
+    pub fn skims(&self) -> bool {
+        self.skims_left > 0
+    }
+
+    pub fn note(&mut self, length: usize, stored: usize) {
+        let share = stored * 256 / length.max(1);
+        if !self.skims() {
+            self.searched_share = share;
+            self.searches_left = self.searches_left.saturating_sub(1);
+            self.skims_left = if share > POOR_SHARE && self.searches_left == 0 { PERIOD } else { 0 };
+        } else if share * 100 > self.searched_share * TOLERANCE {
+            (self.skims_left, self.searches_left) = (0, PERIOD / 4);
+        } else {
+            self.skims_left -= 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of 330 blocks of 256 bytes are skimmed, given what a search and a skim would leave of each.
+    fn skimmed(searched: usize, skimmed: usize) -> usize {
+        let mut effort = Effort::default();
+        let skims = |_: &usize| {
+            let skims = effort.skims();
+            effort.note(256, if skims { skimmed } else { searched });
+            skims
+        };
+        (0..330).filter(skims).count()
+    }
+
+    #[test]
+    fn blocks_are_skimmed_only_where_a_search_is_poor_and_saves_little() {
+        assert_eq!(skimmed(90, 92), 320);
+        assert_eq!(skimmed(10, 11), 0);
+        assert!(skimmed(50, 200) < 40);
+    }
+}
