@@ -46,7 +46,7 @@ impl Bench {
         let mut command = Command::new(program);
         command.args(words).current_dir(self.0.path()).env("RETROCHECK_STORE", "store").stdout(Stdio::null());
         let started = Instant::now();
-        let ended = command.spawn().and_then(|mut child| child.wait4()).expect(line);
+        let ended = command.spawn().and_then(Wait4::wait4).expect(line);
         assert!(ended.status.success(), "`{line}` ended with {}", ended.status);
         let (cpu, wall) = ((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), started.elapsed().as_secs_f64());
         Usage { cpu, wall, megabytes: ended.rusage.maxrss >> 20 }

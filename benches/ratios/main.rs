@@ -11,8 +11,13 @@ const CHECK: &str = "retrocheck check --no-cache --fail-on possible,unknown";
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn() -> String); 5] =
-        [("server", server), ("decisions", decisions), ("visits", visits), ("compile", compile), ("cores", cores)];
+    let all = [
+        ("server", server as fn() -> String),
+        ("decisions", decisions),
+        ("visits", visits),
+        ("compile", compile),
+        ("cores", cores),
+    ];
     for (name, measure) in all {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             println!("{name:10} {}", measure());
@@ -78,5 +83,15 @@ fn cores() -> String {
     let bench = Bench::of(include_str!("fleet.c"), "");
     (1..=10_000).for_each(|seed| _ = bench.run(&format!("./recorded {seed}")));
     let [one, two] = bench.race([&format!("{CHECK} -j1"), &format!("{CHECK} -j2")]);
-    format!("10,000 runs: two are {:.2}x as fast as one", one.wall / two.wall)
+    // Two cores that share their hardware do less than twice the work of one, whatever they run.
+    let alone = || bench.run(&format!("{CHECK} -j1")).wall;
+    let side_by_side = std::thread::scope(|scope| {
+        let other = scope.spawn(alone);
+        alone().max(other.join().expect("the other check"))
+    });
+    format!(
+        "10,000 runs: two are {:.2}x as fast as one; two separate checks at once reach {:.2}x",
+        one.wall / two.wall,
+        2.0 * one.wall / side_by_side
+    )
 }

@@ -79,6 +79,8 @@ pub fn run(options: &Options) -> Result<Status> {
         let failing = Vec::from_iter(options.fail_on.iter().copied().map(Verdict::from).chain([Verdict::Violated]));
         Ok(if results.has_any(&failing) { Status::Failure } else { Status::Success })
     });
+    // The process is about to end, and freeing a large listing takes a tenth of a check that the cache answers.
+    std::mem::forget(runs);
     // Even if binding failed: a build that could not be read may be the one that has the name.
     if problems.report() { verdicts.map(|_| Status::Error) } else { verdicts }
 }
