@@ -21,6 +21,12 @@ impl Reg {
         self.0 & Self::CONSTANT != 0
     }
 
+    /// Its index in the frame. That of a constant is past the end of any frame.
+    #[inline(always)]
+    pub fn in_frame(self) -> usize {
+        self.0 as usize
+    }
+
     /// Its position in an array that starts with the constants and has the current frame at `frame`.
     #[inline(always)]
     pub fn position(self, frame: usize) -> usize {

@@ -26,6 +26,7 @@ fn double(bits: u128) -> f64 {
     f64::from_bits(bits as u64)
 }
 
+#[inline]
 pub fn binary(operator: FloatOperator, a: u128, b: u128, format: FloatFormat) -> u128 {
     macro_rules! apply {
         ($a:expr, $b:expr) => {

@@ -2,7 +2,6 @@
 
 use retrocheck_program::ir::{Argument, CallSite, Class, Function, Op, Reg, Target};
 use retrocheck_program::plan::ParameterLog;
-use smallvec::SmallVec;
 
 use super::{Frame, Machine};
 use crate::memory::Kind;
@@ -32,10 +31,12 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn collect_if_due(&mut self) -> Result<(), Stop> {
         if self.memory.wants_collection() { self.memory.collect(self.registers.iter().copied()) } else { Ok(()) }
     }
 
+    #[inline]
     fn push_frame(&mut self, function: &'a Function, called_back: bool) -> Result<(), Stop> {
         self.collect_if_due()?;
         let base = self
@@ -148,8 +149,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn leave(&mut self, results: &[Reg]) {
-        let values: SmallVec<[Value; 2]> = results.iter().map(|&register| self.get(register)).collect();
-        let Frame { function, called_back, .. } = *self.frame();
+        let Frame { function, base, called_back, .. } = *self.frame();
+        // The frame's registers stay as they are until the next call.
+        let result = |machine: &Self, position: usize| machine.registers[results[position].position(base)];
         self.unwind_to(self.frames.len() - 1);
         let mut passed_on = 0;
         if called_back {
@@ -163,14 +165,16 @@ impl<'a> Machine<'a> {
                         false => it.width >= part.width,
                     });
                 let value = match fits {
-                    true => self.memory.resize(values[position], function.results[position].width, part.width, false),
+                    true => {
+                        self.memory.resize(result(self, position), function.results[position].width, part.width, false)
+                    }
                     false => self.memory.unknown(part.width.into()),
                 };
                 passed_on += usize::from(fits);
                 self.set(part.register, value);
             }
         }
-        values[passed_on..].iter().for_each(|&value| self.memory.escape_pointer(value));
+        (passed_on..results.len()).for_each(|position| self.memory.escape_pointer(result(self, position)));
     }
 
     /// Ends all but the outermost `depth` frames.
@@ -184,11 +188,12 @@ impl<'a> Machine<'a> {
 }
 
 /// Whether a parameter gets the bits of an argument, or the low ones of them.
+#[inline]
 fn fits(argument: &Argument, parameter: &Argument) -> bool {
     let in_general_register = |it: &Argument| matches!(it.class, Class::Integer | Class::Pointer) && it.size <= 8;
     if in_general_register(argument) && in_general_register(parameter) {
         return argument.parts[0].width >= parameter.parts[0].width;
     }
-    let widths = |it: &'_ Argument| it.parts.iter().map(|part| part.width).collect::<SmallVec<[u8; 8]>>();
-    argument.class == parameter.class && argument.size == parameter.size && widths(argument) == widths(parameter)
+    let same_widths = argument.parts.iter().map(|it| it.width).eq(parameter.parts.iter().map(|it| it.width));
+    argument.class == parameter.class && argument.size == parameter.size && same_widths
 }

@@ -6,7 +6,6 @@ use retrocheck_program::ir::Op;
 use retrocheck_traces::Ending;
 
 use super::{Machine, Observer};
-use crate::memory::Kind;
 use crate::reason::Stop;
 use crate::values::Value;
 
@@ -19,9 +18,12 @@ impl Machine<'_> {
             while self.is_outside {
                 self.next_event()?;
             }
-            let (op, next) = self.run_quickly();
-            self.frames.last_mut().expect("an op runs in a frame").next = next;
-            self.step(op, observer)?;
+            let function = self.frame().function;
+            match *self.run_quickly() {
+                Op::Call { site } => self.call(&function.calls[site as usize])?,
+                Op::Return { list } => self.leave(&function.lists[list as usize]),
+                op => self.step(op, observer)?,
+            }
             if self.memory.loss.is_some() {
                 self.note_loss();
             }
@@ -35,8 +37,11 @@ impl Machine<'_> {
                 (to, self.memory.load(at, bytes)?)
             }
             Op::LoadShared { to, at, bytes, logged } => {
-                let value = self.memory.load_shared(self.get(at), bytes)?;
-                (to, if logged { self.learn(value, bytes * 8)? } else { value })
+                let pointer = self.memory.load_shared(self.get(at), bytes)?;
+                match logged {
+                    true => (to, self.learn(pointer.unwrap_or(Value::ANY), bytes * 8)?),
+                    false => (to, pointer.unwrap_or_else(|| self.memory.unknown(u32::from(bytes) * 8))),
+                }
             }
             Op::Allocate { to, size, count, alignment } => {
                 let size =
@@ -108,8 +113,6 @@ impl Machine<'_> {
                     return Err(Stop::End);
                 }
             }
-            Op::Call { site } => self.call(&function.calls[site as usize])?,
-            Op::Return { list } => self.leave(&function.lists[list as usize]),
             Op::Unreachable => return Err(Stop::unsupported("a trap, or code that was promised to be unreachable")),
             Op::Unsupported { why } => return Err(Stop::unsupported(&function.unsupported[why as usize])),
             Op::Visit { .. } if self.is_past_the_record() => return Err(Stop::End),
@@ -138,7 +141,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn push_object(&mut self, size: Option<u64>, alignment: u32) -> Value {
-        let object = self.memory.allocate(Kind::Stack, size, alignment);
+        let object = self.memory.allocate_variable(size, alignment);
         self.stack.push(object);
         Value::pointer(object, 0)
     }

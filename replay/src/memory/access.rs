@@ -3,7 +3,7 @@
 use retrocheck_solver::Term;
 use smallvec::SmallVec;
 
-use super::page::{Cell, PAGE_BYTES, Page};
+use super::page::{Cell, LONGEST_CLIP, PAGE_BYTES, Page};
 use super::{Fill, Memory, NULL_PAGE, ObjectId};
 use crate::reason::{Loss, MemoryError, Stop};
 use crate::values::Value;
@@ -72,6 +72,17 @@ impl Memory<'_> {
         }
     }
 
+    /// A short copy between pages that are there.
+    pub(super) fn quick_copy(&mut self, to: Value, from: Value, length: Value) -> Option<()> {
+        let length = length.as_known().filter(|&length| length <= LONGEST_CLIP as u64)? as usize;
+        let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);
+        let page = self.object(source).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
+        let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
+        let object = Some(self.object_mut(target)).filter(|it| it.plain)?;
+        object.holds_pointers |= clip.holds_pointers;
+        object.pages.get_mut((at / PAGE_BYTES) as usize)?.as_mut()?.paste((at % PAGE_BYTES) as usize, &clip)
+    }
+
     /// Checks an access by the program and gives its object and offset, or `None` if it could be anywhere.
     pub(super) fn reach(
         &mut self,
@@ -112,10 +123,10 @@ impl Memory<'_> {
     }
 
     /// A volatile or atomic load. Only a pointer that nobody else could have replaced is still known.
-    pub fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Value, Stop> {
+    pub fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Option<Value>, Stop> {
         self.unsettle(pointer, bytes);
         let value = self.load(pointer, bytes)?;
-        Ok(if value.object().is_some_and(|id| self.is_placed(id)) { value } else { self.unknown(u32::from(bytes) * 8) })
+        Ok(value.object().is_some_and(|id| self.is_placed(id)).then_some(value))
     }
 
     /// Forgets bytes that others may change without synchronising, if they can reach them.

@@ -19,6 +19,7 @@ impl Memory<'_> {
     }
 
     /// Whether an object is at a real address, which is neither null nor near the top of memory.
+    #[inline]
     pub fn is_placed(&self, id: ObjectId) -> bool {
         let object = self.object(id);
         object.kind != Kind::Foreign && !object.may_be_absent

@@ -198,6 +198,9 @@ impl Memory<'_> {
 
     /// As `memmove`.
     pub fn copy(&mut self, to: Value, from: Value, length: Value) -> Result<(), Stop> {
+        if self.quick_copy(to, from, length).is_some() {
+            return Ok(());
+        }
         let (to, from) = (self.anchor(to), self.anchor(from));
         let length = match self.settle(length).as_known() {
             Some(0) => return Ok(()),

@@ -14,6 +14,7 @@ impl Memory<'_> {
     }
 
     /// `roots` are all the values that are held outside memory.
+    #[cold]
     pub fn collect(&mut self, roots: impl Iterator<Item = Value>) -> Result<(), Stop> {
         self.anchors.retain(|_, pointer| pointer.object().is_some_and(|id| self.objects[id.0 as usize].alive));
         self.constant_tables.retain(|(id, ..), _| self.objects[id.0 as usize].alive);

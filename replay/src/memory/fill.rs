@@ -15,7 +15,7 @@ impl Fill {
     const FIRST: u32 = 6;
     const LIMIT: u32 = 1 << 30;
 
-    fn is_tracked(self) -> bool {
+    pub(super) fn is_tracked(self) -> bool {
         self.0 >= Self::FIRST
     }
 

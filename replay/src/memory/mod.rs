@@ -150,6 +150,15 @@ impl Memory<'_> {
         id
     }
 
+    /// A new object on the stack. A small one gets its page at once, so that its first write is quick too.
+    pub fn allocate_variable(&mut self, size: Option<u64>, alignment: u32) -> ObjectId {
+        let id = self.allocate(Kind::Stack, size, alignment);
+        if size.is_some_and(|size| (1..=page::LONGEST_CLIP as u64).contains(&size)) {
+            self.page(id, 0);
+        }
+        id
+    }
+
     pub fn make_read_only(&mut self, id: ObjectId) {
         self.keep(id);
         let object = self.object_mut(id);

@@ -76,6 +76,16 @@ impl Cell {
 #[derive(Clone)]
 pub struct Page(Rc<[u8]>);
 
+pub const LONGEST_CLIP: usize = 32;
+
+/// A few cells on their way from one page to another.
+pub struct Clip {
+    bytes: [u8; LONGEST_CLIP],
+    tags: [[u8; 4]; LONGEST_CLIP],
+    length: usize,
+    pub holds_pointers: bool,
+}
+
 #[inline(always)]
 fn pointer_tags(object: ObjectId) -> [[u8; 4]; 8] {
     std::array::from_fn(|position| Cell::Pointer { object, position: position as u8, byte: 0 }.pack().1.to_le_bytes())
@@ -104,7 +114,11 @@ impl Page {
     #[inline(always)]
     fn parts_mut(&mut self) -> (&mut [u8], &mut [[u8; 4]]) {
         let length = self.len();
-        let (bytes, tags) = Rc::make_mut(&mut self.0).split_at_mut(length);
+        if Rc::get_mut(&mut self.0).is_none() {
+            Rc::make_mut(&mut self.0);
+        }
+        // Unlike `make_mut`, this is inlined.
+        let (bytes, tags) = Rc::get_mut(&mut self.0).expect("the page is no longer shared").split_at_mut(length);
         (bytes, tags.as_chunks_mut().0)
     }
 
@@ -164,6 +178,32 @@ impl Page {
         let (bytes, tags) = (bytes.get_mut(at..)?.first_chunk_mut::<N>()?, tags.get_mut(at..)?.first_chunk_mut::<N>()?);
         let (byte, tag) = Cell::Unknown(Fill::ANONYMOUS).pack();
         (*bytes, *tags) = ([byte; N], [tag.to_le_bytes(); N]);
+        Some(())
+    }
+
+    /// `None` if the cells are not all on this page, or if one of them means something else at another offset.
+    #[inline]
+    pub fn clip(&self, at: usize, length: usize) -> Option<Clip> {
+        let (bytes, tags) = self.parts();
+        let (bytes, tags) = (bytes.get(at..at + length)?, &tags[at..at + length]);
+        let mut clip = Clip { bytes: [0; LONGEST_CLIP], tags: [[0; 4]; LONGEST_CLIP], length, holds_pointers: false };
+        for tag in tags.iter().map(|&tag| u32::from_le_bytes(tag)) {
+            clip.holds_pointers |= tag >> KIND_SHIFT >= POINTER;
+            if tag >> KIND_SHIFT == 0 && Fill(tag).is_tracked() {
+                return None;
+            }
+        }
+        clip.bytes.get_mut(..length)?.copy_from_slice(bytes);
+        clip.tags[..length].copy_from_slice(tags);
+        Some(clip)
+    }
+
+    /// `None` if the cells are not all on this page.
+    #[inline]
+    pub fn paste(&mut self, at: usize, clip: &Clip) -> Option<()> {
+        let (bytes, tags) = self.parts_mut();
+        bytes.get_mut(at..at + clip.length)?.copy_from_slice(&clip.bytes[..clip.length]);
+        tags[at..at + clip.length].copy_from_slice(&clip.tags[..clip.length]);
         Some(())
     }
 

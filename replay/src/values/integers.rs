@@ -47,18 +47,20 @@ pub fn known_binary(operator: IntOperator, a: u64, b: u64, width: u8) -> Option<
 
 #[inline(always)]
 pub fn known_compare(comparison: Comparison, a: u64, b: u64, width: u8) -> bool {
-    match comparison {
-        Comparison::Eq => a == b,
-        Comparison::Ne => a != b,
-        Comparison::Ult => a < b,
-        Comparison::Ule => a <= b,
-        Comparison::Ugt => a > b,
-        Comparison::Uge => a >= b,
-        Comparison::Slt => sign_extend(a, width) < sign_extend(b, width),
-        Comparison::Sle => sign_extend(a, width) <= sign_extend(b, width),
-        Comparison::Sgt => sign_extend(a, width) > sign_extend(b, width),
-        Comparison::Sge => sign_extend(a, width) >= sign_extend(b, width),
-    }
+    use Comparison::*;
+    // These matches become tables of numbers, which cost less than a jump for each comparison.
+    let [less, equal, greater] = [1, 2, 4];
+    let true_outcomes: u8 = match comparison {
+        Eq => equal,
+        Ne => less | greater,
+        Ult | Slt => less,
+        Ule | Sle => less | equal,
+        Ugt | Sgt => greater,
+        Uge | Sge => greater | equal,
+    };
+    let sign = u64::from(matches!(comparison, Slt | Sle | Sgt | Sge)).wrapping_shl(u32::from(width).wrapping_sub(1));
+    let (a, b) = (a ^ sign, b ^ sign);
+    true_outcomes >> (u8::from(a >= b) + u8::from(a > b)) & 1 != 0
 }
 
 /// Maps the variants of one enum to their namesakes in another.
@@ -120,6 +122,7 @@ impl Memory<'_> {
         self.assume(equal, true)
     }
 
+    #[inline]
     pub fn resize(&mut self, value: Value, old: u8, new: u8, signed: bool) -> Value {
         if old == new {
             return value;

@@ -23,73 +23,79 @@ pub(crate) const MOST_TERMS: usize = 12_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value {
     pub bits: u64,
-    /// 0 for a plain number.
-    object: u32,
-    /// 0 where `bits` is the number.
-    term: u32,
+    /// The object in the low half, or 0 for a plain number. The term in the high half, or 0 where `bits` is the number.
+    /// As two words, a value travels in the processor's registers.
+    origin: u64,
 }
+
+const OBJECT_HALF: u64 = u32::MAX as u64;
 
 impl Value {
     /// Any number, or a pointer to anything that has escaped. Each use of it is a new unknown.
-    pub const ANY: Self = Self { bits: 0, object: 0, term: u32::MAX };
+    pub const ANY: Self = Self { bits: 0, origin: !OBJECT_HALF };
     /// As `ANY`, in a variable that was never assigned.
     pub const UNSET: Self = Self { bits: 1, ..Self::ANY };
     pub const NULL: Self = Self::known(0);
 
     #[inline(always)]
     pub const fn known(bits: u64) -> Self {
-        Self { bits, object: 0, term: 0 }
+        Self { bits, origin: 0 }
     }
 
     pub fn of(term: Term) -> Self {
-        Self { bits: 0, object: 0, term: term.raw() }
+        Self { bits: 0, origin: u64::from(term.raw()) << 32 }
     }
 
     #[inline(always)]
     pub fn pointer(object: ObjectId, offset: u64) -> Self {
-        Self { bits: offset, object: object.0, term: 0 }
+        Self { bits: offset, origin: object.0.into() }
     }
 
     #[inline(always)]
     pub fn as_known(self) -> Option<u64> {
-        (self.object | self.term == 0).then_some(self.bits)
+        (self.origin == 0).then_some(self.bits)
     }
 
     /// The object and offset of a pointer whose offset is known.
     #[inline(always)]
     pub fn as_exact(self) -> Option<(ObjectId, u64)> {
-        (self.object != 0 && self.term == 0).then_some((ObjectId(self.object), self.bits))
+        (1..=OBJECT_HALF).contains(&self.origin).then_some((ObjectId(self.origin as u32), self.bits))
     }
 
     #[inline(always)]
     pub fn object(self) -> Option<ObjectId> {
-        (self.object != 0).then_some(ObjectId(self.object))
+        (self.origin & OBJECT_HALF != 0).then_some(ObjectId(self.origin as u32))
     }
 
     /// The number without the object.
     #[inline(always)]
     pub fn offset(self) -> Self {
-        Self { object: 0, ..self }
+        Self { origin: self.origin & !OBJECT_HALF, ..self }
     }
 
     /// This number as an offset into an object.
     pub fn within(self, object: ObjectId) -> Self {
-        Self { object: object.0, ..self }
+        Self { origin: self.offset().origin | u64::from(object.0), ..self }
+    }
+
+    #[inline(always)]
+    fn raw_term(self) -> u32 {
+        (self.origin >> 32) as u32
     }
 
     /// The term that stands for the number, if there is one.
     pub fn symbol(self) -> Option<Term> {
-        (self.term != 0 && self.term != u32::MAX).then(|| Term::from_raw(self.term))
+        (self.raw_term() != 0 && !self.is_any()).then(|| Term::from_raw(self.raw_term()))
     }
 
     pub fn is_any(self) -> bool {
-        self.term == u32::MAX
+        self.raw_term() == u32::MAX
     }
 
     /// Moves a value whose number is known.
     #[inline(always)]
     pub fn moved_exactly(self, bytes: u64) -> Option<Self> {
-        (self.term == 0).then_some(Self { bits: self.bits.wrapping_add(bytes), ..self })
+        (self.raw_term() == 0).then_some(Self { bits: self.bits.wrapping_add(bytes), ..self })
     }
 }
 
@@ -110,7 +116,8 @@ impl Memory<'_> {
     /// Makes a value's number known if the path has pinned it since.
     #[inline]
     pub fn settle(&self, value: Value) -> Value {
-        value.symbol().map_or(value, |term| Value { object: value.object, ..self.value(term) })
+        let Some(number) = value.symbol().map(|term| self.value(term)) else { return value };
+        value.object().map_or(number, |object| number.within(object))
     }
 
     pub fn bits(&mut self, bits: u128, width: u32) -> Value {
@@ -124,7 +131,7 @@ impl Memory<'_> {
     /// The bits of a plain number of any width, if they are known.
     pub fn known_bits(&self, value: Value) -> Option<u128> {
         match value.symbol() {
-            _ if value.object != 0 => None,
+            _ if value.object().is_some() => None,
             Some(term) => self.solver.value(term),
             None => value.as_known().map(u128::from),
         }

@@ -6,6 +6,9 @@ use retrocheck_solver::Comparison;
 use super::Value;
 use crate::memory::{Memory, NULL_PAGE};
 
+/// Adding less than this to a real address cannot wrap around to null.
+const FURTHEST_OFFSET: u64 = 1 << 46;
+
 impl Memory<'_> {
     /// `base + index * scale` as C's pointer arithmetic, which stays with its object.
     pub fn offset(&mut self, base: Value, index: Value, scale: u64) -> Value {
@@ -72,6 +75,16 @@ impl Memory<'_> {
         size.is_none_or(|size| furthest <= size).then(|| moved.within(object))
     }
 
+    /// Whether two pointers with known offsets, or one and null, are equal, in the commonest cases.
+    #[inline(always)]
+    pub fn plainly_equal(&self, left: Value, right: Value) -> Option<bool> {
+        let (object, offset) = left.as_exact()?;
+        match right.as_exact() {
+            Some((other, other_offset)) => (other == object).then_some(other_offset == offset),
+            None => (right == Value::NULL && offset < FURTHEST_OFFSET && self.is_placed(object)).then_some(false),
+        }
+    }
+
     /// Compares two values of which one is a pointer, where the addresses themselves do not matter.
     pub(super) fn compare_pointers(&mut self, comparison: Comparison, left: Value, right: Value) -> Option<Value> {
         use Comparison::*;
@@ -96,7 +109,7 @@ impl Memory<'_> {
             }
             (Some(object), None) => {
                 let is_small = right.as_known().is_some_and(|number| number < NULL_PAGE || number == u64::MAX);
-                let stays_close = || self.bounds(left.offset()).1 < 1 << 46;
+                let stays_close = || self.bounds(left.offset()).1 < FURTHEST_OFFSET;
                 (asks_equality && is_small && self.is_placed(object) && stays_close()).then_some(unequal)
             }
             (None, Some(_)) if asks_equality => self.compare_pointers(comparison, right, left),

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use retrocheck_program::ir::{Comparison, IntOperator, IntUnary, Program};
 use retrocheck_solver::Solver;
 
-use super::Value;
+use super::{Value, known_compare};
 use crate::memory::{Memory, Past, Writes};
 
 const WIDTHS: [u8; 10] = [1, 7, 8, 16, 32, 33, 64, 65, 100, 128];
@@ -99,6 +99,9 @@ fn comparisons_are_exact() {
             let operands = [(a, width), (b, width)];
             let result = pinned_later(random, operands, |it, [a, b]| it.compare(comparison, a, b, narrow));
             assert_eq!(result, Some(plain.into()), "{a} {comparison:?} {b} in {width} bits");
+            if width <= 64 {
+                assert_eq!(known_compare(comparison, a as u64, b as u64, narrow), plain, "{a} {comparison:?} {b}");
+            }
         }
     });
 }
