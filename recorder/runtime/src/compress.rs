@@ -4,21 +4,30 @@ use core::arch::asm;
 
 use crate::effort::Effort;
 use crate::format::buffer;
+use crate::matches::{Finder, Sequence};
 use crate::system::SignalsBlocked;
 
-/// zstd's numbers for its parameters, each with our value: level 1, a hash table of 2^13 entries, matches of at least
-/// 7 bytes, and Huffman codes for literals whatever the step.
-const PARAMETERS: [(i32, i32); 4] = [(100, 1), (102, 13), (105, 7), (1002, 1)];
-/// At level 1, "target length" is how many bytes the search for matches steps over.
-const STEP_PARAMETER: i32 = 106;
-const SKIMMING_STEP: i32 = 200;
+/// zstd's numbers for its parameters, each with our value: level 1, a window that holds a whole buffer, the least hash
+/// table since its own search is not used, Huffman codes for literals, and sequences that say where its blocks end.
+const PARAMETERS: [(i32, i32); 5] = [(100, 1), (101, 19), (102, 6), (1002, 1), (1008, 1)];
+/// `ZSTD_reset_session_and_parameters`, without which a context that has failed would stay so.
+const RESET_ALL: i32 = 3;
 /// Anything shorter fits one disk block with the rest of its log, and is not worth zstd's page faults.
 const SHORTEST_COMPRESSED: usize = 1024;
 
 unsafe extern "C" {
     fn ZSTD_initStaticCCtx(workspace: *mut u8, size: usize) -> *mut u8;
     fn ZSTD_CCtx_setParameter(context: *mut u8, parameter: i32, value: i32) -> usize;
-    fn ZSTD_compress2(context: *mut u8, to: *mut u8, room: usize, from: *const u8, size: usize) -> usize;
+    fn ZSTD_compressSequences(
+        context: *mut u8,
+        to: *mut u8,
+        room: usize,
+        sequences: *const Sequence,
+        count: usize,
+        from: *const u8,
+        size: usize,
+    ) -> usize;
+    fn ZSTD_CCtx_reset(context: *mut u8, directive: i32) -> usize;
     fn ZSTD_XXH64(bytes: *const u8, length: usize, seed: u64) -> u64;
 }
 
@@ -52,9 +61,10 @@ pub struct Compressor {
 struct Workspace {
     context: *mut u8,
     effort: Effort,
+    finder: Finder,
     output: [u8; buffer::SIZE],
-    /// `ZSTD_estimateCCtxSize(1)` is under 600 KB.
-    tables: [u8; 640 << 10],
+    /// More than zstd needs for these parameters.
+    tables: [u8; 1 << 20],
 }
 
 impl Compressor {
@@ -84,8 +94,8 @@ impl Compressor {
 }
 
 unsafe extern "C" fn compress(workspace: &mut Workspace, bytes: *const u8, length: usize) -> usize {
-    let Workspace { context, effort, output, tables } = workspace;
-    // SAFETY: zstd stays within the sizes that it is given.
+    let Workspace { context, effort, finder, output, tables } = workspace;
+    // SAFETY: our caller passes a slice. zstd stays within the sizes that it is given, if the sequences are true.
     unsafe {
         if context.is_null() {
             *context = ZSTD_initStaticCCtx(tables.as_mut_ptr(), tables.len());
@@ -93,11 +103,14 @@ unsafe extern "C" fn compress(workspace: &mut Workspace, bytes: *const u8, lengt
         if context.is_null() {
             return usize::MAX;
         }
-        let step = if effort.skims() { SKIMMING_STEP } else { 0 };
-        for (parameter, value) in PARAMETERS.into_iter().chain([(STEP_PARAMETER, step)]) {
+        ZSTD_CCtx_reset(*context, RESET_ALL);
+        for (parameter, value) in PARAMETERS {
             ZSTD_CCtx_setParameter(*context, parameter, value);
         }
-        let size = ZSTD_compress2(*context, output.as_mut_ptr(), output.len(), bytes, length);
+        let block = core::slice::from_raw_parts(bytes, length);
+        let found = if effort.skims() { finder.skim(block) } else { finder.search(block) };
+        let (to, room) = (output.as_mut_ptr(), output.len());
+        let size = ZSTD_compressSequences(*context, to, room, found.as_ptr(), found.len(), bytes, length);
         effort.note(length, size.min(length));
         size
     }

@@ -26,6 +26,7 @@ mod entry;
 mod fork;
 mod jumps;
 mod log;
+mod matches;
 mod module;
 mod process;
 mod store;

@@ -37,6 +37,27 @@ fn a_long_run_is_compressed_and_reads_back() {
 }
 
 #[test]
+fn any_mix_of_repeats_and_noise_reads_back() {
+    let bench = Bench::new("process");
+    for seed in 0..40 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let length = [1020, 12_284 + (128 << 10), 1_500_000][seed as usize % 3] + random.usize(..40);
+        let (largest_byte, longest_part) = (random.u8(..) >> random.u8(..8), 4 << random.u8(..17));
+        let mut input = vec![0];
+        while input.len() < length {
+            let (from, part) = (random.bool().then(|| random.usize(..input.len())), random.usize(..longest_part));
+            for index in 0..part.min(length - input.len()) {
+                input.push(from.map_or_else(|| random.u8(..=largest_byte), |from| input[from + index]));
+            }
+        }
+        fs::write(bench.path("input"), &input).unwrap();
+        succeed(bench.command(&["echo"]).stdin(fs::File::open(bench.path("input")).unwrap()));
+        assert!(bench.only_run_read().1 == [bytes![callback(0), input]], "seed {seed}");
+        bench.clear();
+    }
+}
+
+#[test]
 fn numbers_bytes_and_strings_are_encoded() {
     let (_, trace) = Bench::after("process", &["values"]).only_run_read();
     let numbers = bytes![[0xac, 2], [0xff; 9], [1], [0], [4]];

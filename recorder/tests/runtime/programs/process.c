@@ -52,6 +52,11 @@ int main(int argc, char **argv) {
     ENTER(0);
     CASE("short") put("hello");
     CASE("long") pattern(0, 3000000);
+    CASE("echo") {
+        byte *cursor = CURSOR;
+        for (int next; (next = getchar()) != EOF;) cursor = store(cursor, next);
+        CURSOR = cursor;
+    }
     CASE("values") {
         static byte large[700000];
         memset(large, 'x', sizeof large);
