@@ -9,12 +9,13 @@ use anyhow::Result;
 pub const HELP: &str = "\
 Stand in for the C compiler, and build a program that records its runs
 
-Usage: retrocheck cc [--record=path|inputs] [--record-fn=NAME]... [--store=DIR] <clang arguments>
+Usage: retrocheck cc [--record=path|inputs] [--record-fn=NAME]... [--private=NAME]... [--store=DIR] <clang arguments>
 
 Options:
   --record=path     Record decisions and shapes, but no input values (the default)
   --record=inputs   Also record the values that came from outside
   --record-fn=NAME  Make each outermost call of this function a run, and not each process
+  --private=NAME    Record no outside value while this function runs
   --store=DIR       Where the program puts its runs unless RETROCHECK_STORE is set [default: .retrocheck]
 
 Every other argument goes to clang.";

@@ -42,7 +42,8 @@ fn record(case: &Case, level: Level, sandbox: &Sandbox) -> Result<()> {
 
     // The plain build gets the flags that are clang's, and the header that `cc` would supply.
     let mut plain = vec![CLANG, "-Iinclude"];
-    plain.extend(case.flags.iter().map(String::as_str).filter(|flag| !flag.starts_with("--record")));
+    let is_ours = |flag: &str| flag.starts_with("--record") || flag.starts_with("--private");
+    plain.extend(case.flags.iter().map(String::as_str).filter(|flag| !is_ours(flag)));
     sandbox.write("include/retrocheck.h", succeed(&[RETROCHECK, "header"], sandbox)?.stdout);
     build(case, &plain, "plain", sandbox)?;
 

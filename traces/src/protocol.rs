@@ -1,7 +1,7 @@
 //! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
 //! nothing of `std`.
 //!
-//! Each thread has two words at `%fs:__retrocheck_thread_offset`: its cursor, and what it is calling.
+//! Each thread has three words at `%fs:__retrocheck_thread_offset`: its cursor, what it is calling, and its privacy.
 //! Instrumented code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for a flush once
 //! [`FULL_BIT`] is set in it. Before each call that leaves its unit, it copies the cursor to the first word of the
 //! buffer. That commits all that came before, even if the process is then killed.
@@ -10,6 +10,8 @@
 pub const CURSOR_FIELD: u64 = 0;
 /// Where the callee is: [`CALLEE_NONE`], [`CALLEE_RECORDED`], or the target of the call under way.
 pub const CALLEE_FIELD: u64 = 8;
+/// Where the word is that is 1 while a `--private` function runs, and otherwise 0.
+pub const PRIVATE_FIELD: u64 = 16;
 
 /// The thread is outside recorded code and was not sent there by it, as when it starts.
 pub const CALLEE_NONE: u64 = 0;
@@ -26,10 +28,22 @@ pub const LONGEST_STORE: u64 = 16;
 /// A path id below this is one byte. Any other is this byte, and then the rest as a number.
 pub const LONG_ID: u8 = 255;
 
+/// What stands for each number of an input while a `--private` function runs. It is a 0 in two bytes, which no true
+/// number is.
+pub const WITHHELD: [u8; 2] = [0x80, 0];
+
+/// An address that is used as a number is logged as its XOR with the last one in its site's slot. The slots are words,
+/// which start as zeros in each stream and in each `--record-fn` call.
+pub const ADDRESS_SLOTS: usize = 32;
+/// Where they are, from the start of the buffer.
+pub const ADDRESS_SLOTS_OFFSET: u64 = FULL_BIT + 4096;
+
 /// The low two bits of an event's first byte. Events are what a stream holds while its thread is outside a unit.
 pub const EVENT_MASK: u8 = 3;
 /// One byte: the call came back from unrecorded code. `errno` follows as a number, if the site asks for it.
 pub const EVENT_RETURNED: u8 = 0;
+/// The same while a `--private` function runs. What follows is then what the site would log at `path`.
+pub const EVENT_RETURNED_PRIVATELY: u8 = 4;
 /// One byte: `setjmp` returned. Two numbers follow: which of the stream's calls of it, from 1, and its result.
 pub const EVENT_LANDED: u8 = 1;
 /// Four bytes, with a function's number above the low two bits: unrecorded code called that function.

@@ -196,6 +196,8 @@ pub struct CallOut {
     pub forced_tail: bool,
     pub errno: bool,
     pub probes: Vec<Probe>,
+    /// Those that follow the call while a `--private` function runs, if they differ.
+    pub private_probes: Option<Vec<Probe>>,
 }
 
 /// A branch with any number of choices.

@@ -165,6 +165,8 @@ pub enum Op {
     Logged { to: Reg, width: u8 },
     /// The trace has this register's value, which replay may know already.
     Learn { value: Reg, width: u8 },
+    /// The same for an address, which the trace gives through that slot.
+    LearnAddress { value: Reg, slot: u8 },
     /// The same for bytes in memory; the trace has their number too.
     LearnBytes { at: Reg, length: Reg },
     /// A place that someone watches.

@@ -67,13 +67,14 @@ impl Lowering<'_> {
             return self.intrinsic(call, &name);
         }
         let target = match self.steps.iter().find(|step| matches!(step, Step::CallOut { .. } | Step::Setjmp)) {
-            Some(Step::CallOut { errno, probes }) => Target::Out(CallOut {
+            Some(Step::CallOut { errno, probes, private_probes }) => Target::Out(CallOut {
                 callee: self.read(call.callee())?,
                 row: library::row_of_call(call),
                 signature: library::signature(call),
                 forced_tail: call.is_forced_tail_call(),
                 errno: *errno,
                 probes: probes.clone(),
+                private_probes: private_probes.clone(),
             }),
             Some(_) => Target::Setjmp,
             None => match self.unit.functions.get(&call.callee()) {
@@ -133,9 +134,13 @@ impl Lowering<'_> {
         Some(())
     }
 
+    pub fn logs_result(&self) -> bool {
+        self.has_step(&Step::LogResult) || self.has_step(&Step::LogOptimiserChoice)
+    }
+
     /// The result of a call without a model: logged if the plan says so, else unknown.
     pub fn result_from_outside(&mut self, call: Value) -> Option<()> {
-        let logged = self.has_step(&Step::LogResult);
+        let logged = self.logs_result();
         if call.ty().shape() != Shape::Void {
             self.lose_sight_of(call.arguments())?;
         }

@@ -39,6 +39,10 @@ impl Lowering<'_> {
             opcode => {
                 let result = self.computed(instruction, opcode)?;
                 self.define(instruction, &result)?;
+                if let Some(&&Step::LogAddress(slot)) = self.steps.last() {
+                    let value = self.read(instruction)?;
+                    self.emit(Op::LearnAddress { value, slot });
+                }
                 if self.has_step(&Step::LogRead) { self.learn(instruction) } else { Some(()) }
             }
         }

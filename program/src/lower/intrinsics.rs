@@ -20,7 +20,7 @@ impl Lowering<'_> {
             return self.result_from_outside(call);
         };
         let may_be_fused = intrinsic == Intrinsic::MultiplyAdd && fuses_multiply_add(self.source);
-        if self.has_step(&Step::LogResult) || may_be_fused || call.has_fast_math() {
+        if self.logs_result() || may_be_fused || call.has_fast_math() {
             return self.result_from_outside(call);
         }
         let op = match intrinsic {

@@ -95,7 +95,7 @@ impl Lowering<'_> {
         let pointer = instruction.operand(0);
         if self.registers.is_variable(pointer) {
             let variable = self.own_scalar(pointer)?;
-            if self.has_step(&Step::LogRead) {
+            if self.has_step(&Step::LogShape) {
                 self.emit(Op::Learn { value: variable, width: lane_width(instruction)? });
             }
             return self.define_as(instruction, variable, 0);
@@ -117,7 +117,8 @@ impl Lowering<'_> {
             result.push(self.resize(loaded, bytes * 8, scalar.width, false));
         }
         self.define(instruction, &result)?;
-        if self.has_step(&Step::LogRead) { self.learn(instruction) } else { Some(()) }
+        let is_logged = self.has_step(&Step::LogRead) || self.has_step(&Step::LogShape);
+        if is_logged { self.learn(instruction) } else { Some(()) }
     }
 
     fn load_shared(&mut self, at: Reg, bytes: u8) -> Reg {

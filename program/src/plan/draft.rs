@@ -1,5 +1,7 @@
 //! Drawing up the plan for a unit.
 
+use std::cell::Cell;
+
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,8 +16,25 @@ use crate::llvm::{Module, Opcode, Shape, Value};
 use crate::source::SourceModel;
 use crate::usage::is_called_indirectly;
 
-/// `module` is unoptimised and has its debug metadata. Each outermost call of `record_functions` is to be a run.
-pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functions: &[String]) -> Plan {
+/// What the user asks to have recorded.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub level: Level,
+    /// Each outermost call of one of these is to be a run.
+    pub record_functions: Vec<String>,
+    /// No input is logged while one of these runs.
+    pub private_functions: Vec<String>,
+}
+
+impl Request {
+    pub fn is_private(&self, function: Value) -> bool {
+        self.private_functions.contains(&function.symbol())
+    }
+}
+
+/// `module` is unoptimised and has its debug metadata.
+pub fn draft(module: &Module, source: &SourceModel, request: &Request) -> Plan {
+    let record_functions = &request.record_functions;
     let unrecorded = unrecorded_functions(module);
     let functions: Vec<Value> = module
         .functions()
@@ -29,15 +48,17 @@ pub fn draft(module: &Module, source: &SourceModel, level: Level, record_functio
     let locals = Locals::new(module, source);
 
     let mut plan = Plan::default();
-    let mut silent = FxHashSet::default();
+    let (mut silent, next_slot) = (FxHashSet::default(), Cell::new(0));
     for function in callees_first(&functions) {
         let instructions = function.instructions();
+        let level = if request.is_private(function) { Level::Path } else { request.level };
         let sites = Sites {
             level,
             logs_reads: !record_functions.is_empty(),
             called_within: &called_within,
             silent: &silent,
             certainty: &certainty,
+            next_slot: &next_slot,
         };
         let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
         let has_loud_site = sites.iter().any(|site| site.cuts);

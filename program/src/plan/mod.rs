@@ -19,7 +19,7 @@ mod slots;
 
 use serde::{Deserialize, Serialize};
 
-pub use draft::{draft, unrecorded_functions};
+pub use draft::{Request, draft, unrecorded_functions};
 pub use pieces::choices;
 
 use crate::library::Probe;
@@ -62,7 +62,7 @@ pub enum ParameterLog {
 }
 
 /// What the recorded program does at an instruction. Values are logged as LEB128 numbers, one for each 64 bits of
-/// each scalar.
+/// each scalar. `LogResult`, `LogRead`, `LogAddress` and `LogSource` log inputs, which may be withheld.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     /// A stretch ends just before the instruction. It writes no id if only one path can have led here.
@@ -79,16 +79,24 @@ pub enum Step {
     LogChoice,
     /// That operand is logged before the instruction.
     LogOperand(u32),
+    /// The same for the result, which says nothing of the run's inputs but their shape.
+    LogShape,
     /// The result is logged, and replay cannot work it out.
     LogResult,
-    /// The result of a load or `ptrtoint` is logged, and replay may know some of it already.
+    /// The result is logged, and replay may know some of it already.
     LogRead,
+    /// The same for a `ptrtoint` to 64 bits, through this one of the stream's slots for addresses.
+    LogAddress(u8),
+    /// The result is logged, and is the optimiser's choice.
+    LogOptimiserChoice,
     /// The bytes that a `memcpy` is about to copy are logged.
     LogSource,
     /// A call that leaves the unit.
     CallOut {
         errno: bool,
         probes: Vec<Probe>,
+        /// What is logged after it instead while a `--private` function runs, if that differs.
+        private_probes: Option<Vec<Probe>>,
     },
     Setjmp,
 }

@@ -1,5 +1,8 @@
 //! What each instruction logs.
 
+use std::cell::Cell;
+
+use retrocheck_traces::protocol::ADDRESS_SLOTS;
 use rustc_hash::FxHashSet;
 
 use super::Step;
@@ -7,7 +10,7 @@ use super::certainty::Certainty;
 use super::slots::slot_indices;
 use crate::Level;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
-use crate::library::{self, Manner, Probe, Quantity};
+use crate::library::{self, Manner, Probe, Quantity, Row};
 use crate::llvm::{Opcode, Shape, Value};
 use crate::usage::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
 
@@ -34,6 +37,8 @@ pub struct Sites<'a> {
     /// Those of them that write nothing to the trace.
     pub silent: &'a FxHashSet<Value>,
     pub certainty: &'a Certainty,
+    /// For the next address that is logged.
+    pub next_slot: &'a Cell<u8>,
 }
 
 impl Sites<'_> {
@@ -44,12 +49,12 @@ impl Sites<'_> {
             Some(LLVMGetElementPtr) => {
                 slot_indices(instruction).into_iter().flat_map(|it| self.shape(instruction, it)).collect()
             }
-            Some(LLVMLoad) if self.certainty.is_logged(instruction) => vec![Step::LogRead],
+            Some(LLVMLoad) if self.certainty.is_logged(instruction) => vec![Step::LogShape],
             Some(LLVMAlloca) => self.shape(instruction, 0),
             Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, Step::LogResult),
             Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, Step::LogRead),
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, Step::LogResult),
-            Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.input(instruction, Step::LogRead),
+            Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.address(instruction),
             Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
             _ if touches_inert_type(instruction) => self.input(instruction, Step::LogRead),
             _ => Vec::new(),
@@ -60,6 +65,11 @@ impl Sites<'_> {
     fn input(&self, instruction: Value, step: Step) -> Vec<Step> {
         let has_result = instruction.ty().shape() != Shape::Void;
         if self.level == Level::Inputs && has_result { vec![step] } else { Vec::new() }
+    }
+
+    fn address(&self, cast: Value) -> Vec<Step> {
+        let slot = self.next_slot.replace((self.next_slot.get() + 1) % ADDRESS_SLOTS as u8);
+        self.input(cast, if cast.ty().shape() == Shape::Integer(64) { Step::LogAddress(slot) } else { Step::LogRead })
     }
 
     fn shape(&self, instruction: Value, operand: u32) -> Vec<Step> {
@@ -89,27 +99,24 @@ impl Sites<'_> {
         if is_setjmp(call) {
             return vec![Step::Setjmp].into();
         }
-        let step = match library::row_of_call(call) {
-            Some(row) if row.manner == Manner::Quiet => return Site::default(),
-            Some(row) => {
-                let probes = row.probes(self.level, |index| self.reads_the_past(call.operand(index.into())));
-                Step::CallOut { errno: row.sets_errno(), probes }
-            }
-            None => {
-                let probes = match (call.ty().shape(), self.level) {
-                    (Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
-                    (Shape::Void, _) | (_, Level::Path) => Vec::new(),
-                    (_, Level::Inputs) => vec![Probe::Result],
-                };
-                Step::CallOut { errno: true, probes }
-            }
+        let row = library::row_of_call(call);
+        if row.as_ref().is_some_and(|row| row.manner == Manner::Quiet) {
+            return Site::default();
+        }
+        let probes_at = |level| match (&row, call.ty().shape(), level) {
+            (Some(row), ..) => row.probes(level, |index| self.reads_the_past(call.operand(index.into()))),
+            (None, Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
+            (None, Shape::Void, _) | (None, _, Level::Path) => Vec::new(),
+            (None, _, Level::Inputs) => vec![Probe::Result],
         };
-        vec![step].into()
+        let probes = probes_at(self.level);
+        let private_probes = Some(probes_at(Level::Path)).filter(|shapes| *shapes != probes);
+        vec![Step::CallOut { errno: row.as_ref().is_none_or(Row::sets_errno), probes, private_probes }].into()
     }
 
     fn intrinsic(&self, call: Value, name: &str) -> Vec<Step> {
         match Intrinsic::of(call, name) {
-            Some(Intrinsic::OptimiserChoice) => vec![Step::LogResult],
+            Some(Intrinsic::OptimiserChoice) => vec![Step::LogOptimiserChoice],
             Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
                 vec![Step::LogSource]
             }

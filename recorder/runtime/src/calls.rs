@@ -111,6 +111,7 @@ pub extern "C" fn begin(frame: usize, function: u32) -> bool {
         stream.call.failed_at.set(if stream.is_open() { 0 } else { now as usize });
     }
     stream.setjmps.set(0);
+    stream.forget_addresses();
     stream.call.is_labelled.set(0);
     thread.cursor.set(stream.call.open_data(write_beginning(stream, now)));
     thread.put_callback(function);

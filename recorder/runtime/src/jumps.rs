@@ -4,6 +4,7 @@ use crate::protocol::{EVENT_LANDED, FRAME_WORDS};
 use crate::stream::Stream;
 use crate::system::SignalsBlocked;
 use crate::thread::Thread;
+use crate::word::Word;
 use crate::{calls, fork, format, process};
 
 /// How things stood at a `setjmp`.
@@ -15,6 +16,7 @@ pub struct JumpFrame {
     count: usize,
     depth: usize,
     call_frame: usize,
+    private: usize,
 }
 
 const _: () = assert!(size_of::<JumpFrame>() <= FRAME_WORDS as usize * 8);
@@ -25,7 +27,8 @@ pub extern "C" fn setjmp(frame: &mut JumpFrame) {
     let setjmps = &Stream::of(cursor).setjmps;
     let count = setjmps.get() + 1;
     setjmps.set(count);
-    *frame = JumpFrame { cursor, count, depth: thread.depth.get(), call_frame: thread.call_frame.get() };
+    let [depth, call_frame, private] = [&thread.depth, &thread.call_frame, &thread.private].map(Word::get);
+    *frame = JumpFrame { cursor, count, depth, call_frame, private };
 }
 
 pub extern "C" fn landed(frame: &JumpFrame, result: u32) {
@@ -40,6 +43,7 @@ pub extern "C" fn landed(frame: &JumpFrame, result: u32) {
     } else if left_call {
         calls::end(thread.call_frame.get());
     }
+    thread.private.set(frame.private);
     thread.put(&[EVENT_LANDED]);
     thread.put_number(frame.count as u64);
     thread.put_number(result.into());

@@ -12,7 +12,7 @@ use crate::fork;
 use crate::format::buffer::{self, PAGE};
 use crate::format::{self, log};
 use crate::process::{self, Process};
-use crate::protocol::{BUFFER_ALIGNMENT, FULL_BIT};
+use crate::protocol::{ADDRESS_SLOTS, ADDRESS_SLOTS_OFFSET, BUFFER_ALIGNMENT, FULL_BIT};
 use crate::store::Name;
 use crate::system::file::File;
 use crate::system::{SignalsBlocked, memory};
@@ -26,6 +26,7 @@ const STEP: usize = 4 * PAGE;
 const SMALL_START: usize = buffer::SIZE - STEP;
 const MAPPING_SIZE: usize = size_of::<Region>() + ALIGNMENT;
 const _: () = assert!((SMALL_START - PAGE).is_multiple_of(STEP));
+const _: () = assert!(offset_of!(Region, stream.addresses) as u64 == ADDRESS_SLOTS_OFFSET);
 
 #[repr(C)]
 struct Region {
@@ -43,7 +44,9 @@ unsafe impl Sync for SharedScratch {}
 static SHARED_SCRATCH: SharedScratch = SharedScratch(UnsafeCell::new([0; _]));
 
 /// All zeros is a stream that is not open. Only its thread changes it, except after a fork.
+#[repr(C)]
 pub struct Stream {
+    addresses: [Word; ADDRESS_SLOTS],
     is_open: Word,
     /// Set once it has been tried, so that a store that fails is not tried again at each signal.
     was_opened: Word,
@@ -136,6 +139,10 @@ impl Stream {
         unsafe { &(*(self.address() as *const [Word; buffer::HEADER_WORDS]))[index] }
     }
 
+    pub fn forget_addresses(&self) {
+        self.addresses.iter().for_each(|slot| slot.set(0));
+    }
+
     fn address(&self) -> usize {
         core::ptr::from_ref(self) as usize & !(ALIGNMENT - 1)
     }
@@ -150,6 +157,9 @@ impl Stream {
         self.number.set(process.streams_opened as usize);
         self.position.set(0);
         self.is_grown.set(0);
+        if inheritance.is_none() {
+            self.forget_addresses();
+        }
         process.streams_opened = process.streams_opened.saturating_add(1);
         if process.recording && process.create_log().is_some() && self.create_buffer(process, inheritance).is_some() {
             self.is_open.set(1);

@@ -19,6 +19,7 @@ const SECOND_ROUND: usize = 2;
 pub struct Thread {
     pub cursor: Word,
     pub callee: Word,
+    pub private: Word,
     /// The stream for code that is in no handler; with `--record-fn`, a scratch one. `None` until the first entry.
     pub outermost: Link<Stream>,
     /// How many handlers that interrupted recorded code are running.
@@ -29,6 +30,7 @@ pub struct Thread {
 
 const _: () = assert!(core::mem::offset_of!(Thread, cursor) as u64 == protocol::CURSOR_FIELD);
 const _: () = assert!(core::mem::offset_of!(Thread, callee) as u64 == protocol::CALLEE_FIELD);
+const _: () = assert!(core::mem::offset_of!(Thread, private) as u64 == protocol::PRIVATE_FIELD);
 
 global_asm!(
     r#"
@@ -236,7 +238,7 @@ pub extern "C" fn returned(with_errno: bool) {
     fork::notice();
     let thread = Thread::current();
     thread.resume_recorded_code();
-    thread.put(&[EVENT_RETURNED]);
+    thread.put(&[if thread.private.get() == 0 { EVENT_RETURNED } else { protocol::EVENT_RETURNED_PRIVATELY }]);
     if with_errno {
         thread.put_number((glibc::errno() as u32).into());
     }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use retrocheck_program::Level;
+use retrocheck_program::plan::Request;
 
 use super::options::{Role, classify};
 use crate::error::RecorderError;
@@ -48,8 +49,7 @@ pub enum Item {
 
 #[derive(Debug, Default)]
 pub struct Arguments {
-    pub level: Level,
-    pub record_functions: Vec<String>,
+    pub request: Request,
     pub store: Option<PathBuf>,
     pub wants_help: bool,
     pub goal: Goal,
@@ -144,9 +144,10 @@ impl Arguments {
         match name {
             "--help" | "-help" => self.wants_help = true,
             "--store" => self.store = Some(value()?.into()),
-            "--record-fn" => self.record_functions.push(value()?.to_string_lossy().into_owned()),
+            "--record-fn" => self.request.record_functions.push(value()?.to_string_lossy().into_owned()),
+            "--private" => self.request.private_functions.push(value()?.to_string_lossy().into_owned()),
             "--record" => {
-                self.level = match value()? {
+                self.request.level = match value()? {
                     level if level == "path" => Level::Path,
                     level if level == "inputs" => Level::Inputs,
                     level => {
@@ -241,8 +242,8 @@ mod tests {
     #[test]
     fn our_options_are_taken_out() {
         let parsed = parse("--record inputs -c --record-fn=a a.c --record-fn b --store=/s=t").unwrap();
-        assert_eq!(parsed.level, Level::Inputs);
-        assert_eq!(parsed.record_functions, ["a", "b"]);
+        assert_eq!(parsed.request.level, Level::Inputs);
+        assert_eq!(parsed.request.record_functions, ["a", "b"]);
         assert_eq!(parsed.store, Some("/s=t".into()));
         assert_eq!(parsed.for_clang(), ["-c", "a.c"]);
     }

@@ -37,8 +37,7 @@ impl Driver<'_> {
         let functions = model.functions.iter().map(|function| function.name.clone()).collect();
 
         let settings = Settings {
-            level: self.arguments.level,
-            record_functions: self.arguments.record_functions.clone(),
+            request: self.arguments.request.clone(),
             store: self.arguments.store.clone(),
             keep_debug_info: plan.wants_debug_info,
         };

@@ -13,6 +13,7 @@ use super::symbols::{Symbols, is_system_library};
 use super::{Driver, Objects, response};
 use crate::clang::Clang;
 use crate::error::{Doing, RecorderError};
+use crate::instrument::private_mark;
 
 /// Linker options whose value may name a file that is not an input.
 #[rustfmt::skip]
@@ -75,10 +76,17 @@ impl Driver<'_> {
         // A static function may leave no symbol, so names are known only for what this command compiled.
         let knows_all = symbols.recorded_objects == objects.recorded;
         let records_calls = symbols.is_named("__retrocheck_begin_call");
-        for name in self.arguments.record_functions.iter().filter(|_| !symbols.has_recorded_library) {
+        for name in self.arguments.request.record_functions.iter().filter(|_| !symbols.has_recorded_library) {
             if !objects.functions.contains(name) && (knows_all || !records_calls) {
                 eprintln!(
                     "retrocheck: warning: no function named {name:?} was compiled with --record-fn in this program"
+                );
+            }
+        }
+        for name in self.arguments.request.private_functions.iter().filter(|_| !symbols.has_recorded_library) {
+            if !symbols.is_named(&private_mark(name)) {
+                eprintln!(
+                    "retrocheck: warning: no function named {name:?} was compiled with --private in this program"
                 );
             }
         }

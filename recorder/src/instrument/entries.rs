@@ -1,7 +1,8 @@
-//! What a function does on entry and return: announce itself to callers outside its unit, and begin or end a run.
+//! What a function does on entry and return: announce itself to callers outside its unit, begin or end a run, and
+//! make its thread private.
 
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Opcode, Position, Shape, Value};
+use retrocheck_program::llvm::{Linkage, Opcode, Position, Shape, Value};
 use retrocheck_program::plan::FunctionPlan;
 use rustc_hash::FxHashMap;
 
@@ -40,6 +41,21 @@ pub fn announce(
             function.add_setting(TAKES_CURSOR);
         }
     }
+}
+
+/// Comes before [`announce`], which needs the function to have been entered properly by then.
+pub fn make_private(emitter: &Emitter, function: Value) {
+    surround(emitter, function, |_| {
+        let was_private = emitter.call("rc.is_private", &[]);
+        emitter.call("rc.set_private", &[emitter.module.integer(1, 1)]);
+        ("rc.set_private", vec![was_private])
+    });
+    emitter.module.add_bytes(&private_mark(&function.symbol()), &[0]).set_linkage(Linkage::LLVMWeakAnyLinkage);
+}
+
+/// The symbol by which a link knows that a function was compiled as private.
+pub fn private_mark(function: &str) -> String {
+    format!("__retrocheck_private.{function}")
 }
 
 /// Gives the function's name and address to a wrapper, and leaves the body to `callers`.

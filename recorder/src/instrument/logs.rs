@@ -16,8 +16,17 @@ impl Emitter<'_> {
         }
     }
 
-    /// Logs each 64 bits of each scalar. A type that replay cannot hold is left out, since replay stops at it.
     pub fn log_value(&self, when: Value, value: Value) {
+        self.log_numbers("rc.number_if", when, value);
+    }
+
+    /// It is withheld while a `--private` function runs.
+    pub fn log_input(&self, when: Value, value: Value) {
+        self.log_numbers("rc.input_if", when, value);
+    }
+
+    /// Logs each 64 bits of each scalar. A type that replay cannot hold is left out, since replay stops at it.
+    fn log_numbers(&self, helper: &str, when: Value, value: Value) {
         let (build, ty) = (&self.builder, value.ty());
         for index in 0..ty.member_count() {
             let is_vector = ty.lane() != ty;
@@ -26,15 +35,15 @@ impl Emitter<'_> {
             } else {
                 build.member(value, index)
             };
-            self.log_value(when, member);
+            self.log_numbers(helper, when, member);
         }
         let Some(bits) = ty.scalar_bits().or(ty.inert_bits()) else { return };
         let opcode = if ty.shape() == Shape::Pointer { Opcode::LLVMPtrToInt } else { Opcode::LLVMBitCast };
         let integer = build.freeze(build.cast(opcode, value, self.module.integer_type(bits)));
-        self.call("rc.number_if", &[when, self.widen(integer, false)]);
+        self.call(helper, &[when, self.widen(integer, false)]);
         for low_bit in (64..bits).step_by(64) {
             let high = build.binary(Opcode::LLVMLShr, integer, self.module.integer(bits, low_bit.into()));
-            self.call("rc.number_if", &[when, self.widen(high, false)]);
+            self.call(helper, &[when, self.widen(high, false)]);
         }
     }
 
@@ -42,13 +51,24 @@ impl Emitter<'_> {
         for (parameter, log) in function.parameters().into_iter().zip(logs) {
             match log {
                 ParameterLog::Nothing => {}
-                ParameterLog::Value => self.log_value(when, parameter),
+                ParameterLog::Value => self.log_input(when, parameter),
                 ParameterLog::Lengths | ParameterLog::Strings => {
                     let with_bytes = self.module.integer(32, (*log == ParameterLog::Strings).into());
                     self.call("rc.strings_if", &[when, parameter, with_bytes]);
                 }
             }
         }
+    }
+
+    /// After a call. `private_probes` stand in for `probes` while a `--private` function runs.
+    pub fn log_late_probes(&self, when: Value, call: Value, probes: &[Probe], private_probes: Option<&[Probe]>) {
+        let log = |when, probes: &[Probe]| {
+            probes.iter().filter(|probe| !probe.is_early()).for_each(|probe| self.log_probe(when, call, probe));
+        };
+        let Some(private_probes) = private_probes else { return log(when, probes) };
+        let privately = self.builder.binary(Opcode::LLVMAnd, when, self.call("rc.is_private", &[]));
+        log(self.builder.binary(Opcode::LLVMXor, when, privately), probes);
+        log(privately, private_probes);
     }
 
     pub fn log_probe(&self, when: Value, call: Value, probe: &Probe) {
@@ -58,9 +78,9 @@ impl Emitter<'_> {
             Probe::Bytes { at, length } => {
                 self.call("rc.bytes_if", &[when, self.pointer(when, call, at), self.quantity(when, call, length)]);
             }
-            Probe::Address(index) => self.log_value(when, call.operand((*index).into())),
+            Probe::Address(index) => self.log_input(when, call.operand((*index).into())),
             Probe::Addresses { at, length } => {
-                self.call("rc.bytes_if", &[when, call.operand((*at).into()), self.quantity(when, call, length)]);
+                self.call("rc.input_bytes_if", &[when, call.operand((*at).into()), self.quantity(when, call, length)]);
             }
         }
     }

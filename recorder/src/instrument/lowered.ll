@@ -71,6 +71,28 @@ define void @rc.put(ptr %cursor, i8 %byte) #0 {
   ret void
 }
 
+; Stores a number of 1 to 56 bits as a whole word, and gives how many of its bytes count.
+define preserve_mostcc i64 @rc.spread(ptr %at, i64 %number) noinline nounwind {
+  %low28 = and i64 %number, u0xfffffff
+  %high28 = xor i64 %number, %low28
+  %raised28 = shl i64 %high28, 4
+  %halves = or i64 %low28, %raised28
+  %low14 = and i64 %halves, u0x3fff00003fff
+  %high14 = xor i64 %halves, %low14
+  %raised14 = shl i64 %high14, 2
+  %quarters = or i64 %low14, %raised14
+  %high7 = and i64 %quarters, u0x3f803f803f803f80
+  %groups = add i64 %quarters, %high7
+  %zeros = call i64 @llvm.ctlz.i64(i64 %groups, i1 true)
+  %unflagged = or i64 %zeros, 7
+  %flags = lshr i64 u0x4040404040404040, %unflagged
+  %flagged = or i64 %groups, %flags
+  store i64 %flagged, ptr %at, align 1
+  %spare = lshr i64 %zeros, 3
+  %length = sub i64 8, %spare
+  ret i64 %length
+}
+
 define void @rc.long_number(ptr %cursor, i64 %number) #0 {
   call void @rc.publish(ptr %cursor)
   call void @__retrocheck_number(i64 %number)
@@ -101,7 +123,14 @@ runtime:
 define void @rc.number.lowered(ptr %cursor, i64 %number) #0 {
   %at = load ptr, ptr %cursor
   %short = icmp ult i64 %number, 16384
-  br i1 %short, label %inline, label %runtime, !prof !1
+  br i1 %short, label %inline, label %long, !prof !1
+long:
+  %fits_word = icmp ult i64 %number, u0x100000000000000
+  br i1 %fits_word, label %word, label %runtime, !prof !1
+word:
+  %spread_length = call preserve_mostcc i64 @rc.spread(ptr %at, i64 %number)
+  call void @rc.advance(ptr %cursor, i64 %spread_length)
+  ret void
 inline:
   %is_double = icmp ugt i64 %number, 127
   %more = zext i1 %is_double to i64
@@ -116,6 +145,56 @@ inline:
   ret void
 runtime:
   call void @rc.long_number(ptr %cursor, i64 %number)
+  ret void
+}
+
+define i1 @rc.is_private.lowered(ptr %cursor) #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $PRIVATE_FIELD)
+  %word = load i64, ptr addrspace(257) %field
+  %private = icmp ne i64 %word, 0
+  ret i1 %private
+}
+
+define void @rc.set_private.lowered(ptr %cursor, i1 %private) #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $PRIVATE_FIELD)
+  %word = zext i1 %private to i64
+  store volatile i64 %word, ptr addrspace(257) %field
+  ret void
+}
+
+define void @rc.withhold(ptr %cursor) #0 {
+  %at = load ptr, ptr %cursor
+  store i16 $WITHHELD, ptr %at, align 1
+  call void @rc.advance(ptr %cursor, i64 2)
+  ret void
+}
+
+define void @rc.input.lowered(ptr %cursor, i64 %number) #0 {
+  %private = call i1 @rc.is_private.lowered(ptr %cursor)
+  br i1 %private, label %withhold, label %log, !prof !0
+withhold:
+  call void @rc.withhold(ptr %cursor)
+  ret void
+log:
+  call void @rc.number.lowered(ptr %cursor, i64 %number)
+  ret void
+}
+
+define void @rc.address.lowered(ptr %cursor, i64 %address, i64 %slot) #0 {
+  %private = call i1 @rc.is_private.lowered(ptr %cursor)
+  br i1 %private, label %withhold, label %log, !prof !0
+withhold:
+  call void @rc.withhold(ptr %cursor)
+  ret void
+log:
+  %at = load ptr, ptr %cursor
+  %buffer = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_ALIGNMENT)
+  %slots = getelementptr i8, ptr %buffer, i64 $ADDRESS_SLOTS_OFFSET
+  %own = getelementptr i64, ptr %slots, i64 %slot
+  %last = load i64, ptr %own
+  store i64 %address, ptr %own
+  %change = xor i64 %address, %last
+  call void @rc.number.lowered(ptr %cursor, i64 %change)
   ret void
 }
 

@@ -3,6 +3,10 @@
 declare void @rc.id(i64) #0
 declare void @rc.long_id(i64) #0
 declare void @rc.number(i64) #0
+declare void @rc.input(i64) #0
+declare void @rc.address(i64, i64) #0
+declare i1 @rc.is_private() #0
+declare void @rc.set_private(i1) #0
 declare void @rc.out(i64) #0
 declare i1 @rc.back(i32) #0
 declare void @rc.unwound() #0
@@ -24,6 +28,8 @@ declare hidden i64 @__retrocheck_length(ptr captures(none)) nounwind willreturn 
 define void @rc.keep() {
   call void @rc.id(i64 0)
   call void @rc.long_id(i64 0)
+  call void @rc.address(i64 0, i64 0)
+  call void @rc.set_private(i1 0)
   call void @rc.out(i64 0)
   call i1 @rc.back(i32 0)
   call void @rc.unwound()
@@ -57,6 +63,25 @@ log:
   call void @__retrocheck_bytes(ptr %at, i64 %length)
   br label %done
 done:
+  ret void
+}
+
+define void @rc.input_if(i1 %when, i64 %number) #5 {
+  br i1 %when, label %log, label %done
+log:
+  call void @rc.input(i64 %number)
+  br label %done
+done:
+  ret void
+}
+
+; What is withheld is their count.
+define void @rc.input_bytes_if(i1 %when, ptr %at, i64 %length) #5 {
+  %private = call i1 @rc.is_private()
+  %privately = and i1 %when, %private
+  %openly = xor i1 %when, %privately
+  call void @rc.input_if(i1 %privately, i64 0)
+  call void @rc.bytes_if(i1 %openly, ptr %at, i64 %length)
   ret void
 }
 

@@ -17,15 +17,16 @@ mod tails;
 use std::path::PathBuf;
 
 use retrocheck_program::llvm::{LlvmError, Module};
+use retrocheck_program::plan::Request;
 use retrocheck_program::source::SourceModel;
-use retrocheck_program::{Level, Unit, plan};
+use retrocheck_program::{Unit, plan};
 use retrocheck_traces::{SealedUnit, encode, seal_unit};
 
+pub use self::entries::private_mark;
 use self::helpers::Emitter;
 
 pub struct Settings {
-    pub level: Level,
-    pub record_functions: Vec<String>,
+    pub request: Request,
     pub store: Option<PathBuf>,
     pub keep_debug_info: bool,
 }
@@ -48,8 +49,8 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     let module = Module::parse(marked_bitcode)?;
     prepare::settle_definitions(&module);
     cleanups::thread_jumps(&module);
-    let plan = plan::draft(&module, &source, settings.level, &settings.record_functions);
-    let unit = Unit { level: settings.level, source, plan, bitcode: module.bitcode_without_debug_info() };
+    let plan = plan::draft(&module, &source, &settings.request);
+    let unit = Unit { level: settings.request.level, source, plan, bitcode: module.bitcode_without_debug_info() };
     if !settings.keep_debug_info {
         module.strip_debug_info();
     }
@@ -62,9 +63,14 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     for &(function, plan) in &functions {
         let instructions = function.instructions();
         calls_within.extend(paths::calls_within(&instructions, plan));
-        tail_calls.push(tails::chained_calls(&instructions, plan));
+        let is_private = settings.request.is_private(function);
+        // Privacy ends when its function returns.
+        tail_calls.push(if is_private { Vec::new() } else { tails::chained_calls(&instructions, plan) });
         paths::record(&emitter, &instructions, plan);
         restrain::restrain(&emitter, function, &instructions);
+        if is_private {
+            entries::make_private(&emitter, function);
+        }
     }
     entries::announce(&emitter, &functions, &calls_within, &tail_calls, settings.keep_debug_info);
     emitter.hide_helpers();
@@ -75,7 +81,7 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     let descriptor = Descriptor {
         archive: seal_unit(&encode(&unit)),
         function_count: unit.plan.functions.len(),
-        records_calls: !settings.record_functions.is_empty(),
+        records_calls: !settings.request.record_functions.is_empty(),
         store: settings.store.clone(),
     };
     Ok(Instrumented { bitcode: module.bitcode(), descriptor })

@@ -87,12 +87,17 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
     match step {
         Step::LogChoice => emitter.log_value(always, choice_taken(emitter, instruction)),
         Step::LogOperand(operand) => emitter.before(instruction).log_value(always, instruction.operand(*operand)),
-        Step::LogResult | Step::LogRead => emitter.after(instruction).log_value(always, instruction),
+        Step::LogShape | Step::LogOptimiserChoice => emitter.after(instruction).log_value(always, instruction),
+        Step::LogResult | Step::LogRead => emitter.after(instruction).log_input(always, instruction),
+        Step::LogAddress(slot) => {
+            let slot = emitter.module.integer(64, (*slot).into());
+            emitter.call("rc.address", &[emitter.after(instruction).builder.freeze(instruction), slot]);
+        }
         Step::LogSource => {
             let length = emitter.before(instruction).widen(instruction.operand(2), false);
-            emitter.call("rc.bytes_if", &[always, instruction.operand(1), length]);
+            emitter.call("rc.input_bytes_if", &[always, instruction.operand(1), length]);
         }
-        Step::CallOut { errno, probes } => {
+        Step::CallOut { errno, probes, private_probes } => {
             let callee = instruction.callee();
             let target = if library::row_of_call(instruction).is_some() {
                 // Its address would keep a call linked that the optimiser removes, and with it a library.
@@ -104,11 +109,11 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
                 }
                 emitter.before(instruction).widen(callee, false)
             };
-            let (early, late): (Vec<_>, Vec<_>) = probes.iter().partition(|probe| probe.is_early());
-            early.into_iter().for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));
+            let early = probes.iter().filter(|probe| probe.is_early());
+            early.for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));
             emitter.before(instruction).call("rc.out", &[target]);
             let unrecorded = emitter.after(instruction).call("rc.back", &[emitter.module.integer(32, (*errno).into())]);
-            late.into_iter().for_each(|probe| emitter.log_probe(unrecorded, instruction, probe));
+            emitter.log_late_probes(unrecorded, instruction, probes, private_probes.as_deref());
         }
         Step::Setjmp => {
             let frame = emitter.frame(instruction.block().function());

@@ -116,15 +116,17 @@ impl<'a> Machine<'a> {
         for (parameter, log) in function.parameters.iter().zip(logs) {
             self.receive_unknown(parameter)?;
             for part in &parameter.parts {
-                let value = match log {
-                    ParameterLog::Nothing => continue,
+                match log {
+                    ParameterLog::Nothing => {}
                     ParameterLog::Value => {
                         let bits = self.reader.scalar(part.width)?;
-                        self.memory.learn(self.get(part.register), bits, part.width.into())?
+                        self.learn_register(part.register, bits, part.width)?;
                     }
-                    ParameterLog::Lengths | ParameterLog::Strings => self.string_list(*log == ParameterLog::Strings)?,
-                };
-                self.set(part.register, value);
+                    ParameterLog::Lengths | ParameterLog::Strings => {
+                        let list = self.string_list(*log == ParameterLog::Strings)?;
+                        self.set(part.register, list);
+                    }
+                }
             }
         }
         Ok(())

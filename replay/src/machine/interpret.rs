@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use retrocheck_program::ir::Op;
+use retrocheck_program::ir::{Op, Reg};
 use retrocheck_traces::Ending;
 
 use super::{Machine, Observer};
@@ -38,10 +38,8 @@ impl Machine<'_> {
             }
             Op::LoadShared { to, at, bytes, logged } => {
                 let pointer = self.memory.load_shared(self.get(at), bytes)?;
-                match logged {
-                    true => (to, self.learn(pointer.unwrap_or(Value::ANY), bytes * 8)?),
-                    false => (to, pointer.unwrap_or_else(|| self.memory.unknown(u32::from(bytes) * 8))),
-                }
+                let bits = if logged { self.reader.scalar(bytes * 8)? } else { None };
+                (to, self.learn(pointer, bits, bytes * 8)?)
             }
             Op::Allocate { to, size, count, alignment } => {
                 let size =
@@ -53,13 +51,17 @@ impl Machine<'_> {
                 None => (variable, self.push_object(Some(size.into()), alignment)),
             },
             Op::StackSave { to } => (to, self.push_object(Some(0), 1)),
-            Op::Logged { to, width } => (to, self.learn(Value::ANY, width)?),
+            Op::Logged { to, width } => {
+                let bits = self.reader.scalar(width)?;
+                (to, self.learn(None, bits, width)?)
+            }
             Op::Learn { value, width } => {
-                let learnt = self.learn(self.get(value), width)?;
-                if value.is_constant() {
-                    return Ok(());
-                }
-                (value, learnt)
+                let bits = self.reader.scalar(width)?;
+                return self.learn_register(value, bits, width);
+            }
+            Op::LearnAddress { value, slot } => {
+                let address = self.reader.address(slot)?;
+                return self.learn_register(value, address.map(u128::from), 64);
             }
             _ => return self.act(op, observer),
         };
@@ -91,9 +93,10 @@ impl Machine<'_> {
             Op::Copy { to, from, length } => self.memory.copy(self.get(to), self.get(from), self.get(length))?,
             Op::Set { at, byte, length } => self.memory.set(self.get(at), self.get(byte), self.get(length))?,
             Op::LearnBytes { at, length } => {
-                let bytes = self.reader.counted_bytes()?;
-                self.memory.assume_equal(self.get(length), bytes.len() as u128, 64)?;
-                self.memory.learn_bytes(self.get(at), &bytes)?;
+                if let Some(bytes) = self.reader.counted_bytes()? {
+                    self.memory.assume_equal(self.get(length), bytes.len() as u128, 64)?;
+                    self.memory.learn_bytes(self.get(at), &bytes)?;
+                }
             }
             Op::VaStart { list } => self.start_variable_arguments(self.get(list))?,
             Op::RunUnknown { list } => {
@@ -132,12 +135,21 @@ impl Machine<'_> {
         self.path.is_none() && self.reader.ending() != Ending::Ended && self.reader.is_exhausted()
     }
 
-    fn learn(&mut self, value: Value, width: u8) -> Result<Value, Stop> {
-        let bits = self.reader.scalar(width)?;
-        match value == Value::ANY {
-            true => Ok(self.memory.bits(bits, width.into())),
-            false => self.memory.learn(value, bits, width.into()),
+    /// Joins what replay has of a value, if anything, with what the trace has.
+    fn learn(&mut self, value: Option<Value>, bits: Option<u128>, width: u8) -> Result<Value, Stop> {
+        match (value, bits) {
+            (None | Some(Value::ANY), Some(bits)) => Ok(self.memory.bits(bits, width.into())),
+            (Some(value), Some(bits)) => self.memory.learn(value, bits, width.into()),
+            (value, None) => Ok(value.unwrap_or_else(|| self.memory.unknown(width.into()))),
         }
+    }
+
+    pub(super) fn learn_register(&mut self, register: Reg, bits: Option<u128>, width: u8) -> Result<(), Stop> {
+        let learnt = self.learn(Some(self.get(register)), bits, width)?;
+        if !register.is_constant() {
+            self.set(register, learnt);
+        }
+        Ok(())
     }
 
     pub(super) fn push_object(&mut self, size: Option<u64>, alignment: u32) -> Value {

@@ -3,7 +3,9 @@
 use retrocheck_program::ir::{Argument, CallOut, CallSite, Comparison, Function, GlobalKind, Target};
 use retrocheck_program::library::{self, Manner, Probe, Row};
 use retrocheck_traces::RunKind;
-use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED};
+use retrocheck_traces::protocol::{
+    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY,
+};
 
 use super::{Image, Machine};
 use crate::memory::{Memory, Past};
@@ -63,7 +65,12 @@ impl<'a> Machine<'a> {
                 }
                 self.enter(function, site)?;
             }
-            (EVENT_RETURNED, Some((site, call))) if first == EVENT_RETURNED => self.come_back(site, call)?,
+            (EVENT_RETURNED, Some((site, call))) if first == EVENT_RETURNED => {
+                self.come_back(site, call, &call.probes)?
+            }
+            (EVENT_RETURNED, Some((site, call))) if first == EVENT_RETURNED_PRIVATELY => {
+                self.come_back(site, call, call.private_probes.as_ref().unwrap_or(&call.probes))?;
+            }
             (EVENT_LANDED, _) if first == EVENT_LANDED => self.land(call)?,
             _ => return Err(Stop::Contradiction),
         }
@@ -117,36 +124,38 @@ impl<'a> Machine<'a> {
     fn read_probes(
         &mut self,
         site: &CallSite,
-        call: &'a CallOut,
+        probes: &'a [Probe],
         early: bool,
     ) -> Result<Vec<(&'a Probe, Logged)>, Stop> {
         let mut logged = Vec::new();
-        for probe in call.probes.iter().filter(|probe| probe.is_early() == early) {
+        for probe in probes.iter().filter(|probe| probe.is_early() == early) {
             let entry = match probe {
-                Probe::Result => Logged::Result(
-                    site.results.iter().map(|it| self.reader.scalar(it.width)).collect::<Result<_, _>>()?,
-                ),
-                Probe::Number(_) | Probe::Address(_) => Logged::Number(self.reader.number()?),
-                Probe::Bytes { .. } | Probe::Addresses { .. } => Logged::Bytes(self.reader.counted_bytes()?),
+                Probe::Result => {
+                    let scalars =
+                        site.results.iter().map(|it| self.reader.scalar(it.width)?.ok_or(Stop::Contradiction));
+                    Some(Logged::Result(scalars.collect::<Result<_, _>>()?))
+                }
+                Probe::Number(_) | Probe::Address(_) => self.reader.input()?.map(Logged::Number),
+                Probe::Bytes { .. } | Probe::Addresses { .. } => self.reader.counted_bytes()?.map(Logged::Bytes),
             };
-            logged.push((probe, entry));
+            logged.extend(entry.map(|entry| (probe, entry)));
         }
         Ok(logged)
     }
 
     /// Reads what a site logs before its call.
     pub(super) fn go_out(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
-        let logged = self.read_probes(site, call, true)?;
+        let logged = self.read_probes(site, &call.probes, true)?;
         if logged.is_empty() { Ok(()) } else { self.library_call(site, logged).learn_addresses(&mut self.memory) }
     }
 
-    fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
+    fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut, probes: &'a [Probe]) -> Result<(), Stop> {
         // The target returned to an earlier caller, which logged by a plan of its own.
         if call.forced_tail && call.row.is_none() && !self.frame().called_back {
             return Err(Stop::unsupported("a `musttail` call of code that was not recorded"));
         }
         let errno = call.errno.then(|| self.reader.number()).transpose()?;
-        let logged = self.read_probes(site, call, false)?;
+        let logged = self.read_probes(site, probes, false)?;
         self.is_outside = false;
         let row = self.row(call);
         match row {

@@ -1,6 +1,6 @@
 //! Reading bytes and numbers from a stream.
 
-use retrocheck_traces::protocol::LONG_ID;
+use retrocheck_traces::protocol::{ADDRESS_SLOTS, LONG_ID};
 use retrocheck_traces::{Ending, Stream};
 
 use crate::reason::Stop;
@@ -11,11 +11,12 @@ pub struct Reader {
     next: usize,
     /// How many bytes came before this block.
     passed: u64,
+    addresses: [u64; ADDRESS_SLOTS],
 }
 
 impl Reader {
     pub fn new(stream: Stream) -> Self {
-        Self { stream, block: Vec::new(), next: 0, passed: 0 }
+        Self { stream, block: Vec::new(), next: 0, passed: 0, addresses: [0; _] }
     }
 
     pub fn ending(&self) -> Ending {
@@ -70,24 +71,36 @@ impl Reader {
         Ok(self.block[self.next - 1])
     }
 
-    /// An unsigned LEB128 number.
-    pub fn number(&mut self) -> Result<u64, Stop> {
+    /// An unsigned LEB128 number, or `None` where the program withheld it.
+    pub fn input(&mut self) -> Result<Option<u64>, Stop> {
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
             number |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
-                return Ok(number);
+                return Ok((number != 0 || shift == 0).then_some(number));
             }
         }
         Err(Stop::Contradiction)
     }
 
-    /// A logged scalar of that many bits.
-    pub fn scalar(&mut self, width: u8) -> Result<u128, Stop> {
-        let low = u128::from(self.number()?);
-        let bits = if width > 64 { low | u128::from(self.number()?) << 64 } else { low };
-        if width < 128 && bits >> width != 0 { Err(Stop::Contradiction) } else { Ok(bits) }
+    /// One that is never withheld.
+    pub fn number(&mut self) -> Result<u64, Stop> {
+        self.input()?.ok_or(Stop::Contradiction)
+    }
+
+    /// A logged scalar of that many bits, unless it was withheld.
+    pub fn scalar(&mut self, width: u8) -> Result<Option<u128>, Stop> {
+        let (low, high) = (self.input()?, if width > 64 { self.input()? } else { Some(0) });
+        let bits = low.zip(high).map(|(low, high)| u128::from(low) | u128::from(high) << 64);
+        if bits.is_some_and(|bits| width < 128 && bits >> width != 0) { Err(Stop::Contradiction) } else { Ok(bits) }
+    }
+
+    pub fn address(&mut self, slot: u8) -> Result<Option<u64>, Stop> {
+        let Some(change) = self.input()? else { return Ok(None) };
+        let address = self.addresses.get_mut(usize::from(slot)).ok_or(Stop::Contradiction)?;
+        *address ^= change;
+        Ok(Some(*address))
     }
 
     /// Memory grows only with the bytes that are really there, whatever `length` says.
@@ -104,8 +117,8 @@ impl Reader {
         Ok(bytes)
     }
 
-    pub fn counted_bytes(&mut self) -> Result<Vec<u8>, Stop> {
-        let length = self.number()?;
-        self.bytes(length)
+    /// `None` if they were withheld.
+    pub fn counted_bytes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
+        self.input()?.map(|length| self.bytes(length)).transpose()
     }
 }

@@ -114,7 +114,8 @@ impl<'m> Aside<'_, '_, 'm> {
             Op::Unreachable => Err(Halt::Fault),
             // The call takes no time, so no other thread comes between.
             Op::Unsettle { .. } | Op::Synchronise | Op::StackRestore { .. } => Ok(()),
-            Op::Cut { .. } | Op::Learn { .. } | Op::LearnBytes { .. } | Op::Visit { .. } => Ok(()),
+            Op::Cut { .. } | Op::Visit { .. } => Ok(()),
+            Op::Learn { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } => Ok(()),
             _ => Err(UNFOLLOWED),
         }
     }
