@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, check, lint, runs, verify};
+use crate::commands::{cc, check, lint, merge, pack, prune, runs, strip, verify};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -36,6 +36,16 @@ pub enum Command {
     Verify(verify::Options),
     /// List the runs in the store, oldest first
     Runs(runs::Options),
+    /// Join the shards of a check into one report
+    #[command(after_help = "Exit status: as for `check`. A missing, repeated or incomplete shard is an error.")]
+    Merge(merge::Options),
+    /// Fold the store's small files into large ones
+    Pack(pack::Options),
+    /// Drop runs for good, by age, label or total size
+    #[command(after_help = "A run is dropped if it meets all the options that choose runs. The cache goes too.")]
+    Prune(prune::Options),
+    /// Move the archive, and so the source, out of a binary and into the store
+    Strip(strip::Options),
     /// Print retrocheck.h, so that a program that calls retrocheck_label() also builds with a plain compiler
     Header,
 }

@@ -11,8 +11,11 @@ mod choice;
 mod cli;
 mod commands;
 mod compile_commands;
+mod joining;
 mod report;
 mod results;
+mod selection;
+mod size;
 mod store;
 mod terminal;
 
@@ -55,6 +58,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Lint(options) => commands::lint::run(&options).map(Into::into),
         Command::Verify(options) => commands::verify::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),
+        Command::Merge(options) => commands::merge::run(&options).map(Into::into),
+        Command::Pack(options) => commands::pack::run(&options).map(Into::into),
+        Command::Prune(options) => commands::prune::run(options).map(Into::into),
+        Command::Strip(options) => commands::strip::run(&options).map(Into::into),
         Command::Header => commands::header::run().map(Into::into),
     }
 }

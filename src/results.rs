@@ -1,24 +1,44 @@
 //! What a batch found, as the reports read it.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use retrocheck_replay::{Fact, Finding, Verdict, Verification};
+use retrocheck_replay::{Finding, Verdict, Verification};
 use retrocheck_spec::Assertion;
-use retrocheck_traces::Run;
+use retrocheck_traces::{Run, RunId};
 use serde::{Deserialize, Serialize};
 
 pub struct Results<'a> {
     pub assertions: &'a [Assertion],
+    pub builds: Vec<CheckedBuild>,
     /// Oldest first.
-    pub runs: Vec<CheckedRun<'a>>,
+    pub runs: Vec<CheckedRun>,
 }
 
-pub struct CheckedRun<'a> {
-    pub run: &'a Run,
-    /// Whether all of its build was recorded at `inputs`.
+pub struct CheckedBuild {
+    pub id: String,
+    pub commit: Option<String>,
+    /// Whether all of it was recorded at `inputs`.
     pub has_inputs: bool,
-    /// One for each assertion. Runs with the same trace share them.
+}
+
+pub struct CheckedRun {
+    pub id: RunId,
+    pub label: Arc<str>,
+    pub seq: u64,
+    pub started: SystemTime,
+    pub complete: bool,
+    /// An index into [`Results::builds`].
+    pub build: usize,
+    /// One for each assertion. Runs with the same answers share them.
     pub answers: Arc<[Answer]>,
+}
+
+impl CheckedRun {
+    pub fn of(run: &Run, build: usize, answers: Arc<[Answer]>) -> Self {
+        let Run { id, seq, started, complete, .. } = *run;
+        Self { id, label: run.label.clone(), seq, started, complete, build, answers }
+    }
 }
 
 /// What one run says of one assertion.
@@ -36,10 +56,11 @@ impl From<&Finding> for Answer {
 }
 
 /// A violating run that a report lists.
-pub struct Violation<'a> {
-    pub run: &'a Run,
-    /// What the trace makes certain of the assertion's parts.
-    pub forced: Vec<Fact>,
+pub struct Violation {
+    /// An index into [`Results::runs`].
+    pub run: usize,
+    /// What the trace makes certain of the assertion's parts, each as C.
+    pub values: Vec<String>,
 }
 
 impl Results<'_> {

@@ -2,17 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use retrocheck_traces::format::DEFAULT_STORE;
-use retrocheck_traces::{Run, Store, StoreError};
+use retrocheck_traces::{Listing, Run, Store, StoreError, Upkeep};
+use rustc_hash::FxHashSet;
 
+use crate::Status;
+use crate::selection::Selection;
 use crate::terminal::{self, Advice, counted};
 
 const HOW_TO_RECORD: &str = "build the program with `retrocheck cc` and run it; \
                              if its runs go to another folder, name that with --store or RETROCHECK_STORE";
+const NAMED_FOREIGN_FILES: usize = 20;
 
 #[derive(clap::Args)]
 pub struct StoreOptions {
@@ -23,56 +28,103 @@ pub struct StoreOptions {
 
 pub struct Stored {
     pub store: Store,
-    /// Oldest first.
+    /// The chosen ones, oldest first.
     pub runs: Vec<Run>,
+    /// The first run of each of their builds.
+    pub builds: Vec<Run>,
+    /// The same for the builds that have no chosen run.
+    pub other_builds: Vec<Run>,
     pub problems: Problems,
 }
 
 impl StoreOptions {
+    pub fn open(&self) -> Result<Store> {
+        Store::open(&self.path()).map_err(|error| match error {
+            StoreError::Missing { .. } | StoreError::NotAStore { .. } => Advice::new(error, HOW_TO_RECORD).into(),
+            _ => error.into(),
+        })
+    }
+
     /// Fails unless there is a run.
-    pub fn open(&self) -> Result<Stored> {
-        self.open_sparing(|_| false).map(|(stored, _)| stored)
+    pub fn read(&self, selection: &Selection, threads: NonZeroUsize) -> Result<Stored> {
+        self.read_sparing(selection, threads, |_| false).map(|(stored, _)| stored)
     }
 
-    /// Damaged files are handed back, and do not count as problems.
-    pub fn open_despite_damage(&self) -> Result<(Stored, Vec<StoreError>)> {
-        self.open_sparing(is_damage)
-    }
-
-    fn open_sparing(&self, spare: fn(&StoreError) -> bool) -> Result<(Stored, Vec<StoreError>)> {
-        let path = self.path();
-        let store = match Store::open(&path) {
-            Ok(store) => store,
-            Err(error @ (StoreError::Missing { .. } | StoreError::NotAStore { .. })) => {
-                bail!(Advice::new(error, HOW_TO_RECORD))
-            }
-            Err(error) => bail!(error),
-        };
-        let listing = store.runs()?;
+    /// The errors that `spare` picks are handed back, and do not count as problems.
+    pub fn read_sparing(
+        &self,
+        selection: &Selection,
+        threads: NonZeroUsize,
+        spare: fn(&StoreError) -> bool,
+    ) -> Result<(Stored, Vec<StoreError>)> {
+        let store = self.open()?;
+        store.hold_still(|| terminal::message("note", "waiting for `pack` or `prune` to finish"));
+        let Listing { mut runs, problems: errors, foreign } = store.runs_on(threads)?;
+        warn_of_foreign(&foreign);
         let problems = Problems::default();
-        let (spared, others): (Vec<_>, Vec<_>) = listing.problems.into_iter().partition(spare);
+        let (spared, others): (Vec<_>, Vec<_>) = errors.into_iter().partition(spare);
         others.iter().for_each(|problem| problems.add(problem));
 
-        if listing.runs.is_empty() && spared.is_empty() {
-            if problems.report() {
-                bail!("no run in the store `{}` could be read", path.display());
+        let (stored_runs, mut other_builds) = (runs.len(), first_of_each_build(&runs));
+        selection.apply(&store, &mut runs)?;
+        if runs.is_empty() && spared.is_empty() {
+            let (path, has_problems) = (store.path().display(), problems.report());
+            if stored_runs > 0 {
+                let problem =
+                    format!("none of the store's {} has {}", counted(stored_runs, "run"), selection.describe());
+                bail!(Advice::new(problem, "`retrocheck runs` lists them"));
             }
-            bail!(Advice::new(format!("the store `{}` has no runs", path.display()), HOW_TO_RECORD));
+            ensure!(!has_problems, "no run in the store `{path}` could be read");
+            bail!(Advice::new(format!("the store `{path}` has no runs"), HOW_TO_RECORD));
         }
-        tracing::debug!(store = ?path, runs = listing.runs.len(), "listed the store");
-        Ok((Stored { store, runs: listing.runs, problems }, spared))
+        let builds = first_of_each_build(&runs);
+        let chosen: FxHashSet<_> = builds.iter().map(|run| &run.modules).collect();
+        other_builds.retain(|run| !chosen.contains(&run.modules));
+        tracing::debug!(store = ?store.path(), runs = runs.len(), "chose runs");
+        Ok((Stored { store, runs, builds, other_builds, problems }, spared))
     }
 
-    fn path(&self) -> PathBuf {
+    pub fn path(&self) -> PathBuf {
         // An empty variable counts as unset, as it does for a recorded program.
         let from_environment = || std::env::var_os("RETROCHECK_STORE").filter(|path| !path.is_empty());
         self.store.clone().or_else(|| from_environment().map(PathBuf::from)).unwrap_or_else(|| DEFAULT_STORE.into())
     }
 }
 
-/// Whether the store itself is at fault, and not this reader's version or permissions.
-pub fn is_damage(error: &StoreError) -> bool {
-    matches!(error, StoreError::Damaged { .. } | StoreError::MissingModule(_) | StoreError::MissingParent { .. })
+fn first_of_each_build(runs: &[Run]) -> Vec<Run> {
+    let mut seen = FxHashSet::default();
+    runs.iter().filter(|run| seen.insert(&run.modules)).cloned().collect()
+}
+
+/// Takes the store for `pack` or `prune`.
+pub fn begin_upkeep(store: &Store) -> Result<Upkeep<'_>> {
+    Ok(Upkeep::begin(store, || terminal::message("note", "waiting for other commands to finish with the store"))?)
+}
+
+/// Names the files that were left because they could not be used.
+pub fn report_upkeep(upkeep: &Upkeep) -> Status {
+    warn_of_foreign(upkeep.foreign());
+    let problems = BTreeSet::from_iter(upkeep.problems().iter().map(ToString::to_string));
+    problems.iter().for_each(|problem| terminal::message("error", problem));
+    if upkeep.problems().iter().any(StoreError::is_damage) {
+        terminal::message(
+            "help",
+            "damaged files stay as they are; `retrocheck prune --damaged` keeps what can be read of them, and deletes the rest",
+        );
+    }
+    if problems.is_empty() { Status::Success } else { Status::Error }
+}
+
+fn warn_of_foreign(files: &[PathBuf]) {
+    for file in files.iter().take(NAMED_FOREIGN_FILES) {
+        terminal::message(
+            "warning",
+            format_args!("{} is not one of retrocheck's files, and is left alone", file.display()),
+        );
+    }
+    if files.len() > NAMED_FOREIGN_FILES {
+        terminal::message("warning", format_args!("and {} more", terminal::number(files.len() - NAMED_FOREIGN_FILES)));
+    }
 }
 
 /// What kept some runs from being listed or checked. Many runs may share one problem.
@@ -84,10 +136,14 @@ impl Problems {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(problem.to_string());
     }
 
+    pub fn texts(&self) -> Vec<String> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
     /// Names each problem on standard error, and tells whether there was any.
     #[must_use = "a problem must show in the exit status"]
-    pub fn report(self) -> bool {
-        let problems = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+    pub fn report(&self) -> bool {
+        let problems = self.texts();
         for problem in &problems {
             terminal::message("error", problem);
         }

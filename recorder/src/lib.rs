@@ -13,6 +13,7 @@ mod error;
 mod instrument;
 pub mod runtime;
 mod scratch;
+pub mod strip;
 mod survey;
 
 pub use driver::{cc, survey_as_built};

@@ -10,6 +10,7 @@ use object::{
     Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
 use retrocheck_traces::LinkRecord;
+use retrocheck_traces::protocol::LINK_SECTION;
 
 /// `retrocheck.h`, which is active when `__RETROCHECK__` is defined.
 pub const HEADER: &str = include_str!("../include/retrocheck.h");
@@ -37,7 +38,7 @@ fn link_object(record: &LinkRecord) -> object::write::Result<Vec<u8>> {
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
 
     let link = object.add_symbol(symbol("__retrocheck_link", SymbolScope::Linkage));
-    let constants = object.section_id(StandardSection::ReadOnlyData);
+    let constants = object.add_section(Vec::new(), LINK_SECTION.into(), SectionKind::ReadOnlyData);
     object.add_symbol_data(link, constants, &link_data(record), 8);
 
     if !record.shared {

@@ -9,7 +9,7 @@ use retrocheck_traces::{Run, Store, parallel};
 use super::BatchOptions;
 use super::guard::guarded;
 use super::pool::Failure;
-use crate::store::Problems;
+use crate::store::Stored;
 use crate::terminal;
 
 pub struct BoundBuild<'a> {
@@ -20,17 +20,20 @@ pub struct BoundBuild<'a> {
 
 impl<'a> BoundBuild<'a> {
     /// Fails on a mistake in the annotations. A build that cannot be read only keeps its own runs from being checked.
-    pub fn all(
-        spec: &Spec,
-        store: &Store,
-        first_runs: &[&'a Run],
-        problems: &Problems,
-        options: &BatchOptions,
-    ) -> Result<Vec<Result<Self, Failure>>> {
-        let builds = Vec::from_iter(parallel::map(first_runs, options.jobs(), |run| read_build(store, run)));
+    pub fn all(spec: &Spec, stored: &'a Stored, options: &BatchOptions) -> Result<Vec<Result<Self, Failure>>> {
+        let Stored { store, builds: first_runs, other_builds, problems, .. } = stored;
+        let read = |runs| Vec::from_iter(parallel::map(runs, options.jobs(), |run| read_build(store, run)));
+        let builds = read(first_runs);
         builds.iter().filter_map(|build| build.as_ref().err()).for_each(|failure| failure.report(problems));
 
-        let mut bounds = bind(spec, &builds.iter().flatten().collect::<Vec<_>>())?.into_iter();
+        let bind_with =
+            |others: &[Result<Build, Failure>]| bind(spec, &Vec::from_iter(builds.iter().chain(others).flatten()));
+        // A name that any stored build has is no mistake, even if none of that build's runs was chosen.
+        let bounds = bind_with(&[]).or_else(|mistakes| match other_builds.is_empty() {
+            true => Err(mistakes),
+            false => bind_with(&read(other_builds)),
+        });
+        let mut bounds = bounds?.into_iter();
         let builds = builds.into_iter().zip(first_runs).map(|(build, first_run)| {
             let build = build?;
             let bound = bounds.next().filter(|bound| bound.bindings.len() == spec.assertions().len());

@@ -15,6 +15,7 @@ use super::pool::{self, Desk, Failure};
 use super::sheet::{Outcome, OutcomeId, Sheet};
 use super::twins::Distinct;
 use crate::results::Answer;
+use crate::store::Stored;
 
 /// How much work a `kill -9` may cost.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -117,12 +118,12 @@ impl<'a, W: Fn(usize, usize) -> bool> Inquiry<'a, W> {
     }
 
     fn replay(&self, groups: &[Group], tasks: &[Task], sheet: &mut Sheet) {
-        let Batch { store, problems, options, .. } = *self.batch;
+        let Batch { stored: Stored { store, problems, .. }, options, .. } = *self.batch;
         let (traces, explain) = (&self.traces, self.explain);
         let work = |task: usize, desk: &mut Desk<Checker>| {
             let Task { row, group } = tasks[task];
             let (run, Group { build, assertions, .. }) = (traces[row].run, &groups[group]);
-            let _span = tracing::debug_span!("run", id = run.id).entered();
+            let _span = tracing::debug_span!("run", id = %run.id).entered();
             let load = || build.checker(assertions);
             desk.replay(group, load, |checker, worker| {
                 tracing::debug!("replaying");
@@ -159,7 +160,7 @@ impl<'a, W: Fn(usize, usize) -> bool> Inquiry<'a, W> {
     fn enter(&self, row: usize, group: &Group, found: Vec<Found>, sheet: &mut Sheet, unsaved: &mut Unsaved) {
         for (position, Found { outcome, worth }) in found.into_iter().enumerate() {
             if worth == Worth::Damaged {
-                outcome.answer.reason.iter().for_each(|damage| self.batch.problems.add(damage));
+                outcome.answer.reason.iter().for_each(|damage| self.batch.stored.problems.add(damage));
             }
             let id = sheet.id(outcome);
             let cells = sheet.row_mut(row);

@@ -22,7 +22,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use retrocheck_replay::Verdict;
 use retrocheck_spec::{Assertion, Spec};
-use retrocheck_traces::{Run, Store};
 use rustc_hash::FxHashMap;
 
 use self::builds::BoundBuild;
@@ -32,14 +31,12 @@ pub use self::options::{BatchOptions, CheckOptions};
 use self::pool::Failure;
 use self::twins::Twins;
 pub use self::verify::verify;
-use crate::results::{Answer, CheckedRun, Results, Violation};
-use crate::store::Problems;
+use crate::results::{Answer, CheckedBuild, CheckedRun, Results, Violation};
+use crate::store::Stored;
 
 pub struct Batch<'a> {
     assertions: &'a [Assertion],
-    store: &'a Store,
-    runs: &'a [Run],
-    problems: &'a Problems,
+    stored: &'a Stored,
     options: &'a BatchOptions,
     twins: Twins<'a>,
     builds: Vec<Result<BoundBuild<'a>, Failure>>,
@@ -50,38 +47,41 @@ impl<'a> Batch<'a> {
     /// Fails on a mistake in the annotations.
     pub fn prepare(
         spec: &'a Spec,
-        store: &'a Store,
-        runs: &'a [Run],
-        problems: &'a Problems,
+        stored: &'a Stored,
         CheckOptions { batch: options, no_cache }: &'a CheckOptions,
     ) -> Result<Self> {
-        let twins = Twins::find(store, runs, options);
+        let twins = Twins::find(stored, options);
         // Replay may stop short of a damaged block, or give verdicts that do not mention it.
-        twins.failures.iter().for_each(|failure| failure.report(problems));
-        let builds = BoundBuild::all(spec, store, &twins.builds, problems, options)?;
-        let cache = if *no_cache { None } else { Cache::open(store.path()) };
-        Ok(Self { assertions: spec.assertions(), store, runs, problems, options, twins, builds, cache })
+        twins.failures.iter().for_each(|failure| failure.report(&stored.problems));
+        let builds = BoundBuild::all(spec, stored, options)?;
+        let cache = if *no_cache { None } else { Cache::open(stored.store.path()) };
+        Ok(Self { assertions: spec.assertions(), stored, options, twins, builds, cache })
     }
 
     pub fn check(&self) -> Results<'a> {
         let traces = self.twins.traces.iter().collect();
         let sheet = Inquiry { batch: self, traces, is_wanted: |_, _| true, explain: false }.answer();
 
-        let has_inputs: Vec<_> = self.builds.iter().map(|it| it.as_ref().is_ok_and(BoundBuild::has_inputs)).collect();
+        let Stored { store, runs, builds, .. } = self.stored;
+        let builds = builds.iter().zip(&self.builds).map(|(run, bound)| CheckedBuild {
+            id: run.build(),
+            commit: store.commit(run),
+            has_inputs: bound.as_ref().is_ok_and(BoundBuild::has_inputs),
+        });
         let mut shared = FxHashMap::<_, Arc<[Answer]>>::default();
-        let runs = self.runs.iter().zip(&self.twins.of_run).map(|(run, &trace)| {
+        let runs = runs.iter().zip(&self.twins.of_run).map(|(run, &trace)| {
             let answers = shared.entry(sheet.row(trace)).or_insert_with_key(|row| {
                 row.iter().map(|id| sheet.outcome(id.expect("every cell was wanted")).answer.clone()).collect()
             });
-            CheckedRun { run, has_inputs: has_inputs[self.twins.traces[trace].build], answers: Arc::clone(answers) }
+            CheckedRun::of(run, self.twins.traces[trace].build, Arc::clone(answers))
         });
-        Results { assertions: self.assertions, runs: runs.collect() }
+        Results { assertions: self.assertions, builds: builds.collect(), runs: runs.collect() }
     }
 
     /// For each assertion, its first violating runs with the values that their traces force.
     ///
     /// Those values cost solver calls, so they come from a second replay of just these runs.
-    pub fn explain(&self, results: &Results, limit: usize) -> Vec<Vec<Violation<'a>>> {
+    pub fn explain(&self, results: &Results, limit: usize) -> Vec<Vec<Violation>> {
         let listed = |assertion| results.runs_with(assertion, Verdict::Violated).take(limit);
         let mut wanted = BTreeMap::<usize, BTreeSet<usize>>::new();
         for assertion in 0..self.assertions.len() {
@@ -96,10 +96,8 @@ impl<'a> Batch<'a> {
 
         let violation = |run: usize, assertion: usize| {
             let cell = rows.binary_search(&self.twins.of_run[run]).ok().and_then(|row| sheet.row(row)[assertion]);
-            Violation {
-                run: &self.runs[run],
-                forced: cell.map(|id| sheet.outcome(id).forced.clone()).unwrap_or_default(),
-            }
+            let forced = cell.iter().flat_map(|&id| &sheet.outcome(id).forced);
+            Violation { run, values: forced.map(ToString::to_string).collect() }
         };
         (0..self.assertions.len()).map(|each| listed(each).map(|run| violation(run, each)).collect()).collect()
     }

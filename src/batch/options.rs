@@ -25,7 +25,7 @@ pub struct BatchOptions {
 #[derive(clap::Args)]
 pub struct CheckOptions {
     #[command(flatten)]
-    pub(super) batch: BatchOptions,
+    pub batch: BatchOptions,
 
     /// Replay every run, and neither read nor write cached verdicts
     #[arg(long)]
@@ -33,7 +33,7 @@ pub struct CheckOptions {
 }
 
 impl BatchOptions {
-    pub(super) fn jobs(&self) -> NonZeroUsize {
+    pub fn jobs(&self) -> NonZeroUsize {
         self.jobs.unwrap_or_else(parallel::cores)
     }
 
@@ -61,16 +61,7 @@ fn parse_time(text: &str) -> Result<Duration, &'static str> {
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
     const ADVICE: &str = "give a size of at least 1M, such as 512 (megabytes), 512M or 16G";
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let shift = match unit.to_ascii_lowercase().as_str() {
-        "k" | "kb" | "kib" => 10,
-        "" | "m" | "mb" | "mib" => 20,
-        "g" | "gb" | "gib" => 30,
-        "t" | "tb" | "tib" => 40,
-        _ => return Err(ADVICE),
-    };
-    let bytes = (number.trim().parse::<f64>().map_err(|_| ADVICE)? * (1u64 << shift) as f64) as u64;
-    if (1 << 20..u64::MAX).contains(&bytes) { Ok(bytes) } else { Err(ADVICE) }
+    crate::size::parse(text, Some("M")).filter(|&bytes| bytes >= 1 << 20).ok_or(ADVICE)
 }
 
 #[cfg(test)]

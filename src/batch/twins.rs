@@ -1,15 +1,14 @@
 //! Sorts runs by build and by trace. Runs that have both in common are replayed once.
 
-use retrocheck_traces::{Run, Store, parallel};
+use retrocheck_traces::{Run, parallel};
 use rustc_hash::FxHashMap;
 
 use super::BatchOptions;
 use super::guard::guarded;
 use super::pool::Failure;
+use crate::store::Stored;
 
 pub struct Twins<'a> {
-    /// The first run of each build.
-    pub builds: Vec<&'a Run>,
     /// Build by build, and oldest first within one.
     pub traces: Vec<Distinct<'a>>,
     /// For each run, an index into `traces`.
@@ -21,23 +20,21 @@ pub struct Twins<'a> {
 pub struct Distinct<'a> {
     /// The first that has this trace.
     pub run: &'a Run,
-    /// An index into [`Twins::builds`].
+    /// An index into [`Stored::builds`].
     pub build: usize,
     /// `None` if the trace cannot be read to its end.
     pub fingerprint: Option<u128>,
 }
 
 impl<'a> Twins<'a> {
-    pub fn find(store: &Store, runs: &'a [Run], options: &BatchOptions) -> Self {
-        let fingerprints =
-            parallel::map(runs, options.jobs(), |run| guarded(|| Ok(store.trace(run)?.fingerprint()?)));
-        let mut twins = Self { builds: vec![], traces: vec![], of_run: vec![0; runs.len()], failures: vec![] };
-        let (mut builds, mut sorted) = (FxHashMap::default(), Vec::with_capacity(runs.len()));
+    pub fn find(Stored { store, runs, builds, .. }: &'a Stored, options: &BatchOptions) -> Self {
+        let fingerprint = |run: &Run| guarded(|| Ok(store.fingerprint(run)?));
+        let fingerprints = parallel::map(runs, options.jobs(), fingerprint);
+        let mut twins = Self { traces: vec![], of_run: vec![0; runs.len()], failures: vec![] };
+        let builds: FxHashMap<_, _> = builds.iter().enumerate().map(|(index, run)| (&run.modules, index)).collect();
+        let mut sorted = Vec::with_capacity(runs.len());
         for (index, (run, fingerprint)) in runs.iter().zip(fingerprints).enumerate() {
-            let build = *builds.entry(&run.modules).or_insert_with(|| {
-                twins.builds.push(run);
-                twins.builds.len() - 1
-            });
+            let build = builds[&run.modules];
             sorted.push((build, index, fingerprint.map_err(|error| twins.failures.push(error.into())).ok()));
         }
         sorted.sort_by_key(|&(build, ..)| build);

@@ -3,21 +3,20 @@
 use std::sync::Arc;
 
 use retrocheck_replay::Verifier;
-use retrocheck_traces::{Run, Store};
 
 use super::BatchOptions;
 use super::builds::{of_build, read_build};
 use super::pool::{self, Desk, Failure};
 use super::twins::{Distinct, Twins};
 use crate::results::{Replay, Replayed, VerifiedRun};
-use crate::store::Problems;
+use crate::store::Stored;
 
 /// Damage and a spent budget belong to the run that has them. Any other error is also added to the problems.
-pub fn verify<'a>(store: &Store, runs: &'a [Run], problems: &Problems, options: &BatchOptions) -> Vec<VerifiedRun<'a>> {
-    let twins = Twins::find(store, runs, options);
+pub fn verify<'a>(stored: &'a Stored, options: &BatchOptions) -> Vec<VerifiedRun<'a>> {
+    let (twins, Stored { store, runs, problems, .. }) = (Twins::find(stored, options), stored);
     let work = |task: usize, desk: &mut Desk<Verifier>| {
         let Distinct { run, build, .. } = twins.traces[task];
-        let _span = tracing::debug_span!("run", id = run.id).entered();
+        let _span = tracing::debug_span!("run", id = %run.id).entered();
         let load = || read_build(store, run).and_then(|build| of_build(run, || Ok(Verifier::new(&build)?)));
         desk.replay(build, load, |verifier, worker| Ok(Replayed::from(verifier.verify(worker, store.trace(run)?))))
     };

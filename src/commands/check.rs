@@ -1,20 +1,20 @@
 //! `retrocheck check`: today's annotations on every stored run.
 
+use std::hash::Hash;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use retrocheck_replay::Verdict;
+use anyhow::{Context, Result, bail, ensure};
 use retrocheck_spec::{Reading, Spec};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Status;
 use crate::batch::{Batch, CheckOptions};
 use crate::choice::Choice;
-use crate::report::{Format, jsonl, text};
+use crate::report::shards::{self, End};
+use crate::report::{Format, ReportOptions};
+use crate::selection::{Selection, Shard};
 use crate::store::{StoreOptions, Stored};
 use crate::terminal::{self, Advice};
-
-/// How many violating runs the text report lists for an assertion, without `--all`.
-const LISTED_RUNS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -32,57 +32,64 @@ pub struct Options {
     #[arg(long)]
     c_asserts: bool,
 
-    /// Exit with status 1 on these verdicts too
-    #[arg(long, value_enum, value_name = "VERDICT", value_delimiter = ',')]
-    fail_on: Vec<Undecided>,
+    #[command(flatten)]
+    selection: Selection,
 
-    /// How to print the verdicts
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    /// Check only the Kth of N shares of the runs; `merge` joins their JSON Lines
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
 
-    /// List every violating run in the text report, and not just the first 20 for each assertion
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    report: ReportOptions,
 
     #[command(flatten)]
     batch: CheckOptions,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Undecided {
-    Possible,
-    Unknown,
-}
-
-impl From<Undecided> for Verdict {
-    fn from(undecided: Undecided) -> Self {
-        match undecided {
-            Undecided::Possible => Self::Possible,
-            Undecided::Unknown => Self::Unknown,
-        }
-    }
-}
-
 pub fn run(options: &Options) -> Result<Status> {
     let spec = read_annotations(options)?;
-    let Stored { store, runs, problems } =
-        options.store.open().inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
-    let verdicts = Batch::prepare(&spec, &store, &runs, &problems, &options.batch).and_then(|batch| {
-        let results = batch.check();
-        match options.format {
-            Format::Text => {
-                let listed = batch.explain(&results, if options.all { usize::MAX } else { LISTED_RUNS });
-                terminal::to_stdout(|out| text::write(out, &results, &listed))?;
-            }
-            Format::Jsonl => terminal::to_stdout(|out| jsonl::write(out, &results))?,
-        }
-        let failing = Vec::from_iter(options.fail_on.iter().copied().map(Verdict::from).chain([Verdict::Violated]));
-        Ok(if results.has_any(&failing) { Status::Failure } else { Status::Success })
-    });
-    // The process is about to end, and freeing a large listing takes a tenth of a check that the cache answers.
-    std::mem::forget(runs);
+    let stored = options.store.read(&options.selection, options.batch.batch.jobs());
+    let mut stored = stored.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
+    if let Some(shard) = options.shard {
+        // The builds stay, so that annotations bind as they would without shards.
+        stored.runs.retain(|run| shard.has(run.id));
+    }
+    let status = check(options, &spec, &stored);
     // Even if binding failed: a build that could not be read may be the one that has the name.
-    if problems.report() { verdicts.map(|_| Status::Error) } else { verdicts }
+    let has_problems = stored.problems.report();
+    // The process is about to end, and freeing a large listing takes a tenth of a check that the cache answers.
+    std::mem::forget(stored);
+    if has_problems { status.map(|_| Status::Error) } else { status }
+}
+
+fn check(options: &Options, spec: &Spec, stored: &Stored) -> Result<Status> {
+    let batch = Batch::prepare(spec, stored, &options.batch)?;
+    let results = batch.check();
+    match options.shard.filter(|_| options.report.format == Format::Jsonl) {
+        Some(shard) => {
+            let listed = batch.explain(&results, options.report.listed_runs());
+            let end = End {
+                question: question(spec, &options.selection)?,
+                assertions: spec.assertions().iter().map(Into::into).collect(),
+                runs: results.runs.len(),
+                errors: stored.problems.texts(),
+            };
+            terminal::to_stdout(|out| shards::write(out, &results, &listed, shard, end))?;
+        }
+        None => options.report.write(&results, |limit| batch.explain(&results, limit))?,
+    }
+    Ok(options.report.status(&results))
+}
+
+/// Paths do not count, since each machine may have its own checkout.
+fn question(spec: &Spec, selection: &Selection) -> Result<String> {
+    let mut hasher = Xxh3Default::new();
+    selection.describe().hash(&mut hasher);
+    spec.assertions().iter().for_each(|assertion| (&assertion.name, &assertion.text).hash(&mut hasher));
+    for path in spec.paths().iter().filter(|path| spec.is_annotated(path)) {
+        std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?.hash(&mut hasher);
+    }
+    Ok(format!("{:016x}", hasher.digest()))
 }
 
 /// Mistakes wait for binding, so that the user gets them together with those that only a build shows.

@@ -1,11 +1,13 @@
 //! `retrocheck verify`: whether the stored runs are intact and replay to their end.
 
 use anyhow::Result;
+use retrocheck_traces::StoreError;
 
 use crate::batch::BatchOptions;
 use crate::report::{Format, verification};
 use crate::results::Standing;
-use crate::store::{StoreOptions, Stored};
+use crate::selection::Selection;
+use crate::store::StoreOptions;
 use crate::{Status, batch, terminal};
 
 /// How many places the text report lists under a heading, without `--all`.
@@ -15,6 +17,9 @@ const LISTED_PLACES: usize = 20;
 pub struct Options {
     #[command(flatten)]
     store: StoreOptions,
+
+    #[command(flatten)]
+    selection: Selection,
 
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
@@ -29,8 +34,9 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let (Stored { store, runs, problems }, damaged_files) = options.store.open_despite_damage()?;
-    let verified = batch::verify(&store, &runs, &problems, &options.batch);
+    let (stored, damaged_files) =
+        options.store.read_sparing(&options.selection, options.batch.jobs(), StoreError::is_damage)?;
+    let verified = batch::verify(&stored, &options.batch);
     let limit = if options.all { usize::MAX } else { LISTED_PLACES };
     terminal::to_stdout(|out| match options.format {
         Format::Text => verification::write_text(out, &verified, &damaged_files, limit),
@@ -38,7 +44,7 @@ pub fn run(options: &Options) -> Result<Status> {
     })?;
 
     let all_replay = damaged_files.is_empty() && verified.iter().all(|run| run.standing() != Standing::Failed);
-    Ok(match (problems.report(), all_replay) {
+    Ok(match (stored.problems.report(), all_replay) {
         (true, _) => Status::Error,
         (false, true) => Status::Success,
         (false, false) => Status::Failure,

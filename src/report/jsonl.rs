@@ -1,51 +1,86 @@
 //! JSON Lines: an object for each assertion and run.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use jiff::Timestamp;
+use retrocheck_replay::Verdict;
+use retrocheck_traces::RunId;
+use serde::{Deserialize, Serialize};
 
+use super::shards::End;
 use crate::results::Results;
+use crate::selection::Shard;
 
-#[derive(Serialize)]
-struct Row<'a> {
-    assertion: &'a str,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    tags: &'a [String],
-    file: &'a str,
+#[derive(Serialize, Deserialize)]
+pub struct Row<'a> {
+    pub assertion: Cow<'a, str>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    tags: Cow<'a, [String]>,
+    file: Cow<'a, str>,
     line: u32,
-    run: &'a str,
-    label: &'a str,
-    seq: u64,
-    verdict: String,
-    complete: bool,
+    pub run: RunId,
+    pub label: Cow<'a, str>,
+    pub seq: u64,
+    pub verdict: Verdict,
+    pub complete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'a str>,
+    pub reason: Option<Cow<'a, str>>,
+    pub started: Timestamp,
+    pub build: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Cow<'a, str>>,
+
+    // Only a shard has the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Cow<'a, [String]>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<Cow<'a, End>>,
+}
+
+impl<'a> Row<'a> {
+    pub fn of(results: &'a Results, assertion: usize, run: usize) -> Self {
+        let (answer, run) = (&results.runs[run].answers[assertion], &results.runs[run]);
+        let (assertion, build) = (&results.assertions[assertion], &results.builds[run.build]);
+        Self {
+            assertion: assertion.name.as_str().into(),
+            tags: assertion.tags().into(),
+            file: assertion.file.to_string_lossy(),
+            line: assertion.line,
+            run: run.id,
+            label: (*run.label).into(),
+            seq: run.seq,
+            verdict: answer.verdict,
+            complete: run.complete,
+            reason: answer.reason.as_deref().map(Into::into),
+            started: Timestamp::try_from(run.started).unwrap_or(Timestamp::MAX),
+            build: build.id.as_str().into(),
+            commit: build.commit.as_deref().map(Into::into),
+            shard: None,
+            inputs: None,
+            values: None,
+            end: None,
+        }
+    }
 }
 
 pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
-    for (index, assertion) in results.assertions.iter().enumerate() {
-        let file = assertion.file.to_string_lossy();
-        for checked in &results.runs {
-            let (run, answer) = (checked.run, &checked.answers[index]);
-            let row = Row {
-                assertion: &assertion.name,
-                tags: assertion.tags(),
-                file: &file,
-                line: assertion.line,
-                run: &run.id,
-                label: &run.label,
-                seq: run.seq,
-                verdict: answer.verdict.to_string(),
-                complete: run.complete,
-                reason: answer.reason.as_deref(),
-            };
-            write_line(out, &row)?;
-        }
-    }
-    Ok(())
+    cells(results).try_for_each(|(assertion, run)| write_line(out, &Row::of(results, assertion, run)))
+}
+
+/// In the order of the rows.
+pub fn cells(results: &Results) -> impl Iterator<Item = (usize, usize)> {
+    (0..results.assertions.len()).flat_map(|assertion| (0..results.runs.len()).map(move |run| (assertion, run)))
 }
 
 pub fn write_line(out: &mut dyn Write, row: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, row)?;
-    out.write_all(b"\n")
+    // Serde writes each quote and comma apart, which is slow through `dyn Write`.
+    let mut line = Vec::with_capacity(512);
+    serde_json::to_writer(&mut line, row)?;
+    line.push(b'\n');
+    out.write_all(&line)
 }

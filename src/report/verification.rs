@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use retrocheck_traces::{Run, StoreError};
+use retrocheck_traces::{Run, RunId, StoreError};
 use serde::Serialize;
 
 use super::jsonl::write_line;
@@ -47,7 +47,7 @@ struct Tally<'a> {
 
 impl Tally<'_> {
     fn row(self) -> [String; 4] {
-        [counted(self.runs, "run"), format!("first {}", self.first.id), self.first.label.clone(), self.text]
+        [counted(self.runs, "run"), format!("first {}", self.first.id), self.first.label.to_string(), self.text]
     }
 }
 
@@ -100,7 +100,7 @@ fn write_section(
 #[derive(Serialize)]
 struct Row<'a> {
     /// Null, like the label and `seq`, for a file whose runs cannot be listed.
-    run: Option<&'a str>,
+    run: Option<RunId>,
     label: Option<&'a str>,
     seq: Option<u64>,
     replay: Standing,
@@ -118,7 +118,7 @@ struct LossRow<'a> {
 
 pub fn write_jsonl(out: &mut dyn Write, runs: &[VerifiedRun], damaged_files: &[StoreError]) -> io::Result<()> {
     let of_runs = runs.iter().map(|verified| Row {
-        run: Some(&verified.run.id),
+        run: Some(verified.run.id),
         label: Some(&verified.run.label),
         seq: Some(verified.run.seq),
         replay: verified.standing(),

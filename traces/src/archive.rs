@@ -10,10 +10,10 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::{xxh3::xxh3_128, xxh64::xxh64};
 
 use crate::error::{StoreError, check_format};
-use crate::format;
 use crate::recording::take_words;
+use crate::{files, format};
 
-/// The most that a unit may unpack to, and that [`decode`] allocates for.
+/// The most that a module may take or unpack to, and that [`decode`] allocates for.
 const LARGEST_PAYLOAD: usize = 1 << 31;
 const ARCHIVE_COMPRESSION_LEVEL: i32 = 3;
 
@@ -24,14 +24,17 @@ pub struct LinkRecord {
     /// Symbols that unrecorded objects or non-system libraries of the link name.
     pub exposed: Vec<String>,
     pub store: Option<PathBuf>,
+    /// What git had checked out, with `-dirty` after it if tracked files had changed since.
+    pub commit: Option<String>,
 }
 
 /// Serde refuses a `PathBuf` that is not UTF-8, but takes any `OsString`.
-type StoredLink = (bool, Vec<String>, Option<OsString>);
+type StoredLink = (bool, Vec<String>, Option<OsString>, Option<String>);
 
 impl LinkRecord {
     pub fn seal(&self) -> SealedUnit {
-        let stored: StoredLink = (self.shared, self.exposed.clone(), self.store.clone().map(Into::into));
+        let stored: StoredLink =
+            (self.shared, self.exposed.clone(), self.store.clone().map(Into::into), self.commit.clone());
         seal_unit(&encode(&stored))
     }
 }
@@ -62,10 +65,16 @@ pub struct SealedUnit {
     pub hash: [u64; 2],
 }
 
+impl SealedUnit {
+    pub fn of(bytes: Vec<u8>) -> Self {
+        Self { hash: hash_of(&bytes), bytes }
+    }
+}
+
 pub fn seal_unit(payload: &[u8]) -> SealedUnit {
     let mut bytes = [format::UNIT_MAGIC, format::VERSION].map(u64::to_le_bytes).concat();
     bytes.extend(zstd::bulk::compress(payload, ARCHIVE_COMPRESSION_LEVEL).expect("zstd compresses any bytes"));
-    SealedUnit { hash: hash_of(&bytes), bytes }
+    SealedUnit::of(bytes)
 }
 
 fn hash_of(sealed: &[u8]) -> [u64; 2] {
@@ -92,7 +101,27 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
 }
 
 /// A module file is its magic and version, and then sealed parts, each after its length: the link record and the units.
-pub(crate) fn parse_module(path: &Path, id: &ModuleId, mut bytes: &[u8]) -> Result<StoredModule, StoreError> {
+pub(crate) fn module_file(parts: &[SealedUnit]) -> (ModuleId, Vec<u8>) {
+    let (mut id, mut file) = ([0; 2], [format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).concat());
+    for part in parts {
+        id = format::extend_module_id(id, part.hash, xxh64);
+        file.extend((part.bytes.len() as u64).to_le_bytes());
+        file.extend(&part.bytes);
+    }
+    (ModuleId(id), file)
+}
+
+/// Unpacks only the first `units` units.
+pub(crate) fn read_module(path: &Path, id: &ModuleId, units: usize) -> Result<StoredModule, StoreError> {
+    let ((file, size), mut bytes) = (files::open(path)?, Vec::new());
+    if size >= LARGEST_PAYLOAD as u64 {
+        return Err(StoreError::damaged(path, "it is larger than 2 GiB"));
+    }
+    file.take(size).read_to_end(&mut bytes).map_err(StoreError::unreadable(path))?;
+    parse_module(path, id, &bytes, units)
+}
+
+fn parse_module(path: &Path, id: &ModuleId, mut bytes: &[u8], units: usize) -> Result<StoredModule, StoreError> {
     let cut_short = || StoreError::damaged(path, "it is cut short");
     check_format(path, take_words(&mut bytes).ok_or_else(cut_short)?, format::MODULE_MAGIC)?;
     let mut parts = Vec::new();
@@ -104,21 +133,22 @@ pub(crate) fn parse_module(path: &Path, id: &ModuleId, mut bytes: &[u8]) -> Resu
         return Err(StoreError::damaged(path, "its contents do not match its name"));
     }
 
-    let mut payloads = parts.into_iter().map(|part| unseal(path, part));
-    let (shared, exposed, store): StoredLink = decode(&payloads.next().ok_or_else(cut_short)??)
+    let mut room = LARGEST_PAYLOAD;
+    let mut payloads = parts.into_iter().map(|part| unseal(path, part, room).inspect(|payload| room -= payload.len()));
+    let (shared, exposed, store, commit): StoredLink = decode(&payloads.next().ok_or_else(cut_short)??)
         .map_err(|_| StoreError::damaged(path, "its link record cannot be decoded"))?;
-    let link = LinkRecord { shared, exposed, store: store.map(Into::into) };
-    Ok(StoredModule { link, units: payloads.collect::<Result<_, _>>()? })
+    let link = LinkRecord { shared, exposed, store: store.map(Into::into), commit };
+    Ok(StoredModule { link, units: payloads.take(units).collect::<Result<_, _>>()? })
 }
 
-fn unseal(path: &Path, mut sealed: &[u8]) -> Result<Vec<u8>, StoreError> {
+fn unseal(path: &Path, mut sealed: &[u8], room: usize) -> Result<Vec<u8>, StoreError> {
     let damaged = || StoreError::damaged(path, "a unit cannot be unpacked");
     check_format(path, take_words(&mut sealed).ok_or_else(damaged)?, format::UNIT_MAGIC)?;
     let mut payload = Vec::new();
-    let unpacked = zstd::Decoder::with_buffer(sealed)
-        .and_then(|decoder| decoder.take(LARGEST_PAYLOAD as u64).read_to_end(&mut payload));
+    let unpacked =
+        zstd::Decoder::with_buffer(sealed).and_then(|decoder| decoder.take(room as u64).read_to_end(&mut payload));
     match unpacked {
-        Ok(length) if length < LARGEST_PAYLOAD => Ok(payload),
+        Ok(length) if length < room => Ok(payload),
         _ => Err(damaged()),
     }
 }
@@ -131,22 +161,16 @@ mod tests {
 
     fn sample() -> (StoredModule, ModuleId, Vec<u8>) {
         let store = Some(OsString::from_vec(b"/caf\xe9".to_vec()).into());
-        let link = LinkRecord { shared: true, exposed: vec!["hook".into()], store };
+        let link = LinkRecord { shared: true, exposed: vec!["hook".into()], store, commit: Some("1a2b3c".into()) };
         let module = StoredModule { link, units: vec![b"first".to_vec(), Vec::new()] };
-        let mut file = [format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).concat();
-        let mut id = [0; 2];
-        for part in [module.link.seal(), seal_unit(&module.units[0]), seal_unit(&module.units[1])] {
-            id = format::extend_module_id(id, part.hash, xxh64);
-            file.extend((part.bytes.len() as u64).to_le_bytes());
-            file.extend(part.bytes);
-        }
-        (module, ModuleId(id), file)
+        let (id, file) = module_file(&[module.link.seal(), seal_unit(&module.units[0]), seal_unit(&module.units[1])]);
+        (module, id, file)
     }
 
     #[test]
     fn a_module_reads_back() {
         let (module, id, file) = sample();
-        assert_eq!(parse_module(Path::new("m"), &id, &file).unwrap(), module);
+        assert_eq!(parse_module(Path::new("m"), &id, &file, 2).unwrap(), module);
     }
 
     #[test]
@@ -155,8 +179,8 @@ mod tests {
         for bit in 0..file.len() * 8 {
             let mut damaged = file.clone();
             damaged[bit / 8] ^= 1 << (bit % 8);
-            assert!(parse_module(Path::new("m"), &id, &damaged).is_err(), "bit {bit}");
-            assert!(parse_module(Path::new("m"), &id, &file[..bit / 8]).is_err(), "cut at {}", bit / 8);
+            assert!(parse_module(Path::new("m"), &id, &damaged, 2).is_err(), "bit {bit}");
+            assert!(parse_module(Path::new("m"), &id, &file[..bit / 8], 2).is_err(), "cut at {}", bit / 8);
         }
     }
 

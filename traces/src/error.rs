@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::format;
+use crate::{RunId, format};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -20,15 +20,37 @@ pub enum StoreError {
     Damaged { path: PathBuf, reason: &'static str },
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("the build's archive {} is missing: copy it from the store where the run was recorded", .0.display())]
+    #[error("cannot write {}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error("the build's archive {} is missing: copy it from the store where the run was recorded, or where its binary was stripped", .0.display())]
     MissingModule(PathBuf),
     #[error("run {run} is a forked child, and its parent's past in {} is missing or damaged", parent.display())]
-    MissingParent { run: String, parent: PathBuf },
+    MissingParent { run: RunId, parent: PathBuf },
 }
 
 impl StoreError {
     pub(crate) fn damaged(path: &Path, reason: &'static str) -> Self {
         Self::Damaged { path: path.to_owned(), reason }
+    }
+
+    /// Whether the store itself is at fault, and not this reader's version or permissions.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Damaged { .. } | Self::MissingModule(_) | Self::MissingParent { .. })
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        match self {
+            Self::NewerFormat { path, .. } | Self::Damaged { path, .. } | Self::Unreadable { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_absence(&self) -> bool {
+        matches!(self, Self::Unreadable { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
+    }
+
+    pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Unwritable { path: path.to_owned(), cause }
     }
 
     pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Self {

@@ -6,6 +6,7 @@ pub const VERSION: u64 = 1;
 
 pub const LOG_MAGIC: u64 = u64::from_le_bytes(*b"RETROLOG");
 pub const BUFFER_MAGIC: u64 = u64::from_le_bytes(*b"RETROBUF");
+pub const PACK_MAGIC: u64 = u64::from_le_bytes(*b"RETROPAK");
 pub const MODULE_MAGIC: u64 = u64::from_le_bytes(*b"RETROMOD");
 pub const UNIT_MAGIC: u64 = u64::from_le_bytes(*b"RETROUNI");
 
@@ -14,12 +15,41 @@ pub const RUNS_FOLDER: &str = "runs";
 /// Holds nothing that cannot be worked out again. Any version may delete it.
 pub const CACHE_FOLDER: &str = "cache";
 pub const MODULES_FOLDER: &str = "modules";
+pub const PACKS_FOLDER: &str = "packs";
+/// A log that is whole, and never changes.
 pub const LOG_EXTENSION: &str = "run";
+/// The log of a process that is running, or that did not get to close every stream and exit.
+pub const OPEN_LOG_EXTENSION: &str = "open";
+pub const PACK_EXTENSION: &str = "pack";
+/// A module or a pack that is being written.
+pub const PART_EXTENSION: &str = "part";
 pub const BUFFER_EXTENSION: &str = "buffer";
 pub const MODULE_EXTENSION: &str = "module";
 
 /// Longer labels and program names are cut to this many bytes.
 pub const LONGEST_TEXT: usize = 4000;
+/// In one process. Each `dlopen` of a recorded library counts.
+pub const MOST_MODULES: usize = 4096;
+
+/// The permissions of what is made in a store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Modes {
+    pub folder: u32,
+    pub file: u32,
+}
+
+impl Modes {
+    pub const PRIVATE: Self = Self { folder: 0o700, file: 0o600 };
+
+    /// For a store whose own folder has that mode. What `mkdir` gives everyone by default shares nothing.
+    pub const fn within(store: u32) -> Self {
+        let group = if store & 0o2777 == 0o755 { 0 } else { store & 0o2070 };
+        let others = if store & 0o002 == 0 { 0 } else { store & 0o1007 };
+        let folder = Self::PRIVATE.folder | group | others;
+        let is_sticky = folder & 0o1000 != 0;
+        Self { folder, file: if is_sticky { Self::PRIVATE.file } else { folder & 0o666 } }
+    }
+}
 
 pub const STREAM_MAIN: u64 = 0;
 pub const STREAM_THREAD: u64 = 1;
@@ -38,14 +68,16 @@ pub fn extend_module_id(id: [u64; 2], part: [u64; 2], checksum: impl Fn(&[u8], u
     [checksum(words.as_flattened(), 0), checksum(words.as_flattened(), 1)]
 }
 
-/// A process's log: magic, version and status, and then records.
+/// A process's log: magic, version, status and a count of streams, and then records.
 pub mod log {
-    /// The status is the only word that changes in place. It is mapped, so setting it needs no access to the store.
+    /// This word and the next change in place. They are mapped, so setting them needs no access to the store.
     pub const STATUS_OFFSET: usize = 16;
     pub const STATUS_INTACT: u64 = 0;
     /// Recorded code ran without a stream to write to.
     pub const STATUS_LOST: u64 = u64::from_le_bytes(*b"LOSTSOME");
-    pub const FIRST_RECORD: u64 = 24;
+    /// How many streams were opened after the first, so that none can be cut off unnoticed.
+    pub const FURTHER_STREAMS_OFFSET: usize = 24;
+    pub const FIRST_RECORD: u64 = 32;
 
     /// The process's id (two words), nanoseconds since 1970, and flags.
     pub const START: u32 = 1;
@@ -67,6 +99,8 @@ pub mod log {
 
     /// In [`START`]'s flags: before the fork, an ancestor had streams besides the one inherited.
     pub const PARENT_HAD_COMPANY: u64 = 1;
+    /// In [`START`]'s flags: the process's run was pruned, and its streams are only the past of its children.
+    pub const ONLY_A_PAST: u64 = 2;
 
     #[derive(Clone, Copy, Debug)]
     pub struct RecordHeader {
@@ -131,6 +165,9 @@ pub mod buffer {
     pub const BY_THREAD: u8 = 1;
     pub const BY_HANDLER: u8 = 2;
     pub const HEADER_WORDS: usize = 8;
+    /// The last word repeats [`POSITION`], and changes first. A copy that was made while the buffer was emptied and
+    /// filled again has them differ.
+    pub const LAST_POSITION_OFFSET: usize = SIZE - 8;
 }
 
 /// A chunk is a `u32`, with its kind in the low byte and its length above, and then that many bytes.
@@ -143,8 +180,10 @@ pub mod chunk {
     /// The call's next bytes.
     pub const DATA: u8 = 2;
     pub const LABEL: u8 = 3;
-    /// The call has ended: one byte, with the bits that say what disturbed it.
+    /// The call is over: a byte with the bits that say what disturbed it, and one with its ending unless it ended.
     pub const END: u8 = 4;
+    /// The call was pruned, and its bytes are only the past of its children.
+    pub const ONLY_A_PAST: u8 = 5;
 
     /// The length of a [`DATA`] chunk that is still being written, and so reaches as far as the commit.
     pub const UNCLOSED: usize = 0xff_ffff;

@@ -2,25 +2,37 @@
 //!
 //! A recorded process leaves a *log*, which it only appends to, and a *buffer* for each stream that it did not get to
 //! close. A stream is the log's blocks followed by what was committed in its buffer. A [`Run`] is a whole process or
-//! one call in it, and its [`Trace`] is a set of streams whose bytes only replay understands.
+//! one call in it, and its [`Trace`] is a set of streams whose bytes only replay understands. A *pack* is many logs.
 //!
-//! - Only the runtime writes to a store. This crate reads, and may do so while processes write.
+//! - A store may hold several *copies* of one log, some less complete than others. Each run is listed once, from its best.
+//! - Reading is safe while processes write. [`Upkeep`] alone removes anything, and only what is safe elsewhere or was
+//!   asked for.
 //! - A [`Listing`] is a snapshot: a run reads the same however far its process has gone since.
 //! - No length in a file is trusted. A damaged file is named in an error and never misread.
 //! - An [`Ending`] never claims more than the files show.
 
 mod archive;
+mod copy;
 mod error;
+mod files;
 pub mod format;
+mod id;
+mod lineage;
+mod listing;
+mod pack;
 pub mod parallel;
 pub mod protocol;
 mod recording;
 mod run;
 mod store;
 mod trace;
+mod upkeep;
 
 pub use archive::{DecodeError, LinkRecord, ModuleId, SealedUnit, StoredModule, decode, encode, seal_unit};
 pub use error::StoreError;
+pub use id::RunId;
+pub use listing::Listing;
 pub use run::Run;
-pub use store::{Listing, Store};
+pub use store::Store;
 pub use trace::{Ending, RunKind, Stream, StreamKind, Trace};
+pub use upkeep::{Changes, Upkeep};

@@ -58,6 +58,9 @@ pub const FRAME_WORDS: u32 = 6;
 pub const UNITS_SECTION: &str = "retrocheck_units";
 /// The section that holds the units' archives.
 pub const ARCHIVE_SECTION: &str = ".retrocheck.archive";
+/// The section that describes the link: five words (whether it is a shared library, the two of the sealed link record's
+/// hash, that record's length and the built-in store's), and then the record and the store.
+pub const LINK_SECTION: &str = "retrocheck_link";
 
 /// Set in [`UnitDescriptor::flags`] if the unit was compiled with `--record-fn`.
 pub const UNIT_RECORDS_CALLS: u64 = 1;

@@ -1,35 +1,25 @@
 //! The folder that runs and archives are kept in.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{ErrorKind, Write};
 use std::num::NonZeroUsize;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::archive::parse_module;
-use crate::recording::{BlockCache, ProcessId, Recording};
-use crate::run::Recordings;
-use crate::{ModuleId, Run, StoreError, StoredModule, Trace, format, parallel};
+use crate::archive::{module_file, read_module};
+use crate::files::NewFile;
+use crate::format::{self, Modes};
+use crate::listing::Survey;
+use crate::recording::BlockCache;
+use crate::{Listing, ModuleId, Run, SealedUnit, StoreError, StoredModule, Trace, parallel};
 
 #[derive(Debug)]
 pub struct Store {
     path: PathBuf,
+    /// What readers and upkeep lock. Recorded programs never do.
+    folder: File,
     cache: Arc<BlockCache>,
-}
-
-#[derive(Debug, Default)]
-pub struct Listing {
-    /// Oldest first.
-    pub runs: Vec<Run>,
-    /// Files that are damaged, unreadable or of a newer format. Runs in them are missing or incomplete.
-    pub problems: Vec<StoreError>,
-}
-
-#[derive(Default)]
-struct ProcessFiles {
-    log: Option<PathBuf>,
-    buffers: Vec<(u32, PathBuf)>,
 }
 
 impl Store {
@@ -40,15 +30,40 @@ impl Store {
             ErrorKind::NotADirectory => StoreError::NotAStore(path.to_owned()),
             _ => StoreError::unreadable(path)(cause),
         })?;
-        let has_ours = [format::RUNS_FOLDER, format::MODULES_FOLDER].iter().any(|name| path.join(name).is_dir());
-        if !has_ours && entries.next().is_some() {
+        let ours = [format::RUNS_FOLDER, format::MODULES_FOLDER, format::PACKS_FOLDER];
+        if !ours.iter().any(|name| path.join(name).is_dir()) && entries.next().is_some() {
             return Err(StoreError::NotAStore(path.to_owned()));
         }
-        Ok(Self { path: path.to_owned(), cache: Arc::default() })
+        let folder = File::open(path).map_err(StoreError::unreadable(path))?;
+        Ok(Self { path: path.to_owned(), folder, cache: Arc::default() })
+    }
+
+    /// As [`Self::open`], but makes the folder if there is none.
+    pub fn create(path: &Path) -> Result<Self, StoreError> {
+        let made = DirBuilder::new().recursive(true).mode(Modes::PRIVATE.folder).create(path);
+        made.map_err(StoreError::unwritable(path)).and_then(|()| Self::open(path))
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Keeps upkeep from moving any file until the store is dropped. `waiting` is called if some is under way.
+    pub fn hold_still(&self, waiting: impl FnOnce()) {
+        self.lock(File::try_lock_shared, File::lock_shared, waiting);
+    }
+
+    /// Where the file system has no locks, a reader may find a file gone, and says so. Nothing is lost.
+    pub(crate) fn lock(
+        &self,
+        attempt: fn(&File) -> Result<(), TryLockError>,
+        wait: fn(&File) -> std::io::Result<()>,
+        waiting: impl FnOnce(),
+    ) {
+        if let Err(TryLockError::WouldBlock) = attempt(&self.folder) {
+            waiting();
+            let _ = wait(&self.folder);
+        }
     }
 
     pub fn runs(&self) -> Result<Listing, StoreError> {
@@ -57,59 +72,43 @@ impl Store {
 
     /// As [`Self::runs`], with at most so many threads.
     pub fn runs_on(&self, threads: NonZeroUsize) -> Result<Listing, StoreError> {
-        let processes = Vec::from_iter(self.process_files()?);
-        let (mut recordings, mut problems) = (Recordings::with_capacity(processes.len()), Vec::new());
-        let read = |(id, files): &(ProcessId, ProcessFiles)| {
-            let mut problems = Vec::new();
-            let recording = files.log.as_ref().and_then(|log| {
-                let recording = Recording::read(*id, log, &files.buffers, &mut problems);
-                recording.map_err(|problem| problems.push(problem)).ok()?
-            });
-            (recording.map(|recording| (*id, recording)), problems)
-        };
-        for (recording, its_problems) in parallel::map(&processes, threads, read) {
-            recordings.extend(recording);
-            problems.extend(its_problems);
-        }
-        tracing::debug!(processes = recordings.len(), problems = problems.len(), "listed the store");
-        Ok(Listing { runs: Run::list(recordings), problems })
+        Survey::of(&self.path, threads).map(Listing::from)
     }
 
     pub fn module(&self, id: &ModuleId) -> Result<StoredModule, StoreError> {
-        let path = self.path.join(format::MODULES_FOLDER).join(format!("{id}.{}", format::MODULE_EXTENSION));
-        match fs::read(&path) {
-            Ok(bytes) => parse_module(&path, id, &bytes),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Err(StoreError::MissingModule(path)),
-            Err(cause) => Err(StoreError::unreadable(&path)(cause)),
-        }
+        self.module_parts(id, usize::MAX)
+    }
+
+    /// The commit of a run's executable, or else of its first library that has one.
+    pub fn commit(&self, run: &Run) -> Option<String> {
+        run.modules.iter().find_map(|id| self.module_parts(id, 0).ok()?.link.commit)
+    }
+
+    fn module_parts(&self, id: &ModuleId, units: usize) -> Result<StoredModule, StoreError> {
+        let path = self.module_path(id);
+        read_module(&path, id, units)
+            .map_err(|error| if error.is_absence() { StoreError::MissingModule(path) } else { error })
+    }
+
+    /// Stores the archive of an executable or library, as its first run would: the link record, and then the units.
+    pub fn add_module(&self, parts: &[SealedUnit]) -> Result<PathBuf, StoreError> {
+        let ((id, bytes), mut file) = (module_file(parts), NewFile::create(&self.path, format::MODULES_FOLDER)?);
+        file.out.write_all(&bytes).map_err(StoreError::unwritable(&file.path))?;
+        let path = self.module_path(&id);
+        file.publish(&path).map(|()| path)
+    }
+
+    fn module_path(&self, id: &ModuleId) -> PathBuf {
+        self.path.join(format::MODULES_FOLDER).join(format!("{id}.{}", format::MODULE_EXTENSION))
     }
 
     /// The trace as it was when the run was listed. Its blocks are read, and checked, as they are asked for.
     pub fn trace(&self, run: &Run) -> Result<Trace, StoreError> {
-        run.trace(&self.cache)
+        run.trace(&self.path, &self.cache)
     }
 
-    /// Files with other names, such as those of a copy under way, are not ours.
-    fn process_files(&self) -> Result<BTreeMap<ProcessId, ProcessFiles>, StoreError> {
-        let folder = self.path.join(format::RUNS_FOLDER);
-        let mut processes = BTreeMap::<_, ProcessFiles>::new();
-        let entries = match fs::read_dir(&folder) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(processes),
-            entries => entries.map_err(StoreError::unreadable(&folder))?,
-        };
-        for entry in entries {
-            let entry = entry.map_err(StoreError::unreadable(&folder))?;
-            let name = entry.file_name();
-            let Some((id, rest)) = name.to_str().and_then(|name| name.split_once('.')) else { continue };
-            let Some(id) = ProcessId::parse(id) else { continue };
-            if rest == format::LOG_EXTENSION {
-                processes.entry(id).or_default().log = Some(entry.path());
-            } else if let Some((stream, format::BUFFER_EXTENSION)) = rest.split_once('.')
-                && let Ok(stream) = u32::from_str_radix(stream, 16)
-            {
-                processes.entry(id).or_default().buffers.push((stream, entry.path()));
-            }
-        }
-        Ok(processes)
+    /// That of [`Self::trace`], which a short run need not be read again for.
+    pub fn fingerprint(&self, run: &Run) -> Result<u128, StoreError> {
+        run.fingerprint.map_or_else(|| self.trace(run)?.fingerprint(), |known| Ok(known.get()))
     }
 }

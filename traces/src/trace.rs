@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::StoreError;
 use crate::recording::{Block, BlockCache, Piece};
+use crate::{StoreError, format};
 
 /// Long traces seldom repeat, so a fingerprint saves the time to decompress them.
 const LONGEST_UNPACKED: u64 = 1 << 20;
@@ -38,6 +38,20 @@ pub enum Ending {
     Lost,
 }
 
+impl Ending {
+    pub(crate) fn of_word(word: u64) -> Option<Self> {
+        [Self::Ended, Self::Died, Self::Lost].into_iter().find(|ending| ending.word() == word)
+    }
+
+    pub(crate) fn word(self) -> u64 {
+        match self {
+            Self::Ended => format::ENDING_ENDED,
+            Self::Died => format::ENDING_DIED,
+            Self::Lost => format::ENDING_LOST,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub kind: RunKind,
@@ -59,7 +73,7 @@ impl Trace {
     /// Takes the bits that a buffer keeps of what disturbed a call.
     pub(crate) fn note_disturbance(&mut self, by: u8) {
         self.unrecorded_activity |= by != 0;
-        self.unrecorded_handlers |= by & crate::format::buffer::BY_HANDLER != 0;
+        self.unrecorded_handlers |= by & format::buffer::BY_HANDLER != 0;
     }
 
     /// Names the content of an unread trace, whatever its build, and checks every block against its checksum.

@@ -6,6 +6,7 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 use crate::format::{self, buffer, chunk};
 use crate::log::Label;
 use crate::process::{self, Process};
+use crate::settings;
 use crate::stream::{self, Stream};
 use crate::system::{SignalsBlocked, clock};
 use crate::thread::Thread;
@@ -30,6 +31,8 @@ pub struct CallState {
     /// When opening the stream last failed.
     failed_at: Word,
     is_labelled: Word,
+    /// The call is not in the sample.
+    is_skipped: Word,
     /// For a forked child to repeat.
     label: UnsafeCell<Label>,
 }
@@ -38,6 +41,14 @@ impl CallState {
     /// The call's `seq`, and how many bytes it has written.
     pub fn progress(&self, cursor: usize) -> (usize, usize) {
         (self.seq.get(), self.length.get() + cursor.wrapping_sub(self.data.get()))
+    }
+
+    /// How many bytes of a buffer that begins at `start` can be kept before the call under way passes its cap.
+    pub fn room_from(&self, start: usize) -> usize {
+        match self.data.get() {
+            0 => usize::MAX,
+            data => settings::max_bytes().saturating_sub(self.length.get()).saturating_add(data.saturating_sub(start)),
+        }
     }
 
     /// Gives the cursor for a buffer that was flushed at `end` and is empty from `start`.
@@ -106,6 +117,12 @@ pub extern "C" fn begin(frame: usize, function: u32) -> bool {
     stream.call.depth.set(thread.depth.get());
 
     let now = clock::nanoseconds();
+    let is_sampled = settings::is_sampled(|| [now, NEXT_SEQ.load(Ordering::Relaxed) as u64]);
+    stream.call.is_skipped.set((!is_sampled).into());
+    if !is_sampled {
+        NEXT_SEQ.fetch_add(1, Ordering::Relaxed);
+        return false;
+    }
     if !stream.is_open() && (now as usize).abs_diff(stream.call.failed_at.get()) >= RETRY_NANOSECONDS {
         stream.open(&mut process::lock(&SignalsBlocked::new()), format::STREAM_CALLS, None);
         stream.call.failed_at.set(if stream.is_open() { 0 } else { now as usize });
@@ -121,12 +138,18 @@ pub extern "C" fn begin(frame: usize, function: u32) -> bool {
 pub extern "C" fn end(frame: usize) {
     let thread = Thread::current();
     let Some(stream) = stream_of(thread).filter(|_| thread.call_frame.get() == frame) else { return };
-    if core::ptr::eq(Stream::of(thread.cursor.get()), stream) {
+    if stream.call.is_skipped.get() != 0 {
+        return thread.call_frame.set(0);
+    }
+    if !core::ptr::eq(Stream::of(thread.cursor.get()), stream) {
+        lose_call(thread, &SignalsBlocked::new());
+    } else if stream.call.progress(thread.cursor.get()).1 > settings::max_bytes() {
+        stream::commit(thread.cursor.get());
+        lose_call(thread, &SignalsBlocked::new());
+    } else {
         stream.call.close_data(thread.cursor.get());
         let disturbed = stream.header(buffer::DISTURBED).get() as u8;
         stream::commit(stream::make_room(write_chunk(thread.cursor.get(), chunk::END, &[disturbed])));
-    } else {
-        lose_call(thread, &SignalsBlocked::new());
     }
     thread.cursor.set(thread.scratch());
     thread.call_frame.set(0);

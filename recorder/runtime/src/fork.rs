@@ -1,13 +1,15 @@
 //! A forked child shares its parent's buffers, and must let go of them before it writes.
 
-use crate::calls;
-use crate::format::buffer::PAGE;
+use core::sync::atomic::Ordering;
+
+use crate::format::{ENDING_LOST, buffer::PAGE};
 use crate::process::{self, Process};
-use crate::stream::Stream;
+use crate::stream::{OFFERED_BYTES, Stream};
 use crate::system::lock::Lock;
 use crate::system::{SignalsBlocked, memory, process_id};
 use crate::thread::Thread;
 use crate::word::{Link, Word};
+use crate::{calls, settings};
 
 /// All zeros in a new child, however it was forked. So the lock is free there, even if another thread held it.
 pub struct WipedPage {
@@ -87,6 +89,14 @@ fn become_child() {
         }
     }
     page().owner.set(process_id());
+    drop(process);
+    if let Some((stream, [.., inherited])) = inheritance {
+        OFFERED_BYTES.store(inherited as usize, Ordering::Relaxed);
+        // The parent will not keep all of the child's past.
+        if inherited as usize > settings::max_bytes() {
+            stream.close(ENDING_LOST, &blocked);
+        }
+    }
 }
 
 fn inheritance(process: &Process, stream: &Stream, cursor: usize) -> [u64; 5] {

@@ -29,6 +29,7 @@ mod log;
 mod matches;
 mod module;
 mod process;
+mod settings;
 mod store;
 mod stream;
 mod system;

@@ -17,6 +17,10 @@ pub struct Log {
     lost_activity: bool,
     /// Half a record could not be taken back, so none may follow.
     torn: bool,
+    /// The file has the name of one that never changes.
+    is_whole: bool,
+    opened_streams: usize,
+    closed_streams: usize,
 }
 
 /// What a log starts with.
@@ -27,7 +31,16 @@ pub struct Preamble<'a> {
 }
 
 impl Log {
-    pub const UNWRITTEN: Self = Self { id: [0; 2], size: 0, first_page: 0, lost_activity: false, torn: false };
+    pub const UNWRITTEN: Self = Self {
+        id: [0; 2],
+        size: 0,
+        first_page: 0,
+        lost_activity: false,
+        torn: false,
+        is_whole: false,
+        opened_streams: 0,
+        closed_streams: 0,
+    };
 
     pub fn exists(&self) -> bool {
         self.size != 0
@@ -40,9 +53,13 @@ impl Log {
     /// Notes that recorded code ran without a stream. This cannot fail.
     pub fn mark_lost_activity(&mut self) {
         self.lost_activity = true;
-        if self.exists() {
-            // SAFETY: the page is mapped as long as the file exists, and its space on disk is taken already.
-            unsafe { &*((self.first_page + log::STATUS_OFFSET) as *const Word) }.set(log::STATUS_LOST as usize);
+        self.set_word(log::STATUS_OFFSET, log::STATUS_LOST as usize);
+    }
+
+    fn set_word(&self, offset: usize, value: usize) {
+        if self.first_page != 0 {
+            // SAFETY: the page is mapped, and its space on disk is taken already.
+            unsafe { &*((self.first_page + offset) as *const Word) }.set(value);
         }
     }
 
@@ -57,7 +74,21 @@ impl Log {
 
     pub fn open(&mut self, store: &mut Store) -> Option<Appender<'_>> {
         (self.exists() && !self.torn).then_some(())?;
+        // Recorded code can run even after the last exit handler.
+        if self.is_whole {
+            store.rename(Name::WholeLog(self.id), Name::Log(self.id))?;
+            self.is_whole = false;
+        }
         Some(Appender { file: store.open(Name::Log(self.id))?, log: self })
+    }
+
+    /// At a normal exit.
+    pub fn end(&mut self, store: &mut Store) -> Option<()> {
+        self.open(store)?.append_words(log::EXIT, 0, &[])?;
+        (self.opened_streams == self.closed_streams).then_some(())?;
+        store.rename(Name::Log(self.id), Name::WholeLog(self.id))?;
+        self.is_whole = true;
+        Some(())
     }
 
     pub fn create(&mut self, store: &mut Store, preamble: &Preamble) -> Option<()> {
@@ -79,8 +110,10 @@ pub struct Appender<'a> {
 
 impl Appender<'_> {
     fn start(&mut self, preamble: &Preamble) -> Option<()> {
+        // The mapping keeps the lock until the process is gone. That tells `pack` and `prune` to leave its files alone.
+        self.file.lock_shared();
         let status = if self.log.lost_activity { log::STATUS_LOST } else { log::STATUS_INTACT };
-        let header = [format::LOG_MAGIC, format::VERSION, status].map(u64::to_le_bytes);
+        let header = [format::LOG_MAGIC, format::VERSION, status, 0].map(u64::to_le_bytes);
         self.log.size = self.file.write_at(0, [header.as_flattened()])?;
 
         self.append_words(log::START, 0, &[self.log.id[0], self.log.id[1], clock::nanoseconds(), preamble.flags])?;
@@ -104,11 +137,20 @@ impl Appender<'_> {
         let header = RecordHeader { kind, stream, stored_length, length, checksum: body.checksum };
         let offset = self.log.size;
         let end = self.file.write_at(offset, [header.to_words(offset, checksum).as_flattened(), body.stored]);
-        match end {
-            Some(end) => self.log.size = end,
-            None => self.log.torn = self.file.shorten_to(offset).is_none(),
+        let Some(end) = end else {
+            self.log.torn = self.file.shorten_to(offset).is_none();
+            return None;
+        };
+        self.log.size = end;
+        self.log.closed_streams += usize::from(kind == log::CLOSE);
+        if kind == log::OPEN {
+            // The word starts as 0, and storing that would cost most processes a page fault.
+            if self.log.opened_streams > 0 {
+                self.log.set_word(log::FURTHER_STREAMS_OFFSET, self.log.opened_streams);
+            }
+            self.log.opened_streams += 1;
         }
-        end.map(drop)
+        Some(())
     }
 }
 

@@ -71,6 +71,11 @@ impl Module {
         self.link().shared != 0
     }
 
+    /// `retrocheck strip` has put zeros in the place of its parts.
+    pub fn is_stripped(&self) -> bool {
+        self.link_bytes().0.first() == Some(&0)
+    }
+
     pub fn records_calls(&self) -> bool {
         self.units().iter().any(|unit| unit.flags & UNIT_RECORDS_CALLS != 0)
     }

@@ -4,8 +4,7 @@ use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
 
 use crate::compress::Packed;
-use crate::fork;
-use crate::format::{self, log};
+use crate::format::{self, MOST_MODULES, log};
 use crate::log::{Appender, Label, Log, Preamble};
 use crate::module::Module;
 use crate::store::Store;
@@ -14,9 +13,8 @@ use crate::system::glibc::{self, ThreadKey};
 use crate::system::{SignalsBlocked, clock};
 use crate::thread::{self, Thread};
 use crate::word::{Link, Word};
+use crate::{fork, settings};
 
-/// Each `dlopen` of a recorded library counts.
-const MOST_MODULES: usize = 4096;
 /// An event has 30 bits for a function's number.
 const MOST_FUNCTIONS: u64 = 1 << 30;
 
@@ -101,7 +99,7 @@ impl Drop for Guard<'_> {
 
 impl Process {
     fn start(&mut self, first_to_register: &Module) {
-        if glibc::is_privileged() {
+        if glibc::is_privileged() || !settings::read() {
             return;
         }
         let store = glibc::variable(b"RETROCHECK_STORE=")
@@ -134,7 +132,9 @@ impl Process {
         (self.function_count <= MOST_FUNCTIONS).then_some(())?;
         let id = module.id();
         *self.modules.get_mut(self.module_count)? = id;
-        self.store.keep_module(module, id)?;
+        if !module.is_stripped() {
+            self.store.keep_module(module, id)?;
+        }
         if self.log.exists() {
             self.open_log()?.append_words(log::MODULES, 0, &id)?;
         }
@@ -193,10 +193,9 @@ pub extern "C" fn finish(_: usize) {
         Thread::current().finish(&blocked);
     }
     let mut process = lock(&blocked);
-    if !fork::is_unnoticed()
-        && let Some(mut log) = process.open_log()
-    {
-        log.append_words(log::EXIT, 0, &[]);
+    if !fork::is_unnoticed() {
+        let Process { log, store, .. } = &mut *process;
+        log.end(store);
     }
     // The key's destructor is about to be unloaded.
     if let Some(key) = process.thread_key.take() {

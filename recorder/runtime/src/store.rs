@@ -2,7 +2,7 @@
 
 use core::ffi::CStr;
 
-use crate::format;
+use crate::format::{self, Modes};
 use crate::module::Module;
 use crate::system::file::{self, File};
 use crate::system::unique_id;
@@ -14,6 +14,7 @@ const LONGEST_NAME: usize = 64;
 #[derive(Clone, Copy)]
 pub enum Name {
     Log([u64; 2]),
+    WholeLog([u64; 2]),
     Buffer([u64; 2], u32),
     Module([u64; 2]),
     /// A module that is being written.
@@ -51,10 +52,11 @@ impl Path {
 
     fn of(&mut self, name: Name) -> &CStr {
         let (folder, id, extension) = match name {
-            Name::Log(id) => (format::RUNS_FOLDER, id, format::LOG_EXTENSION),
+            Name::Log(id) => (format::RUNS_FOLDER, id, format::OPEN_LOG_EXTENSION),
+            Name::WholeLog(id) => (format::RUNS_FOLDER, id, format::LOG_EXTENSION),
             Name::Buffer(id, _) => (format::RUNS_FOLDER, id, format::BUFFER_EXTENSION),
             Name::Module(id) => (format::MODULES_FOLDER, id, format::MODULE_EXTENSION),
-            Name::Temporary(id) => (format::MODULES_FOLDER, id, "part"),
+            Name::Temporary(id) => (format::MODULES_FOLDER, id, format::PART_EXTENSION),
         };
         self.length = self.root_length;
         self.push(folder).push("/").push_hex(id[0], 16).push_hex(id[1], 16).push(".");
@@ -65,11 +67,11 @@ impl Path {
     }
 
     /// Makes each folder on the way to the latest name.
-    fn make_folders(&mut self) {
+    fn make_folders(&mut self, mode: u32) {
         for index in 1..self.length.min(PATH_MAX) {
             if self.bytes[index] == b'/' {
                 self.bytes[index] = 0;
-                file::make_folder(CStr::from_bytes_until_nul(&self.bytes).unwrap_or_default());
+                file::make_folder(CStr::from_bytes_until_nul(&self.bytes).unwrap_or_default(), mode);
                 self.bytes[index] = b'/';
             }
         }
@@ -80,10 +82,11 @@ pub struct Store {
     path: Path,
     /// Renaming needs two names at once.
     other_path: Path,
+    modes: Modes,
 }
 
 impl Store {
-    pub const NOWHERE: Self = Self { path: Path::EMPTY, other_path: Path::EMPTY };
+    pub const NOWHERE: Self = Self { path: Path::EMPTY, other_path: Path::EMPTY, modes: Modes { folder: 0, file: 0 } };
 
     /// Fixes where the store is, whichever folder the program changes to later.
     pub fn locate(&mut self, root: &[u8]) -> Option<()> {
@@ -93,14 +96,21 @@ impl Store {
             path.push("/");
         }
         path.root_length = path.push(root).push("/").length;
-        (path.root_length + LONGEST_NAME <= PATH_MAX).then_some(())
+        (path.root_length + LONGEST_NAME <= PATH_MAX).then_some(())?;
+        self.other_path.root_length = self.other_path.push(path.bytes.get(..path.root_length)?).length;
+        self.modes = file::status(path.finish()).map_or(Modes::PRIVATE, |status| Modes::within(status.mode));
+        Some(())
     }
 
     pub fn create(&mut self, name: Name) -> Option<File> {
-        File::create(self.path.of(name)).or_else(|| {
-            self.path.make_folders();
-            File::create(self.path.of(name))
+        File::create(self.path.of(name), self.modes.file).or_else(|| {
+            self.path.make_folders(self.modes.folder);
+            File::create(self.path.of(name), self.modes.file)
         })
+    }
+
+    pub fn rename(&mut self, from: Name, to: Name) -> Option<()> {
+        file::rename(self.path.of(from), self.other_path.of(to))
     }
 
     pub fn open(&mut self, name: Name) -> Option<File> {
@@ -116,7 +126,7 @@ impl Store {
         let header = [format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes);
         let size = size_of_val(&header) + module.parts().map(|part| 8 + part.bytes.len()).sum::<usize>();
         // A power cut can leave a renamed file without its contents.
-        if file::size(self.path.of(Name::Module(id))) == Some(size as u64) {
+        if file::status(self.path.of(Name::Module(id))).is_some_and(|status| status.size == size as u64) {
             return Some(());
         }
 
@@ -126,9 +136,7 @@ impl Store {
                 file.write_at(offset, [&(part.bytes.len() as u64).to_le_bytes(), part.bytes])
             })
         });
-        self.other_path.length = 0;
-        self.other_path.root_length = self.other_path.push(self.path.bytes.get(..self.path.root_length)?).length;
-        let kept = written.and_then(|_| file::rename(self.path.of(temporary), self.other_path.of(Name::Module(id))));
+        let kept = written.and_then(|_| self.rename(temporary, Name::Module(id)));
         if kept.is_none() {
             self.remove(temporary);
         }

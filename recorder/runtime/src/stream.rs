@@ -5,10 +5,10 @@
 
 use core::cell::UnsafeCell;
 use core::mem::offset_of;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::calls::CallState;
 use crate::compress::Compressor;
-use crate::fork;
 use crate::format::buffer::{self, PAGE};
 use crate::format::{self, log};
 use crate::process::{self, Process};
@@ -17,6 +17,7 @@ use crate::store::Name;
 use crate::system::file::File;
 use crate::system::{SignalsBlocked, memory};
 use crate::word::{Link, Word};
+use crate::{fork, settings};
 
 const ALIGNMENT: usize = BUFFER_ALIGNMENT as usize;
 const FULL: usize = FULL_BIT as usize;
@@ -42,6 +43,9 @@ struct SharedScratch(UnsafeCell<[u8; ALIGNMENT + offset_of!(Region, compressor)]
 unsafe impl Sync for SharedScratch {}
 
 static SHARED_SCRATCH: SharedScratch = SharedScratch(UnsafeCell::new([0; _]));
+
+/// How many bytes the process's streams have offered to its log, with those that it inherited.
+pub static OFFERED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// All zeros is a stream that is not open. Only its thread changes it, except after a fork.
 #[repr(C)]
@@ -210,19 +214,9 @@ impl Stream {
 
     /// Moves all that is committed into the log, and removes the buffer. If that fails, the buffer stays.
     pub fn close(&self, ending: u64, blocked: &SignalsBlocked) {
-        if !self.is_open() {
-            return;
+        if self.is_open() {
+            self.log_committed(blocked, Some(ending));
         }
-        self.log_committed(blocked, |process, logged| {
-            let mut close = || process.open_log()?.append_words(log::CLOSE, self.number(), &[ending]);
-            if logged && close().is_some() {
-                self.stop();
-                process.store.remove(self.name(process));
-            } else {
-                self.header(buffer::ENDING).set(ending as usize);
-                self.stop();
-            }
-        });
     }
 
     fn stop(&self) {
@@ -230,39 +224,60 @@ impl Stream {
         self.was_opened.set(1);
     }
 
-    /// Calls `then` under the lock, with whether the bytes are in the log.
-    fn log_committed(&self, blocked: &SignalsBlocked, then: impl FnOnce(&mut Process, bool)) {
-        let length = self.resume().saturating_sub(self.start()).min(self.address() + buffer::SIZE - self.start());
+    /// How many of the buffer's `committed` bytes the run has room for.
+    fn allowance(&self, committed: usize) -> usize {
+        let room = match self.kind() {
+            format::STREAM_CALLS => self.call.room_from(self.start()),
+            _ => settings::max_bytes().saturating_sub(OFFERED_BYTES.fetch_add(committed, Ordering::Relaxed)),
+        };
+        committed.min(room)
+    }
+
+    /// Moves all that is committed into the log. Then the stream is closed if it has an ending, or else emptied.
+    fn log_committed(&self, blocked: &SignalsBlocked, mut ending: Option<u64>) {
+        let committed = self.resume().saturating_sub(self.start()).min(self.address() + buffer::SIZE - self.start());
+        let length = self.allowance(committed);
+        if length < committed {
+            // First, or a kill could leave the shortened block as all that the stream had.
+            self.header(buffer::ENDING).set(*ending.insert(format::ENDING_LOST) as usize);
+        }
         // SAFETY: the bytes are within the buffer. An open stream has a whole region, which only this thread uses.
         let (bytes, compressor) = unsafe {
             let compressor = &mut *((self.address() + offset_of!(Region, compressor)) as *mut Compressor);
             (core::slice::from_raw_parts(self.start() as *const u8, length), compressor)
         };
         let block = compressor.pack(bytes, blocked);
-        let mut process = process::lock(blocked);
-        let mut append = || process.open_log()?.append(log::BLOCK, self.number(), &block);
-        let logged = length == 0 || append().is_some();
-        then(&mut process, logged);
+        let process = &mut *process::lock(blocked);
+        let is_logged = process.open_log().and_then(|mut log| {
+            if length > 0 {
+                log.append(log::BLOCK, self.number(), &block)?;
+            }
+            ending.map_or(Some(()), |ending| log.append_words(log::CLOSE, self.number(), &[ending]))
+        });
+        match (is_logged, ending) {
+            (Some(()), None) => self.empty(process, self.position.get() + length),
+            (Some(()), Some(_)) => {
+                self.stop();
+                process.store.remove(self.name(process));
+            }
+            (None, _) => {
+                self.header(buffer::ENDING).set(ending.unwrap_or(format::ENDING_LOST) as usize);
+                self.stop();
+            }
+        }
     }
 
-    fn flush(&self, cursor: usize) {
-        let blocked = SignalsBlocked::new();
-        let position = self.length(cursor);
-        commit(cursor);
-        self.log_committed(&blocked, |process, logged| {
-            if !logged {
-                self.header(buffer::ENDING).set(format::ENDING_LOST as usize);
-                return self.stop();
-            }
-            if self.is_grown.get() == 0 && self.grow(process).is_some() {
-                self.is_grown.set(1);
-            }
-            // The position comes last. Until then, a reader sees that the log is ahead and ignores the buffer.
-            self.header(buffer::START).set(self.start() - self.address());
-            commit(self.start());
-            self.header(buffer::POSITION).set(position);
-            self.position.set(position);
-        });
+    fn empty(&self, process: &mut Process, position: usize) {
+        if self.is_grown.get() == 0 && self.grow(process).is_some() {
+            self.is_grown.set(1);
+        }
+        // SAFETY: it is a word of the buffer that no cursor reaches.
+        unsafe { &*((self.address() + buffer::LAST_POSITION_OFFSET) as *const Word) }.set(position);
+        // The position comes last. Until then, a reader sees that the log is ahead and ignores the buffer.
+        self.header(buffer::START).set(self.start() - self.address());
+        commit(self.start());
+        self.header(buffer::POSITION).set(position);
+        self.position.set(position);
     }
 
     fn grow(&self, process: &mut Process) -> Option<()> {
@@ -285,7 +300,7 @@ pub fn commit(cursor: usize) {
     Stream::of(cursor).header(buffer::COMMIT).set(cursor);
 }
 
-/// Copies `bytes` to the cursor and gives the one after them. A page fits, if the buffer was not full.
+/// Copies `bytes` to the cursor and gives the one after them. A page less a word fits, if the buffer was not full.
 #[inline]
 pub fn write(cursor: usize, bytes: &[u8]) -> usize {
     // SAFETY: a page follows the point where a buffer is full, and callers make room after each write.
@@ -303,7 +318,8 @@ pub extern "C" fn flush(cursor: usize) -> usize {
     fork::notice();
     let stream = Stream::of(cursor);
     if stream.is_open() {
-        stream.flush(cursor);
+        commit(cursor);
+        stream.log_committed(&SignalsBlocked::new(), None);
     }
     stream.call.continue_after_flush(cursor, stream.start())
 }

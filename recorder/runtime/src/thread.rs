@@ -6,9 +6,9 @@ use crate::format::{self, buffer::PAGE};
 use crate::process;
 use crate::protocol::{self, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
-use crate::system::{SignalsBlocked, glibc, is_main_thread};
+use crate::system::{SignalsBlocked, glibc, is_main_thread, unique_id};
 use crate::word::{Link, Word};
-use crate::{calls, fork};
+use crate::{calls, fork, settings};
 
 /// What the thread key's destructor is given. It waits a round, so that the program's own destructors come first.
 const FIRST_ROUND: usize = 1;
@@ -98,7 +98,7 @@ impl Thread {
         core::iter::successors(self.outermost.get(), |stream| stream.inner.get())
     }
 
-    /// Writes at most a page.
+    /// Writes at most half a page.
     #[inline]
     pub fn put(&self, bytes: &[u8]) {
         self.cursor.set(stream::make_room(stream::write(self.cursor.get(), bytes)));
@@ -115,7 +115,7 @@ impl Thread {
 
     pub fn put_bytes(&self, bytes: &[u8]) {
         self.put_number(bytes.len() as u64);
-        bytes.chunks(PAGE).for_each(|part| self.put(part));
+        bytes.chunks(PAGE / 2).for_each(|part| self.put(part));
     }
 
     pub fn put_callback(&self, function: u32) {
@@ -130,7 +130,9 @@ impl Thread {
             return;
         }
         let mut process = process::lock(&blocked);
-        process.entered = true;
+        if !core::mem::replace(&mut process.entered, true) && !process::records_calls() {
+            process.recording &= settings::is_sampled(unique_id);
+        }
         let stream = Stream::allocate(&mut process).unwrap_or_else(Stream::shared_scratch);
         if process::records_calls() {
             calls::thread_started(&process);

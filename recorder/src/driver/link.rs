@@ -8,6 +8,7 @@ use std::process::ExitStatus;
 use retrocheck_traces::LinkRecord;
 
 use super::arguments::{Arguments, InputKind, Item};
+use super::commit::commit;
 use super::options::Role;
 use super::symbols::{Symbols, is_system_library};
 use super::{Driver, Objects, response};
@@ -59,7 +60,9 @@ impl Driver<'_> {
             arguments.has(&["-r"]) || linker_words.iter().any(|word| word == "-r" || word == "--relocatable");
         let has_libc = !arguments.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"]);
         if !is_partial && (symbols.recorded_objects > 0 || (has_inputs && has_libc)) {
-            let record = LinkRecord { shared, exposed: symbols.exposed(), store: arguments.store.clone() };
+            let source = arguments.inputs().find(|input| input.is_recorded());
+            let commit = commit(source.and_then(|source| source.path.parent()).unwrap_or(Path::new(".")));
+            let record = LinkRecord { shared, exposed: symbols.exposed(), store: arguments.store.clone(), commit };
             let inputs = crate::runtime::link_inputs(&record, self.scratch.folder());
             words.extend(inputs.doing(|| "write the runtime".into())?);
         }

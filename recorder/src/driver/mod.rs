@@ -3,6 +3,7 @@
 //! Each C source is compiled with the recorder, a link gets the runtime, and all else is left to clang.
 
 mod arguments;
+mod commit;
 mod compile;
 mod header;
 mod link;

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use retrocheck_recorder::runtime::link_inputs;
 use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_RETURNED};
-use retrocheck_traces::{Ending, LinkRecord, Run, Store, Stream, StreamKind, Trace, seal_unit};
+use retrocheck_traces::{Ending, LinkRecord, Run, RunId, Store, Stream, StreamKind, Trace, Upkeep, seal_unit};
 use tempfile::TempDir;
 
 pub const CLANG: &str = "clang-22";
@@ -34,6 +34,24 @@ pub fn content(stream: &Stream) -> Vec<u8> {
 
 pub fn shape(trace: &Trace) -> Vec<(StreamKind, Ending)> {
     trace.streams.iter().map(|stream| (stream.kind, stream.ending)).collect()
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Portrait {
+    pub id: RunId,
+    facts: String,
+    /// Each with its inherited length and a hash of its content.
+    streams: Vec<(StreamKind, Ending, u64, u64)>,
+}
+
+impl Portrait {
+    pub fn of(run: &Run, trace: &Trace) -> Self {
+        let Run { id, kind, label, seq, started, program, complete, modules, .. } = run;
+        let disturbed = (trace.unrecorded_activity, trace.unrecorded_handlers);
+        let facts = format!("{:?}", (kind, label, seq, started, program, complete, modules, disturbed));
+        let stream = |it: &Stream| (it.kind, it.ending, it.inherited, xxhash_rust::xxh3::xxh3_64(&content(it)));
+        Self { id: *id, facts, streams: trace.streams.iter().map(stream).collect() }
+    }
 }
 
 pub fn source(name: &str) -> PathBuf {
@@ -115,6 +133,31 @@ impl Bench {
     pub fn only_run_read(&self) -> (Run, Vec<Vec<u8>>) {
         let (run, trace) = self.only_run();
         (run, trace.streams.iter().map(content).collect())
+    }
+
+    /// All that a check could see of each run.
+    pub fn portraits(&self) -> Vec<Portrait> {
+        self.runs().iter().map(|(run, trace)| Portrait::of(run, trace)).collect()
+    }
+
+    pub fn pack(&self) {
+        let store = self.store();
+        let mut upkeep = Upkeep::begin(&store, || ()).unwrap();
+        upkeep.pack().unwrap();
+        assert!(upkeep.problems().is_empty(), "{:?}", upkeep.problems());
+    }
+
+    pub fn prune(&self, runs: impl IntoIterator<Item = RunId>) {
+        Upkeep::begin(&self.store(), || ()).unwrap().prune(&runs.into_iter().collect()).unwrap();
+    }
+
+    pub fn packs(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.path(".retrocheck/packs")).into_iter().flatten();
+        entries.map(|entry| entry.unwrap().path()).collect()
+    }
+
+    pub fn shell(&self, line: &str) {
+        succeed(Command::new("sh").current_dir(&self.0).args(["-c", line]));
     }
 
     pub fn clear(&self) {

@@ -43,7 +43,7 @@ fn what_happens_in_one_call_marks_only_that_call() {
     assert_eq!(runs.len(), calls.len());
     for ((run, trace), (name, body, label, ending, disturbed)) in runs.iter().zip(calls) {
         assert_eq!(content(&trace.streams[0]), bytes![callback(1), body], "{name}");
-        let found = (run.label.as_str(), trace.streams[0].ending, run.complete, trace.unrecorded_activity);
+        let found = (&*run.label, trace.streams[0].ending, run.complete, trace.unrecorded_activity);
         assert_eq!(found, (label, ending, ending == Ended, disturbed), "{name}");
     }
 }

@@ -24,7 +24,7 @@ fn descendants_have_their_ancestors_past() {
             let (stream, is_child) = (&trace.streams[0], *inherited > 0);
             assert_eq!((stream.kind, stream.inherited), (StreamKind::Main, *inherited as u64));
             assert!(content(stream) == *whole, "{case}");
-            assert_eq!((run.label.as_str(), &run.modules), ("family", &runs[0].0.modules));
+            assert_eq!((&*run.label, &run.modules), ("family", &runs[0].0.modules));
             assert_eq!(run.complete, is_child || case != "killed");
             assert_eq!(trace.unrecorded_activity, is_child && case == "company");
         }
@@ -41,7 +41,7 @@ fn a_child_that_runs_no_recorded_code_leaves_its_parent_alone() {
 #[test]
 fn a_missing_parent_is_named() {
     let bench = Bench::after("fork", &["plain"]);
-    let id = bench.runs()[0].0.id.clone();
+    let id = bench.runs()[0].0.id.to_string();
     let log = bench.files().into_iter().find(|file| file.to_string_lossy().contains(&id)).unwrap();
     fs::remove_file(&log).unwrap();
     let store = bench.store();

@@ -6,6 +6,10 @@ mod damage;
 #[path = "../../runtime/src/effort.rs"]
 mod effort;
 mod fork;
+mod fuzz;
+mod merging;
 mod modules;
 mod process;
+mod settings;
 mod signals;
+mod upkeep;

@@ -9,7 +9,7 @@ use retrocheck_traces::LinkRecord;
 use crate::bench::{Bench, CLANG, bytes, callback, content, pattern, source, succeed};
 
 fn link_library(bench: &Bench, output: &str) -> LinkRecord {
-    let record = LinkRecord { shared: true, exposed: vec![output.into()], store: None };
+    let record = LinkRecord { shared: true, exposed: vec![output.into()], ..LinkRecord::default() };
     fs::write(bench.path("versions"), "{ local: *; };").unwrap();
     bench.link("library", output, &record, &["-shared", "-fPIC", "-Wl,--version-script=versions,-z,defs"]);
     record
@@ -98,7 +98,7 @@ fn code_that_runs_before_the_constructors_sees_the_environment() {
     let bench = Bench::new("early");
     succeed(bench.command(&["argument"]).env("RETROCHECK_LABEL", "early"));
     let (run, streams) = bench.only_run_read();
-    assert_eq!((run.label.as_str(), streams), ("early", vec![callback(1).to_vec()]));
+    assert_eq!((&*run.label, streams), ("early", vec![callback(1).to_vec()]));
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn a_short_run_leaves_one_small_private_file() {
     let bench = Bench::new("process");
     succeed(bench.command(&["short"]).env("RETROCHECK_LABEL", "job 7"));
     let (run, trace) = bench.only_run();
-    assert_eq!((run.label.as_str(), run.seq, run.complete), ("job 7", 0, true));
+    assert_eq!((&*run.label, run.seq, run.complete), ("job 7", 0, true));
     assert!(run.program.ends_with("/program") && run.started.elapsed().unwrap() < Duration::from_secs(3600));
     assert_eq!((trace.kind, shape(&trace), trace.unrecorded_activity), (RunKind::Process, vec![(Main, Ended)], false));
     assert_eq!(content(&trace.streams[0]), bytes![callback(0), "hello"]);
@@ -67,7 +67,7 @@ fn numbers_bytes_and_strings_are_encoded() {
 
 #[test]
 fn a_program_relabels_its_run() {
-    assert_eq!(Bench::after("process", &["label"]).only_run().0.label, "from inside");
+    assert_eq!(&*Bench::after("process", &["label"]).only_run().0.label, "from inside");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::reason::Reason;
 
 /// A verdict speaks of every execution that fits the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// None of them fails the assertion.
     Holds,

@@ -4,9 +4,10 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use indicatif::BinaryBytes;
+use retrocheck_traces::StoreError;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Problems, is_damage};
+use crate::store::Problems;
 use crate::terminal;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +25,7 @@ pub enum Failure {
 impl Failure {
     /// Names the error as `text` does.
     pub fn of(error: &anyhow::Error, text: String) -> Self {
-        if error.downcast_ref().is_some_and(is_damage) { Self::Damage(text) } else { Self::Error(text) }
+        if error.downcast_ref().is_some_and(StoreError::is_damage) { Self::Damage(text) } else { Self::Error(text) }
     }
 
     /// A spent budget is an answer. Anything else is an error of the command.

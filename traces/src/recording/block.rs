@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
-use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -11,8 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use xxhash_rust::xxh64::xxh64;
 
-use crate::StoreError;
 use crate::format::log::RecordHeader;
+use crate::{StoreError, files};
 
 /// Enough for calls that many threads or processes made in turn, in at most 64 MB.
 const CACHED_BLOCKS: usize = 256;
@@ -48,13 +47,6 @@ impl Block {
         Self { source: Source::Memory(packed), length: bytes.len(), cached: Mutex::default() }
     }
 
-    pub fn stored_length(&self) -> u64 {
-        match &self.source {
-            Source::Log { header, .. } => header.stored_length.into(),
-            Source::Memory(packed) => packed.len() as u64,
-        }
-    }
-
     pub fn length(&self) -> usize {
         self.length
     }
@@ -66,9 +58,7 @@ impl Block {
             Source::Log { path, header, kept: Some(kept), .. } => (path, header, Cow::from(&**kept)),
             Source::Log { path, offset, header, kept: None } => {
                 let mut stored = vec![0; header.stored_length as usize];
-                File::open(path)
-                    .and_then(|file| file.read_exact_at(&mut stored, *offset))
-                    .map_err(StoreError::unreadable(path))?;
+                files::open(path)?.0.read_exact_at(&mut stored, *offset).map_err(StoreError::unreadable(path))?;
                 (path, header, stored.into())
             }
         };
@@ -83,13 +73,7 @@ impl Block {
     }
 }
 
-/// Checks a record's body, and decompresses it if need be.
-pub(super) fn unpack(path: &Path, header: &RecordHeader, stored: Vec<u8>) -> Result<Vec<u8>, StoreError> {
-    check(path, header, &stored)?;
-    decompress(path, header, stored)
-}
-
-fn check(path: &Path, header: &RecordHeader, stored: &[u8]) -> Result<(), StoreError> {
+pub(super) fn check(path: &Path, header: &RecordHeader, stored: &[u8]) -> Result<(), StoreError> {
     if xxh64(stored, 0) != header.checksum {
         return Err(StoreError::damaged(path, "a record does not match its checksum"));
     }
@@ -147,13 +131,12 @@ impl Piece {
         self.range.len() as u64
     }
 
-    /// Its share of what the block takes in the store.
-    pub fn stored_length(&self) -> u64 {
-        (self.block.stored_length() * self.length()).div_ceil(self.block.length as u64)
+    pub fn is_whole(&self) -> bool {
+        self.range.len() == self.block.length
     }
 
     pub fn read(&self, cache: &BlockCache) -> Result<Vec<u8>, StoreError> {
-        if self.range.len() == self.block.length {
+        if self.is_whole() {
             return self.block.read();
         }
         Ok(cache.read(&self.block)?[self.range.clone()].to_vec())

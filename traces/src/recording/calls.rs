@@ -3,52 +3,66 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::{Inheritance, Piece, RecordedStream, take_words};
+use super::log::text;
+use super::{Course, Inheritance, Piece, Progress, take_words};
 use crate::format::chunk;
 use crate::{Ending, StoreError};
 
-pub(crate) struct Call {
+/// A log's calls may unpack to this, and to so many times what the log takes. Real ones stay under a hundred times.
+const FREE_BYTES: u64 = 64 << 20;
+const GREATEST_RATIO: u64 = 1000;
+
+#[derive(Clone)]
+pub struct Call {
     pub started: SystemTime,
     /// `None` if the call has its process's label.
-    pub label: Option<String>,
-    pub inheritance: Option<Box<Inheritance>>,
-    pub pieces: Vec<Piece>,
-    pub ending: Ending,
-    /// Another thread or a handler ran recorded code meanwhile.
-    pub disturbed: u8,
+    pub label: Option<Arc<str>>,
+    pub is_only_a_past: bool,
+    pub course: Course,
 }
 
-/// Adds the calls in `stream` to `calls`. One that is under way at the end is `disturbed` as its buffer says.
-pub(super) fn split(
-    path: &Path,
-    stream: &RecordedStream,
-    disturbed: u8,
-    calls: &mut BTreeMap<u64, Call>,
-) -> Result<(), StoreError> {
-    let mut splitter = Splitter { calls, current: None, inheritance: stream.inheritance };
-    for piece in &stream.pieces {
-        let bytes = piece.block.read()?;
-        splitter.follow(piece, &bytes).ok_or_else(|| StoreError::damaged(path, "its calls cannot be told apart"))?;
-    }
-    if let Some(call) = splitter.current_call() {
-        call.ending = stream.ending.unwrap_or(Ending::Lost);
-        call.disturbed = disturbed;
-    }
-    Ok(())
-}
-
-struct Splitter<'a> {
-    calls: &'a mut BTreeMap<u64, Call>,
+pub struct Splitter {
+    pub calls: BTreeMap<u64, Call>,
     current: Option<u64>,
     /// For the stream's first call.
-    inheritance: Option<Inheritance>,
+    inheritance: Option<Box<Inheritance>>,
+    /// Calls often repeat it.
+    last_label: Arc<str>,
+    /// How many more bytes of memory they may take.
+    room: u64,
 }
 
-impl Splitter<'_> {
+impl Splitter {
+    pub fn new(stored: Progress) -> Self {
+        let room = FREE_BYTES + (stored.logged + stored.buffered) * GREATEST_RATIO;
+        Self { calls: BTreeMap::new(), current: None, inheritance: None, last_label: Default::default(), room }
+    }
+
+    /// A call that is under way at the end ends as the stream does.
+    pub fn split(&mut self, path: &Path, stream: Course) -> Result<(), StoreError> {
+        (self.current, self.inheritance) = (None, stream.inheritance);
+        for piece in &stream.pieces {
+            self.follow(piece, &piece.block.read()?).ok_or_else(|| match self.room {
+                0 => StoreError::damaged(path, "its calls unpack to more than a thousand times its size"),
+                _ => StoreError::damaged(path, "its calls cannot be told apart"),
+            })?;
+        }
+        if let Some(call) = self.current_call() {
+            (call.course.ending, call.course.disturbed) = (stream.ending, stream.disturbed);
+        }
+        Ok(())
+    }
+
     fn current_call(&mut self) -> Option<&mut Call> {
         self.calls.get_mut(&self.current?)
+    }
+
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.room = self.room.saturating_sub(bytes as u64);
+        (self.room > 0).then_some(())
     }
 
     fn follow(&mut self, piece: &Piece, bytes: &[u8]) -> Option<()> {
@@ -69,9 +83,10 @@ impl Splitter<'_> {
     }
 
     fn add_data(&mut self, piece: &Piece, range: Range<usize>) -> Option<()> {
+        self.spend(size_of::<Piece>())?;
         let call = self.current_call()?;
         if !range.is_empty() {
-            call.pieces.push(Piece { block: piece.block.clone(), range });
+            call.course.pieces.push(Piece { block: piece.block.clone(), range });
         }
         Some(())
     }
@@ -79,21 +94,31 @@ impl Splitter<'_> {
     fn apply(&mut self, kind: u8, mut body: &[u8]) -> Option<()> {
         match kind {
             chunk::BEGIN if self.current.is_none() => {
+                self.spend(size_of::<Call>())?;
                 let [seq, microseconds] = take_words(&mut body)?;
+                let (inheritance, pieces) = (self.inheritance.take(), Vec::with_capacity(1));
                 let call = Call {
                     started: UNIX_EPOCH + Duration::from_nanos(microseconds.checked_mul(1000)?),
                     label: None,
-                    inheritance: self.inheritance.take().map(Box::new),
-                    pieces: Vec::with_capacity(1),
-                    ending: Ending::Ended,
-                    disturbed: 0,
+                    is_only_a_past: false,
+                    course: Course { inheritance, pieces, ..Course::default() },
                 };
                 self.calls.insert(seq, call).is_none().then_some(())?;
                 self.current = Some(seq);
             }
-            chunk::LABEL => self.current_call()?.label = Some(String::from_utf8_lossy(body).into_owned()),
+            chunk::LABEL => {
+                let label = text(body)?;
+                if *self.last_label != *label {
+                    self.spend(label.len())?;
+                    self.last_label = label.into();
+                }
+                self.current_call()?.label = Some(self.last_label.clone());
+            }
+            chunk::ONLY_A_PAST => self.current_call()?.is_only_a_past = true,
             chunk::END => {
-                self.current_call()?.disturbed = *body.first()?;
+                let course = &mut self.current_call()?.course;
+                course.disturbed = *body.first()?;
+                course.ending = body.get(1).map_or(Some(Ending::Ended), |&word| Ending::of_word(word.into()))?;
                 self.current = None;
             }
             _ => return None,

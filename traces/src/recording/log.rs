@@ -2,91 +2,97 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Read};
-use std::path::Path;
-use std::sync::Arc;
+use std::io::{self, BufRead, BufReader, Read};
 use std::time::{Duration, UNIX_EPOCH};
 
 use xxhash_rust::xxh64::xxh64;
 
-use super::block::unpack;
-use super::{Block, Inheritance, Piece, ProcessId, RecordedStream, Recording, ending_of, take_words};
+use super::block::check;
+use super::{Block, Course, Inheritance, Piece, Progress, RecordedStream, Recording, Source, Strand};
+use super::{read_words, take_words};
 use crate::error::check_format;
 use crate::format::log::{self, HeaderWords, RecordHeader};
-use crate::format::{self, buffer};
-use crate::{ModuleId, StoreError};
+use crate::format::{self, LONGEST_TEXT, MOST_MODULES, buffer};
+use crate::id::ProcessId;
+use crate::{Ending, ModuleId, StoreError};
 
-/// The blocks of a log up to this size are kept, since opening it again would cost as much as listing it did.
-const SMALL_LOG: u64 = 1024;
+/// The blocks of a log up to this size are read with it, in one system call.
+pub const SMALL_LOG: u64 = 8192;
 
-/// A process that dies while it appends leaves half a record, and then it `has_buffers` too.
-pub(super) fn read(id: ProcessId, path: &Path, has_buffers: bool) -> Result<Option<Recording>, StoreError> {
-    let unreadable = StoreError::unreadable(path);
-    let file = File::open(path).map_err(&unreadable)?;
-    let size = file.metadata().map_err(&unreadable)?.len();
-    if size == 0 {
+/// The length of a log that may be growing, with a reader at its start; `None` if it is empty.
+///
+/// The header is read first, so that it cannot count a stream that lies past that length.
+pub fn length_of_growing(file: File) -> io::Result<Option<(u64, BufReader<File>)>> {
+    let mut reader = BufReader::new(file);
+    if reader.fill_buf()?.is_empty() {
         return Ok(None);
     }
-    let mut reader = BufReader::new(file);
-    let mut words = [[0; 8]; 3];
-    reader.read_exact(words.as_flattened_mut()).map_err(&unreadable)?;
-    let [magic, version, status] = words.map(u64::from_le_bytes);
+    Ok(Some((reader.get_ref().metadata()?.len(), reader)))
+}
+
+/// Reads the records that are whole, and tells whether they open as many streams as the header counts.
+pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording, bool), StoreError> {
+    let Source { path, length, .. } = source;
+    let unreadable = StoreError::unreadable(path);
+    let [magic, version, status, further_streams] = read_words(reader).map_err(&unreadable)?;
     check_format(path, [magic, version], format::LOG_MAGIC)?;
     if ![log::STATUS_INTACT, log::STATUS_LOST].contains(&status) {
         return Err(StoreError::damaged(path, "its status is wrong"));
     }
 
     let mut recording = Recording {
-        path: path.to_owned(),
         started: UNIX_EPOCH,
         program: String::new(),
-        label: String::new(),
+        label: Default::default(),
         modules: Vec::new(),
-        streams: BTreeMap::new(),
+        streams: Vec::with_capacity(1),
         calls: BTreeMap::new(),
         parent_had_company: false,
         lost_activity: status == log::STATUS_LOST,
         exited: false,
-        stored_bytes: size,
+        is_only_a_past: false,
+        progress: Progress::default(),
     };
-    let shared_path: Arc<Path> = path.into();
-    let mut offset = log::FIRST_RECORD;
-    while offset + RecordHeader::SIZE <= size {
+    let (mut offset, mut body) = (log::FIRST_RECORD, Vec::new());
+    while offset + RecordHeader::SIZE <= *length {
         let mut words = HeaderWords::default();
         reader.read_exact(words.as_flattened_mut()).map_err(&unreadable)?;
         let header = RecordHeader::from_words(words, offset, xxh64)
             .filter(|header| header.stored_length <= header.length && header.length as usize <= buffer::SIZE)
+            .filter(|header| header.kind == log::BLOCK || header.stored_length == header.length)
             .filter(|header| (header.kind == log::START) == (offset == log::FIRST_RECORD))
             .ok_or_else(|| StoreError::damaged(path, "a record's header is wrong"))?;
         let body_offset = offset + RecordHeader::SIZE;
         let end = body_offset + u64::from(header.stored_length);
-        if end > size {
+        if end > *length {
             break;
         }
-        let fits = if header.kind == log::BLOCK {
-            let mut kept = (size <= SMALL_LOG).then(|| vec![0; header.stored_length as usize].into_boxed_slice());
-            match &mut kept {
-                Some(body) => reader.read_exact(body).map_err(&unreadable)?,
-                None => reader.seek_relative(header.stored_length.into()).map_err(&unreadable)?,
-            }
-            let block = Block::in_log(shared_path.clone(), body_offset, header, kept);
-            open_stream(&mut recording, &header).map(|stream| stream.pieces.extend(Piece::whole(block)))
+        let is_read = header.kind != log::BLOCK || *length <= SMALL_LOG;
+        if is_read {
+            body.resize(header.stored_length as usize, 0);
+            reader.read_exact(&mut body).map_err(&unreadable)?;
         } else {
-            let mut stored = vec![0; header.stored_length as usize];
-            reader.read_exact(&mut stored).map_err(&unreadable)?;
-            apply(&mut recording, id, &header, &unpack(path, &header, stored)?)
+            reader.seek_relative(header.stored_length.into()).map_err(&unreadable)?;
+        }
+        let fits = if header.kind == log::BLOCK {
+            let kept = is_read.then(|| body[..].into());
+            let block = Block::in_log(path.clone(), source.start + body_offset, header, kept);
+            open_stream(&mut recording, &header).map(|stream| stream.course.pieces.extend(Piece::whole(block)))
+        } else {
+            check(path, &header, &body)?;
+            apply(&mut recording, source.process, &header, &body)
         };
         fits.ok_or_else(|| StoreError::damaged(path, "a record does not belong where it is"))?;
         offset = end;
     }
-    if offset != size && !has_buffers {
-        return Err(StoreError::damaged(path, "it is cut short"));
-    }
-    Ok(Some(recording))
+    recording.progress.logged = offset;
+    let has_all_streams = further_streams < recording.streams.len().max(1) as u64;
+    Ok((recording, has_all_streams))
 }
 
 fn open_stream<'a>(recording: &'a mut Recording, header: &RecordHeader) -> Option<&'a mut RecordedStream> {
-    recording.streams.get_mut(&header.stream).filter(|stream| stream.ending.is_none())
+    let position = recording.position_of(header.stream)?;
+    Some(&mut recording.streams[position]).filter(|stream| !stream.is_closed)
 }
 
 /// `None` if the record makes no sense.
@@ -97,30 +103,43 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
             (id == ProcessId([high, low])).then_some(())?;
             recording.started = UNIX_EPOCH + Duration::from_nanos(nanoseconds);
             recording.parent_had_company = flags & log::PARENT_HAD_COMPANY != 0;
+            recording.is_only_a_past = flags & log::ONLY_A_PAST != 0;
         }
-        log::PROGRAM => recording.program = String::from_utf8_lossy(body).into_owned(),
+        log::PROGRAM => recording.program = text(body)?.into_owned(),
         log::MODULES => {
             while !body.is_empty() {
+                (recording.modules.len() < MOST_MODULES).then_some(())?;
                 recording.modules.push(ModuleId(take_words(&mut body)?));
             }
         }
-        log::LABEL => recording.label = String::from_utf8_lossy(body).into_owned(),
+        log::LABEL => recording.label = text(body)?.into(),
         log::OPEN => {
             let [kind] = take_words(&mut body).filter(|&[kind]| kind <= format::STREAM_CALLS)?;
-            let stream = RecordedStream { kind, inheritance: None, pieces: Vec::new(), ending: None };
-            recording.streams.insert(header.stream, stream).is_none().then_some(())?;
+            recording.streams.last().is_none_or(|last| last.number < header.stream).then_some(())?;
+            let mut course = Course::default();
             // These words share a record with the kind so that no kill can leave a child without its past.
             if let Some([high, low, stream, seq, length]) = take_words(&mut body) {
-                let (process, stream) = (ProcessId([high, low]), stream.try_into().ok()?);
-                open_stream(recording, header)?.inheritance = Some(Inheritance { process, stream, seq, length });
+                let is_call = kind == format::STREAM_CALLS;
+                let strand = if is_call { Strand::Call(seq) } else { Strand::Stream(stream.try_into().ok()?) };
+                course.inheritance = Some(Box::new(Inheritance { process: ProcessId([high, low]), strand, length }));
             }
+            if kind == format::STREAM_CALLS {
+                // Only its buffer can say better of a call that is left under way.
+                course.disturbed = buffer::BY_THREAD | buffer::BY_HANDLER;
+            }
+            recording.streams.push(RecordedStream { number: header.stream, kind, is_closed: false, course });
         }
         log::CLOSE => {
-            let [ending] = take_words(&mut body)?;
-            open_stream(recording, header)?.ending = Some(ending_of(ending)?);
+            let ([ending], stream) = (take_words(&mut body)?, open_stream(recording, header)?);
+            (stream.is_closed, stream.course.ending) = (true, Ending::of_word(ending)?);
         }
         log::EXIT => recording.exited = true,
         _ => return None,
     }
     Some(())
+}
+
+/// A byte that is not UTF-8 becomes three, and a rewritten log keeps those.
+pub fn text(bytes: &[u8]) -> Option<std::borrow::Cow<'_, str>> {
+    Some(String::from_utf8_lossy(bytes)).filter(|text| text.len() <= 3 * LONGEST_TEXT)
 }

@@ -3,114 +3,169 @@
 mod block;
 mod buffer;
 mod calls;
+mod course;
 mod log;
+mod rewrite;
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 pub(crate) use block::{Block, BlockCache, Piece};
 use buffer::Buffer;
-pub(crate) use calls::Call;
+use calls::{Call, Splitter};
+pub(crate) use course::{Course, Inheritance, Strand};
+pub(crate) use log::SMALL_LOG;
+pub(crate) use rewrite::Fate;
 
-use crate::{Ending, ModuleId, StoreError, format};
+use crate::id::ProcessId;
+use crate::{Ending, ModuleId, StoreError, files, format};
 
-/// The random number that names a process's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ProcessId(pub [u64; 2]);
-
-impl ProcessId {
-    pub fn parse(text: &str) -> Option<Self> {
-        let number = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == 32)?;
-        Some(Self([(number >> 64) as u64, number as u64]))
-    }
-}
-
-impl fmt::Display for ProcessId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}{:016x}", self.0[0], self.0[1])
-    }
-}
-
-/// Where a forked child's stream takes up its parent's.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Inheritance {
+/// Where a log's bytes are.
+pub(crate) struct Source {
     pub process: ProcessId,
-    pub stream: u32,
-    /// Which call, if the stream is one of calls.
-    pub seq: u64,
+    pub path: Arc<Path>,
+    pub start: u64,
     pub length: u64,
 }
 
-pub(crate) struct RecordedStream {
-    /// One of `format::STREAM_*`.
-    pub kind: u64,
-    pub inheritance: Option<Inheritance>,
-    pub pieces: Vec<Piece>,
-    /// `None` if neither the log nor a buffer says.
-    pub ending: Option<Ending>,
+/// How many bytes a process had written when its files were read. A later copy has got further.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Progress {
+    pub logged: u64,
+    pub buffered: u64,
 }
 
+#[derive(Clone)]
+pub(crate) struct RecordedStream {
+    pub number: u32,
+    /// One of `format::STREAM_*`.
+    pub kind: u64,
+    pub is_closed: bool,
+    pub course: Course,
+}
+
+#[derive(Clone)]
 pub(crate) struct Recording {
-    pub path: PathBuf,
     pub started: SystemTime,
     pub program: String,
-    pub label: String,
+    pub label: Arc<str>,
     pub modules: Vec<ModuleId>,
-    /// Without the streams of calls, which are split into `calls`.
-    pub streams: BTreeMap<u32, RecordedStream>,
+    /// By rising number, and without the streams of calls, which are split into `calls`.
+    pub streams: Vec<RecordedStream>,
     pub calls: BTreeMap<u64, Call>,
     pub parent_had_company: bool,
     pub lost_activity: bool,
     pub exited: bool,
-    pub stored_bytes: u64,
+    pub is_only_a_past: bool,
+    pub progress: Progress,
 }
 
 impl Recording {
-    /// `None` if the process has not written anything. A damaged buffer costs only the end of its stream, so it is
-    /// added to `problems`.
-    pub fn read(
-        id: ProcessId,
-        path: &Path,
+    /// A log that needs no buffers. `reader` stands at its start.
+    pub fn read_whole(source: &Source, reader: &mut BufReader<File>) -> Result<Self, StoreError> {
+        let (recording, has_all_streams) = log::read(source, reader)?;
+        let is_whole = recording.progress.logged == source.length
+            && has_all_streams
+            && recording.streams.iter().all(|stream| stream.is_closed)
+            // The log of a process that died has no exit, but it is whole only in a pack, which gives its length.
+            && (recording.exited || source.start > 0);
+        if !is_whole {
+            return Err(StoreError::damaged(&source.path, "it is cut short"));
+        }
+        recording.split_calls(&source.path)
+    }
+
+    /// `None` if the process has not got as far as its first stream. Damage that costs only the end of the run is
+    /// given to `note`.
+    pub fn read_open(
+        process: ProcessId,
+        path: Arc<Path>,
         buffers: &[(u32, PathBuf)],
-        problems: &mut Vec<StoreError>,
+        note: impl Fn(StoreError),
     ) -> Result<Option<Self>, StoreError> {
         // Buffers come first. If the process is running and reuses one meanwhile, the log will show that.
         let mut buffers: BTreeMap<_, _> = buffers.iter().map(|(stream, path)| (*stream, Buffer::read(path))).collect();
-        let Some(mut recording) = log::read(id, path, !buffers.is_empty())? else { return Ok(None) };
-
-        for (number, mut stream) in std::mem::take(&mut recording.streams) {
-            let mut disturbed = crate::format::buffer::BY_THREAD | crate::format::buffer::BY_HANDLER;
-            match buffers.remove(&number).filter(|_| stream.ending.is_none()) {
-                Some(Ok(buffer)) => {
-                    disturbed = buffer.disturbed;
-                    recording.stored_bytes += buffer.join(&mut stream);
-                }
-                Some(Err(problem)) => problems.push(problem),
-                None => {}
-            }
-            if stream.kind == format::STREAM_CALLS {
-                calls::split(path, &stream, disturbed, &mut recording.calls)?;
-            } else {
-                recording.streams.insert(number, stream);
+        let (file, _) = files::open(&path)?;
+        let Some((length, mut reader)) = log::length_of_growing(file).map_err(StoreError::unreadable(&path))? else {
+            return Ok(None);
+        };
+        let source = Source { process, path, start: 0, length };
+        let (mut recording, has_all_streams) = log::read(&source, &mut reader)?;
+        if !has_all_streams || (recording.streams.is_empty() && buffers.values().flatten().any(Buffer::is_used)) {
+            note(StoreError::damaged(&source.path, "it is cut short"));
+            recording.lost_activity = true;
+        }
+        for stream in recording.streams.iter_mut().filter(|stream| !stream.is_closed) {
+            match buffers.remove(&stream.number) {
+                Some(Ok(buffer)) => recording.progress.buffered += buffer.join(stream),
+                Some(Err(problem)) if !problem.is_absence() => note(problem),
+                _ => {}
             }
         }
-        Ok(Some(recording))
+        recording.split_calls(&source.path).map(Some)
+    }
+
+    fn split_calls(mut self, path: &Path) -> Result<Self, StoreError> {
+        let mut splitter = Splitter::new(self.progress);
+        for stream in self.streams.extract_if(.., |stream| stream.kind == format::STREAM_CALLS) {
+            splitter.split(path, stream.course)?;
+        }
+        Ok(Self { calls: splitter.calls, ..self })
+    }
+
+    pub fn have_all_ended(&self) -> bool {
+        self.streams.iter().all(|stream| stream.course.ending == Ending::Ended)
+    }
+
+    fn courses(&self) -> impl Iterator<Item = (Strand, &Course)> {
+        let streams = self.streams.iter().map(|stream| (Strand::Stream(stream.number), &stream.course));
+        streams.chain(self.calls.iter().map(|(&seq, call)| (Strand::Call(seq), &call.course)))
+    }
+
+    pub fn course(&self, strand: Strand) -> Option<Course> {
+        match strand {
+            Strand::Stream(number) => self.position_of(number).map(|index| self.streams[index].course.clone()),
+            Strand::Call(seq) => self.calls.get(&seq).map(|call| call.course.clone()),
+        }
+    }
+
+    fn position_of(&self, stream: u32) -> Option<usize> {
+        self.streams.binary_search_by_key(&stream, |stream| stream.number).ok()
+    }
+
+    /// The strands that continue a parent's.
+    pub fn heirs(&self) -> impl Iterator<Item = (Strand, Inheritance)> {
+        self.courses().filter_map(|(strand, course)| Some((strand, **course.inheritance.as_ref()?)))
+    }
+
+    /// The strands of pruned runs, with their lengths.
+    pub fn pasts(&self) -> impl Iterator<Item = (Strand, u64)> {
+        let pasts = self.courses().filter(|(strand, _)| self.is_past(*strand));
+        pasts.map(|(strand, course)| (strand, course.length()))
+    }
+
+    fn is_past(&self, strand: Strand) -> bool {
+        if let Strand::Call(seq) = strand { self.calls[&seq].is_only_a_past } else { self.is_only_a_past }
+    }
+
+    /// Checks the blocks against their checksums. Those of calls were checked when they were split.
+    pub fn verify(&self) -> Result<(), StoreError> {
+        let mut pieces = self.streams.iter().flat_map(|stream| &stream.course.pieces);
+        pieces.try_for_each(|piece| piece.block.stored().map(drop))
     }
 }
 
 /// Takes `N` words off the front of `bytes`.
 pub(crate) fn take_words<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
-    let (words, _) = bytes.split_off(..N * 8)?.as_chunks();
-    Some(std::array::from_fn(|index| u64::from_le_bytes(words[index])))
+    read_words(&mut bytes.split_off(..N * 8)?).ok()
 }
 
-fn ending_of(word: u64) -> Option<Ending> {
-    match word {
-        format::ENDING_ENDED => Some(Ending::Ended),
-        format::ENDING_DIED => Some(Ending::Died),
-        format::ENDING_LOST => Some(Ending::Lost),
-        _ => None,
-    }
+pub(crate) fn read_words<const N: usize>(reader: &mut impl Read) -> io::Result<[u64; N]> {
+    let mut words = [[0; 8]; N];
+    reader.read_exact(words.as_flattened_mut())?;
+    Ok(words.map(u64::from_le_bytes))
 }

@@ -1,15 +1,19 @@
-//! Files and folders, private to their owner.
+//! Files and folders.
 
 use core::ffi::CStr;
 
 use super::syscall;
+use crate::format::Modes;
 
 pub(super) const SYS_CLOSE: usize = 3;
+const SYS_FLOCK: usize = 73;
 const SYS_FTRUNCATE: usize = 77;
 const SYS_GETCWD: usize = 79;
 const SYS_RENAME: usize = 82;
 const SYS_MKDIR: usize = 83;
 const SYS_UNLINK: usize = 87;
+const SYS_CHMOD: usize = 90;
+const SYS_FCHMOD: usize = 91;
 const SYS_OPENAT: usize = 257;
 const SYS_NEWFSTATAT: usize = 262;
 const SYS_PWRITEV: usize = 296;
@@ -21,6 +25,8 @@ const O_CREAT: usize = 0o100;
 const O_EXCL: usize = 0o200;
 const O_NOFOLLOW: usize = 0o400_000;
 const O_CLOEXEC: usize = 0o2_000_000;
+const LOCK_SH: usize = 1;
+const LOCK_NB: usize = 4;
 const RLIMIT_FSIZE: usize = 1;
 
 pub struct File {
@@ -30,8 +36,19 @@ pub struct File {
 }
 
 impl File {
-    pub fn create(path: &CStr) -> Option<Self> {
-        Self::open_with(path, O_CREAT | O_EXCL)
+    /// The program's umask has no say in `mode`.
+    pub fn create(path: &CStr, mode: u32) -> Option<Self> {
+        let file = Self::open_with(path, O_CREAT | O_EXCL)?;
+        if mode != Modes::PRIVATE.file {
+            // SAFETY: it takes no pointers.
+            unsafe { syscall(SYS_FCHMOD, [file.descriptor, mode as usize]) };
+        }
+        Some(file)
+    }
+
+    pub fn lock_shared(&self) {
+        // SAFETY: it takes no pointers.
+        unsafe { syscall(SYS_FLOCK, [self.descriptor, LOCK_SH | LOCK_NB]) };
     }
 
     pub fn open(path: &CStr) -> Option<Self> {
@@ -71,12 +88,18 @@ impl Drop for File {
     }
 }
 
-pub fn size(path: &CStr) -> Option<u64> {
+pub struct Status {
+    pub mode: u32,
+    pub size: u64,
+}
+
+pub fn status(path: &CStr) -> Option<Status> {
+    const ST_MODE: usize = 3;
     const ST_SIZE: usize = 6;
     let mut status = [0_u64; 18];
     // SAFETY: `status` is as large as `struct stat`.
     unsafe { syscall(SYS_NEWFSTATAT, [AT_FDCWD, path.as_ptr() as usize, status.as_mut_ptr() as usize, 0]) }?;
-    Some(status[ST_SIZE])
+    Some(Status { mode: status[ST_MODE] as u32, size: status[ST_SIZE] })
 }
 
 pub fn remove(path: &CStr) {
@@ -89,9 +112,15 @@ pub fn rename(from: &CStr, to: &CStr) -> Option<()> {
     unsafe { syscall(SYS_RENAME, [from.as_ptr() as usize, to.as_ptr() as usize]) }.map(drop)
 }
 
-pub fn make_folder(path: &CStr) {
+/// One that is there already stays as it is.
+pub fn make_folder(path: &CStr, mode: u32) {
+    let arguments = [path.as_ptr() as usize, mode as usize];
     // SAFETY: `path` is a C string.
-    unsafe { syscall(SYS_MKDIR, [path.as_ptr() as usize, 0o700]) };
+    unsafe {
+        if syscall(SYS_MKDIR, arguments).is_some() && mode != Modes::PRIVATE.folder {
+            syscall(SYS_CHMOD, arguments);
+        }
+    }
 }
 
 /// Writes the working folder's absolute path, and gives its length.

@@ -24,7 +24,8 @@ static void *worker(void *unused) {
 static void handle(const char *request, int length) {
     frame_t frame;
     int began = __retrocheck_begin_call(frame, &unit, 1);
-    CHECK(began == (strcmp(request, "inner") != 0));
+    int may_skip = getenv("RETROCHECK_SAMPLE") || getenv("RETROCHECK_OFF");
+    CHECK(strcmp(request, "inner") ? began || may_skip : !began);
     put(request);
     pattern(0, length);
     IS("nested") handle("inner", 0);

@@ -53,6 +53,7 @@ int main(int argc, char **argv) {
     CASE("short") put("hello");
     CASE("long") pattern(0, 3000000);
     CASE("echo") {
+        CHECK(write(1, "!", 1) == 1);
         byte *cursor = CURSOR;
         for (int next; (next = getchar()) != EOF;) cursor = store(cursor, next);
         CURSOR = cursor;

@@ -1,0 +1,48 @@
+//! `retrocheck merge`: one report from the shards of a check.
+
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use retrocheck_replay::Verdict;
+
+use crate::Status;
+use crate::joining::{Joined, Joiner};
+use crate::report::ReportOptions;
+use crate::results::{Results, Violation};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// What each `check --shard K/N --format jsonl` printed; `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let mut joiner = Joiner::default();
+    for path in &options.files {
+        if path == Path::new("-") {
+            joiner.read("standard input", io::stdin().lock())?;
+        } else {
+            let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+            joiner.read(&path.display().to_string(), BufReader::new(file))?;
+        }
+    }
+    let Joined { assertions, builds, runs, mut values, problems } = joiner.finish()?;
+    let results = Results { assertions: &assertions, builds, runs };
+    options.report.write(&results, |limit| {
+        let list = |assertion| {
+            let violation = |run: usize| Violation {
+                run,
+                values: values.remove(&(assertion, results.runs[run].id)).unwrap_or_default(),
+            };
+            results.runs_with(assertion, Verdict::Violated).take(limit).map(violation).collect()
+        };
+        (0..assertions.len()).map(list).collect()
+    })?;
+    Ok(if problems.report() { Status::Error } else { options.report.status(&results) })
+}

@@ -1,0 +1,73 @@
+//! The JSON Lines of one shard: ordinary rows, with what `merge` needs to join them and to know that it has them all.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use retrocheck_spec::Assertion;
+use serde::{Deserialize, Serialize};
+
+use super::jsonl::{Row, cells, write_line};
+use crate::results::{Results, Violation};
+use crate::selection::Shard;
+
+/// What a shard's last line says of all of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct End {
+    /// A hash of the annotated files and of the options that choose runs, which all shards of a check have in common.
+    pub question: String,
+    pub assertions: Vec<Heading>,
+    pub runs: usize,
+    pub errors: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Heading {
+    name: String,
+    labels: Vec<String>,
+    file: String,
+    line: u32,
+    text: String,
+}
+
+impl From<&Assertion> for Heading {
+    fn from(assertion: &Assertion) -> Self {
+        let Assertion { name, labels, file, line, text } = assertion.clone();
+        Self { name, labels, file: file.to_string_lossy().into_owned(), line, text }
+    }
+}
+
+impl From<Heading> for Assertion {
+    fn from(Heading { name, labels, file, line, text }: Heading) -> Self {
+        Self { name, labels, file: file.into(), line, text }
+    }
+}
+
+/// The only line of a shard that has no run.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Empty {
+    pub shard: Shard,
+    pub end: End,
+}
+
+pub fn write(
+    out: &mut dyn Write,
+    results: &Results,
+    listed: &[Vec<Violation>],
+    shard: Shard,
+    end: End,
+) -> io::Result<()> {
+    if results.runs.is_empty() {
+        return write_line(out, &Empty { shard, end });
+    }
+    let last = (results.assertions.len() - 1, results.runs.len() - 1);
+    cells(results).try_for_each(|(assertion, run)| {
+        let mut row = Row::of(results, assertion, run);
+        let violation = listed[assertion].binary_search_by_key(&run, |violation| violation.run).ok();
+        row.shard = Some(shard);
+        row.inputs = Some(results.builds[results.runs[run].build].has_inputs);
+        row.values = violation.map(|index| Cow::Borrowed(&listed[assertion][index].values[..]));
+        row.end = ((assertion, run) == last).then_some(Cow::Borrowed(&end));
+        write_line(out, &row)
+    })
+}

@@ -1,0 +1,104 @@
+//! What a store holds: every copy of every log, and from those each run once.
+
+mod names;
+mod reader;
+
+use std::cmp::Reverse;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::names::{Names, Role};
+use self::reader::LogReader;
+use crate::copy::{Home, LogCopy};
+use crate::lineage::Parents;
+use crate::{Run, StoreError, parallel};
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// Files that are damaged, unreadable or of a newer format. Runs in them are missing or incomplete.
+    pub problems: Vec<StoreError>,
+    /// Files among the runs whose names are not ours.
+    pub foreign: Vec<PathBuf>,
+}
+
+pub(crate) struct Found {
+    pub copy: Arc<LogCopy>,
+    pub runs: Box<[Run]>,
+}
+
+pub(crate) struct Survey {
+    /// Process by process, each one's best copy first.
+    pub found: Vec<Found>,
+    pub parents: Arc<OnceLock<Parents>>,
+    pub problems: Vec<StoreError>,
+    pub names: Names,
+}
+
+impl Survey {
+    pub fn of(store: &Path, threads: NonZeroUsize) -> Result<Self, StoreError> {
+        let (names, reader) = (Names::in_store(store)?, LogReader::new(store));
+        let logs = Vec::from_iter(names.logs());
+        let mut found = Vec::with_capacity(logs.len());
+        found.extend(parallel::map(&logs, threads, |(process, home)| reader.loose(*process, home)).flatten());
+        drop(logs);
+        found.extend(parallel::map(&names.packs, threads, |pack| reader.packed(pack)).flatten());
+
+        found.sort_by_cached_key(|found| found.copy.process);
+        let mut outdated = FxHashSet::default();
+        for copies in found.chunk_by_mut(is_same_process).filter(|copies| copies.len() > 1) {
+            copies.sort_by_cached_key(|Found { copy, runs }| {
+                // A damaged copy must not stand in for a sound one.
+                let is_intact = copy.recording().and_then(|it| it.verify()).map_err(|it| reader.note(it)).is_ok();
+                let has_lost = copy.recording().is_ok_and(|it| it.lost_activity);
+                Reverse((is_intact, copy.progress, has_lost, runs.len(), matches!(copy.home, Home::Packed(..))))
+            });
+            // What was copied while its process wrote may not fit together, which no longer matters.
+            let early = copies[1..].iter().filter(|found| matches!(found.copy.home, Home::Open(..)));
+            outdated
+                .extend(early.filter(|it| it.copy.progress < copies[0].copy.progress).flat_map(|it| it.copy.files()));
+        }
+        let parents = reader.parents.clone();
+        parents.get_or_init(|| Parents::among(found.iter().map(|found| &found.copy)));
+        let mut problems = reader.into_problems();
+        problems.retain(|problem| problem.file().is_none_or(|file| !outdated.contains(file)));
+        problems.sort_by_cached_key(StoreError::to_string);
+        problems.dedup_by_key(|problem| problem.to_string());
+        tracing::debug!(logs = found.len(), problems = problems.len(), "listed the store");
+        Ok(Self { found, parents, problems, names })
+    }
+
+    /// For each of `found`, which of its runs no better copy has.
+    pub fn firsts(&self) -> impl Iterator<Item = (&Found, Vec<&Run>)> {
+        self.found.chunk_by(is_same_process).flat_map(|copies| {
+            let (mut seen, is_alone) = (FxHashSet::default(), copies.len() == 1);
+            copies.iter().map(move |it| (it, it.runs.iter().filter(|run| is_alone || seen.insert(run.id)).collect()))
+        })
+    }
+}
+
+pub(crate) fn is_same_process(a: &Found, b: &Found) -> bool {
+    a.copy.process == b.copy.process
+}
+
+/// The same in every copy of a store.
+pub(crate) fn age_order(run: &Run) -> impl Ord + use<> {
+    (run.started, run.seq, run.id)
+}
+
+impl From<Survey> for Listing {
+    fn from(mut survey: Survey) -> Self {
+        let mut runs = Vec::with_capacity(survey.found.iter().map(|found| found.runs.len()).sum());
+        for copies in survey.found.chunk_by_mut(is_same_process) {
+            let (mut seen, is_alone) = (FxHashSet::default(), copies.len() == 1);
+            let all = copies.iter_mut().flat_map(|found| std::mem::take(&mut found.runs));
+            runs.extend(all.filter(|run| is_alone || seen.insert(run.id)));
+        }
+        runs.sort_by_cached_key(age_order);
+        Self { runs, problems: survey.problems, foreign: survey.names.foreign }
+    }
+}

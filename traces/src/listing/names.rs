@@ -1,0 +1,73 @@
+//! Which files a store has, by their names alone.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::copy::Home;
+use crate::id::{ProcessId, hexadecimal};
+use crate::{StoreError, files, format};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    WholeLog,
+    OpenLog,
+    Buffer(u32),
+}
+
+pub struct Names {
+    pub runs_folder: Arc<Path>,
+    /// The files in it, in order.
+    pub loose: Vec<(ProcessId, Role)>,
+    pub packs: Vec<Arc<Path>>,
+    /// Packs that were never finished.
+    pub parts: Vec<PathBuf>,
+    pub foreign: Vec<PathBuf>,
+}
+
+impl Names {
+    pub fn in_store(store: &Path) -> Result<Self, StoreError> {
+        let (runs_folder, packs_folder) = (store.join(format::RUNS_FOLDER), store.join(format::PACKS_FOLDER));
+        let (mut loose, mut packs, mut parts, mut foreign) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        files::for_each_name(&runs_folder, |name| match parse(&name) {
+            Some(file) => loose.push(file),
+            None => foreign.push(runs_folder.join(name)),
+        })?;
+        files::for_each_name(&packs_folder, |name| {
+            let path = packs_folder.join(name);
+            match path.extension().and_then(OsStr::to_str) {
+                Some(format::PACK_EXTENSION) => packs.push(path.into()),
+                Some(format::PART_EXTENSION) => parts.push(path),
+                _ => foreign.push(path),
+            }
+        })?;
+        loose.sort_unstable();
+        packs.sort_unstable();
+        foreign.sort_unstable();
+        Ok(Self { runs_folder: runs_folder.into(), loose, packs, parts, foreign })
+    }
+
+    /// The logs that are not in packs.
+    pub fn logs(&self) -> impl Iterator<Item = (ProcessId, Home)> {
+        self.loose.iter().enumerate().filter_map(|(index, &(process, role))| {
+            let own = self.loose[index..].iter().take_while(|(other, _)| *other == process);
+            let buffers =
+                own.filter_map(|(_, role)| if let Role::Buffer(stream) = role { Some(*stream) } else { None });
+            match role {
+                Role::WholeLog => Some((process, Home::Whole(self.runs_folder.clone()))),
+                Role::OpenLog => Some((process, Home::Open(self.runs_folder.clone(), buffers.collect()))),
+                Role::Buffer(_) => None,
+            }
+        })
+    }
+}
+
+fn parse(name: &OsStr) -> Option<(ProcessId, Role)> {
+    let (process, rest) = name.to_str()?.split_once('.')?;
+    let role = match rest {
+        format::LOG_EXTENSION => Role::WholeLog,
+        format::OPEN_LOG_EXTENSION => Role::OpenLog,
+        _ => Role::Buffer(hexadecimal(rest.strip_suffix(format::BUFFER_EXTENSION)?.strip_suffix('.')?, 8)? as u32),
+    };
+    Some((ProcessId::parse(process)?, role))
+}

@@ -1,0 +1,155 @@
+//! Reads each log once, and keeps its runs.
+
+use std::hash::Hash;
+use std::io::BufReader;
+use std::num::NonZeroU128;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+use super::Found;
+use crate::copy::{Home, LogCopy};
+use crate::id::ProcessId;
+use crate::lineage::Parents;
+use crate::recording::{BlockCache, Progress, Recording, SMALL_LOG, Source};
+use crate::{Ending, ModuleId, Run, RunKind, StoreError, files, pack};
+
+pub struct LogReader<'a> {
+    store: &'a Path,
+    pub parents: Arc<OnceLock<Parents>>,
+    programs: Shared<str>,
+    builds: Shared<[ModuleId]>,
+    problems: Mutex<Vec<StoreError>>,
+}
+
+/// One allocation for all that are equal.
+struct Shared<T: ?Sized>(Mutex<FxHashSet<Arc<T>>>);
+
+impl<T: Hash + Eq + ?Sized> Shared<T> {
+    fn get<'a>(&self, value: &'a T) -> Arc<T>
+    where
+        Arc<T>: From<&'a T>,
+    {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(value).cloned().unwrap_or_else(|| {
+            let new = Arc::from(value);
+            known.insert(Arc::clone(&new));
+            new
+        })
+    }
+}
+
+impl<'a> LogReader<'a> {
+    pub fn new(store: &'a Path) -> Self {
+        let (programs, builds) = (Shared(Mutex::default()), Shared(Mutex::default()));
+        Self { store, parents: Arc::default(), programs, builds, problems: Mutex::default() }
+    }
+
+    pub fn into_problems(self) -> Vec<StoreError> {
+        self.problems.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note(&self, problem: StoreError) {
+        self.problems.lock().unwrap_or_else(PoisonError::into_inner).push(problem);
+    }
+
+    pub fn loose(&self, process: ProcessId, home: &Home) -> Option<Found> {
+        let found = self.try_loose(process, home).or_else(|error| match home {
+            // Its process has ended since the folder was listed, or has gone on after its last exit handler.
+            Home::Open(folder, _) if error.is_absence() => self.try_loose(process, &Home::Whole(folder.clone())),
+            Home::Whole(folder) if error.is_absence() => {
+                self.try_loose(process, &Home::Open(folder.clone(), [].into()))
+            }
+            _ => Err(error),
+        });
+        found.map_err(|error| (!error.is_absence()).then(|| self.note(error))).ok()?
+    }
+
+    fn try_loose(&self, process: ProcessId, home: &Home) -> Result<Option<Found>, StoreError> {
+        let path = home.path(process);
+        let recording = if let Home::Open(..) = home {
+            Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?
+        } else {
+            let (file, length) = files::open(&path)?;
+            Some(Recording::read_whole(&Source { process, path, start: 0, length }, &mut BufReader::new(file))?)
+        };
+        Ok(recording.map(|recording| self.found(process, home.clone(), recording.progress, recording)))
+    }
+
+    pub fn packed(&self, path: &Arc<Path>) -> Vec<Found> {
+        let mut found = Vec::new();
+        let scanned = pack::scan(path, |entry, start, reader| {
+            let source = Source { process: entry.process, path: path.clone(), start, length: entry.length };
+            match Recording::read_whole(&source, reader) {
+                Ok(log) => {
+                    found.push(self.found(entry.process, Home::Packed(path.clone(), start), entry.progress, log))
+                }
+                Err(problem) => self.note(problem),
+            }
+        });
+        scanned.unwrap_or_else(|problem| self.note(problem));
+        found
+    }
+
+    fn found(&self, process: ProcessId, home: Home, progress: Progress, recording: Recording) -> Found {
+        let length = recording.progress.logged;
+        let is_open = matches!(home, Home::Open(..));
+        let is_held = is_open || (length > SMALL_LOG && !recording.calls.is_empty());
+        let (heirs, has_pasts) = (recording.heirs().collect(), recording.pasts().next().is_some());
+        let (held, own) = if is_held { (Some(Box::new(recording)), None) } else { (None, Some(recording)) };
+        let copy = Arc::new(LogCopy { process, home, length, progress, heirs, has_pasts, held });
+        let recording = own.as_ref().or(copy.held.as_deref()).expect("it is one or the other");
+
+        let mut runs = self.runs(&copy, recording);
+        if !is_open && length <= SMALL_LOG && copy.heirs.is_empty() {
+            let cache = Arc::<BlockCache>::default();
+            for run in &mut runs {
+                // Damage is reported by whoever asks for the trace.
+                let fingerprint = run.trace_in(recording, self.store, &cache).and_then(|trace| trace.fingerprint());
+                run.fingerprint = fingerprint.ok().and_then(NonZeroU128::new);
+            }
+        }
+        Found { copy, runs: runs.into() }
+    }
+
+    fn runs(&self, copy: &Arc<LogCopy>, recording: &Recording) -> Vec<Run> {
+        let whole = Run {
+            id: copy.process.run(),
+            kind: RunKind::Process,
+            label: recording.label.clone(),
+            seq: 0,
+            started: recording.started,
+            program: self.programs.get(&recording.program),
+            complete: recording.exited && recording.have_all_ended() && !recording.lost_activity,
+            modules: self.builds.get(&recording.modules),
+            stored_bytes: recording.progress.logged + recording.progress.buffered,
+            fingerprint: None,
+            copy: copy.clone(),
+            parents: self.parents.clone(),
+        };
+        // Each call counts for its bytes, and for one more so that none counts for nothing.
+        let total: u64 = recording.calls.values().map(|call| call.course.length() + 1).sum();
+        let (mut counted, bytes) = (0, u128::from(whole.stored_bytes));
+        let mut next_share = |length: u64| {
+            let [before, after] =
+                [counted, counted + length + 1].map(|sum| bytes * u128::from(sum) / u128::from(total));
+            counted += length + 1;
+            (after - before) as u64
+        };
+        let is_a_run = !recording.streams.is_empty() && !recording.is_only_a_past;
+        let mut runs = Vec::with_capacity(recording.calls.len() + usize::from(is_a_run));
+        runs.extend(recording.calls.iter().filter(|(_, call)| !call.is_only_a_past).map(|(&seq, call)| Run {
+            id: copy.process.call(seq),
+            kind: RunKind::Call,
+            label: call.label.as_ref().unwrap_or(&recording.label).clone(),
+            seq,
+            started: call.started,
+            complete: call.course.ending == Ending::Ended,
+            stored_bytes: next_share(call.course.length()),
+            ..whole.clone()
+        }));
+        runs.extend(is_a_run.then_some(whole));
+        runs
+    }
+}

@@ -1,0 +1,174 @@
+//! Writes a recording out as a log that needs no buffers, and has nothing of the runs that are pruned.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use xxhash_rust::xxh64::xxh64;
+
+use super::{BlockCache, Call, Course, Inheritance, Piece, Recording, Strand};
+use crate::format::log::{self, RecordHeader};
+use crate::format::{self, buffer, chunk};
+use crate::id::ProcessId;
+use crate::{Ending, StoreError};
+
+const COMPRESSION_LEVEL: i32 = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Kept,
+    /// Only so many bytes stay, which children inherit.
+    Past(u64),
+    Gone,
+}
+
+impl Fate {
+    fn remains_of(self, course: &Course) -> Option<Course> {
+        let mut course = (self != Self::Gone).then(|| course.clone())?;
+        if let Self::Past(length) = self {
+            course.shorten_to(length);
+        }
+        Some(course)
+    }
+}
+
+type Written = Result<(), StoreError>;
+
+impl Recording {
+    /// `fate` must keep all of the process's streams, or none.
+    pub fn rewrite(
+        &self,
+        id: ProcessId,
+        fate: impl Fn(Strand) -> Fate,
+        out: &mut dyn FnMut(&[u8]) -> Written,
+    ) -> Written {
+        let is_a_run = self.streams.iter().any(|stream| fate(Strand::Stream(stream.number)) == Fate::Kept);
+        let lends_label = |(&seq, call): (&u64, &Call)| call.label.is_none() && fate(Strand::Call(seq)) == Fate::Kept;
+        let status = if self.lost_activity { log::STATUS_LOST } else { log::STATUS_INTACT };
+        // The pack gives the log's length, so it needs no count of streams.
+        out([format::LOG_MAGIC, format::VERSION, status, 0].map(u64::to_le_bytes).as_flattened())?;
+
+        let mut writer =
+            Writer { out, offset: log::FIRST_RECORD, stream: 0, chunks: Vec::new(), cache: <_>::default() };
+        let company = if self.parent_had_company { log::PARENT_HAD_COMPANY } else { 0 };
+        let flags = company | if is_a_run { 0 } else { log::ONLY_A_PAST };
+        writer.words(log::START, &[id.0[0], id.0[1], since_1970(self.started).as_nanos() as u64, flags])?;
+        writer.plain(log::PROGRAM, self.program.as_bytes())?;
+        writer.words(log::MODULES, &Vec::from_iter(self.modules.iter().flat_map(|module| module.0)))?;
+        if is_a_run || self.calls.iter().any(lends_label) {
+            writer.plain(log::LABEL, self.label.as_bytes())?;
+        }
+        for stream in &self.streams {
+            if let Some(course) = fate(Strand::Stream(stream.number)).remains_of(&stream.course) {
+                writer.stream = stream.number;
+                writer.open(stream.kind, course.inheritance.as_deref())?;
+                course.pieces.iter().try_for_each(|piece| writer.piece(piece))?;
+                writer.close(course.ending)?;
+            }
+        }
+        writer.calls(self.calls.iter().map(|(&seq, call)| (seq, call, fate(Strand::Call(seq)))))?;
+        if self.exited { writer.words(log::EXIT, &[]) } else { Ok(()) }
+    }
+}
+
+struct Writer<'a> {
+    out: &'a mut dyn FnMut(&[u8]) -> Written,
+    offset: u64,
+    stream: u32,
+    /// Those of the next block.
+    chunks: Vec<u8>,
+    cache: BlockCache,
+}
+
+impl Writer<'_> {
+    fn calls<'a>(&mut self, calls: impl Iterator<Item = (u64, &'a Call, Fate)>) -> Written {
+        let mut is_open = false;
+        for (seq, call, fate) in calls {
+            let Some(course) = fate.remains_of(&call.course) else { continue };
+            // Only a stream's first call can inherit.
+            if !is_open || course.inheritance.is_some() {
+                if std::mem::replace(&mut is_open, true) {
+                    self.close(Ending::Ended)?;
+                }
+                self.stream = self.stream.wrapping_add(1);
+                self.open(format::STREAM_CALLS, course.inheritance.as_deref())?;
+            }
+            let microseconds = since_1970(call.started).as_micros() as u64;
+            self.chunk(chunk::BEGIN, [seq, microseconds].map(u64::to_le_bytes).as_flattened())?;
+            match (fate, &call.label) {
+                (Fate::Kept, Some(label)) => self.chunk(chunk::LABEL, label.as_bytes())?,
+                (Fate::Kept, None) => {}
+                _ => self.chunk(chunk::ONLY_A_PAST, &[])?,
+            }
+            for piece in &course.pieces {
+                self.chunk(chunk::DATA, &piece.read(&self.cache)?)?;
+            }
+            let end = [course.disturbed, course.ending.word() as u8];
+            self.chunk(chunk::END, if course.ending == Ending::Ended { &end[..1] } else { &end })?;
+        }
+        if is_open { self.close(Ending::Ended) } else { Ok(()) }
+    }
+
+    fn open(&mut self, kind: u64, inheritance: Option<&Inheritance>) -> Written {
+        let Some(&Inheritance { process: ProcessId([high, low]), strand, length }) = inheritance else {
+            return self.words(log::OPEN, &[kind]);
+        };
+        match strand {
+            Strand::Stream(stream) => self.words(log::OPEN, &[kind, high, low, stream.into(), 0, length]),
+            Strand::Call(seq) => self.words(log::OPEN, &[kind, high, low, 0, seq, length]),
+        }
+    }
+
+    fn close(&mut self, ending: Ending) -> Written {
+        self.flush_chunks()?;
+        self.words(log::CLOSE, &[ending.word()])
+    }
+
+    fn chunk(&mut self, kind: u8, body: &[u8]) -> Written {
+        if self.chunks.len() + chunk::HEADER_SIZE + body.len() > buffer::SIZE {
+            self.flush_chunks()?;
+        }
+        self.chunks.extend(chunk::header(kind, body.len()));
+        self.chunks.extend(body);
+        Ok(())
+    }
+
+    fn flush_chunks(&mut self) -> Written {
+        let chunks = std::mem::take(&mut self.chunks);
+        if chunks.is_empty() { Ok(()) } else { self.block(&chunks) }
+    }
+
+    fn piece(&mut self, piece: &Piece) -> Written {
+        if piece.is_whole() {
+            let stored = piece.block.stored()?;
+            // A buffer is held compressed, even if that did not shrink it.
+            if stored.len() < piece.block.length() {
+                return self.record(log::BLOCK, &stored, piece.block.length());
+            }
+        }
+        self.block(&piece.read(&self.cache)?)
+    }
+
+    fn block(&mut self, bytes: &[u8]) -> Written {
+        let packed = zstd::bulk::compress(bytes, COMPRESSION_LEVEL).expect("zstd compresses any bytes");
+        self.record(log::BLOCK, if packed.len() < bytes.len() { &packed } else { bytes }, bytes.len())
+    }
+
+    fn words(&mut self, kind: u32, words: &[u64]) -> Written {
+        self.plain(kind, &Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())))
+    }
+
+    fn plain(&mut self, kind: u32, body: &[u8]) -> Written {
+        self.record(kind, body, body.len())
+    }
+
+    fn record(&mut self, kind: u32, stored: &[u8], length: usize) -> Written {
+        let (stored_length, length) = (stored.len() as u32, length as u32);
+        let header = RecordHeader { kind, stream: self.stream, stored_length, length, checksum: xxh64(stored, 0) };
+        (self.out)(header.to_words(self.offset, xxh64).as_flattened())?;
+        self.offset += RecordHeader::SIZE + u64::from(stored_length);
+        (self.out)(stored)
+    }
+}
+
+fn since_1970(time: SystemTime) -> Duration {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default()
+}

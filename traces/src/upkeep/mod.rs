@@ -1,0 +1,251 @@
+//! Packing and pruning.
+//!
+//! Both write new packs, make them durable, and only then remove the files that those replace. A kill at any moment
+//! leaves at worst two copies of a log, of which the next upkeep removes one. The files of a running process are never
+//! touched, nor is a damaged file unless that is asked for.
+
+mod plan;
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use self::plan::{Action, Remains};
+use crate::copy::{Home, LogCopy, buffer_path};
+use crate::id::ProcessId;
+use crate::listing::{Found, Names, Role, Survey, age_order};
+use crate::pack::{self, Entry, PackWriter};
+use crate::{Run, RunId, Store, StoreError, files, format, parallel};
+
+/// A pack is closed once it is this large. Pruning one run rewrites its pack.
+const PACK_BYTES: u64 = 64 << 20;
+/// A whole log from this size on gains nothing from a pack, and a pack nothing from joining another.
+const LARGE_BYTES: u64 = 16 << 20;
+
+/// A store, with nobody else reading it.
+pub struct Upkeep<'a> {
+    store: &'a Store,
+    survey: Survey,
+    /// Processes that were gone before the survey began.
+    gone: FxHashSet<ProcessId>,
+    /// Damaged files that are to go, with whatever in them cannot be read.
+    abandoned: FxHashSet<PathBuf>,
+}
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    pub removed_files: usize,
+    pub new_packs: usize,
+    /// How many runs went into those.
+    pub packed_runs: usize,
+}
+
+impl<'a> Upkeep<'a> {
+    /// Holds the store until that is dropped. `waiting` is called if someone else is using it.
+    pub fn begin(store: &'a Store, waiting: impl FnOnce()) -> Result<Self, StoreError> {
+        store.lock(File::try_lock, File::lock, waiting);
+        // A parent's lock lasts until each child has a log of its own. So the survey, which comes after, has them all.
+        let logs = Vec::from_iter(Names::in_store(store.path())?.logs());
+        let probes = parallel::map(&logs, parallel::cores(), |(process, home)| is_unlocked(&home.path(*process)));
+        let (mut gone, mut running) = (FxHashSet::default(), FxHashSet::default());
+        for ((process, _), is_gone) in logs.iter().zip(probes) {
+            if is_gone { &mut gone } else { &mut running }.insert(*process);
+        }
+        gone.retain(|process| !running.contains(process));
+
+        let survey = Survey::of(store.path(), parallel::cores())?;
+        Ok(Self { store, survey, gone, abandoned: FxHashSet::default() })
+    }
+
+    /// Reads the blocks of the chosen logs, and leaves out those that are damaged.
+    fn verify(&mut self, is_chosen: impl Fn(&LogCopy) -> bool + Sync) {
+        let verify = |Found { copy, runs }: &Found| {
+            let was_read = runs.iter().all(|run| run.fingerprint.is_some()) && !copy.has_pasts;
+            if was_read || !is_chosen(copy) { Ok(()) } else { copy.recording()?.verify() }
+        };
+        let Survey { found, problems, .. } = &mut self.survey;
+        let mut outcomes = parallel::map(found, parallel::cores(), verify).collect::<Vec<_>>().into_iter();
+        found.retain(|_| outcomes.next().is_some_and(|outcome| outcome.map_err(|it| problems.push(it)).is_ok()));
+    }
+
+    /// Oldest first.
+    pub fn runs(&self) -> Vec<&Run> {
+        let mut runs = Vec::from_iter(self.survey.firsts().flat_map(|(_, runs)| runs));
+        runs.sort_by_cached_key(|run| age_order(run));
+        runs
+    }
+
+    pub fn problems(&self) -> &[StoreError] {
+        &self.survey.problems
+    }
+
+    pub fn foreign(&self) -> &[PathBuf] {
+        &self.survey.names.foreign
+    }
+
+    /// About what dropping a run would free.
+    pub fn bytes_of(run: &Run) -> u64 {
+        let has_entry = matches!(run.copy.home, Home::Packed(..)) && run.seq == 0;
+        run.stored_bytes + if has_entry { pack::MOST_BYTES_BESIDE_LOG } else { 0 }
+    }
+
+    /// What the archives of builds take. They are never pruned, since a stripped binary cannot give its own again.
+    pub fn archive_bytes(&self) -> Result<u64, StoreError> {
+        let (folder, mut bytes) = (self.store.path().join(format::MODULES_FOLDER), 0);
+        files::for_each_name(&folder, |name| bytes += folder.join(name).metadata().map_or(0, |file| file.len()))?;
+        Ok(bytes)
+    }
+
+    /// Has the damaged files removed too, once the runs that can be read in them are safe, and gives their paths.
+    pub fn abandon_damaged(&mut self) -> Vec<PathBuf> {
+        self.verify(|_| true);
+        let (damage, others): (Vec<_>, Vec<_>) = self.survey.problems.drain(..).partition(StoreError::is_damage);
+        self.abandoned = damage.iter().filter_map(|problem| Some(problem.file()?.to_owned())).collect();
+        others.iter().filter_map(StoreError::file).for_each(|file| _ = self.abandoned.remove(file));
+        self.survey.problems = others;
+        let mut paths = Vec::from_iter(self.abandoned.iter().cloned());
+        paths.sort_unstable();
+        paths
+    }
+
+    /// The runs that cannot be moved or dropped: their process is still running, or a file of it is damaged.
+    pub fn fixed_runs(&self) -> FxHashSet<RunId> {
+        let fixed = self.fixed();
+        let found = self.survey.found.iter().filter(|found| fixed.contains(&found.copy.process));
+        found.flat_map(|found| &found.runs).map(|run| run.id).collect()
+    }
+
+    fn fixed(&self) -> FxHashSet<ProcessId> {
+        let faulty: FxHashSet<&Path> = self.survey.problems.iter().filter_map(StoreError::file).collect();
+        let is_fixed = |copy: &LogCopy| {
+            let may_be_running = !matches!(copy.home, Home::Packed(..)) && !self.gone.contains(&copy.process);
+            // A past may be that of a child whose file cannot be read.
+            may_be_running
+                || (!faulty.is_empty() && (copy.has_pasts || copy.files().any(|file| faulty.contains(&*file))))
+        };
+        self.survey.found.iter().filter(|found| is_fixed(&found.copy)).map(|found| found.copy.process).collect()
+    }
+
+    /// Folds small files into packs, and removes second copies.
+    pub fn pack(&mut self) -> Result<Changes, StoreError> {
+        self.verify(is_folded);
+        self.apply(&FxHashSet::default(), true)
+    }
+
+    /// Drops those of these runs that are not fixed, and the cache.
+    pub fn prune(&self, doomed: &FxHashSet<RunId>) -> Result<Changes, StoreError> {
+        // First, so that no kill leaves verdicts of runs that are gone.
+        files::remove_folder(&self.store.path().join(format::CACHE_FOLDER))?;
+        self.apply(doomed, false)
+    }
+
+    fn apply(&self, doomed: &FxHashSet<RunId>, folds: bool) -> Result<Changes, StoreError> {
+        self.survey.names.parts.iter().try_for_each(|part| files::remove(part))?;
+        let fixed = self.fixed();
+        let actions = plan::plan(&self.survey, doomed, &fixed)?;
+        let all = || self.survey.found.iter().zip(&actions);
+        let leaves_loose = |copy: &LogCopy, action: &Action| {
+            let is_abandoned = !self.abandoned.is_empty() && copy.files().any(|file| self.abandoned.contains(&file));
+            !fixed.contains(&copy.process)
+                && ((folds && is_folded(copy)) || is_abandoned || !matches!(action, Action::Keep))
+        };
+
+        let mut old_packs: FxHashSet<&Path> = self.abandoned.iter().map(PathBuf::as_path).collect();
+        let mut adds_logs = false;
+        for (Found { copy, .. }, action) in all() {
+            match (&copy.home, action) {
+                (Home::Packed(..), Action::Keep) => {}
+                (Home::Packed(pack, _), _) => _ = old_packs.insert(pack),
+                _ => adds_logs |= leaves_loose(copy, action) && !matches!(action, Action::Drop),
+            }
+        }
+        let small_packs = self.small_packs();
+        if folds && (adds_logs || small_packs.len() > 1) {
+            old_packs.extend(small_packs);
+        }
+        let mut leaving = Vec::from_iter(all().filter(|(Found { copy, .. }, action)| match &copy.home {
+            Home::Packed(pack, _) => old_packs.contains(&**pack),
+            _ => leaves_loose(copy, action),
+        }));
+        // Runs of one age then share a pack, and pruning by age rewrites few.
+        leaving.sort_by_cached_key(|(found, _)| found.runs.first().map(age_order));
+
+        let mut changes = self.write_packs(&leaving)?;
+        // Children go before their parents.
+        let loose = leaving.iter().rev().filter(|(found, _)| !matches!(found.copy.home, Home::Packed(..)));
+        let files = self.stray_buffers(&fixed).chain(loose.flat_map(|(found, _)| found.copy.files()));
+        for file in files.chain(old_packs.into_iter().map(Path::to_owned)) {
+            files::remove(&file)?;
+            changes.removed_files += 1;
+        }
+        Ok(changes)
+    }
+
+    fn small_packs(&self) -> Vec<&Path> {
+        let is_sound = |pack: &Path| self.survey.problems.iter().all(|problem| problem.file() != Some(pack));
+        let is_small = |pack: &Path| pack.metadata().is_ok_and(|file| file.len() < LARGE_BYTES);
+        self.survey.names.packs.iter().map(|pack| &**pack).filter(|pack| is_small(pack) && is_sound(pack)).collect()
+    }
+
+    /// Those that an earlier copy of the store brought, of a process whose log has since become whole.
+    fn stray_buffers(&self, fixed: &FxHashSet<ProcessId>) -> impl Iterator<Item = PathBuf> {
+        let Survey { names, found, .. } = &self.survey;
+        names.loose.iter().filter_map(move |&(process, role)| {
+            let Role::Buffer(stream) = role else { return None };
+            let is_stray = names.loose.binary_search(&(process, Role::OpenLog)).is_err()
+                && found.binary_search_by_key(&process, |found| found.copy.process).is_ok();
+            (is_stray && !fixed.contains(&process)).then(|| buffer_path(&names.runs_folder, process, stream))
+        })
+    }
+
+    fn write_packs(&self, logs: &[(&Found, &Action)]) -> Result<Changes, StoreError> {
+        let (mut changes, mut current) = (Changes::default(), None);
+        for &(Found { copy, runs }, action) in logs {
+            let whole;
+            let remains = match (action, &copy.home) {
+                (Action::Drop, _) => continue,
+                (Action::Trim(remains), _) => Some(remains),
+                (Action::Keep, Home::Open(..)) => {
+                    whole = Remains::of(&Vec::from_iter(runs), Default::default());
+                    Some(&whole)
+                }
+                (Action::Keep, _) => None,
+            };
+            let mut pack = current.take().map_or_else(|| PackWriter::create(self.store.path()), Ok)?;
+            let entry = Entry { process: copy.process, length: copy.length, progress: copy.progress };
+            match remains {
+                Some(it) => pack.compose(entry, |out| copy.recording()?.rewrite(copy.process, |s| it.fate(s), out))?,
+                None => pack.copy(entry, &copy.path(), copy.home.start())?,
+            }
+            changes.packed_runs += runs.len();
+            if pack.length() < PACK_BYTES {
+                current = Some(pack);
+            } else {
+                pack.publish()?;
+                changes.new_packs += 1;
+            }
+        }
+        changes.new_packs += usize::from(current.map(PackWriter::publish).transpose()?.is_some());
+        Ok(changes)
+    }
+}
+
+/// Packing an open log gives its buffers a checksum.
+fn is_folded(copy: &LogCopy) -> bool {
+    match copy.home {
+        Home::Whole(_) => copy.length < LARGE_BYTES,
+        Home::Open(..) => true,
+        Home::Packed(..) => false,
+    }
+}
+
+/// A recorded process locks its log before it writes to it. Without locks, only a whole log is known to be left alone.
+fn is_unlocked(log: &Path) -> bool {
+    let Ok((file, 1..)) = files::open(log) else { return false };
+    match file.try_lock() {
+        Ok(()) => true,
+        Err(TryLockError::WouldBlock) => false,
+        Err(TryLockError::Error(_)) => log.extension().is_some_and(|extension| extension == format::LOG_EXTENSION),
+    }
+}
