@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -46,20 +45,24 @@ impl StoreOptions {
     }
 
     /// Fails unless there is a run.
-    pub fn read(&self, selection: &Selection, threads: NonZeroUsize) -> Result<Stored> {
-        self.read_sparing(selection, threads, |_| false).map(|(stored, _)| stored)
+    pub fn read(
+        &self,
+        selection: &Selection,
+        list: impl FnOnce(&Store) -> Result<Listing, StoreError>,
+    ) -> Result<Stored> {
+        self.read_sparing(selection, list, |_| false).map(|(stored, _)| stored)
     }
 
     /// The errors that `spare` picks are handed back, and do not count as problems.
     pub fn read_sparing(
         &self,
         selection: &Selection,
-        threads: NonZeroUsize,
+        list: impl FnOnce(&Store) -> Result<Listing, StoreError>,
         spare: fn(&StoreError) -> bool,
     ) -> Result<(Stored, Vec<StoreError>)> {
         let store = self.open()?;
         store.hold_still(|| terminal::message("note", "waiting for `pack` or `prune` to finish"));
-        let Listing { mut runs, problems: errors, foreign } = store.runs_on(threads)?;
+        let Listing { mut runs, problems: errors, foreign } = list(&store)?;
         warn_of_foreign(&foreign);
         let problems = Problems::default();
         let (spared, others): (Vec<_>, Vec<_>) = errors.into_iter().partition(spare);

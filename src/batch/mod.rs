@@ -22,6 +22,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use retrocheck_replay::Verdict;
 use retrocheck_spec::{Assertion, Spec};
+use retrocheck_traces::{Listing, Store, StoreError};
 use rustc_hash::FxHashMap;
 
 use self::builds::BoundBuild;
@@ -33,6 +34,14 @@ use self::twins::Twins;
 pub use self::verify::verify;
 use crate::results::{Answer, CheckedBuild, CheckedRun, Results, Violation};
 use crate::store::Stored;
+
+/// Lists the store with the help of the cache.
+pub fn list(store: &Store, CheckOptions { batch, no_cache }: &CheckOptions) -> Result<Listing, StoreError> {
+    match if *no_cache { None } else { Cache::open(store.path()) } {
+        Some(cache) => store.runs_recalling(batch.jobs(), cache.memos(), |memos| cache.keep_memos(memos)),
+        None => store.runs_on(batch.jobs()),
+    }
+}
 
 pub struct Batch<'a> {
     assertions: &'a [Assertion],

@@ -25,7 +25,7 @@ pub struct BatchOptions {
 #[derive(clap::Args)]
 pub struct CheckOptions {
     #[command(flatten)]
-    pub batch: BatchOptions,
+    pub(super) batch: BatchOptions,
 
     /// Replay every run, and neither read nor write cached verdicts
     #[arg(long)]

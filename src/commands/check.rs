@@ -8,7 +8,7 @@ use retrocheck_spec::{Reading, Spec};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Status;
-use crate::batch::{Batch, CheckOptions};
+use crate::batch::{self, Batch, CheckOptions};
 use crate::choice::Choice;
 use crate::report::shards::{self, End};
 use crate::report::{Format, ReportOptions};
@@ -48,7 +48,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let spec = read_annotations(options)?;
-    let stored = options.store.read(&options.selection, options.batch.batch.jobs());
+    let stored = options.store.read(&options.selection, |store| batch::list(store, &options.batch));
     let mut stored = stored.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
     if let Some(shard) = options.shard {
         // The builds stay, so that annotations bind as they would without shards.

@@ -1,7 +1,7 @@
 //! `retrocheck runs`: what is in the store.
 
 use anyhow::Result;
-use retrocheck_traces::parallel;
+use retrocheck_traces::Store;
 
 use crate::report::{self, Format};
 use crate::selection::Selection;
@@ -22,7 +22,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let stored = options.store.read(&options.selection, parallel::cores())?;
+    let stored = options.store.read(&options.selection, Store::runs)?;
     terminal::to_stdout(|out| report::runs::write(out, &stored.store, &Vec::from_iter(&stored.runs), options.format))?;
     Ok(if stored.problems.report() { Status::Error } else { Status::Success })
 }

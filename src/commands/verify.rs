@@ -34,8 +34,11 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let (stored, damaged_files) =
-        options.store.read_sparing(&options.selection, options.batch.jobs(), StoreError::is_damage)?;
+    let (stored, damaged_files) = options.store.read_sparing(
+        &options.selection,
+        |store| store.runs_on(options.batch.jobs()),
+        StoreError::is_damage,
+    )?;
     let verified = batch::verify(&stored, &options.batch);
     let limit = if options.all { usize::MAX } else { LISTED_PLACES };
     terminal::to_stdout(|out| match options.format {

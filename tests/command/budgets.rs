@@ -158,8 +158,8 @@ fn an_interrupted_check_reports_and_keeps_its_verdicts() {
 #[test]
 fn a_killed_check_leaves_its_verdicts_and_no_worker() {
     let mut stuck = Stuck::new();
-    let is_written = |file: std::io::Result<fs::DirEntry>| file.unwrap().metadata().unwrap().len() > 0;
-    while !fs::read_dir(stuck.sandbox.path(".retrocheck/cache")).unwrap().any(is_written) {
+    let has_verdicts = |file: fs::DirEntry| file.file_name() != "listing" && file.metadata().unwrap().len() > 0;
+    while !fs::read_dir(stuck.sandbox.path(".retrocheck/cache")).unwrap().flatten().any(has_verdicts) {
         assert!(stuck.command.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(20));
     }

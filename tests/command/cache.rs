@@ -90,7 +90,9 @@ fn no_cache_neither_reads_nor_writes() {
 fn files_are_private_and_damage_to_them_heals() {
     let sandbox = fleet();
     check(&sandbox, CHECK);
-    let cached = files(&sandbox, "cache");
+    let mut cached = files(&sandbox, "cache");
+    // The listing comes last.
+    cached.sort();
     for path in cached.iter().chain([&sandbox.path(".retrocheck/cache")]) {
         assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }

@@ -37,7 +37,7 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).timeout(PATIENCE).env("TZ", "UTC");
-        for variable in ["RETROCHECK_STORE", "RETROCHECK_LABEL", "RETROCHECK_LOG"] {
+        for variable in ["RETROCHECK_STORE", "RETROCHECK_LABEL", "RETROCHECK_LOG", "RETROCHECK_COMMIT"] {
             command.env_remove(variable);
         }
         command

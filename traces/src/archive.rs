@@ -5,8 +5,8 @@ use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::{xxh3::xxh3_128, xxh64::xxh64};
 
 use crate::error::{StoreError, check_format};
@@ -48,7 +48,7 @@ pub struct StoredModule {
 }
 
 /// A hash of all that a module holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ModuleId(pub [u64; 2]);
 
 impl fmt::Display for ModuleId {
@@ -113,11 +113,11 @@ pub(crate) fn module_file(parts: &[SealedUnit]) -> (ModuleId, Vec<u8>) {
 
 /// Unpacks only the first `units` units.
 pub(crate) fn read_module(path: &Path, id: &ModuleId, units: usize) -> Result<StoredModule, StoreError> {
-    let ((file, size), mut bytes) = (files::open(path)?, Vec::new());
-    if size >= LARGEST_PAYLOAD as u64 {
+    let ((file, metadata), mut bytes) = (files::open(path)?, Vec::new());
+    if metadata.len() >= LARGEST_PAYLOAD as u64 {
         return Err(StoreError::damaged(path, "it is larger than 2 GiB"));
     }
-    file.take(size).read_to_end(&mut bytes).map_err(StoreError::unreadable(path))?;
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(StoreError::unreadable(path))?;
     parse_module(path, id, &bytes, units)
 }
 

@@ -1,7 +1,7 @@
 //! Opening, listing, writing and removing a store's files.
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, BufWriter, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -11,12 +11,12 @@ use nix::fcntl::OFlag;
 use crate::StoreError;
 use crate::format::{self, Modes};
 
-/// A plain file and its size. Anything else under such a name, like a pipe that would block, is damage.
-pub fn open(path: &Path) -> Result<(File, u64), StoreError> {
+/// A plain file. Anything else under such a name, like a pipe that would block, is damage.
+pub fn open(path: &Path) -> Result<(File, Metadata), StoreError> {
     let unreadable = StoreError::unreadable(path);
     let file = OpenOptions::new().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path).map_err(&unreadable)?;
     let metadata = file.metadata().map_err(&unreadable)?;
-    if metadata.is_file() { Ok((file, metadata.len())) } else { Err(StoreError::damaged(path, "it is not a file")) }
+    if metadata.is_file() { Ok((file, metadata)) } else { Err(StoreError::damaged(path, "it is not a file")) }
 }
 
 /// Leaves out hidden files, such as those of an rsync under way. A folder that is not there has none.

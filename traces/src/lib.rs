@@ -31,7 +31,7 @@ mod upkeep;
 pub use archive::{DecodeError, LinkRecord, ModuleId, SealedUnit, StoredModule, decode, encode, seal_unit};
 pub use error::StoreError;
 pub use id::RunId;
-pub use listing::Listing;
+pub use listing::{Listing, Memo};
 pub use run::Run;
 pub use store::Store;
 pub use trace::{Ending, RunKind, Stream, StreamKind, Trace};

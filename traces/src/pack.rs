@@ -52,8 +52,8 @@ fn header(length: u64) -> [u64; 4] {
 /// Gives `read` each entry with the offset of its log, and a reader that stands there. What is wrong with the pack
 /// itself comes back as an error, after all the entries that can still be found.
 pub fn scan(path: &Path, mut read: impl FnMut(Entry, u64, &mut BufReader<File>)) -> Result<(), StoreError> {
-    let (unreadable, (file, size)) = (StoreError::unreadable(path), files::open(path)?);
-    let mut reader = BufReader::new(file);
+    let (unreadable, (file, metadata)) = (StoreError::unreadable(path), files::open(path)?);
+    let (mut reader, size) = (BufReader::new(file), metadata.len());
     let words @ [magic, version, length, _] = read_words(&mut reader).map_err(&unreadable)?;
     let mut outcome = match check_format(path, [magic, version], PACK_MAGIC) {
         newer @ Err(StoreError::NewerFormat { .. }) => return newer,

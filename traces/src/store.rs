@@ -12,7 +12,7 @@ use crate::files::NewFile;
 use crate::format::{self, Modes};
 use crate::listing::Survey;
 use crate::recording::BlockCache;
-use crate::{Listing, ModuleId, Run, SealedUnit, StoreError, StoredModule, Trace, parallel};
+use crate::{Listing, Memo, ModuleId, Run, SealedUnit, StoreError, StoredModule, Trace, parallel};
 
 #[derive(Debug)]
 pub struct Store {
@@ -72,7 +72,23 @@ impl Store {
 
     /// As [`Self::runs`], with at most so many threads.
     pub fn runs_on(&self, threads: NonZeroUsize) -> Result<Listing, StoreError> {
-        Survey::of(&self.path, threads).map(Listing::from)
+        Survey::of(&self.path, threads, &[]).map(Listing::from)
+    }
+
+    /// As [`Self::runs_on`], but reads no file that is as it was when `memos` were made. `keep` gets those for the next
+    /// time, if they differ.
+    pub fn runs_recalling(
+        &self,
+        threads: NonZeroUsize,
+        memos: Vec<Memo>,
+        keep: impl FnOnce(&[Memo]),
+    ) -> Result<Listing, StoreError> {
+        let survey = Survey::of(&self.path, threads, &memos)?;
+        if !survey.is_described_by(&memos) {
+            drop(memos);
+            keep(&survey.memos());
+        }
+        Ok(survey.into())
     }
 
     pub fn module(&self, id: &ModuleId) -> Result<StoredModule, StoreError> {

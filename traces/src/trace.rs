@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::recording::{Block, BlockCache, Piece};
@@ -11,7 +12,7 @@ use crate::{StoreError, format};
 /// Long traces seldom repeat, so a fingerprint saves the time to decompress them.
 const LONGEST_UNPACKED: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RunKind {
     Process,
     /// One outermost call of a `--record-fn` function.

@@ -1,7 +1,8 @@
 //! Verdicts from earlier checks, in a folder of the store.
 //!
 //! A file holds what one engine found of one assertion in one build, by the fingerprints of traces. All of those are
-//! hashes of content, so an entry is never out of date: after any change, it is just not asked for again.
+//! hashes of content, so an entry is never out of date: after any change, it is just not asked for again. One more file
+//! holds the memos of the last listing.
 //!
 //! The cache only saves time. Whatever goes wrong here is logged, and counts as a miss.
 
@@ -18,8 +19,8 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::geteuid;
 use retrocheck_spec::Bound;
-use retrocheck_traces::ModuleId;
 use retrocheck_traces::format::CACHE_FOLDER;
+use retrocheck_traces::{Memo, ModuleId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -76,6 +77,22 @@ impl Cache {
     pub fn add<T: Serialize>(&self, key: Key, outcomes: &[(T, Vec<u128>)]) {
         self.has_grown.set(true);
         let _ = file::append(&self.path(key), key, &outcomes).inspect_err(log);
+    }
+
+    pub fn memos(&self) -> Vec<Memo> {
+        let (path, key) = self.memo_file();
+        file::read(&path, key).inspect_err(log).ok().and_then(|mut records| records.pop()).unwrap_or_default()
+    }
+
+    pub fn keep_memos(&self, memos: &[Memo]) {
+        let (path, key) = self.memo_file();
+        let _ = fs::remove_file(&path).inspect_err(log);
+        let _ = file::append(&path, key, &memos).inspect_err(log);
+    }
+
+    /// One for all engines: another's fails its checksum, and is replaced.
+    fn memo_file(&self) -> (PathBuf, Key) {
+        (self.folder.join("listing"), Key(self.hasher.digest128()))
     }
 
     fn path(&self, key: Key) -> PathBuf {

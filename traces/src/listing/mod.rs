@@ -1,5 +1,6 @@
 //! What a store holds: every copy of every log, and from those each run once.
 
+mod memo;
 mod names;
 mod reader;
 
@@ -10,11 +11,16 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+pub use self::memo::Memo;
+use self::memo::Stamp;
 pub(crate) use self::names::{Names, Role};
 use self::reader::LogReader;
 use crate::copy::{Home, LogCopy};
 use crate::lineage::Parents;
 use crate::{Run, StoreError, parallel};
+
+/// They take memory beside the listing. A store with more files than this is better packed.
+const MOST_MEMOS: usize = 200_000;
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -29,6 +35,8 @@ pub struct Listing {
 pub(crate) struct Found {
     pub copy: Arc<LogCopy>,
     pub runs: Box<[Run]>,
+    /// If it is worth a memo.
+    stamp: Option<Box<Stamp>>,
 }
 
 pub(crate) struct Survey {
@@ -40,8 +48,9 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn of(store: &Path, threads: NonZeroUsize) -> Result<Self, StoreError> {
-        let (names, reader) = (Names::in_store(store)?, LogReader::new(store));
+    /// `memos` are in the order that [`Self::memos`] gave.
+    pub fn of(store: &Path, threads: NonZeroUsize, memos: &[Memo]) -> Result<Self, StoreError> {
+        let (names, reader) = (Names::in_store(store)?, LogReader::new(store, memos));
         let logs = Vec::from_iter(names.logs());
         let mut found = Vec::with_capacity(logs.len());
         found.extend(parallel::map(&logs, threads, |(process, home)| reader.loose(*process, home)).flatten());
@@ -51,7 +60,7 @@ impl Survey {
         found.sort_by_cached_key(|found| found.copy.process);
         let mut outdated = FxHashSet::default();
         for copies in found.chunk_by_mut(is_same_process).filter(|copies| copies.len() > 1) {
-            copies.sort_by_cached_key(|Found { copy, runs }| {
+            copies.sort_by_cached_key(|Found { copy, runs, .. }| {
                 // A damaged copy must not stand in for a sound one.
                 let is_intact = copy.recording().and_then(|it| it.verify()).map_err(|it| reader.note(it)).is_ok();
                 let has_lost = copy.recording().is_ok_and(|it| it.lost_activity);
@@ -70,6 +79,19 @@ impl Survey {
         problems.dedup_by_key(|problem| problem.to_string());
         tracing::debug!(logs = found.len(), problems = problems.len(), "listed the store");
         Ok(Self { found, parents, problems, names })
+    }
+
+    pub fn memos(&self) -> Vec<Memo> {
+        self.stamped().filter_map(Memo::of).collect()
+    }
+
+    pub fn is_described_by(&self, memos: &[Memo]) -> bool {
+        let files = self.stamped().map(|found| (found.copy.process, found.stamp.as_deref()));
+        files.eq(memos.iter().map(|memo| (memo.process, Some(&memo.stamp))))
+    }
+
+    fn stamped(&self) -> impl Iterator<Item = &Found> {
+        self.found.iter().filter(|found| found.stamp.is_some()).take(MOST_MEMOS)
     }
 
     /// For each of `found`, which of its runs no better copy has.

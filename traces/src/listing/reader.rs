@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashSet;
 
 use super::Found;
+use super::memo::{Memo, RunMemo, Stamp};
 use crate::copy::{Home, LogCopy};
 use crate::id::ProcessId;
 use crate::lineage::Parents;
@@ -17,6 +18,8 @@ use crate::{Ending, ModuleId, Run, RunKind, StoreError, files, pack};
 
 pub struct LogReader<'a> {
     store: &'a Path,
+    /// By process.
+    memos: &'a [Memo],
     pub parents: Arc<OnceLock<Parents>>,
     programs: Shared<str>,
     builds: Shared<[ModuleId]>,
@@ -41,9 +44,9 @@ impl<T: Hash + Eq + ?Sized> Shared<T> {
 }
 
 impl<'a> LogReader<'a> {
-    pub fn new(store: &'a Path) -> Self {
+    pub fn new(store: &'a Path, memos: &'a [Memo]) -> Self {
         let (programs, builds) = (Shared(Mutex::default()), Shared(Mutex::default()));
-        Self { store, parents: Arc::default(), programs, builds, problems: Mutex::default() }
+        Self { store, memos, parents: Arc::default(), programs, builds, problems: Mutex::default() }
     }
 
     pub fn into_problems(self) -> Vec<StoreError> {
@@ -68,13 +71,47 @@ impl<'a> LogReader<'a> {
 
     fn try_loose(&self, process: ProcessId, home: &Home) -> Result<Option<Found>, StoreError> {
         let path = home.path(process);
-        let recording = if let Home::Open(..) = home {
-            Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?
-        } else {
-            let (file, length) = files::open(&path)?;
-            Some(Recording::read_whole(&Source { process, path, start: 0, length }, &mut BufReader::new(file))?)
-        };
-        Ok(recording.map(|recording| self.found(process, home.clone(), recording.progress, recording)))
+        if let Home::Open(..) = home {
+            let recording = Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?;
+            return Ok(recording.map(|recording| self.found(process, home.clone(), recording.progress, recording)));
+        }
+        let memo = self.memos.binary_search_by_key(&process, |memo| memo.process).map(|index| &self.memos[index]);
+        if let Some(memo) = memo.ok().filter(|memo| path.metadata().is_ok_and(|file| Stamp::of(&file) == memo.stamp)) {
+            return Ok(Some(self.recalled(memo, home.clone())));
+        }
+        let (file, metadata) = files::open(&path)?;
+        let source = Source { process, path, start: 0, length: metadata.len() };
+        let recording = Recording::read_whole(&source, &mut BufReader::new(file))?;
+        let mut found = self.found(process, home.clone(), recording.progress, recording);
+        let is_all_known = found.runs.iter().all(|run| run.fingerprint.is_some()) && !found.copy.has_pasts;
+        found.stamp = (is_all_known && !found.runs.is_empty()).then(|| Stamp::of(&metadata).into());
+        Ok(Some(found))
+    }
+
+    fn recalled(&self, memo: &Memo, home: Home) -> Found {
+        let (process, length) = (memo.process, memo.stamp.size);
+        let progress = Progress { logged: length, buffered: 0 };
+        let copy =
+            Arc::new(LogCopy { process, home, length, progress, heirs: [].into(), has_pasts: false, held: None });
+        let (program, modules) = (self.programs.get(&memo.program), self.builds.get(&memo.modules));
+        let runs = memo.runs.iter().map(|run| {
+            let RunMemo { kind, seq, started, complete, stored_bytes, fingerprint, .. } = *run;
+            Run {
+                id: if kind == RunKind::Call { process.call(seq) } else { process.run() },
+                kind,
+                label: run.label.clone(),
+                seq,
+                started,
+                program: program.clone(),
+                complete,
+                modules: modules.clone(),
+                stored_bytes,
+                fingerprint,
+                copy: copy.clone(),
+                parents: self.parents.clone(),
+            }
+        });
+        Found { runs: runs.collect(), copy, stamp: Some(memo.stamp.into()) }
     }
 
     pub fn packed(&self, path: &Arc<Path>) -> Vec<Found> {
@@ -110,7 +147,7 @@ impl<'a> LogReader<'a> {
                 run.fingerprint = fingerprint.ok().and_then(NonZeroU128::new);
             }
         }
-        Found { copy, runs: runs.into() }
+        Found { copy, runs: runs.into(), stamp: None }
     }
 
     fn runs(&self, copy: &Arc<LogCopy>, recording: &Recording) -> Vec<Run> {

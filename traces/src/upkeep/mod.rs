@@ -54,13 +54,13 @@ impl<'a> Upkeep<'a> {
         }
         gone.retain(|process| !running.contains(process));
 
-        let survey = Survey::of(store.path(), parallel::cores())?;
+        let survey = Survey::of(store.path(), parallel::cores(), &[])?;
         Ok(Self { store, survey, gone, abandoned: FxHashSet::default() })
     }
 
     /// Reads the blocks of the chosen logs, and leaves out those that are damaged.
     fn verify(&mut self, is_chosen: impl Fn(&LogCopy) -> bool + Sync) {
-        let verify = |Found { copy, runs }: &Found| {
+        let verify = |Found { copy, runs, .. }: &Found| {
             let was_read = runs.iter().all(|run| run.fingerprint.is_some()) && !copy.has_pasts;
             if was_read || !is_chosen(copy) { Ok(()) } else { copy.recording()?.verify() }
         };
@@ -201,7 +201,7 @@ impl<'a> Upkeep<'a> {
 
     fn write_packs(&self, logs: &[(&Found, &Action)]) -> Result<Changes, StoreError> {
         let (mut changes, mut current) = (Changes::default(), None);
-        for &(Found { copy, runs }, action) in logs {
+        for &(Found { copy, runs, .. }, action) in logs {
             let whole;
             let remains = match (action, &copy.home) {
                 (Action::Drop, _) => continue,
@@ -242,7 +242,7 @@ fn is_folded(copy: &LogCopy) -> bool {
 
 /// A recorded process locks its log before it writes to it. Without locks, only a whole log is known to be left alone.
 fn is_unlocked(log: &Path) -> bool {
-    let Ok((file, 1..)) = files::open(log) else { return false };
+    let Some((file, _)) = files::open(log).ok().filter(|(_, metadata)| metadata.len() > 0) else { return false };
     match file.try_lock() {
         Ok(()) => true,
         Err(TryLockError::WouldBlock) => false,

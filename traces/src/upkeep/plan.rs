@@ -52,13 +52,13 @@ pub fn plan(
 ) -> Result<Vec<Action>, StoreError> {
     let stays = |run: &Run| !doomed.contains(&run.id) || fixed.contains(&run.copy.process);
     let mut inheritances = Vec::new();
-    for Found { copy, runs } in &survey.found {
+    for Found { copy, runs, .. } in &survey.found {
         let heirs = copy.heirs.iter().filter(|(strand, _)| runs.iter().any(|run| run.has(*strand) && stays(run)));
         inheritances.extend(heirs.map(|(_, inheritance)| *inheritance));
     }
     let mut needs = needs(survey.parents.get_or_init(Parents::default), inheritances)?;
 
-    let action = |(Found { copy, runs }, mut firsts): (&Found, Vec<&Run>)| {
+    let action = |(Found { copy, runs, .. }, mut firsts): (&Found, Vec<&Run>)| {
         let needs = needs.remove(&Arc::as_ptr(copy)).unwrap_or_default();
         firsts.retain(|run| stays(run));
         let is_needed = |(strand, length)| needs.get(&strand).is_some_and(|&needed| needed >= length);

@@ -1,0 +1,60 @@
+//! What a listing found in a small log, so that the next need only see that the file is the same.
+
+use std::fs::Metadata;
+use std::num::NonZeroU128;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::Found;
+use crate::id::ProcessId;
+use crate::{ModuleId, Run, RunKind};
+
+/// No write to a file leaves its change time as it was.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    inode: u64,
+    pub(super) size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(file: &Metadata) -> Self {
+        Self { inode: file.ino(), size: file.size(), changed: (file.ctime(), file.ctime_nsec()) }
+    }
+}
+
+/// It is believed, so it must come from this same program's own listing of this same store.
+#[derive(Serialize, Deserialize)]
+pub struct Memo {
+    pub(super) process: ProcessId,
+    pub(super) stamp: Stamp,
+    pub(super) program: Arc<str>,
+    pub(super) modules: Arc<[ModuleId]>,
+    pub(super) runs: Box<[RunMemo]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RunMemo {
+    pub kind: RunKind,
+    pub label: Arc<str>,
+    pub seq: u64,
+    pub started: SystemTime,
+    pub complete: bool,
+    pub stored_bytes: u64,
+    pub fingerprint: Option<NonZeroU128>,
+}
+
+impl Memo {
+    pub(super) fn of(found: &Found) -> Option<Self> {
+        let (stamp, first) = (**found.stamp.as_ref()?, found.runs.first()?);
+        let runs = found.runs.iter().map(|run| {
+            let Run { kind, seq, started, complete, stored_bytes, fingerprint, .. } = *run;
+            RunMemo { kind, label: run.label.clone(), seq, started, complete, stored_bytes, fingerprint }
+        });
+        let (program, modules) = (first.program.clone(), first.modules.clone());
+        Some(Self { process: found.copy.process, stamp, program, modules, runs: runs.collect() })
+    }
+}
