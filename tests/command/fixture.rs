@@ -72,6 +72,16 @@ impl Sandbox {
         objects(&self.succeed(&format!("runs --format jsonl {arguments}")).stdout)
     }
 
+    pub fn labels(&self, arguments: &str) -> Vec<String> {
+        self.runs(arguments).iter().map(|run| run["label"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// What a line of shell prints. It must succeed.
+    pub fn shell(&self, line: &str) -> String {
+        let output = self.command("sh").args(["-ec", line]).assert().success().get_output().clone();
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+
     /// `label=verdict` for each run of the default store.
     pub fn verdicts(&self, assertion: &str) -> Vec<String> {
         verdicts_in(&self.retrocheck("check --format jsonl"), assertion)

@@ -7,9 +7,15 @@ mod choosing;
 mod damage;
 mod examples;
 mod fixture;
+mod history;
+mod kills;
 mod lint;
 mod mistakes;
+mod released;
 mod reports;
+mod shards;
+mod shipping;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod upkeep;
