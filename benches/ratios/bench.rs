@@ -26,10 +26,15 @@ impl Bench {
         Self(TempDir::new().expect("a temporary folder"))
     }
 
-    /// Has `./plain` and `./recorded`, built from the source in `program.c`.
-    pub fn of(source: &str, flags: &str) -> Self {
+    pub fn with_source(source: &str) -> Self {
         let bench = Self::new();
         fs::write(bench.0.path().join("program.c"), source).expect("a writable folder");
+        bench
+    }
+
+    /// Has `./plain` and `./recorded`, built from the source in `program.c`.
+    pub fn of(source: &str, flags: &str) -> Self {
+        let bench = Self::with_source(source);
         bench.run("clang-22 -O2 program.c -o plain");
         bench.run(&format!("retrocheck cc {flags} -O2 program.c -o recorded"));
         bench

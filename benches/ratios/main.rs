@@ -17,6 +17,7 @@ fn main() {
         ("visits", visits),
         ("compile", compile),
         ("cores", cores),
+        ("million", million),
     ];
     for (name, measure) in all {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
@@ -90,8 +91,38 @@ fn cores() -> String {
         alone().max(other.join().expect("the other check"))
     });
     format!(
-        "10,000 runs: two are {:.2}x as fast as one; two separate checks at once reach {:.2}x",
+        "10,000 runs: two are {:.2}x as fast as one, with {:.2} busy; two separate checks at once reach {:.2}x",
         one.wall / two.wall,
+        two.cpu / two.wall,
         2.0 * one.wall / side_by_side
     )
+}
+
+/// It takes about a quarter of an hour, and 4 GB of disk.
+fn million() -> String {
+    let [few, many] = [10_000, 1_000_000].map(|count| {
+        let [processes, calls] = [("", "fork"), ("--record-fn=job", "")].map(|(flags, how)| {
+            let bench = Bench::with_source(include_str!("million.c"));
+            bench.run("clang-22 -O2 -DLAUNCHER -c program.c -o launcher.o");
+            bench.run(&format!("retrocheck cc {flags} -O2 program.c launcher.o -o recorded"));
+            let record =
+                |half: u32| bench.run(&format!("./recorded {} {} {how}", half * count / 2, (half + 1) * count / 2));
+            std::thread::scope(|scope| (scope.spawn(|| record(0)), record(1)).1);
+            bench
+        });
+        // The cache is on, as users have it, and starts empty.
+        let check = |bench: &Bench| {
+            let usage = bench.run("retrocheck check --fail-on possible,unknown --format jsonl");
+            bench.run("rm -r store/cache");
+            (usage.cpu / f64::from(count), usage.megabytes)
+        };
+        let loose = check(&processes);
+        processes.run("retrocheck pack");
+        [loose, check(&processes), check(&calls)]
+    });
+    let lines =
+        ["files", "packed", "calls"].into_iter().zip(few).zip(many).map(|((kind, (few, _)), (many, megabytes))| {
+            format!("{kind}: {:.0} µs a run, {:.2}x that at 10,000, in {megabytes} MB", many * 1e6, many / few)
+        });
+    Vec::from_iter(lines).join("; ")
 }
