@@ -98,7 +98,7 @@ fn cores() -> String {
     )
 }
 
-/// It takes about a quarter of an hour, and 4 GB of disk.
+/// It takes about 25 minutes, and 4 GB of disk.
 fn million() -> String {
     let [few, many] = [10_000, 1_000_000].map(|count| {
         let [processes, calls] = [("", "fork"), ("--record-fn=job", "")].map(|(flags, how)| {

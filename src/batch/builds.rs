@@ -47,6 +47,10 @@ impl<'a> BoundBuild<'a> {
         self.build.units.iter().all(|unit| unit.level == Level::Inputs)
     }
 
+    pub fn commit(&self) -> Option<String> {
+        self.build.modules.iter().find_map(|module| module.link.commit.clone())
+    }
+
     /// For just these assertions, in this order.
     pub fn checker(&self, assertions: &[usize]) -> Result<Checker, Failure> {
         let bindings = assertions.iter().map(|&assertion| self.bound.bindings[assertion].clone()).collect();

@@ -71,10 +71,10 @@ impl<'a> Batch<'a> {
         let traces = self.twins.traces.iter().collect();
         let sheet = Inquiry { batch: self, traces, is_wanted: |_, _| true, explain: false }.answer();
 
-        let Stored { store, runs, builds, .. } = self.stored;
+        let Stored { runs, builds, .. } = self.stored;
         let builds = builds.iter().zip(&self.builds).map(|(run, bound)| CheckedBuild {
             id: run.build(),
-            commit: store.commit(run),
+            commit: bound.as_ref().ok().and_then(BoundBuild::commit),
             has_inputs: bound.as_ref().is_ok_and(BoundBuild::has_inputs),
         });
         let mut shared = FxHashMap::<_, Arc<[Answer]>>::default();

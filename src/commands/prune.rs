@@ -98,7 +98,10 @@ pub fn run(mut options: Options) -> Result<Status> {
     if spared > 0 {
         let problem = format!("kept {} whose process is still running or has a damaged file", counted(spared, "run"));
         // A request to erase must not pass for met.
-        ensure!(!options.selection.names_runs(), Advice::new(problem, "prune again once the process has ended, or with --damaged"));
+        ensure!(
+            !options.selection.names_runs(),
+            Advice::new(problem, "prune again once the process has ended, or with --damaged")
+        );
         terminal::message("note", problem);
     }
     Ok(status)

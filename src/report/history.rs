@@ -1,25 +1,32 @@
 //! When a bug came and went: verdicts build by build, for the text report.
 
 use std::io::{self, Write};
+use std::slice::from_ref;
 
 use retrocheck_replay::Verdict;
 
 use super::table::Table;
 use super::tally::Tally;
 use crate::results::{CheckedBuild, CheckedRun, Results};
-use crate::terminal::{counted, local_time};
+use crate::terminal::{counted, local_time, number};
 
 /// As many as a build's id has.
 const COMMIT_DIGITS: usize = 12;
+/// How many builds the report's closing list has, without `--all`.
+const LISTED_BUILDS: usize = 20;
+
+/// The runs are oldest first.
+type BuildWithRuns<'a> = (&'a CheckedBuild, Vec<&'a CheckedRun>);
 
 pub struct History<'a> {
     results: &'a Results<'a>,
-    /// The builds that have runs, by their first one. Each has its runs, oldest first.
-    builds: Vec<(&'a CheckedBuild, Vec<&'a CheckedRun>)>,
+    /// The builds that have runs, by their first one.
+    builds: Vec<BuildWithRuns<'a>>,
+    lists_all: bool,
 }
 
 impl<'a> History<'a> {
-    pub fn of(results: &'a Results) -> Self {
+    pub fn of(results: &'a Results, lists_all: bool) -> Self {
         let (mut builds, mut positions) = (Vec::new(), vec![None; results.builds.len()]);
         for run in &results.runs {
             let position = *positions[run.build].get_or_insert_with(|| {
@@ -28,7 +35,7 @@ impl<'a> History<'a> {
             });
             builds[position].1.push(run);
         }
-        Self { results, builds }
+        Self { results, builds, lists_all }
     }
 
     /// Its first and last violating runs, unless the report has just `listed` them all and there is one build.
@@ -59,11 +66,30 @@ impl<'a> History<'a> {
         if self.builds.len() == 1 || overall.is_unanimous() {
             return Ok(());
         }
+        let tally = |builds: &[BuildWithRuns]| {
+            Tally::of(builds.iter().flat_map(|(_, runs)| runs).map(|run| run.answers[assertion].verdict))
+        };
         let mut table = Table::default();
-        for (build, runs) in &self.builds {
-            let ([build, commit], tally) =
-                (names(build), Tally::of(runs.iter().map(|run| run.answers[assertion].verdict)));
-            table.push([build, commit, format!("since {}", local_time(runs[0].started)), tally.to_string()]);
+        let mut add_row = |builds: &[BuildWithRuns]| {
+            let [build, commit] = match builds {
+                [(build, _)] => names(build),
+                _ => [format!("{} more builds", number(builds.len())), String::new()],
+            };
+            table.push([
+                build,
+                commit,
+                format!("since {}", local_time(builds[0].1[0].started)),
+                tally(builds).to_string(),
+            ]);
+        };
+        // Of builds in a row with the same worst verdict, the first and the last show where it changed.
+        for alike in self.builds.chunk_by(|a, b| tally(from_ref(a)).worst() == tally(from_ref(b)).worst()) {
+            match alike {
+                [first, between @ .., last] if between.len() > 1 && !self.lists_all => {
+                    [from_ref(first), between, from_ref(last)].into_iter().for_each(&mut add_row);
+                }
+                _ => alike.chunks(1).for_each(&mut add_row),
+            }
         }
         table.write(out, "  ")
     }
@@ -72,6 +98,9 @@ impl<'a> History<'a> {
     pub fn write_builds(&self, out: &mut dyn Write) -> io::Result<()> {
         if self.builds.len() <= 1 && self.builds.iter().all(|(build, _)| build.commit.is_none()) {
             return Ok(());
+        }
+        if self.builds.len() > LISTED_BUILDS && !self.lists_all {
+            return writeln!(out, "\n{}; --all lists them", counted(self.builds.len(), "build"));
         }
         let mut table = Table::default();
         for (build, runs) in &self.builds {

@@ -34,7 +34,7 @@ pub struct ReportOptions {
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 
-    /// List every violating run in the text report, and not just the first 20 for each assertion
+    /// List every violating run and every build in the text report, and not just the first 20 runs
     #[arg(long)]
     all: bool,
 
@@ -60,7 +60,7 @@ impl ReportOptions {
         match self.format {
             Format::Text => {
                 let listed = list(self.listed_runs());
-                terminal::to_stdout(|out| text::write(out, results, &listed))
+                terminal::to_stdout(|out| text::write(out, results, &listed, self.all))
             }
             Format::Jsonl => terminal::to_stdout(|out| jsonl::write(out, results)),
         }

@@ -22,6 +22,10 @@ impl Tally {
         self.present().len() <= 1
     }
 
+    pub fn worst(&self) -> Option<Verdict> {
+        self.present().first().map(|&(verdict, _)| verdict)
+    }
+
     fn present(&self) -> Vec<(Verdict, usize)> {
         WORST_FIRST.into_iter().zip(self.0).filter(|&(_, count)| count > 0).collect()
     }

@@ -15,7 +15,7 @@ use crate::terminal::{counted, escape, local_time, number};
 const LISTED_REASONS: usize = 3;
 
 /// `listed` has, for each assertion, those of its violating runs that are to be shown.
-pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], all: bool) -> io::Result<()> {
     let names: Vec<_> = results.assertions.iter().map(|assertion| escape(&assertion.name)).collect();
     let places: Vec<_> = (results.assertions.iter())
         .map(|assertion| format!("{}:{}", escape(&assertion.file.to_string_lossy()), assertion.line))
@@ -23,7 +23,7 @@ pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) 
     let name_width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
     let place_width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
 
-    let history = History::of(results);
+    let history = History::of(results, all);
     for (assertion, listed) in listed.iter().enumerate() {
         let tally = Tally::of(results.runs.iter().map(|run| run.answers[assertion].verdict));
         let severity =

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 
 use crate::fixture::{FARES, objects};
-use crate::support::{Sandbox, without_annotations};
+use crate::support::{RETROCHECK, Sandbox, without_annotations};
 
 const GIT: &str = "git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false";
 
@@ -39,6 +39,17 @@ fn the_report_shows_when_a_bug_came_and_went() {
 }
 
 #[test]
+fn builds_that_agree_share_a_line() {
+    let sandbox = Sandbox::with_fares("--record=inputs -c");
+    for (version, age) in (1..).zip([6, 6, 6, 6, 6, 3]) {
+        sandbox.shell(&format!("RETROCHECK_COMMIT=v{version} {RETROCHECK} cc -x none fares -o linked; ./linked {age}"));
+    }
+    let [short, long] = ["", "--all"].map(|all| sandbox.transcript(&format!("check --only children_free {all}")));
+    assert_eq!([&short, &long].map(|report| report.matches("  since ").count()), [4, 6], "{short}");
+    assert!(short.contains("3 more builds") && short.contains("violated in 3 of 3 runs"), "{short}");
+}
+
+#[test]
 fn runs_are_chosen_by_time_label_build_and_id() {
     let (sandbox, commits) = three_builds();
     let (runs, all) = (sandbox.runs(""), sandbox.labels(""));
@@ -71,7 +82,7 @@ fn a_changed_checkout_is_marked_and_a_variable_overrides_git() {
     sandbox.shell(&format!("git init -q .; git add fares.c; {GIT} commit -qm first; echo >> fares.c"));
     sandbox.succeed("cc fares.c -o fares");
     sandbox.record("", "fares");
-    sandbox.shell(&format!("RETROCHECK_COMMIT=v2.1 {} cc fares.c -o fares", crate::support::RETROCHECK));
+    sandbox.shell(&format!("RETROCHECK_COMMIT=v2.1 {RETROCHECK} cc fares.c -o fares"));
     sandbox.record("", "fares");
     let commits = Vec::from_iter(sandbox.runs("").iter().map(|run| run["commit"].as_str().map(str::to_owned)));
     assert_eq!(commits, [None, Some(sandbox.shell("git rev-parse HEAD") + "-dirty"), Some("v2.1".into())]);

@@ -98,6 +98,19 @@ fn a_running_process_is_left_alone() {
 }
 
 #[test]
+fn a_damaged_log_that_is_given_up_takes_its_buffer_along() {
+    let bench = Bench::new("process");
+    bench.command(&["crash", "100"]).status().unwrap();
+    let [_buffer, log] = bench.files().try_into().unwrap();
+    fs::write(&log, [7; 100]).unwrap();
+    let store = bench.store();
+    let mut upkeep = Upkeep::begin(&store, || ()).unwrap();
+    assert_eq!(upkeep.abandon_damaged(), [log]);
+    upkeep.prune(&Default::default()).unwrap();
+    assert!(bench.files().is_empty());
+}
+
+#[test]
 fn damage_in_a_pack_costs_one_run_and_stays_until_it_is_given_up() {
     let bench = Bench::new("process");
     (0..5).for_each(|_| _ = bench.run(&["short"]));

@@ -1,14 +1,17 @@
 //! What a listing found in a small log, so that the next need only see that the file is the same.
 
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::num::NonZeroU128;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use nix::fcntl::AtFlags;
+use nix::sys::stat::fstatat;
 use serde::{Deserialize, Serialize};
 
 use super::Found;
+use crate::format::LOG_EXTENSION;
 use crate::id::ProcessId;
 use crate::{ModuleId, Run, RunKind};
 
@@ -23,6 +26,12 @@ pub struct Stamp {
 impl Stamp {
     pub fn of(file: &Metadata) -> Self {
         Self { inode: file.ino(), size: file.size(), changed: (file.ctime(), file.ctime_nsec()) }
+    }
+
+    /// Asking the folder saves the kernel from walking the whole path for each of thousands of files.
+    pub fn of_log(folder: &File, process: ProcessId) -> Option<Self> {
+        let file = fstatat(folder, &*format!("{process}.{LOG_EXTENSION}"), AtFlags::empty()).ok()?;
+        Some(Self { inode: file.st_ino, size: file.st_size as u64, changed: (file.st_ctime, file.st_ctime_nsec) })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads each log once, and keeps its runs.
 
+use std::fs::File;
 use std::hash::Hash;
 use std::io::BufReader;
 use std::num::NonZeroU128;
@@ -14,12 +15,14 @@ use crate::copy::{Home, LogCopy};
 use crate::id::ProcessId;
 use crate::lineage::Parents;
 use crate::recording::{BlockCache, Progress, Recording, SMALL_LOG, Source};
-use crate::{Ending, ModuleId, Run, RunKind, StoreError, files, pack};
+use crate::{Ending, ModuleId, Run, RunKind, StoreError, files, format, pack};
 
 pub struct LogReader<'a> {
     store: &'a Path,
     /// By process.
     memos: &'a [Memo],
+    /// Open if there are memos.
+    runs_folder: Option<File>,
     pub parents: Arc<OnceLock<Parents>>,
     programs: Shared<str>,
     builds: Shared<[ModuleId]>,
@@ -46,7 +49,8 @@ impl<T: Hash + Eq + ?Sized> Shared<T> {
 impl<'a> LogReader<'a> {
     pub fn new(store: &'a Path, memos: &'a [Memo]) -> Self {
         let (programs, builds) = (Shared(Mutex::default()), Shared(Mutex::default()));
-        Self { store, memos, parents: Arc::default(), programs, builds, problems: Mutex::default() }
+        let runs_folder = memos.first().and_then(|_| File::open(store.join(format::RUNS_FOLDER)).ok());
+        Self { store, memos, runs_folder, parents: Arc::default(), programs, builds, problems: Mutex::default() }
     }
 
     pub fn into_problems(self) -> Vec<StoreError> {
@@ -70,14 +74,13 @@ impl<'a> LogReader<'a> {
     }
 
     fn try_loose(&self, process: ProcessId, home: &Home) -> Result<Option<Found>, StoreError> {
+        if let (Home::Whole(_), Some(memo)) = (home, self.current_memo(process)) {
+            return Ok(Some(self.recalled(memo, home.clone())));
+        }
         let path = home.path(process);
         if let Home::Open(..) = home {
             let recording = Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?;
             return Ok(recording.map(|recording| self.found(process, home.clone(), recording.progress, recording)));
-        }
-        let memo = self.memos.binary_search_by_key(&process, |memo| memo.process).map(|index| &self.memos[index]);
-        if let Some(memo) = memo.ok().filter(|memo| path.metadata().is_ok_and(|file| Stamp::of(&file) == memo.stamp)) {
-            return Ok(Some(self.recalled(memo, home.clone())));
         }
         let (file, metadata) = files::open(&path)?;
         let source = Source { process, path, start: 0, length: metadata.len() };
@@ -86,6 +89,11 @@ impl<'a> LogReader<'a> {
         let is_all_known = found.runs.iter().all(|run| run.fingerprint.is_some()) && !found.copy.has_pasts;
         found.stamp = (is_all_known && !found.runs.is_empty()).then(|| Stamp::of(&metadata).into());
         Ok(Some(found))
+    }
+
+    fn current_memo(&self, process: ProcessId) -> Option<&Memo> {
+        let memo = &self.memos[self.memos.binary_search_by_key(&process, |memo| memo.process).ok()?];
+        (Stamp::of_log(self.runs_folder.as_ref()?, process)? == memo.stamp).then_some(memo)
     }
 
     fn recalled(&self, memo: &Memo, home: Home) -> Found {

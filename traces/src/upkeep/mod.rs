@@ -188,13 +188,15 @@ impl<'a> Upkeep<'a> {
         self.survey.names.packs.iter().map(|pack| &**pack).filter(|pack| is_small(pack) && is_sound(pack)).collect()
     }
 
-    /// Those that an earlier copy of the store brought, of a process whose log has since become whole.
+    /// Those of a damaged log that is given up, and those that an early copy brought of a log that is now whole.
     fn stray_buffers(&self, fixed: &FxHashSet<ProcessId>) -> impl Iterator<Item = PathBuf> {
         let Survey { names, found, .. } = &self.survey;
         names.loose.iter().filter_map(move |&(process, role)| {
             let Role::Buffer(stream) = role else { return None };
-            let is_stray = names.loose.binary_search(&(process, Role::OpenLog)).is_err()
-                && found.binary_search_by_key(&process, |found| found.copy.process).is_ok();
+            let is_stray = match names.loose.binary_search(&(process, Role::OpenLog)) {
+                Ok(_) => self.abandoned.contains(&*Home::Open(names.runs_folder.clone(), [].into()).path(process)),
+                Err(_) => found.binary_search_by_key(&process, |found| found.copy.process).is_ok(),
+            };
             (is_stray && !fixed.contains(&process)).then(|| buffer_path(&names.runs_folder, process, stream))
         })
     }
