@@ -36,10 +36,11 @@ use crate::results::{Answer, CheckedBuild, CheckedRun, Results, Violation};
 use crate::store::Stored;
 
 /// Lists the store with the help of the cache.
-pub fn list(store: &Store, CheckOptions { batch, no_cache }: &CheckOptions) -> Result<Listing, StoreError> {
-    match if *no_cache { None } else { Cache::open(store.path()) } {
-        Some(cache) => store.runs_recalling(batch.jobs(), cache.memos(), |memos| cache.keep_memos(memos)),
-        None => store.runs_on(batch.jobs()),
+pub fn list(store: &Store, options: &CheckOptions) -> Result<Listing, StoreError> {
+    let jobs = options.batch.jobs();
+    match options.cache(store) {
+        Some(cache) => store.runs_recalling(jobs, cache.memos(), |memos| cache.keep_memos(memos)),
+        None => store.runs_on(jobs),
     }
 }
 
@@ -54,16 +55,13 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// Fails on a mistake in the annotations.
-    pub fn prepare(
-        spec: &'a Spec,
-        stored: &'a Stored,
-        CheckOptions { batch: options, no_cache }: &'a CheckOptions,
-    ) -> Result<Self> {
+    pub fn prepare(spec: &'a Spec, stored: &'a Stored, check: &'a CheckOptions) -> Result<Self> {
+        let options = &check.batch;
         let twins = Twins::find(stored, options);
         // Replay may stop short of a damaged block, or give verdicts that do not mention it.
         twins.failures.iter().for_each(|failure| failure.report(&stored.problems));
         let builds = BoundBuild::all(spec, stored, options)?;
-        let cache = if *no_cache { None } else { Cache::open(stored.store.path()) };
+        let cache = check.cache(&stored.store);
         Ok(Self { assertions: spec.assertions(), stored, options, twins, builds, cache })
     }
 

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use retrocheck_replay::SolverLimits;
-use retrocheck_traces::parallel;
+use retrocheck_traces::{Store, parallel};
+
+use super::cache::Cache;
 
 #[derive(clap::Args)]
 pub struct BatchOptions {
@@ -29,7 +31,13 @@ pub struct CheckOptions {
 
     /// Replay every run, and neither read nor write cached verdicts
     #[arg(long)]
-    pub(super) no_cache: bool,
+    no_cache: bool,
+}
+
+impl CheckOptions {
+    pub(super) fn cache(&self, store: &Store) -> Option<Cache> {
+        if self.no_cache { None } else { Cache::open(store.path()) }
+    }
 }
 
 impl BatchOptions {

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use jiff::civil::{Date, DateTime};
+use jiff::civil::DateTime;
 use jiff::{Span, Timestamp, Zoned};
 
 const ADVICE: &str = "give a date (2026-03-02), a time (2026-03-02 09:14, or with an offset) or an age (36h, 90d, 6mo)";
@@ -32,9 +32,8 @@ impl Moment {
         let start = if let Ok(instant) = text.parse::<Timestamp>() {
             Ok(instant.to_zoned(zone))
         } else if let Ok(local) = text.parse::<DateTime>() {
+            // A date alone reads as its midnight.
             local.to_zoned(zone)
-        } else if let Ok(date) = text.parse::<Date>() {
-            date.to_zoned(zone)
         } else {
             let start = ago(text, now)?.timestamp().into();
             return Ok(Self { text: text.to_owned(), start, end: start });

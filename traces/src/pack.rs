@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use xxhash_rust::xxh64::xxh64;
 
@@ -128,11 +128,11 @@ impl PackWriter {
         self.end_entry(length)
     }
 
-    pub fn publish(mut self) -> Result<PathBuf, StoreError> {
+    pub fn publish(mut self) -> Result<(), StoreError> {
         self.seek(SeekFrom::Start(0))?;
         self.put(&header(self.length))?;
         let path = self.file.path.with_extension(format::PACK_EXTENSION);
-        self.file.publish(&path).map(|()| path)
+        self.file.publish(&path)
     }
 
     fn end_entry(&mut self, length: u64) -> Result<(), StoreError> {

@@ -61,9 +61,10 @@ impl Survey {
         let mut outdated = FxHashSet::default();
         for copies in found.chunk_by_mut(is_same_process).filter(|copies| copies.len() > 1) {
             copies.sort_by_cached_key(|Found { copy, runs, .. }| {
+                let recording = copy.recording();
+                let has_lost = recording.as_ref().is_ok_and(|it| it.lost_activity);
                 // A damaged copy must not stand in for a sound one.
-                let is_intact = copy.recording().and_then(|it| it.verify()).map_err(|it| reader.note(it)).is_ok();
-                let has_lost = copy.recording().is_ok_and(|it| it.lost_activity);
+                let is_intact = recording.and_then(|it| it.verify()).map_err(|it| reader.note(it)).is_ok();
                 Reverse((is_intact, copy.progress, has_lost, runs.len(), matches!(copy.home, Home::Packed(..))))
             });
             // What was copied while its process wrote may not fit together, which no longer matters.
