@@ -22,6 +22,11 @@ fn matches(pattern: &Pattern, assertion: &Assertion) -> bool {
 }
 
 impl Choice {
+    pub fn has(&self, assertion: &Assertion) -> bool {
+        let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| matches(pattern, assertion));
+        (self.only.is_empty() || any(&self.only)) && !any(&self.skip)
+    }
+
     /// Fails if nothing is left, so that a misspelt name cannot pass for a clean result.
     pub fn apply(&self, spec: &mut Spec) -> Result<()> {
         for (option, patterns) in [("--only", &self.only), ("--skip", &self.skip)] {
@@ -30,9 +35,7 @@ impl Choice {
                 terminal::message("warning", format_args!("{option} {unused} matches no assertion's name or tag"));
             }
         }
-        let any =
-            |patterns: &[Pattern], assertion: &Assertion| patterns.iter().any(|pattern| matches(pattern, assertion));
-        spec.choose(|assertion| (self.only.is_empty() || any(&self.only, assertion)) && !any(&self.skip, assertion));
+        spec.choose(|assertion| self.has(assertion));
         ensure!(
             !spec.assertions().is_empty(),
             Advice::new("--only and --skip leave no assertion to check", "a check without them lists every name")

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, check, lint, merge, pack, prune, runs, strip, verify};
+use crate::commands::{cc, check, lint, merge, pack, prune, runs, show, strip, verify};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -28,6 +28,9 @@ pub enum Command {
         after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error. An assertion that is tagged `warning` or `note` never gives 1."
     )]
     Check(check::Options),
+    /// Explain one run's verdicts: the failing visits, their values, and the decisions that force them
+    #[command(after_help = "Exit status: as for `check`.")]
+    Show(show::Options),
     /// Parse and type-check annotations, with no runs
     #[command(after_help = "Exit status: 0, or 2 if there is a mistake.")]
     Lint(lint::Options),

@@ -11,9 +11,10 @@ use rustc_hash::FxHashMap;
 
 use crate::report::jsonl::Row;
 use crate::report::shards::{Empty, End};
-use crate::results::{Answer, CheckedBuild, CheckedRun};
+use crate::results::{Answer, CheckedBuild, CheckedRun, ShownVisit};
 use crate::selection::Shard;
 use crate::store::Problems;
+use crate::survey::Survey;
 use crate::terminal::{Advice, counted, number};
 
 const NAMED_SHARDS: usize = 10;
@@ -25,7 +26,8 @@ pub struct Joined {
     pub builds: Vec<CheckedBuild>,
     pub runs: Vec<CheckedRun>,
     /// By assertion and run.
-    pub values: FxHashMap<(usize, RunId), Vec<String>>,
+    pub values: FxHashMap<(usize, RunId), (Vec<String>, Vec<ShownVisit>)>,
+    pub survey: Survey,
     pub problems: Problems,
 }
 
@@ -116,6 +118,7 @@ impl Joiner {
                 complete: row.complete,
                 build,
                 answers,
+                course: row.course,
             });
         }
         if part.runs.get(part.cells.len() - assertion * part.runs.len()).is_none_or(|run| run.id != row.run) {
@@ -126,7 +129,8 @@ impl Joiner {
             self.answers.push(answer.clone());
             self.answers.len() as u32 - 1
         }));
-        self.joined.values.extend(row.values.map(|values| ((assertion, row.run), values.into_owned())));
+        let visits = row.visits.into_owned();
+        self.joined.values.extend(row.values.map(|values| ((assertion, row.run), (values.into_owned(), visits))));
         part.shard.has(row.run)
     }
 
@@ -155,13 +159,15 @@ impl Joiner {
         if !has_all_names || runs.len() != end.runs || cells.len() != names.len() * runs.len() {
             return Ok(false);
         }
+        let Some(courses) = self.joined.survey.absorb(end.survey) else { return Ok(false) };
         for (index, run) in runs.into_iter().enumerate() {
+            let course = run.course.and_then(|course| courses.get(course as usize).copied());
             let ids = cells.iter().copied().skip(index).step_by(end.runs).collect();
             let answers = self
                 .rows_of_answers
                 .entry(ids)
                 .or_insert_with_key(|ids: &Vec<u32>| ids.iter().map(|&id| self.answers[id as usize].clone()).collect());
-            self.joined.runs.push(CheckedRun { answers: answers.clone(), ..run });
+            self.joined.runs.push(CheckedRun { answers: answers.clone(), course, ..run });
         }
         end.errors.iter().for_each(|error| self.joined.problems.add(error));
         // Paths may differ between machines, and the first shard's are used.

@@ -6,6 +6,7 @@
 //! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; and
 //! whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
 
+mod annotations;
 mod batch;
 mod choice;
 mod cli;
@@ -17,6 +18,7 @@ mod results;
 mod selection;
 mod size;
 mod store;
+mod survey;
 mod terminal;
 
 use std::process::ExitCode;
@@ -55,6 +57,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Cc(options) => commands::cc::run(options),
         Command::Check(options) => commands::check::run(&options).map(Into::into),
+        Command::Show(options) => commands::show::run(&options).map(Into::into),
         Command::Lint(options) => commands::lint::run(&options).map(Into::into),
         Command::Verify(options) => commands::verify::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),

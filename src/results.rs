@@ -3,16 +3,21 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use retrocheck_replay::{Finding, Verdict, Verification};
+use retrocheck_replay::story::FailedVisit;
+use retrocheck_replay::{Fact, Finding, Verdict, Verification};
 use retrocheck_spec::Assertion;
 use retrocheck_traces::{Run, RunId};
 use serde::{Deserialize, Serialize};
+
+use crate::survey::Survey;
+use crate::terminal::number;
 
 pub struct Results<'a> {
     pub assertions: &'a [Assertion],
     pub builds: Vec<CheckedBuild>,
     /// Oldest first.
     pub runs: Vec<CheckedRun>,
+    pub survey: Survey,
 }
 
 pub struct CheckedBuild {
@@ -32,12 +37,14 @@ pub struct CheckedRun {
     pub build: usize,
     /// One for each assertion. Runs with the same answers share them.
     pub answers: Arc<[Answer]>,
+    /// An index into [`Survey::courses`], if the run was surveyed.
+    pub course: Option<u32>,
 }
 
 impl CheckedRun {
     pub fn of(run: &Run, build: usize, answers: Arc<[Answer]>) -> Self {
         let Run { id, seq, started, complete, .. } = *run;
-        Self { id, label: run.label.clone(), seq, started, complete, build, answers }
+        Self { id, label: run.label.clone(), seq, started, complete, build, answers, course: None }
     }
 }
 
@@ -61,6 +68,39 @@ pub struct Violation {
     pub run: usize,
     /// What the trace makes certain of the assertion's parts, each as C.
     pub values: Vec<String>,
+    /// With `--show`, each visit that fails or may fail.
+    pub visits: Vec<ShownVisit>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ShownVisit {
+    /// Its number among the assertion's visits in the run, from 1.
+    pub visit: u64,
+    pub certain: bool,
+    /// Of the expressions that were asked for, each as C.
+    pub shown: Vec<String>,
+    pub values: Vec<String>,
+}
+
+impl From<&FailedVisit> for ShownVisit {
+    fn from(failure: &FailedVisit) -> Self {
+        let texts = |facts: &[Fact]| Vec::from_iter(facts.iter().map(ToString::to_string));
+        let (shown, mut values) = (texts(&failure.shown), texts(&failure.facts));
+        values.retain(|value| !shown.contains(value));
+        Self { visit: failure.number, certain: failure.is_certain, shown, values }
+    }
+}
+
+impl ShownVisit {
+    pub fn cells(&self) -> [String; 4] {
+        let doubt = if self.certain { "" } else { "may fail" };
+        [
+            format!("visit {}", number(self.visit as usize)),
+            doubt.to_owned(),
+            self.shown.join(", "),
+            self.values.join(", "),
+        ]
+    }
 }
 
 impl Results<'_> {

@@ -36,6 +36,37 @@ pub struct Stored {
     pub problems: Problems,
 }
 
+impl Stored {
+    /// The index of the run that has this label or, if none has, whose id starts so.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        let (name, all) = (name.trim(), || self.runs.iter().enumerate());
+        let mut found = Vec::from_iter(all().filter(|(_, run)| !name.is_empty() && *run.label == *name));
+        if found.is_empty() {
+            let start = name.to_ascii_lowercase();
+            found.extend(all().filter(|(_, run)| run.id.to_string().starts_with(&start)));
+        }
+        match found[..] {
+            [(index, _)] => Ok(index),
+            [] => bail!(Advice::new(format!("no run has the id or label `{name}`"), "`retrocheck runs` lists them")),
+            [.., (_, latest)] => {
+                let problem =
+                    format!("`{name}` could be any of {}, the latest being {}", counted(found.len(), "run"), latest.id);
+                bail!(Advice::new(
+                    problem,
+                    "give more of a run's id; `retrocheck runs --label TEXT` lists those with a label"
+                ))
+            }
+        }
+    }
+
+    /// The other builds stay at hand, so that annotations bind as they do for all runs.
+    pub fn keep_only(&mut self, run: usize) {
+        let run = self.runs.swap_remove(run);
+        self.other_builds.extend(self.builds.drain(..).filter(|other| other.modules != run.modules));
+        (self.builds, self.runs) = (vec![run.clone()], vec![run]);
+    }
+}
+
 impl StoreOptions {
     pub fn open(&self) -> Result<Store> {
         Store::open(&self.path()).map_err(|error| match error {

@@ -85,9 +85,12 @@ fn to_stderr(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-/// Spells out the characters with which text could move the cursor, start a line or reorder what is around it.
+/// Spells out the characters with which text could move the cursor, start a line or reorder what is around it, and
+/// those that XML forbids.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_active = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
     if !text.contains(is_active) {
         return text.into();
     }

@@ -17,6 +17,7 @@ mod reason;
 mod values;
 mod verify;
 
+pub use monitors::story;
 pub use monitors::{Checker, Fact, Finding, Knowledge, Limit, Verdict, Worker};
 pub use reason::{Loss, MemoryError, Reason};
 pub use retrocheck_solver::Limits as SolverLimits;

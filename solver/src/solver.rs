@@ -242,6 +242,12 @@ impl Solver {
         if self.contradicted { Answer::Contradiction } else { self.decider.any(&mut self.graph, conditions) }
     }
 
+    /// Values of `subjects` that fit the path and `condition` together, if some are found. A subject gets none if it
+    /// is pinned, wider than 128 bits, free of the condition, or comes after many others.
+    pub fn example(&mut self, condition: Term, subjects: &[Term]) -> Option<Vec<Option<u128>>> {
+        if self.contradicted { None } else { self.decider.example(&mut self.graph, condition, subjects) }
+    }
+
     /// The one value that the path allows for a term of up to 128 bits, if that can be shown. This may ask Z3.
     pub fn forced(&mut self, term: Term) -> Option<u128> {
         if self.contradicted {

@@ -29,6 +29,21 @@ pub struct Binding {
     pub doubt: Option<String>,
 }
 
+impl Binding {
+    /// Its own, and those that its formula speaks of.
+    pub fn all_sites(&self) -> Vec<&Site> {
+        let (mut all, mut pending) = (Vec::from_iter(&self.sites), Vec::from_iter(&self.formula));
+        while let Some(formula) = pending.pop() {
+            match formula {
+                Formula::Visits { sites, .. } => all.extend(sites),
+                Formula::Not(inner) | Formula::Every(_, inner) | Formula::Some(_, inner) => pending.push(inner),
+                Formula::All(parts) | Formula::Any(parts) => pending.extend(parts),
+            }
+        }
+        all
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Site {
     /// Whose points and symbols the site speaks of.
@@ -40,6 +55,29 @@ pub struct Site {
     pub guard: Option<Expr>,
     /// A boolean.
     pub condition: Expr,
+    /// The operands of the condition, each before its own. Like `shown`, they have no say in the verdict.
+    pub parts: Vec<Probe>,
+    /// One for each of [`crate::Reading::shown`]. `Err` says why it means nothing here.
+    pub shown: Vec<Result<Probe, String>>,
+}
+
+/// An expression whose value is reported.
+#[derive(Clone, Debug, Hash)]
+pub struct Probe {
+    pub text: String,
+    /// How many parts it lies inside.
+    pub depth: u32,
+    pub value: Expr,
+    /// Whether the value points to a string.
+    pub is_text: bool,
+}
+
+impl Site {
+    /// All that may be evaluated at a visit.
+    pub fn trees(&self) -> impl Iterator<Item = &Expr> {
+        let probes = self.parts.iter().chain(self.shown.iter().flatten());
+        self.guard.iter().chain([&self.condition]).chain(probes.map(|probe| &probe.value))
+    }
 }
 
 /// A named condition. It is true if the latest visit of any of its sites did not fail.

@@ -11,10 +11,11 @@ use crate::typed::{Definition, Expr, GhostStatement, Kind};
 use crate::{Binding, Bound, Condition, Formula, Ghost, GhostCode, Site};
 
 impl Bound {
-    /// Feeds `hasher` the same only for assertions that get the same verdict in every run of this build.
-    pub fn hash_assertion(&self, assertion: usize, hasher: &mut impl Hasher) {
+    /// Feeds `hasher` the same only for assertions that get the same verdict in every run of this build and,
+    /// `with_probes`, show the same values.
+    pub fn hash_assertion(&self, assertion: usize, with_probes: bool, hasher: &mut impl Hasher) {
         let Self { bindings, definitions, conditions, ghosts, ghost_code, warnings: _ } = self;
-        let mut digest = Digest { hasher, orders: Vec::new(), seen: BTreeSet::new(), pending: Vec::new() };
+        let mut digest = Digest { hasher, with_probes, orders: Vec::new(), seen: BTreeSet::new(), pending: Vec::new() };
 
         let Binding { sites, formula, doubt } = &bindings[assertion];
         digest.add((doubt, formula.is_some()));
@@ -55,6 +56,7 @@ enum Dependency {
 
 struct Digest<'a, H> {
     hasher: &'a mut H,
+    with_probes: bool,
     /// Of each site and piece of ghost code so far.
     orders: Vec<u32>,
     seen: BTreeSet<Dependency>,
@@ -68,10 +70,15 @@ impl<H: Hasher> Digest<'_, H> {
 
     fn sites(&mut self, sites: &[Site]) {
         self.add(sites.len());
-        for Site { unit, point, order, guard, condition } in sites {
+        for site @ Site { unit, point, order, guard, condition, parts, shown } in sites {
             self.add((unit, point, guard, condition));
             self.orders.push(*order);
-            guard.iter().chain([condition]).for_each(|expr| self.follow(expr));
+            if self.with_probes {
+                self.add((parts, shown));
+                site.trees().for_each(|expr| self.follow(expr));
+            } else {
+                guard.iter().chain([condition]).for_each(|expr| self.follow(expr));
+            }
         }
     }
 
@@ -142,7 +149,7 @@ mod tests {
     }
 
     fn site(order: u32, guard: Option<Expr>, condition: Expr) -> Site {
-        Site { unit: UnitId(0), point: Point::AnyReturn, order, guard, condition }
+        Site { unit: UnitId(0), point: Point::AnyReturn, order, guard, condition, parts: vec![], shown: vec![] }
     }
 
     /// The assertion's guard names a condition, which applies definition 0, which applies itself and definition 1.
@@ -159,7 +166,7 @@ mod tests {
         };
         edit(&mut bound);
         let mut hasher = DefaultHasher::new();
-        bound.hash_assertion(0, &mut hasher);
+        bound.hash_assertion(0, false, &mut hasher);
         hasher.finish()
     }
 

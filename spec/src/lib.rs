@@ -26,25 +26,33 @@ use std::path::{Path, PathBuf};
 
 use retrocheck_program::Build;
 
-pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Site};
+pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Probe, Site};
+pub use c::mentions::{Access, Mention, mentions};
+pub use c::{is_bare_head, is_same_code};
 pub use diagnostics::Diagnostics;
 use read::written::{Anchor, Fragment, Written};
 
 /// The annotations in these files, and in the `.c`, `.h` and `.acsl` files of these folders.
 pub fn read(paths: &[PathBuf]) -> Result<Spec, Diagnostics> {
-    let spec = read_despite_mistakes(paths, Reading::default());
+    let spec = read_despite_mistakes(paths, &Reading::default());
     if spec.mistakes.is_empty() { Ok(spec) } else { Err(spec.mistakes) }
 }
 
 /// As [`read`], but keeps the mistakes for [`Spec::bind`], which reports them with those that only a build shows.
-pub fn read_despite_mistakes(paths: &[PathBuf], reading: Reading) -> Spec {
+pub fn read_despite_mistakes(paths: &[PathBuf], reading: &Reading) -> Spec {
     read::read(paths, reading)
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reading {
     /// Whether C's own `assert(...)` statements are assertions too.
     pub c_asserts: bool,
+    /// Whether each site gets its [`Site::parts`].
+    pub parts: bool,
+    /// The expressions of [`Site::shown`].
+    pub shown: Vec<String>,
+    /// Text that stands in for a file's, by the file's canonical path.
+    pub drafts: Vec<(PathBuf, Vec<u8>)>,
 }
 
 #[derive(Debug, Default)]
@@ -59,6 +67,7 @@ pub struct Spec {
     paths: Vec<PathBuf>,
     files: Vec<read::AnnotatedFile>,
     today: read::Today,
+    has_parts: bool,
     warnings: Diagnostics,
     mistakes: Diagnostics,
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use retrocheck_program::{Build, Level};
 use retrocheck_replay::Checker;
+use retrocheck_replay::story::Explainer;
 use retrocheck_spec::{Bound, Diagnostics, Spec};
 use retrocheck_traces::{Run, Store, parallel};
 
@@ -14,7 +15,7 @@ use crate::terminal;
 
 pub struct BoundBuild<'a> {
     pub first_run: &'a Run,
-    build: Build,
+    pub build: Build,
     pub bound: Bound,
 }
 
@@ -53,8 +54,24 @@ impl<'a> BoundBuild<'a> {
 
     /// For just these assertions, in this order.
     pub fn checker(&self, assertions: &[usize]) -> Result<Checker, Failure> {
+        of_build(self.first_run, || Ok(Checker::new(&self.build, self.bound_for(assertions))?))
+    }
+
+    pub fn explainer(&self, assertions: &[usize]) -> Result<Explainer<'_>, Failure> {
+        of_build(self.first_run, || Ok(Explainer::new(&self.build, self.bound_for(assertions))?))
+    }
+
+    /// Whether one of them has something to `--show`.
+    pub fn shows(&self, assertions: &[usize]) -> bool {
+        assertions
+            .iter()
+            .flat_map(|&assertion| &self.bound.bindings[assertion].sites)
+            .any(|site| !site.shown.is_empty())
+    }
+
+    fn bound_for(&self, assertions: &[usize]) -> Bound {
         let bindings = assertions.iter().map(|&assertion| self.bound.bindings[assertion].clone()).collect();
-        of_build(self.first_run, || Ok(Checker::new(&self.build, Bound { bindings, ..self.bound.clone() })?))
+        Bound { bindings, ..self.bound.clone() }
     }
 }
 

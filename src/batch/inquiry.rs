@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
-use retrocheck_replay::{Checker, Finding, Reason, Verdict};
+use retrocheck_replay::story::{Depth, Explainer, FailedVisit};
+use retrocheck_replay::{Checker, Finding, Reason, Verdict, Worker};
+use retrocheck_traces::Trace;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +39,27 @@ struct Group<'a> {
     assertions: Vec<usize>,
     /// One for each of those, if there is a cache.
     keys: Vec<Key>,
+}
+
+enum Engine<'a> {
+    Checker(Checker),
+    /// It also lists the visits that fail.
+    Explainer(Explainer<'a>),
+}
+
+impl Engine<'_> {
+    fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<(Finding, Vec<FailedVisit>)> {
+        match self {
+            Self::Checker(checker) => {
+                checker.check(worker, trace, explain).into_iter().map(|it| (it, vec![])).collect()
+            }
+            Self::Explainer(explainer) => explainer
+                .explain(worker, &trace, Depth::Visits)
+                .into_iter()
+                .map(|it| (it.finding, it.failures))
+                .collect(),
+        }
+    }
 }
 
 struct Task {
@@ -117,18 +140,21 @@ impl<'a, W: Fn(usize, usize) -> bool> Inquiry<'a, W> {
         [(lacking, others), (all.collect(), new)].into_iter().filter(|(_, rows)| !rows.is_empty())
     }
 
-    fn replay(&self, groups: &[Group], tasks: &[Task], sheet: &mut Sheet) {
+    fn replay(&self, groups: &[Group<'a>], tasks: &[Task], sheet: &mut Sheet) {
         let Batch { stored: Stored { store, problems, .. }, options, .. } = *self.batch;
         let (traces, explain) = (&self.traces, self.explain);
-        let work = |task: usize, desk: &mut Desk<Checker>| {
+        let work = |task: usize, desk: &mut Desk<Engine<'a>>| {
             let Task { row, group } = tasks[task];
             let (run, Group { build, assertions, .. }) = (traces[row].run, &groups[group]);
             let _span = tracing::debug_span!("run", id = %run.id).entered();
-            let load = || build.checker(assertions);
-            desk.replay(group, load, |checker, worker| {
+            let load = || match explain && build.shows(assertions) {
+                true => build.explainer(assertions).map(Engine::Explainer),
+                false => build.checker(assertions).map(Engine::Checker),
+            };
+            desk.replay(group, load, |engine, worker| {
                 tracing::debug!("replaying");
                 let timeouts = worker.timeouts();
-                let findings = checker.check(worker, store.trace(run)?, explain);
+                let findings = engine.check(worker, store.trace(run)?, explain);
                 ensure!(findings.len() == assertions.len(), "a bug in retrocheck: an assertion has no verdict");
                 tracing::debug!(explain, assertions = assertions.len(), "replayed");
                 let was_hurried = worker.timeouts() > timeouts;
@@ -197,7 +223,7 @@ fn give_up(sheet: &mut Sheet, row: usize, failure: &Failure) {
 
 impl Found {
     /// `was_hurried` if the solver ran out of time anywhere in the replay.
-    fn new(finding: Finding, was_hurried: bool, explain: bool) -> Self {
+    fn new((finding, failures): (Finding, Vec<FailedVisit>), was_hurried: bool, explain: bool) -> Self {
         let is_proof = matches!(finding.verdict, Verdict::Holds | Verdict::Violated | Verdict::Unreached);
         let worth = match finding.reason {
             Some(Reason::Contradiction { .. } | Reason::Unsatisfiable) => Worth::Refutes,
@@ -206,6 +232,6 @@ impl Found {
             _ if was_hurried && (explain || !is_proof) => Worth::Provisional,
             _ => Worth::Lasting,
         };
-        Self { outcome: Outcome { answer: Answer::from(&finding), forced: finding.forced }, worth }
+        Self { outcome: Outcome { answer: Answer::from(&finding), forced: finding.forced, failures }, worth }
     }
 }

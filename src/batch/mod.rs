@@ -13,13 +13,15 @@ mod inquiry;
 mod options;
 mod pool;
 mod sheet;
+mod story;
+mod survey;
 mod twins;
 mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use retrocheck_replay::Verdict;
 use retrocheck_spec::{Assertion, Spec};
 use retrocheck_traces::{Listing, Store, StoreError};
@@ -30,10 +32,14 @@ use self::cache::Cache;
 use self::inquiry::Inquiry;
 pub use self::options::{BatchOptions, CheckOptions};
 use self::pool::Failure;
+pub use self::pool::was_interrupted;
+pub use self::story::{Explained, narrate};
+pub use self::survey::Extent;
 use self::twins::Twins;
 pub use self::verify::verify;
 use crate::results::{Answer, CheckedBuild, CheckedRun, Results, Violation};
 use crate::store::Stored;
+use crate::survey::Survey;
 
 /// Lists the store with the help of the cache.
 pub fn list(store: &Store, options: &CheckOptions) -> Result<Listing, StoreError> {
@@ -65,24 +71,42 @@ impl<'a> Batch<'a> {
         Ok(Self { assertions: spec.assertions(), stored, options, twins, builds, cache })
     }
 
+    /// Fails on an expression of `--show` that means nothing at any assertion.
+    pub fn check_shown(&self, expressions: &[String]) -> Result<()> {
+        let bindings = self.builds.iter().flatten().flat_map(|build| &build.bound.bindings);
+        let sites = Vec::from_iter(bindings.flat_map(|binding| &binding.sites));
+        for (index, expression) in expressions.iter().enumerate() {
+            let mut attempts = sites.iter().filter_map(|site| site.shown.get(index));
+            if let Some(Err(why)) = attempts.next()
+                && attempts.all(Result::is_err)
+            {
+                bail!("--show {expression}: {why}");
+            }
+        }
+        Ok(())
+    }
+
     pub fn check(&self) -> Results<'a> {
         let traces = self.twins.traces.iter().collect();
         let sheet = Inquiry { batch: self, traces, is_wanted: |_, _| true, explain: false }.answer();
 
-        let Stored { runs, builds, .. } = self.stored;
-        let builds = builds.iter().zip(&self.builds).map(|(run, bound)| CheckedBuild {
-            id: run.build(),
-            commit: bound.as_ref().ok().and_then(BoundBuild::commit),
-            has_inputs: bound.as_ref().is_ok_and(BoundBuild::has_inputs),
-        });
         let mut shared = FxHashMap::<_, Arc<[Answer]>>::default();
-        let runs = runs.iter().zip(&self.twins.of_run).map(|(run, &trace)| {
+        let runs = self.stored.runs.iter().zip(&self.twins.of_run).map(|(run, &trace)| {
             let answers = shared.entry(sheet.row(trace)).or_insert_with_key(|row| {
                 row.iter().map(|id| sheet.outcome(id.expect("every cell was wanted")).answer.clone()).collect()
             });
             CheckedRun::of(run, self.twins.traces[trace].build, Arc::clone(answers))
         });
-        Results { assertions: self.assertions, builds: builds.collect(), runs: runs.collect() }
+        Results { assertions: self.assertions, builds: self.builds(), runs: runs.collect(), survey: Survey::default() }
+    }
+
+    pub fn builds(&self) -> Vec<CheckedBuild> {
+        let builds = self.stored.builds.iter().zip(&self.builds).map(|(run, bound)| CheckedBuild {
+            id: run.build(),
+            commit: bound.as_ref().ok().and_then(BoundBuild::commit),
+            has_inputs: bound.as_ref().is_ok_and(BoundBuild::has_inputs),
+        });
+        builds.collect()
     }
 
     /// For each assertion, its first violating runs with the values that their traces force.
@@ -103,8 +127,9 @@ impl<'a> Batch<'a> {
 
         let violation = |run: usize, assertion: usize| {
             let cell = rows.binary_search(&self.twins.of_run[run]).ok().and_then(|row| sheet.row(row)[assertion]);
-            let forced = cell.iter().flat_map(|&id| &sheet.outcome(id).forced);
-            Violation { run, values: forced.map(ToString::to_string).collect() }
+            let outcome = cell.map(|id| sheet.outcome(id));
+            let values = outcome.iter().flat_map(|it| &it.forced).map(ToString::to_string).collect();
+            Violation { run, values, visits: outcome.iter().flat_map(|it| &it.failures).map(Into::into).collect() }
         };
         (0..self.assertions.len()).map(|each| listed(each).map(|run| violation(run, each)).collect()).collect()
     }

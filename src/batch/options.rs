@@ -32,11 +32,15 @@ pub struct CheckOptions {
     /// Replay every run, and neither read nor write cached verdicts
     #[arg(long)]
     no_cache: bool,
+
+    /// Whether the store is left just as it is, its cache included.
+    #[arg(skip)]
+    pub is_read_only: bool,
 }
 
 impl CheckOptions {
     pub(super) fn cache(&self, store: &Store) -> Option<Cache> {
-        if self.no_cache { None } else { Cache::open(store.path()) }
+        if self.no_cache { None } else { Cache::open(store.path(), !self.is_read_only) }
     }
 }
 

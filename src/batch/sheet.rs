@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use retrocheck_replay::story::FailedVisit;
 use retrocheck_replay::{Fact, Verdict};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,12 +14,14 @@ use crate::results::Answer;
 pub struct Outcome {
     pub answer: Answer,
     pub forced: Vec<Fact>,
+    /// Only with `--show`.
+    pub failures: Vec<FailedVisit>,
 }
 
 impl Outcome {
     pub fn unknown(reason: impl ToString) -> Self {
         let answer = Answer { verdict: Verdict::Unknown, reason: Some(reason.to_string().into()) };
-        Self { answer, forced: Vec::new() }
+        Self { answer, forced: Vec::new(), failures: Vec::new() }
     }
 }
 

@@ -1,36 +1,27 @@
 //! `retrocheck check`: today's annotations on every stored run.
 
 use std::hash::Hash;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use retrocheck_spec::{Reading, Spec};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Status;
+use crate::annotations::AnnotationOptions;
 use crate::batch::{self, Batch, CheckOptions};
-use crate::choice::Choice;
 use crate::report::shards::{self, End};
-use crate::report::{Format, ReportOptions};
+use crate::report::{ReportFormat, ReportOptions};
 use crate::selection::{Selection, Shard};
 use crate::store::{StoreOptions, Stored};
-use crate::terminal::{self, Advice};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Source files and folders that hold the annotations
-    #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    annotations: AnnotationOptions,
 
     #[command(flatten)]
     store: StoreOptions,
-
-    #[command(flatten)]
-    choice: Choice,
-
-    /// Check C's own assert(...) statements too, as if -DNDEBUG had not removed them
-    #[arg(long)]
-    c_asserts: bool,
 
     #[command(flatten)]
     selection: Selection,
@@ -38,6 +29,10 @@ pub struct Options {
     /// Check only the Kth of N shares of the runs; `merge` joins their JSON Lines
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+
+    /// List each failing visit with the value of this expression there, such as patient->id. May be repeated
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    show: Vec<String>,
 
     #[command(flatten)]
     report: ReportOptions,
@@ -47,7 +42,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let spec = read_annotations(options)?;
+    options.report.check_output()?;
+    let spec = options.annotations.read(Reading { shown: options.show.clone(), ..Reading::default() })?;
     let stored = options.store.read(&options.selection, |store| batch::list(store, &options.batch));
     let mut stored = stored.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
     if let Some(shard) = options.shard {
@@ -64,46 +60,28 @@ pub fn run(options: &Options) -> Result<Status> {
 
 fn check(options: &Options, spec: &Spec, stored: &Stored) -> Result<Status> {
     let batch = Batch::prepare(spec, stored, &options.batch)?;
-    let results = batch.check();
-    match options.shard.filter(|_| options.report.format == Format::Jsonl) {
+    batch.check_shown(&options.show)?;
+    let (mut results, report) = (batch.check(), &options.report);
+    let shard = options.shard.filter(|_| report.format() == ReportFormat::Jsonl);
+    batch.survey(&mut results, report.survey(shard.is_some()));
+    let listed = batch.explain(&results, report.listed_runs(shard.is_some(), !options.show.is_empty()));
+    match shard {
         Some(shard) => {
-            let listed = batch.explain(&results, options.report.listed_runs());
-            let end = End {
-                question: question(spec, &options.selection)?,
-                assertions: spec.assertions().iter().map(Into::into).collect(),
-                runs: results.runs.len(),
-                errors: stored.problems.texts(),
-            };
-            terminal::to_stdout(|out| shards::write(out, &results, &listed, shard, end))?;
+            let end = End::new(question(spec, options)?, &results, &stored.problems);
+            report.send(|out| shards::write(out, &results, &listed, shard, end))?;
         }
-        None => options.report.write(&results, |limit| batch.explain(&results, limit))?,
+        None => report.write(&results, &listed, &stored.problems)?,
     }
     Ok(options.report.status(&results))
 }
 
 /// Paths do not count, since each machine may have its own checkout.
-fn question(spec: &Spec, selection: &Selection) -> Result<String> {
+fn question(spec: &Spec, options: &Options) -> Result<String> {
     let mut hasher = Xxh3Default::new();
-    selection.describe().hash(&mut hasher);
+    (options.selection.describe(), &options.show).hash(&mut hasher);
     spec.assertions().iter().for_each(|assertion| (&assertion.name, &assertion.text).hash(&mut hasher));
     for path in spec.paths().iter().filter(|path| spec.is_annotated(path)) {
         std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?.hash(&mut hasher);
     }
     Ok(format!("{:016x}", hasher.digest()))
-}
-
-/// Mistakes wait for binding, so that the user gets them together with those that only a build shows.
-fn read_annotations(options: &Options) -> Result<Spec> {
-    let mut spec = retrocheck_spec::read_despite_mistakes(&options.paths, Reading { c_asserts: options.c_asserts });
-    terminal::diagnostics(spec.warnings());
-    if spec.assertions().is_empty() {
-        ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
-        let paths: Vec<String> = options.paths.iter().map(|path| format!("`{}`", path.display())).collect();
-        bail!(Advice::new(
-            format!("found no assertion in {}", paths.join(", ")),
-            "write one as a comment in the C source, such as `//@ assert name: x > 0;`, or name the files that have them",
-        ));
-    }
-    options.choice.apply(&mut spec).inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
-    Ok(spec)
 }

@@ -29,7 +29,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let spec = retrocheck_spec::read_despite_mistakes(&options.paths, Reading::default());
+    let spec = retrocheck_spec::read_despite_mistakes(&options.paths, &Reading::default());
     let mut surveyor =
         Surveyor { options, home: std::env::current_dir()?, databases: HashMap::new(), build: Build::default() };
     let failures = surveyor.survey_all(&spec).inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;

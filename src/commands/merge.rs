@@ -23,6 +23,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
+    options.report.check_output()?;
     let mut joiner = Joiner::default();
     for path in &options.files {
         if path == Path::new("-") {
@@ -32,17 +33,17 @@ pub fn run(options: &Options) -> Result<Status> {
             joiner.read(&path.display().to_string(), BufReader::new(file))?;
         }
     }
-    let Joined { assertions, builds, runs, mut values, problems } = joiner.finish()?;
-    let results = Results { assertions: &assertions, builds, runs };
-    options.report.write(&results, |limit| {
-        let list = |assertion| {
-            let violation = |run: usize| Violation {
-                run,
-                values: values.remove(&(assertion, results.runs[run].id)).unwrap_or_default(),
-            };
-            results.runs_with(assertion, Verdict::Violated).take(limit).map(violation).collect()
+    let Joined { assertions, builds, runs, mut values, survey, problems } = joiner.finish()?;
+    let results = Results { assertions: &assertions, builds, runs, survey };
+    let shows = values.values().any(|(_, visits)| !visits.is_empty());
+    let list = |assertion| {
+        let violation = |run: usize| {
+            let (values, visits) = values.remove(&(assertion, results.runs[run].id)).unwrap_or_default();
+            Violation { run, values, visits }
         };
-        (0..assertions.len()).map(list).collect()
-    })?;
+        let violating = results.runs_with(assertion, Verdict::Violated);
+        violating.take(options.report.listed_runs(false, shows)).map(violation).collect()
+    };
+    options.report.write(&results, &Vec::from_iter((0..assertions.len()).map(list)), &problems)?;
     Ok(if problems.report() { Status::Error } else { options.report.status(&results) })
 }

@@ -8,5 +8,6 @@ pub mod merge;
 pub mod pack;
 pub mod prune;
 pub mod runs;
+pub mod show;
 pub mod strip;
 pub mod verify;

@@ -9,16 +9,16 @@ use retrocheck_traces::RunId;
 use serde::{Deserialize, Serialize};
 
 use super::shards::End;
-use crate::results::Results;
+use crate::results::{Results, ShownVisit, Violation};
 use crate::selection::Shard;
 
 #[derive(Serialize, Deserialize)]
 pub struct Row<'a> {
     pub assertion: Cow<'a, str>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    tags: Cow<'a, [String]>,
-    file: Cow<'a, str>,
-    line: u32,
+    pub tags: Cow<'a, [String]>,
+    pub file: Cow<'a, str>,
+    pub line: u32,
     pub run: RunId,
     pub label: Cow<'a, str>,
     pub seq: u64,
@@ -30,6 +30,11 @@ pub struct Row<'a> {
     pub build: Cow<'a, str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Cow<'a, str>>,
+    /// Of a violating run that is listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Cow<'a, [String]>>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub visits: Cow<'a, [ShownVisit]>,
 
     // Only a shard has the rest.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,13 +42,15 @@ pub struct Row<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub values: Option<Cow<'a, [String]>>,
+    pub course: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end: Option<Cow<'a, End>>,
 }
 
 impl<'a> Row<'a> {
-    pub fn of(results: &'a Results, assertion: usize, run: usize) -> Self {
+    pub fn of(results: &'a Results, listed: &'a [Vec<Violation>], assertion: usize, run: usize) -> Self {
+        let violation = listed[assertion].binary_search_by_key(&run, |violation| violation.run);
+        let violation = violation.ok().map(|index| &listed[assertion][index]);
         let (answer, run) = (&results.runs[run].answers[assertion], &results.runs[run]);
         let (assertion, build) = (&results.assertions[assertion], &results.builds[run.build]);
         Self {
@@ -62,14 +69,16 @@ impl<'a> Row<'a> {
             commit: build.commit.as_deref().map(Into::into),
             shard: None,
             inputs: None,
-            values: None,
+            values: violation.map(|violation| violation.values[..].into()),
+            visits: violation.map_or(&[][..], |violation| &violation.visits).into(),
+            course: None,
             end: None,
         }
     }
 }
 
-pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
-    cells(results).try_for_each(|(assertion, run)| write_line(out, &Row::of(results, assertion, run)))
+pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
+    cells(results).try_for_each(|(assertion, run)| write_line(out, &Row::of(results, listed, assertion, run)))
 }
 
 /// In the order of the rows.

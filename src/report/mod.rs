@@ -1,23 +1,38 @@
 //! One module for each format of report.
 
+pub mod explanation;
 mod history;
+mod html;
 pub mod jsonl;
+mod junit;
 pub mod runs;
+mod sarif;
 pub mod shards;
-mod table;
-mod tally;
+mod spreadsheet;
+pub mod table;
+pub mod tally;
 mod text;
+mod traits;
 pub mod verification;
 
-use anyhow::Result;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 use retrocheck_replay::Verdict;
 
+use crate::batch::Extent;
 use crate::results::{Results, Violation};
+use crate::store::Problems;
 use crate::{Status, terminal};
 
-/// How many violating runs the text report lists for an assertion, without `--all`.
+/// How many of an assertion's violating runs are listed with their values, without `--all`.
 const LISTED_RUNS: usize = 20;
+const LISTED_IN_HTML: usize = 1000;
 
+/// Of a list that is not of verdicts.
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
     /// For people
@@ -27,14 +42,35 @@ pub enum Format {
     Jsonl,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ReportFormat {
+    /// For people, in the terminal
+    Text,
+    /// JSON Lines, for programs
+    Jsonl,
+    /// One page that works offline
+    Html,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for a CI server
+    #[value(alias = "xml")]
+    Junit,
+    /// For a spreadsheet
+    Csv,
+}
+
 /// What `check` and `merge` make of their verdicts.
 #[derive(clap::Args)]
 pub struct ReportOptions {
-    /// How to print the verdicts
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    /// How to report the verdicts [default: what the extension of --output names, or else text]
+    #[arg(long, value_enum)]
+    format: Option<ReportFormat>,
 
-    /// List every violating run and every build in the text report, and not just the first 20 runs
+    /// Write the report to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// List every violating run and every build, and compare the branches of all runs and not of a sample
     #[arg(long)]
     all: bool,
 
@@ -50,28 +86,79 @@ enum Undecided {
 }
 
 impl ReportOptions {
-    /// How many of each assertion's violating runs are shown with their values.
-    pub fn listed_runs(&self) -> usize {
-        if self.all { usize::MAX } else { LISTED_RUNS }
+    pub fn format(&self) -> ReportFormat {
+        let named = || ReportFormat::from_str(self.file()?.extension()?.to_str()?, true).ok();
+        self.format.or_else(named).unwrap_or(ReportFormat::Text)
     }
 
-    /// `list` gives so many violating runs for each assertion, if the format needs them.
-    pub fn write(&self, results: &Results, list: impl FnOnce(usize) -> Vec<Vec<Violation>>) -> Result<()> {
-        match self.format {
-            Format::Text => {
-                let listed = list(self.listed_runs());
-                terminal::to_stdout(|out| text::write(out, results, &listed, self.all))
-            }
-            Format::Jsonl => terminal::to_stdout(|out| jsonl::write(out, results)),
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// A slip in `--output` should not show only after a long check.
+    pub fn check_output(&self) -> Result<()> {
+        let Some(path) = self.file() else { return Ok(()) };
+        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        ensure!(folder.is_dir(), "cannot write {}: there is no folder `{}`", path.display(), folder.display());
+        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+        let is_source = path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|it| extension == *it));
+        ensure!(!is_source, "--output {} would put the report in place of source code", path.display());
+        Ok(())
+    }
+
+    /// How many of each assertion's violating runs get their values. It `shows` if there is a `--show`.
+    pub fn listed_runs(&self, is_shard: bool, shows: bool) -> usize {
+        match self.format() {
+            ReportFormat::Jsonl if shows => usize::MAX,
+            ReportFormat::Jsonl if !is_shard => 0,
+            ReportFormat::Csv | ReportFormat::Sarif => usize::MAX,
+            _ if self.all => usize::MAX,
+            ReportFormat::Html => LISTED_IN_HTML,
+            ReportFormat::Text | ReportFormat::Junit | ReportFormat::Jsonl => LISTED_RUNS,
         }
     }
 
+    /// Which runs' branches the report needs. A shard cannot know what `merge` will be asked for.
+    pub fn survey(&self, is_shard: bool) -> Extent {
+        match self.format() {
+            ReportFormat::Html => Extent::All,
+            ReportFormat::Text if self.all => Extent::Contrasts { is_sampled: false },
+            ReportFormat::Text => Extent::Contrasts { is_sampled: true },
+            _ if is_shard && self.all => Extent::All,
+            _ if is_shard => Extent::Sample,
+            _ => Extent::Nothing,
+        }
+    }
+
+    /// `listed` has, for each assertion, its first [`Self::listed_runs`] violating runs.
+    pub fn write(&self, results: &Results, listed: &[Vec<Violation>], problems: &Problems) -> Result<()> {
+        self.send(|out| match self.format() {
+            ReportFormat::Text => text::write(out, results, listed, self.all),
+            ReportFormat::Jsonl => jsonl::write(out, results, listed),
+            ReportFormat::Html => html::write(out, results, listed, &problems.texts()),
+            ReportFormat::Sarif => sarif::write(out, results, listed, &problems.texts()),
+            ReportFormat::Junit => junit::write(out, results, listed, &problems.texts(), &self.failing()),
+            ReportFormat::Csv => spreadsheet::write(out, results, listed),
+        })
+    }
+
+    /// To `--output`, or to standard output.
+    pub fn send(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let Some(path) = self.file() else { return terminal::to_stdout(write) };
+        let written =
+            File::create(path).map(BufWriter::new).and_then(|mut out| write(&mut out).and_then(|()| out.flush()));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+
     pub fn status(&self, results: &Results) -> Status {
+        if results.has_any(&self.failing()) { Status::Failure } else { Status::Success }
+    }
+
+    fn failing(&self) -> Vec<Verdict> {
         let undecided = self.fail_on.iter().map(|undecided| match undecided {
             Undecided::Possible => Verdict::Possible,
             Undecided::Unknown => Verdict::Unknown,
         });
-        let failing = Vec::from_iter(undecided.chain([Verdict::Violated]));
-        if results.has_any(&failing) { Status::Failure } else { Status::Success }
+        undecided.chain([Verdict::Violated]).collect()
     }
 }

@@ -7,8 +7,11 @@ use retrocheck_spec::Assertion;
 use serde::{Deserialize, Serialize};
 
 use super::jsonl::{Row, cells, write_line};
+use crate::batch;
 use crate::results::{Results, Violation};
 use crate::selection::Shard;
+use crate::store::Problems;
+use crate::survey::Survey;
 
 /// What a shard's last line says of all of it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -18,6 +21,24 @@ pub struct End {
     pub assertions: Vec<Heading>,
     pub runs: usize,
     pub errors: Vec<String>,
+    /// Whether a signal kept some runs from being checked, so that the shard is worth checking again.
+    #[serde(default)]
+    interrupted: bool,
+    #[serde(default)]
+    pub survey: Survey,
+}
+
+impl End {
+    pub fn new(question: String, results: &Results, problems: &Problems) -> Self {
+        Self {
+            question,
+            assertions: results.assertions.iter().map(Into::into).collect(),
+            runs: results.runs.len(),
+            errors: problems.texts(),
+            interrupted: batch::was_interrupted(),
+            survey: results.survey.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,11 +83,10 @@ pub fn write(
     }
     let last = (results.assertions.len() - 1, results.runs.len() - 1);
     cells(results).try_for_each(|(assertion, run)| {
-        let mut row = Row::of(results, assertion, run);
-        let violation = listed[assertion].binary_search_by_key(&run, |violation| violation.run).ok();
+        let mut row = Row::of(results, listed, assertion, run);
         row.shard = Some(shard);
         row.inputs = Some(results.builds[results.runs[run].build].has_inputs);
-        row.values = violation.map(|index| Cow::Borrowed(&listed[assertion][index].values[..]));
+        row.course = results.runs[run].course.filter(|_| assertion == 0);
         row.end = ((assertion, run) == last).then_some(Cow::Borrowed(&end));
         write_line(out, &row)
     })

@@ -17,17 +17,20 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
         self.rows.push(row.map(|cell| escape(&cell).into_owned()));
     }
 
-    /// A column that is empty throughout takes no room.
     pub fn write(&self, out: &mut dyn Write, indent: &str) -> io::Result<()> {
+        self.lines().try_for_each(|line| writeln!(out, "{indent}{line}"))
+    }
+
+    /// One for each row. A column that is empty throughout takes no room.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
         let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
             let widest = self.rows.iter().map(|row| row[column].chars().count()).max();
             widest.unwrap_or(0).min(MAX_ALIGNED_WIDTH)
         });
-        for row in &self.rows {
+        self.rows.iter().map(move |row| {
             let cells = row.iter().zip(widths).filter(|&(_, width)| width > 0);
             let line: String = cells.map(|(cell, width)| format!("{cell:width$}  ")).collect();
-            writeln!(out, "{indent}{}", line.trim_end())?;
-        }
-        Ok(())
+            line.trim_end().to_owned()
+        })
     }
 }

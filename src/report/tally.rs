@@ -4,10 +4,11 @@ use std::fmt;
 
 use retrocheck_replay::Verdict;
 
+use crate::results::Results;
 use crate::terminal::{counted, number};
 
 /// The headline is the first of these that any run has.
-const WORST_FIRST: [Verdict; 5] =
+pub const WORST_FIRST: [Verdict; 5] =
     [Verdict::Violated, Verdict::Unknown, Verdict::Possible, Verdict::Holds, Verdict::Unreached];
 
 /// In the order of [`WORST_FIRST`].
@@ -16,6 +17,14 @@ pub struct Tally([usize; 5]);
 impl Tally {
     pub fn of(verdicts: impl Iterator<Item = Verdict> + Clone) -> Self {
         Self(WORST_FIRST.map(|wanted| verdicts.clone().filter(|&verdict| verdict == wanted).count()))
+    }
+
+    pub fn of_assertion(results: &Results, assertion: usize) -> Self {
+        Self::of(results.runs.iter().map(|run| run.answers[assertion].verdict))
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        WORST_FIRST.into_iter().zip(self.0).find(|&(each, _)| each == verdict).map_or(0, |(_, count)| count)
     }
 
     pub fn is_unanimous(&self) -> bool {

@@ -9,6 +9,7 @@ use retrocheck_replay::Verdict;
 use super::history::History;
 use super::table::Table;
 use super::tally::Tally;
+use super::traits;
 use crate::results::{Results, Violation};
 use crate::terminal::{counted, escape, local_time, number};
 
@@ -25,22 +26,28 @@ pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], 
 
     let history = History::of(results, all);
     for (assertion, listed) in listed.iter().enumerate() {
-        let tally = Tally::of(results.runs.iter().map(|run| run.answers[assertion].verdict));
+        let tally = Tally::of_assertion(results, assertion);
         let severity =
             results.assertions[assertion].severity().map_or(String::new(), |severity| format!("{severity}: "));
         writeln!(out, "{:name_width$}  {:place_width$}  {severity}{tally}", names[assertion], places[assertion])?;
         write_violations(out, results, assertion, listed)?;
         history.write_span(out, assertion, listed.len())?;
         history.write_by_build(out, assertion, &tally)?;
+        traits::find(results, assertion).iter().try_for_each(|it| writeln!(out, "  {}", escape(&it.to_string())))?;
         write_reasons(out, results, assertion)?;
         write_hint_for_possible(out, results, assertion)?;
     }
     history.write_builds(out)
 }
 
-fn write_violations(out: &mut dyn Write, results: &Results, assertion: usize, listed: &[Violation]) -> io::Result<()> {
+pub fn write_violations(
+    out: &mut dyn Write,
+    results: &Results,
+    assertion: usize,
+    listed: &[Violation],
+) -> io::Result<()> {
     let mut table = Table::default();
-    for Violation { run, values } in listed {
+    for Violation { run, values, visits } in listed {
         let run = &results.runs[*run];
         let cut_short = if run.complete { "" } else { "(cut short)" };
         table.push([
@@ -48,10 +55,15 @@ fn write_violations(out: &mut dyn Write, results: &Results, assertion: usize, li
             format!("run {}", run.id),
             run.label.to_string(),
             cut_short.to_owned(),
-            values.join(", "),
+            if visits.is_empty() { values.join(", ") } else { String::new() },
         ]);
     }
-    table.write(out, "  ")?;
+    for (line, violation) in table.lines().zip(listed) {
+        writeln!(out, "  {line}")?;
+        let mut visits = Table::default();
+        violation.visits.iter().for_each(|visit| visits.push(visit.cells()));
+        visits.write(out, "    ")?;
+    }
     let total = results.runs_with(assertion, Verdict::Violated).count();
     if total > listed.len() {
         writeln!(out, "  and {} more; --all lists them", number(total - listed.len()))?;

@@ -13,7 +13,7 @@ pub use self::shard::Shard;
 use crate::terminal::{self, counted};
 
 /// A run must meet each option that is given, with any one of its values.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Selection {
     /// Runs that started at or after this: 2026-03-02, "2026-03-02 09:14", or an age such as 36h or 90d
     #[arg(long, value_name = "TIME", value_parser = Moment::parse)]

@@ -32,8 +32,10 @@ impl Machine<'_> {
         let id = self.path_id()?;
         let is_true = (id < threshold.into()) == below;
         self.path = Some(id.checked_sub(threshold.into()).unwrap_or(id));
-        if let Some(condition) = condition {
-            self.memory.assume(self.get(condition), is_true)?;
+        if let Some(condition) = condition.map(|register| self.get(register))
+            && self.heeds(condition)
+        {
+            self.memory.assume(condition, is_true)?;
         }
         self.go_to(if is_true { if_true } else { if_false });
         Ok(())
@@ -59,11 +61,17 @@ impl Machine<'_> {
         let target = *switch.targets.get(choice).ok_or(Stop::Contradiction)?;
         match (by_value, subject) {
             (Some(expected), _) if expected != choice => return Err(Stop::Contradiction),
-            (None, Some((value, width))) => self.assume_choice(switch, choice, value, width)?,
+            (None, Some((value, width))) if self.heeds(value) => self.assume_choice(switch, choice, value, width)?,
             _ => {}
         }
         self.go_to(target);
         Ok(())
+    }
+
+    /// Whether a decision on this value is to be added to the path.
+    fn heeds(&mut self, subject: Value) -> bool {
+        self.memory.open_decisions += u64::from(subject.symbol().is_some());
+        self.memory.heeds_decisions || subject.symbol().is_none()
     }
 
     fn assume_choice(&mut self, switch: &Switch, choice: usize, subject: Value, width: u8) -> Result<(), Stop> {

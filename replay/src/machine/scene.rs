@@ -94,6 +94,11 @@ impl Scene<'_, '_> {
         Activation { depth: self.frames.len(), function: self.function.address }
     }
 
+    /// How many calls are under way.
+    pub fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
     /// False once the call has ended, by a return or a jump, until another of the same function takes its place.
     pub fn is_under_way(&self, call: Activation) -> bool {
         self.frames.get(call.depth - 1).is_some_and(|frame| frame.function.address == call.function)

@@ -53,6 +53,10 @@ pub(crate) struct Memory<'a> {
     pub solver: &'a mut Solver,
     /// Past this many, no more terms are made. It must not rise once it has been passed.
     pub most_terms: usize,
+    /// Whether decisions add to the path. An explanation leaves some out, to learn which ones matter.
+    pub heeds_decisions: bool,
+    /// How many decisions were on values that the path had not settled.
+    pub open_decisions: u64,
     program: &'a Program,
     /// Number 0 is no object. The globals follow in order, then `errno` and the outside.
     objects: Vec<Object>,

@@ -59,6 +59,8 @@ impl<'a> Memory<'a> {
         };
         let mut memory = Self {
             solver,
+            heeds_decisions: true,
+            open_decisions: 0,
             most_terms: crate::values::MOST_TERMS,
             program,
             objects: [nothing].into_iter().chain(globals).chain([errno, outside]).collect(),

@@ -10,6 +10,7 @@ use super::ledger::{Ledger, Sharing};
 use super::limits::{Limit, UNCERTAIN_STEPS};
 use super::monitor::Monitor;
 use super::plan::{Assertion, Plan};
+use super::story::Journal;
 use super::watcher::Watcher;
 use super::{Finding, Verdict};
 use crate::machine::{self, Image, Outcome};
@@ -18,7 +19,21 @@ use crate::reason::Reason;
 /// A build with the assertions that are bound to it. Threads share one, and each needs a stack of 512 MiB.
 pub struct Checker {
     image: Image,
-    plan: Plan,
+    pub(super) plan: Plan,
+}
+
+/// What a replay is to give beside verdicts.
+pub(super) enum Purpose<'a> {
+    Verdicts,
+    /// [`Finding::forced`].
+    Facts,
+    Story(Box<Journal<'a>>),
+}
+
+impl<'a> Purpose<'a> {
+    pub fn journal(&mut self) -> Option<&mut Journal<'a>> {
+        if let Self::Story(journal) = self { Some(journal) } else { None }
+    }
 }
 
 /// What a thread keeps from one run to the next.
@@ -40,7 +55,10 @@ impl Default for Worker {
 
 impl Checker {
     pub fn new(build: &Build, bound: Bound) -> Result<Self, ProgramError> {
-        let mut plan = Plan::new(build, bound);
+        Self::with_plan(build, Plan::new(build, bound))
+    }
+
+    pub(super) fn with_plan(build: &Build, mut plan: Plan) -> Result<Self, ProgramError> {
         let image = Image::load(build, &plan.watches)?;
         plan.blind = image.blind_watches().collect();
         Ok(Self { image, plan })
@@ -48,8 +66,18 @@ impl Checker {
 
     /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.
     pub fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<Finding> {
-        let mut findings = |detail| self.findings(&mut worker.solver, &trace, detail, explain).transpose();
-        let sketched = if explain { None } else { findings(Detail::Sketch) };
+        self.check_for(&mut worker.solver, &trace, &mut if explain { Purpose::Facts } else { Purpose::Verdicts })
+    }
+
+    pub(super) fn check_for<'a>(
+        &'a self,
+        solver: &mut Solver,
+        trace: &Trace,
+        purpose: &mut Purpose<'a>,
+    ) -> Vec<Finding> {
+        let may_sketch = matches!(purpose, Purpose::Verdicts);
+        let mut findings = |detail| self.findings(solver, trace, detail, purpose).transpose();
+        let sketched = if may_sketch { findings(Detail::Sketch) } else { None };
         let findings = sketched.or_else(|| findings(Detail::Full)).expect("only a sketch falls short");
         // A path that no execution fits proves nothing, whichever assertion brought that to light.
         findings.unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
@@ -57,18 +85,18 @@ impl Checker {
 
     /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
     /// stopped too early, the run is replayed once more. Gives `None` if more detail may settle more.
-    fn findings(
-        &self,
+    fn findings<'a>(
+        &'a self,
         solver: &mut Solver,
         trace: &Trace,
         mut detail: Detail,
-        explain: bool,
+        purpose: &mut Purpose<'a>,
     ) -> Result<Option<Vec<Finding>>, Reason> {
         let mut reaches = vec![Some(UNCERTAIN_STEPS); self.plan.assertions.len()];
         let mut findings = vec![Finding::of(Verdict::Unknown); reaches.len()];
         let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
         for is_first in [true, false] {
-            let (monitors, outcome) = self.replay(solver, trace, &reaches, &mut sharing, &mut detail, explain)?;
+            let (monitors, outcome) = self.replay(solver, trace, &reaches, &mut sharing, &mut detail, purpose)?;
             if detail == Detail::TooLittle {
                 return Ok(None);
             }
@@ -77,7 +105,12 @@ impl Checker {
                 let seen = monitor.conclude(solver)?;
                 let stopped_early = is_first && matches!(seen.reason, Some(Reason::Limit(Limit::Range)));
                 reaches[index] = stopped_early.then(|| monitor.sufficient_reach(solver)).flatten();
-                findings[index] = self.plan.assertions[index].qualify(seen, &outcome);
+                let assertion = &self.plan.assertions[index];
+                findings[index] = assertion.qualify(seen, &outcome);
+                if let Some(journal) = purpose.journal() {
+                    let gap = monitor.spent().map(Reason::Limit).or_else(|| assertion.doubt(&outcome));
+                    journal.conclude(index, gap, &outcome, solver);
+                }
             }
             let is_open = |finding: &Finding| matches!(finding.verdict, Verdict::Possible | Verdict::Unknown);
             if detail == Detail::Sketch && outcome.is_spent && findings.iter().any(is_open) {
@@ -91,20 +124,21 @@ impl Checker {
     }
 
     /// Evaluates the assertions that have a reach.
-    fn replay(
-        &self,
+    fn replay<'a>(
+        &'a self,
         solver: &mut Solver,
         trace: &Trace,
         reaches: &[Option<u32>],
         sharing: &mut Sharing,
         detail: &mut Detail,
-        explain: bool,
-    ) -> Result<(Vec<Option<Monitor<'_>>>, Outcome), Reason> {
+        purpose: &mut Purpose<'a>,
+    ) -> Result<(Vec<Option<Monitor<'a>>>, Outcome), Reason> {
         let is_call = trace.kind == RunKind::Call;
-        let (watcher, outcome) = loop {
+        let (mut monitors, modals, outcome) = loop {
             solver.reset();
+            purpose.journal().into_iter().for_each(Journal::restart);
             let mut watcher =
-                Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, *detail, explain);
+                Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, *detail, purpose);
             let outcome = machine::replay(&self.image, trace.clone(), solver, &mut watcher);
             *detail = watcher.detail;
             if *detail == Detail::TooLittle {
@@ -113,14 +147,13 @@ impl Checker {
             outcome.contradiction.clone().map_or(Ok(()), Err)?;
             sharing.clone_from(&watcher.context.ledger.sharing);
             if !sharing.learn(&self.plan, &outcome) {
-                break (watcher, outcome);
+                break (watcher.monitors, watcher.modals, outcome);
             }
         };
-        let mut monitors = watcher.monitors;
-        for ((assertion, modal), monitor) in self.plan.assertions.iter().zip(watcher.modals).zip(&mut monitors) {
+        for ((assertion, modal), monitor) in self.plan.assertions.iter().zip(modals).zip(&mut monitors) {
             if let (Some(modal), Some(monitor)) = (modal, monitor) {
                 let has_gaps = assertion.doubt(&outcome).is_some() || (trace.unrecorded_activity && !is_call);
-                if !monitor.is_spent() {
+                if monitor.spent().is_none() {
                     monitor.add(modal.finish(solver, has_gaps), solver, Vec::new);
                 }
             }

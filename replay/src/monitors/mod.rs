@@ -9,6 +9,7 @@
 //! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
 //!
 //! The `plan` says what happens at each watch, the `watcher` does it, and the `ledger` keeps what later visits need.
+//! The `story` tells people what a run did, and why it has its verdict.
 
 mod aside;
 mod checker;
@@ -23,6 +24,8 @@ mod modal;
 mod monitor;
 mod numbers;
 mod plan;
+mod sample;
+pub mod story;
 mod verdict;
 mod watcher;
 

@@ -22,6 +22,8 @@ pub(super) struct Monitor<'a> {
     /// Where each visit was required, while none certainly was.
     required: Vec<Term>,
     terms_built: usize,
+    /// Whether visits are evaluated after one has certainly failed.
+    is_thorough: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,13 +38,14 @@ enum State {
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(reach: u32) -> Self {
+    pub fn new(reach: u32, is_thorough: bool) -> Self {
         let (open, seen, required) = Default::default();
-        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0 }
+        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0, is_thorough }
     }
 
-    pub fn is_spent(&self) -> bool {
-        matches!(self.state, State::Spent(_))
+    /// The budget that ran out.
+    pub fn spent(&self) -> Option<Limit> {
+        if let State::Spent(limit) = self.state { Some(limit) } else { None }
     }
 
     /// `None` if the visit does not matter, or a budget has run out.
@@ -50,7 +53,8 @@ impl<'a> Monitor<'a> {
     pub fn evaluate(&mut self, site: &'a Site, scene: &mut Scene<'_, '_>, context: &mut Context<'a>) -> Option<Visit> {
         let terms_before = scene.solver().term_count();
         let visit = match self.state {
-            State::Failed | State::Spent(_) => return None,
+            State::Failed if !self.is_thorough => return None,
+            State::Spent(_) => return None,
             _ if self.terms_built > TERMS_PER_RUN => Err(Limit::RunTerms),
             _ => evaluate::visit(site, self.reach, scene, context),
         };

@@ -68,8 +68,13 @@ pub enum Knowledge {
     AtMost(String),
     /// Both ends are included.
     Between(String, String),
-    /// Its address is null, dangling or out of bounds.
+    /// It reads through a null, dangling or out-of-bounds pointer, or divides by zero.
     Unreadable,
+    NotNull,
+    /// Of a string whose later bytes are not known, or are too many.
+    StartsWith(String),
+    /// Only what was asked for by name is reported so.
+    Nothing,
 }
 
 impl fmt::Display for Fact {
@@ -81,6 +86,25 @@ impl fmt::Display for Fact {
             Knowledge::AtMost(high) => write!(f, "{name} <= {high}"),
             Knowledge::Between(low, high) => write!(f, "{low} <= {name} <= {high}"),
             Knowledge::Unreadable => write!(f, "{name} cannot be read"),
+            Knowledge::NotNull => write!(f, "{name} != NULL"),
+            Knowledge::StartsWith(start) => write!(f, "{name} starts with {start}"),
+            Knowledge::Nothing => write!(f, "{name} is not known"),
+        }
+    }
+}
+
+/// The value alone, as a table shows it.
+impl fmt::Display for Knowledge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exactly(value) => f.write_str(value),
+            Self::AtLeast(low) => write!(f, "{low} or more"),
+            Self::AtMost(high) => write!(f, "{high} or less"),
+            Self::Between(low, high) => write!(f, "{low} to {high}"),
+            Self::Unreadable => f.write_str("undefined"),
+            Self::NotNull => f.write_str("not NULL"),
+            Self::StartsWith(start) => write!(f, "{start}..."),
+            Self::Nothing => f.write_str("?"),
         }
     }
 }

@@ -5,6 +5,7 @@ use retrocheck_spec::Site;
 use retrocheck_spec::typed::ConditionId;
 use retrocheck_traces::StreamKind;
 
+use super::checker::Purpose;
 use super::detail::Detail;
 use super::evaluate::{self, Context};
 use super::ledger::{Latest, Ledger};
@@ -13,10 +14,11 @@ use super::logic;
 use super::modal::Modal;
 use super::monitor::Monitor;
 use super::plan::{Action, Plan};
+use super::story::Journal;
 use crate::machine::{Observer, Scene};
 use crate::memory::Memory;
 
-pub(super) struct Watcher<'a> {
+pub(super) struct Watcher<'a, 'j> {
     plan: &'a Plan,
     /// One for each assertion that this replay evaluates.
     pub monitors: Vec<Option<Monitor<'a>>>,
@@ -24,6 +26,7 @@ pub(super) struct Watcher<'a> {
     pub modals: Vec<Option<Modal<'a>>>,
     pub context: Context<'a>,
     pub detail: Detail,
+    journal: Option<&'j mut Journal<'a>>,
     has_run_initialisers: bool,
     /// The terms that named conditions have built, and those that ghost code has.
     terms_built: [usize; 2],
@@ -31,17 +34,18 @@ pub(super) struct Watcher<'a> {
     spent: Vec<Option<Limit>>,
 }
 
-impl<'a> Watcher<'a> {
+impl<'a, 'j> Watcher<'a, 'j> {
     /// `reaches` has an entry for each assertion that is to be evaluated.
-    pub fn new(ledger: Ledger<'a>, reaches: &[Option<u32>], detail: Detail, explain: bool) -> Self {
-        let plan = ledger.plan;
+    pub fn new(ledger: Ledger<'a>, reaches: &[Option<u32>], detail: Detail, purpose: &'j mut Purpose<'a>) -> Self {
+        let (plan, explain, journal) = (ledger.plan, !matches!(purpose, Purpose::Verdicts), purpose.journal());
         let formulas = plan.assertions.iter().zip(reaches).map(|(assertion, reach)| reach.map(|_| &assertion.formula));
         Self {
             plan,
-            monitors: reaches.iter().map(|reach| reach.map(Monitor::new)).collect(),
+            monitors: reaches.iter().map(|reach| reach.map(|it| Monitor::new(it, journal.is_some()))).collect(),
             modals: formulas.map(|nodes| nodes.filter(|it| !it.is_empty()).map(|it| Modal::new(it))).collect(),
             context: Context::new(ledger, explain),
             detail,
+            journal,
             has_run_initialisers: false,
             terms_built: [0; 2],
             spent: vec![None; plan.conditions.len()],
@@ -59,10 +63,17 @@ impl<'a> Watcher<'a> {
             Action::Reset(place) => ledger.set_arrived(place, false, scene),
             Action::Check { assertion, site } => {
                 if let Some(monitor) = self.monitors[assertion].as_mut().filter(|_| !scene.is_inherited)
+                    && self.journal.as_mut().is_none_or(|journal| journal.wants(assertion))
                     && let Some(visit) = monitor.evaluate(&plan.sites[site], scene, &mut self.context)
                 {
                     self.detail.provide_for(&visit, scene.memory);
-                    monitor.add(visit, scene.solver(), || self.context.take_notes());
+                    match &mut self.journal {
+                        Some(journal) => {
+                            journal.note(assertion, &plan.sites[site], &visit, scene, &mut self.context);
+                            monitor.add(visit, scene.solver(), Vec::new);
+                        }
+                        None => monitor.add(visit, scene.solver(), || self.context.take_notes()),
+                    }
                 }
             }
             Action::Note { condition, site } => self.note(condition, &plan.sites[site], scene),
@@ -121,9 +132,10 @@ impl<'a> Watcher<'a> {
     }
 }
 
-impl Observer for Watcher<'_> {
+impl Observer for Watcher<'_, '_> {
     fn begin(&mut self, kind: StreamKind, memory: &mut Memory<'_>) {
         memory.most_terms = self.detail.most_terms();
+        self.journal.iter_mut().for_each(|journal| journal.begin_stream(memory));
         let ledger = &mut self.context.ledger;
         ledger.begin_stream();
         ledger.sharing.is_in_handler = kind == StreamKind::Handler;
@@ -136,17 +148,22 @@ impl Observer for Watcher<'_> {
     }
 
     fn has_seen_enough(&self) -> bool {
-        self.detail == Detail::TooLittle
+        self.detail == Detail::TooLittle || self.journal.as_ref().is_some_and(|journal| journal.has_seen_enough())
     }
 
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {
         let plan = self.plan;
+        if let Some(journal) = &mut self.journal {
+            journal.pass(watch, scene);
+        }
+        // The journal has watches of its own.
+        let Some(steps) = plan.steps.get(watch) else { return };
         if !std::mem::replace(&mut self.has_run_initialisers, true) {
             let initialisers = (0..plan.ghost_code.len()).filter(|&code| plan.ghost_code[code].point.is_none());
             initialisers.for_each(|code| self.run_ghost(code, scene));
         }
         self.context.ledger.catch_up(scene);
-        for step in &plan.steps[watch] {
+        for step in steps {
             if step.only.is_none_or(|arrival| self.context.ledger.is(arrival, scene)) {
                 self.act(step.action, scene);
             }

@@ -1,6 +1,7 @@
 //! Answers questions about all values that fit the path.
 
 mod any;
+mod example;
 mod index;
 mod prover;
 mod slice;

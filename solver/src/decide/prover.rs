@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::index::Region;
 use super::slice::Slice;
 use crate::graph::{Graph, Term};
-use crate::operator::{Comparison, Operator};
+use crate::operator::{Comparison, Operator, mask};
+use crate::range::Range;
 use crate::reason::{self, Problem, Search};
 use crate::smt;
 
@@ -19,6 +20,8 @@ const GRACE: u32 = 64;
 const BRIEF_SHARE: u32 = 16;
 /// How long Z3 may look for a contradiction in the path once the answer is otherwise known.
 const DOUBLE_CHECK: Duration = Duration::from_millis(50);
+/// People read an example more easily if its numbers are small.
+const EASY_LIMITS: [u128; 3] = [9, 99, 99_999];
 
 /// What is known of a condition over the values that fit a region.
 #[derive(Clone, Copy, Debug, Default)]
@@ -170,6 +173,38 @@ impl Prover {
         }
         remember(&mut self.findings, key, findings);
         findings
+    }
+
+    /// Values of `subjects` that fit the region and `condition` together. All of those are among its members.
+    pub fn example(
+        &mut self,
+        graph: &Graph,
+        region: &mut Region,
+        condition: Term,
+        subjects: &[Term],
+    ) -> Option<Vec<u128>> {
+        self.slice.cut(graph, &mut region.members, &[condition]);
+        self.slice.copy(graph, &mut self.scratch).ok()?;
+        self.scratch.assume_in(self.slice.copy_of(condition), &Range::truth(true)).ok()?;
+        self.any_value(Term::TRUE, Term::TRUE)?;
+        let choose = |&subject: &Term| {
+            let (width, subject) = (graph.width(subject), self.slice.copy_of(subject));
+            let preferred = EASY_LIMITS.into_iter().filter(|&limit| limit <= mask(width)).find_map(|limit| {
+                let limit = self.scratch.constant(width, limit);
+                let is_easy = self.scratch.compare(Comparison::Ule, subject, limit);
+                self.any_value(is_easy, subject)
+            });
+            let value = preferred.or_else(|| self.any_value(Term::TRUE, subject))?;
+            self.scratch.assume_in(subject, &Range::single(width, value)).ok().map(|()| value)
+        };
+        subjects.iter().map(choose).collect()
+    }
+
+    fn any_value(&mut self, goal: Term, subject: Term) -> Option<u128> {
+        match self.cheaply(goal, true, subject).or(|| self.with_z3(goal, true, subject, Duration::MAX)) {
+            Search::Found(value) => Some(value),
+            Search::Impossible | Search::Open => None,
+        }
     }
 
     /// The one value that the region allows for `term`, which is among its members.

@@ -7,7 +7,7 @@ use crate::check::build;
 use crate::diagnostics::Problem;
 use crate::read::written::{self, Clause, Written};
 use crate::typed::{ConditionId, Connective, Definition, Expr, Kind, Sort};
-use crate::{Binding, Block, Bound, Condition, Formula, Site, Spec};
+use crate::{Binding, Block, Bound, Condition, Formula, Probe, Site, Spec};
 
 pub(super) fn link(spec: &Spec, Outcome { mut attempts, logic, warnings }: Outcome) -> Bound {
     let own: Vec<Option<String>> =
@@ -102,7 +102,13 @@ impl Linker<'_> {
         let assumed = build::join(Connective::Or, alternatives.collect());
         let guarded = |site: Site| {
             let guard = build::join(Connective::And, [assumed.clone()].into_iter().chain(site.guard).collect());
-            Site { guard: Some(guard), ..site }
+            let named = premises.iter().flatten().filter(|_| self.spec.has_parts).map(|premise| Probe {
+                text: format!("assuming {}", self.spec.written[*premise].name()),
+                depth: 0,
+                value: is_true(premise),
+                is_text: false,
+            });
+            Site { guard: Some(guard), parts: site.parts.into_iter().chain(named).collect(), ..site }
         };
         sites.into_iter().filter(|_| !premises.is_empty()).map(guarded).collect()
     }

@@ -9,7 +9,7 @@ use crate::diagnostics::{Message, Problem};
 use crate::read::written::{Anchor, Behavior, Clause, FragmentId, Written};
 use crate::syntax::tokens::{Kind as TokenKind, Token};
 use crate::typed::{Connective, Expr, Kind, Phase, Point, Relation, Sort, State};
-use crate::{Block, GhostCode, Site, c, syntax};
+use crate::{Block, GhostCode, Probe, Site, c, syntax};
 
 pub struct Lowering<'a, 'b> {
     pub locator: &'a Locator<'b>,
@@ -85,14 +85,36 @@ impl Lowering<'_, '_> {
             }
             _ => Some(build::join(Connective::Or, self.behaviors(Reading::Now)?)),
         };
+        let (parts, shown) = self.probes();
         lowered.sites.extend(visits.into_iter().map(|(point, condition)| Site {
             unit,
             point,
             order,
             guard: guard.clone(),
             condition,
+            parts: parts.clone(),
+            shown: shown.clone(),
         }));
         Ok(lowered)
+    }
+
+    fn probes(&mut self) -> (Vec<Probe>, Vec<Result<Probe, String>>) {
+        let written = self.written;
+        let reading = if matches!(written.clause, Clause::Ensures | Clause::Assigns) {
+            Reading::Afterwards
+        } else {
+            Reading::Now
+        };
+        let is_condition = matches!(
+            written.clause,
+            Clause::Assert | Clause::Requires | Clause::Ensures | Clause::LoopInvariant | Clause::GlobalInvariant
+        );
+        let parts = match written.texts.first().filter(|_| self.unit.spec.has_parts && is_condition) {
+            Some(&id) => self.check(id, reading, |checker| checker.parts()).unwrap_or_default(),
+            None => Vec::new(),
+        };
+        let shown = written.shown.iter().map(|&id| self.check(id, reading, |checker| checker.shown()));
+        (parts, shown.map(|probe| probe.map_err(|problem| problem.message().on_one_line())).collect())
     }
 
     /// A function that is only declared has no sites, so any number will do for it.

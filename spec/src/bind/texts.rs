@@ -41,8 +41,10 @@ impl<'a> Texts<'a> {
             let mut text = Ok(tokens.clone());
             match key.1.filter(|&count| !texts.macros.may_be_popped(tokens, count)) {
                 Some(count) if texts.macros.are_used(tokens, count) && read::is_expandable(tokens) => {
-                    let changes = texts.macros.changes(&spec.today, file, fragment, count);
-                    changes.iter().for_each(|message| warnings.warning(&file.text, message));
+                    if fragment.own_text.is_none() {
+                        let changes = texts.macros.changes(&spec.today, file, fragment, count);
+                        changes.iter().for_each(|message| warnings.warning(&file.text, message));
+                    }
                     requests.push(Request { tokens, macros: count });
                     requesters.push(key);
                 }

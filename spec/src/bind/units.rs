@@ -23,15 +23,18 @@ impl<'a> Binder<'_, 'a> {
         };
         let shared: Vec<usize> = (0..spec.written.len()).filter(is_shared).collect();
         let text_of = |clause: usize| spec.written[clause].texts[0];
-        let own =
-            targets.iter().flat_map(|target| spec.written[target.clause].fragments().map(move |id| (id, Some(target))));
+        let own = targets.iter().flat_map(|target| {
+            let written = &spec.written[target.clause];
+            written.fragments().chain(written.shown.iter().copied()).map(move |id| (id, Some(target)))
+        });
         let wanted = own.chain(shared.iter().map(|&clause| (text_of(clause), None)));
         let texts = match Texts::new(spec, locator.model(id), wanted, &mut self.warnings) {
             Ok(texts) => texts,
             Err((fragment, why)) => {
                 let fragment = &spec.fragments[fragment];
                 let help = "macros in annotations need clang 22: install `clang-22`, or set RETROCHECK_CLANG";
-                let message = Message::new(fragment.tokens[0].span.clone(), why).help(help);
+                let span = if fragment.own_text.is_none() { fragment.tokens[0].span.clone() } else { 0..0 };
+                let message = Message::new(span, why).help(help);
                 return self.mistakes.error(&spec.files[fragment.file].text, &message);
             }
         };
@@ -107,7 +110,14 @@ impl<'a> Binder<'_, 'a> {
         let written = &self.spec.written[target.clause];
         let lowered = Lowering { locator: self.locator, unit, texts, target, written, logic: &mut self.logic }.lower();
         self.logic.check_bodies(unit);
-        let lowered = lowered.and_then(|lowered| {
+        let lowered = lowered.and_then(|mut lowered| {
+            for shown in lowered.sites.iter_mut().flat_map(|site| &mut site.shown) {
+                if let Ok(probe) = shown
+                    && let Some(problem) = self.broken_definition(target.clause, vec![&probe.value], None)
+                {
+                    *shown = Err(problem.message().on_one_line());
+                }
+            }
             let mut trees: Vec<&Expr> = lowered
                 .sites
                 .iter()

@@ -2,6 +2,7 @@
 //! same rough parser. What that finds only ever proposes a place: the build's own places have the last word.
 
 mod lexer;
+pub mod mentions;
 mod outline;
 pub mod signature;
 pub mod statements;
@@ -91,6 +92,20 @@ impl CFile {
         self.tokens[tokens].iter().for_each(|token| follow_condition(&mut open, token));
         open
     }
+}
+
+/// Whether two texts differ in comments and white space alone.
+pub fn is_same_code(one: &[u8], other: &[u8]) -> bool {
+    fingerprint(&lexer::lex(one).tokens) == fingerprint(&lexer::lex(other).tokens)
+}
+
+/// Whether the text is a word and what it has in brackets, with at most an opening brace after them: `if (x) {`.
+pub fn is_bare_head(code: &[u8]) -> bool {
+    let tokens = lexer::lex(code).tokens;
+    closing(&tokens, 1).is_some_and(|end| match &tokens[end + 1..] {
+        [] => true,
+        rest => rest.len() == 1 && rest[0].is(b'{'),
+    })
 }
 
 fn dead_gaps(tokens: &[Token]) -> Vec<Tokens> {

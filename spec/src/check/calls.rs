@@ -42,7 +42,8 @@ impl Checker<'_> {
             passed.push(self.argument(parameters.get(index).map(|id| Ty::of(self.model, *id)), argument)?);
         }
         if let Kind::Global(_) = function.expr.kind {
-            self.logic.called.push((self.fragment.file, self.tokens[callee.tokens.start].clone()));
+            let name = self.fragment.own_text.is_none().then(|| self.tokens[callee.tokens.start].clone());
+            self.logic.called.extend(name.map(|name| (self.fragment.file, name)));
         }
         let ty = Ty::of(self.model, *result);
         let (result, text) = (self.passed(&ty, node)?, self.text(node));

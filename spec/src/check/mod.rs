@@ -13,6 +13,7 @@ mod memory;
 mod names;
 mod operands;
 mod overloads;
+mod probes;
 mod quantifiers;
 mod ranges;
 mod sets;
@@ -218,7 +219,8 @@ impl<'a> Checker<'a> {
     }
 
     fn text(&self, node: &Node) -> String {
-        spell(&self.tokens[node.tokens.clone()], self.unit.spec.files[self.fragment.file].text.content())
+        let file = self.unit.spec.files[self.fragment.file].text.content();
+        spell(&self.tokens[node.tokens.clone()], self.fragment.own_text.as_deref().unwrap_or(file))
     }
 
     fn mismatch(&self, node: &Node, expected: &str, found: &Ty) -> Problem {

@@ -33,7 +33,14 @@ impl Reader {
             let [keyword, ..] = &lex(source, span(&tokens[gap]))[..] else { continue };
             let written = self.add(Clause::Assert, (index, gap), anchor, keyword, &[]);
             self.spec.written[written].texts.push(self.spec.fragments.len());
-            self.spec.fragments.push(Fragment { file: index, gap, anchor, grammar: Grammar::C, tokens: condition });
+            self.spec.fragments.push(Fragment {
+                file: index,
+                gap,
+                anchor,
+                grammar: Grammar::C,
+                tokens: condition,
+                own_text: None,
+            });
         }
     }
 }

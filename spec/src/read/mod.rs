@@ -10,6 +10,7 @@ mod dependencies;
 pub(crate) mod files;
 mod names;
 mod position;
+mod shown;
 mod today;
 pub(crate) mod written;
 
@@ -51,7 +52,7 @@ impl AnnotatedFile {
     }
 }
 
-pub(crate) fn read(paths: &[PathBuf], reading: Reading) -> Spec {
+pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     let mut reader = Reader::default();
     let mut files = reader.load(paths, reading);
     for (index, file) in files.iter().enumerate() {
@@ -64,9 +65,11 @@ pub(crate) fn read(paths: &[PathBuf], reading: Reading) -> Spec {
         given.for_each(|(index, file)| reader.c_asserts(index, file));
     }
     reader.resolve(&files);
-    reader.load_definers(&mut files);
+    reader.load_definers(&mut files, reading);
     reader.spec.files = files;
     names::name(&mut reader.spec);
+    shown::attach(&mut reader.spec, &reading.shown);
+    reader.spec.has_parts = reading.parts;
     reader.spec
 }
 
@@ -85,14 +88,14 @@ struct Reader {
 
 impl Reader {
     /// The files that may hold annotations: of those given, and of those that they include from beside them.
-    fn load(&mut self, paths: &[PathBuf], reading: Reading) -> Vec<AnnotatedFile> {
+    fn load(&mut self, paths: &[PathBuf], reading: &Reading) -> Vec<AnnotatedFile> {
         let mut pending = files::find(paths, &mut self.spec.mistakes);
         let mut seen: FxHashSet<PathBuf> = pending.iter().map(|found| found.canonical.clone()).collect();
         self.spec.paths = pending.iter().map(|found| found.path.clone()).collect();
         let (mut files, mut next) = (Vec::new(), 0);
         while let Some(found) = pending.get(next).cloned() {
             next += 1;
-            let file = match open(found.clone(), next > self.spec.paths.len()) {
+            let file = match open(found.clone(), next > self.spec.paths.len(), reading) {
                 Ok(file) => file,
                 Err(error) => {
                     self.spec.mistakes.unreadable(&found.path, error);
@@ -110,7 +113,7 @@ impl Reader {
     }
 
     /// Adds the files that define a function whose contract is on a prototype.
-    fn load_definers(&self, files: &mut Vec<AnnotatedFile>) {
+    fn load_definers(&self, files: &mut Vec<AnnotatedFile>, reading: &Reading) {
         let prototypes = self.spec.written.iter().filter_map(|written| match written.anchor {
             Anchor::Prototype { name } => self.spec.today.definers.get(&files[written.file].code.tokens[name].hash),
             _ => None,
@@ -118,7 +121,7 @@ impl Reader {
         let mut missing: BTreeSet<&PathBuf> = prototypes.flatten().collect();
         files.iter().for_each(|file| _ = missing.remove(&file.canonical));
         let found = missing.into_iter().map(|path| Found { path: path.clone(), canonical: path.clone() });
-        files.extend(found.filter_map(|found| open(found, true).ok()));
+        files.extend(found.filter_map(|found| open(found, true, reading).ok()));
     }
 
     fn mistake(&mut self, file: &AnnotatedFile, message: &Message) {
@@ -153,6 +156,7 @@ impl Reader {
             keyword: keyword.span.clone(),
             labels,
             texts: Vec::new(),
+            shown: Vec::new(),
             behaviors: Vec::new(),
             premises: None,
             formula: None,
@@ -185,7 +189,14 @@ impl Reader {
         match parsed {
             Err(Problem::Syntax(message)) if !self.uses_macro(tokens) => Err(message),
             _ => {
-                self.spec.fragments.push(Fragment { file, gap, anchor, grammar, tokens: tokens.to_vec() });
+                self.spec.fragments.push(Fragment {
+                    file,
+                    gap,
+                    anchor,
+                    grammar,
+                    tokens: tokens.to_vec(),
+                    own_text: None,
+                });
                 Ok(self.spec.fragments.len() - 1)
             }
         }
@@ -225,8 +236,11 @@ impl Reader {
     }
 }
 
-fn open(found: Found, is_only_included: bool) -> std::io::Result<AnnotatedFile> {
-    let content = files::load(&found.path)?;
+fn open(found: Found, is_only_included: bool, reading: &Reading) -> std::io::Result<AnnotatedFile> {
+    let content = match reading.drafts.iter().find(|(path, _)| *path == found.canonical) {
+        Some((_, draft)) => String::from_utf8_lossy(draft).into_owned(),
+        None => files::load(&found.path)?,
+    };
     let code = CFile::new(content.as_bytes());
     Ok(AnnotatedFile { text: Text::new(found.path, content), canonical: found.canonical, code, is_only_included })
 }

@@ -18,6 +18,8 @@ pub struct Fragment {
     pub grammar: Grammar,
     /// With the token that ends them.
     pub tokens: Vec<Token>,
+    /// What the tokens' spans point into, if that is not the file.
+    pub own_text: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +84,8 @@ pub struct Written {
     pub labels: Vec<String>,
     /// One, but for `assigns`, which gathers the lists of its behavior, and for clauses with no expression.
     pub texts: Vec<FragmentId>,
+    /// The expressions to show beside its failures.
+    pub shown: Vec<FragmentId>,
     /// What `complete` or `disjoint` speaks of. Any other clause is required only under one of these, if it has any.
     pub behaviors: Vec<Behavior>,
     /// The alternatives of `assuming`, as indexes of clauses.

@@ -44,7 +44,7 @@ impl Project {
     }
 
     pub fn read(&self, name: &str) -> Spec {
-        retrocheck_spec::read_despite_mistakes(&[self.path(name)], Reading::default())
+        retrocheck_spec::read_despite_mistakes(&[self.path(name)], &Reading::default())
     }
 
     pub fn bind(&self, name: &str, builds: &[&Build]) -> Result<Vec<Bound>, String> {

@@ -36,17 +36,20 @@ pub struct Cache {
     folder: PathBuf,
     /// Has been fed what all keys share.
     hasher: Xxh3Default,
+    may_write: bool,
     has_grown: Cell<bool>,
 }
 
 impl Cache {
-    pub fn open(store: &Path) -> Option<Self> {
-        Self::try_open(store.join(CACHE_FOLDER)).inspect_err(|error| tracing::debug!(%error, "no cache")).ok()
+    pub fn open(store: &Path, may_write: bool) -> Option<Self> {
+        Self::try_open(store.join(CACHE_FOLDER), may_write)
+            .inspect_err(|error| tracing::debug!(%error, "no cache"))
+            .ok()
     }
 
-    fn try_open(folder: PathBuf) -> io::Result<Self> {
-        match DirBuilder::new().mode(0o700).create(&folder) {
-            Err(error) if !folder.exists() => return Err(error),
+    fn try_open(folder: PathBuf, may_write: bool) -> io::Result<Self> {
+        match may_write.then(|| DirBuilder::new().mode(0o700).create(&folder)) {
+            Some(Err(error)) if !folder.exists() => return Err(error),
             _ => {}
         }
         let metadata = fs::symlink_metadata(&folder)?;
@@ -57,14 +60,20 @@ impl Cache {
         // A store may come from anyone, so files count only in the very folder that they were written to.
         (metadata.ino(), metadata.created().ok()).hash(&mut hasher);
         engine::identify(&mut hasher)?;
-        Ok(Self { folder, hasher, has_grown: Cell::new(false) })
+        Ok(Self { folder, hasher, may_write, has_grown: Cell::new(false) })
     }
 
     /// Outcomes that `explain` their verdicts are kept apart.
     pub fn key(&self, build: &[ModuleId], bound: &Bound, assertion: usize, explain: bool) -> Key {
         let mut hasher = self.hasher.clone();
         (build, explain).hash(&mut hasher);
-        bound.hash_assertion(assertion, &mut hasher);
+        bound.hash_assertion(assertion, explain, &mut hasher);
+        Key(hasher.digest128())
+    }
+
+    pub fn key_of_courses(&self, build: &[ModuleId]) -> Key {
+        let mut hasher = self.hasher.clone();
+        ("courses", build).hash(&mut hasher);
         Key(hasher.digest128())
     }
 
@@ -75,8 +84,10 @@ impl Cache {
     }
 
     pub fn add<T: Serialize>(&self, key: Key, outcomes: &[(T, Vec<u128>)]) {
-        self.has_grown.set(true);
-        let _ = file::append(&self.path(key), key, &outcomes).inspect_err(log);
+        if self.may_write {
+            self.has_grown.set(true);
+            let _ = file::append(&self.path(key), key, &outcomes).inspect_err(log);
+        }
     }
 
     pub fn memos(&self) -> Vec<Memo> {
@@ -85,9 +96,11 @@ impl Cache {
     }
 
     pub fn keep_memos(&self, memos: &[Memo]) {
-        let (path, key) = self.memo_file();
-        let _ = fs::remove_file(&path).inspect_err(log);
-        let _ = file::append(&path, key, &memos).inspect_err(log);
+        if self.may_write {
+            let (path, key) = self.memo_file();
+            let _ = fs::remove_file(&path).inspect_err(log);
+            let _ = file::append(&path, key, &memos).inspect_err(log);
+        }
     }
 
     /// One for all engines: another's fails its checksum, and is replaced.

@@ -26,6 +26,7 @@ use serde::de::DeserializeOwned;
 use self::board::Board;
 pub use self::desk::Desk;
 pub use self::failure::Failure;
+pub use self::interrupt::is_requested as was_interrupted;
 use self::process::{Outbox, Process};
 use super::BatchOptions;
 

@@ -10,10 +10,11 @@ use retrocheck_spec::typed::{Expr, Kind, Operator, Scalar};
 use super::effects::Evaluated;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
-use crate::monitors::explain::{Note, Sample};
+use crate::monitors::explain::Note;
 use crate::monitors::limits::{Limit, POINTER_CHOICES, POINTER_SLOTS};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Layout, Real, Relation};
+use crate::monitors::sample::{Sample, integer_of};
 
 #[derive(Clone)]
 pub(super) enum Pointer {
@@ -55,13 +56,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     #[inline]
     pub(super) fn number(&mut self, value: Value, layout: Layout) -> Integer {
-        match value.as_known() {
-            Some(bits) => Integer::from_bits(bits.into(), layout),
-            None => {
-                let term = self.scene.term(value, layout.width);
-                Integer::from_term(self.solver(), term, layout.signed)
-            }
-        }
+        integer_of(self.scene, value, layout)
     }
 
     /// Applies `action` to each address that the pointer may be, with the bytes that it was moved by.

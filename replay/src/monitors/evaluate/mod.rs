@@ -15,6 +15,7 @@ mod history;
 mod literals;
 mod memory;
 mod predicates;
+mod probes;
 mod quantifier;
 
 use num_traits::ToPrimitive;
@@ -27,6 +28,7 @@ use self::definitions::Applications;
 use self::effects::{Effects, Evaluated, Stop};
 pub(super) use self::ghosts::run_ghost;
 use self::memory::Pointer;
+pub(super) use self::probes::{Probed, probe};
 pub(super) use self::quantifier::Overrun;
 use super::concrete::{self, Known};
 use super::explain::{Name, Note, Wrapper};

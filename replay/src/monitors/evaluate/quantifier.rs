@@ -9,10 +9,11 @@ use retrocheck_spec::typed::{Expr, Operator, Quantifier, Variable};
 
 use super::effects::{Effects, Evaluated, Stop};
 use super::{Evaluator, Operand};
-use crate::monitors::explain::{Name, Note, Sample, Witness, Wrapper};
+use crate::monitors::explain::{Name, Note, Witness, Wrapper};
 use crate::monitors::limits::{Limit, SMALL_RANGE};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Relation};
+use crate::monitors::sample::Sample;
 
 /// A range that may go on past the values that were tried.
 pub(crate) struct Overrun {

@@ -14,7 +14,7 @@ mod symbolic;
 mod tests;
 
 pub(super) use enclosure::Enclosure;
-pub(super) use float::describe as describe_float;
+pub(super) use float::{Exact, describe as describe_float};
 pub(super) use integer::{Integer, Layout, apply_small};
 pub(super) use real::Real;
 pub(super) use relation::Relation;

@@ -61,7 +61,7 @@ pub fn plan(build: &Build, bound: Bound) -> Plan {
     ghosts.iter().filter_map(|ghost| ghost.owner).for_each(|owner| builder.follow(owner));
 
     let sites = std::mem::take(&mut builder.plan.sites);
-    trees.extend(sites.iter().flat_map(|site| site.guard.iter().chain([&site.condition]).map(|it| (site.unit, it))));
+    trees.extend(sites.iter().flat_map(|site| site.trees().map(|it| (site.unit, it))));
     while let Some((unit, expr)) = trees.pop() {
         trees.extend(expr.operands().into_iter().map(|operand| (unit, operand)));
         if let Kind::Apply { definition, .. } = expr.kind

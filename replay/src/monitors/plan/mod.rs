@@ -1,7 +1,7 @@
 //! What to watch in a build, and what to do at each watch.
 
 mod builder;
-mod points;
+pub mod points;
 
 use retrocheck_program::source::{LocalId, PlaceId};
 use retrocheck_program::{Build, UnitId, Watch};

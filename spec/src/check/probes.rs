@@ -1,0 +1,55 @@
+//! Expressions whose values a report shows: the parts of a condition, and those that the user asks for.
+
+use super::types::Ty;
+use super::{Checked, Checker};
+use crate::Probe;
+use crate::syntax::{self, Form, Node, Unary};
+
+/// Nobody reads more of one assertion, and each part is evaluated by itself.
+const MOST_PARTS: usize = 48;
+
+impl Checker<'_> {
+    /// The fragment as a value of any sort.
+    pub fn shown(mut self) -> Checked<Probe> {
+        let node = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
+        self.probe(&node, 0)
+    }
+
+    /// What has no value by itself, such as a range or a struct, is left out.
+    pub fn parts(mut self) -> Checked<Vec<Probe>> {
+        let root = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
+        let mut pending = Vec::from_iter(operands(&root).into_iter().rev().map(|node| (node, 0)));
+        let mut parts = Vec::<Probe>::new();
+        while let Some((node, depth)) = pending.pop().filter(|_| parts.len() < MOST_PARTS) {
+            if matches!(node.form, Form::Literal(_) | Form::Bool(_) | Form::Null) {
+                continue;
+            }
+            if let Ok(part) = self.probe(node, depth) {
+                parts.push(part);
+                pending.extend(operands(node).into_iter().rev().map(|node| (node, depth + 1)));
+            }
+        }
+        Ok(parts)
+    }
+
+    fn probe(&mut self, node: &Node, depth: u32) -> Checked<Probe> {
+        self.bound.clear();
+        (self.now, self.each) = (self.view.start, None);
+        let value = self.value(node)?;
+        let is_text = matches!(&value.ty, Ty::Pointer(target) if **target == Ty::Int { bytes: 1, signed: true });
+        Ok(Probe { text: self.text(node), depth, value: self.finish(value.expr)?, is_text })
+    }
+}
+
+/// Those that mean the same outside the node.
+fn operands(node: &Node) -> Vec<&Node> {
+    match &node.form {
+        Form::Logic(_, operands) | Form::Chain(_, operands) => operands.iter().collect(),
+        Form::Call { labels, arguments, .. } if labels.is_empty() => arguments.iter().collect(),
+        Form::Choose(operands) => operands.iter().collect(),
+        Form::Arithmetic(_, left, right) => vec![left, right],
+        Form::Unary(Unary::Not | Unary::Minus | Unary::Complement, only) | Form::Cast(_, only) => vec![only],
+        Form::Index(_, index) => vec![index],
+        _ => Vec::new(),
+    }
+}

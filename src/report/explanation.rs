@@ -1,0 +1,200 @@
+//! What `show` prints: why one run has its verdicts.
+
+use std::io::{self, Write};
+
+use retrocheck_replay::story::{Closeup, Decision, Examples, FailedVisit, Turn};
+use retrocheck_replay::{Knowledge, Verdict};
+use retrocheck_spec::Assertion;
+
+use super::history::short_commit;
+use super::table::Table;
+use crate::batch::Explained;
+use crate::results::{CheckedBuild, CheckedRun, ShownVisit};
+use crate::terminal::{counted, escape, local_time, number};
+
+pub fn write(
+    out: &mut dyn Write,
+    (run, build): (&CheckedRun, &CheckedBuild),
+    assertions: &[Assertion],
+    explanations: &[Explained],
+) -> io::Result<()> {
+    write_heading(out, run, build)?;
+    let mut others = Table::default();
+    for (assertion, explained) in assertions.iter().zip(explanations) {
+        let (place, verdict) = (format!("{}:{}", assertion.file.display(), assertion.line), explained.answer.verdict);
+        if matches!(verdict, Verdict::Violated | Verdict::Possible) {
+            writeln!(out, "\n{}  {}  {verdict}", escape(&assertion.name), escape(&place))?;
+            writeln!(out, "  {}", escape(&assertion.text))?;
+            write_failure(out, explained, build)?;
+        } else {
+            let verdict = match (verdict, &explained.answer.reason) {
+                (Verdict::Holds, _) if explained.visit_count > 0 => {
+                    format!("holds in {}", counted(explained.visit_count as usize, "visit"))
+                }
+                (_, Some(reason)) => format!("{verdict}: {reason}"),
+                (_, None) => verdict.to_string(),
+            };
+            others.push([assertion.name.clone(), place, verdict]);
+        }
+    }
+    if others.lines().next().is_some() {
+        writeln!(out)?;
+    }
+    others.write(out, "")
+}
+
+pub fn write_heading(out: &mut dyn Write, run: &CheckedRun, build: &CheckedBuild) -> io::Result<()> {
+    let mut heading = Table::default();
+    heading.push([
+        format!("run {}", run.id),
+        local_time(run.started),
+        run.label.to_string(),
+        format!("build {}", build.id),
+        build.commit.as_deref().map(|commit| format!("commit {}", short_commit(commit))).unwrap_or_default(),
+        if run.complete { "" } else { "(cut short)" }.to_owned(),
+    ]);
+    heading.write(out, "")
+}
+
+fn write_failure(out: &mut dyn Write, explained: &Explained, build: &CheckedBuild) -> io::Result<()> {
+    let Explained { answer, visit_count, failures, gap, closeup } = explained;
+    let certain = failures.iter().filter(|failure| failure.is_certain).count();
+    let chosen =
+        closeup.as_ref().and_then(|closeup| Some((closeup, failures.iter().find(|it| it.number == closeup.number)?)));
+    if failures.is_empty() {
+        writeln!(out, "\n  It is judged over the whole run, so no one visit fails.")?;
+    } else if answer.verdict == Verdict::Violated && certain == 0 {
+        writeln!(out, "\n  One of {} fails, and the trace does not say which.", counted(failures.len(), "visit"))?;
+    }
+    if let Some((closeup, failure)) = chosen {
+        let fails = if failure.is_certain { "fails" } else { "may fail" };
+        let [visit, count] = [failure.number, *visit_count].map(|it| number(it as usize));
+        writeln!(out, "\n  Visit {visit} of {count} {fails}.")?;
+        write_stack(out, closeup)?;
+        write_values(out, closeup, failure)?;
+        write_decisions(out, closeup, answer.verdict == Verdict::Violated)?;
+        closeup.examples.iter().try_for_each(|examples| write_examples(out, examples, *visit_count))?;
+    }
+    if answer.verdict == Verdict::Possible {
+        write_remedy(out, closeup.as_ref(), build)?;
+    }
+    if failures.len() > usize::from(chosen.is_some()) {
+        let counts =
+            [(certain, "fail"), (failures.len() - certain, "may fail")].into_iter().filter(|(count, _)| *count > 0);
+        let counts = Vec::from_iter(counts.map(|(count, what)| match (count, what) {
+            (1, "fail") => "1 fails".to_owned(),
+            _ => format!("{} {what}", number(count)),
+        }));
+        writeln!(
+            out,
+            "\n  Of {}, {}; --visit N explains one:",
+            counted(*visit_count as usize, "visit"),
+            counts.join(" and ")
+        )?;
+        let mut table = Table::default();
+        failures.iter().for_each(|failure| table.push(ShownVisit::from(failure).cells()));
+        table.write(out, "    ")?;
+    }
+    gap.iter().try_for_each(|gap| writeln!(out, "\n  There may be more visits: {}", escape(gap)))
+}
+
+fn write_stack(out: &mut dyn Write, closeup: &Closeup) -> io::Result<()> {
+    let mut table = Table::default();
+    for (depth, line) in closeup.stack.iter().enumerate() {
+        let (relation, code) = if depth == 0 { ("in", "") } else { ("called from", &*line.code) };
+        table.push([
+            format!("{relation} {}()", line.function),
+            format!("{}:{}", line.file, line.number),
+            code.to_owned(),
+        ]);
+    }
+    table.write(out, "    ")?;
+    match closeup.outer_calls {
+        0 => Ok(()),
+        more => writeln!(out, "    and from {} more", number(more)),
+    }
+}
+
+fn write_values(out: &mut dyn Write, closeup: &Closeup, failure: &FailedVisit) -> io::Result<()> {
+    let mut rows = Vec::from_iter(closeup.parts.iter().map(|part| (part.depth as usize, &part.text, &part.knowledge)));
+    // What a quantifier or a macro read is no part of the text.
+    for fact in failure.facts.iter().chain(&failure.shown) {
+        if !rows.iter().any(|(_, text, knowledge)| **text == fact.name && **knowledge == fact.knowledge) {
+            rows.push((0, &fact.name, &fact.knowledge));
+        }
+    }
+    if !rows.is_empty() {
+        writeln!(out, "\n  What the trace makes certain there:")?;
+    }
+    let mut table = Table::default();
+    for (depth, text, knowledge) in rows {
+        let value = if *knowledge == Knowledge::Nothing { "not settled".to_owned() } else { knowledge.to_string() };
+        table.push([format!("{}{text}", "  ".repeat(depth)), value]);
+    }
+    table.write(out, "    ")
+}
+
+fn write_decisions(out: &mut dyn Write, closeup: &Closeup, is_violated: bool) -> io::Result<()> {
+    let (title, decisions) = match &closeup.forcing {
+        Some(forcing) if !forcing.is_empty() => ("These decisions force the failure, whatever the input was:", forcing),
+        _ if closeup.latest.is_empty() => return Ok(()),
+        Some(_) => ("Those values force the failure. The call's last branches before it:", &closeup.latest),
+        None if is_violated => {
+            ("No few decisions were found to force it. The call's last branches before it:", &closeup.latest)
+        }
+        None => ("The call's last branches before it:", &closeup.latest),
+    };
+    writeln!(out, "\n  {title}")?;
+    let mut table = Table::default();
+    for Decision { line, turn } in decisions {
+        let turn = match turn {
+            Some((Turn::True, _)) => "true".to_owned(),
+            Some((Turn::False, _)) => "false".to_owned(),
+            Some((_, next)) => format!("to line {next}"),
+            None => String::new(),
+        };
+        table.push([format!("{}:{}", line.file, line.number), turn, line.code.clone()]);
+    }
+    table.write(out, "    ")
+}
+
+fn write_examples(out: &mut dyn Write, examples: &Examples, visit_count: u64) -> io::Result<()> {
+    let passes = if examples.passes_all || visit_count == 1 { "passes if" } else { "passes here if" };
+    let mut table = Table::default();
+    for (outcome, example) in [("fails if", &examples.failing), (passes, &examples.passing)] {
+        if let Some(values) = example.as_ref().filter(|values| !values.is_empty()) {
+            let values = Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}")));
+            table.push([outcome.to_owned(), values.join(", ")]);
+        }
+    }
+    match table.lines().next() {
+        Some(_) => writeln!(out, "\n  Examples that fit the trace. The real run need not be either:")?,
+        None => writeln!(out, "\n  No example was found in terms of the variables there.")?,
+    }
+    table.write(out, "    ")
+}
+
+fn write_remedy(out: &mut dyn Write, closeup: Option<&Closeup>, build: &CheckedBuild) -> io::Result<()> {
+    if !build.has_inputs {
+        writeln!(out, "\n  To settle it next time, record the values too: retrocheck cc --record=inputs")?;
+        let function = closeup.and_then(|closeup| closeup.stack.first()).filter(|line| line.function != "main");
+        return function.into_iter().try_for_each(|line| {
+            writeln!(
+                out,
+                "  With --record-fn={} as well, only what that function reads is kept.",
+                escape(&line.function)
+            )
+        });
+    }
+    writeln!(
+        out,
+        "\n  The inputs were recorded, and it depends on something else. To settle it next time, initialise what it"
+    )?;
+    writeln!(
+        out,
+        "  reads, keep that out of --private, build the code that sets it with the recorder and, with --record-fn,"
+    )?;
+    writeln!(out, "  record a function that reads or sets it.")?;
+    let losses = closeup.iter().flat_map(|closeup| &closeup.losses);
+    losses.into_iter().try_for_each(|loss| writeln!(out, "    replay forgot something at {}", escape(loss)))
+}

@@ -1,0 +1,96 @@
+//! SARIF 2.1.0: a rule for each assertion, a result for each violating run, and one for what is left open.
+
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use retrocheck_replay::Verdict;
+use retrocheck_spec::Assertion;
+use serde_json::{Value, json};
+
+use super::jsonl::Row;
+use super::tally::Tally;
+use crate::results::{Results, Violation};
+use crate::terminal::{counted, escape};
+
+const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], errors: &[String]) -> io::Result<()> {
+    let rules = results.assertions.iter().map(|assertion| {
+        let mut tags = assertion.tags().to_vec();
+        tags.sort_unstable();
+        tags.dedup();
+        json!({
+            "id": assertion.name,
+            "shortDescription": { "text": if assertion.text.is_empty() { &assertion.name } else { &assertion.text } },
+            "defaultConfiguration": { "level": level(assertion) },
+            "properties": { "tags": tags },
+        })
+    });
+    let notifications = errors.iter().map(|error| json!({ "level": "error", "message": message(error) }));
+    let findings = (0..results.assertions.len()).flat_map(|assertion| findings(results, listed, assertion));
+    let log = json!({
+        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {
+                "driver": { "name": "retrocheck", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules) },
+            },
+            "invocations": [{
+                "executionSuccessful": errors.is_empty(),
+                "toolExecutionNotifications": Vec::from_iter(notifications),
+            }],
+            "results": Vec::from_iter(findings),
+        }],
+    });
+    serde_json::to_writer(&mut *out, &log)?;
+    writeln!(out)
+}
+
+fn level(assertion: &Assertion) -> &str {
+    assertion.severity().unwrap_or("error")
+}
+
+/// In a message, square brackets make a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    let text = escape(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+}
+
+fn findings(results: &Results, listed: &[Vec<Violation>], index: usize) -> Vec<Value> {
+    let assertion = &results.assertions[index];
+    let scheme = if assertion.file.is_absolute() { "file://" } else { "" };
+    let uri = format!("{scheme}{}", percent_encode(assertion.file.as_os_str().as_bytes(), NOT_IN_A_PATH));
+    let finding = |kind: &str, text: String, properties: Value| {
+        json!({
+            "ruleId": assertion.name,
+            "ruleIndex": index,
+            "kind": kind,
+            "level": if kind == "fail" { level(assertion) } else { "none" },
+            "message": message(&text),
+            "locations": [{
+                "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": assertion.line } },
+            }],
+            "properties": properties,
+        })
+    };
+    let violations = results.runs_with(index, Verdict::Violated).map(|run| {
+        let row = Row::of(results, listed, index, run);
+        let label = if row.label.is_empty() { String::new() } else { format!(" ({})", row.label) };
+        let values = row.values.as_deref().filter(|values| !values.is_empty()).map(|it| format!(": {}", it.join(", ")));
+        let text = format!("{} is violated in run {}{label}{}", assertion.name, row.run, values.unwrap_or_default());
+        let mut found = finding("fail", text, json!(row));
+        found["partialFingerprints"] = json!({ "assertionAndRun/v1": format!("{}:{}", assertion.name, row.run) });
+        found
+    });
+    let tally = Tally::of_assertion(results, index);
+    let open = [Verdict::Possible, Verdict::Unknown].into_iter().filter(|&it| tally.count(it) > 0).map(|verdict| {
+        let text = format!("{} is {verdict} in {}", assertion.name, counted(tally.count(verdict), "run"));
+        finding("open", text, json!({ "verdict": verdict, "runs": tally.count(verdict) }))
+    });
+    let unreached = (tally.worst() == Some(Verdict::Unreached)).then(|| {
+        let properties = json!({ "verdict": Verdict::Unreached, "runs": results.runs.len() });
+        finding("notApplicable", format!("{} was {tally}", assertion.name), properties)
+    });
+    violations.chain(open).chain(unreached).collect()
+}

@@ -1,0 +1,91 @@
+//! CSV: a row for each assertion and run or, with `--show`, for each failing visit.
+
+use std::io::{self, Write};
+
+use super::jsonl::{Row, cells};
+use crate::results::{Results, ShownVisit, Violation};
+use crate::terminal::escape;
+
+const COLUMNS: [&str; 17] = [
+    "assertion",
+    "file",
+    "line",
+    "run",
+    "label",
+    "seq",
+    "verdict",
+    "complete",
+    "reason",
+    "started",
+    "build",
+    "commit",
+    "tags",
+    "values",
+    "visit",
+    "certain",
+    "shown",
+];
+
+pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
+    writer.write_record(COLUMNS).map_err(plain)?;
+    for (assertion, run) in cells(results) {
+        let row = Row::of(results, listed, assertion, run);
+        for visit in row.visits.iter().map(Some).chain(row.visits.is_empty().then_some(None)) {
+            writer.write_record(record(&row, visit).iter().map(|cell| inert(cell))).map_err(plain)?;
+        }
+    }
+    writer.flush()
+}
+
+/// Keeps the kind, by which a closed pipe is known.
+fn plain(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}
+
+fn record(row: &Row, visit: Option<&ShownVisit>) -> [String; COLUMNS.len()] {
+    let values = visit.map_or(row.values.as_deref().unwrap_or_default(), |visit| &visit.values);
+    let of_visit = |cell: fn(&ShownVisit) -> String| visit.map(cell).unwrap_or_default();
+    [
+        row.assertion.to_string(),
+        row.file.to_string(),
+        row.line.to_string(),
+        row.run.to_string(),
+        row.label.to_string(),
+        row.seq.to_string(),
+        row.verdict.to_string(),
+        row.complete.to_string(),
+        row.reason.as_deref().unwrap_or_default().to_owned(),
+        row.started.to_string(),
+        row.build.to_string(),
+        row.commit.as_deref().unwrap_or_default().to_owned(),
+        row.tags.join(" "),
+        values.join(", "),
+        of_visit(|visit| visit.visit.to_string()),
+        of_visit(|visit| visit.certain.to_string()),
+        of_visit(|visit| visit.shown.join(", ")),
+    ]
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. Where the comma is a decimal
+/// point, it starts a cell at each semicolon too.
+fn inert(cell: &str) -> String {
+    let guard = |piece: &str| match piece.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']) {
+        true => format!("'{piece}"),
+        false => piece.to_owned(),
+    };
+    escape(cell).split_inclusive(';').map(guard).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_cell_starts_a_formula() {
+        assert_eq!(["=1+1", " @x", "a;-2", "\t=1", "a-b"].map(inert), ["'=1+1", "' @x", "a;'-2", "\\t=1", "a-b"]);
+    }
+}
