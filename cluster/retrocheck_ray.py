@@ -52,15 +52,14 @@ def check_shard(command: list[str], folder: str, variables: dict[str, str]) -> S
     )
     if done.returncode < 0:
         raise ShardLostError(f"retrocheck was killed by signal {-done.returncode}")
-    if any(error.startswith("interrupted") for error in errors_in(done.stdout)):
+    if was_interrupted(done.stdout):
         raise ShardLostError("retrocheck was interrupted")
     return Shard(done.stdout, done.stderr)
 
 
-def errors_in(rows: bytes) -> list[str]:
-    """Those that a shard's last line lists."""
+def was_interrupted(rows: bytes) -> bool:
     last = rows.rstrip().rpartition(b"\n")[2]
-    return list(json.loads(last).get("end", {}).get("errors", [])) if last else []
+    return bool(last and json.loads(last).get("end", {}).get("interrupted"))
 
 
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -70,7 +69,8 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("-j", "--jobs", type=int, default=1, metavar="N", help="cores for each shard; default: 1")
     parser.add_argument("--retries", type=int, default=3, metavar="N", help="for each lost shard; default: 3")
     parser.add_argument("--retrocheck", default="retrocheck", metavar="PATH", help="the command, on every node")
-    parser.add_argument("--format", default="text", help="of the report, as for `retrocheck merge`")
+    parser.add_argument("--format", help="of the report, as for `retrocheck merge`")
+    parser.add_argument("-o", "--output", metavar="FILE", help="as for `retrocheck merge`")
     parser.add_argument("--fail-on", action="append", default=[], metavar="VERDICT", help="as for `retrocheck merge`")
     parser.add_argument("--all", action="store_true", help="list every violating run")
     options, for_check = parser.parse_known_args(arguments)
@@ -130,7 +130,7 @@ def main(arguments: list[str]) -> int:
     # Ray prints its notices there, even as it exits. The report is written by `merge`, to the true standard output.
     sys.stdout = sys.stderr
     report = [
-        f"--format={options.format}",
+        *(f"--{name}={value}" for name in ("format", "output") if (value := getattr(options, name))),
         *(f"--fail-on={each}" for each in options.fail_on),
         *["--all"] * options.all,
     ]

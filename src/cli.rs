@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, check, lint, merge, pack, prune, runs, show, strip, verify};
+use crate::commands::{cc, check, lint, merge, pack, prune, review, runs, show, strip, verify, view};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -31,6 +31,10 @@ pub enum Command {
     /// Explain one run's verdicts: the failing visits, their values, and the decisions that force them
     #[command(after_help = "Exit status: as for `check`.")]
     Show(show::Options),
+    /// Serve a page on this machine that shows a whole run beside its source
+    View(view::Options),
+    /// Judge real runs one by one, and write down why they are right as annotations
+    Review(review::Options),
     /// Parse and type-check annotations, with no runs
     #[command(after_help = "Exit status: 0, or 2 if there is a mistake.")]
     Lint(lint::Options),

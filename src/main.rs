@@ -15,11 +15,14 @@ mod compile_commands;
 mod joining;
 mod report;
 mod results;
+mod review;
 mod selection;
 mod size;
+mod sources;
 mod store;
 mod survey;
 mod terminal;
+mod view;
 
 use std::process::ExitCode;
 
@@ -58,6 +61,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Cc(options) => commands::cc::run(options),
         Command::Check(options) => commands::check::run(&options).map(Into::into),
         Command::Show(options) => commands::show::run(&options).map(Into::into),
+        Command::View(options) => commands::view::run(options).map(Into::into),
+        Command::Review(options) => commands::review::run(&options).map(Into::into),
         Command::Lint(options) => commands::lint::run(&options).map(Into::into),
         Command::Verify(options) => commands::verify::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, bail, ensure};
 use retrocheck_traces::format::DEFAULT_STORE;
@@ -26,7 +26,7 @@ pub struct StoreOptions {
 }
 
 pub struct Stored {
-    pub store: Store,
+    pub store: Arc<Store>,
     /// The chosen ones, oldest first.
     pub runs: Vec<Run>,
     /// The first run of each of their builds.
@@ -60,10 +60,16 @@ impl Stored {
     }
 
     /// The other builds stay at hand, so that annotations bind as they do for all runs.
-    pub fn keep_only(&mut self, run: usize) {
-        let run = self.runs.swap_remove(run);
-        self.other_builds.extend(self.builds.drain(..).filter(|other| other.modules != run.modules));
-        (self.builds, self.runs) = (vec![run.clone()], vec![run]);
+    pub fn only(&self, run: usize) -> Self {
+        let run = &self.runs[run];
+        let others = self.other_builds.iter().chain(&self.builds).filter(|other| other.modules != run.modules);
+        Self {
+            store: Arc::clone(&self.store),
+            runs: vec![run.clone()],
+            builds: vec![run.clone()],
+            other_builds: others.cloned().collect(),
+            problems: self.problems.clone(),
+        }
     }
 }
 
@@ -115,7 +121,7 @@ impl StoreOptions {
         let chosen: FxHashSet<_> = builds.iter().map(|run| &run.modules).collect();
         other_builds.retain(|run| !chosen.contains(&run.modules));
         tracing::debug!(store = ?store.path(), runs = runs.len(), "chose runs");
-        Ok((Stored { store, runs, builds, other_builds, problems }, spared))
+        Ok((Stored { store: store.into(), runs, builds, other_builds, problems }, spared))
     }
 
     pub fn path(&self) -> PathBuf {
@@ -162,8 +168,8 @@ fn warn_of_foreign(files: &[PathBuf]) {
 }
 
 /// What kept some runs from being listed or checked. Many runs may share one problem.
-#[derive(Default)]
-pub struct Problems(Mutex<BTreeSet<String>>);
+#[derive(Clone, Default)]
+pub struct Problems(Arc<Mutex<BTreeSet<String>>>);
 
 impl Problems {
     pub fn add(&self, problem: impl Display) {

@@ -89,6 +89,17 @@ impl Spec {
         &self.paths
     }
 
+    /// Whether a clause has this name or tag.
+    pub fn has_label(&self, label: &str) -> bool {
+        self.written.iter().any(|written| written.labels.iter().any(|each| each == label))
+    }
+
+    /// The stem with the first number that makes it a new label.
+    pub fn free_label(&self, stem: &str) -> String {
+        let mut labels = (1..).map(|number| format!("{stem}_{number}"));
+        labels.find(|label| !self.has_label(label)).expect("there are fewer labels than numbers")
+    }
+
     /// Whether a file has any clause.
     pub fn is_annotated(&self, path: &Path) -> bool {
         self.written.iter().any(|written| self.files[written.file].text.path == path)

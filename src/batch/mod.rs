@@ -28,11 +28,12 @@ use retrocheck_traces::{Listing, Store, StoreError};
 use rustc_hash::FxHashMap;
 
 use self::builds::BoundBuild;
+pub use self::builds::read_build;
 use self::cache::Cache;
 use self::inquiry::Inquiry;
 pub use self::options::{BatchOptions, CheckOptions};
 use self::pool::Failure;
-pub use self::pool::was_interrupted;
+pub use self::pool::{end_on_interrupt, was_interrupted};
 pub use self::story::{Explained, narrate};
 pub use self::survey::Extent;
 use self::twins::Twins;

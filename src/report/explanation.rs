@@ -25,7 +25,7 @@ pub fn write(
         if matches!(verdict, Verdict::Violated | Verdict::Possible) {
             writeln!(out, "\n{}  {}  {verdict}", escape(&assertion.name), escape(&place))?;
             writeln!(out, "  {}", escape(&assertion.text))?;
-            write_failure(out, explained, build)?;
+            write_failure(out, assertion, explained, build)?;
         } else {
             let verdict = match (verdict, &explained.answer.reason) {
                 (Verdict::Holds, _) if explained.visit_count > 0 => {
@@ -56,7 +56,12 @@ pub fn write_heading(out: &mut dyn Write, run: &CheckedRun, build: &CheckedBuild
     heading.write(out, "")
 }
 
-fn write_failure(out: &mut dyn Write, explained: &Explained, build: &CheckedBuild) -> io::Result<()> {
+fn write_failure(
+    out: &mut dyn Write,
+    assertion: &Assertion,
+    explained: &Explained,
+    build: &CheckedBuild,
+) -> io::Result<()> {
     let Explained { answer, visit_count, failures, gap, closeup } = explained;
     let certain = failures.iter().filter(|failure| failure.is_certain).count();
     let chosen =
@@ -69,7 +74,9 @@ fn write_failure(out: &mut dyn Write, explained: &Explained, build: &CheckedBuil
     if let Some((closeup, failure)) = chosen {
         let fails = if failure.is_certain { "fails" } else { "may fail" };
         let [visit, count] = [failure.number, *visit_count].map(|it| number(it as usize));
-        writeln!(out, "\n  Visit {visit} of {count} {fails}.")?;
+        let has_moved = closeup.stack.first().is_some_and(|line| line.number != assertion.line);
+        let numbering = if has_moved { " Lines are numbered as in the build that ran." } else { "" };
+        writeln!(out, "\n  Visit {visit} of {count} {fails}.{numbering}")?;
         write_stack(out, closeup)?;
         write_values(out, closeup, failure)?;
         write_decisions(out, closeup, answer.verdict == Verdict::Violated)?;
@@ -136,7 +143,9 @@ fn write_values(out: &mut dyn Write, closeup: &Closeup, failure: &FailedVisit) -
 
 fn write_decisions(out: &mut dyn Write, closeup: &Closeup, is_violated: bool) -> io::Result<()> {
     let (title, decisions) = match &closeup.forcing {
-        Some(forcing) if !forcing.is_empty() => ("These decisions force the failure, whatever the input was:", forcing),
+        Some(forcing) if !forcing.is_empty() => {
+            ("Given the statements that ran, these decisions force the failure:", forcing)
+        }
         _ if closeup.latest.is_empty() => return Ok(()),
         Some(_) => ("Those values force the failure. The call's last branches before it:", &closeup.latest),
         None if is_violated => {
@@ -146,14 +155,15 @@ fn write_decisions(out: &mut dyn Write, closeup: &Closeup, is_violated: bool) ->
     };
     writeln!(out, "\n  {title}")?;
     let mut table = Table::default();
-    for Decision { line, turn } in decisions {
+    for Decision { line, turn, round } in decisions {
         let turn = match turn {
             Some((Turn::True, _)) => "true".to_owned(),
             Some((Turn::False, _)) => "false".to_owned(),
             Some((_, next)) => format!("to line {next}"),
             None => String::new(),
         };
-        table.push([format!("{}:{}", line.file, line.number), turn, line.code.clone()]);
+        let round = round.map(|round| format!("in round {}", number(round as usize))).unwrap_or_default();
+        table.push([format!("{}:{}", line.file, line.number), turn, round, line.code.clone()]);
     }
     table.write(out, "    ")
 }

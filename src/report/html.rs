@@ -1,4 +1,4 @@
-//! One page that works offline. It holds the results as JSON, and `web/report.js` draws them.
+//! One page that works offline. It holds the results as JSON, and `web/report/` draws them.
 
 use std::io::{self, Write};
 use std::sync::Arc;

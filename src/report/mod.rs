@@ -5,6 +5,7 @@ mod history;
 mod html;
 pub mod jsonl;
 mod junit;
+pub mod passage;
 pub mod runs;
 mod sarif;
 pub mod shards;

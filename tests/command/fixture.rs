@@ -29,6 +29,29 @@ int main(int argc, char **argv) {
 }
 "#;
 
+/// After each new maximum it skips an element.
+pub const MAXIMUM: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+
+static int max(int len, const int *a) {
+    int m = a[0];
+    for (int k = 0; k < len; k++) {
+        if (m < a[k]) m = a[k++];
+    }
+    return m;
+}
+
+int main(int argc, char **argv) {
+    int len = argc - 1, a[8];
+    for (int i = 0; i < len; i++) a[i] = atoi(argv[i + 1]);
+    printf("%d\n", max(len, a));
+    for (int i = 1; i < len; i++) {
+        if (a[i - 1] < a[i]) puts("up");
+    }
+    return 0;
+}
+"#;
+
 impl Sandbox {
     /// `./fares`, built with those flags before `fares.c` had its annotations.
     pub fn with_fares(flags: &str) -> Self {

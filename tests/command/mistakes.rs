@@ -86,7 +86,7 @@ fn unknown_level() {
 #[test]
 fn bad_options() {
     let sandbox = Sandbox::new();
-    assert!(refusal(&sandbox, "check --format xml").contains("text, jsonl"));
+    assert!(refusal(&sandbox, "check --format yaml").contains("text, jsonl"));
     assert!(refusal(&sandbox, "check --jobs 0").contains("--jobs"));
     assert!(refusal(&sandbox, "chekc").contains("'check'"));
 }

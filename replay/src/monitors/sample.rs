@@ -148,7 +148,12 @@ fn of_integer(Bounds { low, high }: Bounds, layout: Option<Layout>) -> Option<Kn
         return Some(Knowledge::Exactly(spell(&low, layout)));
     }
     let of_type = Bounds::of(layout?);
-    match (low > of_type.low, high < of_type.high) {
+    // That `a < b` keeps `a` from being the greatest `int` is true, and only clutter.
+    let slack = if layout?.width >= 32 { 1 << 16 } else { 0 };
+    let has_low = if layout?.signed { low > &of_type.low + slack } else { low > of_type.low };
+    let has_high = high < &of_type.high - slack;
+    let is_narrow = &high - &low <= slack.into();
+    match (has_low || (is_narrow && low > of_type.low), has_high || (is_narrow && high < of_type.high)) {
         (true, true) => Some(Knowledge::Between(low.to_string(), high.to_string())),
         (true, false) => Some(Knowledge::AtLeast(low.to_string())),
         (false, true) => Some(Knowledge::AtMost(high.to_string())),

@@ -66,7 +66,7 @@ impl Piece<'_> {
             accesses.extend(more);
             end += length;
         }
-        let is_stepped = self.has(end, "++") || self.has(end, "--");
+        let is_stepped = name != "return" && (self.has(end, "++") || self.has(end, "--"));
         let is_operand = |token: &Token| {
             token.is(b')') || token.is(b']') || token.is(b'*') || token.is(b',') || token.kind == Kind::Literal
         };

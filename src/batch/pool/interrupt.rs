@@ -18,6 +18,11 @@ pub fn catch() {
     SIGNALS.into_iter().for_each(|signal| set_handler(signal, SigHandler::Handler(note)));
 }
 
+/// While there is nothing to report, as at a prompt, the first signal may end the process.
+pub fn release() {
+    SIGNALS.into_iter().for_each(|signal| set_handler(signal, SigHandler::SigDfl));
+}
+
 pub fn is_requested() -> bool {
     REQUESTED_AT.load(Ordering::Relaxed) != 0
 }

@@ -51,6 +51,8 @@ pub struct Decision {
     pub line: Line,
     /// With the number of the line that it led to. A `?:` or `&&` outside a condition has none.
     pub turn: Option<(Turn, u32)>,
+    /// Of the loop around it, where that was noted.
+    pub round: Option<u64>,
 }
 
 /// Variables and reads, with values that fit the trace. They need not be those of the real run.
@@ -65,7 +67,7 @@ pub struct Examples {
 impl Decision {
     pub(super) fn new(atlas: &Atlas, from: usize, to: Option<usize>) -> Self {
         let turn = to.and_then(|to| atlas.turn(from, to).map(|(_, turn)| (turn, atlas.spots[to].line)));
-        Self { line: atlas.line(from), turn }
+        Self { line: atlas.line(from), turn, round: None }
     }
 }
 

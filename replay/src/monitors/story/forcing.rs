@@ -38,8 +38,8 @@ struct Progress {
     has_visited: bool,
     /// The heeded steps that are not over yet.
     left: FxHashSet<Moment>,
-    /// The step whose code is running, with its spot.
-    running: Option<(Moment, usize)>,
+    /// The step whose code is running.
+    running: Option<Candidate>,
     open_decisions: u64,
     /// The steps that decided on open values, in order.
     candidates: Vec<Candidate>,
@@ -52,6 +52,7 @@ struct Progress {
 struct Candidate {
     moment: Moment,
     spot: usize,
+    round: Option<u64>,
     next: Option<usize>,
 }
 
@@ -84,9 +85,9 @@ impl Trial {
         let progress = &mut self.progress;
         let has_decided =
             std::mem::replace(&mut progress.open_decisions, memory.open_decisions) != memory.open_decisions;
-        if let Some((moment, spot)) = progress.running.filter(|_| has_decided && self.is_scouting) {
-            progress.unfinished.entry(moment).or_insert_with(|| {
-                progress.candidates.push(Candidate { moment, spot, next: None });
+        if let Some(running) = progress.running.filter(|_| has_decided && self.is_scouting) {
+            progress.unfinished.entry(running.moment).or_insert_with(|| {
+                progress.candidates.push(running);
                 progress.candidates.len() - 1
             });
         }
@@ -98,8 +99,13 @@ impl Trial {
                 progress.candidates[index].next = Some(top.spot);
             }
         }
-        progress.running = tracker.running().map(|frame| (frame.moment, frame.spot));
-        memory.heeds_decisions = progress.running.is_some_and(|(moment, _)| self.heeded.contains(&moment));
+        progress.running = tracker.running().map(|frame| Candidate {
+            moment: frame.moment,
+            spot: frame.spot,
+            round: frame.rounds.last().map(|round| round.number.max(1)),
+            next: None,
+        });
+        memory.heeds_decisions = progress.running.is_some_and(|running| self.heeded.contains(&running.moment));
     }
 }
 
@@ -133,12 +139,9 @@ impl Explainer<'_> {
             (Instant::now() < deadline).then(|| attempt(heeded, false).0)
         })?;
         chosen.sort_unstable();
-        Some(
-            chosen
-                .into_iter()
-                .map(|index| Decision::new(&self.atlas, candidates[index].spot, candidates[index].next))
-                .collect(),
-        )
+        let decision =
+            |Candidate { spot, round, next, .. }| Decision { round, ..Decision::new(&self.atlas, spot, next) };
+        Some(chosen.into_iter().map(|index| decision(candidates[index])).collect())
     }
 }
 

@@ -25,6 +25,6 @@ pub use self::explainer::{Depth, Explainer, Explanation, FailedVisit};
 pub(super) use self::journal::Journal;
 pub use self::narrator::Narrator;
 pub use self::overview::Overview;
-pub use self::passage::{Focus, Passage};
+pub use self::passage::{Focus, Passage, Step};
 pub use self::surveyor::Course;
 pub use self::tracker::Moment;

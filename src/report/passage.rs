@@ -1,0 +1,46 @@
+//! One call of a run, for the terminal: its source, with what each line set and which way it went.
+
+use std::io::{self, Write};
+
+use retrocheck_replay::story::{Overview, Passage, Step, Turn};
+
+use super::table::Table;
+use crate::sources::Listing;
+use crate::terminal::{counted, escape};
+
+pub fn write(out: &mut dyn Write, overview: &Overview, passage: &Passage, listing: &Listing) -> io::Result<()> {
+    let function = &overview.functions[passage.function];
+    let arguments = Vec::from_iter(passage.arguments.iter().map(|(name, value)| format!("{name} = {value}")));
+    let result = passage.result.as_ref().map(|result| format!(" returns {result}")).unwrap_or_default();
+    let file = listing.path.as_ref().unwrap_or(&overview.files[function.file].name);
+    let heading = format!("call {}  {file}  {}({}){result}", passage.call, function.name, arguments.join(", "));
+    writeln!(out, "\n{}", escape(&heading))?;
+
+    let mut table = Table::default();
+    for row in listing.between(function.lines) {
+        let is_here = |step: &&Step| step.file == function.file && Some(step.line) == row.old;
+        let steps = Vec::from_iter(passage.steps.iter().filter(is_here));
+        let rounds = steps
+            .chunk_by(|a, b| a.round == b.round)
+            .map(|steps| Vec::from_iter(steps.iter().flat_map(|step| deeds(overview, step))).join(", "));
+        let mut notes = Vec::from_iter(rounds.filter(|deeds| !deeds.is_empty())).join(" | ");
+        for begun in passage.loops.iter().filter(|it| Some(it.lines[0]) == row.old) {
+            notes = format!("{}: {notes}", counted(begun.iterations as usize, "iteration"));
+        }
+        let number = row.today.map(|line| format!("{line:>4}")).unwrap_or_default();
+        let mark = if steps.is_empty() { " " } else { ">" };
+        table.push([number, format!("{mark} {}", row.text.replace('\t', "    ")), notes]);
+    }
+    table.write(out, "")
+}
+
+fn deeds(overview: &Overview, step: &Step) -> Vec<String> {
+    let calls = step.calls.iter().map(|it| format!("{}() is call {}", overview.functions[it.function].name, it.call));
+    let set = step.values.iter().filter(|it| it.is_set).map(|it| format!("{} = {}", it.text, it.value));
+    let turn = step.turn.and_then(|turn| match turn {
+        Turn::True => Some("true".to_owned()),
+        Turn::False => Some("false".to_owned()),
+        Turn::Called | Turn::Chosen => None,
+    });
+    calls.chain(set).chain(turn).collect()
+}

@@ -1,0 +1,100 @@
+//! How far a review has come, and which run it should take next.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use retrocheck_replay::Verdict;
+use retrocheck_traces::Run;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::clause::premises;
+use super::{Review, RunName};
+use crate::batch::Batch;
+use crate::sources::{lines, text_of};
+use crate::terminal::escape;
+
+/// Of how many uncovered runs the paths are compared.
+const SAMPLE: usize = 2000;
+
+#[derive(Serialize)]
+pub struct Progress {
+    pub runs: usize,
+    /// Those in which some assertion holds or is violated.
+    pub covered: usize,
+    pub violated: usize,
+    pub findings: Vec<Finding>,
+    /// The assertions that still lack their conditions.
+    pub drafts: Vec<String>,
+    pub next: Option<Next>,
+}
+
+#[derive(Serialize)]
+pub struct Next {
+    #[serde(skip)]
+    pub index: usize,
+    run: RunName,
+    /// How many uncovered runs take its path, and how many were compared.
+    pub alike: [usize; 2],
+}
+
+/// A run that a person has judged wrong.
+#[derive(Serialize)]
+pub struct Finding {
+    pub run: String,
+    pub place: String,
+    pub note: String,
+}
+
+impl Finding {
+    pub fn comment(run: &Run, note: &str) -> String {
+        format!("// review: run {} is wrong: {}", run.id, escape(note.trim())).trim_end().to_owned()
+    }
+
+    fn read(line: &str, place: impl FnOnce() -> String) -> Option<Self> {
+        let (run, note) = line.trim().strip_prefix("// review: run ")?.split_once(" is wrong:")?;
+        Some(Self { run: run.to_owned(), place: place(), note: note.trim().to_owned() })
+    }
+}
+
+impl Review<'_> {
+    /// No run is offered that is in `skipped`, which holds ids.
+    pub fn progress(&self, skipped: &[String]) -> Result<Progress> {
+        let mut spec = self.spec();
+        spec.choose(|assertion| self.annotations.chooses(assertion));
+        let (mut findings, mut drafts) = (Vec::new(), Vec::new());
+        for path in spec.paths() {
+            for (number, line) in (1..).zip(lines(&std::fs::read(path).unwrap_or_default()).map(text_of)) {
+                findings.extend(Finding::read(&line, || format!("{}:{number}", path.display())));
+                if premises(&line) == Some("") {
+                    let here = spec.assertions().iter().filter(|it| it.line == number && it.file == *path);
+                    drafts.extend(here.map(|it| it.name.clone()));
+                }
+            }
+        }
+
+        let batch = Batch::prepare(&spec, self.stored, self.options)?;
+        let runs = batch.check().runs;
+        let has = |run: usize, verdict| runs[run].answers.iter().any(|answer| answer.verdict == verdict);
+        let (covered, mut open): (Vec<_>, Vec<_>) =
+            (0..runs.len()).partition(|&run| has(run, Verdict::Holds) || has(run, Verdict::Violated));
+        let passed_over: FxHashSet<_> = skipped.iter().chain(findings.iter().map(|it| &it.run)).collect();
+        open.retain(|&run| !passed_over.contains(&runs[run].id.to_string()));
+        let sample = Vec::from_iter(open.iter().copied().step_by(open.len().div_ceil(SAMPLE).max(1)));
+        let (paths, mut counts) = (batch.paths(&sample), FxHashMap::<_, usize>::default());
+        paths.values().for_each(|path| *counts.entry(path).or_default() += 1);
+        let commonest = paths.iter().map(|(&run, path)| (counts[path], Reverse(run))).max();
+        Ok(Progress {
+            runs: runs.len(),
+            covered: covered.len(),
+            violated: covered.iter().filter(|&&run| has(run, Verdict::Violated)).count(),
+            findings,
+            drafts,
+            next: commonest.map(|(count, Reverse(index))| Next {
+                index,
+                run: RunName::from(&self.stored.runs[index]),
+                alike: [count, sample.len()],
+            }),
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! An archived file line by line, with each line's number in today's file and today's comments in between.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use retrocheck_replay::story::File;
+use retrocheck_spec::is_same_code;
+use serde::Serialize;
+use similar::{Algorithm, DiffTag};
+
+use super::{lines, text_of};
+
+/// After this, more lines than need be count as changed.
+const TIME_TO_COMPARE: Duration = Duration::from_secs(2);
+
+#[derive(Serialize)]
+pub struct Listing {
+    /// Today's file, as it was given.
+    pub path: Option<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    /// Its number in the build, unless it is a comment that came later.
+    pub old: Option<u32>,
+    pub today: Option<u32>,
+    pub text: String,
+}
+
+impl Listing {
+    pub fn new(file: &File, given: &[PathBuf]) -> Self {
+        let path = counterpart(Path::new(file.path), given);
+        let today = path.and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+        Self { path: path.map(|path| path.to_string_lossy().into_owned()), rows: align(file.text, &today) }
+    }
+
+    /// The rows from one line of the build to another.
+    pub fn between(&self, [first, last]: [u32; 2]) -> &[Row] {
+        let find = |line| self.rows.iter().position(|row| row.old == Some(line));
+        find(first).zip(find(last)).and_then(|(first, last)| self.rows.get(first..=last)).unwrap_or_default()
+    }
+}
+
+/// The given file whose path ends most like the archived one, unless another does so as much.
+fn counterpart<'a>(archived: &Path, given: &'a [PathBuf]) -> Option<&'a PathBuf> {
+    let likeness = |path: &PathBuf| {
+        let path = path.canonicalize().unwrap_or_default();
+        path.components().rev().zip(archived.components().rev()).take_while(|(a, b)| a == b).count()
+    };
+    let namesakes = given.iter().filter(|path| path.file_name() == archived.file_name());
+    let mut ranked = Vec::from_iter(namesakes.map(|path| (likeness(path), path)));
+    ranked.sort();
+    let (best, path) = ranked.pop()?;
+    ranked.last().is_none_or(|(next, _)| *next < best).then_some(path)
+}
+
+fn align(archived: &[u8], today: &[u8]) -> Vec<Row> {
+    let is_same = is_same_code(archived, today);
+    let [old, new] = [archived, today].map(|text| Vec::from_iter(lines(text).map(text_of)));
+    let [old_keys, new_keys] = [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(|line| key(line))));
+    let deadline = Some(Instant::now() + TIME_TO_COMPARE);
+    let number = |index: usize| Some(index as u32 + 1);
+    let mut rows = Vec::new();
+    for change in similar::capture_diff_slices_deadline(Algorithm::Patience, &old_keys, &new_keys, deadline) {
+        let (tag, olds, news) = change.as_tag_tuple();
+        if tag == DiffTag::Equal {
+            rows.extend(olds.zip(news).map(|(a, b)| Row { old: number(a), today: number(b), text: new[b].clone() }));
+            continue;
+        }
+        let is_comment = |&b: &usize| (is_same && tag == DiffTag::Insert) || new[b].trim_start().starts_with("//");
+        rows.extend(news.filter(is_comment).map(|b| Row { old: None, today: number(b), text: new[b].clone() }));
+        rows.extend(olds.map(|a| Row { old: number(a), today: None, text: old[a].clone() }));
+    }
+    rows
+}
+
+/// A line stays the same when it is indented, or an annotation is put at its end.
+fn key(line: &str) -> &str {
+    line.split_once("//@").map(|(code, _)| code.trim()).filter(|code| !code.is_empty()).unwrap_or(line.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changed_code_is_shown_as_it_ran() {
+        let rows = align(b"a;\nb;\nc;\n", b"//@ x;\r\n  a; //@ y;\r\nB;\r\nc;\r\n");
+        let rows = Vec::from_iter(rows.iter().map(|row| (row.old, row.today, &*row.text)));
+        let expected = [
+            (None, Some(1), "//@ x;"),
+            (Some(1), Some(2), "  a; //@ y;"),
+            (Some(2), None, "b;"),
+            (Some(3), Some(4), "c;"),
+        ];
+        assert_eq!(rows, expected);
+    }
+}

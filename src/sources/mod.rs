@@ -1,0 +1,17 @@
+//! Today's source files: which line of an archived file is which of theirs, and how comments are added to them.
+
+mod draft;
+mod listing;
+
+pub use self::draft::Draft;
+pub use self::listing::Listing;
+
+/// Each with its end, which may be that of any system.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.chunk_by(|&byte, &next| byte != b'\n' && (byte != b'\r' || next == b'\n'))
+}
+
+/// Without the line's end, or the mark with which a file may begin.
+pub fn text_of(line: &[u8]) -> String {
+    String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned()
+}

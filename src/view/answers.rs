@@ -1,0 +1,108 @@
+//! What the page may ask. No answer grows with the length of a run.
+
+use anyhow::{Context, Result};
+use retrocheck_replay::story::{Atlas, Depth, Focus};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::batch::{Batch, narrate, read_build};
+use crate::results::ShownVisit;
+use crate::review::{Review, RunName, Step};
+use crate::sources::Listing;
+
+const LISTED_RUNS: usize = 50;
+const LISTED_VISITS: usize = 100;
+
+#[derive(Deserialize)]
+#[serde(tag = "ask", rename_all = "lowercase")]
+pub enum Question {
+    /// The latest that have the text in their label, or at the start of their id.
+    Runs {
+        text: String,
+    },
+    Overview {
+        run: String,
+    },
+    Source {
+        run: String,
+        file: usize,
+    },
+    Passage {
+        run: String,
+        focus: Focus,
+    },
+    Verdicts {
+        run: String,
+    },
+    Progress {
+        skipped: Vec<String>,
+    },
+    Step {
+        run: String,
+        step: Step,
+    },
+}
+
+impl Question {
+    pub fn writes(&self) -> bool {
+        matches!(self, Self::Step { step, .. } if !matches!(step, Step::Try { .. }))
+    }
+}
+
+pub fn answer(review: Review, question: Question) -> Result<Value> {
+    let Review { stored, options, .. } = review;
+    let find =
+        |id: &str| stored.runs.iter().position(|run| run.id.to_string() == id).map_or_else(|| stored.find(id), Ok);
+    let open = |id: &str| find(id).map(|run| (&*stored.store, &stored.runs[run]));
+    Ok(match question {
+        Question::Runs { text } => {
+            let text = text.trim().to_lowercase();
+            let all = stored.runs.iter().rev();
+            let found =
+                all.filter(|run| run.label.to_lowercase().contains(&text) || run.id.to_string().starts_with(&text));
+            let found = Vec::from_iter(found);
+            let listed = found.iter().take(LISTED_RUNS).map(|&run| RunName::from(run));
+            json!({ "count": found.len(), "runs": Vec::from_iter(listed) })
+        }
+        Question::Overview { run } => {
+            let (store, run) = open(&run)?;
+            let (_, overview) =
+                narrate((store, run), options, |narrator, worker, trace| narrator.overview(worker, trace))?;
+            json!({ "run": RunName::from(run), "complete": run.complete, "overview": overview })
+        }
+        Question::Source { run, file } => {
+            let (store, run) = open(&run)?;
+            let build = read_build(store, run).map_err(|failure| anyhow::anyhow!("{failure}"))?;
+            let atlas = Atlas::new(&build);
+            json!(Listing::new(atlas.files.get(file).context("the build has no such file")?, review.spec().paths()))
+        }
+        Question::Passage { run, focus } => {
+            let (_, passage) =
+                narrate(open(&run)?, options, |narrator, worker, trace| narrator.passage(worker, trace, &focus))?;
+            json!(passage.with_context(|| format!("the run has no call {}", focus.call))?)
+        }
+        Question::Verdicts { run } => verdicts(&review, find(&run)?)?,
+        Question::Progress { skipped } => json!(review.progress(&skipped)?),
+        Question::Step { run, step } => json!(review.take(find(&run)?, &step)?),
+    })
+}
+
+fn verdicts(review: &Review, run: usize) -> Result<Value> {
+    let (mut spec, stored) = (review.spec(), review.stored.only(run));
+    spec.choose(|assertion| review.annotations.chooses(assertion));
+    let explained = Batch::prepare(&spec, &stored, review.options)?.explain_run(0, Depth::Visits)?;
+    let verdicts = spec.assertions().iter().zip(explained).map(|(assertion, explained)| {
+        let listed = explained.failures.iter().take(LISTED_VISITS);
+        let listed = listed.map(|failure| json!({ "moment": failure.moment, "shown": ShownVisit::from(failure) }));
+        json!({
+            "name": assertion.name,
+            "text": assertion.text,
+            "file": assertion.file.to_string_lossy(),
+            "line": assertion.line,
+            "answer": explained.answer,
+            "failure_count": explained.failures.len(),
+            "failures": Vec::from_iter(listed),
+        })
+    });
+    Ok(verdicts.collect())
+}

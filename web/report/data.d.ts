@@ -1,0 +1,30 @@
+// What `src/report/html.rs` puts into the page.
+
+import type { Answer } from "../verdicts.js";
+
+export interface Report {
+  version: string;
+  errors: string[];
+  assertions: Assertion[];
+  builds: { id: string; commit: string | null }[];
+  answers: Answer[][];
+  runs: { ids: string[]; labels: string[]; started: number[]; builds: number[]; answers: number[]; cut_short: number[] };
+  surveyed: number;
+  functions: { name: string; file: string; line: number; runs: number; covered: boolean }[];
+}
+
+export interface Assertion {
+  name: string;
+  tags: string[];
+  file: string;
+  line: number;
+  text: string;
+  traits: { what: string; code: string | null; violating: number[]; holding: number[]; is_sampled: boolean }[];
+  listed: Violation[];
+}
+
+export interface Violation {
+  run: number;
+  values: string[];
+  visits: { visit: number; certain: boolean; shown: string[]; values: string[] }[];
+}

@@ -1,0 +1,50 @@
+// The current call, the buttons that step through the run, and the variables at the current step.
+
+import { make, number } from "../dom.js";
+import { go, link } from "./address.js";
+
+/** @import { Address, Scene } from "./data.js" */
+
+/**
+ * Where each arrow key leads. Off either end of a call is the statement that made it.
+ *
+ * @param {Scene} scene
+ * @returns {[key: string, text: string, to: Partial<Address> | undefined][]}
+ */
+function moves({ passage: { call, callers }, step }) {
+  const caller = callers.at(-1)?.moment;
+  /** @param {number | null | undefined} number */
+  const to = (number) => (typeof number === "number" ? { call, step: number } : caller);
+  return [
+    ["ArrowLeft", "← Back", to(step?.previous)],
+    ["ArrowRight", "Step →", to(step?.next)],
+    ["ArrowDown", "↓ Into", step?.calls[0] && { call: step.calls[0].call }],
+    ["ArrowUp", "↑ Out", caller],
+  ];
+}
+
+/** @param {Scene} scene */
+export function drawStepper(scene) {
+  const { overview, passage } = scene;
+  const { name, file } = overview.functions[passage.function];
+  document.onkeydown = (event) => {
+    const to = moves(scene).find(([key]) => key === event.key)?.[2];
+    if (!to || event.altKey || event.target instanceof HTMLInputElement) return;
+    event.preventDefault();
+    go(to);
+  };
+  const buttons = moves(scene).map(([, text, to]) => make("button", { disabled: !to, onclick: () => to && go(to) }, text));
+  const values = passage.arguments.map(([name, value]) => `${name} = ${value}`).join(", ");
+  const [caller, result] = [passage.callers.at(-1), passage.result === null ? "" : ` ${passage.result}`];
+  const ending = passage.has_returned ? ` returns${result}` : " does not return in the trace";
+  const back = caller && passage.has_returned && [" to ", link(caller.moment, `${overview.functions[caller.function].name}()`)];
+  const where = make("div", "quiet", `${overview.files[file].name}, call ${number(passage.call)} of ${number(overview.calls)}`);
+  return [make("div", "call", where, make("code", {}, make("b", {}, name), `(${values})${ending}`, back)), ...buttons];
+}
+
+/** @param {Scene} scene */
+export function drawVariables({ step }) {
+  if (!step?.variables.length) return [];
+  const variables = step.variables.flatMap(([name, value]) => [make("code", {}, make("b", {}, name), ` ${value}`), " "]);
+  return [make("span", "quiet", "Before this step"), ...variables];
+}
