@@ -18,8 +18,8 @@ use crate::results::Results;
 const SAMPLE_A_SIDE: usize = 200;
 /// And of all runs.
 const SAMPLE_OF_ALL: usize = 1000;
-/// A sample leaves out longer traces.
-const LONGEST_SAMPLED_BYTES: u64 = 256 << 10;
+/// A sample leaves out each trace that is longer than its share of this.
+const SAMPLE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -107,7 +107,7 @@ impl Batch<'_> {
         let work = |task: usize, desk: &mut Desk<Narrator<'s>>| {
             let Distinct { run, build, .. } = distinct[tasks[task]];
             let trace = guarded(|| Ok(store.trace(run)?))?;
-            if skips_long && trace.streams.iter().map(Stream::remaining).sum::<u64>() > LONGEST_SAMPLED_BYTES {
+            if skips_long && trace.streams.iter().map(Stream::remaining).sum::<u64>() > SAMPLE_BYTES / traces.len() as u64 {
                 return Ok(None);
             }
             let bound = builds[build].as_ref().map_err(Failure::clone)?;

@@ -45,6 +45,7 @@ export function closeEditor() {
 function markTarget(line) {
   document.querySelector("#source .target")?.classList.remove("target");
   document.querySelector(`#source .number [value="${line}"]`)?.closest("tr")?.classList.add("target");
+  document.querySelector("#source .target")?.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {Place} place */

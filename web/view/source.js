@@ -9,7 +9,7 @@ import { fragment, go, link } from "./address.js";
 const LINES_AROUND = 1500;
 /** In characters. Longer code wraps, so that values stay in sight. */
 const WIDEST_CODE = 62;
-const WIDEST_COLUMN = 40;
+const WIDEST_COLUMN = 30;
 
 /**
  * @param {Scene} scene

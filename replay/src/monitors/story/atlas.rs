@@ -58,6 +58,7 @@ pub(super) struct Spot {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Statement,
+    /// Only what falls through to a label passes this; a jump lands after it.
     Label,
     /// With the spot that a true condition leads to.
     If(usize),
@@ -186,7 +187,7 @@ impl<'a> Atlas<'a> {
                 (Role::Test(_), _) => bodies.get(&id).map_or(Kind::Statement, |&body| Kind::Test(body)),
                 (Role::Step, _) => Kind::Statement,
                 (Role::Written, Some(statement)) if statement.span.start == place.gap.end => match next {
-                    _ if matches!(statement.kind, StatementKind::Label(_)) => Kind::Label,
+                    _ if matches!(statement.kind, StatementKind::Label(_)) || is_case(code) => Kind::Label,
                     _ if starts_with_word(code, "switch") => Kind::Switch,
                     Some((arm, it)) if it.is_within(statement.span) && is_head_of_if(code) => Kind::If(spot_of(arm)),
                     _ => Kind::Statement,
@@ -304,4 +305,9 @@ fn starts_with_word(code: &[u8], word: &str) -> bool {
 /// Whether the next place is that of the first arm. It is not if a macro or a statement expression hides the arm.
 fn is_head_of_if(code: &[u8]) -> bool {
     starts_with_word(code, "if") && retrocheck_spec::is_bare_head(code)
+}
+
+fn is_case(code: &[u8]) -> bool {
+    let word = code.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next();
+    matches!(word, Some(b"case" | b"default"))
 }

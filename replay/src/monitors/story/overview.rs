@@ -83,7 +83,7 @@ impl Narrator<'_> {
                 let function = &mut functions[spot.function];
                 (function.calls, function.first_call) = (count, first.map(|moment| moment.call));
             }
-            if !matches!(spot.kind, Kind::End | Kind::Return) {
+            if !matches!(spot.kind, Kind::End | Kind::Return | Kind::Label) {
                 statements += count;
                 let total = by_offset.entry((spot.file, spot.line, spot.code.start)).or_default();
                 *total = (total.0 + count, total.1.or(first));
