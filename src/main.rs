@@ -8,10 +8,12 @@
 
 mod annotations;
 mod batch;
+mod child;
 mod choice;
 mod cli;
 mod commands;
 mod compile_commands;
+mod explore;
 mod joining;
 mod report;
 mod results;
@@ -63,6 +65,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Show(options) => commands::show::run(&options).map(Into::into),
         Command::View(options) => commands::view::run(options).map(Into::into),
         Command::Review(options) => commands::review::run(&options).map(Into::into),
+        Command::Explore(options) => commands::explore::run(&options).map(Into::into),
         Command::Lint(options) => commands::lint::run(&options).map(Into::into),
         Command::Verify(options) => commands::verify::run(&options).map(Into::into),
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use retrocheck_replay::story::FailedVisit;
-use retrocheck_replay::{Fact, Finding, Verdict, Verification};
+use retrocheck_replay::{Fact, Finding, Reason, Verdict, Verification};
 use retrocheck_spec::Assertion;
 use retrocheck_traces::{Run, RunId};
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ pub struct Results<'a> {
     pub survey: Survey,
 }
 
+#[derive(Clone)]
 pub struct CheckedBuild {
     pub id: String,
     pub commit: Option<String>,
@@ -42,6 +43,21 @@ pub struct CheckedRun {
 }
 
 impl CheckedRun {
+    /// Stands for something other than a stored run, so that the reports can tell of it.
+    pub fn imagined(label: &str, answers: Arc<[Answer]>) -> Self {
+        let id = RunId(xxhash_rust::xxh3::xxh3_64(label.as_bytes()));
+        Self {
+            id,
+            label: label.into(),
+            seq: 0,
+            started: SystemTime::now(),
+            complete: true,
+            build: 0,
+            answers,
+            course: None,
+        }
+    }
+
     pub fn of(run: &Run, build: usize, answers: Arc<[Answer]>) -> Self {
         let Run { id, seq, started, complete, .. } = *run;
         Self { id, label: run.label.clone(), seq, started, complete, build, answers, course: None }
@@ -103,7 +119,11 @@ impl ShownVisit {
     }
 }
 
-impl Results<'_> {
+impl<'a> Results<'a> {
+    pub fn of_one_build(assertions: &'a [Assertion], build: CheckedBuild, runs: Vec<CheckedRun>) -> Self {
+        Self { assertions, builds: vec![build], runs, survey: Survey::default() }
+    }
+
     /// The indices of the runs in which an assertion has that verdict.
     pub fn runs_with(&self, assertion: usize, verdict: Verdict) -> impl Iterator<Item = usize> {
         (0..self.runs.len()).filter(move |&run| self.runs[run].answers[assertion].verdict == verdict)
@@ -124,6 +144,7 @@ pub type Replay = Result<Arc<Replayed>, Arc<str>>;
 #[derive(Serialize, Deserialize)]
 pub struct Replayed {
     stops: Vec<String>,
+    has_memory_error: bool,
     cuts: Vec<String>,
     losses: Vec<((String, String), u64)>,
 }
@@ -131,7 +152,8 @@ pub struct Replayed {
 impl From<Verification> for Replayed {
     fn from(Verification { stops, cuts, losses }: Verification) -> Self {
         let losses = losses.into_iter().map(|((at, loss), times)| ((at, loss.to_string()), times)).collect();
-        Self { stops: stops.iter().map(ToString::to_string).collect(), cuts, losses }
+        let has_memory_error = stops.iter().any(|stop| matches!(stop, Reason::MemoryError { .. }));
+        Self { has_memory_error, stops: stops.iter().map(ToString::to_string).collect(), cuts, losses }
     }
 }
 
@@ -163,6 +185,10 @@ impl VerifiedRun<'_> {
             Ok(replay) => replay.stops.clone(),
             Err(reason) => vec![reason.to_string()],
         }
+    }
+
+    pub fn has_memory_error(&self) -> bool {
+        self.replay.as_ref().is_ok_and(|replay| replay.has_memory_error)
     }
 
     pub fn cuts(&self) -> &[String] {

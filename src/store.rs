@@ -74,6 +74,10 @@ impl Stored {
 }
 
 impl StoreOptions {
+    pub fn at(path: PathBuf) -> Self {
+        Self { store: Some(path) }
+    }
+
     pub fn open(&self) -> Result<Store> {
         Store::open(&self.path()).map_err(|error| match error {
             StoreError::Missing { .. } | StoreError::NotAStore { .. } => Advice::new(error, HOW_TO_RECORD).into(),

@@ -48,7 +48,7 @@ pub fn error(error: &anyhow::Error) {
     let text = describe(error);
     if error.is::<RecorderError>() {
         // Among a build's output, it must be plain who speaks. It may quote lines of clang's.
-        return lines_to_stderr(&format!("retrocheck: error: {text}"));
+        return quote(&format!("retrocheck: error: {text}"));
     }
     message("error", text);
     if let Some(advice) = error.downcast_ref::<Advice>() {
@@ -73,10 +73,11 @@ pub fn message(kind: &str, text: impl Display) {
 }
 
 pub fn diagnostics(diagnostics: &Diagnostics) {
-    lines_to_stderr(&diagnostics.to_string());
+    quote(&diagnostics.to_string());
 }
 
-fn lines_to_stderr(text: &str) {
+/// Another program's lines, or a message of several, on standard error.
+pub fn quote(text: &str) {
     text.lines().for_each(|line| to_stderr(&escape(line)));
 }
 

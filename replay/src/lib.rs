@@ -18,6 +18,13 @@ mod values;
 mod verify;
 
 pub use monitors::story;
+
+/// Runs a function on all inputs of some shape. This alone forks, and has no trace.
+pub mod exploring {
+    pub use crate::machine::roaming::{Cell, Choices, Content, Ending, Input, InputObject};
+    pub use crate::monitors::{Explorer, Journey};
+}
+
 pub use monitors::{Checker, Fact, Finding, Knowledge, Limit, Verdict, Worker};
 pub use reason::{Loss, MemoryError, Reason};
 pub use retrocheck_solver::Limits as SolverLimits;

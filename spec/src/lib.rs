@@ -89,6 +89,11 @@ impl Spec {
         &self.paths
     }
 
+    /// Whether an assertion is a `requires`.
+    pub fn is_precondition(&self, assertion: usize) -> bool {
+        self.written[self.asserted[assertion]].clause == read::written::Clause::Requires
+    }
+
     /// Whether a clause has this name or tag.
     pub fn has_label(&self, label: &str) -> bool {
         self.written.iter().any(|written| written.labels.iter().any(|each| each == label))

@@ -8,6 +8,7 @@
 
 mod builds;
 mod cache;
+mod expedition;
 mod guard;
 mod inquiry;
 mod options;
@@ -30,10 +31,11 @@ use rustc_hash::FxHashMap;
 use self::builds::BoundBuild;
 pub use self::builds::read_build;
 use self::cache::Cache;
+pub use self::expedition::Expedition;
 use self::inquiry::Inquiry;
-pub use self::options::{BatchOptions, CheckOptions};
+pub use self::options::{BatchOptions, CheckOptions, parse_time};
 use self::pool::Failure;
-pub use self::pool::{end_on_interrupt, was_interrupted};
+pub use self::pool::{catch_interrupts, end_on_interrupt, was_interrupted};
 pub use self::story::{Explained, narrate};
 pub use self::survey::Extent;
 use self::twins::Twins;

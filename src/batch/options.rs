@@ -9,7 +9,7 @@ use retrocheck_traces::{Store, parallel};
 
 use super::cache::Cache;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct BatchOptions {
     /// How many runs to replay at once [default: one a core]
     #[arg(short, long, value_name = "N")]
@@ -38,7 +38,18 @@ pub struct CheckOptions {
     pub is_read_only: bool,
 }
 
+/// For a store that is about to be deleted, and so needs no cache.
+impl From<BatchOptions> for CheckOptions {
+    fn from(batch: BatchOptions) -> Self {
+        Self { batch, no_cache: true, is_read_only: false }
+    }
+}
+
 impl CheckOptions {
+    pub fn batch(&self) -> &BatchOptions {
+        &self.batch
+    }
+
     pub(super) fn cache(&self, store: &Store) -> Option<Cache> {
         if self.no_cache { None } else { Cache::open(store.path(), !self.is_read_only) }
     }
@@ -62,7 +73,7 @@ fn solver_limits(timeout: Duration) -> SolverLimits {
     SolverLimits { run: whole_milliseconds(run), query: whole_milliseconds(run / 5) }
 }
 
-fn parse_time(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
     let time = match text.parse() {
         Ok(seconds) => SignedDuration::try_from_secs_f64(seconds).ok(),
         Err(_) => text.parse().ok(),

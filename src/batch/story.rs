@@ -58,7 +58,7 @@ pub fn narrate<R: Serialize + DeserializeOwned>(
     Ok((build, answer))
 }
 
-fn ask<T, R: Serialize + DeserializeOwned>(
+pub(super) fn ask<T, R: Serialize + DeserializeOwned>(
     options: &BatchOptions,
     load: impl Fn() -> Result<T, Failure> + Sync,
     question: impl Fn(&T, &mut Worker) -> Result<R> + Sync,

@@ -107,7 +107,9 @@ impl Batch<'_> {
         let work = |task: usize, desk: &mut Desk<Narrator<'s>>| {
             let Distinct { run, build, .. } = distinct[tasks[task]];
             let trace = guarded(|| Ok(store.trace(run)?))?;
-            if skips_long && trace.streams.iter().map(Stream::remaining).sum::<u64>() > SAMPLE_BYTES / traces.len() as u64 {
+            if skips_long
+                && trace.streams.iter().map(Stream::remaining).sum::<u64>() > SAMPLE_BYTES / traces.len() as u64
+            {
                 return Ok(None);
             }
             let bound = builds[build].as_ref().map_err(Failure::clone)?;

@@ -2,6 +2,7 @@
 
 pub mod cc;
 pub mod check;
+pub mod explore;
 pub mod header;
 pub mod lint;
 pub mod merge;

@@ -52,8 +52,7 @@ fn show(options: &Options, spec: &Spec, stored: &Stored) -> Result<Status> {
         ensure!(explained.iter().any(|it| it.closeup.is_some()), "no assertion fails at its visit {visit} in this run");
     }
     let run = CheckedRun::of(&stored.runs[0], 0, explained.iter().map(|it| it.answer.clone()).collect());
-    let results =
-        Results { assertions: spec.assertions(), builds: batch.builds(), runs: vec![run], survey: Default::default() };
+    let results = Results::of_one_build(spec.assertions(), batch.builds().remove(0), vec![run]);
     terminal::to_stdout(|out| {
         explanation::write(out, (&results.runs[0], &results.builds[0]), spec.assertions(), &explained)
     })?;

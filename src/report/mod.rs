@@ -1,6 +1,7 @@
 //! One module for each format of report.
 
 pub mod explanation;
+pub mod exploration;
 mod history;
 mod html;
 pub mod jsonl;

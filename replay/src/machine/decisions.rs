@@ -17,7 +17,7 @@ impl Machine<'_> {
         if self.path_id()? == 0 { Ok(()) } else { Err(Stop::Contradiction) }
     }
 
-    fn go_to(&mut self, target: u32) {
+    pub(super) fn go_to(&mut self, target: u32) {
         self.frames.last_mut().expect("an op runs in a frame").next = target as usize;
     }
 

@@ -1,6 +1,6 @@
 //! A build, made ready for replay.
 
-use retrocheck_program::ir::{GlobalKind, Program};
+use retrocheck_program::ir::{FunctionId, GlobalKind, Program};
 use retrocheck_program::{Build, ProgramError, UnitId, Watch, library, lower};
 
 use crate::memory::Memory;
@@ -36,6 +36,10 @@ impl Image {
             habits: Habits::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
         })
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<FunctionId> {
+        self.program.functions.iter().position(|it| it.name == name).map(|index| FunctionId(index as u32))
     }
 
     /// The watches in functions that run unrecorded.

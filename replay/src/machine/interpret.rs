@@ -30,7 +30,7 @@ impl Machine<'_> {
         }
     }
 
-    fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Stop> {
+    pub(super) fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Stop> {
         let (to, value) = match op {
             Op::Load { to, at, displacement, bytes } => {
                 let at = self.memory.displace(self.get(at), i64::from(displacement) as u64);

@@ -8,6 +8,7 @@ mod lost;
 mod outside;
 mod quick;
 mod reader;
+pub(crate) mod roaming;
 mod scene;
 mod variadic;
 

@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn library_call(&self, site: &'a CallSite, logged: Vec<(&'a Probe, Logged)>) -> Call<'a> {
+    fn library_call<'c>(&self, site: &'c CallSite, logged: Vec<(&'c Probe, Logged)>) -> Call<'c> {
         let scalar = |argument: &Argument| {
             argument.parts.first().map_or((Value::ANY, 64), |it| (self.get(it.register), it.width))
         };
@@ -185,7 +185,7 @@ impl<'a> Machine<'a> {
         &mut self,
         site: &'a CallSite,
         row: &Row,
-        logged: Vec<(&'a Probe, Logged)>,
+        logged: Vec<(&Probe, Logged)>,
     ) -> Result<(), Stop> {
         let mut call = self.library_call(site, logged);
         if call.runs_anything(&self.memory, row) {

@@ -1,7 +1,7 @@
 //! Reading bytes and numbers from a stream.
 
 use retrocheck_traces::protocol::{ADDRESS_SLOTS, LONG_ID};
-use retrocheck_traces::{Ending, Stream};
+use retrocheck_traces::{Ending, Stream, StreamKind};
 
 use crate::reason::Stop;
 
@@ -17,6 +17,11 @@ pub struct Reader {
 impl Reader {
     pub fn new(stream: Stream) -> Self {
         Self { stream, block: Vec::new(), next: 0, passed: 0, addresses: [0; _] }
+    }
+
+    /// For a machine that follows no trace.
+    pub fn empty() -> Self {
+        Self::new(Stream::from_blocks(StreamKind::Main, Ending::Ended, [&[][..]]))
     }
 
     pub fn ending(&self) -> Ending {

@@ -18,7 +18,7 @@ use crate::reason::Reason;
 
 /// A build with the assertions that are bound to it. Threads share one, and each needs a stack of 512 MiB.
 pub struct Checker {
-    image: Image,
+    pub(super) image: Image,
     pub(super) plan: Plan,
 }
 

@@ -4,7 +4,7 @@
 //! or undefined there. A monitor keeps the distinct terms, and when the whole path is known it asks the solver about
 //! their disjunction. Three invariants make the answer sound:
 //!
-//! - Nothing here adds to the path.
+//! - Nothing here adds to the path, but for the `explorer`, which has no run to speak of.
 //! - What cannot be evaluated exactly becomes a fresh unknown, so the real execution is always among those considered.
 //! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
 //!
@@ -17,6 +17,7 @@ mod concrete;
 mod detail;
 mod evaluate;
 mod explain;
+mod explorer;
 mod ledger;
 mod limits;
 mod logic;
@@ -30,5 +31,6 @@ mod verdict;
 mod watcher;
 
 pub use checker::{Checker, Worker};
+pub use explorer::{Explorer, Journey};
 pub use limits::Limit;
 pub use verdict::{Fact, Finding, Knowledge, Verdict};

@@ -105,6 +105,11 @@ impl<'a> Monitor<'a> {
         })
     }
 
+    /// Where some visit fails.
+    pub fn failure(&self, solver: &mut Solver) -> Term {
+        self.open.iter().fold(Term::FALSE, |earlier, (visit, _)| logic::or(solver, earlier, visit.fails))
+    }
+
     /// A longer reach that would take every quantifier to the end of its range, now that the whole path is known.
     pub fn sufficient_reach(&self, solver: &mut Solver) -> Option<u32> {
         let mut suffices = |reach: u32| {

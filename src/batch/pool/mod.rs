@@ -26,7 +26,7 @@ use serde::de::DeserializeOwned;
 use self::board::Board;
 pub use self::desk::Desk;
 pub use self::failure::Failure;
-pub use self::interrupt::{is_requested as was_interrupted, release as end_on_interrupt};
+pub use self::interrupt::{catch as catch_interrupts, is_requested as was_interrupted, release as end_on_interrupt};
 use self::process::{Outbox, Process};
 use super::BatchOptions;
 

@@ -1,0 +1,241 @@
+//! Runs a function with no trace, on an input whose values are unknown. A [`Route`] takes the decisions.
+//!
+//! Invariant: every execution from that input follows this route, or one of the alternatives that it notes, or ends in a
+//! stop that is reported. So each decision is offered to the route, and nothing is assumed that it did not choose.
+
+mod input;
+mod library;
+mod route;
+
+use retrocheck_program::ir::{Comparison, FunctionId, IntOperator, Op, Reg, Switch};
+use retrocheck_program::plan::ParameterLog;
+use retrocheck_solver::{Solver, Term};
+use retrocheck_traces::{RunKind, StreamKind};
+
+pub use self::input::{Cell, Content, Input, InputObject};
+pub use self::route::{Choices, Route};
+use super::outside::Threads;
+use super::reader::Reader;
+use super::{Image, Machine, Observer};
+use crate::memory::{Memory, Past, Writes};
+use crate::reason::{MemoryError, Stop};
+use crate::values::Value;
+
+const MOST_OPS: u64 = 20_000_000;
+
+/// How a route ended. Each text names a file and line.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Ending {
+    /// The function returned, or the program exited.
+    Normal,
+    /// No input takes the route.
+    Impossible,
+    Aborted(String),
+    /// C promises nothing of what comes after.
+    Fault(String),
+    Unfollowed(String),
+}
+
+/// Why a route does not take another step.
+enum Halt {
+    Stop(Stop),
+    Exit,
+    Abort,
+    DivisionByZero,
+}
+
+impl<T: Into<Stop>> From<T> for Halt {
+    fn from(stop: T) -> Self {
+        Self::Stop(stop.into())
+    }
+}
+
+/// `entry` takes the address of the input's first object. Also gives a term for each of the input's free cells.
+pub(crate) fn roam(
+    (image, entry): (&Image, FunctionId),
+    input: &Input,
+    route: &mut Route,
+    solver: &mut Solver,
+    observer: &mut dyn Observer,
+) -> (Ending, Vec<Term>) {
+    let mut memory = Memory::new(&image.program, solver, Past::None, &Writes::default());
+    observer.begin(StreamKind::Main, &mut memory);
+    let threads = Threads::new(image, false, Past::None);
+    let machine = Machine::new(image, memory, Reader::empty(), RunKind::Process, threads, Past::None);
+    let (mut rover, mut cells) = (Rover { machine, route }, Vec::new());
+    let halt = rover.run(entry, input, &mut cells, observer).err();
+    let at = rover.machine.position();
+    let ending = match halt {
+        None | Some(Halt::Exit) => Ending::Normal,
+        Some(Halt::Stop(Stop::Contradiction | Stop::End)) => Ending::Impossible,
+        Some(Halt::Abort) => Ending::Aborted(format!("it aborts at {at}")),
+        Some(Halt::DivisionByZero) => Ending::Fault(format!("it divides by zero at {at}")),
+        Some(Halt::Stop(Stop::Memory(error))) => Ending::Fault(format!("{error} at {at}")),
+        Some(Halt::Stop(Stop::Unsupported(what) | Stop::Damaged(what))) => {
+            Ending::Unfollowed(format!("cannot follow {what} at {at}"))
+        }
+    };
+    (ending, cells)
+}
+
+struct Rover<'a, 'r> {
+    machine: Machine<'a>,
+    route: &'r mut Route,
+}
+
+impl Rover<'_, '_> {
+    fn run(
+        &mut self,
+        entry: FunctionId,
+        input: &Input,
+        cells: &mut Vec<Term>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Halt> {
+        let (start, entry) = (input.build(&mut self.machine.memory, cells)?, self.machine.program.function(entry));
+        self.machine.enter_from_outside(entry, &[ParameterLog::Nothing])?;
+        self.machine.set(entry.parameters[0].parts[0].register, start);
+        for _ in 0..MOST_OPS {
+            let Some(frame) = self.machine.frames.last_mut() else { return Ok(()) };
+            let op = frame.function.code[frame.next];
+            frame.next += 1;
+            self.step(op, observer)?;
+            if self.machine.memory.is_spent() {
+                return Err(Stop::unsupported("this many unknown values").into());
+            }
+        }
+        Err(Stop::unsupported(&format!("a path of more than {MOST_OPS} steps")).into())
+    }
+
+    fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Halt> {
+        let function = self.machine.frame().function;
+        self.prepare(op)?;
+        match op {
+            Op::Jump { target } => self.machine.go_to(target),
+            Op::Decide { condition, if_true, if_false, .. } | Op::Branch { condition, if_true, if_false } => {
+                let is_true = self.decide(self.machine.get(condition))?;
+                self.machine.go_to(if is_true { if_true } else { if_false });
+            }
+            Op::Switch { table } => self.switch(&function.switches[table as usize])?,
+            Op::Call { site } => self.call(&function.calls[site as usize])?,
+            Op::Return { list } => self.machine.leave(&function.lists[list as usize]),
+            Op::Visit { watch } => {
+                self.machine.show(observer, watch as usize);
+                if observer.has_seen_enough() {
+                    return Err(Stop::End.into());
+                }
+            }
+            Op::Learn { value, width } => self.pin(value, width)?,
+            Op::Logged { to, width } => self.step(Op::Unknown { to, width }, observer)?,
+            Op::LoadShared { to, at, bytes, .. } => {
+                self.machine.step(Op::LoadShared { to, at, bytes, logged: false }, observer)?
+            }
+            Op::Cut { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } => {}
+            Op::Unreachable => return Err(Halt::Abort),
+            Op::Follow { .. } | Op::RunUnknown { .. } => {
+                return Err(Stop::unsupported("inline assembly or a built-in").into());
+            }
+            _ => {
+                let (base, Machine { memory, registers, .. }) = (self.machine.frame().base, &mut self.machine);
+                match memory.compute(op, |register| registers[register.position(base)]) {
+                    Some((to, value)) => self.machine.set(to, value),
+                    None => self.machine.step(op, observer)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Parts the executions in which an op has a fault from the others, and those that would cost a pointer its object.
+    fn prepare(&mut self, op: Op) -> Result<(), Halt> {
+        use IntOperator::{SDiv, SRem, UDiv, URem};
+        let has_object = |register| self.machine.get(register).object().is_some();
+        match op {
+            Op::Load { at, displacement, bytes, .. } => self.guard(at, displacement, bytes.into()),
+            Op::LoadShared { at, bytes, .. } => self.guard(at, 0, bytes.into()),
+            Op::Store { from, at, displacement, bytes } => {
+                let is_pointer = has_object(from);
+                self.guard(at, displacement, bytes.into())?;
+                if is_pointer { self.pin(at, 64) } else { Ok(()) }
+            }
+            Op::Copy { to, from, length } => self.guard_range(&[to, from], length),
+            Op::Set { at, length, .. } => self.guard_range(&[at], length),
+            Op::Allocate { count, .. } => self.pin(count, 64),
+            Op::Select { condition, if_true, if_false, .. } if has_object(if_true) || has_object(if_false) => {
+                self.pin(condition, 1)
+            }
+            Op::Binary { operator: SDiv | SRem | UDiv | URem, right, width, .. } => {
+                let is_zero = self.is_equal(self.machine.get(right), Value::known(0), width)?;
+                if is_zero { Err(Halt::DivisionByZero) } else { Ok(()) }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn guard(&mut self, at: Reg, displacement: i32, bytes: u64) -> Result<(), Halt> {
+        let pointer = self.machine.memory.displace(self.machine.get(at), i64::from(displacement) as u64);
+        self.guard_pointer(pointer, bytes)
+    }
+
+    fn guard_range(&mut self, starts: &[Reg], length: Reg) -> Result<(), Halt> {
+        self.pin(length, 64)?;
+        let bytes = self.machine.get(length).as_known().filter(|&bytes| bytes > 0);
+        bytes.into_iter().try_for_each(|bytes| starts.iter().try_for_each(|&start| self.guard(start, 0, bytes)))
+    }
+
+    fn guard_pointer(&mut self, pointer: Value, bytes: u64) -> Result<(), Halt> {
+        let memory = &mut self.machine.memory;
+        let Ok((id, offset)) = memory.split(pointer) else { return Err(MemoryError::Null.into()) };
+        let view = memory.view(id, None);
+        let fails = memory.is_faulty(view, offset, bytes);
+        if !self.decide(fails)? {
+            return Ok(());
+        }
+        // Where the fault is plain, the access itself names it.
+        self.machine.memory.load(pointer, 1)?;
+        Err(MemoryError::OutOfBounds.into())
+    }
+
+    fn decide(&mut self, condition: Value) -> Result<bool, Halt> {
+        Ok(self.route.decide(&mut self.machine.memory, condition)?)
+    }
+
+    fn is_equal(&mut self, a: Value, b: Value, width: u8) -> Result<bool, Halt> {
+        let equal = self.machine.memory.compare(Comparison::Eq, a, b, width);
+        self.decide(equal)
+    }
+
+    /// Makes a register's number, or its offset in an object, known.
+    fn pin(&mut self, register: Reg, width: u8) -> Result<(), Halt> {
+        let value = self.machine.get(register);
+        let number = Value::known(self.route.pin(&mut self.machine.memory, value.offset(), width)?);
+        if !register.is_constant() {
+            self.machine.set(register, value.object().map_or(number, |object| number.within(object)));
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self, switch: &Switch) -> Result<(), Halt> {
+        let (subject, width) = switch.subject.ok_or_else(|| Stop::unsupported("a jump in inline assembly"))?;
+        let (subject, mut choice) = (self.machine.get(subject), 0);
+        if !switch.labels.is_empty() {
+            let label = self.machine.memory.global_at(subject);
+            let found = switch.labels.iter().position(|&it| Some(it) == label);
+            choice = found.ok_or_else(|| Stop::unsupported("a jump to an unknown label"))?;
+        }
+        for candidate in (1..switch.targets.len()).filter(|_| switch.labels.is_empty()) {
+            let memory = &mut self.machine.memory;
+            let cases = switch.cases.iter().filter(|&&(_, leads_to)| leads_to as usize == candidate);
+            let is_a_case = cases.fold(Value::known(0), |earlier, &(value, _)| {
+                let value = memory.bits(value, width.into());
+                let equal = memory.compare(Comparison::Eq, subject, value, width);
+                memory.binary(IntOperator::Or, earlier, equal, 1)
+            });
+            if self.decide(is_a_case)? {
+                choice = candidate;
+                break;
+            }
+        }
+        self.machine.go_to(switch.targets[choice]);
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! `retrocheck explore`: a function on every input up to a size.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use retrocheck_spec::Reading;
+
+use crate::batch::{BatchOptions, parse_time};
+use crate::explore::{self, Exploration, Workshop};
+use crate::report::{ReportFormat, ReportOptions, exploration};
+use crate::results::{CheckedRun, Results, Violation};
+use crate::store::Problems;
+use crate::{Status, terminal};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The C file that defines the function
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+
+    /// The function to test. Its `requires` says which inputs are valid
+    #[arg(long, value_name = "NAME")]
+    function: String,
+
+    /// The most elements of an array, and the most nodes of linked structures
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1000))]
+    bound: u16,
+
+    /// More files and folders with annotations [default: the .h and .acsl files beside FILE]
+    #[arg(long, value_name = "PATH")]
+    annotations: Vec<PathBuf>,
+
+    /// Where the tests of failures go
+    #[arg(long, value_name = "DIR", default_value = "retrocheck-tests")]
+    tests: PathBuf,
+
+    /// Follow no more paths after this long: seconds, or like 10m
+    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = parse_time)]
+    time_limit: Duration,
+
+    #[command(flatten)]
+    report: ReportOptions,
+
+    #[command(flatten)]
+    batch: BatchOptions,
+
+    /// Flags, and the other files and libraries that FILE needs
+    #[arg(last = true, value_name = "CLANG ARGUMENTS")]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    options.report.check_output()?;
+    ensure!(options.file.is_file(), "there is no file {}", options.file.display());
+    let spec = retrocheck_spec::read_despite_mistakes(&annotated_paths(options)?, &Reading::default());
+    terminal::diagnostics(spec.warnings());
+    let workshop = Workshop::new(&options.file, &options.arguments, options.batch.clone().into())?;
+    let deadline = Instant::now() + options.time_limit;
+    let explored = explore::explore(&workshop, &spec, &options.function, options.bound.into(), deadline)?;
+    let tests = write_tests(&options.tests, &explored)?;
+
+    let title = format!("{}() up to size {}", options.function, options.bound);
+    let answers = explored.outcomes.iter().map(|outcome| outcome.answer.clone()).collect();
+    let run = CheckedRun { complete: explored.gaps.is_empty(), ..CheckedRun::imagined(&title, answers) };
+    let results = Results::of_one_build(&explored.assertions, explored.build.clone(), vec![run]);
+    if options.report.format() == ReportFormat::Text {
+        options.report.send(|out| exploration::write(out, &title, &explored, &tests))?;
+    } else {
+        let violation =
+            |it: &explore::Failure| Violation { run: 0, values: vec![it.statements.join(" ")], visits: vec![] };
+        let listed =
+            Vec::from_iter(explored.outcomes.iter().map(|it| Vec::from_iter(it.failure.iter().map(violation))));
+        options.report.write(&results, &listed, &Problems::default())?;
+    }
+    Ok(options.report.status(&results))
+}
+
+fn annotated_paths(options: &Options) -> Result<Vec<PathBuf>> {
+    let has_extension =
+        |path: &Path, wanted: &[&str]| path.extension().is_some_and(|it| wanted.iter().any(|each| it == *each));
+    let mut paths = vec![options.file.clone()];
+    paths.extend(
+        options.arguments.iter().map(PathBuf::from).filter(|path| has_extension(path, &["c"]) && path.is_file()),
+    );
+    let mut others = options.annotations.clone();
+    if others.is_empty() {
+        for entry in std::fs::read_dir(Path::new(".").join(&options.file).with_file_name(""))? {
+            others.push(options.file.with_file_name(entry?.file_name()));
+        }
+        others.retain(|path| has_extension(path, &["h", "acsl"]) && path.is_file());
+        others.sort();
+    }
+    Ok([paths, others].concat())
+}
+
+fn write_tests(folder: &Path, explored: &Exploration) -> Result<Vec<Option<PathBuf>>> {
+    let mut tests: Vec<Option<PathBuf>> = Vec::new();
+    for (assertion, outcome) in explored.assertions.iter().zip(&explored.outcomes) {
+        let stem: String =
+            assertion.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_").chars().take(100).collect();
+        let paths = (1..).map(|number| {
+            folder.join(if number == 1 { format!("test_{stem}.c") } else { format!("test_{stem}_{number}.c") })
+        });
+        let path = paths.into_iter().find(|path| !tests.iter().flatten().any(|taken| taken == path));
+        let test = outcome.failure.as_ref().zip(path);
+        if let Some((failure, path)) = &test {
+            let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(path, &failure.test));
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        tests.push(test.map(|(_, path)| path));
+    }
+    Ok(tests)
+}

@@ -1,0 +1,126 @@
+//! The scalars of a C type, and how C spells that type.
+
+use anyhow::{Result, bail, ensure};
+use retrocheck_program::source::{FloatFormat, SourceModel, Type, TypeId};
+
+const MOST_LEAVES: usize = 1 << 14;
+
+#[derive(Clone)]
+pub struct Leaf {
+    /// As in an initialiser: `.items[2].key`.
+    pub designator: String,
+    pub bit_offset: u64,
+    pub bits: u32,
+    pub ty: TypeId,
+}
+
+impl Leaf {
+    /// That of its innermost member.
+    pub fn name(&self) -> Option<&str> {
+        self.designator.rsplit_once('.')?.1.split('[').next()
+    }
+}
+
+#[derive(Default)]
+pub struct Layout {
+    pub leaves: Vec<Leaf>,
+    /// The kinds of value that the leaves do not give.
+    pub gaps: Vec<String>,
+}
+
+pub fn size(model: &SourceModel, ty: TypeId) -> Option<u64> {
+    match model.ty(ty) {
+        Type::Bool | Type::Void => Some(1),
+        Type::Integer { bytes, .. } => Some((*bytes).into()),
+        Type::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
+        Type::Pointer(_) => Some(8),
+        Type::Array { element, length } => size(model, *element)?.checked_mul((*length)?),
+        Type::Record(record) => record.bytes,
+        Type::Other { bytes, .. } => *bytes,
+        Type::Function { .. } => None,
+    }
+}
+
+/// What `void *` points to is taken as bytes.
+pub fn spell(model: &SourceModel, ty: TypeId) -> String {
+    let is_plain = |name: &str| name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ' '));
+    match model.ty(ty) {
+        Type::Void => "unsigned char".to_owned(),
+        Type::Bool => "_Bool".to_owned(),
+        Type::Integer { name, .. } if is_plain(name) => name.clone(),
+        Type::Integer { bytes, signed, .. } => format!("__{}INT{}_TYPE__", if *signed { "" } else { "U" }, bytes * 8),
+        Type::Float(FloatFormat::Half) => "_Float16".to_owned(),
+        Type::Float(FloatFormat::Single) => "float".to_owned(),
+        Type::Float(FloatFormat::Double) => "double".to_owned(),
+        Type::Float(FloatFormat::Extended) => "long double".to_owned(),
+        Type::Float(FloatFormat::Quad) => "__float128".to_owned(),
+        Type::Pointer(_) | Type::Function { .. } => "void *".to_owned(),
+        Type::Array { element, length } => format!("__typeof__({}[{}])", spell(model, *element), length.unwrap_or(0)),
+        Type::Record(record) => record.name.clone(),
+        Type::Other { name, .. } => name.clone(),
+    }
+}
+
+impl Layout {
+    pub fn of(model: &SourceModel, ty: TypeId) -> Result<Self> {
+        let mut layout = Self::default();
+        layout.add(model, Leaf { designator: String::new(), bit_offset: 0, bits: 0, ty })?;
+        Ok(layout)
+    }
+
+    /// `part.bits` is 0 unless it is a bit-field.
+    fn add(&mut self, model: &SourceModel, part: Leaf) -> Result<()> {
+        ensure!(self.leaves.len() < MOST_LEAVES, "an object of the input has more than {MOST_LEAVES} scalars");
+        let inner = |designator: String, bit_offset: u64, bits, ty| Leaf {
+            designator: part.designator.clone() + &designator,
+            bit_offset: part.bit_offset + bit_offset,
+            bits,
+            ty,
+        };
+        match model.ty(part.ty) {
+            Type::Array { length: None, .. } => {
+                self.gaps.push(format!("the array `{}` was left empty", part.designator))
+            }
+            Type::Array { element, length: Some(length) } => {
+                let stride = size(model, *element).unwrap_or(0) * 8;
+                for index in (0..*length).take_while(|_| stride > 0) {
+                    self.add(model, inner(format!("[{index}]"), index * stride, 0, *element))?;
+                }
+            }
+            Type::Record(record) => {
+                let mut fields =
+                    Vec::from_iter(record.fields.iter().filter(|it| !it.name.is_empty() || it.bits.is_none()));
+                if fields.len() > 1 && fields.iter().all(|field| field.bit_offset == 0) {
+                    let has_pointer = |ty| Self::of(model, ty).is_ok_and(|it| it.pointers(model).next().is_some());
+                    fields.sort_by_key(|field| std::cmp::Reverse(size(model, field.ty)));
+                    if fields.iter().any(|field| has_pointer(field.ty)) {
+                        self.gaps.push(format!("`{}` was only taken as its member `{}`", record.name, fields[0].name));
+                    }
+                    fields.truncate(1);
+                }
+                for field in fields {
+                    let designator = if field.name.is_empty() { String::new() } else { format!(".{}", field.name) };
+                    self.add(model, inner(designator, field.bit_offset, field.bits.unwrap_or(0), field.ty))?;
+                }
+            }
+            Type::Void
+            | Type::Bool
+            | Type::Integer { .. }
+            | Type::Pointer(_)
+            | Type::Float(FloatFormat::Single | FloatFormat::Double) => {
+                let bits = if part.bits > 0 { part.bits } else { size(model, part.ty).unwrap_or(1) as u32 * 8 };
+                self.leaves.push(Leaf { bits, ..part });
+            }
+            _ => bail!("inputs of the type `{}` cannot be explored", spell(model, part.ty)),
+        }
+        Ok(())
+    }
+
+    /// Each with its index among the leaves, and the type that it points to.
+    pub fn pointers<'a>(&'a self, model: &'a SourceModel) -> impl Iterator<Item = (usize, &'a Leaf, TypeId)> {
+        self.leaves.iter().enumerate().filter_map(|(index, leaf)| match model.ty(leaf.ty) {
+            Type::Pointer(target) => Some((index, leaf, *target)),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! The C programs that call the function: one for replay to enter, and a test for each failure.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use retrocheck_program::source::{FloatFormat, Type};
+use retrocheck_replay::exploring::Content;
+use retrocheck_spec::Assertion;
+
+use super::Subject;
+use super::layout::{Leaf, spell};
+use super::shapes::{Form, Object, Shape};
+use crate::terminal::escape;
+
+pub const ENTRY: &str = "retrocheck_entry";
+/// Frees the name in every file that is compiled.
+pub const RENAME_MAIN: &str = "-Dmain=replaced_main";
+const NEW: &str =
+    "#define NEW(...) __builtin_memcpy(__builtin_malloc(sizeof(__VA_ARGS__)), &(__VA_ARGS__), sizeof(__VA_ARGS__))";
+
+pub struct Program<'a> {
+    pub(super) subject: &'a Subject<'a>,
+    pub file: &'a Path,
+}
+
+/// The file is included, since the function may be static.
+fn beginning(file: &Path) -> Result<String> {
+    let name = file.file_name().and_then(|name| name.to_str()).filter(|name| !name.contains(['"', '\n', '\r']));
+    let name = name.with_context(|| format!("C cannot include a file with the name of {}", file.display()))?;
+    Ok(format!("#define main replaced_main\n#include \"{name}\"\n#undef main\n"))
+}
+
+impl Program<'_> {
+    pub fn empty(file: &Path) -> Result<String> {
+        Ok(beginning(file)? + "int main(void) { return 0; }\n")
+    }
+
+    pub fn with_entry(&self) -> Result<String> {
+        let Subject { model, function, parameters } = self.subject;
+        let arguments = parameters
+            .iter()
+            .zip(0..)
+            .map(|(&(_, ty), index)| format!("*({} *){ENTRY}_list[{index}]", spell(model, ty)));
+        let call = format!("({})({})", function.name, Vec::from_iter(arguments).join(", "));
+        Ok(Self::empty(self.file)? + &format!("void {ENTRY}(void **{ENTRY}_list) {{ {call}; }}\n"))
+    }
+
+    pub fn test(&self, assertion: &Assertion, statements: &[String], flags: &[OsString]) -> Result<String> {
+        let quoted =
+            flags.iter().map(|flag| shlex::try_quote(&flag.to_string_lossy()).unwrap_or_default().into_owned());
+        let build = format!("retrocheck cc --record=inputs THIS_FILE {}", Vec::from_iter(quoted).join(" "));
+        // A last backslash would take the next line into the comment.
+        let comment = |text: &str| format!("// {}\n", escape(text).trim_end_matches(['\\', ' ']));
+        let title = format!(
+            "The smallest input found with which {}() fails `{}`. To see that:",
+            self.subject.function.name, assertion.name
+        );
+        let head =
+            [&title, &format!("  {build}"), "  ./a.out; retrocheck check; retrocheck verify"].map(comment).concat();
+        let body = String::from_iter(statements.iter().map(|statement| format!("    {statement}\n")));
+        Ok(format!("{head}{}\n{NEW}\n\nint main(void) {{\n{body}    return 0;\n}}\n", beginning(self.file)?))
+    }
+
+    /// `values` has one for each free cell.
+    pub fn statements(&self, shape: &Shape, values: &[u128]) -> Vec<String> {
+        let (model, names, mut values) = (self.subject.model, self.names(shape), values.iter());
+        let (mut declarations, mut links, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, (object, name)) in shape.objects.iter().zip(&names).enumerate() {
+            let (leaves, ty, is_parameter) =
+                (&object.element.layout.leaves, spell(model, object.element.ty), index < shape.parameters);
+            let (is_scalar, mut initialisers) =
+                (matches!(&leaves[..], [leaf] if leaf.designator.is_empty()), Vec::new());
+            for (number, content) in object.contents().enumerate() {
+                let leaf = &leaves[number % leaves.len()];
+                let element =
+                    if object.form == Form::One { String::new() } else { format!("[{}]", number / leaves.len()) };
+                let value = match content {
+                    Content::Free | Content::Truth => self.literal(leaf, values.next().copied().unwrap_or(0)),
+                    Content::Pointer(target) if is_scalar && is_parameter => {
+                        self.argument(&shape.objects[target], &names[target])
+                    }
+                    Content::Pointer(target) => {
+                        let place = match (is_parameter || !element.is_empty(), leaf.designator.strip_prefix('.')) {
+                            (true, _) => format!("{name}{element}{}", leaf.designator),
+                            (false, Some(member)) => format!("{name}->{member}"),
+                            (false, None) => format!("{name}[0]{}", leaf.designator),
+                        };
+                        links.push(format!("{place} = {};", self.argument(&shape.objects[target], &names[target])));
+                        "0".to_owned()
+                    }
+                    Content::Zero => "0".to_owned(),
+                };
+                if is_scalar {
+                    initialisers.push(value);
+                } else if value != "0" || (number == 0 && !matches!(content, Content::Pointer(_))) {
+                    initialisers.push(format!("{element}{} = {value}", leaf.designator));
+                }
+            }
+            let initialisers = initialisers.join(", ");
+            let length = if object.form == Form::One { String::new() } else { format!("[{}]", object.length()) };
+            match (is_parameter, is_scalar) {
+                (true, true) => arguments.push(initialisers),
+                (true, false) => {
+                    declarations.push(format!("{ty} {name} = {{{initialisers}}};"));
+                    arguments.push(name.clone());
+                }
+                (false, _) => declarations.push(format!("{ty} *{name} = NEW(({ty}{length}){{{initialisers}}});")),
+            }
+        }
+        [declarations, links, vec![format!("{}({});", self.subject.function.name, arguments.join(", "))]].concat()
+    }
+
+    fn argument(&self, target: &Object, name: &str) -> String {
+        let needs_cast = matches!(self.subject.model.ty(target.element.ty), Type::Pointer(_));
+        if needs_cast { format!("(void *){name}") } else { name.to_owned() }
+    }
+
+    /// One for each object, none of which hides another name.
+    fn names(&self, shape: &Shape) -> Vec<String> {
+        let (model, mut names) = (self.subject.model, Vec::<String>::new());
+        let is_declared = |name: &str| {
+            model.visible(model.file_scope).any(|it| it.name == name) || model.macros.iter().any(|it| it.name == name)
+        };
+        for (index, object) in shape.objects.iter().enumerate() {
+            let is_unnamed = index < shape.parameters && !matches!(model.ty(object.element.ty), Type::Record(_));
+            let mut tried =
+                [object.name.to_string()].into_iter().chain((1..).map(|number| format!("{}_{number}", object.name)));
+            let name = tried.find(|name| !names.contains(name) && !is_declared(name)).filter(|_| !is_unnamed);
+            names.push(name.unwrap_or_default());
+        }
+        names
+    }
+
+    fn literal(&self, leaf: &Leaf, bits: u128) -> String {
+        let signed = (bits << (128 - leaf.bits)) as i128 >> (128 - leaf.bits);
+        match self.subject.model.ty(leaf.ty) {
+            Type::Float(FloatFormat::Single) => float(f32::from_bits(bits as u32).into()),
+            Type::Float(_) => float(f64::from_bits(bits as u64)),
+            _ if bits >> 64 != 0 => format!("(unsigned __int128){}u << 64 | {}u", bits >> 64, bits as u64),
+            Type::Integer { name, .. } if name == "char" && (bits as u8).is_ascii_graphic() => {
+                format!("{:?}", char::from(bits as u8))
+            }
+            Type::Integer { signed: true, .. } if signed == i64::MIN.into() => format!("{} - 1", signed + 1),
+            Type::Integer { signed: true, .. } => signed.to_string(),
+            _ if bits > i32::MAX as u128 => format!("{bits}u"),
+            _ => bits.to_string(),
+        }
+    }
+}
+
+fn float(value: f64) -> String {
+    match value {
+        _ if value.is_nan() => "__builtin_nan(\"\")".to_owned(),
+        _ if value.is_infinite() => format!("{}__builtin_inf()", if value < 0.0 { "-" } else { "" }),
+        _ => format!("{value:?}"),
+    }
+}
