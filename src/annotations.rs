@@ -53,6 +53,11 @@ impl AnnotationOptions {
         retrocheck_spec::read_despite_mistakes(&self.paths, &Reading { c_asserts: self.c_asserts, ..reading })
     }
 
+    /// All but the paths, for a `check` in another process.
+    pub fn arguments(&self) -> impl Iterator<Item = String> {
+        self.choice.arguments().chain(self.c_asserts.then(|| "--c-asserts".to_owned()))
+    }
+
     pub fn chooses(&self, assertion: &retrocheck_spec::Assertion) -> bool {
         self.choice.has(assertion)
     }

@@ -27,6 +27,11 @@ impl Choice {
         (self.only.is_empty() || any(&self.only)) && !any(&self.skip)
     }
 
+    pub fn arguments(&self) -> impl Iterator<Item = String> {
+        let only = self.only.iter().map(|pattern| format!("--only={pattern}"));
+        only.chain(self.skip.iter().map(|pattern| format!("--skip={pattern}")))
+    }
+
     /// Fails if nothing is left, so that a misspelt name cannot pass for a clean result.
     pub fn apply(&self, spec: &mut Spec) -> Result<()> {
         for (option, patterns) in [("--only", &self.only), ("--skip", &self.skip)] {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, check, explore, lint, merge, pack, prune, review, runs, show, strip, verify, view};
+use crate::commands::{cc, check, explore, lint, merge, mutate, pack, prune, review, runs, show, strip, verify, view};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -35,6 +35,9 @@ pub enum Command {
     View(view::Options),
     /// Judge real runs one by one, and write down why they are right as annotations
     Review(review::Options),
+    /// Measure how many small changes to the code the assertions would catch
+    #[command(after_help = "Exit status: 0, 1 if fewer are caught than --fail-under asks, 2 on an error.")]
+    Mutate(mutate::Options),
     /// Test a function on every input up to a size, with no runs
     #[command(after_help = "Exit status: as for `check`.")]
     Explore(explore::Options),

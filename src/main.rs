@@ -15,6 +15,7 @@ mod commands;
 mod compile_commands;
 mod explore;
 mod joining;
+mod mutate;
 mod report;
 mod results;
 mod review;
@@ -65,6 +66,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Show(options) => commands::show::run(&options).map(Into::into),
         Command::View(options) => commands::view::run(options).map(Into::into),
         Command::Review(options) => commands::review::run(&options).map(Into::into),
+        Command::Mutate(options) => commands::mutate::run(&options).map(Into::into),
         Command::Explore(options) => commands::explore::run(&options).map(Into::into),
         Command::Lint(options) => commands::lint::run(&options).map(Into::into),
         Command::Verify(options) => commands::verify::run(&options).map(Into::into),

@@ -35,7 +35,7 @@ pub use self::expedition::Expedition;
 use self::inquiry::Inquiry;
 pub use self::options::{BatchOptions, CheckOptions, parse_time};
 use self::pool::Failure;
-pub use self::pool::{catch_interrupts, end_on_interrupt, was_interrupted};
+pub use self::pool::{catch_interrupts, end_on_interrupt, progress_bar, was_interrupted};
 pub use self::story::{Explained, narrate};
 pub use self::survey::Extent;
 use self::twins::Twins;

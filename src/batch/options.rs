@@ -60,6 +60,15 @@ impl BatchOptions {
         self.jobs.unwrap_or_else(parallel::cores)
     }
 
+    pub fn max_memory(&self) -> u64 {
+        self.max_memory
+    }
+
+    /// The budgets, for a `check` in another process.
+    pub fn arguments(&self) -> [String; 2] {
+        [format!("--timeout={}", self.timeout.as_secs_f64()), format!("--max-memory={}K", self.max_memory >> 10)]
+    }
+
     pub(super) fn solver_limits(&self) -> SolverLimits {
         solver_limits(self.timeout)
     }

@@ -6,6 +6,7 @@ pub mod explore;
 pub mod header;
 pub mod lint;
 pub mod merge;
+pub mod mutate;
 pub mod pack;
 pub mod prune;
 pub mod review;

@@ -11,14 +11,14 @@ use super::text::write_violations;
 use crate::results::{Results, Violation};
 use crate::terminal::escape;
 
-struct Case {
-    name: String,
-    file: String,
-    line: u32,
+pub struct Case {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
     /// The element that says how it ended, unless it passed.
-    ending: Option<&'static str>,
-    message: String,
-    details: String,
+    pub ending: Option<&'static str>,
+    pub message: String,
+    pub details: String,
 }
 
 /// `failing` has the verdicts that fail a check.
@@ -53,7 +53,10 @@ pub fn write(
         message: first.clone(),
         details: errors.join("\n"),
     }));
+    write_cases(out, &cases)
+}
 
+pub fn write_cases(out: &mut dyn Write, cases: &[Case]) -> io::Result<()> {
     let count = |ending| cases.iter().filter(|case| case.ending == Some(ending)).count().to_string();
     let totals = [
         ("tests", cases.len().to_string()),

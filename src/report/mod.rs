@@ -6,6 +6,7 @@ mod history;
 mod html;
 pub mod jsonl;
 mod junit;
+pub mod mutation;
 pub mod passage;
 pub mod runs;
 mod sarif;
@@ -61,16 +62,22 @@ pub enum ReportFormat {
     Csv,
 }
 
-/// What `check` and `merge` make of their verdicts.
-#[derive(clap::Args)]
-pub struct ReportOptions {
-    /// How to report the verdicts [default: what the extension of --output names, or else text]
+#[derive(Clone, clap::Args)]
+pub struct Destination {
+    /// How to report [default: what the extension of --output names, or else text]
     #[arg(long, value_enum)]
     format: Option<ReportFormat>,
 
     /// Write the report to this file, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+}
+
+/// What `check` and `merge` make of their verdicts.
+#[derive(clap::Args)]
+pub struct ReportOptions {
+    #[command(flatten)]
+    destination: Destination,
 
     /// List every violating run and every build, and compare the branches of all runs and not of a sample
     #[arg(long)]
@@ -87,14 +94,20 @@ enum Undecided {
     Unknown,
 }
 
+impl From<Destination> for ReportOptions {
+    fn from(destination: Destination) -> Self {
+        Self { destination, all: false, fail_on: Vec::new() }
+    }
+}
+
 impl ReportOptions {
     pub fn format(&self) -> ReportFormat {
         let named = || ReportFormat::from_str(self.file()?.extension()?.to_str()?, true).ok();
-        self.format.or_else(named).unwrap_or(ReportFormat::Text)
+        self.destination.format.or_else(named).unwrap_or(ReportFormat::Text)
     }
 
     fn file(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| *path != Path::new("-"))
+        self.destination.output.as_deref().filter(|path| *path != Path::new("-"))
     }
 
     /// A slip in `--output` should not show only after a long check.

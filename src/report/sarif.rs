@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use retrocheck_replay::Verdict;
@@ -27,20 +28,24 @@ pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], 
             "properties": { "tags": tags },
         })
     });
-    let notifications = errors.iter().map(|error| json!({ "level": "error", "message": message(error) }));
     let findings = (0..results.assertions.len()).flat_map(|assertion| findings(results, listed, assertion));
+    write_log(out, rules.collect(), findings.collect(), errors)
+}
+
+pub fn write_log(out: &mut dyn Write, rules: Vec<Value>, findings: Vec<Value>, errors: &[String]) -> io::Result<()> {
+    let notifications = errors.iter().map(|error| json!({ "level": "error", "message": message(error) }));
     let log = json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": {
-                "driver": { "name": "retrocheck", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules) },
+                "driver": { "name": "retrocheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules },
             },
             "invocations": [{
                 "executionSuccessful": errors.is_empty(),
                 "toolExecutionNotifications": Vec::from_iter(notifications),
             }],
-            "results": Vec::from_iter(findings),
+            "results": findings,
         }],
     });
     serde_json::to_writer(&mut *out, &log)?;
@@ -52,15 +57,19 @@ fn level(assertion: &Assertion) -> &str {
 }
 
 /// In a message, square brackets make a link and braces a placeholder.
-fn message(text: &str) -> Value {
+pub fn message(text: &str) -> Value {
     let text = escape(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     json!({ "text": text.replace('{', "{{").replace('}', "}}") })
 }
 
+pub fn location(file: &Path, line: u32) -> Value {
+    let scheme = if file.is_absolute() { "file://" } else { "" };
+    let uri = format!("{scheme}{}", percent_encode(file.as_os_str().as_bytes(), NOT_IN_A_PATH));
+    json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line } } })
+}
+
 fn findings(results: &Results, listed: &[Vec<Violation>], index: usize) -> Vec<Value> {
     let assertion = &results.assertions[index];
-    let scheme = if assertion.file.is_absolute() { "file://" } else { "" };
-    let uri = format!("{scheme}{}", percent_encode(assertion.file.as_os_str().as_bytes(), NOT_IN_A_PATH));
     let finding = |kind: &str, text: String, properties: Value| {
         json!({
             "ruleId": assertion.name,
@@ -68,9 +77,7 @@ fn findings(results: &Results, listed: &[Vec<Violation>], index: usize) -> Vec<V
             "kind": kind,
             "level": if kind == "fail" { level(assertion) } else { "none" },
             "message": message(&text),
-            "locations": [{
-                "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": assertion.line } },
-            }],
+            "locations": [location(&assertion.file, assertion.line)],
             "properties": properties,
         })
     };

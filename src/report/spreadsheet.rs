@@ -27,13 +27,23 @@ const COLUMNS: [&str; 17] = [
 ];
 
 pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
-    writer.write_record(COLUMNS).map_err(plain)?;
-    for (assertion, run) in cells(results) {
+    let records = cells(results).flat_map(|(assertion, run)| {
         let row = Row::of(results, listed, assertion, run);
-        for visit in row.visits.iter().map(Some).chain(row.visits.is_empty().then_some(None)) {
-            writer.write_record(record(&row, visit).iter().map(|cell| inert(cell))).map_err(plain)?;
-        }
+        let visits = row.visits.iter().map(Some).chain(row.visits.is_empty().then_some(None));
+        Vec::from_iter(visits.map(|visit| record(&row, visit)))
+    });
+    write_records(out, COLUMNS, records)
+}
+
+pub fn write_records<const N: usize>(
+    out: &mut dyn Write,
+    columns: [&str; N],
+    records: impl Iterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
+    writer.write_record(columns).map_err(plain)?;
+    for record in records {
+        writer.write_record(record.iter().map(|cell| inert(cell))).map_err(plain)?;
     }
     writer.flush()
 }

@@ -99,6 +99,11 @@ pub fn is_same_code(one: &[u8], other: &[u8]) -> bool {
     fingerprint(&lexer::lex(one).tokens) == fingerprint(&lexer::lex(other).tokens)
 }
 
+/// Each character of punctuation is a token, and so is a whole directive.
+pub fn token_spans(text: &[u8]) -> Vec<Range<usize>> {
+    lexer::lex(text).tokens.iter().map(|token| token.start as usize..token.end as usize).collect()
+}
+
 /// Whether the text is a word and what it has in brackets, with at most an opening brace after them: `if (x) {`.
 pub fn is_bare_head(code: &[u8]) -> bool {
     let tokens = lexer::lex(code).tokens;

@@ -28,6 +28,7 @@ pub use self::desk::Desk;
 pub use self::failure::Failure;
 pub use self::interrupt::{catch as catch_interrupts, is_requested as was_interrupted, release as end_on_interrupt};
 use self::process::{Outbox, Process};
+pub use self::progress::progress_bar;
 use super::BatchOptions;
 
 const TICK_MILLISECONDS: u8 = 10;
@@ -74,7 +75,7 @@ pub fn run<T, R: Serialize + DeserializeOwned>(
         ledger: Ledger { is_done: vec![false; tasks], left: tasks, fresh: Vec::new() },
     };
 
-    let (progress, mut last_tick) = (progress::bar(doing, tasks), Instant::now());
+    let (progress, mut last_tick) = (progress_bar(doing, tasks), Instant::now());
     while pool.ledger.left > 0 && !interrupt::is_requested() {
         pool.hire(&serve);
         pool.wait();

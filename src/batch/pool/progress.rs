@@ -3,7 +3,7 @@
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Shows only if standard error is a terminal, and clears itself when dropped.
-pub fn bar(doing: &'static str, length: usize) -> ProgressBar {
+pub fn progress_bar(doing: &'static str, length: usize) -> ProgressBar {
     let bar = ProgressBar::new(length as u64).with_finish(ProgressFinish::AndClear);
     // Log lines would tear the bar.
     if bar.is_hidden() || tracing::dispatcher::has_been_set() {
