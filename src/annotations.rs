@@ -23,6 +23,10 @@ pub struct AnnotationOptions {
 }
 
 impl AnnotationOptions {
+    pub fn of(paths: &[PathBuf]) -> Self {
+        Self { paths: paths.to_vec(), choice: Choice::default(), c_asserts: false }
+    }
+
     /// Fails if there is no assertion. Other mistakes wait for binding, so that the user gets them together with those
     /// that only a build shows.
     pub fn read(&self, reading: Reading) -> Result<Spec> {

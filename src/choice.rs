@@ -6,7 +6,7 @@ use retrocheck_spec::{Assertion, Spec};
 
 use crate::terminal::{self, Advice};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Choice {
     /// Check only the assertions with one of these names or tags; `*` and `?` are wildcards
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{cc, check, explore, lint, merge, mutate, pack, prune, review, runs, show, strip, verify, view};
+use crate::commands::{
+    cc, check, explore, lint, merge, mutate, pack, prune, review, runs, show, strip, suggest, verify, view,
+};
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
 #[derive(Parser)]
@@ -35,6 +37,8 @@ pub enum Command {
     View(view::Options),
     /// Judge real runs one by one, and write down why they are right as annotations
     Review(review::Options),
+    /// Propose annotations that the stored runs keep, and list rules that only a few runs break
+    Suggest(suggest::Options),
     /// Measure how many small changes to the code the assertions would catch
     #[command(after_help = "Exit status: 0, 1 if fewer are caught than --fail-under asks, 2 on an error.")]
     Mutate(mutate::Options),

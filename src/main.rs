@@ -23,6 +23,7 @@ mod selection;
 mod size;
 mod sources;
 mod store;
+mod suggest;
 mod survey;
 mod terminal;
 mod view;
@@ -66,6 +67,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Show(options) => commands::show::run(&options).map(Into::into),
         Command::View(options) => commands::view::run(options).map(Into::into),
         Command::Review(options) => commands::review::run(&options).map(Into::into),
+        Command::Suggest(options) => commands::suggest::run(&options).map(Into::into),
         Command::Mutate(options) => commands::mutate::run(&options).map(Into::into),
         Command::Explore(options) => commands::explore::run(&options).map(Into::into),
         Command::Lint(options) => commands::lint::run(&options).map(Into::into),

@@ -60,16 +60,12 @@ impl Stored {
     }
 
     /// The other builds stay at hand, so that annotations bind as they do for all runs.
-    pub fn only(&self, run: usize) -> Self {
-        let run = &self.runs[run];
-        let others = self.other_builds.iter().chain(&self.builds).filter(|other| other.modules != run.modules);
-        Self {
-            store: Arc::clone(&self.store),
-            runs: vec![run.clone()],
-            builds: vec![run.clone()],
-            other_builds: others.cloned().collect(),
-            problems: self.problems.clone(),
-        }
+    pub fn only(&self, runs: &[usize]) -> Self {
+        let runs = Vec::from_iter(runs.iter().map(|&run| self.runs[run].clone()));
+        let builds = first_of_each_build(&runs);
+        let is_other = |other: &&Run| builds.iter().all(|build| other.modules != build.modules);
+        let other_builds = self.other_builds.iter().chain(&self.builds).filter(is_other).cloned().collect();
+        Self { store: Arc::clone(&self.store), runs, builds, other_builds, problems: self.problems.clone() }
     }
 }
 

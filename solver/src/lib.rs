@@ -22,6 +22,7 @@
 
 mod decide;
 mod graph;
+mod implications;
 mod operator;
 mod range;
 mod reason;
@@ -33,6 +34,7 @@ mod tests;
 
 pub use decide::{Answer, Limits};
 pub use graph::{TableId, Term};
+pub use implications::Implications;
 pub use operator::{Comparison, Operator};
 pub use solver::{Contradiction, Solver};
 

@@ -30,6 +30,11 @@ impl Diagnostics {
         self.messages.len()
     }
 
+    /// The file of each, and its offset there.
+    pub fn places(&self) -> impl Iterator<Item = (&Path, usize)> {
+        self.messages.iter().map(|(path, offset, _)| (path.as_path(), *offset))
+    }
+
     /// Adds the messages of `other` that are not here yet.
     pub fn merge(&mut self, other: &Diagnostics) {
         self.messages.extend(other.messages.iter().cloned());

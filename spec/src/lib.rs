@@ -28,7 +28,7 @@ use retrocheck_program::Build;
 
 pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Probe, Site};
 pub use c::mentions::{Access, Mention, mentions};
-pub use c::{is_bare_head, is_same_code, token_spans};
+pub use c::{definitions, is_bare_head, is_same_code, token_spans};
 pub use diagnostics::Diagnostics;
 use read::written::{Anchor, Fragment, Written};
 

@@ -13,5 +13,6 @@ pub mod review;
 pub mod runs;
 pub mod show;
 pub mod strip;
+pub mod suggest;
 pub mod verify;
 pub mod view;

@@ -40,7 +40,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     let spec = options.annotations.read(Reading { parts: true, shown: options.show.clone(), ..Reading::default() })?;
     let stored = options.store.read(&Selection::default(), |store| batch::list(store, &options.batch))?;
-    let status = stored.find(&options.run).and_then(|run| show(options, &spec, &stored.only(run)));
+    let status = stored.find(&options.run).and_then(|run| show(options, &spec, &stored.only(&[run])));
     if stored.problems.report() { status.map(|_| Status::Error) } else { status }
 }
 

@@ -9,7 +9,7 @@ use retrocheck_program::Build;
 use retrocheck_program::source::FileId;
 
 use super::changes::{self, Change};
-use crate::sources::lines;
+use crate::sources::line_finder;
 
 const LONGEST_QUOTE: usize = 60;
 
@@ -75,13 +75,10 @@ pub fn of(builds: &[Build], project: &Path, copy: &Path, given: &[PathBuf]) -> V
         let mut found = Vec::from_iter(units.into_iter().flat_map(|(model, id)| changes::find(&original, model, id)));
         found.sort_by_key(|it| (it.span.start, it.span.end, it.replacement.clone(), it.function.is_none()));
         found.dedup_by(|a, b| (&a.span, &a.replacement) == (&b.span, &b.replacement));
-        let ends = Vec::from_iter(lines(&original).scan(0, |end, line| {
-            *end += line.len();
-            Some(*end)
-        }));
+        let line_of = line_finder(&original);
         mutants.extend(found.into_iter().map(|change| Mutant {
             file: file.clone(),
-            line: ends.partition_point(|&end| end <= change.span.start) as u32 + 1,
+            line: line_of(change.span.start),
             change,
             original: Arc::clone(&original),
         }));

@@ -12,6 +12,7 @@ pub mod runs;
 mod sarif;
 pub mod shards;
 mod spreadsheet;
+pub mod suggestions;
 pub mod table;
 pub mod tally;
 mod text;

@@ -33,6 +33,10 @@ impl Draft {
         (self.canonical.clone(), self.text.clone())
     }
 
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
     fn span(&self, line: u32) -> Result<Range<usize>> {
         let start = if self.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut spans = lines(&self.text[start..]).scan(start, |end, line| {
@@ -47,7 +51,7 @@ impl Draft {
         Ok(text_of(&self.text[self.span(line)?]))
     }
 
-    /// Puts a comment on a line of its own before that one, with the indentation and the line end of its neighbours.
+    /// Puts a comment on lines of its own before that one, with the indentation and the line end of its neighbours.
     pub fn insert(&mut self, line: u32, comment: &str) -> Result<()> {
         let span = self.span(line)?;
         let (before, here) = (&self.text[..span.start], &self.text[span.clone()]);
@@ -56,7 +60,8 @@ impl Draft {
         let model = if is_in_block_above { above } else { here };
         let indent = model.iter().take_while(|byte| b" \t".contains(byte));
         let end = [&b"\r\n"[..], b"\n", b"\r"].into_iter().find(|end| above.ends_with(end)).unwrap_or(b"\n");
-        let added = Vec::from_iter(indent.chain(comment.as_bytes()).chain(end).copied());
+        let added = comment.split('\n').flat_map(|line| indent.clone().chain(line.as_bytes()).chain(end));
+        let added = Vec::from_iter(added.copied());
         self.replace(span.start..span.start, &added, line)
     }
 

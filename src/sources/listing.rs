@@ -43,7 +43,7 @@ impl Listing {
 }
 
 /// The given file whose path ends most like the archived one, unless another does so as much.
-fn counterpart<'a>(archived: &Path, given: &'a [PathBuf]) -> Option<&'a PathBuf> {
+pub fn counterpart<'a>(archived: &Path, given: &'a [PathBuf]) -> Option<&'a PathBuf> {
     let likeness = |path: &PathBuf| {
         let path = path.canonicalize().unwrap_or_default();
         path.components().rev().zip(archived.components().rev()).take_while(|(a, b)| a == b).count()

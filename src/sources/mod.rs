@@ -4,7 +4,7 @@ mod draft;
 mod listing;
 
 pub use self::draft::Draft;
-pub use self::listing::Listing;
+pub use self::listing::{Listing, counterpart};
 
 /// Each with its end, which may be that of any system.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -14,4 +14,14 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Without the line's end, or the mark with which a file may begin.
 pub fn text_of(line: &[u8]) -> String {
     String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned()
+}
+
+/// Tells the line of an offset, from 1.
+pub fn line_finder(text: &[u8]) -> impl Fn(usize) -> u32 + use<> {
+    let ends = lines(text).scan(0, |end, line| {
+        *end += line.len();
+        Some(*end)
+    });
+    let ends = Vec::from_iter(ends);
+    move |offset| ends.partition_point(|&end| end <= offset) as u32 + 1
 }

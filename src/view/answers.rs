@@ -88,7 +88,7 @@ pub fn answer(review: Review, question: Question) -> Result<Value> {
 }
 
 fn verdicts(review: &Review, run: usize) -> Result<Value> {
-    let (mut spec, stored) = (review.spec(), review.stored.only(run));
+    let (mut spec, stored) = (review.spec(), review.stored.only(&[run]));
     spec.choose(|assertion| review.annotations.chooses(assertion));
     let explained = Batch::prepare(&spec, &stored, review.options)?.explain_run(0, Depth::Visits)?;
     let verdicts = spec.assertions().iter().zip(explained).map(|(assertion, explained)| {

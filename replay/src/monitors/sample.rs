@@ -107,6 +107,23 @@ impl Sample {
         }
     }
 
+    /// The least and the greatest that a number may be, roughly. A pointer is 0 if null and 1 if not.
+    pub fn interval(&self, lens: &mut Lens) -> Option<[f64; 2]> {
+        Some(match self {
+            Self::Integer(integer, _) => {
+                let Bounds { low, high } = lens.settle(integer).bounds();
+                [low.to_f64()?, high.to_f64()?]
+            }
+            Self::Float(bits, format) => match (lens.settle(bits).known().and_then(|bits| bits.to_u64()), format) {
+                (Some(bits), FloatFormat::Single) => [f32::from_bits(bits as u32).into(); 2],
+                (Some(bits), FloatFormat::Double) => [f64::from_bits(bits); 2],
+                _ => [f64::MIN, f64::MAX],
+            },
+            Self::Pointer { is_null } => lens.truth(*is_null).map_or([0.0, 1.0], |is_null| [f64::from(!is_null); 2]),
+            _ => return None,
+        })
+    }
+
     pub fn knowledge(&self, lens: &mut Lens) -> Knowledge {
         let known = match self {
             Self::Integer(integer, layout) => of_integer(lens.settle(integer).bounds(), *layout),

@@ -99,6 +99,17 @@ pub fn is_same_code(one: &[u8], other: &[u8]) -> bool {
     fingerprint(&lexer::lex(one).tokens) == fingerprint(&lexer::lex(other).tokens)
 }
 
+/// The name of each function that is not under `#if 0`, and the bytes of its definition.
+pub fn definitions(text: &[u8]) -> Vec<(String, Range<usize>)> {
+    let file = CFile::new(text);
+    let live = file.functions.iter().filter(|function| !file.is_dead(function.head.start));
+    let bytes = |function: &Function| {
+        let first = function.head.start - file.specifiers(function.head.start).len();
+        file.tokens[first].start as usize..file.tokens[function.body.end - 1].end as usize
+    };
+    live.map(|function| (function.name.clone(), bytes(function))).collect()
+}
+
 /// Each character of punctuation is a token, and so is a whole directive.
 pub fn token_spans(text: &[u8]) -> Vec<Range<usize>> {
     lexer::lex(text).tokens.iter().map(|token| token.start as usize..token.end as usize).collect()

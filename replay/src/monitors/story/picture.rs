@@ -98,10 +98,14 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
 
     /// Just before a return.
     pub fn result(&mut self) -> Option<Picture> {
+        self.result_object().map(|object| self.paint(object))
+    }
+
+    pub fn result_object(&mut self) -> Option<Object> {
         let ty = self.source.functions[self.function.id.0 as usize].ty;
         let &Type::Function { result: ty, .. } = self.source.ty(ty) else { return None };
         let address = (*self.source.ty(ty) != Type::Void).then(|| self.scene.result())??;
-        Some(self.paint(Object { address, ty, bits: None }))
+        Some(Object { address, ty, bits: None })
     }
 
     pub fn meaning(&self, name: &str, scope: Scope) -> Option<&'a Meaning> {
@@ -112,7 +116,11 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
     /// What a mention stands for, if that is data at a known place.
     pub fn find(&mut self, mention: &Mention, scope: Scope) -> Option<Object> {
         let variable = self.object_of(self.meaning(&mention.name, scope)?)?;
-        mention.accesses.iter().try_fold(variable, |object, access| match access {
+        self.follow(variable, &mention.accesses, scope)
+    }
+
+    pub fn follow(&mut self, start: Object, accesses: &[Access], scope: Scope) -> Option<Object> {
+        accesses.iter().try_fold(start, |object, access| match access {
             Access::Dereference => self.element(object, 0),
             Access::Element(index) => self.element(object, *index),
             Access::ElementBy(name) => {
@@ -132,7 +140,23 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
         self.picture(object, true, 0).unwrap_or(Picture::OPAQUE)
     }
 
-    fn object_of(&mut self, meaning: &Meaning) -> Option<Object> {
+    /// A number, or whether a pointer is null.
+    pub fn scalar(&mut self, object: Object) -> Option<Sample> {
+        if let Type::Pointer(_) = self.source.ty(object.ty) {
+            let pointer = self.read(object.address, 8)?;
+            return Some(Sample::Pointer { is_null: self.scene.compare(Comparison::Eq, pointer, Value::NULL) });
+        }
+        let Picture::Leaf(sample) = self.picture(object, false, 0)? else { return None };
+        Some(sample)
+    }
+
+    /// The same type, so many places further on.
+    pub fn neighbour(&mut self, object: Object, index: u64) -> Option<Object> {
+        let offset = Value::known(self.size(object.ty)? * index);
+        Some(Object { address: self.scene.advance(object.address, offset), ..object })
+    }
+
+    pub fn object_of(&mut self, meaning: &Meaning) -> Option<Object> {
         let (address, ty) = match meaning {
             Meaning::Local { local, ty } => (self.scene.local(*local)?, *ty),
             Meaning::Global { symbol, ty } => (self.scene.global(self.function.unit, symbol)?, *ty),

@@ -1,0 +1,195 @@
+//! One function's measured calls as columns, and how a claim fares on them.
+
+use retrocheck_program::source::SourceModel;
+use retrocheck_replay::story::{Gauge, Interval, MeasuredCall, Sort};
+
+use super::{arrays, constants};
+use crate::batch::Observed;
+
+/// A rule is rare if at most one in so many of the runs behind it break it.
+pub const RARITY: usize = 10;
+/// And if at least so many are behind it.
+pub const FEWEST_RUNS_FOR_RARITY: usize = 15;
+
+/// A gauge on entry, or on return.
+pub struct Variable<'a> {
+    pub gauge: &'a Gauge<'a>,
+    pub is_after: bool,
+    /// For each call.
+    pub readings: Vec<&'a [Interval]>,
+    /// The pointers that it lies behind and that are sometimes null.
+    pub guards: Vec<usize>,
+    /// All the values of a scalar lie in this.
+    pub range: Interval,
+    pub is_exact: bool,
+    /// Whether it is on entry, and some call changes it.
+    pub is_changed: bool,
+    /// The names of an enumeration's values.
+    pub names: Vec<(f64, &'a str)>,
+}
+
+impl Variable<'_> {
+    pub fn at(&self, call: usize) -> Option<Interval> {
+        self.readings[call].first().copied()
+    }
+
+    pub fn exactly(&self, call: usize) -> Option<f64> {
+        self.at(call).filter(|[low, high]| low == high).map(|[value, _]| value)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self.gauge.sort, Sort::Integer { .. } | Sort::Real)
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.readings.iter().any(|reading| !reading.is_empty())
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        !matches!(self.gauge.sort, Sort::Array { .. })
+    }
+
+    pub fn varies(&self) -> bool {
+        self.range[0] < self.range[1]
+    }
+
+    /// Whether it makes sense to compare it with others, and to add it to them.
+    pub fn is_quantity(&self) -> bool {
+        self.is_number() && self.varies() && self.names.is_empty()
+    }
+
+    /// The exact values that it takes, in order, unless there are more than `most`.
+    pub fn few_values(&self, most: usize) -> Option<Vec<f64>> {
+        let mut values = Vec::new();
+        for value in (0..self.readings.len()).filter_map(|call| self.exactly(call)) {
+            if !values.contains(&value) {
+                (values.len() < most).then(|| values.push(value))?;
+            }
+        }
+        values.sort_by(f64::total_cmp);
+        Some(values)
+    }
+}
+
+pub struct Evidence<'a> {
+    pub source: &'a SourceModel,
+    /// Those on entry come first. Memory that no call changes has none on return.
+    pub variables: Vec<Variable<'a>>,
+    /// For each call: its trace, and how many runs have that.
+    traces: Vec<(usize, usize)>,
+    runs: usize,
+    /// The calls that differ from all earlier ones.
+    pub distinct: Vec<usize>,
+    /// The numbers in the function's file.
+    pub constants: Vec<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    /// No call is known to break it.
+    Unbroken,
+    Rare,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(observed: &'a Observed<'a>) -> Self {
+        let Observed { panel, traces } = observed;
+        let calls = Vec::from_iter(traces.iter().flat_map(|(.., calls)| calls));
+        let mut variables = Vec::<Variable>::new();
+        // For each gauge, its latest variable.
+        let mut latest = vec![None::<usize>; panel.gauges.len()];
+        for is_after in [false, true] {
+            for (index, gauge) in panel.gauges.iter().enumerate() {
+                let state = |call: &&'a MeasuredCall| &(if is_after { &call.after } else { &call.before })[index][..];
+                let readings = Vec::from_iter(calls.iter().map(state));
+                if let Some(before) = latest[index].map(|before| &mut variables[before]) {
+                    before.is_changed = gauge.is_memory && before.readings != readings;
+                    if !before.is_changed {
+                        continue;
+                    }
+                }
+                let pointer = gauge.behind.and_then(|pointer| latest[pointer]);
+                let mut guards = pointer.map_or(Vec::new(), |pointer| variables[pointer].guards.clone());
+                guards.extend(pointer.filter(|&pointer| variables[pointer].range[0] == 0.0));
+                let all = || readings.iter().flat_map(|reading| reading.iter());
+                let range = all().fold([f64::INFINITY, f64::NEG_INFINITY], |[a, b], it| [a.min(it[0]), b.max(it[1])]);
+                if range[0] <= range[1] && is_after >= gauge.is_of_result() {
+                    let (is_exact, names) = (all().all(|it| it[0] == it[1]), constants::names(panel.source, gauge.ty));
+                    latest[index] = Some(variables.len());
+                    variables.push(Variable {
+                        gauge,
+                        is_after,
+                        readings,
+                        guards,
+                        range,
+                        is_exact,
+                        is_changed: false,
+                        names,
+                    });
+                }
+            }
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        let bits = |call: usize| {
+            let scalars =
+                variables.iter().filter(|it| it.is_scalar()).map(|it| it.at(call).map(|it| it.map(f64::to_bits)));
+            Vec::from_iter(scalars)
+        };
+        let mut evidence = Self {
+            source: panel.source,
+            distinct: (0..calls.len()).filter(|&call| seen.insert(bits(call))).collect(),
+            variables,
+            traces: traces.iter().flat_map(|(run, twins, calls)| calls.iter().map(|_| (*run, *twins))).collect(),
+            runs: traces.iter().map(|(_, twins, _)| twins).sum(),
+            constants: constants::of(panel),
+        };
+        // With no readings, no rule speaks of them.
+        for first in Vec::from_iter((0..evidence.variables.len()).filter(|&it| arrays::is_first_element(&evidence, it)))
+        {
+            let variable = &mut evidence.variables[first];
+            (variable.readings, variable.range) = (vec![&[][..]; calls.len()], [0.0; 2]);
+        }
+        evidence
+    }
+
+    pub fn calls(&self) -> std::ops::Range<usize> {
+        0..self.traces.len()
+    }
+
+    pub fn indices(&self, is_wanted: impl Fn(&Variable) -> bool) -> Vec<usize> {
+        (0..self.variables.len()).filter(|&index| is_wanted(&self.variables[index])).collect()
+    }
+
+    /// `is_broken` gives `None` for a call that the claim says nothing of.
+    pub fn standing(&self, is_broken: impl Fn(usize) -> Option<bool>) -> Option<Standing> {
+        let (mut behind, mut broken) = (Tally::default(), Tally::default());
+        for (call, is_broken) in self.calls().filter_map(|call| Some((call, is_broken(call)?))) {
+            behind.add(self.traces[call]);
+            if is_broken {
+                broken.add(self.traces[call]);
+                (broken.runs * RARITY <= self.runs).then_some(())?;
+            }
+        }
+        match broken.runs {
+            0 => (behind.runs > 0).then_some(Standing::Unbroken),
+            runs => is_rare(runs, behind.runs).then_some(Standing::Rare),
+        }
+    }
+}
+
+pub fn is_rare(broken: usize, behind: usize) -> bool {
+    behind >= FEWEST_RUNS_FOR_RARITY && broken * RARITY <= behind
+}
+
+/// Counts runs from calls, which come trace by trace.
+#[derive(Default)]
+struct Tally {
+    latest: Option<usize>,
+    runs: usize,
+}
+
+impl Tally {
+    fn add(&mut self, (trace, runs): (usize, usize)) {
+        self.runs += if self.latest.replace(trace) == Some(trace) { 0 } else { runs };
+    }
+}

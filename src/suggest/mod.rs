@@ -1,0 +1,190 @@
+//! Proposes annotations from the stored runs.
+//!
+//! A sample of calls is the `evidence`, on which `scalars`, `linear`, `arrays` and `conditional` try their forms of
+//! rule. That only proposes: what is offered has been through a `trial`, which is `check` on every run.
+//!
+//! Invariants: a rule is offered as holding only if no run violates it or leaves it open, and as rare only by runs that
+//! certainly violate it.
+
+mod arrays;
+mod conditional;
+mod constants;
+mod evidence;
+pub mod homes;
+mod linear;
+mod rule;
+mod scalars;
+mod trial;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use retrocheck_solver::Implications;
+use rustc_hash::FxHashSet;
+
+use self::evidence::{Evidence, Standing, is_rare};
+use self::homes::{Home, squeezed};
+use self::rule::Kind;
+pub use self::rule::{Clause, Rule};
+pub use self::trial::{Court, Outcome};
+use crate::batch::Observed;
+use crate::store::Stored;
+
+/// Every rule is first tried on so many of its function's runs, which rids us cheaply of those that runs leave open.
+const FIRST_RUNS: usize = 3;
+/// Then only those that the others do not imply are tried on all runs. After so many rounds of that, all are.
+const THRIFTY_ROUNDS: usize = 2;
+
+pub struct Suggestion<'a> {
+    pub home: &'a Home,
+    pub rule: Rule,
+    pub outcome: Outcome,
+    /// Empty until it is chosen.
+    pub name: String,
+}
+
+impl Suggestion<'_> {
+    pub fn is_rare(&self) -> bool {
+        self.outcome.breaking > 0
+    }
+
+    pub fn clause(&self) -> String {
+        format!("{} {}: {};", self.rule.clause.keyword(), self.name, self.rule.condition())
+    }
+
+    /// More for a rule that says more, for one about results, and with more runs behind it.
+    fn worth(&self) -> f64 {
+        let says = self.rule.kind as usize + 2 * usize::from(self.rule.clause == Clause::Ensures);
+        says as f64 * (self.outcome.keeping as f64 / self.outcome.breaking.max(1) as f64).ln_1p()
+    }
+}
+
+struct Candidate {
+    rule: Rule,
+    /// On all runs.
+    outcome: Option<Outcome>,
+    is_refuted: bool,
+    is_written: bool,
+}
+
+impl Candidate {
+    /// By all runs if it has been tried, and else by the sample.
+    fn standing(&self) -> Option<Standing> {
+        match self.outcome {
+            _ if self.is_refuted => None,
+            None => Some(self.rule.standing),
+            Some(Outcome { keeping: 1.., breaking: 0, open: 0, .. }) => Some(Standing::Unbroken),
+            Some(Outcome { keeping, breaking, open, .. }) => {
+                let means_something = breaking > 0 && self.rule.kind != Kind::Extreme;
+                (means_something && is_rare(breaking + open, keeping + breaking + open)).then_some(Standing::Rare)
+            }
+        }
+    }
+}
+
+struct Function<'a> {
+    home: &'a Home,
+    background: String,
+    /// From the one that says least.
+    candidates: Vec<Candidate>,
+}
+
+impl<'a> Function<'a> {
+    fn new(home: &'a Home, observed: &Observed) -> Self {
+        let evidence = Evidence::new(observed);
+        let (equations, partial) = linear::rules(&evidence);
+        let mut rules =
+            [scalars::rules(&evidence), equations, arrays::rules(&evidence), conditional::rules(&evidence, partial)]
+                .concat();
+        let mut seen = FxHashSet::default();
+        rules.retain(|rule| seen.insert((rule.clause, rule.condition())));
+        let is_written = |rule: &Rule| home.written.contains(&squeezed(&rule.condition()));
+        // A contract's lists make one clause, so a second would change the first.
+        rules.retain(|rule| !(rule.clause == Clause::Assigns && home.has_assigns) || is_written(rule));
+        // Of two that say the same, the shorter stays.
+        rules.sort_by_cached_key(|rule| {
+            (is_written(rule), rule.premises.is_empty(), std::cmp::Reverse(rule.condition().len()))
+        });
+        let candidate = |rule| Candidate { is_written: is_written(&rule), rule, outcome: None, is_refuted: false };
+        Self { home, background: rule::background(&evidence), candidates: rules.into_iter().map(candidate).collect() }
+    }
+
+    /// The candidates that stand, without those that follow from the others.
+    fn essentials(&self) -> Vec<usize> {
+        let theory = Implications::new(&self.background, self.candidates.iter().map(|it| it.rule.formula.as_str()));
+        let all =
+            |standing| (0..self.candidates.len()).filter(move |&it| self.candidates[it].standing() == Some(standing));
+        let mut holding = BTreeSet::from_iter(all(Standing::Unbroken));
+        for goal in all(Standing::Unbroken) {
+            // An `ensures` says nothing of a call that does not return.
+            let clause = self.candidates[goal].rule.clause;
+            let can_serve =
+                |&it: &usize| it != goal && (clause != Clause::Requires || self.candidates[it].rule.clause == clause);
+            if theory.follows(goal, holding.iter().copied().filter(can_serve)) {
+                holding.remove(&goal);
+            }
+        }
+        let mut rare = BTreeSet::from_iter(all(Standing::Rare));
+        for goal in all(Standing::Rare) {
+            if rare.iter().any(|&other| other != goal && theory.follows(goal, holding.iter().copied().chain([other]))) {
+                rare.remove(&goal);
+            }
+        }
+        holding.into_iter().chain(rare).filter(|&index| !self.candidates[index].is_written).collect()
+    }
+}
+
+/// The best first.
+pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) -> Result<Vec<Suggestion<'a>>> {
+    let observed = Vec::from_iter(observed.iter().filter_map(|it| Some((court.homes.of(&it.panel)?, it))));
+    let mut seen = FxHashSet::default();
+    let mut functions =
+        Vec::from_iter(observed.iter().filter(|it| seen.insert(it.0)).map(|(home, it)| Function::new(home, it)));
+    let hear = |functions: &[Function], stored: &Stored, chosen: &[(usize, usize)]| {
+        let rules = chosen.iter().map(|&(of, index)| (functions[of].home, &functions[of].candidates[index].rule));
+        court.hear(stored, &Vec::from_iter(rules))
+    };
+    let standing = |functions: &[Function]| {
+        let all =
+            functions.iter().enumerate().flat_map(|(of, it)| (0..it.candidates.len()).map(move |index| (of, index)));
+        Vec::from_iter(all.filter(|&(of, index)| functions[of].candidates[index].standing().is_some()))
+    };
+
+    let first = observed.iter().flat_map(|(_, it)| it.traces.iter().take(FIRST_RUNS).map(|&(run, ..)| run));
+    let (first, all) = (Vec::from_iter(BTreeSet::from_iter(first)), standing(&functions));
+    tracing::debug!(functions = functions.len(), rules = all.len(), "proposed rules");
+    if all.is_empty() {
+        return Ok(Vec::new());
+    }
+    for (&(of, index), outcome) in all.iter().zip(hear(&functions, &stored.only(&first), &all)?) {
+        let candidate = &mut functions[of].candidates[index];
+        let is_hopeless =
+            |it: Outcome| it.open > 0 && (candidate.rule.standing == Standing::Unbroken || it.keeping == 0);
+        candidate.is_refuted = outcome.is_none_or(|it| is_hopeless(it) || it.breaking >= FIRST_RUNS.max(it.keeping));
+    }
+
+    let mut rounds = 0;
+    let chosen = loop {
+        let essentials =
+            functions.iter().enumerate().flat_map(|(of, it)| it.essentials().into_iter().map(move |index| (of, index)));
+        let essentials = Vec::from_iter(essentials);
+        let is_untried = |&(of, index): &(usize, usize)| functions[of].candidates[index].outcome.is_none();
+        if !essentials.iter().any(is_untried) {
+            break essentials;
+        }
+        let mut untried = if rounds < THRIFTY_ROUNDS { essentials } else { standing(&functions) };
+        untried.retain(is_untried);
+        tracing::debug!(rules = untried.len(), "checking rules on all runs");
+        for (&(of, index), outcome) in untried.iter().zip(hear(&functions, stored, &untried)?) {
+            functions[of].candidates[index].outcome = Some(outcome.unwrap_or_default());
+        }
+        rounds += 1;
+    };
+    let suggestions = chosen.into_iter().filter_map(|(of, index)| {
+        let Candidate { rule, outcome, .. } = &functions[of].candidates[index];
+        Some(Suggestion { home: functions[of].home, rule: rule.clone(), outcome: (*outcome)?, name: String::new() })
+    });
+    let mut suggestions = Vec::from_iter(suggestions);
+    suggestions.sort_by(|a, b| b.worth().total_cmp(&a.worth()));
+    Ok(suggestions)
+}

@@ -1,0 +1,133 @@
+//! Rules about one or two values: bounds, null pointers, order, and what does not change.
+
+use retrocheck_replay::story::Sort;
+
+use super::arrays;
+use super::evidence::{Evidence, Standing, Variable};
+use super::rule::Relation::{Eq, Ge, Gt, Le, Lt, Ne};
+use super::rule::{Atom, Clause, Kind, Relation, Rule};
+
+/// A larger limit is the type's, or an address.
+const LARGEST_LIMIT: f64 = 1e9;
+/// How many calls are paired off to see what chance would give.
+const PAIRED_CALLS: usize = 48;
+const MOST_ASSIGNED: usize = 8;
+
+pub fn rules(evidence: &Evidence) -> Vec<Rule> {
+    let mut rules = Vec::new();
+    let mut offer = |kind, atom: Atom, may_be_rare: bool| {
+        let standing = atom.standing(evidence).filter(|&standing| may_be_rare || standing == Standing::Unbroken);
+        rules.extend(standing.map(|standing| Rule::of(evidence, kind, &[], &atom, standing)));
+    };
+    for (index, variable) in evidence.variables.iter().enumerate() {
+        match variable.gauge.sort {
+            Sort::Pointer => offer(Kind::NonNull, Atom::with(index, Ne, 0.0), true),
+            Sort::Truth if evidence.distinct.len() > 2 => {
+                [Eq, Ne].into_iter().for_each(|it| offer(Kind::Bound, Atom::with(index, it, 0.0), variable.is_after));
+            }
+            _ if variable.is_number() => bounds(evidence, index, &mut offer),
+            _ => {}
+        }
+    }
+    let quantities = evidence.indices(|it| it.is_quantity());
+    for (position, &left) in quantities.iter().enumerate() {
+        for &right in &quantities[..position] {
+            for atom in [Eq, Lt, Le, Gt, Ge].map(|relation| Atom::between(left, relation, right)) {
+                let (by_chance, really) = breakage(evidence, &atom);
+                if by_chance * evidence.distinct.len() as f64 >= 1.5 {
+                    offer(Kind::Order, atom.clone(), ![Lt, Gt].contains(&atom.relation) && by_chance > 4.0 * really);
+                }
+            }
+        }
+    }
+    rules.extend(frame(evidence));
+    rules
+}
+
+fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(Kind, Atom, bool)) {
+    let variable = &evidence.variables[index];
+    let count = |relation: Relation, value: f64| {
+        let atom = Atom::with(index, relation, value);
+        evidence.distinct.iter().filter(|&&call| atom.truth(evidence, call) == Some(Some(true))).count()
+    };
+    offer(Kind::Bound, Atom::with(index, Ge, 0.0), true);
+    [Gt, Le, Lt].into_iter().for_each(|it| offer(Kind::Bound, Atom::with(index, it, 0.0), false));
+    let usual = variable.few_values(4).filter(|_| evidence.distinct.len() > 2).unwrap_or_default();
+    for value in usual.into_iter().filter(|value| value.fract() == 0.0 && value.abs() < LARGEST_LIMIT) {
+        offer(Kind::Bound, Atom::with(index, Eq, value), variable.is_after);
+    }
+    for (end, within, strictly, beyond, step) in
+        [(variable.range[0], Ge, Gt, Lt, -1.0), (variable.range[1], Le, Lt, Gt, 1.0)]
+    {
+        if end.abs() >= LARGEST_LIMIT || end.fract() != 0.0 || !variable.varies() {
+            continue;
+        }
+        if evidence.constants.contains(&end) {
+            offer(Kind::Bound, Atom::with(index, within, end), false);
+        } else if evidence.constants.contains(&(end + step)) {
+            offer(Kind::Bound, Atom::with(index, strictly, end + step), false);
+        } else if count(Eq, end) >= 5 || !variable.is_exact {
+            offer(Kind::Extreme, Atom::with(index, within, end), false);
+        }
+        // A limit that values pile up at, and a few get past.
+        for &limit in evidence.constants.iter().filter(|&&it| variable.range[0] < it && it < variable.range[1]).take(32)
+        {
+            if variable.is_after && (limit, within) != (0.0, Ge) && count(Eq, limit) >= 4 * count(beyond, limit).max(1)
+            {
+                offer(Kind::Bound, Atom::with(index, within, limit), true);
+            }
+        }
+    }
+}
+
+/// The share of pairs that may break an order if each side is from another call, and of calls that really do. What
+/// chance would keep too is no relation between the two.
+fn breakage(evidence: &Evidence, atom: &Atom) -> (f64, f64) {
+    let calls = evidence.distinct.iter().step_by(evidence.distinct.len().div_ceil(PAIRED_CALLS).max(1));
+    let [lefts, rights] = [atom.left, atom.terms[0].1]
+        .map(|it| Vec::from_iter(calls.clone().filter_map(|&call| evidence.variables[it].at(call))));
+    let pairs = lefts.iter().flat_map(|&left| rights.iter().map(move |&right| atom.relation.decide(left, right)));
+    let (open, broken) = pairs
+        .fold((0, 0), |(open, broken), it| (open + usize::from(it.is_none()), broken + usize::from(it == Some(false))));
+    let really = evidence.distinct.iter().filter(|&&call| atom.is_broken(evidence, call) == Some(true)).count();
+    // One run that leaves both open is evidence enough, since the rule must then hold for all their values.
+    let by_chance = (2 * open + broken) as f64 / (lefts.len() * rights.len()).max(1) as f64;
+    (by_chance, really as f64 / evidence.distinct.len() as f64)
+}
+
+/// What the function leaves alone, in one `assigns` and piece by piece.
+fn frame(evidence: &Evidence) -> Vec<Rule> {
+    let memory = |it: &Variable| it.gauge.is_memory && it.is_scalar() && it.is_read();
+    let mut rules = Vec::new();
+    let rule = |clause, conclusion, formula| Rule {
+        kind: Kind::Unchanged,
+        clause,
+        premises: Vec::new(),
+        conclusion,
+        formula,
+        standing: Standing::Unbroken,
+    };
+    let changed =
+        evidence.indices(|it| it.is_changed && it.is_read()).into_iter().map(|it| (it, &evidence.variables[it]));
+    let changed = changed.filter_map(|(index, it)| {
+        if it.is_scalar() { Some(it.gauge.text.clone()) } else { arrays::locations(evidence, index) }
+    });
+    let changed = Vec::from_iter(changed);
+    if changed.len() <= MOST_ASSIGNED {
+        let list = if changed.is_empty() { "\\nothing".to_owned() } else { changed.join(", ") };
+        // It implies that each other thing is unchanged, and they do not imply it.
+        let others = evidence.indices(|it| !it.is_after && it.gauge.is_memory && !it.is_changed);
+        let others = String::from_iter(others.into_iter().map(unchanged));
+        rules.push(rule(Clause::Assigns, list, format!("(and (claim 0 0 0 0) {others})")));
+    }
+    for index in evidence.indices(|it| memory(it) && !it.is_after && !it.is_changed && it.guards.is_empty()) {
+        let text = &evidence.variables[index].gauge.text;
+        rules.push(rule(Clause::Ensures, format!("{text} == \\old({text})"), unchanged(index)));
+    }
+    rules
+}
+
+/// The formula for a variable that has none on return.
+pub fn unchanged(variable: usize) -> String {
+    format!("(claim 1 {variable} 0 0)")
+}
