@@ -13,9 +13,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use retrocheck_program::source::{Meaning, SourceFunction, SourceModel, TypeId};
+use retrocheck_program::source::{Meaning, SourceFunction, SourceModel, Type, TypeId};
 use retrocheck_replay::Verdict;
-use retrocheck_spec::{Assertion, Spec};
+use retrocheck_spec::{Assertion, Spec, token_spans};
+use rustc_hash::FxHashSet;
 
 use self::program::{ENTRY, Program};
 use self::shapes::{Shape, Shapes};
@@ -72,6 +73,17 @@ impl<'a> Subject<'a> {
             });
         Ok(Self { model, function, parameters: parameters.collect::<Result<_>>()? })
     }
+
+    fn has_globals(&self) -> bool {
+        let text = &self.model.files[self.function.file.0 as usize].text;
+        let words = FxHashSet::from_iter(token_spans(text).into_iter().map(|token| &text[token]));
+        self.model.declarations.iter().any(|it| match it.meaning {
+            Meaning::Global { ty, .. } => {
+                !matches!(self.model.ty(ty), Type::Function { .. }) && words.contains(it.name.as_bytes())
+            }
+            _ => false,
+        })
+    }
 }
 
 pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadline: Instant) -> Result<Exploration> {
@@ -119,7 +131,9 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
         outcomes.push(Outcome { answer, paths: tally.visits(failing), failure });
     }
     let (build, gaps) = (batch.builds().remove(0), Vec::from_iter(tally.gaps));
-    Ok(Exploration { assertions, outcomes, build, inputs: shapes.descriptions, paths: tally.paths, gaps })
+    let mut inputs = shapes.descriptions;
+    inputs.extend(subject.has_globals().then(|| "globals: as they are when the program starts".to_owned()));
+    Ok(Exploration { assertions, outcomes, build, inputs, paths: tally.paths, gaps })
 }
 
 fn no_crash(Subject { model, function, .. }: &Subject, file: &Path) -> Assertion {

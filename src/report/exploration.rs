@@ -39,6 +39,9 @@ pub fn write(out: &mut dyn Write, title: &str, exploration: &Exploration, tests:
             writeln!(out, "  {}", escape(&failure.values.join(", ")))?;
         }
         writeln!(out, "  confirmed by {}", escape(&test.to_string_lossy()))?;
+        if assertions[index].name.ends_with(".no_crash") {
+            writeln!(out, "  If no caller may pass that, say so, as in `requires \\valid(a + (0 .. n - 1));`")?;
+        }
     }
     match assertions.len() - visited.len() {
         0 => Ok(()),

@@ -10,11 +10,13 @@ use super::rule::{Atom, Kind, Rule};
 
 const MOST_PREMISES: usize = 4;
 const BEAM: usize = 8;
-const RULES_A_CONCLUSION: usize = 4;
+const RULES_A_CONCLUSION: usize = 6;
 const MOST_CONCLUSIONS: usize = 24;
 const MOST_ATOMS: usize = 240;
 const MOST_THRESHOLDS: usize = 10;
 const FEW_VALUES: usize = 6;
+/// How many calls must keep a rule for each that breaks it, if it is to be tried as it stands.
+const NEARLY_ALL: usize = 20;
 
 /// One bit for each distinct call.
 #[derive(Clone, PartialEq)]
@@ -51,7 +53,11 @@ struct Draft {
 
 /// `equations` are more conclusions.
 pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
-    let tests = Vec::from_iter(premises(evidence).into_iter().take(MOST_ATOMS).map(|atom| Test {
+    let divides = |atom: &Atom| {
+        let is_ever = |truth| evidence.distinct.iter().any(|&call| atom.truth(evidence, call) == Some(Some(truth)));
+        is_ever(true) && is_ever(false)
+    };
+    let tests = Vec::from_iter(premises(evidence).into_iter().filter(divides).take(MOST_ATOMS).map(|atom| Test {
         surely: Calls::of(evidence, |call| atom.truth(evidence, call) == Some(Some(true))),
         maybe: Calls::of(evidence, |call| atom.is_broken(evidence, call) == Some(false)),
         atom,
@@ -73,8 +79,8 @@ pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
                 let (mut without, mut rounder) = (premises.clone(), premises.clone());
                 without.remove(index);
                 offer(&without, Some(Standing::Rare));
-                if let Some(relation) = [(Lt, Le), (Gt, Ge)].into_iter().find(|it| it.0 == premise.relation) {
-                    rounder[index].relation = relation.1;
+                rounder[index].relation = premise.relation.loosened();
+                if rounder != premises {
                     offer(&rounder, Some(Standing::Rare));
                 }
             }
@@ -86,7 +92,9 @@ pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
 /// The comparisons that tell a variable's few values apart, or else its sign.
 fn cases(evidence: &Evidence, index: usize) -> Vec<Atom> {
     let variable = &evidence.variables[index];
-    let values = variable.few_values(FEW_VALUES).filter(|_| variable.is_number() && variable.is_exact);
+    let is_code = variable.gauge.is_of_result() || !variable.names.is_empty();
+    let values =
+        variable.few_values(if is_code { FEW_VALUES } else { 3 }).filter(|_| variable.is_number() && variable.is_exact);
     let mut values = values.unwrap_or(vec![0.0]);
     values.retain(|value| value.fract() == 0.0 && (value.abs() <= 1.0 || evidence.constants.contains(value)));
     if variable.few_values(2).is_some() && variable.is_exact {
@@ -112,7 +120,7 @@ fn premises(evidence: &Evidence) -> Vec<Atom> {
     }
     for (position, &left) in quantities.iter().enumerate() {
         for &right in &quantities[..position] {
-            atoms.extend([Ge, Lt, Le, Gt].map(|relation| Atom::between(left, relation, right)));
+            atoms.extend([Ge, Lt, Le, Gt].map(|relation| Atom::between(right, relation, left)));
         }
     }
     atoms
@@ -125,10 +133,17 @@ fn explain(evidence: &Evidence, tests: &[Test], conclusion: &Atom) -> Vec<Vec<At
     let (kept, broken) = (keeping.shared(&keeping) as f64, breaking.shared(&breaking) as f64);
     // Among so many premises, some fit a few calls by luck.
     let is_beyond_chance = |support: usize, premises: usize| {
-        support as f64 * ((kept + broken) / kept).ln() > premises as f64 * (tests.len() as f64).ln() + 3.0
+        support as f64 * ((kept + broken) / kept).ln() > premises as f64 * (tests.len() as f64).ln() + 5.0
     };
     let speaks_of_results = evidence.variables[conclusion.left].gauge.is_of_result();
     let is_usable = |test: &Test| !(speaks_of_results && evidence.variables[test.atom.left].is_after);
+    // What one flag nearly decides is worth saying, even where other rules cover the same calls.
+    let is_flag = |test: &&Test| is_usable(test) && matches!(test.atom.relation, Eq | Ne);
+    let decides = |test: &&Test| {
+        let (kept, broken) = (keeping.shared(&test.surely), breaking.shared(&test.maybe));
+        broken * NEARLY_ALL <= kept && is_beyond_chance(kept.saturating_sub(broken * NEARLY_ALL), 1)
+    };
+    let flags = Vec::from_iter(tests.iter().filter(is_flag).filter(decides).map(|test| vec![test.atom.clone()]));
     let mut start = Draft { premises: Vec::new(), keeping, breaking };
     let mut found = Vec::new();
     while found.len() < RULES_A_CONCLUSION && broken > 0.0 {
@@ -143,7 +158,7 @@ fn explain(evidence: &Evidence, tests: &[Test], conclusion: &Atom) -> Vec<Vec<At
         let Some(exact) = exact else { break };
         start.keeping.0.iter_mut().zip(&exact.keeping.0).for_each(|(left, covered)| *left &= !covered);
     }
-    found
+    [found, flags].concat()
 }
 
 /// The premises that cover most calls with no exception, and the one or two that do with few.
@@ -166,7 +181,7 @@ fn search(tests: &[Test], start: &Draft, is_usable: impl Fn(&Test) -> bool) -> (
                     exact = (kept, Some(extended(draft, index)));
                 } else if kept > exact.0 && broken < before {
                     steps.push((kept as f64 * (precision(kept, broken) - base), draft, index));
-                    if depth <= 2 && kept > nearly.0 && broken * 20 <= kept && base < -0.3 {
+                    if depth <= 2 && kept > nearly.0 && broken * NEARLY_ALL <= kept && base < -0.3 {
                         nearly = (kept, Some(extended(draft, index)));
                     }
                 }

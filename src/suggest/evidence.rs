@@ -3,7 +3,7 @@
 use retrocheck_program::source::SourceModel;
 use retrocheck_replay::story::{Gauge, Interval, MeasuredCall, Sort};
 
-use super::{arrays, constants};
+use super::{constants, slice};
 use crate::batch::Observed;
 
 /// A rule is rare if at most one in so many of the runs behind it break it.
@@ -103,7 +103,8 @@ impl<'a> Evidence<'a> {
                 let state = |call: &&'a MeasuredCall| &(if is_after { &call.after } else { &call.before })[index][..];
                 let readings = Vec::from_iter(calls.iter().map(state));
                 if let Some(before) = latest[index].map(|before| &mut variables[before]) {
-                    before.is_changed = gauge.is_memory && before.readings != readings;
+                    let is_replaced = || calls.iter().any(|call| call.replaced.contains(&index));
+                    before.is_changed = gauge.is_memory && (before.readings != readings || is_replaced());
                     if !before.is_changed {
                         continue;
                     }
@@ -144,7 +145,7 @@ impl<'a> Evidence<'a> {
             constants: constants::of(panel),
         };
         // With no readings, no rule speaks of them.
-        for first in Vec::from_iter((0..evidence.variables.len()).filter(|&it| arrays::is_first_element(&evidence, it)))
+        for first in Vec::from_iter((0..evidence.variables.len()).filter(|&it| slice::is_first_element(&evidence, it)))
         {
             let variable = &mut evidence.variables[first];
             (variable.readings, variable.range) = (vec![&[][..]; calls.len()], [0.0; 2]);

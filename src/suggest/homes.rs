@@ -52,8 +52,11 @@ impl<'a> Homes<'a> {
                 }
                 let lines: RangeInclusive<u32> = line_of(above)..=line;
                 let own = spec.assertions().iter().filter(|it| it.file == *path && lines.contains(&it.line));
-                let has_assigns = String::from_utf8_lossy(&text[above..bytes.start]).contains("assigns ");
-                let written = own.map(|assertion| squeezed(&assertion.text)).collect();
+                let comments = String::from_utf8_lossy(&text[above..bytes.start]);
+                let assigns =
+                    comments.split_once("assigns ").and_then(|(_, rest)| rest.split(';').next()?.rsplit(':').next());
+                let written = own.map(|assertion| assertion.text.as_str()).chain(assigns).map(squeezed).collect();
+                let has_assigns = assigns.is_some();
                 homes.push(Home { file: path.clone(), line, function: name.clone(), written, has_assigns });
             }
             drafts.insert(path.clone(), draft);

@@ -14,6 +14,7 @@ pub mod homes;
 mod linear;
 mod rule;
 mod scalars;
+mod slice;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -34,6 +35,9 @@ use crate::store::Stored;
 const FIRST_RUNS: usize = 3;
 /// Then only those that the others do not imply are tried on all runs. After so many rounds of that, all are.
 const THRIFTY_ROUNDS: usize = 2;
+/// Of all the runs that call a function, at most one in so many may break a rare rule, or else just a few.
+const RARITY_AMONG_ALL: usize = 25;
+const A_FEW: usize = 5;
 
 pub struct Suggestion<'a> {
     pub home: &'a Home,
@@ -68,14 +72,20 @@ struct Candidate {
 }
 
 impl Candidate {
+    /// An `assigns` that is already there would merge with its copy.
+    fn can_be_tried(&self) -> bool {
+        self.standing().is_some() && !(self.is_written && self.rule.clause == Clause::Assigns)
+    }
+
     /// By all runs if it has been tried, and else by the sample.
     fn standing(&self) -> Option<Standing> {
         match self.outcome {
             _ if self.is_refuted => None,
             None => Some(self.rule.standing),
             Some(Outcome { keeping: 1.., breaking: 0, open: 0, .. }) => Some(Standing::Unbroken),
-            Some(Outcome { keeping, breaking, open, .. }) => {
-                let means_something = breaking > 0 && self.rule.kind != Kind::Extreme;
+            Some(Outcome { reaching, keeping, breaking, open, .. }) => {
+                let is_common = breaking > (reaching / RARITY_AMONG_ALL).max(A_FEW);
+                let means_something = breaking > 0 && self.rule.kind != Kind::Extreme && !is_common;
                 (means_something && is_rare(breaking + open, keeping + breaking + open)).then_some(Standing::Rare)
             }
         }
@@ -101,9 +111,14 @@ impl<'a> Function<'a> {
         let is_written = |rule: &Rule| home.written.contains(&squeezed(&rule.condition()));
         // A contract's lists make one clause, so a second would change the first.
         rules.retain(|rule| !(rule.clause == Clause::Assigns && home.has_assigns) || is_written(rule));
-        // Of two that say the same, the shorter stays.
+        // Of rules that say the same, the plainest stays, and an equation outlasts two inequalities.
         rules.sort_by_cached_key(|rule| {
-            (is_written(rule), rule.premises.is_empty(), std::cmp::Reverse(rule.condition().len()))
+            (
+                is_written(rule),
+                rule.premises.is_empty(),
+                rule.conclusion.contains(" == "),
+                std::cmp::Reverse(rule.condition().len()),
+            )
         });
         let candidate = |rule| Candidate { is_written: is_written(&rule), rule, outcome: None, is_refuted: false };
         Self { home, background: rule::background(&evidence), candidates: rules.into_iter().map(candidate).collect() }
@@ -147,7 +162,7 @@ pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) ->
     let standing = |functions: &[Function]| {
         let all =
             functions.iter().enumerate().flat_map(|(of, it)| (0..it.candidates.len()).map(move |index| (of, index)));
-        Vec::from_iter(all.filter(|&(of, index)| functions[of].candidates[index].standing().is_some()))
+        Vec::from_iter(all.filter(|&(of, index)| functions[of].candidates[index].can_be_tried()))
     };
 
     let first = observed.iter().flat_map(|(_, it)| it.traces.iter().take(FIRST_RUNS).map(|&(run, ..)| run));

@@ -52,6 +52,10 @@ impl Rule {
         }
     }
 
+    pub fn plain(kind: Kind, clause: Clause, conclusion: String, formula: String) -> Self {
+        Self { kind, clause, premises: Vec::new(), conclusion, formula, standing: Standing::Unbroken }
+    }
+
     pub fn of(evidence: &Evidence, kind: Kind, premises: &[Atom], conclusion: &Atom, standing: Standing) -> Self {
         let variables = Vec::from_iter(premises.iter().chain([conclusion]).flat_map(Atom::variables));
         let written = |clause| (conclusion.text(evidence, clause), conclusion.formula());
@@ -81,7 +85,7 @@ impl Rule {
     }
 }
 
-/// Declares each variable, with what its type says. An array is a number that stands for its contents.
+/// Declares each variable, with what its type says.
 pub fn background(evidence: &Evidence) -> String {
     let declarations = evidence.variables.iter().enumerate().map(|(index, variable)| match variable.gauge.sort {
         Sort::Real => format!("(declare-const v{index} Real)"),
@@ -89,13 +93,19 @@ pub fn background(evidence: &Evidence) -> String {
         Sort::Integer { signed: false } => format!("(declare-const v{index} Int) (assert (<= 0 v{index}))"),
         _ => format!("(declare-const v{index} Int)"),
     });
-    declarations.chain(["(declare-fun claim (Int Int Int Int) Bool)".to_owned()]).collect()
+    let claims = ["frame", "unchanged", "valid", "sorted", "each", "some", "total"];
+    declarations.chain(claims.map(|name| format!("(declare-fun {name} (Int Int Int) Bool)"))).collect()
+}
+
+/// The formula for a variable that has none on return.
+pub fn unchanged(variable: usize) -> String {
+    format!("(unchanged {variable} 0 0)")
 }
 
 /// A variable's text in a clause. `suffix` picks an element.
 pub fn spell(evidence: &Evidence, variable: usize, suffix: &str, clause: Clause) -> String {
     let variable = &evidence.variables[variable];
-    let is_old = clause == Clause::Ensures && variable.gauge.is_memory && !variable.is_after;
+    let is_old = clause == Clause::Ensures && variable.is_changed;
     if is_old { format!("\\old({}{suffix})", variable.gauge.text) } else { format!("{}{suffix}", variable.gauge.text) }
 }
 
@@ -112,6 +122,14 @@ pub enum Relation {
 impl Relation {
     pub fn symbol(self) -> &'static str {
         ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+
+    pub fn loosened(self) -> Self {
+        match self {
+            Self::Lt => Self::Le,
+            Self::Gt => Self::Ge,
+            other => other,
+        }
     }
 
     /// `None` if it depends on which values of the intervals they are.

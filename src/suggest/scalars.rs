@@ -2,10 +2,10 @@
 
 use retrocheck_replay::story::Sort;
 
-use super::arrays;
 use super::evidence::{Evidence, Standing, Variable};
 use super::rule::Relation::{Eq, Ge, Gt, Le, Lt, Ne};
-use super::rule::{Atom, Clause, Kind, Relation, Rule};
+use super::rule::{Atom, Clause, Kind, Relation, Rule, unchanged};
+use super::slice::Slice;
 
 /// A larger limit is the type's, or an address.
 const LARGEST_LIMIT: f64 = 1e9;
@@ -25,17 +25,24 @@ pub fn rules(evidence: &Evidence) -> Vec<Rule> {
             Sort::Truth if evidence.distinct.len() > 2 => {
                 [Eq, Ne].into_iter().for_each(|it| offer(Kind::Bound, Atom::with(index, it, 0.0), variable.is_after));
             }
-            _ if variable.is_number() => bounds(evidence, index, &mut offer),
-            _ => {}
+            _ if variable.is_number() && variable.names.is_empty() => bounds(evidence, index, &mut offer),
+            _ => {
+                variable.names.iter().for_each(|it| offer(Kind::Bound, Atom::with(index, Eq, it.0), variable.is_after))
+            }
         }
     }
     let quantities = evidence.indices(|it| it.is_quantity());
-    for (position, &left) in quantities.iter().enumerate() {
-        for &right in &quantities[..position] {
+    for (position, &later) in quantities.iter().enumerate() {
+        for &earlier in &quantities[..position] {
+            let (left, right) = if evidence.variables[later].is_after { (later, earlier) } else { (earlier, later) };
             for atom in [Eq, Lt, Le, Gt, Ge].map(|relation| Atom::between(left, relation, right)) {
                 let (by_chance, really) = breakage(evidence, &atom);
                 if by_chance * evidence.distinct.len() as f64 >= 1.5 {
-                    offer(Kind::Order, atom.clone(), ![Lt, Gt].contains(&atom.relation) && by_chance > 4.0 * really);
+                    offer(
+                        Kind::Order,
+                        atom.clone(),
+                        atom.relation == atom.relation.loosened() && by_chance > 4.0 * really,
+                    );
                 }
             }
         }
@@ -72,7 +79,7 @@ fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(Kind, Atom, 
         // A limit that values pile up at, and a few get past.
         for &limit in evidence.constants.iter().filter(|&&it| variable.range[0] < it && it < variable.range[1]).take(32)
         {
-            if variable.is_after && (limit, within) != (0.0, Ge) && count(Eq, limit) >= 4 * count(beyond, limit).max(1)
+            if variable.is_after && (limit, within) != (0.0, Ge) && count(Eq, limit) >= 8 * count(beyond, limit).max(1)
             {
                 offer(Kind::Bound, Atom::with(index, within, limit), true);
             }
@@ -99,18 +106,14 @@ fn breakage(evidence: &Evidence, atom: &Atom) -> (f64, f64) {
 fn frame(evidence: &Evidence) -> Vec<Rule> {
     let memory = |it: &Variable| it.gauge.is_memory && it.is_scalar() && it.is_read();
     let mut rules = Vec::new();
-    let rule = |clause, conclusion, formula| Rule {
-        kind: Kind::Unchanged,
-        clause,
-        premises: Vec::new(),
-        conclusion,
-        formula,
-        standing: Standing::Unbroken,
-    };
     let changed =
         evidence.indices(|it| it.is_changed && it.is_read()).into_iter().map(|it| (it, &evidence.variables[it]));
     let changed = changed.filter_map(|(index, it)| {
-        if it.is_scalar() { Some(it.gauge.text.clone()) } else { arrays::locations(evidence, index) }
+        if it.is_scalar() {
+            Some(it.gauge.text.clone())
+        } else {
+            Slice::of(evidence, index).map(|slice| slice.locations())
+        }
     });
     let changed = Vec::from_iter(changed);
     if changed.len() <= MOST_ASSIGNED {
@@ -118,16 +121,11 @@ fn frame(evidence: &Evidence) -> Vec<Rule> {
         // It implies that each other thing is unchanged, and they do not imply it.
         let others = evidence.indices(|it| !it.is_after && it.gauge.is_memory && !it.is_changed);
         let others = String::from_iter(others.into_iter().map(unchanged));
-        rules.push(rule(Clause::Assigns, list, format!("(and (claim 0 0 0 0) {others})")));
+        rules.push(Rule::plain(Kind::Unchanged, Clause::Assigns, list, format!("(and (frame 0 0 0) {others})")));
     }
     for index in evidence.indices(|it| memory(it) && !it.is_after && !it.is_changed && it.guards.is_empty()) {
         let text = &evidence.variables[index].gauge.text;
-        rules.push(rule(Clause::Ensures, format!("{text} == \\old({text})"), unchanged(index)));
+        rules.push(Rule::plain(Kind::Unchanged, Clause::Ensures, format!("{text} == \\old({text})"), unchanged(index)));
     }
     rules
-}
-
-/// The formula for a variable that has none on return.
-pub fn unchanged(variable: usize) -> String {
-    format!("(claim 1 {variable} 0 0)")
 }

@@ -18,6 +18,7 @@ const STEM: &str = "retrocheck_trial_";
 /// Counts of runs.
 #[derive(Clone, Copy, Default)]
 pub struct Outcome {
+    pub reaching: usize,
     /// Those in which its premises are met, and it holds.
     pub keeping: usize,
     pub breaking: usize,
@@ -87,6 +88,7 @@ impl Court<'_> {
             let mut outcome = Outcome::default();
             for answers in runs.iter().map(|run| &run.answers[..]) {
                 let is = |answer: &Answer, verdict| usize::from(answer.verdict == verdict);
+                outcome.reaching += is(&answers[control], Verdict::Holds);
                 match answers[own].verdict {
                     Verdict::Holds => outcome.keeping += premises.map_or(1, |it| is(&answers[it], Verdict::Violated)),
                     Verdict::Violated => outcome.breaking += 1,

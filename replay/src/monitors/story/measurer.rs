@@ -27,6 +27,8 @@ pub struct MeasuredCall {
     pub panel: usize,
     pub before: Readings,
     pub after: Readings,
+    /// The gauges that are left with other unknown values, which intervals do not show.
+    pub replaced: Vec<usize>,
 }
 
 type Samples = Vec<Vec<Sample>>;
@@ -123,10 +125,12 @@ impl Narrator<'_> {
         let (mut lens, mut calls) = (Lens::Quick(&mut worker.solver), Vec::new());
         for (panel, kept) in measurer.kept.into_iter().enumerate() {
             for states in kept.into_iter().flatten() {
+                let terms = |state: usize, gauge: usize| states[state][gauge].iter().flat_map(Sample::terms);
+                let replaced = (0..states[0].len()).filter(|&gauge| !terms(0, gauge).eq(terms(1, gauge))).collect();
                 let [before, after] = states.map(|samples| {
                     samples.iter().map(|each| each.iter().map_while(|it| it.interval(&mut lens)).collect()).collect()
                 });
-                calls.push(MeasuredCall { panel, before, after });
+                calls.push(MeasuredCall { panel, before, after, replaced });
             }
         }
         calls
