@@ -1,17 +1,6 @@
-// A set of numbers in an AVL tree. Reads commands such as `+ 42` and `- 42`, and prints how many numbers are left.
-#include <stdio.h>
+#include "avl.h"
+
 #include <stdlib.h>
-
-struct node {
-    int key;
-    int height; // 0 for a leaf
-    struct node *left, *right;
-};
-
-struct tree {
-    struct node *root;
-    int size;
-};
 
 static int height(const struct node *node) {
     return node ? node->height : -1;
@@ -94,15 +83,6 @@ static struct node *delete(struct tree *tree, struct node *node, int key) {
     return rebalance(node);
 }
 
-static void update(struct tree *tree, char action, int key) {
+void update(struct tree *tree, char action, int key) {
     tree->root = action == '+' ? insert(tree, tree->root, key) : delete(tree, tree->root, key);
-}
-
-int main(void) {
-    struct tree tree = {NULL, 0};
-    char action;
-    int key;
-    while (scanf(" %c %d", &action, &key) == 2) update(&tree, action, key);
-    printf("%d\n", tree.size);
-    return 0;
 }

@@ -13,7 +13,7 @@ use crate::selection::Selection;
 use crate::sources::Draft;
 use crate::store::StoreOptions;
 use crate::suggest::homes::Homes;
-use crate::suggest::{self, Court, Suggestion};
+use crate::suggest::{self, Court, Kind, Suggestion};
 use crate::terminal::{self, Advice, counted};
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub struct Options {
     #[arg(long)]
     write: bool,
 
-    /// The most rules of each function that are offered as holding, and that are listed as broken by a few runs
+    /// For each function, the most rules with `==>` to offer, and the most to list that a few runs break
     #[arg(long, value_name = "N", default_value = "12")]
     top: std::num::NonZeroUsize,
 
@@ -95,8 +95,9 @@ fn choose<'a>(mut suggestions: Vec<Suggestion<'a>>, spec: &Spec, most: usize) ->
     let (mut counts, mut numbers, found) = (FxHashMap::default(), FxHashMap::default(), suggestions.len());
     suggestions.retain(|suggestion| {
         let count = counts.entry((suggestion.home, suggestion.is_rare())).or_insert(0);
-        *count += 1;
-        *count <= most
+        let is_limited = suggestion.is_rare() || suggestion.rule.kind == Kind::Conditional;
+        *count += usize::from(is_limited);
+        !is_limited || *count <= most
     });
     for suggestion in &mut suggestions {
         let stem = format!("{}{}", suggestion.home.function, if suggestion.is_rare() { "_rare" } else { "" });

@@ -4,6 +4,8 @@
 //! What shows the bug is the simpler or rounder rule that someone would have said aloud: the exact one without one of
 //! its conditions, or with `<=` for `<`.
 
+use retrocheck_replay::story::Sort;
+
 use super::evidence::{Evidence, Standing, Variable};
 use super::rule::Relation::{Eq, Ge, Gt, Le, Lt, Ne};
 use super::rule::{Atom, Kind, Rule};
@@ -62,7 +64,10 @@ pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
         maybe: Calls::of(evidence, |call| atom.is_broken(evidence, call) == Some(false)),
         atom,
     }));
-    let outcomes = evidence.indices(|it| it.is_after && it.is_scalar() && it.varies());
+    let is_state =
+        |it: &Variable| it.gauge.sort != Sort::Pointer && (!it.names.is_empty() || it.few_values(3).is_some());
+    let outcomes = evidence
+        .indices(|it| it.is_after && it.is_scalar() && it.varies() && (it.gauge.text == "\\result" || is_state(it)));
     let outcomes = outcomes.into_iter().flat_map(|outcome| cases(evidence, outcome));
     let conclusions = equations.into_iter().take(MOST_CONCLUSIONS / 2).chain(outcomes).take(MOST_CONCLUSIONS);
     let mut rules = Vec::new();
@@ -119,8 +124,8 @@ fn premises(evidence: &Evidence) -> Vec<Atom> {
         }
     }
     for (position, &left) in quantities.iter().enumerate() {
-        for &right in &quantities[..position] {
-            atoms.extend([Ge, Lt, Le, Gt].map(|relation| Atom::between(right, relation, left)));
+        for &right in quantities[..position].iter().filter(|&&right| evidence.meet_in_code(left, right)) {
+            atoms.extend([Eq, Ge, Lt, Le, Gt].map(|relation| Atom::between(right, relation, left)));
         }
     }
     atoms

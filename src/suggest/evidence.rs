@@ -82,6 +82,7 @@ pub struct Evidence<'a> {
     pub distinct: Vec<usize>,
     /// The numbers in the function's file.
     pub constants: Vec<f64>,
+    body: &'a [u8],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -136,6 +137,7 @@ impl<'a> Evidence<'a> {
                 variables.iter().filter(|it| it.is_scalar()).map(|it| it.at(call).map(|it| it.map(f64::to_bits)));
             Vec::from_iter(scalars)
         };
+        let body = panel.function.body;
         let mut evidence = Self {
             source: panel.source,
             distinct: (0..calls.len()).filter(|&call| seen.insert(bits(call))).collect(),
@@ -143,6 +145,10 @@ impl<'a> Evidence<'a> {
             traces: traces.iter().flat_map(|(run, twins, calls)| calls.iter().map(|_| (*run, *twins))).collect(),
             runs: traces.iter().map(|(_, twins, _)| twins).sum(),
             constants: constants::of(panel),
+            body: panel.source.files[panel.function.file.0 as usize]
+                .text
+                .get(body.start as usize..body.end as usize)
+                .unwrap_or_default(),
         };
         // With no readings, no rule speaks of them.
         for first in Vec::from_iter((0..evidence.variables.len()).filter(|&it| slice::is_first_element(&evidence, it)))
@@ -159,6 +165,15 @@ impl<'a> Evidence<'a> {
 
     pub fn indices(&self, is_wanted: impl Fn(&Variable) -> bool) -> Vec<usize> {
         (0..self.variables.len()).filter(|&index| is_wanted(&self.variables[index])).collect()
+    }
+
+    /// Whether one statement names both, without which comparing them seldom means anything.
+    pub fn meet_in_code(&self, one: usize, other: usize) -> bool {
+        let name = |index: usize| self.variables[index].gauge.text.rsplit(['*', '>', '.']).next().unwrap_or_default();
+        self.body.split(|byte| b";{}".contains(byte)).any(|statement| {
+            let words = || statement.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+            [one, other].iter().all(|&index| words().any(|word| word == name(index).as_bytes()))
+        })
     }
 
     /// `is_broken` gives `None` for a call that the claim says nothing of.

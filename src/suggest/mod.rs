@@ -25,8 +25,7 @@ use rustc_hash::FxHashSet;
 
 use self::evidence::{Evidence, Standing, is_rare};
 use self::homes::{Home, squeezed};
-use self::rule::Kind;
-pub use self::rule::{Clause, Rule};
+pub use self::rule::{Clause, Kind, Rule};
 pub use self::trial::{Court, Outcome};
 use crate::batch::Observed;
 use crate::store::Stored;
