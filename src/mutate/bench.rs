@@ -72,6 +72,8 @@ impl Room<'_> {
         let path = std::env::join_paths([self.path("bin")].into_iter().chain(std::env::split_paths(&path)))?;
         let mut shell = Command::new("sh");
         shell.args(["-c", script]).current_dir(&self.copy).env("PWD", &self.copy).env("PATH", path);
+        // A compiler that is stopped leaves its temporary files.
+        shell.env("TMPDIR", self.path("work/tmp"));
         if !std::env::var("CC").is_ok_and(|compiler| compiler.contains("retrocheck")) {
             shell.env("CC", "retrocheck cc");
         }
@@ -113,7 +115,7 @@ impl<'a> Bench<'a> {
         let folder = TempDir::new_in(&recipe.scratch)?;
         let copy = folder.path().join("work/copy").join(recipe.project.file_name().unwrap_or_default());
         let room = Room { recipe, folder, copy };
-        fs::create_dir(room.path("bin"))?;
+        ["bin", "work/tmp"].iter().try_for_each(|name| fs::create_dir_all(room.path(name)))?;
         std::os::unix::fs::symlink(std::env::current_exe()?, room.path("bin/retrocheck"))?;
         scratch::copy_project(&recipe.project, &room.copy, &recipe.scratch)?;
         scratch::touch_sources(&room.copy)?;

@@ -14,7 +14,7 @@ use super::traits;
 use crate::results::{Answer, CheckedRun, Results, Violation};
 
 const PAGE: &str = include_str!("../../web/report.html");
-const STYLES: [&str; 2] = [include_str!("../../web/base.css"), include_str!("../../web/report.css")];
+pub const STYLES: [&str; 2] = [include_str!("../../web/base.css"), include_str!("../../web/report.css")];
 /// Each after those that it imports.
 const SCRIPTS: [&str; 5] = [
     include_str!("../../web/dom.js"),

@@ -145,8 +145,9 @@ fn explain(evidence: &Evidence, tests: &[Test], conclusion: &Atom) -> Vec<Vec<At
     // What one flag nearly decides is worth saying, even where other rules cover the same calls.
     let is_flag = |test: &&Test| is_usable(test) && matches!(test.atom.relation, Eq | Ne);
     let decides = |test: &&Test| {
-        let (kept, broken) = (keeping.shared(&test.surely), breaking.shared(&test.maybe));
-        broken * NEARLY_ALL <= kept && is_beyond_chance(kept.saturating_sub(broken * NEARLY_ALL), 1)
+        let (support, exceptions) = (keeping.shared(&test.surely), breaking.shared(&test.maybe));
+        let matters = 3.0 * exceptions as f64 * kept <= support as f64 * broken;
+        exceptions * NEARLY_ALL <= support && matters && is_beyond_chance(support, 1)
     };
     let flags = Vec::from_iter(tests.iter().filter(is_flag).filter(decides).map(|test| vec![test.atom.clone()]));
     let mut start = Draft { premises: Vec::new(), keeping, breaking };

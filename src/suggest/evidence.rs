@@ -137,7 +137,6 @@ impl<'a> Evidence<'a> {
                 variables.iter().filter(|it| it.is_scalar()).map(|it| it.at(call).map(|it| it.map(f64::to_bits)));
             Vec::from_iter(scalars)
         };
-        let body = panel.function.body;
         let mut evidence = Self {
             source: panel.source,
             distinct: (0..calls.len()).filter(|&call| seen.insert(bits(call))).collect(),
@@ -145,10 +144,7 @@ impl<'a> Evidence<'a> {
             traces: traces.iter().flat_map(|(run, twins, calls)| calls.iter().map(|_| (*run, *twins))).collect(),
             runs: traces.iter().map(|(_, twins, _)| twins).sum(),
             constants: constants::of(panel),
-            body: panel.source.files[panel.function.file.0 as usize]
-                .text
-                .get(body.start as usize..body.end as usize)
-                .unwrap_or_default(),
+            body: panel.body(),
         };
         // With no readings, no rule speaks of them.
         for first in Vec::from_iter((0..evidence.variables.len()).filter(|&it| slice::is_first_element(&evidence, it)))

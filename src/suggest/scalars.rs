@@ -47,6 +47,10 @@ pub fn rules(evidence: &Evidence) -> Vec<Rule> {
             }
         }
     }
+    for left in evidence.indices(|it| it.is_after && it.varies() && !it.names.is_empty()) {
+        let sources = evidence.indices(|it| !it.is_after && it.varies() && it.names == evidence.variables[left].names);
+        sources.into_iter().for_each(|right| offer(Kind::Order, Atom::between(left, Eq, right), true));
+    }
     rules.extend(frame(evidence));
     rules
 }

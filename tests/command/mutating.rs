@@ -70,7 +70,10 @@ int unused(int *p) { return p ? *p : 0; }
     assert_eq!(fate(&found, "`none ? *none : n` becomes `0`"), "caught");
     assert_eq!(fate(&found, "`7` becomes `8`"), "survived");
 
-    sandbox.write("fee.c", "//@ ensures \\result == 1;\nint fee(int n) { int one = 1; if (!one) __builtin_abort(); return one; }\n");
+    sandbox.write(
+        "fee.c",
+        "//@ ensures \\result == 1;\nint fee(int n) { int one = 1; if (!one) __builtin_abort(); return one; }\n",
+    );
     assert_eq!(fate(&fates(&sandbox, COMMANDS), "`1` becomes `0`"), "crashed");
 }
 
@@ -93,13 +96,13 @@ fn a_makefile_rebuilds_for_a_change_in_a_header() {
 }
 
 #[test]
-fn each_format_tells_of_a_survivor() {
-    let sandbox = with(FEE);
-    sandbox.write("fee.c", "//@ ensures \\result >= 0;\nint fee(int n) { return n; }\n");
+fn each_format_tells_of_a_survivor_and_its_code_stays_text() {
+    let sandbox = with("//@ ensures \\result >= 0;\nint fee(int n) { return n; } // <b>\x1b\n");
     for format in ["html", "sarif", "junit", "csv"] {
         let report =
             String::from_utf8(sandbox.succeed(&format!("mutate fee.c --format {format} {COMMANDS}")).stdout).unwrap();
         assert!(report.contains("`n` becomes `0`") && report.contains("survived"), "{report}");
+        assert!(!report.contains('\x1b') && (format == "sarif" || !report.contains("<b>")), "{report}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a contract on a function could speak of: its parameters, its result, what they point to, and its globals.
 
 use retrocheck_program::source::{FloatFormat, Meaning, SourceFunction, SourceModel, Type, TypeId};
-use retrocheck_spec::{Access, mentions};
+use retrocheck_spec::{Access, mentions, token_spans};
 use rustc_hash::FxHashSet;
 
 use super::atlas::{Atlas, Function};
@@ -63,9 +63,7 @@ impl<'a> Panel<'a> {
     fn of(&Function { source, id, .. }: &Function<'a>) -> Self {
         let function = &source.functions[id.0 as usize];
         let mut panel = Self { source, function, gauges: Vec::new() };
-        let text = &source.files[function.file.0 as usize].text;
-        let body = text.get(function.body.start as usize..function.body.end as usize).unwrap_or_default();
-        let named = FxHashSet::from_iter(mentions(body).into_iter().map(|mention| mention.name));
+        let named = FxHashSet::from_iter(mentions(panel.body()).into_iter().map(|mention| mention.name));
         let mut seen = FxHashSet::default();
         let visible = source.visible(function.scope).filter(|it| !matches!(it.meaning, Meaning::Tag(_)));
         let variables = visible.filter(|it| seen.insert(&it.name)).filter_map(|it| match it.meaning {
@@ -85,6 +83,16 @@ impl<'a> Panel<'a> {
             panel.add(Gauge { text, sort: Sort::Pointer, ty, behind: None, is_memory, root, accesses }, most);
         }
         panel
+    }
+
+    pub fn body(&self) -> &'a [u8] {
+        let (text, body) = (&self.source.files[self.function.file.0 as usize].text, self.function.body);
+        text.get(body.start as usize..body.end as usize).unwrap_or_default()
+    }
+
+    fn is_indexed(&self, name: &str) -> bool {
+        let (body, tokens) = (self.body(), token_spans(self.body()));
+        tokens.windows(2).any(|pair| body[pair[0].clone()] == *name.as_bytes() && body[pair[1].start] == b'[')
     }
 
     /// `char` is text, unless it stands alone.
@@ -135,12 +143,12 @@ impl<'a> Panel<'a> {
                         ..target.clone()
                     });
                 }
-                let is_text = matches!(self.source.ty(target.ty), Type::Integer { bytes: 1, .. });
-                if object.accesses.is_empty()
-                    && !object.is_memory
-                    && !is_text
-                    && !matches!(self.source.ty(target.ty), Type::Array { .. })
-                {
+                let is_one = match self.source.ty(target.ty) {
+                    Type::Integer { bytes: 1, .. } | Type::Array { .. } => false,
+                    Type::Record(_) => !self.is_indexed(&object.text),
+                    _ => true,
+                };
+                if is_one && object.accesses.is_empty() && !object.is_memory {
                     let is_pointer = matches!(self.source.ty(target.ty), Type::Pointer(_));
                     if is_pointer {
                         self.gauges.push(Gauge { sort: Sort::Pointer, ..target })

@@ -1,0 +1,143 @@
+//! What `mutate` reports, in each format.
+
+mod page;
+mod records;
+mod text;
+
+use anyhow::Result;
+use retrocheck_replay::Verdict;
+use retrocheck_spec::Assertion;
+
+use super::{ReportFormat, ReportOptions};
+use crate::mutate::{self, Fate, Mutant, Trial, cover};
+use crate::terminal::{counted, escape, number};
+
+const APART: [Fate; 4] = [Fate::Crashed, Fate::TimedOut, Fate::NotBuilt, Fate::Unchecked];
+
+pub struct Mutation<'a> {
+    pub assertions: &'a [Assertion],
+    pub mutants: &'a [Mutant],
+    pub trials: &'a [Trial],
+    /// Of the original.
+    pub runs: usize,
+}
+
+fn in_words(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Caught => "caught",
+        Fate::Survived => "survived",
+        Fate::Crashed => "crashed",
+        Fate::TimedOut => "timed out",
+        Fate::NotBuilt => "did not build",
+        Fate::Unchecked => "could not be checked",
+    }
+}
+
+/// Rounded down, so that 100% means all.
+fn share((caught, all): (usize, usize)) -> String {
+    format!("{} of {} ({}%)", number(caught), number(all), (caught * 100).checked_div(all).unwrap_or(0))
+}
+
+fn title(mutant: &Mutant) -> String {
+    format!("{}:{}: {}", mutant.file.display(), mutant.line, mutant.summary())
+}
+
+fn diff_lines(mutant: &Mutant) -> Vec<String> {
+    mutant.diff().lines().map(|line| escape(&line.replace('\t', "    ")).into_owned()).collect()
+}
+
+impl Mutation<'_> {
+    pub fn write(&self, report: &ReportOptions) -> Result<()> {
+        report.send(|out| match report.format() {
+            ReportFormat::Text => self.write_text(out),
+            ReportFormat::Jsonl => self.write_jsonl(out),
+            ReportFormat::Html => self.write_html(out),
+            ReportFormat::Sarif => self.write_sarif(out),
+            ReportFormat::Junit => self.write_junit(out),
+            ReportFormat::Csv => self.write_csv(out),
+        })
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&Mutant, &Trial)> {
+        self.mutants.iter().zip(self.trials)
+    }
+
+    fn names(&self, assertions: &[usize]) -> Vec<&str> {
+        assertions.iter().map(|&assertion| self.assertions[assertion].name.as_str()).collect()
+    }
+
+    fn names_with(&self, trial: &Trial, verdict: Verdict) -> Vec<&str> {
+        self.names(&trial.assertions_with(verdict))
+    }
+
+    fn outcome(&self, trial: &Trial) -> String {
+        let mut text = in_words(trial.fate).to_owned();
+        if trial.fate == Fate::Caught {
+            return format!("{text} by {}", self.names_with(trial, Verdict::Violated).join(", "));
+        }
+        text.extend(trial.reason.iter().map(|reason| format!(": {reason}")));
+        text.extend(
+            trial.differs.map(|differs| if differs { ", with other output" } else { ", with the same output" }),
+        );
+        for verdict in [Verdict::Possible, Verdict::Unknown] {
+            match &self.names_with(trial, verdict)[..] {
+                [] => {}
+                names @ ([_] | [_, _]) => text += &format!("; newly {verdict}: {}", names.join(", ")),
+                names => text += &format!("; newly {verdict}: {}", counted(names.len(), "assertion")),
+            }
+        }
+        text
+    }
+
+    /// With those that could not be checked. The ones with other output come last.
+    fn survivors(&self) -> Vec<(&Mutant, &Trial)> {
+        let mut survivors =
+            Vec::from_iter(self.all().filter(|(_, it)| matches!(it.fate, Fate::Survived | Fate::Unchecked)));
+        survivors.sort_by_key(|(_, trial)| trial.differs);
+        survivors
+    }
+
+    /// For each mutant that was caught, the assertions that caught it.
+    fn catchers(&self) -> Vec<Vec<usize>> {
+        self.trials.iter().map(|trial| trial.assertions_with(Verdict::Violated)).filter(|it| !it.is_empty()).collect()
+    }
+
+    /// A head, and a row for each assertion.
+    fn catches(&self) -> Vec<[String; 4]> {
+        let catchers = self.catchers();
+        let rows = self.assertions.iter().enumerate().map(|(index, assertion)| {
+            let caught = catchers.iter().filter(|catchers| catchers.contains(&index));
+            let counts = [caught.clone().count(), caught.filter(|catchers| catchers.len() == 1).count()];
+            let [all, alone] = counts.map(|count| number(count).to_string());
+            [assertion.name.clone(), format!("{}:{}", assertion.file.display(), assertion.line), all, alone]
+        });
+        [["assertion", "", "caught", "by it alone"].map(Into::into)].into_iter().chain(rows).collect()
+    }
+
+    fn smallest_set(&self) -> Option<String> {
+        let cover = Some(cover::smallest(self.catchers())).filter(|cover| !cover.assertions.is_empty())?;
+        let size = if cover.is_smallest { "The smallest" } else { "A small" };
+        Some(format!("{size} set that catches as much: {}", self.names(&cover.assertions).join(", ")))
+    }
+
+    /// The fates, the share that was caught, and maybe that share among those with other output.
+    fn totals(&self) -> Vec<String> {
+        let count = |fate| self.trials.iter().filter(|trial| trial.fate == fate).count();
+        let fates = [Fate::Caught, Fate::Survived].into_iter().chain(APART.into_iter().filter(|&fate| count(fate) > 0));
+        let fates = Vec::from_iter(fates.map(|fate| format!("{} {}", number(count(fate)), in_words(fate))));
+        let mut lines = vec![
+            format!(
+                "{}, on {}: {}",
+                counted(self.mutants.len(), "mutant"),
+                counted(self.runs, "run"),
+                fates.join(", ")
+            ),
+            format!("Caught {} that ran to their end", share(mutate::score(self.trials.iter()))),
+        ];
+        let differing = mutate::score(self.trials.iter().filter(|trial| trial.differs == Some(true)));
+        lines.extend(
+            (differing.1 > 0).then(|| format!("Caught {} that ran to their end with other output", share(differing))),
+        );
+        lines
+    }
+}
