@@ -121,7 +121,7 @@ impl Explainer<'_> {
         let (deadline, visit) = (Instant::now() + PATIENCE, failure.is_certain.then_some(failure.number));
         let mut attempt = |heeded: FxHashSet<Moment>, is_scouting| {
             let trial = Trial { assertion, visit, heeded, is_scouting, progress: Progress::default() };
-            let (findings, journal) = self.replay(solver, trace, Task::Try(trial));
+            let (findings, journal) = self.replay(solver, trace, Task::Try(trial.into()));
             let Task::Try(trial) = journal.task else { unreachable!("a journal keeps its task") };
             (findings[assertion].verdict == Verdict::Violated, trial.progress)
         };

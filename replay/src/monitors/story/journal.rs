@@ -25,7 +25,7 @@ pub(super) enum Task {
         assertion: usize,
         visit: u64,
     },
-    Try(Trial),
+    Try(Box<Trial>),
 }
 
 pub(crate) struct Journal<'a> {
