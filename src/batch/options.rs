@@ -9,6 +9,8 @@ use retrocheck_traces::{Store, parallel};
 
 use super::cache::Cache;
 
+const HASTY: SolverLimits = SolverLimits { run: Duration::from_secs(3), query: Duration::from_millis(100) };
+
 #[derive(Clone, clap::Args)]
 pub struct BatchOptions {
     /// How many runs to replay at once [default: one a core]
@@ -22,6 +24,9 @@ pub struct BatchOptions {
     /// Give up on a run that takes more memory: megabytes, or like 512M, 16G
     #[arg(long, value_name = "SIZE", default_value = "4G", value_parser = parse_size)]
     pub(super) max_memory: u64,
+
+    #[arg(skip)]
+    is_hasty: bool,
 }
 
 #[derive(clap::Args)]
@@ -60,6 +65,11 @@ impl BatchOptions {
         self.jobs.unwrap_or_else(parallel::cores)
     }
 
+    /// For guesses, of which one that is hard to prove is not worth the wait.
+    pub fn hasty(&self) -> Self {
+        Self { is_hasty: true, ..self.clone() }
+    }
+
     pub fn max_memory(&self) -> u64 {
         self.max_memory
     }
@@ -70,7 +80,9 @@ impl BatchOptions {
     }
 
     pub(super) fn solver_limits(&self) -> SolverLimits {
-        solver_limits(self.timeout)
+        let limits = solver_limits(self.timeout);
+        let hasty = SolverLimits { run: limits.run.min(HASTY.run), query: limits.query.min(HASTY.query) };
+        if self.is_hasty { hasty } else { limits }
     }
 }
 

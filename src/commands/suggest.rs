@@ -71,7 +71,7 @@ pub fn run(options: &Options) -> Result<Status> {
         let problem = "no run has a call of those functions that returns";
         return Err(Advice::new(problem, "give the sources that the recorded program was built from").into());
     }
-    let court = Court { annotations: &annotations, homes: &homes, options: &check };
+    let court = Court { annotations: &annotations, homes: &homes, options: &options.batch.hasty().into() };
     let (suggestions, left_out) = choose(suggest::suggest(&court, &stored, &observed)?, &spec, options.top.get());
     let drafts = |is_wanted: fn(&&Suggestion) -> bool| {
         let mut wanted = Vec::from_iter(suggestions.iter().filter(is_wanted));

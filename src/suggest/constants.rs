@@ -5,22 +5,24 @@ use retrocheck_replay::story::Panel;
 use retrocheck_spec::token_spans;
 use rustc_hash::FxHashMap;
 
-/// The function's own come first, and then the rest of its file's.
-pub fn of(Panel { source, function, .. }: &Panel) -> Vec<f64> {
+/// The function's own, of which the count is given, and then the rest of its file's.
+pub fn of(Panel { source, function, .. }: &Panel) -> (Vec<f64>, usize) {
     let macros = source.macros.iter().filter_map(|it| Some((it.name.as_str(), number(it.definition.as_ref()?)?)));
     let enumerators = source.declarations.iter().filter_map(enumerator).map(|(value, name)| (name, value));
     let named = FxHashMap::from_iter(macros.chain(enumerators));
     let text = &source.files[function.file.0 as usize].text;
     let mut tokens = token_spans(text);
-    tokens.sort_by_key(|token| !(function.body.start..function.body.end).contains(&(token.start as u32)));
-    let mut constants = vec![0.0];
+    let is_own = |start: usize| (function.body.start..function.body.end).contains(&(start as u32));
+    tokens.sort_by_key(|token| !is_own(token.start));
+    let (mut constants, mut own) = (vec![0.0], 1);
     for token in tokens {
         let word = String::from_utf8_lossy(&text[token.clone()]);
         let sign = if text[..token.start].ends_with(b"-") { -1.0 } else { 1.0 };
         let value = number(&word).or_else(|| named.get(&*word).copied()).map(|value| sign * value);
         constants.extend(value.filter(|value| !constants.contains(value)));
+        own = if is_own(token.start) { constants.len() } else { own };
     }
-    constants
+    (constants, own)
 }
 
 fn number(text: &str) -> Option<f64> {

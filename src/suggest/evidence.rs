@@ -1,7 +1,7 @@
 //! One function's measured calls as columns, and how a claim fares on them.
 
 use retrocheck_program::source::SourceModel;
-use retrocheck_replay::story::{Gauge, Interval, MeasuredCall, Sort};
+use retrocheck_replay::story::{Gauge, Interval, MeasuredCall, Panel, Sort};
 
 use super::{constants, slice};
 use crate::batch::Observed;
@@ -82,6 +82,7 @@ pub struct Evidence<'a> {
     pub distinct: Vec<usize>,
     /// The numbers in the function's file.
     pub constants: Vec<f64>,
+    own_constants: usize,
     body: &'a [u8],
 }
 
@@ -96,54 +97,22 @@ impl<'a> Evidence<'a> {
     pub fn new(observed: &'a Observed<'a>) -> Self {
         let Observed { panel, traces } = observed;
         let calls = Vec::from_iter(traces.iter().flat_map(|(.., calls)| calls));
-        let mut variables = Vec::<Variable>::new();
-        // For each gauge, its latest variable.
-        let mut latest = vec![None::<usize>; panel.gauges.len()];
-        for is_after in [false, true] {
-            for (index, gauge) in panel.gauges.iter().enumerate() {
-                let state = |call: &&'a MeasuredCall| &(if is_after { &call.after } else { &call.before })[index][..];
-                let readings = Vec::from_iter(calls.iter().map(state));
-                if let Some(before) = latest[index].map(|before| &mut variables[before]) {
-                    let is_replaced = || calls.iter().any(|call| call.replaced.contains(&index));
-                    before.is_changed = gauge.is_memory && (before.readings != readings || is_replaced());
-                    if !before.is_changed {
-                        continue;
-                    }
-                }
-                let pointer = gauge.behind.and_then(|pointer| latest[pointer]);
-                let mut guards = pointer.map_or(Vec::new(), |pointer| variables[pointer].guards.clone());
-                guards.extend(pointer.filter(|&pointer| variables[pointer].range[0] == 0.0));
-                let all = || readings.iter().flat_map(|reading| reading.iter());
-                let range = all().fold([f64::INFINITY, f64::NEG_INFINITY], |[a, b], it| [a.min(it[0]), b.max(it[1])]);
-                if range[0] <= range[1] && is_after >= gauge.is_of_result() {
-                    let (is_exact, names) = (all().all(|it| it[0] == it[1]), constants::names(panel.source, gauge.ty));
-                    latest[index] = Some(variables.len());
-                    variables.push(Variable {
-                        gauge,
-                        is_after,
-                        readings,
-                        guards,
-                        range,
-                        is_exact,
-                        is_changed: false,
-                        names,
-                    });
-                }
-            }
-        }
+        let variables = variables(panel, &calls);
         let mut seen = rustc_hash::FxHashSet::default();
         let bits = |call: usize| {
             let scalars =
                 variables.iter().filter(|it| it.is_scalar()).map(|it| it.at(call).map(|it| it.map(f64::to_bits)));
             Vec::from_iter(scalars)
         };
+        let (constants, own_constants) = constants::of(panel);
         let mut evidence = Self {
             source: panel.source,
             distinct: (0..calls.len()).filter(|&call| seen.insert(bits(call))).collect(),
             variables,
             traces: traces.iter().flat_map(|(run, twins, calls)| calls.iter().map(|_| (*run, *twins))).collect(),
             runs: traces.iter().map(|(_, twins, _)| twins).sum(),
-            constants: constants::of(panel),
+            constants,
+            own_constants,
             body: panel.body(),
         };
         // With no readings, no rule speaks of them.
@@ -153,6 +122,10 @@ impl<'a> Evidence<'a> {
             (variable.readings, variable.range) = (vec![&[][..]; calls.len()], [0.0; 2]);
         }
         evidence
+    }
+
+    pub fn own_constants(&self) -> &[f64] {
+        &self.constants[..self.own_constants]
     }
 
     pub fn calls(&self) -> std::ops::Range<usize> {
@@ -187,6 +160,46 @@ impl<'a> Evidence<'a> {
             runs => is_rare(runs, behind.runs).then_some(Standing::Rare),
         }
     }
+}
+
+fn variables<'a>(panel: &'a Panel<'a>, calls: &[&'a MeasuredCall]) -> Vec<Variable<'a>> {
+    let mut variables = Vec::<Variable>::new();
+    // For each gauge, its latest variable.
+    let mut latest = vec![None::<usize>; panel.gauges.len()];
+    for is_after in [false, true] {
+        for (index, gauge) in panel.gauges.iter().enumerate() {
+            let changes =
+                |call: &&MeasuredCall| call.before[index] != call.after[index] || call.replaced.contains(&index);
+            let is_changed = gauge.is_memory && !gauge.is_of_result() && calls.iter().any(changes);
+            let exists = if is_after { is_changed || gauge.is_of_result() } else { !gauge.is_of_result() };
+            let state = |call: &&'a MeasuredCall| &(if is_after { &call.after } else { &call.before })[index][..];
+            let readings = Vec::from_iter(calls.iter().map(state));
+            let pointer = gauge.behind.and_then(|pointer| latest[pointer]);
+            // Memory that is freed or unwritten in some call is nothing to make rules about.
+            let is_there = |call: usize| {
+                let is_behind_null = pointer.is_some_and(|it| variables[it].exactly(call) != Some(1.0));
+                !readings[call].is_empty() || is_behind_null || matches!(gauge.sort, Sort::Array { .. })
+            };
+            let all = || readings.iter().flat_map(|reading| reading.iter());
+            if !exists || !(0..calls.len()).all(is_there) || all().next().is_none() {
+                continue;
+            }
+            let mut guards = pointer.map_or(Vec::new(), |pointer| variables[pointer].guards.clone());
+            guards.extend(pointer.filter(|&pointer| variables[pointer].range[0] == 0.0));
+            latest[index] = Some(variables.len());
+            variables.push(Variable {
+                gauge,
+                is_after,
+                guards,
+                range: all().fold([f64::INFINITY, f64::NEG_INFINITY], |[a, b], it| [a.min(it[0]), b.max(it[1])]),
+                is_exact: all().all(|it| it[0] == it[1]),
+                is_changed: is_changed && !is_after,
+                names: constants::names(panel.source, gauge.ty),
+                readings,
+            });
+        }
+    }
+    variables
 }
 
 pub fn is_rare(broken: usize, behind: usize) -> bool {

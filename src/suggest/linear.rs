@@ -37,7 +37,9 @@ pub fn rules(evidence: &Evidence) -> (Vec<Rule>, Vec<Atom>) {
                     Some(standing) if support > 0 || standing == Standing::Unbroken => {
                         rules.push(Rule::of(evidence, Kind::Linear, &[], &atom, standing));
                     }
-                    None if support > 0 && target.is_after => partial.push((support, atom)),
+                    None if support > 0 && target.is_after && is_from_the_code(evidence, &atom) => {
+                        partial.push((support, atom))
+                    }
                     _ => {}
                 }
             }
@@ -45,6 +47,12 @@ pub fn rules(evidence: &Evidence) -> (Vec<Rule>, Vec<Atom>) {
     }
     partial.sort_by_key(|(support, atom)| (std::cmp::Reverse(*support), atom.terms.len()));
     (rules, partial.into_iter().map(|(_, atom)| atom).collect())
+}
+
+/// Some equation fits any handful of calls, but seldom one with the code's own numbers.
+fn is_from_the_code(evidence: &Evidence, atom: &Atom) -> bool {
+    let mut numbers = atom.terms.iter().map(|term| term.0).chain([atom.constant]).map(f64::abs);
+    numbers.all(|number| number <= 1.0 || evidence.own_constants().iter().any(|it| it.abs() == number))
 }
 
 fn subsets(items: &[usize], most: usize) -> Vec<Vec<usize>> {

@@ -33,7 +33,7 @@ use crate::store::Stored;
 /// Every rule is first tried on so many of its function's runs, which rids us cheaply of those that runs leave open.
 const FIRST_RUNS: usize = 3;
 /// Then only those that the others do not imply are tried on all runs. After so many rounds of that, all are.
-const THRIFTY_ROUNDS: usize = 2;
+const THRIFTY_ROUNDS: usize = 3;
 /// Of all the runs that call a function, at most one in so many may break a rare rule, or else just a few.
 const RARITY_AMONG_ALL: usize = 25;
 const A_FEW: usize = 5;
@@ -177,19 +177,18 @@ pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) ->
         candidate.is_refuted = outcome.is_none_or(|it| is_hopeless(it) || it.breaking >= FIRST_RUNS.max(it.keeping));
     }
 
-    let mut rounds = 0;
+    let (mut rounds, mut tried) = (0, Vec::new());
+    // The last trial is of just the rules that are offered, since what one rule reads can help to prove another.
     let chosen = loop {
         let essentials =
             functions.iter().enumerate().flat_map(|(of, it)| it.essentials().into_iter().map(move |index| (of, index)));
         let essentials = Vec::from_iter(essentials);
-        let is_untried = |&(of, index): &(usize, usize)| functions[of].candidates[index].outcome.is_none();
-        if !essentials.iter().any(is_untried) {
+        if essentials == tried {
             break essentials;
         }
-        let mut untried = if rounds < THRIFTY_ROUNDS { essentials } else { standing(&functions) };
-        untried.retain(is_untried);
-        tracing::debug!(rules = untried.len(), "checking rules on all runs");
-        for (&(of, index), outcome) in untried.iter().zip(hear(&functions, stored, &untried)?) {
+        tried = if rounds == THRIFTY_ROUNDS { standing(&functions) } else { essentials };
+        tracing::debug!(rules = tried.len(), "checking rules on all runs");
+        for (&(of, index), outcome) in tried.iter().zip(hear(&functions, stored, &tried)?) {
             functions[of].candidates[index].outcome = Some(outcome.unwrap_or_default());
         }
         rounds += 1;

@@ -63,7 +63,10 @@ fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(Kind, Atom, 
     };
     offer(Kind::Bound, Atom::with(index, Ge, 0.0), true);
     [Gt, Le, Lt].into_iter().for_each(|it| offer(Kind::Bound, Atom::with(index, it, 0.0), false));
-    let usual = variable.few_values(4).filter(|_| evidence.distinct.len() > 2).unwrap_or_default();
+    let usual = variable
+        .few_values(4)
+        .filter(|_| evidence.distinct.len() > 2 || variable.range == [0.0; 2])
+        .unwrap_or_default();
     for value in usual.into_iter().filter(|value| value.fract() == 0.0 && value.abs() < LARGEST_LIMIT) {
         offer(Kind::Bound, Atom::with(index, Eq, value), variable.is_after);
     }
@@ -73,9 +76,9 @@ fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(Kind, Atom, 
         if end.abs() >= LARGEST_LIMIT || end.fract() != 0.0 || !variable.varies() {
             continue;
         }
-        if evidence.constants.contains(&end) {
+        if end.abs() <= 1.0 || evidence.own_constants().contains(&end) {
             offer(Kind::Bound, Atom::with(index, within, end), false);
-        } else if evidence.constants.contains(&(end + step)) {
+        } else if evidence.own_constants().contains(&(end + step)) {
             offer(Kind::Bound, Atom::with(index, strictly, end + step), false);
         } else if count(Eq, end) >= 5 || !variable.is_exact {
             offer(Kind::Extreme, Atom::with(index, within, end), false);
@@ -110,8 +113,10 @@ fn breakage(evidence: &Evidence, atom: &Atom) -> (f64, f64) {
 fn frame(evidence: &Evidence) -> Vec<Rule> {
     let memory = |it: &Variable| it.gauge.is_memory && it.is_scalar() && it.is_read();
     let mut rules = Vec::new();
-    let changed =
-        evidence.indices(|it| it.is_changed && it.is_read()).into_iter().map(|it| (it, &evidence.variables[it]));
+    let changed = evidence
+        .indices(|it| it.is_after && !it.gauge.is_of_result() && it.is_read())
+        .into_iter()
+        .map(|it| (it, &evidence.variables[it]));
     let changed = changed.filter_map(|(index, it)| {
         if it.is_scalar() {
             Some(it.gauge.text.clone())

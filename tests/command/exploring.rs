@@ -90,3 +90,12 @@ fn mistakes() {
     let lines = ["it.c --function f", "it.c --function g", "absent.c --function f"];
     assert_snapshot!(lines.map(|line| sandbox.transcript(&format!("explore {line} --bound 2"))).join("\n\n"));
 }
+
+#[test]
+fn an_example_avoids_the_values_that_a_switch_has_ruled_out() {
+    let sandbox = with(
+        "//@ ensures known: \\result;\nint f(char c) { switch (c) { case 0: case 1: case 3: case 2: case 9: return 1; } return 0; }\n",
+    );
+    let text = sandbox.transcript("explore it.c --function f --bound 0");
+    assert!(text.contains("    f(4);"), "{text}");
+}

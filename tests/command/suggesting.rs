@@ -138,3 +138,16 @@ fn each_format_has_the_rules() {
     let text = sandbox.transcript("suggest --function absent");
     assert!(text.contains("error: --function absent") && text.ends_with("[exit status: 2]"), "{text}");
 }
+
+#[test]
+fn unwritten_memory_gets_no_rule_and_a_result_parameter_is_assigned() {
+    let sandbox = Sandbox::new();
+    let source = "struct pair { int used, spare; };
+void twice(struct pair *p, int *out) { *out = 2 * p->used; p->used++; }
+int main(int argc, char **argv) { struct pair p; int out; p.used = argc; twice(&p, &out); }\n";
+    sandbox.compile("it", source, "--record=inputs");
+    (0..6).for_each(|count| sandbox.record("it", &format!("it {}", "x ".repeat(count))));
+    let rows = suggestions(&sandbox, "--function twice");
+    assert!(with_condition(&rows, "p->used, *out").is_some(), "{rows:?}");
+    assert!(!format!("{rows:?}").contains("spare"), "{rows:?}");
+}

@@ -157,21 +157,20 @@ fn fix(solver: &mut Solver, term: Term) -> Option<u128> {
     ];
     let wish = wishes.into_iter().find(|&wish| matches!(solver.any(&[wish]), Answer::Always | Answer::Sometimes))?;
     solver.assume(wish).ok()?;
-    let value = solver.forced(term).or_else(|| {
-        let (low, high) = solver.unsigned_range(term);
-        let mut is_feasible = |value| {
-            let value = solver.constant(width, value);
-            let equal = solver.compare(Comparison::Eq, term, value);
-            matches!(solver.any(&[equal]), Answer::Always | Answer::Sometimes)
+    let (mut low, mut high) = solver.unsigned_range(term);
+    // Halving finds the value nearest to 0, which for a negative one is the greatest.
+    let is_negative = wish == wishes[2];
+    while low < high {
+        let middle = low + (high - low) / 2;
+        let limit = solver.constant(width, middle);
+        let nearer = match is_negative {
+            true => solver.compare(Comparison::Ult, limit, term),
+            false => solver.compare(Comparison::Ule, term, limit),
         };
-        let nearest = if wish == wishes[2] { high } else { low };
-        Some(nearest).filter(|&value| is_feasible(value)).or_else(|| {
-            let nearest = solver.constant(width, nearest);
-            let other = solver.compare(Comparison::Ne, term, nearest);
-            solver.example(other, &[term])?[0]
-        })
-    })?;
-    let constant = solver.constant(width, value);
+        let can_be_nearer = matches!(solver.any(&[nearer]), Answer::Always | Answer::Sometimes);
+        (low, high) = if can_be_nearer == is_negative { (middle + 1, high) } else { (low, middle) };
+    }
+    let constant = solver.constant(width, low);
     let equal = solver.compare(Comparison::Eq, term, constant);
-    solver.assume(equal).ok().map(|()| value)
+    solver.assume(equal).ok().map(|()| low)
 }

@@ -65,6 +65,7 @@ impl Measurer<'_> {
 
 impl Listener for Measurer<'_> {
     const NEEDS_VALUES: bool = true;
+    const ASKS_WHAT_IS_WRITTEN: bool = true;
 
     fn hear(&mut self, tracker: &Tracker, previous: Option<usize>, scene: &mut Scene<'_, '_>) {
         let (spot, number) = (&tracker.atlas.spots[tracker.top().spot], tracker.top().moment.call);

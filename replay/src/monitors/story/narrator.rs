@@ -20,6 +20,7 @@ pub struct Narrator<'a> {
 
 pub(super) trait Listener {
     const NEEDS_VALUES: bool = false;
+    const ASKS_WHAT_IS_WRITTEN: bool = false;
 
     /// The tracker's innermost call has come to a spot, from `previous` unless the call is new.
     fn hear(&mut self, tracker: &Tracker, previous: Option<usize>, scene: &mut Scene<'_, '_>);
@@ -51,6 +52,9 @@ impl<L: Listener> Observer for Audience<'_, L> {
     fn begin(&mut self, _: StreamKind, memory: &mut Memory<'_>) {
         self.tracker.begin_stream();
         memory.most_terms = if L::NEEDS_VALUES { MOST_TERMS } else { TERMS_FOR_THE_PATH };
+        if L::ASKS_WHAT_IS_WRITTEN {
+            memory.track_initialisation();
+        }
     }
 
     fn visit(&mut self, spot: usize, scene: &mut Scene<'_, '_>) {

@@ -140,8 +140,15 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
         self.picture(object, true, 0).unwrap_or(Picture::OPAQUE)
     }
 
-    /// A number, or whether a pointer is null.
+    /// A number, or whether a pointer is null. `None` if the program never wrote it.
     pub fn scalar(&mut self, object: Object) -> Option<Sample> {
+        self.read(object.address, 1)?;
+        if let Ok((view, offset)) = self.scene.locate(object.address)
+            && let Some(offset) = offset.as_known()
+            && self.scene.memory.are_initialised(view, offset, 1) == Term::FALSE
+        {
+            return None;
+        }
         if let Type::Pointer(_) = self.source.ty(object.ty) {
             let pointer = self.read(object.address, 8)?;
             return Some(Sample::Pointer { is_null: self.scene.compare(Comparison::Eq, pointer, Value::NULL) });
