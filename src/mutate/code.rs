@@ -83,6 +83,7 @@ impl<'a> Code<'a> {
     pub fn is_infix(&self, index: usize) -> bool {
         match self.before(index) {
             "]" | "++" | "--" => true,
+            directive if directive.starts_with('#') => false,
             ")" => {
                 let head = self.partner(index - 1).map_or("", |open| self.before(open));
                 let is_cast = head != "sizeof" && self.partner(index - 1).is_some_and(|open| self.is_type(open + 1));

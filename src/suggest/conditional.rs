@@ -85,7 +85,7 @@ pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
                 without.remove(index);
                 offer(&without, Some(Standing::Rare));
                 rounder[index].relation = premise.relation.loosened();
-                if rounder != premises {
+                if rounder != premises && matches!(conclusion.relation, Eq | Ne) {
                     offer(&rounder, Some(Standing::Rare));
                 }
             }

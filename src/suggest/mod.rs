@@ -31,7 +31,7 @@ use crate::batch::Observed;
 use crate::store::Stored;
 
 /// Every rule is first tried on so many of its function's runs, which rids us cheaply of those that runs leave open.
-const FIRST_RUNS: usize = 3;
+const FIRST_RUNS: [usize; 2] = [1, 8];
 /// Then only those that the others do not imply are tried on all runs. After so many rounds of that, all are.
 const THRIFTY_ROUNDS: usize = 3;
 /// Of all the runs that call a function, at most one in so many may break a rare rule, or else just a few.
@@ -164,17 +164,16 @@ pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) ->
         Vec::from_iter(all.filter(|&(of, index)| functions[of].candidates[index].can_be_tried()))
     };
 
-    let first = observed.iter().flat_map(|(_, it)| it.traces.iter().take(FIRST_RUNS).map(|&(run, ..)| run));
-    let (first, all) = (Vec::from_iter(BTreeSet::from_iter(first)), standing(&functions));
-    tracing::debug!(functions = functions.len(), rules = all.len(), "proposed rules");
-    if all.is_empty() {
-        return Ok(Vec::new());
-    }
-    for (&(of, index), outcome) in all.iter().zip(hear(&functions, &stored.only(&first), &all)?) {
-        let candidate = &mut functions[of].candidates[index];
-        let is_hopeless =
-            |it: Outcome| it.open > 0 && (candidate.rule.standing == Standing::Unbroken || it.keeping == 0);
-        candidate.is_refuted = outcome.is_none_or(|it| is_hopeless(it) || it.breaking >= FIRST_RUNS.max(it.keeping));
+    for count in FIRST_RUNS {
+        let first = observed.iter().flat_map(|(_, it)| it.traces.iter().take(count).map(|&(run, ..)| run));
+        let (first, all) = (Vec::from_iter(BTreeSet::from_iter(first)), standing(&functions));
+        tracing::debug!(runs = first.len(), rules = all.len(), "trying rules on a few runs");
+        for (&(of, index), outcome) in all.iter().zip(hear(&functions, &stored.only(&first), &all)?) {
+            let candidate = &mut functions[of].candidates[index];
+            let is_hopeless =
+                |it: Outcome| it.open > 0 && (candidate.rule.standing == Standing::Unbroken || it.keeping == 0);
+            candidate.is_refuted = outcome.is_none_or(is_hopeless);
+        }
     }
 
     let (mut rounds, mut tried) = (0, Vec::new());
@@ -186,7 +185,10 @@ pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) ->
         if essentials == tried {
             break essentials;
         }
-        tried = if rounds == THRIFTY_ROUNDS { standing(&functions) } else { essentials };
+        let is_untried = |&(of, index): &(usize, usize)| functions[of].candidates[index].outcome.is_none();
+        let is_last = !essentials.iter().any(is_untried);
+        tried = if is_last || rounds < THRIFTY_ROUNDS { essentials } else { standing(&functions) };
+        tried.retain(|it| is_last || is_untried(it));
         tracing::debug!(rules = tried.len(), "checking rules on all runs");
         for (&(of, index), outcome) in tried.iter().zip(hear(&functions, stored, &tried)?) {
             functions[of].candidates[index].outcome = Some(outcome.unwrap_or_default());

@@ -45,6 +45,9 @@ impl Court<'_> {
 
     /// One for each rule, or `None` if it cannot be written there.
     pub fn hear(&self, stored: &Stored, rules: &[(&Home, &Rule)]) -> Result<Vec<Option<Outcome>>> {
+        if rules.is_empty() {
+            return Ok(Vec::new());
+        }
         // Each rule comes with `\true`, to tell the runs that say nothing, and the opposite of its premises, which the
         // runs behind it violate.
         let mut clauses = FxHashMap::<(&Home, Clause, String), usize>::default();

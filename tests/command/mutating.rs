@@ -119,3 +119,32 @@ fn mistakes() {
     let output = sandbox.retrocheck(&format!("mutate --build 'make -C {}' --run true", sandbox.shell("pwd -P")));
     assert!(String::from_utf8_lossy(&output.stderr).contains("is your own file"));
 }
+
+#[test]
+fn only_what_computes_is_changed() {
+    let sandbox = with(
+        "#include <assert.h>
+#define TWICE(x) ((x) * 2)
+typedef long money;
+static const money rates[2] = {7};
+static money round_up(money m) { return m; }
+//@ ensures \\result + 1 > 0;
+int fee(int n) {
+    money a, *p = &a; /* n + 1 */
+    assert(n > -1);
+    if (p) *p = (money)-n;
+#if 0
+    n++;
+#endif
+    *p += sizeof(int[3])+-round_up(TWICE(n)) * 1e-5;
+    return!\"a<b\"[*rates&n];
+}
+",
+    );
+    // No mutant is built, which keeps this quick.
+    let commands = "--build 'cmp fee.c same && $CC -w fee.c main.c -o fee' --run './fee 0'";
+    sandbox.shell("cp fee.c same");
+    let rows = objects(&sandbox.succeed(&format!("mutate fee.c --format jsonl {commands}")).stdout);
+    let added = rows.iter().filter_map(|row| row["diff"].as_str()?.lines().rfind(|line| line.starts_with('+')));
+    assert_snapshot!(Vec::from_iter(added).join("\n"));
+}
