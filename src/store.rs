@@ -131,7 +131,7 @@ impl StoreOptions {
     }
 }
 
-fn first_of_each_build(runs: &[Run]) -> Vec<Run> {
+pub fn first_of_each_build(runs: &[Run]) -> Vec<Run> {
     let mut seen = FxHashSet::default();
     runs.iter().filter(|run| seen.insert(&run.modules)).cloned().collect()
 }

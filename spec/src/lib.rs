@@ -99,10 +99,10 @@ impl Spec {
         self.written.iter().any(|written| written.labels.iter().any(|each| each == label))
     }
 
-    /// The stem with the first number that makes it a new label.
-    pub fn free_label(&self, stem: &str) -> String {
-        let mut labels = (1..).map(|number| format!("{stem}_{number}"));
-        labels.find(|label| !self.has_label(label)).expect("there are fewer labels than numbers")
+    /// The stem with the first number from `first` on that makes it a new label, and that number.
+    pub fn free_label(&self, stem: &str, first: usize) -> (String, usize) {
+        let mut labels = (first..).map(|number| (format!("{stem}_{number}"), number));
+        labels.find(|(label, _)| !self.has_label(label)).expect("there are fewer labels than numbers")
     }
 
     /// Whether a file has any clause.

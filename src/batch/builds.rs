@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use retrocheck_program::{Build, Level};
 use retrocheck_replay::Checker;
-use retrocheck_replay::story::Explainer;
+use retrocheck_replay::story::{Explainer, Narrator};
 use retrocheck_spec::{Bound, Diagnostics, Spec};
 use retrocheck_traces::{Run, Store, parallel};
 
@@ -59,6 +59,10 @@ impl<'a> BoundBuild<'a> {
 
     pub fn explainer(&self, assertions: &[usize]) -> Result<Explainer<'_>, Failure> {
         of_build(self.first_run, || Ok(Explainer::new(&self.build, self.bound_for(assertions))?))
+    }
+
+    pub fn narrator(&self) -> Result<Narrator<'_>, Failure> {
+        of_build(self.first_run, || Ok(Narrator::new(&self.build)?))
     }
 
     /// Whether one of them has something to `--show`.

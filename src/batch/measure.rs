@@ -4,7 +4,6 @@ use retrocheck_replay::story::{Atlas, MeasuredCall, Narrator, Panel};
 use rustc_hash::FxHashMap;
 
 use super::Batch;
-use super::builds::of_build;
 use super::pool::{self, Desk, Failure};
 use super::twins::Distinct;
 
@@ -34,7 +33,7 @@ impl Batch<'_> {
         let work = |task: usize, desk: &mut Desk<Narrator<'s>>| {
             let Distinct { run, build, .. } = distinct[tasks[task]];
             let bound = builds[build].as_ref().map_err(Failure::clone)?;
-            let load = || of_build(run, || Ok(Narrator::new(&bound.build)?));
+            let load = || bound.narrator();
             desk.replay(build, load, |narrator, worker| {
                 Ok(narrator.measure(worker, &store.trace(run)?, &wanted[build], budget / tasks.len()))
             })

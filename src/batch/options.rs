@@ -43,7 +43,7 @@ pub struct CheckOptions {
     pub is_read_only: bool,
 }
 
-/// For a store that is about to be deleted, and so needs no cache.
+/// With no cache, for checks that will not be asked for again.
 impl From<BatchOptions> for CheckOptions {
     fn from(batch: BatchOptions) -> Self {
         Self { batch, no_cache: true, is_read_only: false }

@@ -1,6 +1,6 @@
 //! Questions about one run. Each is put to a worker, so that it has the budgets of a check.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use retrocheck_program::Build;
 use retrocheck_replay::Worker;
 use retrocheck_replay::story::{Closeup, Depth, Explanation, FailedVisit, Narrator};
@@ -32,8 +32,7 @@ impl From<Explanation> for Explained {
 impl Batch<'_> {
     /// One for each assertion. `run` is an index into the stored runs.
     pub fn explain_run(&self, run: usize, depth: Depth) -> Result<Vec<Explained>> {
-        let build =
-            self.builds[self.twins.traces[self.twins.of_run[run]].build].as_ref().map_err(|it| anyhow!("{it}"))?;
+        let build = self.builds[self.twins.traces[self.twins.of_run[run]].build].as_ref().map_err(Failure::clone)?;
         let (store, run) = (&self.stored.store, &self.stored.runs[run]);
         let all = Vec::from_iter(0..self.assertions.len());
         ask(
@@ -52,7 +51,7 @@ pub fn narrate<R: Serialize + DeserializeOwned>(
     options: &CheckOptions,
     question: impl Fn(&Narrator, &mut Worker, &Trace) -> R + Sync,
 ) -> Result<(Build, R)> {
-    let build = read_build(store, run).map_err(|failure| anyhow!("{failure}"))?;
+    let build = read_build(store, run)?;
     let load = || of_build(run, || Ok(Narrator::new(&build)?));
     let answer = ask(&options.batch, load, |narrator, worker| Ok(question(narrator, worker, &store.trace(run)?)))?;
     Ok((build, answer))
@@ -66,5 +65,5 @@ pub(super) fn ask<T, R: Serialize + DeserializeOwned>(
     let mut answer = Err(Failure::Interrupted);
     let work = |_, desk: &mut Desk<T>| desk.replay(0, &load, &question);
     pool::run(options, "replaying the run", 1, work, |done| done.into_iter().for_each(|(_, result)| answer = result));
-    answer.map_err(|failure| anyhow!("{failure}"))
+    Ok(answer?)
 }

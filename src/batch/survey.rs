@@ -8,7 +8,6 @@ use retrocheck_traces::Stream;
 use rustc_hash::FxHashMap;
 
 use super::Batch;
-use super::builds::of_build;
 use super::guard::guarded;
 use super::pool::{self, Desk, Failure};
 use super::twins::Distinct;
@@ -113,7 +112,7 @@ impl Batch<'_> {
                 return Ok(None);
             }
             let bound = builds[build].as_ref().map_err(Failure::clone)?;
-            let load = || of_build(run, || Ok(Narrator::new(&bound.build)?));
+            let load = || bound.narrator();
             desk.replay(build, load, |narrator, worker| Ok(Some(narrator.course(worker, &trace))))
         };
         pool::run(self.options, "comparing runs", tasks.len(), work, |done| {

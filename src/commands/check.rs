@@ -42,7 +42,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    options.report.check_output()?;
+    options.report.destination.check_output()?;
     let spec = options.annotations.read(Reading { shown: options.show.clone(), ..Reading::default() })?;
     let stored = options.store.read(&options.selection, |store| batch::list(store, &options.batch));
     let mut stored = stored.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
@@ -62,13 +62,13 @@ fn check(options: &Options, spec: &Spec, stored: &Stored) -> Result<Status> {
     let batch = Batch::prepare(spec, stored, &options.batch)?;
     batch.check_shown(&options.show)?;
     let (mut results, report) = (batch.check(), &options.report);
-    let shard = options.shard.filter(|_| report.format() == ReportFormat::Jsonl);
+    let shard = options.shard.filter(|_| report.destination.format() == ReportFormat::Jsonl);
     batch.survey(&mut results, report.survey(shard.is_some()));
     let listed = batch.explain(&results, report.listed_runs(shard.is_some(), !options.show.is_empty()));
     match shard {
         Some(shard) => {
             let end = End::new(question(spec, options)?, &results, &stored.problems);
-            report.send(|out| shards::write(out, &results, &listed, shard, end))?;
+            report.destination.send(|out| shards::write(out, &results, &listed, shard, end))?;
         }
         None => report.write(&results, &listed, &stored.problems)?,
     }

@@ -52,7 +52,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    options.report.check_output()?;
+    options.report.destination.check_output()?;
     ensure!(options.file.is_file(), "there is no file {}", options.file.display());
     let spec = retrocheck_spec::read_despite_mistakes(&annotated_paths(options)?, &Reading::default());
     terminal::diagnostics(spec.warnings());
@@ -65,8 +65,8 @@ pub fn run(options: &Options) -> Result<Status> {
     let answers = explored.outcomes.iter().map(|outcome| outcome.answer.clone()).collect();
     let run = CheckedRun { complete: explored.gaps.is_empty(), ..CheckedRun::imagined(&title, answers) };
     let results = Results::of_one_build(&explored.assertions, explored.build.clone(), vec![run]);
-    if options.report.format() == ReportFormat::Text {
-        options.report.send(|out| exploration::write(out, &title, &explored, &tests))?;
+    if options.report.destination.format() == ReportFormat::Text {
+        options.report.destination.send(|out| exploration::write(out, &title, &explored, &tests))?;
     } else {
         let violation =
             |it: &explore::Failure| Violation { run: 0, values: vec![it.statements.join(" ")], visits: vec![] };

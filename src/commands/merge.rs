@@ -23,7 +23,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    options.report.check_output()?;
+    options.report.destination.check_output()?;
     let mut joiner = Joiner::default();
     for path in &options.files {
         if path == Path::new("-") {

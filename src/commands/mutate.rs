@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -13,9 +13,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::Status;
 use crate::annotations::AnnotationOptions;
 use crate::batch::{self, BatchOptions, parse_time};
-use crate::mutate::{self, Bench, Mutant, Recipe, mutants};
+use crate::mutate::mutants::{self, within};
+use crate::mutate::{self, Bench, Mutant, Recipe};
+use crate::report::Destination;
 use crate::report::mutation::Mutation;
-use crate::report::{Destination, ReportOptions};
 use crate::terminal::{self, Advice, counted};
 
 #[derive(clap::Args)]
@@ -55,8 +56,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let report = ReportOptions::from(options.destination.clone());
-    report.check_output()?;
+    options.destination.check_output()?;
     let spec = options.annotations.read(Reading::default())?;
     ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
     // So that the scratch folder is deleted.
@@ -71,14 +71,10 @@ pub fn run(options: &Options) -> Result<Status> {
     let trials = mutate::try_all(&recipe, &bench, &mutants, options.batch.jobs().get())?;
     let mutation =
         Mutation { assertions: spec.assertions(), mutants: &mutants, trials: &trials, runs: bench.run_count() };
-    mutation.write(&report)?;
+    mutation.write(&options.destination)?;
     let (caught, ended) = mutate::score(trials.iter());
     let falls_short = options.fail_under.is_some_and(|percent| caught * 100 < usize::from(percent) * ended.max(1));
     Ok(if falls_short { Status::Failure } else { Status::Success })
-}
-
-fn within(project: &Path, path: &Path) -> Option<PathBuf> {
-    Some(path.canonicalize().ok()?.strip_prefix(project).ok()?.to_owned())
 }
 
 impl Options {

@@ -49,7 +49,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let report = ReportOptions::from(options.destination.clone());
-    report.check_output()?;
+    report.destination.check_output()?;
     // Hundreds of rules are tried once, and would only fill the cache.
     let (annotations, check) = (AnnotationOptions::of(&options.paths), CheckOptions::from(options.batch.clone()));
     let spec = annotations.read_any(Reading::default())?;
@@ -101,8 +101,8 @@ fn choose<'a>(mut suggestions: Vec<Suggestion<'a>>, spec: &Spec, most: usize) ->
     });
     for suggestion in &mut suggestions {
         let stem = format!("{}{}", suggestion.home.function, if suggestion.is_rare() { "_rare" } else { "" });
-        let mut names = numbers.entry(stem.clone()).or_insert(1..).map(|number| format!("{stem}_{number}"));
-        suggestion.name = names.find(|name| !spec.has_label(name)).expect("there are fewer labels than numbers");
+        let latest = numbers.entry(stem.clone()).or_insert(0);
+        (suggestion.name, *latest) = spec.free_label(&stem, *latest + 1);
     }
     let left_out = found - suggestions.len();
     (suggestions, left_out)

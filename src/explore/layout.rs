@@ -28,17 +28,9 @@ pub struct Layout {
     pub gaps: Vec<String>,
 }
 
+/// With `void` as a byte.
 pub fn size(model: &SourceModel, ty: TypeId) -> Option<u64> {
-    match model.ty(ty) {
-        Type::Bool | Type::Void => Some(1),
-        Type::Integer { bytes, .. } => Some((*bytes).into()),
-        Type::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
-        Type::Pointer(_) => Some(8),
-        Type::Array { element, length } => size(model, *element)?.checked_mul((*length)?),
-        Type::Record(record) => record.bytes,
-        Type::Other { bytes, .. } => *bytes,
-        Type::Function { .. } => None,
-    }
+    if *model.ty(ty) == Type::Void { Some(1) } else { model.size(ty) }
 }
 
 /// What `void *` points to is taken as bytes.

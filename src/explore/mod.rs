@@ -24,6 +24,7 @@ pub use self::tally::{Candidate, Tally};
 pub use self::workshop::Workshop;
 use crate::batch::{self, Batch, Expedition, read_build};
 use crate::results::{Answer, CheckedBuild};
+use crate::sources::line_finder;
 use crate::terminal::Advice;
 
 pub struct Exploration {
@@ -89,7 +90,7 @@ impl<'a> Subject<'a> {
 pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadline: Instant) -> Result<Exploration> {
     ensure!(name != "main", "`main` cannot be explored, since a test needs its own; name a function that it calls");
     let survey = workshop.record(&Program::empty(workshop.file)?, "path")?;
-    let build = read_build(&survey.store, &survey.runs[0]).map_err(|failure| anyhow::anyhow!("{failure}"))?;
+    let build = read_build(&survey.store, &survey.runs[0])?;
     let model = build.units.iter().map(|unit| &unit.source).find(|model| workshop.has_made(model));
     let subject = Subject::find(model.context("the test was not recorded")?, name, workshop.file)?;
     let program = Program { subject: &subject, file: workshop.file };
@@ -137,12 +138,12 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
 }
 
 fn no_crash(Subject { model, function, .. }: &Subject, file: &Path) -> Assertion {
-    let before = &model.files[function.file.0 as usize].text[..=function.span.start as usize];
+    let line_of = line_finder(&model.files[function.file.0 as usize].text);
     Assertion {
         name: format!("{}.no_crash", function.name),
         labels: Vec::new(),
         file: file.to_owned(),
-        line: crate::sources::lines(before).count() as u32,
+        line: line_of(function.span.start as usize),
         text: "no memory error, division by zero or abort".to_owned(),
     }
 }

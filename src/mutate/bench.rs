@@ -18,6 +18,7 @@ use super::verdicts::Verdicts;
 use super::{Fate, Mutant, Trial, scratch};
 use crate::batch;
 use crate::child::{self, Finished};
+use crate::store::first_of_each_build;
 use crate::terminal::{self, Advice};
 
 const FOR_THE_ORIGINAL: Duration = Duration::from_secs(24 * 3600);
@@ -154,9 +155,8 @@ impl<'a> Bench<'a> {
 
     /// Those of the original. Ask before the first mutant.
     pub fn builds(&self) -> Result<Vec<Build>> {
-        let (store, mut seen) = (Store::open(&self.room.store())?, BTreeSet::new());
-        let firsts = self.runs.iter().filter(|run| seen.insert(run.build()));
-        firsts.map(|run| batch::read_build(&store, run).map_err(|failure| anyhow!("{failure}"))).collect()
+        let store = Store::open(&self.room.store())?;
+        first_of_each_build(&self.runs).iter().map(|run| Ok(batch::read_build(&store, run)?)).collect()
     }
 
     pub fn try_out(&self, mutant: &Mutant) -> Result<Trial> {

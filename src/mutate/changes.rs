@@ -10,7 +10,6 @@ use super::code::{Code, is_among, is_number};
 /// What these take says nothing of what the program computes.
 const LEFT_ALONE: &str = "assert static_assert _Static_assert retrocheck_label sizeof asm __asm__ __attribute__";
 
-#[derive(Clone, PartialEq, Eq)]
 pub struct Change {
     pub span: Range<usize>,
     pub replacement: String,
@@ -90,11 +89,7 @@ impl Found<'_> {
             [] => gap(before, after).to_owned(),
             bytes => format!("{}{replacement}{}", gap(before, bytes.first()), gap(bytes.last(), after)),
         };
-        let change = Change { span, replacement, function: self.function.cloned() };
-        // `return 1` becomes `return 0` by two routes.
-        if !self.changes.iter().rev().take(8).any(|earlier| *earlier == change) {
-            self.changes.push(change);
-        }
+        self.changes.push(Change { span, replacement, function: self.function.cloned() });
     }
 
     fn at_token(&mut self, index: usize) {

@@ -39,7 +39,7 @@ pub enum Fate {
 pub struct Trial {
     pub fate: Fate,
     /// For each assertion, the worst verdict that is new. Empty unless the mutant was checked.
-    pub news: Vec<Verdict>,
+    pub news: Vec<Option<Verdict>>,
     /// Whether its output or exit status differs from the original's, if that is known.
     pub differs: Option<bool>,
     /// Why it is unchecked.
@@ -57,13 +57,13 @@ impl Trial {
         Self { reason: Some(reason.to_owned()), ..Fate::Unchecked.into() }
     }
 
-    fn checked(news: Vec<Verdict>, differs: Option<bool>) -> Self {
-        let fate = if news.contains(&Verdict::Violated) { Fate::Caught } else { Fate::Survived };
+    fn checked(news: Vec<Option<Verdict>>, differs: Option<bool>) -> Self {
+        let fate = if news.contains(&Some(Verdict::Violated)) { Fate::Caught } else { Fate::Survived };
         Self { fate, news, differs, reason: None }
     }
 
     pub fn assertions_with(&self, verdict: Verdict) -> Vec<usize> {
-        (0..self.news.len()).filter(|&assertion| self.news[assertion] == verdict).collect()
+        (0..self.news.len()).filter(|&assertion| self.news[assertion] == Some(verdict)).collect()
     }
 }
 

@@ -47,6 +47,11 @@ impl Mutant {
     }
 }
 
+/// The path relative to a canonical folder, if it leads into that.
+pub fn within(folder: &Path, path: &Path) -> Option<PathBuf> {
+    Some(path.canonicalize().ok()?.strip_prefix(folder).ok()?.to_owned())
+}
+
 /// The mutants of the `given` files that the builds have or, if they have none, of all their files in the project.
 /// `given` are relative to the project, and the builds were made in `copy`.
 pub fn of(builds: &[Build], project: &Path, copy: &Path, given: &[PathBuf]) -> Vec<Mutant> {
@@ -54,8 +59,7 @@ pub fn of(builds: &[Build], project: &Path, copy: &Path, given: &[PathBuf]) -> V
     let mut files = BTreeMap::new();
     for model in models.clone() {
         for (index, file) in model.files.iter().enumerate() {
-            let path = Path::new(&file.path).canonicalize().ok().zip(copy.as_ref());
-            let path = path.and_then(|(path, copy)| Some(path.strip_prefix(copy).ok()?.to_owned()));
+            let path = copy.as_ref().and_then(|copy| within(copy, Path::new(&file.path)));
             // What the build writes is not the user's code.
             if let Some(path) = path.filter(|path| fs::read(project.join(path)).is_ok_and(|text| text == file.text)) {
                 files.entry(path).or_insert_with(Vec::new).push((model, Some(FileId(index as u32))));
@@ -73,6 +77,7 @@ pub fn of(builds: &[Build], project: &Path, copy: &Path, given: &[PathBuf]) -> V
     for (file, units) in files {
         let original = Arc::<[u8]>::from(fs::read(project.join(&file)).unwrap_or_default());
         let mut found = Vec::from_iter(units.into_iter().flat_map(|(model, id)| changes::find(&original, model, id)));
+        // Several units may have the file, and `return 1` becomes `return 0` by two routes.
         found.sort_by_key(|it| (it.span.start, it.span.end, it.replacement.clone(), it.function.is_none()));
         found.dedup_by(|a, b| (&a.span, &a.replacement) == (&b.span, &b.replacement));
         let line_of = line_finder(&original);

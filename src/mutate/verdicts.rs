@@ -18,7 +18,6 @@ struct Counts {
     violated: FxHashMap<String, usize>,
     possible: usize,
     unknown: usize,
-    holds: usize,
 }
 
 impl Counts {
@@ -46,7 +45,6 @@ impl Verdicts {
             *counts.violated.entry(row.label.into_owned()).or_default() += is(Verdict::Violated);
             counts.possible += is(Verdict::Possible);
             counts.unknown += is(Verdict::Unknown);
-            counts.holds += is(Verdict::Holds);
         }
         ensure!(all.len() == assertions, "the copy has other assertions");
         Ok(Self(all))
@@ -58,21 +56,17 @@ impl Verdicts {
         (counts.violations(), counts.possible + counts.unknown)
     }
 
-    /// For each assertion, the worst verdict that more runs have than in the original.
-    pub fn since(&self, original: &Self) -> Vec<Verdict> {
+    /// For each assertion, the worst of `violated`, `possible` and `unknown` that more runs have than in the original.
+    pub fn since(&self, original: &Self) -> Vec<Option<Verdict>> {
         let news = |(new, old): (&Counts, &Counts)| {
             let has_risen = |(label, count)| old.violated.get(label).is_some_and(|before| count > before);
             // Labels may differ from one time to the next, so a new one shows nothing by itself.
             if new.violations() > old.violations() || new.violated.iter().any(has_risen) {
-                Verdict::Violated
+                Some(Verdict::Violated)
             } else if new.possible > old.possible {
-                Verdict::Possible
-            } else if new.unknown > old.unknown {
-                Verdict::Unknown
-            } else if new.holds > 0 {
-                Verdict::Holds
+                Some(Verdict::Possible)
             } else {
-                Verdict::Unreached
+                (new.unknown > old.unknown).then_some(Verdict::Unknown)
             }
         };
         self.0.iter().zip(&original.0).map(news).collect()

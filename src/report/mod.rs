@@ -1,5 +1,6 @@
 //! One module for each format of report.
 
+mod destination;
 pub mod explanation;
 pub mod exploration;
 mod history;
@@ -19,18 +20,14 @@ mod text;
 mod traits;
 pub mod verification;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
+use anyhow::Result;
 use retrocheck_replay::Verdict;
 
+pub use self::destination::{Destination, ReportFormat};
+use crate::Status;
 use crate::batch::Extent;
 use crate::results::{Results, Violation};
 use crate::store::Problems;
-use crate::{Status, terminal};
 
 /// How many of an assertion's violating runs are listed with their values, without `--all`.
 const LISTED_RUNS: usize = 20;
@@ -46,39 +43,11 @@ pub enum Format {
     Jsonl,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum ReportFormat {
-    /// For people, in the terminal
-    Text,
-    /// JSON Lines, for programs
-    Jsonl,
-    /// One page that works offline
-    Html,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
-    /// JUnit XML, for a CI server
-    #[value(alias = "xml")]
-    Junit,
-    /// For a spreadsheet
-    Csv,
-}
-
-#[derive(Clone, clap::Args)]
-pub struct Destination {
-    /// How to report [default: what the extension of --output names, or else text]
-    #[arg(long, value_enum)]
-    format: Option<ReportFormat>,
-
-    /// Write the report to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-}
-
 /// What `check` and `merge` make of their verdicts.
 #[derive(clap::Args)]
 pub struct ReportOptions {
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 
     /// List every violating run and every build, and compare the branches of all runs and not of a sample
     #[arg(long)]
@@ -102,29 +71,9 @@ impl From<Destination> for ReportOptions {
 }
 
 impl ReportOptions {
-    pub fn format(&self) -> ReportFormat {
-        let named = || ReportFormat::from_str(self.file()?.extension()?.to_str()?, true).ok();
-        self.destination.format.or_else(named).unwrap_or(ReportFormat::Text)
-    }
-
-    fn file(&self) -> Option<&Path> {
-        self.destination.output.as_deref().filter(|path| *path != Path::new("-"))
-    }
-
-    /// A slip in `--output` should not show only after a long check.
-    pub fn check_output(&self) -> Result<()> {
-        let Some(path) = self.file() else { return Ok(()) };
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        ensure!(folder.is_dir(), "cannot write {}: there is no folder `{}`", path.display(), folder.display());
-        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-        let is_source = path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|it| extension == *it));
-        ensure!(!is_source, "--output {} would put the report in place of source code", path.display());
-        Ok(())
-    }
-
     /// How many of each assertion's violating runs get their values. It `shows` if there is a `--show`.
     pub fn listed_runs(&self, is_shard: bool, shows: bool) -> usize {
-        match self.format() {
+        match self.destination.format() {
             ReportFormat::Jsonl if shows => usize::MAX,
             ReportFormat::Jsonl if !is_shard => 0,
             ReportFormat::Csv | ReportFormat::Sarif => usize::MAX,
@@ -136,7 +85,7 @@ impl ReportOptions {
 
     /// Which runs' branches the report needs. A shard cannot know what `merge` will be asked for.
     pub fn survey(&self, is_shard: bool) -> Extent {
-        match self.format() {
+        match self.destination.format() {
             ReportFormat::Html => Extent::All,
             ReportFormat::Text if self.all => Extent::Contrasts { is_sampled: false },
             ReportFormat::Text => Extent::Contrasts { is_sampled: true },
@@ -148,7 +97,7 @@ impl ReportOptions {
 
     /// `listed` has, for each assertion, its first [`Self::listed_runs`] violating runs.
     pub fn write(&self, results: &Results, listed: &[Vec<Violation>], problems: &Problems) -> Result<()> {
-        self.send(|out| match self.format() {
+        self.destination.send(|out| match self.destination.format() {
             ReportFormat::Text => text::write(out, results, listed, self.all),
             ReportFormat::Jsonl => jsonl::write(out, results, listed),
             ReportFormat::Html => html::write(out, results, listed, &problems.texts()),
@@ -156,14 +105,6 @@ impl ReportOptions {
             ReportFormat::Junit => junit::write(out, results, listed, &problems.texts(), &self.failing()),
             ReportFormat::Csv => spreadsheet::write(out, results, listed),
         })
-    }
-
-    /// To `--output`, or to standard output.
-    pub fn send(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let Some(path) = self.file() else { return terminal::to_stdout(write) };
-        let written =
-            File::create(path).map(BufWriter::new).and_then(|mut out| write(&mut out).and_then(|()| out.flush()));
-        written.with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn status(&self, results: &Results) -> Status {

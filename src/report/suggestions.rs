@@ -28,7 +28,8 @@ impl Suggestions<'_> {
     /// `spec` has the suggestions as its assertions.
     pub fn write(&self, report: &ReportOptions, mut spec: Spec, stored: &Stored, options: &CheckOptions) -> Result<()> {
         let named = |name: &str| self.suggestions.iter().find(|suggestion| suggestion.name == name);
-        let is_own_format = matches!(report.format(), ReportFormat::Text | ReportFormat::Jsonl | ReportFormat::Csv);
+        let is_own_format =
+            matches!(report.destination.format(), ReportFormat::Text | ReportFormat::Jsonl | ReportFormat::Csv);
         spec.choose(|assertion| !is_own_format || named(&assertion.name).is_some_and(Suggestion::is_rare));
         // The lines of the drafts are in no file.
         let at_home =
@@ -36,12 +37,12 @@ impl Suggestions<'_> {
         let assertions = Vec::from_iter(spec.assertions().iter().map(at_home));
         let batch = Batch::prepare(&spec, stored, options)?;
         let mut results = Results { assertions: &assertions, ..batch.check() };
-        match report.format() {
+        match report.destination.format() {
             ReportFormat::Text => {
-                report.send(|out| self.write_text(out, &results, &batch.explain(&results, LISTED_RUNS)))
+                report.destination.send(|out| self.write_text(out, &results, &batch.explain(&results, LISTED_RUNS)))
             }
-            ReportFormat::Jsonl => report.send(|out| self.write_jsonl(out, &results)),
-            ReportFormat::Csv => report.send(|out| self.write_csv(out, &results)),
+            ReportFormat::Jsonl => report.destination.send(|out| self.write_jsonl(out, &results)),
+            ReportFormat::Csv => report.destination.send(|out| self.write_csv(out, &results)),
             _ => {
                 batch.survey(&mut results, report.survey(false));
                 report.write(&results, &batch.explain(&results, report.listed_runs(false, false)), &stored.problems)

@@ -141,6 +141,6 @@ fn new_name(spec: &Spec, typed: Option<String>, stem: &str) -> Result<String> {
             ensure!(!spec.has_label(&name), "the name `{name}` is taken");
             Ok(name)
         }
-        None => Ok(spec.free_label(stem)),
+        None => Ok(spec.free_label(stem, 1).0),
     }
 }

@@ -21,7 +21,7 @@ const FEW_VALUES: usize = 6;
 const NEARLY_ALL: usize = 20;
 
 /// One bit for each distinct call.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Calls(Vec<u64>);
 
 impl Calls {
@@ -32,6 +32,10 @@ impl Calls {
 
     fn and(&self, other: &Self) -> Self {
         Self(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
+    }
+
+    fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     fn shared(&self, other: &Self) -> usize {
@@ -60,7 +64,7 @@ pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
         is_ever(true) && is_ever(false)
     };
     let tests = Vec::from_iter(premises(evidence).into_iter().filter(divides).take(MOST_ATOMS).map(|atom| Test {
-        surely: Calls::of(evidence, |call| atom.truth(evidence, call) == Some(Some(true))),
+        surely: Calls::of(evidence, |call| atom.is_surely_true(evidence, call)),
         maybe: Calls::of(evidence, |call| atom.is_broken(evidence, call) == Some(false)),
         atom,
     }));
@@ -73,7 +77,7 @@ pub fn rules(evidence: &Evidence, equations: Vec<Atom>) -> Vec<Rule> {
     let mut rules = Vec::new();
     for conclusion in conclusions {
         let mut offer = |premises: &[Atom], wanted: Option<Standing>| {
-            let applies = |call| premises.iter().all(|premise| premise.truth(evidence, call) == Some(Some(true)));
+            let applies = |call| premises.iter().all(|premise| premise.is_surely_true(evidence, call));
             let standing = evidence.standing(|call| conclusion.is_broken(evidence, call).filter(|_| applies(call)));
             let standing = standing.filter(|&it| !premises.is_empty() && wanted.is_none_or(|wanted| wanted == it));
             rules.extend(standing.map(|it| Rule::of(evidence, Kind::Conditional, premises, &conclusion, it)));
@@ -133,9 +137,9 @@ fn premises(evidence: &Evidence) -> Vec<Atom> {
 
 /// Premises under which the conclusion is true, each set covering calls that the earlier ones do not.
 fn explain(evidence: &Evidence, tests: &[Test], conclusion: &Atom) -> Vec<Vec<Atom>> {
-    let keeping = Calls::of(evidence, |call| conclusion.truth(evidence, call) == Some(Some(true)));
+    let keeping = Calls::of(evidence, |call| conclusion.is_surely_true(evidence, call));
     let breaking = Calls::of(evidence, |call| conclusion.truth(evidence, call).is_some_and(|it| it != Some(true)));
-    let (kept, broken) = (keeping.shared(&keeping) as f64, breaking.shared(&breaking) as f64);
+    let (kept, broken) = (keeping.count() as f64, breaking.count() as f64);
     // Among so many premises, some fit a few calls by luck.
     let is_beyond_chance = |support: usize, premises: usize| {
         support as f64 * ((kept + broken) / kept).ln() > premises as f64 * (tests.len() as f64).ln() + 5.0
@@ -154,7 +158,7 @@ fn explain(evidence: &Evidence, tests: &[Test], conclusion: &Atom) -> Vec<Vec<At
     let mut found = Vec::new();
     while found.len() < RULES_A_CONCLUSION && broken > 0.0 {
         let (exact, nearly) = search(tests, &start, is_usable);
-        let size = |draft: &Draft| draft.keeping.shared(&draft.keeping);
+        let size = |draft: &Draft| draft.keeping.count();
         let [exact, nearly] = [exact, nearly].map(|it| it.filter(|it| is_beyond_chance(size(it), it.premises.len())));
         let nearly = nearly.filter(|it| found.is_empty() && size(it) * 2 > exact.as_ref().map_or(0, size) * 3);
         for mut draft in exact.iter().cloned().chain(nearly) {
@@ -171,7 +175,7 @@ fn explain(evidence: &Evidence, tests: &[Test], conclusion: &Atom) -> Vec<Vec<At
 fn search(tests: &[Test], start: &Draft, is_usable: impl Fn(&Test) -> bool) -> (Option<Draft>, Option<Draft>) {
     let (mut beam, mut exact, mut nearly) = (vec![start.clone()], (0, None), (0, None));
     let precision = |kept: usize, broken: usize| (kept as f64 / (kept + broken) as f64).ln();
-    let base = precision(start.keeping.shared(&start.keeping), start.breaking.shared(&start.breaking));
+    let base = precision(start.keeping.count(), start.breaking.count());
     let extended = |draft: &Draft, test: usize| Draft {
         premises: [&draft.premises[..], &[test]].concat(),
         keeping: draft.keeping.and(&tests[test].surely),
@@ -180,7 +184,7 @@ fn search(tests: &[Test], start: &Draft, is_usable: impl Fn(&Test) -> bool) -> (
     for depth in 1..=MOST_PREMISES {
         let mut steps = Vec::new();
         for draft in &beam {
-            let before = draft.breaking.shared(&draft.breaking);
+            let before = draft.breaking.count();
             for (index, test) in tests.iter().enumerate().filter(|(_, test)| is_usable(test)) {
                 let (kept, broken) = (draft.keeping.shared(&test.surely), draft.breaking.shared(&test.maybe));
                 if kept > exact.0 && broken == 0 {
@@ -205,7 +209,7 @@ fn simplified(tests: &[Test], start: &Draft, mut draft: Draft) -> Draft {
     for needless in draft.premises.clone() {
         let others = Vec::from_iter(draft.premises.iter().copied().filter(|&test| test != needless));
         let breaking = others.iter().fold(start.breaking.clone(), |calls, &test| calls.and(&tests[test].maybe));
-        if breaking.shared(&breaking) == 0 {
+        if breaking.count() == 0 {
             draft.premises = others;
         }
     }

@@ -93,7 +93,7 @@ fn fit(evidence: &Evidence, left: usize, rights: &[usize], calls: &[usize]) -> O
 /// How many calls keep it, leaving out those in which some variable has its commonest value: a term that is nearly
 /// always 0 would fit any equation.
 fn support(evidence: &Evidence, atom: &Atom, calls: &[usize]) -> usize {
-    let keeping = Vec::from_iter(calls.iter().filter(|&&call| atom.truth(evidence, call) == Some(Some(true))));
+    let keeping = Vec::from_iter(calls.iter().filter(|&&call| atom.is_surely_true(evidence, call)));
     let commonest = |variable: &Variable| {
         let mut values = Vec::from_iter(keeping.iter().filter_map(|&&call| variable.exactly(call)));
         values.sort_by(f64::total_cmp);

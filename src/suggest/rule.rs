@@ -179,6 +179,10 @@ impl Atom {
         Some(self.relation.decide(evidence.variables[self.left].at(call)?, sum))
     }
 
+    pub fn is_surely_true(&self, evidence: &Evidence, call: usize) -> bool {
+        self.truth(evidence, call) == Some(Some(true))
+    }
+
     pub fn is_broken(&self, evidence: &Evidence, call: usize) -> Option<bool> {
         self.truth(evidence, call).map(|truth| truth == Some(false))
     }

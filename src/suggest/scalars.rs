@@ -59,7 +59,7 @@ fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(Kind, Atom, 
     let variable = &evidence.variables[index];
     let count = |relation: Relation, value: f64| {
         let atom = Atom::with(index, relation, value);
-        evidence.distinct.iter().filter(|&&call| atom.truth(evidence, call) == Some(Some(true))).count()
+        evidence.distinct.iter().filter(|&&call| atom.is_surely_true(evidence, call)).count()
     };
     offer(Kind::Bound, Atom::with(index, Ge, 0.0), true);
     [Gt, Le, Lt].into_iter().for_each(|it| offer(Kind::Bound, Atom::with(index, it, 0.0), false));

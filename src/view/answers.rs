@@ -72,7 +72,7 @@ pub fn answer(review: Review, question: Question) -> Result<Value> {
         }
         Question::Source { run, file } => {
             let (store, run) = open(&run)?;
-            let build = read_build(store, run).map_err(|failure| anyhow::anyhow!("{failure}"))?;
+            let build = read_build(store, run)?;
             let atlas = Atlas::new(&build);
             json!(Listing::new(atlas.files.get(file).context("the build has no such file")?, review.spec().paths()))
         }

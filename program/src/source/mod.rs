@@ -164,6 +164,20 @@ impl SourceModel {
         &self.types[id.0 as usize]
     }
 
+    /// In bytes. `None` for `void`, a function, and what is incomplete.
+    pub fn size(&self, ty: TypeId) -> Option<u64> {
+        match self.ty(ty) {
+            Type::Bool => Some(1),
+            Type::Integer { bytes, .. } => Some((*bytes).into()),
+            Type::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
+            Type::Pointer(_) => Some(8),
+            Type::Array { element, length } => self.size(*element)?.checked_mul((*length)?),
+            Type::Record(record) => record.bytes,
+            Type::Other { bytes, .. } => *bytes,
+            Type::Void | Type::Function { .. } => None,
+        }
+    }
+
     /// The declarations in sight, innermost first.
     pub fn visible(&self, scope: Scope) -> impl Iterator<Item = &Declaration> {
         let declaration = |id: DeclarationId| &self.declarations[id.0 as usize];

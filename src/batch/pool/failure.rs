@@ -44,6 +44,8 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
+impl std::error::Error for Failure {}
+
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use retrocheck_replay::Verdict;
 use retrocheck_spec::Assertion;
 
-use super::{ReportFormat, ReportOptions};
+use super::{Destination, ReportFormat};
 use crate::mutate::{self, Fate, Mutant, Trial, cover};
 use crate::terminal::{counted, escape, number};
 
@@ -47,8 +47,8 @@ fn diff_lines(mutant: &Mutant) -> Vec<String> {
 }
 
 impl Mutation<'_> {
-    pub fn write(&self, report: &ReportOptions) -> Result<()> {
-        report.send(|out| match report.format() {
+    pub fn write(&self, destination: &Destination) -> Result<()> {
+        destination.send(|out| match destination.format() {
             ReportFormat::Text => self.write_text(out),
             ReportFormat::Jsonl => self.write_jsonl(out),
             ReportFormat::Html => self.write_html(out),

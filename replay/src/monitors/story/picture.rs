@@ -172,16 +172,9 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
         (!matches!(self.source.ty(ty), Type::Function { .. })).then_some(Object { address, ty, bits: None })
     }
 
+    /// Of a type that can be shown.
     fn size(&self, ty: TypeId) -> Option<u64> {
-        match self.source.ty(ty) {
-            Type::Bool => Some(1),
-            Type::Integer { bytes, .. } => Some((*bytes).into()),
-            Type::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
-            Type::Pointer(_) => Some(8),
-            Type::Array { element, length } => self.size(*element)?.checked_mul((*length)?),
-            Type::Record(record) => record.bytes,
-            Type::Void | Type::Function { .. } | Type::Other { .. } => None,
-        }
+        self.source.size(ty).filter(|_| !matches!(self.source.ty(ty), Type::Other { .. }))
     }
 
     /// With those of anonymous members.

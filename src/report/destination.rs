@@ -1,0 +1,68 @@
+//! `--format` and `--output`: in what form a report comes, and where it goes.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use crate::terminal;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ReportFormat {
+    /// For people, in the terminal
+    Text,
+    /// JSON Lines, for programs
+    Jsonl,
+    /// One page that works offline
+    Html,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for a CI server
+    #[value(alias = "xml")]
+    Junit,
+    /// For a spreadsheet
+    Csv,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Destination {
+    /// How to report [default: what the extension of --output names, or else text]
+    #[arg(long, value_enum)]
+    format: Option<ReportFormat>,
+
+    /// Write the report to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Destination {
+    pub fn format(&self) -> ReportFormat {
+        let named = || ReportFormat::from_str(self.file()?.extension()?.to_str()?, true).ok();
+        self.format.or_else(named).unwrap_or(ReportFormat::Text)
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// A slip in `--output` should not show only after a long check.
+    pub fn check_output(&self) -> Result<()> {
+        let Some(path) = self.file() else { return Ok(()) };
+        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        ensure!(folder.is_dir(), "cannot write {}: there is no folder `{}`", path.display(), folder.display());
+        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+        let is_source = path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|it| extension == *it));
+        ensure!(!is_source, "--output {} would put the report in place of source code", path.display());
+        Ok(())
+    }
+
+    /// To `--output`, or to standard output.
+    pub fn send(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let Some(path) = self.file() else { return terminal::to_stdout(write) };
+        let written =
+            File::create(path).map(BufWriter::new).and_then(|mut out| write(&mut out).and_then(|()| out.flush()));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+}
