@@ -77,6 +77,16 @@ int key(void) { return getchar(); }\n",
 }
 
 #[test]
+fn a_pointer_to_void_leads_to_bytes() {
+    let sandbox = with(
+        "/*@ requires p != \\null;
+    ensures small: \\result < 500; */
+int sum(const void *p) { const unsigned char *bytes = p; return bytes[0] + bytes[1]; }\n",
+    );
+    assert_eq!(verdict(&sandbox, "--function sum --bound 2", "small"), "violated");
+}
+
+#[test]
 fn only_the_outermost_requires_is_assumed() {
     let sandbox = with(
         "//@ requires positive: x > 0;\nint g(int x) { return x; }\n//@ requires x >= 0;\nint f(int x) { return g(x); }\n",
