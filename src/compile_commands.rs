@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use crate::paths::has_extension;
+
 pub const NAME: &str = "compile_commands.json";
 
 #[derive(Deserialize)]
@@ -61,7 +63,7 @@ impl Database {
     pub fn commands(&self, file: &Path) -> &[Command] {
         let shared =
             |other: &Path| file.components().zip(other.components()).take_while(|(one, other)| one == other).count();
-        let of_c = self.0.iter().filter(|(other, _)| other.extension().is_some_and(|extension| extension == "c"));
+        let of_c = self.0.iter().filter(|(other, _)| has_extension(other, &["c"]));
         let nearest = || of_c.max_by_key(|(other, _)| (shared(other), other.file_stem() == file.file_stem(), *other));
         self.0
             .get(file)

@@ -16,6 +16,7 @@ mod compile_commands;
 mod explore;
 mod joining;
 mod mutate;
+mod paths;
 mod report;
 mod results;
 mod review;

@@ -20,6 +20,7 @@ const TASKS_A_ROUND: usize = 1024;
 pub struct Expedition<'a> {
     pub batch: &'a Batch<'a>,
     pub entry: &'a str,
+    /// One for each assertion.
     pub is_precondition: Vec<bool>,
     pub inputs: &'a (dyn Fn(usize) -> Input + Sync),
 }
@@ -34,7 +35,8 @@ impl Expedition<'_> {
     }
 
     /// `sizes` has that of each shape.
-    pub fn explore(&self, sizes: Vec<usize>, assertions: usize, deadline: Instant) -> Tally {
+    pub fn explore(&self, sizes: Vec<usize>, deadline: Instant) -> Tally {
+        let assertions = self.is_precondition.len();
         let (mut tally, load, inputs) = (Tally::new(assertions), self.loader(), self.inputs);
         let mut waiting = Vec::from_iter((0..sizes.len()).map(|shape| (shape, Choices::new())));
         while !waiting.is_empty() && Instant::now() < deadline && !was_interrupted() {

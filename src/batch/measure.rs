@@ -54,8 +54,7 @@ impl Batch<'_> {
                 let file = &panel.source.files[panel.function.file.0 as usize].path;
                 let key = (&panel.function.name, std::path::Path::new(file).file_name());
                 let number = *numbers.entry(key).or_insert_with(|| {
-                    observed
-                        .push(Observed { panel: Panel { gauges: panel.gauges.clone(), ..*panel }, traces: Vec::new() });
+                    observed.push(Observed { panel: panel.clone(), traces: Vec::new() });
                     observed.len() - 1
                 });
                 let [ours, theirs] =

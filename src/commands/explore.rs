@@ -9,6 +9,7 @@ use retrocheck_spec::Reading;
 
 use crate::batch::{BatchOptions, parse_time};
 use crate::explore::{self, Exploration, Workshop};
+use crate::paths::{folder_of, has_extension};
 use crate::report::{ReportFormat, ReportOptions, exploration};
 use crate::results::{CheckedRun, Results, Violation};
 use crate::store::Problems;
@@ -78,15 +79,13 @@ pub fn run(options: &Options) -> Result<Status> {
 }
 
 fn annotated_paths(options: &Options) -> Result<Vec<PathBuf>> {
-    let has_extension =
-        |path: &Path, wanted: &[&str]| path.extension().is_some_and(|it| wanted.iter().any(|each| it == *each));
     let mut paths = vec![options.file.clone()];
     paths.extend(
         options.arguments.iter().map(PathBuf::from).filter(|path| has_extension(path, &["c"]) && path.is_file()),
     );
     let mut others = options.annotations.clone();
     if others.is_empty() {
-        for entry in std::fs::read_dir(Path::new(".").join(&options.file).with_file_name(""))? {
+        for entry in std::fs::read_dir(folder_of(&options.file))? {
             others.push(options.file.with_file_name(entry?.file_name()));
         }
         others.retain(|path| has_extension(path, &["h", "acsl"]) && path.is_file());

@@ -11,6 +11,7 @@ use retrocheck_spec::{Reading, Spec};
 
 use crate::Status;
 use crate::compile_commands::{self, Command, Database};
+use crate::paths::has_extension;
 use crate::terminal::{self, counted};
 
 #[derive(clap::Args)]
@@ -66,7 +67,7 @@ struct Surveyor<'a> {
 impl Surveyor<'_> {
     /// Gives why each file that had to compile did not.
     fn survey_all(&mut self, spec: &Spec) -> Result<Vec<String>> {
-        let is_c = |path: &&PathBuf| path.extension().is_none_or(|extension| extension != "h" && extension != "acsl");
+        let is_c = |path: &&PathBuf| !has_extension(path, &["h", "acsl"]);
         let (sources, mut headers): (Vec<_>, Vec<_>) = spec.paths().iter().partition(is_c);
         headers.retain(|path| spec.is_annotated(path));
         let mut failures = Vec::new();

@@ -101,8 +101,7 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
     let is_precondition = Vec::from_iter((0..spec.assertions().len()).map(|index| spec.is_precondition(index)));
     let inputs = |shape: usize| shapes.all[shape].input();
     let expedition = Expedition { batch: &batch, entry: ENTRY, is_precondition, inputs: &inputs };
-    let mut tally =
-        expedition.explore(Vec::from_iter(shapes.all.iter().map(Shape::size)), spec.assertions().len(), deadline);
+    let mut tally = expedition.explore(Vec::from_iter(shapes.all.iter().map(Shape::size)), deadline);
     tally.gaps.extend(shapes.gaps.iter().cloned());
     ensure!(!batch::was_interrupted(), "interrupted");
     if tally.paths == 0 && !tally.is_unfinished {

@@ -16,6 +16,7 @@ use tempfile::TempDir;
 use super::program::RENAME_MAIN;
 use crate::batch::{self, Batch, CheckOptions};
 use crate::child;
+use crate::paths::{folder_of, has_extension};
 use crate::results::Standing;
 use crate::selection::Selection;
 use crate::store::{StoreOptions, Stored};
@@ -36,10 +37,8 @@ pub struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(file: &'a Path, arguments: &[OsString], options: CheckOptions) -> Result<Self> {
-        let home = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let has_sources =
-            arguments.iter().any(|it| Path::new(it).extension().is_some_and(|extension| extension == "c"));
-        let mut flags = vec!["-iquote".into(), home.into()];
+        let has_sources = arguments.iter().any(|it| has_extension(Path::new(it), &["c"]));
+        let mut flags = vec!["-iquote".into(), folder_of(file).into()];
         flags.extend(has_sources.then(|| RENAME_MAIN.into()).into_iter().chain(arguments.iter().cloned()));
         Ok(Self { file, flags, options, folder: TempDir::new()?, programs: Cell::new(0) })
     }

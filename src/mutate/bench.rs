@@ -18,6 +18,7 @@ use super::verdicts::Verdicts;
 use super::{Fate, Mutant, Trial, scratch};
 use crate::batch;
 use crate::child::{self, Finished};
+use crate::paths::has_extension;
 use crate::store::first_of_each_build;
 use crate::terminal::{self, Advice};
 
@@ -165,7 +166,7 @@ impl<'a> Bench<'a> {
         let file = room.copy.join(&mutant.file);
         ensure!(file.canonicalize()?.starts_with(room.copy.canonicalize()?), "{} leaves the copy", file.display());
         fs::write(file, mutant.text())?;
-        if mutant.file.extension().is_none_or(|extension| extension != "c") {
+        if !has_extension(&mutant.file, &["c"]) {
             // Many a Makefile does not know who includes what.
             scratch::touch_sources(&room.copy)?;
         }

@@ -36,6 +36,13 @@ pub enum Fate {
     Unchecked,
 }
 
+impl Fate {
+    /// One that could not be checked counts against the assertions.
+    pub fn is_missed(self) -> bool {
+        matches!(self, Self::Survived | Self::Unchecked)
+    }
+}
+
 pub struct Trial {
     pub fate: Fate,
     /// For each assertion, the worst verdict that is new. Empty unless the mutant was checked.
@@ -67,9 +74,9 @@ impl Trial {
     }
 }
 
-/// How many were caught, of those that ran to their end. One that could not be checked counts against the assertions.
+/// How many were caught, of those that ran to their end.
 pub fn score<'a>(trials: impl Iterator<Item = &'a Trial>) -> (usize, usize) {
-    let ended = trials.filter(|trial| matches!(trial.fate, Fate::Caught | Fate::Survived | Fate::Unchecked));
+    let ended = trials.filter(|trial| trial.fate == Fate::Caught || trial.fate.is_missed());
     ended.fold((0, 0), |(caught, all), trial| (caught + usize::from(trial.fate == Fate::Caught), all + 1))
 }
 

@@ -9,6 +9,7 @@ use retrocheck_program::Build;
 use retrocheck_program::source::FileId;
 
 use super::changes::{self, Change};
+use crate::paths::has_extension;
 use crate::sources::line_finder;
 
 const LONGEST_QUOTE: usize = 60;
@@ -69,7 +70,7 @@ pub fn of(builds: &[Build], project: &Path, copy: &Path, given: &[PathBuf]) -> V
     if given.iter().any(|path| files.contains_key(path)) {
         files.retain(|path, _| given.contains(path));
     }
-    for header in given.iter().filter(|path| path.extension().is_some_and(|extension| extension == "h")) {
+    for header in given.iter().filter(|path| has_extension(path, &["h"])) {
         files.entry(header.clone()).or_insert_with(|| models.clone().map(|model| (model, None)).collect());
     }
 

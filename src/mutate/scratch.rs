@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use retrocheck_traces::format::{MODULES_FOLDER, PACKS_FOLDER, RUNS_FOLDER};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::paths::has_extension;
 use crate::terminal::{Advice, number};
 
 const MOST_BYTES: u64 = 4 << 30;
@@ -99,7 +100,7 @@ fn place(from: &Path, metadata: &Metadata, to: &Path) -> io::Result<()> {
 pub fn touch_sources(folder: &Path) -> Result<()> {
     for entry in WalkDir::new(folder) {
         let entry = entry?;
-        if entry.file_type().is_file() && entry.path().extension().is_some_and(|extension| extension == "c") {
+        if entry.file_type().is_file() && has_extension(entry.path(), &["c"]) {
             File::open(entry.path())?.set_modified(SystemTime::now())?;
         }
     }

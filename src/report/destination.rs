@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
+use crate::paths::{folder_of, has_extension};
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,10 +51,10 @@ impl Destination {
     /// A slip in `--output` should not show only after a long check.
     pub fn check_output(&self) -> Result<()> {
         let Some(path) = self.file() else { return Ok(()) };
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         ensure!(folder.is_dir(), "cannot write {}: there is no folder `{}`", path.display(), folder.display());
         ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-        let is_source = path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|it| extension == *it));
+        let is_source = has_extension(path, &["c", "h", "acsl"]);
         ensure!(!is_source, "--output {} would put the report in place of source code", path.display());
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use retrocheck_replay::story::Panel;
 use retrocheck_spec::{Spec, definitions, token_spans};
+use rustc_hash::FxHashMap;
 
 use crate::sources::{self, Draft, line_finder};
 
@@ -39,15 +40,15 @@ impl<'a> Homes<'a> {
             let draft = Draft::open(path)?;
             let (text, line_of) = (draft.text(), line_finder(draft.text()));
             let (functions, tokens) = (definitions(text), token_spans(text));
+            let (source_lines, mut namesakes) = (Vec::from_iter(sources::lines(text)), FxHashMap::default());
+            functions.iter().for_each(|(name, _)| *namesakes.entry(name).or_insert(0) += 1);
             for (name, bytes) in &functions {
                 let line = line_of(bytes.start);
                 let previous = tokens[..tokens.partition_point(|token| token.start < bytes.start)].last();
                 let above = previous.map_or(0, |token| token.end);
-                let begins_line = draft.line(line)?.trim_start().as_bytes().first() == text.get(bytes.start);
-                if functions.iter().filter(|it| it.0 == *name).count() > 1
-                    || !begins_line
-                    || previous.is_some_and(|it| line_of(it.end - 1) == line)
-                {
+                let first_line = sources::text_of(source_lines[line as usize - 1]);
+                let begins_line = first_line.trim_start().as_bytes().first() == text.get(bytes.start);
+                if namesakes[name] > 1 || !begins_line || previous.is_some_and(|it| line_of(it.end - 1) == line) {
                     continue;
                 }
                 let lines: RangeInclusive<u32> = line_of(above)..=line;

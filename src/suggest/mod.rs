@@ -17,6 +17,7 @@ mod scalars;
 mod slice;
 mod trial;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -96,6 +97,8 @@ struct Function<'a> {
     background: String,
     /// From the one that says least.
     candidates: Vec<Candidate>,
+    /// Kept until a candidate's standing changes, since Z3 is slow to find them.
+    essentials: OnceCell<Vec<usize>>,
 }
 
 impl<'a> Function<'a> {
@@ -120,11 +123,25 @@ impl<'a> Function<'a> {
             )
         });
         let candidate = |rule| Candidate { is_written: is_written(&rule), rule, outcome: None, is_refuted: false };
-        Self { home, background: rule::background(&evidence), candidates: rules.into_iter().map(candidate).collect() }
+        let candidates = rules.into_iter().map(candidate).collect();
+        Self { home, background: rule::background(&evidence), candidates, essentials: OnceCell::new() }
+    }
+
+    fn note(&mut self, index: usize, outcome: Outcome) {
+        let candidate = &mut self.candidates[index];
+        let before = candidate.standing();
+        candidate.outcome = Some(outcome);
+        if candidate.standing() != before {
+            self.essentials.take();
+        }
+    }
+
+    fn essentials(&self) -> &[usize] {
+        self.essentials.get_or_init(|| self.find_essentials())
     }
 
     /// The candidates that stand, without those that follow from the others.
-    fn essentials(&self) -> Vec<usize> {
+    fn find_essentials(&self) -> Vec<usize> {
         let theory = Implications::new(&self.background, self.candidates.iter().map(|it| it.rule.formula.as_str()));
         let all =
             |standing| (0..self.candidates.len()).filter(move |&it| self.candidates[it].standing() == Some(standing));
@@ -180,7 +197,7 @@ pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) ->
     // The last trial is of just the rules that are offered, since what one rule reads can help to prove another.
     let chosen = loop {
         let essentials =
-            functions.iter().enumerate().flat_map(|(of, it)| it.essentials().into_iter().map(move |index| (of, index)));
+            functions.iter().enumerate().flat_map(|(of, it)| it.essentials().iter().map(move |&index| (of, index)));
         let essentials = Vec::from_iter(essentials);
         if essentials == tried {
             break essentials;
@@ -191,7 +208,7 @@ pub fn suggest<'a>(court: &Court<'a>, stored: &Stored, observed: &[Observed]) ->
         tried.retain(|it| is_last || is_untried(it));
         tracing::debug!(rules = tried.len(), "checking rules on all runs");
         for (&(of, index), outcome) in tried.iter().zip(hear(&functions, stored, &tried)?) {
-            functions[of].candidates[index].outcome = Some(outcome.unwrap_or_default());
+            functions[of].note(index, outcome.unwrap_or_default());
         }
         rounds += 1;
     };

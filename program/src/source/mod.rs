@@ -169,7 +169,7 @@ impl SourceModel {
         match self.ty(ty) {
             Type::Bool => Some(1),
             Type::Integer { bytes, .. } => Some((*bytes).into()),
-            Type::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
+            Type::Float(format) => Some(format.bytes()),
             Type::Pointer(_) => Some(8),
             Type::Array { element, length } => self.size(*element)?.checked_mul((*length)?),
             Type::Record(record) => record.bytes,

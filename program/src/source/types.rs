@@ -56,6 +56,11 @@ impl FloatFormat {
             Self::Quad => 128,
         }
     }
+
+    /// In memory, with its padding.
+    pub fn bytes(self) -> u64 {
+        u64::from(self.bits() / 8).next_power_of_two()
+    }
 }
 
 /// A struct or a union.

@@ -153,9 +153,7 @@ impl Checker {
         for ((assertion, modal), monitor) in self.plan.assertions.iter().zip(modals).zip(&mut monitors) {
             if let (Some(modal), Some(monitor)) = (modal, monitor) {
                 let has_gaps = assertion.doubt(&outcome).is_some() || (trace.unrecorded_activity && !is_call);
-                if monitor.spent().is_none() {
-                    monitor.add(modal.finish(solver, has_gaps), solver, Vec::new);
-                }
+                monitor.add_formula(modal, has_gaps, solver);
             }
         }
         Ok((monitors, outcome))

@@ -92,9 +92,8 @@ impl Explorer {
         let Watcher { monitors, modals, .. } = gate.watcher;
         let mut monitors = Vec::from_iter(monitors.into_iter().flatten());
         for ((modal, monitor), assertion) in modals.into_iter().zip(&mut monitors).zip(&plan.assertions) {
-            if let Some(modal) = modal.filter(|_| monitor.spent().is_none()) {
-                let has_gaps = assertion.doubt.is_some() || ending != Ending::Normal;
-                monitor.add(modal.finish(solver, has_gaps), solver, Vec::new);
+            if let Some(modal) = modal {
+                monitor.add_formula(modal, assertion.doubt.is_some() || ending != Ending::Normal, solver);
             }
         }
         (ending, monitors, cells)

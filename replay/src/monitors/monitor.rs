@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::evaluate::{self, Context, Visit};
 use super::explain::{self, Note};
 use super::limits::{HINDSIGHT_STEPS, Limit, TERMS_PER_RUN};
+use super::modal::Modal;
 use super::numbers::{Integer, Relation};
 use super::{Finding, Verdict, logic};
 use crate::machine::Scene;
@@ -78,6 +79,13 @@ impl<'a> Monitor<'a> {
         }
         if self.seen.insert((visit.fails.raw(), visit.inexact.raw())) {
             self.open.push((visit, notes()));
+        }
+    }
+
+    /// Adds the formula's one visit, once the run has ended. With `has_gaps`, some of the run was not seen.
+    pub fn add_formula(&mut self, modal: Modal, has_gaps: bool, solver: &mut Solver) {
+        if self.spent().is_none() {
+            self.add(modal.finish(solver, has_gaps), solver, Vec::new);
         }
     }
 

@@ -62,7 +62,7 @@ impl Ty {
             Self::Boolean | Self::Integer | Self::Real => None,
             Self::Void | Self::Flag | Self::Function(_) => Some(1),
             Self::Int { bytes, .. } => Some((*bytes).into()),
-            Self::Float(format) => Some(u64::from(format.bits() / 8).next_power_of_two()),
+            Self::Float(format) => Some(format.bytes()),
             Self::Pointer(_) => Some(8),
             Self::Array(element, length) => element.size(model)?.checked_mul((*length)?),
             Self::Record(id) => match model.ty(*id) {

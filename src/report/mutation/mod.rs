@@ -91,8 +91,7 @@ impl Mutation<'_> {
 
     /// With those that could not be checked. The ones with other output come last.
     fn survivors(&self) -> Vec<(&Mutant, &Trial)> {
-        let mut survivors =
-            Vec::from_iter(self.all().filter(|(_, it)| matches!(it.fate, Fate::Survived | Fate::Unchecked)));
+        let mut survivors = Vec::from_iter(self.all().filter(|(_, it)| it.fate.is_missed()));
         survivors.sort_by_key(|(_, trial)| trial.differs);
         survivors
     }

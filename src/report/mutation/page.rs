@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use super::{Mutation, diff_lines, title};
-use crate::mutate::Fate;
 use crate::report::html::STYLES;
 use crate::terminal::escape;
 
@@ -36,7 +35,7 @@ impl Mutation<'_> {
             let (head, outcome) = (element("h3", "", &title(mutant)), element("p", "quiet", &self.outcome(trial)));
             format!("<li>{head}{outcome}<code class=\"diff\">{}</code></li>\n", String::from_iter(lines))
         });
-        let others = self.all().filter(|(_, trial)| !matches!(trial.fate, Fate::Survived | Fate::Unchecked));
+        let others = self.all().filter(|(_, trial)| !trial.fate.is_missed());
         let others = others.map(|(mutant, trial)| row("td", &[title(mutant), self.outcome(trial)]));
         let smallest = element("p", "quiet", &self.smallest_set().unwrap_or_default());
         let parts = [STYLES.concat(), summary, smallest, catches.collect(), survivors.collect(), others.collect()];

@@ -10,6 +10,7 @@ const MOST_GAUGES: usize = 40;
 /// Of one parameter or global, so that a large struct leaves room for the others.
 const MOST_OF_ONE: usize = 16;
 
+#[derive(Clone)]
 pub struct Panel<'a> {
     pub source: &'a SourceModel,
     pub function: &'a SourceFunction,

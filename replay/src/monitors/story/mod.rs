@@ -26,7 +26,7 @@ pub use self::closeup::{Closeup, Decision, Examples, Part};
 pub use self::explainer::{Depth, Explainer, Explanation, FailedVisit};
 pub use self::gauges::{Gauge, Panel, Sort};
 pub(super) use self::journal::Journal;
-pub use self::measurer::{Interval, MOST_ELEMENTS, MeasuredCall, Readings};
+pub use self::measurer::{Interval, MOST_ELEMENTS, MeasuredCall};
 pub use self::narrator::Narrator;
 pub use self::overview::Overview;
 pub use self::passage::{Focus, Passage, Step};

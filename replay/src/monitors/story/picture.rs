@@ -174,7 +174,11 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
 
     /// Of a type that can be shown.
     fn size(&self, ty: TypeId) -> Option<u64> {
-        self.source.size(ty).filter(|_| !matches!(self.source.ty(ty), Type::Other { .. }))
+        match *self.source.ty(ty) {
+            Type::Other { .. } => None,
+            Type::Array { element, .. } => self.size(element).and(self.source.size(ty)),
+            _ => self.source.size(ty),
+        }
     }
 
     /// With those of anonymous members.
