@@ -99,7 +99,7 @@ impl StoreOptions {
     ) -> Result<(Stored, Vec<StoreError>)> {
         let store = self.open()?;
         store.hold_still(|| terminal::message("note", "waiting for `pack` or `prune` to finish"));
-        let Listing { mut runs, problems: errors, foreign } = list(&store)?;
+        let Listing { mut runs, problems: errors, foreign, .. } = list(&store)?;
         warn_of_foreign(&foreign);
         let problems = Problems::default();
         let (spared, others): (Vec<_>, Vec<_>) = errors.into_iter().partition(spare);

@@ -25,6 +25,8 @@ pub const PACK_EXTENSION: &str = "pack";
 pub const PART_EXTENSION: &str = "part";
 pub const BUFFER_EXTENSION: &str = "buffer";
 pub const MODULE_EXTENSION: &str = "module";
+/// An empty file whose name counts runs that could not be stored.
+pub const MISSING_EXTENSION: &str = "missing";
 
 /// Longer labels and program names are cut to this many bytes.
 pub const LONGEST_TEXT: usize = 4000;
@@ -190,5 +192,54 @@ pub mod chunk {
 
     pub fn header(kind: u8, length: usize) -> [u8; HEADER_SIZE] {
         (u32::from(kind) | (length as u32) << 8).to_le_bytes()
+    }
+}
+
+pub mod missing {
+    /// Why runs could not be stored.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub enum Cause {
+        DiskFull,
+        SizeLimit,
+        Unwritable,
+        NoMemory,
+        NoKeeper,
+        Stalled,
+        KeeperKilled,
+        Overwritten,
+        TooManyModules,
+    }
+
+    impl Cause {
+        pub const ALL: [Self; 9] = [
+            Self::DiskFull,
+            Self::SizeLimit,
+            Self::Unwritable,
+            Self::NoMemory,
+            Self::NoKeeper,
+            Self::Stalled,
+            Self::KeeperKilled,
+            Self::Overwritten,
+            Self::TooManyModules,
+        ];
+
+        /// As it stands in a file's name and in reports.
+        pub fn name(self) -> &'static str {
+            match self {
+                Self::DiskFull => "disk-full",
+                Self::SizeLimit => "size-limit",
+                Self::Unwritable => "unwritable",
+                Self::NoMemory => "no-memory",
+                Self::NoKeeper => "no-keeper",
+                Self::Stalled => "stalled",
+                Self::KeeperKilled => "keeper-killed",
+                Self::Overwritten => "overwritten",
+                Self::TooManyModules => "too-many-modules",
+            }
+        }
+
+        pub fn named(name: &str) -> Option<Self> {
+            Self::ALL.into_iter().find(|cause| cause.name() == name)
+        }
     }
 }

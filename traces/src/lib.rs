@@ -19,6 +19,7 @@ pub mod format;
 mod id;
 mod lineage;
 mod listing;
+mod missing;
 mod pack;
 pub mod parallel;
 pub mod protocol;
@@ -32,6 +33,7 @@ pub use archive::{DecodeError, LinkRecord, ModuleId, SealedUnit, StoredModule, d
 pub use error::StoreError;
 pub use id::RunId;
 pub use listing::{Listing, Memo};
+pub use missing::{Cause, Missing};
 pub use run::Run;
 pub use store::Store;
 pub use trace::{Ending, RunKind, Stream, StreamKind, Trace};

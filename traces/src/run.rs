@@ -26,6 +26,8 @@ pub struct Run {
     pub program: Arc<str>,
     /// The run ended normally and nothing was lost.
     pub complete: bool,
+    /// It was kept as one in so many runs, by `RETROCHECK_SAMPLE`; otherwise 1.
+    pub one_in: u64,
     /// In the order of their function numbers, which run on from 0 without gaps.
     pub modules: Arc<[ModuleId]>,
     /// For a call, its share of what its process takes.

@@ -52,6 +52,7 @@ pub(super) struct RunMemo {
     pub seq: u64,
     pub started: SystemTime,
     pub complete: bool,
+    pub one_in: u64,
     pub stored_bytes: u64,
     pub fingerprint: Option<NonZeroU128>,
 }
@@ -60,8 +61,8 @@ impl Memo {
     pub(super) fn of(found: &Found) -> Option<Self> {
         let (stamp, first) = (**found.stamp.as_ref()?, found.runs.first()?);
         let runs = found.runs.iter().map(|run| {
-            let Run { kind, seq, started, complete, stored_bytes, fingerprint, .. } = *run;
-            RunMemo { kind, label: run.label.clone(), seq, started, complete, stored_bytes, fingerprint }
+            let Run { kind, seq, started, complete, one_in, stored_bytes, fingerprint, .. } = *run;
+            RunMemo { kind, label: run.label.clone(), seq, started, complete, one_in, stored_bytes, fingerprint }
         });
         let (program, modules) = (first.program.clone(), first.modules.clone());
         Some(Self { process: found.copy.process, stamp, program, modules, runs: runs.collect() })

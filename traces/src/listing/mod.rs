@@ -17,7 +17,7 @@ pub(crate) use self::names::{Names, Role};
 use self::reader::LogReader;
 use crate::copy::{Home, LogCopy};
 use crate::lineage::Parents;
-use crate::{Run, StoreError, parallel};
+use crate::{Missing, Run, StoreError, parallel};
 
 /// They take memory beside the listing. A store with more files than this is better packed.
 const MOST_MEMOS: usize = 200_000;
@@ -26,6 +26,8 @@ const MOST_MEMOS: usize = 200_000;
 pub struct Listing {
     /// Oldest first.
     pub runs: Vec<Run>,
+    /// The runs that could not be stored, oldest first.
+    pub missing: Vec<Missing>,
     /// Files that are damaged, unreadable or of a newer format. Runs in them are missing or incomplete.
     pub problems: Vec<StoreError>,
     /// Files among the runs whose names are not ours.
@@ -122,6 +124,7 @@ impl From<Survey> for Listing {
             runs.extend(all.filter(|run| is_alone || seen.insert(run.id)));
         }
         runs.sort_by_cached_key(age_order);
-        Self { runs, problems: survey.problems, foreign: survey.names.foreign }
+        let missing = Missing::latest(survey.names.missing);
+        Self { runs, missing, problems: survey.problems, foreign: survey.names.foreign }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::copy::Home;
 use crate::id::{ProcessId, hexadecimal};
-use crate::{StoreError, files, format};
+use crate::{Missing, StoreError, files, format};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -19,6 +19,8 @@ pub struct Names {
     pub runs_folder: Arc<Path>,
     /// The files in it, in order.
     pub loose: Vec<(ProcessId, Role)>,
+    /// Every reading of each count of missing runs.
+    pub missing: Vec<Missing>,
     pub packs: Vec<Arc<Path>>,
     /// Packs that were never finished.
     pub parts: Vec<PathBuf>,
@@ -29,9 +31,16 @@ impl Names {
     pub fn in_store(store: &Path) -> Result<Self, StoreError> {
         let (runs_folder, packs_folder) = (store.join(format::RUNS_FOLDER), store.join(format::PACKS_FOLDER));
         let (mut loose, mut packs, mut parts, mut foreign) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        files::for_each_name(&runs_folder, |name| match parse(&name) {
-            Some(file) => loose.push(file),
-            None => foreign.push(runs_folder.join(name)),
+        let mut missing = Vec::new();
+        files::for_each_name(&runs_folder, |name| {
+            let parts = split(&name);
+            if let Some(file) = parts.and_then(|(process, rest)| Some((process, Role::parse(rest)?))) {
+                loose.push(file);
+            } else if let Some(count) = parts.and_then(|(family, rest)| Missing::parse(family, rest)) {
+                missing.push(count);
+            } else {
+                foreign.push(runs_folder.join(name));
+            }
         })?;
         files::for_each_name(&packs_folder, |name| {
             let path = packs_folder.join(name);
@@ -44,7 +53,7 @@ impl Names {
         loose.sort_unstable();
         packs.sort_unstable();
         foreign.sort_unstable();
-        Ok(Self { runs_folder: runs_folder.into(), loose, packs, parts, foreign })
+        Ok(Self { runs_folder: runs_folder.into(), loose, missing, packs, parts, foreign })
     }
 
     /// The logs that are not in packs.
@@ -62,12 +71,18 @@ impl Names {
     }
 }
 
-fn parse(name: &OsStr) -> Option<(ProcessId, Role)> {
+/// The id that a name starts with, and what follows its dot.
+fn split(name: &OsStr) -> Option<(ProcessId, &str)> {
     let (process, rest) = name.to_str()?.split_once('.')?;
-    let role = match rest {
-        format::LOG_EXTENSION => Role::WholeLog,
-        format::OPEN_LOG_EXTENSION => Role::OpenLog,
-        _ => Role::Buffer(hexadecimal(rest.strip_suffix(format::BUFFER_EXTENSION)?.strip_suffix('.')?, 8)? as u32),
-    };
-    Some((ProcessId::parse(process)?, role))
+    Some((ProcessId::parse(process)?, rest))
+}
+
+impl Role {
+    fn parse(rest: &str) -> Option<Self> {
+        Some(match rest {
+            format::LOG_EXTENSION => Self::WholeLog,
+            format::OPEN_LOG_EXTENSION => Self::OpenLog,
+            _ => Self::Buffer(hexadecimal(rest.strip_suffix(format::BUFFER_EXTENSION)?.strip_suffix('.')?, 8)? as u32),
+        })
+    }
 }

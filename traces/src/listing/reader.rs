@@ -103,7 +103,7 @@ impl<'a> LogReader<'a> {
             Arc::new(LogCopy { process, home, length, progress, heirs: [].into(), has_pasts: false, held: None });
         let (program, modules) = (self.programs.get(&memo.program), self.builds.get(&memo.modules));
         let runs = memo.runs.iter().map(|run| {
-            let RunMemo { kind, seq, started, complete, stored_bytes, fingerprint, .. } = *run;
+            let RunMemo { kind, seq, started, complete, one_in, stored_bytes, fingerprint, .. } = *run;
             Run {
                 id: if kind == RunKind::Call { process.call(seq) } else { process.run() },
                 kind,
@@ -112,6 +112,7 @@ impl<'a> LogReader<'a> {
                 started,
                 program: program.clone(),
                 complete,
+                one_in,
                 modules: modules.clone(),
                 stored_bytes,
                 fingerprint,
@@ -167,6 +168,7 @@ impl<'a> LogReader<'a> {
             started: recording.started,
             program: self.programs.get(&recording.program),
             complete: recording.exited && recording.have_all_ended() && !recording.lost_activity,
+            one_in: recording.one_in,
             modules: self.builds.get(&recording.modules),
             stored_bytes: recording.progress.logged + recording.progress.buffered,
             fingerprint: None,

@@ -57,6 +57,8 @@ pub(crate) struct Recording {
     /// By rising number, and without the streams of calls, which are split into `calls`.
     pub streams: Vec<RecordedStream>,
     pub calls: BTreeMap<u64, Call>,
+    /// Its runs are a sample of one in so many.
+    pub one_in: u64,
     pub parent_had_company: bool,
     pub lost_activity: bool,
     pub exited: bool,

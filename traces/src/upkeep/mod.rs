@@ -16,7 +16,7 @@ use crate::copy::{Home, LogCopy, buffer_path};
 use crate::id::ProcessId;
 use crate::listing::{Found, Names, Role, Survey, age_order};
 use crate::pack::{self, Entry, PackWriter};
-use crate::{Run, RunId, Store, StoreError, files, format, parallel};
+use crate::{Missing, Run, RunId, Store, StoreError, files, format, parallel};
 
 /// A pack is closed once it is this large. Pruning one run rewrites its pack.
 const PACK_BYTES: u64 = 64 << 20;
@@ -74,6 +74,17 @@ impl<'a> Upkeep<'a> {
         let mut runs = Vec::from_iter(self.survey.firsts().flat_map(|(_, runs)| runs));
         runs.sort_by_cached_key(|run| age_order(run));
         runs
+    }
+
+    /// Oldest first.
+    pub fn missing(&self) -> Vec<Missing> {
+        Missing::latest(self.survey.names.missing.clone())
+    }
+
+    /// Removes a count of missing runs. One that is still rising comes back.
+    pub fn forget(&self, missing: &Missing) -> Result<(), StoreError> {
+        let Names { runs_folder, missing: all, .. } = &self.survey.names;
+        all.iter().filter(|it| it.is_same_count(missing)).try_for_each(|it| files::remove(&it.path(runs_folder)))
     }
 
     pub fn problems(&self) -> &[StoreError] {
