@@ -21,6 +21,13 @@ impl Builder {
         self
     }
 
+    /// Adds a phi at the very top of a block: above its debug records too, since none may come before a phi.
+    pub fn phi(&self, block: Block, ty: Type) -> Value {
+        llvm!(LLVMPositionBuilderBeforeInstrAndDbgRecords(self.0, LLVMGetFirstInstruction(block.0)));
+        llvm!(LLVMSetCurrentDebugLocation2(self.0, std::ptr::null_mut()));
+        Value(llvm!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
+    }
+
     /// For an `invoke`, that is the start of the block where it goes on.
     pub fn after(&self, instruction: Value) -> &Self {
         self.before(instruction.next().unwrap_or_else(|| instruction.successors()[0].first_insertion_point()))
@@ -103,10 +110,6 @@ impl Builder {
 
     pub fn store(&self, value: Value, pointer: Value) {
         llvm!(LLVMBuildStore(self.0, value.0, pointer.0));
-    }
-
-    pub fn phi(&self, ty: Type) -> Value {
-        Value(llvm!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
     }
 
     pub fn switch(&self, value: Value, default: Block) -> Value {

@@ -40,8 +40,7 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
     let mut arrivals = FxHashMap::default();
     let mut exits = FxHashMap::from_iter([(blocks[0], Exit { id: number(0), increments: FxHashMap::default() })]);
     for &block in &blocks[1..] {
-        let first = block.instructions().next().unwrap_or(block.terminator());
-        let [so_far, added] = [(); 2].map(|()| build.before(first).phi(number(0).ty()));
+        let [so_far, added] = [(); 2].map(|()| build.phi(block, number(0).ty()));
         let id = build.before(block.first_insertion_point()).binary(Opcode::LLVMAdd, so_far, added);
         arrivals.insert(block, (so_far, added));
         exits.insert(block, Exit { id, increments: FxHashMap::default() });
