@@ -161,6 +161,14 @@ def test_the_text_report_is_one_machines(start):
     assert "age == 6" in on_cluster[1]
 
 
+def test_missing_runs_are_counted_once(start, tmp_path):
+    (tmp_path / "store/runs" / f"{'a' * 32}.1577836800.disk-full.12.missing").touch()
+    options = ["--only", "capped", "--format", "csv"]
+    on_cluster = outcome(start(sys.executable, DRIVER, "--retrocheck", RETROCHECK, *options))
+    assert on_cluster == outcome(start(RETROCHECK, "check", *options))
+    assert (on_cluster[0], on_cluster[2].count("12 runs are missing")) == (3, 1)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use retrocheck_spec::Assertion;
-use retrocheck_traces::RunId;
+use retrocheck_traces::{Missing, RunId};
 use rustc_hash::FxHashMap;
 
 use crate::report::jsonl::Row;
@@ -27,6 +27,8 @@ pub struct Joined {
     pub runs: Vec<CheckedRun>,
     /// By assertion and run.
     pub values: FxHashMap<(usize, RunId), (Vec<String>, Vec<ShownVisit>)>,
+    /// Each shard brings all the counts, as they stood when it began.
+    pub missing: Vec<Missing>,
     pub survey: Survey,
     pub problems: Problems,
 }
@@ -116,6 +118,7 @@ impl Joiner {
                 seq: row.seq,
                 started,
                 complete: row.complete,
+                one_in: row.one_in.unwrap_or(1),
                 build,
                 answers,
                 course: row.course,
@@ -169,6 +172,7 @@ impl Joiner {
                 .or_insert_with_key(|ids: &Vec<u32>| ids.iter().map(|&id| self.answers[id as usize].clone()).collect());
             self.joined.runs.push(CheckedRun { answers: answers.clone(), course, ..run });
         }
+        self.joined.missing = Missing::latest([&self.joined.missing, end.missing.counts()].concat());
         end.errors.iter().for_each(|error| self.joined.problems.add(error));
         // Paths may differ between machines, and the first shard's are used.
         if self.sources.keys().next() == Some(&shard) {

@@ -3,8 +3,9 @@
 //! Each subcommand is a module of `commands`. `check` and `verify` hand the stored runs to `batch`, which gives
 //! `results`: plain data, from which `report` writes each format.
 //!
-//! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; and
-//! whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
+//! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; every report
+//! on a store says how many runs are `missing` from it; and whatever could not be read or checked is named on standard
+//! error and ends in [`Status::Error`].
 
 mod annotations;
 mod batch;
@@ -15,6 +16,7 @@ mod commands;
 mod compile_commands;
 mod explore;
 mod joining;
+mod missing;
 mod mutate;
 mod paths;
 mod report;
@@ -45,6 +47,8 @@ enum Status {
     /// A verdict is `violated` or one that `--fail-on` names, or a run does not pass `verify`.
     Failure = 1,
     Error = 2,
+    /// Nothing fails, but runs are missing from the store, or no run says anything of an assertion but `unknown`.
+    Hole = 3,
 }
 
 impl From<Status> for ExitCode {

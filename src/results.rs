@@ -9,6 +9,8 @@ use retrocheck_spec::Assertion;
 use retrocheck_traces::{Run, RunId};
 use serde::{Deserialize, Serialize};
 
+use crate::Status;
+use crate::missing::MissingRuns;
 use crate::survey::Survey;
 use crate::terminal::number;
 
@@ -17,6 +19,7 @@ pub struct Results<'a> {
     pub builds: Vec<CheckedBuild>,
     /// Oldest first.
     pub runs: Vec<CheckedRun>,
+    pub missing: MissingRuns,
     pub survey: Survey,
 }
 
@@ -34,6 +37,8 @@ pub struct CheckedRun {
     pub seq: u64,
     pub started: SystemTime,
     pub complete: bool,
+    /// It was kept as one in so many runs.
+    pub one_in: u64,
     /// An index into [`Results::builds`].
     pub build: usize,
     /// One for each assertion. Runs with the same answers share them.
@@ -52,6 +57,7 @@ impl CheckedRun {
             seq: 0,
             started: SystemTime::now(),
             complete: true,
+            one_in: 1,
             build: 0,
             answers,
             course: None,
@@ -59,8 +65,8 @@ impl CheckedRun {
     }
 
     pub fn of(run: &Run, build: usize, answers: Arc<[Answer]>) -> Self {
-        let Run { id, seq, started, complete, .. } = *run;
-        Self { id, label: run.label.clone(), seq, started, complete, build, answers, course: None }
+        let Run { id, seq, started, complete, one_in, .. } = *run;
+        Self { id, label: run.label.clone(), seq, started, complete, one_in, build, answers, course: None }
     }
 }
 
@@ -121,7 +127,7 @@ impl ShownVisit {
 
 impl<'a> Results<'a> {
     pub fn of_one_build(assertions: &'a [Assertion], build: CheckedBuild, runs: Vec<CheckedRun>) -> Self {
-        Self { assertions, builds: vec![build], runs, survey: Survey::default() }
+        Self { assertions, builds: vec![build], runs, missing: MissingRuns::default(), survey: Survey::default() }
     }
 
     /// The indices of the runs in which an assertion has that verdict.
@@ -129,11 +135,21 @@ impl<'a> Results<'a> {
         (0..self.runs.len()).filter(move |&run| self.runs[run].answers[assertion].verdict == verdict)
     }
 
-    /// Whether an assertion that is neither a warning nor a note has one of these verdicts.
-    pub fn has_any(&self, verdicts: &[Verdict]) -> bool {
-        let mut errors =
-            (0..self.assertions.len()).filter(|&assertion| self.assertions[assertion].severity().is_none());
-        errors.any(|assertion| self.runs.iter().any(|run| verdicts.contains(&run.answers[assertion].verdict)))
+    /// `failing` has the verdicts that fail a check. Assertions that are warnings or notes do not count.
+    pub fn status(&self, failing: &[Verdict]) -> Status {
+        let binding = || (0..self.assertions.len()).filter(|&it| self.assertions[it].severity().is_none());
+        let verdicts = |assertion: usize| self.runs.iter().map(move |run| run.answers[assertion].verdict);
+        let is_unanswered = |assertion| {
+            verdicts(assertion).all(|verdict| matches!(verdict, Verdict::Unknown | Verdict::Unreached))
+                && verdicts(assertion).any(|verdict| verdict == Verdict::Unknown)
+        };
+        if binding().flat_map(verdicts).any(|verdict| failing.contains(&verdict)) {
+            Status::Failure
+        } else if self.missing.any() || binding().any(is_unanswered) {
+            Status::Hole
+        } else {
+            Status::Success
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use retrocheck_traces::{Listing, Run, Store, StoreError, Upkeep};
 use rustc_hash::FxHashSet;
 
 use crate::Status;
+use crate::missing::MissingRuns;
 use crate::selection::Selection;
 use crate::terminal::{self, Advice, counted};
 
@@ -33,6 +34,8 @@ pub struct Stored {
     pub builds: Vec<Run>,
     /// The same for the builds that have no chosen run.
     pub other_builds: Vec<Run>,
+    /// Those that might have been chosen, had they been stored.
+    pub missing: MissingRuns,
     pub problems: Problems,
 }
 
@@ -65,7 +68,8 @@ impl Stored {
         let builds = first_of_each_build(&runs);
         let is_other = |other: &&Run| builds.iter().all(|build| other.modules != build.modules);
         let other_builds = self.other_builds.iter().chain(&self.builds).filter(is_other).cloned().collect();
-        Self { store: Arc::clone(&self.store), runs, builds, other_builds, problems: self.problems.clone() }
+        let (missing, problems) = (MissingRuns::default(), self.problems.clone());
+        Self { store: Arc::clone(&self.store), runs, builds, other_builds, missing, problems }
     }
 }
 
@@ -87,6 +91,20 @@ impl StoreOptions {
         selection: &Selection,
         list: impl FnOnce(&Store) -> Result<Listing, StoreError>,
     ) -> Result<Stored> {
+        let stored = self.read_even_if_all_missing(selection, list)?;
+        if let Some(missing) = stored.missing.describe().filter(|_| stored.runs.is_empty()) {
+            let problem = if stored.problems.report() { "no run could be read" } else { "there is no run to read" };
+            bail!("{problem}, and {missing}");
+        }
+        Ok(stored)
+    }
+
+    /// Fails unless there is a run, or one is missing.
+    pub fn read_even_if_all_missing(
+        &self,
+        selection: &Selection,
+        list: impl FnOnce(&Store) -> Result<Listing, StoreError>,
+    ) -> Result<Stored> {
         self.read_sparing(selection, list, |_| false).map(|(stored, _)| stored)
     }
 
@@ -99,7 +117,7 @@ impl StoreOptions {
     ) -> Result<(Stored, Vec<StoreError>)> {
         let store = self.open()?;
         store.hold_still(|| terminal::message("note", "waiting for `pack` or `prune` to finish"));
-        let Listing { mut runs, problems: errors, foreign, .. } = list(&store)?;
+        let Listing { mut runs, mut missing, problems: errors, foreign } = list(&store)?;
         warn_of_foreign(&foreign);
         let problems = Problems::default();
         let (spared, others): (Vec<_>, Vec<_>) = errors.into_iter().partition(spare);
@@ -107,7 +125,8 @@ impl StoreOptions {
 
         let (stored_runs, mut other_builds) = (runs.len(), first_of_each_build(&runs));
         selection.apply(&store, &mut runs)?;
-        if runs.is_empty() && spared.is_empty() {
+        selection.apply_to_missing(&runs, &mut missing);
+        if runs.is_empty() && spared.is_empty() && missing.is_empty() {
             let (path, has_problems) = (store.path().display(), problems.report());
             if stored_runs > 0 {
                 let problem =
@@ -121,7 +140,7 @@ impl StoreOptions {
         let chosen: FxHashSet<_> = builds.iter().map(|run| &run.modules).collect();
         other_builds.retain(|run| !chosen.contains(&run.modules));
         tracing::debug!(store = ?store.path(), runs = runs.len(), "chose runs");
-        Ok((Stored { store: store.into(), runs, builds, other_builds, problems }, spared))
+        Ok((Stored { store: store.into(), runs, builds, other_builds, missing: missing.into(), problems }, spared))
     }
 
     pub fn path(&self) -> PathBuf {

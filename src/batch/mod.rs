@@ -102,7 +102,8 @@ impl<'a> Batch<'a> {
             });
             CheckedRun::of(run, self.twins.traces[trace].build, Arc::clone(answers))
         });
-        Results { assertions: self.assertions, builds: self.builds(), runs: runs.collect(), survey: Survey::default() }
+        let (builds, missing) = (self.builds(), self.stored.missing.clone());
+        Results { assertions: self.assertions, builds, runs: runs.collect(), missing, survey: Survey::default() }
     }
 
     pub fn builds(&self) -> Vec<CheckedBuild> {

@@ -44,7 +44,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     options.report.destination.check_output()?;
     let spec = options.annotations.read(Reading { shown: options.show.clone(), ..Reading::default() })?;
-    let stored = options.store.read(&options.selection, |store| batch::list(store, &options.batch));
+    let stored = options.store.read_even_if_all_missing(&options.selection, |store| batch::list(store, &options.batch));
     let mut stored = stored.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;
     if let Some(shard) = options.shard {
         // The builds stay, so that annotations bind as they would without shards.

@@ -33,8 +33,8 @@ pub fn run(options: &Options) -> Result<Status> {
             joiner.read(&path.display().to_string(), BufReader::new(file))?;
         }
     }
-    let Joined { assertions, builds, runs, mut values, survey, problems } = joiner.finish()?;
-    let results = Results { assertions: &assertions, builds, runs, survey };
+    let Joined { assertions, builds, runs, mut values, missing, survey, problems } = joiner.finish()?;
+    let results = Results { assertions: &assertions, builds, runs, missing: missing.into(), survey };
     let shows = values.values().any(|(_, visits)| !visits.is_empty());
     let list = |assertion| {
         let violation = |run: usize| {

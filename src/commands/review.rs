@@ -3,13 +3,14 @@
 use anyhow::Result;
 use retrocheck_spec::Reading;
 
-use crate::Status;
 use crate::annotations::AnnotationOptions;
 use crate::batch::{self, CheckOptions};
+use crate::report::omissions::Omissions;
 use crate::review::Review;
 use crate::review::dialog::Dialog;
 use crate::selection::Selection;
 use crate::store::StoreOptions;
+use crate::{Status, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,6 +34,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     options.annotations.read_any(Reading::default())?;
     let stored = options.store.read(&options.selection, |store| batch::list(store, &options.batch))?;
+    terminal::to_stdout(|out| Omissions::of_store(&stored).write(out, ""))?;
     let review = Review { annotations: &options.annotations, stored: &stored, options: &options.batch };
     let held = Dialog::new(review, options.function.as_deref()).hold();
     let status = if stored.problems.report() { Status::Error } else { Status::Success };

@@ -56,5 +56,5 @@ fn show(options: &Options, spec: &Spec, stored: &Stored) -> Result<Status> {
     terminal::to_stdout(|out| {
         explanation::write(out, (&results.runs[0], &results.builds[0]), spec.assertions(), &explained)
     })?;
-    Ok(if results.has_any(&[Verdict::Violated]) { Status::Failure } else { Status::Success })
+    Ok(results.status(&[Verdict::Violated]))
 }

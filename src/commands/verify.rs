@@ -4,6 +4,7 @@ use anyhow::Result;
 use retrocheck_traces::StoreError;
 
 use crate::batch::BatchOptions;
+use crate::report::omissions::Omissions;
 use crate::report::{Format, verification};
 use crate::results::Standing;
 use crate::selection::Selection;
@@ -41,14 +42,18 @@ pub fn run(options: &Options) -> Result<Status> {
     )?;
     let verified = batch::verify(&stored, &options.batch);
     let limit = if options.all { usize::MAX } else { LISTED_PLACES };
-    terminal::to_stdout(|out| match options.format {
-        Format::Text => verification::write_text(out, &verified, &damaged_files, limit),
-        Format::Jsonl => verification::write_jsonl(out, &verified, &damaged_files),
+    terminal::to_stdout(|out| {
+        Omissions::of_store(&stored).tell(out, options.format)?;
+        match options.format {
+            Format::Text => verification::write_text(out, &verified, &damaged_files, limit),
+            Format::Jsonl => verification::write_jsonl(out, &verified, &damaged_files, stored.missing.total()),
+        }
     })?;
 
     let all_replay = damaged_files.is_empty() && verified.iter().all(|run| run.standing() != Standing::Failed);
     Ok(match (stored.problems.report(), all_replay) {
         (true, _) => Status::Error,
+        (false, true) if stored.missing.any() => Status::Hole,
         (false, true) => Status::Success,
         (false, false) => Status::Failure,
     })

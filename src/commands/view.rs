@@ -7,6 +7,7 @@ use retrocheck_spec::Reading;
 
 use crate::annotations::AnnotationOptions;
 use crate::batch::{self, CheckOptions};
+use crate::report::omissions::Omissions;
 use crate::review::Review;
 use crate::selection::Selection;
 use crate::store::StoreOptions;
@@ -38,7 +39,8 @@ pub fn run(mut options: Options) -> Result<Status> {
     if std::env::var_os(view::IS_ANSWERING).is_some() {
         let review = Review { annotations: &options.annotations, stored: &stored, options: &options.batch };
         let answer = view::answer(review, serde_json::from_reader(io::stdin().lock())?)?;
-        let page = serde_json::json!({ "answer": answer, "problems": stored.problems.texts() });
+        let (problems, omissions) = (stored.problems.texts(), Omissions::of_store(&stored));
+        let page = serde_json::json!({ "answer": answer, "problems": problems, "omissions": omissions.lines() });
         return terminal::to_stdout(|out| writeln!(out, "{page}")).map(|()| Status::Success);
     }
     let spec = options.annotations.read_any(Reading::default())?;

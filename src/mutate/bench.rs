@@ -18,6 +18,7 @@ use super::verdicts::Verdicts;
 use super::{Fate, Mutant, Trial, scratch};
 use crate::batch;
 use crate::child::{self, Finished};
+use crate::missing::MissingRuns;
 use crate::paths::has_extension;
 use crate::store::first_of_each_build;
 use crate::terminal::{self, Advice};
@@ -89,11 +90,12 @@ impl Room<'_> {
         Ok(built)
     }
 
-    fn run(&self, limit: Duration) -> Result<(Finished, Vec<Run>)> {
+    fn run(&self, limit: Duration) -> Result<(Finished, Vec<Run>, MissingRuns)> {
         let limits = format!("ulimit -c 0; ulimit -d {} 2>/dev/null", self.recipe.max_memory >> 10);
         let ran = self.shell(&format!("{limits}\n{}", self.recipe.run), limit)?;
         let listing = Store::open(&self.store()).and_then(|store| store.runs_on(std::num::NonZero::<usize>::MIN));
-        Ok((ran, listing.map(|listing| listing.runs).unwrap_or_default()))
+        let (runs, missing) = listing.map(|listing| (listing.runs, listing.missing)).unwrap_or_default();
+        Ok((ran, runs, missing.into()))
     }
 
     /// In a process of its own, since a check forks and these are threads.
@@ -128,16 +130,19 @@ impl<'a> Bench<'a> {
             bail!(Advice::new("--build fails before anything is changed", remedy));
         }
         scratch::mirror(&room.path("work"), &room.path("snapshot"))?;
-        let (first, _) = room.run(FOR_THE_ORIGINAL)?;
+        let (first, ..) = room.run(FOR_THE_ORIGINAL)?;
         room.restore()?;
-        let (ran, runs) = room.run(FOR_THE_ORIGINAL)?;
+        let (ran, runs, missing) = room.run(FOR_THE_ORIGINAL)?;
+        if let Some(missing) = missing.describe() {
+            bail!("before anything is changed, {missing}");
+        }
         if runs.is_empty() {
             terminal::quote(&ran.last_words);
             let remedy = "--build must compile with `retrocheck cc`, and --run must start what it built";
             bail!(Advice::new("--run recorded no run", remedy));
         }
         let (checked, verdicts) = room.check(FOR_THE_ORIGINAL)?;
-        let verdicts = verdicts.filter(|_| matches!(checked.status.and_then(|it| it.code()), Some(0 | 1)));
+        let verdicts = verdicts.filter(|_| matches!(checked.status.and_then(|it| it.code()), Some(0 | 1 | 3)));
         let verdicts = verdicts.ok_or_else(|| {
             terminal::quote(&checked.last_words);
             anyhow!("the check fails before anything is changed")
@@ -173,11 +178,16 @@ impl<'a> Bench<'a> {
         if !room.build(self.built.took * SLOWDOWN + MORE_FOR_TOOLS)?.is_success() {
             return Ok(Fate::NotBuilt.into());
         }
-        let (ran, runs) = room.run(room.recipe.time_limit.unwrap_or(original.took * SLOWDOWN + MORE_TO_RUN))?;
+        let (ran, runs, missing) =
+            room.run(room.recipe.time_limit.unwrap_or(original.took * SLOWDOWN + MORE_TO_RUN))?;
         let Some(status) = ran.status else { return Ok(Fate::TimedOut.into()) };
         let cut_short = |runs: &[Run]| runs.iter().filter(|run| !run.complete).count();
         if cut_short(&runs) > cut_short(&self.runs) || (ran.status != original.status && tells_of_a_signal(status)) {
             return Ok(Fate::Crashed.into());
+        }
+        if let Some(missing) = missing.total() {
+            // It would seem to survive if those were the runs that catch it.
+            return Ok(Trial::unchecked(&missing.headline()));
         }
         let [ours, originals] = [&runs, &self.runs].map(|runs| BTreeSet::from_iter(runs.iter().map(|it| &it.modules)));
         if runs.len() == self.runs.len() && ours == originals {

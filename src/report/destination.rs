@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
+use super::omissions::Omissions;
 use crate::paths::{folder_of, has_extension};
 use crate::terminal;
 
@@ -57,6 +58,13 @@ impl Destination {
         let is_source = has_extension(path, &["c", "h", "acsl"]);
         ensure!(!is_source, "--output {} would put the report in place of source code", path.display());
         Ok(())
+    }
+
+    /// On standard error too, unless the report is text on standard output.
+    pub fn warn_of(&self, omissions: &Omissions) {
+        if self.format() != ReportFormat::Text || self.file().is_some() {
+            omissions.warn();
+        }
     }
 
     /// To `--output`, or to standard output.

@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::short_commit;
+use super::omissions::Omissions;
 use super::traits;
+use crate::missing::Total;
 use crate::results::{Answer, CheckedRun, Results, Violation};
 
 const PAGE: &str = include_str!("../../web/report.html");
@@ -37,17 +39,23 @@ struct Runs<'a> {
     cut_short: Vec<usize>,
 }
 
-pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], errors: &[String]) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    results: &Results,
+    listed: &[Vec<Violation>],
+    errors: &[String],
+    omissions: &Omissions,
+) -> io::Result<()> {
     let modules = SCRIPTS.iter().flat_map(|script| script.lines()).filter(|line| !line.starts_with("import "));
     let page =
         PAGE.replace("/* styles */", &STYLES.concat()).replace("/* scripts */", &Vec::from_iter(modules).join("\n"));
     let (before, after) = page.split_once("\"data\"").expect("the page has a place for its data");
     // With no `<`, no text can end the element or open a comment in it.
-    let data = data(results, listed, errors).to_string().replace('<', "\\u003c");
+    let data = data(results, listed, errors, omissions).to_string().replace('<', "\\u003c");
     write!(out, "{before}{data}{after}")
 }
 
-fn data(results: &Results, listed: &[Vec<Violation>], errors: &[String]) -> Value {
+fn data(results: &Results, listed: &[Vec<Violation>], errors: &[String], omissions: &Omissions) -> Value {
     let (mut answers, mut numbers) = (Vec::<&[Answer]>::new(), FxHashMap::default());
     let all = || results.runs.iter();
     let row_numbers = all().map(|run| {
@@ -89,6 +97,8 @@ fn data(results: &Results, listed: &[Vec<Violation>], errors: &[String]) -> Valu
     json!({
         "version": env!("CARGO_PKG_VERSION"),
         "errors": errors,
+        "missing": results.missing.total().map(Total::headline),
+        "omissions": omissions.lines(),
         "assertions": Vec::from_iter(assertions),
         "builds": Vec::from_iter(builds),
         "answers": answers,

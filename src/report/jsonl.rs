@@ -8,7 +8,9 @@ use retrocheck_replay::Verdict;
 use retrocheck_traces::RunId;
 use serde::{Deserialize, Serialize};
 
+use super::omissions::sampling_rate;
 use super::shards::End;
+use crate::missing::Total;
 use crate::results::{Results, ShownVisit, Violation};
 use crate::selection::Shard;
 
@@ -30,6 +32,11 @@ pub struct Row<'a> {
     pub build: Cow<'a, str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub one_in: Option<u64>,
+    /// The same in every row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Cow<'a, Total>>,
     /// Of a violating run that is listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Cow<'a, [String]>>,
@@ -67,6 +74,8 @@ impl<'a> Row<'a> {
             started: Timestamp::try_from(run.started).unwrap_or(Timestamp::MAX),
             build: build.id.as_str().into(),
             commit: build.commit.as_deref().map(Into::into),
+            one_in: sampling_rate(run.one_in),
+            missing: results.missing.total().map(Cow::Borrowed),
             shard: None,
             inputs: None,
             values: violation.map(|violation| violation.values[..].into()),

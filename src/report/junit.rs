@@ -6,6 +6,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use retrocheck_replay::Verdict;
 
+use super::omissions::{HOW_TO_FORGET, Omissions};
 use super::tally::Tally;
 use super::text::write_violations;
 use crate::results::{Results, Violation};
@@ -27,6 +28,7 @@ pub fn write(
     results: &Results,
     listed: &[Vec<Violation>],
     errors: &[String],
+    omissions: &Omissions,
     failing: &[Verdict],
 ) -> io::Result<()> {
     let mut cases = Vec::new();
@@ -45,14 +47,18 @@ pub fn write(
             details: String::from_utf8_lossy(&details).into_owned(),
         });
     }
-    cases.extend(errors.first().map(|first| Case {
-        name: "every run is checked".to_owned(),
+    let of_the_check = |name: &str, ending, message: &String, details: &str| Case {
+        name: name.to_owned(),
         file: "retrocheck".to_owned(),
         line: 1,
-        ending: Some("error"),
-        message: first.clone(),
-        details: errors.join("\n"),
-    }));
+        ending: Some(ending),
+        message: message.clone(),
+        details: details.to_owned(),
+    };
+    let Omissions { missing, sample } = omissions;
+    cases.extend(errors.first().map(|first| of_the_check("every run is checked", "error", first, &errors.join("\n"))));
+    cases.extend(missing.iter().map(|missing| of_the_check("every run is stored", "error", missing, HOW_TO_FORGET)));
+    cases.extend(sample.iter().map(|sample| of_the_check("every run is recorded", "skipped", sample, "")));
     write_cases(out, &cases)
 }
 

@@ -8,6 +8,7 @@ mod html;
 pub mod jsonl;
 mod junit;
 pub mod mutation;
+pub mod omissions;
 pub mod passage;
 pub mod runs;
 mod sarif;
@@ -24,6 +25,7 @@ use anyhow::Result;
 use retrocheck_replay::Verdict;
 
 pub use self::destination::{Destination, ReportFormat};
+use self::omissions::Omissions;
 use crate::Status;
 use crate::batch::Extent;
 use crate::results::{Results, Violation};
@@ -55,13 +57,14 @@ pub struct ReportOptions {
 
     /// Exit with status 1 on these verdicts too
     #[arg(long, value_enum, value_name = "VERDICT", value_delimiter = ',')]
-    fail_on: Vec<Undecided>,
+    fail_on: Vec<Inconclusive>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Undecided {
+enum Inconclusive {
     Possible,
     Unknown,
+    Unreached,
 }
 
 impl From<Destination> for ReportOptions {
@@ -97,25 +100,28 @@ impl ReportOptions {
 
     /// `listed` has, for each assertion, its first [`Self::listed_runs`] violating runs.
     pub fn write(&self, results: &Results, listed: &[Vec<Violation>], problems: &Problems) -> Result<()> {
+        let (errors, omissions) = (problems.texts(), Omissions::of_results(results));
+        self.destination.warn_of(&omissions);
         self.destination.send(|out| match self.destination.format() {
-            ReportFormat::Text => text::write(out, results, listed, self.all),
+            ReportFormat::Text => text::write(out, results, listed, &omissions, self.all),
             ReportFormat::Jsonl => jsonl::write(out, results, listed),
-            ReportFormat::Html => html::write(out, results, listed, &problems.texts()),
-            ReportFormat::Sarif => sarif::write(out, results, listed, &problems.texts()),
-            ReportFormat::Junit => junit::write(out, results, listed, &problems.texts(), &self.failing()),
+            ReportFormat::Html => html::write(out, results, listed, &errors, &omissions),
+            ReportFormat::Sarif => sarif::write(out, results, listed, &errors, &omissions),
+            ReportFormat::Junit => junit::write(out, results, listed, &errors, &omissions, &self.failing()),
             ReportFormat::Csv => spreadsheet::write(out, results, listed),
         })
     }
 
     pub fn status(&self, results: &Results) -> Status {
-        if results.has_any(&self.failing()) { Status::Failure } else { Status::Success }
+        results.status(&self.failing())
     }
 
     fn failing(&self) -> Vec<Verdict> {
-        let undecided = self.fail_on.iter().map(|undecided| match undecided {
-            Undecided::Possible => Verdict::Possible,
-            Undecided::Unknown => Verdict::Unknown,
+        let named = self.fail_on.iter().map(|verdict| match verdict {
+            Inconclusive::Possible => Verdict::Possible,
+            Inconclusive::Unknown => Verdict::Unknown,
+            Inconclusive::Unreached => Verdict::Unreached,
         });
-        undecided.chain([Verdict::Violated]).collect()
+        named.chain([Verdict::Violated]).collect()
     }
 }

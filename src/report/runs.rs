@@ -8,8 +8,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::history::short_commit;
+use super::omissions::sampling_rate;
 use super::table::Table;
 use super::{Format, jsonl};
+use crate::missing::Total;
 use crate::terminal::{self, counted};
 
 /// Each build's id and commit.
@@ -27,9 +29,19 @@ struct Row<'a> {
     commit: Option<&'a str>,
     complete: bool,
     bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    one_in: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missing: Option<&'a Total>,
 }
 
-pub fn write(out: &mut dyn Write, store: &Store, runs: &[&Run], format: Format) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    store: &Store,
+    runs: &[&Run],
+    missing: Option<&Total>,
+    format: Format,
+) -> io::Result<()> {
     let mut builds = Builds::default();
     for run in runs {
         builds.entry(&run.modules).or_insert_with(|| (run.build(), store.commit(run)));
@@ -48,6 +60,8 @@ pub fn write(out: &mut dyn Write, store: &Store, runs: &[&Run], format: Format) 
                 commit: commit.as_deref(),
                 complete: run.complete,
                 bytes: run.stored_bytes,
+                one_in: sampling_rate(run.one_in),
+                missing,
             };
             jsonl::write_line(out, &row)
         }),

@@ -10,13 +10,20 @@ use retrocheck_spec::Assertion;
 use serde_json::{Value, json};
 
 use super::jsonl::Row;
+use super::omissions::{HOW_TO_FORGET, Omissions};
 use super::tally::Tally;
 use crate::results::{Results, Violation};
 use crate::terminal::{counted, escape};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], errors: &[String]) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    results: &Results,
+    listed: &[Vec<Violation>],
+    errors: &[String],
+    omissions: &Omissions,
+) -> io::Result<()> {
     let rules = results.assertions.iter().map(|assertion| {
         let mut tags = assertion.tags().to_vec();
         tags.sort_unstable();
@@ -29,11 +36,21 @@ pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], 
         })
     });
     let findings = (0..results.assertions.len()).flat_map(|assertion| findings(results, listed, assertion));
-    write_log(out, rules.collect(), findings.collect(), errors)
+    let errors = errors.iter().map(|error| json!({ "level": "error", "message": message(error) }));
+    let missing = omissions.missing.iter().map(|missing| {
+        let (text, properties) = (format!("{missing}; {HOW_TO_FORGET}"), json!({ "missing": results.missing.total() }));
+        json!({ "level": "warning", "message": message(&text), "properties": properties })
+    });
+    let sample = omissions.sample.iter().map(|sample| json!({ "level": "note", "message": message(sample) }));
+    write_log(out, rules.collect(), findings.collect(), &Vec::from_iter(errors.chain(missing).chain(sample)))
 }
 
-pub fn write_log(out: &mut dyn Write, rules: Vec<Value>, findings: Vec<Value>, errors: &[String]) -> io::Result<()> {
-    let notifications = errors.iter().map(|error| json!({ "level": "error", "message": message(error) }));
+pub fn write_log(
+    out: &mut dyn Write,
+    rules: Vec<Value>,
+    findings: Vec<Value>,
+    notifications: &[Value],
+) -> io::Result<()> {
     let log = json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -42,8 +59,8 @@ pub fn write_log(out: &mut dyn Write, rules: Vec<Value>, findings: Vec<Value>, e
                 "driver": { "name": "retrocheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules },
             },
             "invocations": [{
-                "executionSuccessful": errors.is_empty(),
-                "toolExecutionNotifications": Vec::from_iter(notifications),
+                "executionSuccessful": notifications.iter().all(|it| it["level"] != "error"),
+                "toolExecutionNotifications": notifications,
             }],
             "results": findings,
         }],

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::jsonl::{Row, cells, write_line};
 use crate::batch;
+use crate::missing::MissingRuns;
 use crate::results::{Results, Violation};
 use crate::selection::Shard;
 use crate::store::Problems;
@@ -21,6 +22,9 @@ pub struct End {
     pub assertions: Vec<Heading>,
     pub runs: usize,
     pub errors: Vec<String>,
+    /// Of all shards, since a missing run has no id to share it out by.
+    #[serde(default)]
+    pub missing: MissingRuns,
     /// Whether a signal kept some runs from being checked, so that the shard is worth checking again.
     #[serde(default)]
     interrupted: bool,
@@ -35,6 +39,7 @@ impl End {
             assertions: results.assertions.iter().map(Into::into).collect(),
             runs: results.runs.len(),
             errors: problems.texts(),
+            missing: results.missing.clone(),
             interrupted: batch::was_interrupted(),
             survey: results.survey.clone(),
         }

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use super::jsonl::{Row, cells};
+use crate::missing::Total;
 use crate::results::{Results, ShownVisit, Violation};
 use crate::terminal::escape;
 
-const COLUMNS: [&str; 17] = [
+const COLUMNS: [&str; 21] = [
     "assertion",
     "file",
     "line",
@@ -24,6 +25,10 @@ const COLUMNS: [&str; 17] = [
     "visit",
     "certain",
     "shown",
+    "one_in",
+    "missing",
+    "missing_uncounted",
+    "missing_causes",
 ];
 
 pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
@@ -59,6 +64,7 @@ fn plain(error: csv::Error) -> io::Error {
 fn record(row: &Row, visit: Option<&ShownVisit>) -> [String; COLUMNS.len()] {
     let values = visit.map_or(row.values.as_deref().unwrap_or_default(), |visit| &visit.values);
     let of_visit = |cell: fn(&ShownVisit) -> String| visit.map(cell).unwrap_or_default();
+    let [missing, uncounted, causes] = missing_cells(row.missing.as_deref());
     [
         row.assertion.to_string(),
         row.file.to_string(),
@@ -77,6 +83,19 @@ fn record(row: &Row, visit: Option<&ShownVisit>) -> [String; COLUMNS.len()] {
         of_visit(|visit| visit.visit.to_string()),
         of_visit(|visit| visit.certain.to_string()),
         of_visit(|visit| visit.shown.join(", ")),
+        row.one_in.unwrap_or(1).to_string(),
+        missing,
+        uncounted,
+        causes,
+    ]
+}
+
+/// The columns `missing`, `missing_uncounted` and `missing_causes`.
+pub fn missing_cells(total: Option<&Total>) -> [String; 3] {
+    [
+        total.map_or(0, |total| total.runs).to_string(),
+        total.is_some_and(|total| total.uncounted).to_string(),
+        total.map(|total| total.causes.join(" ")).unwrap_or_default(),
     ]
 }
 

@@ -7,6 +7,7 @@ use retrocheck_replay::Verdict;
 use retrocheck_spec::{Assertion, Spec};
 use serde_json::json;
 
+use super::omissions::Omissions;
 use super::table::Table;
 use super::{ReportFormat, ReportOptions, jsonl, spreadsheet};
 use crate::batch::{Batch, CheckOptions};
@@ -37,6 +38,9 @@ impl Suggestions<'_> {
         let assertions = Vec::from_iter(spec.assertions().iter().map(at_home));
         let batch = Batch::prepare(&spec, stored, options)?;
         let mut results = Results { assertions: &assertions, ..batch.check() };
+        if is_own_format {
+            report.destination.warn_of(&Omissions::of_results(&results));
+        }
         match report.destination.format() {
             ReportFormat::Text => {
                 report.destination.send(|out| self.write_text(out, &results, &batch.explain(&results, LISTED_RUNS)))
@@ -90,6 +94,7 @@ impl Suggestions<'_> {
             "// From {}: {holding} that no run breaks, and {rare} that a few do.",
             counted(results.runs.len(), "run")
         )?;
+        Omissions::of_results(results).write(out, "// ")?;
         if self.left_out > 0 {
             writeln!(out, "// A higher --top shows {} more.", number(self.left_out))?;
         }
@@ -102,7 +107,7 @@ impl Suggestions<'_> {
     fn write_jsonl(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
         self.suggestions.iter().zip(1..).try_for_each(|(it, rank): (_, usize)| {
             let broken_by = breaking(results, it).map(|run| json!({ "run": run.id, "label": run.label }));
-            let row = json!({
+            let mut row = json!({
                 "rank": rank,
                 "assertion": it.name,
                 "function": it.home.function,
@@ -114,6 +119,9 @@ impl Suggestions<'_> {
                 "undecided": it.outcome.open + it.outcome.unreadable,
                 "broken_by": Vec::from_iter(broken_by),
             });
+            if let Some(missing) = results.missing.total() {
+                row["missing"] = json!(missing);
+            }
             jsonl::write_line(out, &row)
         })
     }
@@ -125,6 +133,7 @@ impl Suggestions<'_> {
             runs.chain((!it.is_rare()).then(Default::default)).map(|(run, label)| {
                 let (file, line, runs) =
                     (it.home.file.display().to_string(), it.home.line.to_string(), it.outcome.keeping.to_string());
+                let [missing, uncounted, causes] = spreadsheet::missing_cells(results.missing.total());
                 [
                     it.name.clone(),
                     it.home.function.clone(),
@@ -135,10 +144,26 @@ impl Suggestions<'_> {
                     runs,
                     run,
                     label,
+                    missing,
+                    uncounted,
+                    causes,
                 ]
             })
         });
-        let columns = ["assertion", "function", "file", "line", "annotation", "verdict", "runs", "run", "label"];
+        let columns = [
+            "assertion",
+            "function",
+            "file",
+            "line",
+            "annotation",
+            "verdict",
+            "runs",
+            "run",
+            "label",
+            "missing",
+            "missing_uncounted",
+            "missing_causes",
+        ];
         spreadsheet::write_records(out, columns, records)
     }
 }

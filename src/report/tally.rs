@@ -45,7 +45,8 @@ impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let runs = counted(self.0.iter().sum(), "run");
         match self.present()[..] {
-            [] | [(Verdict::Unreached, _)] => write!(f, "never reached in {runs}, so nothing was checked"),
+            [] => f.write_str("no run was checked"),
+            [(Verdict::Unreached, _)] => write!(f, "never reached in {runs}, so nothing was checked"),
             [(verdict, count)] => write!(f, "{verdict} in {} of {runs}", number(count)),
             [(verdict, count), ref others @ ..] => {
                 let others = others.iter().map(|&(verdict, count)| match verdict {
@@ -72,5 +73,6 @@ mod tests {
         assert_eq!(summary_of([0, 1, 0, 1, 2]), "unknown in 1 of 4 runs  (1 holds, 2 unreached)");
         assert_eq!(summary_of([0, 0, 0, 1, 0]), "holds in 1 of 1 run");
         assert_eq!(summary_of([0, 0, 0, 0, 3]), "never reached in 3 runs, so nothing was checked");
+        assert_eq!(summary_of([0; 5]), "no run was checked");
     }
 }

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use retrocheck_replay::Verdict;
 
 use super::history::History;
+use super::omissions::Omissions;
 use super::table::Table;
 use super::tally::Tally;
 use super::traits;
@@ -16,7 +17,17 @@ use crate::terminal::{counted, escape, local_time, number};
 const LISTED_REASONS: usize = 3;
 
 /// `listed` has, for each assertion, those of its violating runs that are to be shown.
-pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>], all: bool) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    results: &Results,
+    listed: &[Vec<Violation>],
+    omissions: &Omissions,
+    all: bool,
+) -> io::Result<()> {
+    omissions.write(out, "")?;
+    if !omissions.lines().is_empty() {
+        writeln!(out)?;
+    }
     let names: Vec<_> = results.assertions.iter().map(|assertion| escape(&assertion.name)).collect();
     let places: Vec<_> = (results.assertions.iter())
         .map(|assertion| format!("{}:{}", escape(&assertion.file.to_string_lossy()), assertion.line))

@@ -9,7 +9,9 @@ use retrocheck_traces::{Run, RunId, StoreError};
 use serde::Serialize;
 
 use super::jsonl::write_line;
+use super::omissions::sampling_rate;
 use super::table::Table;
+use crate::missing::Total;
 use crate::results::{Standing, VerifiedRun};
 use crate::terminal::{counted, escape, number};
 
@@ -107,6 +109,10 @@ struct Row<'a> {
     stops: Vec<String>,
     cuts: &'a [String],
     losses: Vec<LossRow<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    one_in: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missing: Option<&'a Total>,
 }
 
 #[derive(Serialize)]
@@ -116,7 +122,12 @@ struct LossRow<'a> {
     times: u64,
 }
 
-pub fn write_jsonl(out: &mut dyn Write, runs: &[VerifiedRun], damaged_files: &[StoreError]) -> io::Result<()> {
+pub fn write_jsonl(
+    out: &mut dyn Write,
+    runs: &[VerifiedRun],
+    damaged_files: &[StoreError],
+    missing: Option<&Total>,
+) -> io::Result<()> {
     let of_runs = runs.iter().map(|verified| Row {
         run: Some(verified.run.id),
         label: Some(&verified.run.label),
@@ -125,6 +136,8 @@ pub fn write_jsonl(out: &mut dyn Write, runs: &[VerifiedRun], damaged_files: &[S
         stops: verified.stops(),
         cuts: verified.cuts(),
         losses: verified.losses().map(|((at, loss), times)| LossRow { at, what: loss.to_string(), times }).collect(),
+        one_in: sampling_rate(verified.run.one_in),
+        missing,
     });
     let of_files = damaged_files.iter().map(|file| Row {
         run: None,
@@ -134,6 +147,8 @@ pub fn write_jsonl(out: &mut dyn Write, runs: &[VerifiedRun], damaged_files: &[S
         stops: vec![file.to_string()],
         cuts: &[],
         losses: Vec::new(),
+        one_in: None,
+        missing,
     });
     of_runs.chain(of_files).try_for_each(|row| write_line(out, &row))
 }

@@ -5,7 +5,7 @@ mod shard;
 
 use anyhow::{Result, ensure};
 use glob::Pattern;
-use retrocheck_traces::{Run, Store};
+use retrocheck_traces::{Missing, Run, Store};
 use rustc_hash::FxHashMap;
 
 pub use self::moment::Moment;
@@ -90,6 +90,21 @@ impl Selection {
             terminal::message("warning", format_args!("{option} matches no run"));
         }
         Ok(())
+    }
+
+    /// Keeps each count of missing runs that may hold one that would have been chosen. A count has no label or build,
+    /// and only the time of its first loss, so few are ruled out. `chosen` is what [`Self::apply`] kept.
+    pub fn apply_to_missing(&self, chosen: &[Run], missing: &mut Vec<Missing>) {
+        let is_found = |prefix: &String| chosen.iter().any(|run| starts_with(&run.id.to_string(), prefix));
+        let has_all_named = !self.run.is_empty() && self.run.iter().all(is_found);
+        missing.retain(|count| !has_all_named && self.until.as_ref().is_none_or(|until| count.since < until.end));
+    }
+
+    /// Whether it chooses by time alone, up to a moment, and the count's first loss is in that time.
+    pub fn outdates(&self, count: &Missing) -> bool {
+        !self.names_runs()
+            && self.since.as_ref().is_none_or(|since| count.since >= since.start)
+            && self.until.as_ref().is_some_and(|until| count.since < until.end)
     }
 }
 

@@ -52,8 +52,8 @@ impl Sandbox {
     /// `assertion=verdict` for each assertion and run. Every run must pass `verify`. The store is then removed.
     #[track_caller]
     pub fn take_verdicts(&self) -> String {
-        let rows =
-            self.shell("retrocheck verify >&2; retrocheck check --format jsonl || [ $? = 1 ]; rm -r .retrocheck");
+        let rows = self
+            .shell("retrocheck verify >&2; retrocheck check --format jsonl || [ $? = 1 -o $? = 3 ]; rm -r .retrocheck");
         let rows = parse_rows(rows.as_bytes()).expect("JSON Lines");
         rows.iter().map(|row| format!("{}={}", row.assertion, row.verdict)).collect::<Vec<_>>().join(" ")
     }

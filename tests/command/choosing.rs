@@ -41,7 +41,8 @@ fn severity_and_fail_on_set_the_exit_status() {
     let sandbox = billed();
     let status = |options: &str| sandbox.retrocheck(&format!("check {options}")).status.code().unwrap();
     assert_eq!(status(""), 1);
-    assert_eq!(status("--skip free"), 0);
+    assert_eq!(status("--skip free"), 3);
+    assert_eq!(status("--skip free,endless"), 0);
     assert_eq!(status("--only small --fail-on possible"), 1);
     assert_eq!(status("--only small --fail-on unknown"), 0);
     assert_eq!(status("--only endless --fail-on unknown"), 1);

@@ -95,6 +95,8 @@ fn a_name_of_a_build_that_was_not_chosen_is_no_mistake() {
     sandbox.compile("fares", FARES, "-DCEILING=250");
     sandbox.record("with", "fares 1");
     sandbox.write("fares.c", FARES.replace("<= 250", "<= CEILING"));
-    let rows = objects(&sandbox.succeed("check --only capped --label without --format jsonl").stdout);
+    let output = sandbox.retrocheck("check --only capped --label without --format jsonl");
+    let rows = objects(&output.stdout);
+    assert_eq!(output.status.code(), Some(3));
     assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["verdict"])), ["unknown"]);
 }

@@ -13,6 +13,7 @@ mod formats;
 mod history;
 mod kills;
 mod lint;
+mod missing;
 mod mistakes;
 mod mutating;
 mod released;

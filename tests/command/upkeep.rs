@@ -96,3 +96,18 @@ fn what_is_not_a_plain_file_is_named_and_blocks_nothing() {
     assert!([&pipe, &folder, "x.pack"].iter().all(|name| errors.contains(name)), "{errors}");
     assert_eq!((output.status.code(), crate::fixture::verdicts_in(&output, "capped").len()), (Some(2), 4));
 }
+
+#[test]
+fn a_size_that_cannot_be_reached_drops_nothing() {
+    let sandbox = travellers("");
+    sandbox.retrocheck("check");
+    let files = || sandbox.shell("find .retrocheck -type f | sort");
+    let before = files();
+    let lines = ["", " --dry-run", " --label 'ticket-*'"].map(|more| format!("prune --max-size 100B{more}"));
+    assert_snapshot!(lines.map(|line| sandbox.transcript(&line)).join("\n\n"));
+    assert_eq!(files(), before);
+
+    let refusal = String::from_utf8(sandbox.retrocheck("prune --max-size 100B").stderr).unwrap();
+    let least = &regex::Regex::new(r"can take is ([^,]+),").unwrap().captures(&refusal).unwrap()[1];
+    assert_eq!(sandbox.succeed(&format!("prune --max-size '{least}'")).stdout, b"dropped 4 of 4 runs\n");
+}

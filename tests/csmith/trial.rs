@@ -69,7 +69,11 @@ fn check(store: &str, claims: usize, retrocheck: &Path, sandbox: &Sandbox) -> Re
     let output =
         sandbox.command(retrocheck).args(["check", "program.c", "--store", store, "--format", "jsonl"]).output()?;
     let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(matches!(output.status.code(), Some(0 | 1)), "check ended with {} at `{store}`\n{errors}", output.status);
+    ensure!(
+        matches!(output.status.code(), Some(0 | 1 | 3)),
+        "check ended with {} at `{store}`\n{errors}",
+        output.status
+    );
     let mut rows = parse_rows(&output.stdout)?;
     rows.sort_by_key(|row| row.assertion[1..].parse::<usize>().ok());
     ensure!(rows.len() == claims, "{} verdicts for {claims} assertions at `{store}`", rows.len());

@@ -96,11 +96,23 @@ fn check(case: &Case, sandbox: &Sandbox) -> Result<Vec<Row>> {
     let output = sandbox.command(RETROCHECK).args(arguments).output()?;
     let mut rows = parse_rows(&output.stdout).context("check did not print JSON Lines")?;
 
-    let status = i32::from(rows.iter().any(|row| row.verdict == "violated"));
+    let status = status_for(&rows);
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.code() == Some(status), "check ended with {}, not {status}\n{errors}", output.status);
     rows.sort_by(|a, b| (a.seq, &a.verdict).cmp(&(b.seq, &b.verdict)));
     Ok(rows)
+}
+
+fn status_for(rows: &[Row]) -> i32 {
+    let is_answered =
+        |name: &str| rows.iter().any(|row| row.assertion == name && !matches!(&*row.verdict, "unknown" | "unreached"));
+    if rows.iter().any(|row| row.verdict == "violated") {
+        1
+    } else if rows.iter().any(|row| row.verdict == "unknown" && !is_answered(&row.assertion)) {
+        3
+    } else {
+        0
+    }
 }
 
 fn faults(execution: &Execution, label: &str, rows: &[Row]) -> Vec<String> {

@@ -40,7 +40,8 @@ export function tally(verdicts) {
  * @param {Verdict[]} verdicts One for each run.
  */
 export function timeline({ runs: { started } }, verdicts) {
-  const [first = 0, last = 0] = [started[0], started.at(-1)];
+  if (started.length === 0) return [make("p", "quiet", "There is no run.")];
+  const [first, last] = [started[0], started[started.length - 1]];
   const fitting = SPANS.find(([seconds]) => (last - first) / seconds < MOST_COLUMNS);
   const [span, unit] = fitting ?? [(last - first) / MOST_COLUMNS, "column"];
   const columns = Array.from({ length: Math.floor((last - first) / span) + 1 }, () => ({ runs: 0, violating: 0 }));

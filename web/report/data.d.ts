@@ -5,6 +5,10 @@ import type { Answer } from "../verdicts.js";
 export interface Report {
   version: string;
   errors: string[];
+  /** Like "12 runs are missing". */
+  missing: string | null;
+  /** Sentences on the runs that are missing, and on those that sampling passed over. */
+  omissions: string[];
   assertions: Assertion[];
   builds: { id: string; commit: string | null }[];
   answers: Answer[][];

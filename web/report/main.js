@@ -80,7 +80,9 @@ function drawSummary() {
     started.length > 0 && `${localTime(started[0])} to ${localTime(started[started.length - 1])}`,
   ];
   const brand = make("p", "brand", `retrocheck ${report.version}`);
-  fill(byId("summary"), brand, make("h1", {}, title), make("p", "quiet", facts.filter(Boolean).join(" · ")));
+  fill(byId("summary"), brand, make("h1", {}, title, report.missing && `, and ${report.missing}`), make("p", "quiet", facts.filter(Boolean).join(" · ")));
+  byId("omissions").hidden = report.omissions.length === 0;
+  fill(byId("omissions"), make("h2", {}, "Not every run is here"), report.omissions.map((line) => make("p", "sentence", line)));
   byId("errors").hidden = report.errors.length === 0;
   const errors = report.errors.map((error) => make("p", "error", error));
   fill(byId("errors"), make("h2", {}, "Some runs may be left out or unknown"), errors);
@@ -113,9 +115,9 @@ function namedPlaces(rows, none) {
 
 function drawGaps() {
   const runs = report.runs.ids.length;
-  const unreached = report.assertions.filter((_, index) => Object.fromEntries(tallies[index]).unreached === runs);
+  const unreached = report.assertions.filter((_, index) => runs > 0 && Object.fromEntries(tallies[index]).unreached === runs);
   const places = unreached.map(({ name, file, line }) => [name, `${file}:${line}`]);
-  fill(byId("unreached"), namedPlaces(places, "None."));
+  fill(byId("unreached"), namedPlaces(places, runs > 0 ? "None." : "There is no run."));
   const uncovered = report.functions.filter(({ covered }) => !covered).sort((a, b) => b.runs - a.runs);
   const rows = uncovered.map(({ name, file, line, runs }) => [`${name}()`, `${file}:${line}`, counted(runs, "run")]);
   const sample = report.surveyed < runs && make("p", "quiet", `From ${number(report.surveyed)} of the runs.`);

@@ -24,6 +24,7 @@ const labels = (page) => page.locator("#runs td.label").allTextContents();
 test("the report has each assertion, build and gap", async (t) => {
   const page = await report(t, project);
   assert.equal(await page.textContent("h1"), "1 of 3 runs violated an assertion");
+  assert.ok(await page.locator("#omissions").isHidden());
   assert.deepEqual(await page.locator(".assertion h3").allTextContents(), ["children_free", "capped", "never_negative"]);
   const counts = (selector) => page.locator(selector).locator(".key").allTextContents();
   assert.deepEqual(await counts(".assertion:first-child"), ["1 violated", "1 possible", "1 holds"]);
@@ -64,6 +65,23 @@ test("100,000 runs make no larger a document", async (t) => {
   await page.getByRole("button", { name: "Next" }).click();
   await see(page, "#runs", "16 to 30 of 100,000 runs");
   assert.ok((await page.locator("*").count()) < 1000);
+});
+
+test("missing runs lead the report and the viewer", async (t) => {
+  const lossy = new Project();
+  lossy.compile(FARES, "--record=inputs");
+  lossy.record("adult", 1, 40);
+  lossy.write("main.c", ANNOTATED_FARES);
+  lossy.write(`.retrocheck/runs/${"a".repeat(32)}.1577836800.disk-full.1200.missing`, "");
+  const cause = "1,200 runs are missing from the store: the disk or quota was full";
+  for (const [choice, runs] of [["--label adult", "1 run"], ["--label child", "0 runs"]]) {
+    lossy.retrocheck(`check ${choice} --output report.html`, 3);
+    const page = await open(t, browser, pathToFileURL(lossy.path("report.html")).href);
+    assert.equal(await page.textContent("h1"), `No violation was found in ${runs}, and 1,200 runs are missing`);
+    await see(page, "#omissions", cause);
+    assert.equal(await page.locator("#unreached code").count(), runs === "1 run" ? 1 : 0);
+  }
+  await see(await open(t, browser, await lossy.view()), "#omissions", cause);
 });
 
 test("SARIF is valid against its schema", () => {

@@ -1,6 +1,6 @@
 // Questions to the server.
 
-import { byId, fill } from "../dom.js";
+import { byId, fill, make } from "../dom.js";
 
 /** @import { Answers } from "./data.js" */
 
@@ -21,7 +21,8 @@ export async function ask(kind, details) {
     const body = JSON.stringify({ ask: kind, ...details });
     const response = await fetch("ask", { method: "POST", headers: { "Content-Type": "application/json" }, body });
     if (!response.ok) throw new Error(await response.text());
-    const { answer, problems } = await response.json();
+    const { answer, problems, omissions } = await response.json();
+    fill(byId("omissions"), /** @type {string[]} */ (omissions).map((line) => make("p", "sentence", line)));
     if (problems.length > 0) complain(problems.join("\n"));
     return answer;
   } finally {

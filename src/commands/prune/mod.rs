@@ -1,17 +1,18 @@
 //! `retrocheck prune`: drops runs for good.
 
-use anyhow::{Result, ensure};
-use indicatif::BinaryBytes;
-use retrocheck_traces::{Run, RunId, Store, Upkeep};
+mod max_size;
+
+use anyhow::{Result, bail, ensure};
+use retrocheck_traces::{RunId, Upkeep};
 use rustc_hash::FxHashSet;
 
+use self::max_size::{doom_oldest, shrink};
+use crate::missing::MissingRuns;
 use crate::report::{self, Format};
 use crate::selection::{Moment, Selection};
 use crate::store::{self, StoreOptions};
 use crate::terminal::{self, Advice, counted};
 use crate::{Status, size};
-
-const MOST_ROUNDS: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,13 +26,17 @@ pub struct Options {
     #[command(flatten)]
     selection: Selection,
 
-    /// Also drop the oldest runs until the store fits, such as 500M or 20G
+    /// Also drop the oldest runs until the store fits, such as 500M or 20G. If it never would, drop nothing
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_size: Option<u64>,
 
     /// Also delete damaged files, keeping the runs that can still be read in them
     #[arg(long)]
     damaged: bool,
+
+    /// Also forget that runs are missing from the store, so that `check` no longer exits with 3 for them
+    #[arg(long)]
+    missing: bool,
 
     /// List what would be dropped, and change nothing
     #[arg(short = 'n', long)]
@@ -51,8 +56,9 @@ pub fn run(mut options: Options) -> Result<Status> {
     if let Some(moment) = options.older_than.take() {
         options.selection.until = Some(Moment { end: moment.start, ..moment });
     }
+    let drops_runs = options.selection.is_given() || options.max_size.is_some() || options.damaged;
     ensure!(
-        options.selection.is_given() || options.max_size.is_some() || options.damaged,
+        drops_runs || options.missing,
         Advice::new(
             "nothing says which runs to drop",
             "give --older-than, --label, --run or --max-size; --dry-run shows the effect"
@@ -60,41 +66,49 @@ pub fn run(mut options: Options) -> Result<Status> {
     );
     let store = options.store.open()?;
     let mut upkeep = store::begin_upkeep(&store)?;
-    for file in if options.damaged { upkeep.abandon_damaged() } else { Vec::new() } {
-        let verb = if options.dry_run { "would delete" } else { "deleting" };
-        terminal::message("note", format_args!("{verb} {}, which is damaged", file.display()));
-    }
+    let damaged_files = if options.damaged { upkeep.abandon_damaged() } else { Vec::new() };
 
     let (all, fixed) = (upkeep.runs(), upkeep.fixed_runs());
     let mut chosen = if options.selection.is_given() { all.clone() } else { Vec::new() };
     options.selection.apply(&store, &mut chosen)?;
     let spared = chosen.iter().filter(|run| fixed.contains(&run.id)).count();
     let mut doomed: FxHashSet<RunId> = chosen.iter().map(|run| run.id).filter(|id| !fixed.contains(id)).collect();
-    let mut size = doom_oldest(&upkeep, options.max_size, &mut doomed)?;
+    if let Some(limit) = options.max_size
+        && let Err(floor) = doom_oldest(&upkeep, limit, &mut doomed)?
+    {
+        store::report_upkeep(&upkeep);
+        let problem = format!("dropped nothing, since --max-size cannot be reached: {floor}");
+        bail!(Advice::new(problem, "give at least that size, or leave --max-size out"));
+    }
 
-    if options.dry_run {
+    for file in damaged_files {
+        let verb = if options.dry_run { "would delete" } else { "deleting" };
+        terminal::message("note", format_args!("{verb} {}, which is damaged", file.display()));
+    }
+    let mut outgrown = None;
+    if options.dry_run && drops_runs {
         let listed = Vec::from_iter(all.iter().copied().filter(|run| doomed.contains(&run.id)));
-        terminal::to_stdout(|out| report::runs::write(out, &store, &listed, options.format))?;
+        terminal::to_stdout(|out| report::runs::write(out, &store, &listed, None, options.format))?;
         terminal::message(
             "note",
             format_args!("would drop {} of {}", terminal::number(doomed.len()), counted(all.len(), "run")),
         );
-    } else {
+    } else if drops_runs {
         upkeep.prune(&doomed)?;
         let mut dropped = doomed.len();
         if let Some(limit) = options.max_size {
-            size = shrink(&store, limit, &mut dropped)?;
+            outgrown = shrink(&store, limit, &mut dropped)?.err();
         }
         terminal::to_stdout(|out| {
             writeln!(out, "dropped {} of {}", terminal::number(dropped), counted(all.len(), "run"))
         })?;
     }
+    forget_missing(&upkeep, &options)?;
 
-    if options.max_size.is_some_and(|limit| size > limit) {
-        let reason = "archives of builds and runs of running processes stay";
-        terminal::message("warning", format_args!("the store still takes {}: {reason}", BinaryBytes(size)));
-    }
     let status = store::report_upkeep(&upkeep);
+    if let Some(floor) = outgrown {
+        bail!("stopped, since --max-size can no longer be reached: {floor}");
+    }
     if spared > 0 {
         let problem = format!("kept {} whose process is still running or has a damaged file", counted(spared, "run"));
         // A request to erase must not pass for met.
@@ -107,34 +121,22 @@ pub fn run(mut options: Options) -> Result<Status> {
     Ok(status)
 }
 
-/// Adds the oldest runs to `doomed` until the rest fit, and gives what the store will then take.
-fn doom_oldest(upkeep: &Upkeep, limit: Option<u64>, doomed: &mut FxHashSet<RunId>) -> Result<u64> {
-    let Some(limit) = limit else { return Ok(0) };
-    let (mut left, fixed): (Vec<&Run>, _) = (upkeep.runs(), upkeep.fixed_runs());
-    left.retain(|run| !doomed.contains(&run.id));
-    let mut size = upkeep.archive_bytes()? + left.iter().map(|run| Upkeep::bytes_of(run)).sum::<u64>();
-    for run in left.into_iter().filter(|run| !fixed.contains(&run.id)) {
-        if size <= limit {
-            break;
-        }
-        size -= Upkeep::bytes_of(run);
-        doomed.insert(run.id);
+/// Removes the counts of missing runs that the options choose, and says what they were.
+fn forget_missing(upkeep: &Upkeep, options: &Options) -> Result<()> {
+    let mut counts = upkeep.missing();
+    counts.retain(|count| options.missing || options.selection.outdates(count));
+    if !options.dry_run {
+        counts.iter().try_for_each(|count| upkeep.forget(count))?;
     }
-    Ok(size)
-}
-
-/// What a call frees is known only once its log is written anew, so this looks again. It gives up after a few rounds,
-/// since programs may keep adding runs.
-fn shrink(store: &Store, limit: u64, dropped: &mut usize) -> Result<u64> {
-    let mut size = 0;
-    for _ in 0..MOST_ROUNDS {
-        let (upkeep, mut doomed) = (store::begin_upkeep(store)?, FxHashSet::default());
-        size = doom_oldest(&upkeep, Some(limit), &mut doomed)?;
-        if doomed.is_empty() {
-            break;
-        }
-        upkeep.prune(&doomed)?;
-        *dropped += doomed.len();
+    let verb = if options.dry_run { "would forget" } else { "forgot" };
+    let outcome = match MissingRuns::from(counts).describe() {
+        Some(missing) => format!("{verb} that {missing}"),
+        None if options.missing => "no run is missing from the store".to_owned(),
+        None => return Ok(()),
+    };
+    if options.dry_run {
+        terminal::message("note", outcome);
+        return Ok(());
     }
-    Ok(size)
+    terminal::to_stdout(|out| writeln!(out, "{outcome}"))
 }
