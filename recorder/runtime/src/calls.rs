@@ -121,7 +121,8 @@ pub extern "C" fn begin(frame: usize, function: u32) -> bool {
     stream.call.is_skipped.set((!is_sampled).into());
     if !is_sampled {
         NEXT_SEQ.fetch_add(1, Ordering::Relaxed);
-        return false;
+        // The call must still be ended, so it may not leave by a tail call.
+        return true;
     }
     if !stream.is_open() && (now as usize).abs_diff(stream.call.failed_at.get()) >= RETRY_NANOSECONDS {
         stream.open(&mut process::lock(&SignalsBlocked::new()), format::STREAM_CALLS, None);

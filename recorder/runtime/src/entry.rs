@@ -136,7 +136,7 @@ extern "C" fn __retrocheck_leave(frame: &thread::EntryFrame) {
     (host().leave)(frame);
 }
 
-/// At the top of a `--record-fn` function: 1 if this call starts a run. Only the frame's address is used.
+/// At the top of a `--record-fn` function: 1 if this call starts a run, in the sample or not. Only the frame's address is used.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_begin_call(frame: usize, unit: &UnitDescriptor, function: u32) -> u32 {
     (host().begin_call)(frame, unit.first_function.wrapping_add(function)).into()
