@@ -25,6 +25,9 @@ pub enum Command {
     /// Stand in for the C compiler, and build a program that records its runs
     #[command(override_help = cc::HELP, disable_help_flag = true)]
     Cc(cc::Options),
+    /// Stand in for the C++ compiler, so that the C code of a mixed program is recorded
+    #[command(name = "c++", override_help = cc::HELP, disable_help_flag = true)]
+    Cxx(cc::Options),
     /// Check annotations on every stored run
     #[command(
         after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error. An assertion that is tagged `warning` or `note` never gives 1."
@@ -68,16 +71,16 @@ pub enum Command {
 }
 
 impl Cli {
-    /// Exits with status 2 on a mistake. What follows `cc` never meets our parser, to which `-v` and `--` mean something.
+    /// Exits with status 2 on a mistake. A compiler's arguments never meet our parser, to which `-v` and `--` mean something.
     pub fn from_arguments(mut arguments: Vec<OsString>) -> Self {
         // No option before the subcommand takes a value.
         let subcommand = (1..arguments.len()).find(|&index| !arguments[index].as_encoded_bytes().starts_with(b"-"));
         let for_compiler = match subcommand {
-            Some(index) if arguments[index] == "cc" => arguments.split_off(index + 1),
+            Some(index) if arguments[index] == "cc" || arguments[index] == "c++" => arguments.split_off(index + 1),
             _ => Vec::new(),
         };
         let mut cli = Self::parse_from(arguments);
-        if let Command::Cc(options) = &mut cli.command {
+        if let Command::Cc(options) | Command::Cxx(options) = &mut cli.command {
             options.arguments = for_compiler;
         }
         cli

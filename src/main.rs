@@ -67,7 +67,8 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<ExitCode> {
     start_logging(cli.verbose)?;
     match cli.command {
-        Command::Cc(options) => commands::cc::run(options),
+        Command::Cc(options) => commands::cc::run(commands::cc::Language::C, options),
+        Command::Cxx(options) => commands::cc::run(commands::cc::Language::Cxx, options),
         Command::Check(options) => commands::check::run(&options).map(Into::into),
         Command::Show(options) => commands::show::run(&options).map(Into::into),
         Command::View(options) => commands::view::run(options).map(Into::into),

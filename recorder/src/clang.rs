@@ -25,8 +25,50 @@ pub struct Plan {
     /// The warnings and errors about the command line itself.
     pub diagnostics: Vec<String>,
     pub target: String,
-    pub wants_debug_info: bool,
+    pub jobs: Vec<Job>,
     pub installation: Installation,
+}
+
+/// The words of one command that clang's driver would run.
+#[derive(Clone, Default)]
+pub struct Job(Vec<OsString>);
+
+impl Plan {
+    /// The command that would read a source. It is empty if there is none.
+    pub fn job_for(&self, source: &Path) -> Job {
+        self.jobs.iter().find(|job| job.0.last().is_some_and(|input| input == source)).cloned().unwrap_or_default()
+    }
+}
+
+impl Job {
+    /// What follows each use of an option.
+    pub fn values(&self, option: &str) -> Vec<&OsString> {
+        self.0.windows(2).filter(|pair| pair[0] == option).map(|pair| &pair[1]).collect()
+    }
+
+    fn starting_with(&self, prefix: &str) -> impl Iterator<Item = &OsString> {
+        self.0.iter().filter(move |word| word.as_bytes().starts_with(prefix.as_bytes()))
+    }
+
+    pub fn wants_debug_info(&self) -> bool {
+        self.starting_with("-debug-info-kind=").next().is_some()
+    }
+
+    /// Whether the code is for a shared library, in which another definition can take the place of an exported one.
+    pub fn allows_interposition(&self) -> bool {
+        self.0.iter().any(|word| word == "-fsemantic-interposition" || word == "-fhalf-no-semantic-interposition")
+    }
+
+    /// The options that name `gcov`'s files.
+    pub fn coverage_files(&self) -> Vec<OsString> {
+        self.starting_with("-coverage-notes-file=").chain(self.starting_with("-coverage-data-file=")).cloned().collect()
+    }
+
+    /// The options that name the file of `-gsplit-dwarf`.
+    pub fn split_debug_file(&self) -> Vec<OsString> {
+        let named = |option: &str| self.values(option).pop().map(|file| [option.into(), file.clone()]);
+        ["-split-dwarf-file", "-split-dwarf-output"].into_iter().filter_map(named).flatten().collect()
+    }
 }
 
 pub struct Installation {
@@ -106,17 +148,17 @@ impl<'a> Clang<'a> {
         }
         let field = |name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
         let (jobs, remarks): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.starts_with(" \""));
-        let words: Vec<_> = jobs.iter().flat_map(|job| split_words(job.as_bytes())).collect();
+        let jobs: Vec<_> = jobs.iter().map(|job| Job(split_words(job.as_bytes()))).collect();
         let is_diagnostic = |line: &&str| ["error: ", "warning: ", "note: "].iter().any(|kind| line.contains(kind));
         Ok(Plan {
             accepted: output.status.success(),
             diagnostics: remarks.into_iter().filter(is_diagnostic).map(str::to_owned).collect(),
             target: field("Target: ").to_owned(),
-            wants_debug_info: words.iter().any(|word| word.as_bytes().starts_with(b"-debug-info-kind=")),
             installation: Installation {
                 binaries: field("InstalledDir: ").into(),
-                resources: words.windows(2).find(|pair| pair[0] == "-resource-dir").map(|pair| (&pair[1]).into()),
+                resources: jobs.iter().find_map(|job| job.values("-resource-dir").pop()).map(PathBuf::from),
             },
+            jobs,
         })
     }
 }

@@ -16,7 +16,7 @@ mod scratch;
 pub mod strip;
 mod survey;
 
-pub use driver::{cc, survey_as_built};
+pub use driver::{Language, cc, survey_as_built};
 pub use error::RecorderError;
 pub use runtime::HEADER;
 pub use survey::survey;

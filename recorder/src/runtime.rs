@@ -40,6 +40,8 @@ fn link_object(record: &LinkRecord) -> object::write::Result<Vec<u8>> {
     let link = object.add_symbol(symbol("__retrocheck_link", SymbolScope::Linkage));
     let constants = object.add_section(Vec::new(), LINK_SECTION.into(), SectionKind::ReadOnlyData);
     object.add_symbol_data(link, constants, &link_data(record), 8);
+    let required = object.add_symbol(symbol(crate::instrument::notes::RUNTIME_SYMBOL, SymbolScope::Linkage));
+    object.set_symbol_data(required, constants, 0, 0);
 
     if !record.shared {
         let host = object.add_symbol(symbol(HOST_SYMBOL, SymbolScope::Dynamic));

@@ -1,7 +1,11 @@
 //! `retrocheck cc` under the build systems, flags, sources and processes that real projects have.
 
+mod cxx;
 mod flags;
+mod interposition;
 mod libraries;
+mod names;
+mod precompiled;
 mod processes;
 mod project;
 mod sources;
@@ -9,3 +13,4 @@ mod sources;
 #[path = "../support/mod.rs"]
 mod support;
 mod systems;
+mod tail_calls;

@@ -49,11 +49,19 @@ impl Sandbox {
         out
     }
 
-    /// `assertion=verdict` for each assertion and run. Every run must pass `verify`. The store is then removed.
+    /// Like [`Self::verdicts`], but every run must pass `verify`, and the store is then removed.
     #[track_caller]
     pub fn take_verdicts(&self) -> String {
-        let rows = self
-            .shell("retrocheck verify >&2; retrocheck check --format jsonl || [ $? = 1 -o $? = 3 ]; rm -r .retrocheck");
+        self.shell("retrocheck verify >&2");
+        let verdicts = self.verdicts();
+        self.shell("rm -r .retrocheck");
+        verdicts
+    }
+
+    /// `assertion=verdict` for each assertion and run.
+    #[track_caller]
+    pub fn verdicts(&self) -> String {
+        let rows = self.shell("retrocheck check --format jsonl || [ $? != 2 ]");
         let rows = parse_rows(rows.as_bytes()).expect("JSON Lines");
         rows.iter().map(|row| format!("{}={}", row.assertion, row.verdict)).collect::<Vec<_>>().join(" ")
     }

@@ -44,10 +44,13 @@ pub fn prefers_row(name: &str) -> bool {
     TABLE.get(name).is_some_and(|row| row.callback().is_none())
 }
 
+/// The attribute of a declaration that stands for one of the unit's own functions, and so for none of the library's.
+pub const DEFINED_IN_UNIT: &str = "retrocheck-defined-in-unit";
+
 /// The row for a direct call of a function that the unit does not define, fitted to its format string.
 pub fn row_of_call(call: Value) -> Option<Row> {
     let callee = call.callee();
-    if !callee.is_function() || !callee.is_declaration() {
+    if !callee.is_function() || !callee.is_declaration() || callee.setting(DEFINED_IN_UNIT).is_some() {
         return None;
     }
     formats::fit(row(&callee.symbol(), &signature(call))?, &call.arguments())

@@ -78,11 +78,11 @@ impl Value {
     }
 }
 
-/// Attributes of a function that are text.
+/// Attributes of a function or a call that are text.
 impl Value {
     pub fn setting(self, key: &str) -> Option<String> {
-        let index = Position::Function.index();
-        let found = llvm!(LLVMGetStringAttributeAtIndex(self.0, index, key.as_ptr().cast(), key.len() as u32));
+        let get = if self.is_function() { LLVMGetStringAttributeAtIndex } else { LLVMGetCallSiteStringAttribute };
+        let found = llvm!(get(self.0, Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
         (!found.is_null()).then(|| {
             lent_text(|length| {
                 let mut bytes = 0;
@@ -94,7 +94,11 @@ impl Value {
     }
 
     pub fn add_setting(self, key: &str) {
-        let (start, length) = (key.as_ptr().cast(), key.len() as u32);
-        self.add(Position::Function, llvm!(LLVMCreateStringAttribute(self.context(), start, length, start, 0)));
+        self.set_setting(key, "");
+    }
+
+    pub fn set_setting(self, key: &str, value: &str) {
+        let [(key, key_length), (value, length)] = [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+        self.add(Position::Function, llvm!(LLVMCreateStringAttribute(self.context(), key, key_length, value, length)));
     }
 }

@@ -17,6 +17,10 @@ impl Builder {
     /// New instructions go before this one, and take its line.
     pub fn before(&self, instruction: Value) -> &Self {
         llvm!(LLVMPositionBuilderBefore(self.0, instruction.0));
+        self.on_line_of(instruction)
+    }
+
+    pub fn on_line_of(&self, instruction: Value) -> &Self {
         llvm!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
         self
     }
@@ -114,6 +118,10 @@ impl Builder {
 
     pub fn switch(&self, value: Value, default: Block) -> Value {
         Value(llvm!(LLVMBuildSwitch(self.0, value.0, default.0, 0)))
+    }
+
+    pub fn jump(&self, target: Block) -> Value {
+        Value(llvm!(LLVMBuildBr(self.0, target.0)))
     }
 
     pub fn leave(&self, result: Option<Value>) {

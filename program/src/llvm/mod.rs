@@ -16,6 +16,7 @@ mod attributes;
 mod builder;
 mod constants;
 mod debug;
+mod edges;
 mod module;
 mod types;
 mod value;

@@ -134,6 +134,42 @@ impl Module {
         Value(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
     }
 
+    /// A declaration that has a function's symbol in the object file, but that LLVM takes for another function.
+    pub fn declare_again(&self, function: Value) -> Value {
+        let symbol = function.symbol();
+        let name = if function.name() == symbol { format!("\u{1}{symbol}") } else { symbol };
+        self.function(&name).unwrap_or_else(|| {
+            let declaration = self.add_function(&name, function.value_type());
+            llvm!(LLVMSetFunctionCallConv(declaration.0, LLVMGetFunctionCallConv(function.0)));
+            declaration
+        })
+    }
+
+    /// Where a call of `callee` arrives. In code that is not position-independent, a function of a shared library
+    /// has the address of a stub instead, unless it is declared as it would be elsewhere.
+    pub fn true_address(&self, callee: Value) -> Value {
+        let flag = "PIC Level";
+        let is_fixed = llvm!(LLVMGetModuleFlag(self.raw, flag.as_ptr().cast(), flag.len())).is_null();
+        if !(is_fixed && callee.is_function() && callee.is_declaration()) {
+            return callee;
+        }
+        let declaration = self.declare_again(callee);
+        declaration.set_linkage(callee.linkage());
+        declaration
+    }
+
+    /// The address of this very definition, whatever its symbol comes to stand for.
+    pub fn local_alias(&self, function: Value) -> Value {
+        let alias = Value(llvm!(LLVMAddAlias2(self.raw, function.value_type().0, 0, function.0, super::UNNAMED)));
+        alias.set_name(&format!("{}.local", function.symbol()));
+        alias.set_linkage(super::Linkage::LLVMPrivateLinkage);
+        alias
+    }
+
+    pub fn append_assembly(&self, text: &str) {
+        llvm!(LLVMAppendModuleInlineAsm(self.raw, text.as_ptr().cast(), text.len()));
+    }
+
     /// A variable of another module's. One of this module's own that has the name gets another.
     pub fn import_variable(&self, name: &str) -> Value {
         match self.variable(name).or_else(|| self.function(name)) {

@@ -24,6 +24,11 @@ pub enum Shape {
 }
 
 impl Type {
+    /// A constant of this integer type.
+    pub fn constant(self, value: u64) -> super::Value {
+        super::Value(llvm!(LLVMConstInt(self.0, value, 0)))
+    }
+
     pub fn shape(self) -> Shape {
         match llvm!(LLVMGetTypeKind(self.0)) {
             LLVMVoidTypeKind => Shape::Void,

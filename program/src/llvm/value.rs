@@ -129,6 +129,11 @@ impl Value {
         self.is(Opcode::LLVMCall) && llvm!(LLVMGetTailCallKind(self.0)) == LLVMTailCallKind::LLVMTailCallKindMustTail
     }
 
+    /// Whether it is a call that is marked as needing nothing of its caller's frame.
+    pub fn may_be_tail_call(self) -> bool {
+        self.is(Opcode::LLVMCall) && llvm!(LLVMGetTailCallKind(self.0)) == LLVMTailCallKind::LLVMTailCallKindTail
+    }
+
     /// Lets code stand between a `musttail` call and its return.
     pub fn drop_forced_tail_call(self) {
         if self.is_forced_tail_call() {
@@ -193,6 +198,10 @@ impl Value {
 
     pub fn alignment(self) -> u32 {
         llvm!(LLVMGetAlignment(self.0)).max(1)
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        llvm!(LLVMSetAlignment(self.0, bytes));
     }
 
     pub fn is_volatile(self) -> bool {
@@ -283,6 +292,10 @@ impl Value {
         llvm!(LLVMGetVisibility(self.0)) == LLVMVisibility::LLVMHiddenVisibility
     }
 
+    pub fn has_default_visibility(self) -> bool {
+        llvm!(LLVMGetVisibility(self.0)) == LLVMVisibility::LLVMDefaultVisibility
+    }
+
     /// Whether it may share its address with an equal constant.
     pub fn is_mergeable(self) -> bool {
         llvm!(LLVMGetUnnamedAddress(self.0)) != LLVMUnnamedAddr::LLVMNoUnnamedAddr
@@ -316,6 +329,11 @@ impl Value {
 
     pub fn set_section(self, section: &str) {
         llvm!(LLVMSetSection(self.0, c_string(section).as_ptr()));
+    }
+
+    /// Makes a constant's bytes the first machine code of a function.
+    pub fn set_prologue(self, code: Value) {
+        llvm!(LLVMSetPrologueData(self.0, code.0));
     }
 
     pub fn parameters(self) -> Vec<Value> {

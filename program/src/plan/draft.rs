@@ -32,8 +32,8 @@ impl Request {
     }
 }
 
-/// `module` is unoptimised and has its debug metadata.
-pub fn draft(module: &Module, source: &SourceModel, request: &Request) -> Plan {
+/// `module` is unoptimised and has its debug metadata. A stretch ends before each instruction in `cuts`.
+pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &FxHashSet<Value>) -> Plan {
     let record_functions = &request.record_functions;
     let unrecorded = unrecorded_functions(module);
     let functions: Vec<Value> = module
@@ -62,6 +62,9 @@ pub fn draft(module: &Module, source: &SourceModel, request: &Request) -> Plan {
         };
         let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
         let has_loud_site = sites.iter().any(|site| site.cuts);
+        for (site, instruction) in sites.iter_mut().zip(&instructions) {
+            site.cuts |= cuts.contains(instruction);
+        }
         let steps = number(split(&instructions, &mut sites, &certainty), |piece| {
             let own = |position: u32| sites[position as usize].steps.iter().map(move |step| (position, step.clone()));
             (piece.first..=piece.last).flat_map(own).collect()

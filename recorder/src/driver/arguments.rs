@@ -21,6 +21,15 @@ pub enum Goal {
     Link,
 }
 
+/// Which compiler is stood in for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    C,
+    /// It links the C++ library, and takes a `.c` file for C++.
+    Cxx,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputKind {
     C,
@@ -49,6 +58,7 @@ pub enum Item {
 
 #[derive(Debug, Default)]
 pub struct Arguments {
+    pub language: Language,
     pub request: Request,
     pub store: Option<PathBuf>,
     pub wants_help: bool,
@@ -58,7 +68,7 @@ pub struct Arguments {
 }
 
 impl Input {
-    fn new(path: OsString, language: Option<OsString>) -> Self {
+    fn new(path: OsString, language: Option<OsString>, compiler: Language) -> Self {
         let path = PathBuf::from(path);
         let kind = match language.as_ref().map(|language| language.as_bytes()) {
             Some(b"c") => InputKind::C,
@@ -66,6 +76,7 @@ impl Input {
             Some(language) if language.ends_with(b"-header") => InputKind::Header,
             Some(_) => InputKind::OtherSource,
             None => match path.extension().and_then(OsStr::to_str).unwrap_or_default() {
+                "c" | "i" if compiler == Language::Cxx => InputKind::OtherSource,
                 "c" => InputKind::C,
                 "i" => InputKind::PreprocessedC,
                 "h" | "H" | "hh" | "hpp" | "hxx" => InputKind::Header,
@@ -97,8 +108,8 @@ impl Input {
 }
 
 impl Arguments {
-    pub fn parse(words: Vec<OsString>) -> Result<Self, RecorderError> {
-        let mut parsed = Self::default();
+    pub fn parse(words: Vec<OsString>, compiler: Language) -> Result<Self, RecorderError> {
+        let mut parsed = Self { language: compiler, ..Self::default() };
         let mut words = words.into_iter();
         let mut language = None;
         while let Some(word) = words.next() {
@@ -107,11 +118,13 @@ impl Arguments {
                     [b'-', _, ..] => Path::new(".").join(word).into(),
                     _ => word,
                 };
+                parsed.items.extend(
+                    words.by_ref().map(|word| Item::Input(Input::new(harmless(word), language.clone(), compiler))),
+                );
+            } else if !matches!(word.as_bytes(), [b'-', _, ..]) {
                 parsed
                     .items
-                    .extend(words.by_ref().map(|word| Item::Input(Input::new(harmless(word), language.clone()))));
-            } else if !matches!(word.as_bytes(), [b'-', _, ..]) {
-                parsed.items.extend((!word.is_empty()).then(|| Item::Input(Input::new(word, language.clone()))));
+                    .extend((!word.is_empty()).then(|| Item::Input(Input::new(word, language.clone(), compiler))));
             } else if !parsed.take_own_option(&word, &mut words)? {
                 let (role, has_value) = classify(&word.to_string_lossy());
                 let mut option = vec![word];
@@ -126,7 +139,6 @@ impl Arguments {
                 parsed.items.push(Item::Option(role, option));
             }
         }
-        parsed.drop_precompiled_header();
         Ok(parsed)
     }
 
@@ -158,15 +170,6 @@ impl Arguments {
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    /// A precompiled header has no markers. CMake names its source too, which is then read instead.
-    fn drop_precompiled_header(&mut self) {
-        let is = |item: &Item, name| matches!(item, Item::Option(_, words) if *words == ["-Xclang", name]);
-        let is_pair = |items: &[Item]| is(&items[0], "-include-pch") && is(&items[2], "-include");
-        if let Some(start) = self.items.windows(3).position(is_pair) {
-            self.items.drain(start..start + 2);
-        }
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
@@ -214,7 +217,7 @@ impl Arguments {
 }
 
 /// The value in `-o x`, `-ox`, `--output x` or `--output=x`.
-fn value(option: &[OsString], names: &[&str]) -> Option<OsString> {
+pub fn value(option: &[OsString], names: &[&str]) -> Option<OsString> {
     names.iter().find_map(|name| match (option[0].as_bytes().strip_prefix(name.as_bytes())?, option.get(1)) {
         ([], separate) => separate.cloned(),
         ([b'=', joined @ ..], None) if name.starts_with("--") => Some(OsStr::from_bytes(joined).to_owned()),
@@ -232,7 +235,7 @@ mod tests {
     use super::*;
 
     fn parse(line: &str) -> Result<Arguments, RecorderError> {
-        Arguments::parse(line.split(' ').map(OsString::from).collect())
+        Arguments::parse(line.split(' ').map(OsString::from).collect(), Language::C)
     }
 
     fn kinds(line: &str) -> Vec<InputKind> {
@@ -280,6 +283,12 @@ mod tests {
             [C, PreprocessedC, OtherSource, OtherSource, ForLinker, ForLinker, Header]
         );
         assert_eq!(kinds("-x c - a.txt -xc++ b.c -x none c.c d.o"), [C, C, OtherSource, C, ForLinker]);
+    }
+
+    #[test]
+    fn the_cxx_compiler_takes_c_files_for_cxx() {
+        let parsed = Arguments::parse(["a.c", "-xc", "b.c"].map(OsString::from).into(), Language::Cxx).unwrap();
+        assert!(parsed.inputs().map(|input| input.kind).eq([InputKind::OtherSource, InputKind::C]));
     }
 
     #[test]

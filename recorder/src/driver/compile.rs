@@ -4,50 +4,50 @@ use std::io::Read;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
+use retrocheck_program::llvm::LlvmError;
 use retrocheck_program::source::SourceModel;
 
 use super::Driver;
 use super::arguments::{Goal, Input, InputKind};
 use super::options::Role;
-use crate::clang::{self, Clang, Plan};
+use crate::clang::{self, Clang, Job, Plan};
 use crate::error::{Doing, RecorderError};
+use crate::instrument::interposition::{self, Interposable};
 use crate::instrument::{Settings, instrument};
 use crate::survey::{Marking, Source, Survey};
 
-pub struct Compiled {
-    pub status: ExitStatus,
-    /// The functions that the unit defines.
-    pub functions: Vec<String>,
-}
-
 impl Driver<'_> {
-    pub fn compile(&self, input: &Input, plan: &Plan, output: &Path) -> Result<Compiled, RecorderError> {
-        let source = self.source(input)?;
+    pub fn compile(&self, input: &Input, plan: &Plan, output: &Path) -> Result<ExitStatus, RecorderError> {
+        let (job, mut source) = (plan.job_for(&input.path), self.source(input)?);
         let checking = self.diagnose(&source)?.spawn(Stdio::inherit(), Stdio::inherit())?;
-        let marked = Survey::take(&source, &plan.installation).and_then(|survey| self.marked_bitcode(&source, survey));
+        let marked = self.flags_without_precompiled_header(&job).and_then(|flags| {
+            source.flags = [flags, self.header_flags.clone()].concat();
+            self.marked_bitcode(&source, &job, Survey::take(&source, &plan.installation)?)
+        });
         // If the source is wrong, clang has said so, and what else went wrong follows from that.
         let status = clang::wait(checking)?.status;
         if !status.success() {
-            return Ok(Compiled { status, functions: Vec::new() });
+            return Ok(status);
         }
         let (bitcode, model) = match marked {
             Ok(marked) => marked,
             Err(error) => return self.plain_failure(&source)?.ok_or(error),
         };
-        let functions = model.functions.iter().map(|function| function.name.clone()).collect();
 
+        let (optimises, wants_debug_info) = (self.arguments.optimises(), job.wants_debug_info());
         let settings = Settings {
             request: self.arguments.request.clone(),
             store: self.arguments.store.clone(),
-            keep_debug_info: plan.wants_debug_info,
+            // The optimiser adds the counters for `gcov`, and needs their lines.
+            keep_debug_info: wants_debug_info || !job.coverage_files().is_empty(),
+            optimises,
+            interposable: self.interposable_calls(&source, &job, &bitcode)?,
         };
-        let failure = |detail: String| RecorderError::Instrument { file: input.path.clone(), detail };
-        let instrumented = instrument(&bitcode, model, &settings).map_err(|error| failure(error.to_string()))?;
-        let optimiser = self.reading_bitcode(&instrumented.bitcode)?.args(["-w", "-c", "-emit-llvm", "-o", "-"]);
-        let optimised = optimiser.product(|| format!("optimise {:?}", input.path))?;
+        let instrumented = instrument(&bitcode, model, &settings).map_err(failure_in(&source))?;
+        let optimised = self.optimise(&instrumented.bitcode, &source, &job)?;
         let finished = instrumented
-            .finish(&optimised, self.arguments.optimises() || !plan.wants_debug_info)
-            .map_err(|error| failure(error.to_string()))?;
+            .finish(&optimised, optimises || !wants_debug_info, wants_debug_info)
+            .map_err(failure_in(&source))?;
 
         // Warnings that only code generation gives still show, but not those that recording itself may cause.
         let generator = self
@@ -56,6 +56,7 @@ impl Driver<'_> {
             // Clang would look for their lines in the bitcode.
             .args(["-fno-caret-diagnostics", "-fno-show-source-location"])
             .frontend_args(["-disable-llvm-passes"])
+            .frontend_args(job.split_debug_file())
             .args([if self.arguments.goal == Goal::Assembly { "-S" } else { "-c" }, "-o"]);
         let generated = clang::wait(generator.arg(output).spawn(Stdio::inherit(), Stdio::piped())?)?;
         if !generated.status.success()
@@ -66,16 +67,32 @@ impl Driver<'_> {
         for line in String::from_utf8_lossy(&generated.stderr).lines() {
             eprintln!("{}: {line}", input.path.display());
         }
-        Ok(Compiled { status: generated.status, functions })
+        Ok(generated.status)
+    }
+
+    fn optimise(&self, bitcode: &[u8], source: &Source, job: &Job) -> Result<Vec<u8>, RecorderError> {
+        let optimiser = self.reading_bitcode(bitcode)?.args(["-w", "-c", "-emit-llvm", "-o", "-"]);
+        optimiser.frontend_args(job.coverage_files()).product(|| format!("optimise {:?}", source.path))
+    }
+
+    /// Optimises the plain code, if that decides which calls another definition can take over.
+    fn interposable_calls(&self, source: &Source, job: &Job, marked: &[u8]) -> Result<Interposable, RecorderError> {
+        if !job.allows_interposition() || !interposition::calls_own_exports(marked).map_err(failure_in(source))? {
+            return Ok(Interposable::default());
+        }
+        let clang = self.making_bitcode(source, job).args(["-x", source.language()]);
+        let plain = source.feed(clang, &[], self.scratch)?.product(|| format!("compile {:?}", source.path))?;
+        let (calls, numbered) = interposition::number_calls(&plain).map_err(failure_in(source))?;
+        calls.left_in(&self.optimise(&numbered, source, job)?).map_err(failure_in(source))
     }
 
     /// Some mistakes, such as bad inline assembly, show only when code is made. If a plain build fails too, this
     /// lets clang say why.
-    fn plain_failure(&self, source: &Source) -> Result<Option<Compiled>, RecorderError> {
+    fn plain_failure(&self, source: &Source) -> Result<Option<ExitStatus>, RecorderError> {
         let clang = Clang::new(self.scratch).args(&source.flags).arg("-o").arg(self.scratch.path("o"));
         let clang = clang.args(["-w", "-Qunused-arguments", "-c", "-x", source.language()]);
         let status = source.feed(clang, &[], self.scratch)?.status()?;
-        Ok((!status.success()).then(|| Compiled { status, functions: Vec::new() }))
+        Ok((!status.success()).then_some(status))
     }
 
     fn source(&self, input: &Input) -> Result<Source, RecorderError> {
@@ -101,10 +118,15 @@ impl Driver<'_> {
         source.feed(clang.args(["-Qunused-arguments", "-fsyntax-only", "-x", source.language()]), &[], self.scratch)
     }
 
-    fn marked_bitcode(&self, source: &Source, survey: Survey) -> Result<(Vec<u8>, SourceModel), RecorderError> {
+    fn marked_bitcode(
+        &self,
+        source: &Source,
+        job: &Job,
+        survey: Survey,
+    ) -> Result<(Vec<u8>, SourceModel), RecorderError> {
         let (marked, macros) = std::thread::scope(|scope| {
             let macros = scope.spawn(|| survey.macros(source, self.scratch));
-            let marked = self.most_marked(source, &survey);
+            let marked = self.most_marked(source, job, &survey);
             (marked, macros.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let (bitcode, marking) = marked?;
@@ -112,24 +134,20 @@ impl Driver<'_> {
     }
 
     /// Compiles the marked copies, giving up markers until clang accepts them.
-    fn most_marked(&self, source: &Source, survey: &Survey) -> Result<(Vec<u8>, Marking), RecorderError> {
+    fn most_marked(&self, source: &Source, job: &Job, survey: &Survey) -> Result<(Vec<u8>, Marking), RecorderError> {
         // Each is (without the keeper, without prefixes, without any marker).
         let mut retreats =
             [(true, false, false), (false, true, false), (false, true, true), (true, true, true)].into_iter();
         let mut marking = Marking::default();
         loop {
-            let clang = Clang::new(self.scratch)
-                .args(&source.flags)
-                .args(["-w", "-Qunused-arguments", "-g", "-fno-strict-aliasing", "-c", "-emit-llvm", "-o", "-"])
+            let clang = self
+                .making_bitcode(source, job)
+                .args(["-g", "-fno-strict-aliasing"])
                 // A marker in the test of `while (1)` would otherwise let the optimiser assume that the loop ends.
                 .arg("-fno-finite-loops")
                 // `Survey::blamed` reads errors in this form.
                 .args(["-fno-color-diagnostics", "-fno-show-column", "-fdiagnostics-format=clang", "-ferror-limit=0"])
-                .frontend_args([
-                    "-fno-diagnostics-use-presumed-location",
-                    "-disable-llvm-passes",
-                    "-disable-O0-optnone",
-                ])
+                .frontend_args(["-fno-diagnostics-use-presumed-location", "-disable-O0-optnone"])
                 // This alone gives variables their lifetimes at -O0, and turns no sanitiser on.
                 .frontend_args(["-fsanitize-address-use-after-scope"])
                 .args(["-fno-crash-diagnostics", "-x", source.language()]);
@@ -150,8 +168,19 @@ impl Driver<'_> {
         }
     }
 
+    /// The step from source to unoptimised bitcode, in which the names of the other outputs are noted.
+    fn making_bitcode(&self, source: &Source, job: &Job) -> Clang<'_> {
+        let clang = Clang::new(self.scratch).args(&source.flags);
+        let clang = clang.args(["-w", "-Qunused-arguments", "-c", "-emit-llvm", "-o", "-"]);
+        clang.frontend_args(["-disable-llvm-passes"]).frontend_args(job.coverage_files())
+    }
+
     fn reading_bitcode(&self, bitcode: &[u8]) -> Result<Clang<'_>, RecorderError> {
         let clang = Clang::new(self.scratch).args(self.arguments.flags(&[Role::Compile]));
         Ok(clang.args(["-Qunused-arguments", "-x", "ir"]).arg(self.scratch.write("bc", bitcode)?))
     }
+}
+
+fn failure_in(source: &Source) -> impl Fn(LlvmError) -> RecorderError {
+    |error| RecorderError::Instrument { file: source.path.clone(), detail: error.to_string() }
 }

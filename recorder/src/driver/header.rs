@@ -81,7 +81,8 @@ mod tests {
     #[test]
     fn lists_are_where_clang_puts_them() {
         let first = |line: &str| {
-            let arguments = Arguments::parse(line.split(' ').map(OsString::from).collect()).unwrap();
+            let arguments =
+                Arguments::parse(line.split(' ').map(OsString::from).collect(), Default::default()).unwrap();
             dependency_files(&arguments).into_iter().next()
         };
         assert_eq!(first("-MD -c src/a.c"), Some("a.d".into()));

@@ -11,10 +11,8 @@ use super::arguments::{Arguments, InputKind, Item};
 use super::commit::commit;
 use super::options::Role;
 use super::symbols::{Symbols, is_system_library};
-use super::{Driver, Objects, response};
-use crate::clang::Clang;
+use super::{Driver, notices, response};
 use crate::error::{Doing, RecorderError};
-use crate::instrument::private_mark;
 
 /// Linker options whose value may name a file that is not an input.
 #[rustfmt::skip]
@@ -24,9 +22,10 @@ const NOT_INPUTS: &[&str] = &[
 ];
 
 impl Driver<'_> {
-    pub fn link(&self, objects: &Objects) -> Result<ExitStatus, RecorderError> {
+    /// `objects` are what the command's sources became, in order.
+    pub fn link(&self, objects: &[PathBuf]) -> Result<ExitStatus, RecorderError> {
         let arguments = self.arguments;
-        let mut made = objects.paths.iter();
+        let mut made = objects.iter();
         let (mut words, mut files) = (Vec::new(), Vec::new());
         for item in &arguments.items {
             match item {
@@ -67,32 +66,12 @@ impl Driver<'_> {
             words.extend(inputs.doing(|| "write the runtime".into())?);
         }
         // What clang has to say about the flags, it has said while compiling.
-        let quiet = if objects.paths.is_empty() { &[][..] } else { &["-w", "-Qunused-arguments"] };
-        let status = Clang::new(self.scratch).args(words).args(quiet).status()?;
-        if status.success() && !shared && !is_partial {
-            self.warn_of_missing_functions(objects, &symbols);
+        let quiet = if objects.is_empty() { &[][..] } else { &["-w", "-Qunused-arguments"] };
+        let status = self.clang().args(words).args(quiet).status()?;
+        if status.success() && !is_partial {
+            notices::after_link(arguments, &symbols, shared);
         }
         Ok(status)
-    }
-
-    fn warn_of_missing_functions(&self, objects: &Objects, symbols: &Symbols) {
-        // A static function may leave no symbol, so names are known only for what this command compiled.
-        let knows_all = symbols.recorded_objects == objects.recorded;
-        let records_calls = symbols.is_named("__retrocheck_begin_call");
-        for name in self.arguments.request.record_functions.iter().filter(|_| !symbols.has_recorded_library) {
-            if !objects.functions.contains(name) && (knows_all || !records_calls) {
-                eprintln!(
-                    "retrocheck: warning: no function named {name:?} was compiled with --record-fn in this program"
-                );
-            }
-        }
-        for name in self.arguments.request.private_functions.iter().filter(|_| !symbols.has_recorded_library) {
-            if !symbols.is_named(&private_mark(name)) {
-                eprintln!(
-                    "retrocheck: warning: no function named {name:?} was compiled with --private in this program"
-                );
-            }
-        }
     }
 }
 
@@ -169,7 +148,7 @@ mod tests {
             "-Wl,-l,b,--library=:c.so.1".into(),
             format!("-Wl,--whole-archive,{at}/d.a,--version-script,{at}/exports.map"),
         ];
-        let arguments = Arguments::parse(words.map(OsString::from).into()).unwrap();
+        let arguments = Arguments::parse(words.map(OsString::from).into(), Default::default()).unwrap();
         assert_eq!(named_files(&linker_words(&arguments).unwrap()), paths[..4]);
     }
 }

@@ -1,4 +1,4 @@
-//! `retrocheck cc`: a stand-in for the C compiler.
+//! `retrocheck cc` and `retrocheck c++`: stand-ins for the C and C++ compilers.
 //!
 //! Each C source is compiled with the recorder, a link gets the runtime, and all else is left to clang.
 
@@ -7,7 +7,9 @@ mod commit;
 mod compile;
 mod header;
 mod link;
+mod notices;
 mod options;
+mod precompiled;
 mod response;
 mod symbols;
 
@@ -18,11 +20,11 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus, Stdio};
 
 use retrocheck_program::source::SourceModel;
-use rustc_hash::FxHashSet;
 
 use crate::clang::{self, Clang, Plan};
 use crate::error::{Doing, RecorderError};
 use crate::scratch::Scratch;
+pub use arguments::Language;
 use arguments::{Arguments, Goal, Input, InputKind};
 pub use header::FOLDER as HEADER_FOLDER;
 use options::Role;
@@ -31,7 +33,8 @@ const HELP: &str = "\
 Compile and link C so that each run of the program leaves a trace
 
 Usage: retrocheck cc [OPTIONS] <clang arguments>
-       make CC=\"retrocheck cc\"
+       retrocheck c++ [OPTIONS] <clang++ arguments>
+       make CC=\"retrocheck cc\" CXX=\"retrocheck c++\"
 
 Options:
       --record=path     Record decisions and shapes, but no input values (the default)
@@ -41,6 +44,7 @@ Options:
       --store=DIR       Where the program puts its runs if RETROCHECK_STORE is not set [default: .retrocheck]
       --help            Print this help
 
+C++ sources are compiled and linked, but not recorded.
 Every other argument is clang's: see `clang-22 --help`. RETROCHECK_CLANG names another clang 22.
 ";
 
@@ -50,18 +54,9 @@ struct Driver<'a> {
     header_flags: Vec<OsString>,
 }
 
-/// What the sources of a command became.
-#[derive(Default)]
-struct Objects {
-    /// One for each source, in order.
-    paths: Vec<PathBuf>,
-    recorded: usize,
-    functions: FxHashSet<String>,
-}
-
-/// Runs `retrocheck cc` with all that follows those words. The code is clang's, which has then said what was wrong.
-pub fn cc(arguments: Vec<OsString>) -> Result<ExitCode, RecorderError> {
-    let arguments = Arguments::parse(response::expand(arguments)?)?;
+/// Runs `retrocheck cc` or `c++` with all that follows. The code is clang's, which has then said what was wrong.
+pub fn cc(language: Language, arguments: Vec<OsString>) -> Result<ExitCode, RecorderError> {
+    let arguments = Arguments::parse(response::expand(arguments)?, language)?;
     if arguments.wants_help {
         print(HELP.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
@@ -75,7 +70,7 @@ pub fn cc(arguments: Vec<OsString>) -> Result<ExitCode, RecorderError> {
 
 /// The model of a C file as `cc` would see it. `words` may be a whole command line: only its flags count.
 pub fn survey_as_built(file: &Path, words: Vec<OsString>) -> Result<SourceModel, RecorderError> {
-    let (arguments, scratch) = (Arguments::parse(response::expand(words)?)?, Scratch::new()?);
+    let (arguments, scratch) = (Arguments::parse(response::expand(words)?, Language::C)?, Scratch::new()?);
     crate::survey(file, &[arguments.flags(&[Role::Compile]), header::flags(&scratch)?].concat())
 }
 
@@ -85,6 +80,11 @@ fn print(bytes: &[u8]) -> Result<(), RecorderError> {
 }
 
 impl Driver<'_> {
+    /// Clang as the compiler that is stood in for.
+    fn clang(&self) -> Clang<'_> {
+        Clang::new(self.scratch).args((self.arguments.language == Language::Cxx).then_some("--driver-mode=g++"))
+    }
+
     fn run(&self) -> Result<ExitStatus, RecorderError> {
         let arguments = self.arguments;
         let has_work = match arguments.goal {
@@ -97,7 +97,7 @@ impl Driver<'_> {
             return self.pass_through();
         }
 
-        let plan = Clang::new(self.scratch).args(arguments.for_clang()).plan()?;
+        let plan = self.clang().args(arguments.for_clang()).plan()?;
         if !plan.accepted {
             plan.diagnostics.iter().for_each(|line| eprintln!("{line}"));
             return Ok(ExitStatus::from_raw(1 << 8));
@@ -117,7 +117,10 @@ impl Driver<'_> {
 
     fn pass_through(&self) -> Result<ExitStatus, RecorderError> {
         let has_inputs = self.arguments.inputs().next().is_some();
-        let clang = Clang::new(self.scratch).args(self.arguments.for_clang());
+        let mut clang = self.clang().args(self.arguments.for_clang());
+        if self.arguments.goal != Goal::NoCode && self.arguments.inputs().any(|input| input.kind == InputKind::Header) {
+            clang = clang.args(self.precompiling_flags()?);
+        }
         let clang = clang.args(self.header_flags.iter().filter(|_| has_inputs));
         if !header::dependency_files(self.arguments).contains(&"-".into()) {
             return clang.status();
@@ -127,9 +130,9 @@ impl Driver<'_> {
         Ok(output.status)
     }
 
-    /// Like clang, goes on after a source that fails, and gives the first failure.
-    fn compile_all(&self, plan: &Plan) -> Result<(ExitStatus, Objects), RecorderError> {
-        let (mut first_failure, mut objects) = (None, Objects::default());
+    /// Like clang, goes on after a source that fails, and gives the first failure. Also gives the objects.
+    fn compile_all(&self, plan: &Plan) -> Result<(ExitStatus, Vec<PathBuf>), RecorderError> {
+        let (mut first_failure, mut objects) = (None, Vec::new());
         for input in self.arguments.inputs().filter(|input| input.kind != InputKind::ForLinker) {
             let (goal, extension) = if self.arguments.goal == Goal::Assembly { ("-S", "s") } else { ("-c", "o") };
             let output = match self.arguments.goal {
@@ -138,20 +141,17 @@ impl Driver<'_> {
             };
             let status = if input.is_recorded() {
                 let compiled = self.compile(input, plan, &output);
-                if !compiled.as_ref().is_ok_and(|compiled| compiled.status.success()) {
+                if !compiled.as_ref().is_ok_and(ExitStatus::success) {
                     remove_stale(&output);
                 }
-                let compiled = compiled?;
-                objects.recorded += 1;
-                objects.functions.extend(compiled.functions);
-                compiled.status
+                compiled?
             } else {
                 let flags = self.arguments.flags(&[Role::Compile, Role::Dependencies, Role::Verbose]);
-                let clang = Clang::new(self.scratch).args(flags).args(&self.header_flags).args(input.words());
+                let clang = self.clang().args(flags).args(&self.header_flags).args(input.words());
                 let clang = clang.args(["-Qunused-arguments", goal]);
                 if input.kind == InputKind::Header { clang } else { clang.arg("-o").arg(&output) }.status()?
             };
-            objects.paths.extend((input.kind != InputKind::Header).then_some(output));
+            objects.extend((input.kind != InputKind::Header).then_some(output));
             first_failure = first_failure.or((!status.success()).then_some(status));
         }
         Ok((first_failure.unwrap_or_default(), objects))

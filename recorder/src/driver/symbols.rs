@@ -8,8 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectKind, ObjectSymbol};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use retrocheck_traces::protocol::UNITS_SECTION;
+
+use crate::instrument::notes::NAMED_FUNCTIONS_SECTION;
 
 #[derive(Default)]
 pub struct Symbols {
@@ -18,7 +20,9 @@ pub struct Symbols {
     /// Those that recorded objects define or use.
     recorded: BTreeSet<String>,
     pub recorded_objects: usize,
-    pub has_recorded_library: bool,
+    /// The strings of each [`NAMED_FUNCTIONS_SECTION`].
+    pub named_functions: BTreeSet<String>,
+    pub has_cxx: bool,
     /// Some code of the link may name any symbol.
     pub is_open: bool,
 }
@@ -54,11 +58,13 @@ impl Symbols {
         let symbols = if is_library { file.dynamic_symbols() } else { file.symbols() };
         let names = symbols.filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name_bytes().ok());
         let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+        if let Some(notes) = file.section_by_name(NAMED_FUNCTIONS_SECTION).and_then(|section| section.data().ok()) {
+            self.named_functions.extend(notes.split(|&byte| byte == 0).map(text));
+        }
         if file.section_by_name(UNITS_SECTION).is_none() {
             self.unrecorded.extend(names.map(text));
-        } else if is_library {
-            self.has_recorded_library = true;
-        } else {
+            self.has_cxx |= !is_library && file.symbols().any(|symbol| shows_cxx(&symbol));
+        } else if !is_library {
             let named = if may_be_merged(&file) { &mut self.unrecorded } else { &mut self.recorded };
             named.extend(names.map(text));
             self.recorded_objects += 1;
@@ -66,7 +72,7 @@ impl Symbols {
         Some(())
     }
 
-    pub fn is_named(&self, name: &str) -> bool {
+    fn is_named(&self, name: &str) -> bool {
         self.recorded.contains(name) || self.unrecorded.contains(name)
     }
 
@@ -78,6 +84,13 @@ impl Symbols {
         let names = self.unrecorded.union(if self.is_open { &self.recorded } else { &self.unrecorded });
         names.filter(|name| !name.is_empty()).cloned().collect()
     }
+}
+
+/// Whether a symbol has a mangled name, or names a C++ source. C has `_ZGV` names too, for vector functions.
+fn shows_cxx(symbol: &object::Symbol) -> bool {
+    let name = symbol.name().unwrap_or_default();
+    let is_cxx_file = || [".cpp", ".cc", ".cxx", ".c++", ".C"].iter().any(|extension| name.ends_with(extension));
+    if symbol.kind() == SymbolKind::File { is_cxx_file() } else { name.starts_with("_Z") && !name.starts_with("_ZGV") }
 }
 
 /// Nothing says which parts of a merged object were recorded. Clang keeps the names of sections with those of symbols,

@@ -2,13 +2,14 @@
 //! make its thread private.
 
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Linkage, Opcode, Position, Shape, Value};
+use retrocheck_program::llvm::{Opcode, Position, Shape, Value};
 use retrocheck_program::plan::FunctionPlan;
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};
+use super::notes::note_named_function;
 use super::restrain::is_fixed_variable;
-use super::tails;
+use super::tails::{self, CHAINED};
 
 /// `tail_calls` has, for each function, the `musttail` calls that are to stay so.
 pub fn announce(
@@ -28,6 +29,7 @@ pub fn announce(
                 emitter.log_parameters(begun, function, logs);
                 ("__retrocheck_end_call", vec![frame])
             });
+            note_named_function(emitter.module, "--record-fn", &function.symbol());
         }
         let callers = callers.remove(&function).unwrap_or_default();
         if plan.open {
@@ -50,12 +52,24 @@ pub fn make_private(emitter: &Emitter, function: Value) {
         emitter.call("rc.set_private", &[emitter.module.integer(1, 1)]);
         ("rc.set_private", vec![was_private])
     });
-    emitter.module.add_bytes(&private_mark(&function.symbol()), &[0]).set_linkage(Linkage::LLVMWeakAnyLinkage);
+    note_named_function(emitter.module, "--private", &function.symbol());
 }
 
-/// The symbol by which a link knows that a function was compiled as private.
-pub fn private_mark(function: &str) -> String {
-    format!("__retrocheck_private.{function}")
+/// Where to put what only the outermost call of a function must do. That is a wrapper if the function ends by calling
+/// itself, so that the optimiser can still make a loop of it. `calls` are those that it makes within its unit.
+pub fn outside_recursion(emitter: &Emitter, function: Value, calls: &[Value], keeps_debug_info: bool) -> Value {
+    let recursive: Vec<Value> = calls.iter().copied().filter(|call| call.callee() == function).collect();
+    let has_labels = || function.blocks().iter().any(|block| block.terminator().is(Opcode::LLVMIndirectBr));
+    if !recursive.iter().any(|&call| is_chained(call)) || function.value_type().is_variadic() || has_labels() {
+        return function;
+    }
+    let wrapper = wrap(emitter, function, &recursive, keeps_debug_info);
+    function.add_setting(TAKES_CURSOR);
+    wrapper
+}
+
+fn is_chained(instruction: Value) -> bool {
+    instruction.is_call() && instruction.setting(CHAINED).is_some()
 }
 
 /// Gives the function's name and address to a wrapper, and leaves the body to `callers`.
@@ -68,6 +82,9 @@ fn wrap(emitter: &Emitter, body: Value, callers: &[Value], keeps_debug_info: boo
     let build = emitter.builder.at_end(wrapper.append_block());
     let result = build.forward(body, &wrapper.parameters());
     build.leave((result.ty().shape() != Shape::Void).then_some(result));
+    if body.instructions().into_iter().any(is_chained) {
+        result.add_setting(CHAINED);
+    }
     // The wrapper has no debug information, so a body inlined into it would lose its own.
     if keeps_debug_info {
         result.add_attribute("noinline");
@@ -76,14 +93,20 @@ fn wrap(emitter: &Emitter, body: Value, callers: &[Value], keeps_debug_info: boo
 }
 
 fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan, tail_calls: &[Value]) {
+    // A `musttail` call may end in unrecorded code, whose return someone has to note.
+    if tail_calls.is_empty() && function.instructions().into_iter().any(is_chained) {
+        tails::jumps::sign(emitter, function);
+    }
+    // Its symbol may stand for an override, which can call this function in turn, with other arguments.
+    let itself = if function.is_local_to_unit() { function } else { emitter.module.local_alias(function) };
     surround(emitter, function, |frame| {
-        let address = emitter.widen(function, false);
+        let address = emitter.widen(itself, false);
         // Callers in other units take a function with this name for the library's.
         let is_namesake = !function.is_local_to_unit() && library::has_row(&function.symbol());
         let other_name = if is_namesake { emitter.module.integer(64, tag(&function.symbol())) } else { address };
         let called_back = emitter.call("rc.enter", &[address, other_name, frame, number]);
         emitter.log_parameters(called_back, function, &plan.callback_logs);
-        tail_calls.iter().for_each(|&call| tails::jump_unless(emitter, called_back, call));
+        tail_calls.iter().for_each(|&call| tails::forced::jump_unless(emitter, called_back, call));
         ("rc.leave", vec![called_back, frame])
     });
 }

@@ -23,6 +23,7 @@ pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), Llv
         function.drop_attributes(Position::Function, &["memory"]);
         lower_function(&emitter, function, &lowered);
     }
+    super::tails::jumps::add(&emitter)?;
     emitter.hide_helpers();
     module.run_passes(c"always-inline,globaldce")
 }

@@ -10,8 +10,8 @@ declare void @rc.set_private(i1) #0
 declare void @rc.out(i64) #0
 declare i1 @rc.back(i32) #0
 declare void @rc.unwound() #0
-declare i1 @rc.enter(i64, i64, ptr, i32) #1
-declare void @rc.leave(i1, ptr) #1
+declare i1 @rc.enter(i64, i64, ptr captures(none), i32) #1
+declare void @rc.leave(i1, ptr captures(none)) #1
 declare void @rc.setjmp(ptr) #1
 declare void @rc.landed(ptr, i32) #1
 declare void @rc.pin(ptr) #1
@@ -20,8 +20,8 @@ declare void @rc.pin(ptr) #1
 
 declare hidden void @__retrocheck_bytes(ptr readonly captures(none), i64) #2
 declare hidden void @__retrocheck_strings(ptr readonly captures(none), i32) #3
-declare hidden i32 @__retrocheck_begin_call(ptr, ptr, i32) #4
-declare hidden void @__retrocheck_end_call(ptr) #4
+declare hidden i32 @__retrocheck_begin_call(ptr captures(none), ptr, i32) #4
+declare hidden void @__retrocheck_end_call(ptr captures(none)) #4
 declare hidden i64 @__retrocheck_length(ptr captures(none)) nounwind willreturn memory(argmem: read)
 
 ; Linking brings in only the declarations that something uses.

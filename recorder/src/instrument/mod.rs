@@ -8,7 +8,9 @@ mod cleanups;
 mod entries;
 mod finish;
 mod helpers;
+pub mod interposition;
 mod logs;
+pub mod notes;
 mod paths;
 mod prepare;
 mod restrain;
@@ -22,13 +24,16 @@ use retrocheck_program::source::SourceModel;
 use retrocheck_program::{Unit, plan};
 use retrocheck_traces::{SealedUnit, encode, seal_unit};
 
-pub use self::entries::private_mark;
 use self::helpers::Emitter;
+use self::interposition::Interposable;
+use self::tails::chains::{self, Chains};
 
 pub struct Settings {
     pub request: Request,
     pub store: Option<PathBuf>,
     pub keep_debug_info: bool,
+    pub optimises: bool,
+    pub interposable: Interposable,
 }
 
 pub struct Instrumented {
@@ -49,7 +54,9 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     let module = Module::parse(marked_bitcode)?;
     prepare::settle_definitions(&module);
     cleanups::thread_jumps(&module);
-    let plan = plan::draft(&module, &source, &settings.request);
+    settings.interposable.call_through_symbols(&module);
+    let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };
+    let plan = plan::draft(&module, &source, &settings.request, &chains.joins);
     let unit = Unit { level: settings.request.level, source, plan, bitcode: module.bitcode_without_debug_info() };
     if !settings.keep_debug_info {
         module.strip_debug_info();
@@ -57,20 +64,25 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
 
     module.link_text(&helpers::before_optimising())?;
     let emitter = Emitter::new(&module);
-    let functions: Vec<_> =
+    chains.calls.iter().for_each(|call| call.add_setting(tails::CHAINED));
+    let mut functions: Vec<_> =
         unit.plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
     let (mut calls_within, mut tail_calls) = (Vec::new(), Vec::new());
-    for &(function, plan) in &functions {
+    for (function, plan) in &mut functions {
         let instructions = function.instructions();
-        calls_within.extend(paths::calls_within(&instructions, plan));
-        let is_private = settings.request.is_private(function);
+        let own_calls = paths::calls_within(&instructions, plan);
+        let is_private = settings.request.is_private(*function);
         // Privacy ends when its function returns.
-        tail_calls.push(if is_private { Vec::new() } else { tails::chained_calls(&instructions, plan) });
+        tail_calls.push(if is_private { Vec::new() } else { tails::forced::chained_calls(&instructions, plan) });
         paths::record(&emitter, &instructions, plan);
-        restrain::restrain(&emitter, function, &instructions);
-        if is_private {
-            entries::make_private(&emitter, function);
+        restrain::restrain(&emitter, *function, &instructions);
+        if is_private || plan.run_logs.is_some() {
+            *function = entries::outside_recursion(&emitter, *function, &own_calls, settings.keep_debug_info);
         }
+        if is_private {
+            entries::make_private(&emitter, *function);
+        }
+        calls_within.extend(own_calls);
     }
     entries::announce(&emitter, &functions, &calls_within, &tail_calls, settings.keep_debug_info);
     emitter.hide_helpers();
@@ -90,9 +102,18 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
 impl Instrumented {
     /// Gives bitcode that is ready for code generation, and must not be optimised again. Tidying it moves variables
     /// to registers, where a debugger may lose them.
-    pub fn finish(&self, optimised_bitcode: &[u8], may_tidy: bool) -> Result<Vec<u8>, LlvmError> {
+    pub fn finish(
+        &self,
+        optimised_bitcode: &[u8],
+        may_tidy: bool,
+        keep_debug_info: bool,
+    ) -> Result<Vec<u8>, LlvmError> {
         let module = Module::parse(optimised_bitcode)?;
+        if !keep_debug_info {
+            module.strip_debug_info();
+        }
         finish::lower_markers(&module, &self.descriptor)?;
+        notes::require_runtime(&module)?;
         if may_tidy {
             module.run_passes(c"function(sroa,early-cse)")?;
         }

@@ -106,7 +106,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
                 if callee.is_function() {
                     callee.drop_attributes(Position::Function, EFFECT_PROMISES);
                 }
-                emitter.before(instruction).widen(callee, false)
+                emitter.before(instruction).widen(emitter.module.true_address(callee), false)
             };
             let early = probes.iter().filter(|probe| probe.is_early());
             early.for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));

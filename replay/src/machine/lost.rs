@@ -49,9 +49,10 @@ impl<'a> Machine<'a> {
             && let Target::Out(call) = &Self::pending_call(top).target
         {
             // Neither the entry into a recorded target nor a landing is committed.
-            let named = self.memory.global_at(self.get(call.callee)).map(|id| &self.program.global(id).kind);
-            let targets: Vec<&Function> = match named {
-                Some(GlobalKind::Function(Some(id))) => vec![self.program.function(*id)],
+            let named = self.memory.global_at(self.get(call.callee)).map(|id| self.program.global(id));
+            // A name that two modules define may stand for either function.
+            let targets: Vec<&Function> = match named.map(|global| (&global.kind, global.mergeable)) {
+                Some((GlobalKind::Function(Some(id)), false)) => vec![self.program.function(*id)],
                 Some(_) if self.row(call).is_some() => Vec::new(),
                 _ => self.program.functions.iter().filter(|function| function.open).collect(),
             };

@@ -8,7 +8,7 @@ use retrocheck_program::library;
 use retrocheck_program::llvm::{Shape, Value};
 use retrocheck_program::plan::{FunctionPlan, Step};
 
-use super::helpers::Emitter;
+use crate::instrument::helpers::Emitter;
 
 /// The others call a library function, or one that makes no `musttail` call itself, so they end their chain.
 pub fn chained_calls(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
@@ -23,10 +23,7 @@ pub fn chained_calls(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> 
 /// Puts a true tail call beside `call`, which has been made an ordinary one and is kept for a callback.
 pub fn jump_unless(emitter: &Emitter, called_back: Value, call: Value) {
     let (build, block) = (&emitter.builder, call.block());
-    let [coming_back, jumping] = [(); 2].map(|()| block.function().append_block());
-    for instruction in std::iter::successors(Some(call), |it| it.next()).collect::<Vec<_>>() {
-        build.at_end(coming_back).take(instruction);
-    }
+    let (coming_back, jumping) = (build.split_block(call), block.function().append_block());
     build.at_end(block).switch(called_back, jumping).add_case(emitter.module.integer(1, 1), coming_back);
     let result = build.at_end(jumping).forced_tail_call_like(call);
     build.leave((result.ty().shape() != Shape::Void).then_some(result));

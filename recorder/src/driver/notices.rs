@@ -1,0 +1,32 @@
+//! What a link tells the user about code that is not recorded as they may expect.
+
+use super::arguments::{Arguments, Language};
+use super::symbols::Symbols;
+use crate::instrument::notes::named_function;
+
+pub fn after_link(arguments: &Arguments, symbols: &Symbols, is_library: bool) {
+    if is_probe(arguments) {
+        return;
+    }
+    if arguments.language == Language::Cxx && symbols.has_cxx {
+        eprintln!("retrocheck: note: C++ code is not recorded; only the C code of this link is");
+    }
+    let request = &arguments.request;
+    for (option, names) in [("--record-fn", &request.record_functions), ("--private", &request.private_functions)] {
+        for name in names.iter().filter(|name| !symbols.named_functions.contains(&named_function(option, name))) {
+            let place = match is_library {
+                true => "library, which is right only if another part of the program defines it",
+                false => "program",
+            };
+            eprintln!("retrocheck: warning: no function named {name:?} was compiled with {option} in this {place}");
+        }
+    }
+}
+
+/// Whether a build system is trying the compiler out. Autoconf can take any message for a failure.
+fn is_probe(arguments: &Arguments) -> bool {
+    arguments.output().is_some_and(|output| {
+        let name = output.file_stem().unwrap_or_default().to_string_lossy();
+        output.as_os_str() == "/dev/null" || name.ends_with("conftest") || name.starts_with("cmTC_")
+    })
+}

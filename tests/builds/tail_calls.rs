@@ -1,0 +1,52 @@
+//! A tail call that needs no stack in the plain build needs none in the recorded one.
+
+use crate::support::Sandbox;
+
+/// The stack has room for 6 bytes a call.
+fn verdicts(flags: &str, argument: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.c", include_str!("tail_calls.c"));
+    let output = sandbox.shell(&format!(
+        "retrocheck cc {flags} -DSECOND_UNIT -c main.c -o second.o; retrocheck cc {flags} main.c second.o -o program
+         ulimit -s 128; ./program {argument} || echo ended with $?"
+    ));
+    assert_eq!(output, if argument.is_empty() { "hopped\n20000 20000 7 20000 1\n" } else { "ended with 139\n" });
+    sandbox.verdicts()
+}
+
+#[test]
+fn every_kind_runs_in_constant_stack_and_each_frame_is_checked() {
+    for flags in ["-O2", "-O2 -g --record=inputs", "-Os -fPIC -fstack-protector-strong -fcf-protection"] {
+        assert_eq!(
+            verdicts(flags, ""),
+            "parity=holds positive=holds halts=holds counted=holds uneven=violated",
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn a_crash_within_a_chain_cuts_the_run_short() {
+    assert_eq!(verdicts("-O2", "crash"), "parity=unknown positive=holds halts=holds counted=holds uneven=unknown");
+}
+
+#[test]
+fn a_function_that_begins_runs_or_is_private_may_be_in_a_chain() {
+    let verdicts = verdicts("-O2 -g --record=inputs --record-fn=length --record-fn=even --private=destroy", "");
+    assert!(verdicts.starts_with("parity=unreached parity=holds positive=holds positive=unreached "), "{verdicts}");
+}
+
+#[test]
+fn a_call_that_is_not_in_the_sample_still_ends() {
+    let sandbox = Sandbox::new();
+    let source = "int (*volatile next)(int);
+        //@ ensures stops: \\result == 0;
+        int serve(int n) { return n ? next(n - 1) : n; }
+        int descend(int depth) { volatile int served = next(3); return depth ? descend(depth - 1) + served : 0; }
+        int main(void) { next = serve; return descend(200); }";
+    sandbox.write("main.c", source);
+    sandbox
+        .shell("retrocheck cc -O2 --record=inputs --record-fn=serve main.c -o program; RETROCHECK_SAMPLE=2 ./program");
+    let runs = sandbox.verdicts().matches("stops=holds").count();
+    assert!((40..160).contains(&runs), "{runs}");
+}
