@@ -196,7 +196,7 @@ pub struct CallOut {
     pub forced_tail: bool,
     pub errno: bool,
     pub probes: Vec<Probe>,
-    /// Those that follow the call while a `--private` function runs, if they differ.
+    /// Those that follow the call where these may be secret, if they differ.
     pub private_probes: Option<Vec<Probe>>,
 }
 

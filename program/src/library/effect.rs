@@ -8,6 +8,12 @@ use super::Quantity;
 pub enum Effect {
     /// Does nothing, but is logged, so that the quantities which follow from it need not be.
     Notes(Quantity),
+    /// Does nothing, but limits a quantity that the trace withholds. `least` is signed, and `most` unsigned.
+    Bounds {
+        quantity: Quantity,
+        least: Quantity,
+        most: Quantity,
+    },
     /// Reads these bytes. They are logged where memory from before the run is an input.
     Reads {
         at: u8,
@@ -104,6 +110,10 @@ pub enum Effect {
         format: u8,
         from_stream: bool,
     },
+    /// Does nothing, but shows that the first argument gets the text that this format gives, as with `sprintf`.
+    PrintsText(u8),
+    /// Does nothing, but shows that the effects after it are those of `sscanf`.
+    ScansText,
     /// Makes, grows or keeps the buffer of `getdelim`.
     GrowsLine,
     /// If the result is 0, sets the flag of one of `getopt_long`'s options. `word` is the last one that it used.

@@ -6,6 +6,7 @@
 
 mod effect;
 mod formats;
+mod privacy;
 mod probes;
 mod quantity;
 mod row;
@@ -17,8 +18,9 @@ use rustc_hash::FxHashMap;
 
 pub use effect::{Content, Effect, Search};
 pub use formats::prints_into_memory;
+pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call};
 pub use quantity::{Probe, Quantity};
-pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser};
+pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser, end_of_numeral};
 
 use crate::llvm::{Shape, Type, Value};
 use crate::source::FloatFormat;

@@ -155,6 +155,7 @@ impl Probes {
             Effect::Echoes(_) | Effect::Searches(_) | Effect::Frees(_) | Effect::Extends | Effect::Controls => {}
             Effect::Keeps(_) | Effect::Shares(_) | Effect::Sends(_) | Effect::Calls(_) => {}
             Effect::Overwrites { .. } | Effect::Changes(_) | Effect::ChangesEnvironment => {}
+            Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText => {}
             Effect::Prints(_) | Effect::Scans { .. } | Effect::RunsAnything | Effect::Jumps | Effect::Stops => {}
         }
     }

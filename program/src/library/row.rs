@@ -1,6 +1,6 @@
 //! What one library function returns, and how far it reaches.
 
-use super::{Effect, Quantity};
+use super::{Effect, Origin, Quantity};
 use crate::ir::FloatUnary;
 
 #[derive(Clone, Debug)]
@@ -11,6 +11,7 @@ pub struct Row {
     pub returns: Returns,
     /// In the order in which replay applies them, after it has the result.
     pub effects: Vec<Effect>,
+    pub origin: Origin,
 }
 
 /// How far a function's reach goes beyond its effects, from least to most.
@@ -107,6 +108,11 @@ pub enum Formula {
     Remainder,
     /// Times a power of two.
     Scale,
+}
+
+/// The position in its string that `strtol` or one of its kin stores, if it is given a place for it.
+pub fn end_of_numeral() -> Quantity {
+    Quantity::Argument(1).load(8).position_in(Quantity::Argument(0))
 }
 
 /// Where a function that splits a string keeps its place.

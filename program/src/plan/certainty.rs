@@ -1,8 +1,11 @@
 //! Which integers replay always knows, so that a branch on them need not be recorded.
 //!
-//! They are those computed from constants and from logged indices, through plain variables and through the parameters and results of calls
+//! They are those computed from constants, through plain variables and through the parameters and results of calls
 //! within the unit: loop counters, flags, modes, and the slot in which clang notes where to go on after a scope's
 //! clean-up. Everything starts out certain and doubt spreads from the rest, so `i = i + 1` can stand on itself.
+//!
+//! What is computed from a logged index need not be logged again. But it is not certain, since a run that may hold
+//! secrets withholds the index, and replay must still be able to follow each branch.
 
 use rustc_hash::FxHashSet;
 
@@ -12,9 +15,15 @@ use crate::llvm::{Opcode, Shape, Value};
 use crate::usage::is_plain_variable;
 
 pub struct Certainty {
+    from_constants: Known,
+    from_logs: Known,
+}
+
+/// The values that replay can work out.
+struct Known {
     /// Instructions and parameters. A plain variable stands for its loads, and a function for its result.
     values: FxHashSet<Value>,
-    /// The loads of variables that are certain because the trace has their values.
+    /// The loads of variables that are known because the trace has their values.
     logged: FxHashSet<Value>,
 }
 
@@ -41,25 +50,47 @@ impl Certainty {
         let offsets = instructions.iter().filter(|it| it.is(Opcode::LLVMGetElementPtr));
         let indices = offsets.flat_map(|&offset| slot_indices(offset).into_iter().map(move |it| offset.operand(it)));
         let index_loads: FxHashSet<Value> = indices.filter_map(variable_read_by).collect();
-        let mut reach = Reach::new(&instructions, |variable| values.contains(&variable));
+        Self {
+            from_constants: Known::after_doubts(values.clone(), &instructions, &FxHashSet::default()),
+            from_logs: Known::after_doubts(values, &instructions, &index_loads),
+        }
+    }
 
-        let mut certainty = Self { values, logged: FxHashSet::default() };
-        let mut pending = instructions;
+    pub fn holds_for(&self, value: Value) -> bool {
+        self.from_constants.holds_for(value)
+    }
+
+    /// Whether replay knows a value unless the trace withholds an index.
+    pub fn follows_from_logs(&self, value: Value) -> bool {
+        self.from_logs.holds_for(value)
+    }
+
+    pub fn is_logged(&self, load: Value) -> bool {
+        self.from_logs.logged.contains(&load)
+    }
+}
+
+impl Known {
+    /// What is left of `values` once doubt has spread. It stops at `index_loads`, which are then logged.
+    fn after_doubts(values: FxHashSet<Value>, instructions: &[Value], index_loads: &FxHashSet<Value>) -> Self {
+        let mut reach = Reach::new(instructions, |variable| values.contains(&variable));
+        let mut known = Self { values, logged: FxHashSet::default() };
+        let mut pending = instructions.to_vec();
         while let Some(instruction) = pending.pop() {
-            let mut doubts = certainty.doubts_from(instruction);
-            if instruction.is(Opcode::LLVMStore) && certainty.stores_doubt(instruction) {
+            let mut doubts = known.doubts_from(instruction);
+            if instruction.is(Opcode::LLVMStore) && known.stores_doubt(instruction) {
                 let loads = reach.loads_after(instruction, |load| index_loads.contains(&load));
                 let (logged, unlogged) = loads.into_iter().partition(|load| index_loads.contains(load));
                 doubts = unlogged;
-                certainty.logged.extend::<Vec<_>>(logged);
+                known.logged.extend::<Vec<_>>(logged);
             }
             for doubted in doubts {
-                if certainty.values.remove(&doubted) {
+                if known.values.remove(&doubted) {
                     pending.extend(doubted.users().filter(|user| user.opcode().is_some()));
                 }
             }
         }
-        certainty
+        known
     }
 
     fn stores_doubt(&self, store: Value) -> bool {
@@ -68,10 +99,6 @@ impl Certainty {
 
     fn is_variable(&self, pointer: Value) -> bool {
         pointer.is(Opcode::LLVMAlloca) && self.values.contains(&pointer)
-    }
-
-    pub fn is_logged(&self, load: Value) -> bool {
-        self.logged.contains(&load)
     }
 
     /// What an instruction other than a store makes uncertain, given what is uncertain so far.
@@ -95,7 +122,7 @@ impl Certainty {
         }
     }
 
-    pub fn holds_for(&self, value: Value) -> bool {
+    fn holds_for(&self, value: Value) -> bool {
         is_word(value) && (self.values.contains(&value) || value.integer().is_some())
     }
 }

@@ -81,7 +81,7 @@ pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &Fx
             name: function.name(),
             open: is_open(function),
             silent: silent.contains(&function),
-            callback_logs: callback_logs(function, level),
+            callback_logs: callback_logs(function, level, request.is_private(function)),
             run_logs: begins_runs(function).then(|| parameter_logs(function, level, true)),
             steps,
             locals: locals.storage(function, &instructions),
@@ -135,10 +135,14 @@ fn callees_first(functions: &[Value]) -> Vec<Value> {
     petgraph::algo::kosaraju_scc(&graph).into_iter().flatten().map(|node| graph[node]).collect()
 }
 
-fn callback_logs(function: Value, level: Level) -> Vec<ParameterLog> {
+fn callback_logs(function: Value, level: Level, is_private: bool) -> Vec<ParameterLog> {
     let mut logs = parameter_logs(function, level, false);
     if function.name() == "main" && !function.is_local_to_unit() {
-        let list = if level == Level::Inputs { ParameterLog::Strings } else { ParameterLog::Lengths };
+        let list = match level {
+            _ if is_private => ParameterLog::Nothing,
+            Level::Path => ParameterLog::Lengths,
+            Level::Inputs => ParameterLog::Strings,
+        };
         for ((log, parameter), (shape, wanted)) in logs
             .iter_mut()
             .zip(function.parameters())

@@ -62,7 +62,7 @@ pub enum ParameterLog {
 }
 
 /// What the recorded program does at an instruction. Values are logged as LEB128 numbers, one for each 64 bits of
-/// each scalar. `LogResult`, `LogRead`, `LogAddress` and `LogSource` log inputs, which may be withheld.
+/// each scalar. Any value but that of `LogChoice` may be withheld.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     /// A stretch ends just before the instruction. It writes no id if only one path can have led here.
@@ -95,7 +95,7 @@ pub enum Step {
     CallOut {
         errno: bool,
         probes: Vec<Probe>,
-        /// What is logged after it instead while a `--private` function runs, if that differs.
+        /// What is logged after it instead where those may be secret, if that differs.
         private_probes: Option<Vec<Probe>>,
     },
     Setjmp,

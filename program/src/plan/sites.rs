@@ -74,7 +74,7 @@ impl Sites<'_> {
 
     fn shape(&self, instruction: Value, operand: u32) -> Vec<Step> {
         let value = instruction.operand(operand);
-        let is_open = matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.certainty.holds_for(value);
+        let is_open = matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.certainty.follows_from_logs(value);
         if is_open { vec![Step::LogOperand(operand)] } else { Vec::new() }
     }
 
@@ -103,14 +103,13 @@ impl Sites<'_> {
         if row.as_ref().is_some_and(|row| row.manner == Manner::Quiet) {
             return Site::default();
         }
-        let probes_at = |level| match (&row, call.ty().shape(), level) {
-            (Some(row), ..) => row.probes(level, |index| self.reads_the_past(call.operand(index.into()))),
+        let probes = match (&row, call.ty().shape(), self.level) {
+            (Some(row), ..) => row.probes(self.level, |index| self.reads_the_past(call.operand(index.into()))),
             (None, Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
             (None, Shape::Void, _) | (None, _, Level::Path) => Vec::new(),
             (None, _, Level::Inputs) => vec![Probe::Result],
         };
-        let probes = probes_at(self.level);
-        let private_probes = Some(probes_at(Level::Path)).filter(|shapes| *shapes != probes);
+        let private_probes = Some(row.as_ref().map_or_else(Vec::new, Row::private_probes)).filter(|it| *it != probes);
         vec![Step::CallOut { errno: row.as_ref().is_none_or(Row::sets_errno), probes, private_probes }].into()
     }
 

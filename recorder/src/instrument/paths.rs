@@ -85,9 +85,10 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
     let always = emitter.module.integer(1, 1);
     match step {
         Step::LogChoice => emitter.log_value(always, choice_taken(emitter, instruction)),
-        Step::LogOperand(operand) => emitter.before(instruction).log_value(always, instruction.operand(*operand)),
-        Step::LogShape | Step::LogOptimiserChoice => emitter.after(instruction).log_value(always, instruction),
-        Step::LogResult | Step::LogRead => emitter.after(instruction).log_input(always, instruction),
+        Step::LogOperand(operand) => emitter.before(instruction).log_input(always, instruction.operand(*operand)),
+        Step::LogShape | Step::LogOptimiserChoice | Step::LogResult | Step::LogRead => {
+            emitter.after(instruction).log_input(always, instruction)
+        }
         Step::LogAddress(slot) => {
             let slot = emitter.module.integer(64, (*slot).into());
             emitter.call("rc.address", &[emitter.after(instruction).builder.freeze(instruction), slot]);

@@ -15,7 +15,7 @@ impl<'a> Machine<'a> {
     pub(super) fn call(&mut self, site: &'a CallSite) -> Result<(), Stop> {
         match &site.target {
             Target::Within(function) => return self.enter(self.program.function(*function), site),
-            Target::Quiet(row) => return self.apply_row(site, row, Vec::new()),
+            Target::Quiet(row) => return self.apply_row(site, row, Vec::new(), false),
             Target::Setjmp => self.note_setjmp(),
             Target::Out(call) => self.go_out(site, call)?,
         }

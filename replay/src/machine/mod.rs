@@ -10,7 +10,7 @@ mod quick;
 mod reader;
 pub(crate) mod roaming;
 mod scene;
-mod variadic;
+pub(crate) mod variadic;
 
 use std::collections::BTreeMap;
 

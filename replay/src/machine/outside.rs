@@ -1,7 +1,7 @@
 //! What happens while a stream is outside its units: calls out, callbacks, jumps, and other threads.
 
 use retrocheck_program::ir::{Argument, CallOut, CallSite, Comparison, Function, GlobalKind, Target};
-use retrocheck_program::library::{self, Manner, Probe, Row};
+use retrocheck_program::library::{self, Effect, Manner, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
     EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY,
@@ -65,11 +65,8 @@ impl<'a> Machine<'a> {
                 }
                 self.enter(function, site)?;
             }
-            (EVENT_RETURNED, Some((site, call))) if first == EVENT_RETURNED => {
-                self.come_back(site, call, &call.probes)?
-            }
-            (EVENT_RETURNED, Some((site, call))) if first == EVENT_RETURNED_PRIVATELY => {
-                self.come_back(site, call, call.private_probes.as_ref().unwrap_or(&call.probes))?;
+            (EVENT_RETURNED, Some((site, call))) if matches!(first, EVENT_RETURNED | EVENT_RETURNED_PRIVATELY) => {
+                self.come_back(site, call, first == EVENT_RETURNED_PRIVATELY)?
             }
             (EVENT_LANDED, _) if first == EVENT_LANDED => self.land(call)?,
             _ => return Err(Stop::Contradiction),
@@ -149,17 +146,18 @@ impl<'a> Machine<'a> {
         if logged.is_empty() { Ok(()) } else { self.library_call(site, logged).learn_addresses(&mut self.memory) }
     }
 
-    fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut, probes: &'a [Probe]) -> Result<(), Stop> {
+    fn come_back(&mut self, site: &'a CallSite, call: &'a CallOut, is_withheld: bool) -> Result<(), Stop> {
         // The target returned to an earlier caller, which logged by a plan of its own.
         if call.forced_tail && call.row.is_none() && !self.frame().called_back {
             return Err(Stop::unsupported("a `musttail` call of code that was not recorded"));
         }
-        let errno = call.errno.then(|| self.reader.number()).transpose()?;
+        let errno = if call.errno { self.reader.input()? } else { None };
+        let probes = call.private_probes.as_ref().filter(|_| is_withheld).unwrap_or(&call.probes);
         let logged = self.read_probes(site, probes, false)?;
         self.is_outside = false;
         let row = self.row(call);
         match row {
-            Some(row) => self.apply_row(site, row, logged)?,
+            Some(row) => self.apply_row(site, row, logged, is_withheld)?,
             None => {
                 self.run_unrecorded(site, call);
                 let results = self.library_call(site, logged).unmodelled_results(&mut self.memory)?;
@@ -186,8 +184,10 @@ impl<'a> Machine<'a> {
         site: &'a CallSite,
         row: &Row,
         logged: Vec<(&Probe, Logged)>,
+        is_withheld: bool,
     ) -> Result<(), Stop> {
         let mut call = self.library_call(site, logged);
+        call.is_withheld = is_withheld;
         if call.runs_anything(&self.memory, row) {
             call.keep_pointers(&mut self.memory, row);
             self.run_anything();
@@ -274,12 +274,25 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// What `setjmp` returns after a jump, which is never 0.
+    fn withheld_jump_value(&mut self, left: Option<(&'a CallSite, &'a CallOut)>) -> Value {
+        let is_jump = |row: &Row| matches!(row.effects[..], [Effect::Jumps]);
+        let given = left.filter(|(_, call)| self.row(call).is_some_and(is_jump));
+        let given = given.and_then(|(site, _)| self.argument_values(site).get(1).copied());
+        let given = given.unwrap_or_else(|| self.memory.unknown(32));
+        let is_zero = self.memory.compare(Comparison::Eq, given, Value::known(0), 32);
+        self.memory.select(is_zero, Value::known(1), given, 32)
+    }
+
     fn land(&mut self, left: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
         let number = self.reader.number()?;
         if number == 0 {
             return Err(Stop::unsupported("the unwinding of a thread"));
         }
-        let result = Value::known(self.reader.number()? & u64::from(u32::MAX));
+        let result = match self.reader.input()? {
+            Some(result) => Value::known(result & u64::from(u32::MAX)),
+            None => self.withheld_jump_value(left),
+        };
         if let Some((site, call)) = left.filter(|(_, call)| self.row(call).is_none()) {
             self.run_unrecorded(site, call);
             self.memory.clobber(self.memory.errno(), 4)?;

@@ -7,8 +7,8 @@ use crate::reason::Stop;
 use crate::values::Value;
 
 /// The save area holds six general registers, then eight vector registers.
-const GENERAL_END: u32 = 6 * 8;
-const VECTOR_END: u32 = GENERAL_END + 8 * 16;
+pub const GENERAL_END: u32 = 6 * 8;
+pub const VECTOR_END: u32 = GENERAL_END + 8 * 16;
 
 /// How far the arguments so far have used up the registers and the stack.
 #[derive(Clone, Copy)]

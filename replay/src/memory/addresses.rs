@@ -76,6 +76,15 @@ impl Memory<'_> {
         self.anchors.entry(term).or_insert(pointer);
     }
 
+    /// Null, or else a pointer that gets its object back once the path has shown that it is not null.
+    pub fn unless_null(&mut self, is_null: Value, pointer: Value) -> Value {
+        let address = self.select(is_null, Value::NULL, pointer, 64);
+        if let (Some(term), None) = (address.symbol(), address.object()) {
+            self.nullable.insert(term, pointer);
+        }
+        address
+    }
+
     /// `to - from`, if `from` is gone. After `realloc`, programs add that to their pointers into the old block.
     pub fn distance_moved(&mut self, from: Value, to: Value) -> Option<Value> {
         from.object().filter(|&old| !self.object(old).alive)?;
@@ -124,7 +133,9 @@ impl Memory<'_> {
             return address;
         }
         if let Some(term) = address.symbol() {
-            if let Some(&pointer) = self.anchors.get(&term) {
+            let not_null =
+                self.nullable.get(&term).filter(|pointer| pointer.object().is_some() && self.bounds(address).0 > 0);
+            if let Some(&pointer) = not_null.or_else(|| self.anchors.get(&term)) {
                 return pointer;
             }
             let id = self.allocate(Kind::Foreign, None, 1);

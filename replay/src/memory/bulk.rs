@@ -12,6 +12,8 @@ use crate::values::Value;
 const LONGEST_PIECEWISE: u64 = 128;
 /// Longer runs of bytes are forgotten instead of copied.
 const LONGEST_RUN: u64 = 1 << 28;
+/// An object of unknown size is forgotten whole, which takes no time, if a write may reach further into it than this.
+const MAX_FORGOTTEN_PART: u64 = 1 << 16;
 
 /// The pages that a run of bytes lies on, each with its part of the run.
 pub(super) fn spans(offset: u64, length: u64) -> impl Iterator<Item = (u64, Range<usize>)> {
@@ -177,10 +179,30 @@ impl Memory<'_> {
         Ok(())
     }
 
+    /// As [`Self::clobber`], but perhaps nothing was written, so the pointer need not have been valid.
+    pub fn clobber_at_most(&mut self, pointer: Value, length: u64) {
+        let pointer = self.anchor(pointer);
+        match pointer.object() {
+            _ if length == 0 => {}
+            Some(id) if self.object(id).alive && !self.object(id).read_only => {
+                let (low, high) = self.bounds(pointer.offset());
+                let is_vast = self.object(id).size.is_none() && high.saturating_add(length) > MAX_FORGOTTEN_PART;
+                let length = if is_vast { u64::MAX } else { length };
+                self.before_write(id, pointer.offset(), length);
+                self.blur(id, low, high.saturating_add(length));
+            }
+            None if pointer.is_any() => self.write_anywhere(),
+            _ => {}
+        }
+    }
+
     pub fn set(&mut self, pointer: Value, byte: Value, length: Value) -> Result<(), Stop> {
         let (pointer, byte) = (self.anchor(pointer), self.settle(byte));
         match (self.settle(length).as_known(), byte.as_known(), byte.symbol()) {
-            (None, ..) => self.clobber(pointer, u64::MAX),
+            (None, ..) => {
+                self.clobber_at_most(pointer, self.bounds(length).1);
+                Ok(())
+            }
             (Some(length @ ..=LONGEST_PIECEWISE), Some(byte), _) if pointer.symbol().is_some() => pieces(length)
                 .try_for_each(|(at, size)| {
                     let place = self.displace(pointer, at);
@@ -209,8 +231,10 @@ impl Memory<'_> {
             }
             Some(length) => length,
             None => {
-                self.escape_bytes(from, u64::MAX);
-                return self.clobber(to, u64::MAX);
+                let most = self.bounds(length).1;
+                self.escape_bytes(from, most);
+                self.clobber_at_most(to, most);
+                return Ok(());
             }
         };
         let source = self.reach(from, length, false)?;

@@ -16,7 +16,9 @@ impl Memory<'_> {
     /// `roots` are all the values that are held outside memory.
     #[cold]
     pub fn collect(&mut self, roots: impl Iterator<Item = Value>) -> Result<(), Stop> {
-        self.anchors.retain(|_, pointer| pointer.object().is_some_and(|id| self.objects[id.0 as usize].alive));
+        for pointers in [&mut self.anchors, &mut self.nullable] {
+            pointers.retain(|_, pointer| pointer.object().is_some_and(|id| self.objects[id.0 as usize].alive));
+        }
         self.constant_tables.retain(|(id, ..), _| self.objects[id.0 as usize].alive);
         self.pointer_bytes.clear();
         self.moves.clear();

@@ -2,6 +2,7 @@
 
 use retrocheck_program::ir::GlobalKind;
 
+use super::object::Background;
 use super::page::{Cell, PAGE_BYTES, Page};
 use super::{Fill, Kind, Memory, ObjectId};
 use crate::values::Value;
@@ -52,6 +53,21 @@ impl Memory<'_> {
     pub fn disown(&mut self, id: ObjectId) {
         self.destabilise(id);
         self.forget_foreign(None);
+        self.object_mut(id).size = None;
+        if let Some(address) = self.object(id).known_address {
+            self.by_address.remove(&address);
+        }
+    }
+
+    /// A heap block may be larger than was asked for, by an unknown amount.
+    pub fn forget_extent(&mut self, id: ObjectId) {
+        let Some(size) = self.object(id).size else { return };
+        // Its background would also stand for the bytes that it gains.
+        if self.object(id).background != Background::Fill(Fill::UNINITIALISED) {
+            self.clobber_at_most(Value::pointer(id, 0), size);
+        }
+        self.extend(id, size.next_multiple_of(PAGE_BYTES));
+        self.keep(id);
         self.object_mut(id).size = None;
         if let Some(address) = self.object(id).known_address {
             self.by_address.remove(&address);

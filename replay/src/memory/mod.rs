@@ -78,6 +78,8 @@ pub(crate) struct Memory<'a> {
 
     /// The pointer that each address with no object of its own stands for.
     anchors: FxHashMap<Term, Value>,
+    /// The same for an address that is either null or that pointer.
+    nullable: FxHashMap<Term, Value>,
     by_address: BTreeMap<u64, ObjectId>,
     /// For each distance from a block that is gone: where it was taken from, and where it leads.
     moves: FxHashMap<Term, (Value, Value)>,

@@ -74,6 +74,7 @@ impl<'a> Memory<'a> {
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
             anchors: Default::default(),
+            nullable: Default::default(),
             by_address: Default::default(),
             moves: Default::default(),
             pointer_bytes: Default::default(),

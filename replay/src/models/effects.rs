@@ -25,6 +25,7 @@ impl Call<'_> {
 
     fn apply_effect(&self, memory: &mut Memory, library: &mut Library, effect: &Effect) -> Result<(), Failure> {
         match effect {
+            _ if self.is_withheld && self.apply_roughly(memory, effect)? => {}
             Effect::Reads { at, length } | Effect::Copied { to: at, length, .. } => {
                 if let Some(bytes) = self.logged_bytes(&Quantity::Argument(*at), length) {
                     memory.learn_bytes(self.argument(*at), bytes)?;
@@ -103,6 +104,7 @@ impl Call<'_> {
             Effect::SetsFlag { word } => self.set_flag(memory, word)?,
             Effect::Controls => self.control(memory)?,
             Effect::Notes(_) | Effect::Permutes { .. } | Effect::Calls(_) | Effect::Passes(_) => {}
+            Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText => {}
             Effect::RunsAnything | Effect::Jumps => {}
             Effect::Stops => return Err(Stop::unsupported("a change of context or of how floats are rounded").into()),
         }

@@ -19,7 +19,8 @@ impl Call<'_> {
         length: &Quantity,
         content: Content,
     ) -> Result<(), Failure> {
-        let bytes = self.logged_bytes(address, length);
+        let written = self.written_bytes(address, length);
+        let bytes = written.as_deref();
         let length = bytes.map_or_else(|| self.number(length).ok(), |bytes| Some(bytes.len() as u64));
         if length == Some(0) {
             return Ok(());

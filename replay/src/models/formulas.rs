@@ -24,12 +24,10 @@ impl Call<'_> {
             Formula::Class(class) => library.classify(memory, class, first),
             Formula::ParseInteger { signed } => {
                 let base = self.arguments.get(2).map_or(Some(10), |(base, _)| base.as_known())?;
-                Value::known(numerals::integer(&known_prefix(memory, first), base, signed)? & mask(result_width))
+                Value::known(numerals::integer(&known_prefix(memory, first), base, signed)?.bits & mask(result_width))
             }
             Formula::ParseFloat if library.habits.locale_is_open => return None,
-            Formula::ParseFloat => {
-                Value::known(numerals::float(&known_prefix(memory, first), float_format(result_width)?)?)
-            }
+            Formula::ParseFloat => Value::known(numerals::float(&known_prefix(memory, first), result_width)?.bits),
             Formula::Float(operator) => memory.float_unary(operator, first, float_format(width)?),
             Formula::Rounded(operator) => {
                 let format = float_format(width)?;
@@ -88,7 +86,7 @@ fn scale<F: Float>(bits: u128, exponent: i32) -> Option<u128> {
 }
 
 /// The bytes of a string as far as they are known, up to its NUL.
-fn known_prefix(memory: &mut Memory, start: Value) -> Vec<u8> {
+pub(super) fn known_prefix(memory: &mut Memory, start: Value) -> Vec<u8> {
     let mut bytes = Vec::new();
     while bytes.len() < numerals::LONGEST
         && bytes.last() != Some(&0)

@@ -14,12 +14,16 @@ mod searches;
 mod state;
 mod text;
 mod tokens;
+mod withheld;
+
+use std::borrow::Cow;
 
 use retrocheck_program::ir::Part;
 use retrocheck_program::library::{Probe, Quantity, Returns, Row};
 use smallvec::SmallVec;
 
 pub use self::state::{Habits, Library};
+use self::withheld::Deductions;
 use crate::memory::{Memory, ObjectId};
 use crate::reason::Stop;
 use crate::values::{Value, sign_extend};
@@ -43,6 +47,9 @@ pub struct Call<'a> {
     new_block: Option<ObjectId>,
     /// Whether the result points to a string that was there before, so that effects show it instead of writing it.
     returns_old_text: bool,
+    /// Whether the site logged its private probes, so that the rest must be deduced.
+    pub is_withheld: bool,
+    deduced: Deductions,
 }
 
 /// Why a row could not be applied.
@@ -68,6 +75,8 @@ impl<'a> Call<'a> {
             second_result: Value::ANY,
             new_block: None,
             returns_old_text: false,
+            is_withheld: false,
+            deduced: Deductions::default(),
         }
     }
 
@@ -80,6 +89,9 @@ impl<'a> Call<'a> {
     pub fn apply(&mut self, memory: &mut Memory, library: &mut Library, row: &Row) -> Result<bool, Stop> {
         self.learn_arguments(memory)?;
         library.note_call(memory, row);
+        if self.is_withheld {
+            self.deduce(memory, library, row);
+        }
         let applied = self.modelled_result(memory, library, row).and_then(|result| {
             self.result = result;
             row.effects.iter().try_for_each(|effect| self.effect(memory, library, effect))
@@ -149,7 +161,21 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// A quantity's value, from the trace or from known arguments.
+    /// The bytes that the call wrote there, from the trace or as deduced.
+    fn written_bytes(&self, at: &Quantity, length: &Quantity) -> Option<Cow<'_, [u8]>> {
+        self.logged_bytes(at, length).map(Cow::from).or_else(|| {
+            let whole = self.deduced.written(at)?;
+            match self.number(length).map(|length| length as usize) {
+                // `snprintf` cuts its text short.
+                Ok(length @ 1..) if length < whole.len() => Some([&whole[..length - 1], &[0]].concat().into()),
+                Ok(0) => None,
+                Err(_) if matches!(length, Quantity::Least(..)) => None,
+                _ => Some(whole.into()),
+            }
+        })
+    }
+
+    /// A quantity's value, from the trace or from known arguments and bytes.
     fn number(&self, quantity: &Quantity) -> Result<u64, Failure> {
         let logged = self.logged.iter().find_map(|entry| match entry {
             (Probe::Number(probed), Logged::Number(number)) if probed == quantity => Some(*number),
@@ -160,6 +186,7 @@ impl<'a> Call<'a> {
         let of = |part| self.number(part);
         Ok(match quantity {
             _ if let Some(number) = logged => number,
+            _ if let Some(number) = self.deduced.number(quantity) => number,
             Quantity::Constant(number) => *number as u64,
             Quantity::Result => {
                 let width = self.results.first().ok_or(Failure::NotLogged)?.width;

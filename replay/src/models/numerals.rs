@@ -1,9 +1,13 @@
 //! Reading numbers from known text, as `strtol` and `strtod` do. Whatever is in doubt gives `None`.
 
-use retrocheck_program::source::FloatFormat;
-
 /// Longer numerals are left unknown.
 pub const LONGEST: usize = 512;
+
+pub struct Numeral {
+    pub bits: u64,
+    /// How many bytes it takes up, with the space before it, unless that is in doubt. 0 if there are no digits.
+    pub length: Option<usize>,
+}
 
 /// Skips white space and a sign, and says whether that was a minus.
 fn sign(text: &[u8]) -> (bool, &[u8]) {
@@ -15,8 +19,8 @@ fn sign(text: &[u8]) -> (bool, &[u8]) {
 }
 
 /// `text` is as much of the string as is known, with its NUL if that is.
-pub fn integer(text: &[u8], base: u64, signed: bool) -> Option<u64> {
-    let (negative, text) = sign(text);
+pub fn integer(whole: &[u8], base: u64, signed: bool) -> Option<Numeral> {
+    let (negative, text) = sign(whole);
     let (base, digits) = match (base, text) {
         (0 | 16, [b'0', b'x' | b'X', rest @ ..]) => (16, rest),
         // Whether this is a prefix depends on the edition of C.
@@ -33,22 +37,30 @@ pub fn integer(text: &[u8], base: u64, signed: bool) -> Option<u64> {
     let magnitude = (digits.iter().map_while(digit))
         .fold(0i128, |high, digit| (high * i128::from(base) + i128::from(digit)).min(1 << 64));
     let value = if negative { -magnitude } else { magnitude };
-    Some(match signed {
+    let length = match digits.iter().map_while(digit).count() {
+        // `strtol` takes the 0 of a lone `0x`, and `scanf` more or nothing.
+        0 => (digits.len() == text.len()).then_some(0),
+        count => Some(whole.len() - digits.len() + count),
+    };
+    let bits = match signed {
         true => value.clamp(i64::MIN.into(), i64::MAX.into()) as u64,
         false if magnitude == 1 << 64 => u64::MAX,
         false => value as u64,
-    })
+    };
+    Some(Numeral { bits, length })
 }
 
-/// A plain decimal in the C locale. glibc and Rust both round it correctly.
-pub fn float(text: &[u8], format: FloatFormat) -> Option<u64> {
-    let (negative, text) = sign(text);
+/// A plain decimal in the C locale, as a float of that width. glibc and Rust both round it correctly.
+pub fn float(whole: &[u8], width: u8) -> Option<Numeral> {
+    let (negative, text) = sign(whole);
     let length = text.iter().position(|byte| !b"0123456789.eE+-".contains(byte))?;
     let numeral = str::from_utf8(&text[..length]).ok().filter(|it| !it.starts_with(['+', '-']))?;
-    match format {
-        _ if matches!(text[length], b'x' | b'X') => None,
-        FloatFormat::Single => Some(u64::from(numeral.parse::<f32>().ok()?.to_bits()) | u64::from(negative) << 31),
-        FloatFormat::Double => Some(numeral.parse::<f64>().ok()?.to_bits() | u64::from(negative) << 63),
-        _ => None,
-    }
+    let magnitude = match width {
+        _ if matches!(text[length], b'x' | b'X') => return None,
+        32 => numeral.parse::<f32>().ok()?.to_bits().into(),
+        64 => numeral.parse::<f64>().ok()?.to_bits(),
+        _ => return None,
+    };
+    let bits = magnitude | u64::from(negative) << (width - 1);
+    Some(Numeral { bits, length: Some(whole.len() - text.len() + length) })
 }

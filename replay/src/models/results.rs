@@ -78,6 +78,12 @@ impl Call<'_> {
         let minus_one = self.results.first().map_or(0, |part| mask(part.width.min(64)));
         Ok(match &row.returns {
             Returns::Nothing => Value::ANY,
+            returns
+                if self.is_withheld
+                    && let Some(result) = self.withheld_result(memory, library, returns)? =>
+            {
+                result
+            }
             Returns::Computed(formula)
                 if self.logged_result().is_none()
                     && let Some(result) = self.worked_out(memory, library, *formula) =>

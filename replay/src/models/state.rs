@@ -60,6 +60,8 @@ pub struct Library {
     lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, ObjectId>>,
     /// What `strtok` last returned, if no code that replay did not see can have called it since.
     pub(super) last_token: Option<Value>,
+    /// Where `strtok` goes on after that token, if replay knows.
+    pub(super) after_token: Option<Value>,
     /// The private, anonymous mappings that are whole.
     pub(super) mappings: FxHashSet<ObjectId>,
 }
@@ -73,6 +75,7 @@ impl Library {
             tables: FxHashMap::default(),
             lent: FxHashMap::default(),
             last_token: None,
+            after_token: None,
             mappings: FxHashSet::default(),
         }
     }

@@ -77,7 +77,7 @@ pub fn assume_length(memory: &mut Memory, start: Value, length: u64) -> Result<(
 }
 
 /// As the C locale has it.
-fn lower_case(memory: &mut Memory, byte: Value) -> Value {
+pub fn lower_case(memory: &mut Memory, byte: Value) -> Value {
     let letter = memory.binary(IntOperator::Sub, byte, Value::known(b'A'.into()), 8);
     let is_upper = memory.compare(Comparison::Ult, letter, Value::known(26), 8);
     let lower = memory.binary(IntOperator::Or, byte, Value::known(0x20), 8);

@@ -29,11 +29,9 @@ impl Call<'_> {
             (_, None) => memory.unknown(64),
         };
         let token = at(memory, position);
-        if position != 0 {
-            self.end_token(memory, token)?;
-        }
+        let rest = if position == 0 { None } else { self.end_token(memory, token)? };
         match tokeniser {
-            Tokeniser::Hidden => library.last_token = (position != 0).then_some(token),
+            Tokeniser::Hidden => (library.last_token, library.after_token) = ((position != 0).then_some(token), rest),
             Tokeniser::Reentrant => {
                 let place = at(memory, self.number(&Tokeniser::next_place())?);
                 memory.store(self.argument(2), 8, place)?;
@@ -43,7 +41,8 @@ impl Call<'_> {
         Ok(token)
     }
 
-    fn end_token(&self, memory: &mut Memory, token: Value) -> Result<(), Failure> {
+    /// Gives where the next token is looked for, if replay knows whether this one ended the string.
+    fn end_token(&self, memory: &mut Memory, token: Value) -> Result<Option<Value>, Failure> {
         let length = self.number(&Quantity::Result.length())?;
         let separators = with_nul(memory, self.argument(1));
         let ends = |memory: &mut Memory, byte| is_among(memory, byte, separators.as_deref().unwrap_or(&[0]));
@@ -53,9 +52,11 @@ impl Call<'_> {
         }
         // The last token ends in a NUL already, and may be a constant.
         let end = memory.displace(token, length);
-        if memory.load(end, 1)? != Value::known(0) {
-            memory.store(end, 1, Value::known(0))?;
+        let ender = memory.load(end, 1)?;
+        if ender == Value::known(0) {
+            return Ok(Some(end));
         }
-        Ok(())
+        memory.store(end, 1, Value::known(0))?;
+        Ok((memory.bounds(ender).0 > 0).then(|| memory.displace(end, 1)))
     }
 }

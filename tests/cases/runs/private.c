@@ -1,6 +1,6 @@
 // Inputs are withheld while a private function runs, in whatever it calls, and are recorded again after it.
 // FLAGS --private=log_in --private=give_up
-// RUN <<< 7 1234 56 8 9 => before=possible/holds pin=possible length=holds seen=possible sorted=possible jumped=possible after=possible/holds wrong=possible/violated
+// RUN <<< 7 1234 56 8 9 => before=possible/holds pin=possible length=possible seen=possible sorted=possible jumped=possible after=possible/holds wrong=possible/violated
 #include <setjmp.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -44,9 +44,9 @@ pub(super) fn add(table: &mut Table) {
     table.add("statvfs statvfs64", "i:pp", System, Shape, status(1, sizes::STATVFS));
     table.add("fstatvfs fstatvfs64", "i:ip", System, Shape, status(1, sizes::STATVFS));
 
-    table.add("readlink", "l:ppl", System, Shape, [fills(arg(1), RESULT.if_positive())]);
+    table.add("readlink", "l:ppl", System, Shape, [counts_up_to(2), fills(arg(1), RESULT.if_positive())]);
     table.checked("__readlink_chk", "l:ppll", "readlink");
-    table.add("readlinkat", "l:ippl", System, Shape, [fills(arg(2), RESULT.if_positive())]);
+    table.add("readlinkat", "l:ippl", System, Shape, [counts_up_to(3), fills(arg(2), RESULT.if_positive())]);
     // These may use the whole buffer on the way to their answer.
     table.add("getcwd", "p:pl", System, ArgumentOrHeap(0), [clobbers(arg(0), arg(0).then(arg(1))), returns_text()]);
     table.checked("__getcwd_chk", "p:pll", "getcwd");

@@ -7,6 +7,7 @@ mod getopt;
 mod locale;
 mod math;
 mod mman;
+mod origins;
 mod process;
 mod pthread;
 mod signal;
@@ -20,7 +21,7 @@ mod unistd;
 
 use rustc_hash::FxHashMap;
 
-use super::{Content, Effect, Manner, Quantity, Returns, Row};
+use super::{Content, Effect, Manner, Origin, Quantity, Returns, Row};
 
 #[derive(Default)]
 struct Table(FxHashMap<&'static str, Row>);
@@ -39,7 +40,7 @@ impl Table {
         if let Returns::Borrowed { pool, owner } = returns {
             effects.insert(0, Effect::Overwrites { pool, owner });
         }
-        let row = Row { signature, manner, returns, effects };
+        let row = Row { signature, manner, returns, origin: Origin::usual(manner, &effects), effects };
         for name in names.split_whitespace() {
             let earlier = self.0.insert(name, row.clone());
             debug_assert!(earlier.is_none(), "{name} has two rows");
@@ -78,6 +79,7 @@ pub(super) fn all() -> FxHashMap<&'static str, Row> {
         unistd::add,
     ];
     headers.into_iter().for_each(|add| add(&mut table));
+    origins::set(&mut table);
     table.0
 }
 
@@ -101,6 +103,15 @@ fn on_success(length: impl Into<Quantity>) -> Quantity {
 /// That length if the result, a pointer, is not null.
 fn unless_null(length: impl Into<Quantity>) -> Quantity {
     RESULT.is_zero().is_zero().then(length)
+}
+
+fn bounds(quantity: Quantity, least: impl Into<Quantity>, most: impl Into<Quantity>) -> Effect {
+    Effect::Bounds { quantity, least: least.into(), most: most.into() }
+}
+
+/// The result is -1, or a count of no more than that argument.
+fn counts_up_to(index: u8) -> Effect {
+    bounds(RESULT, -1, arg(index))
 }
 
 fn borrowed(pool: &'static str) -> Returns {

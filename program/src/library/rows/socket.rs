@@ -19,9 +19,11 @@ fn answers(buffer: u8, length: u8) -> Vec<Effect> {
 /// With `MSG_TRUNC`, the result may count bytes that were never stored.
 fn receives(flags: u8) -> Vec<Effect> {
     let truncates = || arg(flags).bits(sizes::MESSAGE_TRUNCATED);
+    let stored = || truncates().is_zero().then(RESULT.if_positive());
     vec![
+        bounds(stored(), 0, arg(2)),
         clobbers(arg(1), truncates().then(RESULT.if_positive().at_most(arg(2)))),
-        fills(arg(1), truncates().is_zero().then(RESULT.if_positive())),
+        fills(arg(1), stored()),
     ]
 }
 
@@ -50,8 +52,8 @@ pub(super) fn add(table: &mut Table) {
     // Some options say how much room they need, by failing or when they are given no buffer.
     table.add("getsockopt", "i:iiipp", System, Shape, [vec![clobbers(arg(4), 4)], answers(3, 4)].concat());
 
-    table.add("send", "l:ipli", System, Shape, [Sends(1)]);
-    table.add("sendto", "l:iplipi", System, Shape, [Sends(1)]);
+    table.add("send", "l:ipli", System, Shape, [counts_up_to(2), Sends(1)]);
+    table.add("sendto", "l:iplipi", System, Shape, [counts_up_to(2), Sends(1)]);
     table.add("sendmsg", "l:ipi", System, Shape, [Sends(1)]);
     table.add("recv", "l:ipli", System, Shape, receives(3));
     table.add("__recv_chk", "l:iplli", System, Shape, receives(4));

@@ -50,7 +50,7 @@ fn output(table: &mut Table) {
     table.add("fputs fputs_unlocked", "i:pp", System, Shape, []);
     table.add("putchar putchar_unlocked", "i:i", System, EchoOrEof, []);
     table.add("fputc putc fputc_unlocked putc_unlocked", "i:ip", System, EchoOrEof, []);
-    table.add("fwrite fwrite_unlocked", "l:pllp", System, Shape, [Sends(0)]);
+    table.add("fwrite fwrite_unlocked", "l:pllp", System, Shape, [bounds(RESULT, 0, arg(2)), Sends(0)]);
 
     for (name, signature, format) in [
         ("printf", "i:p.", 0),
@@ -70,7 +70,8 @@ fn output(table: &mut Table) {
     let (failed, printed) = (|| RESULT.less_than(0), || RESULT.plus(1).if_positive());
     let mut strings = |spellings: [(&'static str, &'static str, u8); 4], effects: Vec<Effect>| {
         for (name, signature, format) in spellings {
-            table.add(name, signature, Local, Shape, [prints(signature, format), effects.clone()].concat());
+            let in_place = Vec::from_iter((!name.contains("asprintf")).then_some(PrintsText(format)));
+            table.add(name, signature, Local, Shape, [prints(signature, format), in_place, effects.clone()].concat());
         }
     };
     strings(
@@ -120,6 +121,7 @@ fn reads_line(limit: u8, stream: u8) -> Vec<Effect> {
     // At the end of the file the buffer is left alone, but an error may come after part of a line.
     let broke_off = || RESULT.is_zero().then(arg(stream).load(4).bits(sizes::STREAM_ERROR));
     vec![
+        bounds(stored(), 0, arg(limit).if_positive()),
         Notes(stored()),
         Notes(is_whole()),
         clobbers(arg(0), may_go_on.plus(broke_off()).then(arg(limit).if_positive())),
@@ -132,7 +134,12 @@ fn reads_line(limit: u8, stream: u8) -> Vec<Effect> {
 fn reads_items(size: u8, count: u8) -> Vec<Effect> {
     let whole = || RESULT.times(arg(size));
     let partial = RESULT.less_than(arg(count)).then(arg(size).minus(1).if_positive());
-    vec![Notes(arg(size)), fills(arg(0), whole()), clobbers(arg(0).plus(whole()), partial)]
+    vec![
+        bounds(RESULT, 0, arg(count)),
+        Notes(arg(size)),
+        fills(arg(0), whole()),
+        clobbers(arg(0).plus(whole()), partial),
+    ]
 }
 
 fn input(table: &mut Table) {
@@ -156,6 +163,6 @@ fn input(table: &mut Table) {
     let scans = |format| Scans { format, from_stream: true };
     table.add("scanf __isoc99_scanf __isoc23_scanf", "i:p.", System, Shape, [scans(0)]);
     table.add("fscanf __isoc99_fscanf __isoc23_fscanf", "i:pp.", System, Shape, [scans(1)]);
-    let from_text = [Scans { format: 1, from_stream: false }];
+    let from_text = [ScansText, Scans { format: 1, from_stream: false }];
     table.add("sscanf __isoc99_sscanf __isoc23_sscanf", "i:pp.", Local, Shape, from_text);
 }

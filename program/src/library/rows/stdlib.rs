@@ -4,7 +4,7 @@ use super::Effect::*;
 use super::Manner::*;
 use super::Returns::*;
 use super::*;
-use crate::library::Formula;
+use crate::library::{Formula, end_of_numeral};
 
 pub(super) fn add(table: &mut Table) {
     memory(table);
@@ -52,7 +52,7 @@ fn numbers(table: &mut Table) {
     table.add("atoi", "i:p", Local, integer(true), []);
     table.add("atol atoll", "l:p", Local, integer(true), []);
     table.add("atof", "d:p", Local, Computed(Formula::ParseFloat), []);
-    let end = || [points(arg(1), arg(0))];
+    let end = || [bounds(end_of_numeral(), 1, ALL), points(arg(1), arg(0))];
     let signed = "strtol strtoll strtoq strtoimax __isoc23_strtol __isoc23_strtoll __isoc23_strtoimax";
     let unsigned = "strtoul strtoull strtouq strtoumax __isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax";
     table.add(signed, "l:ppi", Local, integer(true), end());

@@ -23,6 +23,11 @@ fn measures(at: Quantity, length: Quantity) -> Effect {
     Measures { at, length, limit: None }
 }
 
+/// The result points that far into the first argument.
+fn returns_past(distance: Quantity) -> Vec<Effect> {
+    vec![bounds(RESULT.position_in(arg(0)), distance.clone().plus(1), distance.plus(1))]
+}
+
 /// Reads a string that need not end before `limit`.
 fn reads_within(at: u8, limit: u8) -> Effect {
     reads(at, arg(at).length_within(arg(limit)).plus(1).at_most(arg(limit)))
@@ -31,7 +36,7 @@ fn reads_within(at: u8, limit: u8) -> Effect {
 fn copying(table: &mut Table) {
     let moves = |to, from| [copies(arg(to), arg(from), arg(2)), Copied { to, from, length: arg(2) }];
     table.add("memcpy memmove", "p:ppl", Pure, Argument(0), moves(0, 1));
-    table.add("mempcpy __mempcpy", "p:ppl", Pure, Inside(0), moves(0, 1));
+    table.add("mempcpy __mempcpy", "p:ppl", Pure, Inside(0), [returns_past(arg(2)), moves(0, 1).into()].concat());
     table.add("bcopy", "v:ppl", Pure, Nothing, moves(1, 0));
     table.add("memset", "p:pil", Pure, Argument(0), [sets(arg(0), arg(1), arg(2))]);
     table.add("bzero explicit_bzero", "v:pl", Pure, Nothing, [sets(arg(0), 0, arg(1))]);
@@ -46,7 +51,7 @@ fn copying(table: &mut Table) {
         Copied { to: 0, from: 1, length: copied() },
     ];
     table.add("strcpy", "p:pp", Pure, Argument(0), copies_text.clone());
-    table.add("stpcpy", "p:pp", Pure, Inside(0), copies_text);
+    table.add("stpcpy", "p:pp", Pure, Inside(0), [returns_past(copied()), copies_text.into()].concat());
     let taken = |from, limit| arg(from).length_within(arg(limit));
     let takes = |from, limit| Measures { at: arg(from), length: taken(from, limit), limit: Some(arg(limit)) };
     let pads = [
@@ -56,7 +61,7 @@ fn copying(table: &mut Table) {
         sets(arg(0).plus(taken(1, 2)), 0, arg(2).minus(taken(1, 2))),
     ];
     table.add("strncpy", "p:ppl", Pure, Argument(0), pads.clone());
-    table.add("stpncpy", "p:ppl", Pure, Inside(0), pads);
+    table.add("stpncpy", "p:ppl", Pure, Inside(0), [returns_past(taken(1, 2)), pads.into()].concat());
 
     let appends = |source: [Effect; 2], added: Quantity| {
         let kept = || arg(0).length().minus(added.clone());

@@ -44,6 +44,7 @@ fn calendar(table: &mut Table) {
     table.add("asctime_r ctime_r", "p:pp", Local, ArgumentOrNull(1), into_buffer);
 
     let formats = [
+        bounds(RESULT.then(RESULT.plus(1)), 0, arg(1)),
         clobbers(arg(0), RESULT.is_zero().then(arg(1))),
         writes(Content::Terminated, arg(0), RESULT.then(RESULT.plus(1))),
         TIME_ZONE,

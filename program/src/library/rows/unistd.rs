@@ -6,12 +6,12 @@ use super::Returns::*;
 use super::*;
 
 pub(super) fn add(table: &mut Table) {
-    let received = || [fills(arg(1), RESULT.if_positive())];
+    let received = || [counts_up_to(2), fills(arg(1), RESULT.if_positive())];
     table.add("read", "l:ipl", System, Shape, received());
     table.add("pread pread64 __read_chk", "l:ipll", System, Shape, received());
     table.add("__pread_chk __pread64_chk", "l:iplll", System, Shape, received());
-    table.add("write", "l:ipl", System, Shape, [Sends(1)]);
-    table.add("pwrite pwrite64", "l:ipll", System, Shape, [Sends(1)]);
+    table.add("write", "l:ipl", System, Shape, [counts_up_to(2), Sends(1)]);
+    table.add("pwrite pwrite64", "l:ipll", System, Shape, [counts_up_to(2), Sends(1)]);
     table.add("writev", "l:ipi", System, Shape, [Sends(1)]);
     table.add("pipe", "i:p", System, Shape, [descriptors(0)]);
     table.add("pipe2", "i:pi", System, Shape, [descriptors(0)]);
@@ -33,7 +33,7 @@ pub(super) fn add(table: &mut Table) {
     table.add("sysconf", "l:i", Local, Sign, []);
     table.add("pathconf", "l:pi", System, Sign, []);
     table.add("fpathconf", "l:ii", System, Sign, []);
-    table.add("getrandom", "l:pli", System, Shape, [fills(arg(0), RESULT.if_positive())]);
+    table.add("getrandom", "l:pli", System, Shape, [counts_up_to(1), fills(arg(0), RESULT.if_positive())]);
     table.add(
         "getentropy",
         "i:pl",

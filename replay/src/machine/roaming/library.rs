@@ -40,7 +40,7 @@ impl<'a> Rover<'a, '_> {
         }
         let (probes, logged): (Vec<_>, Vec<_>) = self.foresee(site, &global.name, row)?.into_iter().unzip();
         self.machine.memory.loss = None;
-        self.machine.apply_row(site, row, probes.iter().zip(logged).collect())?;
+        self.machine.apply_row(site, row, probes.iter().zip(logged).collect(), false)?;
         let memory = &mut self.machine.memory;
         if matches!(memory.loss, Some(Loss::NoModel(_))) {
             return Err(unfollowed());

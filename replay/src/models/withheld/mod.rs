@@ -1,0 +1,160 @@
+//! Library calls whose lengths, positions and results the trace withholds, because they may be secret.
+//!
+//! Before the row is applied, replay works out what it can of them from the bytes in memory. What stays open gets a
+//! range that the real number is always in, and the row's effects are applied to all that the range allows.
+
+mod ranges;
+mod scanf;
+mod scans;
+mod sprintf;
+mod tokens;
+mod va_list;
+mod writes;
+
+use retrocheck_program::ir::{Comparison, IntOperator};
+use retrocheck_program::library::{Effect, Formula, Quantity, Returns, Row, end_of_numeral};
+
+use self::ranges::Range;
+use super::formulas::known_prefix;
+use super::{Call, Failure, Library, numerals};
+use crate::memory::Memory;
+use crate::reason::Stop;
+use crate::values::Value;
+
+/// What replay has worked out in place of a call's log.
+#[derive(Default)]
+pub struct Deductions {
+    /// The latest for a quantity is the narrowest.
+    ranges: Vec<(Quantity, Range)>,
+    /// Of 64 bits. They tie a quantity to the unknown bytes that it depends on.
+    values: Vec<(Quantity, Value)>,
+    /// What the call wrote where the argument at that position points.
+    written: Vec<(u8, Vec<u8>)>,
+}
+
+impl Deductions {
+    fn range(&self, quantity: &Quantity) -> Option<Range> {
+        self.ranges.iter().rev().find(|(it, _)| it == quantity).map(|&(_, range)| range)
+    }
+
+    fn value(&self, quantity: &Quantity) -> Option<Value> {
+        self.values.iter().find(|(it, _)| it == quantity).map(|&(_, value)| value)
+    }
+
+    pub fn number(&self, quantity: &Quantity) -> Option<u64> {
+        self.range(quantity)?.only()
+    }
+
+    pub fn written(&self, at: &Quantity) -> Option<&[u8]> {
+        self.written.iter().find(|(index, _)| *at == Quantity::Argument(*index)).map(|(_, bytes)| &bytes[..])
+    }
+
+    fn set(&mut self, quantity: Quantity, number: i64) {
+        self.ranges.push((quantity, Range::point(number)));
+    }
+}
+
+impl Call<'_> {
+    /// Comes before any of the row's effects, while memory is as the call found it.
+    pub(super) fn deduce(&mut self, memory: &mut Memory, library: &Library, row: &Row) {
+        for (index, &(value, width)) in (0..=u8::MAX).zip(&self.arguments) {
+            self.deduced.ranges.push((Quantity::Argument(index), Range::of(memory, value, width)));
+        }
+        for effect in &row.effects {
+            match effect {
+                Effect::PrintsText(format) => _ = self.deduce_sprintf(memory, library, row, *format),
+                Effect::ScansText => _ = self.deduce_sscanf(memory, library),
+                _ if let Some((quantity, value)) = self.scanned(memory, library, effect) => {
+                    self.deduced.ranges.push((quantity.clone(), Range::of(memory, value, 64)));
+                    self.deduced.values.push((quantity, value));
+                }
+                _ => {}
+            }
+        }
+        for effect in &row.effects {
+            if let Effect::Bounds { quantity, least, most } = effect {
+                let range = self.range(quantity).within(self.range(least), self.range(most));
+                self.deduced.ranges.push((quantity.clone(), range));
+            }
+        }
+        if let Some(length) = self.numeral_length(memory, library, &row.returns) {
+            self.deduced.set(end_of_numeral(), length as i64 + 1);
+        }
+    }
+
+    fn numeral_length(&self, memory: &mut Memory, library: &Library, returns: &Returns) -> Option<usize> {
+        match *returns {
+            Returns::Computed(Formula::ParseInteger { signed }) => {
+                let base = self.arguments.get(2)?.0.as_known()?;
+                numerals::integer(&known_prefix(memory, self.argument(0)), base, signed)?.length
+            }
+            Returns::Computed(Formula::ParseFloat) if !library.habits.locale_is_open => {
+                numerals::float(&known_prefix(memory, self.argument(0)), self.results[0].width)?.length
+            }
+            _ => None,
+        }
+    }
+
+    /// A quantity as 64 bits, which are unknown unless its range has one member.
+    fn deduced_value(&self, memory: &mut Memory, quantity: &Quantity) -> Value {
+        self.deduced.value(quantity).unwrap_or_else(|| self.range(quantity).member(memory))
+    }
+
+    /// Null if `position` is 0, or else the pointer that is one less than that past `base`.
+    fn pointer_at(&self, memory: &mut Memory, base: Value, position: &Quantity) -> Result<Value, Stop> {
+        let range = self.range(position).as_offset();
+        if let Some(position) = range.only() {
+            return Ok(position.checked_sub(1).map_or(Value::NULL, |offset| memory.displace(base, offset)));
+        }
+        let position = self.deduced.value(position).unwrap_or_else(|| range.member(memory));
+        // An unknown of its own has bounds, which `position - 1` would lose by wrapping around.
+        let offset = Range { least: range.least.max(1) - 1, most: range.most - 1 }.member(memory);
+        let (pointer, next) =
+            (memory.offset(base, offset, 1), memory.binary(IntOperator::Add, offset, Value::known(1), 64));
+        let [is_null, is_there] = [Value::known(0), next].map(|it| memory.compare(Comparison::Eq, position, it, 64));
+        let is_either = memory.binary(IntOperator::Or, is_null, is_there, 1);
+        memory.assume(is_either, true)?;
+        Ok(if range.least > 0 { pointer } else { memory.unless_null(is_null, pointer) })
+    }
+
+    /// `None` where the row's usual way has all that it needs.
+    pub(super) fn withheld_result(
+        &self,
+        memory: &mut Memory,
+        library: &mut Library,
+        returns: &Returns,
+    ) -> Result<Option<Value>, Failure> {
+        let is_open = |quantity: Quantity| self.number(&quantity).is_err();
+        let narrowed = |memory: &mut Memory, value| memory.resize(value, 64, self.results[0].width, false);
+        Ok(Some(match *returns {
+            _ if self.logged_result().is_some() => return Ok(None),
+            Returns::Shape => {
+                let value = self.deduced_value(memory, &Quantity::Result);
+                narrowed(memory, value)
+            }
+            Returns::ByteOrEof if self.has_failed().is_err() => {
+                let value = Range { least: -1, most: 255 }.member(memory);
+                narrowed(memory, value)
+            }
+            Returns::Sign if is_open(Quantity::Result.sign()) => {
+                let sign = self.deduced_value(memory, &Quantity::Result.sign());
+                let result = memory.unknown(self.results[0].width.into());
+                for (comparison, code) in [(Comparison::Slt, 0), (Comparison::Eq, 1)] {
+                    let of_result = memory.compare(comparison, result, Value::known(0), self.results[0].width);
+                    let of_sign = memory.compare(Comparison::Eq, sign, Value::known(code), 64);
+                    let agree = memory.compare(Comparison::Eq, of_result, of_sign, 1);
+                    memory.assume(agree, true)?;
+                }
+                result
+            }
+            Returns::Inside(index) => {
+                self.pointer_at(memory, self.argument(index), &Quantity::Result.position_in(Quantity::Argument(index)))?
+            }
+            Returns::Foreign if self.is_null().is_err() => memory.unknown(64),
+            Returns::Token(tokeniser) if is_open(tokeniser.position()) => {
+                self.withheld_token(memory, library, tokeniser)?
+            }
+            _ => return Ok(None),
+        }))
+    }
+}
