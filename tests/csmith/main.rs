@@ -6,6 +6,8 @@
 
 mod claims;
 mod generate;
+#[path = "../support/matrix.rs"]
+mod matrix;
 mod probes;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]

@@ -6,28 +6,35 @@ use std::process::Output;
 use anyhow::{Context, Result, ensure};
 
 use crate::case::{Case, Execution, Level};
+use crate::matrix;
 use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, without_annotations};
 
-const COMPILE: [&str; 3] = ["-O2", "-w", "-Iharness"];
+const COMPILE: [&str; 2] = ["-w", "-Iharness"];
 const LINK: [&str; 2] = ["-lm", "-pthread"];
 
 pub fn run(case: &Case, level: Level) -> Result<()> {
     ensure!(!case.executions.is_empty(), "the case has no RUN line");
     let sandbox = Sandbox::new();
-    record(case, level, &sandbox)?;
+    let row = row(case, level);
+    record(case, level, &row, &sandbox).with_context(|| format!("with {}", row.join(" ")))?;
     let rows = check(case, &sandbox)?;
     let faults: Vec<String> = (case.executions.iter().enumerate())
         .flat_map(|(index, execution)| faults(execution, &label(index), &rows))
         .collect();
-    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    ensure!(faults.is_empty(), "with {}\n{}", row.join(" "), faults.join("\n"));
     Ok(())
+}
+
+/// The case's row of the matrix, which follows from its text so that other cases cannot move it.
+fn row(case: &Case, level: Level) -> Vec<String> {
+    matrix::flags(case.source.iter().map(|&byte| u64::from(byte)).sum::<u64>() + 4 * level as u64)
 }
 
 fn label(execution: usize) -> String {
     format!("run{execution}")
 }
 
-fn record(case: &Case, level: Level, sandbox: &Sandbox) -> Result<()> {
+fn record(case: &Case, level: Level, row: &[String], sandbox: &Sandbox) -> Result<()> {
     let source = match &case.built_from {
         Some(older) => fs::read(older).with_context(|| format!("cannot read {}", older.display()))?,
         None => case.source.clone(),
@@ -38,14 +45,14 @@ fn record(case: &Case, level: Level, sandbox: &Sandbox) -> Result<()> {
     let level = format!("--record={}", level.name());
     let mut recorder = vec![RETROCHECK, "cc", &level];
     recorder.extend(case.flags.iter().map(String::as_str));
-    build(case, &recorder, "recorded", sandbox)?;
+    build(case, row, &recorder, "recorded", sandbox)?;
 
     // The plain build gets the flags that are clang's, and the header that `cc` would supply.
     let mut plain = vec![CLANG, "-Iinclude"];
     let is_ours = |flag: &str| flag.starts_with("--record") || flag.starts_with("--private");
     plain.extend(case.flags.iter().map(String::as_str).filter(|flag| !is_ours(flag)));
     sandbox.write("include/retrocheck.h", succeed(&[RETROCHECK, "header"], sandbox)?.stdout);
-    build(case, &plain, "plain", sandbox)?;
+    build(case, row, &plain, "plain", sandbox)?;
 
     for (index, execution) in case.executions.iter().enumerate() {
         let [recorded, plain] = ["recorded", "plain"].map(|program| {
@@ -61,11 +68,12 @@ fn record(case: &Case, level: Level, sandbox: &Sandbox) -> Result<()> {
     Ok(fs::remove_file(sandbox.path("recorded"))?)
 }
 
-fn build(case: &Case, compiler: &[&str], program: &str, sandbox: &Sandbox) -> Result<()> {
+fn build(case: &Case, row: &[String], compiler: &[&str], program: &str, sandbox: &Sandbox) -> Result<()> {
+    let row: Vec<&str> = row.iter().map(String::as_str).collect();
     // Ours come first, so that a case's FLAGS can override them.
     let with_defaults = |compiler: &[&str]| -> Vec<String> {
         let (command, flags) = compiler.split_at(if compiler[0] == RETROCHECK { 2 } else { 1 });
-        [command, &COMPILE, flags].concat().into_iter().map(str::to_owned).collect()
+        [command, &COMPILE, &row, flags].concat().into_iter().map(str::to_owned).collect()
     };
     let mut link = with_defaults(compiler);
     link.push("case.c".into());
