@@ -19,6 +19,10 @@ pub enum RecorderError {
     MissingLibclang(String),
     #[error("cannot record for the target {0:?}: only x86-64 Linux is supported")]
     UnsupportedTarget(String),
+    #[error(
+        "a program without the C library cannot be recorded\nCompile its objects with plain clang, or link with -lc."
+    )]
+    WithoutLibc,
     #[error("{0}")]
     Usage(String),
     #[error("cannot read the declarations of {file:?}: {detail}")]

@@ -131,3 +131,37 @@ fn a_store_may_have_a_name_that_is_not_utf8() {
     sandbox.shell(script);
     assert_eq!(sandbox.take_verdicts(), "light=holds cheap=holds");
 }
+
+#[test]
+fn files_beside_the_object_have_clangs_names() {
+    let sandbox = Sandbox::with_project();
+    let flags = "-O2 -g -gsplit-dwarf --coverage -c fee.c -o out/fee.o";
+    let made = |compiler| sandbox.shell(&format!("mkdir out; {compiler} {flags}; ls . out; rm -r out"));
+    assert!(made(CLANG).ends_with("fee.dwo\nfee.gcno\nfee.o\n"));
+    assert_eq!(made("retrocheck cc"), made(CLANG));
+}
+
+#[test]
+fn a_warning_about_a_flag_comes_once() {
+    let sandbox = Sandbox::with_project();
+    let warnings = |compiler| sandbox.shell(&format!("{compiler} -Ofast -c fee.c 2>&1"));
+    assert_eq!(warnings("retrocheck cc"), warnings(CLANG));
+}
+
+#[test]
+fn a_program_may_have_its_own_entry_point() {
+    let sandbox = Sandbox::new();
+    sandbox.write("start.c", r#"void _start(void) { __asm__ volatile("syscall" : : "a"(231), "D"(7)); }"#);
+    let run = |flags| sandbox.shell(&format!("retrocheck cc -O2 {flags} start.c 2>&1; ./a.out || echo $?"));
+    assert_eq!(run("-nostartfiles"), "7\n");
+    assert_eq!(run("-nostdlib -static"), "retrocheck: note: a program without the C library is not recorded\n7\n");
+    let refusal = sandbox.shell("retrocheck cc -c start.c; ! retrocheck cc -nostdlib start.o 2>&1");
+    assert!(refusal.contains("Compile its objects with plain clang"), "{refusal}");
+}
+
+#[test]
+fn another_compilers_bitcode_is_linked() {
+    let sandbox = Sandbox::with_project();
+    let script = format!("{CLANG} -O2 -flto -c fee.c; retrocheck cc -O2 -flto main.c fee.o -o program; ./program 3");
+    assert_eq!(sandbox.shell(&script), "5\n");
+}

@@ -24,8 +24,8 @@ fn main() -> ExitCode {
         for level in [Level::Path, Level::Inputs] {
             let name = format!("{}::{}", path.strip_prefix(&folder).unwrap_or(&path).display(), level.name());
             let path = path.clone();
-            trials.push(Trial::test(name, move || {
-                let outcome = Case::read(&path, level).and_then(|case| trial::run(&case, level));
+            trials.push(Trial::test(name.clone(), move || {
+                let outcome = Case::read(&path, level).and_then(|case| trial::run(&name, &case, level));
                 outcome.map_err(|error| format!("{error:#}").into())
             }));
         }
@@ -33,9 +33,10 @@ fn main() -> ExitCode {
     for (line, source) in reference_programs() {
         for level in [Level::Path, Level::Inputs] {
             let source = source.clone().into_bytes();
-            trials.push(Trial::test(format!("{REFERENCE}:{line}::{}", level.name()), move || {
+            let name = format!("{REFERENCE}:{line}::{}", level.name());
+            trials.push(Trial::test(name.clone(), move || {
                 let outcome =
-                    Case::parse(source, Path::new(REFERENCE), level).and_then(|case| trial::run(&case, level));
+                    Case::parse(source, Path::new(REFERENCE), level).and_then(|case| trial::run(&name, &case, level));
                 outcome.map_err(|error| format!("{error:#}").into())
             }));
         }

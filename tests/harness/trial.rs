@@ -12,10 +12,11 @@ use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, without_annota
 const COMPILE: [&str; 2] = ["-w", "-Iharness"];
 const LINK: [&str; 2] = ["-lm", "-pthread"];
 
-pub fn run(case: &Case, level: Level) -> Result<()> {
+/// The test's name chooses its row of the matrix.
+pub fn run(name: &str, case: &Case, level: Level) -> Result<()> {
     ensure!(!case.executions.is_empty(), "the case has no RUN line");
     let sandbox = Sandbox::new();
-    let row = row(case, level);
+    let row = matrix::flags(name.bytes().map(u64::from).sum());
     record(case, level, &row, &sandbox).with_context(|| format!("with {}", row.join(" ")))?;
     let rows = check(case, &sandbox)?;
     let faults: Vec<String> = (case.executions.iter().enumerate())
@@ -23,11 +24,6 @@ pub fn run(case: &Case, level: Level) -> Result<()> {
         .collect();
     ensure!(faults.is_empty(), "with {}\n{}", row.join(" "), faults.join("\n"));
     Ok(())
-}
-
-/// The case's row of the matrix, which follows from its text so that other cases cannot move it.
-fn row(case: &Case, level: Level) -> Vec<String> {
-    matrix::flags(case.source.iter().map(|&byte| u64::from(byte)).sum::<u64>() + 4 * level as u64)
 }
 
 fn label(execution: usize) -> String {

@@ -16,6 +16,10 @@ use crate::instrument::interposition::{self, Interposable};
 use crate::instrument::{Settings, instrument};
 use crate::survey::{Marking, Source, Survey};
 
+/// The register allocator of `-O0` gives each of the recorder's values a slot, which triples the stack that a deep
+/// recursion needs. This is the usual one, with the instructions left in their order for a debugger.
+const SMALL_FRAMES: &[&str] = &["-mllvm", "-optimize-regalloc", "-mllvm", "-enable-misched=false"];
+
 impl Driver<'_> {
     pub fn compile(&self, input: &Input, plan: &Plan, output: &Path) -> Result<ExitStatus, RecorderError> {
         let (job, mut source) = (plan.job_for(&input.path), self.source(input)?);
@@ -57,6 +61,7 @@ impl Driver<'_> {
             .args(["-fno-caret-diagnostics", "-fno-show-source-location"])
             .frontend_args(["-disable-llvm-passes"])
             .frontend_args(job.split_debug_file())
+            .args(if optimises { &[][..] } else { SMALL_FRAMES })
             .args([if self.arguments.goal == Goal::Assembly { "-S" } else { "-c" }, "-o"]);
         let generated = clang::wait(generator.arg(output).spawn(Stdio::inherit(), Stdio::piped())?)?;
         if !generated.status.success()
@@ -64,7 +69,8 @@ impl Driver<'_> {
         {
             return Ok(failure);
         }
-        for line in String::from_utf8_lossy(&generated.stderr).lines() {
+        let is_news = |line: &&str| !plan.diagnostics.iter().any(|said| said == line);
+        for line in String::from_utf8_lossy(&generated.stderr).lines().filter(is_news) {
             eprintln!("{}: {line}", input.path.display());
         }
         Ok(generated.status)

@@ -21,17 +21,20 @@ const NOT_INPUTS: &[&str] = &[
     "-script", "-retain-symbols-file", "-dependency-file", "-plugin", "-wrap", "-undefined", "-entry",
 ];
 
+const WITHOUT_LIBC: &[&str] = &["-nostdlib", "-nodefaultlibs", "-nolibc"];
+
 impl Driver<'_> {
     /// `objects` are what the command's sources became, in order.
     pub fn link(&self, objects: &[PathBuf]) -> Result<ExitStatus, RecorderError> {
         let arguments = self.arguments;
         let mut made = objects.iter();
-        let (mut words, mut files) = (Vec::new(), Vec::new());
+        let (mut words, mut files, mut lto) = (Vec::new(), Vec::new(), Vec::new());
         for item in &arguments.items {
             match item {
                 Item::Option(Role::Compile | Role::Link | Role::Verbose | Role::Output, option) => {
                     words.extend_from_slice(option);
                 }
+                Item::Option(Role::Dropped, option) if option[0].as_bytes().starts_with(b"-flto") => lto.extend(option),
                 Item::Option(..) => {}
                 Item::Input(input) if input.kind == InputKind::Header => {}
                 Item::Input(input) => {
@@ -54,10 +57,15 @@ impl Driver<'_> {
         symbols.is_open |=
             symbols.can_load_libraries() && (arguments.has(&["-rdynamic"]) || linker_words.iter().any(exports));
 
-        let shared = arguments.has(&["-shared", "--shared"]) || linker_words.iter().any(|word| word == "-shared");
-        let is_partial =
-            arguments.has(&["-r"]) || linker_words.iter().any(|word| word == "-r" || word == "--relocatable");
-        let has_libc = !arguments.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"]);
+        // Our objects are native code, but another compiler's may be bitcode.
+        words.extend(lto.into_iter().filter(|_| symbols.has_bitcode).cloned());
+
+        let (shared, is_partial) = (is_shared(arguments, &linker_words), is_partial(arguments, &linker_words));
+        let lacks_libc = lacks_libc(arguments)?;
+        if lacks_libc && symbols.recorded_objects > 0 {
+            return Err(RecorderError::WithoutLibc);
+        }
+        let has_libc = !arguments.has(WITHOUT_LIBC);
         if !is_partial && (symbols.recorded_objects > 0 || (has_inputs && has_libc)) {
             let source = arguments.inputs().find(|input| input.is_recorded());
             let commit = commit(source.and_then(|source| source.path.parent()).unwrap_or(Path::new(".")));
@@ -69,10 +77,29 @@ impl Driver<'_> {
         let quiet = if objects.is_empty() { &[][..] } else { &["-w", "-Qunused-arguments"] };
         let status = self.clang().args(words).args(quiet).status()?;
         if status.success() && !is_partial {
-            notices::after_link(arguments, &symbols, shared);
+            notices::after_link(arguments, &symbols, shared, lacks_libc);
         }
         Ok(status)
     }
+}
+
+fn is_shared(arguments: &Arguments, linker_words: &[OsString]) -> bool {
+    arguments.has(&["-shared", "--shared"]) || linker_words.iter().any(|word| word == "-shared")
+}
+
+fn is_partial(arguments: &Arguments, linker_words: &[OsString]) -> bool {
+    linker_words.iter().any(|word| word == "-r" || word == "--relocatable") || arguments.has(&["-r"])
+}
+
+/// Whether the link makes an executable with no C library, and so with no thread storage for the recorder.
+pub fn lacks_libc(arguments: &Arguments) -> Result<bool, RecorderError> {
+    let words = linker_words(arguments)?;
+    let is_libc = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().as_bytes();
+        name == b"-lc" || name.starts_with(b"libc.") || name.starts_with(b"-l:libc.")
+    };
+    let names_libc = words.iter().map(Path::new).chain(arguments.inputs().map(|input| &*input.path)).any(is_libc);
+    Ok(arguments.has(WITHOUT_LIBC) && !names_libc && !is_shared(arguments, &words) && !is_partial(arguments, &words))
 }
 
 /// The linker's own arguments, with `-L` and `-l` joined to their values.

@@ -133,13 +133,14 @@ impl Driver<'_> {
     /// Like clang, goes on after a source that fails, and gives the first failure. Also gives the objects.
     fn compile_all(&self, plan: &Plan) -> Result<(ExitStatus, Vec<PathBuf>), RecorderError> {
         let (mut first_failure, mut objects) = (None, Vec::new());
+        let can_record = self.arguments.goal != Goal::Link || !link::lacks_libc(self.arguments)?;
         for input in self.arguments.inputs().filter(|input| input.kind != InputKind::ForLinker) {
             let (goal, extension) = if self.arguments.goal == Goal::Assembly { ("-S", "s") } else { ("-c", "o") };
             let output = match self.arguments.goal {
                 Goal::Link => self.scratch.named(&input.default_output(extension))?,
                 _ => self.arguments.output().unwrap_or_else(|| input.default_output(extension)),
             };
-            let status = if input.is_recorded() {
+            let status = if input.is_recorded() && can_record {
                 let compiled = self.compile(input, plan, &output);
                 if !compiled.as_ref().is_ok_and(ExitStatus::success) {
                     remove_stale(&output);

@@ -4,12 +4,15 @@ use super::arguments::{Arguments, Language};
 use super::symbols::Symbols;
 use crate::instrument::notes::named_function;
 
-pub fn after_link(arguments: &Arguments, symbols: &Symbols, is_library: bool) {
+pub fn after_link(arguments: &Arguments, symbols: &Symbols, is_library: bool, lacks_libc: bool) {
     if is_probe(arguments) {
         return;
     }
     if arguments.language == Language::Cxx && symbols.has_cxx {
         eprintln!("retrocheck: note: C++ code is not recorded; only the C code of this link is");
+    }
+    if lacks_libc {
+        eprintln!("retrocheck: note: a program without the C library is not recorded");
     }
     let request = &arguments.request;
     for (option, names) in [("--record-fn", &request.record_functions), ("--private", &request.private_functions)] {

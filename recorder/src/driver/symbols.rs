@@ -23,6 +23,7 @@ pub struct Symbols {
     /// The strings of each [`NAMED_FUNCTIONS_SECTION`].
     pub named_functions: BTreeSet<String>,
     pub has_cxx: bool,
+    pub has_bitcode: bool,
     /// Some code of the link may name any symbol.
     pub is_open: bool,
 }
@@ -53,6 +54,7 @@ impl Symbols {
     }
 
     fn add_object(&mut self, bytes: &[u8]) -> Option<()> {
+        self.has_bitcode |= bytes.starts_with(b"BC\xc0\xde");
         let file = object::File::parse(bytes).ok()?;
         let is_library = file.kind() == ObjectKind::Dynamic;
         let symbols = if is_library { file.dynamic_symbols() } else { file.symbols() };

@@ -93,6 +93,10 @@ fn wrap(emitter: &Emitter, body: Value, callers: &[Value], keeps_debug_info: boo
 }
 
 fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan, tail_calls: &[Value]) {
+    // The kernel jumps here without pushing a return address, and the runtime needs an aligned stack.
+    if function.symbol() == "_start" {
+        function.add_setting("stackrealign");
+    }
     // A `musttail` call may end in unrecorded code, whose return someone has to note.
     if tail_calls.is_empty() && function.instructions().into_iter().any(is_chained) {
         tails::jumps::sign(emitter, function);

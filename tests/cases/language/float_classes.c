@@ -1,4 +1,6 @@
 // The built-ins that classify and order floats, in each format.
+// At -Os, glibc's `fpclassify` would first convert a `__float128` to `long double`.
+// FLAGS -O2
 // RUN => single=holds order=holds wide=holds
 // RUN 7 -3 => single=holds order=holds wide=holds
 #include <math.h>

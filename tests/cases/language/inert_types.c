@@ -1,4 +1,6 @@
 // Replay moves values of types that it does not compute with, and goes on past arithmetic on them.
+// Unoptimised, a `__bf16` needs a function that libgcc has only from version 13.
+// FLAGS -O2
 // RUN => moved=holds computed=~holds/holds decided=holds mixed=~holds/holds written=~holds/holds
 // RUN 7 -3 => moved=holds computed=~holds/holds decided=holds mixed=~holds/holds written=~holds/holds
 #include <stdint.h>

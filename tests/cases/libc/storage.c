@@ -1,6 +1,7 @@
 // The heap, sorting and the environment.
 // RUN 3 => grown=holds refused=holds sorted=holds end=holds
-// FLAGS -fno-builtin
+// Only an optimised build has the body of `bsearch`, which shows that the key stays as it is.
+// FLAGS -O2 -fno-builtin
 #define _GNU_SOURCE
 #include <malloc.h>
 #include <see.h>
