@@ -77,6 +77,10 @@ fn restrain_call(emitter: &Emitter, call: Value) {
             drop_promises(call, call.arguments().len());
             if call.callee().is_function() {
                 drop_promises(call.callee(), call.callee().parameters().len());
+                // Programs move old pointers into the new block. The optimiser would take the two blocks to be apart.
+                if matches!(&*call.callee().name(), "realloc" | "reallocarray" | "reallocf") {
+                    call.callee().add_attribute("nobuiltin");
+                }
             }
             call.drop_forced_tail_call();
         }

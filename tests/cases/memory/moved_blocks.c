@@ -1,4 +1,5 @@
 // After `realloc`, pointers into the old block are moved by the distance between the two.
+// FLAGS -O3 -mtune=znver3
 // RUN => kept=holds by_number=holds stale=violated
 #include <stdint.h>
 #include <stdlib.h>
