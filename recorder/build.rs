@@ -20,7 +20,11 @@ const SYMBOLS: &[&str] = &[
     "setjmp",
     "landed",
     "label",
-    "own_host",
+    "vfork",
+    "leaving",
+    "aborting",
+    "system_call",
+    "may_filter",
 ];
 
 const ZSTD_SOURCES: &[&str] = &[

@@ -1,6 +1,6 @@
 //! How the bitcode uses a value: what the recorder and lowering both need to know.
 
-use crate::llvm::{Constant, Opcode, Value};
+use crate::llvm::{Constant, Opcode, Shape, Value};
 
 /// The name of the intrinsic that an instruction calls, without `llvm.`.
 pub fn intrinsic(instruction: Value) -> Option<String> {
@@ -18,10 +18,13 @@ pub fn place_marker(instruction: Value) -> Option<u32> {
     assembly.assembly().0.strip_prefix("#rc ")?.parse().ok()
 }
 
-/// Whether a call is `setjmp` or one of its kin.
+/// Whether a call is `setjmp` or one of its kin. To its thread, the second return of `vfork` is a jump out of the child.
 pub fn is_setjmp(call: Value) -> bool {
     let callee = call.callee();
-    callee.is_function() && matches!(&*callee.symbol(), "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp")
+    let has_result = matches!(call.ty().shape(), Shape::Integer(_));
+    has_result
+        && callee.is_function()
+        && matches!(&*callee.symbol(), "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork")
 }
 
 /// Whether a value is a scalar variable on the stack that is only ever loaded and stored whole.

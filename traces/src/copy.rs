@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{BufReader, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,7 +44,12 @@ pub fn buffer_path(folder: &Path, process: ProcessId, stream: u32) -> PathBuf {
 }
 
 pub struct LogCopy {
+    /// The log's own id.
     pub process: ProcessId,
+    /// That of the process which it is of.
+    pub origin: ProcessId,
+    /// From the lowest `seq` of its calls to the highest. A process's calls may lie in thousands of logs.
+    pub calls: Range<u64>,
     pub home: Home,
     pub length: u64,
     pub progress: Progress,
@@ -56,6 +62,10 @@ pub struct LogCopy {
 }
 
 impl LogCopy {
+    pub fn may_have(&self, strand: Strand) -> bool {
+        if let Strand::Call(seq) = strand { self.calls.contains(&seq) } else { self.process == self.origin }
+    }
+
     pub fn path(&self) -> Arc<Path> {
         self.home.path(self.process)
     }
@@ -70,7 +80,7 @@ impl LogCopy {
             return Ok(Cow::Borrowed(recording));
         }
         let (path, start) = (self.path(), self.home.start());
-        let (mut file, _) = files::open(&path)?;
+        let mut file = files::open_log(&path)?;
         if start > 0 {
             file.seek(SeekFrom::Start(start)).map_err(StoreError::unreadable(&path))?;
         }

@@ -12,7 +12,7 @@ pub enum StoreError {
     #[error("{} is not a retrocheck store", .0.display())]
     NotAStore(PathBuf),
     #[error(
-        "{} has format version {version}, but this retrocheck reads only version {}: upgrade retrocheck",
+        "{} has format version {version}, but this retrocheck reads only up to version {}: upgrade retrocheck",
         path.display(), format::VERSION
     )]
     NewerFormat { path: PathBuf, version: u64 },

@@ -19,6 +19,17 @@ pub fn open(path: &Path) -> Result<(File, Metadata), StoreError> {
     if metadata.is_file() { Ok((file, metadata)) } else { Err(StoreError::damaged(path, "it is not a file")) }
 }
 
+/// A log changes its name when it gets an end or goes on after one, but none of the bytes that it had.
+pub fn open_log(path: &Path) -> Result<File, StoreError> {
+    let names = [format::OPEN_LOG_EXTENSION, format::LOG_EXTENSION];
+    let opened =
+        open(path).or_else(|error| match names.iter().position(|&name| path.extension() == Some(name.as_ref())) {
+            Some(name) if error.is_absence() => open(&path.with_extension(names[1 - name])).map_err(|_| error),
+            _ => Err(error),
+        });
+    opened.map(|(file, _)| file)
+}
+
 /// Leaves out hidden files, such as those of an rsync under way. A folder that is not there has none.
 pub fn for_each_name(folder: &Path, mut take: impl FnMut(OsString)) -> Result<(), StoreError> {
     let entries = match fs::read_dir(folder) {

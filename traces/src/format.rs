@@ -2,10 +2,9 @@
 //! so it uses nothing of `std`. A *word* is a little-endian `u64`, and a *checksum* is XXH64.
 
 /// The word that follows each magic. Raise it with any change that an older reader would misread.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 pub const LOG_MAGIC: u64 = u64::from_le_bytes(*b"RETROLOG");
-pub const BUFFER_MAGIC: u64 = u64::from_le_bytes(*b"RETROBUF");
 pub const PACK_MAGIC: u64 = u64::from_le_bytes(*b"RETROPAK");
 pub const MODULE_MAGIC: u64 = u64::from_le_bytes(*b"RETROMOD");
 pub const UNIT_MAGIC: u64 = u64::from_le_bytes(*b"RETROUNI");
@@ -16,13 +15,14 @@ pub const RUNS_FOLDER: &str = "runs";
 pub const CACHE_FOLDER: &str = "cache";
 pub const MODULES_FOLDER: &str = "modules";
 pub const PACKS_FOLDER: &str = "packs";
-/// A log that is whole, and never changes.
+/// A log that has its end.
 pub const LOG_EXTENSION: &str = "run";
-/// The log of a process that is running, or that did not get to close every stream and exit.
+/// A log that is being written, or that never got its end.
 pub const OPEN_LOG_EXTENSION: &str = "open";
 pub const PACK_EXTENSION: &str = "pack";
 /// A module or a pack that is being written.
 pub const PART_EXTENSION: &str = "part";
+/// What a process of version 1 left of a stream that it did not close.
 pub const BUFFER_EXTENSION: &str = "buffer";
 pub const MODULE_EXTENSION: &str = "module";
 /// An empty file whose name counts runs that could not be stored.
@@ -59,7 +59,6 @@ pub const STREAM_HANDLER: u64 = 2;
 /// A thread's `--record-fn` calls, as a chain of [`chunk`]s.
 pub const STREAM_CALLS: u64 = 3;
 
-// Any two differ in more than one bit, since a buffer's header has no checksum.
 pub const ENDING_DIED: u64 = 0;
 pub const ENDING_ENDED: u64 = 3;
 pub const ENDING_LOST: u64 = 5;
@@ -70,18 +69,14 @@ pub fn extend_module_id(id: [u64; 2], part: [u64; 2], checksum: impl Fn(&[u8], u
     [checksum(words.as_flattened(), 0), checksum(words.as_flattened(), 1)]
 }
 
-/// A process's log: magic, version, status and a count of streams, and then records.
+/// A log: magic, version, two words that the version defines, and then records.
 pub mod log {
-    /// This word and the next change in place. They are mapped, so setting them needs no access to the store.
-    pub const STATUS_OFFSET: usize = 16;
-    pub const STATUS_INTACT: u64 = 0;
-    /// Recorded code ran without a stream to write to.
-    pub const STATUS_LOST: u64 = u64::from_le_bytes(*b"LOSTSOME");
-    /// How many streams were opened after the first, so that none can be cut off unnoticed.
-    pub const FURTHER_STREAMS_OFFSET: usize = 24;
     pub const FIRST_RECORD: u64 = 32;
+    /// The most that a record unpacks to.
+    pub const LONGEST_BODY: usize = 260 << 10;
 
-    /// The process's id (two words), nanoseconds since 1970, and flags.
+    /// The log's id (two words), nanoseconds since 1970, and flags. From version 2, also N for a sample of one in N
+    /// runs, and the id of the log's process. That is the log's own id unless it holds calls.
     pub const START: u32 = 1;
     /// Two words for each module that joined the process.
     pub const MODULES: u32 = 2;
@@ -94,15 +89,42 @@ pub mod log {
     pub const BLOCK: u32 = 5;
     /// The stream is over: its ending.
     pub const CLOSE: u32 = 6;
-    /// The process ended normally.
+    /// Version 1: the process ended normally.
     pub const EXIT: u32 = 7;
     /// The path that the program was started by.
     pub const PROGRAM: u32 = 8;
+    /// The log is over: flags, and then an [`end_of_stream`] for each stream that is still open.
+    pub const END: u32 = 9;
+    /// Takes back the [`END`] before it, since the process went on after all.
+    pub const RESUME: u32 = 10;
+    /// Recorded code ran without a stream to write to.
+    pub const LOST: u32 = 11;
 
     /// In [`START`]'s flags: before the fork, an ancestor had streams besides the one inherited.
     pub const PARENT_HAD_COMPANY: u64 = 1;
     /// In [`START`]'s flags: the process's run was pruned, and its streams are only the past of its children.
     pub const ONLY_A_PAST: u64 = 2;
+
+    /// In [`END`]'s flags: the process ended by `exit` or `_exit`, or went on by `exec`.
+    pub const EXITED: u64 = 1;
+    /// In [`END`]'s flags: the log was packed without an end, so nothing saw what its process did last.
+    pub const UNSEEN: u64 = 2;
+
+    /// `disturbed` is for a call that is left under way, as in its `chunk::END`.
+    pub const fn end_of_stream(stream: u32, ending: u64, disturbed: u8) -> u64 {
+        stream as u64 | ending << 32 | (disturbed as u64) << 40
+    }
+
+    /// The first words of a log. `identity` is the [`file_identity`] of the file that its keeper writes to, which no
+    /// copy has, or 0 if no keeper is to give it an end.
+    pub fn header(identity: u64, checksum: impl Fn(&[u8], u64) -> u64) -> [u64; 4] {
+        [super::LOG_MAGIC, super::VERSION, identity, checksum(&identity.to_le_bytes(), super::VERSION)]
+    }
+
+    /// `born` is in nanoseconds since 1970, or 0 if the file system does not say.
+    pub const fn file_identity(inode: u64, born: u64) -> u64 {
+        inode ^ born
+    }
 
     #[derive(Clone, Copy, Debug)]
     pub struct RecordHeader {
@@ -142,34 +164,16 @@ pub mod log {
     }
 }
 
-/// A stream's buffer, which the process maps and writes to directly.
-pub mod buffer {
-    /// The header has a page to itself, and a page follows `protocol::FULL_BIT` for the stores that cross it.
-    pub const PAGE: usize = 4096;
-    pub const SIZE: usize = super::super::protocol::FULL_BIT as usize + PAGE;
-
-    // The header's words.
-    /// The address up to which bytes are committed.
-    pub const COMMIT: usize = 0;
-    pub const MAGIC: usize = 1;
-    pub const VERSION: usize = 2;
-    /// Where the process mapped the buffer.
-    pub const ADDRESS: usize = 3;
-    /// The offset of the first byte.
-    pub const START: usize = 4;
-    /// How many bytes of the stream come before it. If the log has more, it has this buffer's bytes too.
-    pub const POSITION: usize = 5;
-    /// Set if the log could not be written to.
-    pub const ENDING: usize = 6;
-    /// Not zero if another thread or a handler ran during the `--record-fn` call that is under way.
-    pub const DISTURBED: usize = 7;
-    /// The bits of [`DISTURBED`].
-    pub const BY_THREAD: u8 = 1;
-    pub const BY_HANDLER: u8 = 2;
-    pub const HEADER_WORDS: usize = 8;
-    /// The last word repeats [`POSITION`], and changes first. A copy that was made while the buffer was emptied and
-    /// filled again has them differ.
-    pub const LAST_POSITION_OFFSET: usize = SIZE - 8;
+/// How readers have the running keepers of a store write what they hold, through locks on bytes of its folder of runs.
+///
+/// A reader locks the byte of its request. Each keeper has a lock of its own at a multiple of [`locks::SPACING`], which
+/// it makes one byte longer whenever it has met the requests that it saw.
+pub mod locks {
+    pub const FLUSH: u64 = 0;
+    /// Flush, and also end the logs of finished calls.
+    pub const ROTATE: u64 = 1;
+    pub const SPACING: u64 = 1 << 28;
+    pub const END: u64 = 1 << 62;
 }
 
 /// A chunk is a `u32`, with its kind in the low byte and its length above, and then that many bytes.
@@ -186,6 +190,11 @@ pub mod chunk {
     pub const END: u8 = 4;
     /// The call was pruned, and its bytes are only the past of its children.
     pub const ONLY_A_PAST: u8 = 5;
+
+    /// In [`END`]'s first byte: another thread that runs recorded code was alive.
+    pub const BY_THREAD: u8 = 1;
+    /// In [`END`]'s first byte: a handler interrupted the call.
+    pub const BY_HANDLER: u8 = 2;
 
     /// The length of a [`DATA`] chunk that is still being written, and so reaches as far as the commit.
     pub const UNCLOSED: usize = 0xff_ffff;
@@ -208,10 +217,11 @@ pub mod missing {
         KeeperKilled,
         Overwritten,
         TooManyModules,
+        ForkedByHandler,
     }
 
     impl Cause {
-        pub const ALL: [Self; 9] = [
+        pub const ALL: [Self; 10] = [
             Self::DiskFull,
             Self::SizeLimit,
             Self::Unwritable,
@@ -221,6 +231,7 @@ pub mod missing {
             Self::KeeperKilled,
             Self::Overwritten,
             Self::TooManyModules,
+            Self::ForkedByHandler,
         ];
 
         /// As it stands in a file's name and in reports.
@@ -235,6 +246,7 @@ pub mod missing {
                 Self::KeeperKilled => "keeper-killed",
                 Self::Overwritten => "overwritten",
                 Self::TooManyModules => "too-many-modules",
+                Self::ForkedByHandler => "forked-by-handler",
             }
         }
 

@@ -1,8 +1,8 @@
 //! The trace and archive formats, and the store. `docs/formats.md` describes the files.
 //!
-//! A recorded process leaves a *log*, which it only appends to, and a *buffer* for each stream that it did not get to
-//! close. A stream is the log's blocks followed by what was committed in its buffer. A [`Run`] is a whole process or
-//! one call in it, and its [`Trace`] is a set of streams whose bytes only replay understands. A *pack* is many logs.
+//! The *keeper* of a recorded process writes a *log* for it, or a series of logs for its calls, and only ever appends. A
+//! [`Run`] is a whole process or one call in it, and its [`Trace`] is a set of streams whose bytes only replay
+//! understands. A *pack* is many logs.
 //!
 //! - A store may hold several *copies* of one log, some less complete than others. Each run is listed once, from its best.
 //! - Reading is safe while processes write. [`Upkeep`] alone removes anything, and only what is safe elsewhere or was
@@ -17,6 +17,7 @@ mod error;
 mod files;
 pub mod format;
 mod id;
+mod keepers;
 mod lineage;
 mod listing;
 mod missing;

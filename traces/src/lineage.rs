@@ -10,7 +10,7 @@ use crate::copy::LogCopy;
 use crate::id::ProcessId;
 use crate::recording::{Course, Inheritance, Piece};
 
-/// Every copy of each process that has a child in a listing, the best first.
+/// Every copy of each log of each process that has a child in a listing, the best first.
 #[derive(Default)]
 pub struct Parents(FxHashMap<ProcessId, Vec<Arc<LogCopy>>>);
 
@@ -28,7 +28,7 @@ impl Parents {
         let inheritances = copies.clone().flat_map(|copy| &copy.heirs);
         let mut parents: FxHashMap<_, Vec<_>> = inheritances.map(|(_, from)| (from.process, Vec::new())).collect();
         for copy in copies {
-            if let Some(copies) = parents.get_mut(&copy.process) {
+            if let Some(copies) = parents.get_mut(&copy.origin) {
                 copies.push(copy.clone());
             }
         }
@@ -38,7 +38,8 @@ impl Parents {
     /// The first copy that has most of what a child inherits, with the strand that is inherited.
     pub fn supplier(&self, inheritance: &Inheritance) -> Result<Option<(&Arc<LogCopy>, Course)>, StoreError> {
         let mut candidates = Vec::new();
-        for copy in self.0.get(&inheritance.process).into_iter().flatten() {
+        for copy in self.0.get(&inheritance.process).into_iter().flatten().filter(|it| it.may_have(inheritance.strand))
+        {
             candidates.extend(copy.recording()?.course(inheritance.strand).map(|course| (copy, course)));
         }
         Ok(candidates.into_iter().min_by_key(|(_, course)| inheritance.length.saturating_sub(course.length())))

@@ -34,6 +34,17 @@ impl Missing {
         (missing.name() == format!("{family}.{rest}")).then_some(missing)
     }
 
+    /// The keeper of that log was killed, so any run of its family after the log's start may be missing.
+    pub(crate) fn after_killed_keeper(log: ProcessId, started: SystemTime) -> Self {
+        let seconds = started.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().min(u32::MAX.into());
+        Self { since: UNIX_EPOCH + Duration::from_secs(seconds), family: log, cause: Cause::KeeperKilled, count: None }
+    }
+
+    /// A keeper has not answered a reader, and may hold runs that have ended.
+    pub(crate) fn behind_stalled_keeper() -> Self {
+        Self { since: UNIX_EPOCH, family: ProcessId([0; 2]), cause: Cause::Stalled, count: None }
+    }
+
     fn name(&self) -> String {
         let seconds = self.since.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         let (cause, count) = (self.cause.name(), self.count.unwrap_or(0));
@@ -68,6 +79,7 @@ impl fmt::Display for Cause {
             Self::KeeperKilled => "the recorder's keeper process was killed, or the machine stopped",
             Self::Overwritten => "a log was overwritten while it was being recorded",
             Self::TooManyModules => "the process loaded more libraries than a run can have",
+            Self::ForkedByHandler => "a signal handler forked while it had interrupted recorded code",
         })
     }
 }

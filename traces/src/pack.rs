@@ -45,8 +45,8 @@ impl Entry {
     }
 }
 
-fn header(length: u64) -> [u64; 4] {
-    [PACK_MAGIC, format::VERSION, length, xxh64(&length.to_le_bytes(), format::VERSION)]
+fn header(version: u64, length: u64) -> [u64; 4] {
+    [PACK_MAGIC, version, length, xxh64(&length.to_le_bytes(), version)]
 }
 
 /// Gives `read` each entry with the offset of its log, and a reader that stands there. What is wrong with the pack
@@ -57,7 +57,7 @@ pub fn scan(path: &Path, mut read: impl FnMut(Entry, u64, &mut BufReader<File>))
     let words @ [magic, version, length, _] = read_words(&mut reader).map_err(&unreadable)?;
     let mut outcome = match check_format(path, [magic, version], PACK_MAGIC) {
         newer @ Err(StoreError::NewerFormat { .. }) => return newer,
-        Ok(()) if words != header(length) => Err(StoreError::damaged(path, "its header is wrong")),
+        Ok(()) if words != header(version, length) => Err(StoreError::damaged(path, "its header is wrong")),
         Ok(()) if size < length => Err(StoreError::damaged(path, "it is cut short")),
         outcome => outcome,
     };
@@ -87,7 +87,7 @@ pub struct PackWriter {
 impl PackWriter {
     pub fn create(store: &Path) -> Result<Self, StoreError> {
         let mut writer = Self { file: NewFile::create(store, format::PACKS_FOLDER)?, length: FIRST_ENTRY };
-        writer.put(&header(0))?;
+        writer.put(&header(format::VERSION, 0))?;
         Ok(writer)
     }
 
@@ -130,7 +130,7 @@ impl PackWriter {
 
     pub fn publish(mut self) -> Result<(), StoreError> {
         self.seek(SeekFrom::Start(0))?;
-        self.put(&header(self.length))?;
+        self.put(&header(format::VERSION, self.length))?;
         let path = self.file.path.with_extension(format::PACK_EXTENSION);
         self.file.publish(&path)
     }

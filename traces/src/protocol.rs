@@ -1,10 +1,10 @@
 //! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
 //! nothing of `std`.
 //!
-//! Each thread has three words at `%fs:__retrocheck_thread_offset`: its cursor, what it is calling, and its privacy.
-//! Instrumented code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for a flush once
-//! [`FULL_BIT`] is set in it. Before each call that leaves its unit, it copies the cursor to the first word of the
-//! buffer. That commits all that came before, even if the process is then killed.
+//! Each thread has four words at `%fs:__retrocheck_thread_offset`: its cursor, what it is calling, its privacy and its
+//! slots for addresses. Instrumented code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for
+//! another buffer once it has none of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the
+//! first word of the buffer. That commits all that came before, even if the process is then killed.
 
 /// Where the cursor is in a thread's state.
 pub const CURSOR_FIELD: u64 = 0;
@@ -12,17 +12,24 @@ pub const CURSOR_FIELD: u64 = 0;
 pub const CALLEE_FIELD: u64 = 8;
 /// Where the word is that is 1 while a `--private` function runs, and otherwise 0.
 pub const PRIVATE_FIELD: u64 = 16;
+/// Where the pointer to the current stream's [`ADDRESS_SLOTS`] is.
+pub const ADDRESSES_FIELD: u64 = 24;
 
 /// The thread is outside recorded code and was not sent there by it, as when it starts.
 pub const CALLEE_NONE: u64 = 0;
 /// Recorded code is running, so a function that is entered from outside now is a signal handler.
 pub const CALLEE_RECORDED: u64 = 1;
+/// Set in a callee that stands for a function of the library table, and in no address.
+pub const CALLEE_LIBRARY_BIT: u64 = 1 << 63;
 
-/// Clear in the cursor while the buffer has room.
-pub const FULL_BIT: u64 = 1 << 18;
-/// A buffer starts at a multiple of this.
-pub const BUFFER_ALIGNMENT: u64 = FULL_BIT * 2;
-/// The most that instrumented code stores between two looks at [`FULL_BIT`].
+/// Buffers lie end to end, each this long and [`BUFFER_OFFSET`] past a multiple of it.
+pub const BUFFER_SIZE: u64 = 16 << 10;
+/// So a buffer's last bytes lie past the next multiple. They take the store that fills it.
+pub const BUFFER_OFFSET: u64 = 512;
+/// The cursor has one of these until it gets to those last bytes.
+pub const ROOM_BITS: u64 = BUFFER_SIZE - BUFFER_OFFSET;
+/// The most that instrumented code stores between two looks at [`ROOM_BITS`]. Any of it that lies past the advanced
+/// cursor must be zeros.
 pub const LONGEST_STORE: u64 = 16;
 
 /// A path id below this is one byte. Any other is this byte, and then the rest as a number.
@@ -35,8 +42,6 @@ pub const WITHHELD: [u8; 2] = [0x80, 0];
 /// An address that is used as a number is logged as its XOR with the last one in its site's slot. The slots are words,
 /// which start as zeros in each stream and in each `--record-fn` call.
 pub const ADDRESS_SLOTS: usize = 32;
-/// Where they are, from the start of the buffer.
-pub const ADDRESS_SLOTS_OFFSET: u64 = FULL_BIT + 4096;
 
 /// The low two bits of an event's first byte. Events are what a stream holds while its thread is outside a unit.
 pub const EVENT_MASK: u8 = 3;
@@ -44,7 +49,7 @@ pub const EVENT_MASK: u8 = 3;
 pub const EVENT_RETURNED: u8 = 0;
 /// The same while a `--private` function runs. What follows is then what the site would log at `path`.
 pub const EVENT_RETURNED_PRIVATELY: u8 = 4;
-/// One byte: `setjmp` returned. Two numbers follow: which of the stream's calls of it, from 1, and its result.
+/// One byte: `setjmp` or `vfork` returned. Two numbers follow: which of the stream's calls of it, from 1, and its result.
 pub const EVENT_LANDED: u8 = 1;
 /// Four bytes, with a function's number above the low two bits: unrecorded code called that function.
 pub const EVENT_CALLBACK: u8 = 2;
@@ -58,9 +63,13 @@ pub const FRAME_WORDS: u32 = 6;
 pub const UNITS_SECTION: &str = "retrocheck_units";
 /// The section that holds the units' archives.
 pub const ARCHIVE_SECTION: &str = ".retrocheck.archive";
-/// The section that describes the link: five words (whether it is a shared library, the two of the sealed link record's
-/// hash, that record's length and the built-in store's), and then the record and the store.
+/// The section that describes the link: five words (flags, the two of the sealed link record's hash, that record's
+/// length and the built-in store's), and then the record and the store.
 pub const LINK_SECTION: &str = "retrocheck_link";
+/// In those flags: the output is a shared library.
+pub const LINK_IS_SHARED: u64 = 1;
+/// In those flags: some objects or libraries of the link were built without the recorder.
+pub const LINK_HAS_UNRECORDED_CODE: u64 = 2;
 
 /// Set in [`UnitDescriptor::flags`] if the unit was compiled with `--record-fn`.
 pub const UNIT_RECORDS_CALLS: u64 = 1;

@@ -96,13 +96,13 @@ impl Run {
             };
             add_stream(kind, &stream.course)?;
         }
-        // Without an exit, a process whose streams have all ended may yet have started another.
-        let may_have_gone_on = !recording.exited && recording.have_all_ended();
+        // Unless its end was seen, a process whose streams have all ended may yet have started another.
+        let may_have_gone_on = !recording.is_end_known && recording.have_all_ended();
         if recording.lost_activity || may_have_gone_on {
             add_stream(StreamKind::Thread, &Course::default())?;
         }
         if recording.parent_had_company || recording.lost_activity {
-            trace.note_disturbance(format::buffer::BY_THREAD | format::buffer::BY_HANDLER);
+            trace.note_disturbance(format::chunk::BY_THREAD | format::chunk::BY_HANDLER);
         }
         Ok(trace)
     }

@@ -33,7 +33,7 @@ pub enum StreamKind {
 pub enum Ending {
     /// All is there.
     Ended,
-    /// All up to the last commit is there: a crash, a kill, `_exit`, `exec`, or it is still running.
+    /// All up to the last commit is there: a crash, a kill, or it is still running.
     Died,
     /// Recording gave up at some point, and anything may have run since.
     Lost,
@@ -71,10 +71,10 @@ impl Trace {
         Self { kind, streams, unrecorded_activity: false, unrecorded_handlers: false }
     }
 
-    /// Takes the bits that a buffer keeps of what disturbed a call.
+    /// Takes the bits that say what disturbed a call.
     pub(crate) fn note_disturbance(&mut self, by: u8) {
         self.unrecorded_activity |= by != 0;
-        self.unrecorded_handlers |= by & format::buffer::BY_HANDLER != 0;
+        self.unrecorded_handlers |= by & format::chunk::BY_HANDLER != 0;
     }
 
     /// Names the content of an unread trace, whatever its build, and checks every block against its checksum.

@@ -1,63 +1,92 @@
-//! `--record-fn`: each outermost call is a run. A thread's calls share one stream, as a chain of chunks.
+//! `--record-fn`: each outermost call is a run. A thread's calls share one stream, as a chain of chunks. No chunk crosses
+//! the end of a buffer.
 
-use core::cell::UnsafeCell;
-use core::sync::atomic::{AtomicUsize, Ordering};
+use core::sync::atomic::{AtomicU32, Ordering};
 
-use crate::format::{self, buffer, chunk};
-use crate::log::Label;
-use crate::process::{self, Process};
-use crate::settings;
-use crate::stream::{self, Stream};
-use crate::system::{SignalsBlocked, clock};
+use crate::arena::{Buffer, Inheritance, flags};
+use crate::format::missing::Cause;
+use crate::format::{self, chunk};
+use crate::labels::Label;
+use crate::process::Process;
+use crate::stream;
+use crate::system::clock::SECOND;
 use crate::thread::Thread;
-use crate::word::Word;
+use crate::word::{Flag, Link, Word};
 
-/// How long calls go unrecorded after a stream could not be opened.
-const RETRY_NANOSECONDS: usize = 1_000_000_000;
-
-static NEXT_SEQ: AtomicUsize = AtomicUsize::new(0);
-/// Threads that have entered recorded code and have not ended.
-static THREADS: AtomicUsize = AtomicUsize::new(0);
-
-/// The call that a stream is in.
-pub struct CallState {
-    seq: Word,
-    /// The thread's depth of handlers when the call began.
-    depth: Word,
-    /// Where the bytes of the unclosed data chunk start, or 0.
-    data: Word,
-    /// How many bytes the call's earlier data chunks hold.
-    length: Word,
-    /// When opening the stream last failed.
-    failed_at: Word,
-    is_labelled: Word,
-    /// The call is not in the sample.
-    is_skipped: Word,
-    /// For a forked child to repeat.
-    label: UnsafeCell<Label>,
+/// What the calls of a process share.
+pub struct Calls {
+    next_seq: Word,
+    /// Threads that have entered recorded code and have not ended.
+    threads: Word,
+    /// How many ever have.
+    threads_started: AtomicU32,
+    /// Until when calls are only counted, after a stream could not be opened, and why that was.
+    retry_at: Word,
+    failure: Word,
 }
 
-impl CallState {
-    /// The call's `seq`, and how many bytes it has written.
+impl Calls {
+    pub fn add_thread(&self) {
+        self.threads.add(1);
+        self.threads_started.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub fn remove_thread(&self) {
+        self.threads.add(-1);
+    }
+
+    pub fn restart(&self) {
+        [&self.next_seq, &self.threads, &self.retry_at].into_iter().for_each(|word| word.set(0));
+    }
+}
+
+/// The call that a thread is in.
+#[repr(C)]
+pub struct Call {
+    /// The frame of the function that began it, or 0.
+    pub frame: Word,
+    seq: Word,
+    /// Where the bytes of the unclosed data chunk start, or 0.
+    data: Word,
+    /// How many bytes its earlier data chunks hold.
+    length: Word,
+    label: Link<Label>,
+    /// [`Calls::threads_started`] when it began.
+    threads_started: AtomicU32,
+    /// The thread's depth of handlers when it began.
+    depth: core::sync::atomic::AtomicU16,
+    /// It is not in the sample, or has no stream.
+    is_skipped: Flag,
+}
+
+impl Call {
+    pub fn reset(&self) {
+        self.frame.set(0);
+        self.data.set(0);
+        self.label.set(None);
+    }
+
+    /// Whether one is under way that is a run.
+    pub fn is_recorded(&self) -> bool {
+        self.frame.get() != 0 && !self.is_skipped.get()
+    }
+
+    /// Its `seq`, and how many bytes it has written.
     pub fn progress(&self, cursor: usize) -> (usize, usize) {
-        (self.seq.get(), self.length.get() + cursor.wrapping_sub(self.data.get()))
+        (self.seq.get(), self.length.get().wrapping_add(cursor.wrapping_sub(self.data.get())))
     }
 
-    /// How many bytes of a buffer that begins at `start` can be kept before the call under way passes its cap.
-    pub fn room_from(&self, start: usize) -> usize {
-        match self.data.get() {
-            0 => usize::MAX,
-            data => settings::max_bytes().saturating_sub(self.length.get()).saturating_add(data.saturating_sub(start)),
-        }
-    }
-
-    /// Gives the cursor for a buffer that was flushed at `end` and is empty from `start`.
+    /// Gives the cursor for a stream that left a buffer at `end` and goes on from `start`.
     pub fn continue_after_flush(&self, end: usize, start: usize) -> usize {
         if self.data.get() == 0 {
             return start;
         }
         self.length.set(self.progress(end).1);
         self.open_data(start)
+    }
+
+    fn depth(&self) -> usize {
+        self.depth.load(Ordering::Relaxed).into()
     }
 
     fn open_data(&self, cursor: usize) -> usize {
@@ -67,14 +96,12 @@ impl CallState {
 
     fn close_data(&self, cursor: usize) {
         let data = self.data.get();
-        if data != 0 {
-            // One store, since the header may be committed already and the process can be killed at any point.
-            let header = chunk::header(chunk::DATA, cursor.wrapping_sub(data));
-            // SAFETY: `open_data` wrote a header there.
-            unsafe { ((data - chunk::HEADER_SIZE) as *mut u32).write_unaligned(u32::from_le_bytes(header)) };
-            self.length.set(self.progress(cursor).1);
-            self.data.set(0);
-        }
+        // One store, since the header may be committed already and the process can be killed at any point.
+        let header = chunk::header(chunk::DATA, cursor.wrapping_sub(data));
+        // SAFETY: `open_data` wrote a header there.
+        unsafe { ((data - chunk::HEADER_SIZE) as *mut u32).write_unaligned(u32::from_le_bytes(header)) };
+        self.length.set(self.progress(cursor).1);
+        self.data.set(0);
     }
 }
 
@@ -82,152 +109,176 @@ fn write_chunk(cursor: usize, kind: u8, body: &[u8]) -> usize {
     stream::write(stream::write(cursor, &chunk::header(kind, body.len())), body)
 }
 
-/// The thread's stream of calls, if it has one.
-fn stream_of(thread: &Thread) -> Option<&'static Stream> {
-    thread.outermost.get()?.inner.get()
-}
-
-/// Starts a run in the stream, and gives the cursor for what follows.
-fn write_beginning(stream: &Stream, now: u64) -> usize {
-    let disturbed = stream.header(buffer::DISTURBED);
-    disturbed.set(0);
-    // This orders the store above before the load below. So a new thread is counted here, or sets the flag itself.
-    let seq = NEXT_SEQ.fetch_add(1, Ordering::SeqCst);
-    if THREADS.load(Ordering::SeqCst) > 1 {
-        disturbed.add_bits(buffer::BY_THREAD);
-    }
-    stream.call.seq.set(seq);
-    stream.call.length.set(0);
-    write_chunk(stream.resume(), chunk::BEGIN, [seq as u64, now / 1000].map(u64::to_le_bytes).as_flattened())
-}
-
-pub extern "C" fn begin(frame: usize, function: u32) -> bool {
-    let thread = Thread::current();
-    if !process::records_calls() {
+/// Tells whether this is an outermost call, which must be ended even if it is not recorded.
+pub fn begin(frame: usize, function: u32) -> bool {
+    let (process, thread) = (Process::current(), Thread::current());
+    let call = &thread.call;
+    if !process.records_calls.get() || !process.is_recording.get() {
         return false;
     }
-    match thread.call_frame.get() {
+    match call.frame.get() {
         0 => {}
         // The frame is in use again, so a jump to unrecorded code has left its call at some unknown point.
-        current if current == frame => lose_call(thread, &SignalsBlocked::new()),
+        current if current == frame => lose_call(thread),
         _ => return false,
     }
-    let Some(stream) = thread.inner_stream(1) else { return false };
-    thread.call_frame.set(frame);
-    stream.call.depth.set(thread.depth.get());
+    call.is_skipped.set(true);
+    call.frame.set(frame);
+    call.depth.store(thread.depth.get() as u16, Ordering::Relaxed);
 
-    let now = clock::nanoseconds();
-    let is_sampled = settings::is_sampled(|| [now, NEXT_SEQ.load(Ordering::Relaxed) as u64]);
-    stream.call.is_skipped.set((!is_sampled).into());
-    if !is_sampled {
-        NEXT_SEQ.fetch_add(1, Ordering::Relaxed);
-        // The call must still be ended, so it may not leave by a tail call.
-        return true;
+    let (now, seq) = (process.time(), process.calls.next_seq.add(1));
+    if process.settings().is_sampled(|| [now, seq as u64]) && ensure_stream(process, thread, None, now) {
+        thread.outermost().setjmps.store(0, Ordering::Relaxed);
+        thread.forget_addresses();
+        write_beginning(process, thread, seq, now);
+        thread.put_callback(function);
     }
-    if !stream.is_open() && (now as usize).abs_diff(stream.call.failed_at.get()) >= RETRY_NANOSECONDS {
-        stream.open(&mut process::lock(&SignalsBlocked::new()), format::STREAM_CALLS, None);
-        stream.call.failed_at.set(if stream.is_open() { 0 } else { now as usize });
-    }
-    stream.setjmps.set(0);
-    stream.forget_addresses();
-    stream.call.is_labelled.set(0);
-    thread.cursor.set(stream.call.open_data(write_beginning(stream, now)));
-    thread.put_callback(function);
     true
 }
 
-pub extern "C" fn end(frame: usize) {
-    let thread = Thread::current();
-    let Some(stream) = stream_of(thread).filter(|_| thread.call_frame.get() == frame) else { return };
-    if stream.call.is_skipped.get() != 0 {
-        return thread.call_frame.set(0);
+/// Counts the call as missing if there can be none.
+fn ensure_stream(process: &Process, thread: &Thread, inheritance: Option<Inheritance>, now: u64) -> bool {
+    let (calls, stream) = (&process.calls, thread.outermost());
+    let may_open = !thread.is_joining() || inheritance.is_some();
+    if may_open && stream.buffer().is_none() && now as usize >= calls.retry_at.get() {
+        match stream.open(process, thread, format::STREAM_CALLS, inheritance) {
+            Ok(number) => thread.stream_number.store(number, Ordering::Relaxed),
+            Err(cause) => {
+                calls.failure.set((cause == Cause::Stalled).into());
+                calls.retry_at.set((process.time() + SECOND) as usize);
+            }
+        }
     }
-    if !core::ptr::eq(Stream::of(thread.cursor.get()), stream) {
-        lose_call(thread, &SignalsBlocked::new());
-    } else if stream.call.progress(thread.cursor.get()).1 > settings::max_bytes() {
-        stream::commit(thread.cursor.get());
-        lose_call(thread, &SignalsBlocked::new());
-    } else {
-        stream.call.close_data(thread.cursor.get());
-        let disturbed = stream.header(buffer::DISTURBED).get() as u8;
-        stream::commit(stream::make_room(write_chunk(thread.cursor.get(), chunk::END, &[disturbed])));
+    let is_open = may_open && stream.buffer().is_some();
+    if let Some(control) = process.control().filter(|_| !is_open) {
+        control.count_loss(if calls.failure.get() == 0 { Cause::NoMemory } else { Cause::Stalled }, 1);
     }
-    thread.cursor.set(thread.scratch());
-    thread.call_frame.set(0);
+    is_open
+}
+
+/// Starts a run in the thread's open stream, and points the cursor there.
+fn write_beginning(process: &Process, thread: &Thread, seq: usize, now: u64) {
+    let Some((buffer, lifeline)) = thread.outermost().buffer().zip(thread.lifeline.get()) else { return };
+    let call = &thread.call;
+    // In this order, a new thread shows in one of the two.
+    call.threads_started.store(process.calls.threads_started.load(Ordering::SeqCst), Ordering::Relaxed);
+    let has_company = process.calls.threads.get() > 1;
+    lifeline.lower(chunk::BY_HANDLER.into());
+    if !has_company {
+        lifeline.lower(chunk::BY_THREAD.into());
+    } else if lifeline.flags() & u32::from(chunk::BY_THREAD) == 0 {
+        lifeline.raise(chunk::BY_THREAD.into());
+    }
+    call.seq.set(seq);
+    call.length.set(0);
+    call.is_skipped.set(false);
+    thread.use_addresses_of(None);
+    // The call before this one committed all that it wrote.
+    let cursor = buffer.start() + Buffer::length_at(buffer.commit.get()).min(Buffer::ROOM - 1);
+    let cursor = write_chunk(cursor, chunk::BEGIN, [seq as u64, now / 1000].map(u64::to_le_bytes).as_flattened());
+    thread.cursor.set(stream::make_room(call.open_data(cursor)));
+}
+
+pub fn end(frame: usize) {
+    let (process, thread) = (Process::current(), Thread::current());
+    let call = &thread.call;
+    if call.frame.get() != frame {
+        return;
+    }
+    if call.is_recorded() {
+        let cursor = thread.cursor.get();
+        if let Some(lifeline) = thread.lifeline.get().filter(|_| thread.outermost().holds(cursor)) {
+            call.close_data(cursor);
+            let started = process.calls.threads_started.load(Ordering::SeqCst);
+            let by_new_thread =
+                if started == call.threads_started.load(Ordering::Relaxed) { 0 } else { chunk::BY_THREAD };
+            let disturbed = (lifeline.flags() & flags::DISTURBED) as u8 | by_new_thread;
+            stream::commit(stream::make_room(write_chunk(cursor, chunk::END, &[disturbed])));
+        } else {
+            lose_call(thread);
+        }
+        thread.cursor.set(thread.scratch().start());
+    }
+    drop_label(call);
+    call.frame.set(0);
+}
+
+fn drop_label(call: &Call) {
+    if let Some(label) = call.label.get() {
+        call.label.set(None);
+        label.give_back();
+    }
 }
 
 /// The chain may have been interrupted anywhere, so the next call starts another stream.
-fn lose_call(thread: &Thread, blocked: &SignalsBlocked) {
-    if let Some(stream) = stream_of(thread) {
-        stream.close(format::ENDING_LOST, blocked);
-        stream.call.data.set(0);
-    }
+fn lose_call(thread: &Thread) {
+    thread.cursor.set(thread.scratch().start());
+    thread.outermost().close(thread, format::ENDING_LOST);
+    thread.call.data.set(0);
+    drop_label(&thread.call);
 }
 
 /// A jump has landed at `depth`. That loses the call, unless it stayed inside a handler that interrupted the call.
-pub fn jumped_out_of_handler(thread: &Thread, depth: usize, blocked: &SignalsBlocked) {
-    if thread.call_frame.get() != 0 && stream_of(thread).is_some_and(|stream| depth <= stream.call.depth.get()) {
-        lose_call(thread, blocked);
+pub fn jumped_out_of_handler(thread: &Thread, depth: usize) {
+    if thread.call.frame.get() != 0 && depth <= thread.call.depth() {
+        lose_call(thread);
     }
 }
 
 /// Outside a call, there is no run to label.
-pub fn label(text: &[u8]) {
-    let thread = Thread::current();
+pub fn label(process: &'static Process, thread: &Thread, text: &[u8]) {
     // Otherwise this is an unrecorded handler, and the cursor belongs to the code that it interrupted.
     let is_ours = !thread.in_recorded_code();
     let callee = thread.resume_recorded_code();
-    if let Some(stream) = thread.stream().filter(|stream| is_ours && stream.is_open()) {
+    if is_ours && thread.call.is_recorded() && thread.outermost().holds(thread.cursor.get()) {
+        let label = thread.call.label.get().or_else(|| process.labels.take_for_call());
+        thread.call.label.set(label);
         // SAFETY: only this thread uses it, and a handler now would write to scratch.
-        unsafe { &mut *stream.call.label.get() }.set(text);
-        stream.call.is_labelled.set(1);
-        stream.call.close_data(thread.cursor.get());
-        let cursor = stream.call.open_data(write_chunk(thread.cursor.get(), chunk::LABEL, text));
-        thread.cursor.set(stream::make_room(cursor));
+        label.inspect(|label| unsafe { label.set(text) });
+        write_label(thread, text);
         stream::commit(thread.cursor.get());
     }
     thread.callee.set(callee);
 }
 
+fn write_label(thread: &Thread, text: &[u8]) {
+    if Buffer::length_at(thread.cursor.get()) + text.len() >= Buffer::ROOM {
+        thread.cursor.set(stream::flush(thread.cursor.get()));
+    }
+    if thread.outermost().holds(thread.cursor.get()) {
+        thread.call.close_data(thread.cursor.get());
+        let cursor = thread.call.open_data(write_chunk(thread.cursor.get(), chunk::LABEL, text));
+        thread.cursor.set(stream::make_room(cursor));
+    }
+}
+
 /// A handler has interrupted the thread's call, if it is in one.
 pub fn disturb(thread: &Thread) {
-    if let Some(stream) = stream_of(thread) {
-        stream.header(buffer::DISTURBED).add_bits(buffer::BY_HANDLER);
+    thread.lifeline.get().inspect(|lifeline| lifeline.raise(chunk::BY_HANDLER.into()));
+}
+
+/// `pthread_exit` inside a call is its normal end.
+pub fn end_with_thread(process: &Process, thread: &Thread) {
+    let call = &thread.call;
+    if call.frame.get() != 0 && !thread.in_recorded_code() && thread.depth.get() == call.depth() {
+        thread.resume_recorded_code();
+        end(call.frame.get());
+    }
+    drop_label(call);
+    if thread.has_entered.get() {
+        process.calls.remove_thread();
     }
 }
 
-pub fn thread_started(process: &Process) {
-    THREADS.fetch_add(1, Ordering::SeqCst);
-    process
-        .streams()
-        .filter(|stream| stream.is_open())
-        .for_each(|stream| stream.header(buffer::DISTURBED).add_bits(buffer::BY_THREAD));
-}
-
-/// `exit` or `pthread_exit` inside a call is its normal end.
-pub fn thread_finished(thread: &Thread, cursor_known: bool, blocked: &SignalsBlocked) {
-    if let Some(stream) = stream_of(thread) {
-        if cursor_known && thread.call_frame.get() != 0 && thread.depth.get() == stream.call.depth.get() {
-            end(thread.call_frame.get());
-        }
-        stream.close(if thread.call_frame.get() == 0 { format::ENDING_ENDED } else { format::ENDING_DIED }, blocked);
+/// The call that forked goes on as the child's first run, if its past was recorded.
+pub fn resume_in_child(process: &Process, thread: &Thread, inheritance: Option<Inheritance>) {
+    let (now, seq) = (process.time(), process.calls.next_seq.add(1));
+    thread.call.is_skipped.set(true);
+    thread.call.data.set(0);
+    if ensure_stream(process, thread, inheritance, now) {
+        write_beginning(process, thread, seq, now);
+        // SAFETY: only this thread uses it, and no handler touches a thread that is joining.
+        thread.call.label.get().inspect(|label| write_label(thread, unsafe { label.get() }));
+        stream::commit(thread.cursor.get());
     }
-    THREADS.fetch_sub(1, Ordering::SeqCst);
-}
-
-/// In a forked child, which has only the thread that forked.
-pub fn restart_counts() {
-    NEXT_SEQ.store(0, Ordering::SeqCst);
-    THREADS.fetch_min(1, Ordering::SeqCst);
-}
-
-/// The call that forked goes on as the child's first run.
-pub fn resume_in_child(thread: &Thread, stream: &Stream) {
-    let mut cursor = write_beginning(stream, clock::nanoseconds());
-    if stream.call.is_labelled.get() != 0 {
-        // SAFETY: only this thread uses it, and signals are blocked.
-        cursor = write_chunk(cursor, chunk::LABEL, unsafe { &*stream.call.label.get() }.get());
-    }
-    thread.cursor.set(stream.call.open_data(cursor));
-    stream::commit(thread.cursor.get());
 }

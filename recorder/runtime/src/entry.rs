@@ -2,57 +2,19 @@
 
 use core::arch::global_asm;
 
-use crate::module::Module;
+use crate::process::Process;
 use crate::protocol::UnitDescriptor;
-use crate::system::{c_string, glibc};
+use crate::system::c_string;
 use crate::thread::Thread;
-use crate::word::Word;
-use crate::{calls, jumps, process, stream, thread};
-
-/// What a copy of the runtime offers to the other modules of its process.
-#[repr(C)]
-pub struct Host {
-    register: extern "C" fn(&Module),
-    flush: extern "C" fn(usize) -> usize,
-    enter: extern "C" fn(&mut thread::EntryFrame, u32),
-    leave: extern "C" fn(&thread::EntryFrame),
-    begin_call: extern "C" fn(usize, u32) -> bool,
-    end_call: extern "C" fn(usize),
-    returned: extern "C" fn(bool),
-    number: extern "C" fn(u64),
-    bytes: unsafe extern "C" fn(*const u8, usize),
-    setjmp: extern "C" fn(&mut jumps::JumpFrame),
-    landed: extern "C" fn(&jumps::JumpFrame, u32),
-    label: unsafe extern "C" fn(*const u8),
-}
-
-#[unsafe(export_name = "__retrocheck_own_host")]
-static OWN_HOST: Host = Host {
-    register: process::register,
-    flush: stream::flush,
-    enter: thread::enter,
-    leave: thread::leave,
-    begin_call: calls::begin,
-    end_call: calls::end,
-    returned: thread::returned,
-    number: put_number,
-    bytes: put_bytes,
-    setjmp: jumps::setjmp,
-    landed: jumps::landed,
-    label,
-};
-
-/// Where the host's [`Thread`] is, from `%fs`. While it is 0, the callee matches no function, so all entries are seen.
-#[unsafe(export_name = "__retrocheck_thread_offset")]
-static THREAD_OFFSET: Word = Word::new(0);
+use crate::{calls, ending, jumps, labels, loading, stream, thread};
 
 // Each module binds to its own copy, and exports none of it.
 global_asm!(
     r#"
-    .irp name, thread_offset, flush, enter, leave, begin_call, end_call, returned, number
+    .irp name, flush, enter, leave, begin_call, end_call, returned, number, bytes, length, strings
     .hidden __retrocheck_\name
     .endr
-    .irp name, bytes, length, strings, setjmp, landed, label, own_host
+    .irp name, setjmp, vfork, landed, label, leaving, aborting, system_call, may_filter
     .hidden __retrocheck_\name
     .endr
     "#
@@ -61,32 +23,10 @@ global_asm!(
 /// The lowest priority runs first among constructors, and last among destructors.
 #[used]
 #[unsafe(link_section = ".init_array.00000")]
-static CONSTRUCTOR: extern "C" fn() = register;
+static CONSTRUCTOR: extern "C" fn() = loading::at_load;
 #[used]
 #[unsafe(link_section = ".fini_array.00000")]
-static DESTRUCTOR: extern "C" fn() = unload;
-
-fn host() -> &'static Host {
-    Module::own().executables_host().unwrap_or(&OWN_HOST)
-}
-
-extern "C" fn register() {
-    if THREAD_OFFSET.get() == 0 {
-        (host().register)(Module::own());
-    }
-}
-
-extern "C" fn unload() {
-    let module = Module::own();
-    if module.is_shared_library() {
-        if module.executables_host().is_none() {
-            process::finish(0);
-        }
-    // The destructors of shared libraries are still to come, and a handler that is added now runs after them.
-    } else if !glibc::at_exit(process::finish) {
-        process::finish(0);
-    }
-}
+static DESTRUCTOR: extern "C" fn() = loading::at_unload;
 
 // `__retrocheck_flush(cursor) -> cursor`, in LLVM's `preserve_most` convention.
 global_asm!(
@@ -116,54 +56,51 @@ __retrocheck_flush:
     .size __retrocheck_flush, . - __retrocheck_flush
     .popsection
     "#,
-    flush = sym flush,
+    flush = sym stream::flush,
 );
-
-extern "C" fn flush(cursor: usize) -> usize {
-    (host().flush)(cursor)
-}
 
 /// At the top of a function that was not the target of the call under way.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __retrocheck_enter(frame: &mut thread::EntryFrame, unit: *const UnitDescriptor, function: u32) {
-    register();
+    let process = loading::register();
     // SAFETY: instrumented code passes its own descriptor.
-    (host().enter)(frame, unsafe { (*unit).first_function }.wrapping_add(function));
+    thread::enter(process, frame, unsafe { (*unit).first_function }.wrapping_add(function));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_leave(frame: &thread::EntryFrame) {
-    (host().leave)(frame);
+    thread::leave(frame);
 }
 
 /// At the top of a `--record-fn` function: 1 if this call starts a run, in the sample or not. Only the frame's address is used.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_begin_call(frame: usize, unit: &UnitDescriptor, function: u32) -> u32 {
-    (host().begin_call)(frame, unit.first_function.wrapping_add(function)).into()
+    calls::begin(frame, unit.first_function.wrapping_add(function)).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_end_call(frame: usize) {
-    (host().end_call)(frame);
+    calls::end(frame);
 }
 
 /// After a call whose target was not recorded.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_returned(with_errno: u32) {
-    (host().returned)(with_errno != 0);
+    thread::returned(with_errno != 0);
 }
 
 /// Writes it as unsigned LEB128.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_number(number: u64) {
-    (host().number)(number);
+    Thread::current().put_number(number);
 }
 
 /// Writes the length as a number, and then the bytes. Null has length 0.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __retrocheck_bytes(pointer: *const u8, length: usize) {
     // SAFETY: instrumented code passes memory that the program may read.
-    unsafe { (host().bytes)(pointer, length) }
+    let bytes = if pointer.is_null() { &[] } else { unsafe { core::slice::from_raw_parts(pointer, length) } };
+    Thread::current().put_bytes(bytes);
 }
 
 /// `strlen`, or 0 for null.
@@ -192,35 +129,47 @@ unsafe extern "C" fn __retrocheck_strings(list: *const *const u8, with_bytes: u3
 
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_setjmp(frame: &mut jumps::JumpFrame) {
-    (host().setjmp)(frame);
+    jumps::setjmp(frame);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_landed(frame: &jumps::JumpFrame, result: u32) {
-    (host().landed)(frame, result);
+    jumps::landed(frame, result);
+}
+
+/// After `__retrocheck_setjmp`, if the call is of `vfork`.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_vfork(frame: &mut jumps::JumpFrame) {
+    jumps::vfork(frame);
 }
 
 /// What `retrocheck_label` calls, as it would a function of libc.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __retrocheck_label(text: *const u8) {
-    register();
     // SAFETY: the program passes a C string or null.
-    unsafe { (host().label)(text) }
+    labels::label(loading::register(), unsafe { c_string(text) });
 }
 
-extern "C" fn put_number(number: u64) {
-    Thread::current().put_number(number);
+/// Before a call that is meant to end the process or replace its program, once all is committed.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_leaving() {
+    ending::leave();
 }
 
-unsafe extern "C" fn put_bytes(pointer: *const u8, length: usize) {
-    // SAFETY: the caller vouches for it.
-    let bytes = if pointer.is_null() { &[] } else { unsafe { core::slice::from_raw_parts(pointer, length) } };
-    Thread::current().put_bytes(bytes);
+/// The same for a call that is meant to crash it.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_aborting() {
+    ending::abort();
 }
 
-unsafe extern "C" fn label(text: *const u8) {
-    // SAFETY: the caller vouches for it.
-    let text = crate::log::shortened(unsafe { c_string(text) });
-    crate::fork::notice();
-    if process::records_calls() { calls::label(text) } else { process::label(text) }
+/// The same for a call of `syscall`.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_system_call(number: usize) {
+    ending::system_call(number);
+}
+
+/// Before anything else that could install a seccomp filter, and is not a call of unknown code.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_may_filter() {
+    Process::current().may_be_filtered.set(true);
 }

@@ -1,106 +1,114 @@
-//! A forked child shares its parent's buffers, and must let go of them before it writes.
+//! A forked child's cursor points into its parent's buffer, so it must get a stream of its own before it writes.
 
 use core::sync::atomic::Ordering;
 
-use crate::format::{ENDING_LOST, buffer::PAGE};
-use crate::process::{self, Process};
-use crate::stream::{OFFERED_BYTES, Stream};
-use crate::system::lock::Lock;
-use crate::system::{SignalsBlocked, memory, process_id};
+use crate::arena::Inheritance;
+use crate::format::ENDING_LOST;
+use crate::format::missing::Cause;
+use crate::process::Process;
+use crate::system::{task, tcb};
 use crate::thread::Thread;
-use crate::word::{Link, Word};
-use crate::{calls, settings};
+use crate::{calls, joining, waiting};
 
-/// All zeros in a new child, however it was forked. So the lock is free there, even if another thread held it.
-pub struct WipedPage {
-    pub lock: Lock,
-    /// The id of the process that the streams belong to.
-    owner: Word,
+/// `fork` calls it first. The child knows the thread that forked by the lifeline that it watches.
+pub extern "C" fn before() {
+    let thread = Thread::current();
+    if thread.is_alive() {
+        thread.watch_lifeline();
+    }
 }
 
-static WIPED_PAGE: Link<WipedPage> = Link::none();
-/// For want of memory. Only [`in_child`] wipes this one.
-static SPARE_PAGE: WipedPage = WipedPage { lock: Lock::new(), owner: Word::new(0) };
-
-pub fn page() -> &'static WipedPage {
-    WIPED_PAGE.get().unwrap_or_else(create_page)
-}
-
-#[cold]
-fn create_page() -> &'static WipedPage {
-    // SAFETY: the memory is never released, and zeros are a valid page.
-    let page = memory::allocate_wiped_on_fork(PAGE).map_or(&SPARE_PAGE, |page| unsafe { &*(page as *const _) });
-    page.owner.set(process_id());
-    WIPED_PAGE.set_once(page)
-}
-
-pub fn is_unnoticed() -> bool {
-    page().owner.get() == 0
-}
-
-/// `fork` calls it. It does the wiping where the kernel does not.
+/// `fork` calls it in the child.
 pub extern "C" fn in_child() {
-    if page().owner.get() != process_id() {
-        page().owner.set(0);
-        page().lock.release();
+    let (process, thread) = (Process::current(), Thread::current());
+    if process.page.founder.get() != tcb::thread_id() as usize {
+        process.wipe_page();
     }
     // An unrecorded handler has forked, and will return straight into recorded code.
-    if Thread::current().in_recorded_code() {
-        notice();
+    if thread.in_recorded_code() && Forker::of(process, thread).is_some() {
+        joining::notice_fork(process, thread);
     }
 }
 
-/// Comes first wherever control can come back from unrecorded code.
-#[inline]
-pub fn notice() {
-    if is_unnoticed() {
-        become_child();
-    }
+/// The thread that forked, as it was in the parent.
+pub struct Forker {
+    inheritance: Option<Inheritance>,
+    has_entered: bool,
+    /// A handler forked, and the code that it interrupted still has a cursor into the parent's stream.
+    has_interrupted: bool,
+    /// It forked by `clone` or a raw system call, so glibc has its old id and the kernel has no robust list for it.
+    is_unknown_to_glibc: bool,
 }
 
-#[cold]
-fn become_child() {
-    let blocked = SignalsBlocked::new();
-    let mut process = process::lock(&blocked);
-    if !is_unnoticed() {
-        return;
+impl Forker {
+    /// `None` if the thread is a new one.
+    pub fn of(process: &Process, thread: &Thread) -> Option<Self> {
+        let number = thread.process_number.get();
+        let is_of_ancestor = number != 0 && (process.page.number.get() == 0 || number < process.first_number.get());
+        let is_unknown_to_glibc = thread.has_same_id();
+        let is_watching = thread.lifeline.get().is_some_and(|lifeline| tcb::robust_list().watches(&lifeline.owner));
+        (is_of_ancestor && (is_unknown_to_glibc || is_watching)).then(|| {
+            let is_in_run = !process.records_calls.get() || thread.call.is_recorded();
+            let has_interrupted = is_in_run && (thread.depth.get() > 0 || thread.in_recorded_code());
+            let inheritance = thread.outermost().buffer().filter(|_| is_in_run).map(|buffer| {
+                let cursor = thread.cursor.get();
+                let (seq, length) = match process.records_calls.get() {
+                    true => thread.call.progress(cursor),
+                    false => (0, thread.position.get() + cursor.wrapping_sub(buffer.start())),
+                };
+                let stream = thread.stream_number.load(Ordering::Relaxed);
+                Inheritance { process: number as u64, stream, seq: seq as u64, length: length as u64 }
+            });
+            Self { inheritance, has_entered: thread.has_entered.get(), has_interrupted, is_unknown_to_glibc }
+        })
     }
-    let thread = Thread::current();
-    // Inside recorded code, the true cursor is in a register, so how much is inherited is not known.
-    let forking = thread.stream().filter(|stream| stream.is_open() && !thread.in_recorded_code());
-    let inheritance = forking.map(|stream| (stream, inheritance(&process, stream, thread.cursor.get())));
-    let had_past = process.log.exists();
-    let had_lost_activity = process.log.has_lost_activity();
 
-    process.parent_had_company |= process.streams_opened > 1;
-    process.streams_opened = 0;
-    process.streams().filter(|stream| stream.is_open()).for_each(Stream::detach);
-    process.log.abandon();
-    calls::restart_counts();
-
-    // Code that a forking handler interrupted carries on without its stream.
-    if had_lost_activity || thread.depth.get() > 0 || (had_past && inheritance.is_none()) {
-        process.log.mark_lost_activity();
-    }
-    if let Some((stream, inheritance)) = inheritance {
-        thread.cursor.set(stream.open(&mut process, stream.kind(), Some(inheritance)));
-        if process::records_calls() {
-            calls::resume_in_child(thread, stream);
+    /// Goes on in a stream that continues the parent's.
+    pub fn resume(self, process: &Process, thread: &Thread) {
+        let was_in_call = thread.call.is_recorded();
+        thread.forget_streams();
+        if self.is_unknown_to_glibc && waiting::may_call_kernel(process, thread) {
+            tcb::robust_list().register();
+            thread.change_id(task::id());
+        }
+        if process.records_calls.get() {
+            if self.has_entered {
+                process.calls.add_thread();
+            }
+            if was_in_call {
+                calls::resume_in_child(process, thread, self.inheritance);
+            }
+        } else if self.has_entered {
+            thread.open_outermost(process, thread.stream_kind.load(Ordering::Relaxed).into(), self.inheritance);
+            let length = self.inheritance.map(|from| from.length as isize);
+            let past = length.map(|length| process.inherited_bytes.add(length).wrapping_add_signed(length) as u64);
+            // Its bytes would make no sense without all of their past.
+            if past.is_none_or(|past| past > process.settings().max_bytes) {
+                thread.outermost().close(thread, ENDING_LOST);
+                thread.cursor.set(thread.scratch().start());
+            }
+            if process.has_lost.get() {
+                thread.mark_lost(process);
+            }
         }
     }
-    page().owner.set(process_id());
-    drop(process);
-    if let Some((stream, [.., inherited])) = inheritance {
-        OFFERED_BYTES.store(inherited as usize, Ordering::Relaxed);
-        // The parent will not keep all of the child's past.
-        if inherited as usize > settings::max_bytes() {
-            stream.close(ENDING_LOST, &blocked);
-        }
-    }
 }
 
-fn inheritance(process: &Process, stream: &Stream, cursor: usize) -> [u64; 5] {
-    let (seq, length) =
-        if process::records_calls() { stream.call.progress(cursor) } else { (0, stream.length(cursor)) };
-    [process.log.id[0], process.log.id[1], stream.number().into(), seq as u64, length as u64]
+/// Starts the counts of a new process. `forker` is `None` if a thread that the child started comes here first.
+pub fn become_child(process: &Process, forker: Option<&Forker>) {
+    if let Some(control) = process.control().filter(|_| forker.is_some_and(|forker| forker.has_interrupted)) {
+        control.count_loss(Cause::ForkedByHandler, 1);
+        process.is_recording.set(false);
+        process.arena.detach();
+    }
+    let inherited_streams = forker.is_some_and(|forker| forker.inheritance.is_some()).into();
+    let had_company = process.streams_opened.get() > inherited_streams;
+    if had_company {
+        process.parent_had_company.set(true);
+    }
+    if process.main_thread.get() != 0 {
+        process.main_thread.set(if forker.is_some() && !had_company { tcb::thread_id() as usize } else { 0 });
+    }
+    process.streams_opened.set(0);
+    process.calls.restart();
 }

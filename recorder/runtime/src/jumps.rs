@@ -1,19 +1,20 @@
-//! `setjmp` and `longjmp`, which can leave a handler or a `--record-fn` call without returning from it.
+//! `setjmp` and `longjmp`, which can leave a handler or a `--record-fn` call without returning from it. The second
+//! return of `vfork` is such a jump too.
 
+use core::sync::atomic::Ordering;
+
+use crate::process::Process;
 use crate::protocol::{EVENT_LANDED, FRAME_WORDS};
-use crate::stream::Stream;
-use crate::system::SignalsBlocked;
-use crate::thread::Thread;
+use crate::thread::{self, Thread};
 use crate::word::Word;
-use crate::{calls, fork, format, process};
+use crate::{calls, format, stream};
 
 /// How things stood at a `setjmp`.
 #[repr(C)]
 pub struct JumpFrame {
-    /// Only its stream matters.
-    cursor: usize,
     /// Which of the stream's calls of `setjmp` it was, from 1.
-    count: usize,
+    count: u32,
+    is_vfork: bool,
     depth: usize,
     call_frame: usize,
     private: usize,
@@ -21,46 +22,52 @@ pub struct JumpFrame {
 
 const _: () = assert!(size_of::<JumpFrame>() <= FRAME_WORDS as usize * 8);
 
-pub extern "C" fn setjmp(frame: &mut JumpFrame) {
+pub fn setjmp(frame: &mut JumpFrame) {
     let thread = Thread::current();
-    let cursor = thread.cursor.get();
-    let setjmps = &Stream::of(cursor).setjmps;
-    let count = setjmps.get() + 1;
-    setjmps.set(count);
-    let [depth, call_frame, private] = [&thread.depth, &thread.call_frame, &thread.private].map(Word::get);
-    *frame = JumpFrame { cursor, count, depth, call_frame, private };
+    let count = thread.stream_at(thread.cursor.get()).map_or(0, |stream| {
+        let count = stream.setjmps.load(Ordering::Relaxed).wrapping_add(1);
+        stream.setjmps.store(count, Ordering::Relaxed);
+        count
+    });
+    let [depth, call_frame, private] = [&thread.depth, &thread.call.frame, &thread.private].map(Word::get);
+    *frame = JumpFrame { count, is_vfork: false, depth, call_frame, private };
 }
 
-pub extern "C" fn landed(frame: &JumpFrame, result: u32) {
-    fork::notice();
-    let thread = Thread::current();
-    // A jump straight from recorded code was made by an unrecorded handler that interrupted it.
-    let cursor_known = !thread.in_recorded_code() || result == 0;
-    thread.resume_recorded_code();
-    let left_call = frame.call_frame == 0 && thread.call_frame.get() != 0;
-    if thread.depth.get() > frame.depth || !cursor_known {
-        leave_handlers(thread, frame);
-    } else if left_call {
-        calls::end(thread.call_frame.get());
+/// After [`setjmp`], for a call of `vfork`.
+pub fn vfork(frame: &mut JumpFrame) {
+    frame.is_vfork = true;
+}
+
+pub fn landed(frame: &JumpFrame, result: u32) {
+    let (process, thread) = (Process::current(), Thread::current());
+    if frame.is_vfork {
+        thread.is_in_vfork.set(result == 0);
     }
+    // A jump straight from recorded code was made by an unrecorded handler that interrupted it.
+    let is_cursor_known = !thread::come_back(process, thread) || result == 0;
+    if thread.depth.get() > frame.depth || !is_cursor_known {
+        leave_handlers(process, thread, frame);
+    } else if frame.call_frame == 0 && thread.call.frame.get() != 0 {
+        calls::end(thread.call.frame.get());
+    }
+    stream::commit_running(thread.cursor.get());
     thread.private.set(frame.private);
     thread.put(&[EVENT_LANDED]);
-    thread.put_number(frame.count as u64);
+    thread.put_number(frame.count.into());
     thread.put_number(result.into());
 }
 
 /// The interrupted code's cursor was in a register. What it wrote since its last commit cannot be found again.
 #[cold]
-fn leave_handlers(thread: &Thread, frame: &JumpFrame) {
-    let blocked = SignalsBlocked::new();
-    if process::records_calls() {
-        calls::jumped_out_of_handler(thread, frame.depth, &blocked);
-        thread.call_frame.set(frame.call_frame);
+fn leave_handlers(process: &Process, thread: &Thread, frame: &JumpFrame) {
+    thread.cursor.set(thread.scratch().start());
+    thread.use_addresses_of(Some(thread.scratch()));
+    if process.records_calls.get() {
+        calls::jumped_out_of_handler(thread, frame.depth);
+        thread.call.frame.set(frame.call_frame);
     } else {
-        for stream in thread.streams().take(thread.depth.get() + 1).skip(frame.depth) {
-            stream.close(format::ENDING_LOST, &blocked);
-        }
+        let left = thread.streams().iter().take(thread.depth.get() + 1).skip(frame.depth);
+        left.for_each(|stream| stream.close(thread, format::ENDING_LOST));
     }
     thread.depth.set(frame.depth);
-    thread.cursor.set(Stream::of(frame.cursor).start());
 }

@@ -1,37 +1,43 @@
 //! The code that is linked into recorded programs.
 //!
-//! Each executable and shared library (a *module*) has its own hidden copy. Its [`entry`] points pass everything to the
-//! *host*: the executable's copy if there is one, or else their own. The host keeps one [`process`] state, and for each
-//! [`thread`] a few [`stream`]s. A stream's buffer is a mapped file, which is compressed into the process's [`log`]
-//! when it is full and when the stream closes.
+//! Each executable and shared library (a *module*) has its own hidden copy, and all copies in a process share one
+//! [`process`] state. The first to run starts a [`keeper`]: a process that has the rights which the program had then,
+//! and writes the store for it and for all that it forks (its *family*). Each [`thread`] has a few [`stream`]s, which
+//! fill buffers in the [`arena`], memory that the family shares with its keeper.
 //!
-//! - It never harms the program. It makes raw system calls, allocates only with `mmap`, leaves `errno` alone and keeps
-//!   no descriptor open. Any fault ends in a stream that writes to private memory, and a store that says so.
-//! - A cursor stays valid as long as its thread lives. A buffer is replaced in place, never moved.
-//! - The process may be killed between any two instructions, so the files must make sense at each.
-//! - A signal may arrive between any two instructions of the fast paths. They touch the cursor only while the callee is
-//!   `CALLEE_RECORDED`, which sends a handler to another stream. The slow paths block signals.
+//! - After its start, the program's side holds no descriptor and maps no file of the store. It makes no system call
+//!   unless [`waiting::may_call_kernel`] has ruled out a filter on those. It never changes `errno`.
+//! - Any fault ends in code that writes to scratch memory, and a store that says so.
+//! - The process may be killed between any two instructions, so the arena must make sense at each.
+//! - A signal may arrive between any two instructions, and is never blocked. Code touches its cursor only while the
+//!   callee is `CALLEE_RECORDED`, which sends a handler to another stream.
+//! - A member of the family may have fewer rights than another, or than the keeper. So no number in the arena is used as
+//!   an address or index unchecked.
 
 #![no_std]
+
+extern crate alloc;
 
 #[path = "../../../traces/src/format.rs"]
 pub mod format;
 #[path = "../../../traces/src/protocol.rs"]
 pub mod protocol;
 
+mod arena;
 mod calls;
-mod compress;
-mod effort;
+mod ending;
 mod entry;
 mod fork;
+mod joining;
 mod jumps;
-mod log;
-mod matches;
+mod keeper;
+mod labels;
+mod loading;
 mod module;
 mod process;
 mod settings;
-mod store;
 mod stream;
 mod system;
 mod thread;
+mod waiting;
 mod word;

@@ -3,17 +3,21 @@
 use core::arch::global_asm;
 use core::slice;
 
-use crate::compress::checksum;
-use crate::entry::Host;
-use crate::format::extend_module_id;
-use crate::protocol::{UNIT_RECORDS_CALLS, UnitDescriptor};
-use crate::system::c_string;
-use crate::word::Word;
+use crate::format::{self, extend_module_id};
+use crate::process::Process;
+use crate::protocol::{LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_RECORDS_CALLS, UnitDescriptor};
+use crate::system::checksum::checksum;
+use crate::system::{c_string, elf};
+use crate::word::{Link, Word};
+
+/// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
+/// process, the thread or the arena.
+const NOTE_TYPE: u32 = 2;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]
 struct LinkData {
-    shared: u64,
+    flags: u64,
     hash: [u64; 2],
     record_length: usize,
     store_length: usize,
@@ -21,30 +25,41 @@ struct LinkData {
 
 #[repr(C)]
 pub struct Module {
+    /// Where a thread's state is, from `%fs`. It is 0 until the module is registered. The callee then matches no
+    /// function, so the runtime sees every entry.
+    pub thread_offset: Word,
+    pub process: Link<Process>,
+    /// Among the modules that were there when the process started recording.
+    pub next: Link<Module>,
     link: *const LinkData,
     first_unit: *mut UnitDescriptor,
     units_end: *mut UnitDescriptor,
-    /// Null in a library whose executable was not built with the recorder.
-    host: *const &'static Host,
-    /// 0 until the module is registered.
-    pub thread_offset: &'static Word,
 }
 
-// Stable Rust has no weak references. The section's name is `UNITS_SECTION`, and the host's symbol ends in the
-// version of `Host`, `Module` and the protocol, so that modules which differ in them record apart.
+// Stable Rust has no weak references. The section's name is `UNITS_SECTION`. Other modules find this one by its note,
+// which no version script hides and no symbol of the program's can clash with.
 global_asm!(
     r#"
-    .weak __start_retrocheck_units, __stop_retrocheck_units, __retrocheck_host_1
+    .weak __start_retrocheck_units, __stop_retrocheck_units
     .hidden __start_retrocheck_units, __stop_retrocheck_units, __retrocheck_link
-    .pushsection .data.rel.ro.module, "aw", @progbits
+    .pushsection .data.module, "aw", @progbits
     .balign 8
-    .globl __retrocheck_module
-    .hidden __retrocheck_module
+    .globl __retrocheck_module, __retrocheck_thread_offset
+    .hidden __retrocheck_module, __retrocheck_thread_offset
 __retrocheck_module:
-    .quad __retrocheck_link, __start_retrocheck_units, __stop_retrocheck_units
-    .quad __retrocheck_host_1, __retrocheck_thread_offset
+__retrocheck_thread_offset:
+    .quad 0, 0, 0, __retrocheck_link, __start_retrocheck_units, __stop_retrocheck_units
     .popsection
-    "#
+
+    .pushsection .note.retrocheck, "aR", @note
+    .balign 4
+    .long 11, 8, {kind}
+    .asciz "retrocheck"
+    .balign 4
+    .quad __retrocheck_module - .
+    .popsection
+    "#,
+    kind = const NOTE_TYPE,
 );
 
 unsafe extern "C" {
@@ -52,9 +67,9 @@ unsafe extern "C" {
 }
 
 /// A sealed unit or link record.
-pub struct Part<'a> {
-    pub bytes: &'a [u8],
-    pub hash: [u64; 2],
+struct Part<'a> {
+    bytes: &'a [u8],
+    hash: [u64; 2],
 }
 
 impl Module {
@@ -62,13 +77,25 @@ impl Module {
         &__retrocheck_module
     }
 
-    pub fn executables_host(&self) -> Option<&'static Host> {
-        // SAFETY: the executable defines the symbol as a pointer to its host, and is relocated before any code runs.
-        unsafe { self.host.as_ref() }.copied()
+    pub fn of(object: &elf::Object) -> Option<&'static Self> {
+        let note = object.note(b"retrocheck\0", NOTE_TYPE)?;
+        let address = (note.as_ptr() as usize).wrapping_add(usize::from_le_bytes(*note.first_chunk()?));
+        // SAFETY: the note holds its distance from the module.
+        Some(unsafe { &*(address as *const Self) })
+    }
+
+    /// This one and those that [`Self::next`] leads to.
+    pub fn onwards(&'static self) -> impl Iterator<Item = &'static Self> {
+        core::iter::successors(Some(self), |module| module.next.get())
     }
 
     pub fn is_shared_library(&self) -> bool {
-        self.link().shared != 0
+        self.link().flags & LINK_IS_SHARED != 0
+    }
+
+    /// Whether code other than its own and the system's libraries can run without a call from recorded code.
+    pub fn has_company(&self) -> bool {
+        self.link().flags & (LINK_IS_SHARED | LINK_HAS_UNRECORDED_CODE) != 0
     }
 
     /// `retrocheck strip` has put zeros in the place of its parts.
@@ -86,7 +113,7 @@ impl Module {
         [self.link_bytes().1].into_iter().chain(of_units).find(|store| !store.is_empty())
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+    fn parts(&self) -> impl Iterator<Item = Part<'_>> {
         let units = self.units().iter().map(|unit| Part {
             // SAFETY: the descriptor gives the extent of its archive.
             bytes: unsafe { slice::from_raw_parts(unit.archive, unit.archive_length as usize) },
@@ -97,6 +124,16 @@ impl Module {
 
     pub fn id(&self) -> [u64; 2] {
         self.parts().fold([0; 2], |id, part| extend_module_id(id, part.hash, checksum))
+    }
+
+    /// Gives `write` its file in the store, a piece at a time.
+    pub fn write_archive<E>(&self, mut write: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        write([format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).as_flattened())?;
+        self.parts().try_for_each(|part| write(&part.bytes.len().to_le_bytes()).and_then(|()| write(part.bytes)))
+    }
+
+    pub fn archive_size(&self) -> u64 {
+        16 + self.parts().map(|part| 8 + part.bytes.len() as u64).sum::<u64>()
     }
 
     /// Numbers the module's functions from `next`, and gives the number after them.

@@ -1,204 +1,202 @@
-//! What all threads and modules share, and the lock that guards it and the store.
+//! What all threads and modules of a process share.
 
 use core::cell::UnsafeCell;
-use core::ops::{Deref, DerefMut};
+use core::sync::atomic::{AtomicU64, Ordering};
 
-use crate::compress::Packed;
-use crate::format::{self, MOST_MODULES, log};
-use crate::log::{Appender, Label, Log, Preamble};
+use crate::arena::{self, Arena, Buffer, Control, STRIDE};
+use crate::calls::Calls;
+use crate::format::MOST_MODULES;
+use crate::labels::Labels;
 use crate::module::Module;
-use crate::store::Store;
-use crate::stream::Stream;
-use crate::system::glibc::{self, ThreadKey};
-use crate::system::{SignalsBlocked, clock};
-use crate::thread::{self, Thread};
-use crate::word::{Link, Word};
-use crate::{fork, settings};
+use crate::protocol::{BUFFER_OFFSET, CALLEE_LIBRARY_BIT, CALLEE_RECORDED};
+use crate::settings::Settings;
+use crate::system::clock::Clock;
+use crate::system::memory::{self, PAGE};
+use crate::system::tcb;
+use crate::word::{Flag, Link, Word};
 
-/// An event has 30 bits for a function's number.
-const MOST_FUNCTIONS: u64 = 1 << 30;
+/// Threads take these in turn, since those that shared one would fight over its cache lines.
+const SCRATCH_BUFFERS: usize = 32;
+/// A call's time is stored in microseconds.
+const LEAST_STEP: u64 = 1000;
 
+/// All zeros in a new child, however it was forked. So the lock is free there, even if another thread held it.
+#[repr(C, align(4096))]
+pub struct WipedPage {
+    /// The process's number in its family, once the keeper has been told of it.
+    pub number: Word,
+    /// The thread that told it.
+    pub founder: Word,
+    /// The control block of the thread that holds the lock, or 0.
+    lock: Word,
+}
+
+/// It starts as zeros, and most of it is never touched.
+#[repr(C)]
 pub struct Process {
-    /// Whether new streams may be opened.
-    pub recording: bool,
-    /// Whether any thread has entered recorded code. From then on, [`records_calls`] is settled.
-    pub entered: bool,
-    pub main_stream_taken: bool,
-    pub parent_had_company: bool,
-    pub streams_opened: u32,
-    /// Every thread's streams. It changes by single stores, since a fork may copy it at any moment.
-    pub streams: Link<Stream>,
-    pub thread_key: Option<ThreadKey>,
-    pub log: Log,
-    pub store: Store,
-    label: Label,
-    function_count: u64,
-    module_count: usize,
-    modules: [[u64; 2]; MOST_MODULES],
+    pub page: WipedPage,
+    pub arena: Arena,
+    /// Without it, all code writes to scratch and the arena is not used.
+    pub is_recording: Flag,
+    /// Code has run that may have filtered the process's system calls.
+    pub may_be_filtered: Flag,
+    /// Whether runs are `--record-fn` calls, and not the whole process.
+    pub records_calls: Flag,
+    /// Whether any thread has entered recorded code. From then on, `records_calls` is settled.
+    pub has_entered: Flag,
+    /// Recorded code has run without a stream, here or in an ancestor.
+    pub has_lost: Flag,
+    pub parent_had_company: Flag,
+    pub has_executable: Flag,
+    /// All its first modules were unloaded, and it began another run.
+    pub began_anew: Flag,
+    settings: UnsafeCell<Settings>,
+    /// The first number that it had. Those of its ancestors are lower.
+    pub first_number: Word,
+    /// The id of the thread that is to get the main stream, or 0 once that is taken.
+    pub main_thread: Word,
+    pub streams_opened: Word,
+    /// From all its ancestors together.
+    pub inherited_bytes: Word,
+    /// One more than the key whose destructor tells of a thread's end, or 0.
+    pub thread_key: Word,
+    pub thread_key_owner: Link<Module>,
+    /// One more than the keeper's heartbeat when it last kept us waiting too long, or 0.
+    pub stalled_at: Word,
+    pub calls: Calls,
+    clock: Clock,
+    latest_time: AtomicU64,
+    scratch_turn: Word,
+    pub function_count: Word,
+    pub module_count: Word,
+    pub loaded_modules: Word,
+    late_module_count: Word,
+    pub labels: Labels,
+    late_modules: [[AtomicU64; 2]; MOST_MODULES],
 }
 
-struct Shared(UnsafeCell<Process>);
+/// Holds the process's lock.
+pub struct Guard(&'static Process);
 
-// SAFETY: it is only reached through `lock`.
-unsafe impl Sync for Shared {}
-
-static PROCESS: Shared = Shared(UnsafeCell::new(Process {
-    recording: false,
-    entered: false,
-    main_stream_taken: false,
-    parent_had_company: false,
-    streams_opened: 0,
-    streams: Link::none(),
-    thread_key: None,
-    log: Log::UNWRITTEN,
-    store: Store::NOWHERE,
-    label: Label::EMPTY,
-    function_count: 0,
-    module_count: 0,
-    modules: [[0; 2]; MOST_MODULES],
-}));
-
-static RECORDS_CALLS: Word = Word::new(0);
-
-/// Whether runs are `--record-fn` calls, and not the whole process.
-pub fn records_calls() -> bool {
-    RECORDS_CALLS.get() != 0
-}
-
-/// Signals must be blocked, or a handler could wait for the lock that its own thread holds.
-pub fn lock(blocked: &SignalsBlocked) -> Guard<'_> {
-    fork::page().lock.acquire();
-    Guard { _blocked: blocked }
-}
-
-pub struct Guard<'a> {
-    _blocked: &'a SignalsBlocked,
-}
-
-impl Deref for Guard<'_> {
-    type Target = Process;
-
-    fn deref(&self) -> &Process {
-        // SAFETY: we hold the lock.
-        unsafe { &*PROCESS.0.get() }
-    }
-}
-
-impl DerefMut for Guard<'_> {
-    fn deref_mut(&mut self) -> &mut Process {
-        // SAFETY: we hold the lock.
-        unsafe { &mut *PROCESS.0.get() }
-    }
-}
-
-impl Drop for Guard<'_> {
+impl Drop for Guard {
     fn drop(&mut self) {
-        fork::page().lock.release();
+        self.0.page.lock.set(0);
     }
 }
 
 impl Process {
-    fn start(&mut self, first_to_register: &Module) {
-        if glibc::is_privileged() || !settings::read() {
-            return;
-        }
-        let store = glibc::variable(b"RETROCHECK_STORE=")
-            .or_else(|| Module::own().built_in_store())
-            .or_else(|| first_to_register.built_in_store());
-        self.recording = self.store.locate(store.unwrap_or(format::DEFAULT_STORE.as_bytes())).is_some();
-        self.label.set(glibc::variable(b"RETROCHECK_LABEL=").unwrap_or_default());
-        self.thread_key = ThreadKey::create(thread::at_end);
-        glibc::at_fork(fork::in_child);
-    }
-
-    fn add_module(&mut self, module: &Module) {
-        if module.thread_offset.get() != 0 {
-            return;
-        }
-        self.function_count = module.number_functions(self.function_count);
-        if module.records_calls() && !self.entered {
-            clock::use_vdso();
-            RECORDS_CALLS.set(1);
-        }
-        if self.recording && self.keep_module(module).is_none() {
-            // Streams that are open will name functions that the store does not have.
-            self.recording = false;
-            self.log.mark_lost_activity();
-        }
-        module.thread_offset.set(Thread::offset());
-    }
-
-    fn keep_module(&mut self, module: &Module) -> Option<()> {
-        (self.function_count <= MOST_FUNCTIONS).then_some(())?;
-        let id = module.id();
-        *self.modules.get_mut(self.module_count)? = id;
-        if !module.is_stripped() {
-            self.store.keep_module(module, id)?;
-        }
-        if self.log.exists() {
-            self.open_log()?.append_words(log::MODULES, 0, &id)?;
-        }
-        self.module_count += 1;
-        Some(())
-    }
-
-    /// The log is created for the first stream, so a process that records nothing leaves no run.
-    pub fn create_log(&mut self) -> Option<()> {
-        if self.log.exists() {
-            return Some(());
-        }
-        let flags = if self.parent_had_company { log::PARENT_HAD_COMPANY } else { 0 };
-        let preamble = Preamble { flags, modules: self.modules.get(..self.module_count)?, label: self.label.get() };
-        self.log.create(&mut self.store, &preamble)
-    }
-
-    pub fn open_log(&mut self) -> Option<Appender<'_>> {
-        self.log.open(&mut self.store)
-    }
-
-    pub fn streams(&self) -> impl Iterator<Item = &'static Stream> + use<> {
-        core::iter::successors(self.streams.get(), |stream| stream.next.get())
-    }
-}
-
-/// The host's own module comes first, even if a library's constructor runs before its own.
-pub extern "C" fn register(module: &Module) {
-    fork::notice();
-    let blocked = SignalsBlocked::new();
-    let mut process = lock(&blocked);
-    if Module::own().thread_offset.get() == 0 {
-        process.start(module);
-        process.add_module(Module::own());
-    }
-    process.add_module(module);
-}
-
-pub fn label(text: &[u8]) {
-    let blocked = SignalsBlocked::new();
-    let mut process = lock(&blocked);
-    if process.label.get() != text {
-        process.label.set(text);
-        if let Some(mut log) = process.open_log() {
-            log.append(log::LABEL, 0, &Packed::plain(text));
+    /// It comes with room for its scratch buffers and the arena.
+    pub fn allocate(settings: Option<Settings>) -> Option<&'static Self> {
+        let arena = if settings.is_some() { arena::EXTENT + PAGE } else { 0 };
+        let address = memory::allocate_apart(size_of::<Self>() + (SCRATCH_BUFFERS + 2) * STRIDE + arena).ok()?;
+        // SAFETY: the memory is ours and is never released, nobody else has seen it, and zeros are a valid process.
+        unsafe {
+            memory::wipe_on_fork(address, PAGE);
+            let process = &*(address as *const Self);
+            settings.into_iter().for_each(|settings| process.settings.get().write(settings));
+            Some(process)
         }
     }
-}
 
-/// At a normal exit, or when a library that is its own host is unloaded. Other threads may still be writing, so their
-/// buffers stay. Recorded code that runs later opens a new stream, which is never closed.
-pub extern "C" fn finish(_: usize) {
-    let blocked = SignalsBlocked::new();
-    // A child that never came back to recorded code has no run, and its streams are still its parent's.
-    if !fork::is_unnoticed() {
-        Thread::current().finish(&blocked);
+    /// Only for code of a module that is registered.
+    #[inline]
+    pub fn current() -> &'static Self {
+        // SAFETY: registering sets it, and instrumented code registers its module before it calls anything else.
+        unsafe { Module::own().process.get().unwrap_unchecked() }
     }
-    let mut process = lock(&blocked);
-    if !fork::is_unnoticed() {
-        let Process { log, store, .. } = &mut *process;
-        log.end(store);
+
+    fn scratch_start(&self) -> usize {
+        (core::ptr::from_ref(self) as usize + size_of::<Self>()).next_multiple_of(STRIDE)
     }
-    // The key's destructor is about to be unloaded.
-    if let Some(key) = process.thread_key.take() {
-        key.delete();
+
+    /// Where the arena is to be mapped. A spare page follows it.
+    pub fn arena_room(&self) -> usize {
+        self.scratch_start() + (SCRATCH_BUFFERS + 1) * STRIDE
+    }
+
+    /// A buffer that nobody reads.
+    pub fn next_scratch(&self) -> &'static Buffer {
+        let turn = self.scratch_turn.add(1) % SCRATCH_BUFFERS;
+        // SAFETY: `allocate` made room for it.
+        unsafe { Buffer::at(self.scratch_start() + turn * STRIDE + BUFFER_OFFSET as usize) }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        // SAFETY: only `allocate` writes them.
+        unsafe { &*self.settings.get() }
+    }
+
+    pub fn control(&self) -> Option<&'static Control> {
+        self.is_recording.get().then(|| self.arena.control())
+    }
+
+    /// `None` in a handler that has interrupted the holder. It spins, so hold it briefly.
+    pub fn lock(&'static self) -> Option<Guard> {
+        while !self.page.lock.replace(0, tcb::address()) {
+            if self.page.lock.get() == tcb::address() {
+                return None;
+            }
+            core::hint::spin_loop();
+        }
+        Some(Guard(self))
+    }
+
+    /// Where the kernel does not do that in a child.
+    pub fn wipe_page(&self) {
+        self.page.number.set(0);
+        self.page.lock.set(0);
+    }
+
+    /// Control has come to us from inside a call of `callee`, which can have done anything unless it is one of libc's.
+    #[inline]
+    pub fn note_callee(&self, callee: usize) {
+        let is_unknown = callee > CALLEE_RECORDED as usize && callee & CALLEE_LIBRARY_BIT as usize == 0;
+        if is_unknown && !self.may_be_filtered.get() {
+            self.may_be_filtered.set(true);
+        }
+    }
+
+    /// Nanoseconds since 1970, as of the kernel's last tick.
+    pub fn rough_time(&self) -> u64 {
+        self.clock.coarse()
+    }
+
+    /// Nanoseconds since 1970. Even by the coarse clock, it is no less than at an earlier call, and is after the start of
+    /// the family's latest process.
+    pub fn time(&self) -> u64 {
+        let now = if self.may_be_filtered.get() { self.clock.coarse() } else { self.clock.precise() };
+        let last_start = self.control().map_or(0, |control| control.last_start.load(Ordering::Relaxed));
+        self.advance_time(now.max(last_start.saturating_add(LEAST_STEP)))
+    }
+
+    /// Gives the time at which it starts.
+    pub fn note_start(&self) -> u64 {
+        let started = self.time();
+        self.control().inspect(|control| _ = control.last_start.fetch_max(started, Ordering::Relaxed));
+        started
+    }
+
+    fn advance_time(&self, time: u64) -> u64 {
+        match self.latest_time.load(Ordering::Relaxed) {
+            latest if latest >= time => latest,
+            _ => self.latest_time.fetch_max(time, Ordering::Relaxed).max(time),
+        }
+    }
+
+    /// The modules that the keeper did not find by itself, which a child must tell it of again.
+    pub fn late_modules(&self) -> impl Iterator<Item = [u64; 2]> {
+        let ids = self.late_modules.iter().take(self.late_module_count.get());
+        ids.map(|id| id.each_ref().map(|word| word.load(Ordering::Relaxed)))
+    }
+
+    pub fn add_late_module(&self, id: [u64; 2], _: &Guard) {
+        if let Some(slot) = self.late_modules.get(self.late_module_count.get()) {
+            slot.iter().zip(id).for_each(|(slot, word)| slot.store(word, Ordering::Relaxed));
+            self.late_module_count.add(1);
+        }
+    }
+
+    pub fn forget_modules(&self, _: &Guard) {
+        [&self.function_count, &self.module_count, &self.late_module_count].into_iter().for_each(|count| count.set(0));
     }
 }

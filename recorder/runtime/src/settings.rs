@@ -1,36 +1,37 @@
 //! What the environment says of how much to record. A value that makes no sense is ignored.
 
-use crate::compress::checksum;
-use crate::system::glibc;
-use crate::word::Word;
+use crate::system::checksum::checksum;
+use crate::system::{bytes_of, glibc};
 
-/// Each is 0 if it is not set.
-static SAMPLE: Word = Word::new(0);
-static MAX_BYTES: Word = Word::new(0);
-
-/// Tells whether anything is to be recorded.
-pub fn read() -> bool {
-    SAMPLE.set(glibc::variable(b"RETROCHECK_SAMPLE=").and_then(number).unwrap_or(0));
-    MAX_BYTES.set(glibc::variable(b"RETROCHECK_MAX_BYTES=").and_then(size).map_or(0, |bytes| bytes.max(1)));
-    matches!(glibc::variable(b"RETROCHECK_OFF="), None | Some(b"0" | b"false" | b"no"))
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// One run in so many is kept.
+    pub one_in: u64,
+    /// The most that one run's trace may hold.
+    pub max_bytes: u64,
 }
 
-/// Whether a run is one of those that are kept. `noise` must differ from run to run.
-pub fn is_sampled(noise: impl FnOnce() -> [u64; 2]) -> bool {
-    let one_in = SAMPLE.get() as u64;
-    one_in <= 1 || checksum(noise().map(u64::to_le_bytes).as_flattened(), 0).is_multiple_of(one_in)
+impl Settings {
+    /// `None` if nothing is to be recorded.
+    pub fn read() -> Option<Self> {
+        let is_on = matches!(glibc::variable(b"RETROCHECK_OFF="), None | Some(b"0" | b"false" | b"no"));
+        (is_on && !glibc::is_privileged()).then(|| Self {
+            one_in: glibc::variable(b"RETROCHECK_SAMPLE=").and_then(number).unwrap_or(1).max(1),
+            max_bytes: glibc::variable(b"RETROCHECK_MAX_BYTES=").and_then(size).unwrap_or(u64::MAX).max(1),
+        })
+    }
+
+    /// Whether a run is one of those that are kept. `noise` must differ from run to run.
+    pub fn is_sampled(&self, noise: impl FnOnce() -> [u64; 2]) -> bool {
+        self.one_in <= 1 || checksum(bytes_of(&noise()), 0).is_multiple_of(self.one_in)
+    }
 }
 
-/// The most that one run's trace may hold.
-pub fn max_bytes() -> usize {
-    Some(MAX_BYTES.get()).filter(|&bytes| bytes != 0).unwrap_or(usize::MAX)
-}
-
-fn number(text: &[u8]) -> Option<usize> {
+fn number(text: &[u8]) -> Option<u64> {
     str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
 }
 
-fn size(text: &[u8]) -> Option<usize> {
+fn size(text: &[u8]) -> Option<u64> {
     let text = text.trim_ascii();
     let (digits, unit) = text.split_at(text.iter().position(u8::is_ascii_alphabetic).unwrap_or(text.len()));
     let shift = match unit.first().map(u8::to_ascii_uppercase) {

@@ -1,79 +1,174 @@
-//! A thread's streams, and going in and out of recorded code.
+//! A thread's state, and going in and out of recorded code.
 
-use core::arch::{asm, global_asm};
+use core::mem::offset_of;
+use core::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
-use crate::format::{self, buffer::PAGE};
-use crate::process;
-use crate::protocol::{self, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
+use crate::arena::{Buffer, Inheritance, Lifeline, flags};
+use crate::calls::{self, Call};
+use crate::format;
+use crate::format::missing::Cause;
+use crate::process::Process;
+use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
-use crate::system::{SignalsBlocked, glibc, is_main_thread, unique_id};
-use crate::word::{Link, Word};
-use crate::{calls, fork, settings};
+use crate::system::{glibc, tcb};
+use crate::word::{Flag, Link, Word};
+use crate::{ending, joining};
 
-/// What the thread key's destructor is given. It waits a round, so that the program's own destructors come first.
-const FIRST_ROUND: usize = 1;
-const SECOND_ROUND: usize = 2;
+/// Handlers that are nested deeper are not recorded.
+const MAX_HANDLERS: usize = 3;
 
-/// Small, since each library takes this much of the little static TLS that `dlopen` has to give.
+/// It lies in the thread's control block, which glibc does not clear when it gives a stack to another thread.
 #[repr(C)]
 pub struct Thread {
     pub cursor: Word,
     pub callee: Word,
     pub private: Word,
-    /// The stream for code that is in no handler; with `--record-fn`, a scratch one. `None` until the first entry.
-    pub outermost: Link<Stream>,
+    current_addresses: Link<[Word; ADDRESS_SLOTS]>,
+    /// Of the process that it has joined, or 0.
+    pub process_number: Word,
+    pub process: Link<Process>,
+    pub lifeline: Link<Lifeline>,
+    scratch: Link<Buffer>,
     /// How many handlers that interrupted recorded code are running.
     pub depth: Word,
-    /// The frame of the `--record-fn` call that began the current run, or 0.
-    pub call_frame: Word,
+    /// How many bytes of the outermost stream come before its buffer.
+    pub position: Word,
+    pub stream_number: AtomicU32,
+    /// What glibc's block had as its id when it joined, and what its lifeline has.
+    id: AtomicU32,
+    lifeline_id: AtomicU32,
+    /// Its id while it is joining, and otherwise 0.
+    joining: AtomicU32,
+    pub stream_kind: AtomicU8,
+    pub has_entered: Flag,
+    /// A handler ran recorded code while the thread was joining.
+    pub missed_a_handler: Flag,
+    /// It has told the keeper that its process is about to end.
+    pub is_leaving: Flag,
+    /// The child of its `vfork` runs in its place.
+    pub is_in_vfork: Flag,
+    /// First that of code which is in no handler, or with `--record-fn` that of calls. Then one for each depth.
+    streams: [Stream; 1 + MAX_HANDLERS],
+    pub call: Call,
+    /// The outermost stream's. A forked child needs them as they were at the fork, so no shared buffer can hold them.
+    addresses: [Word; ADDRESS_SLOTS],
 }
 
-const _: () = assert!(core::mem::offset_of!(Thread, cursor) as u64 == protocol::CURSOR_FIELD);
-const _: () = assert!(core::mem::offset_of!(Thread, callee) as u64 == protocol::CALLEE_FIELD);
-const _: () = assert!(core::mem::offset_of!(Thread, private) as u64 == protocol::PRIVATE_FIELD);
-
-global_asm!(
-    r#"
-    .pushsection .tbss, "awT", @nobits
-    .balign 8
-    .globl __retrocheck_thread
-    .hidden __retrocheck_thread
-    .type __retrocheck_thread, @tls_object
-__retrocheck_thread:
-    .zero {size}
-    .popsection
-    "#,
-    size = const size_of::<Thread>(),
-);
+const _: () = assert!(size_of::<Thread>() <= tcb::UNUSED_SIZE);
+const _: () = assert!(offset_of!(Thread, cursor) as u64 == protocol::CURSOR_FIELD);
+const _: () = assert!(offset_of!(Thread, callee) as u64 == protocol::CALLEE_FIELD);
+const _: () = assert!(offset_of!(Thread, private) as u64 == protocol::PRIVATE_FIELD);
+const _: () = assert!(offset_of!(Thread, current_addresses) as u64 == protocol::ADDRESSES_FIELD);
 
 #[repr(C)]
 pub struct EntryFrame {
     callee: usize,
-    /// These two are restored only after a handler that interrupted recorded code.
+    /// The rest is restored only after a handler that interrupted recorded code.
+    is_handler: bool,
     cursor: usize,
     depth: usize,
+    addresses: Option<&'static [Word; ADDRESS_SLOTS]>,
 }
 
 const _: () = assert!(size_of::<EntryFrame>() <= FRAME_WORDS as usize * 8);
 
 impl Thread {
-    /// From `%fs`. It is negative, and the same for each thread.
-    pub fn offset() -> usize {
-        let offset;
-        // SAFETY: it only reads what the linker or loader worked out.
-        unsafe {
-            asm!("mov {}, [rip + __retrocheck_thread@GOTTPOFF]", out(reg) offset, options(pure, nomem, nostack));
-        }
-        offset
+    #[inline]
+    pub fn current() -> &'static Self {
+        // SAFETY: that part of the block is ours, and holds zeros or what we left there.
+        unsafe { &*((tcb::address() + tcb::UNUSED) as *const Self) }
     }
 
-    pub fn current() -> &'static Self {
-        // SAFETY: `%fs:0` holds the thread pointer, and zeros are a valid `Thread`.
-        unsafe {
-            let base: usize;
-            asm!("mov {}, fs:0", out(reg) base, options(pure, nomem, nostack));
-            &*(base.wrapping_add(Self::offset()) as *const Self)
+    #[inline]
+    pub fn belongs_to(&self, process: &Process) -> bool {
+        let is_same_process = self.process.get().is_some_and(|own| core::ptr::eq(own, process));
+        is_same_process && self.process_number.get() == process.page.number.get() && self.is_alive()
+    }
+
+    /// False if this is what an earlier thread left, even one that had the same id.
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        let is_ours = |lifeline: &Lifeline| lifeline.thread_id() == self.lifeline_id.load(Ordering::Relaxed);
+        self.has_same_id() && self.lifeline.get().is_none_or(is_ours)
+    }
+
+    #[inline]
+    pub fn has_same_id(&self) -> bool {
+        self.id.load(Ordering::Relaxed) == tcb::thread_id()
+    }
+
+    /// While it is, handlers leave its state alone.
+    #[inline]
+    pub fn is_joining(&self) -> bool {
+        self.joining.load(Ordering::Relaxed) == tcb::thread_id()
+    }
+
+    pub fn set_joining(&self, is_joining: bool) {
+        self.joining.store(if is_joining { tcb::thread_id() } else { 0 }, Ordering::SeqCst);
+    }
+
+    /// As a thread that has run no recorded code.
+    pub fn reset(&self, process: &Process) {
+        self.scratch.set(Some(process.next_scratch()));
+        self.forget_streams();
+        self.callee.set(CALLEE_NONE as usize);
+        [&self.private, &self.depth].into_iter().for_each(|word| word.set(0));
+        [&self.has_entered, &self.is_in_vfork].into_iter().for_each(|flag| flag.set(false));
+        self.outermost().setjmps.store(0, Ordering::Relaxed);
+        self.call.reset();
+        self.forget_addresses();
+    }
+
+    pub fn forget_streams(&self) {
+        self.streams.iter().for_each(Stream::forget);
+        self.cursor.set(self.scratch().start());
+        self.use_addresses_of(None);
+    }
+
+    pub fn attach(&self, process: &'static Process, number: usize, lifeline: Option<&'static Lifeline>) {
+        self.process.set(Some(process));
+        self.lifeline.set(lifeline);
+        self.is_leaving.set(false);
+        [&self.id, &self.lifeline_id].into_iter().for_each(|id| id.store(tcb::thread_id(), Ordering::Relaxed));
+        self.watch_lifeline();
+        self.process_number.set(number);
+    }
+
+    /// It has ended, as far as we know.
+    pub fn detach(&self) {
+        self.callee.set(CALLEE_NONE as usize);
+        self.process_number.set(0);
+        self.id.store(0, Ordering::Relaxed);
+        let lifeline = self.lifeline.get();
+        self.lifeline.set(None);
+        tcb::robust_list().watch(None);
+        lifeline.inspect(|lifeline| lifeline.raise(flags::RETIRED));
+    }
+
+    pub fn change_id(&self, id: u32) {
+        self.lifeline_id.store(id, Ordering::Relaxed);
+        self.lifeline.get().inspect(|lifeline| lifeline.owner.store(id, Ordering::Release));
+    }
+
+    pub fn watch_lifeline(&self) {
+        if let Some(lifeline) = self.lifeline.get() {
+            tcb::robust_list().watch(Some(&lifeline.owner));
         }
+    }
+
+    /// Notes that recorded code ran without a stream. This cannot fail.
+    pub fn mark_lost(&self, process: &Process) {
+        process.has_lost.set(true);
+        match (self.lifeline.get(), process.control()) {
+            (Some(lifeline), _) => lifeline.raise(flags::LOST),
+            (None, Some(control)) => control.has_stray_activity.set(true),
+            (None, None) => {}
+        }
+    }
+
+    pub fn lose(&self, process: &Process, cause: Cause) {
+        self.mark_lost(process);
+        process.control().inspect(|control| control.count_loss(cause, 0));
     }
 
     /// If so, the cursor may be in a register, and only its stream is known.
@@ -88,17 +183,39 @@ impl Thread {
         callee
     }
 
-    /// The stream that is being written to.
-    pub fn stream(&self) -> Option<&'static Stream> {
-        self.outermost.get().map(|_| Stream::of(self.cursor.get()))
-    }
-
     /// From the outermost inwards.
-    pub fn streams(&self) -> impl Iterator<Item = &'static Stream> + use<> {
-        core::iter::successors(self.outermost.get(), |stream| stream.inner.get())
+    pub fn streams(&self) -> &[Stream] {
+        &self.streams
     }
 
-    /// Writes at most half a page.
+    pub fn outermost(&self) -> &Stream {
+        &self.streams[0]
+    }
+
+    /// `None` for a cursor into scratch.
+    pub fn stream_at(&self, cursor: usize) -> Option<&Stream> {
+        self.streams.iter().find(|stream| stream.holds(cursor))
+    }
+
+    /// Where code writes that is not part of any run.
+    pub fn scratch(&self) -> &'static Buffer {
+        self.scratch.get().unwrap_or_else(|| Process::current().next_scratch())
+    }
+
+    /// With no buffer, it uses its own.
+    pub fn use_addresses_of(&self, buffer: Option<&'static Buffer>) {
+        self.current_addresses.set(Some(buffer.map_or(&Self::current().addresses, |buffer| &buffer.addresses)));
+    }
+
+    pub fn uses_addresses_of(&self, buffer: &Buffer) -> bool {
+        self.current_addresses.get().is_some_and(|addresses| core::ptr::eq(addresses, &buffer.addresses))
+    }
+
+    pub fn forget_addresses(&self) {
+        self.addresses.iter().for_each(|slot| slot.set(0));
+    }
+
+    /// Writes at most [`Buffer::LONGEST_WRITE`] bytes.
     #[inline]
     pub fn put(&self, bytes: &[u8]) {
         self.cursor.set(stream::make_room(stream::write(self.cursor.get(), bytes)));
@@ -113,148 +230,120 @@ impl Thread {
         self.cursor.set(stream::make_room(stream::write(cursor, &[number as u8])));
     }
 
-    pub fn put_bytes(&self, bytes: &[u8]) {
+    pub fn put_bytes(&self, mut bytes: &[u8]) {
         self.put_number(bytes.len() as u64);
-        bytes.chunks(PAGE / 2).for_each(|part| self.put(part));
+        while !bytes.is_empty() {
+            let room = Buffer::ROOM.saturating_sub(Buffer::length_at(self.cursor.get()));
+            let (part, rest) = bytes.split_at(bytes.len().min(room.max(1)));
+            self.put(part);
+            bytes = rest;
+        }
     }
 
     pub fn put_callback(&self, function: u32) {
         self.put(&(function << 2 | u32::from(EVENT_CALLBACK)).to_le_bytes());
-        stream::commit(self.cursor.get());
+        stream::commit_running(self.cursor.get());
+    }
+
+    /// Points the cursor at the new stream, or at scratch if there can be none.
+    pub fn open_outermost(&self, process: &Process, kind: u64, inheritance: Option<Inheritance>) {
+        self.stream_kind.store(kind as u8, Ordering::Relaxed);
+        self.position.set(0);
+        match self.outermost().open(process, self, kind, inheritance) {
+            Ok(number) => self.stream_number.store(number, Ordering::Relaxed),
+            Err(cause) => self.lose(process, cause),
+        }
+        self.cursor.set(self.outermost().buffer().unwrap_or_else(|| self.scratch()).start());
     }
 
     #[cold]
-    fn start(&self) {
-        let blocked = SignalsBlocked::new();
-        if self.outermost.get().is_some() {
-            return;
-        }
-        let mut process = process::lock(&blocked);
-        if !core::mem::replace(&mut process.entered, true) && !process::records_calls() {
-            process.recording &= settings::is_sampled(unique_id);
-        }
-        let stream = Stream::allocate(&mut process).unwrap_or_else(Stream::shared_scratch);
-        if process::records_calls() {
-            calls::thread_started(&process);
-        } else if !stream.is_shared_scratch() {
-            let is_main = is_main_thread() && !core::mem::replace(&mut process.main_stream_taken, true);
-            stream.open(&mut process, if is_main { format::STREAM_MAIN } else { format::STREAM_THREAD }, None);
-        }
-        self.cursor.set(stream.start());
-        self.outermost.set(Some(stream));
-        if let Some(key) = process.thread_key {
-            key.arm(FIRST_ROUND);
+    fn enter_first(&self, process: &Process) {
+        self.has_entered.set(true);
+        process.has_entered.set(true);
+        if process.records_calls.get() {
+            process.calls.add_thread();
+        } else {
+            let is_main = process.main_thread.replace(tcb::thread_id() as usize, 0);
+            self.open_outermost(process, if is_main { format::STREAM_MAIN } else { format::STREAM_THREAD }, None);
         }
     }
 
-    /// The stream at `depth`, which is allocated if need be. `None` if the thread has only the shared scratch.
-    pub fn inner_stream(&self, depth: usize) -> Option<&'static Stream> {
-        let mut stream = self.outermost.get().filter(|stream| !stream.is_shared_scratch())?;
-        for _ in 0..depth {
-            stream = stream.inner.get().or_else(|| add_inner_stream(stream))?;
+    /// Where a handler writes that has interrupted recorded code. `None` for scratch.
+    fn handler_buffer(&self, process: &Process) -> Option<&'static Buffer> {
+        if self.is_joining() {
+            self.missed_a_handler.set(!process.records_calls.get());
+            return None;
         }
-        Some(stream)
-    }
-
-    /// Where code writes that is not part of any run.
-    pub fn scratch(&self) -> usize {
-        self.outermost.get().filter(|stream| !stream.is_open()).unwrap_or_else(Stream::shared_scratch).start()
-    }
-
-    /// The cursor for a handler that has interrupted recorded code.
-    fn handler_cursor(&self) -> usize {
-        if process::records_calls() {
+        if process.records_calls.get() {
             calls::disturb(self);
-            return self.scratch();
+            return None;
         }
-        let Some(stream) = self.inner_stream(self.depth.get()) else { return self.scratch() };
-        if !stream.was_opened() {
-            stream.open(&mut process::lock(&SignalsBlocked::new()), format::STREAM_HANDLER, None);
+        let Some(stream) = self.streams.get(self.depth.get()) else {
+            self.lose(process, Cause::NoMemory);
+            return None;
+        };
+        if !stream.was_opened.get() {
+            stream.setjmps.store(0, Ordering::Relaxed);
+            _ = stream.open(process, self, format::STREAM_HANDLER, None).map_err(|cause| self.lose(process, cause));
         }
-        stream.resume()
-    }
-
-    /// Closes the thread's streams. It never returns to any recorded code that it is in now.
-    pub fn finish(&self, blocked: &SignalsBlocked) {
-        if self.outermost.get().is_none() {
-            return;
-        }
-        let cursor_known = !self.in_recorded_code();
-        if cursor_known {
-            stream::commit(self.cursor.get());
-        }
-        if process::records_calls() {
-            calls::thread_finished(self, cursor_known, blocked);
-        }
-        // The streams that a handler interrupted stop where they last committed, as in a crash.
-        let first_whole = self.depth.get() + usize::from(!cursor_known);
-        for (depth, stream) in self.streams().enumerate() {
-            stream.close(if depth >= first_whole { format::ENDING_ENDED } else { format::ENDING_DIED }, blocked);
-        }
-
-        let mut process = process::lock(blocked);
-        // SAFETY: the cursor is forgotten below. The iterator has read a stream's successor before it gives the stream.
-        self.streams().for_each(|stream| unsafe { stream.release(&mut process) });
-        self.outermost.set(None);
-        self.callee.set(CALLEE_NONE as usize);
-        self.depth.set(0);
-        self.call_frame.set(0);
+        stream.buffer()
     }
 }
 
-#[cold]
-fn add_inner_stream(outer: &Stream) -> Option<&'static Stream> {
-    let blocked = SignalsBlocked::new();
-    if outer.inner.get().is_none() {
-        outer.inner.set(Stream::allocate(&mut process::lock(&blocked)));
-    }
-    outer.inner.get()
-}
-
-pub extern "C" fn enter(frame: &mut EntryFrame, function: u32) {
-    fork::notice();
+pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     let thread = Thread::current();
-    if thread.outermost.get().is_none() {
-        thread.start();
-    }
+    process.note_callee(thread.callee.get());
+    joining::ensure(process, thread);
     frame.callee = thread.resume_recorded_code();
-    if frame.callee == CALLEE_RECORDED as usize {
+    frame.is_handler = frame.callee == CALLEE_RECORDED as usize || thread.is_joining();
+    if frame.is_handler {
         (frame.cursor, frame.depth) = (thread.cursor.get(), thread.depth.get());
+        frame.addresses = thread.current_addresses.get();
         thread.depth.set(frame.depth + 1);
-        thread.cursor.set(thread.handler_cursor());
+        let buffer = thread.handler_buffer(process);
+        // The handler before this one committed all that it wrote.
+        let written = buffer.map_or(0, |buffer| Buffer::length_at(buffer.commit.get()).min(Buffer::ROOM - 1));
+        let buffer = buffer.unwrap_or_else(|| thread.scratch());
+        thread.use_addresses_of(Some(buffer));
+        thread.cursor.set(buffer.start() + written);
+    } else if !thread.has_entered.get() {
+        thread.enter_first(process);
     }
     thread.put_callback(function);
 }
 
-pub extern "C" fn leave(frame: &EntryFrame) {
+pub fn leave(frame: &EntryFrame) {
     let thread = Thread::current();
     stream::commit(thread.cursor.get());
-    if frame.callee == CALLEE_RECORDED as usize {
+    if frame.is_handler {
         thread.cursor.set(frame.cursor);
+        thread.current_addresses.set(frame.addresses);
         thread.depth.set(frame.depth);
     }
     thread.callee.set(frame.callee);
 }
 
-pub extern "C" fn returned(with_errno: bool) {
-    fork::notice();
+/// Comes first wherever control is back from unrecorded code. Tells whether a handler took it from recorded code instead.
+#[inline]
+pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
+    process.note_callee(thread.callee.get());
+    joining::notice_fork(process, thread);
+    let was_interrupted = thread.resume_recorded_code() == CALLEE_RECORDED as usize;
+    if thread.is_leaving.get() {
+        ending::stay(thread);
+    }
+    if tcb::robust_list().watches_nothing() {
+        thread.watch_lifeline();
+    }
+    was_interrupted
+}
+
+pub fn returned(with_errno: bool) {
     let thread = Thread::current();
-    thread.resume_recorded_code();
+    come_back(Process::current(), thread);
+    stream::commit_running(thread.cursor.get());
     thread.put(&[if thread.private.get() == 0 { EVENT_RETURNED } else { protocol::EVENT_RETURNED_PRIVATELY }]);
     if with_errno {
         thread.put_number((glibc::errno() as u32).into());
-    }
-}
-
-/// The thread key's destructor.
-pub extern "C" fn at_end(round: usize) {
-    if fork::is_unnoticed() {
-        return;
-    }
-    let blocked = SignalsBlocked::new();
-    let key = process::lock(&blocked).thread_key;
-    match key {
-        Some(key) if round == FIRST_ROUND => key.arm(SECOND_ROUND),
-        _ => Thread::current().finish(&blocked),
     }
 }

@@ -1,6 +1,6 @@
-//! Variables that a signal handler, or the reader of a killed process's buffer, sees change in program order.
+//! Variables that a signal handler, or the keeper of a killed process, sees change in program order.
 
-use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering, compiler_fence};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering, compiler_fence};
 
 /// Reading and writing it are plain moves.
 #[repr(transparent)]
@@ -15,14 +15,39 @@ impl Word {
         self.0.load(Ordering::Acquire)
     }
 
-    /// Unlike `set`, this is safe against another thread doing the same.
-    pub fn add_bits(&self, bits: u8) {
-        self.0.fetch_or(bits.into(), Ordering::SeqCst);
-    }
-
     pub fn set(&self, value: usize) {
         self.0.store(value, Ordering::Release);
         compiler_fence(Ordering::SeqCst);
+    }
+
+    /// Gives what it was. Unlike `set`, this is safe against another thread doing the same.
+    pub fn add(&self, amount: isize) -> usize {
+        self.0.fetch_add(amount as usize, Ordering::SeqCst)
+    }
+
+    /// Tells whether it was still `expected`.
+    pub fn replace(&self, expected: usize, value: usize) -> bool {
+        self.0.compare_exchange(expected, value, Ordering::SeqCst, Ordering::Acquire).is_ok()
+    }
+}
+
+/// As [`Word`], for a truth.
+#[repr(transparent)]
+pub struct Flag(AtomicBool);
+
+impl Flag {
+    pub fn get(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+
+    pub fn set(&self, value: bool) {
+        self.0.store(value, Ordering::Release);
+        compiler_fence(Ordering::SeqCst);
+    }
+
+    /// Gives what it was. Unlike `set`, this is safe against another thread doing the same.
+    pub fn swap(&self, value: bool) -> bool {
+        self.0.swap(value, Ordering::SeqCst)
     }
 }
 
@@ -36,19 +61,12 @@ impl<T> Link<T> {
     }
 
     pub fn get(&self) -> Option<&'static T> {
-        // SAFETY: only `set` and `set_once` store here, and they take references.
+        // SAFETY: only `set` stores here, and it takes a reference.
         unsafe { self.0.load(Ordering::Acquire).as_ref() }
     }
 
     pub fn set(&self, target: Option<&'static T>) {
         self.0.store(target.map_or(core::ptr::null(), core::ptr::from_ref).cast_mut(), Ordering::Release);
         compiler_fence(Ordering::SeqCst);
-    }
-
-    /// Sets it unless another thread was first, and gives the target that won.
-    pub fn set_once(&self, target: &'static T) -> &'static T {
-        let pointer = core::ptr::from_ref(target).cast_mut();
-        let _ = self.0.compare_exchange(core::ptr::null_mut(), pointer, Ordering::AcqRel, Ordering::Acquire);
-        self.get().unwrap_or(target)
     }
 }

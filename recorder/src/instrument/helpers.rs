@@ -30,6 +30,7 @@ pub fn before_optimising() -> String {
         include_str!("load.ll").replace("$BYTES", &bytes.to_string()).replace("$BITS", &(bytes * 8).to_string())
     };
     include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR)
+        + include_str!("hooks.ll")
         + include_str!("probes.ll")
         + &[1, 2, 4, 8].map(load).concat()
 }
@@ -40,12 +41,13 @@ pub fn after_optimising() -> String {
         ("$CALLEE_FIELD", CALLEE_FIELD),
         ("$PRIVATE_FIELD", PRIVATE_FIELD),
         ("$WITHHELD", u16::from_le_bytes(WITHHELD).into()),
-        ("$ADDRESS_SLOTS_OFFSET", ADDRESS_SLOTS_OFFSET),
+        ("$ADDRESSES_FIELD", ADDRESSES_FIELD),
         ("$CALLEE_NONE", CALLEE_NONE),
         ("$CALLEE_RECORDED", CALLEE_RECORDED),
-        ("$FULL_BIT", FULL_BIT),
+        ("$ROOM_BITS", ROOM_BITS),
         ("$LONG_ID", LONG_ID.into()),
-        ("$BUFFER_ALIGNMENT", BUFFER_ALIGNMENT),
+        ("$BUFFER_SIZE", BUFFER_SIZE),
+        ("$BUFFER_OFFSET", BUFFER_OFFSET),
         ("$EVENT_DIRECT", EVENT_DIRECT.into()),
         ("$EVENT_LANDED", EVENT_LANDED.into()),
     ];
@@ -58,7 +60,7 @@ pub fn after_optimising() -> String {
 pub fn tag(name: &str) -> u64 {
     // FNV-1a: objects from different releases must agree on it.
     name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
-        | 1 << 63
+        | CALLEE_LIBRARY_BIT
 }
 
 /// Inserts calls of the helpers into a module that has them.

@@ -53,8 +53,8 @@ define void @rc.advance(ptr %cursor, i64 %bytes) #0 {
   %next = getelementptr i8, ptr %at, i64 %bytes
   store ptr %next, ptr %cursor
   %address = ptrtoint ptr %next to i64
-  %bit = and i64 %address, $FULL_BIT
-  %full = icmp ne i64 %bit, 0
+  %room = and i64 %address, $ROOM_BITS
+  %full = icmp eq i64 %room, 0
   br i1 %full, label %flush, label %done, !prof !0
 flush:
   %fresh = call preserve_mostcc ptr @__retrocheck_flush(ptr %next)
@@ -187,9 +187,8 @@ withhold:
   call void @rc.withhold(ptr %cursor)
   ret void
 log:
-  %at = load ptr, ptr %cursor
-  %buffer = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_ALIGNMENT)
-  %slots = getelementptr i8, ptr %buffer, i64 $ADDRESS_SLOTS_OFFSET
+  %field = call ptr addrspace(257) @rc.field(i64 $ADDRESSES_FIELD)
+  %slots = load ptr, ptr addrspace(257) %field
   %own = getelementptr i64, ptr %slots, i64 %slot
   %last = load i64, ptr %own
   store i64 %address, ptr %own
@@ -201,7 +200,8 @@ log:
 define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
   call void @rc.publish(ptr %cursor)
   %at = load ptr, ptr %cursor
-  %buffer = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_ALIGNMENT)
+  %multiple = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_SIZE)
+  %buffer = getelementptr i8, ptr %multiple, i64 $BUFFER_OFFSET
   store atomic volatile ptr %at, ptr %buffer syncscope("singlethread") release, align 8
   call void @rc.set_callee(i64 %target)
   ret void
@@ -236,6 +236,8 @@ announce:
   %event = or i32 %shifted, $EVENT_DIRECT
   %at = load ptr, ptr %cursor
   store i32 %event, ptr %at, align 1
+  ; The keeper sees by this store that the thread is no longer outside, so nothing of the function may come first.
+  fence syncscope("singlethread") seq_cst
   call void @rc.advance(ptr %cursor, i64 4)
   ret i1 false
 called_back:

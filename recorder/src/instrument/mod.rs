@@ -8,6 +8,7 @@ mod cleanups;
 mod entries;
 mod finish;
 mod helpers;
+mod hooks;
 pub mod interposition;
 mod logs;
 pub mod notes;

@@ -6,6 +6,7 @@ use retrocheck_program::plan::{FunctionPlan, Step, choices};
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, tag};
+use super::hooks;
 use super::restrain::EFFECT_PROMISES;
 
 /// The calls of defined functions that go straight to the body, without announcing themselves.
@@ -76,6 +77,7 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
             added.add_incoming(number(exit.increments.get(&successor).copied().unwrap_or(0)), block);
         }
     }
+    hooks::before_assembly(emitter, instructions);
     for &pad in instructions.iter().filter(|it| it.is(Opcode::LLVMLandingPad)) {
         emitter.after(pad).call("rc.unwound", &[]);
     }
@@ -112,13 +114,17 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
             let early = probes.iter().filter(|probe| probe.is_early());
             early.for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));
             emitter.before(instruction).call("rc.out", &[target]);
+            hooks::before_call(emitter, instruction);
             let unrecorded = emitter.after(instruction).call("rc.back", &[emitter.module.integer(32, (*errno).into())]);
             emitter.log_late_probes(unrecorded, instruction, probes, private_probes.as_deref());
         }
         Step::Setjmp => {
             let frame = emitter.frame(instruction.block().function());
             emitter.before(instruction).call("rc.setjmp", &[frame]);
-            emitter.after(instruction).call("rc.landed", &[frame, instruction]);
+            hooks::before_setjmp(emitter, instruction, frame);
+            // Configure scripts declare it with another type.
+            let result = emitter.after(instruction).builder.resize(instruction, emitter.module.integer_type(32), true);
+            emitter.call("rc.landed", &[frame, result]);
         }
         Step::Cut { .. } | Step::Lap | Step::Decide(_) => {}
     }

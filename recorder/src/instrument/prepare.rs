@@ -22,11 +22,4 @@ pub fn settle_definitions(module: &Module) {
             function.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }
-    // A child of `vfork` would write into its parent's trace, and `fork` may always stand in for it.
-    if let Some(vfork) = module.function("vfork").filter(|it| it.is_declaration()) {
-        match module.function("fork") {
-            Some(fork) => vfork.replace_with(fork),
-            None => vfork.set_name("fork"),
-        }
-    }
 }

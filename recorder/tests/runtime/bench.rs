@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use retrocheck_recorder::runtime::link_inputs;
 use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_RETURNED};
-use retrocheck_traces::{Ending, LinkRecord, Run, RunId, Store, Stream, StreamKind, Trace, Upkeep, seal_unit};
+use retrocheck_traces::{Cause, Ending, LinkRecord, Run, RunId, Store, Stream, StreamKind, Trace, Upkeep, seal_unit};
 use tempfile::TempDir;
 
 pub const CLANG: &str = "clang-22";
@@ -72,6 +72,13 @@ impl Bench {
         bench
     }
 
+    /// With a copy of the store that the first release made.
+    pub fn of_version_1() -> Self {
+        let (bench, store) = (Self::empty(), concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/released/1/store"));
+        succeed(Command::new("cp").args(["-r", store]).arg(bench.path(".retrocheck")));
+        bench
+    }
+
     pub fn after(name: &str, arguments: &[&str]) -> Self {
         let bench = Self::new(name);
         bench.run(arguments);
@@ -110,7 +117,9 @@ impl Bench {
         Store::open(&self.path(".retrocheck")).unwrap()
     }
 
+    /// Once the keepers have stored what they hold.
     pub fn files(&self) -> Vec<PathBuf> {
+        self.store().runs().unwrap();
         let entries = fs::read_dir(self.path(".retrocheck/runs")).unwrap();
         let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
         files.sort();
@@ -120,8 +129,13 @@ impl Bench {
     pub fn runs(&self) -> Vec<(Run, Trace)> {
         let store = self.store();
         let listing = store.runs().unwrap();
-        assert!(listing.problems.is_empty(), "{:?}", listing.problems);
+        assert!(listing.problems.is_empty() && listing.foreign.is_empty(), "{listing:?}");
         listing.runs.into_iter().map(|run| (run.clone(), store.trace(&run).unwrap())).collect()
+    }
+
+    /// Each cause with its count.
+    pub fn missing(&self) -> Vec<(Cause, Option<u64>)> {
+        self.store().runs().unwrap().missing.iter().map(|missing| (missing.cause, missing.count)).collect()
     }
 
     pub fn only_run(&self) -> (Run, Trace) {
@@ -161,6 +175,7 @@ impl Bench {
     }
 
     pub fn clear(&self) {
+        self.files();
         fs::remove_dir_all(self.path(".retrocheck")).unwrap();
     }
 }

@@ -18,7 +18,8 @@ fn each_call_is_a_run() {
         assert!(content(&trace.streams[0]) == bytes![callback(1), pattern(length)], "call {}", run.seq);
     }
     assert!(runs.iter().map(|(run, _)| run.seq).eq(0..20_000));
-    assert_eq!(bench.files().len(), 1);
+    // Each of the four long calls has a log of its own.
+    assert_eq!(bench.files().len(), 5);
 }
 
 #[test]

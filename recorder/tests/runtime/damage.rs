@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use retrocheck_traces::{Ending, Store, StoreError};
+use retrocheck_traces::{Store, StoreError};
 
 use crate::bench::Bench;
 
@@ -24,8 +24,9 @@ fn read_all(store: &Store) -> Result<Vec<(bool, Vec<u8>)>, String> {
 
 #[test]
 fn any_changed_byte_is_named_and_no_cut_looks_complete() {
-    for (program, arguments) in [("process", ["short"]), ("calls", ["7"])] {
-        let bench = Bench::after(program, &arguments);
+    for (program, arguments) in [("process", &["short"][..]), ("process", &["crash", "100"]), ("calls", &["7"])] {
+        let bench = Bench::new(program);
+        bench.command(arguments).status().unwrap();
         let [log] = bench.files().try_into().unwrap();
         let (store, original) = (bench.store(), fs::read(&log).unwrap());
         let whole = read_all(&store).unwrap();
@@ -47,26 +48,15 @@ fn any_changed_byte_is_named_and_no_cut_looks_complete() {
 }
 
 #[test]
-fn a_stream_without_its_buffer_is_lost() {
-    let bench = Bench::new("process");
-    bench.command(&["crash", "100"]).status().unwrap();
-    let [buffer, _log] = bench.files().try_into().unwrap();
-    fs::write(&buffer, b"short").unwrap();
-    assert!(read_all(&bench.store()).unwrap_err().contains(buffer.to_str().unwrap()));
-    fs::remove_file(&buffer).unwrap();
-    assert_eq!(bench.only_run().1.streams[0].ending, Ending::Lost);
-}
-
-#[test]
 fn each_kind_of_file_refuses_a_newer_version() {
     let bench = Bench::new("process");
     bench.command(&["crash", "100"]).status().unwrap();
     let (store, id) = (bench.store(), bench.only_run().0.modules[0]);
-    let [buffer, log] = bench.files().try_into().unwrap();
+    let [log] = bench.files().try_into().unwrap();
     let module = bench.path(&format!(".retrocheck/modules/{id}.module"));
-    for (file, version_offset) in [(&buffer, 16), (&log, 8), (&module, 8)] {
+    for file in [&log, &module] {
         let mut bytes = fs::read(file).unwrap();
-        bytes[version_offset] = 200;
+        bytes[8] = 200;
         fs::write(file, bytes).unwrap();
         let error = store.module(&id).err().unwrap_or_else(|| store.runs().unwrap().problems.remove(0));
         assert!(matches!(error, StoreError::NewerFormat { path, version: 200 } if path == *file));

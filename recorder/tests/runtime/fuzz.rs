@@ -14,7 +14,9 @@ use crate::bench::{Bench, Portrait, content};
 
 /// Small files of every kind, loose and packed, with their contents.
 fn corpus() -> (Bench, Vec<(PathBuf, Vec<u8>)>) {
-    let bench = Bench::empty();
+    let bench = Bench::of_version_1();
+    // Its buffer is the one kind of file that no later version makes.
+    bench.shell("rm -r .retrocheck/packs .retrocheck/runs/*.run && mv .retrocheck/runs old");
     let programs: [(&str, &[&str]); 2] = [
         ("process", &["short", "crash 20000", "late", "abandoned-thread"]),
         ("calls", &["5 label fork timeout", "2 kill"]),
@@ -31,6 +33,7 @@ fn corpus() -> (Bench, Vec<(PathBuf, Vec<u8>)>) {
             bench.pack();
         }
     }
+    bench.shell("mv old/* .retrocheck/runs");
     let modules = fs::read_dir(bench.path(".retrocheck/modules")).unwrap().map(|entry| entry.unwrap().path());
     let files = bench.files().into_iter().chain(bench.packs()).chain(modules);
     let files = files.map(|file| (file.clone(), fs::read(file).unwrap())).collect();
@@ -75,7 +78,7 @@ fn forge(log: &[u8], random: &mut Rng) -> Vec<u8> {
         0 => records.swap(index, other),
         1 => records.insert(other, records[index].clone()),
         2 => drop(records.remove(index)),
-        3 => (records[index].0.kind, records[index].0.stream) = (random.u32(..10), random.u32(..3)),
+        3 => (records[index].0.kind, records[index].0.stream) = (random.u32(..13), random.u32(..3)),
         4 => records[index].0.length = random.u32(..) >> random.u8(..32),
         _ => {
             let (header, body) = &mut records[index];
@@ -113,7 +116,7 @@ fn read_all(store: &Store) -> (Vec<(Run, Trace)>, bool) {
 #[test]
 fn damage_never_changes_what_a_run_is_said_to_have_done() {
     let (bench, mut files) = corpus();
-    // A buffer has no checksum.
+    // A buffer of version 1 has no checksum.
     files.retain(|(path, _)| path.extension().unwrap() != BUFFER_EXTENSION);
     let (store, originals) = (bench.store(), bench.runs());
     for seed in seeds() {

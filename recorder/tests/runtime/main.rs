@@ -3,7 +3,7 @@
 mod bench;
 mod calls;
 mod damage;
-#[path = "../../runtime/src/effort.rs"]
+#[path = "../../runtime/src/keeper/effort.rs"]
 mod effort;
 mod fork;
 mod fuzz;

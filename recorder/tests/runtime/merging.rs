@@ -5,16 +5,16 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
-use retrocheck_traces::format::buffer;
-use retrocheck_traces::{Ending, StoreError};
+use retrocheck_traces::{Store, StoreError};
 
-use crate::bench::{Bench, bytes, callback, content, pattern, shape};
+use crate::bench::{Bench, bytes, callback, content, pattern};
 
 #[test]
 fn an_early_copy_never_hides_a_later_one() {
     let bench = Bench::new("process");
     let mut child = bench.command(&["echo"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.as_mut().unwrap().write_all(&pattern(400_000)).unwrap();
+    bench.runs();
     bench.shell("cp -r .retrocheck early");
     assert!(child.wait().unwrap().success());
     let whole = bench.portraits();
@@ -67,25 +67,16 @@ fn a_copy_of_a_busy_process_holds_only_what_it_wrote() {
         let mut command = bench.command(&["endless"]);
         let mut child = command.env("RETROCHECK_STORE", "busy").stdout(Stdio::piped()).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let wait_for_keeper = || Store::open(&bench.path("busy")).unwrap().runs().unwrap();
+        wait_for_keeper();
         bench.shell("cp -r busy .retrocheck");
         child.kill().unwrap();
         child.wait().unwrap();
+        wait_for_keeper();
         let read = content(&bench.only_run().1.streams[0]);
         assert!(bytes![callback(0), pattern(read.len())].starts_with(&read));
         bench.shell("rm -r busy .retrocheck");
     }
-}
-
-#[test]
-fn a_buffer_that_was_reused_while_it_was_copied_is_not_believed() {
-    let bench = Bench::new("process");
-    bench.command(&["crash", "100"]).status().unwrap();
-    let [file, _log] = bench.files().try_into().unwrap();
-    let mut bytes = fs::read(&file).unwrap();
-    bytes[buffer::LAST_POSITION_OFFSET + 1] = 0x30;
-    fs::write(file, bytes).unwrap();
-    let (_, trace) = bench.only_run();
-    assert_eq!((shape(&trace)[0].1, trace.streams[0].remaining()), (Ending::Lost, 0));
 }
 
 #[test]

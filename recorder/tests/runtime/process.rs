@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use retrocheck_traces::Ending::{Died, Ended, Lost};
+use retrocheck_traces::Ending::{Died, Ended};
 use retrocheck_traces::StreamKind::{Main, Thread};
 use retrocheck_traces::{LinkRecord, RunKind};
 
-use crate::bench::{Bench, bytes, callback, content, pattern, shape, succeed};
+use crate::bench::{Bench, RETURNED, bytes, callback, content, pattern, shape, succeed};
 
 #[test]
 fn a_short_run_leaves_one_small_private_file() {
@@ -78,11 +78,9 @@ fn exit_handlers_and_destructors_are_part_of_the_run() {
 }
 
 #[test]
-fn code_that_runs_after_the_last_handler_gets_a_stream() {
-    let bench = Bench::after("process", &["late"]);
-    let (run, trace) = bench.only_run();
-    assert_eq!((run.complete, shape(&trace)), (false, vec![(Main, Ended), (Thread, Died)]));
-    assert_eq!(content(&trace.streams[1]), bytes![callback(4), "late"]);
+fn code_that_runs_after_the_last_handler_is_part_of_the_run() {
+    let (run, streams) = Bench::after("process", &["late"]).only_run_read();
+    assert_eq!((run.complete, streams), (true, vec![bytes![callback(0), callback(4), "late"]]));
 }
 
 #[test]
@@ -99,7 +97,7 @@ fn the_runtime_calls_nothing_that_a_program_may_define() {
 #[test]
 fn a_killed_run_has_exactly_what_it_committed() {
     let bench = Bench::new("process");
-    for count in [0, 100, 12_284, 20_000, 700_000] {
+    for count in [0, 100, 15_500, 20_000, 700_000] {
         assert!(!bench.command(&["crash", &count.to_string()]).status().unwrap().success());
         let (run, trace) = bench.only_run();
         assert_eq!((run.complete, shape(&trace)), (false, vec![(Main, Died)]));
@@ -157,21 +155,15 @@ fn a_thread_that_is_running_at_exit_dies() {
 }
 
 #[test]
-fn a_size_limit_loses_the_rest_of_the_stream_and_raises_no_signal() {
-    let bench = Bench::after("process", &["size-limit"]);
-    let (run, trace) = bench.only_run();
-    assert_eq!((run.complete, shape(&trace)), (false, vec![(Main, Lost)]));
-    let read = content(&trace.streams[0]);
-    assert!(read.len() > 4 && bytes![callback(0), pattern(3_000_000)].starts_with(&read));
+fn limits_that_the_program_sets_do_not_bind_its_keeper() {
+    let (run, streams) = Bench::after("process", &["no-files"]).only_run_read();
+    assert!(run.complete && streams == [bytes![callback(0), "kept"], bytes![callback(1), pattern(300_000)]]);
 }
 
 #[test]
-fn a_thread_that_cannot_get_a_stream_shows_as_lost() {
-    let bench = Bench::after("process", &["no-descriptors"]);
-    let (run, trace) = bench.only_run();
-    assert_eq!((run.complete, shape(&trace)), (false, vec![(Main, Ended), (Thread, Lost)]));
-    assert_eq!(content(&trace.streams[0]), bytes![callback(0), "kept"]);
-    assert!(trace.unrecorded_activity);
+fn more_threads_than_buffers_make_the_arena_grow() {
+    let (run, streams) = Bench::after("process", &["crowd"]).only_run_read();
+    assert!(run.complete && streams[1..] == vec![bytes![callback(1), RETURNED, "here"]; 1200]);
 }
 
 #[test]

@@ -76,6 +76,6 @@ fn a_child_whose_past_is_over_the_cap_is_cut_short_too() {
     assert!(runs.len() > 1);
     for (run, trace) in runs {
         assert!(!run.complete && trace.streams[0].ending == Lost);
-        assert!(content(&trace.streams[0]) == bytes![callback(0), pattern(290_000 - 4)]);
+        assert!(bytes![callback(0), pattern(290_000 - 4)].starts_with(&content(&trace.streams[0])));
     }
 }

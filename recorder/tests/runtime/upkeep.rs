@@ -4,18 +4,17 @@ use std::fs;
 use std::io::Read;
 use std::process::Stdio;
 
-use retrocheck_traces::Upkeep;
+use retrocheck_traces::Ending::Lost;
+use retrocheck_traces::StreamKind::Main;
+use retrocheck_traces::{RunId, Upkeep};
 
-use crate::bench::{Bench, succeed};
+use crate::bench::{Bench, Portrait, shape, succeed};
 
 /// A store with runs that end in every way.
 fn of_every_kind() -> Bench {
     let bench = Bench::empty();
     let programs: [(&str, &[&str]); 3] = [
-        (
-            "process",
-            &["short", "long", "crash 0", "crash 20000", "threads", "abandoned-thread", "late", "no-descriptors"],
-        ),
+        ("process", &["short", "long", "crash 0", "crash 20000", "threads", "abandoned-thread", "late", "no-files"]),
         ("fork", &["plain", "killed", "company"]),
         ("calls", &["30 label signal timeout plain", "first fork last", "thread 3 kill", "label fork exit"]),
     ];
@@ -68,17 +67,46 @@ fn pruning_any_runs_changes_no_other_and_leaves_nothing_in_the_end() {
     }
 }
 
+fn has(bench: &Bench, text: &str) -> bool {
+    stored_bytes(bench).windows(text.len()).any(|it| it == text.as_bytes())
+}
+
+fn erase(bench: &Bench, runs: impl IntoIterator<Item = RunId>) {
+    Upkeep::begin(&bench.store(), || ()).unwrap().erase(&Default::default(), &runs.into_iter().collect()).unwrap();
+}
+
 #[test]
-fn nothing_stays_of_a_pruned_run_but_what_its_child_inherits() {
-    let has = |bench: &Bench, text: &str| stored_bytes(bench).windows(text.len()).any(|it| it == text.as_bytes());
+fn nothing_stays_of_a_pruned_run_but_what_its_child_inherits_and_that_can_be_erased() {
     let bench = Bench::new("calls");
     succeed(bench.command(&["first", "fork", "label"]).env("RETROCHECK_LABEL", "of the job"));
     let runs = bench.runs();
-    assert!(["first", "parent", "child", "ticket", "of the job"].iter().all(|text| has(&bench, text)));
+    assert!(["first", "parent", "child", "ticket"].iter().all(|text| has(&bench, text)));
     let child = runs.iter().find(|(_, trace)| trace.streams[0].inherited > 0).unwrap().0.id;
     bench.prune(runs.iter().map(|(run, _)| run.id).filter(|&id| id != child));
-    assert_eq!(bench.only_run().0.id, child);
-    assert_eq!(["first", "parent", "ticket", "of the job"].map(|text| has(&bench, text)), [false; 4]);
+    assert!(bench.only_run().0.complete && has(&bench, "child"));
+    assert_eq!(["first", "parent", "ticket"].map(|text| has(&bench, text)), [false; 3]);
+
+    let store = bench.store();
+    let pasts =
+        Vec::from_iter(Upkeep::begin(&store, || ()).unwrap().pasts().iter().map(|it| (it.id, it.label.clone())));
+    drop(store);
+    let [(past, label)] = pasts.try_into().unwrap();
+    assert_eq!(&*label, "forking");
+    erase(&bench, [past]);
+    let (run, trace) = bench.only_run();
+    assert_eq!((run.id, run.complete, trace.streams[0].remaining()), (child, false, 0));
+    assert!(!has(&bench, "child"));
+}
+
+#[test]
+fn erasing_a_run_takes_it_from_all_its_descendants_and_from_no_ancestor() {
+    let bench = Bench::after("fork", &["plain"]);
+    let before = bench.portraits();
+    erase(&bench, [before[1].id]);
+    let [parent, (grandchild, trace)] = bench.runs().try_into().unwrap();
+    assert_eq!(Portrait::of(&parent.0, &parent.1), before[0]);
+    assert_eq!((grandchild.id, grandchild.complete, shape(&trace)), (before[2].id, false, vec![(Main, Lost)]));
+    assert!(!has(&bench, "child"));
 }
 
 #[test]
@@ -98,9 +126,9 @@ fn a_running_process_is_left_alone() {
 }
 
 #[test]
-fn a_damaged_log_that_is_given_up_takes_its_buffer_along() {
-    let bench = Bench::new("process");
-    bench.command(&["crash", "100"]).status().unwrap();
+fn a_damaged_log_of_version_1_that_is_given_up_takes_its_buffer_along() {
+    let bench = Bench::of_version_1();
+    bench.shell("rm -r .retrocheck/packs .retrocheck/runs/*.run");
     let [_buffer, log] = bench.files().try_into().unwrap();
     fs::write(&log, [7; 100]).unwrap();
     let store = bench.store();

@@ -305,10 +305,16 @@ impl<'a> Machine<'a> {
         self.frames[depth - 1].next = next;
         self.is_outside = false;
         let site = Self::pending_call(self.frame());
-        if let Some(buffer) = site.arguments.first().and_then(|argument| argument.parts.first())
-            && result == Value::known(0)
-        {
-            self.memory.write_unknown(self.get(buffer.register), SAVED_REGISTER_BYTES, false)?;
+        match site.arguments.first().and_then(|argument| argument.parts.first()) {
+            Some(buffer) if result == Value::known(0) => {
+                self.memory.write_unknown(self.get(buffer.register), SAVED_REGISTER_BYTES, false)?;
+            }
+            // That was `vfork`, which may have failed. Or else its child shared `errno`, and other threads ran meanwhile.
+            None if result != Value::known(0) => {
+                self.synchronise();
+                self.memory.clobber(self.memory.errno(), 4)?;
+            }
+            _ => {}
         }
         site.results.iter().for_each(|part| self.set(part.register, result));
         Ok(())

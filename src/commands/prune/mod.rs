@@ -68,11 +68,17 @@ pub fn run(mut options: Options) -> Result<Status> {
     let mut upkeep = store::begin_upkeep(&store)?;
     let damaged_files = if options.damaged { upkeep.abandon_damaged() } else { Vec::new() };
 
-    let (all, fixed) = (upkeep.runs(), upkeep.fixed_runs());
+    // Runs that are chosen by name are to leave nothing behind, not even as the past of a child.
+    let (all, erases) = (upkeep.runs(), options.selection.names_runs());
+    let fixed = if erases { upkeep.indelible_runs() } else { upkeep.fixed_runs() };
     let mut chosen = if options.selection.is_given() { all.clone() } else { Vec::new() };
+    let listed: FxHashSet<RunId> = chosen.iter().map(|run| run.id).collect();
+    chosen.extend(upkeep.pasts().into_iter().filter(|past| erases && !listed.contains(&past.id)));
     options.selection.apply(&store, &mut chosen)?;
     let spared = chosen.iter().filter(|run| fixed.contains(&run.id)).count();
-    let mut doomed: FxHashSet<RunId> = chosen.iter().map(|run| run.id).filter(|id| !fixed.contains(id)).collect();
+    let removable = || chosen.iter().map(|run| run.id).filter(|id| !fixed.contains(id));
+    let erased: FxHashSet<RunId> = removable().filter(|_| erases).collect();
+    let mut doomed: FxHashSet<RunId> = removable().filter(|id| listed.contains(id)).collect();
     if let Some(limit) = options.max_size
         && let Err(floor) = doom_oldest(&upkeep, limit, &mut doomed)?
     {
@@ -85,6 +91,12 @@ pub fn run(mut options: Options) -> Result<Status> {
         let verb = if options.dry_run { "would delete" } else { "deleting" };
         terminal::message("note", format_args!("{verb} {}, which is damaged", file.display()));
     }
+    let orphans = upkeep.orphans_of(&erased);
+    let orphans = all.iter().filter(|run| orphans.contains(&run.id) && !doomed.contains(&run.id)).count();
+    if orphans > 0 {
+        let (verb, runs) = (if options.dry_run { "would erase" } else { "erasing" }, counted(orphans, "forked run"));
+        terminal::message("note", format_args!("{verb} the past of {runs}, which will stay listed but be `unknown`"));
+    }
     let mut outgrown = None;
     if options.dry_run && drops_runs {
         let listed = Vec::from_iter(all.iter().copied().filter(|run| doomed.contains(&run.id)));
@@ -94,7 +106,7 @@ pub fn run(mut options: Options) -> Result<Status> {
             format_args!("would drop {} of {}", terminal::number(doomed.len()), counted(all.len(), "run")),
         );
     } else if drops_runs {
-        upkeep.prune(&doomed)?;
+        upkeep.erase(&doomed, &erased)?;
         let mut dropped = doomed.len();
         if let Some(limit) = options.max_size {
             outgrown = shrink(&store, limit, &mut dropped)?.err();
@@ -110,12 +122,13 @@ pub fn run(mut options: Options) -> Result<Status> {
         bail!("stopped, since --max-size can no longer be reached: {floor}");
     }
     if spared > 0 {
-        let problem = format!("kept {} whose process is still running or has a damaged file", counted(spared, "run"));
-        // A request to erase must not pass for met.
-        ensure!(
-            !options.selection.names_runs(),
-            Advice::new(problem, "prune again once the process has ended, or with --damaged")
+        let problem = format!(
+            "kept {} whose process{} is still running or has a damaged file",
+            counted(spared, "run"),
+            if erases { ", or a child of it," } else { "" }
         );
+        // A request to erase must not pass for met.
+        ensure!(!erases, Advice::new(problem, "prune again once the process has ended, or with --damaged"));
         terminal::message("note", problem);
     }
     Ok(status)

@@ -39,6 +39,7 @@ impl Stamp {
 #[derive(Serialize, Deserialize)]
 pub struct Memo {
     pub(super) process: ProcessId,
+    pub(super) origin: ProcessId,
     pub(super) stamp: Stamp,
     pub(super) program: Arc<str>,
     pub(super) modules: Arc<[ModuleId]>,
@@ -65,6 +66,13 @@ impl Memo {
             RunMemo { kind, label: run.label.clone(), seq, started, complete, one_in, stored_bytes, fingerprint }
         });
         let (program, modules) = (first.program.clone(), first.modules.clone());
-        Some(Self { process: found.copy.process, stamp, program, modules, runs: runs.collect() })
+        Some(Self {
+            process: found.copy.process,
+            origin: found.copy.origin,
+            stamp,
+            program,
+            modules,
+            runs: runs.collect(),
+        })
     }
 }

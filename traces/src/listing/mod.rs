@@ -16,8 +16,9 @@ use self::memo::Stamp;
 pub(crate) use self::names::{Names, Role};
 use self::reader::LogReader;
 use crate::copy::{Home, LogCopy};
+use crate::format::locks;
 use crate::lineage::Parents;
-use crate::{Missing, Run, StoreError, parallel};
+use crate::{Missing, Run, StoreError, keepers, parallel};
 
 /// They take memory beside the listing. A store with more files than this is better packed.
 const MOST_MEMOS: usize = 200_000;
@@ -37,6 +38,10 @@ pub struct Listing {
 pub(crate) struct Found {
     pub copy: Arc<LogCopy>,
     pub runs: Box<[Run]>,
+    /// Runs that were pruned, of which it keeps what their children inherit.
+    pub pasts: Box<[Run]>,
+    /// If its keeper was killed.
+    pub missing: Option<Box<Missing>>,
     /// If it is worth a memo.
     stamp: Option<Box<Stamp>>,
 }
@@ -47,11 +52,19 @@ pub(crate) struct Survey {
     pub parents: Arc<OnceLock<Parents>>,
     pub problems: Vec<StoreError>,
     pub names: Names,
+    /// Whether every running keeper stored what it held before the survey began.
+    is_up_to_date: bool,
 }
 
 impl Survey {
     /// `memos` are in the order that [`Self::memos`] gave.
     pub fn of(store: &Path, threads: NonZeroUsize, memos: &[Memo]) -> Result<Self, StoreError> {
+        let is_up_to_date = keepers::ask(store, locks::FLUSH);
+        Self::as_it_is(store, threads, memos).map(|survey| Self { is_up_to_date, ..survey })
+    }
+
+    /// As [`Self::of`], without waiting for keepers.
+    pub fn as_it_is(store: &Path, threads: NonZeroUsize, memos: &[Memo]) -> Result<Self, StoreError> {
         let (names, reader) = (Names::in_store(store)?, LogReader::new(store, memos));
         let logs = Vec::from_iter(names.logs());
         let mut found = Vec::with_capacity(logs.len());
@@ -81,7 +94,14 @@ impl Survey {
         problems.sort_by_cached_key(StoreError::to_string);
         problems.dedup_by_key(|problem| problem.to_string());
         tracing::debug!(logs = found.len(), problems = problems.len(), "listed the store");
-        Ok(Self { found, parents, problems, names })
+        Ok(Self { found, parents, problems, names, is_up_to_date: true })
+    }
+
+    /// Oldest first.
+    pub fn missing(&self) -> Vec<Missing> {
+        let after_kills = self.found.iter().filter_map(|found| found.missing.as_deref());
+        let held_back = (!self.is_up_to_date).then(Missing::behind_stalled_keeper);
+        Missing::latest(self.names.missing.iter().chain(after_kills).cloned().chain(held_back).collect())
     }
 
     pub fn memos(&self) -> Vec<Memo> {
@@ -124,7 +144,7 @@ impl From<Survey> for Listing {
             runs.extend(all.filter(|run| is_alone || seen.insert(run.id)));
         }
         runs.sort_by_cached_key(age_order);
-        let missing = Missing::latest(survey.names.missing);
+        let missing = survey.missing();
         Self { runs, missing, problems: survey.problems, foreign: survey.names.foreign }
     }
 }

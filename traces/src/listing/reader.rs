@@ -4,6 +4,7 @@ use std::fs::File;
 use std::hash::Hash;
 use std::io::BufReader;
 use std::num::NonZeroU128;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -79,8 +80,11 @@ impl<'a> LogReader<'a> {
         }
         let path = home.path(process);
         if let Home::Open(..) = home {
-            let recording = Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?;
-            return Ok(recording.map(|recording| self.found(process, home.clone(), recording.progress, recording)));
+            let read = Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?;
+            return Ok(read.map(|(recording, missing)| Found {
+                missing: missing.map(Box::new),
+                ..self.found(process, home.clone(), recording.progress, recording)
+            }));
         }
         let (file, metadata) = files::open(&path)?;
         let source = Source { process, path, start: 0, length: metadata.len() };
@@ -97,15 +101,25 @@ impl<'a> LogReader<'a> {
     }
 
     fn recalled(&self, memo: &Memo, home: Home) -> Found {
-        let (process, length) = (memo.process, memo.stamp.size);
+        let (process, origin, length) = (memo.process, memo.origin, memo.stamp.size);
+        let calls = span(memo.runs.iter().filter(|run| run.kind == RunKind::Call).map(|run| run.seq));
         let progress = Progress { logged: length, buffered: 0 };
-        let copy =
-            Arc::new(LogCopy { process, home, length, progress, heirs: [].into(), has_pasts: false, held: None });
+        let copy = Arc::new(LogCopy {
+            process,
+            origin,
+            calls,
+            home,
+            length,
+            progress,
+            heirs: [].into(),
+            has_pasts: false,
+            held: None,
+        });
         let (program, modules) = (self.programs.get(&memo.program), self.builds.get(&memo.modules));
         let runs = memo.runs.iter().map(|run| {
             let RunMemo { kind, seq, started, complete, one_in, stored_bytes, fingerprint, .. } = *run;
             Run {
-                id: if kind == RunKind::Call { process.call(seq) } else { process.run() },
+                id: if kind == RunKind::Call { origin.call(seq) } else { origin.run() },
                 kind,
                 label: run.label.clone(),
                 seq,
@@ -120,7 +134,7 @@ impl<'a> LogReader<'a> {
                 parents: self.parents.clone(),
             }
         });
-        Found { runs: runs.collect(), copy, stamp: Some(memo.stamp.into()) }
+        Found { runs: runs.collect(), pasts: [].into(), missing: None, copy, stamp: Some(memo.stamp.into()) }
     }
 
     pub fn packed(&self, path: &Arc<Path>) -> Vec<Found> {
@@ -143,11 +157,12 @@ impl<'a> LogReader<'a> {
         let is_open = matches!(home, Home::Open(..));
         let is_held = is_open || (length > SMALL_LOG && !recording.calls.is_empty());
         let (heirs, has_pasts) = (recording.heirs().collect(), recording.pasts().next().is_some());
+        let (origin, calls) = (recording.origin, span(recording.calls.keys().copied()));
         let (held, own) = if is_held { (Some(Box::new(recording)), None) } else { (None, Some(recording)) };
-        let copy = Arc::new(LogCopy { process, home, length, progress, heirs, has_pasts, held });
+        let copy = Arc::new(LogCopy { process, origin, calls, home, length, progress, heirs, has_pasts, held });
         let recording = own.as_ref().or(copy.held.as_deref()).expect("it is one or the other");
 
-        let mut runs = self.runs(&copy, recording);
+        let (mut runs, pasts) = self.runs(&copy, recording);
         if !is_open && length <= SMALL_LOG && copy.heirs.is_empty() {
             let cache = Arc::<BlockCache>::default();
             for run in &mut runs {
@@ -156,12 +171,13 @@ impl<'a> LogReader<'a> {
                 run.fingerprint = fingerprint.ok().and_then(NonZeroU128::new);
             }
         }
-        Found { copy, runs: runs.into(), stamp: None }
+        Found { copy, runs: runs.into(), pasts: pasts.into(), missing: None, stamp: None }
     }
 
-    fn runs(&self, copy: &Arc<LogCopy>, recording: &Recording) -> Vec<Run> {
+    /// Its runs, and those that were pruned and are only a past.
+    fn runs(&self, copy: &Arc<LogCopy>, recording: &Recording) -> (Vec<Run>, Vec<Run>) {
         let whole = Run {
-            id: copy.process.run(),
+            id: copy.origin.run(),
             kind: RunKind::Process,
             label: recording.label.clone(),
             seq: 0,
@@ -184,19 +200,26 @@ impl<'a> LogReader<'a> {
             counted += length + 1;
             (after - before) as u64
         };
-        let is_a_run = !recording.streams.is_empty() && !recording.is_only_a_past;
-        let mut runs = Vec::with_capacity(recording.calls.len() + usize::from(is_a_run));
-        runs.extend(recording.calls.iter().filter(|(_, call)| !call.is_only_a_past).map(|(&seq, call)| Run {
-            id: copy.process.call(seq),
-            kind: RunKind::Call,
-            label: call.label.as_ref().unwrap_or(&recording.label).clone(),
-            seq,
-            started: call.started,
-            complete: call.course.ending == Ending::Ended,
-            stored_bytes: next_share(call.course.length()),
-            ..whole.clone()
-        }));
-        runs.extend(is_a_run.then_some(whole));
-        runs
+        let has_streams = !recording.streams.is_empty();
+        let (mut runs, mut pasts) = (Vec::with_capacity(recording.calls.len() + usize::from(has_streams)), Vec::new());
+        for (&seq, call) in &recording.calls {
+            if call.is_only_a_past { &mut pasts } else { &mut runs }.push(Run {
+                id: copy.origin.call(seq),
+                kind: RunKind::Call,
+                label: call.label.as_ref().unwrap_or(&recording.label).clone(),
+                seq,
+                started: call.started,
+                complete: call.course.ending == Ending::Ended,
+                stored_bytes: next_share(call.course.length()),
+                ..whole.clone()
+            });
+        }
+        if recording.is_only_a_past { &mut pasts } else { &mut runs }.extend(has_streams.then_some(whole));
+        (runs, pasts)
     }
+}
+
+/// `seqs` rise.
+fn span(mut seqs: impl DoubleEndedIterator<Item = u64>) -> Range<u64> {
+    seqs.next().map_or(0..0, |first| first..seqs.next_back().unwrap_or(first).saturating_add(1))
 }

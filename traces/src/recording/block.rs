@@ -58,7 +58,7 @@ impl Block {
             Source::Log { path, header, kept: Some(kept), .. } => (path, header, Cow::from(&**kept)),
             Source::Log { path, offset, header, kept: None } => {
                 let mut stored = vec![0; header.stored_length as usize];
-                files::open(path)?.0.read_exact_at(&mut stored, *offset).map_err(StoreError::unreadable(path))?;
+                files::open_log(path)?.read_exact_at(&mut stored, *offset).map_err(StoreError::unreadable(path))?;
                 (path, header, stored.into())
             }
         };

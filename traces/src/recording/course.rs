@@ -1,8 +1,8 @@
 //! The bytes of one stream or one call, with how they begin and end.
 
 use super::Piece;
-use crate::Ending;
 use crate::id::ProcessId;
+use crate::{Ending, RunId};
 
 /// Which of a process's courses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,6 +10,13 @@ pub enum Strand {
     Stream(u32),
     /// By its `seq`.
     Call(u64),
+}
+
+impl Strand {
+    /// The run that it is part of.
+    pub fn run_in(self, process: ProcessId) -> RunId {
+        if let Self::Call(seq) = self { process.call(seq) } else { process.run() }
+    }
 }
 
 /// Where a forked child takes up its parent's course.

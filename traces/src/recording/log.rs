@@ -9,10 +9,10 @@ use xxhash_rust::xxh64::xxh64;
 
 use super::block::check;
 use super::{Block, Course, Inheritance, Piece, Progress, RecordedStream, Recording, Source, Strand};
-use super::{read_words, take_words};
+use super::{read_words, take_words, version1};
 use crate::error::check_format;
 use crate::format::log::{self, HeaderWords, RecordHeader};
-use crate::format::{self, LONGEST_TEXT, MOST_MODULES, buffer};
+use crate::format::{self, LONGEST_TEXT, MOST_MODULES, chunk};
 use crate::id::ProcessId;
 use crate::{Ending, ModuleId, StoreError};
 
@@ -30,17 +30,33 @@ pub fn length_of_growing(file: File) -> io::Result<Option<(u64, BufReader<File>)
     Ok(Some((reader.get_ref().metadata()?.len(), reader)))
 }
 
-/// Reads the records that are whole, and tells whether they open as many streams as the header counts.
-pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording, bool), StoreError> {
+/// What a log says of itself, beside what it says of its process.
+pub struct Framing {
+    pub version: u64,
+    /// Of the file that its keeper was to end, or 0.
+    pub identity: u64,
+    /// False if its header counts more streams than it opens.
+    pub has_all_streams: bool,
+    /// Whether its last record is an end.
+    pub has_end: bool,
+}
+
+/// Reads the records that are whole.
+pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording, Framing), StoreError> {
     let Source { path, length, .. } = source;
     let unreadable = StoreError::unreadable(path);
-    let [magic, version, status, further_streams] = read_words(reader).map_err(&unreadable)?;
+    let words @ [magic, version, third, fourth] = read_words(reader).map_err(&unreadable)?;
     check_format(path, [magic, version], format::LOG_MAGIC)?;
-    if ![log::STATUS_INTACT, log::STATUS_LOST].contains(&status) {
+    let (status, further_streams, identity) = if version == 1 { (third, fourth, 0) } else { (0, 0, third) };
+    if ![version1::STATUS_INTACT, version1::STATUS_LOST].contains(&status) {
         return Err(StoreError::damaged(path, "its status is wrong"));
+    }
+    if version > 1 && words != log::header(identity, xxh64) {
+        return Err(StoreError::damaged(path, "its header is wrong"));
     }
 
     let mut recording = Recording {
+        origin: source.process,
         started: UNIX_EPOCH,
         program: String::new(),
         label: Default::default(),
@@ -49,23 +65,25 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
         calls: BTreeMap::new(),
         one_in: 1,
         parent_had_company: false,
-        lost_activity: status == log::STATUS_LOST,
+        lost_activity: status == version1::STATUS_LOST,
         exited: false,
+        is_end_known: false,
         is_only_a_past: false,
         progress: Progress::default(),
     };
-    let (mut offset, mut body) = (log::FIRST_RECORD, Vec::new());
+    let (mut offset, mut body, mut end) = (log::FIRST_RECORD, Vec::new(), None);
     while offset + RecordHeader::SIZE <= *length {
         let mut words = HeaderWords::default();
         reader.read_exact(words.as_flattened_mut()).map_err(&unreadable)?;
         let header = RecordHeader::from_words(words, offset, xxh64)
-            .filter(|header| header.stored_length <= header.length && header.length as usize <= buffer::SIZE)
+            .filter(|header| header.stored_length <= header.length && header.length as usize <= log::LONGEST_BODY)
             .filter(|header| header.kind == log::BLOCK || header.stored_length == header.length)
             .filter(|header| (header.kind == log::START) == (offset == log::FIRST_RECORD))
+            .filter(|header| (header.kind == log::RESUME) == end.is_some())
             .ok_or_else(|| StoreError::damaged(path, "a record's header is wrong"))?;
         let body_offset = offset + RecordHeader::SIZE;
-        let end = body_offset + u64::from(header.stored_length);
-        if end > *length {
+        let next = body_offset + u64::from(header.stored_length);
+        if next > *length {
             break;
         }
         let is_read = header.kind != log::BLOCK || *length <= SMALL_LOG;
@@ -81,14 +99,32 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
             open_stream(&mut recording, &header).map(|stream| stream.course.pieces.extend(Piece::whole(block)))
         } else {
             check(path, &header, &body)?;
+            end = (header.kind == log::END).then(|| body.clone());
             apply(&mut recording, source.process, &header, &body)
         };
         fits.ok_or_else(|| StoreError::damaged(path, "a record does not belong where it is"))?;
-        offset = end;
+        offset = next;
     }
     recording.progress.logged = offset;
+    if let Some(body) = &end {
+        apply_end(&mut recording, body).ok_or_else(|| StoreError::damaged(path, "its end does not fit its streams"))?;
+    }
     let has_all_streams = further_streams < recording.streams.len().max(1) as u64;
-    Ok((recording, has_all_streams))
+    Ok((recording, Framing { version, identity, has_all_streams, has_end: end.is_some() }))
+}
+
+/// A stream that it does not name is lost.
+fn apply_end(recording: &mut Recording, mut body: &[u8]) -> Option<()> {
+    let [flags] = take_words(&mut body)?;
+    (recording.exited, recording.is_end_known) = (flags & log::EXITED != 0, flags & log::UNSEEN == 0);
+    while !body.is_empty() {
+        let [word] = take_words(&mut body)?;
+        let position = recording.position_of(word as u32)?;
+        let stream = Some(&mut recording.streams[position]).filter(|stream| !stream.is_closed)?;
+        (stream.course.ending, stream.course.disturbed) = (Ending::of_word(word >> 32 & 0xff)?, (word >> 40) as u8);
+    }
+    recording.streams.iter_mut().for_each(|stream| stream.is_closed = true);
+    Some(())
 }
 
 fn open_stream<'a>(recording: &'a mut Recording, header: &RecordHeader) -> Option<&'a mut RecordedStream> {
@@ -105,6 +141,9 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
             recording.started = UNIX_EPOCH + Duration::from_nanos(nanoseconds);
             recording.parent_had_company = flags & log::PARENT_HAD_COMPANY != 0;
             recording.is_only_a_past = flags & log::ONLY_A_PAST != 0;
+            if let Some([one_in, high, low]) = take_words(&mut body) {
+                (recording.one_in, recording.origin) = (one_in.max(1), ProcessId([high, low]));
+            }
         }
         log::PROGRAM => recording.program = text(body)?.into_owned(),
         log::MODULES => {
@@ -116,7 +155,8 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
         log::LABEL => recording.label = text(body)?.into(),
         log::OPEN => {
             let [kind] = take_words(&mut body).filter(|&[kind]| kind <= format::STREAM_CALLS)?;
-            recording.streams.last().is_none_or(|last| last.number < header.stream).then_some(())?;
+            // Threads that start at once may be logged out of turn.
+            let position = recording.streams.binary_search_by_key(&header.stream, |stream| stream.number).err()?;
             let mut course = Course::default();
             // These words share a record with the kind so that no kill can leave a child without its past.
             if let Some([high, low, stream, seq, length]) = take_words(&mut body) {
@@ -125,16 +165,20 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
                 course.inheritance = Some(Box::new(Inheritance { process: ProcessId([high, low]), strand, length }));
             }
             if kind == format::STREAM_CALLS {
-                // Only its buffer can say better of a call that is left under way.
-                course.disturbed = buffer::BY_THREAD | buffer::BY_HANDLER;
+                // Only the stream's end can say better of a call that is left under way.
+                course.disturbed = chunk::BY_THREAD | chunk::BY_HANDLER;
             }
-            recording.streams.push(RecordedStream { number: header.stream, kind, is_closed: false, course });
+            recording
+                .streams
+                .insert(position, RecordedStream { number: header.stream, kind, is_closed: false, course });
         }
         log::CLOSE => {
             let ([ending], stream) = (take_words(&mut body)?, open_stream(recording, header)?);
             (stream.is_closed, stream.course.ending) = (true, Ending::of_word(ending)?);
         }
-        log::EXIT => recording.exited = true,
+        log::EXIT => (recording.exited, recording.is_end_known) = (true, true),
+        log::LOST => recording.lost_activity = true,
+        log::END | log::RESUME => {}
         _ => return None,
     }
     Some(())

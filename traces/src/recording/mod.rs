@@ -1,11 +1,11 @@
-//! All that one process left in the store: its log, joined with its left-over buffers.
+//! All that one log holds: the run of a process, or some of its calls.
 
 mod block;
-mod buffer;
 mod calls;
 mod course;
 mod log;
 mod rewrite;
+mod version1;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -15,14 +15,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 pub(crate) use block::{Block, BlockCache, Piece};
-use buffer::Buffer;
 use calls::{Call, Splitter};
 pub(crate) use course::{Course, Inheritance, Strand};
 pub(crate) use log::SMALL_LOG;
 pub(crate) use rewrite::Fate;
+use version1::Buffer;
 
 use crate::id::ProcessId;
-use crate::{Ending, ModuleId, StoreError, files, format};
+use crate::{Ending, Missing, ModuleId, StoreError, files, format, keepers};
 
 /// Where a log's bytes are.
 pub(crate) struct Source {
@@ -50,6 +50,8 @@ pub(crate) struct RecordedStream {
 
 #[derive(Clone)]
 pub(crate) struct Recording {
+    /// The process that it is of. A log of calls has an id of its own besides.
+    pub origin: ProcessId,
     pub started: SystemTime,
     pub program: String,
     pub label: Arc<str>,
@@ -62,6 +64,8 @@ pub(crate) struct Recording {
     pub parent_had_company: bool,
     pub lost_activity: bool,
     pub exited: bool,
+    /// Whether its process was seen to end, in whatever way.
+    pub is_end_known: bool,
     pub is_only_a_past: bool,
     pub progress: Progress,
 }
@@ -69,35 +73,39 @@ pub(crate) struct Recording {
 impl Recording {
     /// A log that needs no buffers. `reader` stands at its start.
     pub fn read_whole(source: &Source, reader: &mut BufReader<File>) -> Result<Self, StoreError> {
-        let (recording, has_all_streams) = log::read(source, reader)?;
+        let (recording, framing) = log::read(source, reader)?;
+        // In version 1, the log of a process that died has no exit, and is whole only in a pack, which gives its length.
+        let has_end = if framing.version == 1 { recording.exited || source.start > 0 } else { framing.has_end };
         let is_whole = recording.progress.logged == source.length
-            && has_all_streams
+            && framing.has_all_streams
             && recording.streams.iter().all(|stream| stream.is_closed)
-            // The log of a process that died has no exit, but it is whole only in a pack, which gives its length.
-            && (recording.exited || source.start > 0);
+            && has_end;
         if !is_whole {
             return Err(StoreError::damaged(&source.path, "it is cut short"));
         }
         recording.split_calls(&source.path)
     }
 
-    /// `None` if the process has not got as far as its first stream. Damage that costs only the end of the run is
-    /// given to `note`.
+    /// `None` if it is still empty. Damage that costs only the end of the run is given to `note`. If its keeper was
+    /// killed, it comes with word of that.
     pub fn read_open(
         process: ProcessId,
         path: Arc<Path>,
         buffers: &[(u32, PathBuf)],
         note: impl Fn(StoreError),
-    ) -> Result<Option<Self>, StoreError> {
+    ) -> Result<Option<(Self, Option<Missing>)>, StoreError> {
         // Buffers come first. If the process is running and reuses one meanwhile, the log will show that.
         let mut buffers: BTreeMap<_, _> = buffers.iter().map(|(stream, path)| (*stream, Buffer::read(path))).collect();
-        let (file, _) = files::open(&path)?;
+        let (file, metadata) = files::open(&path)?;
+        // Before it is read: a keeper that lets go later has given it an end by then.
+        let has_keeper = keepers::is_writing(&file, &metadata);
         let Some((length, mut reader)) = log::length_of_growing(file).map_err(StoreError::unreadable(&path))? else {
             return Ok(None);
         };
         let source = Source { process, path, start: 0, length };
-        let (mut recording, has_all_streams) = log::read(&source, &mut reader)?;
-        if !has_all_streams || (recording.streams.is_empty() && buffers.values().flatten().any(Buffer::is_used)) {
+        let (mut recording, framing) = log::read(&source, &mut reader)?;
+        if !framing.has_all_streams || (recording.streams.is_empty() && buffers.values().flatten().any(Buffer::is_used))
+        {
             note(StoreError::damaged(&source.path, "it is cut short"));
             recording.lost_activity = true;
         }
@@ -105,10 +113,15 @@ impl Recording {
             match buffers.remove(&stream.number) {
                 Some(Ok(buffer)) => recording.progress.buffered += buffer.join(stream),
                 Some(Err(problem)) if !problem.is_absence() => note(problem),
+                // Its keeper has stored all that it had committed a moment ago.
+                None if framing.version > 1 && has_keeper == Some(true) => stream.course.ending = Ending::Died,
                 _ => {}
             }
         }
-        recording.split_calls(&source.path).map(Some)
+        let is_orphan =
+            !framing.has_end && has_keeper == Some(false) && keepers::is_original(&metadata, framing.identity);
+        let missing = is_orphan.then(|| Missing::after_killed_keeper(process, recording.started));
+        recording.split_calls(&source.path).map(|recording| Some((recording, missing)))
     }
 
     fn split_calls(mut self, path: &Path) -> Result<Self, StoreError> {

@@ -1,4 +1,4 @@
-//! Writes a recording out as a log that needs no buffers, and has nothing of the runs that are pruned.
+//! Writes a recording out as a log of the current version that has an end, and nothing of the runs that are pruned.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -6,7 +6,7 @@ use xxhash_rust::xxh64::xxh64;
 
 use super::{BlockCache, Call, Course, Inheritance, Piece, Recording, Strand};
 use crate::format::log::{self, RecordHeader};
-use crate::format::{self, buffer, chunk};
+use crate::format::{self, chunk};
 use crate::id::ProcessId;
 use crate::{Ending, StoreError};
 
@@ -15,16 +15,24 @@ const COMPRESSION_LEVEL: i32 = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fate {
     Kept,
-    /// Only so many bytes stay, which children inherit.
+    /// It stays a run, but its past is erased. Its own bytes go too: they may repeat that past, and mean nothing without.
+    Orphaned,
+    /// Only so many bytes stay, which children inherit. So does its label, by which they can be erased later.
     Past(u64),
     Gone,
 }
 
 impl Fate {
+    fn is_listed(self) -> bool {
+        matches!(self, Self::Kept | Self::Orphaned)
+    }
+
     fn remains_of(self, course: &Course) -> Option<Course> {
         let mut course = (self != Self::Gone).then(|| course.clone())?;
-        if let Self::Past(length) = self {
-            course.shorten_to(length);
+        match self {
+            Self::Past(length) => course.shorten_to(length),
+            Self::Orphaned => course = Course::default(),
+            Self::Kept | Self::Gone => {}
         }
         Some(course)
     }
@@ -40,20 +48,20 @@ impl Recording {
         fate: impl Fn(Strand) -> Fate,
         out: &mut dyn FnMut(&[u8]) -> Written,
     ) -> Written {
-        let is_a_run = self.streams.iter().any(|stream| fate(Strand::Stream(stream.number)) == Fate::Kept);
-        let lends_label = |(&seq, call): (&u64, &Call)| call.label.is_none() && fate(Strand::Call(seq)) == Fate::Kept;
-        let status = if self.lost_activity { log::STATUS_LOST } else { log::STATUS_INTACT };
-        // The pack gives the log's length, so it needs no count of streams.
-        out([format::LOG_MAGIC, format::VERSION, status, 0].map(u64::to_le_bytes).as_flattened())?;
+        let is_a_run = self.streams.iter().any(|stream| fate(Strand::Stream(stream.number)).is_listed());
+        let has_streams = self.streams.iter().any(|stream| fate(Strand::Stream(stream.number)) != Fate::Gone);
+        let lends_label = |(&seq, call): (&u64, &Call)| call.label.is_none() && fate(Strand::Call(seq)) != Fate::Gone;
+        out(log::header(0, xxh64).map(u64::to_le_bytes).as_flattened())?;
 
         let mut writer =
             Writer { out, offset: log::FIRST_RECORD, stream: 0, chunks: Vec::new(), cache: <_>::default() };
         let company = if self.parent_had_company { log::PARENT_HAD_COMPANY } else { 0 };
         let flags = company | if is_a_run { 0 } else { log::ONLY_A_PAST };
-        writer.words(log::START, &[id.0[0], id.0[1], since_1970(self.started).as_nanos() as u64, flags])?;
+        let (started, [high, low]) = (since_1970(self.started).as_nanos() as u64, self.origin.0);
+        writer.words(log::START, &[id.0[0], id.0[1], started, flags, self.one_in, high, low])?;
         writer.plain(log::PROGRAM, self.program.as_bytes())?;
         writer.words(log::MODULES, &Vec::from_iter(self.modules.iter().flat_map(|module| module.0)))?;
-        if is_a_run || self.calls.iter().any(lends_label) {
+        if has_streams || self.calls.iter().any(lends_label) {
             writer.plain(log::LABEL, self.label.as_bytes())?;
         }
         for stream in &self.streams {
@@ -65,7 +73,11 @@ impl Recording {
             }
         }
         writer.calls(self.calls.iter().map(|(&seq, call)| (seq, call, fate(Strand::Call(seq)))))?;
-        if self.exited { writer.words(log::EXIT, &[]) } else { Ok(()) }
+        if self.lost_activity {
+            writer.words(log::LOST, &[])?;
+        }
+        let flag = |is_set, flag| if is_set { flag } else { 0 };
+        writer.words(log::END, &[flag(self.exited, log::EXITED) | flag(!self.is_end_known, log::UNSEEN)])
     }
 }
 
@@ -93,10 +105,9 @@ impl Writer<'_> {
             }
             let microseconds = since_1970(call.started).as_micros() as u64;
             self.chunk(chunk::BEGIN, [seq, microseconds].map(u64::to_le_bytes).as_flattened())?;
-            match (fate, &call.label) {
-                (Fate::Kept, Some(label)) => self.chunk(chunk::LABEL, label.as_bytes())?,
-                (Fate::Kept, None) => {}
-                _ => self.chunk(chunk::ONLY_A_PAST, &[])?,
+            call.label.iter().try_for_each(|label| self.chunk(chunk::LABEL, label.as_bytes()))?;
+            if !fate.is_listed() {
+                self.chunk(chunk::ONLY_A_PAST, &[])?;
             }
             for piece in &course.pieces {
                 self.chunk(chunk::DATA, &piece.read(&self.cache)?)?;
@@ -123,7 +134,7 @@ impl Writer<'_> {
     }
 
     fn chunk(&mut self, kind: u8, body: &[u8]) -> Written {
-        if self.chunks.len() + chunk::HEADER_SIZE + body.len() > buffer::SIZE {
+        if self.chunks.len() + chunk::HEADER_SIZE + body.len() > log::LONGEST_BODY {
             self.flush_chunks()?;
         }
         self.chunks.extend(chunk::header(kind, body.len()));

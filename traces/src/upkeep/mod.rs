@@ -1,9 +1,10 @@
 //! Packing and pruning.
 //!
 //! Both write new packs, make them durable, and only then remove the files that those replace. A kill at any moment
-//! leaves at worst two copies of a log, of which the next upkeep removes one. The files of a running process are never
+//! leaves at worst two copies of a log, of which the next upkeep removes one. A log that is being written is never
 //! touched, nor is a damaged file unless that is asked for.
 
+mod erasure;
 mod plan;
 
 use std::fs::{File, TryLockError};
@@ -11,12 +12,13 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use self::erasure::FamilyTree;
 use self::plan::{Action, Remains};
 use crate::copy::{Home, LogCopy, buffer_path};
 use crate::id::ProcessId;
 use crate::listing::{Found, Names, Role, Survey, age_order};
 use crate::pack::{self, Entry, PackWriter};
-use crate::{Missing, Run, RunId, Store, StoreError, files, format, parallel};
+use crate::{Missing, Run, RunId, Store, StoreError, files, format, keepers, parallel};
 
 /// A pack is closed once it is this large. Pruning one run rewrites its pack.
 const PACK_BYTES: u64 = 64 << 20;
@@ -27,7 +29,7 @@ const LARGE_BYTES: u64 = 16 << 20;
 pub struct Upkeep<'a> {
     store: &'a Store,
     survey: Survey,
-    /// Processes that were gone before the survey began.
+    /// The logs that nothing was writing to before the survey began.
     gone: FxHashSet<ProcessId>,
     /// Damaged files that are to go, with whatever in them cannot be read.
     abandoned: FxHashSet<PathBuf>,
@@ -45,7 +47,8 @@ impl<'a> Upkeep<'a> {
     /// Holds the store until that is dropped. `waiting` is called if someone else is using it.
     pub fn begin(store: &'a Store, waiting: impl FnOnce()) -> Result<Self, StoreError> {
         store.lock(File::try_lock, File::lock, waiting);
-        // A parent's lock lasts until each child has a log of its own. So the survey, which comes after, has them all.
+        // A keeper that does not answer keeps its logs locked, so they are left alone.
+        keepers::ask(store.path(), format::locks::ROTATE);
         let logs = Vec::from_iter(Names::in_store(store.path())?.logs());
         let probes = parallel::map(&logs, parallel::cores(), |(process, home)| is_unlocked(&home.path(*process)));
         let (mut gone, mut running) = (FxHashSet::default(), FxHashSet::default());
@@ -54,7 +57,7 @@ impl<'a> Upkeep<'a> {
         }
         gone.retain(|process| !running.contains(process));
 
-        let survey = Survey::of(store.path(), parallel::cores(), &[])?;
+        let survey = Survey::as_it_is(store.path(), parallel::cores(), &[])?;
         Ok(Self { store, survey, gone, abandoned: FxHashSet::default() })
     }
 
@@ -76,15 +79,24 @@ impl<'a> Upkeep<'a> {
         runs
     }
 
+    /// Runs that were pruned, but of which the store keeps what their children inherit.
+    pub fn pasts(&self) -> Vec<&Run> {
+        let mut seen = FxHashSet::default();
+        self.survey.found.iter().flat_map(|found| &found.pasts).filter(|past| seen.insert(past.id)).collect()
+    }
+
     /// Oldest first.
     pub fn missing(&self) -> Vec<Missing> {
-        Missing::latest(self.survey.names.missing.clone())
+        self.survey.missing()
     }
 
     /// Removes a count of missing runs. One that is still rising comes back.
     pub fn forget(&self, missing: &Missing) -> Result<(), StoreError> {
-        let Names { runs_folder, missing: all, .. } = &self.survey.names;
-        all.iter().filter(|it| it.is_same_count(missing)).try_for_each(|it| files::remove(&it.path(runs_folder)))
+        let Survey { names: Names { runs_folder, missing: all, .. }, found, .. } = &self.survey;
+        let mut abandoned_logs = found.iter().filter(|found| found.missing.as_deref() == Some(missing));
+        abandoned_logs.try_for_each(|found| keepers::disown(&found.copy.path()))?;
+        let mut readings = all.iter().chain([missing]).filter(|it| it.is_same_count(missing));
+        readings.try_for_each(|it| files::remove(&it.path(runs_folder)))
     }
 
     pub fn problems(&self) -> &[StoreError] {
@@ -141,20 +153,38 @@ impl<'a> Upkeep<'a> {
     /// Folds small files into packs, and removes second copies.
     pub fn pack(&mut self) -> Result<Changes, StoreError> {
         self.verify(is_folded);
-        self.apply(&FxHashSet::default(), true)
+        self.apply(&FxHashSet::default(), &FxHashSet::default(), true)
     }
 
-    /// Drops those of these runs that are not fixed, and the cache.
+    /// Drops those of these runs that are not fixed, and the cache. What a child inherits of them stays.
     pub fn prune(&self, doomed: &FxHashSet<RunId>) -> Result<Changes, StoreError> {
+        self.erase(doomed, &FxHashSet::default())
+    }
+
+    /// The runs and pasts that cannot be erased: they are fixed, or are the past of one that is.
+    pub fn indelible_runs(&self) -> FxHashSet<RunId> {
+        let (fixed, mut runs) = (self.fixed(), self.fixed_runs());
+        runs.extend(FamilyTree::of(&self.survey).ancestors(&runs));
+        runs.extend(self.pasts().iter().filter(|past| fixed.contains(&past.copy.process)).map(|past| past.id));
+        runs
+    }
+
+    /// The runs that lose their past, and so their trace, if those are erased.
+    pub fn orphans_of(&self, erased: &FxHashSet<RunId>) -> FxHashSet<RunId> {
+        FamilyTree::of(&self.survey).descendants(erased)
+    }
+
+    /// As [`Self::prune`], and leaves nothing of the runs and pasts that are `erased`. None may be indelible.
+    pub fn erase(&self, doomed: &FxHashSet<RunId>, erased: &FxHashSet<RunId>) -> Result<Changes, StoreError> {
         // First, so that no kill leaves verdicts of runs that are gone.
         files::remove_folder(&self.store.path().join(format::CACHE_FOLDER))?;
-        self.apply(doomed, false)
+        self.apply(&(doomed | erased), &self.orphans_of(erased), false)
     }
 
-    fn apply(&self, doomed: &FxHashSet<RunId>, folds: bool) -> Result<Changes, StoreError> {
+    fn apply(&self, doomed: &FxHashSet<RunId>, orphans: &FxHashSet<RunId>, folds: bool) -> Result<Changes, StoreError> {
         self.survey.names.parts.iter().try_for_each(|part| files::remove(part))?;
         let fixed = self.fixed();
-        let actions = plan::plan(&self.survey, doomed, &fixed)?;
+        let actions = plan::plan(&self.survey, doomed, orphans, &fixed)?;
         let all = || self.survey.found.iter().zip(&actions);
         let leaves_loose = |copy: &LogCopy, action: &Action| {
             let is_abandoned = !self.abandoned.is_empty() && copy.files().any(|file| self.abandoned.contains(&file));
@@ -183,6 +213,9 @@ impl<'a> Upkeep<'a> {
         leaving.sort_by_cached_key(|(found, _)| found.runs.first().map(age_order));
 
         let mut changes = self.write_packs(&leaving)?;
+        // Only the very file that a killed keeper left shows that runs may be missing.
+        let after_kills = leaving.iter().filter_map(|(found, _)| found.missing.as_deref());
+        after_kills.into_iter().try_for_each(|missing| self.keep_count(missing))?;
         // Children go before their parents.
         let loose = leaving.iter().rev().filter(|(found, _)| !matches!(found.copy.home, Home::Packed(..)));
         let files = self.stray_buffers(&fixed).chain(loose.flat_map(|(found, _)| found.copy.files()));
@@ -191,6 +224,11 @@ impl<'a> Upkeep<'a> {
             changes.removed_files += 1;
         }
         Ok(changes)
+    }
+
+    fn keep_count(&self, missing: &Missing) -> Result<(), StoreError> {
+        let file = files::NewFile::create(self.store.path(), format::RUNS_FOLDER)?;
+        file.publish(&missing.path(&self.survey.names.runs_folder))
     }
 
     fn small_packs(&self) -> Vec<&Path> {
@@ -220,7 +258,7 @@ impl<'a> Upkeep<'a> {
                 (Action::Drop, _) => continue,
                 (Action::Trim(remains), _) => Some(remains),
                 (Action::Keep, Home::Open(..)) => {
-                    whole = Remains::of(&Vec::from_iter(runs), Default::default());
+                    whole = Remains::of(&Vec::from_iter(runs), &Default::default(), Default::default());
                     Some(&whole)
                 }
                 (Action::Keep, _) => None,
@@ -244,7 +282,7 @@ impl<'a> Upkeep<'a> {
     }
 }
 
-/// Packing an open log gives its buffers a checksum.
+/// An open log is packed whatever its size, since it may have buffers, which have no checksum.
 fn is_folded(copy: &LogCopy) -> bool {
     match copy.home {
         Home::Whole(_) => copy.length < LARGE_BYTES,
@@ -253,7 +291,7 @@ fn is_folded(copy: &LogCopy) -> bool {
     }
 }
 
-/// A recorded process locks its log before it writes to it. Without locks, only a whole log is known to be left alone.
+/// A keeper locks a log before it writes to it. Without locks, only a whole log is known to be left alone.
 fn is_unlocked(log: &Path) -> bool {
     let Some((file, _)) = files::open(log).ok().filter(|(_, metadata)| metadata.len() > 0) else { return false };
     match file.try_lock() {

@@ -23,24 +23,23 @@ pub enum Action {
 }
 
 pub struct Remains {
-    has_process: bool,
+    process: Option<Fate>,
     /// By `seq`.
-    calls: FxHashSet<u64>,
+    calls: FxHashMap<u64, Fate>,
     needs: Needs,
 }
 
 impl Remains {
-    pub fn of(runs: &[&Run], needs: Needs) -> Self {
-        let calls = runs.iter().filter(|run| run.kind == RunKind::Call).map(|run| run.seq).collect();
-        Self { has_process: runs.iter().any(|run| run.kind == RunKind::Process), calls, needs }
+    /// `orphans` are the runs whose past is erased.
+    pub fn of(runs: &[&Run], orphans: &FxHashSet<RunId>, needs: Needs) -> Self {
+        let fate = |run: &Run| if orphans.contains(&run.id) { Fate::Orphaned } else { Fate::Kept };
+        let calls = runs.iter().filter(|run| run.kind == RunKind::Call).map(|run| (run.seq, fate(run))).collect();
+        Self { process: runs.iter().find(|run| run.kind == RunKind::Process).map(|run| fate(run)), calls, needs }
     }
 
     pub fn fate(&self, strand: Strand) -> Fate {
-        match strand {
-            Strand::Stream(_) if self.has_process => Fate::Kept,
-            Strand::Call(seq) if self.calls.contains(&seq) => Fate::Kept,
-            _ => self.needs.get(&strand).map_or(Fate::Gone, |&length| Fate::Past(length)),
-        }
+        let as_run = if let Strand::Call(seq) = strand { self.calls.get(&seq).copied() } else { self.process };
+        as_run.unwrap_or_else(|| self.needs.get(&strand).map_or(Fate::Gone, |&length| Fate::Past(length)))
     }
 }
 
@@ -48,12 +47,14 @@ impl Remains {
 pub fn plan(
     survey: &Survey,
     doomed: &FxHashSet<RunId>,
+    orphans: &FxHashSet<RunId>,
     fixed: &FxHashSet<ProcessId>,
 ) -> Result<Vec<Action>, StoreError> {
     let stays = |run: &Run| !doomed.contains(&run.id) || fixed.contains(&run.copy.process);
+    let stays_whole = |run: &Run| stays(run) && (!orphans.contains(&run.id) || fixed.contains(&run.copy.process));
     let mut inheritances = Vec::new();
     for Found { copy, runs, .. } in &survey.found {
-        let heirs = copy.heirs.iter().filter(|(strand, _)| runs.iter().any(|run| run.has(*strand) && stays(run)));
+        let heirs = copy.heirs.iter().filter(|(strand, _)| runs.iter().any(|run| run.has(*strand) && stays_whole(run)));
         inheritances.extend(heirs.map(|(_, inheritance)| *inheritance));
     }
     let mut needs = needs(survey.parents.get_or_init(Parents::default), inheritances)?;
@@ -66,10 +67,10 @@ pub fn plan(
             Action::Keep
         } else if firsts.is_empty() && needs.is_empty() {
             Action::Drop
-        } else if runs.iter().all(stays) && (!copy.has_pasts || copy.recording()?.pasts().all(is_needed)) {
+        } else if runs.iter().all(stays_whole) && (!copy.has_pasts || copy.recording()?.pasts().all(is_needed)) {
             Action::Keep
         } else {
-            Action::Trim(Remains::of(&firsts, needs))
+            Action::Trim(Remains::of(&firsts, orphans, needs))
         })
     };
     survey.firsts().map(action).collect()

@@ -20,7 +20,7 @@ unsafe extern "C" {
     safe fn __errno_location() -> *mut i32;
     safe fn __getauxval(kind: usize) -> usize;
     safe fn __cxa_atexit(handler: extern "C" fn(usize), argument: usize, module: usize) -> i32;
-    safe fn __register_atfork(prepare: usize, parent: usize, child: extern "C" fn(), module: *const u8) -> i32;
+    safe fn __register_atfork(prepare: extern "C" fn(), parent: usize, child: extern "C" fn(), of: *const u8) -> i32;
     safe fn pthread_key_create(key: &mut u32, destructor: extern "C" fn(usize)) -> i32;
     safe fn pthread_key_delete(key: u32) -> i32;
     safe fn pthread_setspecific(key: u32, value: usize) -> i32;
@@ -76,17 +76,17 @@ pub fn at_exit(handler: extern "C" fn(usize)) -> bool {
     keeping_errno(|| __cxa_atexit(handler, 0, 0)) == 0
 }
 
-/// `handler` runs in each child of `fork`, until this module is unloaded.
-pub fn at_fork(handler: extern "C" fn()) {
+/// They run before each `fork` and in its child, until this module is unloaded.
+pub fn at_fork(before: extern "C" fn(), in_child: extern "C" fn()) {
     let module = core::hint::black_box(&raw const __dso_handle);
     if !module.is_null() {
-        keeping_errno(|| __register_atfork(0, 0, handler, module));
+        keeping_errno(|| __register_atfork(before, 0, in_child, module));
     }
 }
 
 /// Has a function called when a thread ends.
 #[derive(Clone, Copy)]
-pub struct ThreadKey(u32);
+pub struct ThreadKey(pub u32);
 
 impl ThreadKey {
     pub fn create(destructor: extern "C" fn(usize)) -> Option<Self> {

@@ -1,12 +1,19 @@
 //! Mappings, by address.
 
 use super::file::File;
-use super::syscall;
+use super::{Errno, syscall};
+
+pub const PAGE: usize = 4096;
+/// The end of what a process maps unless it asks for more.
+pub const ADDRESS_SPACE: usize = (1 << 47) - PAGE;
 
 const SYS_MMAP: usize = 9;
 const SYS_MUNMAP: usize = 11;
+const SYS_MREMAP: usize = 25;
 const SYS_MADVISE: usize = 28;
 
+const PROT_NONE: usize = 0;
+const PROT_WRITE: usize = 2;
 const PROT_READ_WRITE: usize = 3;
 const MAP_SHARED: usize = 0x1;
 const MAP_PRIVATE: usize = 0x2;
@@ -16,49 +23,86 @@ const MAP_NORESERVE: usize = 0x4000;
 /// Keeps huge pages away, which would cost more to clear than a short process runs for.
 const MAP_STACK: usize = 0x20000;
 const PRIVATE_ZEROS: usize = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
-const MADV_RANDOM: usize = 1;
+const MREMAP_MAYMOVE_FIXED: usize = 3;
+const MADV_DONTDUMP: usize = 16;
 const MADV_WIPEONFORK: usize = 18;
+const NO_FILE: usize = usize::MAX;
 
-pub fn allocate(length: usize) -> Option<usize> {
+pub fn allocate(length: usize) -> Result<usize, Errno> {
     // SAFETY: a new mapping replaces nothing.
-    unsafe { syscall(SYS_MMAP, [0, length, PROT_READ_WRITE, PRIVATE_ZEROS, usize::MAX]) }
+    unsafe { syscall(SYS_MMAP, [0, length, PROT_READ_WRITE, PRIVATE_ZEROS, NO_FILE]) }
 }
 
-/// Memory that is all zeros again in a forked child, if the kernel can do that.
-pub fn allocate_wiped_on_fork(length: usize) -> Option<usize> {
-    let address = allocate(length)?;
-    // SAFETY: the mapping is new.
-    unsafe { syscall(SYS_MADVISE, [address, length, MADV_WIPEONFORK]) };
-    Some(address)
+/// Memory that counts as write-only, though x86 reads it all the same. A program that searches or tests all that it can
+/// read and write passes it by.
+pub fn allocate_apart(length: usize) -> Result<usize, Errno> {
+    // SAFETY: a new mapping replaces nothing.
+    unsafe { syscall(SYS_MMAP, [0, length, PROT_WRITE, PRIVATE_ZEROS, NO_FILE]) }
 }
 
-pub fn share(file: &File, length: usize) -> Option<usize> {
+pub fn map_private(file: &File, length: usize) -> Result<usize, Errno> {
     // SAFETY: a new mapping replaces nothing.
-    unsafe { syscall(SYS_MMAP, [0, length, PROT_READ_WRITE, MAP_SHARED, file.descriptor]) }
+    unsafe { syscall(SYS_MMAP, [0, length, PROT_READ_WRITE, MAP_PRIVATE, file.descriptor()]) }
+}
+
+/// Maps the start of `file`, or else new zeros, to be shared with forked children and left out of core dumps.
+///
+/// # Safety
+/// The range must be ours. After a failure it may not be mapped at all.
+pub unsafe fn share(address: usize, length: usize, file: Option<&File>) -> Result<(), Errno> {
+    let (flags, descriptor) = file.map_or((MAP_ANONYMOUS, NO_FILE), |file| (0, file.descriptor()));
+    // SAFETY: the caller owns the range.
+    unsafe {
+        syscall(SYS_MMAP, [address, length, PROT_WRITE, MAP_SHARED | MAP_FIXED | flags, descriptor])?;
+        _ = syscall(SYS_MADVISE, [address, length, MADV_DONTDUMP]);
+    }
+    Ok(())
+}
+
+/// Maps a page of `file` that cannot be touched, but keeps the file from being sealed while it lasts.
+///
+/// # Safety
+/// The page must be ours.
+pub unsafe fn hold(address: usize, file: &File) -> Result<(), Errno> {
+    // SAFETY: the caller owns the page.
+    unsafe { syscall(SYS_MMAP, [address, PAGE, PROT_NONE, MAP_SHARED | MAP_FIXED, file.descriptor()]) }.map(drop)
+}
+
+/// Maps at `to` what the shared mapping at `from` has from there on, even past that mapping's end.
+///
+/// # Safety
+/// The range at `to` must be ours.
+pub unsafe fn share_again(from: usize, length: usize, to: usize) -> Result<(), Errno> {
+    // SAFETY: with an old length of 0, the mapping at `from` stays.
+    unsafe { syscall(SYS_MREMAP, [from, 0, length, MREMAP_MAYMOVE_FIXED, to]) }.map(drop)
 }
 
 /// # Safety
-/// The range must be ours. After a failure it may not be mapped at all.
-pub unsafe fn replace_with_file(address: usize, length: usize, file: &File) -> Option<usize> {
+/// The range at `from` must be ours, and fit to stand in for that at `to`.
+pub unsafe fn relocate(from: usize, length: usize, to: usize) {
+    // SAFETY: the caller vouches for both.
+    _ = unsafe { syscall(SYS_MREMAP, [from, length, length, MREMAP_MAYMOVE_FIXED, to]) };
+}
+
+/// Has the range be all zeros in a forked child, if the kernel can do that.
+///
+/// # Safety
+/// The range must be ours.
+pub unsafe fn wipe_on_fork(address: usize, length: usize) {
     // SAFETY: the caller owns the range.
-    unsafe {
-        syscall(SYS_MMAP, [address, length, PROT_READ_WRITE, MAP_SHARED | MAP_FIXED, file.descriptor])?;
-        // Otherwise the first fault reads ahead, and fills the page cache with the file's hole.
-        syscall(SYS_MADVISE, [address, length, MADV_RANDOM]);
-    }
-    Some(address)
+    _ = unsafe { syscall(SYS_MADVISE, [address, length, MADV_WIPEONFORK]) };
 }
 
 /// # Safety
 /// The range must be ours.
 pub unsafe fn replace_with_zeros(address: usize, length: usize) {
     // SAFETY: the caller owns the range.
-    unsafe { syscall(SYS_MMAP, [address, length, PROT_READ_WRITE, PRIVATE_ZEROS | MAP_FIXED, usize::MAX]) };
+    _ = unsafe { syscall(SYS_MMAP, [address, length, PROT_WRITE, PRIVATE_ZEROS | MAP_FIXED, NO_FILE]) };
 }
 
 /// # Safety
 /// The range must be ours, and no longer in use.
 pub unsafe fn release(address: usize, length: usize) {
     // SAFETY: the caller owns the range.
-    unsafe { syscall(SYS_MUNMAP, [address, length]) };
+    _ = unsafe { syscall(SYS_MUNMAP, [address, length]) };
 }

@@ -51,7 +51,8 @@ void __retrocheck_label(const char *);
 
 #define CURSOR (*(byte *volatile __seg_fs *)__retrocheck_thread_offset)
 #define CALLEE (*(volatile uintptr_t __seg_fs *)(__retrocheck_thread_offset + 8))
-#define FULL_BIT ((uintptr_t)1 << 18)
+#define BUFFER_SIZE ((uintptr_t)16 << 10)
+#define BUFFER_OFFSET 512
 
 #define ENTER(function) frame_t entry; __retrocheck_enter(entry, &unit, function)
 #define LEAVE() __retrocheck_leave(entry)
@@ -61,12 +62,12 @@ void __retrocheck_label(const char *);
 #define CHECK(condition) do { if (!(condition)) { fputs("failed: " #condition "\n", stderr); _exit(99); } } while (0)
 
 static inline void commit(void) {
-    *(byte *volatile *)((uintptr_t)CURSOR & ~(2 * FULL_BIT - 1)) = CURSOR;
+    *(byte *volatile *)(((uintptr_t)CURSOR & -BUFFER_SIZE) + BUFFER_OFFSET) = CURSOR;
 }
 
 static inline byte *store(byte *cursor, byte value) {
     *(volatile byte *)cursor++ = value;
-    return (uintptr_t)cursor & FULL_BIT ? __retrocheck_flush(cursor) : cursor;
+    return (uintptr_t)cursor & (BUFFER_SIZE - BUFFER_OFFSET) ? cursor : __retrocheck_flush(cursor);
 }
 
 static inline void put(const char *text) {

@@ -30,14 +30,24 @@ static void *worker(void *unused) {
     return NULL;
 }
 
+#define CROWD 1200
+static pthread_barrier_t all_there;
+
+static void *member(void *unused) {
+    ENTER(1);
+    OUTSIDE(pthread_barrier_wait(&all_there));
+    put("here");
+    LEAVE();
+    return NULL;
+}
+
 static volatile int spinning;
 
 static void *spinner(void *unused) {
     ENTER(1);
     for (uint64_t i = 0;; i += 100) {
         pattern(i, 100);
-        commit();
-        spinning = i > 300000;
+        spinning = i > 400000;
     }
 }
 
@@ -100,11 +110,8 @@ int main(int argc, char **argv) {
             commit();
         }
     }
-    CASE("size-limit") {
-        limit(RLIMIT_FSIZE, 2000);
-        pattern(0, 3000000);
-    }
-    CASE("no-descriptors") {
+    CASE("no-files") {
+        limit(RLIMIT_FSIZE, 0);
         limit(RLIMIT_NOFILE, 0);
         put("kept");
         run_thread(worker);
@@ -113,6 +120,16 @@ int main(int argc, char **argv) {
         pthread_t threads[8];
         for (int i = 0; i < 8; i++) pthread_create(&threads[i], NULL, worker, NULL);
         for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+    }
+    CASE("crowd") {
+        /* More threads at once than the first part of the arena has buffers for. */
+        static pthread_t threads[CROWD];
+        pthread_attr_t small;
+        pthread_attr_init(&small);
+        pthread_attr_setstacksize(&small, 1 << 16);
+        pthread_barrier_init(&all_there, NULL, CROWD);
+        for (int i = 0; i < CROWD; i++) CHECK(pthread_create(&threads[i], &small, member, NULL) == 0);
+        for (int i = 0; i < CROWD; i++) pthread_join(threads[i], NULL);
     }
     CASE("abandoned-thread") {
         pthread_t thread;

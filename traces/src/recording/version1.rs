@@ -1,4 +1,7 @@
-//! The buffer of a stream that was never closed.
+//! What only version 1 has: a status in each log's header, and a buffer file for each stream that was never closed.
+//!
+//! The process wrote to such a file directly, so it has no checksum. A full buffer was appended to the log, then emptied,
+//! and only then given its new position.
 
 use std::cmp::Ordering;
 use std::os::unix::fs::FileExt;
@@ -6,8 +9,41 @@ use std::path::Path;
 
 use super::{Block, Piece, RecordedStream};
 use crate::error::check_format;
-use crate::format::{self, BUFFER_MAGIC, buffer};
+use crate::format;
 use crate::{Ending, StoreError, files};
+
+/// The third word of a log. The fourth counts the streams after the first, so that none can be cut off unnoticed.
+pub const STATUS_INTACT: u64 = 0;
+/// Recorded code ran without a stream to write to.
+pub const STATUS_LOST: u64 = u64::from_le_bytes(*b"LOSTSOME");
+
+const BUFFER_MAGIC: u64 = u64::from_le_bytes(*b"RETROBUF");
+
+mod buffer {
+    /// The header has a page to itself.
+    pub const PAGE: usize = 4096;
+    pub const SIZE: usize = 260 << 10;
+
+    // The header's words.
+    /// The address up to which bytes are committed.
+    pub const COMMIT: usize = 0;
+    pub const MAGIC: usize = 1;
+    pub const VERSION: usize = 2;
+    /// Where the process mapped the buffer.
+    pub const ADDRESS: usize = 3;
+    /// The offset of the first byte.
+    pub const START: usize = 4;
+    /// How many bytes of the stream come before it. If the log has more, it has this buffer's bytes too.
+    pub const POSITION: usize = 5;
+    /// Set if the log could not be written to.
+    pub const ENDING: usize = 6;
+    /// What has disturbed the `--record-fn` call that is under way.
+    pub const DISTURBED: usize = 7;
+    pub const HEADER_WORDS: usize = 8;
+    /// The last word repeats [`POSITION`], and changes first. A copy that was made while the buffer was emptied and
+    /// filled again has them differ.
+    pub const LAST_POSITION_OFFSET: usize = SIZE - 8;
+}
 
 pub(super) struct Buffer {
     position: u64,

@@ -1,0 +1,110 @@
+//! Makes sure that the store has the archive of each module. Others see all of such a file or none of it.
+
+use alloc::vec::Vec;
+
+use super::store::{Folders, Name, cause_of};
+use crate::format::missing::Cause;
+use crate::format::{MODULE_EXTENSION, PART_EXTENSION};
+use crate::module::Module;
+use crate::system::file::File;
+use crate::system::{Errno, unique_id};
+
+pub type ModuleId = [u64; 2];
+
+/// Those that the store has.
+#[derive(Default)]
+pub struct Archives(Vec<Archive>);
+
+struct Archive {
+    id: ModuleId,
+    size: u64,
+    /// To fill a new store from, if this one is removed. `None` if it was stripped, or only its owner may read it.
+    file: Option<File>,
+}
+
+/// An archive that is being written. Dropping it unfinished removes it.
+pub struct Draft {
+    pub id: ModuleId,
+    size: u64,
+    written: u64,
+    folder: File,
+    name: Name,
+    file: Option<File>,
+}
+
+impl Draft {
+    pub fn create(folders: &Folders, id: ModuleId, size: u64) -> Result<Self, Errno> {
+        let (folder, name) = (folders.modules()?, Name::of(unique_id(), PART_EXTENSION));
+        Ok(Self { id, size, written: 0, file: Some(folders.create(&folder, &name)?), folder, name })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<(), Errno> {
+        self.written += bytes.len() as u64;
+        self.file.iter().try_for_each(|file| file.write(bytes))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.written >= self.size
+    }
+
+    fn publish(mut self) -> Result<Archive, Errno> {
+        self.folder.rename(self.name.as_c_str(), Name::of(self.id, MODULE_EXTENSION).as_c_str())?;
+        Ok(Archive { id: self.id, size: self.size, file: self.file.take() })
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if self.file.is_some() {
+            self.folder.remove(self.name.as_c_str());
+        }
+    }
+}
+
+impl Archives {
+    pub fn has(&self, id: ModuleId) -> bool {
+        self.0.iter().any(|archive| archive.id == id)
+    }
+
+    /// Whether the store needs nothing more for a module whose file has that size, or 0 if it was stripped.
+    pub fn find(&mut self, folders: &Folders, id: ModuleId, size: u64) -> bool {
+        if !self.has(id) {
+            self.0.extend(if size == 0 { Some(Archive { id, size, file: None }) } else { in_store(folders, id, size) });
+        }
+        self.has(id)
+    }
+
+    pub fn add(&mut self, draft: Draft) -> Result<(), Errno> {
+        draft.publish().map(|archive| self.0.push(archive))
+    }
+
+    /// For a module in the keeper's own memory.
+    pub fn keep(&mut self, folders: &Folders, module: &Module) -> Result<ModuleId, Cause> {
+        let (id, size) = (module.id(), if module.is_stripped() { 0 } else { module.archive_size() });
+        if !self.find(folders, id, size) {
+            let mut draft = Draft::create(folders, id, size).map_err(cause_of)?;
+            module.write_archive(|piece| draft.write(piece)).and_then(|()| self.add(draft)).map_err(cause_of)?;
+        }
+        Ok(id)
+    }
+
+    /// If one cannot be copied, readers name it.
+    pub fn copy_to(&self, folders: &Folders) {
+        for &Archive { id, size, ref file } in &self.0 {
+            if let Some(source) = file.as_ref().filter(|_| in_store(folders, id, size).is_none())
+                && let Ok(draft) = Draft::create(folders, id, size)
+                && draft.file.iter().all(|file| file.copy_from(source, 0..size).is_ok())
+            {
+                _ = draft.publish();
+            }
+        }
+    }
+}
+
+/// A power cut can leave a renamed file without its contents, so the size must be right.
+fn in_store(folders: &Folders, id: ModuleId, size: u64) -> Option<Archive> {
+    let path =
+        Name::new(crate::format::MODULES_FOLDER).and("/").and(Name::of(id, MODULE_EXTENSION).as_c_str().to_bytes());
+    let is_there = folders.root.status(path.as_c_str()).is_ok_and(|status| status.size == size);
+    is_there.then(|| Archive { id, size, file: folders.root.open_in(path.as_c_str()).ok() })
+}

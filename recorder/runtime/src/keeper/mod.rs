@@ -1,0 +1,245 @@
+//! The keeper: the process that stores a family's runs.
+//!
+//! It keeps the user, root, limits and freedom of system calls that the program started with, whatever becomes of the
+//! program's own. It goes over the arena again and again, in *passes*: it sights the threads, takes the notices, drains
+//! the streams and writes what is due. It ends when the last process of the family has.
+//!
+//! It has one thread, runs with all signals blocked, and uses nothing of libc or of the program.
+
+mod archives;
+mod calls;
+mod chain;
+mod compress;
+mod effort;
+mod file;
+mod launch;
+mod log;
+mod losses;
+mod matches;
+mod process;
+mod schedule;
+mod segment;
+mod store;
+mod stream;
+mod threads;
+mod writer;
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::sync::atomic::Ordering;
+
+use self::archives::ModuleId;
+use self::chain::Chain;
+use self::launch::Outfit;
+pub use self::launch::{Orders, launch};
+use self::log::Log;
+use self::losses::Losses;
+use self::process::{Process, Profile};
+use self::schedule::{Duties, Schedule};
+use self::store::Address;
+use self::threads::Sighting;
+use self::writer::Writer;
+use crate::arena::{Buffer, Notice, flags};
+use crate::format::missing::Cause;
+use crate::joining::FIRST_PROCESS;
+use crate::system::file::File;
+use crate::system::futex::{self, WAITERS};
+
+struct Keeper {
+    writer: Writer,
+    address: Address,
+    tether: File,
+    schedule: Schedule,
+    /// The modules that the family started with, or why the store lacks one.
+    first_modules: Result<Vec<ModuleId>, Cause>,
+    /// By number.
+    processes: BTreeMap<u64, Box<Process>>,
+    /// By the index of their lifelines.
+    threads: Vec<Sighting>,
+    losses: Losses,
+    /// When the eldest process started that was alive at the last pass.
+    earliest_start: u64,
+    /// An empty log for times when the family has no other that is open. Readers see by it if the keeper is killed.
+    anchor: Option<Log>,
+}
+
+impl Keeper {
+    fn new(outfit: Outfit) -> Self {
+        let Outfit { orders, family, program, folders, tether } = outfit;
+        let mut writer = Writer::new(orders, family, program, folders);
+        let modules = orders.modules.onwards().map(|module| writer.archives.keep(&writer.folders, module));
+        let mut keeper = Self {
+            first_modules: modules.collect(),
+            schedule: Schedule::starting(writer.now),
+            writer,
+            address: Address::fix(orders.store),
+            tether,
+            processes: BTreeMap::new(),
+            threads: Vec::new(),
+            losses: Losses::default(),
+            earliest_start: orders.started,
+            anchor: None,
+        };
+        keeper.add_process(FIRST_PROCESS as u64, orders.started, true).set_label(orders.label);
+        keeper
+    }
+
+    fn run(&mut self) {
+        let control = self.writer.arena.control();
+        loop {
+            // Whoever rings or dies from here on changes the word, so the sleep below cannot miss it.
+            let doorbell = control.doorbell().fetch_or(WAITERS, Ordering::SeqCst) | WAITERS;
+            let requests = control.requests.load(Ordering::SeqCst);
+            self.writer.begin_pass();
+            let is_asked = requests != control.answers.load(Ordering::Relaxed);
+            let duties = self.schedule.duties(&self.writer, is_asked);
+            let may_be_over = duties.flushes || self.processes.values().all(|process| process.life.living_threads == 0);
+            let is_over = may_be_over && self.tether.seal();
+
+            self.pass(duties, is_over);
+            if is_over || (self.processes.is_empty() && self.tether.seal() && self.is_arena_idle()) {
+                return self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
+            }
+            if duties.answers_readers {
+                self.writer.folders.answer();
+            }
+            control.answers.store(requests, Ordering::Release);
+            control.passes.fetch_add(1, Ordering::Release);
+            self.writer.beat();
+            if let Some(pause) = self.schedule.pause(&self.writer, self.processes.is_empty()) {
+                futex::wait(control.doorbell(), doorbell, pause);
+            }
+        }
+    }
+
+    /// Whether another pass would find nothing, once the family is over.
+    fn is_arena_idle(&mut self) -> bool {
+        self.take_notices();
+        self.publish_losses();
+        self.processes.is_empty()
+    }
+
+    fn pass(&mut self, duties: Duties, is_family_over: bool) {
+        let control = self.writer.arena.control();
+        let has_moved = duties.checks_files && self.follow_store();
+        threads::sight_all(control, is_family_over, &mut self.threads);
+        self.take_notices();
+        self.processes.values_mut().for_each(|process| process.life.begin_pass(is_family_over));
+        for &thread in &self.threads {
+            self.processes.get_mut(&thread.process).into_iter().for_each(|process| process.life.see(thread));
+        }
+        let has_stray_activity = control.has_stray_activity.swap(false);
+
+        let (writer, duties) = (&mut self.writer, Duties { rotates: duties.rotates || has_moved, ..duties });
+        // A parent comes first, so the store has a child's past before it has the child.
+        self.processes.retain(|_, process| {
+            process.life.has_lost |= has_stray_activity;
+            process.drain(writer, &self.threads);
+            process.store(writer, &self.threads, duties);
+            let is_over = process.is_over() || is_family_over;
+            if is_over {
+                process.finish(writer);
+            }
+            !is_over
+        });
+        let ended = control.lifelines().iter().zip(&self.threads).filter(|(_, thread)| thread.has_ended);
+        ended.for_each(|(lifeline, _)| control.free_lifeline(lifeline));
+
+        let eldest = self.processes.iter().find(|(_, process)| !process.life.is_exiting());
+        control.eldest.set(eldest.map_or(usize::MAX, |(&number, _)| number as usize));
+        self.tend_anchor(eldest.is_some());
+        if duties.flushes || is_family_over || self.processes.is_empty() {
+            self.publish_losses();
+        }
+    }
+
+    fn publish_losses(&mut self) {
+        let writer = &self.writer;
+        self.losses.publish(writer.arena.control(), &writer.folders, writer.family, self.earliest_start);
+        self.earliest_start = self.processes.values().next().map_or(self.earliest_start, |it| it.profile.started);
+    }
+
+    /// Goes over to the folder that is at the store's path now, and tells whether that is a new one.
+    fn follow_store(&mut self) -> bool {
+        let Some(folders) = self.address.reopen(&self.writer.folders, self.writer.family) else { return false };
+        self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
+        self.writer.archives.copy_to(&folders);
+        self.writer.folders = folders;
+        self.losses.begin_again(self.writer.arena.control());
+        true
+    }
+
+    /// A family that is about to end must leave no anchor, since its keeper may be killed with its container.
+    fn tend_anchor(&mut self, has_living_process: bool) {
+        if !has_living_process && !self.processes.is_empty() {
+            self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
+            self.schedule.delay_anchor(self.writer.now);
+        } else if self.anchor.is_none()
+            && self.schedule.wants_anchor(self.writer.now)
+            && !self.processes.values().any(|process| process.has_open_log())
+        {
+            let id = self.writer.next_log_id();
+            let profile = Profile { id, started: self.earliest_start, ..Profile::default() };
+            self.anchor.insert(Log::new(&self.writer, id, &profile)).write(&self.writer);
+        }
+    }
+
+    fn add_process(&mut self, number: u64, started: u64, has_first_modules: bool) -> &mut Process {
+        let modules = if has_first_modules { self.first_modules.clone() } else { Ok(Vec::new()) };
+        let (failure, modules) = (modules.as_ref().err().copied(), modules.unwrap_or_default());
+        let profile = Profile { id: self.writer.process_id(number), started, modules, failure, ..Profile::default() };
+        self.processes.entry(number).or_insert_with(|| Box::new(Process::new(profile)))
+    }
+
+    fn take_notices(&mut self) {
+        let (mut notices, mut index) = (Vec::new(), self.writer.arena.control().take_notices());
+        // The bound is for a list that has been bent into a circle.
+        while let Some(buffer) = self.writer.buffer(index).filter(|_| notices.len() <= self.writer.arena.capacity()) {
+            notices.push((index, buffer));
+            index = buffer.earlier.load(Ordering::Relaxed);
+        }
+        notices.into_iter().rev().for_each(|(index, buffer)| self.take_notice(index, buffer));
+    }
+
+    fn take_notice(&mut self, index: u32, buffer: &Buffer) {
+        let (number, lifeline) = (buffer.process.load(Ordering::Relaxed), buffer.lifeline.load(Ordering::Relaxed));
+        let (notice, mut bytes) = (buffer.notice(), Vec::new());
+        self.writer.buffers_drained += 1;
+        if let Some(Notice::Stream { kind, number: stream, inheritance }) = notice {
+            let parent = inheritance.and_then(|from| self.processes.get_mut(&from.process));
+            parent.into_iter().for_each(|parent| parent.has_heirs = true);
+            // It was taken for dead, and what was known of it is gone.
+            if !self.processes.contains_key(&number) {
+                self.add_process(number, self.earliest_start, false).profile.failure = Some(Cause::NoMemory);
+            }
+            if let Some(process) = self.processes.get_mut(&number) {
+                process.open_stream(
+                    &self.writer,
+                    Chain::starting_at(index, lifeline as usize),
+                    kind,
+                    stream,
+                    inheritance,
+                );
+            }
+            return;
+        }
+        buffer.copy_to(0..Buffer::length_at(buffer.commit.get()), &mut bytes);
+        self.writer.arena.give_back(index, bytes.len());
+        match (notice, self.processes.get_mut(&number)) {
+            (Some(Notice::Process { started, parent_had_company, began_anew }), None) => {
+                let process = self.add_process(number, started, !began_anew);
+                process.profile.parent_had_company = parent_had_company;
+                process.set_label(&bytes);
+            }
+            (Some(Notice::Label), Some(process)) => process.set_label(&bytes),
+            (Some(Notice::Module { id, archive_size }), Some(process)) => {
+                let is_wanted = process.add_module(&mut self.writer, id, archive_size);
+                let lifeline = self.writer.arena.control().lifelines().get(lifeline as usize);
+                lifeline.filter(|_| is_wanted).inspect(|lifeline| lifeline.raise(flags::ARCHIVE_WANTED));
+            }
+            (Some(Notice::Archive), Some(process)) => process.add_to_archive(&mut self.writer, &bytes),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What the keeper learns of the family's threads, from their lifelines and from the kernel.
+
+use alloc::vec::Vec;
+use core::sync::atomic::Ordering;
+
+use super::store::Name;
+use crate::arena::{Control, flags};
+use crate::system::file::File;
+use crate::system::task;
+
+/// A namespace of process ids hands out those below this only once.
+const RESERVED_IDS: u32 = 300;
+
+/// One lifeline at the start of a pass. All that its thread did before that is in the arena.
+#[derive(Clone, Copy, Default)]
+pub struct Sighting {
+    /// 0 if it is free, or only just claimed.
+    pub process: u64,
+    pub flags: u32,
+    pub has_ended: bool,
+}
+
+pub fn sight_all(control: &Control, is_family_over: bool, sightings: &mut Vec<Sighting>) {
+    sightings.clear();
+    sightings.extend(control.lifelines().iter().map(|lifeline| {
+        let has_died = lifeline.has_died() || is_family_over;
+        let flags = lifeline.flags();
+        let has_ended = has_died || flags & flags::RETIRED != 0;
+        Sighting { process: lifeline.process.load(Ordering::Acquire), flags, has_ended }
+    }));
+}
+
+/// What the sightings have shown of a process.
+#[derive(Default)]
+pub struct Life {
+    // At this pass.
+    seen_threads: usize,
+    pub living_threads: usize,
+    is_leaving: bool,
+    // At any pass.
+    has_exited: bool,
+    pub had_company: bool,
+    pub has_lost: bool,
+    /// A thread has ended without saying so first.
+    has_casualty: bool,
+}
+
+impl Life {
+    pub fn begin_pass(&mut self, is_family_over: bool) {
+        (self.seen_threads, self.living_threads, self.is_leaving) = (0, 0, false);
+        self.has_casualty |= is_family_over;
+    }
+
+    pub fn see(&mut self, Sighting { flags, has_ended, .. }: Sighting) {
+        let has = |flag| flags & flag != 0;
+        self.seen_threads += 1;
+        self.living_threads += usize::from(!has_ended);
+        self.is_leaving |= has(flags::LEAVING);
+        self.has_exited |= has(flags::EXITED) || (has(flags::LEAVING) && has_ended);
+        self.had_company |= self.seen_threads > 1;
+        self.has_lost |= has(flags::LOST);
+        self.has_casualty |= has_ended && !has(flags::RETIRED);
+    }
+
+    pub fn is_exiting(&self) -> bool {
+        self.has_exited || self.is_leaving
+    }
+
+    /// A process whose recorded threads have all retired may yet start another.
+    pub fn is_over(&self) -> bool {
+        self.living_threads == 0 && (self.has_casualty || self.has_exited)
+    }
+}
+
+/// Tells each thread that asks whether it has a seccomp filter that the keeper lacks. Where `/proc` cannot say, it has.
+pub fn answer_questions(control: &Control, first_thread: u32) {
+    if !control.has_questions.get() || !control.has_questions.swap(false) {
+        return;
+    }
+    let (own_id, own) = (task::id(), filters(Name::new("/proc/self")));
+    for lifeline in control.lifelines().iter().filter(|lifeline| lifeline.flags() & flags::ASKING != 0) {
+        let id = lifeline.thread_id();
+        // An id that is lower than ours and was never reused is from another namespace, and means nothing here.
+        let is_ours = id == first_thread || id > own_id || id >= RESERVED_IDS;
+        if !is_ours || own.is_none() || filters(Name::new("/proc/").and_number(id.into())) != own {
+            lifeline.raise(flags::FILTERED);
+        }
+        lifeline.lower(flags::ASKING);
+    }
+}
+
+/// The lines of a thread's status that give its seccomp mode and its number of filters.
+fn filters(folder: Name) -> Option<Vec<u8>> {
+    let mut room = [0; 4096];
+    let status = File::open(folder.and("/status").as_c_str()).ok()?.read(&mut room).ok()?;
+    let lines = Vec::from_iter(status.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"Seccomp")));
+    // Before Linux 5.9 there is no count, so only the lack of any filter is certain.
+    (lines.len() == 2 || lines == [b"Seccomp:\t0"]).then(|| lines.concat())
+}

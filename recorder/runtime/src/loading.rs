@@ -1,0 +1,182 @@
+//! Modules come and go: the first starts the recording, and later ones join it.
+
+use crate::arena::{Buffer, Notice, flags};
+use crate::format::missing::Cause;
+use crate::format::{self, MOST_MODULES};
+use crate::keeper::{self, Orders};
+use crate::module::Module;
+use crate::process::{Guard, Process};
+use crate::settings::Settings;
+use crate::system::task::{self, SignalsBlocked};
+use crate::system::{elf, glibc, tcb, unique_id};
+use crate::thread::Thread;
+use crate::{ending, fork, joining, waiting};
+
+/// An event has 30 bits for a function's number.
+const MAX_FUNCTIONS: usize = 1 << 30;
+
+/// Gives the process, after making this copy's module a part of it if it is not yet.
+#[inline]
+pub fn register() -> &'static Process {
+    Module::own().process.get().unwrap_or_else(register_own)
+}
+
+#[cold]
+fn register_own() -> &'static Process {
+    // The thread remembers a process whose modules have all been unloaded.
+    let mut running = Thread::current().process.get();
+    elf::for_each_object(&mut |object| running = Module::of(object).and_then(|it| it.process.get()).or(running));
+    let Some(process) = running else { return start() };
+    add_late(process, Module::own());
+    process
+}
+
+pub extern "C" fn at_load() {
+    let (process, module) = (register(), Module::own());
+    if !module.is_shared_library() || !process.has_executable.get() {
+        glibc::at_fork(fork::before, fork::in_child);
+    }
+}
+
+pub extern "C" fn at_unload() {
+    let (process, module) = (register(), Module::own());
+    if module.is_shared_library() {
+        joining::delete_thread_key_of(process, module);
+        if process.loaded_modules.add(-1) == 1 {
+            ending::at_exit(0);
+        }
+    // The destructors of shared libraries are still to come, and a handler that is added now runs after them.
+    } else if !glibc::at_exit(ending::at_exit) {
+        ending::at_exit(0);
+    }
+}
+
+/// Takes in all the modules that are loaded by now, so that the keeper finds their archives in its own memory.
+fn start() -> &'static Process {
+    let _blocked = SignalsBlocked::new();
+    let (first, image) = chain_modules();
+    let records_calls = first.onwards().any(Module::records_calls);
+    let settings = Settings::read().filter(|settings| records_calls || settings.is_sampled(unique_id));
+    // Without even scratch memory no recorded code can run.
+    let process = Process::allocate(settings).map(|process| (process, settings));
+    let (process, settings) = process.or_else(|| Some((Process::allocate(None)?, None))).expect("some memory is left");
+
+    first.onwards().for_each(|module| number(process, module));
+    process.has_executable.set(!first.is_shared_library());
+    process.main_thread.set(task::process_id() as usize);
+    if process.has_executable.get() && tcb::thread_id() as usize == process.main_thread.get() {
+        // SAFETY: signals are blocked, and the program's own code has not begun.
+        unsafe { tcb::move_out_of_anonymous_memory() };
+    }
+    // SAFETY: `allocate` made that room for it.
+    let has_arena =
+        settings.is_some() && tcb::is_as_expected() && unsafe { process.arena.create(process.arena_room()) }.is_ok();
+    process.is_recording.set(has_arena);
+    let started = joining::found(process);
+    if let Some(settings) = settings {
+        let label = glibc::variable(b"RETROCHECK_LABEL=").unwrap_or_default();
+        let store = glibc::variable(b"RETROCHECK_STORE=").or_else(|| first.onwards().find_map(Module::built_in_store));
+        let store = store.unwrap_or(format::DEFAULT_STORE.as_bytes());
+        process.lock().iter().for_each(|guard| process.labels.set_own(label, guard));
+        let orders = Orders {
+            process,
+            settings,
+            records_calls,
+            first_thread: tcb::thread_id(),
+            store,
+            label,
+            started,
+            modules: first,
+            image,
+        };
+        process.is_recording.set(keeper::launch(&orders));
+    }
+    first.onwards().for_each(|module| attach(process, module));
+    process
+}
+
+/// Gives the first module, and the addresses of the executable or library that this code is part of.
+fn chain_modules() -> (&'static Module, core::ops::Range<usize>) {
+    let own = Module::own();
+    let (mut first, mut last, mut image) = (None, None::<&Module>, 0..0);
+    elf::for_each_object(&mut |object| {
+        let extent = object.extent();
+        let is_own = extent.contains(&(core::ptr::from_ref(own) as usize));
+        // A linker script may have dropped its note.
+        if let Some(module) = if is_own { Some(own) } else { Module::of(object) } {
+            last.replace(module).inspect(|last| last.next.set(Some(module)));
+            first.get_or_insert(module);
+        }
+        if is_own {
+            image = extent;
+        }
+    });
+    (first.unwrap_or(own), image)
+}
+
+fn number(process: &Process, module: &Module) {
+    process.function_count.set(module.number_functions(process.function_count.get() as u64) as usize);
+    process.module_count.add(1);
+    process.loaded_modules.add(1);
+    if !process.has_entered.get() && module.records_calls() {
+        process.records_calls.set(true);
+    }
+}
+
+/// From here on, the module's code goes straight to the thread's state.
+fn attach(process: &'static Process, module: &Module) {
+    if module.has_company() {
+        process.may_be_filtered.set(true);
+    }
+    module.process.set(Some(process));
+    module.thread_offset.set(tcb::UNUSED);
+}
+
+fn add_late(process: &'static Process, module: &Module) {
+    let thread = Thread::current();
+    process.may_be_filtered.set(true);
+    joining::ensure(process, thread);
+    match process.lock() {
+        _ if module.process.get().is_some() => return,
+        Some(guard) => {
+            if process.loaded_modules.get() == 0 {
+                joining::begin_anew(process, thread, &guard);
+            }
+            number(process, module);
+            if let Err(cause) = announce(process, thread, module, &guard) {
+                give_up(process, thread, cause);
+            }
+            attach(process, module);
+        }
+        None => {
+            give_up(process, thread, Cause::NoMemory);
+            attach(process, module);
+        }
+    }
+}
+
+/// The process's streams would name functions that the store does not have.
+fn give_up(process: &Process, thread: &Thread, cause: Cause) {
+    thread.lose(process, cause);
+    process.is_recording.set(false);
+}
+
+fn announce(process: &Process, thread: &Thread, module: &Module, guard: &Guard) -> Result<(), Cause> {
+    if !process.is_recording.get() {
+        return Ok(());
+    }
+    if process.module_count.get() > MOST_MODULES || process.function_count.get() > MAX_FUNCTIONS {
+        return Err(Cause::TooManyModules);
+    }
+    let (id, archive_size) = (module.id(), if module.is_stripped() { Notice::STRIPPED } else { module.archive_size() });
+    waiting::post(process, thread, Notice::Module { id, archive_size }, &[])?;
+    process.add_late_module(id, guard);
+    waiting::until_stored(process, thread)?;
+    if !thread.lifeline.get().is_some_and(|lifeline| lifeline.lower(flags::ARCHIVE_WANTED)) {
+        return Ok(());
+    }
+    module.write_archive(|piece| {
+        piece.chunks(Buffer::ROOM).try_for_each(|bytes| waiting::post(process, thread, Notice::Archive, bytes))
+    })?;
+    waiting::until_stored(process, thread)
+}

@@ -1,0 +1,164 @@
+//! Starting a process, and what a process can change about itself.
+
+use core::arch::asm;
+use core::ffi::CStr;
+
+use super::{Errno, syscall};
+
+const SYS_RT_SIGPROCMASK: usize = 14;
+const SYS_GETPID: usize = 39;
+const SYS_CLONE: usize = 56;
+const SYS_WAIT4: usize = 61;
+const SYS_SETPGID: usize = 109;
+const SYS_PRCTL: usize = 157;
+const SYS_GETTID: usize = 186;
+pub const SYS_EXIT_GROUP: usize = 231;
+const SYS_PRLIMIT64: usize = 302;
+
+const SIG_SETMASK: usize = 2;
+const WAIT_FOR_CLONE: usize = 0x8000_0000;
+const PR_SET_DUMPABLE: usize = 4;
+const PR_SET_NAME: usize = 15;
+const PR_GET_CHILD_SUBREAPER: usize = 37;
+
+pub const CLONE_VM: usize = 0x100;
+pub const CLONE_VFORK: usize = 0x4000;
+pub const CLONE_PARENT: usize = 0x8000;
+
+#[derive(Clone, Copy)]
+pub enum Resource {
+    ProcessorTime = 0,
+    FileSize = 1,
+    Descriptors = 7,
+}
+
+/// The calling thread's.
+pub fn id() -> u32 {
+    // SAFETY: it takes no arguments.
+    unsafe { syscall(SYS_GETTID, []) }.unwrap_or(0) as u32
+}
+
+pub fn process_id() -> u32 {
+    // SAFETY: it takes no arguments.
+    unsafe { syscall(SYS_GETPID, []) }.unwrap_or(0) as u32
+}
+
+/// Runs `body` in a new process, further down the same stack, and gives that process's id. It sends no signal when it
+/// ends, so `wait` passes it by.
+///
+/// # Safety
+/// With [`CLONE_VM`], the flags must have [`CLONE_VFORK`] too. Signals must be blocked.
+pub unsafe fn spawn(flags: usize, mut body: &mut dyn FnMut()) -> Result<usize, Errno> {
+    extern "C" fn run(body: &mut &mut dyn FnMut()) -> ! {
+        body();
+        exit()
+    }
+    let answer;
+    // SAFETY: the child never comes back into this frame, and a parent that shares its stack waits until it has ended.
+    unsafe {
+        asm!(
+            "syscall", "test rax, rax", "jnz 2f", "mov rdi, rdx", "call {run}", "2:",
+            run = sym run,
+            inlateout("rax") SYS_CLONE => answer, in("rdi") flags, in("rsi") 0, in("rdx") &raw mut body,
+            lateout("rcx") _, lateout("r11") _,
+        );
+    }
+    Errno::check(answer)
+}
+
+/// Goes on in `body` on another stack, and ends the process when that returns.
+///
+/// # Safety
+/// `top` must be aligned to 16 bytes, with enough writable memory below it that nothing else uses.
+pub unsafe fn continue_on(top: usize, body: extern "C" fn(usize, usize), arguments: [usize; 2]) -> ! {
+    // SAFETY: the old stack is never returned to.
+    unsafe {
+        asm!(
+            "mov rsp, {top}", "call {body}", "call {exit}",
+            top = in(reg) top, body = in(reg) body, exit = sym exit, in("rdi") arguments[0], in("rsi") arguments[1],
+            options(noreturn),
+        )
+    }
+}
+
+/// Waits for a process from [`spawn`].
+pub fn reap(child: usize) {
+    // SAFETY: it is given no pointers.
+    _ = unsafe { syscall(SYS_WAIT4, [child, 0, WAIT_FOR_CLONE]) };
+}
+
+pub extern "C" fn exit() -> ! {
+    loop {
+        // SAFETY: it takes no pointers.
+        _ = unsafe { syscall(SYS_EXIT_GROUP, [0]) };
+    }
+}
+
+/// Whether the kernel gives this process its orphaned descendants as children.
+pub fn adopts_orphans() -> bool {
+    let mut is_subreaper = 0_i32;
+    // SAFETY: it writes an int.
+    _ = unsafe { syscall(SYS_PRCTL, [PR_GET_CHILD_SUBREAPER, &raw mut is_subreaper as usize]) };
+    is_subreaper != 0 || process_id() == 1
+}
+
+/// A signal to the program's group no longer reaches this process.
+pub fn leave_process_group() {
+    // SAFETY: it takes no pointers.
+    _ = unsafe { syscall(SYS_SETPGID, [0, 0]) };
+}
+
+pub fn set_name(name: &CStr) {
+    // SAFETY: it reads a C string.
+    _ = unsafe { syscall(SYS_PRCTL, [PR_SET_NAME, name.as_ptr() as usize]) };
+}
+
+/// No core dump or unprivileged debugger gets this process's memory.
+pub fn hide_memory() {
+    // SAFETY: it takes no pointers.
+    _ = unsafe { syscall(SYS_PRCTL, [PR_SET_DUMPABLE, 0]) };
+}
+
+impl Resource {
+    /// The soft limit and the hard one.
+    fn limits(self) -> [u64; 2] {
+        let mut limits = [0; 2];
+        // SAFETY: it writes a `struct rlimit`.
+        _ = unsafe { syscall(SYS_PRLIMIT64, [0, self as usize, 0, limits.as_mut_ptr() as usize]) };
+        limits
+    }
+
+    pub fn limit(self) -> u64 {
+        self.limits()[0]
+    }
+
+    pub fn raise_limit(self) {
+        let [_, hard] = self.limits();
+        // SAFETY: it reads a `struct rlimit`.
+        _ = unsafe { syscall(SYS_PRLIMIT64, [0, self as usize, [hard, hard].as_ptr() as usize, 0]) };
+    }
+}
+
+/// While it lives, no signal handler runs on this thread.
+pub struct SignalsBlocked {
+    previous: u64,
+}
+
+impl SignalsBlocked {
+    pub fn new() -> Self {
+        Self { previous: swap_signal_mask(u64::MAX) }
+    }
+}
+
+impl Drop for SignalsBlocked {
+    fn drop(&mut self) {
+        swap_signal_mask(self.previous);
+    }
+}
+
+fn swap_signal_mask(mask: u64) -> u64 {
+    let mut previous = 0_u64;
+    // SAFETY: both masks have the eight bytes that it is told of.
+    _ = unsafe { syscall(SYS_RT_SIGPROCMASK, [SIG_SETMASK, &raw const mask as usize, &raw mut previous as usize, 8]) };
+    previous
+}
