@@ -1,6 +1,7 @@
 //! `retrocheck cc` under the build systems, flags, sources and processes that real projects have.
 
 mod cxx;
+mod daemons;
 mod flags;
 mod interposition;
 mod libraries;

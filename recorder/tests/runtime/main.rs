@@ -7,6 +7,7 @@ mod damage;
 mod effort;
 mod fork;
 mod fuzz;
+mod losses;
 mod merging;
 mod modules;
 mod process;

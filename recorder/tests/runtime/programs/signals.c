@@ -37,6 +37,14 @@ static void quit(int number) {
     OUTSIDE(exit(0));
 }
 
+static volatile pid_t child;
+
+static void split(int number) {
+    ENTER(7);
+    OUTSIDE(child = fork());
+    LEAVE();
+}
+
 /* A raise that is not wrapped in OUTSIDE stands for a signal that interrupts recorded code. */
 int main(int argc, char **argv) {
     ENTER(0);
@@ -79,6 +87,16 @@ int main(int argc, char **argv) {
             raise(SIGUSR1);
         }
         put("after");
+    }
+    CASE("fork") {
+        signal(SIGUSR1, split);
+        byte *cursor = CURSOR;
+        raise(SIGUSR1);
+        CURSOR = cursor;
+        /* The child writes last, through the cursor that both had. */
+        if (child == 0) usleep(20000), put("child!"), _exit(0);
+        put("parent");
+        wait(NULL);
     }
     CASE("exit") {
         signal(SIGUSR1, quit);
