@@ -17,7 +17,7 @@ Options:
   --record=path     Record decisions and shapes, but no input values (the default)
   --record=inputs   Also record the values that came from outside
   --record-fn=NAME  Make each outermost call of this function a run, and not each process
-  --private=NAME    Record no outside value while this function runs
+  --private=NAME    Never store input that arrives while this function runs
   --store=DIR       Where the program puts its runs unless RETROCHECK_STORE is set [default: .retrocheck]
 
 Every other argument goes to clang. C++ sources are compiled and linked, but not recorded.";

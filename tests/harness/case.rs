@@ -27,6 +27,8 @@ pub struct Case {
     pub built_from: Option<PathBuf>,
     pub flags: Vec<String>,
     pub executions: Vec<Execution>,
+    /// Whether all executions must leave the same bytes in their traces.
+    pub has_one_trace: bool,
 }
 
 /// One `RUN` line.
@@ -61,7 +63,8 @@ impl Case {
                 built_from = Some(path.with_file_name(rest.trim()));
             }
         }
-        Ok(Self { source, built_from, flags, executions })
+        let has_one_trace = String::from_utf8_lossy(&source).lines().any(|line| line == "// SAME-TRACE");
+        Ok(Self { source, built_from, flags, executions, has_one_trace })
     }
 
     pub fn mentions(&self, word: &str) -> bool {

@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Output;
 
 use anyhow::{Context, Result, ensure};
+use retrocheck_traces::Store;
 
 use crate::case::{Case, Execution, Level};
 use crate::matrix;
@@ -18,6 +19,9 @@ pub fn run(name: &str, case: &Case, level: Level) -> Result<()> {
     let sandbox = Sandbox::new();
     let row = matrix::flags(name.bytes().map(u64::from).sum());
     record(case, level, &row, &sandbox).with_context(|| format!("with {}", row.join(" ")))?;
+    if case.has_one_trace {
+        compare_traces(case, &sandbox)?;
+    }
     let rows = check(case, &sandbox)?;
     let faults: Vec<String> = (case.executions.iter().enumerate())
         .flat_map(|(index, execution)| faults(execution, &label(index), &rows))
@@ -92,6 +96,30 @@ fn succeed(command: &[impl AsRef<str>], sandbox: &Sandbox) -> Result<Output> {
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "`{}` ended with {}\n{errors}", command.join(" "), output.status);
     Ok(output)
+}
+
+fn compare_traces(case: &Case, sandbox: &Sandbox) -> Result<()> {
+    let store = Store::open(&sandbox.path("store"))?;
+    let runs = store.runs()?.runs;
+    // Sorted, since threads and processes may begin in any order.
+    let streams_of = |execution: usize| -> Result<Vec<Vec<u8>>> {
+        let mut streams = Vec::new();
+        for run in runs.iter().filter(|run| *run.label == label(execution)) {
+            for mut stream in store.trace(run)?.streams {
+                let blocks = std::iter::from_fn(|| stream.next_block().transpose());
+                streams.push(blocks.collect::<Result<Vec<_>, _>>()?.concat());
+            }
+        }
+        streams.sort();
+        Ok(streams)
+    };
+    let first = streams_of(0)?;
+    ensure!(!first.is_empty() && case.executions.len() > 1, "there are no two traces to compare");
+    for (index, execution) in case.executions.iter().enumerate().skip(1) {
+        let other = streams_of(index)?;
+        ensure!(other == first, "RUN {}: the trace differs from the first\n{first:02x?}\n{other:02x?}", execution.text);
+    }
+    Ok(())
 }
 
 fn check(case: &Case, sandbox: &Sandbox) -> Result<Vec<Row>> {

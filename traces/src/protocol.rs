@@ -10,8 +10,8 @@
 pub const CURSOR_FIELD: u64 = 0;
 /// Where the callee is: [`CALLEE_NONE`], [`CALLEE_RECORDED`], or the target of the call under way.
 pub const CALLEE_FIELD: u64 = 8;
-/// Where the word is that is 1 while a `--private` function runs, and otherwise 0.
-pub const PRIVATE_FIELD: u64 = 16;
+/// Where the address is of a word with the process's flags of [`privacy`].
+pub const PRIVACY_FIELD: u64 = 16;
 /// Where the pointer to the current stream's [`ADDRESS_SLOTS`] is.
 pub const ADDRESSES_FIELD: u64 = 24;
 
@@ -35,7 +35,7 @@ pub const LONGEST_STORE: u64 = 16;
 /// A path id below this is one byte. Any other is this byte, and then the rest as a number.
 pub const LONG_ID: u8 = 255;
 
-/// What stands for each number of an input while a `--private` function runs. It is a 0 in two bytes, which no true
+/// What stands for each number that may come from a secret. It is a 0 in two bytes, which no true
 /// number is.
 pub const WITHHELD: [u8; 2] = [0x80, 0];
 
@@ -47,7 +47,7 @@ pub const ADDRESS_SLOTS: usize = 32;
 pub const EVENT_MASK: u8 = 3;
 /// One byte: the call came back from unrecorded code. `errno` follows as a number, if the site asks for it.
 pub const EVENT_RETURNED: u8 = 0;
-/// The same while a `--private` function runs. What follows is then what the site would log at `path`.
+/// The same where what the site logs may come from a secret. Its private probes follow instead.
 pub const EVENT_RETURNED_PRIVATELY: u8 = 4;
 /// One byte: `setjmp` or `vfork` returned. Two numbers follow: which of the stream's calls of it, from 1, and its result.
 pub const EVENT_LANDED: u8 = 1;
@@ -86,4 +86,30 @@ pub struct UnitDescriptor {
     pub hash: [u64; 2],
     /// What `cc --store` built in, as a C string, or null.
     pub store: *const u8,
+}
+
+/// How instrumented code and the runtime decide what to withhold.
+pub mod privacy {
+    /// A flag of a call site: `errno` follows the event.
+    pub const LOGS_ERRNO: u32 = 1;
+    /// The same: the call has failed in a way that sets `errno`.
+    pub const HAS_SET_ERRNO: u32 = 2;
+    /// A flag of a call site, and of the process once private code has made such a call.
+    pub const MAY_START_THREADS: u32 = 4;
+    /// A flag of the process: a `--private` function has begun, so its memory may hold secrets.
+    pub const HOLDS_SECRETS: u32 = 8;
+    /// The same: the program has put data of its own into a stream, or made one that reads its memory.
+    pub const FED_STREAMS: u32 = 16;
+    /// The same: it has put data of its own into its environment.
+    pub const FED_ENVIRONMENT: u32 = 32;
+    pub const NEVER_RAISED: u32 = 64;
+    /// A call site names one of these. Once the process has both that and secrets, the site withholds its log.
+    pub const PROCESS_FLAGS: u32 = HOLDS_SECRETS | FED_STREAMS | FED_ENVIRONMENT | NEVER_RAISED;
+
+    /// How a call came back: from recorded code, so that its site logs nothing.
+    pub const BACK_RECORDED: u32 = 0;
+    /// With [`super::EVENT_RETURNED`].
+    pub const BACK_OPENLY: u32 = 1;
+    /// With [`super::EVENT_RETURNED_PRIVATELY`].
+    pub const BACK_PRIVATELY: u32 = 2;
 }

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub use effect::{Content, Effect, Search};
 pub use formats::prints_into_memory;
-pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call};
+pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
 pub use quantity::{Probe, Quantity};
 pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser, end_of_numeral};
 

@@ -55,6 +55,13 @@ pub fn channel_fed_by(call: Value) -> Option<Channel> {
     }
 }
 
+/// The routine and argument, if a call starts a thread.
+pub fn thread_routine(call: Value) -> Option<[Value; 2]> {
+    let routine = row_of_call(call)?.callback()?;
+    let starts_thread = matches!(&*call.callee().symbol(), "pthread_create" | "thrd_create");
+    starts_thread.then(|| [routine, routine + 1].map(|index| call.operand(index.into())))
+}
+
 /// Whether a value is a constant or what `getc` gave, directly or through a variable that holds nothing else.
 fn is_from_a_stream(byte: Value) -> bool {
     let is_read = |it: Value| {
@@ -78,6 +85,20 @@ impl Origin {
 }
 
 impl Row {
+    /// A result with which a call from outside has certainly set `errno`, so that no older value is left there.
+    pub fn failure(&self) -> Option<Quantity> {
+        match self.returns {
+            _ if self.manner != Manner::System || self.origin == Origin::Channel(Channel::Streams) => None,
+            Returns::Shape => Some(Quantity::Result.equals(-1)),
+            Returns::Handle => Some(Quantity::Result.is_zero()),
+            _ => None,
+        }
+    }
+
+    pub fn may_run_other_code(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Calls(_) | Effect::RunsAnything))
+    }
+
     /// What a call site logs where the rest may be secret: at most whether the call failed.
     pub fn private_probes(&self) -> Vec<Probe> {
         let result = || Quantity::Result;

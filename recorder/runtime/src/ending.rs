@@ -4,6 +4,7 @@
 //! a container as soon as that has happened. So a process says when it is about to, and waits until all is stored.
 
 use crate::arena::flags;
+use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::system::task::SYS_EXIT_GROUP;
 use crate::thread::Thread;
@@ -34,6 +35,7 @@ pub extern "C" fn at_thread_end(round: usize) {
         if thread.missed_a_handler.swap(false) {
             thread.mark_lost(process);
         }
+        Privacy::of(process, thread).unwind(false);
         thread.detach();
         thread.set_joining(false);
     }

@@ -2,6 +2,7 @@
 
 use core::arch::global_asm;
 
+use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::UnitDescriptor;
 use crate::system::c_string;
@@ -15,6 +16,9 @@ global_asm!(
     .hidden __retrocheck_\name
     .endr
     .irp name, setjmp, vfork, landed, label, leaving, aborting, system_call, may_filter
+    .hidden __retrocheck_\name
+    .endr
+    .irp name, set_private, raise_privacy, issue_ticket, redeem_ticket
     .hidden __retrocheck_\name
     .endr
     "#
@@ -83,10 +87,10 @@ extern "C" fn __retrocheck_end_call(frame: usize) {
     calls::end(frame);
 }
 
-/// After a call whose target was not recorded.
+/// After a call whose target was not recorded. Its flags and its result are those of `protocol::privacy`.
 #[unsafe(no_mangle)]
-extern "C" fn __retrocheck_returned(with_errno: u32) {
-    thread::returned(with_errno != 0);
+extern "C" fn __retrocheck_returned(site: u32) -> u32 {
+    thread::returned(site)
 }
 
 /// Writes it as unsigned LEB128.
@@ -172,4 +176,28 @@ extern "C" fn __retrocheck_system_call(number: usize) {
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_may_filter() {
     Process::current().may_be_filtered.set(true);
+}
+
+/// With 1 at the top of a `--private` function, and before it returns with what that gave.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_set_private(is_inside: u32) -> u32 {
+    Privacy::current().set_in_function(is_inside != 0).into()
+}
+
+/// Before a call that may put the program's own data where it will look like new input.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_raise_privacy(flags: u32) {
+    Privacy::current().raise(flags);
+}
+
+/// Before a call that starts a thread.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_issue_ticket(routine: usize, argument: usize) {
+    Privacy::current().issue_ticket(routine, argument);
+}
+
+/// After `__retrocheck_enter`, in a function that could be a thread's routine.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_redeem_ticket(routine: usize, argument: usize) {
+    Privacy::current().redeem_ticket(routine, argument);
 }

@@ -5,6 +5,7 @@ use core::sync::atomic::Ordering;
 use crate::arena::Inheritance;
 use crate::format::ENDING_LOST;
 use crate::format::missing::Cause;
+use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::system::{task, tcb};
 use crate::thread::Thread;
@@ -108,6 +109,9 @@ pub fn become_child(process: &Process, forker: Option<&Forker>) {
     }
     if process.main_thread.get() != 0 {
         process.main_thread.set(if forker.is_some() && !had_company { tcb::thread_id() as usize } else { 0 });
+    }
+    if forker.is_some() {
+        Privacy::current().forget_other_threads();
     }
     process.streams_opened.set(0);
     process.calls.restart();

@@ -3,6 +3,7 @@
 
 use core::sync::atomic::Ordering;
 
+use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::{EVENT_LANDED, FRAME_WORDS};
 use crate::thread::{self, Thread};
@@ -17,7 +18,7 @@ pub struct JumpFrame {
     is_vfork: bool,
     depth: usize,
     call_frame: usize,
-    private: usize,
+    is_private: bool,
 }
 
 const _: () = assert!(size_of::<JumpFrame>() <= FRAME_WORDS as usize * 8);
@@ -29,8 +30,9 @@ pub fn setjmp(frame: &mut JumpFrame) {
         stream.setjmps.store(count, Ordering::Relaxed);
         count
     });
-    let [depth, call_frame, private] = [&thread.depth, &thread.call.frame, &thread.private].map(Word::get);
-    *frame = JumpFrame { count, is_vfork: false, depth, call_frame, private };
+    let [depth, call_frame] = [&thread.depth, &thread.call.frame].map(Word::get);
+    let is_private = Privacy::current().is_in_function();
+    *frame = JumpFrame { count, is_vfork: false, depth, call_frame, is_private };
 }
 
 /// After [`setjmp`], for a call of `vfork`.
@@ -51,10 +53,13 @@ pub fn landed(frame: &JumpFrame, result: u32) {
         calls::end(thread.call.frame.get());
     }
     stream::commit_running(thread.cursor.get());
-    thread.private.set(frame.private);
+    let privacy = Privacy::of(process, thread);
+    if result != 0 {
+        privacy.unwind(frame.is_private);
+    }
     thread.put(&[EVENT_LANDED]);
     thread.put_number(frame.count.into());
-    thread.put_number(result.into());
+    thread.put_input(result.into(), result != 0 && privacy.holds_secrets());
 }
 
 /// The interrupted code's cursor was in a register. What it wrote since its last commit cannot be found again.

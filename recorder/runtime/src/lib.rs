@@ -34,6 +34,7 @@ mod keeper;
 mod labels;
 mod loading;
 mod module;
+mod privacy;
 mod process;
 mod settings;
 mod stream;

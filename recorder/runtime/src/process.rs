@@ -8,6 +8,7 @@ use crate::calls::Calls;
 use crate::format::MOST_MODULES;
 use crate::labels::Labels;
 use crate::module::Module;
+use crate::privacy::ProcessPrivacy;
 use crate::protocol::{BUFFER_OFFSET, CALLEE_LIBRARY_BIT, CALLEE_RECORDED};
 use crate::settings::Settings;
 use crate::system::clock::Clock;
@@ -64,6 +65,7 @@ pub struct Process {
     /// One more than the keeper's heartbeat when it last kept us waiting too long, or 0.
     pub stalled_at: Word,
     pub calls: Calls,
+    pub privacy: ProcessPrivacy,
     clock: Clock,
     latest_time: AtomicU64,
     scratch_turn: Word,

@@ -7,7 +7,9 @@ use crate::arena::{Buffer, Inheritance, Lifeline, flags};
 use crate::calls::{self, Call};
 use crate::format;
 use crate::format::missing::Cause;
+use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
+use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
 use crate::system::{glibc, tcb};
@@ -22,7 +24,7 @@ const MAX_HANDLERS: usize = 3;
 pub struct Thread {
     pub cursor: Word,
     pub callee: Word,
-    pub private: Word,
+    process_privacy: Link<ProcessPrivacy>,
     current_addresses: Link<[Word; ADDRESS_SLOTS]>,
     /// Of the process that it has joined, or 0.
     pub process_number: Word,
@@ -50,6 +52,7 @@ pub struct Thread {
     /// First that of code which is in no handler, or with `--record-fn` that of calls. Then one for each depth.
     streams: [Stream; 1 + MAX_HANDLERS],
     pub call: Call,
+    pub privacy: ThreadPrivacy,
     /// The outermost stream's. A forked child needs them as they were at the fork, so no shared buffer can hold them.
     addresses: [Word; ADDRESS_SLOTS],
 }
@@ -57,7 +60,7 @@ pub struct Thread {
 const _: () = assert!(size_of::<Thread>() <= tcb::UNUSED_SIZE);
 const _: () = assert!(offset_of!(Thread, cursor) as u64 == protocol::CURSOR_FIELD);
 const _: () = assert!(offset_of!(Thread, callee) as u64 == protocol::CALLEE_FIELD);
-const _: () = assert!(offset_of!(Thread, private) as u64 == protocol::PRIVATE_FIELD);
+const _: () = assert!(offset_of!(Thread, process_privacy) as u64 == protocol::PRIVACY_FIELD);
 const _: () = assert!(offset_of!(Thread, current_addresses) as u64 == protocol::ADDRESSES_FIELD);
 
 #[repr(C)]
@@ -112,7 +115,8 @@ impl Thread {
         self.scratch.set(Some(process.next_scratch()));
         self.forget_streams();
         self.callee.set(CALLEE_NONE as usize);
-        [&self.private, &self.depth].into_iter().for_each(|word| word.set(0));
+        self.depth.set(0);
+        Privacy::of(process, self).begin_thread();
         [&self.has_entered, &self.is_in_vfork].into_iter().for_each(|flag| flag.set(false));
         self.outermost().setjmps.store(0, Ordering::Relaxed);
         self.call.reset();
@@ -230,6 +234,11 @@ impl Thread {
         self.cursor.set(stream::make_room(stream::write(cursor, &[number as u8])));
     }
 
+    #[inline]
+    pub fn put_input(&self, number: u64, is_withheld: bool) {
+        if is_withheld { self.put(&protocol::WITHHELD) } else { self.put_number(number) }
+    }
+
     pub fn put_bytes(&self, mut bytes: &[u8]) {
         self.put_number(bytes.len() as u64);
         while !bytes.is_empty() {
@@ -292,6 +301,8 @@ impl Thread {
 
 pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     let thread = Thread::current();
+    // A handler that interrupts the thread's joining needs it too.
+    thread.process_privacy.set(Some(&process.privacy));
     process.note_callee(thread.callee.get());
     joining::ensure(process, thread);
     frame.callee = thread.resume_recorded_code();
@@ -338,12 +349,15 @@ pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
     was_interrupted
 }
 
-pub fn returned(with_errno: bool) {
-    let thread = Thread::current();
-    come_back(Process::current(), thread);
+/// Gives which of its probes the site is to log.
+pub fn returned(site: u32) -> u32 {
+    let (process, thread) = (Process::current(), Thread::current());
+    come_back(process, thread);
     stream::commit_running(thread.cursor.get());
-    thread.put(&[if thread.private.get() == 0 { EVENT_RETURNED } else { protocol::EVENT_RETURNED_PRIVATELY }]);
-    if with_errno {
-        thread.put_number((glibc::errno() as u32).into());
+    let withheld = Privacy::of(process, thread).withheld_after(site);
+    thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);
+    if site & LOGS_ERRNO != 0 {
+        thread.put_input((glibc::errno() as u32).into(), withheld.errno);
     }
+    if withheld.probes { BACK_PRIVATELY } else { BACK_OPENLY }
 }

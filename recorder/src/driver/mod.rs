@@ -40,7 +40,7 @@ Options:
       --record=path     Record decisions and shapes, but no input values (the default)
       --record=inputs   Also record the values that come from outside
       --record-fn=NAME  Make each outermost call of this function a run; may be repeated
-      --private=NAME    Record no outside value while this function runs; may be repeated
+      --private=NAME    Never store input that arrives while this function runs; may be repeated
       --store=DIR       Where the program puts its runs if RETROCHECK_STORE is not set [default: .retrocheck]
       --help            Print this help
 

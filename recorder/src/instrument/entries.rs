@@ -1,5 +1,5 @@
 //! What a function does on entry and return: announce itself to callers outside its unit, begin or end a run, and
-//! make its thread private.
+//! mark the time in which input is private.
 
 use retrocheck_program::library;
 use retrocheck_program::llvm::{Opcode, Position, Shape, Value};
@@ -48,9 +48,8 @@ pub fn announce(
 /// Comes before [`announce`], which needs the function to have been entered properly by then.
 pub fn make_private(emitter: &Emitter, function: Value) {
     surround(emitter, function, |_| {
-        let was_private = emitter.call("rc.is_private", &[]);
-        emitter.call("rc.set_private", &[emitter.module.integer(1, 1)]);
-        ("rc.set_private", vec![was_private])
+        let was_private = emitter.call("__retrocheck_set_private", &[emitter.module.integer(32, 1)]);
+        ("__retrocheck_set_private", vec![was_private])
     });
     note_named_function(emitter.module, "--private", &function.symbol());
 }
@@ -109,6 +108,7 @@ fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan, 
         let is_namesake = !function.is_local_to_unit() && library::has_row(&function.symbol());
         let other_name = if is_namesake { emitter.module.integer(64, tag(&function.symbol())) } else { address };
         let called_back = emitter.call("rc.enter", &[address, other_name, frame, number]);
+        emitter.redeem_ticket(called_back, function);
         emitter.log_parameters(called_back, function, &plan.callback_logs);
         tail_calls.iter().for_each(|&call| tails::forced::jump_unless(emitter, called_back, call));
         ("rc.leave", vec![called_back, frame])

@@ -13,8 +13,7 @@ pub const MARKERS: &[&str] = &[
     "rc.number",
     "rc.input",
     "rc.address",
-    "rc.is_private",
-    "rc.set_private",
+    "rc.holds_secrets",
     "rc.out",
     "rc.back",
     "rc.enter",
@@ -32,6 +31,7 @@ pub fn before_optimising() -> String {
     include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR)
         + include_str!("hooks.ll")
         + include_str!("probes.ll")
+        + include_str!("privacy.ll")
         + &[1, 2, 4, 8].map(load).concat()
 }
 
@@ -39,7 +39,9 @@ pub fn after_optimising() -> String {
     let values = [
         ("$CURSOR_FIELD", CURSOR_FIELD),
         ("$CALLEE_FIELD", CALLEE_FIELD),
-        ("$PRIVATE_FIELD", PRIVATE_FIELD),
+        ("$PRIVACY_FIELD", PRIVACY_FIELD),
+        ("$HOLDS_SECRETS", privacy::HOLDS_SECRETS.into()),
+        ("$BACK_RECORDED", privacy::BACK_RECORDED.into()),
         ("$WITHHELD", u16::from_le_bytes(WITHHELD).into()),
         ("$ADDRESSES_FIELD", ADDRESSES_FIELD),
         ("$CALLEE_NONE", CALLEE_NONE),

@@ -3,6 +3,7 @@
 use retrocheck_program::library::{Probe, Quantity};
 use retrocheck_program::llvm::{IntPredicate, Opcode, Shape, Value};
 use retrocheck_program::plan::ParameterLog;
+use retrocheck_traces::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, BACK_RECORDED};
 
 use super::helpers::Emitter;
 
@@ -20,7 +21,7 @@ impl Emitter<'_> {
         self.log_numbers("rc.number_if", when, value);
     }
 
-    /// It is withheld while a `--private` function runs.
+    /// It is withheld once a `--private` function has begun.
     pub fn log_input(&self, when: Value, value: Value) {
         self.log_numbers("rc.input_if", when, value);
     }
@@ -51,6 +52,8 @@ impl Emitter<'_> {
         for (parameter, log) in function.parameters().into_iter().zip(logs) {
             match log {
                 ParameterLog::Nothing => {}
+                // `argc` comes from outside the process, so no secret can be in it.
+                ParameterLog::Value if function.symbol() == "main" => self.log_value(when, parameter),
                 ParameterLog::Value => self.log_input(when, parameter),
                 ParameterLog::Lengths | ParameterLog::Strings => {
                     let with_bytes = self.module.integer(32, (*log == ParameterLog::Strings).into());
@@ -60,15 +63,15 @@ impl Emitter<'_> {
         }
     }
 
-    /// After a call. `private_probes` stand in for `probes` while a `--private` function runs.
-    pub fn log_late_probes(&self, when: Value, call: Value, probes: &[Probe], private_probes: Option<&[Probe]>) {
-        let log = |when, probes: &[Probe]| {
+    /// After a call. `outcome` says whether `probes` are logged, or `private_probes` in their place, or neither.
+    pub fn log_late_probes(&self, outcome: Value, call: Value, probes: &[Probe], private_probes: Option<&[Probe]>) {
+        let log = |predicate, code: u32, probes: &[Probe]| {
+            let when = self.builder.compare(predicate, outcome, self.module.integer(32, code.into()));
             probes.iter().filter(|probe| !probe.is_early()).for_each(|probe| self.log_probe(when, call, probe));
         };
-        let Some(private_probes) = private_probes else { return log(when, probes) };
-        let privately = self.builder.binary(Opcode::LLVMAnd, when, self.call("rc.is_private", &[]));
-        log(self.builder.binary(Opcode::LLVMXor, when, privately), probes);
-        log(privately, private_probes);
+        let Some(private_probes) = private_probes else { return log(IntPredicate::LLVMIntNE, BACK_RECORDED, probes) };
+        log(IntPredicate::LLVMIntEQ, BACK_OPENLY, probes);
+        log(IntPredicate::LLVMIntEQ, BACK_PRIVATELY, private_probes);
     }
 
     pub fn log_probe(&self, when: Value, call: Value, probe: &Probe) {
@@ -96,7 +99,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn quantity(&self, when: Value, call: Value, quantity: &Quantity) -> Value {
+    pub fn quantity(&self, when: Value, call: Value, quantity: &Quantity) -> Value {
         let (build, zero) = (&self.builder, self.module.integer(64, 0));
         let of = |part| self.quantity(when, call, part);
         let truth = |predicate, left, right| self.widen(build.compare(predicate, of(left), of(right)), false);

@@ -6,7 +6,7 @@
 
 declare hidden preserve_mostcc ptr @__retrocheck_flush(ptr) cold nounwind
 declare hidden void @__retrocheck_number(i64) nounwind
-declare hidden void @__retrocheck_returned(i32) nounwind
+declare hidden i32 @__retrocheck_returned(i32) nounwind
 declare hidden void @__retrocheck_enter(ptr, ptr, i32) nounwind
 declare hidden void @__retrocheck_leave(ptr) nounwind
 declare hidden void @__retrocheck_setjmp(ptr) nounwind
@@ -148,18 +148,14 @@ runtime:
   ret void
 }
 
-define i1 @rc.is_private.lowered(ptr %cursor) #0 {
-  %field = call ptr addrspace(257) @rc.field(i64 $PRIVATE_FIELD)
-  %word = load i64, ptr addrspace(257) %field
-  %private = icmp ne i64 %word, 0
-  ret i1 %private
-}
-
-define void @rc.set_private.lowered(ptr %cursor, i1 %private) #0 {
-  %field = call ptr addrspace(257) @rc.field(i64 $PRIVATE_FIELD)
-  %word = zext i1 %private to i64
-  store volatile i64 %word, ptr addrspace(257) %field
-  ret void
+; Another thread may raise the flag at any time.
+define i1 @rc.holds_secrets.lowered(ptr %cursor) #0 {
+  %field = call ptr addrspace(257) @rc.field(i64 $PRIVACY_FIELD)
+  %privacy = load ptr, ptr addrspace(257) %field
+  %flags = load volatile i64, ptr %privacy
+  %flag = and i64 %flags, $HOLDS_SECRETS
+  %raised = icmp ne i64 %flag, 0
+  ret i1 %raised
 }
 
 define void @rc.withhold(ptr %cursor) #0 {
@@ -170,7 +166,7 @@ define void @rc.withhold(ptr %cursor) #0 {
 }
 
 define void @rc.input.lowered(ptr %cursor, i64 %number) #0 {
-  %private = call i1 @rc.is_private.lowered(ptr %cursor)
+  %private = call i1 @rc.holds_secrets.lowered(ptr %cursor)
   br i1 %private, label %withhold, label %log, !prof !0
 withhold:
   call void @rc.withhold(ptr %cursor)
@@ -181,7 +177,7 @@ log:
 }
 
 define void @rc.address.lowered(ptr %cursor, i64 %address, i64 %slot) #0 {
-  %private = call i1 @rc.is_private.lowered(ptr %cursor)
+  %private = call i1 @rc.holds_secrets.lowered(ptr %cursor)
   br i1 %private, label %withhold, label %log, !prof !0
 withhold:
   call void @rc.withhold(ptr %cursor)
@@ -207,17 +203,19 @@ define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
   ret void
 }
 
-; True if the target was not recorded.
-define i1 @rc.back.lowered(ptr %cursor, i32 %with_errno) #0 {
+; Gives which of its probes the site is to log.
+define i32 @rc.back.lowered(ptr %cursor, i32 %site) #0 {
+entry:
   %callee = call i64 @rc.callee()
   %unrecorded = icmp ne i64 %callee, $CALLEE_RECORDED
   br i1 %unrecorded, label %note, label %done
 note:
-  call void @__retrocheck_returned(i32 %with_errno)
+  %noted = call i32 @__retrocheck_returned(i32 %site)
   br label %done
 done:
+  %outcome = phi i32 [ $BACK_RECORDED, %entry ], [ %noted, %note ]
   call void @rc.fetch(ptr %cursor)
-  ret i1 %unrecorded
+  ret i32 %outcome
 }
 
 ; True if this function was not the target of the call under way.

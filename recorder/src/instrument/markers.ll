@@ -5,10 +5,9 @@ declare void @rc.long_id(i64) #0
 declare void @rc.number(i64) #0
 declare void @rc.input(i64) #0
 declare void @rc.address(i64, i64) #0
-declare i1 @rc.is_private() #0
-declare void @rc.set_private(i1) #0
+declare i1 @rc.holds_secrets() #0
 declare void @rc.out(i64) #0
-declare i1 @rc.back(i32) #0
+declare i32 @rc.back(i32) #0
 declare void @rc.unwound() #0
 declare i1 @rc.enter(i64, i64, ptr captures(none), i32) #1
 declare void @rc.leave(i1, ptr captures(none)) #1
@@ -29,9 +28,8 @@ define void @rc.keep() {
   call void @rc.id(i64 0)
   call void @rc.long_id(i64 0)
   call void @rc.address(i64 0, i64 0)
-  call void @rc.set_private(i1 0)
   call void @rc.out(i64 0)
-  call i1 @rc.back(i32 0)
+  call i32 @rc.back(i32 0)
   call void @rc.unwound()
   call i1 @rc.enter(i64 0, i64 0, ptr null, i32 0)
   call void @rc.leave(i1 0, ptr null)
@@ -77,7 +75,7 @@ done:
 
 ; What is withheld is their count.
 define void @rc.input_bytes_if(i1 %when, ptr %at, i64 %length) #5 {
-  %private = call i1 @rc.is_private()
+  %private = call i1 @rc.holds_secrets()
   %privately = and i1 %when, %private
   %openly = xor i1 %when, %privately
   call void @rc.input_if(i1 %privately, i64 0)

@@ -14,6 +14,7 @@ mod logs;
 pub mod notes;
 mod paths;
 mod prepare;
+mod privacy;
 mod restrain;
 mod tails;
 

@@ -113,10 +113,11 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
             };
             let early = probes.iter().filter(|probe| probe.is_early());
             early.for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));
-            emitter.before(instruction).call("rc.out", &[target]);
+            emitter.before(instruction).note_privacy(instruction);
+            emitter.call("rc.out", &[target]);
             hooks::before_call(emitter, instruction);
-            let unrecorded = emitter.after(instruction).call("rc.back", &[emitter.module.integer(32, (*errno).into())]);
-            emitter.log_late_probes(unrecorded, instruction, probes, private_probes.as_deref());
+            let outcome = emitter.after(instruction).come_back(instruction, *errno);
+            emitter.log_late_probes(outcome, instruction, probes, private_probes.as_deref());
         }
         Step::Setjmp => {
             let frame = emitter.frame(instruction.block().function());

@@ -1,0 +1,60 @@
+//! What every unit tells the runtime so that it can withhold secrets, since any other may have a `--private` function.
+
+use retrocheck_program::library::{self, Channel, Origin};
+use retrocheck_program::llvm::{Shape, Value};
+use retrocheck_traces::protocol::privacy::*;
+
+use super::helpers::Emitter;
+
+fn flag(channel: Channel) -> u32 {
+    match channel {
+        Channel::Streams => FED_STREAMS,
+        Channel::Environment => FED_ENVIRONMENT,
+    }
+}
+
+fn site_flags(call: Value, logs_errno: bool) -> u32 {
+    let withheld_by = match library::origin_of_call(call) {
+        Origin::Program | Origin::Echo(_) => HOLDS_SECRETS,
+        Origin::Channel(channel) => flag(channel),
+        Origin::Outside => NEVER_RAISED,
+    };
+    let may_start_threads = library::row_of_call(call).is_none_or(|row| row.may_run_other_code());
+    withheld_by | if may_start_threads { MAY_START_THREADS } else { 0 } | if logs_errno { LOGS_ERRNO } else { 0 }
+}
+
+impl Emitter<'_> {
+    /// Just before a call that leaves its unit.
+    pub fn note_privacy(&self, call: Value) {
+        if let Some(channel) = library::channel_fed_by(call) {
+            self.call("__retrocheck_raise_privacy", &[self.module.integer(32, flag(channel).into())]);
+        }
+        if let Some(routine) = library::thread_routine(call) {
+            self.call("__retrocheck_issue_ticket", &routine.map(|operand| self.widen(operand, false)));
+        }
+    }
+
+    /// Just after it. Gives which of its probes the site is to log.
+    pub fn come_back(&self, call: Value, logs_errno: bool) -> Value {
+        let (build, flags) = (&self.builder, site_flags(call, logs_errno));
+        let mut site = self.module.integer(32, flags.into());
+        if let Some(failure) = library::row_of_call(call).and_then(|row| row.failure()) {
+            let failed = build.resize(
+                self.quantity(self.module.integer(1, 1), call, &failure),
+                self.module.integer_type(1),
+                false,
+            );
+            site = build.select(failed, self.module.integer(32, (flags | HAS_SET_ERRNO).into()), site);
+        }
+        self.call("rc.back", &[site])
+    }
+
+    /// At the top of an open function. Its thread is not private if code that was not private asked for this call.
+    pub fn redeem_ticket(&self, called_back: Value, function: Value) {
+        if let [argument] = function.parameters()[..]
+            && argument.ty().shape() == Shape::Pointer
+        {
+            self.call("rc.redeem_ticket_if", &[called_back, self.widen(function, false), self.widen(argument, false)]);
+        }
+    }
+}
