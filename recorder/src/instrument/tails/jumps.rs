@@ -5,6 +5,7 @@
 
 use retrocheck_program::llvm::{Block, IntPredicate, LlvmError, Opcode, Shape, Value};
 use retrocheck_program::usage::is_lifetime_marker;
+use retrocheck_traces::protocol::privacy::BACK_RECORDED;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CHAINED;
@@ -115,9 +116,24 @@ impl Walk {
         self.value(operand).filter(|it| it.ty().shape() == Shape::Integer(1))?.integer().map(|bit| bit != 0)
     }
 
+    /// The outcome of a test for equality whose operands are known, such as one of what `rc.back` gave.
+    fn equality(&self, comparison: Value) -> Option<bool> {
+        let [left, right] = [0, 1].map(|index| self.value(comparison.operand(index))?.integer());
+        match comparison.int_predicate() {
+            IntPredicate::LLVMIntEQ => Some(left? == right?),
+            IntPredicate::LLVMIntNE => Some(left? != right?),
+            _ => None,
+        }
+    }
+
     /// Gives the first instruction after the phis of the block where it goes on.
     fn branch(&mut self, branch: Value) -> Option<Value> {
         let next = match branch.successors()[..] {
+            [default, ref cases @ ..] if branch.is(Opcode::LLVMSwitch) => {
+                let subject = self.value(branch.operand(0))?.integer()?;
+                let case = branch.case_values().iter().position(|value| value.integer() == Some(subject));
+                case.map_or(default, |case| cases[case])
+            }
             _ if !branch.is(Opcode::LLVMBr) => return None,
             [only] => only,
             [if_true, if_false] => self.bit(branch.operand(0)).map(|bit| if bit { if_true } else { if_false })?,
@@ -141,7 +157,8 @@ impl Walk {
             LLVMAnd if bit(0) == Some(false) || bit(1) == Some(false) => Some(constant(false)),
             LLVMXor => bit(0).zip(bit(1)).map(|(left, right)| constant(left != right)),
             LLVMSelect => bit(0).and_then(|bit| self.value(instruction.operand(if bit { 1 } else { 2 }))),
-            LLVMAnd | LLVMOr | LLVMICmp | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMPtrToInt | LLVMBitCast => None,
+            LLVMICmp => self.equality(instruction).map(constant),
+            LLVMAnd | LLVMOr | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMPtrToInt | LLVMBitCast => None,
             LLVMExtractValue | LLVMGetElementPtr => None,
             _ => return None,
         };
@@ -152,9 +169,9 @@ impl Walk {
     /// The first argument of a lowered marker is the cursor.
     fn call(&mut self, call: Value) -> Option<Option<Value>> {
         match &*call.callee().name() {
-            "rc.back.lowered" => return Some(Some(call.ty().constant(0))),
+            "rc.back.lowered" => return Some(Some(call.ty().constant(BACK_RECORDED.into()))),
             // The target leaves the cursor in the thread's state, where the caller's caller looks for it.
-            "rc.fetch" | "rc.publish" | "rc.is_private.lowered" => {}
+            "rc.fetch" | "rc.publish" => {}
             "rc.leave.lowered" => self.duties.push(Duty::Leave(self.value(call.operand(1))?)),
             "__retrocheck_end_call" => {
                 let is_beginning = |it: &Value| it.is_call() && it.callee().name() == "__retrocheck_begin_call";
