@@ -6,7 +6,7 @@ use std::process::Command;
 
 /// What the rest of a module may name, after `__retrocheck_`. Every other symbol becomes local.
 const SYMBOLS: &[&str] = &[
-    "thread_offset",
+    "state_offset",
     "flush",
     "enter",
     "leave",

@@ -25,7 +25,7 @@ pub fn ask(store: &Path, request: u64) -> bool {
     let Ok(runs) = File::open(store.join(format::RUNS_FOLDER)) else { return true };
     // Where the file system has no such locks, no keeper shows either.
     let _ = fcntl(&runs, FcntlArg::F_OFD_SETLK(&byte_lock(libc::F_RDLCK, request..request + 1)));
-    let (mut awaited, mut unsearched) = (Vec::new(), Vec::from([locks::SPACING..locks::END]));
+    let (mut awaited, mut unsearched) = (Vec::new(), Vec::from_iter(std::iter::once(locks::SPACING..locks::END)));
     while let Some(range) = unsearched.pop() {
         if let Some(lock) = lock_within(&runs, range.clone()) {
             unsearched.extend([range.start..lock.start, lock.end..range.end]);

@@ -1,7 +1,7 @@
 //! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
 //! nothing of `std`.
 //!
-//! Each thread has four words at `%fs:__retrocheck_thread_offset`: its cursor, what it is calling, its privacy and its
+//! Each thread has four words at `%fs:__retrocheck_state_offset`: its cursor, what it is calling, its privacy and its
 //! slots for addresses. Instrumented code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for
 //! another buffer once it has none of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the
 //! first word of the buffer. That commits all that came before, even if the process is then killed.
@@ -61,6 +61,8 @@ pub const FRAME_WORDS: u32 = 6;
 
 /// The section that holds a [`UnitDescriptor`] for each unit of an executable or shared library.
 pub const UNITS_SECTION: &str = "retrocheck_units";
+/// The section of the note by which the modules of a process find each other.
+pub const NOTE_SECTION: &str = ".note.retrocheck";
 /// The section that holds the units' archives.
 pub const ARCHIVE_SECTION: &str = ".retrocheck.archive";
 /// The section that describes the link: five words (flags, the two of the sealed link record's hash, that record's
@@ -73,6 +75,8 @@ pub const LINK_HAS_UNRECORDED_CODE: u64 = 2;
 
 /// Set in [`UnitDescriptor::flags`] if the unit was compiled with `--record-fn`.
 pub const UNIT_RECORDS_CALLS: u64 = 1;
+/// Set there if the unit has a string that may name `/proc/self/maps` or its kin.
+pub const UNIT_READS_MAPPINGS: u64 = 2;
 
 #[repr(C)]
 pub struct UnitDescriptor {

@@ -1,7 +1,7 @@
 //! `--record-fn`: each outermost call is a run. A thread's calls share one stream, as a chain of chunks. No chunk crosses
 //! the end of a buffer.
 
-use core::sync::atomic::{AtomicU32, Ordering};
+use core::sync::atomic::{AtomicU16, AtomicU32, Ordering};
 
 use crate::arena::{Buffer, Inheritance, flags};
 use crate::format::missing::Cause;
@@ -14,6 +14,7 @@ use crate::thread::Thread;
 use crate::word::{Flag, Link, Word};
 
 /// What the calls of a process share.
+#[repr(C)]
 pub struct Calls {
     next_seq: Word,
     /// Threads that have entered recorded code and have not ended.
@@ -54,7 +55,7 @@ pub struct Call {
     /// [`Calls::threads_started`] when it began.
     threads_started: AtomicU32,
     /// The thread's depth of handlers when it began.
-    depth: core::sync::atomic::AtomicU16,
+    depth: AtomicU16,
     /// It is not in the sample, or has no stream.
     is_skipped: Flag,
 }

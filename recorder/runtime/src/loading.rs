@@ -25,7 +25,7 @@ pub fn register() -> &'static Process {
 fn register_own() -> &'static Process {
     // The thread remembers a process whose modules have all been unloaded.
     let mut running = Thread::current().process.get();
-    elf::for_each_object(&mut |object| running = Module::of(object).and_then(|it| it.process.get()).or(running));
+    elf::for_each_object(|object| running = Module::of(object).and_then(|it| it.process.get()).or(running));
     let Some(process) = running else { return start() };
     add_late(process, Module::own());
     process
@@ -64,10 +64,6 @@ fn start() -> &'static Process {
     first.onwards().for_each(|module| number(process, module));
     process.has_executable.set(!first.is_shared_library());
     process.main_thread.set(task::process_id() as usize);
-    if process.has_executable.get() && tcb::thread_id() as usize == process.main_thread.get() {
-        // SAFETY: signals are blocked, and the program's own code has not begun.
-        unsafe { tcb::move_out_of_anonymous_memory() };
-    }
     // SAFETY: `allocate` made that room for it.
     let has_arena =
         settings.is_some() && tcb::is_as_expected() && unsafe { process.arena.create(process.arena_room()) }.is_ok();
@@ -91,6 +87,10 @@ fn start() -> &'static Process {
         };
         process.is_recording.set(keeper::launch(&orders));
     }
+    if first.onwards().any(Module::reads_mappings) && glibc::is_single_threaded() {
+        // SAFETY: signals are blocked, and there is no other thread.
+        unsafe { tcb::move_out_of_anonymous_memory() };
+    }
     first.onwards().for_each(|module| attach(process, module));
     process
 }
@@ -99,7 +99,7 @@ fn start() -> &'static Process {
 fn chain_modules() -> (&'static Module, core::ops::Range<usize>) {
     let own = Module::own();
     let (mut first, mut last, mut image) = (None, None::<&Module>, 0..0);
-    elf::for_each_object(&mut |object| {
+    elf::for_each_object(|object| {
         let extent = object.extent();
         let is_own = extent.contains(&(core::ptr::from_ref(own) as usize));
         // A linker script may have dropped its note.
@@ -129,7 +129,7 @@ fn attach(process: &'static Process, module: &Module) {
         process.may_be_filtered.set(true);
     }
     module.process.set(Some(process));
-    module.thread_offset.set(tcb::UNUSED);
+    module.state_offset.set(tcb::UNUSED);
 }
 
 fn add_late(process: &'static Process, module: &Module) {
@@ -137,7 +137,7 @@ fn add_late(process: &'static Process, module: &Module) {
     process.may_be_filtered.set(true);
     joining::ensure(process, thread);
     match process.lock() {
-        _ if module.process.get().is_some() => return,
+        _ if module.process.get().is_some() => {}
         Some(guard) => {
             if process.loaded_modules.get() == 0 {
                 joining::begin_anew(process, thread, &guard);

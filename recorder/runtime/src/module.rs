@@ -5,7 +5,9 @@ use core::slice;
 
 use crate::format::{self, extend_module_id};
 use crate::process::Process;
-use crate::protocol::{LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_RECORDS_CALLS, UnitDescriptor};
+use crate::protocol::{
+    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS, UnitDescriptor,
+};
 use crate::system::checksum::checksum;
 use crate::system::{c_string, elf};
 use crate::word::{Link, Word};
@@ -27,7 +29,7 @@ struct LinkData {
 pub struct Module {
     /// Where a thread's state is, from `%fs`. It is 0 until the module is registered. The callee then matches no
     /// function, so the runtime sees every entry.
-    pub thread_offset: Word,
+    pub state_offset: Word,
     pub process: Link<Process>,
     /// Among the modules that were there when the process started recording.
     pub next: Link<Module>,
@@ -44,10 +46,10 @@ global_asm!(
     .hidden __start_retrocheck_units, __stop_retrocheck_units, __retrocheck_link
     .pushsection .data.module, "aw", @progbits
     .balign 8
-    .globl __retrocheck_module, __retrocheck_thread_offset
-    .hidden __retrocheck_module, __retrocheck_thread_offset
+    .globl __retrocheck_module, __retrocheck_state_offset
+    .hidden __retrocheck_module, __retrocheck_state_offset
 __retrocheck_module:
-__retrocheck_thread_offset:
+__retrocheck_state_offset:
     .quad 0, 0, 0, __retrocheck_link, __start_retrocheck_units, __stop_retrocheck_units
     .popsection
 
@@ -105,6 +107,10 @@ impl Module {
 
     pub fn records_calls(&self) -> bool {
         self.units().iter().any(|unit| unit.flags & UNIT_RECORDS_CALLS != 0)
+    }
+
+    pub fn reads_mappings(&self) -> bool {
+        self.units().iter().any(|unit| unit.flags & UNIT_READS_MAPPINGS != 0)
     }
 
     pub fn built_in_store(&self) -> Option<&[u8]> {

@@ -23,6 +23,7 @@ pub struct ProcessPrivacy {
     tickets: [AtomicUsize; MAX_TICKETS],
 }
 
+#[repr(C)]
 pub struct ThreadPrivacy {
     in_function: Flag,
     /// Whether a private function may have started it.

@@ -89,7 +89,7 @@ impl Drop for Guard {
 impl Process {
     /// It comes with room for its scratch buffers and the arena.
     pub fn allocate(settings: Option<Settings>) -> Option<&'static Self> {
-        let arena = if settings.is_some() { arena::EXTENT + PAGE } else { 0 };
+        let arena = if settings.is_some() { arena::EXTENT } else { 0 };
         let address = memory::allocate_apart(size_of::<Self>() + (SCRATCH_BUFFERS + 2) * STRIDE + arena).ok()?;
         // SAFETY: the memory is ours and is never released, nobody else has seen it, and zeros are a valid process.
         unsafe {
@@ -111,7 +111,7 @@ impl Process {
         (core::ptr::from_ref(self) as usize + size_of::<Self>()).next_multiple_of(STRIDE)
     }
 
-    /// Where the arena is to be mapped. A spare page follows it.
+    /// Where the arena is to be mapped.
     pub fn arena_room(&self) -> usize {
         self.scratch_start() + (SCRATCH_BUFFERS + 1) * STRIDE
     }

@@ -4,6 +4,7 @@ use crate::system::checksum::checksum;
 use crate::system::{bytes_of, glibc};
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Settings {
     /// One run in so many is kept.
     pub one_in: u64,

@@ -56,10 +56,6 @@ impl Flag {
 pub struct Link<T>(AtomicPtr<T>);
 
 impl<T> Link<T> {
-    pub const fn none() -> Self {
-        Self(AtomicPtr::new(core::ptr::null_mut()))
-    }
-
     pub fn get(&self) -> Option<&'static T> {
         // SAFETY: only `set` stores here, and it takes a reference.
         unsafe { self.0.load(Ordering::Acquire).as_ref() }

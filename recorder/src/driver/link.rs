@@ -62,6 +62,10 @@ impl Driver<'_> {
 
         let (shared, is_partial) = (is_shared(arguments, &linker_words), is_partial(arguments, &linker_words));
         let lacks_libc = lacks_libc(arguments)?;
+        if symbols.has_outdated_object {
+            let problem = "an object of this link was compiled by an earlier retrocheck: build all objects again";
+            return Err(RecorderError::Usage(problem.into()));
+        }
         if lacks_libc && symbols.recorded_objects > 0 {
             return Err(RecorderError::WithoutLibc);
         }

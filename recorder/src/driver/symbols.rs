@@ -9,9 +9,9 @@ use std::path::Path;
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
-use retrocheck_traces::protocol::UNITS_SECTION;
+use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 
-use crate::instrument::notes::NAMED_FUNCTIONS_SECTION;
+use crate::instrument::notes::{NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL};
 
 #[derive(Default)]
 pub struct Symbols {
@@ -22,6 +22,8 @@ pub struct Symbols {
     pub recorded_objects: usize,
     /// The strings of each [`NAMED_FUNCTIONS_SECTION`].
     pub named_functions: BTreeSet<String>,
+    /// A recorded object is from an earlier release, whose code does not fit this runtime.
+    pub has_outdated_object: bool,
     pub has_cxx: bool,
     pub has_bitcode: bool,
     /// Some code of the link may name any symbol.
@@ -63,13 +65,16 @@ impl Symbols {
         if let Some(notes) = file.section_by_name(NAMED_FUNCTIONS_SECTION).and_then(|section| section.data().ok()) {
             self.named_functions.extend(notes.split(|&byte| byte == 0).map(text));
         }
-        if file.section_by_name(UNITS_SECTION).is_none() {
+        // A library from an earlier release has a runtime of its own, and is no part of this program's runs.
+        if file.section_by_name(UNITS_SECTION).is_none() || (is_library && file.section_by_name(NOTE_SECTION).is_none())
+        {
             self.unrecorded.extend(names.map(text));
             self.has_cxx |= !is_library && file.symbols().any(|symbol| shows_cxx(&symbol));
         } else if !is_library {
             let named = if may_be_merged(&file) { &mut self.unrecorded } else { &mut self.recorded };
             named.extend(names.map(text));
             self.recorded_objects += 1;
+            self.has_outdated_object |= file.symbols().all(|symbol| symbol.name() != Ok(RUNTIME_SYMBOL));
         }
         Some(())
     }

@@ -1,7 +1,7 @@
 //! Telling the runtime of calls whose meaning its keeper cannot see from outside: those that are meant to end the
 //! process, and those after which a system call of the runtime's might.
 
-use retrocheck_program::llvm::{Shape, Value};
+use retrocheck_program::llvm::{Module, Shape, Value};
 
 use super::helpers::Emitter;
 
@@ -44,4 +44,10 @@ pub fn before_assembly(emitter: &Emitter, instructions: &[Value]) {
             emitter.before(call).call("__retrocheck_may_filter", &[]);
         }
     }
+}
+
+/// Only `/proc` tells a program where all its memory is, which it must know to test or search it.
+pub fn may_read_mappings(module: &Module) -> bool {
+    let mut texts = module.variables().into_iter().filter_map(|variable| variable.initialiser()?.bytes());
+    texts.any(|text| memchr::memmem::find(&text, b"maps").is_some())
 }

@@ -1,7 +1,7 @@
 ; What the markers become. Each takes the function's own copy of the cursor, which ends up in a register.
 ; The thread's state is read and written as volatile, because a signal handler looks at it.
 
-@__retrocheck_thread_offset = external hidden global i64
+@__retrocheck_state_offset = external hidden global i64
 @rc.unit = external hidden global i8
 
 declare hidden preserve_mostcc ptr @__retrocheck_flush(ptr) cold nounwind
@@ -14,7 +14,7 @@ declare hidden void @__retrocheck_landed(ptr, i32) nounwind
 
 ; Address space 257 is relative to %fs.
 define ptr addrspace(257) @rc.field(i64 %field) #0 {
-  %offset = load i64, ptr @__retrocheck_thread_offset
+  %offset = load i64, ptr @__retrocheck_state_offset
   %state = inttoptr i64 %offset to ptr addrspace(257)
   %at = getelementptr i8, ptr addrspace(257) %state, i64 %field
   ret ptr addrspace(257) %at

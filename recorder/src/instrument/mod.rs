@@ -49,6 +49,7 @@ struct Descriptor {
     archive: SealedUnit,
     function_count: usize,
     records_calls: bool,
+    reads_mappings: bool,
     store: Option<PathBuf>,
 }
 
@@ -96,6 +97,7 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
         archive: seal_unit(&encode(&unit)),
         function_count: unit.plan.functions.len(),
         records_calls: !settings.request.record_functions.is_empty(),
+        reads_mappings: hooks::may_read_mappings(&module),
         store: settings.store.clone(),
     };
     Ok(Instrumented { bitcode: module.bitcode(), descriptor })

@@ -25,6 +25,7 @@ const MAX_EXTENTS: usize = 48;
 const FIRST_BUFFER: usize = size_of::<Control>().div_ceil(STRIDE);
 
 /// One process's view of it. All zeros is none.
+#[repr(C)]
 pub struct Arena {
     /// Where each is mapped, or 0.
     extents: [Word; MAX_EXTENTS],

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::store::{Folders, Name, cause_of};
 use crate::format::missing::Cause;
-use crate::format::{MODULE_EXTENSION, PART_EXTENSION};
+use crate::format::{MODULE_EXTENSION, MODULES_FOLDER, PART_EXTENSION};
 use crate::module::Module;
 use crate::system::file::File;
 use crate::system::{Errno, unique_id};
@@ -13,7 +13,10 @@ pub type ModuleId = [u64; 2];
 
 /// Those that the store has.
 #[derive(Default)]
-pub struct Archives(Vec<Archive>);
+pub struct Archives {
+    all: Vec<Archive>,
+    holds_files: bool,
+}
 
 struct Archive {
     id: ModuleId,
@@ -63,19 +66,30 @@ impl Drop for Draft {
 
 impl Archives {
     pub fn has(&self, id: ModuleId) -> bool {
-        self.0.iter().any(|archive| archive.id == id)
+        self.all.iter().any(|archive| archive.id == id)
     }
 
     /// Whether the store needs nothing more for a module whose file has that size, or 0 if it was stripped.
     pub fn find(&mut self, folders: &Folders, id: ModuleId, size: u64) -> bool {
-        if !self.has(id) {
-            self.0.extend(if size == 0 { Some(Archive { id, size, file: None }) } else { in_store(folders, id, size) });
+        if !self.has(id) && (size == 0 || is_in_store(folders, id, size)) {
+            self.all.push(Archive { id, size, file: None });
+            if self.holds_files {
+                self.hold_all(folders);
+            }
         }
         self.has(id)
     }
 
+    /// From now on, keeps each archive's file open.
+    pub fn hold_all(&mut self, folders: &Folders) {
+        self.holds_files = true;
+        for archive in self.all.iter_mut().filter(|archive| archive.size > 0 && archive.file.is_none()) {
+            archive.file = folders.root.open_in(path_of(archive.id).as_c_str()).ok();
+        }
+    }
+
     pub fn add(&mut self, draft: Draft) -> Result<(), Errno> {
-        draft.publish().map(|archive| self.0.push(archive))
+        draft.publish().map(|archive| self.all.push(archive))
     }
 
     /// For a module in the keeper's own memory.
@@ -90,8 +104,8 @@ impl Archives {
 
     /// If one cannot be copied, readers name it.
     pub fn copy_to(&self, folders: &Folders) {
-        for &Archive { id, size, ref file } in &self.0 {
-            if let Some(source) = file.as_ref().filter(|_| in_store(folders, id, size).is_none())
+        for &Archive { id, size, ref file } in &self.all {
+            if let Some(source) = file.as_ref().filter(|_| !is_in_store(folders, id, size))
                 && let Ok(draft) = Draft::create(folders, id, size)
                 && draft.file.iter().all(|file| file.copy_from(source, 0..size).is_ok())
             {
@@ -102,9 +116,10 @@ impl Archives {
 }
 
 /// A power cut can leave a renamed file without its contents, so the size must be right.
-fn in_store(folders: &Folders, id: ModuleId, size: u64) -> Option<Archive> {
-    let path =
-        Name::new(crate::format::MODULES_FOLDER).and("/").and(Name::of(id, MODULE_EXTENSION).as_c_str().to_bytes());
-    let is_there = folders.root.status(path.as_c_str()).is_ok_and(|status| status.size == size);
-    is_there.then(|| Archive { id, size, file: folders.root.open_in(path.as_c_str()).ok() })
+fn is_in_store(folders: &Folders, id: ModuleId, size: u64) -> bool {
+    folders.root.status(path_of(id).as_c_str()).is_ok_and(|status| status.size == size)
+}
+
+fn path_of(id: ModuleId) -> Name {
+    Name::new(MODULES_FOLDER).and("/").and(Name::of(id, MODULE_EXTENSION).as_c_str().to_bytes())
 }

@@ -66,7 +66,7 @@ struct Keeper {
 
 impl Keeper {
     fn new(outfit: Outfit) -> Self {
-        let Outfit { orders, family, program, folders, tether } = outfit;
+        let Outfit { orders, family, program, folders, tether, .. } = outfit;
         let mut writer = Writer::new(orders, family, program, folders);
         let modules = orders.modules.onwards().map(|module| writer.archives.keep(&writer.folders, module));
         let mut keeper = Self {
@@ -85,7 +85,9 @@ impl Keeper {
         keeper
     }
 
-    fn run(&mut self) {
+    /// `once_it_has_lasted` is for what a short run need not pay for.
+    fn run(&mut self, once_it_has_lasted: impl FnOnce()) {
+        let mut once_it_has_lasted = Some(once_it_has_lasted);
         let control = self.writer.arena.control();
         loop {
             // Whoever rings or dies from here on changes the word, so the sleep below cannot miss it.
@@ -98,6 +100,10 @@ impl Keeper {
             let is_over = may_be_over && self.tether.seal();
 
             self.pass(duties, is_over);
+            if let Some(action) = once_it_has_lasted.take_if(|_| self.schedule.has_lasted(self.writer.now)) {
+                self.writer.archives.hold_all(&self.writer.folders);
+                action();
+            }
             if is_over || (self.processes.is_empty() && self.tether.seal() && self.is_arena_idle()) {
                 return self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
             }
@@ -108,7 +114,14 @@ impl Keeper {
             control.passes.fetch_add(1, Ordering::Release);
             self.writer.beat();
             if let Some(pause) = self.schedule.pause(&self.writer, self.processes.is_empty()) {
-                futex::wait(control.doorbell(), doorbell, pause);
+                // One wake-up after its memory is gone will do for a family that is ending.
+                let is_ending = !self.processes.is_empty() && control.eldest.get() == usize::MAX;
+                let expected = if is_ending {
+                    control.doorbell().fetch_and(!WAITERS, Ordering::SeqCst) & !WAITERS
+                } else {
+                    doorbell
+                };
+                futex::wait(control.doorbell(), expected, pause);
             }
         }
     }

@@ -91,7 +91,7 @@ impl Process {
 
     pub fn open_stream(&mut self, writer: &Writer, chain: Chain, kind: u64, number: u32, from: Option<Inheritance>) {
         let content = if kind == STREAM_CALLS {
-            Content::Calls(Splitter::new(from))
+            Content::Calls(Splitter::new(from).into())
         } else {
             let log = self.log.get_or_insert_with(|| Log::new(writer, self.profile.id, &self.profile));
             // A reader must never meet a stream before its modules.

@@ -16,7 +16,7 @@ const BACKLOG: usize = 128;
 /// What a kill of the keeper along with its program can cost. Each flush ends a block, which then compresses less well.
 const FLUSH_PERIOD: u64 = 100 * MILLISECOND;
 const FILE_CHECK_PERIOD: u64 = SECOND;
-/// Most processes that short are gone before a reader or an anchor would matter.
+/// Most processes that short are gone before anyone looks at them or at their store.
 const SHORT_LIFE: u64 = 2 * MILLISECOND;
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ impl Schedule {
 
     /// `is_asked` if the family waits for a flush.
     pub fn duties(&mut self, Writer { folders, now, .. }: &Writer, is_asked: bool) -> Duties {
-        let answers_readers = now - self.started > SHORT_LIFE && folders.is_asked(locks::FLUSH);
+        let answers_readers = self.has_lasted(*now) && folders.is_asked(locks::FLUSH);
         let is_due = |next: &mut u64, period| (*now >= *next).then(|| *next = now + period).is_some();
         let checks_files = is_due(&mut self.next_file_check, FILE_CHECK_PERIOD) || answers_readers;
         let flushes = is_due(&mut self.next_flush, FLUSH_PERIOD) || checks_files || is_asked;
@@ -69,6 +69,10 @@ impl Schedule {
         self.emptied = is_empty.then(|| self.emptied.unwrap_or(*now));
         let pause = ((now - self.emptied.unwrap_or(self.started)) / 8).min(BUSY_PAUSE + (now - self.last_activity) / 4);
         (*buffers_drained < BACKLOG).then_some(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
+    }
+
+    pub fn has_lasted(&self, now: u64) -> bool {
+        now - self.started > SHORT_LIFE
     }
 
     pub fn wants_anchor(&self, now: u64) -> bool {

@@ -1,5 +1,6 @@
 //! A stream, as the keeper sees it: where its bytes go, and how it ends.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::Writer;
@@ -22,7 +23,7 @@ pub struct Stream {
 pub enum Content {
     /// For its process's own log.
     Bytes(Bytes),
-    Calls(Splitter),
+    Calls(Box<Splitter>),
     /// The run has passed the cap on its length.
     Discarded,
 }

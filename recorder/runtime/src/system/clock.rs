@@ -24,6 +24,7 @@ pub fn monotonic() -> u64 {
 }
 
 /// The time since 1970, from the vDSO. All zeros is one that has not looked that up yet.
+#[repr(transparent)]
 pub struct Clock(Word);
 
 impl Clock {

@@ -49,19 +49,19 @@ pub struct Object {
     segment_count: u16,
 }
 
-type Visitor<'a> = &'a mut dyn FnMut(&Object);
-
 unsafe extern "C" {
-    safe fn dl_iterate_phdr(visit: extern "C" fn(&Object, usize, &mut Visitor) -> i32, visitor: &mut Visitor) -> i32;
+    fn dl_iterate_phdr(visit: unsafe extern "C" fn(&Object, usize, *mut u8) -> i32, data: *mut u8) -> i32;
 }
 
 /// The executable comes first, and the libraries follow as they were loaded. None is unloaded meanwhile.
-pub fn for_each_object(mut visitor: Visitor) {
-    extern "C" fn visit(object: &Object, _: usize, visitor: &mut Visitor) -> i32 {
-        visitor(object);
+pub fn for_each_object<F: FnMut(&Object)>(mut visitor: F) {
+    unsafe extern "C" fn visit<F: FnMut(&Object)>(object: &Object, _: usize, visitor: *mut u8) -> i32 {
+        // SAFETY: it is the visitor that was passed below.
+        (unsafe { &mut *visitor.cast::<F>() })(object);
         0
     }
-    dl_iterate_phdr(visit, &mut visitor);
+    // SAFETY: glibc only passes the visitor on, and is done with it when it returns.
+    unsafe { dl_iterate_phdr(visit::<F>, (&raw mut visitor).cast()) };
 }
 
 impl Object {

@@ -16,6 +16,7 @@ core::arch::global_asm!(".weak __dso_handle", ".hidden __dso_handle");
 unsafe extern "C" {
     static mut __environ: *const *const u8;
     static __libc_stack_end: *const usize;
+    static mut __libc_single_threaded: u8;
     static __dso_handle: u8;
     safe fn __errno_location() -> *mut i32;
     safe fn __getauxval(kind: usize) -> usize;
@@ -48,8 +49,19 @@ pub fn is_privileged() -> bool {
     auxiliary(AT_SECURE) != 0
 }
 
+pub fn is_single_threaded() -> bool {
+    // SAFETY: only the one thread ever changes it, as it starts a second.
+    unsafe { __libc_single_threaded != 0 }
+}
+
 pub fn vdso() -> usize {
     auxiliary(AT_SYSINFO_EHDR)
+}
+
+/// Where the main thread's stack began. The arguments and the environment lie above that.
+pub fn first_stack() -> usize {
+    // SAFETY: it is set before any constructor runs, and never again.
+    unsafe { __libc_stack_end as usize }
 }
 
 pub fn program_name() -> &'static [u8] {

@@ -1,5 +1,7 @@
 //! Mappings, by address.
 
+use core::ops::Range;
+
 use super::file::File;
 use super::{Errno, syscall};
 
@@ -24,6 +26,8 @@ const MAP_NORESERVE: usize = 0x4000;
 const MAP_STACK: usize = 0x20000;
 const PRIVATE_ZEROS: usize = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
 const MREMAP_MAYMOVE_FIXED: usize = 3;
+const MADV_DONTFORK: usize = 10;
+const MADV_DOFORK: usize = 11;
 const MADV_DONTDUMP: usize = 16;
 const MADV_WIPEONFORK: usize = 18;
 const NO_FILE: usize = usize::MAX;
@@ -60,12 +64,9 @@ pub unsafe fn share(address: usize, length: usize, file: Option<&File>) -> Resul
 }
 
 /// Maps a page of `file` that cannot be touched, but keeps the file from being sealed while it lasts.
-///
-/// # Safety
-/// The page must be ours.
-pub unsafe fn hold(address: usize, file: &File) -> Result<(), Errno> {
-    // SAFETY: the caller owns the page.
-    unsafe { syscall(SYS_MMAP, [address, PAGE, PROT_NONE, MAP_SHARED | MAP_FIXED, file.descriptor()]) }.map(drop)
+pub fn hold(file: &File) -> Result<usize, Errno> {
+    // SAFETY: a new mapping replaces nothing.
+    unsafe { syscall(SYS_MMAP, [0, PAGE, PROT_NONE, MAP_SHARED, file.descriptor()]) }
 }
 
 /// Maps at `to` what the shared mapping at `from` has from there on, even past that mapping's end.
@@ -82,6 +83,16 @@ pub unsafe fn share_again(from: usize, length: usize, to: usize) -> Result<(), E
 pub unsafe fn relocate(from: usize, length: usize, to: usize) {
     // SAFETY: the caller vouches for both.
     _ = unsafe { syscall(SYS_MREMAP, [from, length, length, MREMAP_MAYMOVE_FIXED, to]) };
+}
+
+/// Whether a forked child gets the pages that those addresses lie in.
+///
+/// # Safety
+/// No child that needs them may be forked while it does not.
+pub unsafe fn set_inherited(addresses: Range<usize>, is_inherited: bool) {
+    let (start, advice) = (addresses.start & !(PAGE - 1), if is_inherited { MADV_DOFORK } else { MADV_DONTFORK });
+    // SAFETY: it changes nothing in this process.
+    _ = unsafe { syscall(SYS_MADVISE, [start, addresses.end - start, advice]) };
 }
 
 /// Has the range be all zeros in a forked child, if the kernel can do that.

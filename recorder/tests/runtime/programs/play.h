@@ -33,7 +33,7 @@ __attribute__((used, section("retrocheck_units"))) static struct unit {
 } unit = {0, 10, UNIT_FLAGS, archive, sizeof archive, {HASH}, UNIT_STORE};
 
 #pragma GCC visibility push(hidden)
-extern volatile intptr_t __retrocheck_thread_offset;
+extern volatile intptr_t __retrocheck_state_offset;
 __attribute__((preserve_most)) byte *__retrocheck_flush(byte *);
 void __retrocheck_enter(frame_t, struct unit *, uint32_t);
 void __retrocheck_leave(frame_t);
@@ -49,8 +49,8 @@ void __retrocheck_landed(frame_t, uint32_t);
 void __retrocheck_label(const char *);
 #pragma GCC visibility pop
 
-#define CURSOR (*(byte *volatile __seg_fs *)__retrocheck_thread_offset)
-#define CALLEE (*(volatile uintptr_t __seg_fs *)(__retrocheck_thread_offset + 8))
+#define CURSOR (*(byte *volatile __seg_fs *)__retrocheck_state_offset)
+#define CALLEE (*(volatile uintptr_t __seg_fs *)(__retrocheck_state_offset + 8))
 #define BUFFER_SIZE ((uintptr_t)16 << 10)
 #define BUFFER_OFFSET 512
 
