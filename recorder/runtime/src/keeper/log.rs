@@ -83,7 +83,10 @@ impl Log {
             let mut compressor = core::mem::take(&mut writer.compressor);
             self.add(writer, log::BLOCK, stream, compressor.pack(bytes, effort), bytes.len());
             writer.compressor = compressor;
-            writer.beat();
+            // A short block takes no time, and a thread that waits for the whole pass would wake for nothing.
+            if bytes.len() >= BLOCK / 2 {
+                writer.beat();
+            }
         }
     }
 
