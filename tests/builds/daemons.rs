@@ -163,6 +163,45 @@ fn every_way_to_leave_on_purpose_is_complete() {
 }
 
 #[test]
+fn unrecorded_code_can_leave_on_purpose_too() {
+    let sandbox = Sandbox::new();
+    let leave = r#"#include <signal.h>
+        #include <unistd.h>
+        void leave(char way) { if (way == 'a') _exit(0); if (way == 'b') execl("/bin/sleep", "", "0.1", NULL); raise(SIGKILL); }"#;
+    sandbox.write("leave.txt", leave);
+    sandbox.write("main.c", "void leave(char); int main(int argc, char **argv) { leave(argv[1][0]); }");
+    // Its parent never reaps it, since older kernels forget how a process ended once that is done.
+    let script = format!(
+        "{CLANG} -c -x c leave.txt -o leave.o; retrocheck cc main.c leave.o -o program
+        for way in a b c; do (./program $way & exec sleep 0.3); done"
+    );
+    sandbox.shell(&script);
+    assert_eq!(sandbox.completeness(), "ttf");
+}
+
+#[test]
+fn a_server_that_starts_on_a_full_disk_counts_its_losses_and_recovers() {
+    let sandbox = built(
+        "--record-fn=serve",
+        r#"void serve(void) {}
+        int main(void) { while (getchar() != EOF) serve(), puts("done"), fflush(stdout); }"#,
+    );
+    if sandbox.shell("unshare --mount true 2>/dev/null && echo yes || true").is_empty() {
+        return eprintln!("skipped: this user cannot mount a small disk");
+    }
+    let script = r#"mkdir .retrocheck; mount -t tmpfs -o size=1M small .retrocheck; mkdir .retrocheck/runs
+        cat /dev/zero >.retrocheck/filler 2>/dev/null || true
+        coproc ./program
+        ask() { echo >&"${COPROC[1]}"; read -r <&"${COPROC[0]}"; }
+        ask; ask; ask; retrocheck runs >/dev/null 2>&1
+        rm .retrocheck/filler; retrocheck runs >/dev/null 2>&1; ask
+        retrocheck runs --format jsonl"#;
+    sandbox.write("script", script);
+    let rows = sandbox.shell("unshare --mount bash -eu script");
+    assert!(rows.lines().count() == 1 && rows.contains(r#""runs":3"#) && rows.contains("disk-full"), "{rows}");
+}
+
+#[test]
 fn the_keeper_is_no_child_that_wait_sees() {
     let sandbox = built(
         "",

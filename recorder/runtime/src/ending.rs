@@ -44,8 +44,8 @@ pub extern "C" fn at_thread_end(round: usize) {
 /// After the last exit handler, or when the last recorded library is unloaded. Recorded code may still run after that.
 pub extern "C" fn at_exit(_: usize) {
     let (process, thread) = (Process::current(), Thread::current());
-    // A child that never came back to recorded code has no run.
-    if process.page.number.get() != 0 {
+    // A child that never came back to recorded code has no run, and one of `vfork` ends none.
+    if process.page.number.get() != 0 && !(thread.is_alive() && thread.is_in_vfork.get()) {
         joining::ensure(process, thread);
         tell(process, thread, flags::EXITED);
     }

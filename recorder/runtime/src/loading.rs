@@ -78,6 +78,7 @@ fn start() -> &'static Process {
             process,
             settings,
             records_calls,
+            process_id: process.main_thread.get() as u32,
             first_thread: tcb::thread_id(),
             store,
             label,

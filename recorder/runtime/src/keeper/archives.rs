@@ -93,13 +93,13 @@ impl Archives {
     }
 
     /// For a module in the keeper's own memory.
-    pub fn keep(&mut self, folders: &Folders, module: &Module) -> Result<ModuleId, Cause> {
-        let (id, size) = (module.id(), if module.is_stripped() { 0 } else { module.archive_size() });
+    pub fn keep(&mut self, folders: &Folders, module: &Module, id: ModuleId) -> Result<(), Cause> {
+        let size = if module.is_stripped() { 0 } else { module.archive_size() };
         if !self.find(folders, id, size) {
             let mut draft = Draft::create(folders, id, size).map_err(cause_of)?;
             module.write_archive(|piece| draft.write(piece)).and_then(|()| self.add(draft)).map_err(cause_of)?;
         }
-        Ok(id)
+        Ok(())
     }
 
     /// If one cannot be copied, readers name it.

@@ -171,7 +171,7 @@ impl Splitter {
             log.open_stream(to.writer, 0, STREAM_CALLS, call.inheritance);
             log
         });
-        to.process.failure.inspect(|&cause| log.fail(cause));
+        to.process.failure.or(to.writer.failure).inspect(|&cause| log.fail(cause));
         log.update(to.writer, to.process);
         log.add_block(to.writer, 0, &self.chunks, &mut self.effort);
         self.chunks.clear();

@@ -10,6 +10,7 @@ use core::sync::atomic::Ordering;
 use super::Keeper;
 use super::losses::Count;
 use super::store::{Folders, Name};
+use super::witness::Witness;
 use crate::arena::EXTENT;
 use crate::format::missing::Cause;
 use crate::module::Module;
@@ -30,6 +31,7 @@ pub struct Orders<'a> {
     pub process: &'static Process,
     pub settings: Settings,
     pub records_calls: bool,
+    pub process_id: u32,
     pub first_thread: u32,
     /// As the user gave it.
     pub store: &'a [u8],
@@ -50,6 +52,7 @@ pub struct Outfit<'a> {
     pub folders: Folders,
     /// Each process of the family has a mapping of it, so it can be sealed once none is left.
     pub tether: File,
+    pub witness: Option<Witness>,
 }
 
 /// Tells whether there is a keeper. Signals must be blocked, and stay so in the keeper.
@@ -64,15 +67,26 @@ pub fn launch(orders: &Orders) -> bool {
     let mut launcher = || {
         // SAFETY: this process has a table of its own, and uses nothing else in it.
         unsafe { file::close_all_but(tether.as_ref()) };
-        task::leave_process_group();
+        task::leave_session();
         let Ok(folders) = Folders::open(orders.store, family) else { return };
         let Some(tether) = &tether else { return count_as_missing(&folders, process, family) };
+        // Other processes get one when the keeper first sees them, which for this one may be too late.
+        let mut witness =
+            orders.modules.onwards().any(Module::has_company).then(|| Witness::of(orders.process_id)).flatten();
         let mut keeper = || {
             // SAFETY: the keeper has its own copy of both, and never returns to their owners.
             let (folders, tether) = unsafe { (core::ptr::read(&folders), core::ptr::read(tether)) };
             // SAFETY: only the program's processes are to hold it.
             unsafe { memory::release(tether_page, PAGE) };
-            start(Outfit { orders, family, program, command_line: command_line.clone(), folders, tether })
+            start(Outfit {
+                orders,
+                family,
+                program,
+                command_line: command_line.clone(),
+                folders,
+                tether,
+                witness: witness.take(),
+            })
         };
         // SAFETY: the keeper gets its own memory, and signals are blocked.
         match unsafe { task::spawn(flags, &mut keeper) } {
@@ -122,12 +136,13 @@ fn start(mut outfit: Outfit) {
     task::set_name(c"retrocheck");
     task::hide_memory();
     Resource::ProcessorTime.raise_limit();
-    if let Ok(own) = memory::allocate(OWN_MEMORY) {
+    match memory::allocate(OWN_MEMORY) {
         // SAFETY: the memory is new, and `run` takes the outfit over.
-        unsafe {
+        Ok(own) => unsafe {
             heap::start_with(own + STACK..own + OWN_MEMORY);
             task::continue_on(own + STACK, run, [&raw mut outfit as usize, own])
-        }
+        },
+        Err(_) => count_as_missing(&outfit.folders, outfit.orders.process, outfit.family),
     }
 }
 
@@ -138,7 +153,7 @@ extern "C" fn run(outfit: usize, own: usize) {
     let (has_executable, command_line) = (outfit.orders.process.has_executable.get(), outfit.command_line.clone());
     let mut keeper = Keeper::new(outfit);
     // An executable has only just begun, but the process that loads a library may be large.
-    if !has_executable && heap::is_within_start() {
+    if !has_executable && keeper.unstored.is_none() && heap::is_within_start() {
         // SAFETY: the keeper has copied all that it needs to its heap, and has mapped nothing else.
         unsafe { release_all_but([image, arena..arena + EXTENT, own..own + OWN_MEMORY]) };
     }

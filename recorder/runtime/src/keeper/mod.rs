@@ -16,12 +16,14 @@ mod launch;
 mod log;
 mod losses;
 mod matches;
+mod notices;
 mod process;
 mod schedule;
 mod segment;
 mod store;
 mod stream;
 mod threads;
+mod witness;
 mod writer;
 
 use alloc::boxed::Box;
@@ -30,7 +32,6 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
 use self::archives::ModuleId;
-use self::chain::Chain;
 use self::launch::Outfit;
 pub use self::launch::{Orders, launch};
 use self::log::Log;
@@ -40,9 +41,8 @@ use self::schedule::{Duties, Schedule};
 use self::store::Address;
 use self::threads::Sighting;
 use self::writer::Writer;
-use crate::arena::{Buffer, Notice, flags};
-use crate::format::missing::Cause;
 use crate::joining::FIRST_PROCESS;
+use crate::module::Module;
 use crate::system::file::File;
 use crate::system::futex::{self, WAITERS};
 
@@ -51,8 +51,10 @@ struct Keeper {
     address: Address,
     tether: File,
     schedule: Schedule,
-    /// The modules that the family started with, or why the store lacks one.
-    first_modules: Result<Vec<ModuleId>, Cause>,
+    /// The modules that the family started with.
+    first_modules: Vec<ModuleId>,
+    /// The first of those, for as long as the store lacks any.
+    unstored: Option<&'static Module>,
     /// By number.
     processes: BTreeMap<u64, Box<Process>>,
     /// By the index of their lifelines.
@@ -66,11 +68,11 @@ struct Keeper {
 
 impl Keeper {
     fn new(outfit: Outfit) -> Self {
-        let Outfit { orders, family, program, folders, tether, .. } = outfit;
-        let mut writer = Writer::new(orders, family, program, folders);
-        let modules = orders.modules.onwards().map(|module| writer.archives.keep(&writer.folders, module));
+        let Outfit { orders, family, program, folders, tether, witness, .. } = outfit;
+        let writer = Writer::new(orders, family, program, folders);
         let mut keeper = Self {
-            first_modules: modules.collect(),
+            first_modules: orders.modules.onwards().map(Module::id).collect(),
+            unstored: Some(orders.modules),
             schedule: Schedule::starting(writer.now),
             writer,
             address: Address::fix(orders.store),
@@ -81,8 +83,19 @@ impl Keeper {
             earliest_start: orders.started,
             anchor: None,
         };
-        keeper.add_process(FIRST_PROCESS as u64, orders.started, true).set_label(orders.label);
+        keeper.store_first_modules();
+        let first = keeper.add_process(FIRST_PROCESS as u64, orders.started, true);
+        first.set_label(orders.label);
+        first.life.witness = witness;
         keeper
+    }
+
+    /// A server that was started on a full disk records again once there is room.
+    fn store_first_modules(&mut self) {
+        let Writer { archives, folders, failure, .. } = &mut self.writer;
+        let mut modules = self.unstored.into_iter().flat_map(Module::onwards).zip(&self.first_modules);
+        *failure = modules.try_for_each(|(module, &id)| archives.keep(folders, module, id)).err();
+        self.unstored = self.unstored.filter(|_| failure.is_some());
     }
 
     /// `once_it_has_lasted` is for what a short run need not pay for.
@@ -105,7 +118,7 @@ impl Keeper {
                 action();
             }
             if is_over || (self.processes.is_empty() && self.tether.seal() && self.is_arena_idle()) {
-                return self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
+                return self.remove_anchor();
             }
             if duties.answers_readers {
                 self.writer.folders.answer();
@@ -136,17 +149,22 @@ impl Keeper {
     fn pass(&mut self, duties: Duties, is_family_over: bool) {
         let control = self.writer.arena.control();
         let has_moved = duties.checks_files && self.follow_store();
+        if duties.checks_files {
+            self.store_first_modules();
+        }
         threads::sight_all(control, is_family_over, &mut self.threads);
         self.take_notices();
         self.processes.values_mut().for_each(|process| process.life.begin_pass(is_family_over));
         for &thread in &self.threads {
             self.processes.get_mut(&thread.process).into_iter().for_each(|process| process.life.see(thread));
         }
+        let has_lasted = self.schedule.has_lasted(self.writer.now);
         let has_stray_activity = control.has_stray_activity.swap(false);
 
         let (writer, duties) = (&mut self.writer, Duties { rotates: duties.rotates || has_moved, ..duties });
         // A parent comes first, so the store has a child's past before it has the child.
-        self.processes.retain(|_, process| {
+        self.processes.retain(|&number, process| {
+            process.life.end_sightings(has_lasted || number != FIRST_PROCESS as u64, writer.first_thread);
             process.life.has_lost |= has_stray_activity;
             process.drain(writer, &self.threads);
             process.store(writer, &self.threads, duties);
@@ -161,7 +179,7 @@ impl Keeper {
 
         let eldest = self.processes.iter().find(|(_, process)| !process.life.is_exiting());
         control.eldest.set(eldest.map_or(usize::MAX, |(&number, _)| number as usize));
-        self.tend_anchor(eldest.is_some());
+        self.tend_anchor(eldest.is_some(), duties.checks_files);
         if duties.flushes || is_family_over || self.processes.is_empty() {
             self.publish_losses();
         }
@@ -176,7 +194,7 @@ impl Keeper {
     /// Goes over to the folder that is at the store's path now, and tells whether that is a new one.
     fn follow_store(&mut self) -> bool {
         let Some(folders) = self.address.reopen(&self.writer.folders, self.writer.family) else { return false };
-        self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
+        self.remove_anchor();
         self.writer.archives.copy_to(&folders);
         self.writer.folders = folders;
         self.losses.begin_again(self.writer.arena.control());
@@ -184,75 +202,29 @@ impl Keeper {
     }
 
     /// A family that is about to end must leave no anchor, since its keeper may be killed with its container.
-    fn tend_anchor(&mut self, has_living_process: bool) {
+    fn tend_anchor(&mut self, has_living_process: bool, may_remove: bool) {
+        let has_open_log = || self.processes.values().any(|process| process.has_open_log());
         if !has_living_process && !self.processes.is_empty() {
-            self.anchor.take().into_iter().for_each(|anchor| anchor.remove(&self.writer));
+            self.remove_anchor();
             self.schedule.delay_anchor(self.writer.now);
-        } else if self.anchor.is_none()
-            && self.schedule.wants_anchor(self.writer.now)
-            && !self.processes.values().any(|process| process.has_open_log())
-        {
+        } else if self.anchor.is_none() && self.schedule.wants_anchor(self.writer.now) && !has_open_log() {
             let id = self.writer.next_log_id();
             let profile = Profile { id, started: self.earliest_start, ..Profile::default() };
             self.anchor.insert(Log::new(&self.writer, id, &profile)).write(&self.writer);
+        } else if may_remove && self.anchor.is_some() && has_open_log() {
+            self.remove_anchor();
+        }
+    }
+
+    fn remove_anchor(&mut self) {
+        if let Some(anchor) = self.anchor.take() {
+            anchor.remove(&self.writer);
         }
     }
 
     fn add_process(&mut self, number: u64, started: u64, has_first_modules: bool) -> &mut Process {
-        let modules = if has_first_modules { self.first_modules.clone() } else { Ok(Vec::new()) };
-        let (failure, modules) = (modules.as_ref().err().copied(), modules.unwrap_or_default());
-        let profile = Profile { id: self.writer.process_id(number), started, modules, failure, ..Profile::default() };
+        let modules = if has_first_modules { self.first_modules.clone() } else { Vec::new() };
+        let profile = Profile { id: self.writer.process_id(number), started, modules, ..Profile::default() };
         self.processes.entry(number).or_insert_with(|| Box::new(Process::new(profile)))
-    }
-
-    fn take_notices(&mut self) {
-        let (mut notices, mut index) = (Vec::new(), self.writer.arena.control().take_notices());
-        // The bound is for a list that has been bent into a circle.
-        while let Some(buffer) = self.writer.buffer(index).filter(|_| notices.len() <= self.writer.arena.capacity()) {
-            notices.push((index, buffer));
-            index = buffer.earlier.load(Ordering::Relaxed);
-        }
-        notices.into_iter().rev().for_each(|(index, buffer)| self.take_notice(index, buffer));
-    }
-
-    fn take_notice(&mut self, index: u32, buffer: &Buffer) {
-        let (number, lifeline) = (buffer.process.load(Ordering::Relaxed), buffer.lifeline.load(Ordering::Relaxed));
-        let (notice, mut bytes) = (buffer.notice(), Vec::new());
-        self.writer.buffers_drained += 1;
-        if let Some(Notice::Stream { kind, number: stream, inheritance }) = notice {
-            let parent = inheritance.and_then(|from| self.processes.get_mut(&from.process));
-            parent.into_iter().for_each(|parent| parent.has_heirs = true);
-            // It was taken for dead, and what was known of it is gone.
-            if !self.processes.contains_key(&number) {
-                self.add_process(number, self.earliest_start, false).profile.failure = Some(Cause::NoMemory);
-            }
-            if let Some(process) = self.processes.get_mut(&number) {
-                process.open_stream(
-                    &self.writer,
-                    Chain::starting_at(index, lifeline as usize),
-                    kind,
-                    stream,
-                    inheritance,
-                );
-            }
-            return;
-        }
-        buffer.copy_to(0..Buffer::length_at(buffer.commit.get()), &mut bytes);
-        self.writer.arena.give_back(index, bytes.len());
-        match (notice, self.processes.get_mut(&number)) {
-            (Some(Notice::Process { started, parent_had_company, began_anew }), None) => {
-                let process = self.add_process(number, started, !began_anew);
-                process.profile.parent_had_company = parent_had_company;
-                process.set_label(&bytes);
-            }
-            (Some(Notice::Label), Some(process)) => process.set_label(&bytes),
-            (Some(Notice::Module { id, archive_size }), Some(process)) => {
-                let is_wanted = process.add_module(&mut self.writer, id, archive_size);
-                let lifeline = self.writer.arena.control().lifelines().get(lifeline as usize);
-                lifeline.filter(|_| is_wanted).inspect(|lifeline| lifeline.raise(flags::ARCHIVE_WANTED));
-            }
-            (Some(Notice::Archive), Some(process)) => process.add_to_archive(&mut self.writer, &bytes),
-            _ => {}
-        }
     }
 }

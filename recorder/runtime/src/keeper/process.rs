@@ -27,7 +27,7 @@ pub struct Profile {
     /// How many labels it has had.
     pub label_count: u64,
     pub modules: Vec<ModuleId>,
-    /// Why the store lacks one of its modules, without which no run can be checked.
+    /// Why the store lacks a module that it loaded.
     pub failure: Option<Cause>,
 }
 
@@ -118,7 +118,7 @@ impl Process {
     pub fn drain(&mut self, writer: &mut Writer, threads: &[Sighting]) {
         let Self { profile, life, streams, log, offered, segment, .. } = self;
         if let Some(log) = log {
-            profile.failure.inspect(|&cause| log.fail(cause));
+            profile.failure.or(writer.failure).inspect(|&cause| log.fail(cause));
             log.update(writer, profile);
         }
         let to = &mut Destination { writer, process: profile, segment };

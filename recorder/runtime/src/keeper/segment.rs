@@ -51,8 +51,8 @@ impl Segment {
     }
 
     fn write(&mut self, writer: &mut Writer, process: &Profile) -> Option<Cause> {
-        if process.failure.is_some() {
-            return process.failure;
+        if let Some(cause) = process.failure.or(writer.failure) {
+            return Some(cause);
         }
         let log = self.log.get_or_insert_with(|| {
             self.began = writer.now;

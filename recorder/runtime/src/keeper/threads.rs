@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
 use super::store::Name;
+use super::witness::Witness;
 use crate::arena::{Control, flags};
 use crate::system::file::File;
 use crate::system::task;
@@ -16,6 +17,8 @@ const RESERVED_IDS: u32 = 300;
 pub struct Sighting {
     /// 0 if it is free, or only just claimed.
     pub process: u64,
+    /// 0 once it has died.
+    pub id: u32,
     pub flags: u32,
     pub has_ended: bool,
 }
@@ -26,7 +29,7 @@ pub fn sight_all(control: &Control, is_family_over: bool, sightings: &mut Vec<Si
         let has_died = lifeline.has_died() || is_family_over;
         let flags = lifeline.flags();
         let has_ended = has_died || flags & flags::RETIRED != 0;
-        Sighting { process: lifeline.process.load(Ordering::Acquire), flags, has_ended }
+        Sighting { process: lifeline.process.load(Ordering::Acquire), id: lifeline.thread_id(), flags, has_ended }
     }));
 }
 
@@ -43,6 +46,9 @@ pub struct Life {
     pub has_lost: bool,
     /// A thread has ended without saying so first.
     has_casualty: bool,
+    /// The id of the thread that was seen first. In a forked child that is the process's own.
+    first_id: Option<u32>,
+    pub witness: Option<Witness>,
 }
 
 impl Life {
@@ -51,7 +57,8 @@ impl Life {
         self.has_casualty |= is_family_over;
     }
 
-    pub fn see(&mut self, Sighting { flags, has_ended, .. }: Sighting) {
+    pub fn see(&mut self, Sighting { id, flags, has_ended, .. }: Sighting) {
+        self.first_id.get_or_insert(id);
         let has = |flag| flags & flag != 0;
         self.seen_threads += 1;
         self.living_threads += usize::from(!has_ended);
@@ -60,6 +67,16 @@ impl Life {
         self.had_company |= self.seen_threads > 1;
         self.has_lost |= has(flags::LOST);
         self.has_casualty |= has_ended && !has(flags::RETIRED);
+    }
+
+    /// After all its threads have been seen. `wants_witness` once that is worth a descriptor.
+    pub fn end_sightings(&mut self, wants_witness: bool, first_thread: u32) {
+        if self.is_over() {
+            self.has_exited = self.has_exited || self.witness.take().is_some_and(|witness| witness.saw_it_leave());
+        } else if wants_witness && self.witness.is_none() && !self.is_exiting() {
+            let id = self.first_id.as_mut().map(core::mem::take).filter(|&id| id != 0 && is_ours(id, first_thread));
+            self.witness = id.and_then(Witness::of);
+        }
     }
 
     pub fn is_exiting(&self) -> bool {
@@ -77,16 +94,19 @@ pub fn answer_questions(control: &Control, first_thread: u32) {
     if !control.has_questions.get() || !control.has_questions.swap(false) {
         return;
     }
-    let (own_id, own) = (task::id(), filters(Name::new("/proc/self")));
+    let own = filters(Name::new("/proc/self"));
     for lifeline in control.lifelines().iter().filter(|lifeline| lifeline.flags() & flags::ASKING != 0) {
         let id = lifeline.thread_id();
-        // An id that is lower than ours and was never reused is from another namespace, and means nothing here.
-        let is_ours = id == first_thread || id > own_id || id >= RESERVED_IDS;
-        if !is_ours || own.is_none() || filters(Name::new("/proc/").and_number(id.into())) != own {
+        if !is_ours(id, first_thread) || own.is_none() || filters(Name::new("/proc/").and_number(id.into())) != own {
             lifeline.raise(flags::FILTERED);
         }
         lifeline.lower(flags::ASKING);
     }
+}
+
+/// An id that is lower than the keeper's and was never reused is from another namespace, and means nothing here.
+fn is_ours(id: u32, first_thread: u32) -> bool {
+    id == first_thread || id >= RESERVED_IDS || id > task::id()
 }
 
 /// The lines of a thread's status that give its seccomp mode and its number of filters.

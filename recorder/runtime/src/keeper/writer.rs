@@ -9,6 +9,7 @@ use super::launch::Orders;
 use super::store::Folders;
 use super::threads;
 use crate::arena::{Arena, Buffer};
+use crate::format::missing::Cause;
 use crate::labels::shortened;
 use crate::settings::Settings;
 use crate::system::checksum::id_of;
@@ -18,6 +19,8 @@ pub struct Writer {
     pub arena: Arena,
     pub folders: Folders,
     pub archives: Archives,
+    /// Why the store lacks one of the modules that the family started with, without which no run can be checked.
+    pub failure: Option<Cause>,
     pub compressor: Compressor,
     pub settings: Settings,
     pub records_calls: bool,
@@ -31,7 +34,7 @@ pub struct Writer {
     /// Room for a copy of one buffer.
     pub copy: Vec<u8>,
     log_count: u64,
-    first_thread: u32,
+    pub first_thread: u32,
 }
 
 impl Writer {
@@ -40,6 +43,7 @@ impl Writer {
             arena: orders.process.arena.duplicate(),
             folders,
             archives: Archives::default(),
+            failure: None,
             compressor: Compressor::default(),
             settings: orders.settings,
             records_calls: orders.records_calls,

@@ -11,6 +11,7 @@ const SYS_READ: usize = 0;
 const SYS_WRITE: usize = 1;
 const SYS_CLOSE: usize = 3;
 const SYS_LSEEK: usize = 8;
+const SYS_IOCTL: usize = 16;
 const SYS_PWRITE: usize = 18;
 const SYS_SENDFILE: usize = 40;
 const SYS_FCNTL: usize = 72;
@@ -27,6 +28,8 @@ const SYS_RENAMEAT: usize = 264;
 const SYS_FCHMODAT: usize = 268;
 const SYS_MEMFD_CREATE: usize = 319;
 const SYS_STATX: usize = 332;
+const SYS_PIDFD_SEND_SIGNAL: usize = 424;
+const SYS_PIDFD_OPEN: usize = 434;
 const SYS_CLOSE_RANGE: usize = 436;
 
 const AT_FDCWD: usize = -100_isize as usize;
@@ -52,11 +55,14 @@ const F_RDLCK: u64 = 0;
 const F_WRLCK: u64 = 1;
 const F_UNLCK: u64 = 2;
 const STATX_BTIME: u64 = 0x800;
+/// For the first 64 bytes of `struct pidfd_info`.
+const PIDFD_GET_INFO: usize = 0xc040_ff0b;
+const PIDFD_INFO_EXIT: u64 = 8;
 
 const PRIVATE_FILE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 
-/// A file or a folder.
+/// A file, a folder or a process.
 pub struct File(usize);
 
 #[derive(Clone, Copy)]
@@ -107,6 +113,24 @@ impl File {
     pub fn in_memory(name: &CStr) -> Result<Self, Errno> {
         // SAFETY: it reads a C string.
         unsafe { syscall(SYS_MEMFD_CREATE, [name.as_ptr() as usize, MFD_CLOEXEC_ALLOW_SEALING]) }.map(Self)
+    }
+
+    pub fn of_process(id: u32) -> Result<Self, Errno> {
+        // SAFETY: it takes no pointers.
+        unsafe { syscall(SYS_PIDFD_OPEN, [id as usize, 0]) }.map(Self)
+    }
+
+    /// What `wait` gave for a process that has been reaped. Linux keeps that from 6.15 on.
+    pub fn final_status(&self) -> Option<u32> {
+        let mut info = [PIDFD_INFO_EXIT, 0, 0, 0, 0, 0, 0, 0];
+        // SAFETY: it writes no more than the request's size.
+        unsafe { syscall(SYS_IOCTL, [self.0, PIDFD_GET_INFO, info.as_mut_ptr() as usize]) }.ok()?;
+        (info[0] & PIDFD_INFO_EXIT != 0).then_some((info[7] >> 32) as u32)
+    }
+
+    /// Whether a process still has its id. Signal 0 sends nothing.
+    pub fn is_unreaped(&self) -> bool {
+        self.call(SYS_PIDFD_SEND_SIGNAL, []) != Err(Errno::NO_PROCESS)
     }
 
     fn open_with(&self, path: &CStr, flags: usize) -> Result<Self, Errno> {

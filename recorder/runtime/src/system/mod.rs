@@ -24,6 +24,7 @@ pub struct Errno(usize);
 
 impl Errno {
     pub const NOT_FOUND: Self = Self(2);
+    pub const NO_PROCESS: Self = Self(3);
     pub const EXISTS: Self = Self(17);
     pub const TOO_MANY_FILES: Self = Self(24);
     pub const TOO_LARGE: Self = Self(27);

@@ -9,7 +9,7 @@ const SYS_RT_SIGPROCMASK: usize = 14;
 const SYS_GETPID: usize = 39;
 const SYS_CLONE: usize = 56;
 const SYS_WAIT4: usize = 61;
-const SYS_SETPGID: usize = 109;
+const SYS_SETSID: usize = 112;
 const SYS_PRCTL: usize = 157;
 const SYS_GETTID: usize = 186;
 pub const SYS_EXIT_GROUP: usize = 231;
@@ -102,10 +102,10 @@ pub fn adopts_orphans() -> bool {
     is_subreaper != 0 || process_id() == 1
 }
 
-/// A signal to the program's group no longer reaches this process.
-pub fn leave_process_group() {
-    // SAFETY: it takes no pointers.
-    _ = unsafe { syscall(SYS_SETPGID, [0, 0]) };
+/// A signal to the program's group or session no longer reaches this process.
+pub fn leave_session() {
+    // SAFETY: it takes no arguments.
+    _ = unsafe { syscall(SYS_SETSID, []) };
 }
 
 pub fn set_name(name: &CStr) {
