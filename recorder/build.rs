@@ -29,6 +29,7 @@ const SYMBOLS: &[&str] = &[
     "aborting",
     "system_call",
     "may_filter",
+    "is_in_module",
 ];
 
 const ZSTD_SOURCES: &[&str] = &[

@@ -2,6 +2,7 @@
 
 use core::arch::global_asm;
 
+use crate::module::Module;
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::UnitDescriptor;
@@ -15,7 +16,7 @@ global_asm!(
     .irp name, flush, enter, leave, begin_call, end_call, returned, number, bytes, length, strings
     .hidden __retrocheck_\name
     .endr
-    .irp name, setjmp, vfork, landed, label, leaving, aborting, system_call, may_filter
+    .irp name, setjmp, vfork, landed, label, leaving, aborting, system_call, may_filter, is_in_module
     .hidden __retrocheck_\name
     .endr
     .irp name, set_private, raise_privacy, issue_ticket, redeem_ticket
@@ -32,13 +33,15 @@ static CONSTRUCTOR: extern "C" fn() = loading::at_load;
 #[unsafe(link_section = ".fini_array.00000")]
 static DESTRUCTOR: extern "C" fn() = loading::at_unload;
 
-// `__retrocheck_flush(cursor) -> cursor`, in LLVM's `preserve_most` convention.
+// `__retrocheck_flush(cursor) -> cursor` and `__retrocheck_is_in_module(address) -> 0 or 1`, in LLVM's `preserve_most`
+// convention.
 global_asm!(
     r#"
-    .pushsection .text.flush, "ax", @progbits
-    .globl __retrocheck_flush
-    .type __retrocheck_flush, @function
-__retrocheck_flush:
+    .macro retrocheck_preserving symbol, function
+    .pushsection .text.\symbol, "ax", @progbits
+    .globl \symbol
+    .type \symbol, @function
+\symbol:
     .cfi_startproc
     push rbp
     .cfi_def_cfa_offset 16
@@ -49,7 +52,7 @@ __retrocheck_flush:
     push \register
     .endr
     and rsp, -16
-    call {flush}
+    call \function
     lea rsp, [rbp - 56]
     .irp register, r10, r9, r8, rdi, rsi, rdx, rcx, rbp
     pop \register
@@ -57,11 +60,20 @@ __retrocheck_flush:
     .cfi_def_cfa rsp, 8
     ret
     .cfi_endproc
-    .size __retrocheck_flush, . - __retrocheck_flush
+    .size \symbol, . - \symbol
     .popsection
+    .endm
+    retrocheck_preserving __retrocheck_flush, {flush}
+    retrocheck_preserving __retrocheck_is_in_module, {is_in_module}
     "#,
     flush = sym stream::flush,
+    is_in_module = sym is_in_module,
 );
+
+/// Before a tail call of an address outside this module.
+extern "C" fn is_in_module(address: usize) -> u32 {
+    Module::own().process.get().is_some_and(|process| process.extents.contains(address)).into()
+}
 
 /// At the top of a function that was not the target of the call under way.
 #[unsafe(no_mangle)]

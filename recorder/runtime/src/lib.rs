@@ -27,6 +27,7 @@ mod arena;
 mod calls;
 mod ending;
 mod entry;
+mod extents;
 mod fork;
 mod joining;
 mod jumps;

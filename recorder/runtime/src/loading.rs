@@ -33,6 +33,7 @@ fn register_own() -> &'static Process {
 
 pub extern "C" fn at_load() {
     let (process, module) = (register(), Module::own());
+    module.extent().into_iter().for_each(|extent| process.extents.add(extent));
     if !module.is_shared_library() || !process.has_executable.get() {
         glibc::at_fork(fork::before, fork::in_child);
     }
@@ -41,6 +42,7 @@ pub extern "C" fn at_load() {
 pub extern "C" fn at_unload() {
     let (process, module) = (register(), Module::own());
     if module.is_shared_library() {
+        module.extent().into_iter().for_each(|extent| process.extents.remove(extent));
         joining::delete_thread_key_of(process, module);
         if process.loaded_modules.add(-1) == 1 {
             ending::at_exit(0);

@@ -1,6 +1,7 @@
 //! The executable or shared library that this copy of the runtime is part of.
 
 use core::arch::global_asm;
+use core::ops::Range;
 use core::slice;
 
 use crate::format::{self, extend_module_id};
@@ -14,7 +15,7 @@ use crate::word::{Link, Word};
 
 /// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
 /// process, the thread or the arena.
-const NOTE_TYPE: u32 = 2;
+const NOTE_TYPE: u32 = 3;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]
@@ -36,21 +37,23 @@ pub struct Module {
     link: *const LinkData,
     first_unit: *mut UnitDescriptor,
     units_end: *mut UnitDescriptor,
+    /// Its ELF header, or 0 if a linker script leaves that unmapped.
+    start: usize,
 }
 
 // Stable Rust has no weak references. The section's name is `UNITS_SECTION`. Other modules find this one by its note,
 // which no version script hides and no symbol of the program's can clash with.
 global_asm!(
     r#"
-    .weak __start_retrocheck_units, __stop_retrocheck_units
-    .hidden __start_retrocheck_units, __stop_retrocheck_units, __retrocheck_link
+    .weak __ehdr_start, __start_retrocheck_units, __stop_retrocheck_units
+    .hidden __ehdr_start, __start_retrocheck_units, __stop_retrocheck_units, __retrocheck_link
     .pushsection .data.module, "aw", @progbits
     .balign 8
     .globl __retrocheck_module, __retrocheck_state_offset
     .hidden __retrocheck_module, __retrocheck_state_offset
 __retrocheck_module:
 __retrocheck_state_offset:
-    .quad 0, 0, 0, __retrocheck_link, __start_retrocheck_units, __stop_retrocheck_units
+    .quad 0, 0, 0, __retrocheck_link, __start_retrocheck_units, __stop_retrocheck_units, __ehdr_start
     .popsection
 
     .pushsection .note.retrocheck, "aR", @note
@@ -89,6 +92,11 @@ impl Module {
     /// This one and those that [`Self::next`] leads to.
     pub fn onwards(&'static self) -> impl Iterator<Item = &'static Self> {
         core::iter::successors(Some(self), |module| module.next.get())
+    }
+
+    /// Addresses that are its own. Linkers put the code there, between the header and the data.
+    pub fn extent(&self) -> Option<Range<usize>> {
+        (self.start != 0).then_some(self.start..core::ptr::from_ref(self) as usize)
     }
 
     pub fn is_shared_library(&self) -> bool {

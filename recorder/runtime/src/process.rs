@@ -5,6 +5,7 @@ use core::sync::atomic::{AtomicU64, Ordering};
 
 use crate::arena::{self, Arena, Buffer, Control, STRIDE};
 use crate::calls::Calls;
+use crate::extents::Extents;
 use crate::format::MOST_MODULES;
 use crate::labels::Labels;
 use crate::module::Module;
@@ -74,6 +75,7 @@ pub struct Process {
     pub loaded_modules: Word,
     late_module_count: Word,
     pub labels: Labels,
+    pub extents: Extents,
     late_modules: [[AtomicU64; 2]; MOST_MODULES],
 }
 
