@@ -9,6 +9,7 @@ mod build;
 pub mod intrinsics;
 pub mod ir;
 pub mod library;
+pub mod lifetimes;
 pub mod llvm;
 mod lower;
 pub mod plan;

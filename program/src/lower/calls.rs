@@ -3,6 +3,7 @@
 use super::function::Lowering;
 use crate::ir::{Argument, CallOut, CallSite, Class, Op, Part, Reg, Target};
 use crate::library;
+use crate::lifetimes::variables_in_scope;
 use crate::llvm::{Opcode, Shape, Type, Value};
 use crate::plan::Step;
 use crate::source::FloatFormat;
@@ -90,7 +91,18 @@ impl Lowering<'_> {
         let registers = self.own(call)?;
         let results = self.parts(call.ty(), registers)?;
         self.emit(Op::Call { site: self.out.calls.len() as u32 });
+        let returns_twice = matches!(target, Target::Setjmp);
         self.out.calls.push(CallSite { target, arguments, results });
+        if returns_twice { self.reenter_scopes(call) } else { Some(()) }
+    }
+
+    /// `longjmp` may come back into a block that has ended. Its objects then begin anew; those that are alive stay.
+    fn reenter_scopes(&mut self, setjmp: Value) -> Option<()> {
+        for variable in variables_in_scope(setjmp) {
+            if !self.registers.is_variable(variable) {
+                self.begin_lifetime(variable, setjmp)?;
+            }
+        }
         Some(())
     }
 

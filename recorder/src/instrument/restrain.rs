@@ -2,6 +2,7 @@
 
 use retrocheck_program::intrinsics::fuses_multiply_add;
 use retrocheck_program::library::has_row;
+use retrocheck_program::lifetimes::{is_lifetime_end, variables_in_scope};
 use retrocheck_program::llvm::{Opcode, Position, Value};
 use retrocheck_program::usage::{intrinsic, is_lifetime_marker, is_plain_variable, is_setjmp, place_marker};
 
@@ -45,7 +46,24 @@ pub fn restrain(emitter: &Emitter, function: Value, instructions: &[Value]) {
             _ => {}
         }
     }
-    instructions.iter().filter(|it| it.is_call()).for_each(|&call| restrain_call(emitter, call));
+    // AddressSanitizer gives each variable its own room, and needs the markers for its reports.
+    let lasting = if calls_setjmp && !function.has_attribute("sanitize_address") {
+        lasting_variables(instructions)
+    } else {
+        Vec::new()
+    };
+    for &call in instructions.iter().filter(|it| it.is_call()) {
+        if !lasting.is_empty() && is_lifetime_end(call) && lasting.contains(&call.operand(0)) {
+            call.erase();
+        } else {
+            restrain_call(emitter, call);
+        }
+    }
+}
+
+/// `longjmp` may come back into a block that has ended, so no later variable may take the room of that block's.
+fn lasting_variables(instructions: &[Value]) -> Vec<Value> {
+    instructions.iter().copied().filter(|&it| it.is_call() && is_setjmp(it)).flat_map(variables_in_scope).collect()
 }
 
 pub fn is_fixed_variable(instruction: Value) -> bool {
