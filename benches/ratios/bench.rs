@@ -5,6 +5,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use nix::sys::prctl::set_child_subreaper;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use nix::sys::wait::wait;
 use tempfile::TempDir;
 use wait4::Wait4;
 
@@ -57,11 +61,20 @@ impl Bench {
         Usage { cpu, wall, megabytes: ended.rusage.maxrss >> 20 }
     }
 
+    /// As [`Self::run`], with the time of a recorded program's keeper, which is an orphan. Nothing else may be running.
+    fn run_with_orphans(&self, line: &str) -> Usage {
+        set_child_subreaper(true).expect("Linux 3.4 or later");
+        let (before, usage) = (children_cpu(), self.run(line));
+        while wait().is_ok() {}
+        set_child_subreaper(false).expect("Linux 3.4 or later");
+        Usage { cpu: children_cpu() - before, ..usage }
+    }
+
     /// The quickest of several tries of each line, taken in turns so that all meet the same noise.
     pub fn race<const N: usize>(&self, lines: [&str; N]) -> [Usage; N] {
-        let mut best = lines.map(|line| self.run(line));
+        let mut best = lines.map(|line| self.run_with_orphans(line));
         for (index, line) in lines.iter().enumerate().cycle().take((TRIES - 1) * N) {
-            best[index] = std::cmp::min_by(best[index], self.run(line), |a, b| a.wall.total_cmp(&b.wall));
+            best[index] = std::cmp::min_by(best[index], self.run_with_orphans(line), |a, b| a.wall.total_cmp(&b.wall));
         }
         best
     }
@@ -72,4 +85,10 @@ impl Bench {
         let sizes: Vec<u64> = files.map(|file| file.and_then(|file| file.metadata()).expect("a file").len()).collect();
         (sizes.len(), sizes.iter().sum())
     }
+}
+
+/// In seconds, of all that have been waited for.
+fn children_cpu() -> f64 {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).expect("a valid request");
+    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
 }
