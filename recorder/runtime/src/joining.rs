@@ -5,7 +5,7 @@ use crate::format::missing::Cause;
 use crate::module::Module;
 use crate::process::{Guard, Process};
 use crate::system::glibc::ThreadKey;
-use crate::system::tcb;
+use crate::system::{clock, tcb};
 use crate::thread::Thread;
 use crate::{ending, fork, waiting};
 
@@ -64,7 +64,7 @@ pub fn found(process: &'static Process) -> u64 {
     adopt(process, Thread::current(), number, false);
     process.page.founder.set(tcb::thread_id() as usize);
     process.page.number.set(number);
-    process.control().map_or(0, |_| process.note_start())
+    process.control().map_or(0, |_| process.note_start(clock::nanoseconds()))
 }
 
 /// A library is loaded after all recorded ones were unloaded. Their run has ended, and this begins another.
@@ -111,7 +111,7 @@ fn adopt(process: &'static Process, thread: &Thread, number: usize, has_forked: 
 fn announce(process: &Process, thread: &Thread, guard: &Guard) {
     if let Some(control) = process.control() {
         let notice = Notice::Process {
-            started: process.note_start(),
+            started: process.note_start(process.time()),
             parent_had_company: process.parent_had_company.get(),
             began_anew: process.began_anew.get(),
         };

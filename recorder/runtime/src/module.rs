@@ -7,7 +7,8 @@ use core::slice;
 use crate::format::{self, extend_module_id};
 use crate::process::Process;
 use crate::protocol::{
-    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS, UnitDescriptor,
+    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS,
+    UnitDescriptor,
 };
 use crate::system::checksum::checksum;
 use crate::system::{c_string, elf};
@@ -114,11 +115,19 @@ impl Module {
     }
 
     pub fn records_calls(&self) -> bool {
-        self.units().iter().any(|unit| unit.flags & UNIT_RECORDS_CALLS != 0)
+        self.has_unit_with(UNIT_RECORDS_CALLS)
     }
 
     pub fn reads_mappings(&self) -> bool {
-        self.units().iter().any(|unit| unit.flags & UNIT_READS_MAPPINGS != 0)
+        self.has_unit_with(UNIT_READS_MAPPINGS)
+    }
+
+    pub fn may_confine_itself(&self) -> bool {
+        self.has_unit_with(UNIT_MAY_CONFINE_ITSELF)
+    }
+
+    fn has_unit_with(&self, flag: u64) -> bool {
+        self.units().iter().any(|unit| unit.flags & flag != 0)
     }
 
     pub fn built_in_store(&self) -> Option<&[u8]> {

@@ -174,8 +174,8 @@ impl Process {
     }
 
     /// Gives the time at which it starts.
-    pub fn note_start(&self) -> u64 {
-        let started = self.time();
+    pub fn note_start(&self, now: u64) -> u64 {
+        let started = self.advance_time(now);
         self.control().inspect(|control| _ = control.last_start.fetch_max(started, Ordering::Relaxed));
         started
     }

@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 
 use retrocheck_program::llvm::{Linkage, LlvmError, Module, Opcode, Position, Value};
-use retrocheck_traces::protocol::{ARCHIVE_SECTION, UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS, UNITS_SECTION};
+use retrocheck_traces::protocol::{ARCHIVE_SECTION, UNITS_SECTION};
 use rustc_hash::FxHashMap;
 
 use super::Descriptor;
@@ -62,10 +62,8 @@ fn lower_function(emitter: &Emitter, function: Value, lowered: &FxHashMap<Value,
 
 /// A `UnitDescriptor`, with its data still to be filled in.
 fn descriptor_text(descriptor: &Descriptor) -> String {
-    let Descriptor { archive, function_count, records_calls, reads_mappings, store } = descriptor;
+    let Descriptor { archive, function_count, flags, store } = descriptor;
     let (length, [low, high]) = (archive.bytes.len(), archive.hash.map(u64::cast_signed));
-    let flag = |is_set: &bool, flag| if *is_set { flag } else { 0 };
-    let flags = flag(records_calls, UNIT_RECORDS_CALLS) | flag(reads_mappings, UNIT_READS_MAPPINGS);
     let store = if store.is_some() { "@rc.store" } else { "null" };
     format!(
         "@rc.archive = external global i8\n\

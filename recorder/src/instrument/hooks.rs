@@ -2,6 +2,7 @@
 //! process, and those after which a system call of the runtime's might.
 
 use retrocheck_program::llvm::{Module, Shape, Value};
+use retrocheck_traces::protocol::{UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS};
 
 use super::helpers::Emitter;
 
@@ -14,6 +15,12 @@ const LEAVING: &[&str] = &[
 const ABORTING: &[&str] = &["abort", "__assert", "__assert_fail", "__assert_perror_fail"];
 /// The runtime suspects any function without a row, and these even if they have one.
 const FILTERING: &[&str] = &["prctl", "dlopen", "dlmopen"];
+/// The other ways to give up a right, or to reach one that does.
+#[rustfmt::skip]
+const CONFINING: &[&str] = &[
+    "setuid", "seteuid", "setreuid", "setresuid", "setfsuid", "setgid", "setegid", "setregid", "setresgid", "setfsgid",
+    "setgroups", "initgroups", "capset", "chroot", "pivot_root", "unshare", "setns", "clone", "syscall", "dlsym", "dlvsym",
+];
 
 /// Right before a call that leaves the unit, when all is committed.
 pub fn before_call(emitter: &Emitter, call: Value) {
@@ -38,16 +45,26 @@ pub fn before_setjmp(emitter: &Emitter, call: Value, frame: Value) {
 
 /// Assembly can make any system call, and does not count as leaving the unit.
 pub fn before_assembly(emitter: &Emitter, instructions: &[Value]) {
-    for &call in instructions.iter().filter(|it| it.is_call() && it.callee().is_assembly()) {
-        let text = call.callee().assembly().0.to_ascii_lowercase();
-        if ["syscall", "sysenter", "0x80"].iter().any(|instruction| text.contains(instruction)) {
-            emitter.before(call).call("__retrocheck_may_filter", &[]);
-        }
+    for &call in instructions.iter().filter(|&&it| enters_kernel(it)) {
+        emitter.before(call).call("__retrocheck_may_filter", &[]);
     }
 }
 
-/// Only `/proc` tells a program where all its memory is, which it must know to test or search it.
-pub fn may_read_mappings(module: &Module) -> bool {
+fn enters_kernel(instruction: Value) -> bool {
+    instruction.is_call() && instruction.callee().is_assembly() && {
+        let text = instruction.callee().assembly().0.to_ascii_lowercase();
+        ["syscall", "sysenter", "0x80"].iter().any(|name| text.contains(name))
+    }
+}
+
+/// What the runtime must know of the unit before any of its code runs, as flags of its descriptor.
+pub fn unit_flags(module: &Module) -> u64 {
+    // Only `/proc` tells a program where all its memory is, which it must know to test or search it.
     let mut texts = module.variables().into_iter().filter_map(|variable| variable.initialiser()?.bytes());
-    texts.any(|text| memchr::memmem::find(&text, b"maps").is_some())
+    let reads_mappings = texts.any(|text| memchr::memmem::find(&text, b"maps").is_some());
+    let names_any = |names: &[&str]| module.functions().iter().any(|it| names.contains(&it.symbol().as_str()));
+    let has_own_calls = || module.functions().into_iter().flat_map(Value::instructions).any(enters_kernel);
+    let may_confine_itself = names_any(FILTERING) || names_any(CONFINING) || has_own_calls();
+    let flag = |is_set, flag| if is_set { flag } else { 0 };
+    flag(reads_mappings, UNIT_READS_MAPPINGS) | flag(may_confine_itself, UNIT_MAY_CONFINE_ITSELF)
 }

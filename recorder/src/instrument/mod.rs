@@ -24,6 +24,7 @@ use retrocheck_program::llvm::{LlvmError, Module};
 use retrocheck_program::plan::Request;
 use retrocheck_program::source::SourceModel;
 use retrocheck_program::{Unit, plan};
+use retrocheck_traces::protocol::UNIT_RECORDS_CALLS;
 use retrocheck_traces::{SealedUnit, encode, seal_unit};
 
 use self::helpers::Emitter;
@@ -48,8 +49,7 @@ pub struct Instrumented {
 struct Descriptor {
     archive: SealedUnit,
     function_count: usize,
-    records_calls: bool,
-    reads_mappings: bool,
+    flags: u64,
     store: Option<PathBuf>,
 }
 
@@ -96,8 +96,8 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     let descriptor = Descriptor {
         archive: seal_unit(&encode(&unit)),
         function_count: unit.plan.functions.len(),
-        records_calls: !settings.request.record_functions.is_empty(),
-        reads_mappings: hooks::may_read_mappings(&module),
+        flags: hooks::unit_flags(&module)
+            | if settings.request.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),
     };
     Ok(Instrumented { bitcode: module.bitcode(), descriptor })

@@ -23,6 +23,7 @@ const PER_EXTENT: usize = 512;
 pub const EXTENT: usize = PER_EXTENT * STRIDE;
 const MAX_EXTENTS: usize = 48;
 const FIRST_BUFFER: usize = size_of::<Control>().div_ceil(STRIDE);
+const _: () = assert!(FIRST_BUFFER < 60);
 
 /// One process's view of it. All zeros is none.
 #[repr(C)]
@@ -83,6 +84,11 @@ impl Arena {
     /// How many buffers this process can use.
     pub fn capacity(&self) -> usize {
         (self.mapped().count() * (PER_EXTENT - 1)).saturating_sub(FIRST_BUFFER)
+    }
+
+    /// Whether more buffers are in use than a short run needs.
+    pub fn is_busy(&self) -> bool {
+        self.control().taken[0].load(Ordering::Relaxed).count_ones() as usize > FIRST_BUFFER + 2
     }
 
     /// Whether the extent that would have that buffer is mapped.

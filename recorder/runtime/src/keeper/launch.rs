@@ -1,16 +1,17 @@
 //! Starts the keeper, so that the program never meets it.
 //!
-//! A short-lived *launcher* runs on the program's memory, but with descriptors of its own. It opens the store, forks the
+//! A short-lived *launcher* runs on the program's memory, but with descriptors of its own. It opens the store, starts the
 //! keeper and ends, which leaves the keeper nobody's child. It has done that much before the program goes on, so a
 //! reader that comes after the program's end finds the keeper's lock.
 
+use alloc::boxed::Box;
 use core::ops::Range;
 use core::sync::atomic::Ordering;
 
 use super::Keeper;
 use super::losses::Count;
+use super::residence::{self, Residence};
 use super::store::{Folders, Name};
-use super::witness::Witness;
 use crate::arena::EXTENT;
 use crate::format::missing::Cause;
 use crate::module::Module;
@@ -18,14 +19,13 @@ use crate::process::Process;
 use crate::settings::Settings;
 use crate::system::clock::{self, SECOND};
 use crate::system::file::{self, File};
-use crate::system::futex::RobustList;
-use crate::system::memory::{self, ADDRESS_SPACE, PAGE};
-use crate::system::task::{self, CLONE_PARENT, CLONE_VFORK, CLONE_VM, Resource};
+use crate::system::memory::{self, PAGE};
+use crate::system::task::{self, CLONE_PARENT, CLONE_VFORK, CLONE_VM};
 use crate::system::{elf, glibc, heap, unique_id};
 
 /// The keeper's stack, and right above it the start of its heap, so that a short run touches few pages.
-const STACK: usize = (256 << 10) - PAGE / 2;
-const OWN_MEMORY: usize = 1 << 20;
+const STACK: usize = (192 << 10) - PAGE / 2;
+const OWN_MEMORY: usize = 512 << 10;
 
 pub struct Orders<'a> {
     pub process: &'static Process,
@@ -42,70 +42,65 @@ pub struct Orders<'a> {
     pub image: Range<usize>,
 }
 
-/// What the keeper starts with.
-pub struct Outfit<'a> {
-    pub orders: &'a Orders<'a>,
-    pub family: [u64; 2],
-    pub program: &'a [u8],
-    /// With the environment, and up to the program's path, which is last on the first stack.
-    command_line: Range<usize>,
-    pub folders: Folders,
-    /// Each process of the family has a mapping of it, so it can be sealed once none is left.
-    pub tether: File,
-    pub witness: Option<Witness>,
-}
-
 /// Tells whether there is a keeper. Signals must be blocked, and stay so in the keeper.
 pub fn launch(orders: &Orders) -> bool {
     let (process, family, program) = (orders.process, unique_id(), glibc::program_name());
-    let command_line = glibc::first_stack()..program.as_ptr_range().end as usize;
     let tether = process.is_recording.get().then(|| File::in_memory(c"retrocheck-tether").ok()).flatten();
-    let tether = tether.and_then(|file| Some((memory::hold(&file).ok()?, file)));
-    let (tether_page, tether) = (tether.as_ref().map_or(0, |(page, _)| *page), tether.map(|(_, file)| file));
+    let outfit =
+        tether.and_then(|file| Some((memory::hold(&file).ok()?, file, memory::allocate_apart(OWN_MEMORY).ok()?)));
     // An orphan would come back to such a process as a child that `wait` sees. One that starts as its child stays unseen.
-    let flags = if task::adopts_orphans() { CLONE_PARENT } else { 0 };
+    let adopts_orphans = task::adopts_orphans();
+    let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.modules);
+    let flags = if adopts_orphans { CLONE_PARENT } else { 0 } | if shares_memory { CLONE_VM } else { 0 };
+    let command_line = glibc::first_stack()..program.as_ptr_range().end as usize;
+
     let mut launcher = || {
         // SAFETY: this process has a table of its own, and uses nothing else in it.
-        unsafe { file::close_all_but(tether.as_ref()) };
-        task::leave_session();
+        unsafe { file::close_all_but(outfit.as_ref().map(|(_, tether, _)| tether)) };
+        task::leave_process_group();
         let Ok(folders) = Folders::open(orders.store, family) else { return };
-        let Some(tether) = &tether else { return count_as_missing(&folders, process, family) };
-        // Other processes get one when the keeper first sees them, which for this one may be too late.
-        let mut witness =
-            orders.modules.onwards().any(Module::has_company).then(|| Witness::of(orders.process_id)).flatten();
-        let mut keeper = || {
-            // SAFETY: the keeper has its own copy of both, and never returns to their owners.
-            let (folders, tether) = unsafe { (core::ptr::read(&folders), core::ptr::read(tether)) };
-            // SAFETY: only the program's processes are to hold it.
-            unsafe { memory::release(tether_page, PAGE) };
-            start(Outfit {
-                orders,
-                family,
-                program,
-                command_line: command_line.clone(),
-                folders,
-                tether,
-                witness: witness.take(),
-            })
+        let Some(&(tether_page, ref tether, own)) = outfit.as_ref() else {
+            return count_as_missing(&folders, orders, family);
         };
-        // SAFETY: the keeper gets its own memory, and signals are blocked.
-        match unsafe { task::spawn(flags, &mut keeper) } {
-            Ok(id) => _ = process.arena.control().keeper.fetch_or(id as u32, Ordering::SeqCst),
-            Err(_) => count_as_missing(&folders, process, family),
+        let arena = process.arena.address();
+        let needed = [orders.image.clone(), arena..arena + EXTENT, own..own + OWN_MEMORY];
+        let residence =
+            Residence { shares_memory, tether_page: Some(tether_page), needed, command_line: command_line.clone() };
+        // SAFETY: that memory is new, and is the keeper's from here on. So is this table's copy of the tether.
+        let keeper = unsafe {
+            heap::start_with(own + STACK..own + OWN_MEMORY);
+            Box::into_raw(Box::new(Keeper::new(orders, family, program, folders, core::ptr::read(tether), residence)))
+        };
+        // SAFETY: nothing else uses that stack, and nothing here touches the keeper unless it could not be started.
+        match unsafe { task::spawn_on(flags, own + STACK, run, keeper as usize) } {
+            Ok(id) => {
+                _ = process.arena.control().keeper.compare_exchange(0, id as u32, Ordering::SeqCst, Ordering::SeqCst)
+            }
+            // SAFETY: it is still ours alone.
+            Err(_) => count_as_missing(unsafe { &(*keeper).writer.folders }, orders, family),
         }
     };
     // SAFETY: we wait until it has ended, and signals are blocked.
-    match without_libraries(orders, || unsafe { task::spawn(CLONE_VM | CLONE_VFORK, &mut launcher) }) {
+    let mut start = || unsafe { task::spawn(CLONE_VM | CLONE_VFORK, &mut launcher) };
+    match if shares_memory { start() } else { without_libraries(orders, start) } {
         Ok(id) => task::reap(id),
-        Err(_) => Folders::open(orders.store, family).iter().for_each(|it| count_as_missing(it, process, family)),
+        Err(_) => Folders::open(orders.store, family).iter().for_each(|it| count_as_missing(it, orders, family)),
+    }
+    if let Some(&(.., own)) = outfit.as_ref().filter(|_| !shares_memory) {
+        // SAFETY: the keeper has a copy of its own.
+        unsafe { memory::release(own, OWN_MEMORY) };
     }
     process.control().is_some_and(|control| control.keeper.load(Ordering::SeqCst) != 0)
 }
 
+extern "C" fn run(keeper: usize) {
+    // SAFETY: the launcher made it for this process.
+    unsafe { &mut *(keeper as *mut Keeper) }.run();
+}
+
 /// Copying the mappings of libraries that the keeper never uses is much of what a short run would pay.
 fn without_libraries<T>(orders: &Orders, fork: impl FnOnce() -> T) -> T {
-    let [store, label] = [orders.store, orders.label].map(|text| text.as_ptr() as usize);
-    let needed = [orders.image.start, glibc::vdso(), core::ptr::from_ref(orders) as usize, store, label];
+    let needed = [orders.image.start, glibc::vdso()];
     let set_inherited = |is_inherited| {
         elf::for_each_object(|object| {
             let extent = object.extent();
@@ -122,61 +117,7 @@ fn without_libraries<T>(orders: &Orders, fork: impl FnOnce() -> T) -> T {
     result
 }
 
-fn count_as_missing(folders: &Folders, process: &Process, family: [u64; 2]) {
-    let count = Count { since: clock::nanoseconds() / SECOND, runs: (!process.records_calls.get()).into() };
+fn count_as_missing(folders: &Folders, orders: &Orders, family: [u64; 2]) {
+    let count = Count { since: clock::nanoseconds() / SECOND, runs: (!orders.records_calls).into() };
     _ = folders.runs.create(Name::missing(family, Cause::NoKeeper, count).as_c_str(), folders.modes.file);
-}
-
-fn start(mut outfit: Outfit) {
-    static ROBUST_LIST: RobustList = RobustList::new();
-    let control = outfit.orders.process.arena.control();
-    control.keeper.fetch_or(task::id(), Ordering::SeqCst);
-    ROBUST_LIST.register();
-    ROBUST_LIST.watch(Some(&control.keeper));
-    task::set_name(c"retrocheck");
-    task::hide_memory();
-    Resource::ProcessorTime.raise_limit();
-    match memory::allocate(OWN_MEMORY) {
-        // SAFETY: the memory is new, and `run` takes the outfit over.
-        Ok(own) => unsafe {
-            heap::start_with(own + STACK..own + OWN_MEMORY);
-            task::continue_on(own + STACK, run, [&raw mut outfit as usize, own])
-        },
-        Err(_) => count_as_missing(&outfit.folders, outfit.orders.process, outfit.family),
-    }
-}
-
-extern "C" fn run(outfit: usize, own: usize) {
-    // SAFETY: `start` passed it, and never goes on.
-    let outfit = unsafe { (outfit as *const Outfit).read() };
-    let (arena, image) = (outfit.orders.process.arena.address(), outfit.orders.image.clone());
-    let (has_executable, command_line) = (outfit.orders.process.has_executable.get(), outfit.command_line.clone());
-    let mut keeper = Keeper::new(outfit);
-    // An executable has only just begun, but the process that loads a library may be large.
-    if !has_executable && keeper.unstored.is_none() && heap::is_within_start() {
-        // SAFETY: the keeper has copied all that it needs to its heap, and has mapped nothing else.
-        unsafe { release_all_but([image, arena..arena + EXTENT, own..own + OWN_MEMORY]) };
-    }
-    // Then nothing that looks for the program by its command line finds the keeper.
-    keeper.run(|| {
-        if has_executable {
-            let start = command_line.start & !(PAGE - 1);
-            // SAFETY: the keeper runs on a stack of its own.
-            unsafe { memory::release(start, command_line.end.saturating_sub(start)) };
-        }
-    });
-}
-
-/// The rest is a copy of the program as it started.
-///
-/// # Safety
-/// Nothing else may be used again.
-unsafe fn release_all_but(mut kept: [Range<usize>; 3]) {
-    kept.sort_unstable_by_key(|range| range.start);
-    let mut start = 0;
-    for range in kept.into_iter().chain(core::iter::once(ADDRESS_SPACE..ADDRESS_SPACE)) {
-        // SAFETY: the caller gives it up.
-        unsafe { memory::release(start, (range.start & !(PAGE - 1)).saturating_sub(start)) };
-        start = range.end.next_multiple_of(PAGE);
-    }
 }

@@ -18,6 +18,7 @@ mod losses;
 mod matches;
 mod notices;
 mod process;
+mod residence;
 mod schedule;
 mod segment;
 mod store;
@@ -32,14 +33,15 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
 use self::archives::ModuleId;
-use self::launch::Outfit;
 pub use self::launch::{Orders, launch};
 use self::log::Log;
 use self::losses::Losses;
 use self::process::{Process, Profile};
+use self::residence::Residence;
 use self::schedule::{Duties, Schedule};
-use self::store::Address;
+use self::store::{Address, Folders};
 use self::threads::Sighting;
+use self::witness::Witness;
 use self::writer::Writer;
 use crate::joining::FIRST_PROCESS;
 use crate::module::Module;
@@ -49,7 +51,10 @@ use crate::system::futex::{self, WAITERS};
 struct Keeper {
     writer: Writer,
     address: Address,
+    /// Each process of the family has a mapping of it, so it can be sealed once none is left.
     tether: File,
+    /// Until the run has lasted.
+    residence: Option<Residence>,
     schedule: Schedule,
     /// The modules that the family started with.
     first_modules: Vec<ModuleId>,
@@ -67,26 +72,35 @@ struct Keeper {
 }
 
 impl Keeper {
-    fn new(outfit: Outfit) -> Self {
-        let Outfit { orders, family, program, folders, tether, witness, .. } = outfit;
+    fn new(
+        orders: &Orders,
+        family: [u64; 2],
+        program: &[u8],
+        folders: Folders,
+        tether: File,
+        residence: Residence,
+    ) -> Self {
         let writer = Writer::new(orders, family, program, folders);
         let mut keeper = Self {
             first_modules: orders.modules.onwards().map(Module::id).collect(),
             unstored: Some(orders.modules),
             schedule: Schedule::starting(writer.now),
             writer,
-            address: Address::fix(orders.store),
+            address: Address::new(orders.store),
             tether,
+            residence: Some(residence),
             processes: BTreeMap::new(),
             threads: Vec::new(),
             losses: Losses::default(),
             earliest_start: orders.started,
             anchor: None,
         };
-        keeper.store_first_modules();
         let first = keeper.add_process(FIRST_PROCESS as u64, orders.started, true);
         first.set_label(orders.label);
-        first.life.witness = witness;
+        // Other processes get one when the keeper first sees them, which for this one may be too late.
+        if orders.modules.onwards().any(Module::has_company) {
+            first.life.witness = Witness::of(orders.process_id);
+        }
         keeper
     }
 
@@ -98,25 +112,36 @@ impl Keeper {
         self.unstored = self.unstored.filter(|_| failure.is_some());
     }
 
-    /// `once_it_has_lasted` is for what a short run need not pay for.
-    fn run(&mut self, once_it_has_lasted: impl FnOnce()) {
-        let mut once_it_has_lasted = Some(once_it_has_lasted);
+    /// Does what a short run need not pay for, once this has turned out to be no such run.
+    fn settle_if_due(&mut self) {
         let control = self.writer.arena.control();
+        let is_due = self.schedule.has_lasted(self.writer.now) || self.writer.arena.is_busy();
+        match self.residence.take_if(|_| is_due) {
+            Some(residence) => {
+                residence.settle(control, self.unstored.is_some());
+                self.address.leave_working_folder();
+                self.writer.archives.hold_all(&self.writer.folders);
+            }
+            None => self.residence.iter_mut().for_each(|residence| residence.release_tether(control)),
+        }
+    }
+
+    fn run(&mut self) {
+        let control = self.writer.arena.control();
+        self.residence.iter_mut().for_each(|residence| residence.move_in(control));
+        self.store_first_modules();
         loop {
             // Whoever rings or dies from here on changes the word, so the sleep below cannot miss it.
             let doorbell = control.doorbell().fetch_or(WAITERS, Ordering::SeqCst) | WAITERS;
             let requests = control.requests.load(Ordering::SeqCst);
             self.writer.begin_pass();
+            self.settle_if_due();
             let is_asked = requests != control.answers.load(Ordering::Relaxed);
             let duties = self.schedule.duties(&self.writer, is_asked);
             let may_be_over = duties.flushes || self.processes.values().all(|process| process.life.living_threads == 0);
             let is_over = may_be_over && self.tether.seal();
 
             self.pass(duties, is_over);
-            if let Some(action) = once_it_has_lasted.take_if(|_| self.schedule.has_lasted(self.writer.now)) {
-                self.writer.archives.hold_all(&self.writer.folders);
-                action();
-            }
             if is_over || (self.processes.is_empty() && self.tether.seal() && self.is_arena_idle()) {
                 return self.remove_anchor();
             }

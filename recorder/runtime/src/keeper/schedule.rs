@@ -17,7 +17,7 @@ const BACKLOG: usize = 128;
 const FLUSH_PERIOD: u64 = 100 * MILLISECOND;
 const FILE_CHECK_PERIOD: u64 = SECOND;
 /// Most processes that short are gone before anyone looks at them or at their store.
-const SHORT_LIFE: u64 = 2 * MILLISECOND;
+const SHORT_LIFE: u64 = 3 * MILLISECOND;
 
 #[derive(Clone, Copy)]
 pub struct Duties {

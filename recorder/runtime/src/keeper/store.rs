@@ -1,7 +1,6 @@
 //! The store's folders, and the names of its files.
 
 use alloc::ffi::CString;
-use alloc::vec::Vec;
 use core::ffi::CStr;
 
 use super::losses::Count;
@@ -137,18 +136,18 @@ fn open_folder(root: &File, name: &str, modes: Modes) -> Result<File, Errno> {
 pub struct Address(Option<CString>);
 
 impl Address {
-    /// Also leaves the working folder, so that its file system can be unmounted.
-    pub fn fix(path: &[u8]) -> Self {
-        let mut absolute = Vec::new();
-        if !path.starts_with(b"/") {
-            absolute.resize(PATH_MAX, 0);
-            let Some(length) = file::working_folder(&mut absolute) else { return Self(None) };
-            absolute.truncate(length);
-            absolute.push(b'/');
+    pub fn new(path: &[u8]) -> Self {
+        Self(CString::new(path).ok())
+    }
+
+    /// So that its file system can be unmounted. The path no longer depends on it.
+    pub fn leave_working_folder(&mut self) {
+        if let Some(path) = self.0.take_if(|path| !path.to_bytes().starts_with(b"/")) {
+            let mut folder = alloc::vec![0; PATH_MAX];
+            let length = file::working_folder(&mut folder);
+            self.0 = length.and_then(|length| CString::new([&folder[..length], b"/", path.to_bytes()].concat()).ok());
         }
-        absolute.extend(path);
         file::change_working_folder(c"/");
-        Self(CString::new(absolute).ok())
     }
 
     /// The folders that are there now, if they are not `current`.

@@ -71,6 +71,12 @@ impl Object {
         all.iter().filter(move |segment| segment.kind == kind)
     }
 
+    /// Without its folder.
+    pub fn file_name(&self) -> &[u8] {
+        // SAFETY: the loader gave us a C string.
+        unsafe { c_string(self.name) }.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
+    }
+
     /// From its first mapped byte to its last.
     pub fn extent(&self) -> Range<usize> {
         let start = self.segments(PT_LOAD).map(|segment| segment.address).min().unwrap_or(0);

@@ -1,4 +1,4 @@
-//! The keeper's allocator. The program's side allocates nothing, and the keeper has one thread.
+//! The keeper's allocator. Its launcher uses it first, the program never, and the keeper has one thread.
 
 use core::alloc::{GlobalAlloc, Layout};
 use core::ops::Range;

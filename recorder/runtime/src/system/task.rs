@@ -9,6 +9,7 @@ const SYS_RT_SIGPROCMASK: usize = 14;
 const SYS_GETPID: usize = 39;
 const SYS_CLONE: usize = 56;
 const SYS_WAIT4: usize = 61;
+const SYS_SETPGID: usize = 109;
 const SYS_SETSID: usize = 112;
 const SYS_PRCTL: usize = 157;
 const SYS_GETTID: usize = 186;
@@ -66,19 +67,31 @@ pub unsafe fn spawn(flags: usize, mut body: &mut dyn FnMut()) -> Result<usize, E
     Errno::check(answer)
 }
 
-/// Goes on in `body` on another stack, and ends the process when that returns.
+/// As [`spawn`], on the stack below `top`.
 ///
 /// # Safety
-/// `top` must be aligned to 16 bytes, with enough writable memory below it that nothing else uses.
-pub unsafe fn continue_on(top: usize, body: extern "C" fn(usize, usize), arguments: [usize; 2]) -> ! {
-    // SAFETY: the old stack is never returned to.
+/// `top` must be aligned to 16 bytes, with enough writable memory below it that nothing else uses. Signals must be blocked.
+pub unsafe fn spawn_on(flags: usize, top: usize, body: extern "C" fn(usize), argument: usize) -> Result<usize, Errno> {
+    let answer;
+    // SAFETY: the child never comes back into this frame.
     unsafe {
         asm!(
-            "mov rsp, {top}", "call {body}", "call {exit}",
-            top = in(reg) top, body = in(reg) body, exit = sym exit, in("rdi") arguments[0], in("rsi") arguments[1],
-            options(noreturn),
-        )
+            "syscall", "test rax, rax", "jnz 2f", "mov rdi, rdx", "call r9", "call {exit}", "2:",
+            exit = sym exit,
+            inlateout("rax") SYS_CLONE => answer, in("rdi") flags, in("rsi") top, in("rdx") argument, in("r9") body,
+            lateout("rcx") _, lateout("r11") _,
+        );
     }
+    Errno::check(answer)
+}
+
+/// Gives 0 in the child.
+///
+/// # Safety
+/// The process must have one thread, and use nothing of libc.
+pub unsafe fn fork() -> Result<usize, Errno> {
+    // SAFETY: the child has a copy of all that the caller uses.
+    unsafe { syscall(SYS_CLONE, [0]) }
 }
 
 /// Waits for a process from [`spawn`].
@@ -102,7 +115,13 @@ pub fn adopts_orphans() -> bool {
     is_subreaper != 0 || process_id() == 1
 }
 
-/// A signal to the program's group or session no longer reaches this process.
+/// A signal to the program's group no longer reaches this process.
+pub fn leave_process_group() {
+    // SAFETY: it takes no pointers.
+    _ = unsafe { syscall(SYS_SETPGID, [0, 0]) };
+}
+
+/// The same for its session, if this process does not lead a group.
 pub fn leave_session() {
     // SAFETY: it takes no arguments.
     _ = unsafe { syscall(SYS_SETSID, []) };

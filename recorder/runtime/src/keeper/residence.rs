@@ -1,0 +1,106 @@
+//! The keeper's own process, which it makes fit for a long stay only once the run has lasted.
+//!
+//! Copying the program's address space is a third of what a short run would pay. So the keeper begins on the program's
+//! own memory where that is safe, and forks away from it when it settles.
+
+use core::ops::Range;
+use core::sync::atomic::Ordering;
+
+use crate::arena::Control;
+use crate::module::Module;
+use crate::system::futex::RobustList;
+use crate::system::memory::{self, ADDRESS_SPACE, PAGE};
+use crate::system::task::{self, Resource};
+use crate::system::{elf, glibc, heap};
+
+/// Before it, a crash that dumps core kills all who share the memory.
+const OLDEST_KERNEL_TO_SHARE: u32 = 5 << 16 | 16 << 8;
+/// None of these gives up a right unless it is told to.
+const GLIBC: [&[u8]; 4] = [b"libc.so.", b"libm.so.", b"ld-linux-x86-64.so.", b"linux-vdso.so."];
+
+static ROBUST_LIST: RobustList = RobustList::new();
+
+/// A program that can give up a right must never have the keeper's memory in its own, where it could take that back.
+pub fn can_share_memory_with(first: &'static Module) -> bool {
+    let (mut kernel, mut has_other_libraries, mut is_executable) = (0, false, true);
+    elf::for_each_object(|object| {
+        let is_first = core::mem::take(&mut is_executable);
+        has_other_libraries |= !is_first && !GLIBC.iter().any(|name| object.file_name().starts_with(name));
+        if object.extent().contains(&glibc::vdso()) {
+            kernel = object.note(b"Linux\0", 0).and_then(<[u8]>::first_chunk).map_or(0, |it| u32::from_le_bytes(*it));
+        }
+    });
+    let is_plain = !(first.has_company() || first.may_confine_itself() || first.reads_mappings());
+    is_plain && !has_other_libraries && kernel >= OLDEST_KERNEL_TO_SHARE && glibc::is_single_threaded()
+}
+
+pub struct Residence {
+    pub shares_memory: bool,
+    /// Where this process's memory has a mapping of the tether, which only the family's may.
+    pub tether_page: Option<usize>,
+    /// The keeper's code, the arena, and its stack and heap.
+    pub needed: [Range<usize>; 3],
+    /// With the environment, and up to the program's path, which is last on the first stack.
+    pub command_line: Range<usize>,
+}
+
+impl Residence {
+    /// In a process that has just become the keeper.
+    pub fn move_in(&mut self, control: &'static Control) {
+        control.keeper.store(task::id(), Ordering::SeqCst);
+        ROBUST_LIST.register();
+        ROBUST_LIST.watch(Some(&control.keeper));
+        task::set_name(c"retrocheck");
+        self.release_tether(control);
+    }
+
+    /// As soon as the memory is the keeper's alone.
+    pub fn release_tether(&mut self, control: &Control) {
+        let is_alone = !self.shares_memory || control.lifelines().first().is_some_and(|first| first.has_died());
+        if let Some(page) = self.tether_page.take_if(|_| is_alone) {
+            // SAFETY: nothing ever touches that page.
+            unsafe { memory::release(page, PAGE) };
+        }
+    }
+
+    /// Leaves the program's memory and session. With `keeps_modules`, their archives stay within reach.
+    pub fn settle(mut self, control: &'static Control, keeps_modules: bool) {
+        if core::mem::take(&mut self.shares_memory) {
+            // SAFETY: the keeper has one thread, and holds no lock.
+            match unsafe { task::fork() } {
+                Ok(0) => self.move_in(control),
+                forked => {
+                    // If that failed, the keeper's end is to show.
+                    ROBUST_LIST.watch(forked.is_err().then_some(&control.keeper));
+                    task::exit()
+                }
+            }
+        }
+        task::leave_session();
+        task::hide_memory();
+        Resource::ProcessorTime.raise_limit();
+        // The rest is a copy of the program, which may be large. And nothing that looks for the program by its command
+        // line should find the keeper.
+        // SAFETY: the keeper has copied all that it needs to its heap, and runs on a stack of its own.
+        unsafe {
+            if heap::is_within_start() && !keeps_modules {
+                release_all_but(self.needed);
+            } else {
+                let start = self.command_line.start & !(PAGE - 1);
+                memory::release(start, self.command_line.end.saturating_sub(start));
+            }
+        }
+    }
+}
+
+/// # Safety
+/// Nothing else may be used again.
+unsafe fn release_all_but(mut kept: [Range<usize>; 3]) {
+    kept.sort_unstable_by_key(|range| range.start);
+    let mut start = 0;
+    for range in kept.into_iter().chain(core::iter::once(ADDRESS_SPACE..ADDRESS_SPACE)) {
+        // SAFETY: the caller gives it up.
+        unsafe { memory::release(start, (range.start & !(PAGE - 1)).saturating_sub(start)) };
+        start = range.end.next_multiple_of(PAGE);
+    }
+}
