@@ -30,7 +30,7 @@ void confine(int count, ...) {
 }
 "#;
 
-const HEADERS: &str = "#define _GNU_SOURCE
+pub const HEADERS: &str = "#define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -46,7 +46,7 @@ void confine(int count, ...);
 ";
 
 /// `confine` comes from a library that was built without the recorder.
-fn built(flags: &str, source: &str) -> Sandbox {
+pub fn built(flags: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("main.c", [HEADERS, source].concat());
     sandbox.write("confine.txt", CONFINE);
@@ -288,6 +288,65 @@ fn the_finished_calls_of_a_running_server_can_be_packed_and_erased() {
         rm -r .retrocheck; until [ -d .retrocheck/modules ]; do sleep 0.1; done; ask customer-four"#;
     assert_eq!(sandbox.shell(script), "customer-one customer-two\ndropped 1 of 2 runs\ncustomer-two customer-three\n");
     assert_eq!(sandbox.take_verdicts(), "served=holds");
+}
+
+#[test]
+fn prune_does_not_pass_over_a_call_that_has_only_just_begun() {
+    let sandbox = built(
+        "--record-fn=serve",
+        r#"#include <retrocheck.h>
+        void serve(void) { retrocheck_label("customer"), puts("begun"), fflush(stdout), getchar(); }
+        int main(void) { serve(); }"#,
+    );
+    let script = r#"coproc ./program; read -r <&"${COPROC[0]}"; retrocheck prune --label customer 2>&1 || echo $?"#;
+    let output = sandbox.shell(script);
+    assert!(output.contains("still running") && output.ends_with("2\n"), "{output}");
+}
+
+#[test]
+fn a_run_ends_whole_in_the_store_that_has_replaced_its_first() {
+    let main = r#"int main(void) { puts("begun"), fflush(stdout), getchar(), work(); }"#;
+    let sandbox = built("", &[WORK, main].concat());
+    for removal in ["rm -r .retrocheck", "mv .retrocheck old"] {
+        sandbox.shell(&format!(
+            r#"coproc ./program; read -r <&"${{COPROC[0]}}"; retrocheck runs; {removal}; echo >&"${{COPROC[1]}}"; wait"#
+        ));
+        assert_eq!((sandbox.completeness(), sandbox.take_verdicts()), ("t".into(), "counted=holds".into()));
+    }
+}
+
+#[test]
+fn a_family_needs_little_more_than_a_descriptor_for_each_process() {
+    let main =
+        "int main(void) { for (int i = 0; i < 70; i++) if (!fork()) usleep(400000), _exit(0); while (wait(0) > 0); }";
+    let sandbox = built("", main);
+    sandbox.shell("ulimit -n 128; ./program");
+    assert_eq!(sandbox.completeness(), "t".repeat(71));
+}
+
+#[test]
+fn the_recorder_fits_the_usual_limit_on_locked_memory() {
+    let main = r#"#include <sys/mman.h>
+    #include <sys/resource.h>
+    int main(void) {
+        struct rlimit usual = {8 << 20, 8 << 20};
+        if (setrlimit(RLIMIT_MEMLOCK, &usual)) return work(), 0;
+        setuid(65534);
+        return mlockall(MCL_CURRENT | MCL_FUTURE) || (work(), 0);
+    }"#;
+    let sandbox = built("--record=inputs", &[WORK, main].concat());
+    sandbox.shell("./program; ulimit -v 8000; ./program");
+    assert_eq!(sandbox.take_verdicts(), "counted=holds counted=holds");
+}
+
+#[test]
+fn the_keeper_does_not_take_a_new_namespace_from_the_program() {
+    let sandbox = built("", r#"int main(void) { if (fork() == 0) printf("%d", getpid()); else wait(0); }"#);
+    if sandbox.shell("unshare --pid true 2>/dev/null && echo yes || true").is_empty() {
+        return eprintln!("skipped: this user cannot make a namespace");
+    }
+    assert_eq!(sandbox.shell("unshare --pid ./program"), "1");
+    assert!(sandbox.shell("./program; retrocheck runs --format jsonl").contains("no-keeper"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod cxx;
 mod daemons;
 mod flags;
+mod hosts;
 mod interposition;
 mod libraries;
 mod names;

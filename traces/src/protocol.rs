@@ -79,6 +79,8 @@ pub const UNIT_RECORDS_CALLS: u64 = 1;
 pub const UNIT_READS_MAPPINGS: u64 = 2;
 /// Set there if the unit has a way to give up any of its process's rights.
 pub const UNIT_MAY_CONFINE_ITSELF: u64 = 4;
+/// Set there if the unit names `mlockall`.
+pub const UNIT_LOCKS_MEMORY: u64 = 8;
 
 #[repr(C)]
 pub struct UnitDescriptor {

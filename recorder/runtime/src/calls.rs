@@ -46,6 +46,8 @@ impl Calls {
 pub struct Call {
     /// The frame of the function that began it, or 0.
     pub frame: Word,
+    /// That function's stack pointer. None of the call's code runs above it.
+    stack: Word,
     seq: Word,
     /// Where the bytes of the unclosed data chunk start, or 0.
     data: Word,
@@ -111,12 +113,13 @@ fn write_chunk(cursor: usize, kind: u8, body: &[u8]) -> usize {
 }
 
 /// Tells whether this is an outermost call, which must be ended even if it is not recorded.
-pub fn begin(frame: usize, function: u32) -> bool {
+pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
     let (process, thread) = (Process::current(), Thread::current());
     let call = &thread.call;
     if !process.records_calls.get() || !process.is_recording.get() {
         return false;
     }
+    notice_escape(thread, stack);
     match call.frame.get() {
         0 => {}
         // The frame is in use again, so a jump to unrecorded code has left its call at some unknown point.
@@ -124,6 +127,7 @@ pub fn begin(frame: usize, function: u32) -> bool {
         _ => return false,
     }
     call.is_skipped.set(true);
+    call.stack.set(stack);
     call.frame.set(frame);
     call.depth.store(thread.depth.get() as u16, Ordering::Relaxed);
 
@@ -217,6 +221,24 @@ fn lose_call(thread: &Thread) {
     thread.outermost().close(thread, format::ENDING_LOST);
     thread.call.data.set(0);
     drop_label(&thread.call);
+}
+
+/// Code that runs above the call's own stack has left it, by a jump or a switch of stacks in unrecorded code.
+#[inline]
+pub fn notice_escape(thread: &Thread, stack: usize) {
+    if thread.call.frame.get() != 0 && stack > thread.call.stack.get() {
+        abandon(thread);
+    }
+}
+
+/// The thread leaves its call for an unknown time, so the next one is a run again. A handler that interrupted the call
+/// may be on any stack, and will go back to it.
+#[cold]
+pub fn abandon(thread: &Thread) {
+    if thread.call.frame.get() != 0 && thread.depth.get() == thread.call.depth() {
+        lose_call(thread);
+        thread.call.frame.set(0);
+    }
 }
 
 /// A jump has landed at `depth`. That loses the call, unless it stayed inside a handler that interrupted the call.

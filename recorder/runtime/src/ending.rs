@@ -35,7 +35,7 @@ pub extern "C" fn at_thread_end(round: usize) {
         if thread.missed_a_handler.swap(false) {
             thread.mark_lost(process);
         }
-        Privacy::of(process, thread).unwind(false);
+        Privacy::of(process, thread).unwind(0);
         thread.detach();
         thread.set_joining(false);
     }

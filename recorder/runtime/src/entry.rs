@@ -1,6 +1,6 @@
 //! The symbols that a module's instrumented code uses. `protocol` describes the words and events named here.
 
-use core::arch::global_asm;
+use core::arch::{global_asm, naked_asm};
 
 use crate::module::Module;
 use crate::privacy::Privacy;
@@ -16,10 +16,10 @@ global_asm!(
     .irp name, flush, enter, leave, begin_call, end_call, returned, number, bytes, length, strings
     .hidden __retrocheck_\name
     .endr
-    .irp name, setjmp, vfork, landed, label, leaving, aborting, system_call, may_filter, is_in_module
+    .irp name, setjmp, vfork, landed, switching, label, leaving, aborting, system_call, may_filter, is_in_module
     .hidden __retrocheck_\name
     .endr
-    .irp name, set_private, raise_privacy, issue_ticket, redeem_ticket
+    .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket
     .hidden __retrocheck_\name
     .endr
     "#
@@ -89,9 +89,15 @@ extern "C" fn __retrocheck_leave(frame: &thread::EntryFrame) {
 }
 
 /// At the top of a `--record-fn` function: 1 if this call starts a run, in the sample or not. Only the frame's address is used.
+// SAFETY: it adds the stack pointer as the next argument of a function with the same convention.
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_begin_call(frame: usize, unit: &UnitDescriptor, function: u32) -> u32 {
-    calls::begin(frame, unit.first_function.wrapping_add(function)).into()
+    naked_asm!(".cfi_startproc", "mov rcx, rsp", "jmp {}", ".cfi_endproc", sym begin_call)
+}
+
+extern "C" fn begin_call(frame: usize, unit: &UnitDescriptor, function: u32, stack: usize) -> u32 {
+    calls::begin(frame, unit.first_function.wrapping_add(function), stack).into()
 }
 
 #[unsafe(no_mangle)]
@@ -100,9 +106,11 @@ extern "C" fn __retrocheck_end_call(frame: usize) {
 }
 
 /// After a call whose target was not recorded. Its flags and its result are those of `protocol::privacy`.
+// SAFETY: as for `__retrocheck_begin_call`.
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_returned(site: u32) -> u32 {
-    thread::returned(site)
+    naked_asm!(".cfi_startproc", "mov rsi, rsp", "jmp {}", ".cfi_endproc", sym thread::returned)
 }
 
 /// Writes it as unsigned LEB128.
@@ -159,6 +167,12 @@ extern "C" fn __retrocheck_vfork(frame: &mut jumps::JumpFrame) {
     jumps::vfork(frame);
 }
 
+/// Before `swapcontext` or `setcontext`.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_switching() {
+    jumps::switch_context();
+}
+
 /// What `retrocheck_label` calls, as it would a function of libc.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __retrocheck_label(text: *const u8) {
@@ -190,10 +204,18 @@ extern "C" fn __retrocheck_may_filter() {
     Process::current().may_be_filtered.set(true);
 }
 
-/// With 1 at the top of a `--private` function, and before it returns with what that gave.
+/// At the top of a `--private` function.
 #[unsafe(no_mangle)]
-extern "C" fn __retrocheck_set_private(is_inside: u32) -> u32 {
-    Privacy::current().set_in_function(is_inside != 0).into()
+extern "C" fn __retrocheck_enter_private() {
+    let privacy = Privacy::current();
+    privacy.set_depth(privacy.depth().saturating_add(1));
+}
+
+/// Before it returns.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_leave_private() {
+    let privacy = Privacy::current();
+    privacy.set_depth(privacy.depth().saturating_sub(1));
 }
 
 /// Before a call that may put the program's own data where it will look like new input.

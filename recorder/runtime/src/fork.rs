@@ -14,7 +14,7 @@ use crate::{calls, joining, waiting};
 /// `fork` calls it first. The child knows the thread that forked by the lifeline that it watches.
 pub extern "C" fn before() {
     let thread = Thread::current();
-    if thread.is_alive() {
+    if thread.is_alive() || thread.has_come_through_fork() {
         thread.watch_lifeline();
     }
 }
@@ -25,9 +25,13 @@ pub extern "C" fn in_child() {
     if process.page.founder.get() != tcb::thread_id() as usize {
         process.wipe_page();
     }
-    // An unrecorded handler has forked, and will return straight into recorded code.
-    if thread.in_recorded_code() && Forker::of(process, thread).is_some() {
-        joining::notice_fork(process, thread);
+    if Forker::of(process, thread).is_some() {
+        // The next use of a robust mutex stops the watching.
+        thread.note_fork();
+        // An unrecorded handler has forked, and will return straight into recorded code.
+        if thread.in_recorded_code() {
+            joining::notice_fork(process, thread);
+        }
     }
 }
 
@@ -48,7 +52,7 @@ impl Forker {
         let is_of_ancestor = number != 0 && (process.page.number.get() == 0 || number < process.first_number.get());
         let is_unknown_to_glibc = thread.has_same_id();
         let is_watching = thread.lifeline.get().is_some_and(|lifeline| tcb::robust_list().watches(&lifeline.owner));
-        (is_of_ancestor && (is_unknown_to_glibc || is_watching)).then(|| {
+        (is_of_ancestor && (is_unknown_to_glibc || is_watching || thread.has_come_through_fork())).then(|| {
             let is_in_run = !process.records_calls.get() || thread.call.is_recorded();
             let has_interrupted = is_in_run && (thread.depth.get() > 0 || thread.in_recorded_code());
             let inheritance = thread.outermost().buffer().filter(|_| is_in_run).map(|buffer| {

@@ -1,6 +1,8 @@
 //! A thread becomes part of a run: when it first comes to recorded code, and again in a forked child.
 
-use crate::arena::{Notice, flags};
+use core::sync::atomic::Ordering;
+
+use crate::arena::{Control, Notice, flags};
 use crate::format::missing::Cause;
 use crate::module::Module;
 use crate::process::{Guard, Process};
@@ -24,6 +26,7 @@ pub fn ensure(process: &'static Process, thread: &Thread) {
 #[inline]
 pub fn notice_fork(process: &'static Process, thread: &Thread) {
     if thread.process_number.get() != process.page.number.get() {
+        thread.note_fork();
         join(process, thread);
     }
 }
@@ -98,8 +101,11 @@ fn adopt(process: &'static Process, thread: &Thread, number: usize, has_forked: 
     let control = process.control().filter(|control| control.has_keeper());
     let lifeline = control.and_then(|control| control.claim_lifeline(tcb::thread_id(), number as u64));
     thread.attach(process, number, lifeline);
-    if lifeline.is_some() {
-        thread_key(process).inspect(|key| key.arm(ending::FIRST_ROUND));
+    if let Some(lifeline) = lifeline {
+        match thread_key(process) {
+            Some(key) => key.arm(ending::FIRST_ROUND),
+            None => lifeline.raise(flags::MAY_END_SILENTLY),
+        }
     }
     // Another thread could install a filter for all at any moment.
     if number == process.page.number.get() {
@@ -145,6 +151,9 @@ pub fn delete_thread_key_of(process: &Process, module: &Module) {
         let key = thread_key(process);
         process.thread_key_owner.set(None);
         process.thread_key.set(0);
+        let lifelines = process.control().into_iter().flat_map(Control::lifelines);
+        let own = lifelines.filter(|it| it.process.load(Ordering::Acquire) == process.page.number.get() as u64);
+        own.for_each(|lifeline| lifeline.raise(flags::MAY_END_SILENTLY));
         key.into_iter().for_each(ThreadKey::delete);
     }
 }

@@ -18,7 +18,7 @@ pub struct JumpFrame {
     is_vfork: bool,
     depth: usize,
     call_frame: usize,
-    is_private: bool,
+    private_depth: u32,
 }
 
 const _: () = assert!(size_of::<JumpFrame>() <= FRAME_WORDS as usize * 8);
@@ -31,8 +31,8 @@ pub fn setjmp(frame: &mut JumpFrame) {
         count
     });
     let [depth, call_frame] = [&thread.depth, &thread.call.frame].map(Word::get);
-    let is_private = Privacy::current().is_in_function();
-    *frame = JumpFrame { count, is_vfork: false, depth, call_frame, is_private };
+    let private_depth = Privacy::current().depth();
+    *frame = JumpFrame { count, is_vfork: false, depth, call_frame, private_depth };
 }
 
 /// After [`setjmp`], for a call of `vfork`.
@@ -49,17 +49,23 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     let is_cursor_known = !thread::come_back(process, thread) || result == 0;
     if thread.depth.get() > frame.depth || !is_cursor_known {
         leave_handlers(process, thread, frame);
-    } else if frame.call_frame == 0 && thread.call.frame.get() != 0 {
+    } else if ![0, frame.call_frame].contains(&thread.call.frame.get()) {
         calls::end(thread.call.frame.get());
     }
     stream::commit_running(thread.cursor.get());
     let privacy = Privacy::of(process, thread);
     if result != 0 {
-        privacy.unwind(frame.is_private);
+        privacy.unwind(frame.private_depth);
     }
     thread.put(&[EVENT_LANDED]);
     thread.put_number(frame.count.into());
     thread.put_input(result.into(), result != 0 && privacy.holds_secrets());
+}
+
+/// The calls that are under way may go on at any time, in any order, or never.
+pub fn switch_context() {
+    calls::abandon(Thread::current());
+    Privacy::current().suspend();
 }
 
 /// The interrupted code's cursor was in a register. What it wrote since its last commit cannot be found again.

@@ -1,24 +1,27 @@
 //! Modules come and go: the first starts the recording, and later ones join it.
 
-use crate::arena::{Buffer, Notice, flags};
+use crate::arena::{Buffer, LARGE_EXTENT, Notice, SMALL_EXTENT, flags};
 use crate::format::missing::Cause;
 use crate::format::{self, MOST_MODULES};
 use crate::keeper::{self, Orders};
 use crate::module::Module;
 use crate::process::{Guard, Process};
 use crate::settings::Settings;
-use crate::system::task::{self, SignalsBlocked};
+use crate::system::task::{self, Resource, SignalsBlocked};
 use crate::system::{elf, glibc, tcb, unique_id};
 use crate::thread::Thread;
 use crate::{ending, fork, joining, waiting};
 
 /// An event has 30 bits for a function's number.
 const MAX_FUNCTIONS: usize = 1 << 30;
+/// A limit on the address space of which the arena is less than a hundredth.
+const AMPLE_SPACE: u64 = 1 << 30;
 
 /// Gives the process, after making this copy's module a part of it if it is not yet.
 #[inline]
 pub fn register() -> &'static Process {
-    Module::own().process.get().unwrap_or_else(register_own)
+    let module = Module::own();
+    module.process.get().filter(|_| module.is_registered()).unwrap_or_else(register_own)
 }
 
 #[cold]
@@ -59,16 +62,19 @@ fn start() -> &'static Process {
     let (first, image) = chain_modules();
     let records_calls = first.onwards().any(Module::records_calls);
     let settings = Settings::read().filter(|settings| records_calls || settings.is_sampled(unique_id));
+    // `mlockall` fails unless all that is mapped fits the limit on locked memory, which is 8 MiB by default.
+    let is_cramped = || first.onwards().any(Module::locks_memory) || Resource::AddressSpace.limit() < AMPLE_SPACE;
+    let extent = settings.map_or(0, |_| if is_cramped() { SMALL_EXTENT } else { LARGE_EXTENT });
+    let allocated = [extent, 0].into_iter().find_map(|extent| Some((Process::allocate(settings, extent)?, extent)));
     // Without even scratch memory no recorded code can run.
-    let process = Process::allocate(settings).map(|process| (process, settings));
-    let (process, settings) = process.or_else(|| Some((Process::allocate(None)?, None))).expect("some memory is left");
+    let (process, extent) = allocated.expect("some memory is left");
 
     first.onwards().for_each(|module| number(process, module));
     process.has_executable.set(!first.is_shared_library());
     process.main_thread.set(task::process_id() as usize);
     // SAFETY: `allocate` made that room for it.
     let has_arena =
-        settings.is_some() && tcb::is_as_expected() && unsafe { process.arena.create(process.arena_room()) }.is_ok();
+        extent > 0 && tcb::is_as_expected() && unsafe { process.arena.create(process.arena_room(), extent) }.is_ok();
     process.is_recording.set(has_arena);
     let started = joining::found(process);
     if let Some(settings) = settings {
@@ -138,9 +144,11 @@ fn attach(process: &'static Process, module: &Module) {
 fn add_late(process: &'static Process, module: &Module) {
     let thread = Thread::current();
     process.may_be_filtered.set(true);
+    // In a forked child, joining writes to streams, and this copy of that code finds the process by its own module.
+    module.process.set(Some(process));
     joining::ensure(process, thread);
     match process.lock() {
-        _ if module.process.get().is_some() => {}
+        _ if module.is_registered() => {}
         Some(guard) => {
             if process.loaded_modules.get() == 0 {
                 joining::begin_anew(process, thread, &guard);

@@ -7,8 +7,8 @@ use core::slice;
 use crate::format::{self, extend_module_id};
 use crate::process::Process;
 use crate::protocol::{
-    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS,
-    UnitDescriptor,
+    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_LOCKS_MEMORY, UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS,
+    UNIT_RECORDS_CALLS, UnitDescriptor,
 };
 use crate::system::checksum::checksum;
 use crate::system::{c_string, elf};
@@ -16,7 +16,7 @@ use crate::word::{Link, Word};
 
 /// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
 /// process, the thread or the arena.
-const NOTE_TYPE: u32 = 3;
+const NOTE_TYPE: u32 = 4;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]
@@ -100,6 +100,10 @@ impl Module {
         (self.start != 0).then_some(self.start..core::ptr::from_ref(self) as usize)
     }
 
+    pub fn is_registered(&self) -> bool {
+        self.state_offset.get() != 0
+    }
+
     pub fn is_shared_library(&self) -> bool {
         self.link().flags & LINK_IS_SHARED != 0
     }
@@ -120,6 +124,10 @@ impl Module {
 
     pub fn reads_mappings(&self) -> bool {
         self.has_unit_with(UNIT_READS_MAPPINGS)
+    }
+
+    pub fn locks_memory(&self) -> bool {
+        self.has_unit_with(UNIT_LOCKS_MEMORY)
     }
 
     pub fn may_confine_itself(&self) -> bool {

@@ -3,7 +3,7 @@
 //! From then on a secret may be anywhere in memory, so no value that the program computed is logged. New input is
 //! withheld only while such a function runs in any thread, and for good in a thread that one may have started.
 
-use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use core::sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst};
 
 use crate::process::Process;
 use crate::protocol::privacy::{HAS_SET_ERRNO, HOLDS_SECRETS, MAY_START_THREADS, PROCESS_FLAGS};
@@ -25,8 +25,9 @@ pub struct ProcessPrivacy {
 
 #[repr(C)]
 pub struct ThreadPrivacy {
-    in_function: Flag,
-    /// Whether a private function may have started it.
+    /// How many private functions it is in. With coroutines, they need not return in order.
+    depth: AtomicU32,
+    /// Whether a private function may have started it, or was suspended in it.
     inherited: Flag,
     has_sought_ticket: Flag,
 }
@@ -75,34 +76,44 @@ impl<'a> Privacy<'a> {
         }
     }
 
-    pub fn is_in_function(self) -> bool {
-        self.thread.in_function.get()
+    pub fn depth(self) -> u32 {
+        self.thread.depth.load(SeqCst)
+    }
+
+    fn is_in_function(self) -> bool {
+        self.depth() > 0
     }
 
     fn is_private(self) -> bool {
         self.is_in_function() || self.thread.inherited.get()
     }
 
-    /// Gives what it was. The count errs on the high side at each step, in case a handler interrupts.
-    pub fn set_in_function(self, is_inside: bool) -> bool {
-        let was_inside = self.is_in_function();
+    /// The count of threads errs on the high side at each step, in case a handler interrupts.
+    pub fn set_depth(self, depth: u32) {
+        let (was_inside, is_inside) = (self.is_in_function(), depth > 0);
         if is_inside && !was_inside {
             self.raise(HOLDS_SECRETS);
             self.process.running.fetch_add(1, SeqCst);
         }
-        self.thread.in_function.set(is_inside);
+        self.thread.depth.store(depth, SeqCst);
         if was_inside && !is_inside {
             self.process.running.fetch_sub(1, SeqCst);
         }
-        was_inside
+    }
+
+    /// Before a switch of contexts, after which a jump no longer tells how many private functions it has left.
+    pub fn suspend(self) {
+        if self.is_in_function() {
+            self.thread.inherited.set(true);
+        }
     }
 
     /// A jump, or the end of the thread, has left calls that did not get to say whether they started a thread.
-    pub fn unwind(self, is_inside: bool) {
+    pub fn unwind(self, depth: u32) {
         if self.is_private() {
             self.raise(MAY_START_THREADS);
         }
-        self.set_in_function(is_inside);
+        self.set_depth(depth);
     }
 
     #[inline]
@@ -126,7 +137,7 @@ impl<'a> Privacy<'a> {
             self.raise(MAY_START_THREADS);
         }
         self.thread.inherited.set(is_inherited);
-        self.thread.in_function.set(false);
+        self.thread.depth.store(0, SeqCst);
         self.thread.has_sought_ticket.set(false);
     }
 

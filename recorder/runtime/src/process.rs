@@ -3,7 +3,7 @@
 use core::cell::UnsafeCell;
 use core::sync::atomic::{AtomicU64, Ordering};
 
-use crate::arena::{self, Arena, Buffer, Control, STRIDE};
+use crate::arena::{Arena, Buffer, Control, STRIDE};
 use crate::calls::Calls;
 use crate::extents::Extents;
 use crate::format::MOST_MODULES;
@@ -89,9 +89,8 @@ impl Drop for Guard {
 }
 
 impl Process {
-    /// It comes with room for its scratch buffers and the arena.
-    pub fn allocate(settings: Option<Settings>) -> Option<&'static Self> {
-        let arena = if settings.is_some() { arena::EXTENT } else { 0 };
+    /// It comes with room for its scratch buffers and for an arena of that size.
+    pub fn allocate(settings: Option<Settings>, arena: usize) -> Option<&'static Self> {
         let address = memory::allocate_apart(size_of::<Self>() + (SCRATCH_BUFFERS + 2) * STRIDE + arena).ok()?;
         // SAFETY: the memory is ours and is never released, nobody else has seen it, and zeros are a valid process.
         unsafe {

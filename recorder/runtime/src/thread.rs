@@ -39,6 +39,8 @@ pub struct Thread {
     /// What glibc's block had as its id when it joined, and what its lifeline has.
     id: AtomicU32,
     lifeline_id: AtomicU32,
+    /// Its id in the last child that it is known to have forked.
+    forked_id: AtomicU32,
     /// Its id while it is joining, and otherwise 0.
     joining: AtomicU32,
     pub stream_kind: AtomicU8,
@@ -98,6 +100,14 @@ impl Thread {
     #[inline]
     pub fn has_same_id(&self) -> bool {
         self.id.load(Ordering::Relaxed) == tcb::thread_id()
+    }
+
+    pub fn note_fork(&self) {
+        self.forked_id.store(tcb::thread_id(), Ordering::Relaxed);
+    }
+
+    pub fn has_come_through_fork(&self) -> bool {
+        self.forked_id.load(Ordering::Relaxed) == tcb::thread_id()
     }
 
     /// While it is, handlers leave its state alone.
@@ -350,9 +360,10 @@ pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
 }
 
 /// Gives which of its probes the site is to log.
-pub fn returned(site: u32) -> u32 {
+pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
     let (process, thread) = (Process::current(), Thread::current());
     come_back(process, thread);
+    calls::notice_escape(thread, stack);
     stream::commit_running(thread.cursor.get());
     let withheld = Privacy::of(process, thread).withheld_after(site);
     thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);

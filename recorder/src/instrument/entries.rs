@@ -48,8 +48,8 @@ pub fn announce(
 /// Comes before [`announce`], which needs the function to have been entered properly by then.
 pub fn make_private(emitter: &Emitter, function: Value) {
     surround(emitter, function, |_| {
-        let was_private = emitter.call("__retrocheck_set_private", &[emitter.module.integer(32, 1)]);
-        ("__retrocheck_set_private", vec![was_private])
+        emitter.call("__retrocheck_enter_private", &[]);
+        ("__retrocheck_leave_private", Vec::new())
     });
     note_named_function(emitter.module, "--private", &function.symbol());
 }

@@ -3,6 +3,7 @@
 
 declare hidden void @__retrocheck_leaving() #0
 declare hidden void @__retrocheck_aborting() #0
+declare hidden void @__retrocheck_switching() #0
 declare hidden void @__retrocheck_may_filter() #0
 declare hidden void @__retrocheck_system_call(i64) #0
 declare hidden void @__retrocheck_vfork(ptr) #1
@@ -11,6 +12,7 @@ declare hidden void @__retrocheck_vfork(ptr) #1
 define void @rc.keep_hooks() {
   call void @__retrocheck_leaving()
   call void @__retrocheck_aborting()
+  call void @__retrocheck_switching()
   call void @__retrocheck_may_filter()
   call void @__retrocheck_system_call(i64 0)
   call void @__retrocheck_vfork(ptr null)

@@ -1,8 +1,8 @@
 //! Telling the runtime of calls whose meaning its keeper cannot see from outside: those that are meant to end the
-//! process, and those after which a system call of the runtime's might.
+//! process or to switch its stack, and those after which a system call of the runtime's might.
 
 use retrocheck_program::llvm::{Module, Shape, Value};
-use retrocheck_traces::protocol::{UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS};
+use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS};
 
 use super::helpers::Emitter;
 
@@ -13,6 +13,7 @@ const LEAVING: &[&str] = &[
     "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve",
 ];
 const ABORTING: &[&str] = &["abort", "__assert", "__assert_fail", "__assert_perror_fail"];
+const SWITCHING: &[&str] = &["swapcontext", "setcontext"];
 /// The runtime suspects any function without a row, and these even if they have one.
 const FILTERING: &[&str] = &["prctl", "dlopen", "dlmopen"];
 /// The other ways to give up a right, or to reach one that does.
@@ -31,6 +32,7 @@ pub fn before_call(emitter: &Emitter, call: Value) {
         Some(number) if name == "syscall" => emitter.call("__retrocheck_system_call", &[emitter.widen(number, true)]),
         _ if is_among(LEAVING) => emitter.call("__retrocheck_leaving", &[]),
         _ if is_among(ABORTING) => emitter.call("__retrocheck_aborting", &[]),
+        _ if is_among(SWITCHING) => emitter.call("__retrocheck_switching", &[]),
         _ if is_among(FILTERING) => emitter.call("__retrocheck_may_filter", &[]),
         _ => return,
     };
@@ -66,5 +68,7 @@ pub fn unit_flags(module: &Module) -> u64 {
     let has_own_calls = || module.functions().into_iter().flat_map(Value::instructions).any(enters_kernel);
     let may_confine_itself = names_any(FILTERING) || names_any(CONFINING) || has_own_calls();
     let flag = |is_set, flag| if is_set { flag } else { 0 };
-    flag(reads_mappings, UNIT_READS_MAPPINGS) | flag(may_confine_itself, UNIT_MAY_CONFINE_ITSELF)
+    flag(reads_mappings, UNIT_READS_MAPPINGS)
+        | flag(may_confine_itself, UNIT_MAY_CONFINE_ITSELF)
+        | flag(names_any(&["mlockall"]), UNIT_LOCKS_MEMORY)
 }

@@ -1,14 +1,16 @@
 
 ; What tells the runtime where secrets may be.
 
-declare hidden i32 @__retrocheck_set_private(i32) #6
+declare hidden void @__retrocheck_enter_private() #6
+declare hidden void @__retrocheck_leave_private() #6
 declare hidden void @__retrocheck_raise_privacy(i32) #6
 declare hidden void @__retrocheck_issue_ticket(i64, i64) #6
 declare hidden void @__retrocheck_redeem_ticket(i64, i64) #6
 
 ; Linking brings in only the declarations that something uses.
 define void @rc.keep_privacy() {
-  call i32 @__retrocheck_set_private(i32 0)
+  call void @__retrocheck_enter_private()
+  call void @__retrocheck_leave_private()
   call void @__retrocheck_raise_privacy(i32 0)
   call void @__retrocheck_issue_ticket(i64 0, i64 0)
   ret void

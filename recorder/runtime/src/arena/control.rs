@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use super::{Buffer, MAX_EXTENTS, PER_EXTENT};
+use super::{Buffer, MAX_EXTENTS, MOST_PER_EXTENT};
 use crate::format::missing::Cause;
 use crate::system::futex::{self, OWNER, OWNER_DIED, WAITERS};
 use crate::word::{Flag, Word};
@@ -39,7 +39,7 @@ pub struct Control {
     /// For each cause, twice the number of runs that it has cost, and one more if it has cut any short.
     losses: [AtomicU64; Cause::ALL.len()],
     /// A bit for each buffer.
-    pub(super) taken: [AtomicU64; MAX_EXTENTS * PER_EXTENT / 64],
+    pub(super) taken: [AtomicU64; MAX_EXTENTS * MOST_PER_EXTENT / 64],
     lifelines: [Lifeline; MAX_LIFELINES],
 }
 
@@ -68,6 +68,8 @@ pub mod flags {
     pub const FILTERED: u32 = 1 << 13;
     /// The keeper wants the archive of the module that the thread has announced.
     pub const ARCHIVE_WANTED: u32 = 1 << 14;
+    /// It has no thread key to tell of its end, so its death does not show that its process has ended.
+    pub const MAY_END_SILENTLY: u32 = 1 << 15;
 }
 
 impl Lifeline {

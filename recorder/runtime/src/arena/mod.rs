@@ -19,8 +19,10 @@ use crate::system::task::Resource;
 use crate::word::Word;
 
 pub const STRIDE: usize = BUFFER_SIZE as usize;
-const PER_EXTENT: usize = 512;
-pub const EXTENT: usize = PER_EXTENT * STRIDE;
+const MOST_PER_EXTENT: usize = 512;
+pub const LARGE_EXTENT: usize = MOST_PER_EXTENT * STRIDE;
+/// For a process whose address space is limited.
+pub const SMALL_EXTENT: usize = LARGE_EXTENT / 4;
 const MAX_EXTENTS: usize = 48;
 const FIRST_BUFFER: usize = size_of::<Control>().div_ceil(STRIDE);
 const _: () = assert!(FIRST_BUFFER < 60);
@@ -32,27 +34,25 @@ pub struct Arena {
     extents: [Word; MAX_EXTENTS],
     /// How many there can be.
     limit: Word,
-}
-
-/// An extent's last buffer would reach into the next extent.
-fn is_buffer(index: usize) -> bool {
-    index >= FIRST_BUFFER && index % PER_EXTENT != PER_EXTENT - 1
+    /// The size of each, in strides.
+    per_extent: Word,
 }
 
 impl Arena {
     pub const fn none() -> Self {
-        Self { extents: [const { Word::new(0) }; _], limit: Word::new(0) }
+        Self { extents: [const { Word::new(0) }; _], limit: Word::new(0), per_extent: Word::new(0) }
     }
 
     /// # Safety
-    /// The [`EXTENT`] bytes at `address`, a multiple of [`STRIDE`], must be ours for ever.
-    pub unsafe fn create(&self, address: usize) -> Result<(), Errno> {
+    /// The `extent` bytes at `address`, a multiple of [`STRIDE`], must be ours for ever.
+    pub unsafe fn create(&self, address: usize, extent: usize) -> Result<(), Errno> {
         // Only a file can be larger than its mapping without counting as memory in use.
-        let size = (MAX_EXTENTS * EXTENT) as u64;
+        let size = (MAX_EXTENTS * extent) as u64;
         let file = (Resource::FileSize.limit() >= size).then(|| File::in_memory(c"retrocheck")).transpose()?;
         file.iter().try_for_each(|file| file.set_size(size))?;
         // SAFETY: the caller owns the range.
-        unsafe { memory::share(address, EXTENT, file.as_ref()) }?;
+        unsafe { memory::share(address, extent, file.as_ref()) }?;
+        self.per_extent.set(extent / STRIDE);
         self.extents[0].set(address);
         self.limit.set(if file.is_some() { MAX_EXTENTS } else { 1 });
         Ok(())
@@ -63,7 +63,13 @@ impl Arena {
         let copy = Self::none();
         copy.extents[0].set(self.address());
         copy.limit.set(self.limit.get());
+        copy.per_extent.set(self.per_extent.get());
         copy
+    }
+
+    /// The size of each.
+    pub fn extent(&self) -> usize {
+        self.per_extent.get() * STRIDE
     }
 
     /// Of the first extent.
@@ -83,7 +89,7 @@ impl Arena {
 
     /// How many buffers this process can use.
     pub fn capacity(&self) -> usize {
-        (self.mapped().count() * (PER_EXTENT - 1)).saturating_sub(FIRST_BUFFER)
+        (self.mapped().count() * self.per_extent.get().saturating_sub(1)).saturating_sub(FIRST_BUFFER)
     }
 
     /// Whether more buffers are in use than a short run needs.
@@ -93,20 +99,22 @@ impl Arena {
 
     /// Whether the extent that would have that buffer is mapped.
     pub fn reaches(&self, index: u32) -> bool {
-        index as usize / PER_EXTENT < self.mapped().count()
+        (index as usize) < self.mapped().count() * self.per_extent.get()
     }
 
     /// `None` if there is no such buffer, or its extent is not mapped.
     pub fn buffer(&self, index: u32) -> Option<&'static Buffer> {
-        let index = Some(index as usize).filter(|&index| is_buffer(index))?;
-        let extent = Some(self.extents.get(index / PER_EXTENT)?.get()).filter(|&address| address != 0)?;
+        let (index, per_extent) = (index as usize, self.per_extent.get());
+        // An extent's last buffer would reach into the next extent.
+        let place = index.checked_rem(per_extent).filter(|place| index >= FIRST_BUFFER && place + 1 < per_extent)?;
+        let extent = Some(self.extents.get(index / per_extent)?.get()).filter(|&address| address != 0)?;
         // SAFETY: it lies in a mapped extent.
-        Some(unsafe { Buffer::at(extent + index % PER_EXTENT * STRIDE + BUFFER_OFFSET as usize) })
+        Some(unsafe { Buffer::at(extent + place * STRIDE + BUFFER_OFFSET as usize) })
     }
 
     /// A free buffer, which is all zeros. The lowest is the likeliest to be in the cache.
     pub fn take(&self) -> Option<(u32, &'static Buffer)> {
-        let words = self.control().taken.iter().take(self.mapped().count() * PER_EXTENT / 64);
+        let words = self.control().taken.iter().take(self.mapped().count() * self.per_extent.get() / 64);
         words.enumerate().find_map(|(position, word)| {
             loop {
                 let bit = Some(word.load(Ordering::Relaxed).trailing_ones()).filter(|&bit| bit < 64)?;
@@ -132,12 +140,13 @@ impl Arena {
     /// Maps one more extent, by system calls.
     pub fn grow(&self) -> Option<()> {
         let (last, address) = self.mapped().enumerate().last().filter(|(last, _)| last + 1 < self.limit.get())?;
-        let length = PAGE + EXTENT + STRIDE;
+        let extent = self.extent();
+        let length = PAGE + extent + STRIDE;
         let room = memory::allocate_apart(length).ok()?;
         let next = (room + PAGE).next_multiple_of(STRIDE);
         // SAFETY: the room is ours, and is given up only if nothing has seen it.
         unsafe {
-            let shared = memory::share_again(address + EXTENT - PAGE, PAGE + EXTENT, next - PAGE);
+            let shared = memory::share_again(address + extent - PAGE, PAGE + extent, next - PAGE);
             if shared.is_err() || !self.extents[last + 1].replace(0, next) {
                 memory::release(room, length);
             }
@@ -148,6 +157,6 @@ impl Arena {
     /// Puts private memory in its place, so that a cursor which points into it harms nobody.
     pub fn detach(&self) {
         // SAFETY: the extents are ours, and stay writable.
-        self.mapped().for_each(|address| unsafe { memory::replace_with_zeros(address, EXTENT) });
+        self.mapped().for_each(|address| unsafe { memory::replace_with_zeros(address, self.extent()) });
     }
 }

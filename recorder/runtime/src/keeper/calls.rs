@@ -148,10 +148,10 @@ impl Splitter {
         self.call = None;
     }
 
-    /// Stores the call under way as far as it has got, unless it may yet end soon and nothing depends on it.
-    pub fn flush(&mut self, to: &mut Destination, has_heirs: bool, checks_file: bool) {
+    /// Stores the call under way as far as it has got, unless it may yet end soon and no child or `prune` needs it.
+    pub fn flush(&mut self, to: &mut Destination, is_needed: bool, checks_file: bool) {
         let is_due = |call: &Call| {
-            has_heirs
+            is_needed
                 || call.own_log.is_some()
                 || call.inheritance.is_some()
                 || to.writer.now - call.began > OLDEST_HELD
@@ -183,6 +183,10 @@ impl Splitter {
             None => log.resume(to.writer),
         }
         log.write(to.writer);
+    }
+
+    pub fn follow_store(&mut self, writer: &Writer) {
+        self.call.iter_mut().flat_map(|call| &mut call.own_log).for_each(|log| log.follow_store(writer));
     }
 
     pub fn has_open_log(&self) -> bool {

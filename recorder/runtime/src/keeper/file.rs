@@ -86,13 +86,18 @@ impl LogFile {
         if now - self.created < MIRROR_AGE {
             return Ok(());
         }
-        // One that was moved or removed stays so.
+        // One that was moved or removed by itself stays so.
         let status = folders.runs.status(self.name().as_c_str());
         if status.is_ok_and(|status| (status.inode, status.size) != (self.inode, self.size)) {
             return self.restore(folders, &[]);
         }
         if self.awaits_mirror() {
-            let mirror = folders.runs.create_unnamed().ok().filter(|_| self.size <= LARGEST_MIRROR);
+            let mirror = folders
+                .runs
+                .create_unnamed()
+                .ok()
+                .and_then(File::unless_scarce)
+                .filter(|_| self.size <= LARGEST_MIRROR);
             let mirror = mirror.filter(|mirror| mirror.copy_from(&self.file, 0..self.size).is_ok());
             self.mirror = mirror.map_or(Mirror::GivenUp, Mirror::Kept);
         }
@@ -102,18 +107,32 @@ impl LogFile {
     /// Puts a new file in its place, since the old one may still be being written to.
     fn restore(&mut self, folders: &Folders, more: &[u8]) -> Result<(), Cause> {
         let Mirror::Kept(mirror) = &self.mirror else { return Err(Cause::Overwritten) };
+        (self.file, self.inode) = self.copy_into(folders, mirror, more)?;
+        Ok(())
+    }
+
+    /// Goes on in a store that has taken the place of its own.
+    pub fn move_to(&mut self, folders: &Folders) -> Result<(), Cause> {
+        let source = if let Mirror::Kept(mirror) = &self.mirror { mirror } else { &self.file };
+        let copy = self.copy_into(folders, source, &[])?;
+        self.abandon();
+        (self.file, self.inode) = copy;
+        Ok(())
+    }
+
+    /// Gives a new file under its name, with the records of `source` and then `more`, and that file's inode.
+    fn copy_into(&self, folders: &Folders, source: &File, more: &[u8]) -> Result<(File, u64), Cause> {
         let name = Name::new(".").and(Name::of(self.id, PART_EXTENSION).as_c_str().to_bytes());
         folders.runs.remove(name.as_c_str());
         let file = folders.create(&folders.runs, &name).map_err(cause_of)?;
         let restored = begin(&file, &[]).and_then(|inode| {
-            file.copy_from(mirror, FIRST_RECORD..self.size)?;
+            file.copy_from(source, FIRST_RECORD..self.size)?;
             file.write(more)?;
             folders.runs.rename(name.as_c_str(), self.name().as_c_str()).map(|()| inode)
         });
-        self.inode = restored.inspect_err(|_| folders.runs.remove(name.as_c_str())).map_err(cause_of)?;
+        let inode = restored.inspect_err(|_| folders.runs.remove(name.as_c_str())).map_err(cause_of)?;
         file.set_appending(true);
-        self.file = file;
-        Ok(())
+        Ok((file, inode))
     }
 
     /// A log that keeps its old name reads the same.
@@ -127,7 +146,7 @@ impl LogFile {
     }
 
     /// It gets no end. Without its identity, readers do not take that for the death of its keeper.
-    pub fn abandon(self) {
+    pub fn abandon(&self) {
         self.file.set_appending(false);
         self.file.overwrite_start(bytes_of(&log::header(0, checksum)));
     }

@@ -12,7 +12,6 @@ use super::Keeper;
 use super::losses::Count;
 use super::residence::{self, Residence};
 use super::store::{Folders, Name};
-use crate::arena::EXTENT;
 use crate::format::missing::Cause;
 use crate::module::Module;
 use crate::process::Process;
@@ -45,6 +44,11 @@ pub struct Orders<'a> {
 /// Tells whether there is a keeper. Signals must be blocked, and stay so in the keeper.
 pub fn launch(orders: &Orders) -> bool {
     let (process, family, program) = (orders.process, unique_id(), glibc::program_name());
+    let give_up = || Folders::open(orders.store, family).iter().for_each(|it| count_as_missing(it, orders, family));
+    if task::has_children_in_other_namespace() {
+        give_up();
+        return false;
+    }
     let tether = process.is_recording.get().then(|| File::in_memory(c"retrocheck-tether").ok()).flatten();
     let outfit =
         tether.and_then(|file| Some((memory::hold(&file).ok()?, file, memory::allocate_apart(OWN_MEMORY).ok()?)));
@@ -52,18 +56,22 @@ pub fn launch(orders: &Orders) -> bool {
     let adopts_orphans = task::adopts_orphans();
     let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.modules);
     let flags = if adopts_orphans { CLONE_PARENT } else { 0 } | if shares_memory { CLONE_VM } else { 0 };
+    // Valgrind hides the vDSO, and needs memory that looks like the program's in order to run the keeper.
+    let is_emulated = glibc::vdso() == 0;
     let command_line = glibc::first_stack()..program.as_ptr_range().end as usize;
 
     let mut launcher = || {
         // SAFETY: this process has a table of its own, and uses nothing else in it.
         unsafe { file::close_all_but(outfit.as_ref().map(|(_, tether, _)| tether)) };
         task::leave_process_group();
+        task::outrank_if_real_time();
         let Ok(folders) = Folders::open(orders.store, family) else { return };
         let Some(&(tether_page, ref tether, own)) = outfit.as_ref() else {
             return count_as_missing(&folders, orders, family);
         };
         let arena = process.arena.address();
-        let needed = [orders.image.clone(), arena..arena + EXTENT, own..own + OWN_MEMORY];
+        let needed = [orders.image.clone(), arena..arena + process.arena.extent(), own..own + OWN_MEMORY];
+        let needed = (!is_emulated).then_some(needed);
         let residence =
             Residence { shares_memory, tether_page: Some(tether_page), needed, command_line: command_line.clone() };
         // SAFETY: that memory is new, and is the keeper's from here on. So is this table's copy of the tether.
@@ -82,9 +90,9 @@ pub fn launch(orders: &Orders) -> bool {
     };
     // SAFETY: we wait until it has ended, and signals are blocked.
     let mut start = || unsafe { task::spawn(CLONE_VM | CLONE_VFORK, &mut launcher) };
-    match if shares_memory { start() } else { without_libraries(orders, start) } {
+    match if shares_memory || is_emulated { start() } else { without_libraries(orders, start) } {
         Ok(id) => task::reap(id),
-        Err(_) => Folders::open(orders.store, family).iter().for_each(|it| count_as_missing(it, orders, family)),
+        Err(_) => give_up(),
     }
     if let Some(&(.., own)) = outfit.as_ref().filter(|_| !shares_memory) {
         // SAFETY: the keeper has a copy of its own.

@@ -153,9 +153,16 @@ impl Log {
         }
     }
 
+    pub fn follow_store(&mut self, writer: &Writer) {
+        if let Some(Err(cause)) = self.file.as_mut().map(|file| file.move_to(&writer.folders)) {
+            self.is_stored = false;
+            self.fail(cause);
+        }
+    }
+
     pub fn fail(&mut self, cause: Cause) {
         self.failure.get_or_insert(cause);
-        self.file.take().into_iter().for_each(LogFile::abandon);
+        self.file.take().iter().for_each(LogFile::abandon);
     }
 
     pub fn remove(self, writer: &Writer) {

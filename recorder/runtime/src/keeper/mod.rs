@@ -151,10 +151,10 @@ impl Keeper {
             control.answers.store(requests, Ordering::Release);
             control.passes.fetch_add(1, Ordering::Release);
             self.writer.beat();
-            if let Some(pause) = self.schedule.pause(&self.writer, self.processes.is_empty()) {
+            let is_ending = control.eldest.get() == usize::MAX;
+            if let Some(pause) = self.schedule.pause(&self.writer, is_ending) {
                 // One wake-up after its memory is gone will do for a family that is ending.
-                let is_ending = !self.processes.is_empty() && control.eldest.get() == usize::MAX;
-                let expected = if is_ending {
+                let expected = if is_ending && !self.processes.is_empty() {
                     control.doorbell().fetch_and(!WAITERS, Ordering::SeqCst) & !WAITERS
                 } else {
                     doorbell
@@ -222,6 +222,7 @@ impl Keeper {
         self.remove_anchor();
         self.writer.archives.copy_to(&folders);
         self.writer.folders = folders;
+        self.processes.values_mut().for_each(|process| process.follow_store(&self.writer));
         self.losses.begin_again(self.writer.arena.control());
         true
     }

@@ -114,6 +114,16 @@ impl Process {
             || self.streams.iter().any(Stream::has_open_log)
     }
 
+    /// A run that is under way belongs whole in the store where it ends.
+    pub fn follow_store(&mut self, writer: &Writer) {
+        self.log.iter_mut().for_each(|log| log.follow_store(writer));
+        for stream in &mut self.streams {
+            if let Content::Calls(splitter) = &mut stream.content {
+                splitter.follow_store(writer);
+            }
+        }
+    }
+
     /// Takes what its streams have committed.
     pub fn drain(&mut self, writer: &mut Writer, threads: &[Sighting]) {
         let Self { profile, life, streams, log, offered, segment, .. } = self;
@@ -135,7 +145,9 @@ impl Process {
             let (number, (ending, disturbed)) = (stream.number, stream.ending(life, threads));
             match (&mut stream.content, &mut *log) {
                 (Content::Calls(splitter), _) if is_ending => splitter.write_own_log(to, Some((ending, disturbed))),
-                (Content::Calls(splitter), _) if flushes => splitter.flush(to, *has_heirs, duties.checks_files),
+                (Content::Calls(splitter), _) if flushes => {
+                    splitter.flush(to, *has_heirs || duties.rotates, duties.checks_files)
+                }
                 // An end that was written before the process died then needs no change.
                 (Content::Bytes(bytes), Some(log)) if is_ending => {
                     bytes.flush(to.writer, log, number);

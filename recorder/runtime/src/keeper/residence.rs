@@ -31,15 +31,19 @@ pub fn can_share_memory_with(first: &'static Module) -> bool {
         }
     });
     let is_plain = !(first.has_company() || first.may_confine_itself() || first.reads_mappings());
-    is_plain && !has_other_libraries && kernel >= OLDEST_KERNEL_TO_SHARE && glibc::is_single_threaded()
+    is_plain
+        && glibc::is_dynamic()
+        && !has_other_libraries
+        && kernel >= OLDEST_KERNEL_TO_SHARE
+        && glibc::is_single_threaded()
 }
 
 pub struct Residence {
     pub shares_memory: bool,
     /// Where this process's memory has a mapping of the tether, which only the family's may.
     pub tether_page: Option<usize>,
-    /// The keeper's code, the arena, and its stack and heap.
-    pub needed: [Range<usize>; 3],
+    /// The keeper's code, the arena, and its stack and heap, if it needs nothing else.
+    pub needed: Option<[Range<usize>; 3]>,
     /// With the environment, and up to the program's path, which is last on the first stack.
     pub command_line: Range<usize>,
 }
@@ -78,13 +82,13 @@ impl Residence {
         }
         task::leave_session();
         task::hide_memory();
-        Resource::ProcessorTime.raise_limit();
+        [Resource::ProcessorTime, Resource::Descriptors].into_iter().for_each(Resource::raise_limit);
         // The rest is a copy of the program, which may be large. And nothing that looks for the program by its command
         // line should find the keeper.
         // SAFETY: the keeper has copied all that it needs to its heap, and runs on a stack of its own.
         unsafe {
-            if heap::is_within_start() && !keeps_modules {
-                release_all_but(self.needed);
+            if let Some(needed) = self.needed.filter(|_| heap::is_within_start() && !keeps_modules) {
+                release_all_but(needed);
             } else {
                 let start = self.command_line.start & !(PAGE - 1);
                 memory::release(start, self.command_line.end.saturating_sub(start));

@@ -36,8 +36,8 @@ pub struct Schedule {
     next_flush: u64,
     next_file_check: u64,
     next_anchor: u64,
-    /// When the last process that we know of had ended.
-    emptied: Option<u64>,
+    /// Since when each process that we know of has ended or is about to.
+    ending_since: Option<u64>,
 }
 
 impl Schedule {
@@ -48,7 +48,7 @@ impl Schedule {
             next_flush: now + FLUSH_PERIOD / 4,
             next_file_check: now + FILE_CHECK_PERIOD,
             next_anchor: now + SHORT_LIFE,
-            emptied: None,
+            ending_since: None,
         }
     }
 
@@ -56,18 +56,21 @@ impl Schedule {
     pub fn duties(&mut self, Writer { folders, now, .. }: &Writer, is_asked: bool) -> Duties {
         let answers_readers = self.has_lasted(*now) && folders.is_asked(locks::FLUSH);
         let is_due = |next: &mut u64, period| (*now >= *next).then(|| *next = now + period).is_some();
-        let checks_files = is_due(&mut self.next_file_check, FILE_CHECK_PERIOD) || answers_readers;
+        let checks_files = is_due(&mut self.next_file_check, FILE_CHECK_PERIOD)
+            || answers_readers
+            || (is_asked && self.has_lasted(*now));
         let flushes = is_due(&mut self.next_flush, FLUSH_PERIOD) || checks_files || is_asked;
         Duties { flushes, rotates: answers_readers && folders.is_asked(locks::ROTATE), checks_files, answers_readers }
     }
 
-    /// `is_empty` if no process is known to be alive. The kernel lets go of the last one's memory a moment later.
-    pub fn pause(&mut self, Writer { now, buffers_drained, .. }: &Writer, is_empty: bool) -> Option<u64> {
+    /// A family that `is_ending` is watched closely, since its executable cannot be written to until the keeper ends.
+    pub fn pause(&mut self, Writer { now, buffers_drained, .. }: &Writer, is_ending: bool) -> Option<u64> {
         if *buffers_drained > 0 {
             self.last_activity = *now;
         }
-        self.emptied = is_empty.then(|| self.emptied.unwrap_or(*now));
-        let pause = ((now - self.emptied.unwrap_or(self.started)) / 8).min(BUSY_PAUSE + (now - self.last_activity) / 4);
+        self.ending_since = is_ending.then(|| self.ending_since.unwrap_or(*now));
+        let pause =
+            ((now - self.ending_since.unwrap_or(self.started)) / 8).min(BUSY_PAUSE + (now - self.last_activity) / 4);
         (*buffers_drained < BACKLOG).then_some(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
     }
 

@@ -79,7 +79,7 @@ impl Stream {
             Some(ending) => ending,
             None if thread.flags & flags::LOST != 0 => ENDING_LOST,
             // A crash cuts it short even there.
-            None if self.chain.is_outside && (life.is_exiting() || life.living_threads > 0) => ENDING_ENDED,
+            None if self.chain.is_outside && (life.is_exiting() || !life.is_over()) => ENDING_ENDED,
             None => ENDING_DIED,
         };
         let by_thread = if life.had_company { chunk::BY_THREAD } else { 0 };

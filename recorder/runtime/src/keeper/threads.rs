@@ -44,7 +44,7 @@ pub struct Life {
     has_exited: bool,
     pub had_company: bool,
     pub has_lost: bool,
-    /// A thread has ended without saying so first.
+    /// It is gone, or a thread that would have said so first has ended without that.
     has_casualty: bool,
     /// The id of the thread that was seen first. In a forked child that is the process's own.
     first_id: Option<u32>,
@@ -66,11 +66,14 @@ impl Life {
         self.has_exited |= has(flags::EXITED) || (has(flags::LEAVING) && has_ended);
         self.had_company |= self.seen_threads > 1;
         self.has_lost |= has(flags::LOST);
-        self.has_casualty |= has_ended && !has(flags::RETIRED);
+        self.has_casualty |= has_ended && !has(flags::RETIRED | flags::MAY_END_SILENTLY);
     }
 
     /// After all its threads have been seen. `wants_witness` once that is worth a descriptor.
     pub fn end_sightings(&mut self, wants_witness: bool, first_thread: u32) {
+        if self.living_threads == 0 && !self.is_over() {
+            self.has_casualty = self.witness.as_ref().is_some_and(Witness::is_gone);
+        }
         if self.is_over() {
             self.has_exited = self.has_exited || self.witness.take().is_some_and(|witness| witness.saw_it_leave());
         } else if wants_witness && self.witness.is_none() && !self.is_exiting() {

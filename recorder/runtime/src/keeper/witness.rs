@@ -16,9 +16,13 @@ pub struct Witness {
 }
 
 impl Witness {
-    /// `None` if the process is gone already.
+    /// `None` if the process is gone already, or no descriptor can be spared.
     pub fn of(id: u32) -> Option<Self> {
-        Some(Self { id, process: File::of_process(id).ok()? })
+        Some(Self { id, process: File::of_process(id).ok()?.unless_scarce()? })
+    }
+
+    pub fn is_gone(&self) -> bool {
+        !self.process.is_unreaped()
     }
 
     /// For a process whose recorded threads have all died: whether it has exited or gone on by `exec`, for certain.

@@ -54,6 +54,10 @@ pub fn is_single_threaded() -> bool {
     unsafe { __libc_single_threaded != 0 }
 }
 
+pub fn is_dynamic() -> bool {
+    auxiliary(AT_BASE) != 0
+}
+
 pub fn vdso() -> usize {
     auxiliary(AT_SYSINFO_EHDR)
 }
@@ -76,7 +80,7 @@ pub fn variable(prefix: &[u8]) -> Option<&'static [u8]> {
         let mut list = __environ;
         if list.is_null() {
             // Code in `.preinit_array` runs before glibc sets `environ`, unless the program is static.
-            list = (auxiliary(AT_BASE) != 0).then(|| __libc_stack_end.add(*__libc_stack_end + 2))?.cast();
+            list = is_dynamic().then(|| __libc_stack_end.add(*__libc_stack_end + 2))?.cast();
         }
         let mut entries = (0..).map(|index| *list.add(index)).take_while(|entry| !entry.is_null());
         entries.find_map(|entry| c_string(entry).strip_prefix(prefix)).filter(|value| !value.is_empty())

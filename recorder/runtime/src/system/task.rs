@@ -3,6 +3,7 @@
 use core::arch::asm;
 use core::ffi::CStr;
 
+use super::file::File;
 use super::{Errno, syscall};
 
 const SYS_RT_SIGPROCMASK: usize = 14;
@@ -11,6 +12,8 @@ const SYS_CLONE: usize = 56;
 const SYS_WAIT4: usize = 61;
 const SYS_SETPGID: usize = 109;
 const SYS_SETSID: usize = 112;
+const SYS_SCHED_SETPARAM: usize = 142;
+const SYS_SCHED_GETPARAM: usize = 143;
 const SYS_PRCTL: usize = 157;
 const SYS_GETTID: usize = 186;
 pub const SYS_EXIT_GROUP: usize = 231;
@@ -31,6 +34,7 @@ pub enum Resource {
     ProcessorTime = 0,
     FileSize = 1,
     Descriptors = 7,
+    AddressSpace = 9,
 }
 
 /// The calling thread's.
@@ -113,6 +117,25 @@ pub fn adopts_orphans() -> bool {
     // SAFETY: it writes an int.
     _ = unsafe { syscall(SYS_PRCTL, [PR_GET_CHILD_SUBREAPER, &raw mut is_subreaper as usize]) };
     is_subreaper != 0 || process_id() == 1
+}
+
+/// As after `unshare --pid`. The next child may then be the first of its namespace, which ends when that child does.
+pub fn has_children_in_other_namespace() -> bool {
+    let namespace = |path| File::HERE.status(path).map(|status| status.inode);
+    // Older kernels have no file for a namespace that is still empty.
+    namespace(c"/proc/self/ns/pid").is_ok_and(|own| namespace(c"/proc/self/ns/pid_for_children") != Ok(own))
+}
+
+/// A real-time thread that spins never gives way to one of its own priority.
+pub fn outrank_if_real_time() {
+    let mut priority = 0_i32;
+    // SAFETY: `struct sched_param` is an int, which is 0 under any other policy.
+    unsafe {
+        _ = syscall(SYS_SCHED_GETPARAM, [0, &raw mut priority as usize]);
+        if priority > 0 {
+            _ = syscall(SYS_SCHED_SETPARAM, [0, [priority + 1].as_ptr() as usize]);
+        }
+    }
 }
 
 /// A signal to the program's group no longer reaches this process.
