@@ -215,6 +215,17 @@ fn the_keeper_is_no_child_that_wait_sees() {
 }
 
 #[test]
+fn a_program_that_lasts_is_left_with_no_child() {
+    let main = "int main(void) {
+        for (int i = 0; i < 1000; i++, usleep(10000))
+            if (fgetc(fopen(\"/proc/thread-self/children\", \"r\")) == EOF) return 0;
+        return 1;
+    }";
+    let sandbox = built("", main);
+    sandbox.shell("if [ -e /proc/thread-self/children ]; then ./program; fi");
+}
+
+#[test]
 fn the_first_process_of_a_container_is_stored_before_it_ends() {
     let sandbox = built("", &[WORK, "int main(int argc, char **argv) { work(); if (argc > 1) _exit(0); }"].concat());
     if sandbox.shell("unshare --pid --fork true 2>/dev/null && echo yes || true").is_empty() {

@@ -77,8 +77,8 @@ pub const LINK_HAS_UNRECORDED_CODE: u64 = 2;
 pub const UNIT_RECORDS_CALLS: u64 = 1;
 /// Set there if the unit has a string that may name `/proc/self/maps` or its kin.
 pub const UNIT_READS_MAPPINGS: u64 = 2;
-/// Set there if the unit has a way to give up any of its process's rights.
-pub const UNIT_MAY_CONFINE_ITSELF: u64 = 4;
+/// Set there if the unit has a way to give up any of its process's rights, or to go on by `exec`.
+pub const UNIT_NEEDS_KEEPER_APART: u64 = 4;
 /// Set there if the unit names `mlockall`.
 pub const UNIT_LOCKS_MEMORY: u64 = 8;
 

@@ -7,7 +7,7 @@ use core::slice;
 use crate::format::{self, extend_module_id};
 use crate::process::Process;
 use crate::protocol::{
-    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_LOCKS_MEMORY, UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS,
+    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS,
     UNIT_RECORDS_CALLS, UnitDescriptor,
 };
 use crate::system::checksum::checksum;
@@ -130,8 +130,8 @@ impl Module {
         self.has_unit_with(UNIT_LOCKS_MEMORY)
     }
 
-    pub fn may_confine_itself(&self) -> bool {
-        self.has_unit_with(UNIT_MAY_CONFINE_ITSELF)
+    pub fn needs_keeper_apart(&self) -> bool {
+        self.has_unit_with(UNIT_NEEDS_KEEPER_APART)
     }
 
     fn has_unit_with(&self, flag: u64) -> bool {

@@ -14,7 +14,7 @@ use crate::protocol::{BUFFER_OFFSET, CALLEE_LIBRARY_BIT, CALLEE_RECORDED};
 use crate::settings::Settings;
 use crate::system::clock::Clock;
 use crate::system::memory::{self, PAGE};
-use crate::system::tcb;
+use crate::system::{task, tcb};
 use crate::word::{Flag, Link, Word};
 
 /// Threads take these in turn, since those that shared one would fight over its cache lines.
@@ -65,6 +65,8 @@ pub struct Process {
     pub thread_key_owner: Link<Module>,
     /// One more than the keeper's heartbeat when it last kept us waiting too long, or 0.
     pub stalled_at: Word,
+    /// The keeper's first process, once it has forked away from this one's memory, or 0.
+    pub child_to_reap: Word,
     pub calls: Calls,
     pub privacy: ProcessPrivacy,
     clock: Clock,
@@ -156,6 +158,15 @@ impl Process {
         let is_unknown = callee > CALLEE_RECORDED as usize && callee & CALLEE_LIBRARY_BIT as usize == 0;
         if is_unknown && !self.may_be_filtered.get() {
             self.may_be_filtered.set(true);
+        }
+    }
+
+    /// Only a process that cannot have filtered its system calls has one.
+    #[inline]
+    pub fn reap_child(&self) {
+        let child = self.child_to_reap.get();
+        if child != 0 && self.child_to_reap.replace(child, 0) {
+            task::reap(child);
         }
     }
 

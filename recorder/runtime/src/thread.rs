@@ -353,6 +353,7 @@ pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
     if thread.is_leaving.get() {
         ending::stay(thread);
     }
+    process.reap_child();
     if tcb::robust_list().watches_nothing() {
         thread.watch_lifeline();
     }

@@ -2,16 +2,14 @@
 //! process or to switch its stack, and those after which a system call of the runtime's might.
 
 use retrocheck_program::llvm::{Module, Shape, Value};
-use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_MAY_CONFINE_ITSELF, UNIT_READS_MAPPINGS};
+use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS};
 
 use super::helpers::Emitter;
 
 /// The parent of `daemon` leaves by `_exit`. Plain `exit` runs a handler of the runtime's.
-#[rustfmt::skip]
-const LEAVING: &[&str] = &[
-    "_exit", "_Exit", "quick_exit", "daemon",
-    "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve",
-];
+const LEAVING: &[&str] = &["_exit", "_Exit", "quick_exit", "daemon"];
+const REPLACING: &[&str] =
+    &["execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve"];
 const ABORTING: &[&str] = &["abort", "__assert", "__assert_fail", "__assert_perror_fail"];
 const SWITCHING: &[&str] = &["swapcontext", "setcontext"];
 /// The runtime suspects any function without a row, and these even if they have one.
@@ -30,7 +28,7 @@ pub fn before_call(emitter: &Emitter, call: Value) {
     let number = call.arguments().first().copied().filter(|it| matches!(it.ty().shape(), Shape::Integer(..=64)));
     match number {
         Some(number) if name == "syscall" => emitter.call("__retrocheck_system_call", &[emitter.widen(number, true)]),
-        _ if is_among(LEAVING) => emitter.call("__retrocheck_leaving", &[]),
+        _ if is_among(LEAVING) || is_among(REPLACING) => emitter.call("__retrocheck_leaving", &[]),
         _ if is_among(ABORTING) => emitter.call("__retrocheck_aborting", &[]),
         _ if is_among(SWITCHING) => emitter.call("__retrocheck_switching", &[]),
         _ if is_among(FILTERING) => emitter.call("__retrocheck_may_filter", &[]),
@@ -66,9 +64,9 @@ pub fn unit_flags(module: &Module) -> u64 {
     let reads_mappings = texts.any(|text| memchr::memmem::find(&text, b"maps").is_some());
     let names_any = |names: &[&str]| module.functions().iter().any(|it| names.contains(&it.symbol().as_str()));
     let has_own_calls = || module.functions().into_iter().flat_map(Value::instructions).any(enters_kernel);
-    let may_confine_itself = names_any(FILTERING) || names_any(CONFINING) || has_own_calls();
+    let needs_keeper_apart = [FILTERING, CONFINING, REPLACING].into_iter().any(names_any) || has_own_calls();
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     flag(reads_mappings, UNIT_READS_MAPPINGS)
-        | flag(may_confine_itself, UNIT_MAY_CONFINE_ITSELF)
+        | flag(needs_keeper_apart, UNIT_NEEDS_KEEPER_APART)
         | flag(names_any(&["mlockall"]), UNIT_LOCKS_MEMORY)
 }

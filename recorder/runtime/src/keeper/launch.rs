@@ -1,7 +1,7 @@
 //! Starts the keeper, so that the program never meets it.
 //!
 //! A short-lived *launcher* runs on the program's memory, but with descriptors of its own. It opens the store, starts the
-//! keeper and ends, which leaves the keeper nobody's child. It has done that much before the program goes on, so a
+//! keeper and ends, which leaves the keeper no child that `wait` sees. It has done that much before the program goes on, so a
 //! reader that comes after the program's end finds the keeper's lock.
 
 use alloc::boxed::Box;
@@ -55,7 +55,9 @@ pub fn launch(orders: &Orders) -> bool {
     // An orphan would come back to such a process as a child that `wait` sees. One that starts as its child stays unseen.
     let adopts_orphans = task::adopts_orphans();
     let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.modules);
-    let flags = if adopts_orphans { CLONE_PARENT } else { 0 } | if shares_memory { CLONE_VM } else { 0 };
+    // At the program's end, Linux looks for whoever shares its memory among its children, and then among all processes.
+    let flags =
+        if adopts_orphans || shares_memory { CLONE_PARENT } else { 0 } | if shares_memory { CLONE_VM } else { 0 };
     // Valgrind hides the vDSO, and needs memory that looks like the program's in order to run the keeper.
     let is_emulated = glibc::vdso() == 0;
     let command_line = glibc::first_stack()..program.as_ptr_range().end as usize;
@@ -72,8 +74,12 @@ pub fn launch(orders: &Orders) -> bool {
         let arena = process.arena.address();
         let needed = [orders.image.clone(), arena..arena + process.arena.extent(), own..own + OWN_MEMORY];
         let needed = (!is_emulated).then_some(needed);
-        let residence =
-            Residence { shares_memory, tether_page: Some(tether_page), needed, command_line: command_line.clone() };
+        let residence = Residence {
+            host: shares_memory.then_some(process),
+            tether_page: Some(tether_page),
+            needed,
+            command_line: command_line.clone(),
+        };
         // SAFETY: that memory is new, and is the keeper's from here on. So is this table's copy of the tether.
         let keeper = unsafe {
             heap::start_with(own + STACK..own + OWN_MEMORY);

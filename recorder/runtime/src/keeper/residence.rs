@@ -8,6 +8,7 @@ use core::sync::atomic::Ordering;
 
 use crate::arena::Control;
 use crate::module::Module;
+use crate::process::Process;
 use crate::system::futex::RobustList;
 use crate::system::memory::{self, ADDRESS_SPACE, PAGE};
 use crate::system::task::{self, Resource};
@@ -21,6 +22,7 @@ const GLIBC: [&[u8]; 4] = [b"libc.so.", b"libm.so.", b"ld-linux-x86-64.so.", b"l
 static ROBUST_LIST: RobustList = RobustList::new();
 
 /// A program that can give up a right must never have the keeper's memory in its own, where it could take that back.
+/// And one that goes on by `exec` would never reap it.
 pub fn can_share_memory_with(first: &'static Module) -> bool {
     let (mut kernel, mut has_other_libraries, mut is_executable) = (0, false, true);
     elf::for_each_object(|object| {
@@ -30,7 +32,7 @@ pub fn can_share_memory_with(first: &'static Module) -> bool {
             kernel = object.note(b"Linux\0", 0).and_then(<[u8]>::first_chunk).map_or(0, |it| u32::from_le_bytes(*it));
         }
     });
-    let is_plain = !(first.has_company() || first.may_confine_itself() || first.reads_mappings());
+    let is_plain = !(first.has_company() || first.needs_keeper_apart() || first.reads_mappings());
     is_plain
         && glibc::is_dynamic()
         && !has_other_libraries
@@ -39,7 +41,8 @@ pub fn can_share_memory_with(first: &'static Module) -> bool {
 }
 
 pub struct Residence {
-    pub shares_memory: bool,
+    /// The process whose memory it shares, and whose child it is.
+    pub host: Option<&'static Process>,
     /// Where this process's memory has a mapping of the tether, which only the family's may.
     pub tether_page: Option<usize>,
     /// The keeper's code, the arena, and its stack and heap, if it needs nothing else.
@@ -60,7 +63,7 @@ impl Residence {
 
     /// As soon as the memory is the keeper's alone.
     pub fn release_tether(&mut self, control: &Control) {
-        let is_alone = !self.shares_memory || control.lifelines().first().is_some_and(|first| first.has_died());
+        let is_alone = self.host.is_none() || control.lifelines().first().is_some_and(|first| first.has_died());
         if let Some(page) = self.tether_page.take_if(|_| is_alone) {
             // SAFETY: nothing ever touches that page.
             unsafe { memory::release(page, PAGE) };
@@ -69,13 +72,14 @@ impl Residence {
 
     /// Leaves the program's memory and session. With `keeps_modules`, their archives stay within reach.
     pub fn settle(mut self, control: &'static Control, keeps_modules: bool) {
-        if core::mem::take(&mut self.shares_memory) {
+        if let Some(host) = self.host.take() {
             // SAFETY: the keeper has one thread, and holds no lock.
             match unsafe { task::fork() } {
                 Ok(0) => self.move_in(control),
                 forked => {
                     // If that failed, the keeper's end is to show.
                     ROBUST_LIST.watch(forked.is_err().then_some(&control.keeper));
+                    host.child_to_reap.set(task::id() as usize);
                     task::exit()
                 }
             }
