@@ -64,6 +64,10 @@ impl Sandbox {
         rows.lines().map(|row| if row.contains(r#""complete":true"#) { 't' } else { 'f' }).collect()
     }
 
+    fn can_unshare(&self, options: &str) -> bool {
+        !self.shell(&format!("unshare {options} true 2>/dev/null && echo yes || true")).is_empty()
+    }
+
     fn is_root(&self) -> bool {
         self.shell("id -u") == "0\n"
     }
@@ -186,7 +190,7 @@ fn a_server_that_starts_on_a_full_disk_counts_its_losses_and_recovers() {
         r#"void serve(void) {}
         int main(void) { while (getchar() != EOF) serve(), puts("done"), fflush(stdout); }"#,
     );
-    if sandbox.shell("unshare --mount true 2>/dev/null && echo yes || true").is_empty() {
+    if !sandbox.can_unshare("--mount") {
         return eprintln!("skipped: this user cannot mount a small disk");
     }
     let script = r#"mkdir .retrocheck; mount -t tmpfs -o size=1M small .retrocheck; mkdir .retrocheck/runs
@@ -228,7 +232,7 @@ fn a_program_that_lasts_is_left_with_no_child() {
 #[test]
 fn the_first_process_of_a_container_is_stored_before_it_ends() {
     let sandbox = built("", &[WORK, "int main(int argc, char **argv) { work(); if (argc > 1) _exit(0); }"].concat());
-    if sandbox.shell("unshare --pid --fork true 2>/dev/null && echo yes || true").is_empty() {
+    if !sandbox.can_unshare("--pid --fork") {
         return eprintln!("skipped: this user cannot make a namespace");
     }
     sandbox.shell("unshare --pid --fork ./program; unshare --pid --fork ./program quickly; retrocheck check >&2");
@@ -353,7 +357,7 @@ fn the_recorder_fits_the_usual_limit_on_locked_memory() {
 #[test]
 fn the_keeper_does_not_take_a_new_namespace_from_the_program() {
     let sandbox = built("", r#"int main(void) { if (fork() == 0) printf("%d", getpid()); else wait(0); }"#);
-    if sandbox.shell("unshare --pid true 2>/dev/null && echo yes || true").is_empty() {
+    if !sandbox.can_unshare("--pid") {
         return eprintln!("skipped: this user cannot make a namespace");
     }
     assert_eq!(sandbox.shell("unshare --pid ./program"), "1");

@@ -101,6 +101,6 @@ impl Type {
 
 impl Module {
     pub fn integer(&self, bits: u32, value: u64) -> Value {
-        Value(llvm!(LLVMConstInt(self.integer_type(bits).0, value, 0)))
+        self.integer_type(bits).constant(value)
     }
 }

@@ -97,13 +97,16 @@ fn is_partial(arguments: &Arguments, linker_words: &[OsString]) -> bool {
 
 /// Whether the link makes an executable with no C library, and so with no thread storage for the recorder.
 pub fn lacks_libc(arguments: &Arguments) -> Result<bool, RecorderError> {
+    if !arguments.has(WITHOUT_LIBC) {
+        return Ok(false);
+    }
     let words = linker_words(arguments)?;
     let is_libc = |path: &Path| {
         let name = path.file_name().unwrap_or_default().as_bytes();
         name == b"-lc" || name.starts_with(b"libc.") || name.starts_with(b"-l:libc.")
     };
     let names_libc = words.iter().map(Path::new).chain(arguments.inputs().map(|input| &*input.path)).any(is_libc);
-    Ok(arguments.has(WITHOUT_LIBC) && !names_libc && !is_shared(arguments, &words) && !is_partial(arguments, &words))
+    Ok(!names_libc && !is_shared(arguments, &words) && !is_partial(arguments, &words))
 }
 
 /// The linker's own arguments, with `-L` and `-l` joined to their values.

@@ -56,13 +56,14 @@ impl Interposable {
         }
         let (calls, unrecorded) = (calls_of_exports(module), unrecorded_functions(module));
         let mut by_pair = FxHashMap::<Pair, Vec<Value>>::default();
-        calls.iter().for_each(|&call| by_pair.entry(pair(call)).or_default().push(call));
-        for call in calls.into_iter().filter(|call| !unrecorded.contains(&call.block().function())) {
-            let pair = pair(call);
-            let (Some(fates), siblings) = (self.0.get(&pair), &by_pair[&pair]) else { continue };
+        let recorded = calls.into_iter().filter(|call| !unrecorded.contains(&call.block().function()));
+        recorded.for_each(|call| by_pair.entry(pair(call)).or_default().push(call));
+        for (pair, siblings) in by_pair {
+            let Some(fates) = self.0.get(&pair) else { continue };
             // A marker can keep dead code that the plain source loses at once, and then the calls do not line up.
-            let position = siblings.iter().position(|&it| it == call).filter(|_| fates.len() == siblings.len());
-            if position.map_or_else(|| fates.contains(&true), |position| fates[position]) {
+            let fate_of_all = (fates.len() != siblings.len()).then(|| fates.contains(&true));
+            let is_left = |position: usize| fate_of_all.unwrap_or_else(|| fates[position]);
+            for call in (0..siblings.len()).filter(|&it| is_left(it)).map(|it| siblings[it]) {
                 let symbol = module.declare_again(call.callee());
                 symbol.add_setting(DEFINED_IN_UNIT);
                 call.set_callee(symbol);

@@ -56,8 +56,11 @@ pub fn launch(orders: &Orders) -> bool {
     let adopts_orphans = task::adopts_orphans();
     let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.modules);
     // At the program's end, Linux looks for whoever shares its memory among its children, and then among all processes.
-    let flags =
-        if adopts_orphans || shares_memory { CLONE_PARENT } else { 0 } | if shares_memory { CLONE_VM } else { 0 };
+    let flags = match (shares_memory, adopts_orphans) {
+        (true, _) => CLONE_PARENT | CLONE_VM,
+        (false, true) => CLONE_PARENT,
+        (false, false) => 0,
+    };
     // Valgrind hides the vDSO, and needs memory that looks like the program's in order to run the keeper.
     let is_emulated = glibc::vdso() == 0;
     let command_line = glibc::first_stack()..program.as_ptr_range().end as usize;
