@@ -1,0 +1,8 @@
+//! Generators that look for wrong verdicts, one for each way in which replay and the real run could part.
+//! `tests/README.md` says how to run a campaign.
+
+#[path = "../support/campaign.rs"]
+mod campaign;
+#[allow(dead_code)]
+#[path = "../support/mod.rs"]
+mod support;
