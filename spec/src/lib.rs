@@ -30,7 +30,7 @@ pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Pro
 pub use c::mentions::{Access, Mention, mentions};
 pub use c::{definitions, is_bare_head, is_same_code, token_spans};
 pub use diagnostics::Diagnostics;
-use read::written::{Anchor, Fragment, Written};
+use read::written::{Anchor, Fragment, Grammar, Written};
 
 /// The annotations in these files, and in the `.c`, `.h` and `.acsl` files of these folders.
 pub fn read(paths: &[PathBuf]) -> Result<Spec, Diagnostics> {
@@ -145,7 +145,10 @@ impl Spec {
         let is_declaration =
             |written: &Written| written.clause.kind().is_none() && !self.files[written.file].is_only_included;
         let mut pending = self.asserted.clone();
-        pending.extend((0..self.written.len()).filter(|&clause| is_declaration(&self.written[clause])));
+        // The side effect of one of C's `assert`s bears on the others.
+        let is_of_c = |written: &Written| written.texts.iter().any(|&id| self.fragments[id].grammar == Grammar::C);
+        let serves_all = |&clause: &usize| is_declaration(&self.written[clause]) || is_of_c(&self.written[clause]);
+        pending.extend((0..self.written.len()).filter(serves_all));
         let mut needed = vec![false; self.written.len()];
         while let Some(clause) = pending.pop() {
             if !std::mem::replace(&mut needed[clause], true) {

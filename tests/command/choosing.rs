@@ -73,3 +73,32 @@ int main(int argc, char **argv) {
     assert_eq!(verdicts_in(&output, "main.assert#3"), ["one=unreached", "two=holds"]);
     assert_eq!(verdicts_in(&output, "main.assert#4"), ["one=violated", "two=violated"]);
 }
+
+#[test]
+fn a_side_effect_of_a_c_assert_leaves_unknown_what_depends_on_it() {
+    let source = r#"#include <assert.h>
+static int count;
+int next(void) { return ++count; }
+int peek(void) { return count; }
+int main(void) {
+    assert(peek() == 0 && peek() == count);
+    assert(next() == 1);
+    assert(count == 1);
+    assert(next() == 2 && next() == 3);
+    assert(count++ == 3);
+    return 0;
+}
+"#;
+    let sandbox = Sandbox::new();
+    for (label, flags) in [("kept", "-w"), ("removed", "-DNDEBUG -w")] {
+        sandbox.compile("effects", source, flags);
+        sandbox.record(label, "effects");
+    }
+    let output = sandbox.retrocheck("check --c-asserts --format jsonl");
+    assert_eq!(verdicts_in(&output, "main.assert"), ["kept=holds", "removed=holds"]);
+    assert_eq!(verdicts_in(&output, "main.assert#2"), ["kept=holds", "removed=unknown"]);
+    assert_eq!(verdicts_in(&output, "main.assert#4"), ["kept=unknown", "removed=unknown"]);
+    assert_eq!(verdicts_in(&output, "main.assert#5"), ["kept=unknown", "removed=unknown"]);
+    let alone = sandbox.retrocheck("check --c-asserts --format jsonl --no-cache --only main.assert#3");
+    assert_eq!(verdicts_in(&alone, "main.assert#3"), ["kept=holds", "removed=unknown"]);
+}

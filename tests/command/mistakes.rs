@@ -90,3 +90,29 @@ fn bad_options() {
     assert!(refusal(&sandbox, "check --jobs 0").contains("--jobs"));
     assert!(refusal(&sandbox, "chekc").contains("'check'"));
 }
+
+#[test]
+fn what_looks_like_an_assertion_and_checks_nothing_is_named() {
+    let source = "/** @param argc the count;
+ *  @invariant none
+ */
+// @ todo: tidy up
+int main(int argc, char **argv) {
+    //@ used: argc > 0;
+    //@ assert fine: argc > 0 assuming <used>;
+    //@ forgotten: argc == 9;
+    // @ assert spaced: argc == 9;
+    /*
+     * @ loop invariant argc == 9;
+     */
+    /**@assert starred: argc == 9; */
+    return 0;
+}
+";
+    let sandbox = Sandbox::new();
+    sandbox.compile("quiet", source, "");
+    sandbox.record("one", "quiet");
+    let warnings = String::from_utf8(sandbox.succeed("check").stderr).unwrap();
+    let places = warnings.lines().filter_map(|line| line.split_once("--> quiet.c:")).map(|(_, place)| place);
+    assert_eq!(Vec::from_iter(places), ["8:9", "9:8", "11:8", "13:8"], "{warnings}");
+}

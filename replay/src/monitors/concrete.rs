@@ -58,6 +58,8 @@ impl Concrete<'_, '_, '_, '_> {
         Some(match self.step(expr)? {
             Kind::Bool(truth) => *truth,
             Kind::Not(operand) => !self.truth(operand)?,
+            Kind::Succeeds(operand) => self.truth(operand)?,
+            Kind::WithoutEffects(operand) if !self.ledger.has_lost_effect => self.truth(operand)?,
             Kind::Logic(Connective::And, left, right) => self.truth(left)? && self.truth(right)?,
             Kind::Logic(Connective::Or, left, right) => self.truth(left)? || self.truth(right)?,
             Kind::Logic(Connective::Implies, left, right) => !self.truth(left)? || self.truth(right)?,

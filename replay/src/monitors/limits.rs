@@ -1,6 +1,7 @@
 //! Where evaluation gives up. `docs/verdicts.md` states the same figures.
 
 use retrocheck_solver::{MAX_WIDTH, Solver};
+use retrocheck_spec::typed::Unchecked;
 
 /// Operators, operands and quantifier steps at one visit. Big numbers count by their size.
 pub(super) const STEPS_PER_VISIT: u64 = 50_000_000;
@@ -95,6 +96,10 @@ pub enum Limit {
     GhostWrite,
     #[error("a ghost loop goes round more than {UNCERTAIN_STEPS} times on a condition that is not known at the visit")]
     GhostLoop,
+    #[error("a string may end at more than {FORKS} characters that are not known at the visit")]
+    Search,
+    #[error("{}", .0.reason())]
+    Unchecked(Unchecked),
 }
 
 /// What is left of one visit's budgets.

@@ -2,14 +2,21 @@
 //!
 //! Each annotation becomes one line that starts with a marker, among the unit's directives. It is written from its
 //! tokens, so it holds no line break, comment or `#`, and cannot be a directive.
+//!
+//! The checker must know where each macro's expansion starts and ends, so each use of one stands between two more
+//! markers. To find the macros that others use, all is expanded a second time with those markers in the definitions too.
+//! That result counts only if it has the same tokens, since a marker can get in the way of `#` and `##`.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{self, Seek};
+use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use retrocheck_program::source::MacroDirective;
+use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::diagnostics::{Message, Problem};
@@ -19,6 +26,8 @@ use crate::syntax::tokens::{self, Kind, Token, span_of};
 const MARKER: &str = "__retrocheck_annotation_";
 /// Stands for a token that C does not have, or that a macro must not touch.
 const STAND_IN: &str = "__retrocheck_token_";
+const OPEN: &str = "__retrocheck_open";
+const CLOSE: &str = "__retrocheck_close";
 /// Built into the preprocessor, where they would act on it, read files, or speak of our scratch text.
 const DISABLED: &str = "_Pragma __has_include __has_include_next __has_embed __LINE__ __FILE__ __FILE_NAME__ \
     __BASE_FILE__ __COUNTER__ __DATE__ __TIME__ __TIMESTAMP__ __INCLUDE_LEVEL__";
@@ -50,20 +59,21 @@ pub struct Request<'a> {
 /// One result for each request. `Err` says why clang gave none.
 pub fn expand(macros: &[MacroDirective], requests: &[Request]) -> Result<Vec<Result<Vec<Token>, Problem>>, String> {
     let (output, errors) = preprocess(&input(macros, requests))?;
-    let mut lines = vec![None; requests.len()];
+    let mut lines = vec![None; 2 * requests.len()];
     for part in output.split(MARKER).skip(1) {
         let (number, text) = part.split_at(part.find(|digit: char| !digit.is_ascii_digit()).unwrap_or(part.len()));
         if let Some(line) = number.parse().ok().and_then(|number: usize| lines.get_mut(number)) {
             *line = Some(text);
         }
     }
+    let (lines, marked_lines) = lines.split_at(requests.len());
     let results = requests.iter().zip(lines).enumerate().map(|(number, (request, line))| {
         let prefix = format!("{MARKER}{number}:");
         let error = errors.lines().filter(|line| line.starts_with(&prefix)).find_map(|line| line.split_once("error: "));
         let span = span_of(&request.tokens[..request.tokens.len() - 1]);
         match (error, line) {
             (Some((_, text)), _) => Err(Problem::Syntax(Message::new(span, text))),
-            (None, Some(line)) => Ok(retokenise(line, request.tokens)),
+            (None, Some(line)) => Ok(retokenise(line, marked_lines[number], request.tokens)),
             (None, None) => {
                 Err(Problem::Unsupported(Message::new(span, "clang did not expand this annotation's macros")))
             }
@@ -75,23 +85,24 @@ pub fn expand(macros: &[MacroDirective], requests: &[Request]) -> Result<Vec<Res
 fn input(macros: &[MacroDirective], requests: &[Request]) -> String {
     let mut order: Vec<usize> = (0..requests.len()).collect();
     order.sort_by_key(|&number| requests[number].macros);
-    let mut text = String::new();
     let mut lines: Vec<String> = DISABLED.split(' ').map(|name| format!("#undef {name}")).collect();
-    lines.extend(BUILT_IN.map(|definition| format!("#define {definition}")));
-    let mut written = 0;
-    for number in order {
-        let request = &requests[number];
-        lines.extend(macros[written..request.macros].iter().map(directive));
-        written = request.macros;
-        lines.push(format!("#line 1 \"{MARKER}{number}\""));
-        let mut line = format!("{MARKER}{number}");
-        for (index, token) in request.tokens[..request.tokens.len() - 1].iter().enumerate() {
-            let is_acsl = token.kind == Kind::Builtin
-                || ["==>", "<==>", "-->", "<-->", "^^", ".."].contains(&token.text.as_str());
-            let _ = if is_acsl { write!(line, " {STAND_IN}{index}") } else { write!(line, " {}", token.text) };
+    for is_marked in [false, true] {
+        lines.extend(BUILT_IN.map(|definition| format!("#define {definition}")));
+        let (mut written, mut names) = (0, FxHashSet::default());
+        for &index in &order {
+            let (request, number) = (&requests[index], index + if is_marked { requests.len() } else { 0 });
+            for each in &macros[written..request.macros] {
+                lines.push(directive(each, is_marked));
+                names.insert(each.name.as_str());
+            }
+            written = request.macros;
+            lines.push(format!("#line 1 \"{MARKER}{number}\""));
+            lines.push(format!("{MARKER}{number}{}", annotation(&request.tokens[..request.tokens.len() - 1], &names)));
+            lines.push("#line 1 \"macros\"".to_owned());
         }
-        lines.extend([line, "#line 1 \"macros\"".to_owned()]);
+        lines.extend(names.iter().map(|name| format!("#undef {name}")));
     }
+    let mut text = String::new();
     for line in lines {
         // The comment keeps a final backslash from joining two lines.
         let _ = writeln!(text, "{} /**/", line.replace(['\n', '\r'], " "));
@@ -99,12 +110,38 @@ fn input(macros: &[MacroDirective], requests: &[Request]) -> String {
     text
 }
 
-fn directive(MacroDirective { name, definition }: &MacroDirective) -> String {
-    match definition {
+/// With markers around each outermost use of one of the macros.
+fn annotation(tokens: &[Token], macros: &FxHashSet<&str>) -> String {
+    // Inside a use, how many of its brackets are open.
+    let (mut line, mut depth) = (String::new(), None);
+    for (index, token) in tokens.iter().enumerate() {
+        if depth.is_none() && macros.contains(token.text.as_str()) {
+            let _ = write!(line, " {OPEN}");
+            depth = Some(0);
+        }
+        let is_acsl =
+            token.kind == Kind::Builtin || ["==>", "<==>", "-->", "<-->", "^^", ".."].contains(&token.text.as_str());
+        let _ = if is_acsl { write!(line, " {STAND_IN}{index}") } else { write!(line, " {}", token.text) };
+        depth = depth.map(|depth| depth + i32::from(token.is("(")) - i32::from(token.is(")")));
+        if depth == Some(0) && !tokens.get(index + 1).is_some_and(|next| next.is("(")) {
+            let _ = write!(line, " {CLOSE}");
+            depth = None;
+        }
+    }
+    line
+}
+
+fn directive(MacroDirective { name, definition }: &MacroDirective, is_marked: bool) -> String {
+    let Some(definition) = definition else { return format!("#undef {name}") };
+    let head = if definition.starts_with('(') { definition.find(')').map_or(0, |at| at + 1) } else { 0 };
+    let (parameters, body) = definition.split_at(head);
+    if name.starts_with("__DBL_") && body.contains('.') {
         // `DBL_MAX` is that double, and not the decimal number that rounds to it.
-        Some(value) if name.starts_with("__DBL_") && value.contains('.') => format!("#define {name} ((double){value})"),
-        Some(definition) => format!("#define {name}{definition}"),
-        None => format!("#undef {name}"),
+        format!("#define {name} ((double){body})")
+    } else if is_marked && body.contains(|letter| "(+-*/%<>=~!&|^?".contains(letter)) {
+        format!("#define {name}{parameters} {OPEN} {body} {CLOSE}")
+    } else {
+        format!("#define {name}{definition}")
     }
 }
 
@@ -160,10 +197,43 @@ fn contents(mut file: File) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// The tokens of a line but for its markers, and the ranges of them that those enclose.
+fn unmark(line: &str) -> (Vec<Token>, Vec<Range<usize>>) {
+    let (mut tokens, mut starts, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
+    for token in tokens::lex(line, 0..line.len()) {
+        match token.text.as_str() {
+            OPEN => starts.push(tokens.len()),
+            CLOSE => ranges.extend(starts.pop().map(|start| start..tokens.len())),
+            _ => tokens.push(token),
+        }
+    }
+    (tokens, ranges)
+}
+
+/// The brackets inside these ranges, with what they hold: the best sign of a macro where no marker shows it.
+fn bracketed(tokens: &[Token], ranges: &[Range<usize>]) -> Vec<Range<usize>> {
+    let (mut starts, mut groups) = (Vec::new(), Vec::new());
+    for range in ranges {
+        for index in range.clone() {
+            match tokens[index].text.as_str() {
+                "(" => starts.push(index),
+                ")" => groups.extend(starts.pop().map(|start| start..index + 1)),
+                _ => {}
+            }
+        }
+        starts.clear();
+    }
+    groups
+}
+
 /// The tokens of `line`, each with the span of what it came from.
-fn retokenise(line: &str, written: &[Token]) -> Vec<Token> {
+fn retokenise(line: &str, marked_line: Option<&str>, written: &[Token]) -> Vec<Token> {
     let (written, end) = written.split_at(written.len() - 1);
-    let mut expanded = tokens::lex(line, 0..line.len());
+    let ((mut expanded, outermost), (marked, all)) = (unmark(line), unmark(marked_line.unwrap_or_default()));
+    let mut expansions = match marked.iter().map(|token| &token.text).eq(expanded.iter().map(|token| &token.text)) {
+        true => all,
+        false => [bracketed(&expanded, &outermost), outermost].concat(),
+    };
     for token in &mut expanded {
         let index = token.text.strip_prefix(STAND_IN).and_then(|index| index.parse::<usize>().ok());
         if let Some(original) = index.and_then(|index| written.get(index)) {
@@ -185,6 +255,11 @@ fn retokenise(line: &str, written: &[Token]) -> Vec<Token> {
                 _ => {}
             }
         }
+    }
+    expansions.sort_by_key(|range| (range.start, Reverse(range.end)));
+    expansions.dedup();
+    for range in expansions.into_iter().filter(|range| !range.is_empty()) {
+        expanded[range.start].expansions.push(range.len());
     }
     expanded.extend_from_slice(end);
     expanded

@@ -8,7 +8,7 @@ use crate::check::{Checked, Checker, Logic, Moment, Unit, View, build};
 use crate::diagnostics::{Message, Problem};
 use crate::read::written::{Anchor, Behavior, Clause, FragmentId, Written};
 use crate::syntax::tokens::{Kind as TokenKind, Token};
-use crate::typed::{Connective, Expr, Kind, Phase, Point, Relation, Sort, State};
+use crate::typed::{Connective, Expr, Kind, Phase, Point, Relation, Sort, State, Unchecked};
 use crate::{Block, GhostCode, Probe, Site, c, syntax};
 
 pub struct Lowering<'a, 'b> {
@@ -55,22 +55,15 @@ impl Lowering<'_, '_> {
                 vec![]
             }
             (Clause::Assert | Clause::Condition, Some(place)) => {
-                vec![(Point::Place(place), self.condition(Reading::Now)?)]
+                let (point, condition) = (Point::Place(place), self.condition(Reading::Now)?);
+                let statements = Vec::from_iter(self.logic.rehearsal(unit, &condition));
+                lowered.ghost_code.push(GhostCode { unit, point: Some(point), order: order + 1, statements });
+                vec![(point, condition)]
             }
             (Clause::LoopInvariant | Clause::LoopVariant | Clause::LoopAssigns, Some(place)) => self.of_loop(place)?,
             (Clause::Ensures, _) => vec![(end, self.condition(Reading::Afterwards)?)],
             (Clause::Assigns, _) => vec![(end, self.frame(start, Reading::Beforehand)?)],
-            (Clause::Complete, _) => vec![(start, build::join(Connective::Or, self.behaviors(Reading::Now)?))],
-            (Clause::Disjoint, _) => {
-                vec![(
-                    start,
-                    build::compare(
-                        Relation::LessOrEqual,
-                        build::count(self.behaviors(Reading::Now)?),
-                        build::integer(1),
-                    ),
-                )]
-            }
+            (Clause::Complete | Clause::Disjoint, _) => vec![(start, self.covering()?)],
             (Clause::GlobalInvariant, _) => vec![(Point::AnyReturn, self.condition(Reading::Now)?)],
             (Clause::TypeInvariant, _) => self
                 .logic
@@ -144,6 +137,24 @@ impl Lowering<'_, '_> {
         written.behaviors.iter().map(applies).collect()
     }
 
+    /// `complete` or `disjoint`, which claim nothing where a `requires` fails.
+    fn covering(&mut self) -> Checked<Expr> {
+        let (written, behaviors) = (self.written, self.behaviors(Reading::Now)?);
+        let claim = match written.clause {
+            Clause::Complete => build::join(Connective::Or, behaviors),
+            _ => build::compare(Relation::LessOrEqual, build::count(behaviors), build::integer(1)),
+        };
+        if written.texts.is_empty() {
+            return Ok(claim);
+        }
+        let requires = written.texts.iter().map(|&id| {
+            let checked = self.check(id, Reading::Now, |checker| checker.condition());
+            checked.unwrap_or(build::unchecked(Unchecked::Precondition, Sort::Bool))
+        });
+        let is_excused = build::not(build::succeeds(build::join(Connective::And, requires.collect())));
+        Ok(build::logic(Connective::Or, build::succeeds(claim), is_excused))
+    }
+
     fn frame(&mut self, since: Point, reading: Reading) -> Checked<Expr> {
         let mut except = Vec::new();
         for &id in &self.written.texts {
@@ -155,8 +166,8 @@ impl Lowering<'_, '_> {
     fn of_loop(&mut self, place: PlaceId) -> Checked<Vec<(Point, Expr)>> {
         let at = |phase| Point::Loop(place, phase);
         Ok(match self.written.clause {
-            Clause::LoopInvariant => vec![(at(Phase::Test), self.condition(Reading::Now)?)],
-            Clause::LoopAssigns => vec![(at(Phase::Test), self.frame(at(Phase::Entry), Reading::Now)?)],
+            Clause::LoopInvariant => vec![(at(Phase::Head), self.condition(Reading::Now)?)],
+            Clause::LoopAssigns => vec![(at(Phase::Head), self.frame(at(Phase::Entry), Reading::Now)?)],
             _ => {
                 let now = self.check(self.written.texts[0], Reading::Now, |checker| checker.measure())?;
                 let at_head = build::at(State::Point(at(Phase::Head)), now.clone());

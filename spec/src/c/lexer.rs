@@ -80,6 +80,7 @@ pub fn lex(text: &[u8]) -> CFile {
     let file = CFile {
         tokens: Vec::new(),
         comments: Vec::new(),
+        loose_comments: Vec::new(),
         definitions: Vec::new(),
         directive_words: Vec::new(),
         includes: Vec::new(),
@@ -238,6 +239,7 @@ impl Lexer<'_> {
         let is_line = self.peek() == Some(b'/');
         self.skip();
         let start = (self.peek() == Some(b'@')).then(|| self.past_splices(self.at) + 1);
+        let opening = self.at;
         let goes_on = |lexer: &Self| match is_line {
             true => lexer.peek_in_line().is_some(),
             false => lexer.peek().is_some_and(|byte| byte != b'*' || lexer.peek_second() != Some(b'/')),
@@ -245,9 +247,12 @@ impl Lexer<'_> {
         while goes_on(self) {
             self.skip();
         }
+        let gap = self.file.tokens.len();
+        let first = (opening..self.at).find(|&at| !b" \t\r\n/*!".contains(&self.text[at]));
         if let Some(start) = start {
-            let gap = self.file.tokens.len();
             self.file.comments.push(Comment { content: start..self.at, is_line, gap, in_directive });
+        } else if let Some(at) = first.filter(|&at| self.text[at] == b'@') {
+            self.file.loose_comments.push(Comment { content: at + 1..self.at, is_line, gap, in_directive });
         }
         if !is_line {
             self.skip();

@@ -1,10 +1,10 @@
 //! Arithmetic and logical operators.
 
 use super::types::{INT, Ty};
-use super::{Checked, Checker, Operand, Value, build, conversions};
+use super::{Checked, Checker, Operand, Value, build, constants, conversions};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Dialect, Node, Unary};
-use crate::typed::{Connective, Conversion, Expr, Kind, Operator, Sort};
+use crate::typed::{BigInt, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Relation, Sort, Unchecked};
 
 impl Checker<'_> {
     pub(super) fn unary(&mut self, operator: Unary, node: &Node) -> Checked<Operand> {
@@ -13,7 +13,7 @@ impl Checker<'_> {
             Unary::AddressOf => self.address_of(node),
             Unary::Not => Ok(Operand::boolean(build::not(self.truth(node)?))),
             Unary::SizeOf => {
-                let ty = self.operand(node)?.ty;
+                let ty = self.as_c(node)?.ty;
                 self.size_of(if ty == Ty::Boolean { &INT } else { &ty }, node)
             }
             Unary::Plus | Unary::Minus | Unary::Complement => {
@@ -68,7 +68,15 @@ impl Checker<'_> {
             _ => (self.number(first, left, &ty)?, self.number(second, right, &ty)?),
         };
         let expr = match (self.dialect, operator, &ty) {
+            // Clang computes these in `float`, and rounds only at the end of the expression.
+            (Dialect::C, _, Ty::Float(FloatFormat::Half)) => {
+                return Err(Problem::unsupported(self.span(left), "C's arithmetic on `_Float16`"));
+            }
             (Dialect::C, Operator::Divide, Ty::Float(_)) => self.float_quotient(first, second)?,
+            (Dialect::C, Operator::Divide | Operator::Remainder, &Ty::Int { bytes, signed: true }) => {
+                self.signed_division(operator, first, second, bytes * 8)?
+            }
+            (Dialect::C, _, &Ty::Int { bytes, .. }) if is_shift => self.shift(operator, first, second, bytes * 8)?,
             _ => build::arithmetic(operator, first, second),
         };
         Ok(self.outcome(ty, expr))
@@ -78,6 +86,34 @@ impl Checker<'_> {
     fn outcome(&self, ty: Ty, exact: Expr) -> Operand {
         let expr = if self.dialect == Dialect::C { conversions::fit(exact, &ty) } else { exact };
         Operand::value(ty, expr)
+    }
+
+    /// In C, the least number divided by -1 traps as a division by zero does.
+    fn signed_division(&mut self, operator: Operator, dividend: Expr, divisor: Expr, bits: u32) -> Checked<Expr> {
+        let (least, minus_one) = (-(BigInt::from(1) << (bits - 1)), BigInt::from(-1));
+        let is_other = |expr: &Expr, value: &BigInt| constants::fold(expr).is_some_and(|it| it != *value);
+        if is_other(&dividend, &least) || is_other(&divisor, &minus_one) {
+            return Ok(build::arithmetic(operator, dividend, divisor));
+        }
+        self.share(dividend, |checker, dividend| {
+            checker.share(divisor, |_, divisor| {
+                let is = |expr: &Expr, value| build::compare(Relation::Equal, expr.clone(), build::integer(value));
+                let overflows = build::logic(Connective::And, is(&divisor, minus_one), is(&dividend, least));
+                Ok(build::arithmetic(operator, dividend, build::choose(overflows, build::integer(0), divisor)))
+            })
+        })
+    }
+
+    /// C gives no value to a shift by the width of its type or more.
+    fn shift(&mut self, operator: Operator, value: Expr, count: Expr, bits: u32) -> Checked<Expr> {
+        if constants::fold(&count).is_some_and(|count| count < bits.into()) {
+            return Ok(build::arithmetic(operator, value, count));
+        }
+        self.share(count, |_, count| {
+            let fits = build::compare(Relation::Less, count.clone(), build::integer(bits));
+            let undefined = build::unchecked(Unchecked::Shift, Sort::Integer);
+            Ok(build::arithmetic(operator, value, build::choose(fits, count, undefined)))
+        })
     }
 
     /// In C, dividing by 0.0 gives an infinity or NaN. The sign of that zero is lost, so the result's is unknown.

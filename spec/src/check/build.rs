@@ -4,7 +4,7 @@ use num_traits::Zero;
 
 use crate::typed::{
     BigInt, BigRational, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Quantifier, Relation, Sort, State,
-    Variable, VariableId,
+    Unchecked, Variable, VariableId,
 };
 
 pub fn boolean(value: bool) -> Expr {
@@ -63,6 +63,15 @@ pub fn is_zero(expr: &Expr) -> bool {
 
 pub fn not(operand: Expr) -> Expr {
     Expr { sort: Sort::Bool, kind: Kind::Not(operand.into()) }
+}
+
+/// Whether a boolean is true and does not fail.
+pub fn succeeds(operand: Expr) -> Expr {
+    Expr { sort: Sort::Bool, kind: Kind::Succeeds(operand.into()) }
+}
+
+pub fn unchecked(what: Unchecked, sort: Sort) -> Expr {
+    Expr { sort, kind: Kind::Unchecked(what) }
 }
 
 pub fn logic(connective: Connective, left: Expr, right: Expr) -> Expr {

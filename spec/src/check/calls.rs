@@ -22,6 +22,9 @@ impl Checker<'_> {
             if !self.in_sight(self.unit.spec.today.definitions.get(name), is_of_c).is_empty() {
                 return self.apply(name, labels, arguments, node);
             }
+            if let Some(function) = self.logic_of_libc(name, labels, callee) {
+                return self.apply_of_libc(function, name, labels, arguments, node);
+            }
         }
         let function = self.value(callee)?;
         let signature = match &function.ty {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::ghost::Ghosts;
 use super::overloads::misfit;
+use super::platform::Platform;
 use super::states::mover;
 use super::types::Ty;
 use super::{Checked, Checker, Moment, Operand, Storage, Unit, View, build};
@@ -30,6 +31,7 @@ pub struct Logic {
     /// Whether any of those is an `Err`.
     pub has_problems: bool,
     pub ghosts: Ghosts,
+    pub(super) platforms: FxHashMap<UnitId, Platform>,
     /// The names of the C functions that annotations call, each with its file.
     pub called: Vec<(usize, Token)>,
 }

@@ -50,7 +50,7 @@ impl Checker<'_> {
             Sort::Bool => Ty::Boolean,
             Sort::Integer => Ty::Integer,
             Sort::Real => Ty::Real,
-            Sort::Pointer => Ty::Int { bytes: 1, signed: true }.pointer(),
+            Sort::Pointer => self.platform.char().pointer(),
         };
         Ok(Operand::value(ty, expr))
     }

@@ -2,7 +2,7 @@
 
 use retrocheck_program::source::{Field, SourceModel, Type, TypeId};
 
-use super::types::{INT, SIZE, Ty};
+use super::types::{SIZE, Ty};
 use super::{Checked, Checker, Operand, Storage, Value, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Dialect, Form, Node, TypeName, Word};
@@ -25,8 +25,9 @@ impl Checker<'_> {
             (Storage::Memory { address }, Ty::Function(_)) => return Ok(Value { ty: ty.pointer(), expr: address }),
             (storage, _) => self.cell(storage, &ty, node)?,
         };
-        if let (Dialect::C, Scalar::BitField { bits: ..32, .. }) = (self.dialect, scalar) {
-            ty = INT;
+        // C promotes a bit-field by its width, whatever its type.
+        if let (Dialect::C, Scalar::BitField { bits: bits @ ..=32, signed, .. }) = (self.dialect, scalar) {
+            ty = Ty::Int { bytes: 4, signed: signed || bits < 32 };
         }
         let is_errno = matches!(&address.kind, Kind::Global(symbol) if symbol == "__errno");
         let text = if is_errno { "errno".to_owned() } else { self.text(node) };

@@ -2,17 +2,21 @@
 
 mod arithmetic;
 pub mod build;
+mod c_asserts;
 mod calls;
 mod comparisons;
+mod constants;
 mod conversions;
 mod definitions;
 mod functions;
 mod ghost;
+mod libc;
 mod locations;
 mod memory;
 mod names;
 mod operands;
 mod overloads;
+mod platform;
 mod probes;
 mod quantifiers;
 mod ranges;
@@ -32,7 +36,8 @@ use crate::syntax::{self, Dialect, Form, Node, Typedefs, Unary, Word};
 use crate::typed::{Expr, Kind, Sort, State, VariableId};
 pub use definitions::Logic;
 pub use names::is_built_in;
-use operands::{Operand, Storage, Value, literal};
+use operands::{Operand, Storage, Value};
+use platform::Platform;
 use sets::Each;
 pub use type_invariants::Holder;
 use types::Ty;
@@ -49,6 +54,7 @@ pub struct Checker<'a> {
     fragment: &'a Fragment,
     tokens: &'a [Token],
     dialect: Dialect,
+    platform: Platform,
     /// The state that the present node reads.
     now: Moment,
     /// The variables of the binders around the present node, innermost last.
@@ -69,13 +75,28 @@ impl<'a> Checker<'a> {
     ) -> Self {
         let dialect = if matches!(fragment.grammar, Grammar::Ghost | Grammar::C) { Dialect::C } else { Dialect::Acsl };
         let (model, now, bound) = (unit.model, view.start, Vec::new());
-        Self { unit, model, view, logic, fragment, tokens, dialect, now, bound, each: None, variables: 0, copied: 0 }
+        let platform = *logic.platforms.entry(unit.id).or_insert_with(|| Platform::of(model));
+        Self {
+            unit,
+            model,
+            view,
+            logic,
+            fragment,
+            tokens,
+            dialect,
+            platform,
+            now,
+            bound,
+            each: None,
+            variables: 0,
+            copied: 0,
+        }
     }
 
     /// The fragment as a boolean.
     pub fn condition(mut self) -> Checked<Expr> {
         let node = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
-        let condition = self.truth(&node)?;
+        let condition = if self.is_c_assert() { self.c_assert(&node)? } else { self.truth(&node)? };
         self.finish(condition)
     }
 
@@ -92,7 +113,7 @@ impl<'a> Checker<'a> {
             Some(meaning) => matches!(meaning, Meaning::Typedef(_)),
             None => names::built_in_type(name).is_some(),
         };
-        parse(self.tokens, Some(&is_typedef))
+        parse(&self.with_constants_marked(Some(&is_typedef)), Some(&is_typedef))
     }
 
     /// A whole tree, read in the state that the view starts in.
@@ -105,6 +126,9 @@ impl<'a> Checker<'a> {
     }
 
     fn operand(&mut self, node: &Node) -> Checked<Operand> {
+        if node.is_constant && self.dialect == Dialect::Acsl {
+            return self.constant(node);
+        }
         let is_elementwise = match &node.form {
             Form::Unary(operator, _) => *operator != Unary::SizeOf,
             Form::Index(..) | Form::Member { .. } | Form::Arithmetic(..) | Form::Cast(..) | Form::At(..) => true,
@@ -115,7 +139,7 @@ impl<'a> Checker<'a> {
 
     fn denotation(&mut self, node: &Node) -> Checked<Operand> {
         match &node.form {
-            Form::Literal(value) => Ok(literal(value, self.dialect)),
+            Form::Literal(value) => self.literal(value, node),
             Form::Bool(value) => Ok(Operand::boolean(build::boolean(*value))),
             Form::Null => Ok(Operand::null()),
             Form::Name(name) => self.name(name, node),

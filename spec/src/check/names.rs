@@ -5,7 +5,7 @@ use retrocheck_program::source::{Meaning, Type};
 use super::types::Ty;
 use super::{Checked, Checker, Operand, build};
 use crate::diagnostics::{Message, Problem, Span};
-use crate::syntax::{BaseType, Derivation, Node, TypeName, Word};
+use crate::syntax::{BaseType, Derivation, Dialect, Node, TypeName, Word};
 use crate::typed::Kind;
 
 /// These mean something wherever the program does not declare them itself.
@@ -30,7 +30,10 @@ fn built_in_value(name: &str) -> Option<Operand> {
 }
 
 pub fn is_built_in(name: &str) -> bool {
-    built_in_type(name).is_some() || built_in_value(name).is_some() || name.starts_with("__builtin_")
+    built_in_type(name).is_some()
+        || built_in_value(name).is_some()
+        || name.starts_with("__builtin_")
+        || super::libc::is_defined(name)
 }
 
 impl<'a> Checker<'a> {
@@ -74,7 +77,9 @@ impl<'a> Checker<'a> {
             return Ok(Operand { state: self.view.parameter_state, ..object(ty, Kind::Local(local)) });
         }
         let meaning = self.meaning(name);
-        if let Some(ghost) = self.ghost_variable(name, meaning, node)? {
+        if !self.is_c_assert()
+            && let Some(ghost) = self.ghost_variable(name, meaning, node)?
+        {
             return Ok(ghost);
         }
         if !matches!(meaning, Some(Meaning::Local { .. })) && self.is_logic_constant(name, meaning.is_some()) {
@@ -89,6 +94,9 @@ impl<'a> Checker<'a> {
             Some(Meaning::Typedef(_) | Meaning::Tag(_)) => {
                 Err(Problem::Type(Message::new(self.span(node), format!("expected a value, but `{name}` is a type"))))
             }
+            None if self.dialect == Dialect::C && self.platform.is_c23 && matches!(name, "true" | "false") => {
+                Ok(Operand::value(Ty::Flag, build::integer(u8::from(name == "true"))))
+            }
             None => built_in_value(name).ok_or_else(|| {
                 let is_value = |meaning: &Meaning| !matches!(meaning, Meaning::Typedef(_) | Meaning::Tag(_));
                 self.missing(self.span(node), name, format!("`{name}` is not declared here"), is_value)
@@ -100,6 +108,7 @@ impl<'a> Checker<'a> {
     /// A definition in another file of code does not hide what C calls by that name.
     pub(super) fn in_sight(&self, clauses: Option<&Vec<usize>>, is_of_c: bool) -> Vec<usize> {
         let spec = self.unit.spec;
+        let clauses = clauses.filter(|_| !self.is_c_assert());
         let is_shared = |&index: &usize| {
             let file = spec.written[index].file;
             let is_far = file != self.fragment.file && !spec.files[file].code.functions.is_empty();
@@ -125,6 +134,8 @@ impl<'a> Checker<'a> {
         let base = match &name.base {
             BaseType::Void => Ty::Void,
             BaseType::Bool => Ty::Flag,
+            BaseType::Char => self.platform.char(),
+            BaseType::LongDouble => Ty::Float(self.platform.long_double),
             BaseType::Integer { bytes, signed } => Ty::Int { bytes: *bytes, signed: *signed },
             BaseType::Float(format) => Ty::Float(*format),
             BaseType::Named(word) => self.typedef(word)?,

@@ -2,9 +2,7 @@
 
 use super::build;
 use super::types::Ty;
-use crate::syntax::Dialect;
-use crate::syntax::literals::Literal;
-use crate::typed::{Conversion, Expr, FloatFormat, Kind, Sort, State};
+use crate::typed::{Expr, Kind, State};
 
 /// What an expression denotes, before C turns an object into its value and an array into a pointer.
 #[derive(Clone)]
@@ -63,25 +61,5 @@ impl Operand {
 
     pub fn null() -> Self {
         Self::value(Ty::Void.pointer(), build::pointer(Kind::Null))
-    }
-}
-
-pub fn literal(literal: &Literal, dialect: Dialect) -> Operand {
-    match literal {
-        Literal::Integer { value, bytes, signed } => {
-            Operand::value(Ty::Int { bytes: *bytes, signed: *signed }, build::integer(value.clone()))
-        }
-        Literal::Real { value, format } => {
-            let exact = Expr { sort: Sort::Real, kind: Kind::Real(value.clone()) };
-            match format.or((dialect == Dialect::C).then_some(FloatFormat::Double)) {
-                Some(format) => Operand::value(Ty::Float(format), build::convert(Conversion::Round(format), exact)),
-                None => Operand::value(Ty::Real, exact),
-            }
-        }
-        Literal::String { elements, bytes, signed } => {
-            let element = Ty::Int { bytes: *bytes, signed: *signed };
-            let ty = Ty::Array(element.into(), Some(elements.len() as u64 + 1));
-            Operand { ty, storage: Storage::Text([elements.as_slice(), &[0]].concat()), state: None }
-        }
     }
 }

@@ -26,7 +26,8 @@ impl Checker<'_> {
             }
             if let Ok(part) = self.probe(node, depth) {
                 parts.push(part);
-                pending.extend(operands(node).into_iter().rev().map(|node| (node, depth + 1)));
+                let inner = operands(node).into_iter().filter(|_| !node.is_constant);
+                pending.extend(inner.rev().map(|node| (node, depth + 1)));
             }
         }
         Ok(parts)
@@ -36,7 +37,7 @@ impl Checker<'_> {
         self.bound.clear();
         (self.now, self.each) = (self.view.start, None);
         let value = self.value(node)?;
-        let is_text = matches!(&value.ty, Ty::Pointer(target) if **target == Ty::Int { bytes: 1, signed: true });
+        let is_text = matches!(&value.ty, Ty::Pointer(target) if **target == self.platform.char());
         Ok(Probe { text: self.text(node), depth, value: self.finish(value.expr)?, is_text })
     }
 }

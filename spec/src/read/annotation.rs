@@ -251,7 +251,15 @@ impl<'a> Annotation<'a> {
             chosen.sort_unstable();
             chosen.dedup();
             let chosen = if listed.is_empty() { &names } else { &chosen };
+            let spec = &self.reader.spec;
+            let contract = spec.written.iter().rev().take_while(|it| (it.file, it.gap) == (self.index, self.gap));
+            let requires = contract.filter(|it| it.clause == Clause::Requires && it.behaviors.is_empty());
+            // One that ends in `assuming` or `with` is not always required.
+            let is_plain = |id: &FragmentId| spec.fragments[*id].tokens.last().is_some_and(|last| last.is(";"));
+            let mut requires = Vec::from_iter(requires.flat_map(|it| &it.texts).copied().filter(is_plain));
+            requires.reverse();
             let written = &mut self.reader.spec.written[index];
+            written.texts = requires;
             written.behaviors = chosen.iter().filter_map(|name| named.get(name).cloned()).collect();
             // With none, there is nothing to cover but what the contract itself does.
             written.behaviors.extend(names.is_empty().then(Vec::new));

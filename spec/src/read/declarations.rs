@@ -23,8 +23,7 @@ impl Annotation<'_> {
     /// The labels of a ghost clause are the variables that it declares for what follows.
     pub(super) fn ghost(&mut self, keyword: &Token, code: &[Token]) -> Read<()> {
         let last = code.last().unwrap_or(keyword);
-        let end =
-            Token { kind: Kind::Symbol, text: "*/".to_owned(), span: last.span.end..last.span.end, is_expanded: false };
+        let end = Token::new(Kind::Symbol, "*/", last.span.end..last.span.end);
         let tokens = [code, &[end]].concat();
         let function = self.file.code.function_at(self.gap);
         let is_parameter_list = code.first().is_some_and(|first| first.is("(")) && last.is(")");

@@ -9,6 +9,7 @@ mod declarations;
 mod dependencies;
 pub(crate) mod files;
 mod names;
+mod oversights;
 mod position;
 mod shown;
 mod today;
@@ -68,6 +69,7 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     reader.load_definers(&mut files, reading);
     reader.spec.files = files;
     names::name(&mut reader.spec);
+    oversights::unused_conditions(&mut reader.spec);
     shown::attach(&mut reader.spec, &reading.shown);
     reader.spec.has_parts = reading.parts;
     reader.spec
@@ -105,6 +107,7 @@ impl Reader {
             let included = file.code.includes.iter().filter_map(|name| files::beside(&found, name));
             pending.extend(included.filter(|header| seen.insert(header.canonical.clone())));
             self.spec.today.note_code(&file.canonical, &file.code);
+            oversights::loose_comments(&file, &mut self.spec.warnings);
             if !file.code.comments.is_empty() || (reading.c_asserts && file.text.content().contains("assert")) {
                 files.push(file);
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::written::Written;
+use super::written::{Clause, Written};
 use crate::syntax::tokens::spell;
 use crate::{Assertion, Spec};
 
@@ -38,6 +38,7 @@ pub fn name(spec: &mut Spec) {
 
 fn text(spec: &Spec, written: &Written) -> String {
     let source = spec.files[written.file].text.content();
-    let texts = written.texts.iter().map(|&id| &spec.fragments[id].tokens);
+    let is_covering = matches!(written.clause, Clause::Complete | Clause::Disjoint);
+    let texts = written.texts.iter().filter(|_| !is_covering).map(|&id| &spec.fragments[id].tokens);
     Vec::from_iter(texts.map(|tokens| spell(&tokens[..tokens.len() - 1], source))).join(", ")
 }

@@ -83,6 +83,7 @@ pub struct Written {
     /// Its name, then its tags.
     pub labels: Vec<String>,
     /// One, but for `assigns`, which gathers the lists of its behavior, and for clauses with no expression.
+    /// `complete` and `disjoint` have those of their contract's `requires`.
     pub texts: Vec<FragmentId>,
     /// The expressions to show beside its failures.
     pub shown: Vec<FragmentId>,

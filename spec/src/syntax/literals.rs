@@ -1,4 +1,6 @@
 //! The values of numbers, characters and strings, with their types on x86-64.
+//!
+//! Those that flags can change wait for the checker, which knows the build.
 
 use num_traits::ToPrimitive;
 
@@ -7,12 +9,62 @@ use crate::typed::{BigInt, BigRational, FloatFormat};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
-    /// The type is C's, which only `sizeof` sees.
-    Integer { value: BigInt, bytes: u32, signed: bool },
-    /// A suffix rounds the value to its format.
-    Real { value: BigRational, format: Option<FloatFormat> },
-    /// Without the final 0.
-    String { elements: Vec<i64>, bytes: u32, signed: bool },
+    /// The type is C's.
+    Integer {
+        value: BigInt,
+        bytes: u32,
+        signed: bool,
+    },
+    /// A suffix rounds the value to its format. `Extended` stands for the build's `long double`.
+    Real {
+        value: BigRational,
+        format: Option<FloatFormat>,
+    },
+    Character(Quoted),
+    String(Quoted),
+}
+
+/// What stands between quotes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quoted {
+    pub encoding: Encoding,
+    units: Vec<Unit>,
+}
+
+/// By the prefix: none, `u8`, `u`, `U` or `L`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Plain,
+    Utf8,
+    Utf16,
+    Utf32,
+    Wide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Unit {
+    Character(char),
+    Code(u32),
+}
+
+impl Quoted {
+    /// As elements of that size and sign, without a final 0.
+    pub fn elements(&self, bytes: u32, signed: bool) -> Result<Vec<i64>, String> {
+        let mut codes: Vec<u32> = Vec::new();
+        for &unit in &self.units {
+            match (unit, bytes) {
+                (Unit::Code(code), _) if u64::from(code) >> (bytes * 8) != 0 => {
+                    return Err(format!("`\\x{code:x}` is out of range"));
+                }
+                (Unit::Code(code), _) => codes.push(code),
+                (Unit::Character(character), 1) => codes.extend(character.to_string().bytes().map(u32::from)),
+                (Unit::Character(character), 2) => codes.extend(character.to_string().encode_utf16().map(u32::from)),
+                (Unit::Character(character), _) => codes.push(character.into()),
+            }
+        }
+        let unused = if signed { 64 - bytes * 8 } else { 0 };
+        Ok(codes.into_iter().map(|code| i64::from(code) << unused >> unused).collect())
+    }
 }
 
 pub fn number(text: &str) -> Result<Literal, String> {
@@ -86,68 +138,65 @@ fn real(text: &str, radix: u32) -> Result<Option<Literal>, String> {
 }
 
 pub fn character(text: &str) -> Result<Literal, String> {
-    let (mut elements, ..) = quoted(text)?;
-    if text.starts_with("u8") {
-        elements.iter_mut().for_each(|element| *element &= 0xff);
-    }
-    let value = match elements[..] {
-        [only] => only,
-        [_, _, ..] if elements.len() <= 4 && text.starts_with('\'') && text.is_ascii() => {
-            elements.iter().fold(0i32, |value, element| value << 8 | (element & 0xff) as i32).into()
-        }
-        _ => return Err(format!("{text} is not one character")),
+    let quoted = quoted(text)?;
+    let bytes = match quoted.encoding {
+        Encoding::Plain | Encoding::Utf8 => 1,
+        Encoding::Utf16 => 2,
+        Encoding::Utf32 | Encoding::Wide => 4,
     };
-    Ok(Literal::Integer { value: value.into(), bytes: 4, signed: true })
+    match quoted.elements(bytes, false)?[..] {
+        [_] => Ok(Literal::Character(quoted)),
+        [_, _, ..] if quoted.units.len() <= 4 && quoted.encoding == Encoding::Plain && text.is_ascii() => {
+            let codes = quoted.elements(1, false)?;
+            let value = codes.iter().fold(0i32, |value, code| value << 8 | *code as i32);
+            Ok(Literal::Integer { value: value.into(), bytes: 4, signed: true })
+        }
+        _ => Err(format!("{text} is not one character")),
+    }
 }
 
 /// Adjacent string literals, which make one.
 pub fn string<'a>(parts: impl IntoIterator<Item = &'a str>) -> Result<Literal, String> {
-    let (mut elements, mut element_type) = (Vec::new(), None);
+    let mut whole = Quoted { encoding: Encoding::Plain, units: Vec::new() };
     for part in parts {
-        let (more, bytes, signed) = quoted(part)?;
-        if *element_type.get_or_insert((bytes, signed)) != (bytes, signed) {
-            return Err("these strings have different prefixes".to_owned());
+        let Quoted { encoding, units } = quoted(part)?;
+        match whole.encoding {
+            Encoding::Plain => whole.encoding = encoding,
+            earlier if ![earlier, Encoding::Plain].contains(&encoding) => {
+                return Err("these strings have different prefixes".to_owned());
+            }
+            _ => {}
         }
-        elements.extend(more);
+        whole.units.extend(units);
     }
-    let (bytes, signed) = element_type.unwrap_or((1, true));
-    Ok(Literal::String { elements, bytes, signed })
+    if whole.encoding == Encoding::Plain {
+        whole.elements(1, false)?;
+    }
+    Ok(Literal::String(whole))
 }
 
-/// The elements between the quotes, and the size and signedness of each.
-fn quoted(text: &str) -> Result<(Vec<i64>, u32, bool), String> {
+fn quoted(text: &str) -> Result<Quoted, String> {
     let (prefix, rest) = text.split_at(text.find(['"', '\'']).unwrap_or(0));
-    let (bytes, signed) = match prefix {
-        "L" => (4, true),
-        "U" => (4, false),
-        "u" => (2, false),
-        _ => (1, true),
+    let encoding = match prefix {
+        "L" => Encoding::Wide,
+        "U" => Encoding::Utf32,
+        "u" => Encoding::Utf16,
+        "u8" => Encoding::Utf8,
+        _ => Encoding::Plain,
     };
-    let mut units: Vec<u32> = Vec::new();
-    let mut rest = &rest[1..rest.len() - 1];
+    let (mut units, mut rest) = (Vec::new(), &rest[1..rest.len() - 1]);
     while let Some(first) = rest.chars().next() {
-        let (unit, length) = if first == '\\' { escape(rest)? } else { (Unit::Character(first), first.len_utf8()) };
-        match (unit, bytes) {
-            (Unit::Character(char::REPLACEMENT_CHARACTER), _) if first != '\\' => {
+        let (unit, length) = match first {
+            '\\' => escape(rest)?,
+            char::REPLACEMENT_CHARACTER => {
                 return Err("this literal is not UTF-8; write its bytes as `\\x..`".to_owned());
             }
-            (Unit::Code(code), _) if u64::from(code) >> (bytes * 8) != 0 => {
-                return Err(format!("`{}` is out of range", &rest[..length]));
-            }
-            (Unit::Code(code), _) => units.push(code),
-            (Unit::Character(character), 1) => units.extend(character.to_string().bytes().map(u32::from)),
-            (Unit::Character(character), 2) => units.extend(character.to_string().encode_utf16().map(u32::from)),
-            (Unit::Character(character), _) => units.push(character.into()),
-        }
+            _ => (Unit::Character(first), first.len_utf8()),
+        };
+        units.push(unit);
         rest = &rest[length..];
     }
-    let unused = if signed { 64 - bytes * 8 } else { 0 };
-    Ok((units.into_iter().map(|unit| i64::from(unit) << unused >> unused).collect(), bytes, signed))
-}
-
-enum Unit {
-    Character(char),
-    Code(u32),
+    Ok(Quoted { encoding, units })
 }
 
 /// The escape sequence that opens `text`, and its length.

@@ -25,6 +25,8 @@ pub struct Node {
     pub form: Form,
     /// Indexes into the tokens that were parsed.
     pub tokens: Range<usize>,
+    /// Whether it lies within a macro that expands to an integer constant expression, and so has C's value.
+    pub is_constant: bool,
     height: usize,
 }
 
@@ -131,6 +133,9 @@ pub struct TypeName {
 pub enum BaseType {
     Void,
     Bool,
+    /// Plain `char`, whose sign is the build's choice.
+    Char,
+    LongDouble,
     Integer {
         bytes: u32,
         signed: bool,

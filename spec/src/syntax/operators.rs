@@ -114,13 +114,18 @@ impl Parser<'_> {
         })
     }
 
+    /// Whether the next token is read by C's rules.
+    fn is_at_c(&self) -> bool {
+        self.dialect == Dialect::C || self.peek().constant.is_some()
+    }
+
     fn infix(&self) -> Option<(Infix, u8)> {
-        let table = if self.dialect == Dialect::C { infix_of_c } else { infix };
+        let table = if self.is_at_c() { infix_of_c } else { infix };
         table(&self.peek().text).filter(|_| !self.at_end() && self.bar != Some(self.at))
     }
 
     fn infixed(&mut self, left: Node, operator: Infix, level: u8) -> Parsed<Form> {
-        if matches!(operator, Infix::Compare(_)) && self.dialect == Dialect::Acsl {
+        if matches!(operator, Infix::Compare(_)) && !self.is_at_c() {
             return self.chain(left, level);
         }
         self.at += 1;

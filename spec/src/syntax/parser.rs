@@ -142,7 +142,12 @@ impl<'a> Parser<'a> {
     /// A node of the tokens from `start` to here.
     pub fn node(&self, start: usize, form: Form) -> Parsed<Node> {
         let height = form.operands().iter().map(|operand| operand.height + 1).max().unwrap_or(0);
-        if height > limits::NESTING { Err(self.too_deep()) } else { Ok(Node { form, tokens: start..self.at, height }) }
+        if height > limits::NESTING {
+            return Err(self.too_deep());
+        }
+        let constant = self.tokens[start].constant;
+        let is_constant = constant.is_some() && constant == self.tokens[self.at.saturating_sub(1)].constant;
+        Ok(Node { form, tokens: start..self.at, is_constant, height })
     }
 
     /// Runs `parse` one level deeper. Every recursion goes through here.

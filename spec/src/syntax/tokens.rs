@@ -10,6 +10,10 @@ pub struct Token {
     /// For a token that a macro produced, the macro's use.
     pub span: Span,
     pub is_expanded: bool,
+    /// How many tokens each macro expansion has that starts with this one, longest first.
+    pub expansions: Vec<usize>,
+    /// If it is part of a macro that expands to an integer constant expression: the index of that macro's first token.
+    pub constant: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +62,10 @@ const UNICODE: &[(char, Kind, &str)] = &[
 ];
 
 impl Token {
+    pub fn new(kind: Kind, text: &str, span: Span) -> Self {
+        Self { kind, text: text.to_owned(), span, is_expanded: false, expansions: Vec::new(), constant: None }
+    }
+
     /// Never true of a literal, whose text has its quotes.
     pub fn is(&self, text: &str) -> bool {
         self.text == text
@@ -119,7 +127,7 @@ pub fn lex(source: &str, span: Span) -> Vec<Token> {
                     (kind, length, &rest[..length])
                 }
             };
-            tokens.push(Token { kind, text: text.to_owned(), span: at..at + length, is_expanded: false });
+            tokens.push(Token::new(kind, text, at..at + length));
             at += length;
         }
     }

@@ -182,6 +182,7 @@ fn specified(mut words: Vec<&str>) -> Option<BaseType> {
     let integer = |bytes| Some(BaseType::Integer { bytes, signed });
     match (count - words.len(), words.as_slice()) {
         (2.., _) => None,
+        (0, ["char"]) => Some(BaseType::Char),
         (_, ["char"]) => integer(1),
         (_, ["short"] | ["int", "short"]) => integer(2),
         (_, [] | ["int"]) => integer(4),
@@ -192,7 +193,7 @@ fn specified(mut words: Vec<&str>) -> Option<BaseType> {
         (0, ["_Float16"]) => Some(BaseType::Float(FloatFormat::Half)),
         (0, ["float"]) => Some(BaseType::Float(FloatFormat::Single)),
         (0, ["double"]) => Some(BaseType::Float(FloatFormat::Double)),
-        (0, ["double", "long"]) => Some(BaseType::Float(FloatFormat::Extended)),
+        (0, ["double", "long"]) => Some(BaseType::LongDouble),
         (0, ["__float128"]) => Some(BaseType::Float(FloatFormat::Quad)),
         _ => None,
     }

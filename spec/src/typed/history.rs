@@ -36,8 +36,6 @@ pub enum Phase {
     Repeat,
     /// Each arrival. As a state, this is `LoopCurrent`.
     Head,
-    /// Before each test of the condition, after `Head`.
-    Test,
     /// The start of the body, after `Head`.
     Iteration,
 }

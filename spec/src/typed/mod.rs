@@ -75,6 +75,8 @@ pub enum Kind {
 
     /// Of a boolean.
     Not(Box<Expr>),
+    /// Whether a boolean is true and does not fail. Never fails.
+    Succeeds(Box<Expr>),
     /// Of two booleans.
     Logic(Connective, Box<Expr>, Box<Expr>),
     /// Of two operands of one sort, which is never [`Sort::Bool`]. A comparison with NaN is false, but for `!=`.
@@ -129,6 +131,21 @@ pub enum Kind {
         high: Box<Expr>,
         body: Box<Expr>,
     },
+    /// The least integer from 0 for which the boolean `found` is true. It is tried for each in rising order.
+    Search {
+        variable: VariableId,
+        found: Box<Expr>,
+    },
+    /// Some integer above 0, of which nothing more is promised.
+    AnyPositive,
+    /// An unknown value of the node's sort.
+    Unchecked(Unchecked),
+    /// The boolean of one of C's `assert`s. It is unknown if a call in it changes memory, since that is undone, and
+    /// once a [`Kind::Rehearsal`] in this run has.
+    WithoutEffects(Box<Expr>),
+    /// Evaluates the boolean of an `assert` that the build left out, only to see whether it would have changed memory.
+    /// True, and never fails.
+    Rehearsal(Box<Expr>),
     /// A predicate or logic function. The arguments are evaluated first. The body then reads memory in the state
     /// that this node does, and has `states` as its [`State::Parameter`]s.
     Apply {
@@ -171,6 +188,24 @@ pub enum Kind {
     Inside(Vec<Function>),
 }
 
+/// Why a part of a tree has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unchecked {
+    Precondition,
+    Shift,
+    SideEffect,
+}
+
+impl Unchecked {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Precondition => "it fails unless a `requires` is false, and that cannot be checked",
+            Self::Shift => "C gives no value to a shift by the width of its type or more",
+            Self::SideEffect => "this `assert`, or an earlier one that the build left out, has a side effect",
+        }
+    }
+}
+
 /// An index into [`crate::Bound::definitions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DefinitionId(pub u32);
@@ -195,7 +230,8 @@ pub struct Variable {
 impl Expr {
     /// Whether evaluating it fails in some state.
     pub fn can_fail(&self) -> bool {
-        self.can_fail_by_itself() || self.operands().into_iter().any(Self::can_fail)
+        let absorbs_failure = matches!(self.kind, Kind::Succeeds(_) | Kind::Rehearsal(_));
+        !absorbs_failure && (self.can_fail_by_itself() || self.operands().into_iter().any(Self::can_fail))
     }
 
     /// Whether this node can fail where its operands do not.
@@ -221,6 +257,9 @@ impl Expr {
             Kind::Bool(_) | Kind::Integer(_) | Kind::Real(_) | Kind::Null => vec![],
             Kind::Local(_) | Kind::Global(_) | Kind::Variable(_) => vec![],
             Kind::Ghost(_) | Kind::Result | Kind::Text(_) | Kind::Condition(_) | Kind::Inside(_) => vec![],
+            Kind::AnyPositive | Kind::Unchecked(_) => vec![],
+            Kind::Succeeds(only) | Kind::Search { found: only, .. } => vec![only],
+            Kind::WithoutEffects(only) | Kind::Rehearsal(only) => vec![only],
             Kind::Pointer(_, only) | Kind::At { value: only, .. } => vec![only],
             Kind::Load { address: only, .. } | Kind::Element { index: only, .. } => vec![only],
             Kind::Not(only) | Kind::Negate(only) | Kind::Convert(_, only) => vec![only],

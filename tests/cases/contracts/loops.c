@@ -1,12 +1,13 @@
-// An invariant is checked before each test, and a variant around each iteration, whatever ends it.
-// RUN => at_exit=violated not_on_entry=holds after_continue=violated until_break=holds
+// An invariant is checked before each test, or each iteration of a `do`, and a variant around each iteration, whatever ends it.
+// RUN => at_exit=violated on_entry=violated not_at_exit=holds after_continue=violated until_break=holds
 // RUN => stalls=violated negative=violated may_end_negative=holds never_runs=unreached inner=holds
 int main(void) {
     //@ loop invariant at_exit: i < 3;
     for (int i = 0; i < 3; i++) {}
 
     int n = 0;
-    //@ loop invariant not_on_entry: n > 0;
+    //@ loop invariant on_entry: n > 0;
+    //@ loop invariant not_at_exit: n < 3;
     do n++;
     while (n < 3);
 

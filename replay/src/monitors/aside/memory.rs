@@ -138,6 +138,7 @@ impl Aside<'_, '_, '_> {
         if own.made.contains_key(&view.id) {
             return view.id;
         }
+        self.outcome.has_written |= memory.errno().object() != Some(view.id);
         let copy = own.copies.entry(view.id).or_insert_with(|| {
             let copy = memory.private_copy(view);
             own.temporaries.push(copy.holder);

@@ -34,6 +34,8 @@ pub(super) struct Outcome {
     /// Where it was not, or took an unknown for what only a trace could have told.
     pub inexact: Term,
     pub limit: Option<Limit>,
+    /// Whether some strand wrote to the run's memory, `errno` aside.
+    pub has_written: bool,
 }
 
 /// Why a strand does not take another step.
@@ -74,8 +76,14 @@ pub(super) fn call(
     arguments: &[(Passed, Held)],
     result: Passed,
 ) -> Result<Outcome, Limit> {
-    let outcome =
-        Outcome { result: None, faults: Term::FALSE, abandoned: Term::FALSE, inexact: Term::FALSE, limit: None };
+    let outcome = Outcome {
+        result: None,
+        faults: Term::FALSE,
+        abandoned: Term::FALSE,
+        inexact: Term::FALSE,
+        limit: None,
+        has_written: false,
+    };
     let (memory, origins, loop_ends) = Default::default();
     let mut aside = Aside { scene, budget, outcome, memory, forks: 0, origins, loop_ends };
     let returned = match callee {

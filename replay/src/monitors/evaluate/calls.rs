@@ -90,6 +90,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             return Ok(self.pass_over(expr, Limit::Call));
         }
         let outcome = aside::call(self.scene, &mut self.budget, &callee, &values, result).map_err(Stop::Spent)?;
+        self.has_side_effect |= outcome.has_written || outcome.abandoned != Term::FALSE;
         if let Some(limit) = outcome.limit {
             self.rest_on(limit, outcome.inexact);
             self.give_up_if(outcome.abandoned, limit);

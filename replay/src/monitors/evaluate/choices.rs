@@ -3,7 +3,7 @@
 use retrocheck_solver::{Operator, Term};
 use retrocheck_spec::typed::{Connective, Expr};
 
-use super::effects::{Evaluated, Stop};
+use super::effects::{Effects, Evaluated, Stop};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
@@ -25,6 +25,13 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             }
         };
         self.unless(needed, otherwise, right)
+    }
+
+    pub(super) fn succeeds(&mut self, operand: &'a Expr) -> Evaluated<Term> {
+        let (truth, effects) = self.scoped(|this| this.truth(operand))?;
+        self.merge(Term::TRUE, Effects { inexact: effects.inexact, ..Effects::NONE });
+        let truth = logic::and_not(self.solver(), truth.unwrap_or(Term::FALSE), effects.undefined);
+        Ok(self.blur(effects.arbitrary, truth))
     }
 
     /// `right` where it is needed, and `otherwise` elsewhere.

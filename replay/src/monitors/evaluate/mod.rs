@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod assigns;
+mod c_asserts;
 mod calls;
 mod choices;
 mod definitions;
@@ -17,12 +18,13 @@ mod memory;
 mod predicates;
 mod probes;
 mod quantifier;
+mod search;
 
 use num_traits::ToPrimitive;
 use retrocheck_program::UnitId;
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::Site;
-use retrocheck_spec::typed::{Expr, Kind, VariableId};
+use retrocheck_spec::typed::{Expr, Kind, Unchecked, VariableId};
 
 use self::definitions::Applications;
 use self::effects::{Effects, Evaluated, Stop};
@@ -35,7 +37,7 @@ use super::explain::{Name, Note, Wrapper};
 use super::ledger::Ledger;
 use super::limits::{Budget, Limit};
 use super::logic;
-use super::numbers::{Integer, Real};
+use super::numbers::{Integer, Layout, Real};
 use crate::machine::{Scene, Value};
 
 pub(super) struct Visit {
@@ -113,6 +115,8 @@ struct Evaluator<'a, 'visit, 'scene, 'run> {
     wrapper: Option<Wrapper>,
     /// The objects that string literals have been given.
     texts: Vec<(&'a [u8], Value)>,
+    /// Whether something that was evaluated would, in C, have changed the run's memory.
+    has_side_effect: bool,
 }
 
 macro_rules! operand_of_sort {
@@ -144,6 +148,7 @@ impl<'a, 'visit, 'scene, 'run> Evaluator<'a, 'visit, 'scene, 'run> {
             applications,
             wrapper,
             texts,
+            has_side_effect: false,
         }
     }
 
@@ -225,6 +230,7 @@ impl<'a, 'visit, 'scene, 'run> Evaluator<'a, 'visit, 'scene, 'run> {
                 let truth = self.truth(operand)?;
                 Ok(Operand::Truth(logic::not(self.solver(), truth)))
             }
+            Kind::Succeeds(operand) => self.succeeds(operand).map(Operand::Truth),
             Kind::Logic(connective, left, right) => self.connect(*connective, left, right).map(Operand::Truth),
             Kind::Compare(relation, left, right) => self.compare((*relation).into(), left, right).map(Operand::Truth),
             Kind::Choose { condition, then, otherwise } => {
@@ -243,6 +249,17 @@ impl<'a, 'visit, 'scene, 'run> Evaluator<'a, 'visit, 'scene, 'run> {
             Kind::Fold { fold, variable, low, high, body } => {
                 self.quietly(|this| this.fold(*fold, variable, [low, high], body))
             }
+            Kind::Search { variable, found } => self.quietly(|this| this.search(*variable, found)),
+            Kind::AnyPositive => {
+                let term = self.solver().unknown_between(32, 1, i32::MAX as u128);
+                Ok(Operand::Integer(self.number(Value::of(term), Layout { width: 32, signed: true })))
+            }
+            Kind::Unchecked(what) => {
+                self.has_side_effect |= *what == Unchecked::SideEffect;
+                Ok(self.pass_over(expr, Limit::Unchecked(*what)))
+            }
+            Kind::WithoutEffects(condition) => self.without_effects(condition).map(Operand::Truth),
+            Kind::Rehearsal(condition) => Ok(Operand::Truth(self.rehearse(condition))),
             Kind::Apply { definition, states, arguments } => self.apply(expr, *definition, states, arguments),
             Kind::Call { function, arguments, result, text } => self.call(expr, function, arguments, *result, text),
             Kind::Meets(requirement, extent) => self.meets(*requirement, extent).map(Operand::Truth),

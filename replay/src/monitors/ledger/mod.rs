@@ -22,6 +22,8 @@ pub(super) struct Ledger<'a> {
     pub sharing: Sharing,
     /// Whether the run is one call, whose past is unknown.
     pub lacks_past: bool,
+    /// Whether the run has passed an `assert` that the build left out, and that would have changed memory.
+    pub has_lost_effect: bool,
     /// The calls under way of the functions that the plan follows, outermost first.
     calls: Vec<Call>,
     call_counts: FxHashMap<Function, u32>,
@@ -60,7 +62,7 @@ impl Latest {
 impl<'a> Ledger<'a> {
     pub fn new(plan: &'a Plan, sharing: Sharing, lacks_past: bool) -> Self {
         let (calls, call_counts, conditions, ghosts) = Default::default();
-        Self { plan, sharing, lacks_past, calls, call_counts, conditions, ghosts }
+        Self { plan, sharing, lacks_past, has_lost_effect: false, calls, call_counts, conditions, ghosts }
     }
 
     pub fn begin_stream(&mut self) {

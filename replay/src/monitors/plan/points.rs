@@ -16,7 +16,6 @@ pub enum Stage {
     Entry,
     Arrival,
     Head,
-    Test,
     Iteration,
     Place,
     Before,
@@ -57,13 +56,11 @@ pub fn locate(build: &Build, unit: UnitId, point: Point) -> Result<Vec<Position>
         Point::Return(function) => Position::new(unit, Watch::Return(function), Stage::Return),
         Point::AnyReturn => return Ok(all_returns(build)),
         Point::Loop(place, phase) => {
-            let places = source.loop_places(place);
-            let head = places.map(|places| places.head);
+            let head = source.loop_places(place).map(|places| places.head);
             let (found, stage, only) = match phase {
                 Phase::Entry => (head, Stage::Arrival, Some(Arrival::First(place))),
                 Phase::Repeat => (head, Stage::Arrival, Some(Arrival::Later(place))),
                 Phase::Head => (head, Stage::Head, None),
-                Phase::Test => (places.map(|places| places.test), Stage::Test, None),
                 Phase::Iteration => (source.iteration_place(place), Stage::Iteration, None),
             };
             Position { only, ..at(found, stage, "that loop in")? }

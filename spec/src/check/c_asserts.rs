@@ -1,0 +1,55 @@
+//! The side effects of C's own `assert`s.
+//!
+//! An assertion changes nothing, and the writes of its calls are undone. So it means what the `assert` does only if
+//! nothing comes to depend on such a write: no other part of the condition, and no later `assert` of a build that left
+//! this one out.
+
+use retrocheck_program::UnitId;
+
+use super::{Checked, Checker, Logic, build};
+use crate::read::written::Grammar;
+use crate::syntax::{Form, Node};
+use crate::typed::{Expr, GhostStatement, Kind, Sort, Unchecked};
+
+impl Checker<'_> {
+    pub(super) fn is_c_assert(&self) -> bool {
+        self.fragment.grammar == Grammar::C
+    }
+
+    pub(super) fn c_assert(&mut self, node: &Node) -> Checked<Expr> {
+        let condition = match assigns(node) {
+            true => build::unchecked(Unchecked::SideEffect, Sort::Bool),
+            false => self.truth(node)?,
+        };
+        let calls = build::nodes(&condition).filter(|(it, _)| is_call(it)).count();
+        if !self.platform.may_lack_asserts && (calls == 0 || (calls == 1 && !reads_beside_calls(&condition))) {
+            return Ok(condition);
+        }
+        Ok(Expr { sort: Sort::Bool, kind: Kind::WithoutEffects(condition.into()) })
+    }
+}
+
+impl Logic {
+    /// What must run beside a condition of that unit, whether or not its verdict is asked for.
+    pub fn rehearsal(&self, unit: UnitId, condition: &Expr) -> Option<GhostStatement> {
+        let Kind::WithoutEffects(inner) = &condition.kind else { return None };
+        let may_write = |(it, _): (&Expr, _)| is_call(it) || it.kind == Kind::Unchecked(Unchecked::SideEffect);
+        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write)).then(|| {
+            let condition = Expr { sort: Sort::Bool, kind: Kind::Rehearsal(inner.clone()) };
+            GhostStatement::If { condition, then: Vec::new(), otherwise: Vec::new() }
+        })
+    }
+}
+
+fn assigns(node: &Node) -> bool {
+    matches!(node.form, Form::Assign(..) | Form::Step(..)) || node.form.operands().into_iter().any(assigns)
+}
+
+fn is_call(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Call { .. })
+}
+
+/// Whether it reads memory other than for the arguments of a call.
+fn reads_beside_calls(expr: &Expr) -> bool {
+    !is_call(expr) && (matches!(expr.kind, Kind::Load { .. }) || expr.operands().into_iter().any(reads_beside_calls))
+}
