@@ -38,6 +38,8 @@ pub struct Build {
     /// In the order of their functions' numbers.
     pub units: Vec<Unit>,
     pub modules: Vec<Linked>,
+    /// What they share with the unrecorded libraries of the process, as words of `format::bindings`.
+    pub bindings: Vec<u64>,
 }
 
 /// An executable or shared library.
@@ -63,11 +65,16 @@ impl Build {
     pub fn decode(modules: &[StoredModule]) -> Result<Self, ProgramError> {
         let mut build = Self::default();
         for module in modules {
-            let first = build.units.len();
-            for payload in &module.units {
-                build.units.push(decode(payload)?);
+            match module {
+                StoredModule::Linked { link, units } => {
+                    let first = build.units.len();
+                    for payload in units {
+                        build.units.push(decode(payload)?);
+                    }
+                    build.modules.push(Linked { link: link.clone(), units: first..build.units.len() });
+                }
+                StoredModule::Bindings(words) => build.bindings.extend(words),
             }
-            build.modules.push(Linked { link: module.link.clone(), units: first..build.units.len() });
         }
         Ok(build)
     }

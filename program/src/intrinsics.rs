@@ -137,6 +137,7 @@ impl Intrinsic {
             ("is", "fpclass") => Self::FloatClass,
             ("fmuladd", _) => Self::MultiplyAdd,
             ("eh", _) | ("set", "rounding" | "fpenv" | "fpmode") => Self::Unfollowable,
+            ("x86", _) if second.contains("xrstor") => Self::Unfollowable,
             ("x86", "sse") if name == "x86.sse.ldmxcsr" => Self::Unfollowable,
             ("x86", "sse" | "sse2" | "avx" | "avx2") => match words.next()? {
                 "movmsk" | "pmovmskb" => Self::SignMask,

@@ -13,6 +13,7 @@ pub mod lifetimes;
 pub mod llvm;
 mod lower;
 pub mod plan;
+mod rivals;
 pub mod source;
 pub mod usage;
 

@@ -81,3 +81,14 @@ fn a_preloaded_override_may_call_the_original_with_other_arguments() {
     ));
     assert_eq!(sandbox.verdicts(), "light=violated");
 }
+
+#[test]
+fn a_preloaded_variable_is_not_taken_for_the_librarys_own() {
+    let sandbox = sandbox();
+    sandbox.write("preloaded.txt", "int rate = 2;");
+    let printed = sandbox.shell(&format!(
+        "retrocheck cc -shared -fPIC lib.c -o lib.so; retrocheck cc main.c ./lib.so -o main
+         {CLANG} -shared -fPIC -x c preloaded.txt -o preloaded.so; LD_PRELOAD=./preloaded.so ./main"
+    ));
+    assert_eq!([&*printed, &sandbox.verdicts()], ["12112", "original=possible"]);
+}

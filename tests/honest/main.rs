@@ -6,3 +6,7 @@ mod campaign;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
+
+mod float_modes;
+mod sightings;
+mod symbols;

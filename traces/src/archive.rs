@@ -26,25 +26,51 @@ pub struct LinkRecord {
     pub store: Option<PathBuf>,
     /// What git had checked out, with `-dirty` after it if tracked files had changed since.
     pub commit: Option<String>,
+    /// `None` in version 1, which did not note them.
+    pub overrides: Option<Overrides>,
+}
+
+/// The ways in which a link may have bound a symbol to something else than its name suggests.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overrides {
+    /// Symbols that unrecorded objects define. They win over libc's, and over weak and common ones.
+    pub defined: Vec<String>,
+    /// Symbols whose uses may lead elsewhere whatever defines them, as with `--wrap`.
+    pub redirected: Vec<String>,
+    /// libc is linked in, so its own calls go to those definitions too.
+    pub is_static: bool,
 }
 
 /// Serde refuses a `PathBuf` that is not UTF-8, but takes any `OsString`.
-type StoredLink = (bool, Vec<String>, Option<OsString>, Option<String>);
+type FirstLink = (bool, Vec<String>, Option<OsString>, Option<String>);
+type StoredLink = (FirstLink, Option<Overrides>);
 
 impl LinkRecord {
     pub fn seal(&self) -> SealedUnit {
-        let stored: StoredLink =
-            (self.shared, self.exposed.clone(), self.store.clone().map(Into::into), self.commit.clone());
-        seal_unit(&encode(&stored))
+        let first = (self.shared, self.exposed.clone(), self.store.clone().map(Into::into), self.commit.clone());
+        seal_unit(&encode::<StoredLink>(&(first, self.overrides.clone())))
+    }
+
+    fn decode(version: u64, payload: &[u8]) -> Result<Self, DecodeError> {
+        let ((shared, exposed, store, commit), overrides): StoredLink =
+            if version == 1 { (decode(payload)?, None) } else { decode(payload)? };
+        Ok(Self { shared, exposed, store: store.map(Into::into), commit, overrides })
     }
 }
 
-/// An executable or shared library, as the store keeps it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct StoredModule {
-    pub link: LinkRecord,
-    /// The units' payloads, in the order of their function numbers.
-    pub units: Vec<Vec<u8>>,
+/// One of a run's modules, as the store keeps it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StoredModule {
+    /// An executable or shared library, with its units' payloads in the order of their function numbers.
+    Linked { link: LinkRecord, units: Vec<Vec<u8>> },
+    /// The words of [`format::bindings`].
+    Bindings(Vec<u64>),
+}
+
+impl StoredModule {
+    pub fn into_link(self) -> Option<LinkRecord> {
+        if let Self::Linked { link, .. } = self { Some(link) } else { None }
+    }
 }
 
 /// A hash of all that a module holds.
@@ -77,7 +103,14 @@ pub fn seal_unit(payload: &[u8]) -> SealedUnit {
     SealedUnit::of(bytes)
 }
 
+fn is_bindings(part: &[u8]) -> bool {
+    part.starts_with(&format::bindings::MAGIC.to_le_bytes())
+}
+
 fn hash_of(sealed: &[u8]) -> [u64; 2] {
+    if is_bindings(sealed) {
+        return format::bindings::hash(sealed, xxh64);
+    }
     let hash = xxh3_128(sealed);
     [hash as u64, (hash >> 64) as u64]
 }
@@ -133,12 +166,18 @@ fn parse_module(path: &Path, id: &ModuleId, mut bytes: &[u8], units: usize) -> R
         return Err(StoreError::damaged(path, "its contents do not match its name"));
     }
 
+    let mut first = *parts.first().ok_or_else(cut_short)?;
+    let (has_bindings, [magic, version]) = (is_bindings(first), take_words(&mut first).ok_or_else(cut_short)?);
+    if has_bindings {
+        check_format(path, [magic, version], format::bindings::MAGIC)?;
+        return Ok(StoredModule::Bindings(first.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()));
+    }
+
     let mut room = LARGEST_PAYLOAD;
     let mut payloads = parts.into_iter().map(|part| unseal(path, part, room).inspect(|payload| room -= payload.len()));
-    let (shared, exposed, store, commit): StoredLink = decode(&payloads.next().ok_or_else(cut_short)??)
+    let link = LinkRecord::decode(version, &payloads.next().ok_or_else(cut_short)??)
         .map_err(|_| StoreError::damaged(path, "its link record cannot be decoded"))?;
-    let link = LinkRecord { shared, exposed, store: store.map(Into::into), commit };
-    Ok(StoredModule { link, units: payloads.take(units).collect::<Result<_, _>>()? })
+    Ok(StoredModule::Linked { link, units: payloads.take(units).collect::<Result<_, _>>()? })
 }
 
 fn unseal(path: &Path, mut sealed: &[u8], room: usize) -> Result<Vec<u8>, StoreError> {
@@ -161,10 +200,12 @@ mod tests {
 
     fn sample() -> (StoredModule, ModuleId, Vec<u8>) {
         let store = Some(OsString::from_vec(b"/caf\xe9".to_vec()).into());
-        let link = LinkRecord { shared: true, exposed: vec!["hook".into()], store, commit: Some("1a2b3c".into()) };
-        let module = StoredModule { link, units: vec![b"first".to_vec(), Vec::new()] };
-        let (id, file) = module_file(&[module.link.seal(), seal_unit(&module.units[0]), seal_unit(&module.units[1])]);
-        (module, id, file)
+        let overrides = Some(Overrides { defined: vec!["rand".into()], ..Overrides::default() });
+        let link =
+            LinkRecord { shared: true, exposed: vec!["hook".into()], store, commit: Some("1a2b".into()), overrides };
+        let units = vec![b"first".to_vec(), Vec::new()];
+        let (id, file) = module_file(&[link.seal(), seal_unit(&units[0]), seal_unit(&units[1])]);
+        (StoredModule::Linked { link, units }, id, file)
     }
 
     #[test]

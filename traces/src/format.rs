@@ -69,6 +69,29 @@ pub fn extend_module_id(id: [u64; 2], part: [u64; 2], checksum: impl Fn(&[u8], u
     [checksum(words.as_flattened(), 0), checksum(words.as_flattened(), 1)]
 }
 
+/// What stands in a list of modules for the symbols that they share with unrecorded libraries of the process. Its one
+/// part is a magic, the version, and a word for each symbol: a kind, and the [`bindings::symbol_hash`] of its name.
+pub mod bindings {
+    pub const MAGIC: u64 = u64::from_le_bytes(*b"RETROSYM");
+
+    /// A library other than glibc defines it, or one that comes before the module which does.
+    pub const DEFINED: u64 = 1 << 32;
+    /// It is a module's variable, and a library other than glibc names it.
+    pub const NAMED: u64 = 2 << 32;
+    /// There were too many to list.
+    pub const EVERYTHING: u64 = u64::MAX;
+
+    /// That of ELF's `DT_GNU_HASH`.
+    pub fn symbol_hash(name: &[u8]) -> u32 {
+        name.iter().fold(5381, |hash: u32, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()))
+    }
+
+    /// Of the part, for the module's id.
+    pub fn hash(part: &[u8], checksum: impl Fn(&[u8], u64) -> u64) -> [u64; 2] {
+        [checksum(part, 0), checksum(part, 1)]
+    }
+}
+
 /// A log: magic, version, two words that the version defines, and then records.
 pub mod log {
     pub const FIRST_RECORD: u64 = 32;

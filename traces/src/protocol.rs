@@ -56,6 +56,19 @@ pub const EVENT_CALLBACK: u8 = 2;
 /// As [`EVENT_CALLBACK`], but the function was the target of the call, and its return ends the call.
 pub const EVENT_DIRECT: u8 = 3;
 
+/// A byte before any event but [`EVENT_DIRECT`], if the thread's floating-point mode is not the one that C starts with.
+pub mod float_mode {
+    /// Its low four bits. The others are flags.
+    pub const EVENT: u8 = 8;
+    pub const MASK: u8 = 15;
+    /// Results are not rounded to nearest.
+    pub const ROUNDS: u8 = 16;
+    /// Subnormal operands or results count as zero.
+    pub const FLUSHES: u8 = 32;
+    /// The x87 unit keeps fewer bits than a `long double` has.
+    pub const NARROWS: u8 = 64;
+}
+
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.
 pub const FRAME_WORDS: u32 = 6;
 

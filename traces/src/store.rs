@@ -97,7 +97,7 @@ impl Store {
 
     /// The commit of a run's executable, or else of its first library that has one.
     pub fn commit(&self, run: &Run) -> Option<String> {
-        run.modules.iter().find_map(|id| self.module_parts(id, 0).ok()?.link.commit)
+        run.modules.iter().find_map(|id| self.module_parts(id, 0).ok()?.into_link()?.commit)
     }
 
     fn module_parts(&self, id: &ModuleId, units: usize) -> Result<StoredModule, StoreError> {

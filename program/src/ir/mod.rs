@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg};
 
 use crate::UnitId;
-use crate::library::{Probe, Row};
+use crate::library::{Probe, Replaced, Row};
 use crate::plan::ParameterLog;
 
 /// An index into [`Program::functions`], and the function's number in traces.
@@ -31,6 +31,10 @@ pub struct Program {
     pub symbols: Vec<FxHashMap<String, GlobalId>>,
     /// The symbols that other units can link to.
     pub public_symbols: FxHashMap<String, GlobalId>,
+    /// The functions of libc whose names stand for others.
+    pub replaced: Replaced,
+    /// Whether unrecorded libraries of the process name any of its variables.
+    pub shares_variables: bool,
     pub files: Vec<String>,
     /// Whether any code uses the members of a `FILE`.
     pub looks_into_streams: bool,
@@ -81,7 +85,7 @@ pub struct Variable {
     pub address_taken: bool,
     /// Whether it is in a named section, which code may walk from one variable into the next.
     pub in_section: bool,
-    /// Whether several modules define it, so that only the loader knew which is used where.
+    /// Whether it has several definitions or names, so that only the linker or the loader knew which is used where.
     pub contested: bool,
 }
 
@@ -194,6 +198,8 @@ pub struct CallOut {
     pub signature: String,
     /// Whether it is a `musttail` call.
     pub forced_tail: bool,
+    /// Whether unrecorded code may take the call and pass it on, in a way that the trace shows as a direct one.
+    pub may_be_forwarded: bool,
     pub errno: bool,
     pub probes: Vec<Probe>,
     /// Those that follow the call where these may be secret, if they differ.

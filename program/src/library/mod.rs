@@ -9,6 +9,7 @@ mod formats;
 mod privacy;
 mod probes;
 mod quantity;
+mod replaced;
 mod row;
 mod rows;
 
@@ -20,6 +21,7 @@ pub use effect::{Content, Effect, Search};
 pub use formats::prints_into_memory;
 pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
 pub use quantity::{Probe, Quantity};
+pub use replaced::{Replaced, Replacement, may_be_variable_of_libc};
 pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser, end_of_numeral};
 
 use crate::llvm::{Shape, Type, Value};
@@ -79,6 +81,11 @@ pub fn signature(call: Value) -> String {
 /// Whether a program that names this function can have a signal handler.
 pub fn installs_handlers(name: &str) -> bool {
     matches!(name, "signal" | "__sysv_signal" | "sysv_signal" | "bsd_signal" | "ssignal" | "sigaction" | "sigset")
+}
+
+/// Whether a program that names this function can change how floats are rounded.
+pub fn sets_float_mode(name: &str) -> bool {
+    matches!(name, "fesetround" | "fesetenv" | "feupdateenv" | "fesetmode")
 }
 
 /// Whether a program that names this function can leave the C locale.

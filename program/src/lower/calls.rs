@@ -9,6 +9,8 @@ use crate::plan::Step;
 use crate::source::FloatFormat;
 use crate::usage::{intrinsic, place_marker};
 
+const SETTING_FLOAT_MODE: [&str; 5] = ["ldmxcsr", "fldcw", "fldenv", "frstor", "xrstor"];
+
 impl Lowering<'_> {
     pub fn declare_signature(&mut self) -> Option<()> {
         for (index, parameter) in (0..).zip(self.source.parameters()) {
@@ -67,12 +69,17 @@ impl Lowering<'_> {
         if let Some(name) = intrinsic(call) {
             return self.intrinsic(call, &name);
         }
+        let (symbols, named_row) = (&self.constants.symbols, library::row_of_call(call));
+        // A site with a row announces the name that it calls, and not an address.
+        let may_be_forwarded = named_row.is_some() && symbols.may_be_forwarded(call.callee());
+        let row = named_row.filter(|row| symbols.replaced.keeps(&call.callee().symbol(), row));
         let target = match self.steps.iter().find(|step| matches!(step, Step::CallOut { .. } | Step::Setjmp)) {
             Some(Step::CallOut { errno, probes, private_probes }) => Target::Out(CallOut {
                 callee: self.read(call.callee())?,
-                row: library::row_of_call(call),
+                row,
                 signature: library::signature(call),
                 forced_tail: call.is_forced_tail_call(),
+                may_be_forwarded,
                 errno: *errno,
                 probes: probes.clone(),
                 private_probes: private_probes.clone(),
@@ -80,7 +87,7 @@ impl Lowering<'_> {
             Some(_) => Target::Setjmp,
             None => match self.unit.functions.get(&call.callee()) {
                 Some(&function) => Target::Within(function),
-                None => Target::Quiet(library::row_of_call(call)?),
+                None => Target::Quiet(row?),
             },
         };
         let mut arguments = Vec::new();
@@ -108,8 +115,9 @@ impl Lowering<'_> {
 
     fn assembly(&mut self, call: Value) -> Option<()> {
         let (template, constraints) = call.callee().assembly();
-        if template.contains("ldmxcsr") || template.contains("fldcw") {
-            self.give_up("assembly that sets the rounding of floats".into());
+        let instructions = template.to_ascii_lowercase();
+        if SETTING_FLOAT_MODE.iter().any(|it| instructions.contains(it)) {
+            self.give_up("assembly that sets the floating-point mode".into());
         }
         // The compiler may assume that memory is left alone unless the statement says otherwise.
         let is_barrier = template.trim().is_empty() && call.ty().shape() == Shape::Void;

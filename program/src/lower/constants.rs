@@ -24,6 +24,8 @@ impl Constants {
         program.globals = self.symbols.globals;
         program.symbols = self.symbols.by_unit;
         program.public_symbols = self.symbols.public;
+        program.replaced = self.symbols.replaced;
+        program.shares_variables = self.symbols.shares_variables;
     }
 
     pub fn register(&mut self, constant: Constant) -> Reg {

@@ -67,6 +67,7 @@ impl Lowering<'_> {
                 self.unknown(instruction.ty())
             }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => self.rearrange(instruction, opcode),
+            LLVMFRem if self.constants.symbols.replaced.computes("frem") => self.unknown(instruction.ty()),
             _ if instruction.has_fast_math() && opcode != LLVMSelect => self.unknown(instruction.ty()),
             _ => self.each_lane(instruction, &instruction.operands().collect::<Vec<_>>(), |lowering, operands| {
                 lowering.lane(instruction, opcode, operands)

@@ -20,7 +20,8 @@ impl Lowering<'_> {
             return self.result_from_outside(call);
         };
         let may_be_fused = intrinsic == Intrinsic::MultiplyAdd && fuses_multiply_add(self.source);
-        if self.logs_result() || may_be_fused || call.has_fast_math() {
+        if self.logs_result() || may_be_fused || call.has_fast_math() || self.constants.symbols.replaced.computes(name)
+        {
             return self.result_from_outside(call);
         }
         let op = match intrinsic {

@@ -1,11 +1,15 @@
 //! Linking: which global each name in each unit refers to, and who else can reach it.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Build;
 use crate::ir::{FunctionId, Global, GlobalId, GlobalKind, Variable};
+use crate::library::{Replaced, Replacement, may_be_variable_of_libc};
 use crate::llvm::{Linkage, Module, Value};
+use crate::rivals::Rivals;
 use crate::usage::{base_of, final_users, is_address_taken};
+use crate::{Build, Linked};
 
 #[derive(Default)]
 pub struct Symbols {
@@ -18,6 +22,18 @@ pub struct Symbols {
     pub variables: Vec<(GlobalId, Value, usize)>,
     pub by_unit: Vec<FxHashMap<String, GlobalId>>,
     pub public: FxHashMap<String, GlobalId>,
+    pub replaced: Replaced,
+    pub shares_variables: bool,
+    /// Each unrecorded function that stands for a recorded one, whose name may lead elsewhere.
+    stand_ins: FxHashSet<GlobalId>,
+}
+
+/// The definition that a module's link keeps for a name, of those in its units.
+struct Winner {
+    value: Value,
+    unit: usize,
+    /// Another is just as strong, so one was weakened in its object file.
+    is_tied: bool,
 }
 
 fn named_values(module: &Module) -> impl Iterator<Item = Value> {
@@ -33,53 +49,111 @@ fn aliased(mut value: Value) -> Value {
     value
 }
 
+/// The globals of one module by name, hidden ones too.
+type Scope = FxHashMap<String, GlobalId>;
+
+/// What linking reads, and what it has learnt so far.
+struct Linking<'a> {
+    build: &'a Build,
+    modules: &'a [Module],
+    functions: &'a FxHashMap<Value, FunctionId>,
+    rivals: Rivals,
+    /// Whose code answers to each name that a unit defines.
+    answers: FxHashMap<String, Replacement>,
+}
+
 impl Symbols {
     pub fn link(build: &Build, modules: &[Module], functions: &FxHashMap<Value, FunctionId>) -> Self {
         let mut symbols = Self::default();
-        let mut scopes = Vec::new();
-        for linked in &build.modules {
-            let mut scope = FxHashMap::default();
-            for (name, (value, unit)) in winners(modules, linked.units.clone()) {
-                let id = symbols.define(aliased(value), unit, functions);
-                scope.insert(name.clone(), id);
-                if !value.is_hidden() {
-                    symbols.publish(name, id);
-                }
-            }
-            scopes.push(scope);
+        let rivals = Rivals::of(build, |linked| winners(modules, linked).into_keys().collect());
+        let mut linking = Linking { build, modules, functions, rivals, answers: FxHashMap::default() };
+        let mut scopes = Vec::from_iter((0..build.modules.len()).map(|it| symbols.define_module(&mut linking, it)));
+        let is_static = build.modules.iter().any(|it| it.link.overrides.as_ref().is_some_and(|it| it.is_static));
+        symbols.replaced = Replaced::new(is_static, |name| {
+            linking.answers.get(name).copied().or(linking.rivals.has_rival(name).then_some(Replacement::Unrecorded))
+        });
+        symbols.resolve_units(&linking, &mut scopes);
+        for (name, id) in scopes.into_iter().flatten() {
+            symbols.public.entry(name).or_insert(id);
         }
+        symbols
+    }
 
+    fn define_module(&mut self, linking: &mut Linking, index: usize) -> Scope {
+        let Linking { build, modules, functions, rivals, answers } = linking;
+        let (linked, link) = (&build.modules[index], &rivals.links[index]);
+        let mut scope = Scope::default();
+        for (name, Winner { value, unit, is_tied }) in winners(modules, linked) {
+            let is_overridden = !value.is_firm_definition() && link.defined.contains(&name)
+                || value.linkage() == Linkage::LLVMWeakAnyLinkage && link.named.contains(&name)
+                || value.is_variable() && may_be_variable_of_libc(&name, value.is_firm_definition());
+            let is_interposed = linked.link.shared && !value.is_hidden() && {
+                let mut earlier = rivals.links[..index].iter();
+                rivals.is_defined_by_library(&name) || earlier.any(|other| other.defined.contains(&name))
+            };
+            let is_displaced = is_interposed || link.redirected.contains(&name);
+            let is_preempted = !value.is_hidden() && self.public.contains_key(&name);
+            let mut id = self.define(aliased(value), unit, functions);
+            if is_displaced || is_preempted || is_tied {
+                id = self.displace(id);
+            } else if is_overridden {
+                id = self.overridden(id);
+            }
+
+            let is_unrecorded = value.value_type().is_function() && !functions.contains_key(&aliased(value));
+            let is_bypassed = value.is_hidden() && rivals.is_defined_by_library(&name);
+            let answer = answers.entry(name.clone()).or_insert(Replacement::Recorded);
+            if is_unrecorded || is_displaced || is_overridden || is_bypassed {
+                *answer = Replacement::Unrecorded;
+            }
+            scope.insert(name.clone(), id);
+            if !value.is_hidden() {
+                self.publish(name, id);
+            }
+        }
+        scope
+    }
+
+    /// Gives every name in every unit its global, and notes who else can reach the variables.
+    fn resolve_units(&mut self, linking: &Linking, scopes: &mut [Scope]) {
+        let Linking { build, modules, functions, rivals, answers } = linking;
         let exposed: FxHashSet<&str> =
             build.modules.iter().flat_map(|it| &it.link.exposed).map(String::as_str).collect();
         let host_is_unrecorded = build.modules.iter().all(|linked| linked.link.shared);
-        for (linked, scope) in build.modules.iter().zip(&scopes) {
+        for ((linked, scope), link) in build.modules.iter().zip(scopes).zip(&rivals.links) {
             for unit in linked.units.clone() {
                 let mut names = FxHashMap::default();
                 for value in named_values(&modules[unit]) {
                     let name = value.symbol();
                     let id = if value.is_local_to_unit() {
-                        symbols.define(aliased(value), unit, functions)
+                        self.define(aliased(value), unit, functions)
+                    } else if let Some(&id) = scope.get(&name) {
+                        id
+                    } else if link.redirected.contains(&name)
+                        || link.defined.contains(&name) && answers.contains_key(&name)
+                    {
+                        let imported = self.import(value);
+                        *scope.entry(name.clone()).or_insert(self.displace(imported))
                     } else {
-                        scope.get(&name).copied().unwrap_or_else(|| symbols.import(value))
+                        self.import(value)
                     };
-                    if let GlobalKind::Variable(variable) = &mut symbols.globals[id.0 as usize].kind {
+                    if let GlobalKind::Variable(variable) = &mut self.globals[id.0 as usize].kind {
                         let public = !value.is_local_to_unit();
                         variable.public |= public;
+                        let is_shared = public && !value.is_declaration() && rivals.is_named_by_library(&name);
+                        self.shares_variables |= is_shared;
+                        variable.exposed |= is_shared;
                         variable.exposed |= public && (host_is_unrecorded || exposed.contains(&*name));
                         variable.exposed |= is_used_by_unrecorded_code(value, functions);
                         variable.address_taken |= is_address_taken(value);
                     }
-                    symbols.ids.insert(value, id);
+                    self.ids.insert(value, id);
                     names.insert(name, id);
                 }
-                symbols.expose_kept(&modules[unit]);
-                symbols.by_unit.push(names);
+                self.expose_kept(&modules[unit]);
+                self.by_unit.push(names);
             }
         }
-        for (name, id) in scopes.into_iter().flatten() {
-            symbols.public.entry(name).or_insert(id);
-        }
-        symbols
     }
 
     pub fn add(&mut self, name: String, kind: GlobalKind) -> GlobalId {
@@ -99,6 +173,37 @@ impl Symbols {
         }
         self.defined.insert(value, id);
         id
+    }
+
+    /// Gives the global for a name that may or may not stand for this one.
+    fn displace(&mut self, id: GlobalId) -> GlobalId {
+        let global = &mut self.globals[id.0 as usize];
+        global.mergeable = true;
+        match &mut global.kind {
+            GlobalKind::Variable(variable) => variable.contested = true,
+            GlobalKind::Function(Some(_)) => {
+                let name = global.name.clone();
+                let stand_in = self.add(name, GlobalKind::Function(None));
+                self.globals[stand_in.0 as usize].mergeable = true;
+                self.stand_ins.insert(stand_in);
+                return stand_in;
+            }
+            GlobalKind::Function(None) | GlobalKind::Label => {}
+        }
+        id
+    }
+
+    /// The same where all uses of the name agree on one definition, which may be an unrecorded object's.
+    fn overridden(&mut self, id: GlobalId) -> GlobalId {
+        let GlobalKind::Variable(variable) = &mut self.globals[id.0 as usize].kind else { return self.displace(id) };
+        (variable.exposed, variable.read_only, variable.alignment) = (true, false, 1);
+        self.variables.pop_if(|(last, ..)| *last == id).map_or_else(|| self.displace(id), |_| id)
+    }
+
+    /// Whether unrecorded code may take the calls of a name of libc's that a recorded function has too.
+    pub fn may_be_forwarded(&self, function: Value) -> bool {
+        self.ids.get(&function).is_some_and(|id| self.stand_ins.contains(id))
+            && self.replaced.by(&function.symbol()) == Some(Replacement::Unrecorded)
     }
 
     fn publish(&mut self, name: String, id: GlobalId) {
@@ -144,23 +249,25 @@ impl Symbols {
     }
 }
 
-/// The definition that the linker keeps for each name: a strong one, else the largest common one, else the first.
-fn winners(modules: &[Module], units: std::ops::Range<usize>) -> Vec<(String, (Value, usize))> {
-    let strength = |&(value, unit): &(Value, usize)| match value.linkage() {
+/// For each name: a strong definition, else the largest common one, else the first.
+fn winners(modules: &[Module], linked: &Linked) -> BTreeMap<String, Winner> {
+    let strength = |value: Value, unit: usize| match value.linkage() {
         Linkage::LLVMExternalLinkage => u64::MAX,
         Linkage::LLVMCommonLinkage => 1 + modules[unit].size_of(value.value_type()),
         _ => 0,
     };
-    let mut winners = std::collections::BTreeMap::new();
-    for unit in units {
+    let mut winners = BTreeMap::new();
+    for unit in linked.units.clone() {
         for value in named_values(&modules[unit]).filter(|value| !value.is_declaration() && !value.is_local_to_unit()) {
-            let winner = winners.entry(value.symbol()).or_insert((value, unit));
-            if strength(&(value, unit)) > strength(winner) {
-                *winner = (value, unit);
+            let winner = winners.entry(value.symbol()).or_insert(Winner { value, unit, is_tied: false });
+            let (own, best) = (strength(value, unit), strength(winner.value, winner.unit));
+            if own > best {
+                *winner = Winner { value, unit, is_tied: false };
             }
+            winner.is_tied |= own == u64::MAX && winner.value != value;
         }
     }
-    winners.into_iter().collect()
+    winners
 }
 
 fn kind_of(value: Value, function: Option<FunctionId>) -> GlobalKind {

@@ -57,6 +57,7 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     if result != 0 {
         privacy.unwind(frame.private_depth);
     }
+    thread.put_float_mode();
     thread.put(&[EVENT_LANDED]);
     thread.put_number(frame.count.into());
     thread.put_input(result.into(), result != 0 && privacy.holds_secrets());

@@ -23,7 +23,9 @@ pub mod format;
 #[path = "../../../traces/src/protocol.rs"]
 pub mod protocol;
 
+mod archive;
 mod arena;
+mod bindings;
 mod calls;
 mod ending;
 mod entry;

@@ -1,5 +1,6 @@
 //! Modules come and go: the first starts the recording, and later ones join it.
 
+use crate::archive::{Archive, FirstArchives};
 use crate::arena::{Buffer, LARGE_EXTENT, Notice, SMALL_EXTENT, flags};
 use crate::format::missing::Cause;
 use crate::format::{self, MOST_MODULES};
@@ -82,6 +83,9 @@ fn start() -> &'static Process {
         let store = glibc::variable(b"RETROCHECK_STORE=").or_else(|| first.onwards().find_map(Module::built_in_store));
         let store = store.unwrap_or(format::DEFAULT_STORE.as_bytes());
         process.lock().iter().for_each(|guard| process.labels.set_own(label, guard));
+        // SAFETY: nobody else has seen the process yet.
+        let bindings = unsafe { process.first_bindings.find(|_| true) };
+        process.module_count.add(bindings.is_some().into());
         let orders = Orders {
             process,
             settings,
@@ -91,7 +95,7 @@ fn start() -> &'static Process {
             store,
             label,
             started,
-            modules: first,
+            archives: FirstArchives { modules: first, bindings },
             image,
         };
         process.is_recording.set(keeper::launch(&orders));
@@ -141,7 +145,7 @@ fn attach(process: &'static Process, module: &Module) {
     module.state_offset.set(tcb::UNUSED);
 }
 
-fn add_late(process: &'static Process, module: &Module) {
+fn add_late(process: &'static Process, module: &'static Module) {
     let thread = Thread::current();
     process.may_be_filtered.set(true);
     // In a forked child, joining writes to streams, and this copy of that code finds the process by its own module.
@@ -172,21 +176,30 @@ fn give_up(process: &Process, thread: &Thread, cause: Cause) {
     process.is_recording.set(false);
 }
 
-fn announce(process: &Process, thread: &Thread, module: &Module, guard: &Guard) -> Result<(), Cause> {
+fn announce(process: &'static Process, thread: &Thread, module: &'static Module, guard: &Guard) -> Result<(), Cause> {
     if !process.is_recording.get() {
         return Ok(());
     }
+    // SAFETY: we hold the lock, and are done with the list before we let go.
+    let bindings = unsafe { process.late_bindings.find(|other| core::ptr::eq(other, module)) };
+    let is_new = |id| process.late_modules().all(|known| known != id);
+    let bindings = bindings.filter(|bindings| is_new(bindings.id()));
+    process.module_count.add(bindings.is_some().into());
     if process.module_count.get() > MOST_MODULES || process.function_count.get() > MAX_FUNCTIONS {
         return Err(Cause::TooManyModules);
     }
-    let (id, archive_size) = (module.id(), if module.is_stripped() { Notice::STRIPPED } else { module.archive_size() });
+    [Archive::Module(module)].into_iter().chain(bindings).try_for_each(|archive| send(process, thread, archive, guard))
+}
+
+fn send(process: &Process, thread: &Thread, archive: Archive, guard: &Guard) -> Result<(), Cause> {
+    let (id, archive_size) = (archive.id(), archive.size().unwrap_or(Notice::STRIPPED));
     waiting::post(process, thread, Notice::Module { id, archive_size }, &[])?;
     process.add_late_module(id, guard);
     waiting::until_stored(process, thread)?;
     if !thread.lifeline.get().is_some_and(|lifeline| lifeline.lower(flags::ARCHIVE_WANTED)) {
         return Ok(());
     }
-    module.write_archive(|piece| {
+    archive.write(|piece| {
         piece.chunks(Buffer::ROOM).try_for_each(|bytes| waiting::post(process, thread, Notice::Archive, bytes))
     })?;
     waiting::until_stored(process, thread)

@@ -4,19 +4,18 @@ use core::arch::global_asm;
 use core::ops::Range;
 use core::slice;
 
-use crate::format::{self, extend_module_id};
+use crate::archive::Part;
 use crate::process::Process;
 use crate::protocol::{
     LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS,
     UNIT_RECORDS_CALLS, UnitDescriptor,
 };
-use crate::system::checksum::checksum;
 use crate::system::{c_string, elf};
 use crate::word::{Link, Word};
 
 /// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
 /// process, the thread or the arena.
-const NOTE_TYPE: u32 = 4;
+const NOTE_TYPE: u32 = 5;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]
@@ -70,12 +69,6 @@ __retrocheck_state_offset:
 
 unsafe extern "C" {
     safe static __retrocheck_module: Module;
-}
-
-/// A sealed unit or link record.
-struct Part<'a> {
-    bytes: &'a [u8],
-    hash: [u64; 2],
 }
 
 impl Module {
@@ -144,27 +137,13 @@ impl Module {
         [self.link_bytes().1].into_iter().chain(of_units).find(|store| !store.is_empty())
     }
 
-    fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
         let units = self.units().iter().map(|unit| Part {
             // SAFETY: the descriptor gives the extent of its archive.
             bytes: unsafe { slice::from_raw_parts(unit.archive, unit.archive_length as usize) },
             hash: unit.hash,
         });
         [Part { bytes: self.link_bytes().0, hash: self.link().hash }].into_iter().chain(units)
-    }
-
-    pub fn id(&self) -> [u64; 2] {
-        self.parts().fold([0; 2], |id, part| extend_module_id(id, part.hash, checksum))
-    }
-
-    /// Gives `write` its file in the store, a piece at a time.
-    pub fn write_archive<E>(&self, mut write: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
-        write([format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).as_flattened())?;
-        self.parts().try_for_each(|part| write(&part.bytes.len().to_le_bytes()).and_then(|()| write(part.bytes)))
-    }
-
-    pub fn archive_size(&self) -> u64 {
-        16 + self.parts().map(|part| 8 + part.bytes.len() as u64).sum::<u64>()
     }
 
     /// Numbers the module's functions from `next`, and gives the number after them.

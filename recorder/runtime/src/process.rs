@@ -4,6 +4,7 @@ use core::cell::UnsafeCell;
 use core::sync::atomic::{AtomicU64, Ordering};
 
 use crate::arena::{Arena, Buffer, Control, STRIDE};
+use crate::bindings::Bindings;
 use crate::calls::Calls;
 use crate::extents::Extents;
 use crate::format::MOST_MODULES;
@@ -79,6 +80,9 @@ pub struct Process {
     pub labels: Labels,
     pub extents: Extents,
     late_modules: [[AtomicU64; 2]; MOST_MODULES],
+    /// The keeper may read these at any time, so modules that come later have room of their own.
+    pub first_bindings: Bindings,
+    pub late_bindings: Bindings,
 }
 
 /// Holds the process's lock.

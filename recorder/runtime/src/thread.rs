@@ -12,7 +12,7 @@ use crate::process::Process;
 use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
-use crate::system::{glibc, tcb};
+use crate::system::{floats, glibc, tcb};
 use crate::word::{Flag, Link, Word};
 use crate::{ending, joining};
 
@@ -259,7 +259,16 @@ impl Thread {
         }
     }
 
+    /// Comes before each event by which unrecorded code hands over, since that may have changed the mode.
+    #[inline]
+    pub fn put_float_mode(&self) {
+        if let mode @ 1.. = floats::mode() {
+            self.put(&[protocol::float_mode::EVENT | mode]);
+        }
+    }
+
     pub fn put_callback(&self, function: u32) {
+        self.put_float_mode();
         self.put(&(function << 2 | u32::from(EVENT_CALLBACK)).to_le_bytes());
         stream::commit_running(self.cursor.get());
     }
@@ -367,6 +376,7 @@ pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
     calls::notice_escape(thread, stack);
     stream::commit_running(thread.cursor.get());
     let withheld = Privacy::of(process, thread).withheld_after(site);
+    thread.put_float_mode();
     thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);
     if site & LOGS_ERRNO != 0 {
         thread.put_input((glibc::errno() as u32).into(), withheld.errno);

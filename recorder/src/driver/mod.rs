@@ -7,9 +7,11 @@ mod commit;
 mod compile;
 mod header;
 mod link;
+mod link_inputs;
 mod notices;
 mod options;
 mod precompiled;
+mod redirections;
 mod response;
 mod symbols;
 

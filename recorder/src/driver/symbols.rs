@@ -2,13 +2,16 @@
 //!
 //! Code that is not recorded can reach a global by its name alone, so replay must know which names such code has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
+use retrocheck_program::library::has_row;
+use retrocheck_program::llvm::{Module, Value};
+use retrocheck_traces::Overrides;
 use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 
 use crate::instrument::notes::{NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL};
@@ -17,6 +20,12 @@ use crate::instrument::notes::{NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL};
 pub struct Symbols {
     /// Those that unrecorded code defines or uses.
     unrecorded: BTreeSet<String>,
+    /// Those that objects define whose code may be unrecorded.
+    defined: BTreeSet<String>,
+    /// Those of them that are neither weak nor common, and certainly unrecorded.
+    firm: BTreeSet<String>,
+    /// Those that recorded objects define, each with whether its source may have made it firm.
+    own: BTreeMap<String, bool>,
     /// Those that recorded objects define or use.
     recorded: BTreeSet<String>,
     pub recorded_objects: usize,
@@ -56,12 +65,25 @@ impl Symbols {
     }
 
     fn add_object(&mut self, bytes: &[u8]) -> Option<()> {
-        self.has_bitcode |= bytes.starts_with(b"BC\xc0\xde");
+        if bytes.starts_with(b"BC\xc0\xde") {
+            self.has_bitcode = true;
+            let module = Module::parse(bytes).ok()?;
+            let values = [module.functions(), module.variables(), module.aliases(), module.ifuncs()].concat();
+            let public = values.into_iter().filter(|it| !it.is_declaration() && !it.is_local_to_unit());
+            self.defined.extend(public.map(Value::symbol));
+            // Its assembly, and what is generated from it, may name more.
+            return None;
+        }
         let file = object::File::parse(bytes).ok()?;
         let is_library = file.kind() == ObjectKind::Dynamic;
         let symbols = if is_library { file.dynamic_symbols() } else { file.symbols() };
         let names = symbols.filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name_bytes().ok());
         let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+        let definitions = |only_firm: bool| {
+            let is_firm = |it: &object::Symbol| !it.is_weak() && !it.is_common();
+            let all = file.symbols().filter(|it| !is_library && it.is_global() && !it.is_undefined());
+            all.filter(move |it| !only_firm || is_firm(it)).filter_map(|it| it.name_bytes().ok()).map(text)
+        };
         if let Some(notes) = file.section_by_name(NAMED_FUNCTIONS_SECTION).and_then(|section| section.data().ok()) {
             self.named_functions.extend(notes.split(|&byte| byte == 0).map(text));
         }
@@ -69,14 +91,36 @@ impl Symbols {
         if file.section_by_name(UNITS_SECTION).is_none() || (is_library && file.section_by_name(NOTE_SECTION).is_none())
         {
             self.unrecorded.extend(names.map(text));
+            self.defined.extend(definitions(false));
+            self.firm.extend(definitions(true));
             self.has_cxx |= !is_library && file.symbols().any(|symbol| shows_cxx(&symbol));
         } else if !is_library {
             let named = if may_be_merged(&file) { &mut self.unrecorded } else { &mut self.recorded };
             named.extend(names.map(text));
+            let is_merged = may_be_merged(&file);
+            definitions(false).for_each(|name| *self.own.entry(name).or_default() |= is_merged);
+            self.own.extend(definitions(true).map(|name| (name, true)));
+            // Assembly in a recorded unit can define one of libc's names too.
+            self.defined.extend(definitions(!is_merged).filter(|name| is_merged || has_row(name)));
             self.recorded_objects += 1;
             self.has_outdated_object |= file.symbols().all(|symbol| symbol.name() != Ok(RUNTIME_SYMBOL));
         }
         Some(())
+    }
+
+    /// For an archive or object of the system's. It is trusted to name no variable, but it may override a symbol.
+    pub fn read_definitions(&mut self, path: &Path) {
+        let mut other = Self::default();
+        other.read(path);
+        let matters = |name: &String| has_row(name) || self.own.contains_key(name);
+        let names = Vec::from_iter(other.defined.into_iter().filter(matters));
+        self.defined.extend(names);
+    }
+
+    pub fn overrides(&self, mut redirected: BTreeSet<String>, is_static: bool) -> Overrides {
+        // Only the order of the link, or a change to an object file, decides between these.
+        redirected.extend(self.firm.iter().filter(|name| self.own.get(*name) == Some(&true)).cloned());
+        Overrides { defined: self.defined.iter().cloned().collect(), redirected: Vec::from_iter(redirected), is_static }
     }
 
     fn is_named(&self, name: &str) -> bool {
@@ -104,9 +148,4 @@ fn shows_cxx(symbol: &object::Symbol) -> bool {
 /// and linkers give them a table of their own.
 fn may_be_merged(object: &object::File) -> bool {
     object.section_by_name(".shstrtab").is_some()
-}
-
-pub fn is_system_library(path: &Path) -> bool {
-    let folders = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
-    path.canonicalize().is_ok_and(|path| folders.iter().any(|folder| path.starts_with(folder)))
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use object::{Object, ObjectSymbol, SymbolScope};
-use retrocheck_traces::LinkRecord;
+use retrocheck_traces::{LinkRecord, StoredModule};
 
 use crate::bench::{Bench, CLANG, bytes, callback, content, pattern, source, succeed};
 
@@ -54,7 +54,7 @@ fn the_executable_is_first_though_a_library_runs_first() {
     bench.run(&["short"]);
     let (run, streams) = bench.only_run_read();
     assert_eq!(streams, [bytes![callback(11), "load", callback(0), "hello", callback(12), "unload"]]);
-    let links: Vec<_> = run.modules.iter().map(|id| bench.store().module(id).unwrap().link).collect();
+    let links: Vec<_> = run.modules.iter().filter_map(|id| bench.store().module(id).unwrap().into_link()).collect();
     assert_eq!((run.complete, links), (true, vec![LinkRecord::default(), library]));
 }
 
@@ -67,7 +67,8 @@ fn an_executable_without_units_hosts_libraries_that_come_and_go() {
     let (run, streams) = bench.only_run_read();
     assert_eq!(streams, [bytes![load_and_unload(0), load_and_unload(10), load_and_unload(20)]]);
     assert!(run.complete && run.modules.len() == 4 && run.modules[1] == run.modules[3]);
-    assert!(bench.store().module(&run.modules[0]).unwrap().units.is_empty());
+    let module = bench.store().module(&run.modules[0]).unwrap();
+    assert!(matches!(module, StoredModule::Linked { units, .. } if units.is_empty()));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use retrocheck_traces::Ending::{Died, Ended};
 use retrocheck_traces::StreamKind::{Main, Thread};
-use retrocheck_traces::{LinkRecord, RunKind};
+use retrocheck_traces::{LinkRecord, RunKind, StoredModule};
 
 use crate::bench::{Bench, RETURNED, bytes, callback, content, pattern, shape, succeed};
 
@@ -21,7 +21,8 @@ fn a_short_run_leaves_one_small_private_file() {
     assert!(run.program.ends_with("/program") && run.started.elapsed().unwrap() < Duration::from_secs(3600));
     assert_eq!((trace.kind, shape(&trace), trace.unrecorded_activity), (RunKind::Process, vec![(Main, Ended)], false));
     assert_eq!(content(&trace.streams[0]), bytes![callback(0), "hello"]);
-    assert_eq!(bench.store().module(&run.modules[0]).unwrap().units, [b"process"]);
+    let module = bench.store().module(&run.modules[0]).unwrap();
+    assert!(matches!(module, StoredModule::Linked { units, .. } if units == [b"process"]));
 
     let [file] = bench.files().try_into().unwrap();
     let metadata = fs::metadata(file).unwrap();

@@ -46,6 +46,20 @@ pub fn binary(operator: FloatOperator, a: u128, b: u128, format: FloatFormat) ->
     }
 }
 
+pub fn is_exact(operator: FloatOperator, a: u128, b: u128, format: FloatFormat) -> bool {
+    let status = in_software!(format, Soft => {
+        let (a, b) = (Soft::from_bits(a), Soft::from_bits(b));
+        match operator {
+            FloatOperator::Add => (a + b).status,
+            FloatOperator::Sub => (a - b).status,
+            FloatOperator::Mul => (a * b).status,
+            FloatOperator::Div => (a / b).status,
+            FloatOperator::Rem => Status::OK,
+        }
+    });
+    !status.contains(Status::INEXACT)
+}
+
 /// `None` for a square root in a format that Rust lacks.
 pub fn unary(operator: FloatUnary, bits: u128, format: FloatFormat) -> Option<u128> {
     let round = match (operator, format) {

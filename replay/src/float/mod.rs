@@ -1,10 +1,11 @@
 //! Floating-point operations on bit patterns.
 //!
-//! Known operands give the exact IEEE result, rounded to nearest. Comparisons of unknown ones are exact too, and
-//! arithmetic on them is an unknown that depends only on the operands. Where such a result keeps the order of an
-//! operand, comparing it is also a condition on that operand.
+//! Known operands give the exact IEEE result, rounded to nearest, where the [`mode`] allows. Comparisons of unknown ones
+//! are exact too, and arithmetic on them is an unknown that depends only on the operands. Where such a result keeps
+//! the order of an operand, comparing it is also a condition on that operand.
 
 mod known;
+mod mode;
 mod monotone;
 mod operation;
 mod symbolic;
@@ -14,7 +15,10 @@ mod tests;
 use retrocheck_program::ir::{FloatOperator, FloatUnary, IntOperator, Numeric};
 use retrocheck_program::source::FloatFormat;
 use retrocheck_solver::{Comparison, Solver, Term};
+use retrocheck_traces::protocol::float_mode::FLUSHES;
 
+pub(crate) use self::mode::FloatMode;
+use self::mode::{is_tiny, sensitivity_of};
 use self::operation::{Operation, width};
 use crate::memory::Memory;
 use crate::values::Value;
@@ -40,11 +44,17 @@ fn compare_for_path(solver: &mut Solver, format: FloatFormat, predicate: u8, a: 
     by_origin
 }
 
-/// The result on known operands of up to 64 bits, unless it is a NaN.
+/// The result on known operands of up to 64 bits, unless it is a NaN or the mode needs a closer look.
 #[inline]
-pub(crate) fn ordinary_binary(operator: FloatOperator, a: u64, b: u64, format: FloatFormat) -> Option<u64> {
+pub(crate) fn ordinary_binary(
+    mode: FloatMode,
+    operator: FloatOperator,
+    [a, b]: [u64; 2],
+    format: FloatFormat,
+) -> Option<u64> {
     let bits = (format.bits() <= 64).then(|| known::binary(operator, a.into(), b.into(), format))?;
-    (!is_nan(bits, format)).then_some(bits as u64)
+    let is_ordinary = !is_nan(bits, format) && ![a.into(), b.into(), bits].iter().any(|&it| is_tiny(it, format));
+    (is_ordinary && mode.relies_on_rounding()).then_some(bits as u64)
 }
 
 #[inline]
@@ -66,7 +76,12 @@ impl Memory<'_> {
     pub fn float_binary(&mut self, operator: FloatOperator, left: Value, right: Value, format: FloatFormat) -> Value {
         let width = format.bits();
         match (self.known_bits(left), self.known_bits(right)) {
-            (Some(a), Some(b)) => self.float_result(known::binary(operator, a, b, format), format),
+            (Some(a), Some(b)) => {
+                let bits = known::binary(operator, a, b, format);
+                let is_allowed = self.float_mode.allows_binary(operator, [a, b, bits], format);
+                if is_allowed { self.float_result(bits, format) } else { self.unknown(width) }
+            }
+            _ if !self.float_mode.allows(sensitivity_of(&[Numeric::Float(format)])) => self.unknown(width),
             _ => self.derive([(left, width), (right, width)], |solver, terms| {
                 Operation::Binary(operator).apply(solver, width, &terms)
             }),
@@ -75,8 +90,12 @@ impl Memory<'_> {
 
     pub fn float_unary(&mut self, operator: FloatUnary, value: Value, format: FloatFormat) -> Value {
         let width = format.bits();
-        match self.known_bits(value).and_then(|bits| known::unary(operator, bits, format)) {
-            Some(bits) => self.float_result(bits, format),
+        match self.known_bits(value).and_then(|bits| Some([bits, known::unary(operator, bits, format)?])) {
+            Some(both @ [_, bits]) if self.float_mode.allows_unary(operator, both, format) => {
+                self.float_result(bits, format)
+            }
+            Some(_) => self.unknown(width),
+            None if !self.float_mode.allows(sensitivity_of(&[Numeric::Float(format)])) => self.unknown(width),
             None => {
                 self.derive([(value, width)], |solver, terms| Operation::Unary(operator).apply(solver, width, &terms))
             }
@@ -84,10 +103,14 @@ impl Memory<'_> {
     }
 
     pub fn float_compare(&mut self, predicate: u8, left: Value, right: Value, format: FloatFormat) -> Value {
-        match (self.known_bits(left), self.known_bits(right)) {
-            (Some(a), Some(b)) => Value::known((known::outcome(a, b, format) & predicate != 0).into()),
-            _ => self.derive([(left, format.bits()), (right, format.bits())], |solver, [a, b]| {
-                compare_for_path(solver, format, predicate, a, b)
+        let known = [left, right].map(|it| self.known_bits(it));
+        let may_be_tiny = known.iter().any(|bits| bits.is_none_or(|bits| is_tiny(bits, format)));
+        let is_allowed = !may_be_tiny || self.float_mode.allows(FLUSHES);
+        match known {
+            [Some(a), Some(b)] if is_allowed => Value::known((known::outcome(a, b, format) & predicate != 0).into()),
+            _ => self.derive([(left, format.bits()), (right, format.bits())], |solver, [a, b]| match is_allowed {
+                true => compare_for_path(solver, format, predicate, a, b),
+                false => symbolic::compare_flushing(solver, format, predicate, a, b),
             }),
         }
     }
@@ -95,10 +118,14 @@ impl Memory<'_> {
     pub fn convert(&mut self, value: Value, old: Numeric, new: Numeric) -> Value {
         let value = self.number(value);
         let Some(bits) = self.known_bits(value) else {
+            if !self.float_mode.allows(sensitivity_of(&[old, new])) {
+                return self.unknown(width(new));
+            }
             let operation = Operation::converting(old, new);
             return self.derive([(value, width(old))], |solver, terms| operation.apply(solver, width(new), &terms));
         };
-        match (known::convert(bits, old, new), new) {
+        let result = known::convert(bits, old, new);
+        match (result.filter(|&result| self.float_mode.allows_conversion([bits, result], old, new)), new) {
             (Some(bits), Numeric::Float(format)) => self.float_result(bits, format),
             (Some(bits), _) => self.bits(bits, width(new)),
             (None, _) => self.unknown(width(new)),

@@ -46,6 +46,19 @@ pub fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term,
     solver.and(comparable, ordered)
 }
 
+/// As [`compare`], where a subnormal operand may or may not count as zero.
+pub fn compare_flushing(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+    let width = format.bits();
+    let [a, b] = [a, b].map(|bits| {
+        let (magnitude, least) =
+            (solver.extract(bits, 0, width - 1), solver.constant(width - 1, format.least_normal()));
+        let (is_small, is_chosen) = (solver.compare(Comparison::Ult, magnitude, least), solver.unknown(1));
+        let (is_flushed, zero) = (solver.and(is_small, is_chosen), solver.constant(width, 0));
+        solver.choose(is_flushed, zero, bits)
+    });
+    compare(solver, format, predicate, a, b)
+}
+
 /// A predicate on integers, given the comparisons that stand for predicates 1 to 6.
 pub fn order(solver: &mut Solver, comparisons: [Comparison; 6], predicate: u8, a: Term, b: Term) -> Term {
     match predicate & !UNORDERED {

@@ -12,9 +12,11 @@ pub struct Image {
     pub(super) program: Program,
     pub(super) constants: Vec<Value>,
     pub(super) watch_count: usize,
-    /// Whether the link had code that was built without the recorder, beyond the system's libraries.
+    /// Whether code that was built without the recorder can run unasked, as the system's libraries do not.
     pub(super) has_unrecorded_code: bool,
     pub(super) may_handle_signals: bool,
+    /// Whether a stream may begin in another floating-point mode without saying so, as in version 1.
+    pub(super) hides_float_mode: bool,
     pub(super) habits: Habits,
 }
 
@@ -24,8 +26,10 @@ impl Image {
         let program = lower(build, watches)?;
         let imports =
             || program.globals.iter().filter(|it| matches!(it.kind, GlobalKind::Function(None))).map(|it| &*it.name);
-        let has_unrecorded_code =
-            build.modules.iter().any(|it| !it.link.exposed.is_empty()) || build.modules.iter().all(|it| it.link.shared);
+        let has_unrecorded_code = build.modules.iter().any(|it| !it.link.exposed.is_empty())
+            || build.modules.iter().all(|it| it.link.shared)
+            || program.shares_variables
+            || program.replaced.has_unrecorded();
         let calls_unknown_code =
             has_unrecorded_code || imports().any(|name| library::may_run_anything(name) && !name.contains("setjmp"));
         Ok(Self {
@@ -33,6 +37,8 @@ impl Image {
             watch_count: watches.len(),
             has_unrecorded_code,
             may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
+            hides_float_mode: build.modules.iter().any(|it| it.link.overrides.is_none())
+                && imports().any(library::sets_float_mode),
             habits: Habits::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
         })

@@ -1,10 +1,10 @@
 //! What happens while a stream is outside its units: calls out, callbacks, jumps, and other threads.
 
 use retrocheck_program::ir::{Argument, CallOut, CallSite, Comparison, Function, GlobalKind, Target};
-use retrocheck_program::library::{self, Effect, Manner, Probe, Row};
+use retrocheck_program::library::{Effect, Manner, Probe, Replacement, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
-    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY,
+    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode,
 };
 
 use super::{Image, Machine};
@@ -43,7 +43,11 @@ impl Threads {
 
 impl<'a> Machine<'a> {
     pub(super) fn next_event(&mut self) -> Result<(), Stop> {
-        let first = self.reader.byte()?;
+        let mut first = self.reader.byte()?;
+        if first & float_mode::MASK == float_mode::EVENT {
+            self.memory.float_mode.change(first)?;
+            first = self.reader.byte()?;
+        }
         let site = self.frames.last().map(Self::pending_call);
         let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
         match (first & EVENT_MASK, call) {
@@ -55,6 +59,9 @@ impl<'a> Machine<'a> {
                     _ => &function.callback_logs,
                 };
                 self.enter_from_outside(function, logs)?;
+            }
+            (EVENT_DIRECT, Some((_, call))) if call.may_be_forwarded => {
+                return Err(Stop::unsupported("a call that unrecorded code may have passed on"));
             }
             (EVENT_DIRECT, Some((site, call))) => {
                 let (function, callee) = (self.announced(first)?, self.get(call.callee));
@@ -92,7 +99,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn row(&self, call: &'a CallOut) -> Option<&'a Row> {
         let is_indirect = !call.callee.is_constant();
-        let by_name = || library::row(self.callee_name(call).filter(|_| is_indirect)?, &call.signature);
+        let by_name = || self.program.replaced.row(self.callee_name(call).filter(|_| is_indirect)?, &call.signature);
         call.row.as_ref().or_else(by_name)
     }
 
@@ -107,7 +114,9 @@ impl<'a> Machine<'a> {
             Some((site, _, Some(row))) => {
                 let call = self.library_call(site, Vec::new());
                 call.interrupt(&mut self.memory, row)?;
-                if call.runs_anything(&self.memory, row) {
+                let runs_anything = call.runs_anything(&self.memory, row);
+                self.run_replacements(row);
+                if runs_anything {
                     self.run_anything();
                 } else if row.manner != Manner::Local || row.callback().is_none() {
                     self.synchronise();
@@ -192,6 +201,7 @@ impl<'a> Machine<'a> {
             call.keep_pointers(&mut self.memory, row);
             self.run_anything();
         }
+        self.run_replacements(row);
         let others_may_wait = self.threads.may_have_begun
             && (self.threads.concurrent || self.threads.has_exposed_variables && self.image.has_unrecorded_code);
         let others_may_run =
@@ -206,6 +216,15 @@ impl<'a> Machine<'a> {
         }
         site.results.iter().zip(call.values()).for_each(|(part, value)| self.set(part.register, value));
         Ok(())
+    }
+
+    /// libc may call the program's allocator, and writes into the blocks that it has from it.
+    fn run_replacements(&mut self, row: &Row) {
+        match self.program.replaced.inside_libc {
+            Some(Replacement::Unrecorded) if row.manner != Manner::Quiet => self.run_anything(),
+            Some(Replacement::Recorded) if row.sets_errno() => self.memory.note_unrecorded_writes(),
+            _ => {}
+        }
     }
 
     fn run_unrecorded(&mut self, site: &CallSite, call: &CallOut) {

@@ -172,8 +172,9 @@ impl<const SPENT: bool> Runner<'_, '_, SPENT> {
     #[inline(always)]
     fn float(&mut self) -> Option<&mut Self> {
         let Op::Float { to, operator, left, right, format } = self.code[self.next] else { return Some(self) };
+        let mode = self.memory.float_mode;
         self.compute(to, (self.get(left), self.get(right)), |a, b| {
-            crate::float::ordinary_binary(operator, a, b, format)
+            crate::float::ordinary_binary(mode, operator, [a, b], format)
         })
     }
 

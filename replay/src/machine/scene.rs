@@ -60,6 +60,8 @@ pub struct Scene<'s, 'm> {
 impl Machine<'_> {
     pub(super) fn show(&mut self, observer: &mut dyn Observer, watch: usize) {
         let &Frame { function, base, stack_mark, .. } = self.frame();
+        // What an annotation computes is no part of the run.
+        let float_mode = self.memory.float_mode;
         let mut scene = Scene {
             program: self.program,
             memory: &mut self.memory,
@@ -75,6 +77,7 @@ impl Machine<'_> {
         };
         observer.visit(watch, &mut scene);
         scene.refresh();
+        self.memory.float_mode = float_mode;
     }
 }
 

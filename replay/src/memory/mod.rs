@@ -57,6 +57,7 @@ pub(crate) struct Memory<'a> {
     pub heeds_decisions: bool,
     /// How many decisions were on values that the path had not settled.
     pub open_decisions: u64,
+    pub float_mode: crate::float::FloatMode,
     program: &'a Program,
     /// Number 0 is no object. The globals follow in order, then `errno` and the outside.
     objects: Vec<Object>,

@@ -61,6 +61,7 @@ impl<'a> Memory<'a> {
             solver,
             heeds_decisions: true,
             open_decisions: 0,
+            float_mode: Default::default(),
             most_terms: crate::values::MOST_TERMS,
             program,
             objects: [nothing].into_iter().chain(globals).chain([errno, outside]).collect(),
@@ -90,7 +91,10 @@ impl<'a> Memory<'a> {
         }
         memory.escape(memory.outside());
         memory.escape_variables(|it| it.exposed || handlers.anywhere || (past == Past::Unknown && it.address_taken));
-        let contested = memory.variables().filter(|(_, it)| it.contested).map(|(id, _)| id);
+        let contested = memory
+            .variables()
+            .filter(|(_, it)| it.contested || it.exposed && program.replaced.runs_unseen)
+            .map(|(id, _)| id);
         for id in contested.chain(handlers.statics.iter().copied()).collect::<Vec<_>>() {
             memory.destabilise(id);
         }

@@ -26,6 +26,7 @@ impl Call<'_> {
                 let base = self.arguments.get(2).map_or(Some(10), |(base, _)| base.as_known())?;
                 Value::known(numerals::integer(&known_prefix(memory, first), base, signed)?.bits & mask(result_width))
             }
+            Formula::ParseFloat | Formula::Scale if !memory.float_mode.is_standard() => return None,
             Formula::ParseFloat if library.habits.locale_is_open => return None,
             Formula::ParseFloat => Value::known(numerals::float(&known_prefix(memory, first), result_width)?.bits),
             Formula::Float(operator) => memory.float_unary(operator, first, float_format(width)?),

@@ -3,9 +3,9 @@
 use alloc::vec::Vec;
 
 use super::store::{Folders, Name, cause_of};
+use crate::archive::Archive;
 use crate::format::missing::Cause;
 use crate::format::{MODULE_EXTENSION, MODULES_FOLDER, PART_EXTENSION};
-use crate::module::Module;
 use crate::system::file::File;
 use crate::system::{Errno, unique_id};
 
@@ -14,11 +14,11 @@ pub type ModuleId = [u64; 2];
 /// Those that the store has.
 #[derive(Default)]
 pub struct Archives {
-    all: Vec<Archive>,
+    all: Vec<Stored>,
     holds_files: bool,
 }
 
-struct Archive {
+struct Stored {
     id: ModuleId,
     size: u64,
     /// To fill a new store from, if this one is removed. `None` if it was stripped, or only its owner may read it.
@@ -50,9 +50,9 @@ impl Draft {
         self.written >= self.size
     }
 
-    fn publish(mut self) -> Result<Archive, Errno> {
+    fn publish(mut self) -> Result<Stored, Errno> {
         self.folder.rename(self.name.as_c_str(), Name::of(self.id, MODULE_EXTENSION).as_c_str())?;
-        Ok(Archive { id: self.id, size: self.size, file: self.file.take() })
+        Ok(Stored { id: self.id, size: self.size, file: self.file.take() })
     }
 }
 
@@ -72,7 +72,7 @@ impl Archives {
     /// Whether the store needs nothing more for a module whose file has that size, or 0 if it was stripped.
     pub fn find(&mut self, folders: &Folders, id: ModuleId, size: u64) -> bool {
         if !self.has(id) && (size == 0 || is_in_store(folders, id, size)) {
-            self.all.push(Archive { id, size, file: None });
+            self.all.push(Stored { id, size, file: None });
             if self.holds_files {
                 self.hold_all(folders);
             }
@@ -92,19 +92,19 @@ impl Archives {
         draft.publish().map(|archive| self.all.push(archive))
     }
 
-    /// For a module in the keeper's own memory.
-    pub fn keep(&mut self, folders: &Folders, module: &Module, id: ModuleId) -> Result<(), Cause> {
-        let size = if module.is_stripped() { 0 } else { module.archive_size() };
+    /// For one in the keeper's own memory.
+    pub fn keep(&mut self, folders: &Folders, archive: Archive, id: ModuleId) -> Result<(), Cause> {
+        let size = archive.size().unwrap_or(0);
         if !self.find(folders, id, size) {
             let mut draft = Draft::create(folders, id, size).map_err(cause_of)?;
-            module.write_archive(|piece| draft.write(piece)).and_then(|()| self.add(draft)).map_err(cause_of)?;
+            archive.write(|piece| draft.write(piece)).and_then(|()| self.add(draft)).map_err(cause_of)?;
         }
         Ok(())
     }
 
     /// If one cannot be copied, readers name it.
     pub fn copy_to(&self, folders: &Folders) {
-        for &Archive { id, size, ref file } in &self.all {
+        for &Stored { id, size, ref file } in &self.all {
             if let Some(source) = file.as_ref().filter(|_| !is_in_store(folders, id, size))
                 && let Ok(draft) = Draft::create(folders, id, size)
                 && draft.file.iter().all(|file| file.copy_from(source, 0..size).is_ok())

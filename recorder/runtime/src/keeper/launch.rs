@@ -12,6 +12,7 @@ use super::Keeper;
 use super::losses::Count;
 use super::residence::{self, Residence};
 use super::store::{Folders, Name};
+use crate::archive::FirstArchives;
 use crate::format::missing::Cause;
 use crate::module::Module;
 use crate::process::Process;
@@ -36,7 +37,7 @@ pub struct Orders<'a> {
     pub store: &'a [u8],
     pub label: &'a [u8],
     pub started: u64,
-    pub modules: &'static Module,
+    pub archives: FirstArchives,
     /// The addresses of the executable or library that this code is part of.
     pub image: Range<usize>,
 }
@@ -54,7 +55,7 @@ pub fn launch(orders: &Orders) -> bool {
         tether.and_then(|file| Some((memory::hold(&file).ok()?, file, memory::allocate_apart(OWN_MEMORY).ok()?)));
     // An orphan would come back to such a process as a child that `wait` sees. One that starts as its child stays unseen.
     let adopts_orphans = task::adopts_orphans();
-    let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.modules);
+    let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.archives.modules);
     // At the program's end, Linux looks for whoever shares its memory among its children, and then among all processes.
     let flags = match (shares_memory, adopts_orphans) {
         (true, _) => CLONE_PARENT | CLONE_VM,

@@ -43,6 +43,7 @@ use self::store::{Address, Folders};
 use self::threads::Sighting;
 use self::witness::Witness;
 use self::writer::Writer;
+use crate::archive::{Archive, FirstArchives};
 use crate::joining::FIRST_PROCESS;
 use crate::module::Module;
 use crate::system::file::File;
@@ -58,8 +59,8 @@ struct Keeper {
     schedule: Schedule,
     /// The modules that the family started with.
     first_modules: Vec<ModuleId>,
-    /// The first of those, for as long as the store lacks any.
-    unstored: Option<&'static Module>,
+    /// Their archives, for as long as the store lacks any.
+    unstored: Option<FirstArchives>,
     /// By number.
     processes: BTreeMap<u64, Box<Process>>,
     /// By the index of their lifelines.
@@ -82,8 +83,8 @@ impl Keeper {
     ) -> Self {
         let writer = Writer::new(orders, family, program, folders);
         let mut keeper = Self {
-            first_modules: orders.modules.onwards().map(Module::id).collect(),
-            unstored: Some(orders.modules),
+            first_modules: orders.archives.iter().map(Archive::id).collect(),
+            unstored: Some(orders.archives),
             schedule: Schedule::starting(writer.now),
             writer,
             address: Address::new(orders.store),
@@ -98,7 +99,7 @@ impl Keeper {
         let first = keeper.add_process(FIRST_PROCESS as u64, orders.started, true);
         first.set_label(orders.label);
         // Other processes get one when the keeper first sees them, which for this one may be too late.
-        if orders.modules.onwards().any(Module::has_company) {
+        if orders.archives.modules.onwards().any(Module::has_company) {
             first.life.witness = Witness::of(orders.process_id);
         }
         keeper
@@ -107,7 +108,7 @@ impl Keeper {
     /// A server that was started on a full disk records again once there is room.
     fn store_first_modules(&mut self) {
         let Writer { archives, folders, failure, .. } = &mut self.writer;
-        let mut modules = self.unstored.into_iter().flat_map(Module::onwards).zip(&self.first_modules);
+        let mut modules = self.unstored.into_iter().flat_map(FirstArchives::iter).zip(&self.first_modules);
         *failure = modules.try_for_each(|(module, &id)| archives.keep(folders, module, id)).err();
         self.unstored = self.unstored.filter(|_| failure.is_some());
     }

@@ -16,8 +16,6 @@ use crate::system::{elf, glibc, heap};
 
 /// Before it, a crash that dumps core kills all who share the memory.
 const OLDEST_KERNEL_TO_SHARE: u32 = 5 << 16 | 16 << 8;
-/// None of these gives up a right unless it is told to.
-const GLIBC: [&[u8]; 4] = [b"libc.so.", b"libm.so.", b"ld-linux-x86-64.so.", b"linux-vdso.so."];
 
 static ROBUST_LIST: RobustList = RobustList::new();
 
@@ -27,7 +25,8 @@ pub fn can_share_memory_with(first: &'static Module) -> bool {
     let (mut kernel, mut has_other_libraries, mut is_executable) = (0, false, true);
     elf::for_each_object(|object| {
         let is_first = core::mem::take(&mut is_executable);
-        has_other_libraries |= !is_first && !GLIBC.iter().any(|name| object.file_name().starts_with(name));
+        // glibc gives up no right unless it is told to.
+        has_other_libraries |= !is_first && !glibc::owns(object);
         if object.extent().contains(&glibc::vdso()) {
             kernel = object.note(b"Linux\0", 0).and_then(<[u8]>::first_chunk).map_or(0, |it| u32::from_le_bytes(*it));
         }

@@ -8,9 +8,10 @@ use super::c_string;
 const PT_LOAD: u32 = 1;
 const PT_DYNAMIC: u32 = 2;
 const PT_NOTE: u32 = 4;
-const DT_HASH: usize = 4;
-const DT_STRTAB: usize = 5;
-const DT_SYMTAB: usize = 6;
+pub const DT_HASH: usize = 4;
+pub const DT_STRTAB: usize = 5;
+pub const DT_SYMTAB: usize = 6;
+pub const DT_GNU_HASH: usize = 0x6fff_fef5;
 
 #[repr(C)]
 struct ElfHeader {
@@ -33,9 +34,12 @@ struct Segment {
 }
 
 #[repr(C)]
-struct Symbol {
-    name: u32,
-    attributes: u32,
+pub struct Symbol {
+    pub name: u32,
+    /// Its binding, above four bits for its type.
+    pub info: u8,
+    visibility: u8,
+    pub section: u16,
     value: usize,
     size: u64,
 }
@@ -82,6 +86,16 @@ impl Object {
         let start = self.segments(PT_LOAD).map(|segment| segment.address).min().unwrap_or(0);
         let end = self.segments(PT_LOAD).map(|segment| segment.address + segment.size).max().unwrap_or(0);
         self.bias.wrapping_add(start)..self.bias.wrapping_add(end)
+    }
+
+    /// Where the entry of its dynamic section with that tag points.
+    pub fn dynamic_table(&self, tag: usize) -> Option<*const u32> {
+        let dynamic = self.bias.wrapping_add(self.segments(PT_DYNAMIC).next()?.address) as *const [usize; 2];
+        // SAFETY: the section is mapped, and ends in an entry whose tag is 0.
+        let mut entries = (0..).map(|index| unsafe { *dynamic.add(index) }).take_while(|entry| entry[0] != 0);
+        let [_, address] = entries.find(|entry| entry[0] == tag)?;
+        // glibc adds the bias in place, unless the section is read-only.
+        Some(if self.extent().contains(&address) { address } else { self.bias.wrapping_add(address) } as *const u32)
     }
 
     /// The contents of the first note that has this name, with its terminator, and type.

@@ -1,6 +1,7 @@
 //! The little that only glibc can do for us. Where it has a reserved name for something, we use that.
 
 use super::c_string;
+use super::elf::Object;
 
 const AT_BASE: usize = 7;
 const AT_SECURE: usize = 23;
@@ -9,6 +10,13 @@ const AT_SYSINFO_EHDR: usize = 33;
 
 /// glibc allocates memory for the values of later keys.
 const KEYS_WITHOUT_MALLOC: u32 = 32;
+
+/// How the files begin that are libc between them, with the kernel's and the compiler's own.
+#[rustfmt::skip]
+const LIBRARIES: [&[u8]; 10] = [
+    b"libc.so.", b"libm.so.", b"ld-linux-x86-64.so.", b"linux-vdso.so.", b"libpthread.so.", b"libdl.so.", b"librt.so.",
+    b"libutil.so.", b"libmvec.so.", b"libgcc_s.so.",
+];
 
 // A link with `-nostartfiles` has none.
 core::arch::global_asm!(".weak __dso_handle", ".hidden __dso_handle");
@@ -25,6 +33,10 @@ unsafe extern "C" {
     safe fn pthread_key_create(key: &mut u32, destructor: extern "C" fn(usize)) -> i32;
     safe fn pthread_key_delete(key: u32) -> i32;
     safe fn pthread_setspecific(key: u32, value: usize) -> i32;
+}
+
+pub fn owns(object: &Object) -> bool {
+    LIBRARIES.iter().any(|name| object.file_name().starts_with(name))
 }
 
 pub fn errno() -> i32 {

@@ -4,11 +4,13 @@ pub mod checksum;
 pub mod clock;
 pub mod elf;
 pub mod file;
+pub mod floats;
 mod freestanding;
 pub mod futex;
 pub mod glibc;
 pub mod heap;
 pub mod memory;
+pub mod symbols;
 pub mod task;
 pub mod tcb;
 

@@ -17,7 +17,8 @@ impl Call<'_> {
         // A field that is stored into the text could change those after it.
         let mut targets = self.arguments[FIRST_TARGET.into()..].iter().map(|(target, _)| target.object());
         targets.all(|target| target.is_some_and(|it| it != source && memory.is_placed(it))).then_some(())?;
-        let (result, fields) = scan(&text?, &format?, !library.habits.locale_is_open)?;
+        let (result, fields) =
+            scan(&text?, &format?, !library.habits.locale_is_open && memory.float_mode.is_standard())?;
         self.deduced.set(Quantity::Result, result);
         self.deduced.written.extend((FIRST_TARGET..=u8::MAX).zip(fields));
         Some(())

@@ -119,7 +119,9 @@ impl Call<'_> {
             };
             text.extend(match (conversion.letter, conversion.modifier) {
                 (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', _) => conversion.integer(value.as_known()?, width)?,
-                (b'f', b"" | b"l") if width == 64 && !library.habits.locale_is_open => {
+                (b'f', b"" | b"l")
+                    if width == 64 && !library.habits.locale_is_open && memory.float_mode.is_standard() =>
+                {
                     conversion.float(f64::from_bits(value.as_known()?))?
                 }
                 (b'c', b"") => conversion.pad("", &[value.as_known()? as u8], false),

@@ -1,7 +1,6 @@
 //! Entering a function, from an annotation or from another function.
 
 use retrocheck_program::ir::{Class, Function, GlobalKind, Part, Reg};
-use retrocheck_program::library;
 use retrocheck_solver::Term;
 use retrocheck_spec::typed::{FloatFormat, Passed, Scalar};
 use smallvec::SmallVec;
@@ -156,7 +155,9 @@ impl<'m> Aside<'_, '_, 'm> {
     ) -> Ran<Held> {
         let signature: String =
             [letter(result), ':'].into_iter().chain(arguments.iter().map(|it| letter(it.0))).collect();
-        let (Some(row), Passed::Scalar(scalar)) = (library::row(name, &signature), result) else { return Err(MISFIT) };
+        let (Some(row), Passed::Scalar(scalar)) = (self.scene.program.replaced.row(name, &signature), result) else {
+            return Err(MISFIT);
+        };
         let given = arguments.iter().map(|(passed, held)| match passed {
             Passed::Scalar(scalar) => Ok((held.clone(), width_of(*scalar))),
             Passed::Record { .. } => Err(MISFIT),

@@ -146,7 +146,7 @@ impl<'m> Aside<'_, '_, 'm> {
             Target::Out(call) => {
                 let call_one = |this: &mut Self, callee, guard| {
                     let (callee, name) = this.callee(callee)?;
-                    let row = call.row.as_ref().or_else(|| retrocheck_program::library::row(name, &call.signature));
+                    let row = call.row.as_ref().or_else(|| this.scene.program.replaced.row(name, &call.signature));
                     run(this, callee, row.map(|row| (name, row)), guard)
                 };
                 match self.get(strand, call.callee) {

@@ -1,0 +1,107 @@
+//! The functions of libc that a process has replaced with others, and what follows for the rest.
+
+use rustc_hash::FxHashMap;
+
+use super::{Effect, Returns, Row, TABLE};
+
+/// glibc calls these through their symbols.
+const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
+/// The code generator calls these where the source has no call.
+const BULK_OPERATIONS: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
+
+/// glibc writes these variables through their symbols, and so writes a program's own of the same name.
+#[rustfmt::skip]
+const WRITTEN_VARIABLES: &[&str] = &[
+    "__curbrk", "__daylight", "__environ", "__libc_single_threaded", "__progname", "__progname_full", "__rcmd_errstr",
+    "__signgam", "__timezone", "__tzname", "_nl_msg_cat_cntr", "error_message_count", "getdate_err", "re_syntax_options",
+];
+/// It exports these too, but writes them by another name, or as rows say.
+#[rustfmt::skip]
+const OTHER_VARIABLES: &[&str] = &[
+    "_environ", "argp_err_exit_status", "daylight", "environ", "obstack_alloc_failed_handler", "obstack_exit_failure",
+    "optarg", "opterr", "optind", "optopt", "program_invocation_name", "program_invocation_short_name", "re_max_failures",
+    "signgam", "stderr", "stdin", "stdout", "timezone", "tzname",
+];
+
+/// Whether a public variable that a program defines may be glibc's in effect. A common or weak one can lose to it.
+pub fn may_be_variable_of_libc(name: &str, is_firm: bool) -> bool {
+    WRITTEN_VARIABLES.contains(&name) || !is_firm && OTHER_VARIABLES.contains(&name)
+}
+
+/// Whose code answers to a name in libc's place. The later is the less known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Replacement {
+    Recorded,
+    Unrecorded,
+}
+
+#[derive(Debug, Default)]
+pub struct Replaced {
+    functions: FxHashMap<&'static str, Replacement>,
+    has_own_allocator: bool,
+    /// What any call of libc may run, or write the memory of.
+    pub inside_libc: Option<Replacement>,
+    /// Whether unrecorded code may run where the source has no call.
+    pub runs_unseen: bool,
+}
+
+impl Replaced {
+    /// In a static program, libc's own calls go to the replacements too.
+    pub fn new(is_static: bool, replacement: impl Fn(&str) -> Option<Replacement>) -> Self {
+        let functions: FxHashMap<_, _> = TABLE.keys().filter_map(|&name| Some((name, replacement(name)?))).collect();
+        let allocator = ALLOCATOR.iter().filter_map(|name| functions.get(name).copied()).max();
+        let mut unrecorded = functions.iter().filter(|(_, it)| **it == Replacement::Unrecorded).map(|(name, _)| *name);
+        let has_unrecorded = is_static && unrecorded.clone().next().is_some();
+        Self {
+            has_own_allocator: allocator.is_some(),
+            inside_libc: allocator.max(has_unrecorded.then_some(Replacement::Unrecorded)),
+            runs_unseen: unrecorded.any(|name| BULK_OPERATIONS.contains(&name) || is_float_function(name)),
+            functions,
+        }
+    }
+
+    pub fn by(&self, name: &str) -> Option<Replacement> {
+        self.functions.get(name).copied()
+    }
+
+    pub fn has_unrecorded(&self) -> bool {
+        self.functions.values().any(|it| *it == Replacement::Unrecorded)
+    }
+
+    /// Whether the row of that name still says what a call does.
+    pub fn keeps(&self, name: &str, row: &Row) -> bool {
+        self.by(name).is_none() && !(self.has_own_allocator && uses_allocator(row))
+    }
+
+    /// As [`super::row`].
+    pub fn row(&self, name: &str, signature: &str) -> Option<&'static Row> {
+        super::row(name, signature).filter(|row| self.keeps(name, row))
+    }
+
+    /// Whether an operation on floats may become a call of a replacement. `name` is LLVM's, as in `floor.f64`.
+    pub fn computes(&self, name: &str) -> bool {
+        let function = match name.split('.').next().unwrap_or(name) {
+            "frem" => "fmod",
+            "minnum" => "fmin",
+            "maxnum" => "fmax",
+            other => other,
+        };
+        !self.functions.is_empty()
+            && is_float_function(function)
+            && ["", "f", "l"].iter().any(|suffix| self.by(&format!("{function}{suffix}")).is_some())
+    }
+}
+
+/// LLVM has intrinsics for many of those that take only floats.
+fn is_float_function(name: &str) -> bool {
+    let arguments = TABLE.get(name).and_then(|row| row.signature.split_once(':')).map(|(_, arguments)| arguments);
+    arguments.is_some_and(|letters| letters.starts_with(['f', 'd', 'e']))
+}
+
+/// Whether the row takes a block from `malloc` to be apart from all the program's objects.
+fn uses_allocator(row: &Row) -> bool {
+    use Returns::{ArgumentOrHeap, Borrowed, Environment, Handle, Heap, Resized};
+    matches!(row.returns, Heap { .. } | Resized { .. } | ArgumentOrHeap(_) | Handle | Borrowed { .. } | Environment)
+        || (row.effects.iter())
+            .any(|it| matches!(it, Effect::Allocates { .. } | Effect::Frees(_) | Effect::Extends | Effect::GrowsLine))
+}

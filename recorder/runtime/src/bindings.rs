@@ -1,0 +1,79 @@
+//! Finds the symbols that recorded modules share with other libraries of the process.
+//!
+//! Only now is it known what is preloaded, and what the libraries of this machine define. Replay must not take such a
+//! library's function for glibc's, nor its variable for the program's own.
+
+use core::cell::UnsafeCell;
+
+use crate::archive::Archive;
+use crate::format;
+use crate::format::bindings::{DEFINED, EVERYTHING, MAGIC, NAMED, symbol_hash};
+use crate::module::Module;
+use crate::system::elf::{self, Object};
+use crate::system::symbols::SymbolTable;
+use crate::system::{bytes_of, glibc};
+
+const MOST_WORDS: usize = 8 << 10;
+
+/// glibc calls these through their symbols, whether or not the program does.
+const ALLOCATOR: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
+
+/// Room for one list. All zeros is valid.
+#[repr(transparent)]
+pub struct Bindings(UnsafeCell<[u64; MOST_WORDS]>);
+
+impl Bindings {
+    /// For the modules that are `chosen`. `None` if they share nothing.
+    ///
+    /// # Safety
+    /// Nobody may use the list that this gave before, or call this meanwhile.
+    pub unsafe fn find(&'static self, chosen: impl Fn(&Module) -> bool) -> Option<Archive> {
+        // SAFETY: the caller has it alone.
+        let words = unsafe { &mut *self.0.get() };
+        let mut length = 2;
+        let mut add = |kind: u64, name: &[u8]| {
+            let word = if length < MOST_WORDS { kind | u64::from(symbol_hash(name)) } else { EVERYTHING };
+            length = (length + 1).min(MOST_WORDS);
+            words[length - 1] = word;
+        };
+        elf::for_each_object(|object| {
+            if let Some((module, own)) = Module::of(object).filter(|it| chosen(it)).zip(SymbolTable::of(object)) {
+                compare_with_others(object, module, &own, &mut add);
+            }
+        });
+        (length > 2).then(|| {
+            [words[0], words[1]] = [MAGIC, format::VERSION];
+            Archive::Bindings(bytes_of(&words[..length]))
+        })
+    }
+}
+
+fn compare_with_others(object: &Object, module: &Module, own: &SymbolTable, add: &mut impl FnMut(u64, &[u8])) {
+    // The loader takes the first definition that it meets.
+    let mut is_earlier = true;
+    elf::for_each_object(|other| {
+        is_earlier &= other.extent() != object.extent();
+        let is_glibc = glibc::owns(other);
+        if (is_glibc && !is_earlier) || Module::of(other).is_some() {
+            return;
+        }
+        let Some(theirs) = SymbolTable::of(other) else { return };
+        for symbol in own.symbols() {
+            let kind = match symbol.is_defined {
+                false if !is_glibc => DEFINED,
+                true if is_earlier && module.is_shared_library() => DEFINED,
+                true if symbol.is_variable && !is_glibc => NAMED,
+                _ => continue,
+            };
+            if theirs.definition(symbol.name()).is_some() {
+                add(kind, symbol.name());
+            }
+        }
+        if !is_glibc {
+            let is_own_variable = |name: &&[u8]| own.definition(name).is_some_and(|it| it.is_variable);
+            let used = theirs.undefined().map(|symbol| symbol.name());
+            used.filter(is_own_variable).for_each(|name| add(NAMED, name));
+            ALLOCATOR.into_iter().filter(|name| theirs.definition(name).is_some()).for_each(|name| add(DEFINED, name));
+        }
+    });
+}

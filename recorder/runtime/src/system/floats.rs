@@ -1,0 +1,27 @@
+//! The modes of the thread's floating-point units.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+
+use crate::protocol::float_mode::{FLUSHES, NARROWS, ROUNDS};
+
+const SSE_ROUNDING: u32 = 3 << 13;
+const SSE_FLUSH_TO_ZERO: u32 = 1 << 15;
+const SSE_DENORMALS_ARE_ZERO: u32 = 1 << 6;
+const X87_ROUNDING: u16 = 3 << 10;
+const X87_FULL_PRECISION: u16 = 3 << 8;
+
+/// How they differ from those that a process starts with, as flags of `protocol::float_mode`.
+#[inline]
+pub fn mode() -> u8 {
+    let (mut sse, mut x87) = (MaybeUninit::<u32>::uninit(), MaybeUninit::<u16>::uninit());
+    // SAFETY: each instruction fills its variable, and changes nothing else.
+    let (sse, x87) = unsafe {
+        asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) sse.as_mut_ptr(), in(reg) x87.as_mut_ptr(), options(nostack));
+        (sse.assume_init(), x87.assume_init())
+    };
+    let flag = |is_set, flag| if is_set { flag } else { 0 };
+    flag(sse & SSE_ROUNDING != 0 || x87 & X87_ROUNDING != 0, ROUNDS)
+        | flag(sse & (SSE_FLUSH_TO_ZERO | SSE_DENORMALS_ARE_ZERO) != 0, FLUSHES)
+        | flag(x87 & X87_FULL_PRECISION != X87_FULL_PRECISION, NARROWS)
+}
