@@ -59,7 +59,7 @@ pub fn of(builds: &[Build], project: &Path, copy: &Path, given: &[PathBuf]) -> V
     let (models, copy) = (builds.iter().flat_map(|it| &it.units).map(|unit| &unit.source), copy.canonicalize().ok());
     let mut files = BTreeMap::new();
     for model in models.clone() {
-        for (index, file) in model.files.iter().enumerate() {
+        for (index, file) in model.files.iter().enumerate().filter(|(index, _)| model.has_code(FileId(*index as u32))) {
             let path = copy.as_ref().and_then(|copy| within(copy, Path::new(&file.path)));
             // What the build writes is not the user's code.
             if let Some(path) = path.filter(|path| fs::read(project.join(path)).is_ok_and(|text| text == file.text)) {

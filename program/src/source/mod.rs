@@ -30,7 +30,8 @@ pub type Scope = Option<DeclarationId>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SourceModel {
-    /// The main file first, then each header that defines a function.
+    /// The main file first, then each header that defines a function, then the project's other headers that define a
+    /// type or a variable.
     pub files: Vec<SourceFile>,
     pub types: Vec<Type>,
     pub declarations: Vec<Declaration>,
@@ -162,6 +163,11 @@ pub struct MacroDirective {
 impl SourceModel {
     pub fn ty(&self, id: TypeId) -> &Type {
         &self.types[id.0 as usize]
+    }
+
+    /// Whether it is the main file, or defines a function.
+    pub fn has_code(&self, file: FileId) -> bool {
+        file.0 == 0 || self.functions.iter().any(|function| function.file == file)
     }
 
     /// In bytes. `None` for `void`, a function, and what is incomplete.

@@ -57,6 +57,10 @@ impl<'a> Walk<'a> {
         };
         for node in ast.root().children() {
             walk.declaration(node);
+            let defines = matches!(node.kind(), Kind::Variable | Kind::Typedef | Kind::Record | Kind::Enum);
+            if defines && node.is_definition() && !node.is_in_system_header() {
+                node.start().into_iter().for_each(|start| walk.files.note_definition(start.file));
+            }
         }
         walk.model.file_scope = walk.scope;
         walk.model.types = std::mem::take(&mut walk.types.all);

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 use super::libclang::{Ast, File, Inclusion, Position};
 use super::tokens::{Lexed, Tokens, covers};
 
+/// A larger header with no function is embedded data, which each unit that includes it would store again.
+const MAX_DEFINING_HEADER_BYTES: usize = 1 << 20;
+
 #[derive(Default)]
 struct Reading {
     count: usize,
@@ -21,6 +24,8 @@ pub struct Files<'a> {
     readings: FxHashMap<File<'a>, Reading>,
     /// Those that the model holds, by their number.
     kept: Vec<File<'a>>,
+    /// Those that define a type or a variable, in the order met.
+    defining: Vec<File<'a>>,
     numbers: FxHashMap<File<'a>, FileId>,
     lexed: FxHashMap<File<'a>, Lexed>,
     tokens: FxHashMap<(File<'a>, Option<Inclusion>), Rc<Tokens<'a>>>,
@@ -39,7 +44,7 @@ impl<'a> Files<'a> {
             }
         }
         let (numbers, lexed, tokens) = Default::default();
-        let mut files = Self { ast, readings, kept: Vec::new(), numbers, lexed, tokens };
+        let mut files = Self { ast, readings, kept: Vec::new(), defining: Vec::new(), numbers, lexed, tokens };
         files.keep(main);
         files
     }
@@ -49,6 +54,21 @@ impl<'a> Files<'a> {
             self.kept.push(file);
             FileId(self.kept.len() as u32 - 1)
         })
+    }
+
+    pub fn note_definition(&mut self, file: File<'a>) {
+        if self.defining.last() != Some(&file) && !self.defining.contains(&file) {
+            self.defining.push(file);
+        }
+    }
+
+    /// The headers that define no function. They show whether a constant or a type has changed since the build.
+    pub fn defining_headers(&self) -> impl Iterator<Item = SourceFile> {
+        let is_wanted = |file: &&File<'a>| {
+            !self.numbers.contains_key(file)
+                && (1..=MAX_DEFINING_HEADER_BYTES).contains(&self.ast.contents(**file).len())
+        };
+        self.defining.iter().filter(is_wanted).map(|&file| self.source(file, Vec::new()))
     }
 
     /// The tokens of the inclusion that holds `position`, if it is certain which one that is.
@@ -80,12 +100,12 @@ impl<'a> Files<'a> {
     }
 
     pub fn sources(&self) -> Vec<SourceFile> {
-        let source = |(number, &file): (usize, &File<'a>)| SourceFile {
-            path: absolute(file.path()).to_string_lossy().into_owned(),
-            text: self.ast.contents(file).to_vec(),
-            skipped: self.always_skipped(FileId(number as u32)),
-        };
-        self.kept.iter().enumerate().map(source).collect()
+        (0..).zip(&self.kept).map(|(number, &file)| self.source(file, self.always_skipped(FileId(number)))).collect()
+    }
+
+    fn source(&self, file: File<'a>, skipped: Vec<Span>) -> SourceFile {
+        let path = absolute(file.path()).to_string_lossy().into_owned();
+        SourceFile { path, text: self.ast.contents(file).to_vec(), skipped }
     }
 
     fn always_skipped(&self, file: FileId) -> Vec<Span> {

@@ -113,6 +113,7 @@ impl Survey {
         });
         let probed = probed.collect();
         names.truncate(walk.model.files.len());
+        walk.model.files.extend(walk.files.defining_headers());
         Ok(Self { model: walk.model, markers, names, statics: walk.statics, probed })
     }
 

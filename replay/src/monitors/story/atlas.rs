@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::path::Path;
 
-use retrocheck_program::source::{Place, PlaceId, Role, Scope, SourceFunctionId, SourceModel, Span, StatementKind};
+use retrocheck_program::source::{
+    FileId, Place, PlaceId, Role, Scope, SourceFunctionId, SourceModel, Span, StatementKind,
+};
 use retrocheck_program::{Build, UnitId, Watch};
 use retrocheck_spec::Bound;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -117,7 +119,8 @@ impl<'a> Atlas<'a> {
         let mut atlas = Self { files: Vec::new(), functions: Vec::new(), spots: Vec::new(), loops: Vec::new() };
         let mut numbers = FxHashMap::default();
         for (unit, source) in (0..).map(UnitId).zip(build.units.iter().map(|unit| &unit.source)) {
-            let files = source.files.iter().map(|file| {
+            let with_code = (0..).zip(&source.files).take_while(|(id, _)| source.has_code(FileId(*id)));
+            let files = with_code.map(|(_, file)| {
                 *numbers.entry((&file.path, &file.text)).or_insert_with(|| {
                     atlas.files.push(File::new(&file.path, &file.text));
                     atlas.files.len() - 1
