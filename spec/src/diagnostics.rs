@@ -53,6 +53,11 @@ impl Diagnostics {
         self.messages.insert((path.to_owned(), 0, printable(&rendered)));
     }
 
+    pub(crate) fn skipped(&mut self, path: &Path, why: &str) {
+        let rendered = format!("warning: did not look for annotations in {}: {why}", path.display());
+        self.messages.insert((path.to_owned(), 0, printable(&rendered)));
+    }
+
     fn add(&mut self, severity: Severity, text: &Text, message: &Message) {
         let quoted = text
             .file

@@ -60,6 +60,8 @@ pub struct Spec {
     assertions: Vec<Assertion>,
     /// The clause of each assertion.
     asserted: Vec<usize>,
+    /// Where those assertions are written that `#line` puts elsewhere, by their names.
+    moved: rustc_hash::FxHashMap<String, (PathBuf, u32)>,
     /// The clauses, with a verdict or without.
     written: Vec<Written>,
     fragments: Vec<Fragment>,
@@ -87,6 +89,17 @@ impl Spec {
     /// The files that were read, but for those that only an `#include` led to.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
+    }
+
+    /// The file that holds an assertion's text, and its line there, whatever `#line` says.
+    pub fn written_at<'a>(&'a self, assertion: &'a Assertion) -> (&'a Path, u32) {
+        let moved = self.moved.get(&assertion.name);
+        moved.map_or((&assertion.file, assertion.line), |(path, line)| (path, *line))
+    }
+
+    /// Whether a contract is on a function that neither today's sources nor these builds define.
+    pub fn has_undefined_function(&self, builds: &[&Build]) -> bool {
+        bind::has_undefined_function(self, builds)
     }
 
     /// Whether an assertion is a `requires`.
@@ -164,6 +177,7 @@ pub struct Assertion {
     pub name: String,
     /// The first gave it its name, with a number if it is not the first to have that label. The rest are tags.
     pub labels: Vec<String>,
+    /// With `line`, as a compiler would report it: after any `#line`.
     pub file: PathBuf,
     pub line: u32,
     /// The condition as written, on one line.

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 pub const FILE_BYTES: u64 = 64 << 20;
+/// Hidden files, and those behind links, that are looked at for annotations which the search misses.
+pub const SKIPPED_FILES: usize = 100_000;
 /// Of one assertion, before and after its macros are expanded.
 pub const TOKENS: usize = 50_000;
 /// Brackets and operators inside one another. A run of `&&` or of `||` is one level.

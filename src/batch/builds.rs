@@ -27,13 +27,17 @@ impl<'a> BoundBuild<'a> {
         let builds = read(first_runs);
         builds.iter().filter_map(|build| build.as_ref().err()).for_each(|failure| failure.report(problems));
 
-        let bind_with =
-            |others: &[Result<Build, Failure>]| bind(spec, &Vec::from_iter(builds.iter().chain(others).flatten()));
         // A name that any stored build has is no mistake, even if none of that build's runs was chosen.
-        let bounds = bind_with(&[]).or_else(|mistakes| match other_builds.is_empty() {
-            true => Err(mistakes),
-            false => bind_with(&read(other_builds)),
-        });
+        let chosen = Vec::from_iter(builds.iter().flatten());
+        let bind_with_others = || {
+            let others = read(other_builds);
+            bind(spec, &Vec::from_iter(builds.iter().chain(&others).flatten()), chosen.len())
+        };
+        let bounds = match other_builds.is_empty() {
+            true => bind(spec, &chosen, chosen.len()),
+            false if spec.has_undefined_function(&chosen) => bind_with_others(),
+            false => bind(spec, &chosen, chosen.len()).or_else(|_| bind_with_others()),
+        };
         let mut bounds = bounds?.into_iter();
         let builds = builds.into_iter().zip(first_runs).map(|(build, first_run)| {
             let build = build?;
@@ -93,7 +97,8 @@ pub fn of_build<T>(run: &Run, work: impl FnOnce() -> Result<T>) -> Result<T, Fai
     guarded(work).map_err(|error| Failure::of(&error, format!("build {}: {}", run.build(), terminal::describe(&error))))
 }
 
-fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>> {
+/// Warns of the first `chosen` builds.
+fn bind(spec: &Spec, builds: &[&Build], chosen: usize) -> Result<Vec<Bound>> {
     if builds.is_empty() {
         // With no build to ask, every name would pass for a mistake.
         ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
@@ -101,7 +106,7 @@ fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>> {
     }
     let bounds = guarded(|| Ok(spec.bind(builds)?))?;
     let mut warnings = Diagnostics::default();
-    bounds.iter().for_each(|bound| warnings.merge(&bound.warnings));
+    bounds.iter().take(chosen).for_each(|bound| warnings.merge(&bound.warnings));
     terminal::diagnostics(&warnings);
     Ok(bounds)
 }

@@ -67,7 +67,7 @@ impl Review<'_> {
             for (number, line) in (1..).zip(lines(&std::fs::read(path).unwrap_or_default()).map(text_of)) {
                 findings.extend(Finding::read(&line, || format!("{}:{number}", path.display())));
                 if premises(&line) == Some("") {
-                    let here = spec.assertions().iter().filter(|it| it.line == number && it.file == *path);
+                    let here = spec.assertions().iter().filter(|it| spec.written_at(it) == (path, number));
                     drafts.extend(here.map(|it| it.name.clone()));
                 }
             }

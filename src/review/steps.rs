@@ -68,10 +68,10 @@ impl Review<'_> {
                 (drafts, trial)
             }
             Step::Always { assertion } => {
-                let Assertion { file, line, .. } = named(&spec, assertion)?;
+                let (file, line) = spec.written_at(named(&spec, assertion)?);
                 let mut drafts = vec![Draft::open(file)?];
-                ensure!(premises(&drafts[0].line(*line)?) == Some(""), "`{assertion}` is not a draft");
-                drafts[0].rewrite(*line, " assuming;", ";")?;
+                ensure!(premises(&drafts[0].line(line)?) == Some(""), "`{assertion}` is not a draft");
+                drafts[0].rewrite(line, " assuming;", ";")?;
                 let trial = self.try_out(&drafts, assertion, run)?;
                 (drafts, trial)
             }
@@ -97,11 +97,12 @@ impl Review<'_> {
     fn justify(&self, spec: &Spec, assertion: &Assertion, place: &Place, text: &str) -> Result<Vec<Draft>> {
         let Clause { name, condition, .. } = Clause::parse(text)?;
         let name = new_name(spec, name, &format!("{}_why", assertion.name))?;
-        let mut draft = Draft::open(&assertion.file)?;
-        let line = draft.line(assertion.line)?;
+        let (file, number) = spec.written_at(assertion);
+        let mut draft = Draft::open(file)?;
+        let line = draft.line(number)?;
         match premises(&line).with_context(|| format!("`{}` does not end in `assuming`", assertion.name))? {
-            "" => draft.rewrite(assertion.line, ";", &format!(" <{name}>;"))?,
-            _ => draft.rewrite(assertion.line, ">;", &format!(", {name}>;"))?,
+            "" => draft.rewrite(number, ";", &format!(" <{name}>;"))?,
+            _ => draft.rewrite(number, ">;", &format!(", {name}>;"))?,
         }
         let home = self.open(spec, &place.file)?;
         let mut drafts = if home.path == draft.path { vec![draft] } else { vec![home, draft] };

@@ -52,7 +52,8 @@ impl<'a> Homes<'a> {
                     continue;
                 }
                 let lines: RangeInclusive<u32> = line_of(above)..=line;
-                let own = spec.assertions().iter().filter(|it| it.file == *path && lines.contains(&it.line));
+                let is_here = |(file, line): (&Path, u32)| file == path && lines.contains(&line);
+                let own = spec.assertions().iter().filter(|it| is_here(spec.written_at(it)));
                 let comments = String::from_utf8_lossy(&text[above..bytes.start]);
                 let assigns =
                     comments.split_once("assigns ").and_then(|(_, rest)| rest.split(';').next()?.rsplit(':').next());

@@ -94,11 +94,13 @@ fn verdicts(review: &Review, run: usize) -> Result<Value> {
     let verdicts = spec.assertions().iter().zip(explained).map(|(assertion, explained)| {
         let listed = explained.failures.iter().take(LISTED_VISITS);
         let listed = listed.map(|failure| json!({ "moment": failure.moment, "shown": ShownVisit::from(failure) }));
+        let (file, line) = spec.written_at(assertion);
         json!({
             "name": assertion.name,
             "text": assertion.text,
             "file": assertion.file.to_string_lossy(),
             "line": assertion.line,
+            "written": { "file": file.to_string_lossy(), "line": line },
             "answer": explained.answer,
             "failure_count": explained.failures.len(),
             "failures": Vec::from_iter(listed),

@@ -62,6 +62,8 @@ export interface Passage extends Call {
 export interface RunVerdict extends Place {
   name: string;
   text: string;
+  /** Where its text is, which `#line` may have put elsewhere. */
+  written: Place;
   answer: Answer;
   failure_count: number;
   failures: { moment: Moment | null; shown: { visit: number; certain: boolean; values: string[] } }[];

@@ -32,7 +32,7 @@ export function drawSource(scene, { path, rows }, verdicts, choosePlace) {
     const use = uses.get(row.old ?? 0);
     const steps = passage.steps.filter((step) => isInside && step.file === file && step.line === row.old);
     const around = passage.loops.filter(({ lines }) => isInside && lines[0] <= line && line + Number(!row.old) <= lines[1]);
-    const verdict = verdicts.find((each) => each.file === path && each.line === row.today)?.answer.verdict;
+    const verdict = verdicts.find(({ written }) => written.file === path && written.line === row.today)?.answer.verdict;
     const classes = [
       !isInside ? "outside" : steps.length ? "ran" : use ? "skipped" : "between",
       use?.count === 0 && "never",

@@ -1,17 +1,17 @@
 //! Which function of a build is today's function: by name, and then by path and content.
 //!
 //! A name is not enough, since each program has a `main` and any file may have its own static `helper`. Ruling a
-//! function out can make a verdict `unreached`, so that takes evidence; without it there is a doubt.
+//! function out can make a verdict `unreached`, so that takes evidence; without it there is a doubt. Other builds are
+//! no evidence: a verdict must not depend on which runs were chosen.
 
 use std::path::Path;
 
 use super::archive::{Archive, OldFile};
-use crate::c::{CFile, Function, Shingles};
-use crate::read::{AnnotatedFile, Today, files};
+use super::evidence::Evidence;
+use super::likeness::{ALIKE, Likeness, UNLIKE};
+use crate::c::{CFile, Function};
+use crate::read::{AnnotatedFile, Today};
 
-/// Functions at least this alike are versions of one another, and those below `UNLIKE` show no sign of it.
-const ALIKE: f32 = 0.6;
-const UNLIKE: f32 = 0.3;
 const SAME_PATH: usize = usize::MAX;
 
 #[derive(Default)]
@@ -21,13 +21,12 @@ pub struct Counterparts<'a> {
 }
 
 pub struct Subject<'a> {
-    today: &'a Today,
-    file: &'a AnnotatedFile,
+    pub today: &'a Today,
+    pub file: &'a AnnotatedFile,
     index: usize,
-    function: &'a Function,
-    shingles: Shingles,
-    /// How close the closest stored file that defines the function is to today's.
-    home: usize,
+    pub function: &'a Function,
+    pub body: Likeness,
+    evidence: &'a Evidence,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,24 +44,23 @@ pub fn closeness(left: &Path, right: &Path) -> usize {
     left.components().rev().zip(right.components().rev()).take_while(|(left, right)| left == right).count()
 }
 
-fn defines(code: &CFile, key: u64) -> bool {
+pub fn defines(code: &CFile, key: u64) -> bool {
     code.functions.iter().any(|function| function.key == key)
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(today: &'a Today, file: &'a AnnotatedFile, index: usize, archives: &[Archive]) -> Self {
+    pub fn new(today: &'a Today, file: &'a AnnotatedFile, index: usize, evidence: &'a Evidence) -> Self {
         let function = &file.code.functions[index];
-        let stored = archives.iter().flat_map(|archive| archive.definers(function.key));
-        let home = stored.map(|old| closeness(old.path, &file.canonical)).max().unwrap_or(0);
-        Self { today, file, index, function, shingles: Shingles::new(&file.code.tokens[function.body.clone()]), home }
+        Self { today, file, index, function, body: Likeness::of(&file.code, function), evidence }
     }
 
-    pub fn counterparts<'b>(&self, archive: &'b Archive<'b>) -> Counterparts<'b> {
+    /// The functions of its name in the files that are, or were, its own.
+    pub fn namesakes<'b>(&self, archive: &'b Archive<'b>) -> Counterparts<'b> {
         let name = &self.function.name;
-        let judged = archive.definers(self.function.key).map(|old| (old, self.kinship(old)));
+        let judged = archive.definers(self.function.key).map(|old| (old, self.kinship(archive, old)));
         let mut kin: Vec<_> = judged.filter(|(_, kinship)| *kinship != Kinship::Other).collect();
         let Some(best) = kin.iter().map(|(old, _)| self.closeness(old)).max() else {
-            return Counterparts { found: Vec::new(), doubt: self.disguised(archive) };
+            return Counterparts::default();
         };
         let (closest, further): (Vec<_>, Vec<_>) = kin.drain(..).partition(|(old, _)| self.closeness(old) == best);
         let same: Vec<_> =
@@ -79,63 +77,61 @@ impl<'a> Subject<'a> {
             self.closeness(old) > 0 && old.code.fingerprint == same[0].code.fingerprint && old.inclusions[0].id.0 > 0
         });
         let mut counterparts = Counterparts { found: Vec::new(), doubt: copy.and_then(unsure) };
+        let several = || format!("`{name}` has several definitions, and they have changed since this build");
         for old in same {
             match self.variant(&old.code) {
                 Some(function) => counterparts.found.push((old, function)),
-                None => {
-                    counterparts.doubt =
-                        Some(format!("`{name}` has several definitions, and they have changed since this build"))
-                }
+                None => counterparts.doubt = Some(several()),
             }
         }
         counterparts
     }
 
-    fn closeness(&self, old: &OldFile) -> usize {
+    pub fn closeness(&self, old: &OldFile) -> usize {
         closeness(old.path, &self.file.canonical)
     }
 
-    fn likeness(&self, code: &CFile, function: &Function) -> f32 {
-        self.shingles.likeness(&Shingles::new(&code.tokens[function.body.clone()]))
-    }
-
-    fn kinship(&self, old: &OldFile) -> Kinship {
+    fn kinship(&self, archive: &Archive, old: &OldFile) -> Kinship {
         let closeness = self.closeness(old);
-        if closeness == SAME_PATH {
+        if closeness == SAME_PATH || old.code.fingerprint == self.file.code.fingerprint {
             return Kinship::Same;
         }
-        let namesakes = old.code.functions.iter().filter(|function| function.key == self.function.key);
-        let likeness = namesakes.map(|function| self.likeness(&old.code, function)).fold(0.0, f32::max);
-        let is_same_text = old.code.fingerprint == self.file.code.fingerprint;
+        let namesakes = Vec::from_iter(old.code.functions.iter().filter(|it| it.key == self.function.key));
+        let bodies = Vec::from_iter(namesakes.iter().map(|function| Likeness::of(&old.code, function)));
+        let likeness = bodies.iter().map(|body| self.body.of_text(body)).fold(0.0, f32::max);
+        let files = self.evidence.compare([&self.file.code, &old.code]);
+        let shares_functions = files.shared_functions > 1;
+        let shows_kinship = || files.is_alike_but_for_names || bodies.iter().any(|body| self.body.may_be(body, UNLIKE));
         if self.has_heir(old) {
-            // Unless today's file was built itself, it may be a copy of that one, made to be annotated.
-            return match () {
-                () if self.home > closeness => Kinship::Other,
-                () if is_same_text => Kinship::Same,
-                () if likeness >= UNLIKE => Kinship::Unsure,
-                () => Kinship::Other,
-            };
+            // That file may be a copy of this one, staged for the build and since left behind.
+            let may_be_copy = (closeness > 0 && shares_functions) || shows_kinship();
+            return if may_be_copy { Kinship::Unsure } else { Kinship::Other };
         }
         let is_main = self.function.name == "main";
-        let mut others = old.code.functions.iter().filter(|function| function.key != self.function.key);
-        let shares_functions = others.any(|function| defines(&self.file.code, function.key));
-        // Both files were built and both are still there: two programs, or two checkouts of one.
-        let stands_apart = self.home > closeness && old.path.exists();
-        let is_similar_file =
-            || Shingles::new(&old.code.tokens).likeness(&Shingles::new(&self.file.code.tokens)) >= ALIKE;
-        let is_same = match (closeness, stands_apart) {
-            _ if is_same_text => true,
-            (0, true) => false,
-            (0, false) => likeness >= ALIKE || (likeness >= UNLIKE && shares_functions && is_similar_file()),
-            (_, true) => likeness >= ALIKE && (shares_functions || closeness > 1),
-            (_, false) => likeness >= ALIKE || shares_functions || !is_main,
+        // Both files are still there: two programs, or two checkouts of one, and only git can tell which.
+        let stands_apart = self.is_defined_at(old.path);
+        let is_same = match (self.evidence.is_same_to_git(archive.build, old.path, &self.file.canonical), closeness) {
+            (Some(true), _) => true,
+            (Some(false), 1..) => false,
+            _ if stands_apart => false,
+            (_, 0) => likeness >= ALIKE || (likeness >= UNLIKE && shares_functions && files.is_alike),
+            (None, _) => {
+                let has_same_head = namesakes.iter().any(|it| self.has_same_parameters(&old.code, it));
+                likeness >= ALIKE || shares_functions || (!is_main && (likeness >= UNLIKE || has_same_head))
+            }
         };
-        let is_other_program = is_main && likeness < UNLIKE && !shares_functions && (closeness == 0 || stands_apart);
-        match (is_same, is_other_program) {
-            (true, _) => Kinship::Same,
-            (false, true) => Kinship::Other,
-            (false, false) => Kinship::Unsure,
+        match () {
+            () if is_same => Kinship::Same,
+            () if is_main && !shares_functions && (closeness == 0 || stands_apart) && !shows_kinship() => {
+                Kinship::Other
+            }
+            () => Kinship::Unsure,
         }
+    }
+
+    pub fn has_same_parameters(&self, code: &CFile, other: &Function) -> bool {
+        let parameters = |code: &CFile, it: &Function| crate::c::fingerprint(&code.tokens[it.head.clone()][1..]);
+        parameters(code, other) == parameters(&self.file.code, self.function)
     }
 
     /// Whether the old file lives on as another of today's, which still defines the function.
@@ -147,8 +143,13 @@ impl<'a> Subject<'a> {
         }
         // It need not be among the files that were given.
         let sibling = old.path.file_name().filter(|_| ours == 0).map(|name| self.file.canonical.with_file_name(name));
-        let text = sibling.filter(|path| path.is_file()).and_then(|path| files::load(&path).ok());
-        text.is_some_and(|text| defines(&CFile::new(text.as_bytes()), self.function.key))
+        sibling.is_some_and(|path| self.is_defined_at(&path))
+    }
+
+    /// Whether another file than today's is at that path now, and defines the function.
+    fn is_defined_at(&self, path: &Path) -> bool {
+        path.canonicalize()
+            .is_ok_and(|path| path != self.file.canonical && self.evidence.is_defined_at(&path, self.function.key))
     }
 
     /// Of the definitions in the branches of an `#if`, the one in the same branch.
@@ -168,38 +169,5 @@ impl<'a> Subject<'a> {
                 _ => None,
             }
         })
-    }
-
-    /// Why a build whose text has no such function may have it all the same.
-    fn disguised(&self, archive: &Archive) -> Option<String> {
-        let name = &self.function.name;
-        for old in &archive.files {
-            let is_kin = self.closeness(old) > 0;
-            let is_compiled = |model: &retrocheck_program::source::SourceModel, id| {
-                model.functions.iter().any(|function| function.file == id && function.name == *name)
-            };
-            if !defines(&old.code, self.function.key)
-                && (is_kin || name != "main")
-                && old.inclusions.iter().any(|inclusion| is_compiled(inclusion.model, inclusion.id))
-            {
-                return Some(format!("in this build, macros hide the text of `{name}`"));
-            }
-            let is_gone = |function: &&Function| match is_kin {
-                true => !defines(&self.file.code, function.key),
-                false => !self.today.definers.contains_key(&function.key),
-            };
-            let threshold = if is_kin { UNLIKE / 2.0 } else { ALIKE };
-            let mut gone = old.code.functions.iter().filter(is_gone).filter(|other| other.key != self.function.key);
-            let parameters =
-                |code: &CFile, function: &Function| crate::c::fingerprint(&code.tokens[function.head.clone()][1..]);
-            let is_similar = |other: &&Function| {
-                self.likeness(&old.code, other) >= threshold
-                    || (is_kin && parameters(&old.code, other) == parameters(&self.file.code, self.function))
-            };
-            if let Some(other) = gone.find(is_similar) {
-                return Some(format!("this build has no `{name}`, but its `{}` may be the same function", other.name));
-            }
-        }
-        None
     }
 }

@@ -1,11 +1,10 @@
 //! Follows a gap between tokens from today's function into an old version of it.
 
 use retrocheck_program::source::Role;
-use rustc_hash::FxHashMap;
 
 use super::align::{Alignment, Version};
 use crate::c::statements::{Block, Shape, Statement};
-use crate::c::{CFile, Function, Kind, Token, fingerprint};
+use crate::c::{CFile, Function, Token, fingerprint};
 
 pub struct Followed {
     /// The index of the old token that follows.
@@ -13,8 +12,6 @@ pub struct Followed {
     pub role: Role,
     /// Whether the function is token for token the same.
     pub is_exact: bool,
-    /// The hashes of names that one version declares around the gap more often than the other.
-    pub redeclared: Vec<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,46 +21,40 @@ pub enum Seek {
     Statement,
 }
 
-/// `None` where the place is not certain.
-pub fn follow(today: (&CFile, &Function), gap: usize, old: (&CFile, &Function), seek: Seek) -> Option<Followed> {
-    let print = |(file, function): (&CFile, &Function)| fingerprint(&file.tokens[function.tokens()]);
-    if print(today) == print(old) {
-        return Some(Followed {
-            gap: gap - today.1.head.start + old.1.head.start,
-            role: Role::Written,
-            is_exact: true,
-            redeclared: Vec::new(),
-        });
+/// `translated` is today's function with the build's names. `None` where the place is not certain.
+pub fn follow(
+    today: (&CFile, &Function),
+    translated: &[Token],
+    gap: usize,
+    old: (&CFile, &Function),
+    seek: Seek,
+) -> Option<Followed> {
+    let start = today.1.head.start;
+    if fingerprint(translated) == old.1.fingerprint {
+        return Some(Followed { gap: gap - start + old.1.head.start, role: Role::Written, is_exact: true });
     }
-    let (now, then) = (version(today)?, version(old)?);
-    let mut descent = Descent { versions: [&now, &then], declared: FxHashMap::default() };
-    for ((file, function), count) in [(today, 1), (old, -1)] {
-        let parameters = file.tokens[function.head.clone()].windows(2).skip(1);
-        let names =
-            parameters.filter(|pair| pair[0].kind == Kind::Word && pair[1].kind != Kind::Word && !pair[1].is(b'*'));
-        descent.declare(names.map(|pair| pair[0].hash), count);
-    }
-    let (old_gap, role) = descent.descend(gap, seek)?;
+    let now = version(translated, today.1.body.start - start)?;
+    let then = version(&old.0.tokens[..old.1.body.end], old.1.body.start)?;
+    let descent = Descent { versions: [&now, &then] };
+    let (old_gap, role) = descent.descend(gap - start, seek)?;
     if today.0.open_conditions(today.1.body.start..gap) != old.0.open_conditions(old.1.body.start..old_gap) {
         return None;
     }
-    let redeclared = descent.declared.into_iter().filter(|(_, count)| *count != 0).map(|(name, _)| name).collect();
-    Some(Followed { gap: old_gap, role, is_exact: false, redeclared })
+    Some(Followed { gap: old_gap, role, is_exact: false })
 }
 
-fn version<'a>((file, function): (&'a CFile, &Function)) -> Option<Version<'a>> {
-    Some(Version::new(&file.tokens, Block::parse(&file.tokens[..function.body.end], function.body.start)?))
+/// The tokens end with the body that opens at `brace`.
+fn version(tokens: &[Token], brace: usize) -> Option<Version<'_>> {
+    Some(Version::new(tokens, Block::parse(tokens, brace)?))
 }
 
 /// Goes down both versions in step: today's first, then the old.
 struct Descent<'a> {
     versions: [&'a Version<'a>; 2],
-    /// Today's declarations of each name so far, less the old ones.
-    declared: FxHashMap<u64, i32>,
 }
 
 impl Descent<'_> {
-    fn descend(&mut self, gap: usize, seek: Seek) -> Option<(usize, Role)> {
+    fn descend(&self, gap: usize, seek: Seek) -> Option<(usize, Role)> {
         let [mut today, mut old] = self.versions.map(|version| &version.body);
         loop {
             let alignment = Alignment::new(self.versions, [today, old])?;
@@ -72,10 +63,6 @@ impl Descent<'_> {
                 let index = index + today.statements[index..].iter().position(|next| next.shape != Shape::Directive)?;
                 let old_index = alignment.statement(index)?;
                 self.pass([&today.statements[..index], &old.statements[..old_index]])?;
-                if today.statements[index].shape == Shape::Loop {
-                    self.declare(today.statements[index].declared(self.versions[0].tokens), 1);
-                    self.declare(old.statements[old_index].declared(self.versions[1].tokens), -1);
-                }
                 return Some((old.gap(old_index), Role::Written));
             }
             if today.gap(index) == gap {
@@ -94,8 +81,6 @@ impl Descent<'_> {
             let old_index = alignment.statement(index)?;
             let old_statement = &old.statements[old_index];
             self.pass([&today.statements[..=index], &old.statements[..=old_index]])?;
-            self.declare(statement.declared(self.versions[0].tokens), 1);
-            self.declare(old_statement.declared(self.versions[1].tokens), -1);
             if statement.shape == Shape::If && arm == old_statement.arms.len() {
                 let is_same_test = statement.head_fingerprint == old_statement.head_fingerprint
                     || self.keeps_arm(&statement.arms[0], old_statement, 0);
@@ -121,16 +106,8 @@ impl Descent<'_> {
         self.versions[1].tokens[token].start
     }
 
-    fn declare(&mut self, names: impl IntoIterator<Item = u64>, count: i32) {
-        names.into_iter().for_each(|name| *self.declared.entry(name).or_default() += count);
-    }
-
-    /// Takes in the statements before the gap, which must leave both versions under the same `case`.
-    fn pass(&mut self, earlier: [&[Statement]; 2]) -> Option<()> {
-        for ((statements, version), count) in earlier.into_iter().zip(self.versions).zip([1, -1]) {
-            let simple = statements.iter().filter(|statement| statement.shape == Shape::Simple);
-            self.declare(simple.flat_map(|statement| statement.declared(version.tokens)), count);
-        }
+    /// The statements before the gap must leave both versions under the same `case`.
+    fn pass(&self, earlier: [&[Statement]; 2]) -> Option<()> {
         let [today, old] = earlier.map(|statements| {
             statements.iter().rfind(|statement| statement.shape == Shape::Case).map(|case| case.fingerprint)
         });

@@ -1,9 +1,12 @@
 //! The targets of function contracts, which follow a function's name, and what their parameters are in a build.
 
 use retrocheck_program::UnitId;
-use retrocheck_program::source::{LocalId, Meaning, SourceFunction, SourceFunctionId, SourceModel, Type, TypeId};
+use retrocheck_program::source::{LocalId, SourceFunction, SourceFunctionId, SourceModel, Type};
+use rustc_hash::FxHashSet;
 
+use super::archive::OldFile;
 use super::targets::{Compiled, Locator, Target, Today};
+use super::unrecorded::{self, declared};
 use super::{Attempt, places};
 use crate::c::{self, signature};
 use crate::check::{self, Checked, Parameter};
@@ -59,10 +62,8 @@ impl<'a> Locator<'a> {
         let paths = self.spec.today.definers.get(&key).map_or(&[][..], Vec::as_slice);
         let all: Vec<Today> =
             (0..files.len()).filter(|&index| paths.contains(&files[index].canonical)).flat_map(of).collect();
-        let is_static = |&(file, function): &Today| {
-            let code = &files[file].code;
-            code.specifiers(code.functions[function].head.start).iter().any(|token| token.is_word(&["static"]))
-        };
+        let is_static =
+            |&(file, function): &Today| unrecorded::is_static(&files[file].code, &files[file].code.functions[function]);
         if all.iter().all(is_static) { all } else { all.into_iter().filter(|each| !is_static(each)).collect() }
     }
 
@@ -75,7 +76,7 @@ impl<'a> Locator<'a> {
         if definitions.is_empty() {
             match self.by_name(&word) {
                 Ok(found) if found.is_empty() => {
-                    attempt.doubt = self.unrecorded(&word).or_else(|| self.renamed(file, name))
+                    attempt.doubt = self.unrecorded_prototype(&word).or_else(|| self.renamed(file, name))
                 }
                 Ok(found) => targets.extend(found.into_iter().map(|Function { unit, id }| Target {
                     function: Some(id),
@@ -85,8 +86,23 @@ impl<'a> Locator<'a> {
             }
             targets.retain(|target| !self.is_left_out(clause, target.unit));
         }
-        for today in definitions {
+        // Each of today's programs may have a function of that name, and the prototype is one program's.
+        let bond = |&(definer, _): &Today| self.bond(file, &self.spec.files[definer]);
+        let strongest = definitions.iter().map(bond).max();
+        let (own, others): (Vec<_>, Vec<_>) = definitions.into_iter().partition(|it| Some(bond(it)) == strongest);
+        for today in own {
             targets.extend(self.definition(clause, today, attempt));
+        }
+        for today in others {
+            let mut trial = Attempt::default();
+            let is_new = |it: &Target| targets.iter().all(|own| (own.unit, own.function) != (it.unit, it.function));
+            if self.definition(clause, today, &mut trial).iter().any(is_new) {
+                let path = self.spec.files[today.0].text.path.display();
+                trial.doubt = Some(format!("this build has the `{word}` of {path}, which may not be the one meant"));
+            } else if !targets.is_empty() {
+                continue;
+            }
+            attempt.doubt = attempt.doubt.take().or(trial.doubt);
         }
         // Two of today's programs may each define it, and both be taken for the one that was built.
         targets.sort_by_key(|target| (target.unit, target.function, !target.is_same_file));
@@ -101,16 +117,40 @@ impl<'a> Locator<'a> {
         targets
     }
 
+    /// Greatest if `definer` includes the file of a prototype, and otherwise by how many folders they share.
+    fn bond(&self, file: &AnnotatedFile, definer: &AnnotatedFile) -> usize {
+        let (today, paths) = (&self.spec.today, file.canonical.components().zip(definer.canonical.components()));
+        match today.is_included(&file.canonical, today.source(&definer.canonical)) {
+            true => usize::MAX,
+            false => paths.take_while(|(ours, theirs)| ours == theirs).count(),
+        }
+    }
+
     pub fn units(&self) -> impl Iterator<Item = (UnitId, &'a SourceModel)> + Clone + use<'a> {
         (0..).map(UnitId).zip(self.archive.build.units.iter().map(|unit| &unit.source))
     }
 
     /// With no definition of today's to compare with: the one that all units share, or the only static one.
     fn by_name(&self, name: &str) -> Result<Vec<Function>, String> {
+        let key = c::hash(name);
         let all = self
             .units()
             .flat_map(|(unit, model)| numbered(model).map(move |(id, function)| (unit, model, id, function)));
-        let mut named: Vec<_> = all.filter(|(.., function)| function.name == name).collect();
+        // A macro may have renamed it, as when a library's symbols are given a prefix.
+        let is_it = |unit: UnitId, function: &SourceFunction| {
+            let is_written_so = |old: &OldFile| {
+                let texts = old.code.functions.iter().filter(|text| text.name == name);
+                texts.into_iter().any(|text| old.code.tokens[text.body.start].start == function.body.start)
+                    && old.inclusions.iter().any(|it| (it.unit, it.id) == (unit, function.file))
+            };
+            function.name == name || self.archive.definers(key).any(is_written_so)
+        };
+        let mut named: Vec<_> = all.clone().filter(|&(unit, .., function)| is_it(unit, function)).collect();
+        if named.is_empty() {
+            let aliases =
+                FxHashSet::from_iter(self.units().filter_map(|(unit, _)| self.old_macro(unit, name)).map(str::trim));
+            named.extend(all.filter(|(.., function)| aliases.contains(function.name.as_str())));
+        }
         if named.iter().any(|(.., function)| !function.is_static) {
             named.retain(|(.., function)| !function.is_static);
         }
@@ -121,18 +161,12 @@ impl<'a> Locator<'a> {
         Ok(named.into_iter().map(|(unit, _, id, _)| Function { unit, id }).collect())
     }
 
-    /// Why a function that no unit defines may have run all the same: the build refers to it.
-    pub fn unrecorded(&self, name: &str) -> Option<String> {
-        let is_used = self.archive.build.units.iter().any(|unit| {
-            declared(&unit.source, name)
-                .is_some_and(|(symbol, _)| memchr::memmem::find(&unit.bitcode, symbol.as_bytes()).is_some())
-        });
-        let is_defined = || self.units().any(|(_, model)| model.functions.iter().any(|function| function.name == name));
-        (is_used && !is_defined()).then(|| format!("`{name}` was not compiled with the recorder in this build"))
-    }
-
     /// A function of the build that today's files do not name, and that has the prototype's very parameters.
     fn renamed(&self, file: &AnnotatedFile, name: usize) -> Option<String> {
+        let word = file.word(&file.code.tokens[name]);
+        if self.archive.has_macro(&word) {
+            return Some(format!("in this build, `{word}` is a macro"));
+        }
         let print = |code: &c::CFile, name| {
             c::combine(signature::parameters(&code.tokens, name).into_iter().map(c::fingerprint))
         };
@@ -143,8 +177,7 @@ impl<'a> Locator<'a> {
                 && !self.spec.today.words.contains(&function.key)
                 && print(&old.code, function.head.start) == print(&file.code, name)
         })?;
-        let name = file.word(&file.code.tokens[name]);
-        Some(format!("this build has no `{name}`, but its `{}` may be the same function", other.name))
+        Some(format!("this build has no `{word}`, but its `{}` may be the same function", other.name))
     }
 
     /// For `\inside` and `with`.
@@ -180,6 +213,12 @@ impl<'a> Locator<'a> {
         let (file, model) = (&self.spec.files[file], self.model(target.unit));
         let old = target.function.map(|id| check::parameters(model, id)).unwrap_or_default();
         let by_name = |name: &str| old.iter().find(|(other, ..)| *other == name).map(|&(_, local, ty)| (local, ty));
+        let locals = target.versions.map(|(today, old)| self.locals(today, old));
+        // By the name that today's definition has for it.
+        let by_todays_name = |name: &str| {
+            let known = locals.iter().flat_map(|locals| locals.parameters()).find(|(other, _)| *other == name);
+            by_name(known.map_or(Some(name), |(_, former)| former)?)
+        };
         let name = match anchor {
             Anchor::Prototype { name } => name,
             Anchor::Definition { function } => {
@@ -192,9 +231,8 @@ impl<'a> Locator<'a> {
                     .iter()
                     .map(|(name, ..)| *name)
                     .filter(|name| is_same || tokens.iter().any(|token| token.is_word(&[name])));
-                let added = if is_same { Vec::new() } else { names(file, head.start) };
-                let names = kept.map(str::to_owned).chain(added.into_iter().flatten());
-                return names.map(|name| Parameter { meaning: by_name(&name), name }).collect();
+                let names = kept.chain(locals.iter().flat_map(|locals| locals.parameters()).map(|(name, _)| name));
+                return names.map(|name| Parameter { meaning: by_todays_name(name), name: name.to_owned() }).collect();
             }
             Anchor::Statement { .. } | Anchor::File => return Vec::new(),
         };
@@ -209,7 +247,7 @@ impl<'a> Locator<'a> {
                 if defined.len() == own.len()
                     && let Some(name) = &defined[index] =>
             {
-                by_name(name)
+                by_todays_name(name)
             }
             _ if count != Some(own.len()) => by_name(name),
             // Names may differ between a prototype and its definition. Where they cross, the order may have changed.
@@ -229,27 +267,15 @@ impl<'a> Locator<'a> {
         let Some(today) = self.spec.today.function_prints.get(&key) else { return false };
         let prints = self.archive.definers(key).flat_map(|old| {
             let namesakes = old.code.functions.iter().filter(|function| function.key == key);
-            namesakes.map(|function| c::fingerprint(&old.code.tokens[function.tokens()]))
+            namesakes.map(|function| function.fingerprint)
         });
         let prints: Vec<u64> = prints.collect();
         !prints.is_empty() && !prints.iter().any(|print| today.contains(print))
     }
 }
 
-fn numbered(model: &SourceModel) -> impl Iterator<Item = (SourceFunctionId, &SourceFunction)> {
+fn numbered(model: &SourceModel) -> impl Iterator<Item = (SourceFunctionId, &SourceFunction)> + Clone {
     (0..).map(SourceFunctionId).zip(&model.functions)
-}
-
-/// The symbol and the type of a function that the unit declares.
-fn declared<'a>(model: &'a SourceModel, name: &str) -> Option<(&'a str, TypeId)> {
-    model.declarations.iter().find_map(|declaration| match &declaration.meaning {
-        Meaning::Global { symbol, ty }
-            if declaration.name == name && matches!(model.ty(*ty), Type::Function { .. }) =>
-        {
-            Some((symbol.as_str(), *ty))
-        }
-        _ => None,
-    })
 }
 
 /// Of each parameter of the function whose name is that token.

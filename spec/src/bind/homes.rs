@@ -1,6 +1,6 @@
 //! Which units the clauses outside functions belong to.
 //!
-//! A build keeps only the files that define functions. A header, or a file of contracts, is tried in every unit.
+//! A header with no function, or a file of contracts, is tried in every unit.
 
 use std::rc::Rc;
 
@@ -37,7 +37,7 @@ impl<'a> Locator<'a> {
         let mut kin: Vec<&OldFile> = match today.code.functions.len() {
             0 => self.archive.files.iter().filter(|old| closeness(old).0 > 0).collect(),
             count => (0..count)
-                .flat_map(|function| self.counterparts((file, function)).found.clone())
+                .flat_map(|function| self.subject((file, function)).namesakes(self.archive).found)
                 .map(|(old, _)| old)
                 .collect(),
         };

@@ -70,9 +70,11 @@ impl Locator<'_> {
 
     /// Where another gap of the target's function is in the build.
     fn place_of(&self, gap: usize, target: &Target) -> Option<PlaceId> {
-        let ((file, function), Compiled { file: old, text, inclusion }) = target.versions?;
+        let ((file, function), compiled @ Compiled { file: old, text, inclusion }) = target.versions?;
+        let locals = self.locals((file, function), compiled);
         let code = &self.spec.files[file].code;
-        let followed = follow::follow((code, &code.functions[function]), gap, (&old.code, text), Seek::Gap)?;
+        let followed =
+            follow::follow((code, &code.functions[function]), &locals.translated, gap, (&old.code, text), Seek::Gap)?;
         let located = places::locate(&old.code, followed.gap, followed.role, inclusion).ok()?;
         located
             .into_iter()

@@ -9,7 +9,7 @@ use crate::read::written::{self, Clause, Written};
 use crate::typed::{ConditionId, Connective, Definition, Expr, Kind, Sort};
 use crate::{Binding, Block, Bound, Condition, Formula, Probe, Site, Spec};
 
-pub(super) fn link(spec: &Spec, Outcome { mut attempts, logic, warnings }: Outcome) -> Bound {
+pub(super) fn link(spec: &Spec, Outcome { mut attempts, logic, warnings, .. }: Outcome) -> Bound {
     let own: Vec<Option<String>> =
         spec.written.iter().zip(&attempts).map(|(written, attempt)| doubt(written, attempt)).collect();
     // A clause with a doubt of its own keeps its other sites. One that rests on something doubtful has none.

@@ -1,22 +1,33 @@
 //! Binds annotations to builds: find each clause's targets, expand macros, check types, then link the clauses.
 
+mod absences;
 mod align;
 mod archive;
+mod changes;
 mod counterparts;
+mod definitions;
+mod evidence;
 mod expand;
 mod follow;
 mod functions;
 mod ghosts;
+mod git;
 mod homes;
 mod judge;
 mod labels;
+mod likeness;
+mod lineage;
 mod link;
 mod macros;
 mod places;
+mod renamings;
+mod revision;
 mod sites;
 mod targets;
 mod texts;
 mod units;
+mod unrecorded;
+mod versions;
 
 use std::collections::BTreeMap;
 
@@ -27,9 +38,11 @@ use crate::check::Logic;
 use crate::diagnostics::{Diagnostics, Problem};
 use crate::typed::Function;
 use crate::{Block, Bound, GhostCode, Site, Spec};
+pub(crate) use absences::has_undefined_function;
 use archive::Archive;
+use evidence::Evidence;
 use judge::Judge;
-use targets::{Locator, Subjects, Target};
+use targets::{Locator, Target};
 
 /// What became of one clause in one build.
 #[derive(Default)]
@@ -69,31 +82,37 @@ struct Outcome {
     attempts: Vec<Attempt>,
     logic: Logic,
     warnings: Diagnostics,
+    /// Those of today's annotated files that it compiled.
+    built_files: Vec<usize>,
 }
 
 pub(crate) fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>, Diagnostics> {
     let (archives, mut mistakes) = (Archive::all(builds), spec.mistakes.clone());
-    let outcomes = attempt(spec, &archives, false, &mut mistakes);
+    let mut outcomes = attempt(spec, &archives, false, &mut mistakes);
     Judge::new(spec, &archives, false).report(&outcomes, &mut mistakes);
     if !mistakes.is_empty() {
         return Err(mistakes);
     }
+    absences::doubt_undefined_functions(spec, &archives, &mut outcomes);
+    let unbuilt = absences::unbuilt_files(spec, &outcomes);
+    outcomes.iter_mut().take(1).for_each(|outcome| outcome.warnings.merge(&unbuilt));
     Ok(outcomes.into_iter().map(|outcome| link::link(spec, outcome)).collect())
 }
 
 /// The mistakes and the warnings, where `build` is made of today's files.
 pub(crate) fn lint(spec: &Spec, build: &Build) -> (Diagnostics, Diagnostics) {
     let (archives, mut mistakes) = (Archive::all(&[build]), spec.mistakes.clone());
-    let outcomes = attempt(spec, &archives, true, &mut mistakes);
+    let mut outcomes = attempt(spec, &archives, true, &mut mistakes);
     let judge = Judge::new(spec, &archives, true);
     judge.report(&outcomes, &mut mistakes);
+    absences::doubt_undefined_functions(spec, &archives, &mut outcomes);
     (mistakes, judge.unchecked(&outcomes[0]))
 }
 
 fn attempt(spec: &Spec, archives: &[Archive], is_lint: bool, mistakes: &mut Diagnostics) -> Vec<Outcome> {
-    let (subjects, needed) = (Subjects::new(spec, archives), spec.needed());
+    let (evidence, needed) = (Evidence::default(), spec.needed());
     let of_build = |archive| {
-        let locator = Locator::new(spec, &subjects, archive, is_lint);
+        let locator = Locator::new(spec, &evidence, archive, is_lint);
         let mut targets = BTreeMap::<UnitId, Vec<Target>>::new();
         let mut attempts = Vec::new();
         for (clause, is_needed) in needed.iter().enumerate() {
@@ -112,7 +131,8 @@ fn attempt(spec: &Spec, archives: &[Archive], is_lint: bool, mistakes: &mut Diag
         }
         binder.settle_trials();
         binder.compare_called_functions();
-        Outcome { attempts: binder.attempts, logic: binder.logic, warnings: binder.warnings }
+        let built_files = (0..spec.files.len()).filter(|&file| !locator.homes(file).is_empty()).collect();
+        Outcome { attempts: binder.attempts, logic: binder.logic, warnings: binder.warnings, built_files }
     };
     archives.iter().map(of_build).collect()
 }

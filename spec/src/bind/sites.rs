@@ -1,15 +1,16 @@
 //! From a clause and one of its targets to sites: when each kind of clause is visited, and what it sees there.
 
-use retrocheck_program::source::{PlaceId, SourceFunctionId, Type};
+use retrocheck_program::source::{Meaning, PlaceId, SourceFunctionId, Type};
 
+use super::lineage::with_former_names;
 use super::targets::{Locator, Target};
 use super::texts::Texts;
 use crate::check::{Checked, Checker, Logic, Moment, Unit, View, build};
-use crate::diagnostics::{Message, Problem};
+use crate::diagnostics::Problem;
 use crate::read::written::{Anchor, Behavior, Clause, FragmentId, Written};
-use crate::syntax::tokens::{Kind as TokenKind, Token};
+use crate::syntax::tokens::Token;
 use crate::typed::{Connective, Expr, Kind, Phase, Point, Relation, Sort, State, Unchecked};
-use crate::{Block, GhostCode, Probe, Site, c, syntax};
+use crate::{Block, GhostCode, Probe, Site};
 
 pub struct Lowering<'a, 'b> {
     pub locator: &'a Locator<'b>,
@@ -223,27 +224,16 @@ impl Lowering<'_, '_> {
             start: if reading == Reading::Beforehand { old } else { State::Here.into() },
             labels: &labels,
         };
-        let checked = check(Checker::new(self.unit, &view, self.logic, fragment, tokens))?;
-        match redeclared(tokens, &target.redeclared).filter(|_| place.is_some()) {
-            Some(name) => {
-                let text = format!("`{}` may be another variable in this build", name.text);
-                Err(Problem::Unsupported(Message::new(name.span.clone(), text)))
-            }
-            None => Ok(checked),
-        }
+        let tokens = match place.is_some() && !target.aliases.is_empty() {
+            true => &with_former_names(tokens, &target.aliases, |name| self.unit.spec.today.is_logic_name(name))?,
+            false => tokens,
+        };
+        let is_hidden = |name: &str| {
+            let innermost = model.visible(view.scope).find(|declaration| declaration.name == name);
+            parameters.iter().any(|it| it.name == name)
+                || innermost.is_some_and(|it| matches!(it.meaning, Meaning::Local { .. }))
+        };
+        self.locator.check_globals(target.todays_file(fragment.file), tokens, model, is_hidden)?;
+        check(Checker::new(self.unit, &view, self.logic, fragment, tokens))
     }
-}
-
-/// A variable of the condition that is among `names`.
-fn redeclared<'a>(tokens: &'a [Token], names: &[u64]) -> Option<&'a Token> {
-    let is_member = |index: usize| index > 0 && (tokens[index - 1].is(".") || tokens[index - 1].is("->"));
-    let is_bound = |word: &Token| {
-        let is_binder = |token: &Token| ["\\forall", "\\exists", "\\let", "\\lambda"].contains(&token.text.as_str());
-        let first = tokens.iter().position(|token| token.text == word.text).unwrap_or(0);
-        tokens[..first].iter().rev().take_while(|token| token.kind != TokenKind::Symbol || token.is(",")).any(is_binder)
-    };
-    let variables =
-        tokens.iter().enumerate().filter(|(index, token)| token.kind == TokenKind::Word && !is_member(*index));
-    let mut changed = variables.map(|(_, token)| token).filter(|token| names.contains(&c::hash(&token.text)));
-    changed.find(|token| !is_bound(token) && !syntax::is_type_keyword(&token.text))
 }

@@ -1,17 +1,21 @@
 //! Where in a build each clause is to be type-checked.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use retrocheck_program::UnitId;
-use retrocheck_program::source::{PlaceId, SourceFunctionId, SourceModel, StatementKind, TypeId};
+use retrocheck_program::source::{PlaceId, Role, SourceFunctionId, SourceModel, StatementKind, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::archive::{Archive, Inclusion, OldFile};
 use super::counterparts::{Counterparts, Subject};
+use super::evidence::Evidence;
 use super::follow::{self, Seek};
 use super::homes::Homes;
+use super::lineage::Aliases;
 use super::places::{self, Located, Nowhere};
+use super::renamings::Renamings;
+use super::versions::Versions;
 use super::{Attempt, Failure};
 use crate::diagnostics::Problem;
 use crate::read::written::{Anchor, Block, Clause, Formula};
@@ -42,67 +46,64 @@ pub struct Target<'a> {
     /// How many macro directives come before the place, if that is certain.
     pub macros: Option<usize>,
     pub is_same_file: bool,
-    pub redeclared: Vec<u64>,
-}
-
-/// Today's functions, each compared once with all builds.
-pub struct Subjects<'a> {
-    spec: &'a Spec,
-    archives: &'a [Archive<'a>],
-    known: RefCell<FxHashMap<Today, Rc<Subject<'a>>>>,
-}
-
-impl<'a> Subjects<'a> {
-    pub fn new(spec: &'a Spec, archives: &'a [Archive<'a>]) -> Self {
-        Self { spec, archives, known: RefCell::default() }
-    }
-
-    fn counterparts<'b>(&self, (file, function): Today, archive: &'b Archive<'b>) -> Counterparts<'b> {
-        let new = || Rc::new(Subject::new(&self.spec.today, &self.spec.files[file], function, self.archives));
-        self.known.borrow_mut().entry((file, function)).or_insert_with(new).counterparts(archive)
-    }
+    pub aliases: Aliases,
 }
 
 pub struct Locator<'a> {
     pub spec: &'a Spec,
     pub archive: &'a Archive<'a>,
     pub is_lint: bool,
-    compare: Box<dyn Fn(Today) -> Counterparts<'a> + 'a>,
+    evidence: &'a Evidence,
     counterparts: RefCell<FxHashMap<Today, Rc<Counterparts<'a>>>>,
     pub homes: RefCell<FxHashMap<usize, Rc<Homes>>>,
+    pub versions: Versions<'a>,
+    pub has_unseen_code: OnceCell<bool>,
 }
 
 impl Target<'_> {
     pub fn in_unit(clause: usize, unit: UnitId, is_same_file: bool) -> Self {
-        let (function, declared, versions, place, macros, redeclared) = Default::default();
-        Self { clause, unit, function, declared, versions, place, macros, is_same_file, redeclared }
+        let (function, declared, versions, place, macros, aliases) = Default::default();
+        Self { clause, unit, function, declared, versions, place, macros, is_same_file, aliases }
+    }
+
+    /// The file of its function's definition, if today's sources have one.
+    pub fn todays_file(&self, otherwise: usize) -> usize {
+        self.versions.map_or(otherwise, |((file, _), _)| file)
     }
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(spec: &'a Spec, subjects: &'a Subjects<'_>, archive: &'a Archive<'a>, is_lint: bool) -> Self {
-        let compare = Box::new(move |today| subjects.counterparts(today, archive));
-        Self { spec, archive, is_lint, compare, counterparts: RefCell::default(), homes: RefCell::default() }
+    pub fn new(spec: &'a Spec, evidence: &'a Evidence, archive: &'a Archive<'a>, is_lint: bool) -> Self {
+        let (counterparts, homes, versions, has_unseen_code) = Default::default();
+        Self { spec, archive, is_lint, evidence, counterparts, homes, versions, has_unseen_code }
     }
 
     pub fn model(&self, unit: UnitId) -> &'a SourceModel {
         &self.archive.build.units[unit.0 as usize].source
     }
 
+    pub fn subject(&self, (file, function): Today) -> Subject<'a> {
+        Subject::new(&self.spec.today, &self.spec.files[file], function, self.evidence)
+    }
+
     pub fn counterparts(&self, today: Today) -> Rc<Counterparts<'a>> {
-        self.counterparts.borrow_mut().entry(today).or_insert_with(|| Rc::new((self.compare)(today))).clone()
+        let find = || {
+            let (subject, revision) = (&self.subject(today), &*self.revision(today.0));
+            Rc::new(Renamings { subject, archive: self.archive, revision }.counterparts())
+        };
+        self.counterparts.borrow_mut().entry(today).or_insert_with(find).clone()
     }
 
     /// Each compilation of one of today's functions. Sets `doubt` where there may be others.
     pub fn compilations(&self, today: Today, doubt: &mut Option<String>) -> Vec<Compiled<'a>> {
         let counterparts = self.counterparts(today);
-        let name = &self.spec.files[today.0].code.functions[today.1].name;
-        let unrecorded = || counterparts.found.is_empty().then(|| self.unrecorded(name)).flatten();
-        *doubt = counterparts.doubt.clone().or_else(unrecorded).or(doubt.take());
         let inclusions = |&(file, text): &(&'a OldFile, _)| {
             file.inclusions.iter().map(move |&inclusion| Compiled { file, text, inclusion })
         };
-        counterparts.found.iter().flat_map(inclusions).collect()
+        let all: Vec<Compiled> = counterparts.found.iter().flat_map(inclusions).collect();
+        let is_compiled = all.iter().any(|it| !places::is_left_out(&it.file.code, it.text, it.inclusion));
+        *doubt = counterparts.doubt.clone().or_else(|| self.unrecorded(today, is_compiled)).or(doubt.take());
+        all
     }
 
     pub fn targets(&self, clause: usize, attempt: &mut Attempt) -> Vec<Target<'a>> {
@@ -137,9 +138,14 @@ impl<'a> Locator<'a> {
         for compiled in self.compilations(today, &mut attempt.doubt) {
             let Compiled { file: old, text, inclusion } = compiled;
             let is_same_file = old.code.fingerprint == code.fingerprint;
-            let Some(followed) =
-                follow::follow((code, &code.functions[function]), written.gap, (&old.code, text), seek)
-            else {
+            let locals = self.locals(today, compiled);
+            let Some(followed) = follow::follow(
+                (code, &code.functions[function]),
+                &locals.translated,
+                written.gap,
+                (&old.code, text),
+                seek,
+            ) else {
                 if !places::is_left_out(&old.code, text, inclusion) {
                     attempt.doubt =
                         Some(format!("`{name}` has changed since this build, and the place is not certain there"));
@@ -160,6 +166,13 @@ impl<'a> Locator<'a> {
                     continue;
                 }
             };
+            let aliases = match (seek, followed.role) {
+                (Seek::Statement, _) => {
+                    locals.aliases(past_head(code, written.gap), past_head(&old.code, followed.gap))
+                }
+                // The end of a body without braces is still inside it.
+                (_, role) => locals.aliases(written.gap, followed.gap - usize::from(role != Role::Written)),
+            };
             for Located { place, macros } in located {
                 let here = inclusion.model.place(place);
                 let is_loop = here.next.as_ref().map(|next| matches!(next.kind, StatementKind::Loop { .. }));
@@ -177,7 +190,7 @@ impl<'a> Locator<'a> {
                         versions: Some((today, compiled)),
                         place: Some(place),
                         macros,
-                        redeclared: followed.redeclared.clone(),
+                        aliases: aliases.clone(),
                         ..Target::in_unit(clause, inclusion.unit, is_same_file)
                     }),
                 }
@@ -185,4 +198,9 @@ impl<'a> Locator<'a> {
         }
         targets
     }
+}
+
+/// The first `;` or brace from a gap on. A clause about the statement there sees what has been declared by then.
+fn past_head(code: &c::CFile, gap: usize) -> usize {
+    gap + code.tokens[gap..].iter().position(|token| token.is(b';') || token.is(b'{')).unwrap_or(0)
 }

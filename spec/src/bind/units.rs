@@ -3,6 +3,7 @@
 use retrocheck_program::UnitId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::changes::Changes;
 use super::sites::Lowering;
 use super::targets::Target;
 use super::texts::Texts;
@@ -27,8 +28,8 @@ impl<'a> Binder<'_, 'a> {
             let written = &spec.written[target.clause];
             written.fragments().chain(written.shown.iter().copied()).map(move |id| (id, Some(target)))
         });
-        let wanted = own.chain(shared.iter().map(|&clause| (text_of(clause), None)));
-        let texts = match Texts::new(spec, locator.model(id), wanted, &mut self.warnings) {
+        let wanted = Vec::from_iter(own.chain(shared.iter().map(|&clause| (text_of(clause), None))));
+        let texts = match Texts::new(spec, locator.model(id), wanted.iter().copied(), &mut self.warnings) {
             Ok(texts) => texts,
             Err((fragment, why)) => {
                 let fragment = &spec.fragments[fragment];
@@ -38,8 +39,19 @@ impl<'a> Binder<'_, 'a> {
                 return self.mistakes.error(&spec.files[fragment.file].text, &message);
             }
         };
-        let expanded: FxHashMap<_, _> =
-            shared.iter().map(|&clause| (clause, texts.get(text_of(clause), None).clone())).collect();
+        let mut changes = Changes::new(locator, id);
+        for (fragment, target) in
+            wanted.into_iter().filter(|(fragment, _)| spec.fragments[*fragment].own_text.is_none())
+        {
+            let (file, tokens) = (spec.fragments[fragment].file, texts.get(fragment, target).as_deref());
+            let messages = changes.warnings(file, tokens.unwrap_or_default(), target);
+            messages.iter().for_each(|message| self.warnings.warning(&spec.files[file].text, message));
+        }
+        let certain = |clause: usize| {
+            let tokens = texts.get(text_of(clause), None).clone()?;
+            locator.check_globals(spec.written[clause].file, &tokens, locator.model(id), |_| false).map(|()| tokens)
+        };
+        let expanded: FxHashMap<_, _> = shared.iter().map(|&clause| (clause, certain(clause))).collect();
         let functions = |name: &_, file| locator.functions_named(name, file, "function");
         let unit = Unit { spec, id, model: locator.model(id), shared: &expanded, functions: &functions };
 

@@ -44,6 +44,18 @@ pub struct Comment {
     pub in_directive: bool,
 }
 
+/// `#line 12 "parser.y"`, or `# 12 "parser.y"`.
+#[derive(Clone, Debug)]
+pub struct LineDirective {
+    /// The offset of its end.
+    pub end: usize,
+    /// The index of the token that follows.
+    pub gap: usize,
+    /// Of the next line.
+    pub number: u32,
+    pub file: Option<String>,
+}
+
 pub fn hash(spelling: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(spelling.as_bytes())
 }
@@ -84,6 +96,7 @@ pub fn lex(text: &[u8]) -> CFile {
         definitions: Vec::new(),
         directive_words: Vec::new(),
         includes: Vec::new(),
+        line_directives: Vec::new(),
         functions: Vec::new(),
         dead: Vec::new(),
         fingerprint: 0,
@@ -153,6 +166,16 @@ impl Lexer<'_> {
         let words = rest.iter().filter(|token| token.kind == Kind::Word);
         self.file.directive_words.extend(words.clone().map(|token| token.hash));
         let keyword = rest.first().map(|token| token.word(self.text)).unwrap_or_default();
+        let end = rest.last().unwrap_or(&first).end;
+        if let [number, file @ ..] = &rest[usize::from(keyword == "line")..]
+            && let Ok(number) = number.word(self.text).parse()
+        {
+            let quoted = file.first().map(|file| &self.text[file.start as usize..file.end as usize]);
+            let name = quoted.and_then(|quoted| quoted.strip_prefix(b"\"")?.strip_suffix(b"\""));
+            let file = name.map(|name| String::from_utf8_lossy(name).replace("\\\\", "\\").replace("\\\"", "\""));
+            let gap = self.file.tokens.len();
+            return self.file.line_directives.push(LineDirective { end: self.at, gap, number, file });
+        }
         if let ("define" | "undef", [_, name, body @ ..]) = (keyword.as_str(), rest) {
             let has_parameters = body.first().is_some_and(|token| token.is(b'(') && token.start == name.end);
             self.file.definitions.push(Definition {
@@ -160,6 +183,7 @@ impl Lexer<'_> {
                 token: self.file.tokens.len(),
                 fingerprint: (keyword == "define").then(|| combine([has_parameters.into(), fingerprint(body)])),
                 words: words.skip(2).map(|token| token.word(self.text)).collect(),
+                text: String::from_utf8_lossy(&self.text[name.end as usize..end as usize]).into_owned(),
             });
         }
         if let ("pragma", [_, pragma, _, name, ..]) = (keyword.as_str(), rest)
@@ -167,7 +191,13 @@ impl Lexer<'_> {
         {
             let name = name.word(self.text).trim_matches('"').to_owned();
             let token = self.file.tokens.len();
-            self.file.definitions.push(Definition { name, token, fingerprint: None, words: Vec::new() });
+            self.file.definitions.push(Definition {
+                name,
+                token,
+                fingerprint: None,
+                words: Vec::new(),
+                text: String::new(),
+            });
         }
         if let ("include", [_, name]) = (keyword.as_str(), rest) {
             self.file.includes.push(name.word(self.text).trim_matches('"').to_owned());
@@ -180,7 +210,6 @@ impl Lexer<'_> {
             "include" | "include_next" => Directive::Include,
             _ => Directive::Other,
         };
-        let end = rest.last().unwrap_or(&first).end;
         self.file.tokens.push(Token { kind: Kind::Directive(directive), end, hash: fingerprint(rest), ..first });
     }
 

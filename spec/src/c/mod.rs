@@ -1,16 +1,20 @@
 //! C as text. Today's files are never compiled, so they and the archived files go through the same lexer and the
 //! same rough parser. What that finds only ever proposes a place: the build's own places have the last word.
 
+pub mod declarations;
+mod expansion;
+pub mod file_scope;
 mod lexer;
 pub mod mentions;
 mod outline;
+pub mod scopes;
 pub mod signature;
 pub mod statements;
 
 use std::ops::Range;
 
-pub use lexer::{Comment, Directive, Kind, Token, hash};
-pub use outline::{Function, function_name};
+pub use lexer::{Comment, Directive, Kind, LineDirective, Token, hash};
+pub use outline::{Function, function_name, looks_like_macro};
 
 /// Indexes into [`CFile::tokens`].
 pub type Tokens = Range<usize>;
@@ -27,6 +31,8 @@ pub struct CFile {
     pub directive_words: Vec<u64>,
     /// What each `#include "..."` names.
     pub includes: Vec<String>,
+    /// These are not among the tokens: a generator renumbers them whenever a line above is added.
+    pub line_directives: Vec<LineDirective>,
     /// In source order, those that `#if` may leave out included.
     pub functions: Vec<Function>,
     /// The gaps under `#if 0`.
@@ -45,6 +51,8 @@ pub struct Definition {
     pub fingerprint: Option<u64>,
     /// The words of the parameters and the replacement.
     pub words: Vec<String>,
+    /// All that follows the name.
+    pub text: String,
 }
 
 impl CFile {
@@ -169,6 +177,13 @@ impl Shingles {
         let mut runs: Vec<u64> = tokens.windows(tokens.len().clamp(1, 3)).map(fingerprint).collect();
         runs.sort_unstable();
         Self(runs)
+    }
+
+    /// With all names alike and no braces, so that renaming and wrapping change nothing.
+    pub fn of_form(tokens: &[Token]) -> Self {
+        let is_name = |token: &Token| token.kind == Kind::Word && !declarations::is_keyword(token);
+        let kept = tokens.iter().filter(|token| !token.is(b'{') && !token.is(b'}'));
+        Self::new(&Vec::from_iter(kept.map(|token| if is_name(token) { Token { hash: 0, ..*token } } else { *token })))
     }
 
     /// From 0, for nothing in common, to 1.

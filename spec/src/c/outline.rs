@@ -1,10 +1,12 @@
 //! Finds a file's function definitions by their braces, with no macro expanded and every branch of `#if` kept.
 
+use rustc_hash::FxHashMap;
+
 use super::{Directive, Kind, Token, Tokens, closing, combine, fingerprint, follow_condition};
 
 #[derive(Clone, Debug)]
 pub struct Function {
-    /// For `TEST(list, grows) { ... }`, the macro's name.
+    /// For `TEST(list, grows) { ... }` or `YY_DECL { ... }`, the macro's name.
     pub name: String,
     /// What tells it from the file's other functions: the name, with the arguments if it looks like a macro.
     pub key: u64,
@@ -14,6 +16,8 @@ pub struct Function {
     pub body: Tokens,
     /// Equal for functions under the same branches of `#if`.
     pub conditions: u64,
+    /// Equal for functions with the same head and body.
+    pub fingerprint: u64,
 }
 
 impl Function {
@@ -45,7 +49,18 @@ pub fn functions(text: &[u8], tokens: &[Token]) -> Vec<Function> {
     if let Some(last) = outline.functions.last_mut().filter(|_| outline.in_function) {
         last.body.end = tokens.len();
     }
+    tell_namesakes_apart(tokens, &mut outline.functions);
+    outline.functions.iter_mut().for_each(|function| function.fingerprint = fingerprint(&tokens[function.tokens()]));
     outline.functions
+}
+
+/// A name that heads two functions outside any `#if` is a macro, whatever it looks like.
+fn tell_namesakes_apart(tokens: &[Token], functions: &mut [Function]) {
+    let mut counts = FxHashMap::<_, usize>::default();
+    functions.iter().for_each(|function| *counts.entry((function.key, function.conditions)).or_default() += 1);
+    for function in functions.iter_mut().filter(|it| counts[&(it.key, it.conditions)] > 1 && it.conditions == 0) {
+        function.key = fingerprint(&tokens[function.head.clone()]);
+    }
 }
 
 #[derive(Default)]
@@ -109,10 +124,11 @@ impl Outline<'_> {
 
     fn open(&mut self, index: usize) {
         if self.depth == 0 && !self.in_function {
-            if let [.., keyword, language] = &self.tokens[..index]
-                && keyword.is_word(&["extern"])
-                && language.kind == Kind::Literal
-            {
+            let before = &self.tokens[self.declaration.min(index)..index];
+            let is_linkage =
+                matches!(before, [.., keyword, it] if keyword.is_word(&["extern"]) && it.kind == Kind::Literal);
+            let is_namespace = before.iter().rev().take(2).any(|token| token.is_word(&["namespace"]));
+            if is_linkage || is_namespace {
                 self.declaration = index + 1;
                 return;
             }
@@ -126,6 +142,7 @@ impl Outline<'_> {
                     head: name..index,
                     body: index..index + 1,
                     conditions: combine(self.conditions.iter().rev().take(16).copied()),
+                    fingerprint: 0,
                 });
                 self.in_function = true;
             }
@@ -155,7 +172,21 @@ impl Outline<'_> {
         if self.tokens[start..brace].iter().all(Token::is_directive) {
             return self.name_before_old_style_parameters(start);
         }
-        function_name(self.text, &self.tokens[..brace], start)
+        function_name(self.text, &self.tokens[..brace], start).or_else(|| self.macro_head(start, brace))
+    }
+
+    /// The last word before the brace, where that is no type's or initialiser's.
+    fn macro_head(&self, start: usize, brace: usize) -> Option<usize> {
+        let name = (start..brace).rfind(|&index| !self.tokens[index].is_directive())?;
+        let is_other =
+            |token: &Token| token.is(b'=') || token.is_word(&["struct", "union", "enum", "class", "typedef"]);
+        if self.tokens[name].kind != Kind::Word || self.tokens[start..brace].iter().any(is_other) {
+            return None;
+        }
+        // `PACKED_STRUCT header { ... };` ends as a declaration does.
+        let after = closing(self.tokens, brace).map_or(&[][..], |close| &self.tokens[close + 1..]);
+        let is_declaration = after.iter().take(2).any(|token| token.is(b';'));
+        (!is_declaration || looks_like_macro(&self.tokens[name].word(self.text))).then_some(name)
     }
 
     /// In `int f(a, b) int a; int b; {`.
@@ -241,8 +272,10 @@ mod tests {
             int (*chooser(int x))(int) { }
             int old_style(a, b) int a; char *b; { }
             TEST(list, grows) { }
+            PACKED_STRUCT header { int x; };
+            static YY_DECL { }
             extern \"C\" { int inside(void) { return '}'; } }";
-        assert_eq!(names(text), ["plain", "wrapped", "bracketed", "chooser", "old_style", "TEST", "inside"]);
+        assert_eq!(names(text), ["plain", "wrapped", "bracketed", "chooser", "old_style", "TEST", "YY_DECL", "inside"]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ const QUALIFIERS: &[&str] = &["const", "volatile", "restrict", "__restrict", "re
 /// The tokens of each parameter of the function whose name is token `name`. `(void)` has none, and `...` is none.
 pub fn parameters(tokens: &[Token], name: usize) -> Vec<&[Token]> {
     let open = name + 1 + usize::from(tokens.get(name + 1).is_some_and(|token| token.is(b')')));
-    let Some(close) = closing(tokens, open) else { return Vec::new() };
+    let Some(close) = closing(tokens, open).filter(|_| tokens[open].is(b'(')) else { return Vec::new() };
     let mut depth = 0;
     let parts = tokens[open + 1..close].split(|token| {
         depth += token.nesting();

@@ -1,5 +1,6 @@
 //! A function's body as a tree of statements, in which braces around a single statement make no difference.
 
+use super::declarations::{STATEMENTS, is_keyword};
 use super::{Kind, Token, Tokens, closing, fingerprint};
 use crate::limits;
 
@@ -123,6 +124,14 @@ impl Parser<'_> {
             self.at += 2;
             return Some(Shape::Label);
         }
+        // A macro that is a whole statement, as flex's `YY_BREAK` is.
+        if first.kind == Kind::Word
+            && !is_keyword(first)
+            && (second.is(b'{') || second.is(b'}') || second.is_word(STATEMENTS))
+        {
+            self.at += 1;
+            return Some(if second.is(b'{') { Shape::Loop } else { Shape::Simple });
+        }
         if first.kind == Kind::Word && second.is(b'(') && !first.is_word(&["return", "__attribute__"]) {
             let after = closing(self.tokens, self.at + 1)? + 1;
             let next = self.tokens.get(after)?;
@@ -155,44 +164,5 @@ impl Parser<'_> {
                 return Some(());
             }
         }
-    }
-}
-
-impl Statement {
-    /// The hashes of the names that it seems to declare: for what follows it, or for its body if it is a `for`.
-    pub fn declared(&self, tokens: &[Token]) -> Vec<u64> {
-        let head = &tokens[self.head.clone()];
-        let declaration = match self.shape {
-            Shape::Simple => head,
-            Shape::Loop if head[0].is_word(&["for"]) => &head[2..],
-            _ => return Vec::new(),
-        };
-        let is_declaration = match declaration {
-            [first, ..] if first.kind != Kind::Word || first.is_word(&["return", "goto"]) => false,
-            [first, ..] if first.is_word(&["struct", "union", "enum"]) => true,
-            [_, star, next, ..] if star.is(b'*') => !next.is(b'='),
-            [_, open, star, _, close, next, ..] if open.is(b'(') => {
-                star.is(b'*') && close.is(b')') && next.nesting() > 0
-            }
-            [_, second, ..] => second.kind == Kind::Word,
-            _ => false,
-        };
-        if !is_declaration {
-            return Vec::new();
-        }
-        let is_enum = declaration[0].is_word(&["enum"]);
-        let (mut names, mut depth, mut in_value) = (Vec::new(), 0, false);
-        for pair in declaration.windows(2) {
-            let (before, token) = (&pair[0], &pair[1]);
-            depth += token.nesting();
-            match token.kind {
-                Kind::Punctuation(b';') if depth == 0 => break,
-                Kind::Punctuation(b'=') if depth == 0 => in_value = true,
-                Kind::Punctuation(b',') if depth == 0 => in_value = false,
-                Kind::Word if !in_value && (depth == 0 || is_enum || before.is(b'*')) => names.push(token.hash),
-                _ => {}
-            }
-        }
-        names
     }
 }

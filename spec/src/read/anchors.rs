@@ -1,8 +1,8 @@
 //! What a clause belongs to: a statement, a function, a prototype or the file.
 
-use super::AnnotatedFile;
 use super::position::{Position, position};
 use super::written::{Anchor, Clause};
+use super::{AnnotatedFile, generated};
 use crate::c::{self, Directive, Kind};
 use crate::diagnostics::{Message, Span};
 use crate::syntax::tokens::Token;
@@ -18,6 +18,12 @@ pub fn no_loop(keyword: Span) -> Message {
 
 pub fn anchor(file: &AnnotatedFile, gap: usize, clause: Clause, keyword: &Token) -> Result<Anchor, Message> {
     let mistake = |text: &str, help: &str| Message::new(keyword.span.clone(), text).help(help);
+    if generated::is_in_rules(file, keyword.span.start) {
+        return Err(mistake(
+            "the rules of a grammar are checked in the C that is made from them",
+            generated::GRAMMAR_HELP,
+        ));
+    }
     let is_global = matches!(clause, Clause::GlobalInvariant | Clause::TypeInvariant | Clause::Definition);
     let Some(function) = file.code.function_at(gap) else {
         return match clause {

@@ -17,19 +17,40 @@ pub struct Found {
     pub canonical: PathBuf,
 }
 
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|each| extension == *each))
+}
+
+pub fn is_searched(path: &Path) -> bool {
+    has_extension(path, &["c", "h", "acsl"])
+}
+
+pub fn is_header(path: &Path) -> bool {
+    has_extension(path, &["h", "hh", "hpp", "hxx", "inc", "inl"])
+}
+
+/// The input of bison, flex and their kin.
+pub fn is_grammar(path: &Path) -> bool {
+    has_extension(path, &["y", "yy", "ypp", "yacc", "l", "ll", "lpp", "lex", "re", "rl", "gperf", "leg"])
+}
+
+pub fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+pub fn as_written(path: &Path) -> &Path {
+    path.strip_prefix(".").unwrap_or(path)
+}
+
 /// The files among `paths`, and the `.c`, `.h` and `.acsl` files in its folders, each once.
 pub fn find(paths: &[PathBuf], mistakes: &mut Diagnostics) -> Vec<Found> {
-    let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_c = |path: &Path| {
-        path.extension().is_some_and(|extension| ["c", "h", "acsl"].iter().any(|each| extension == *each))
-    };
     let mut seen = FxHashSet::default();
     let mut found = Vec::new();
     for root in paths {
         for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
             let path = match entry {
                 Ok(entry) if entry.depth() == 0 && !entry.path().is_dir() => entry.into_path(),
-                Ok(entry) if is_c(entry.path()) && entry.path().is_file() => entry.into_path(),
+                Ok(entry) if is_searched(entry.path()) && entry.path().is_file() => entry.into_path(),
                 Ok(_) => continue,
                 Err(error) => {
                     let why = error.io_error().map_or(error.to_string(), io::Error::to_string);
@@ -39,7 +60,7 @@ pub fn find(paths: &[PathBuf], mistakes: &mut Diagnostics) -> Vec<Found> {
             };
             let canonical = path.canonicalize().unwrap_or_else(|_| path.clone());
             if seen.insert(canonical.clone()) {
-                found.push(Found { path: path.strip_prefix(".").unwrap_or(&path).to_owned(), canonical });
+                found.push(Found { path: as_written(&path).to_owned(), canonical });
             }
         }
     }

@@ -8,10 +8,12 @@ mod comments;
 mod declarations;
 mod dependencies;
 pub(crate) mod files;
+pub(crate) mod generated;
 mod names;
 mod oversights;
 mod position;
 mod shown;
+mod skipped;
 mod today;
 pub(crate) mod written;
 
@@ -28,7 +30,7 @@ use crate::{Reading, Spec};
 use dependencies::Dependencies;
 use files::Found;
 pub(crate) use position::Position;
-pub(crate) use today::Today;
+pub(crate) use today::{Source, Today};
 use written::{Anchor, Behavior, Clause, Fragment, FragmentId, Grammar, Written};
 
 #[derive(Debug)]
@@ -68,6 +70,7 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     reader.resolve(&files);
     reader.load_definers(&mut files, reading);
     reader.spec.files = files;
+    skipped::warn(&mut reader.spec, paths);
     names::name(&mut reader.spec);
     oversights::unused_conditions(&mut reader.spec);
     shown::attach(&mut reader.spec, &reading.shown);
@@ -106,7 +109,7 @@ impl Reader {
             };
             let included = file.code.includes.iter().filter_map(|name| files::beside(&found, name));
             pending.extend(included.filter(|header| seen.insert(header.canonical.clone())));
-            self.spec.today.note_code(&file.canonical, &file.code);
+            self.spec.today.note_code(&file.canonical, file.text.content(), &file.code);
             oversights::loose_comments(&file, &mut self.spec.warnings);
             if !file.code.comments.is_empty() || (reading.c_asserts && file.text.content().contains("assert")) {
                 files.push(file);

@@ -24,13 +24,11 @@ pub fn name(spec: &mut Spec) {
                 break name;
             }
         };
-        let assertion = Assertion {
-            name,
-            labels: written.labels.clone(),
-            file: file.text.path.clone(),
-            line: file.text.line(written.keyword.start),
-            text: text(spec, written),
-        };
+        let (path, line) = super::generated::presumed_place(file, written.keyword.start);
+        if !file.code.line_directives.is_empty() {
+            spec.moved.insert(name.clone(), (file.text.path.clone(), file.text.line(written.keyword.start)));
+        }
+        let assertion = Assertion { name, labels: written.labels.clone(), file: path, line, text: text(spec, written) };
         spec.assertions.push(assertion);
         spec.asserted.push(index);
     }

@@ -1,6 +1,8 @@
 //! What binding needs to know of all the files that were read, annotated or not.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +22,9 @@ pub struct Today {
     pub definers: FxHashMap<u64, Vec<PathBuf>>,
     /// The fingerprint of each of those definitions.
     pub function_prints: FxHashMap<u64, Vec<u64>>,
+    pub function_names: FxHashSet<String>,
+    /// By the last component of their paths.
+    sources: FxHashMap<OsString, Vec<Source>>,
     /// The clauses that define each predicate and logic function.
     pub definitions: FxHashMap<String, Vec<usize>>,
     /// The clauses that declare each ghost variable.
@@ -29,6 +34,24 @@ pub struct Today {
     /// The words of declarations that are not checked.
     pub unchecked_words: FxHashSet<String>,
     pub unrun_ghosts: Vec<UnrunGhost>,
+}
+
+/// A file that was read. Its tokens are large, so they are made again only where a build differs from it.
+#[derive(Debug)]
+pub struct Source {
+    pub canonical: PathBuf,
+    pub text: String,
+    pub fingerprint: u64,
+    /// Their keys.
+    pub functions: Vec<u64>,
+    includes: Vec<String>,
+    code: OnceLock<CFile>,
+}
+
+impl Source {
+    pub fn code(&self) -> &CFile {
+        self.code.get_or_init(|| CFile::new(self.text.as_bytes()))
+    }
 }
 
 /// Ghost code that no build can run. What it touches is unknown.
@@ -43,7 +66,15 @@ pub struct UnrunGhost {
 }
 
 impl Today {
-    pub(super) fn note_code(&mut self, canonical: &Path, code: &CFile) {
+    pub(super) fn note_code(&mut self, canonical: &Path, text: &str, code: &CFile) {
+        self.sources.entry(canonical.file_name().unwrap_or_default().to_owned()).or_default().push(Source {
+            canonical: canonical.to_owned(),
+            text: text.to_owned(),
+            fingerprint: code.fingerprint,
+            functions: code.functions.iter().map(|function| function.key).collect(),
+            includes: code.includes.clone(),
+            code: OnceLock::new(),
+        });
         let words = code.tokens.iter().filter(|token| token.kind == c::Kind::Word).map(|token| token.hash);
         let words = words.chain(code.directive_words.iter().copied());
         self.words.extend(words.clone());
@@ -56,9 +87,42 @@ impl Today {
             }
         }
         for function in &code.functions {
+            self.function_names.insert(function.name.clone());
             self.definers.entry(function.key).or_default().push(canonical.to_owned());
-            self.function_prints.entry(function.key).or_default().push(c::fingerprint(&code.tokens[function.tokens()]));
+            self.function_prints.entry(function.key).or_default().push(function.fingerprint);
         }
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources.values().flatten()
+    }
+
+    /// Those with the same last component.
+    pub fn sources_named<'a>(&'a self, path: &Path) -> impl Iterator<Item = &'a Source> + use<'a> {
+        path.file_name().and_then(|name| self.sources.get(name)).into_iter().flatten()
+    }
+
+    pub fn source(&self, canonical: &Path) -> Option<&Source> {
+        self.sources_named(canonical).find(|source| source.canonical == canonical)
+    }
+
+    /// For each of its `#include`s, the file beside it or else any of that name.
+    pub fn included_by<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = &'a Source> {
+        source.includes.iter().flat_map(|name| match self.source(&source.canonical.with_file_name(name)) {
+            Some(beside) => vec![beside],
+            None => self.sources_named(Path::new(name)).collect(),
+        })
+    }
+
+    /// Whether a file is one of `sources`, or is included by one, directly or not.
+    pub fn is_included<'a>(&'a self, canonical: &Path, sources: impl IntoIterator<Item = &'a Source>) -> bool {
+        let (mut pending, mut seen) = (Vec::from_iter(sources), FxHashSet::default());
+        while let Some(source) = pending.pop() {
+            if seen.insert(&*source.canonical) {
+                pending.extend(self.included_by(source));
+            }
+        }
+        seen.contains(canonical)
     }
 
     pub(super) fn note_unchecked(&mut self, tokens: &[Token]) {

@@ -12,12 +12,14 @@ fn annotated(text: &str) -> String {
 #[test]
 fn each_program_has_its_own_main() {
     for (ours, theirs, given) in [("a.c", "b.c", "a.c"), ("a/main.c", "b/main.c", "")] {
-        for body in [SUM, OTHER] {
+        let similar = SUM.replace("s = 0", "s = 1");
+        for (body, expected) in [(SUM, "0: return s;"), (&similar, "doubt"), (OTHER, "unreached")] {
             let project = Project::new();
             project.write(ours, format!("int main{SUM}")).write(theirs, format!("int main{body}"));
             let builds = [&project.build(&[ours]), &project.build(&[theirs])];
             project.write(ours, annotated(&format!("int main{SUM}")));
-            assert_eq!(project.outcomes(given, &builds), [["0: return s;"], ["unreached"]]);
+            assert_eq!(project.outcomes(given, &builds), [["0: return s;"], [expected]]);
+            assert_eq!(project.outcomes(given, &builds[1..]), [[expected]]);
         }
     }
 }
@@ -60,4 +62,16 @@ fn a_similar_program_that_was_not_given_is_never_taken_for_this_one() {
     let builds = [&project.build(&["a/main.c"]), &project.build(&["b/main.c"])];
     project.write("a/main.c", annotated(&text));
     assert_eq!(project.outcomes("a", &builds), [["0: return s;"], ["doubt"]]);
+}
+
+#[test]
+fn a_prototype_is_about_the_definition_that_includes_it() {
+    let project = Project::new();
+    for (folder, body) in [("a", SUM), ("b", "(int n, char **v) { return 0; }")] {
+        project.write(&format!("{folder}/sum.h"), "int sum(int n, char **v);\n");
+        project.write(&format!("{folder}/sum.c"), format!("#include \"sum.h\"\nint sum{}", body.replace("/*@*/", "")));
+    }
+    let builds = [&project.build(&["a/sum.c"]), &project.build(&["b/sum.c"])];
+    project.write("a/sum.h", "//@ requires n > 0;\nint sum(int n, char **v);\n");
+    assert_eq!(project.outcomes("", &builds), [["Entry(SourceFunctionId(0))"], ["doubt"]]);
 }

@@ -1,5 +1,6 @@
 //! The crate through its public API, on small C files that clang surveys.
 
+mod changes;
 mod edits;
 mod expressions;
 mod identity;

@@ -12,6 +12,7 @@ fn layout_comments_and_other_functions_do_not_matter() {
         "int g(void) { return 1; }\nint f(int x) {\nif (x)\nx++;\nelse {\n}\nout:\nreturn x;\n} // f\n",
     );
     let build = project.build(&["old/a.c"]);
+    std::fs::remove_file(project.path("old/a.c")).unwrap();
     project.write(
         "new/renamed.c",
         "int f(int x)\r\n{ /*@ assert x; */ /* why */ if (x) /*@ assert x; */ x\\\r\n++; else { /*@ assert x; */ }\r\n\

@@ -1,0 +1,96 @@
+//! Puts the build's names into an annotation, or says which name is not certain there.
+
+use retrocheck_program::source::{Meaning, SourceModel, Type};
+
+use super::{Aliases, Fate};
+use crate::bind::targets::Locator;
+use crate::check::Checked;
+use crate::diagnostics::{Message, Problem};
+use crate::syntax::tokens::{Kind, Token};
+use crate::{c, syntax};
+
+fn doubt(name: &Token, noun: &str) -> Problem {
+    let text = format!("`{}` may be another {noun} in this build", name.text);
+    Problem::Unsupported(Message::new(name.span.clone(), text))
+}
+
+fn is_member(tokens: &[Token], index: usize) -> bool {
+    index > 0 && (tokens[index - 1].is(".") || tokens[index - 1].is("->"))
+}
+
+/// Whether `offsetof` may name a member with this token.
+fn may_be_designator(tokens: &[Token], index: usize) -> bool {
+    index > 0 && tokens[index - 1].is(",") && tokens[..index].iter().any(|token| token.text.ends_with("offsetof"))
+}
+
+/// Whether the first use of a word binds it for all of the annotation that follows.
+fn is_bound(tokens: &[Token], word: &Token) -> bool {
+    let is_binder = |token: &Token| ["\\forall", "\\exists", "\\let", "\\lambda"].contains(&token.text.as_str());
+    let first = tokens.iter().position(|token| token.text == word.text).unwrap_or(0);
+    let mut declaration = tokens[..first].iter().rev().take_while(|token| token.kind != Kind::Symbol || token.is(","));
+    let last = tokens.iter().rposition(|token| token.text == word.text).unwrap_or(first);
+    let mut depth = 0;
+    let stays_inside = |token: &Token| {
+        depth += token.nesting();
+        depth >= 0
+    };
+    declaration.any(is_binder) && tokens[first..last].iter().all(stays_inside)
+}
+
+/// The tokens with the build's names for local variables.
+pub fn with_former_names(
+    tokens: &[Token],
+    aliases: &Aliases,
+    is_logic_name: impl Fn(&str) -> bool,
+) -> Checked<Vec<Token>> {
+    let mut renamed = tokens.to_vec();
+    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
+        let Some(alias) = aliases.get(&c::hash(&token.text)) else { continue };
+        let is_tag = index > 0 && ["struct", "union", "enum"].iter().any(|word| tokens[index - 1].is(word));
+        if is_member(tokens, index) || is_tag || is_bound(tokens, token) || syntax::is_type_keyword(&token.text) {
+            continue;
+        }
+        // A macro is the build's, and so has the build's names. A former name must not be taken for another's.
+        let is_free = |former: &&String| {
+            let is_captured = tokens.iter().any(|other| other.is(former) && is_bound(tokens, other));
+            let is_of_logic = is_logic_name(former) || is_logic_name(&token.text);
+            !(token.is_expanded || is_captured || is_of_logic || may_be_designator(tokens, index))
+        };
+        renamed[index].text.clone_from(alias.as_ref().filter(is_free).ok_or_else(|| doubt(token, "variable"))?);
+    }
+    Ok(renamed)
+}
+
+impl Locator<'_> {
+    /// Fails on a global variable or a member that may not be its namesake. `is_hidden` tells parameters and locals.
+    pub fn check_globals(
+        &self,
+        file: usize,
+        tokens: &[Token],
+        model: &SourceModel,
+        is_hidden: impl Fn(&str) -> bool,
+    ) -> Checked<()> {
+        let revision = self.revision(file);
+        if revision.successors.is_empty() {
+            return Ok(());
+        }
+        let has_variable = |name: &str| {
+            model.declarations.iter().any(|it| match it.meaning {
+                Meaning::Global { ty, .. } => it.name == name && !matches!(model.ty(ty), Type::Function { .. }),
+                _ => false,
+            })
+        };
+        for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
+            let is_unsure = |is_member| self.fate(&revision, c::hash(&token.text), is_member) != Fate::Same;
+            let is_member = is_member(tokens, index);
+            if (is_member || may_be_designator(tokens, index)) && is_unsure(true) {
+                return Err(doubt(token, "member"));
+            }
+            let name = token.text.as_str();
+            if !is_member && !is_hidden(name) && has_variable(name) && is_unsure(false) && !is_bound(tokens, token) {
+                return Err(doubt(token, "variable"));
+            }
+        }
+        Ok(())
+    }
+}

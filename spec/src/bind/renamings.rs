@@ -1,0 +1,97 @@
+//! Whether a function of a build may be today's function under another name.
+
+use retrocheck_program::source::SourceModel;
+use rustc_hash::FxHashSet;
+
+use super::archive::{Archive, OldFile};
+use super::counterparts::{Counterparts, Subject, defines};
+use super::likeness::{ALIKE, Likeness, UNLIKE};
+use super::revision::Revision;
+use crate::c::{self, CFile, Function};
+
+pub struct Renamings<'a, 'b> {
+    pub subject: &'a Subject<'a>,
+    pub archive: &'b Archive<'b>,
+    pub revision: &'a Revision<'b>,
+}
+
+impl<'b> Renamings<'_, 'b> {
+    /// The subject's namesakes, less those whose name may have changed hands.
+    pub fn counterparts(&self) -> Counterparts<'b> {
+        let Counterparts { mut found, mut doubt } = self.subject.namesakes(self.archive);
+        if found.is_empty() {
+            return Counterparts { found, doubt: doubt.or_else(|| self.disguise()) };
+        }
+        found.retain(|(old, function)| self.exchange(old, function).map(|why| doubt = Some(why)).is_none());
+        Counterparts { found, doubt }
+    }
+
+    /// Why a build whose text has no such function may have it all the same.
+    fn disguise(&self) -> Option<String> {
+        let Subject { function, .. } = self.subject;
+        let name = &function.name;
+        for old in &self.archive.files {
+            let is_kin = self.subject.closeness(old) > 0;
+            let is_compiled =
+                |model: &SourceModel, id| model.functions.iter().any(|it| it.file == id && it.name == *name);
+            if (is_kin || name != "main")
+                && !defines(&old.code, function.key)
+                && old.inclusions.iter().any(|inclusion| is_compiled(inclusion.model, inclusion.id))
+            {
+                return Some(format!("in this build, macros hide the text of `{name}`"));
+            }
+            let mut others = old.code.functions.iter().filter(|other| other.key != function.key);
+            if let Some(other) = others.find(|other| self.may_have_become_subject(old, other)) {
+                return Some(format!("this build has no `{name}`, but its `{}` may be the same function", other.name));
+            }
+        }
+        // The name of a head that is a macro is no function's.
+        let is_macro = !self.subject.today.macro_names.contains(name)
+            && !c::looks_like_macro(name)
+            && self.archive.has_macro(name);
+        is_macro.then(|| format!("in this build, `{name}` is a macro"))
+    }
+
+    fn may_have_become_subject(&self, old: &OldFile, other: &Function) -> bool {
+        let Subject { file, function, body, .. } = self.subject;
+        if !self.revision.has_changed(old) || self.revision.keeps(other) {
+            // A copy may have taken over some of the calls.
+            let print = |code: &CFile, it: &Function| c::fingerprint(&code.tokens[it.tokens()][1..]);
+            return other.tokens().len() == function.tokens().len()
+                && print(&old.code, other) == print(&file.code, function);
+        }
+        let theirs = Likeness::of(&old.code, other);
+        match self.revision.namesakes(other.key) {
+            [] if self.subject.closeness(old) == 0 => body.may_be(&theirs, ALIKE),
+            [] => body.may_be(&theirs, UNLIKE / 2.0) || self.subject.has_same_parameters(&old.code, other),
+            // Its name may be left to a wrapper, or have passed to another function.
+            namesakes => {
+                let is_no_nearer =
+                    |(code, it): &(&CFile, &Function)| Likeness::of(code, it).rank(&theirs) <= body.rank(&theirs);
+                body.may_be(&theirs, UNLIKE) && namesakes.iter().any(is_no_nearer)
+            }
+        }
+    }
+
+    /// Why a namesake may not be today's function: each of the two is more like some other.
+    fn exchange(&self, old: &OldFile, namesake: &Function) -> Option<String> {
+        let (Subject { function, body, .. }, revision) = (self.subject, self.revision);
+        if namesake.fingerprint == function.fingerprint {
+            return None;
+        }
+        let theirs = Likeness::of(&old.code, namesake);
+        let own = body.rank(&theirs);
+        let is_nearer = |one: &Likeness, other: &Likeness| one.may_be(other, ALIKE) && one.rank(other) > own;
+        let then = revision.changed.iter().flat_map(|old| old.code.functions.iter().map(|it| (&*old.code, it)));
+        let (kept, gone): (Vec<_>, Vec<_>) = then.partition(|(_, it)| revision.keeps(it));
+        let (_, former) = gone.iter().find(|(code, it)| is_nearer(body, &Likeness::of(code, it)))?;
+        // A helper that was inlined has gone too, but then nothing else has taken the namesake's body.
+        let kept = FxHashSet::from_iter(kept.into_iter().map(|(_, it)| it.fingerprint));
+        let codes = revision.successors.iter().map(|source| source.code());
+        let mut now = codes.flat_map(|code| code.functions.iter().map(move |it| (code, it)));
+        let has_heir =
+            now.any(|(code, it)| !kept.contains(&it.fingerprint) && is_nearer(&theirs, &Likeness::of(code, it)));
+        let name = &function.name;
+        has_heir.then(|| format!("`{name}` is more like `{}` of this build than like its `{name}`", former.name))
+    }
+}

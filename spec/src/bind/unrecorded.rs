@@ -1,0 +1,122 @@
+//! Whether code may have run without the recorder. Such code is never `unreached`.
+
+use retrocheck_program::source::{Meaning, SourceModel, Type, TypeId};
+use rustc_hash::FxHashSet;
+
+use super::targets::{Locator, Today};
+use crate::c::{CFile, Function};
+use crate::read::files;
+
+/// The symbol and the type of a function that the unit declares.
+pub fn declared<'a>(model: &'a SourceModel, name: &str) -> Option<(&'a str, TypeId)> {
+    model.declarations.iter().find_map(|declaration| match &declaration.meaning {
+        Meaning::Global { symbol, ty }
+            if declaration.name == name && matches!(model.ty(*ty), Type::Function { .. }) =>
+        {
+            Some((symbol.as_str(), *ty))
+        }
+        _ => None,
+    })
+}
+
+pub fn reason(name: &str) -> String {
+    format!("`{name}` was not compiled with the recorder in this build")
+}
+
+fn possibility(name: &str) -> String {
+    format!("this build has code that was not compiled with the recorder, and `{name}` may be part of it")
+}
+
+impl Locator<'_> {
+    /// What the unrecorded objects and libraries of the links define or use.
+    fn exposed(&self) -> impl Iterator<Item = &String> {
+        self.archive.build.modules.iter().flat_map(|module| &module.link.exposed)
+    }
+
+    fn is_recorded(&self, name: &str) -> bool {
+        self.archive.models().any(|model| model.functions.iter().any(|function| function.name == name))
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        self.archive.build.units.iter().any(|unit| {
+            declared(&unit.source, name)
+                .is_some_and(|(symbol, _)| memchr::memmem::find(&unit.bitcode, symbol.as_bytes()).is_some())
+        })
+    }
+
+    /// Whether the build refers to a function that no unit defines.
+    pub fn is_unrecorded(&self, name: &str) -> bool {
+        let mangled = format!("{}{name}", name.len());
+        let is_it = |symbol: &String| symbol == name || (symbol.starts_with("_Z") && symbol.contains(&mangled));
+        (self.exposed().any(is_it) || self.is_called(name)) && !self.is_recorded(name)
+    }
+
+    /// Whether the process may have had code of the user's that the build does not list.
+    pub fn has_unseen_code(&self) -> bool {
+        let is_linked = !self.archive.build.modules.is_empty();
+        *self.has_unseen_code.get_or_init(|| {
+            let loads_libraries = || ["dlopen", "dlmopen"].iter().any(|name| self.is_called(name));
+            is_linked && (self.exposed().next().is_some() || !self.is_recorded("main") || loads_libraries())
+        })
+    }
+
+    /// For a function that neither the build nor today's sources define.
+    pub fn unrecorded_prototype(&self, name: &str) -> Option<String> {
+        self.is_unrecorded(name).then(|| reason(name)).or_else(|| self.has_unseen_code().then(|| possibility(name)))
+    }
+
+    /// Why one of today's functions may have run unrecorded, instead of or as well as in the units that compiled it.
+    pub fn unrecorded(&self, (index, function): Today, is_compiled: bool) -> Option<String> {
+        let file = &self.spec.files[index];
+        let (code, name) = (&file.code, &file.code.functions[function].name);
+        if !is_compiled && self.is_unrecorded(name) {
+            return Some(reason(name));
+        }
+        if files::is_header(&file.canonical) {
+            let is_shared = self.has_unseen_code() && (!is_compiled || self.has_unrecorded_includer(index));
+            return is_shared.then(|| possibility(name));
+        }
+        if self.homes(index).is_empty() {
+            // A file with a `main` is no part of a program that has another.
+            let is_program = code.functions.iter().any(|it| it.name == "main" && it.conditions == 0);
+            let may_be_linked = self.has_unseen_code() && !(is_program && self.is_recorded("main"));
+            let is_linked = || !is_program && code.functions.iter().any(|it| self.is_unrecorded_entry(code, it));
+            return (may_be_linked || is_linked()).then(|| possibility(name));
+        }
+        // Other flags may have compiled other parts of the file a second time.
+        let is_copied = !is_compiled || is_static(code, &code.functions[function]);
+        (is_copied && self.has_unseen_code() && self.is_reached_from_unrecorded(code, function)).then(|| reason(name))
+    }
+
+    fn is_unrecorded_entry(&self, code: &CFile, function: &Function) -> bool {
+        !is_static(code, function) && self.is_unrecorded(&function.name)
+    }
+
+    fn is_reached_from_unrecorded(&self, code: &CFile, wanted: usize) -> bool {
+        let mut pending = Vec::from_iter(code.functions.iter().filter(|it| self.is_unrecorded_entry(code, it)));
+        let mut named = FxHashSet::default();
+        while let Some(function) = pending.pop() {
+            let new = code.tokens[function.body.clone()].iter().map(|token| token.hash).filter(|it| named.insert(*it));
+            let new = FxHashSet::from_iter(new);
+            pending.extend(code.functions.iter().filter(|it| new.contains(&it.key) && is_static(code, it)));
+        }
+        named.contains(&code.functions[wanted].key)
+    }
+
+    /// Each unit that includes a header has its own copy of the header's functions.
+    fn has_unrecorded_includer(&self, header: usize) -> bool {
+        let (today, header) = (&self.spec.today, &self.spec.files[header].canonical);
+        let is_cxx = |symbol: &String| symbol.starts_with("_Z") || symbol.starts_with("__gxx_");
+        let exposed = FxHashSet::from_iter(
+            self.exposed().filter(|name| !self.is_recorded(name)).map(|name| crate::c::hash(name)),
+        );
+        let definers = exposed.iter().filter_map(|name| today.definers.get(name)).flatten();
+        let sources = Vec::from_iter(definers.filter_map(|path| today.source(path)));
+        // With no source to say what the unrecorded code includes, it may include anything.
+        self.exposed().any(is_cxx) || sources.is_empty() || today.is_included(header, sources)
+    }
+}
+
+pub fn is_static(code: &CFile, function: &Function) -> bool {
+    code.specifiers(function.head.start).iter().any(|token| token.is_word(&["static"]))
+}

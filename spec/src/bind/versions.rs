@@ -1,0 +1,116 @@
+//! What a locator knows of how today's sources stand to its build, and of the macros that each version has.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use retrocheck_program::UnitId;
+use retrocheck_program::source::{Meaning, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::definitions::FileDefinitions;
+use super::lineage::{Fate, Globals, Locals};
+use super::revision::{Checkout, Revision};
+use super::targets::{Compiled, Locator, Today};
+use crate::c;
+
+/// Each is worked out when it is first needed, which for a build of today's very sources is mostly never.
+#[derive(Default)]
+pub struct Versions<'a> {
+    revisions: RefCell<FxHashMap<Checkout, Rc<Revision<'a>>>>,
+    revisions_by_file: RefCell<FxHashMap<usize, Rc<Revision<'a>>>>,
+    definitions: RefCell<FxHashMap<u64, Rc<FileDefinitions<'a>>>>,
+    callable: OnceCell<FxHashSet<u64>>,
+    locals: RefCell<FxHashMap<(Today, UnitId, u32), Rc<Locals>>>,
+    macros: RefCell<FxHashMap<UnitId, FxHashMap<&'a str, &'a str>>>,
+}
+
+impl<'a> Locator<'a> {
+    /// For the checkout that one of today's files is part of.
+    pub fn revision(&self, file: usize) -> Rc<Revision<'a>> {
+        let new = || {
+            let checkout = Checkout::around(&self.spec.today, &self.spec.files[file], self.archive);
+            let mut known = self.versions.revisions.borrow_mut();
+            known
+                .entry(checkout)
+                .or_insert_with_key(|it| Rc::new(Revision::new(&self.spec.today, self.archive, it)))
+                .clone()
+        };
+        self.versions.revisions_by_file.borrow_mut().entry(file).or_insert_with(new).clone()
+    }
+
+    pub fn definitions_in(&self, text: &'a [u8], code: &'a c::CFile) -> Rc<FileDefinitions<'a>> {
+        let new = || Rc::new(FileDefinitions::new(text, code));
+        self.versions.definitions.borrow_mut().entry(code.fingerprint).or_insert_with(new).clone()
+    }
+
+    /// The functions that the build declares, and its macros.
+    fn callable(&self) -> &FxHashSet<u64> {
+        self.versions.callable.get_or_init(|| {
+            let mut names = FxHashSet::default();
+            for model in self.archive.models() {
+                let is_function = |it: &Meaning| matches!(it, Meaning::Global { ty, .. } if matches!(model.ty(*ty), Type::Function { .. }));
+                let functions = model.declarations.iter().filter(|it| is_function(&it.meaning)).map(|it| &it.name);
+                names.extend(functions.chain(model.macros.iter().map(|it| &it.name)).map(|name| c::hash(name)));
+            }
+            names
+        })
+    }
+
+    /// Whether either version says what a word is, so that it is no macro of a header that was not given.
+    pub fn is_declared(&self, word: u64) -> bool {
+        let today = &self.spec.today;
+        today.definers.contains_key(&word) || today.header_words.contains(&word) || self.callable().contains(&word)
+    }
+
+    /// The functions and macros whose names mean the same in both versions.
+    pub fn landmarks<'r>(&self, revision: &'r Revision) -> &'r FxHashSet<u64> {
+        revision.landmarks.get_or_init(|| {
+            let mut landmarks = self.callable().clone();
+            landmarks.retain(|word| self.spec.today.words.contains(word));
+            for old in &revision.changed {
+                let changed = old.code.functions.iter().filter(|it| !revision.keeps(it));
+                changed.for_each(|function| _ = landmarks.remove(&function.key));
+            }
+            landmarks
+        })
+    }
+
+    /// What a global name, or a member's, was in the build.
+    pub fn fate(&self, revision: &Revision, name: u64, is_member: bool) -> Fate<u64> {
+        if revision.successors.is_empty() || (!is_member && self.landmarks(revision).contains(&name)) {
+            return Fate::Same;
+        }
+        revision
+            .globals
+            .get_or_init(|| Globals::new(self.archive, revision, self.landmarks(revision)))
+            .fate(name, is_member)
+    }
+
+    pub fn locals(&self, today: Today, old: Compiled) -> Rc<Locals> {
+        let key = (today, old.inclusion.unit, old.file.code.tokens[old.text.body.start].start);
+        let known = self.versions.locals.borrow().get(&key).cloned();
+        let locals = known.unwrap_or_else(|| Rc::new(Locals::new(self, today, old)));
+        self.versions.locals.borrow_mut().entry(key).or_insert(locals).clone()
+    }
+
+    /// All that follows the name in the unit's last `#define` of it.
+    pub fn old_macro(&self, unit: UnitId, name: &str) -> Option<&'a str> {
+        let all =
+            || self.model(unit).macros.iter().filter_map(|it| Some((&*it.name, it.definition.as_deref()?))).collect();
+        self.versions.macros.borrow_mut().entry(unit).or_insert_with(all).get(name).copied()
+    }
+
+    /// The same for one of today's files. It is the build's, unless today's sources have only other definitions.
+    pub fn todays_macro(&self, file: usize, unit: UnitId, name: &str) -> Option<&'a str> {
+        let (today, old) = (&self.spec.today, self.old_macro(unit, name));
+        if !today.macro_names.contains(name) {
+            return old;
+        }
+        let own = self.spec.files[file].code.definitions.iter().filter(|it| it.name == name);
+        let all = today.header_macros.get(name).into_iter().flatten().chain(own).filter(|it| it.fingerprint.is_some());
+        let all = Vec::from_iter(all.map(|definition| definition.text.as_str()));
+        let is_kept =
+            |old: &&str| all.is_empty() || all.iter().any(|text| c::is_same_code(text.as_bytes(), old.as_bytes()));
+        old.filter(is_kept).or(all.last().copied())
+    }
+}
