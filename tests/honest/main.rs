@@ -3,6 +3,7 @@
 
 #[path = "../support/campaign.rs"]
 mod campaign;
+mod old_builds;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
