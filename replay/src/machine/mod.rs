@@ -37,8 +37,6 @@ pub(crate) struct Outcome {
     pub contradiction: Option<Reason>,
     /// Why a stream was not followed to the end of its run.
     pub stops: Vec<Reason>,
-    /// Whether replay ran out of terms, and forgot how later unknown values relate.
-    pub is_spent: bool,
     /// For each watch, why visits of it may have been lost.
     missed: Vec<Option<Reason>>,
     /// How often replay forgot something, by file and line.
@@ -153,7 +151,6 @@ impl<'a> Machine<'a> {
         let stops_before = outcome.stops.len();
         self.conclude(stop, outcome);
         if self.memory.is_spent() {
-            outcome.is_spent = true;
             outcome.losses.insert((self.position(), Loss::TermsSpent), 1);
         }
         for ((_, op, loss), (function, count)) in std::mem::take(&mut self.losses) {

@@ -5,7 +5,6 @@ use retrocheck_solver::Solver;
 use retrocheck_spec::Bound;
 use retrocheck_traces::{RunKind, Trace};
 
-use super::detail::Detail;
 use super::ledger::{Ledger, Sharing};
 use super::limits::{Limit, UNCERTAIN_STEPS};
 use super::monitor::Monitor;
@@ -75,31 +74,24 @@ impl Checker {
         trace: &Trace,
         purpose: &mut Purpose<'a>,
     ) -> Vec<Finding> {
-        let may_sketch = matches!(purpose, Purpose::Verdicts);
-        let mut findings = |detail| self.findings(solver, trace, detail, purpose).transpose();
-        let sketched = if may_sketch { findings(Detail::Sketch) } else { None };
-        let findings = sketched.or_else(|| findings(Detail::Full)).expect("only a sketch falls short");
+        let findings = self.findings(solver, trace, purpose);
         // A path that no execution fits proves nothing, whichever assertion brought that to light.
         findings.unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
     }
 
     /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
-    /// stopped too early, the run is replayed once more. Gives `None` if more detail may settle more.
+    /// stopped too early, the run is replayed once more.
     fn findings<'a>(
         &'a self,
         solver: &mut Solver,
         trace: &Trace,
-        mut detail: Detail,
         purpose: &mut Purpose<'a>,
-    ) -> Result<Option<Vec<Finding>>, Reason> {
+    ) -> Result<Vec<Finding>, Reason> {
         let mut reaches = vec![Some(UNCERTAIN_STEPS); self.plan.assertions.len()];
         let mut findings = vec![Finding::of(Verdict::Unknown); reaches.len()];
         let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
         for is_first in [true, false] {
-            let (monitors, outcome) = self.replay(solver, trace, &reaches, &mut sharing, &mut detail, purpose)?;
-            if detail == Detail::TooLittle {
-                return Ok(None);
-            }
+            let (monitors, outcome) = self.replay(solver, trace, &reaches, &mut sharing, purpose)?;
             for (index, monitor) in monitors.into_iter().enumerate() {
                 let Some(monitor) = monitor else { continue };
                 let seen = monitor.conclude(solver)?;
@@ -112,15 +104,11 @@ impl Checker {
                     journal.conclude(index, gap, &outcome, solver);
                 }
             }
-            let is_open = |finding: &Finding| matches!(finding.verdict, Verdict::Possible | Verdict::Unknown);
-            if detail == Detail::Sketch && outcome.is_spent && findings.iter().any(is_open) {
-                return Ok(None);
-            }
             if reaches.iter().all(Option::is_none) {
                 break;
             }
         }
-        Ok(Some(findings))
+        Ok(findings)
     }
 
     /// Evaluates the assertions that have a reach.
@@ -130,7 +118,6 @@ impl Checker {
         trace: &Trace,
         reaches: &[Option<u32>],
         sharing: &mut Sharing,
-        detail: &mut Detail,
         purpose: &mut Purpose<'a>,
     ) -> Result<(Vec<Option<Monitor<'a>>>, Outcome), Reason> {
         let is_call = trace.kind == RunKind::Call;
@@ -138,12 +125,8 @@ impl Checker {
             solver.reset();
             purpose.journal().into_iter().for_each(Journal::restart);
             let mut watcher =
-                Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, *detail, purpose);
+                Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, purpose);
             let outcome = machine::replay(&self.image, trace.clone(), solver, &mut watcher);
-            *detail = watcher.detail;
-            if *detail == Detail::TooLittle {
-                return Ok((Vec::new(), outcome));
-            }
             outcome.contradiction.clone().map_or(Ok(()), Err)?;
             sharing.clone_from(&watcher.context.ledger.sharing);
             if !sharing.learn(&self.plan, &outcome) {

@@ -8,7 +8,6 @@ use retrocheck_spec::typed::Point;
 use retrocheck_traces::StreamKind;
 
 use super::checker::Purpose;
-use super::detail::Detail;
 use super::ledger::{Ledger, Sharing};
 use super::limits::UNCERTAIN_STEPS;
 use super::monitor::Monitor;
@@ -86,7 +85,7 @@ impl Explorer {
         solver.reset();
         let (ledger, reaches) =
             (Ledger::new(plan, Sharing::new(plan, false), false), vec![Some(UNCERTAIN_STEPS); plan.assertions.len()]);
-        let watcher = Watcher::new(ledger, &reaches, Detail::Full, &mut purpose);
+        let watcher = Watcher::new(ledger, &reaches, &mut purpose);
         let mut gate = Gate { explorer: self, watcher, has_assumed: false, is_valid: true };
         let (ending, cells) = roaming::roam((&self.checker.image, entry), input, route, solver, &mut gate);
         let Watcher { monitors, modals, .. } = gate.watcher;

@@ -14,7 +14,6 @@
 mod aside;
 mod checker;
 mod concrete;
-mod detail;
 mod evaluate;
 mod explain;
 mod explorer;

@@ -6,7 +6,6 @@ use retrocheck_spec::typed::ConditionId;
 use retrocheck_traces::StreamKind;
 
 use super::checker::Purpose;
-use super::detail::Detail;
 use super::evaluate::{self, Context};
 use super::ledger::{Latest, Ledger};
 use super::limits::{Limit, TERMS_PER_RUN, UNCERTAIN_STEPS};
@@ -25,7 +24,6 @@ pub(super) struct Watcher<'a, 'j> {
     /// One for each of those that has a formula.
     pub modals: Vec<Option<Modal<'a>>>,
     pub context: Context<'a>,
-    pub detail: Detail,
     journal: Option<&'j mut Journal<'a>>,
     has_run_initialisers: bool,
     /// The terms that named conditions have built, and those that ghost code has.
@@ -36,7 +34,7 @@ pub(super) struct Watcher<'a, 'j> {
 
 impl<'a, 'j> Watcher<'a, 'j> {
     /// `reaches` has an entry for each assertion that is to be evaluated.
-    pub fn new(ledger: Ledger<'a>, reaches: &[Option<u32>], detail: Detail, purpose: &'j mut Purpose<'a>) -> Self {
+    pub fn new(ledger: Ledger<'a>, reaches: &[Option<u32>], purpose: &'j mut Purpose<'a>) -> Self {
         let (plan, explain, journal) = (ledger.plan, !matches!(purpose, Purpose::Verdicts), purpose.journal());
         let formulas = plan.assertions.iter().zip(reaches).map(|(assertion, reach)| reach.map(|_| &assertion.formula));
         Self {
@@ -44,7 +42,6 @@ impl<'a, 'j> Watcher<'a, 'j> {
             monitors: reaches.iter().map(|reach| reach.map(|it| Monitor::new(it, journal.is_some()))).collect(),
             modals: formulas.map(|nodes| nodes.filter(|it| !it.is_empty()).map(|it| Modal::new(it))).collect(),
             context: Context::new(ledger, explain),
-            detail,
             journal,
             has_run_initialisers: false,
             terms_built: [0; 2],
@@ -66,7 +63,6 @@ impl<'a, 'j> Watcher<'a, 'j> {
                     && self.journal.as_mut().is_none_or(|journal| journal.wants(assertion))
                     && let Some(visit) = monitor.evaluate(&plan.sites[site], scene, &mut self.context)
                 {
-                    self.detail.provide_for(&visit, scene.memory);
                     match &mut self.journal {
                         Some(journal) => {
                             journal.note(assertion, &plan.sites[site], &visit, scene, &mut self.context);
@@ -83,7 +79,6 @@ impl<'a, 'j> Watcher<'a, 'j> {
                 if let (Some(monitor), Some(modal)) = (&mut self.monitors[assertion], &mut self.modals[assertion])
                     && let Some(visit) = monitor.evaluate(&plan.sites[site], scene, &mut self.context)
                 {
-                    self.detail.provide_for(&visit, scene.memory);
                     modal.add(node, &visit, lacks_past, scene);
                 }
             }
@@ -134,7 +129,6 @@ impl<'a, 'j> Watcher<'a, 'j> {
 
 impl Observer for Watcher<'_, '_> {
     fn begin(&mut self, kind: StreamKind, memory: &mut Memory<'_>) {
-        memory.most_terms = self.detail.most_terms();
         self.journal.iter_mut().for_each(|journal| journal.begin_stream(memory));
         let ledger = &mut self.context.ledger;
         ledger.begin_stream();
@@ -148,7 +142,7 @@ impl Observer for Watcher<'_, '_> {
     }
 
     fn has_seen_enough(&self) -> bool {
-        self.detail == Detail::TooLittle || self.journal.as_ref().is_some_and(|journal| journal.has_seen_enough())
+        self.journal.as_ref().is_some_and(|journal| journal.has_seen_enough())
     }
 
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {

@@ -1,12 +1,11 @@
-// A run too long for a sketch to keep its terms. What needs them is still settled, before that point and after it.
-// RUN 70 => early=holds late=violated open=possible/holds counted=holds miscounted=violated
+// A visit that needs terms comes after a long run has made many.
+// RUN 70 => late=violated open=possible/holds counted=holds miscounted=violated
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
     int age = atoi(argv[1]), rounds = 0;
     unsigned char seen[4] = {0};
     if (age < 50) return 0;
-    //@ assert early: age > 49;
     for (unsigned state = age; rounds < 150000; rounds++) {
         state = state * 1664525 + 1013904223;
         seen[rounds & 3] = state >> 24;
