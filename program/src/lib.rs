@@ -6,6 +6,7 @@
 //! the flat IR is made afresh for each check and may change freely.
 
 mod build;
+pub mod dead_ends;
 pub mod intrinsics;
 pub mod ir;
 pub mod library;

@@ -3,7 +3,10 @@
 
 #[path = "../support/campaign.rs"]
 mod campaign;
+#[path = "../support/mixed_flags.rs"]
+mod mixed_flags;
 mod old_builds;
+mod promises;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;

@@ -58,6 +58,25 @@ impl Value {
         }
     }
 
+    /// Drops every attribute that is not text and is in none of the lists.
+    pub fn retain_attributes(self, position: Position, lists: &[&[&str]]) {
+        let remove = if self.is_function() { LLVMRemoveEnumAttributeAtIndex } else { LLVMRemoveCallSiteEnumAttribute };
+        for attribute in self.attributes(position).into_iter().filter(|&it| llvm!(LLVMIsStringAttribute(it)) == 0) {
+            let own = llvm!(LLVMGetEnumAttributeKind(attribute));
+            if !lists.iter().copied().flatten().any(|name| kind(name) == own) {
+                llvm!(remove(self.0, position.index(), own));
+            }
+        }
+    }
+
+    fn attributes(self, position: Position) -> Vec<LLVMAttributeRef> {
+        let count = if self.is_function() { LLVMGetAttributeCountAtIndex } else { LLVMGetCallSiteAttributeCount };
+        let get = if self.is_function() { LLVMGetAttributesAtIndex } else { LLVMGetCallSiteAttributes };
+        let mut attributes = vec![std::ptr::null_mut(); llvm!(count(self.0, position.index())) as usize];
+        llvm!(get(self.0, position.index(), attributes.as_mut_ptr()));
+        attributes
+    }
+
     /// The type and alignment of a parameter that is copied onto the stack.
     pub fn passed_by_value(self, parameter: u32) -> Option<(Type, u32)> {
         let position = Position::Parameter(parameter);
@@ -70,10 +89,7 @@ impl Value {
     pub(super) fn copy_attributes(self, function: Value) {
         let parameters = (0..function.parameters().len() as u32).map(Position::Parameter);
         for position in parameters.chain([Position::Result]).chain(self.is_function().then_some(Position::Function)) {
-            let count = llvm!(LLVMGetAttributeCountAtIndex(function.0, position.index()));
-            let mut attributes = vec![std::ptr::null_mut(); count as usize];
-            llvm!(LLVMGetAttributesAtIndex(function.0, position.index(), attributes.as_mut_ptr()));
-            attributes.into_iter().for_each(|attribute| self.add(position, attribute));
+            function.attributes(position).into_iter().for_each(|attribute| self.add(position, attribute));
         }
     }
 }

@@ -76,6 +76,21 @@ impl Builder {
         Value(copy)
     }
 
+    /// Puts a phi or a select without fast-math flags in the place of one. The C API can only add such flags.
+    pub fn drop_fast_math(&self, choice: Value) {
+        let plain = if choice.is(Opcode::LLVMPHI) {
+            let phi = self.phi(choice.block(), choice.ty());
+            for (index, value) in (0..).zip(choice.operands()) {
+                phi.add_incoming(value, Block(llvm!(LLVMGetIncomingBlock(choice.0, index))));
+            }
+            phi
+        } else {
+            self.before(choice).select(choice.operand(0), choice.operand(1), choice.operand(2))
+        };
+        choice.replace_with(plain);
+        choice.erase();
+    }
+
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
         Value(llvm!(LLVMBuildBinOp(self.0, opcode, left.0, right.0, UNNAMED)))
     }
@@ -114,6 +129,21 @@ impl Builder {
 
     pub fn store(&self, value: Value, pointer: Value) {
         llvm!(LLVMBuildStore(self.0, value.0, pointer.0));
+    }
+
+    /// Sets that many bytes to zero.
+    pub fn clear(&self, pointer: Value, bytes: Value) {
+        let zero = llvm!(LLVMConstNull(LLVMInt8TypeInContext(pointer.context())));
+        llvm!(LLVMBuildMemSet(self.0, pointer.0, zero, bytes.0, 1));
+    }
+
+    /// Gives a pointer back through assembly that has no instruction.
+    pub fn through_assembly(&self, mut pointer: Value) -> Value {
+        let (ty, constraints) = (Self::function_type(pointer.ty(), pointer.ty()).0, "=r,0");
+        let (text, length) = (constraints.as_ptr().cast(), constraints.len());
+        let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let assembly = llvm!(LLVMGetInlineAsm(ty, UNNAMED, 0, text, length, 0, 0, dialect, 0));
+        Value(llvm!(LLVMBuildCall2(self.0, ty, assembly, &mut pointer.0, 1, UNNAMED)))
     }
 
     pub fn switch(&self, value: Value, default: Block) -> Value {

@@ -17,6 +17,7 @@ mod builder;
 mod constants;
 mod debug;
 mod edges;
+mod metadata;
 mod module;
 mod types;
 mod value;

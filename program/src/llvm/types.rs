@@ -29,6 +29,11 @@ impl Type {
         super::Value(llvm!(LLVMConstInt(self.0, value, 0)))
     }
 
+    /// As LLVM writes it, such as `<4 x i32>`.
+    pub fn text(self) -> String {
+        super::owned_text(llvm!(LLVMPrintTypeToString(self.0)))
+    }
+
     pub fn shape(self) -> Shape {
         match llvm!(LLVMGetTypeKind(self.0)) {
             LLVMVoidTypeKind => Shape::Void,

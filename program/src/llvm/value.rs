@@ -239,7 +239,7 @@ impl Value {
     pub fn drop_poison_flags(self) {
         use Opcode::*;
         match self.opcode() {
-            Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl) => {
+            Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMTrunc) => {
                 llvm!(LLVMSetNSW(self.0, 0));
                 llvm!(LLVMSetNUW(self.0, 0));
             }
@@ -249,15 +249,6 @@ impl Value {
             Some(LLVMGetElementPtr) => llvm!(LLVMGEPSetNoWrapFlags(self.0, 0)),
             _ => {}
         }
-    }
-
-    pub fn drop_metadata(self, kind: &str) {
-        let kind = llvm!(LLVMGetMDKindIDInContext(self.context(), kind.as_ptr().cast(), kind.len() as u32));
-        llvm!(LLVMSetMetadata(self.0, kind, std::ptr::null_mut()));
-    }
-
-    pub fn has_metadata(self) -> bool {
-        llvm!(LLVMHasMetadata(self.0)) != 0
     }
 
     pub(super) fn context(self) -> LLVMContextRef {
@@ -316,6 +307,10 @@ impl Value {
 
     pub fn is_read_only(self) -> bool {
         llvm!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
+    pub fn set_read_only(self, is_read_only: bool) {
+        llvm!(LLVMSetGlobalConstant(self.0, is_read_only.into()));
     }
 
     pub fn is_thread_local(self) -> bool {
@@ -382,6 +377,15 @@ impl Block {
 
     pub fn terminator(self) -> Value {
         Value(llvm!(LLVMGetLastInstruction(self.0)))
+    }
+
+    pub fn is_entry(self) -> bool {
+        llvm!(LLVMGetPreviousBasicBlock(self.0)).is_null()
+    }
+
+    /// The terminators that lead here, one for each edge.
+    pub fn jumps_here(self) -> impl Iterator<Item = Value> {
+        Value(llvm!(LLVMBasicBlockAsValue(self.0))).users().filter(|user| user.opcode().is_some())
     }
 
     /// The first instruction before which another may stand.

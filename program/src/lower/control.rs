@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::function::Lowering;
 use super::instruction::lane_width;
+use crate::dead_ends::is_promised_away;
 use crate::ir::{Chosen, Op, Reg, Switch};
 use crate::llvm::{Block, Opcode, Value};
 use crate::plan::{Step, choices};
-use crate::usage::{is_lifetime_marker, place_marker, touches_inert_type};
+use crate::usage::touches_inert_type;
 
 fn phis(block: Block) -> impl Iterator<Item = Value> {
     block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
@@ -17,22 +18,7 @@ fn decision(choices: &[(u8, u8)], condition: Reg, if_true: u32, if_false: u32) -
     Op::Decide { condition, threshold: choices[1].0, below: choices[0].1 == 0, if_true, if_false }
 }
 
-/// How many blocks the marker of a place and the end of a scope may put before an `unreachable`.
-const MOST_IDLE_BLOCKS: u32 = 4;
-
 impl Lowering<'_> {
-    /// Whether a block leads straight to a `__builtin_unreachable()`. The optimiser drops a test that leads to one,
-    /// so the trace then claims the other outcome whatever the truth was.
-    fn is_promised_away(&self, block: Block, blocks_left: u32) -> bool {
-        let is_idle = |it: Value| !it.is_call() || place_marker(it).is_some() || is_lifetime_marker(it);
-        let goes_on = || blocks_left > 0 && !self.decisions.contains(&block.terminator());
-        let leads_there =
-            || choices(block.terminator()).iter().any(|&next| self.is_promised_away(next, blocks_left - 1));
-        let is_jump = block.terminator().is(Opcode::LLVMBr);
-        (block.terminator().is(Opcode::LLVMUnreachable) || (is_jump && goes_on() && leads_there()))
-            && block.instructions().all(is_idle)
-    }
-
     fn chosen(&self) -> Chosen {
         match self.steps.last() {
             Some(Step::Decide(starts)) => {
@@ -77,8 +63,8 @@ impl Lowering<'_> {
 
     fn branch(&mut self, instruction: Value, blocks: &[Block], targets: &[u32]) -> Option<Op> {
         let how = self.chosen();
-        let is_trusted = matches!(how, Chosen::ByValue)
-            || !blocks.iter().any(|&block| self.is_promised_away(block, MOST_IDLE_BLOCKS));
+        let is_trusted =
+            matches!(how, Chosen::ByValue) || !blocks.iter().any(|&block| is_promised_away(block, &self.decisions));
         if instruction.is(Opcode::LLVMBr) {
             let (condition, if_true, if_false) = (self.read(instruction.operand(0))?, targets[0], targets[1]);
             return Some(match how {

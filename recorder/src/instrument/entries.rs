@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};
 use super::notes::note_named_function;
-use super::restrain::is_fixed_variable;
+use super::restrain::{is_fixed_variable, is_initialisation};
 use super::tails::{self, CHAINED};
 
 /// `tail_calls` has, for each function, the `musttail` calls that are to stay so.
@@ -124,7 +124,7 @@ fn surround(emitter: &Emitter, function: Value, enter: impl FnOnce(Value) -> (&'
     let is_prologue = |it: Value| match it.opcode() {
         Some(Opcode::LLVMStore) => is_fixed_variable(it.operand(1)),
         Some(Opcode::LLVMFreeze) => true,
-        _ => is_fixed_variable(it),
+        _ => is_fixed_variable(it) || is_initialisation(it),
     };
     let first = instructions.iter().copied().find(|&it| !is_prologue(it));
     emitter.before(first.unwrap_or(instructions[0]));

@@ -22,6 +22,7 @@ pub const MARKERS: &[&str] = &[
     "rc.landed",
     "rc.unwound",
     "rc.pin",
+    "rc.barrier",
 ];
 
 pub fn before_optimising() -> String {

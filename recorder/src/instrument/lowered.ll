@@ -283,6 +283,11 @@ define void @rc.pin.lowered(ptr %cursor, ptr %variable) #0 {
   ret void
 }
 
+; The optimiser had to take it to read and write all memory.
+define void @rc.barrier.lowered(ptr %cursor) #0 {
+  ret void
+}
+
 attributes #0 = { alwaysinline nounwind null_pointer_is_valid }
 
 !0 = !{!"branch_weights", i32 1, i32 100000}

@@ -14,6 +14,11 @@ declare void @rc.leave(i1, ptr captures(none)) #1
 declare void @rc.setjmp(ptr) #1
 declare void @rc.landed(ptr, i32) #1
 declare void @rc.pin(ptr) #1
+declare void @rc.barrier() nounwind willreturn "call-inline-cost"="0"
+
+; This only pretends to write a variable. Its calls are erased when no pass is left to run.
+declare void @rc.fill(ptr captures(none)) nounwind willreturn nocallback memory(argmem: write) "call-inline-cost"="0"
+declare void @llvm.trap()
 
 @rc.unit = external hidden global i8
 
@@ -36,6 +41,9 @@ define void @rc.keep() {
   call void @rc.setjmp(ptr null)
   call void @rc.landed(ptr null, i32 0)
   call void @rc.pin(ptr null)
+  call void @rc.barrier()
+  call void @rc.fill(ptr null)
+  call void @llvm.trap()
   call void @__retrocheck_end_call(ptr null)
   ret void
 }

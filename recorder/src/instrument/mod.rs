@@ -29,6 +29,7 @@ use retrocheck_traces::{SealedUnit, encode, seal_unit};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
+use self::restrain::dead_ends::DeadEnds;
 use self::tails::chains::{self, Chains};
 
 pub struct Settings {
@@ -65,6 +66,7 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
         module.strip_debug_info();
     }
 
+    restrain::restrain_globals(&module);
     module.link_text(&helpers::before_optimising())?;
     let emitter = Emitter::new(&module);
     chains.calls.iter().for_each(|call| call.add_setting(tails::CHAINED));
@@ -77,8 +79,10 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
         let is_private = settings.request.is_private(*function);
         // Privacy ends when its function returns.
         tail_calls.push(if is_private { Vec::new() } else { tails::forced::chained_calls(&instructions, plan) });
+        let dead_ends = DeadEnds::find(&instructions, plan);
         paths::record(&emitter, &instructions, plan);
-        restrain::restrain(&emitter, *function, &instructions);
+        dead_ends.guard(&emitter);
+        restrain::restrain_function(&emitter, *function, &instructions);
         if is_private || plan.run_logs.is_some() {
             *function = entries::outside_recursion(&emitter, *function, &own_calls, settings.keep_debug_info);
         }
@@ -121,6 +125,7 @@ impl Instrumented {
         if may_tidy {
             module.run_passes(c"function(sroa,early-cse)")?;
         }
+        restrain::reveal(&module);
         module.verify()?;
         Ok(module.bitcode())
     }

@@ -1,13 +1,12 @@
 //! Adding a function's plan to its code: path ids, logs and calls that leave the unit.
 
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Position, Value};
+use retrocheck_program::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Value};
 use retrocheck_program::plan::{FunctionPlan, Step, choices};
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, tag};
 use super::hooks;
-use super::restrain::EFFECT_PROMISES;
 
 /// The calls of defined functions that go straight to the body, without announcing themselves.
 pub fn calls_within(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
@@ -105,10 +104,6 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
                 // Its address would keep a call linked that the optimiser removes, and with it a library.
                 emitter.module.integer(64, tag(&callee.symbol()))
             } else {
-                instruction.drop_attributes(Position::Function, EFFECT_PROMISES);
-                if callee.is_function() {
-                    callee.drop_attributes(Position::Function, EFFECT_PROMISES);
-                }
                 emitter.before(instruction).widen(emitter.module.true_address(callee), false)
             };
             let early = probes.iter().filter(|probe| probe.is_early());

@@ -124,8 +124,7 @@ impl Checker {
         let (mut monitors, modals, outcome) = loop {
             solver.reset();
             purpose.journal().into_iter().for_each(Journal::restart);
-            let mut watcher =
-                Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, purpose);
+            let mut watcher = Watcher::new(Ledger::new(&self.plan, sharing.clone(), is_call), reaches, purpose);
             let outcome = machine::replay(&self.image, trace.clone(), solver, &mut watcher);
             outcome.contradiction.clone().map_or(Ok(()), Err)?;
             sharing.clone_from(&watcher.context.ledger.sharing);

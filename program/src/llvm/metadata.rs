@@ -1,0 +1,33 @@
+//! The metadata that is attached to instructions and functions.
+
+use llvm_sys::core::*;
+
+use super::Value;
+
+impl Value {
+    fn metadata_kind(self, name: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32))
+    }
+
+    /// Of an instruction.
+    pub fn has_metadata(self, name: &str) -> bool {
+        llvm!(LLVMHasMetadata(self.0) != 0 && !LLVMGetMetadata(self.0, self.metadata_kind(name)).is_null())
+    }
+
+    /// Drops every other kind from a function or an instruction. An instruction keeps its line.
+    pub fn retain_metadata(self, names: &[&str]) {
+        let is_function = self.is_function();
+        let copy = if is_function { LLVMGlobalCopyAllMetadata } else { LLVMInstructionGetAllMetadataOtherThanDebugLoc };
+        let mut count = 0;
+        let entries = llvm!(copy(self.0, &mut count));
+        let kinds = Vec::from_iter((0..count as u32).map(|it| llvm!(LLVMValueMetadataEntriesGetKind(entries, it))));
+        llvm!(LLVMDisposeValueMetadataEntries(entries));
+        for kind in kinds.into_iter().filter(|&kind| !names.iter().any(|name| self.metadata_kind(name) == kind)) {
+            if is_function {
+                llvm!(LLVMGlobalEraseMetadata(self.0, kind));
+            } else {
+                llvm!(LLVMSetMetadata(self.0, kind, std::ptr::null_mut()));
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Keeping the optimiser from taking a function for libc's by its name, since the program may have its own.
+//!
+//! The exception is a function from numbers to numbers, such as `pow`. The plain build may work it out, or use other
+//! arithmetic, and so round differently and need no `-lm`. The optimiser may do the same here, but where the call
+//! remains it must take all memory to have changed.
+
+use retrocheck_program::library;
+use retrocheck_program::llvm::{Module, Shape, Value};
+use retrocheck_program::usage::is_called_indirectly;
+
+use crate::instrument::helpers::Emitter;
+
+/// The functions of which LLVM makes a call out of a loop, out of comparisons, or out of `malloc` and `memset`.
+const MADE_UP: &[&str] = &["bcmp", "calloc", "memcmp", "strlen", "wcslen"];
+
+pub fn forbid_rewriting(module: &Module) {
+    let bans: Vec<String> = MADE_UP.iter().map(|name| format!("no-builtin-{name}")).collect();
+    for function in module.functions().into_iter().filter(|it| !it.name().starts_with("llvm.")) {
+        if is_called_indirectly(function) || !function.users().all(is_arithmetic) {
+            function.add_attribute("nobuiltin");
+        }
+        if !function.is_declaration() {
+            bans.iter().for_each(|ban| function.add_setting(ban));
+            // The loop in a program's own `memset` would become a call of `memset`.
+            if library::has_row(&function.symbol()) {
+                function.add_setting("no-builtins");
+            }
+        }
+    }
+}
+
+pub fn restrain(emitter: &Emitter, call: Value) {
+    if is_arithmetic(call) {
+        emitter.before(call).call("rc.barrier", &[]);
+        emitter.after(call).call("rc.barrier", &[]);
+    } else {
+        // The optimiser may find out where a pointer leads.
+        call.add_attribute("nobuiltin");
+    }
+}
+
+fn is_arithmetic(call: Value) -> bool {
+    let is_float = |value: &Value| matches!(value.ty().shape(), Shape::Float(_));
+    let is_number = |value: &Value| is_float(value) || matches!(value.ty().shape(), Shape::Integer(_));
+    call.is_call() && is_number(&call) && {
+        let arguments = call.arguments();
+        arguments.iter().any(is_float) && arguments.iter().all(is_number) && library::row_of_call(call).is_some()
+    }
+}

@@ -1,0 +1,37 @@
+//! Taking away the optimiser's licence to compute anything other than what replay will.
+//!
+//! Replay follows the archived instructions, whatever the program has promised of them. So a promise reaches the
+//! optimiser only if a list here lets it through.
+
+mod attributes;
+mod conceal;
+pub mod dead_ends;
+mod instructions;
+mod library_calls;
+mod variables;
+
+use retrocheck_program::llvm::{Module, Value};
+
+pub use self::conceal::reveal;
+pub use self::variables::{is_fixed_variable, is_initialisation};
+use super::helpers::Emitter;
+
+/// Comes before anything is added to the module, whose helpers keep their attributes.
+pub fn restrain_globals(module: &Module) {
+    for function in module.functions().into_iter().filter(|it| !it.name().starts_with("llvm.")) {
+        attributes::filter_function(function);
+    }
+    library_calls::forbid_rewriting(module);
+    for variable in module.variables().into_iter().filter(|it| it.is_declaration()) {
+        variable.set_read_only(false);
+        variable.set_alignment(1);
+    }
+}
+
+/// `own` are the function's instructions, without those that recording added.
+pub fn restrain_function(emitter: &Emitter, function: Value, own: &[Value]) {
+    function.add_attribute("null_pointer_is_valid");
+    let mut own = own.to_vec();
+    variables::define(emitter, function, &mut own);
+    own.into_iter().for_each(|instruction| instructions::restrain(emitter, instruction));
+}
