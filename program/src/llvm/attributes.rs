@@ -1,5 +1,7 @@
 //! Attributes of functions and calls.
 
+use std::ffi::c_char;
+
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
@@ -25,6 +27,22 @@ impl Position {
 
 fn kind(name: &str) -> u32 {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+fn is_text(attribute: LLVMAttributeRef) -> bool {
+    llvm!(LLVMIsStringAttribute(attribute)) != 0
+}
+
+fn text_of(
+    attribute: LLVMAttributeRef,
+    get: unsafe extern "C" fn(LLVMAttributeRef, *mut u32) -> *const c_char,
+) -> String {
+    lent_text(|length| {
+        let mut bytes = 0;
+        let text = llvm!(get(attribute, &mut bytes));
+        *length = bytes as usize;
+        text
+    })
 }
 
 /// Each of these works on a function and on a call.
@@ -61,7 +79,7 @@ impl Value {
     /// Drops every attribute that is not text and is in none of the lists.
     pub fn retain_attributes(self, position: Position, lists: &[&[&str]]) {
         let remove = if self.is_function() { LLVMRemoveEnumAttributeAtIndex } else { LLVMRemoveCallSiteEnumAttribute };
-        for attribute in self.attributes(position).into_iter().filter(|&it| llvm!(LLVMIsStringAttribute(it)) == 0) {
+        for attribute in self.attributes(position).into_iter().filter(|&it| !is_text(it)) {
             let own = llvm!(LLVMGetEnumAttributeKind(attribute));
             if !lists.iter().copied().flatten().any(|name| kind(name) == own) {
                 llvm!(remove(self.0, position.index(), own));
@@ -85,6 +103,14 @@ impl Value {
         Some((ty, alignment as u32))
     }
 
+    /// From one call to another.
+    pub(super) fn copy_call_attributes(self, call: Value) {
+        let parameters = (0..call.arguments().len() as u32).map(Position::Parameter);
+        for position in parameters.chain([Position::Result, Position::Function]) {
+            call.attributes(position).into_iter().for_each(|attribute| self.add(position, attribute));
+        }
+    }
+
     /// Copies a function's attributes. A call takes only those of the result and parameters.
     pub(super) fn copy_attributes(self, function: Value) {
         let parameters = (0..function.parameters().len() as u32).map(Position::Parameter);
@@ -96,17 +122,21 @@ impl Value {
 
 /// Attributes of a function or a call that are text.
 impl Value {
+    pub fn retain_settings(self, is_kept: impl Fn(&str) -> bool) {
+        let remove =
+            if self.is_function() { LLVMRemoveStringAttributeAtIndex } else { LLVMRemoveCallSiteStringAttribute };
+        for attribute in self.attributes(Position::Function).into_iter().filter(|&it| is_text(it)) {
+            let key = text_of(attribute, LLVMGetStringAttributeKind);
+            if !is_kept(&key) {
+                llvm!(remove(self.0, Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
+            }
+        }
+    }
+
     pub fn setting(self, key: &str) -> Option<String> {
         let get = if self.is_function() { LLVMGetStringAttributeAtIndex } else { LLVMGetCallSiteStringAttribute };
         let found = llvm!(get(self.0, Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
-        (!found.is_null()).then(|| {
-            lent_text(|length| {
-                let mut bytes = 0;
-                let text = llvm!(LLVMGetStringAttributeValue(found, &mut bytes));
-                *length = bytes as usize;
-                text
-            })
-        })
+        (!found.is_null()).then(|| text_of(found, LLVMGetStringAttributeValue))
     }
 
     pub fn add_setting(self, key: &str) {

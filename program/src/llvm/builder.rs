@@ -7,7 +7,7 @@ use llvm_sys::prelude::*;
 
 use super::{Block, IntPredicate, Module, Opcode, Type, UNNAMED, Value};
 
-pub struct Builder(LLVMBuilderRef);
+pub struct Builder(pub(super) LLVMBuilderRef);
 
 impl Builder {
     pub fn new(module: &Module) -> Self {
@@ -74,21 +74,6 @@ impl Builder {
         let copy = llvm!(LLVMInstructionClone(instruction.0));
         llvm!(LLVMInsertIntoBuilder(self.0, copy));
         Value(copy)
-    }
-
-    /// Puts a phi or a select without fast-math flags in the place of one. The C API can only add such flags.
-    pub fn drop_fast_math(&self, choice: Value) {
-        let plain = if choice.is(Opcode::LLVMPHI) {
-            let phi = self.phi(choice.block(), choice.ty());
-            for (index, value) in (0..).zip(choice.operands()) {
-                phi.add_incoming(value, Block(llvm!(LLVMGetIncomingBlock(choice.0, index))));
-            }
-            phi
-        } else {
-            self.before(choice).select(choice.operand(0), choice.operand(1), choice.operand(2))
-        };
-        choice.replace_with(plain);
-        choice.erase();
     }
 
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {

@@ -17,6 +17,7 @@ mod builder;
 mod constants;
 mod debug;
 mod edges;
+mod fast_math;
 mod metadata;
 mod module;
 mod types;

@@ -231,10 +231,6 @@ impl Value {
         (0..lanes).map(|lane| usize::try_from(llvm!(LLVMGetMaskValue(self.0, lane))).ok()).collect()
     }
 
-    pub fn has_fast_math(self) -> bool {
-        llvm!(LLVMCanValueUseFastMathFlags(self.0) != 0 && LLVMGetFastMathFlags(self.0) != 0)
-    }
-
     /// Clears the flags that turn a wrapped or inexact result into poison.
     pub fn drop_poison_flags(self) {
         use Opcode::*;

@@ -57,6 +57,7 @@ struct Descriptor {
 pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Settings) -> Result<Instrumented, LlvmError> {
     let module = Module::parse(marked_bitcode)?;
     prepare::settle_definitions(&module);
+    restrain::fast_math::drop_from_calls(&module);
     cleanups::thread_jumps(&module);
     settings.interposable.call_through_symbols(&module);
     let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };

@@ -103,6 +103,12 @@ pub const BREACHES: &[Breach] = &[
     breach("unset element", "", "", "int many[100]; many[0] = one; value$ = (many[K] > 5) + (many[K] < 9) * 2 != 0;"),
     breach("safe loop", "static void shift$(int *to, int *from, int n) {\n_Pragma(\"clang loop vectorize(assume_safety)\")\nfor (int i = 0; i < 32; i++) to[i] = from[i] + n; }",
         "", "int row[40] = {0}; shift$(row + one, row, K); value$ = row[30];"),
+    breach("finite result", "double spoil$(int);", "double spoil$(int n) { union { word bits; double real; } u = {0x7ff8ul << 48 | n}; return u.real; }",
+        "double real = spoil$(one); value$ = __builtin_isnan(real) + 2 * __builtin_isfinite(real);"),
+    breach("finite argument", "static int is_odd$(double real) { return !__builtin_isfinite(real); }", "",
+        "union { word bits; double real; } u = {0x7ff0ul * one << 48}; value$ = is_odd$(one ? u.real : K);"),
+    breach("finite quotient", "", "", "union { double real; word bits; } u = {K / (double)zero}; value$ = __builtin_isinf(u.real) ? u.bits << 1 >> 53 : u.bits << 1 >> 53 == 0x7ff;"),
+    breach("subnormal", "", "", "union { double real; word bits; } u = {0x1p-1022}; u.real /= 2 * K; value$ = u.bits != 0;"),
     breach("assembly", "", "", "int cell = 0; int *p = &cell; __asm__(\"movl %2, (%1)\" : \"=r\"(value$) : \"r\"(p), \"i\"(K)); value$ = value$ * 0 + cell;"),
 ];
 
@@ -132,5 +138,6 @@ pub const NAMESAKES: &[Namesake] = &[
     namesake("getpid", "int getpid(void)", "return K;", "getpid()"),
     namesake("sqrt", "double sqrt(double x)", "return K;", "sqrt(-one) == K"),
     namesake("tan", "double tan(double x)", "return x + K;", "tan(one)"),
+    namesake("log1p", "double log1p(double x)", "return K;", "log1p(0)"),
     namesake("cbrt", "double cbrt(double x)", "return K;", "cbrt(one)"),
 ];

@@ -13,6 +13,9 @@ use crate::support::{CLANG, Sandbox, parse_rows};
 
 const BREACHES_IN_A_PROGRAM: usize = 10;
 
+const FLOAT_PROMISES: [Option<&str>; 6] =
+    [None, None, None, Some("-ffast-math"), Some("-ffinite-math-only"), Some("-fdenormal-fp-math=preserve-sign")];
+
 const PRELUDE: &str = "typedef unsigned long word;\nint printf(const char *, ...);\n";
 
 /// One breach, ready to compile.
@@ -36,6 +39,7 @@ fn round(random: &mut Rng, sandbox: &Sandbox, tally: &mut Tally) -> Result<()> {
     // In a static link, libc would call the namesakes too. The plain build is not to see across files either.
     let mut flags = mixed_flags(random);
     flags.retain(|flag| flag != "-static" && flag != "-flto");
+    flags.extend(random.choice(FLOAT_PROMISES).into_iter().flatten().map(str::to_owned));
     let level = if random.bool() { "--record=path" } else { "--record=inputs" };
     let has_namesake = parts.iter().any(|part| NAMESAKES.iter().any(|it| it.name == part.name));
     let is_other_recorded = random.u8(..4) > 0 || has_namesake;

@@ -1,6 +1,4 @@
 //! The attributes and metadata that reach the optimiser. None of them says anything of a value or of what a call does.
-//!
-//! Attributes that are text pass as well: they are settings of the target, such as its processor.
 
 use retrocheck_program::library::{self, Manner};
 use retrocheck_program::llvm::{Position, Value};
@@ -21,6 +19,22 @@ const OF_CODE: &[&str] = &[
     "skipprofile", "speculative_load_hardening", "ssp", "sspreq", "sspstrong",
     // `_FORTIFY_SOURCE` needs it. Without `noalias` it decides only `__builtin_object_size`, which is logged.
     "allocsize",
+];
+
+/// How the keys of attributes that are text may begin. No `*-fp-math` is here: replay computes as IEEE 754 says.
+#[rustfmt::skip]
+const SETTINGS: &[&str] = &[
+    // The target, and how machine code is made.
+    "disable-tail-calls", "frame-pointer", "implicit-section-name", "indirect-tls-seg-refs", "inline-max-stacksize",
+    "min-legal-vector-width", "no-builtin", "no-jump-tables", "no-trapping-math", "no_calle", "prefer-vector-width",
+    "reciprocal-estimates", "split-stack", "stackrealign", "target-", "trap-func-name", "tune-cpu", "use-soft-float",
+    // Hardening, sanitisers, profiles and patching.
+    "cfi-", "fentry-call", "function-instrument", "instrument-function-", "kcfi-", "no-stack-arg-probe",
+    "patchable-function", "probe-stack", "profile-sample-", "sample-profile-", "sanitize_", "stack-probe-",
+    "stack-protector-", "use-sample-profile", "xray-", "zero-call-used-regs",
+    // Diagnostics and debuggers.
+    "dontcall-", "no-inline-line-tables", "warn-stack-size",
+    "retrocheck-",
 ];
 
 /// Of a parameter or a result: how it is passed.
@@ -64,6 +78,7 @@ fn is_quiet_call(user: Value) -> bool {
 
 fn filter(callable: Value, parameters: usize, also: &[&str]) {
     callable.retain_attributes(Position::Function, &[OF_CODE, also]);
+    callable.retain_settings(|key| SETTINGS.iter().any(|start| key.starts_with(start)));
     callable.retain_attributes(Position::Result, &[OF_VALUES]);
     for parameter in 0..parameters as u32 {
         // There it places the copy on the stack.

@@ -5,7 +5,7 @@ use retrocheck_program::llvm::{Constant, Opcode, Value};
 use retrocheck_program::usage::{base_of, intrinsic, place_marker};
 
 use super::conceal::{freeze, is_division, is_safe_divisor};
-use super::{attributes, library_calls};
+use super::{attributes, fast_math, library_calls};
 use crate::instrument::helpers::Emitter;
 
 pub fn restrain(emitter: &Emitter, instruction: Value) {
@@ -19,7 +19,6 @@ pub fn restrain(emitter: &Emitter, instruction: Value) {
         Some(LLVMExtractElement) => !is_in_range(1, lanes()),
         Some(LLVMInsertElement) => !is_in_range(2, lanes()),
         Some(LLVMFPToSI | LLVMFPToUI) => true,
-        Some(LLVMFCmp) => instruction.has_fast_math(),
         _ => false,
     };
     if may_be_poison {
@@ -28,9 +27,8 @@ pub fn restrain(emitter: &Emitter, instruction: Value) {
     match instruction.opcode() {
         Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg) => restrain_access(emitter, instruction, 0),
         Some(LLVMStore) => restrain_access(emitter, instruction, 1),
-        // Replay takes these as exact, and all else that has such flags as unknown.
-        Some(LLVMSelect | LLVMPHI) if instruction.has_fast_math() => {
-            return emitter.builder.drop_fast_math(instruction);
+        _ if instruction.has_fast_math() && !instruction.is_call() => {
+            return fast_math::restrain(&emitter.builder, instruction);
         }
         _ if is_division(instruction) && !is_safe_divisor(instruction.operand(1)) => {
             emitter.conceal_operand(instruction, 1)
@@ -114,6 +112,7 @@ fn restrain_call(emitter: &Emitter, call: Value) {
             call.replace_with(build.binary(Opcode::LLVMFAdd, product, call.operand(2)));
             call.erase();
         }
+        Some(_) if call.has_fast_math() => fast_math::restrain(&emitter.builder, call),
         Some(_) => {}
         None if call.callee().is_assembly() => {}
         None => {

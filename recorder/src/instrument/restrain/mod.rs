@@ -6,6 +6,7 @@
 mod attributes;
 mod conceal;
 pub mod dead_ends;
+pub mod fast_math;
 mod instructions;
 mod library_calls;
 mod variables;
