@@ -6,13 +6,25 @@
 use rustc_hash::FxHashMap;
 use z3::ast::{Bool, Int};
 
+use super::products::Product;
 use super::{Encoding, Namer, select};
 use crate::graph::{Graph, Node, Term};
 use crate::operator::{Operator, Relation, mask, signed};
 use crate::range::Range;
 
-/// With more products of two unknowns than this, bit-vectors are the better bet.
-const MAX_PRODUCTS: u32 = 4;
+/// How to say a product of two unknowns.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Products {
+    /// More values fit than should, so only `Search::Impossible` counts.
+    Linear,
+    /// Z3 is [not to be trusted](super::products) with a proof, so only `Search::Found` counts.
+    Exact,
+}
+
+pub(super) fn is_product(graph: &Graph, term: Term) -> bool {
+    let is_unknown = |term| graph.node(term) != Node::Constant;
+    matches!(graph.node(term), Node::Binary(Operator::Mul, a, b) if is_unknown(a) && is_unknown(b))
+}
 
 #[derive(Clone)]
 struct Number {
@@ -97,12 +109,13 @@ pub(super) struct Integers<'a> {
     graph: &'a Graph,
     numbers: FxHashMap<Term, Number>,
     truths: FxHashMap<Term, Bool>,
-    products: u32,
+    manner: Products,
+    products: Vec<Product>,
 }
 
 impl<'a> Integers<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
-        Self { graph, numbers: FxHashMap::default(), truths: FxHashMap::default(), products: 0 }
+    pub fn new(graph: &'a Graph, manner: Products) -> Self {
+        Self { graph, numbers: FxHashMap::default(), truths: FxHashMap::default(), manner, products: Vec::new() }
     }
 
     /// The value of `term` in one reading.
@@ -145,7 +158,7 @@ impl<'a> Integers<'a> {
         })
     }
 
-    fn arithmetic(&mut self, term: Term) -> Option<Number> {
+    fn arithmetic(&self, term: Term) -> Option<Number> {
         let (graph, width, range) = (self.graph, self.graph.width(term), self.graph.range(term));
         let of = |term| &self.numbers[&term];
         match graph.node(term) {
@@ -178,15 +191,12 @@ impl<'a> Integers<'a> {
         }
     }
 
-    fn binary(&mut self, operator: Operator, a: Term, b: Term) -> Option<Number> {
+    fn binary(&self, operator: Operator, a: Term, b: Term) -> Option<Number> {
         let (left, right) = (&self.numbers[&a], &self.numbers[&b]);
         match operator {
             Operator::Add => left.add(right),
             Operator::Sub => left.subtract(right),
-            Operator::Mul => {
-                self.products += u32::from(left.low != left.high && right.low != right.high);
-                left.multiply(right).filter(|_| self.products <= MAX_PRODUCTS)
-            }
+            Operator::Mul => left.multiply(right),
             Operator::UDiv | Operator::URem | Operator::SDiv | Operator::SRem => self.divide(operator, a, b),
             Operator::And => {
                 // A mask of one run of ones.
@@ -197,6 +207,16 @@ impl<'a> Integers<'a> {
             }
             Operator::Or | Operator::Xor | Operator::Shl | Operator::LShr | Operator::AShr => None,
         }
+    }
+
+    /// An unknown that stands for the product `term`.
+    fn linear_product(&mut self, term: Term, namer: &mut Namer<'_>) -> Option<Int> {
+        let Node::Binary(_, a, b) = self.graph.node(term) else { return None };
+        let (left, right, value) = (&self.numbers[&a], &self.numbers[&b], Int::fresh_const("product"));
+        let product = Product { left: left.formula.clone(), right: right.formula.clone(), value: value.clone() };
+        namer.definitions.extend(product.facts([[left.low, left.high], [right.low, right.high]], &self.products));
+        self.products.push(product);
+        Some(value)
     }
 
     fn divide(&self, operator: Operator, a: Term, b: Term) -> Option<Number> {
@@ -229,8 +249,12 @@ impl Encoding for Integers<'_> {
             self.truths.insert(term, truth);
             return Some(());
         }
-        let Number { formula, low, high } = self.arithmetic(term)?;
-        if self.graph.node(term) == Node::Unknown {
+        let Number { mut formula, low, high } = self.arithmetic(term)?;
+        let is_named = self.manner == Products::Linear && is_product(self.graph, term);
+        if is_named {
+            formula = self.linear_product(term, namer)?;
+        }
+        if is_named || self.graph.node(term) == Node::Unknown {
             namer.definitions.push(between(&formula, Int::from_i128(low), Int::from_i128(high)));
         }
         let formula = namer.shorten(term, formula, || Int::new_const(term.raw()));

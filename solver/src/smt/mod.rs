@@ -2,6 +2,7 @@
 
 mod bits;
 mod integers;
+mod products;
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use z3::ast::{Ast, Bool};
 use z3::{Params, SatResult};
 
 use self::bits::Bits;
-use self::integers::Integers;
+use self::integers::{Integers, Products, is_product};
 use crate::graph::{Graph, TableId, Term};
 use crate::range::Range;
 use crate::reason::{Problem, Search};
@@ -22,6 +23,8 @@ const MAX_DEPTH: u32 = 128;
 const QUICK_TRY: Duration = Duration::from_millis(100);
 /// The solver that is kept ignores its time-out while it builds a circuit, so it is given only small ones.
 const QUICK_GATES: u64 = 3000;
+/// With more products of two unknowns than this, bit-vectors are the better bet.
+const MAX_PRODUCTS: usize = 4;
 
 thread_local! {
     /// Made on first use and kept, since a new solver costs more than most queries.
@@ -82,7 +85,7 @@ fn select<T: Ast>(
 pub(crate) fn search(problem: &Problem<'_>, time: Duration) -> Search {
     let started = Instant::now();
     let left = || time.saturating_sub(started.elapsed());
-    incrementally(Integers::new(problem.graph), problem, time / 4)
+    as_integers(problem, time / 4)
         .or_else(|| quickly_as_bits(problem, left().min(QUICK_TRY)))
         .or_else(|| {
             // A solver that is never pushed simplifies and bit-blasts first, which is far better on hard queries.
@@ -95,7 +98,17 @@ pub(crate) fn search(problem: &Problem<'_>, time: Duration) -> Search {
 /// Each encoding on its own.
 #[cfg(test)]
 pub(crate) fn search_each_way(problem: &Problem<'_>, time: Duration) -> [Option<Search>; 2] {
-    [incrementally(Integers::new(problem.graph), problem, time), quickly_as_bits(problem, time)]
+    [as_integers(problem, time), quickly_as_bits(problem, time)]
+}
+
+pub(crate) fn as_integers(problem: &Problem<'_>, time: Duration) -> Option<Search> {
+    let ask = |products, time| incrementally(Integers::new(problem.graph, products), problem, time);
+    match problem.terms.iter().filter(|&&term| is_product(problem.graph, term)).count() {
+        0 => ask(Products::Linear, time),
+        1..=MAX_PRODUCTS => (ask(Products::Linear, time / 2).filter(|&outcome| outcome == Search::Impossible))
+            .or_else(|| ask(Products::Exact, time / 2).filter(|&outcome| outcome != Search::Impossible)),
+        _ => None,
+    }
 }
 
 fn quickly_as_bits(problem: &Problem<'_>, time: Duration) -> Option<Search> {

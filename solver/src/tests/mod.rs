@@ -1,6 +1,7 @@
 //! Seeded property tests against plain evaluation, and tests of the cases that must stay cheap.
 
 mod answers;
+mod products;
 mod program;
 mod scale;
 mod terms;
