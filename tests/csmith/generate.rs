@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use regex::Regex;
 
-use crate::matrix;
+use crate::mixed_flags::mixed_flags;
 use crate::support::Sandbox;
 
 /// Small programs keep a campaign quick. Much of a large one never runs.
@@ -63,7 +63,7 @@ pub fn generate(seed: u64, random: &mut Rng, sandbox: &Sandbox) -> Result<Progra
         source = Regex::new(r"(?-u)\buint64_t\b")?.replace_all(&source, "__uint128_t").into_owned();
         source = Regex::new(r"(?-u)\bint64_t\b")?.replace_all(&source, "__int128_t").into_owned();
     }
-    let flags = [["-w", "-I/usr/include/csmith", "-msse4.2"].map(str::to_owned).into(), matrix::flags(seed)].concat();
+    let flags = [["-w", "-I/usr/include/csmith", "-msse4.2"].map(str::to_owned).into(), mixed_flags(random)].concat();
     Ok(Program { source, flags, arguments })
 }
 
