@@ -7,6 +7,7 @@ mod campaign;
 mod mixed_flags;
 mod old_builds;
 mod promises;
+mod shortcuts;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
