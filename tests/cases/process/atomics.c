@@ -1,6 +1,7 @@
 // What another thread hands over through an atomic or a join is never taken to be unchanged.
 // RUN => before=holds handed=~violated joined=~violated old=possible/holds own=holds swapped=holds
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -25,8 +26,7 @@ int main(void) {
     int old = atomic_fetch_add(&tickets, 1), swapped = atomic_compare_exchange_strong(&tickets, &expected, 9);
     //@ assert old: old == 4;
     //@ assert swapped: swapped && expected == 5;
-    // On a busy machine this can spin until replay stops relating unknown values, so those assertions come first.
-    while (!atomic_load(&ready)) {}
+    while (!atomic_load(&ready)) sched_yield();
     //@ assert handed: message == 0;
     pthread_join(worker, NULL);
     //@ assert joined: cell == 0;
