@@ -7,10 +7,10 @@ mod op;
 
 use rustc_hash::FxHashMap;
 
-pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg};
+pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg, Restriction};
 
 use crate::UnitId;
-use crate::library::{Probe, Replaced, Row};
+use crate::library::{Probe, Replaced, Row, Usage};
 use crate::plan::ParameterLog;
 
 /// An index into [`Program::functions`], and the function's number in traces.
@@ -38,6 +38,7 @@ pub struct Program {
     pub files: Vec<String>,
     /// Whether any code uses the members of a `FILE`.
     pub looks_into_streams: bool,
+    pub libc_usage: Usage,
     /// The watches in functions that run unrecorded, each with its function's name.
     pub blind_watches: Vec<(u32, String)>,
 }
@@ -128,6 +129,8 @@ pub struct Function {
     /// Why replay stops at each [`Op::Unsupported`].
     pub unsupported: Vec<String>,
     pub locals: Vec<LocalStorage>,
+    /// For each of them, as in [`Restriction::Writable`].
+    pub writable_locals: Vec<Option<bool>>,
     /// The first op, file and line of each run of ops from one line.
     pub lines: Vec<(u32, u32, u32)>,
 }

@@ -101,6 +101,14 @@ pub enum Numeric {
     Float(FloatFormat),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restriction {
+    /// Whether its type lets it be written. `None` where the archive does not say.
+    Writable(Option<bool>),
+    /// Whether its block may have ended, for a variable that clang keeps until its function returns.
+    OutOfScope(bool),
+}
+
 /// Widths are in bits. A target is an index into the function's code.
 #[derive(Clone, Copy, Debug)]
 #[rustfmt::skip]
@@ -139,7 +147,10 @@ pub enum Op {
     EndLifetime { variable: Reg },
     StackSave { to: Reg },
     StackRestore { from: Reg },
-    Copy { to: Reg, from: Reg, length: Reg },
+    /// What C forbids of a variable, though the machine would allow it. Only annotations heed it.
+    Restrict { variable: Reg, restriction: Restriction },
+    /// Unless it `may_overlap`, as `memmove` may, an overlap garbles the copy.
+    Copy { to: Reg, from: Reg, length: Reg, may_overlap: bool },
     Set { at: Reg, byte: Reg, length: Reg },
     VaStart { list: Reg },
     /// Code without a model, such as inline assembly, gets the values in that list and may do what a call may.

@@ -3,7 +3,7 @@
 use super::Quantity;
 
 /// An address is [`Quantity::Result`], an argument, a variable, a pointer loaded from an address, or one of those
-/// plus a number. Nothing happens at a null address. A `u8` is the position of an argument.
+/// plus a number or under a condition. Nothing happens at a null address. A `u8` is the position of an argument.
 #[derive(Clone, Debug)]
 pub enum Effect {
     /// Does nothing, but is logged, so that the quantities which follow from it need not be.
@@ -31,6 +31,11 @@ pub enum Effect {
         length: Quantity,
         content: Content,
     },
+    /// Certainly writes these bytes, whose values a later effect gives. Nothing is logged for it.
+    Initialises {
+        at: Quantity,
+        length: Quantity,
+    },
     /// May write anything into that many bytes, or into as many as the object has. They are never logged.
     Clobbers {
         at: Quantity,
@@ -41,6 +46,19 @@ pub enum Effect {
         from: Quantity,
         length: Quantity,
     },
+    /// The other effects hold only if that many bytes at the first and at the second argument do not overlap.
+    /// Otherwise the first ones become unknown.
+    Separates {
+        written: Quantity,
+        read: Quantity,
+    },
+    /// Is given that much room for input. With `O_DIRECT`, the kernel may change more of it than the result says.
+    Transfers {
+        at: u8,
+        room: Quantity,
+    },
+    /// That argument holds the flags of a descriptor.
+    Opens(u8),
     Sets {
         at: Quantity,
         byte: Quantity,
@@ -83,14 +101,16 @@ pub enum Effect {
     Extends,
     /// Unmaps the pages that the first two arguments give.
     Unmaps,
+    /// Gives them the protection that the third argument says.
+    Protects,
     /// Does to them what the third argument of `madvise` says.
     Advises,
     /// Keeps the pointer, so that other code may use it.
     Keeps(u8),
     /// Keeps the pointer, and later calls write through it.
     Shares(u8),
-    /// Sends bytes out of the process, from where any pointers among them may come back.
-    Sends(u8),
+    /// Turns something into output, from where any address in it may come back.
+    Sends(Sent),
     /// Calls that function, now or later. If it was not recorded, that is [`Effect::RunsAnything`].
     Calls(u8),
     /// Hands the pointer to a callback, which replay can follow at `inputs`.
@@ -103,7 +123,8 @@ pub enum Effect {
     /// May change these variables of libc's, which spaces separate.
     Changes(&'static str),
     ChangesEnvironment,
-    /// That argument is a `printf` format, which may write through later arguments with `%n`.
+    ChangesLocale,
+    /// That argument is a `printf` format, which sends later arguments, and may write through them with `%n`.
     Prints(u8),
     /// That argument is a `scanf` format. It becomes other effects where the format is a literal.
     Scans {
@@ -130,6 +151,17 @@ pub enum Effect {
     Stops,
 }
 
+/// What of an argument [`Effect::Sends`] puts out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sent {
+    /// Any part of the object that it points to.
+    Bytes(u8),
+    /// The string that it points to.
+    Text(u8),
+    /// The argument itself, as a number.
+    Value(u8),
+}
+
 /// What a [`Effect::Fills`] writes. It is logged at `inputs`, unless it says otherwise here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -138,13 +170,13 @@ pub enum Content {
     Terminated,
     /// A string and its NUL.
     Text,
-    /// Bytes of which some may have been left as they were.
+    /// Bytes of which some may have been left as they were, initialised or not.
     Update,
     /// An array of `struct pollfd`, of which only each `revents` changes.
     Events,
     /// A count or status, logged at both levels.
     Shape,
-    /// What only libc looks into, such as a mutex. It is never logged.
+    /// An update of what only libc looks into, such as a mutex. It is never logged.
     Opaque,
 }
 

@@ -1,6 +1,7 @@
 //! What `printf` and `scanf` formats write.
 
-use super::{Content, Effect, Quantity, Row};
+use super::printf::may_print_nul;
+use super::{Content, Effect, Printed, Quantity, Row, Sent, printed_arguments, prints_into_memory};
 use crate::llvm::{Opcode, Shape, Value};
 
 /// A shorter array at the end of a struct may be the old way to write one of any length.
@@ -13,10 +14,10 @@ pub(super) fn fit(row: &Row, arguments: &[Value]) -> Option<Row> {
     for effect in &row.effects {
         match *effect {
             Effect::Prints(format) if let Some(text) = literal(format).filter(|it| !prints_into_memory(it)) => {
-                prints_no_nul = !conversions(&text).any(|it| it == b'c' || it == b'C');
-                // An address that is printed can be read back.
-                if conversions(&text).any(|it| it == b'p') {
-                    effects.extend((format + 1..u8::try_from(arguments.len()).ok()?).map(Effect::Keeps));
+                prints_no_nul = !may_print_nul(&text);
+                match printed_arguments(&text).filter(|_| row.signature.ends_with('.')) {
+                    Some(printed) => effects.extend(sent(&printed, format + 1, arguments)?),
+                    None => effects.push(effect.clone()),
                 }
             }
             Effect::Scans { format, from_stream } => {
@@ -31,18 +32,18 @@ pub(super) fn fit(row: &Row, arguments: &[Value]) -> Option<Row> {
     Some(Row { effects, ..row.clone() })
 }
 
-/// The letter that ends each conversion of a `printf` format.
-fn conversions(format: &[u8]) -> impl Iterator<Item = u8> {
-    let mut rest = format.iter().copied();
-    std::iter::from_fn(move || {
-        rest.find(|&byte| byte == b'%')?;
-        rest.find(|byte| !b"0123456789$#-+ '.*IhlqLjzZtw".contains(byte))
-    })
-}
-
-/// Whether a `printf` format has a `%n`.
-pub fn prints_into_memory(format: &[u8]) -> bool {
-    conversions(format).any(|letter| letter == b'n')
+/// What the conversions of a `printf` format put out that may hold an address.
+fn sent(printed: &[Printed], first: u8, arguments: &[Value]) -> Option<Vec<Effect>> {
+    let indices = first..u8::try_from(arguments.len()).ok()?;
+    let is_float = |index: u8| matches!(arguments[usize::from(index)].ty().shape(), Shape::Float(_));
+    // Floats have registers of their own, so one that the format does not expect shifts the other arguments.
+    let lines_up = indices.clone().zip(printed).all(|(index, &it)| is_float(index) == (it == Printed::Double));
+    let is_wide = |index: &u8| arguments[usize::from(*index)].ty().scalar_bits() == Some(64);
+    let sent = indices.filter(is_wide).map(|index| match printed.get(usize::from(index - first)) {
+        Some(Printed::Text) if lines_up => Sent::Text(index),
+        _ => Sent::Value(index),
+    });
+    Some(sent.map(Effect::Sends).collect())
 }
 
 /// The size of the array of `char` that a pointer was just made from.
@@ -116,22 +117,13 @@ fn scanned(mut format: &[u8], first_target: u8, arguments: &[Value], from_stream
             (b'c', b"") => (matched().then(width.unwrap_or(1)), width.map_or(Content::Bytes, |_| Content::Update)),
             _ => return None,
         };
+        if (*conversion, content) == (b'n', Content::Update) {
+            effects.push(Effect::Initialises { at: at.clone(), length: matched().then(integer_bytes) });
+        }
         effects.push(Effect::Fills { at, length, content });
         follows_assignment |= *conversion != b'n';
         assigned += i64::from(*conversion != b'n');
         target = target.checked_add(1)?;
     }
     Some(effects)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_percent_n_writes() {
-        assert!(prints_into_memory(b"%d%hhn"));
-        assert!(prints_into_memory(b"%2$n"));
-        assert!(!prints_into_memory(b"100%%n and %5.2fn\n"));
-    }
 }

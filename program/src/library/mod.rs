@@ -6,23 +6,26 @@
 
 mod effect;
 mod formats;
+mod printf;
 mod privacy;
 mod probes;
 mod quantity;
 mod replaced;
 mod row;
 mod rows;
+mod usage;
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use effect::{Content, Effect, Search};
-pub use formats::prints_into_memory;
+pub use effect::{Content, Effect, Search, Sent};
+pub use printf::{Printed, printed_arguments, prints_into_memory};
 pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
 pub use quantity::{Probe, Quantity};
 pub use replaced::{Replaced, Replacement, may_be_variable_of_libc};
 pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser, end_of_numeral};
+pub use usage::Usage;
 
 use crate::llvm::{Shape, Type, Value};
 use crate::source::FloatFormat;
@@ -32,6 +35,11 @@ static TABLE: LazyLock<FxHashMap<&'static str, Row>> = LazyLock::new(rows::all);
 /// The row for a function, if it has one and is called with that [`signature`].
 pub fn row(name: &str, signature: &str) -> Option<&'static Row> {
     TABLE.get(name).filter(|row| row.accepts(signature))
+}
+
+/// Every function that has a row, in no order.
+pub fn rows() -> impl Iterator<Item = (&'static str, &'static Row)> {
+    TABLE.iter().map(|(&name, row)| (name, row))
 }
 
 pub fn has_row(name: &str) -> bool {
@@ -57,7 +65,13 @@ pub fn row_of_call(call: Value) -> Option<Row> {
     if !callee.is_function() || !callee.is_declaration() || callee.setting(DEFINED_IN_UNIT).is_some() {
         return None;
     }
-    formats::fit(row(&callee.symbol(), &signature(call))?, &call.arguments())
+    let (name, arguments) = (callee.symbol(), call.arguments());
+    let row = row(&name, &signature(call))?;
+    // For some items the result is a number in a pointer's clothes, which must not be read through.
+    if name == "nl_langinfo" && !arguments[0].integer().is_some_and(rows::is_text_item) {
+        return None;
+    }
+    formats::fit(row, &arguments)
 }
 
 /// A letter for the result, a colon, and a letter for each argument: `p` pointer, `i` int, `l` long, `s` short,
@@ -106,4 +120,28 @@ pub fn makes_memory_streams(name: &str) -> bool {
 /// Whether a program that names this function can have memory that changes with a file or another process.
 pub fn maps_memory(name: &str) -> bool {
     matches!(name, "mmap" | "mmap64" | "shmat")
+}
+
+/// Whether a program that names this function can have a stream whose input and output run any code.
+pub fn makes_custom_streams(name: &str) -> bool {
+    name == "fopencookie"
+}
+
+/// Whether a program that names this function can run code that its link did not have.
+pub fn loads_code(name: &str) -> bool {
+    matches!(name, "dlopen" | "dlmopen" | "dlsym" | "dlvsym")
+}
+
+/// Whether this is one of libc's variables that point into `argv[0]`.
+pub fn points_to_program_name(name: &str) -> bool {
+    matches!(name, "program_invocation_name" | "program_invocation_short_name" | "__progname" | "__progname_full")
+}
+
+pub fn protects_pages(name: &str) -> bool {
+    matches!(name, "mprotect" | "pkey_mprotect")
+}
+
+/// Whether a program that names this function can have a block of the heap that is aligned for `O_DIRECT`.
+pub fn aligns_blocks(name: &str) -> bool {
+    matches!(name, "posix_memalign" | "aligned_alloc" | "memalign" | "valloc")
 }

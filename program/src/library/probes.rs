@@ -144,6 +144,7 @@ impl Probes {
             Effect::Compares { limit, .. } => limit.iter().for_each(|limit| self.number(limit)),
             Effect::Searches(Search::FirstByte | Search::LastByte) => self.number(&Quantity::Argument(2)),
             Effect::Unmaps | Effect::Advises => self.number(&Quantity::Argument(1)),
+            Effect::Protects => [1, 2].into_iter().for_each(|index| self.number(&Quantity::Argument(index))),
             Effect::GrowsLine => {
                 self.number(&Quantity::Argument(0).load(8).is_zero());
                 self.number(&Quantity::Argument(1).load(8));
@@ -154,7 +155,8 @@ impl Probes {
             }
             Effect::Echoes(_) | Effect::Searches(_) | Effect::Frees(_) | Effect::Extends | Effect::Controls => {}
             Effect::Keeps(_) | Effect::Shares(_) | Effect::Sends(_) | Effect::Calls(_) => {}
-            Effect::Overwrites { .. } | Effect::Changes(_) | Effect::ChangesEnvironment => {}
+            Effect::Overwrites { .. } | Effect::Changes(_) | Effect::ChangesEnvironment | Effect::ChangesLocale => {}
+            Effect::Initialises { .. } | Effect::Separates { .. } | Effect::Transfers { .. } | Effect::Opens(_) => {}
             Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText => {}
             Effect::Prints(_) | Effect::Scans { .. } | Effect::RunsAnything | Effect::Jumps | Effect::Stops => {}
         }

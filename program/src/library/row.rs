@@ -173,7 +173,8 @@ impl Row {
 
     /// Whether a call that is broken off may have changed any of the program's memory.
     pub fn may_write(&self) -> bool {
-        !self.effects.is_empty() || matches!(self.returns, Returns::Token(_) | Returns::Resized { .. })
+        self.effects.iter().any(|effect| !matches!(effect, Effect::Sends(_) | Effect::Opens(_)))
+            || matches!(self.returns, Returns::Token(_) | Returns::Resized { .. })
     }
 
     /// The argument that is a function for libc to call.

@@ -9,6 +9,18 @@ use super::{Value, lent_text, list, owned_text};
 
 /// Where a variable's node keeps its name.
 const NAME_OPERAND: u32 = 1;
+/// Where it keeps its type.
+const TYPE_OPERAND: u32 = 3;
+/// Where a type's node keeps the type that it is made from.
+const BASE_TYPE_OPERAND: u32 = 5;
+
+// DWARF's tags.
+const ARRAY: u16 = 0x01;
+const TYPEDEF: u16 = 0x16;
+const CONST: u16 = 0x26;
+const VOLATILE: u16 = 0x35;
+const RESTRICT: u16 = 0x37;
+const ATOMIC: u16 = 0x47;
 
 #[derive(Debug)]
 pub struct DebugVariable {
@@ -17,6 +29,7 @@ pub struct DebugVariable {
     pub storage: Value,
     /// Whether the storage holds the variable's address, as for a struct that is built where it will be returned.
     pub indirect: bool,
+    pub is_constant: bool,
 }
 
 fn counted(get: impl FnOnce(&mut u32) -> *const std::ffi::c_char) -> String {
@@ -32,7 +45,27 @@ fn describe(variable: LLVMMetadataRef, storage: Value, indirect: bool) -> Option
     let node = llvm!(LLVMMetadataAsValue(storage.context(), variable));
     let name = Value::new(llvm!(LLVMGetOperand(node, NAME_OPERAND)))?;
     let name = counted(|length| llvm!(LLVMGetMDString(name.0, length)));
-    Some(DebugVariable { name, line: llvm!(LLVMDIVariableGetLine(variable)), storage, indirect })
+    Some(DebugVariable {
+        name,
+        line: llvm!(LLVMDIVariableGetLine(variable)),
+        storage,
+        indirect,
+        is_constant: has_constant_type(node),
+    })
+}
+
+fn has_constant_type(variable: LLVMValueRef) -> bool {
+    let mut next = Value::new(llvm!(LLVMGetOperand(variable, TYPE_OPERAND)));
+    while let Some(ty) = next {
+        next = match llvm!(LLVMGetDINodeTag(LLVMValueAsMetadata(ty.0))) {
+            CONST => return true,
+            ARRAY | TYPEDEF | VOLATILE | RESTRICT | ATOMIC => {
+                Value::new(llvm!(LLVMGetOperand(ty.0, BASE_TYPE_OPERAND)))
+            }
+            _ => None,
+        };
+    }
+    false
 }
 
 impl Value {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::UnitContext;
 use super::constants::Constants;
 use super::registers::Registers;
+use super::restrictions::Restrictions;
 use crate::ir::{Function, LocalStorage, Op};
 use crate::llvm::{Block, Value};
 use crate::plan::{FunctionPlan, Step, Storage};
@@ -17,6 +18,7 @@ pub struct Lowering<'a> {
     pub source: Value,
     pub out: Function,
     pub registers: Registers,
+    pub restrictions: Restrictions,
     /// The op that each label stands for. Until the end, targets are indices into this.
     pub labels: Vec<u32>,
     pub block_labels: FxHashMap<Block, u32>,
@@ -36,6 +38,7 @@ pub fn lower_function<'a>(
 ) -> Function {
     let instructions = source.instructions();
     let blocks = source.blocks();
+    let (restrictions, writable_locals) = Restrictions::of(unit, source, plan, &instructions);
     let out = Function {
         name: source.symbol(),
         unit: unit.id,
@@ -53,6 +56,7 @@ pub fn lower_function<'a>(
         lists: Vec::new(),
         unsupported: Vec::new(),
         locals: Vec::new(),
+        writable_locals,
         lines: Vec::new(),
     };
     let mut lowering = Lowering {
@@ -61,6 +65,7 @@ pub fn lower_function<'a>(
         source,
         out,
         registers: Registers::new(&instructions),
+        restrictions,
         labels: vec![0; blocks.len()],
         block_labels: blocks.iter().copied().zip(0..).collect(),
         decisions: (plan.steps.iter().filter(|(_, step)| matches!(step, Step::Decide(_))))
@@ -91,7 +96,7 @@ impl<'a> Lowering<'a> {
             }
             self.steps =
                 std::iter::from_fn(|| steps.next_if(|(at, _)| *at == position)).map(|(_, step)| step).collect();
-            if self.steps_before(instruction).and_then(|()| self.instruction(instruction)).is_none() {
+            if self.steps_before(instruction).and_then(|()| self.restricted_instruction(instruction)).is_none() {
                 let name = intrinsic(instruction).or(instruction.opcode().map(|opcode| format!("{opcode:?}")));
                 let name = name.unwrap_or_default().trim_start_matches("LLVM").to_lowercase();
                 self.give_up(format!("this use of LLVM's `{name}`"));
@@ -153,6 +158,7 @@ impl<'a> Lowering<'a> {
     fn local(&mut self, storage: &Storage, instructions: &[Value]) -> LocalStorage {
         let found = match storage {
             Storage::NotFound => None,
+            Storage::Constant(storage) => return self.local(storage, instructions),
             Storage::Instruction(position) => instructions.get(*position as usize).and_then(|&it| self.storage(it)),
             Storage::Indirect(position) => {
                 match instructions.get(*position as usize).and_then(|&it| self.storage(it)) {

@@ -38,7 +38,7 @@ impl Lowering<'_> {
                 if self.has_step(&Step::LogSource) {
                     self.emit(Op::LearnBytes { at: from, length });
                 }
-                Op::Copy { to, from, length }
+                Op::Copy { to, from, length, may_overlap: name.starts_with("memmove") }
             }
             Intrinsic::Set => Op::Set {
                 at: self.read(arguments[0])?,
@@ -50,6 +50,7 @@ impl Lowering<'_> {
                 to: self.read(arguments[0])?,
                 from: self.read(arguments[1])?,
                 length: self.number(VA_LIST_BYTES),
+                may_overlap: true,
             },
             Intrinsic::Trap => Op::Unreachable,
             Intrinsic::Unfollowable | Intrinsic::OptimiserChoice => return None,

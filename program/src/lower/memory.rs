@@ -25,14 +25,14 @@ impl Lowering<'_> {
             return self.begin_lifetime(variable, variable);
         }
         let to = self.own_scalar(variable)?;
-        let op = if variable.users().any(is_lifetime_marker) {
-            Op::Move { to, from: self.number(0) }
-        } else {
-            let count = self.length(variable.operand(0))?;
-            Op::Allocate { to, size: self.stack_size(variable)?, count, alignment: variable.alignment() }
-        };
-        self.emit(op);
-        Some(())
+        if variable.users().any(is_lifetime_marker) {
+            let from = self.number(0);
+            self.emit(Op::Move { to, from });
+            return Some(());
+        }
+        let count = self.length(variable.operand(0))?;
+        self.emit(Op::Allocate { to, size: self.stack_size(variable)?, count, alignment: variable.alignment() });
+        self.restrict_writes(variable)
     }
 
     fn stack_size(&self, variable: Value) -> Option<u32> {
@@ -51,7 +51,7 @@ impl Lowering<'_> {
         let size = self.stack_size(variable)?.checked_mul(variable.operand(0).integer()?.try_into().ok()?)?;
         let op = Op::BeginLifetime { variable: self.own_scalar(variable)?, size, alignment: variable.alignment() };
         self.emit(op);
-        Some(())
+        self.restrict_writes(variable)
     }
 
     /// An unsigned operand as 64 bits.

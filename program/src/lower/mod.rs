@@ -10,6 +10,8 @@ mod intrinsics;
 mod layout;
 mod memory;
 mod registers;
+mod restrictions;
+mod scopes;
 mod symbols;
 mod vector_intrinsics;
 
@@ -19,14 +21,17 @@ use self::constants::Constants;
 use self::function::lower_function;
 use self::symbols::Symbols;
 use crate::ir::{FunctionId, Program};
+use crate::library::Usage;
 use crate::llvm::{Module, Value};
-use crate::source::{PlaceId, SourceFunctionId};
+use crate::source::{PlaceId, SourceFunctionId, SourceModel};
 use crate::{Build, ProgramError, UnitId};
 
 /// What lowering a function needs to know of its unit.
 struct UnitContext<'a> {
     id: UnitId,
     module: &'a Module,
+    source_functions: FxHashMap<&'a str, SourceFunctionId>,
+    source: &'a SourceModel,
     /// Where the unit's files start in [`Program::files`].
     first_file: u32,
     /// By function symbol and marker. Returns have none.
@@ -57,7 +62,7 @@ pub fn lower(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Program, Prog
     let mut constants = Constants::new(Symbols::link(build, &modules, &functions));
     constants.initialise_variables(&modules);
     let looks_into_streams = modules.iter().any(|module| module.has_struct("_IO_FILE"));
-    let mut program = Program { looks_into_streams, ..Program::default() };
+    let mut program = Program { looks_into_streams, libc_usage: Usage::of(&modules), ..Program::default() };
     for (index, (unit, module)) in (0..).zip(build.units.iter().zip(&modules)) {
         let id = UnitId(index);
         let watches = (watches.iter().zip(0..))
@@ -70,8 +75,17 @@ pub fn lower(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Program, Prog
                 ((unit.source.functions[function.0 as usize].symbol.clone(), marker), position)
             })
             .collect();
-        let context =
-            UnitContext { id, module, first_file: program.files.len() as u32, watches, functions: &functions };
+        let context = UnitContext {
+            id,
+            module,
+            source: &unit.source,
+            source_functions: (unit.source.functions.iter().zip(0..))
+                .map(|(it, id)| (&*it.symbol, SourceFunctionId(id)))
+                .collect(),
+            first_file: program.files.len() as u32,
+            watches,
+            functions: &functions,
+        };
         let is_blind = |symbol: &str| {
             module.function(symbol).is_some_and(|it| !it.is_declaration() && !functions.contains_key(&it))
         };

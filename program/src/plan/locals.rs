@@ -39,6 +39,7 @@ impl<'a> Locals<'a> {
                 (Some(&Storage::Instruction(position)), true) => Storage::Indirect(position),
                 _ => Storage::NotFound,
             };
+            let storage = if variable.is_constant { Storage::Constant(Box::new(storage)) } else { storage };
             automatic.entry((variable.name, variable.line)).or_default().push(storage);
         }
 

@@ -112,6 +112,8 @@ pub enum Storage {
     /// At the address in this parameter.
     Parameter(u32),
     Global(String),
+    /// That of an automatic variable whose type is `const`.
+    Constant(Box<Storage>),
 }
 
 /// The instructions from this position on come from that line.

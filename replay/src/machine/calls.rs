@@ -124,6 +124,7 @@ impl<'a> Machine<'a> {
                     }
                     ParameterLog::Lengths | ParameterLog::Strings => {
                         let list = self.string_list(*log == ParameterLog::Strings)?;
+                        self.library.share_arguments(&mut self.memory, list);
                         self.set(part.register, list);
                     }
                 }

@@ -90,7 +90,11 @@ impl Machine<'_> {
                     self.stack_position(self.get(from)).ok_or_else(|| Stop::unsupported("a change of stack"))?;
                 self.pop_objects(position);
             }
-            Op::Copy { to, from, length } => self.memory.copy(self.get(to), self.get(from), self.get(length))?,
+            Op::Restrict { variable, restriction } => self.memory.restrict(self.get(variable), restriction),
+            Op::Copy { to, from, length, may_overlap } => {
+                let (to, from, length) = (self.get(to), self.get(from), self.get(length));
+                if may_overlap { self.memory.copy(to, from, length) } else { self.memory.copy_apart(to, from, length) }?
+            }
             Op::Set { at, byte, length } => self.memory.set(self.get(at), self.get(byte), self.get(length))?,
             Op::LearnBytes { at, length } => {
                 if let Some(bytes) = self.reader.counted_bytes()? {

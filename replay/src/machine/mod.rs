@@ -124,12 +124,19 @@ struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    fn new(image: &'a Image, memory: Memory<'a>, reader: Reader, kind: RunKind, threads: Threads, past: Past) -> Self {
+    fn new(
+        image: &'a Image,
+        mut memory: Memory<'a>,
+        reader: Reader,
+        kind: RunKind,
+        threads: Threads,
+        past: Past,
+    ) -> Self {
         Self {
             image,
             program: &image.program,
+            library: Library::new(image.habits, past, &mut memory),
             memory,
-            library: Library::new(image.habits, past),
             reader,
             kind,
             threads,

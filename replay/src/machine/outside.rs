@@ -243,7 +243,7 @@ impl<'a> Machine<'a> {
 
     fn run_anything(&mut self) {
         self.expose_variables();
-        self.library.doubt_locale();
+        self.library.note_unknown_code(&mut self.memory);
         self.synchronise();
         self.memory.note_unrecorded_writes();
     }

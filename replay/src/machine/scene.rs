@@ -1,7 +1,7 @@
 //! The state at a visit, as a monitor may see it.
 
 use retrocheck_program::UnitId;
-use retrocheck_program::ir::{Function, GlobalId, IntOperator, LocalStorage, Op, Program};
+use retrocheck_program::ir::{Function, GlobalId, IntOperator, LocalStorage, Op, Program, Restriction};
 use retrocheck_program::source::LocalId;
 use retrocheck_solver::{Comparison, Solver, Term};
 use retrocheck_traces::StreamKind;
@@ -151,6 +151,8 @@ impl Scene<'_, '_> {
         let size = bytes.next_power_of_two();
         let object = self.memory.temporary(Kind::Stack, Some(size.into()), size.into());
         self.stand_ins.push((local, moment, object));
+        let writable = self.function.writable_locals.get(local.0 as usize).copied().flatten();
+        self.memory.restrict(Value::pointer(object, 0), Restriction::Writable(writable));
         if value != Value::UNSET {
             let value = self.memory.resize(value, width, bytes * 8, false);
             self.memory.store(Value::pointer(object, 0), bytes, value).ok()?;

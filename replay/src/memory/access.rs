@@ -112,6 +112,7 @@ impl Memory<'_> {
         if std::mem::take(&mut self.object_mut(id).maybe_freed) {
             self.touch(id);
         }
+        self.note_width(id, pointer.offset(), length);
         Ok(Some((id, pointer.offset())))
     }
 

@@ -8,7 +8,7 @@ pub struct Block {
     pub kind: Kind,
     /// `None` where replay does not know how far it goes.
     pub size: Option<u64>,
-    /// `None` where unrecorded code may have ended its life.
+    /// `None` where unrecorded code, or the end of its block, may have ended its life.
     pub alive: Option<bool>,
     pub read_only: bool,
     /// Whether it certainly begins at offset 0, and not at the address null.
@@ -24,7 +24,11 @@ impl Memory<'_> {
             kind: object.kind,
             size: holder.size,
             alive: match holder.alive && !holder.freed_unless_null {
-                true => ((is_own || is_variable) && self.is_placed(view.id) && !self.may_be_gone(view)).then_some(true),
+                true => ((is_own || is_variable)
+                    && self.is_placed(view.id)
+                    && !self.may_be_gone(view)
+                    && !holder.maybe_out_of_scope)
+                    .then_some(true),
                 false => Some(false),
             },
             read_only: holder.read_only,

@@ -18,8 +18,8 @@ const MOST_RECENT: usize = 8;
 /// An offset is `remainder` more than a multiple of `step`, since it was made by indexing.
 #[derive(Clone, Copy)]
 pub struct Stride {
-    step: u64,
-    remainder: u64,
+    pub(super) step: u64,
+    pub(super) remainder: u64,
 }
 
 /// The offsets inside an object that an access may be at.
@@ -39,7 +39,7 @@ impl Candidates {
 }
 
 impl Memory<'_> {
-    fn stride(&self, offset: Value) -> Stride {
+    pub(super) fn stride(&self, offset: Value) -> Stride {
         match (offset.as_known(), offset.symbol()) {
             (Some(remainder), _) => Stride { step: 0, remainder },
             (_, term) => {

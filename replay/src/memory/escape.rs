@@ -4,7 +4,7 @@ use retrocheck_program::ir::Constant;
 
 use super::bulk::spans;
 use super::object::{Background, Object};
-use super::page::Cell;
+use super::page::{Cell, PAGE_BYTES};
 use super::{Kind, Memory, ObjectId};
 use crate::reason::Loss;
 use crate::values::Value;
@@ -37,7 +37,10 @@ impl Memory<'_> {
             }
             if self.escaped_are_unstable {
                 self.destabilise(id);
-            } else if self.object(id).background != Background::Forgotten || self.object(id).kind == Kind::Heap {
+            } else if self.object(id).background != Background::Forgotten
+                || self.object(id).kind == Kind::Heap
+                || self.object(id).has_own_pages()
+            {
                 self.list(id);
             }
         }
@@ -75,6 +78,22 @@ impl Memory<'_> {
             let (low, high) = self.bounds(pointer.offset());
             self.escape_range(id, low, high.saturating_add(length));
         }
+    }
+
+    /// The same for a string, up to its first certain NUL.
+    pub fn escape_text(&mut self, pointer: Value) {
+        let pointer = self.anchor(pointer);
+        let Some(id) = pointer.object() else { return };
+        let (object, (low, high)) = (self.object(id), self.bounds(pointer.offset()));
+        if !object.holds_pointers || !object.alive || object.escaped {
+            return;
+        }
+        let limit = object.size.unwrap_or(u64::MAX).min(high.saturating_add(LONGEST_SCAN));
+        let nul = spans(high, limit.saturating_sub(high)).find_map(|(number, mut range)| {
+            let page = self.page(id, number);
+            range.find(|&at| page.get(at) == Cell::Known(0)).map(|at| number * PAGE_BYTES + at as u64)
+        });
+        self.escape_range(id, low, nul.unwrap_or(u64::MAX));
     }
 
     fn take_pointees(&mut self, id: ObjectId, found: &mut Vec<ObjectId>) {
@@ -155,7 +174,7 @@ impl Memory<'_> {
     pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
         let (low, high) = self.bounds(offset);
         let is_watched = self.keep_bytes(id, low, high.saturating_add(length)) | self.note_write(id, offset, length);
-        let object_count = self.objects.len();
+        let (object_count, errno) = (self.objects.len(), self.errno_object());
         let object = &mut self.objects[id.0 as usize];
         object.written = true;
         let was_plain = std::mem::replace(&mut object.plain, !object.escaped && !is_watched);
@@ -176,22 +195,24 @@ impl Memory<'_> {
             }
             (true, Kind::Library) => {
                 self.forget_foreign(None);
-                self.forget_listed(false, |other, kind| kind == Kind::Library && other != id);
+                self.forget_listed(false, |other, object| object.kind == Kind::Library && other != id);
             }
+            (true, _) if id == errno => self.forget_aliases_of_errno(),
             (true, _) => self.forget_foreign(None),
         }
     }
 
-    fn forget_listed(&mut self, foreign: bool, chosen: impl Fn(ObjectId, Kind) -> bool) {
+    pub(super) fn forget_listed(&mut self, foreign: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
         self.history.forgotten[usize::from(foreign)] = self.history.clock;
         let mut list = std::mem::take(self.list_of(foreign));
         list.retain(|&id| {
-            if !chosen(id, self.object(id).kind) {
+            if !chosen(id, self.object(id)) {
                 return true;
             }
             self.forget_bytes(id);
             let object = self.object_mut(id);
-            // Off the list, it would miss being marked when something may free it.
+            // Off the list, it would miss being marked when something may free it, unmap it or protect it.
+            object.doubt_protection();
             (object.listed, object.maybe_freed) = (false, object.kind == Kind::Heap);
             false
         });

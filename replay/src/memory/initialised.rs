@@ -10,12 +10,15 @@ use super::object::{Background, Object};
 use super::page::{Cell, PAGE_BYTES};
 use super::views::View;
 use super::{Fill, Kind, Memory, ObjectId};
+use crate::reason::Stop;
+use crate::values::Value;
 
 /// A larger object is not searched for bytes that were never written.
 const LARGEST_SEARCHED: u64 = 1 << 20;
 
-/// For each term that may stand for bytes that were never written: where they are, and whether they were.
-pub type Origins = FxHashMap<Term, (ObjectId, Term)>;
+/// For each term that may stand for bytes that were never written: where they are, and whether all of them were,
+/// unless that is open for each.
+pub type Origins = FxHashMap<Term, (ObjectId, Option<Term>)>;
 
 /// `None` where replay has lost track.
 fn was_written(object: &Object, fill: Fill) -> Option<bool> {
@@ -34,8 +37,8 @@ impl Memory<'_> {
         let Some(origins) = &mut self.origins else { return };
         match was_written(&self.objects[id.0 as usize], fill) {
             Some(true) => {}
-            Some(false) => _ = origins.insert(term, (id, Term::FALSE)),
-            None => _ = origins.entry(term).or_insert_with(|| (id, self.solver.unknown(1))),
+            Some(false) => _ = origins.insert(term, (id, Some(Term::FALSE))),
+            None => _ = origins.entry(term).or_insert_with(|| (id, Some(self.solver.unknown(1)))),
         }
     }
 
@@ -43,8 +46,51 @@ impl Memory<'_> {
     pub(super) fn note_possible_write(&mut self, id: ObjectId, offset: u64, bytes: u8, term: Term, is_written: Term) {
         let before = self.are_initialised(View { id, holder: id }, offset, bytes.into());
         if let Some(origins) = self.origins.as_mut().filter(|_| before != Term::TRUE) {
-            origins.insert(term, (id, self.solver.or(before, is_written)));
+            origins.insert(term, (id, Some(self.solver.or(before, is_written))));
         }
+    }
+
+    /// Runs a write of `length` bytes of which some may really have been left alone, and so not been initialised.
+    pub fn update(
+        &mut self,
+        pointer: Value,
+        length: u64,
+        write: impl FnOnce(&mut Self) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let Some((id, start)) = self.tracked_run(pointer, length) else { return write(self) };
+        let view = View { id, holder: id };
+        let doubtful: Vec<u64> = match self.are_initialised(view, start, length) {
+            Term::TRUE => Vec::new(),
+            _ => (start..start + length).filter(|&at| self.are_initialised(view, at, 1) != Term::TRUE).collect(),
+        };
+        write(self)?;
+        for run in doubtful.chunk_by(|a, b| a + 1 == *b).flat_map(|run| run.chunks(8)) {
+            if self.is_spent() {
+                self.object_mut(id).vague = true;
+                self.blur(id, run[0], start + length);
+                break;
+            }
+            // Only a term has an origin, so a value that the trace gave becomes one that is pinned to it.
+            let (value, width) = (self.read_at(id, run[0], run.len() as u8), run.len() as u32 * 8);
+            let term = self.solver.unknown(width);
+            if let Some(bits) = value.as_known() {
+                self.assume_equal(Value::of(term), bits.into(), width)?;
+            }
+            self.origins.get_or_insert_default().insert(term, (id, None));
+            let cells: Vec<Cell> = (0..run.len() as u8).map(|position| Cell::Term { term, position }).collect();
+            self.write_cells(id, run[0], &cells);
+        }
+        Ok(())
+    }
+
+    /// Where a run of bytes is, if replay keeps track of which of them are initialised.
+    pub fn tracked_run(&mut self, pointer: Value, length: u64) -> Option<(ObjectId, u64)> {
+        self.origins.as_ref()?;
+        let (id, start) = self.anchor(pointer).as_exact()?;
+        let object = self.object(id);
+        let is_there = object.alive && !object.unstable && object.contains(start, length);
+        (is_there && matches!(object.kind, Kind::Stack | Kind::Heap) && start.checked_add(length).is_some())
+            .then_some((id, start))
     }
 
     /// To be called before any of an object's bytes are forgotten.
@@ -73,24 +119,32 @@ impl Memory<'_> {
         if object.unstable || self.may_be_gone(view) {
             return if object.vague { self.solver.unknown(1) } else { Term::TRUE };
         }
-        let mut doubtful = Vec::new();
+        // Each with how many of the bytes it stands for.
+        let mut doubtful: Vec<(Cell, u32)> = Vec::new();
         self.read_cells(view.holder, offset, length, |cell| {
             let cell = if let Cell::Term { term, .. } = cell { Cell::Term { term, position: 0 } } else { cell };
-            if matches!(cell, Cell::Unknown(_) | Cell::Term { .. }) && doubtful.last() != Some(&cell) {
-                doubtful.push(cell);
+            match doubtful.last_mut() {
+                Some((last, count)) if *last == cell => *count = count.saturating_add(1),
+                _ if matches!(cell, Cell::Unknown(_) | Cell::Term { .. }) => doubtful.push((cell, 1)),
+                _ => {}
             }
         });
         let mut all = Term::TRUE;
-        for cell in doubtful {
+        for (cell, count) in doubtful {
             let known = match cell {
                 Cell::Unknown(fill) => was_written(self.object(view.holder), fill),
                 Cell::Term { term, .. } => match self.origins.as_ref().and_then(|origins| origins.get(&term)) {
-                    Some(&(id, truth)) if id == view.id || id == view.holder => {
-                        all = self.solver.and(all, truth);
+                    Some((_, None)) => None,
+                    Some(&(id, Some(truth))) if id == view.id || id == view.holder => {
+                        // A part may have been written though the whole was not.
+                        let is_part = truth != Term::FALSE && count < self.solver.width(term) / 8;
+                        let part_is_written = if is_part { self.solver.unknown(1) } else { Term::FALSE };
+                        let is_written = self.solver.or(truth, part_is_written);
+                        all = self.solver.and(all, is_written);
                         continue;
                     }
                     // An assignment writes its target whatever the source was, but `realloc` does not.
-                    Some(&(_, truth)) if truth == Term::FALSE || self.object(view.id).kind == Kind::Heap => None,
+                    Some(&(_, Some(truth))) if truth == Term::FALSE || self.object(view.id).kind == Kind::Heap => None,
                     _ => Some(true),
                 },
                 _ => Some(true),

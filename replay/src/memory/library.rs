@@ -36,9 +36,23 @@ impl Memory<'_> {
         }
     }
 
+    /// A new constant with the same known bytes as another. The rest depend on the locale, and are unknown.
+    pub fn table_like(&mut self, model: ObjectId) -> ObjectId {
+        let (alignment, size) = self.layout(model);
+        let (id, pages) = (self.allocate(Kind::Static, size, alignment as u32), self.object(model).pages.clone());
+        self.make_literal(id);
+        let table = self.object_mut(id);
+        (table.pages, table.vague) = (pages, true);
+        id
+    }
+
     /// libc has changed memory of its own, at which a pointer of unknown origin may point.
     pub fn forget_library_internals(&mut self) {
         self.forget_foreign(None);
+    }
+
+    pub fn kind(&self, id: ObjectId) -> Kind {
+        self.object(id).kind
     }
 
     pub fn has_escaped(&self, id: ObjectId) -> bool {

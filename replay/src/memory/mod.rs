@@ -15,6 +15,7 @@ mod blocks;
 mod bulk;
 mod choice;
 mod collect;
+mod errno;
 mod escape;
 mod fill;
 mod history;
@@ -22,7 +23,9 @@ mod initialised;
 mod journal;
 mod library;
 mod object;
+mod overlap;
 mod page;
+mod rights;
 mod start;
 mod views;
 
@@ -37,6 +40,7 @@ pub(crate) use self::bulk::pieces;
 pub(crate) use self::fill::Fill;
 pub(crate) use self::history::Moment;
 pub(crate) use self::object::{Kind, ObjectId};
+pub(crate) use self::rights::{Access, Rights, SYSTEM_PAGE};
 pub(crate) use self::start::{Past, Writes};
 pub(crate) use self::views::View;
 
@@ -76,6 +80,8 @@ pub(crate) struct Memory<'a> {
     escaped_are_unstable: bool,
     /// Whether anything was written through a foreign pointer or by unrecorded code.
     wrote_anywhere: bool,
+    /// What has been made the protection of pages that replay cannot place, which may hold any object.
+    stray_rights: Option<Rights>,
 
     /// The pointer that each address with no object of its own stands for.
     anchors: FxHashMap<Term, Value>,
@@ -107,18 +113,6 @@ impl Memory<'_> {
     pub fn global_at(&self, pointer: Value) -> Option<GlobalId> {
         let (object, offset) = pointer.as_exact()?;
         (offset == 0 && object.0 as usize <= self.program.globals.len()).then(|| GlobalId(object.0 - 1))
-    }
-
-    pub fn errno(&self) -> Value {
-        Value::pointer(ObjectId(self.program.globals.len() as u32 + 1), 0)
-    }
-
-    /// A library call has set `errno`. That is no write of the program's, and disturbs nothing else.
-    pub fn set_errno(&mut self, errno: u32) {
-        if let Some((id, _)) = self.errno().as_exact() {
-            self.object_mut(id).written = true;
-            self.initialise(id, 0, 4, Some(&errno.to_le_bytes()), false);
-        }
     }
 
     /// All the memory at known addresses that belongs to no known object. Its offsets are addresses.

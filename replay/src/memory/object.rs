@@ -1,12 +1,15 @@
 //! One object: its extent, its state and its pages.
 
+use std::rc::Rc;
+
 use retrocheck_program::ir::GlobalId;
 use retrocheck_solver::Term;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::fill::Fill;
-use super::page::Page;
+use super::page::{Cell, Page};
+use super::rights::Protection;
 use crate::values::Value;
 
 /// Pages from this number on are kept in a map, so that one far access costs one page.
@@ -51,6 +54,13 @@ pub struct Object {
     pub kind: Kind,
     pub alive: bool,
     pub read_only: bool,
+    /// Whether its type lets it be written, if that is known. Only annotations heed this and the next two.
+    pub writable_type: Option<bool>,
+    pub maybe_out_of_scope: bool,
+    /// `None` while all of its pages can be read and written.
+    pub protection: Option<Rc<Protection>>,
+    /// For a foreign object: the program has used more of it than an `int` has, so it is not `errno`.
+    pub is_wide: bool,
     /// Whether its address may be another object's, or null.
     pub mergeable: bool,
     pub may_be_absent: bool,
@@ -90,6 +100,10 @@ impl Object {
             kind,
             alive: true,
             read_only: false,
+            writable_type: Some(true),
+            maybe_out_of_scope: false,
+            protection: None,
+            is_wide: false,
             mergeable: false,
             may_be_absent: false,
             plain: true,
@@ -136,6 +150,19 @@ impl Object {
             self.pages.resize(number as usize + 1, None);
         }
         self.pages[number as usize] = Some(page);
+    }
+
+    /// A copy whose other bytes are not tied to this one's.
+    pub fn with_only_known_bytes(&self) -> Self {
+        let mut copy = Self { recent: Vec::new(), ..self.clone() };
+        for page in copy.pages.iter_mut().flatten() {
+            for at in 0..page.len() {
+                if !matches!(page.get(at), Cell::Known(_)) {
+                    page.set(at, [Cell::Unknown(Fill::ANONYMOUS)]);
+                }
+            }
+        }
+        copy
     }
 
     pub fn all_pages(&self) -> impl Iterator<Item = &Page> {

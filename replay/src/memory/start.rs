@@ -74,6 +74,7 @@ impl<'a> Memory<'a> {
             known_foreign: Vec::new(),
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
+            stray_rights: None,
             anchors: Default::default(),
             nullable: Default::default(),
             by_address: Default::default(),
@@ -96,7 +97,7 @@ impl<'a> Memory<'a> {
             .filter(|(_, it)| it.contested || it.exposed && program.replaced.runs_unseen)
             .map(|(id, _)| id);
         for id in contested.chain(handlers.statics.iter().copied()).collect::<Vec<_>>() {
-            memory.destabilise(id);
+            if id == memory.errno_object() { memory.make_unsteady(id) } else { memory.destabilise(id) }
         }
         if handlers.anywhere {
             memory.escape_pointer(memory.errno());

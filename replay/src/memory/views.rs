@@ -107,15 +107,17 @@ impl Memory<'_> {
         }
         match self.object(id).born {
             TIMELESS => false,
-            // Replay makes libc's constant tables only when they are first used.
-            born if born >= moment.0 && self.object(id).read_only => false,
+            // Replay makes libc's tables only when they are first used. A vague one depends on the locale.
+            born if born >= moment.0 && self.object(id).read_only => self.object(id).vague,
             born => born >= moment.0 || self.history.since(moment).iter().any(|layer| layer.kept.contains_key(&id)),
         }
     }
 
     fn object_at(&self, id: ObjectId, moment: Moment) -> Object {
         let present = self.object(id);
-        if present.born >= moment.0 {
+        if present.born >= moment.0 && present.read_only {
+            return present.with_only_known_bytes();
+        } else if present.born >= moment.0 {
             // libc had its memory before it lent it.
             let alive = present.kind == Kind::Library;
             return Object { alive, ..Object::new(present.kind, None, 1, Background::Forgotten) };
@@ -134,11 +136,13 @@ impl Memory<'_> {
     #[inline]
     pub fn quick_inspect(&self, pointer: Value, bytes: u8, moment: Option<Moment>) -> Option<Value> {
         let (id, offset) = pointer.as_exact().filter(|_| self.is_certainly_there(pointer))?;
+        (!self.object(id).maybe_out_of_scope).then_some(())?;
         let Some(moment) = moment else { return self.quick_load(pointer, 0, bytes) };
         (self.object(id).born < moment.0).then_some(())?;
         let number = offset / PAGE_BYTES;
         for kept in self.history.since(moment).iter().filter_map(|layer| layer.kept.get(&id)) {
             let page = match (kept.pages.get(&number), &kept.whole) {
+                (_, Some(whole)) if whole.maybe_out_of_scope => return None,
                 (Some(page), _) => page,
                 (None, Some(whole)) => whole.pages.get(number as usize)?.as_ref()?,
                 (None, None) => continue,
@@ -164,7 +168,7 @@ impl Memory<'_> {
             Some(size) => self.relate(Comparison::Ugt, offset, Value::known(size - length), 64),
             None => self.is_null(view.id),
         };
-        if !self.may_be_gone(view) {
+        if !self.may_be_gone(view) && !self.object(view.holder).maybe_out_of_scope {
             return fails;
         }
         let freed = self.unknown(1);

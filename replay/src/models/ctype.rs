@@ -1,11 +1,11 @@
 //! The tables behind `<ctype.h>`'s macros, as glibc lays them out.
 
-use retrocheck_program::ir::Comparison;
+use retrocheck_program::ir::{Comparison, IntOperator};
 use retrocheck_program::library::CharacterTable;
 use retrocheck_solver::Operator;
 
 use super::Library;
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, ObjectId};
 use crate::reason::Stop;
 use crate::values::Value;
 
@@ -63,6 +63,12 @@ impl Library {
             let index = solver.binary(Operator::Sub, character, first);
             solver.lookup(entries, index)
         });
+        if locale_is_open {
+            // Another call may find another locale, so it must not get the same unknown.
+            let index = memory.binary(IntOperator::Add, character, Value::known(1), 32);
+            let (is_ascii, other) = (memory.compare(Comparison::Ule, index, Value::known(128), 32), memory.unknown(32));
+            found = memory.select(is_ascii, found, other, 32);
+        }
         for letter in [b'i', b'I'].into_iter().filter(|_| locale_is_open && table != CharacterTable::Classes) {
             let is_letter = memory.compare(Comparison::Eq, character, Value::known(letter.into()), 32);
             let other = memory.unknown(32);
@@ -91,14 +97,40 @@ impl Library {
             return Ok(location);
         }
         let size: u8 = if table == CharacterTable::Classes { 2 } else { 4 };
-        let entries = memory.allocate(Kind::Static, Some(ENTRIES * u64::from(size)), size.into());
-        let at = |character: i32| Value::pointer(entries, (character - FIRST) as u64 * u64::from(size));
-        for character in (FIRST..256).filter(|&it| !self.habits.locale_is_open || is_the_same_everywhere(table, it)) {
-            memory.store(at(character), size, Value::known(entry(table, character)))?;
-        }
+        let entries = match (self.habits.locale_is_open, self.common_entries.get(&table)) {
+            (false, _) => known_entries(memory, table, size, |_| true)?,
+            (true, Some(&common)) => memory.table_like(common),
+            (true, None) => {
+                let common = known_entries(memory, table, size, |it| is_the_same_everywhere(table, it))?;
+                memory.table_like(*self.common_entries.entry(table).or_insert(common))
+            }
+        };
         let location = memory.allocate(Kind::Static, Some(8), 8);
-        memory.store(Value::pointer(location, 0), 8, at(0))?;
-        [entries, location].into_iter().for_each(|object| memory.make_read_only(object));
+        let zero = Value::pointer(entries, u64::from(FIRST.unsigned_abs()) * u64::from(size));
+        memory.store(Value::pointer(location, 0), 8, zero)?;
+        // Each stands for the one that libc has, until the locale changes.
+        [entries, location].into_iter().for_each(|object| memory.make_literal(object));
         Ok(*self.tables.entry(table).or_insert(Value::pointer(location, 0)))
     }
+
+    /// Each locale has tables of its own. Those that the program has in hand stay as they are.
+    pub(super) fn change_locale(&mut self, memory: &mut Memory) {
+        self.habits.locale_is_open = true;
+        self.tables.drain().filter_map(|(_, location)| location.object()).for_each(|it| memory.make_unsteady(it));
+    }
+}
+
+/// A table that has the C locale's entries for the chosen characters.
+fn known_entries(
+    memory: &mut Memory,
+    table: CharacterTable,
+    size: u8,
+    is_chosen: impl Fn(i32) -> bool,
+) -> Result<ObjectId, Stop> {
+    let entries = memory.allocate(Kind::Static, Some(ENTRIES * u64::from(size)), size.into());
+    for character in (FIRST..256).filter(|&it| is_chosen(it)) {
+        let at = Value::pointer(entries, (character - FIRST) as u64 * u64::from(size));
+        memory.store(at, size, Value::known(entry(table, character)))?;
+    }
+    Ok(entries)
 }

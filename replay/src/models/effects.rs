@@ -1,6 +1,6 @@
 //! The effects that rows are made of.
 
-use retrocheck_program::library::{Effect, Quantity, prints_into_memory};
+use retrocheck_program::library::{Effect, Quantity, Row};
 
 use super::fills::{clobber_unless_null, store_unless_null};
 use super::{Call, Failure, Library, text};
@@ -11,8 +11,38 @@ use crate::values::Value;
 const FLOCK_BYTES: u64 = 32;
 
 impl Call<'_> {
-    pub(super) fn effect(&self, memory: &mut Memory, library: &mut Library, effect: &Effect) -> Result<(), Failure> {
+    pub(super) fn effects(&self, memory: &mut Memory, library: &mut Library, row: &Row) -> Result<(), Failure> {
+        self.send_numbers(memory, row);
+        if let Some(written) = row.effects.iter().find_map(|effect| self.garbled_length(memory, effect)) {
+            memory.escape_pointees(self.argument(1));
+            memory.clobber_at_most(self.argument(0), written);
+            return Ok(());
+        }
+        row.effects.iter().try_for_each(|effect| match effect {
+            Effect::Prints(format) => self.print(memory, row, *format),
+            _ => self.effect(memory, library, effect),
+        })
+    }
+
+    /// How many bytes a copy writes, if it may overlap its source.
+    fn garbled_length(&self, memory: &mut Memory, effect: &Effect) -> Option<u64> {
+        let Effect::Separates { written, read } = effect else { return None };
+        let ([written, read], [to, from]) =
+            ([written, read].map(|it| self.range(it).unsigned().1), [0, 1].map(|it| self.argument(it)));
+        // A copy onto itself changes nothing, but a string that is appended to itself has no end.
+        let is_same = to == from && written != read;
+        (is_same || memory.may_overlap_partly((to, written), (from, read))).then_some(written)
+    }
+
+    fn effect(&self, memory: &mut Memory, library: &mut Library, effect: &Effect) -> Result<(), Failure> {
         match effect {
+            // Where it is open whether the pointer is stored, the slot has either that or what it had.
+            Effect::Points { at: Quantity::When(condition, slot), into, .. }
+                if self.range(condition).only().is_none() =>
+            {
+                self.address(memory, into)?.into_iter().for_each(|base| memory.escape_pointer(base));
+                self.address(memory, slot)?.map_or(Ok(()), |slot| Ok(clobber_unless_null(memory, slot, 8)?))
+            }
             Effect::Fills { at: Quantity::Variable(name), .. }
             | Effect::Clobbers { at: Quantity::Variable(name), .. }
             | Effect::Points { at: Quantity::Variable(name), .. } => match memory.variable_named(name) {
@@ -32,6 +62,16 @@ impl Call<'_> {
                 }
             }
             Effect::Fills { at, length, content } => self.fill(memory, at, length, *content)?,
+            Effect::Initialises { at, length } => {
+                if let (Ok(length), Ok(Some(at))) = (self.number(length), self.address(memory, at))
+                    && memory.tracked_run(at, length).is_some()
+                {
+                    memory.escape_bytes(at, length);
+                    memory.write_unknown(at, length, false)?;
+                }
+            }
+            Effect::Transfers { at, room } => self.transfer(memory, library, *at, room),
+            Effect::Opens(flags) => self.note_flags(memory, library, *flags),
             Effect::Clobbers { at, length } => {
                 let length = self.number(length).unwrap_or(u64::MAX);
                 if length > 0
@@ -90,21 +130,26 @@ impl Call<'_> {
             Effect::Extends => self.extend(memory)?,
             Effect::GrowsLine => self.grow_line(memory)?,
             Effect::Unmaps => self.unmap(memory, library)?,
+            Effect::Protects => self.protect(memory),
             Effect::Advises => self.advise(memory, library)?,
 
             Effect::Keeps(index) => memory.escape_pointer(self.argument(*index)),
             Effect::Shares(index) => library.share(memory, self.argument(*index)),
-            Effect::Sends(index) => memory.escape_pointees(self.argument(*index)),
+            Effect::Sends(sent) => self.send(memory, *sent),
             Effect::Overwrites { pool, owner } => library.take_back(memory, pool, self.owner(memory, *owner)),
             Effect::Changes(names) => names.split(' ').for_each(|name| memory.forget_import(name)),
             Effect::ChangesEnvironment => library.change_environment(memory),
+            Effect::ChangesLocale => library.change_locale(memory),
 
-            Effect::Prints(format) => self.print(memory, *format)?,
             Effect::Scans { .. } => return Err(Failure::NotLogged),
             Effect::SetsFlag { word } => self.set_flag(memory, word)?,
-            Effect::Controls => self.control(memory)?,
+            Effect::Controls => self.control(memory, library)?,
             Effect::Notes(_) | Effect::Permutes { .. } | Effect::Calls(_) | Effect::Passes(_) => {}
-            Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText => {}
+            Effect::Bounds { .. }
+            | Effect::Separates { .. }
+            | Effect::Prints(_)
+            | Effect::PrintsText(_)
+            | Effect::ScansText => {}
             Effect::RunsAnything | Effect::Jumps => {}
             Effect::Stops => return Err(Stop::unsupported("a change of context or of how floats are rounded").into()),
         }
@@ -116,21 +161,18 @@ impl Call<'_> {
         memory.resize(value, width, 8, false)
     }
 
-    fn print(&self, memory: &mut Memory, format: u8) -> Result<(), Failure> {
-        let has_targets = self.arguments[usize::from(format) + 1..].iter().any(|&(_, width)| width == 64);
-        if has_targets && text::known_text(memory, self.argument(format)).is_none_or(|it| prints_into_memory(&it)) {
-            return Err(Failure::NotLogged);
-        }
-        Ok(())
-    }
-
     /// The commands are numbered as in Linux's `asm-generic/fcntl.h` and `linux/fcntl.h`.
-    fn control(&self, memory: &mut Memory) -> Result<(), Failure> {
+    fn control(&self, memory: &mut Memory, library: &mut Library) -> Result<(), Failure> {
         match (self.number(&Quantity::Argument(1))?, self.arguments.get(2)) {
             // F_GETLK and F_OFD_GETLK.
             (5 | 36, Some(&(lock, 64))) => Ok(memory.clobber(lock, FLOCK_BYTES)?),
+            // F_SETFL.
+            (4, _) => {
+                self.note_flags(memory, library, 2);
+                Ok(())
+            }
             // Descriptors, flags, setting locks, owners, signals, leases, pipe sizes and seals.
-            (0..=4 | 6..=11 | 37 | 38 | 1024..=1026 | 1030..=1034, _) => Ok(()),
+            (0..=3 | 6..=11 | 37 | 38 | 1024..=1026 | 1030..=1034, _) => Ok(()),
             _ => Err(Failure::NotLogged),
         }
     }

@@ -47,20 +47,24 @@ impl Call<'_> {
             Content::Events => return Ok(fill_events(memory, at, length, bytes)?),
             // A pointer that is left there must not be lost sight of.
             Content::Update => memory.escape_pointees(at),
-            _ => {}
+            Content::Opaque => {}
+            _ => return Ok(write(memory, at, length, bytes, content)?),
         }
-        match (bytes, content) {
-            (Some(bytes), _) => memory.write_bytes(at, bytes)?,
-            (None, Content::Text | Content::Terminated) => {
-                memory.write_unknown(at, length, is_text)?;
-                let end = memory.displace(at, last);
-                memory.store(end, 1, Value::known(0))?;
-            }
-            // Where the address is optional, a logged length does not show that it was given.
-            (None, _) if may_be_null(memory, at) => clobber_unless_null(memory, at, length)?,
-            (None, _) => memory.write_unknown(at, length, false)?,
+        Ok(memory.update(at, length, |memory| write(memory, at, length, bytes, content))?)
+    }
+}
+
+fn write(memory: &mut Memory, at: Value, length: u64, bytes: Option<&[u8]>, content: Content) -> Result<(), Stop> {
+    match (bytes, content) {
+        (Some(bytes), _) => memory.write_bytes(at, bytes),
+        (None, Content::Text | Content::Terminated) => {
+            memory.write_unknown(at, length, content == Content::Text)?;
+            let end = memory.displace(at, length - 1);
+            memory.store(end, 1, Value::known(0))
         }
-        Ok(())
+        // Where the address is optional, a logged length does not show that it was given.
+        (None, _) if may_be_null(memory, at) => clobber_unless_null(memory, at, length),
+        (None, _) => memory.write_unknown(at, length, false),
     }
 }
 

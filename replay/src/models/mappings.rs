@@ -4,10 +4,12 @@ use retrocheck_program::library::Quantity;
 
 use super::state::Reach;
 use super::{Call, Failure, Library};
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, Rights, SYSTEM_PAGE as PAGE};
 use crate::values::Value;
 
-const PAGE: u64 = 4096;
+const PROT_READ: u64 = 1;
+const PROT_WRITE: u64 = 2;
+const PROT_EXEC: u64 = 4;
 const MAP_FIXED: u64 = 0x10;
 const PRIVATE_AND_ANONYMOUS: u64 = 0x2 | 0x20;
 /// `MAP_32BIT`, `MAP_LOCKED`, `MAP_NORESERVE`, `MAP_POPULATE` and `MAP_STACK`.
@@ -43,9 +45,31 @@ impl Call<'_> {
         self.number(&Quantity::Argument(1)).ok()?.checked_next_multiple_of(PAGE)
     }
 
+    /// What the third argument of `mmap` or `mprotect` allows.
+    fn rights(&self) -> Rights {
+        match self.number(&Quantity::Argument(2)) {
+            Ok(0) => Rights::NONE,
+            // Only some processors can forbid reading a page that may be run.
+            Ok(PROT_EXEC) => Rights { read: None, write: Some(false) },
+            Ok(flags) if flags & !(PROT_READ | PROT_WRITE | PROT_EXEC) == 0 => {
+                Rights { read: Some(true), write: Some(flags & PROT_WRITE != 0) }
+            }
+            _ => Rights::UNKNOWN,
+        }
+    }
+
+    pub(super) fn protect(&self, memory: &mut Memory) {
+        // A call that fails may have got part of the way.
+        let rights = if matches!(self.number(&Quantity::Result), Ok(0)) { self.rights() } else { Rights::UNKNOWN };
+        if self.pages() != Some(0) && self.argument(0) != Value::NULL {
+            memory.protect(self.argument(0), self.pages(), rights);
+        }
+    }
+
     pub(super) fn mapping(&self, memory: &mut Memory, library: &mut Library) -> Result<Value, Failure> {
         let flags = self.number(&Quantity::Argument(3)).unwrap_or(MAP_FIXED);
         if flags & MAP_FIXED != 0 {
+            self.replace_pages(memory, self.rights());
             library.share(memory, self.argument(0));
         }
         let Some(size) = self.pages().filter(|_| flags & !HARMLESS_FLAGS == PRIVATE_AND_ANONYMOUS) else {
@@ -53,8 +77,18 @@ impl Call<'_> {
         };
         let region = memory.allocate(Kind::Static, Some(size), PAGE as u32);
         memory.zero(region);
+        if self.rights() != Rights::ALL {
+            memory.protect(Value::pointer(region, 0), Some(size), self.rights());
+        }
         library.mappings.insert(region);
         Ok(Value::pointer(region, 0))
+    }
+
+    /// The pages may go on past the object that they start in, into a neighbour.
+    fn replace_pages(&self, memory: &mut Memory, rights: Rights) {
+        if memory.is_certainly_there(self.argument(0)) {
+            memory.protect(self.argument(0), self.pages(), rights);
+        }
     }
 
     pub(super) fn unmap(&self, memory: &mut Memory, library: &mut Library) -> Result<(), Failure> {
@@ -68,7 +102,10 @@ impl Call<'_> {
                 library.mappings.remove(&id);
                 memory.release(id);
             }
-            _ if start.object().is_some_and(|id| memory.is_placed(id)) => library.share(memory, start),
+            _ if start.object().is_some_and(|id| memory.is_placed(id)) => {
+                self.replace_pages(memory, Rights::NONE);
+                library.share(memory, start);
+            }
             // It may have been any mapping that has escaped.
             _ => library.mappings.retain(|&id| {
                 let is_safe = !memory.has_escaped(id);

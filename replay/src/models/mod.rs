@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod ctype;
+mod direct_io;
 mod effects;
 mod fills;
 mod formulas;
@@ -9,11 +10,13 @@ mod heap;
 mod mappings;
 mod numerals;
 mod options;
+mod printing;
 mod results;
 mod searches;
 mod state;
 mod text;
 mod tokens;
+mod va_list;
 mod withheld;
 
 use std::borrow::Cow;
@@ -89,12 +92,13 @@ impl<'a> Call<'a> {
     pub fn apply(&mut self, memory: &mut Memory, library: &mut Library, row: &Row) -> Result<bool, Stop> {
         self.learn_arguments(memory)?;
         library.note_call(memory, row);
+        self.bound_arguments(memory);
         if self.is_withheld {
             self.deduce(memory, library, row);
         }
         let applied = self.modelled_result(memory, library, row).and_then(|result| {
             self.result = result;
-            row.effects.iter().try_for_each(|effect| self.effect(memory, library, effect))
+            self.effects(memory, library, row)
         });
         if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
             library.lend(pool, self.owner(memory, *owner), block);
@@ -222,6 +226,10 @@ impl<'a> Call<'a> {
             Quantity::Sum(base, offset) => {
                 let offset = self.number(offset)?;
                 return Ok(self.address(memory, base)?.map(|base| memory.displace(base, offset)));
+            }
+            Quantity::When(condition, address) => {
+                let holds = self.range(condition).only().ok_or(Failure::NotLogged)? != 0;
+                return if holds { self.address(memory, address) } else { Ok(None) };
             }
             Quantity::Variable(name) => memory.variable_named(name).map_or(Value::NULL, |id| Value::pointer(id, 0)),
             Quantity::Load(slot, 8) => match self.address(memory, slot)? {

@@ -2,7 +2,7 @@
 
 use retrocheck_program::Build;
 use retrocheck_program::ir::{GlobalKind, Program};
-use retrocheck_program::library::{self, CharacterTable, Manner, Row};
+use retrocheck_program::library::{self, CharacterTable, Manner, Row, Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::{Memory, ObjectId, Past};
@@ -26,6 +26,14 @@ pub struct Habits {
     /// Whether `getenv` may return the program's own memory.
     pub(super) shares_environment: bool,
     pub(super) is_one_module: bool,
+    pub(super) aligns_blocks: bool,
+    usage: Usage,
+    /// Whether code can run that is neither recorded nor one of the system's libraries.
+    has_foreign_code: bool,
+    /// Whether anything but `argv` may point to the program's name.
+    shares_program_name: bool,
+    protects_pages: bool,
+    has_custom_streams: bool,
     looks_into_streams: bool,
     calls_unknown_code: bool,
     /// What may have been set up before a stream that does not begin with its process.
@@ -37,10 +45,18 @@ impl Habits {
         let names = |test: fn(&str) -> bool| {
             program.globals.iter().any(|it| !matches!(it.kind, GlobalKind::Function(Some(_))) && test(&it.name))
         };
+        let (usage, has_foreign_code) = (program.libc_usage, has_unrecorded_code || names(library::loads_code));
+        let is_given_environment = usage.takes_environment || usage.constructor_takes_arguments;
         Self {
             locale_is_open: has_unrecorded_code || names(library::changes_locale),
-            shares_environment: has_unrecorded_code || names(library::shares_environment),
+            shares_environment: has_foreign_code || is_given_environment || names(library::shares_environment),
             is_one_module: build.modules.len() == 1,
+            aligns_blocks: names(library::aligns_blocks),
+            usage,
+            has_foreign_code,
+            shares_program_name: has_foreign_code || names(library::points_to_program_name),
+            protects_pages: names(library::protects_pages),
+            has_custom_streams: names(library::makes_custom_streams) || names(library::loads_code),
             looks_into_streams: program.looks_into_streams,
             calls_unknown_code,
             reach_from_the_past: match () {
@@ -56,6 +72,10 @@ pub struct Library {
     pub(super) habits: Habits,
     reach: Reach,
     pub(super) tables: FxHashMap<CharacterTable, Value>,
+    /// For each table, the entries on which all locales agree.
+    pub(super) common_entries: FxHashMap<CharacterTable, ObjectId>,
+    /// Whether the program may have given a descriptor the flag `O_DIRECT`.
+    pub(super) may_read_directly: bool,
     /// What each pool last lent to the program, by the handle that it belongs to.
     lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, ObjectId>>,
     /// What `strtok` last returned, if no code that replay did not see can have called it since.
@@ -67,12 +87,24 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(mut habits: Habits, past: Past) -> Self {
+    /// Also tells memory what libc may have done with it before the stream began.
+    pub fn new(mut habits: Habits, past: Past, memory: &mut Memory) -> Self {
+        if habits.has_foreign_code || (past == Past::Unknown && habits.usage.takes_errno_address) {
+            memory.escape_pointer(memory.errno());
+        }
+        if habits.usage.sets_errno_unseen {
+            memory.errno().object().into_iter().for_each(|errno| memory.make_unsteady(errno));
+        }
+        if past == Past::Unknown && habits.protects_pages {
+            memory.doubt_protection_of_variables();
+        }
         habits.locale_is_open |= past == Past::Unknown && habits.calls_unknown_code;
         Self {
             habits,
             reach: if past == Past::Unknown { habits.reach_from_the_past } else { Reach::Nothing },
             tables: FxHashMap::default(),
+            common_entries: FxHashMap::default(),
+            may_read_directly: false,
             lent: FxHashMap::default(),
             last_token: None,
             after_token: None,
@@ -80,9 +112,20 @@ impl Library {
         }
     }
 
-    pub fn doubt_locale(&mut self) {
-        if !std::mem::replace(&mut self.habits.locale_is_open, true) {
-            self.tables.clear();
+    /// Code without a row has run, which may have changed the locale or made a stream.
+    pub fn note_unknown_code(&mut self, memory: &mut Memory) {
+        self.change_locale(memory);
+        if self.habits.has_custom_streams {
+            self.widen_reach(Reach::Escaped);
+        }
+    }
+
+    /// Lets escape what else has a pointer to, of the `argv` that `main` is about to get.
+    pub fn share_arguments(&self, memory: &mut Memory, list: Value) {
+        if self.habits.usage.constructor_takes_arguments {
+            memory.escape_pointer(list);
+        } else if self.habits.shares_program_name {
+            memory.escape_bytes(list, 8);
         }
     }
 

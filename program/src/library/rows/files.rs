@@ -9,10 +9,8 @@ pub(super) fn add(table: &mut Table) {
     table.statuses(
         System,
         &[
-            ("open open64", "i:pi."),
-            ("openat openat64", "i:ipi."),
-            ("creat creat64 __open_2 __open64_2 mkdir mkfifo chmod access eaccess", "i:pi"),
-            ("__openat_2 __openat64_2 mkdirat unlinkat", "i:ipi"),
+            ("creat creat64 mkdir mkfifo chmod access eaccess", "i:pi"),
+            ("mkdirat unlinkat", "i:ipi"),
             ("faccessat fchmodat", "i:ipii"),
             ("unlink rmdir remove chdir chroot dirfd", "i:p"),
             ("rename link symlink utime utimes", "i:pp"),
@@ -31,6 +29,10 @@ pub(super) fn add(table: &mut Table) {
             ("posix_fadvise posix_fadvise64", "i:illi"),
         ],
     );
+    table.add("open open64", "i:pi.", System, Shape, [Opens(1)]);
+    table.add("__open_2 __open64_2", "i:pi", System, Shape, [Opens(1)]);
+    table.add("openat openat64", "i:ipi.", System, Shape, [Opens(2)]);
+    table.add("__openat_2 __openat64_2", "i:ipi", System, Shape, [Opens(2)]);
     table.add("fcntl fcntl64", "i:ii.", System, Shape, [Controls]);
     table.add("umask", "i:i", Pure, InputBetween(0, 0o777), []);
     table.add("fnmatch", "i:ppi", Local, Shape, []);
@@ -57,7 +59,7 @@ pub(super) fn add(table: &mut Table) {
     let suffix = arg(0).plus(has_suffix().then(arg(0).length().minus(6)));
     let named = [writes(Content::Text, suffix, has_suffix().then(7))];
     table.add("mkstemp mkstemp64", "i:p", System, Shape, named.clone());
-    table.add("mkostemp mkostemp64", "i:pi", System, Shape, named.clone());
+    table.add("mkostemp mkostemp64", "i:pi", System, Shape, [&named[..], &[Opens(1)]].concat());
     table.add("mkdtemp", "p:p", System, ArgumentOrNull(0), named);
 
     let (pool, owner) = ("readdir", Some(0));

@@ -5,12 +5,18 @@ use super::Manner::*;
 use super::Returns::*;
 use super::*;
 
+/// Whether `nl_langinfo` gives a string for the item: the codeset, the marks in numbers, the names and formats of
+/// dates, the currency, or the answers yes and no.
+pub fn is_text_item(item: u128) -> bool {
+    matches!(item, 14 | 0x10000..=0x10002 | 0x20000..=0x2002b | 0x4000f | 0x50000..=0x50003)
+}
+
 pub(super) fn add(table: &mut Table) {
-    table.add("setlocale", "p:ip", Local, borrowed("locale"), [returns_text()]);
+    table.add("setlocale", "p:ip", Local, borrowed("locale"), [returns_text(), ChangesLocale]);
     table.add("localeconv", "p:", Local, borrowed("localeconv"), [fills(RESULT, sizes::LCONV)]);
     table.add("nl_langinfo", "p:i", Local, borrowed("nl_langinfo"), [returns_text()]);
     table.add("newlocale", "p:ipp", Local, Foreign, []);
-    table.add("uselocale", "p:p", Local, Foreign, []);
+    table.add("uselocale", "p:p", Local, Foreign, [ChangesLocale]);
     table.add("freelocale", "v:p", Local, Nothing, []);
 
     // A message without a translation comes back as the pointer that it was.
@@ -22,7 +28,13 @@ pub(super) fn add(table: &mut Table) {
 
     table.add("__ctype_get_mb_cur_max", "l:", Pure, Shape, []);
     table.add("mblen", "i:pl", Local, Shape, []);
-    table.add("mbtowc", "i:ppl", Local, Shape, [updates(arg(0), arg(1).then(4))]);
+    table.add(
+        "mbtowc",
+        "i:ppl",
+        Local,
+        Shape,
+        [initialises(arg(0), RESULT.more_than(0).then(4)), updates(arg(0), arg(1).then(4))],
+    );
     table.add("wcslen", "l:p", Pure, Shape, []);
     table.add("wcscmp", "i:pp", Pure, Sign, []);
     table.add("towlower towupper wcwidth", "i:i", Pure, Input, []);

@@ -8,6 +8,7 @@ use super::*;
 pub(super) fn add(table: &mut Table) {
     table.add("mmap mmap64", "p:pliiil", System, Mapping, []);
     table.add("munmap", "i:pl", System, Shape, [Unmaps]);
+    table.add("mprotect", "i:pli", System, Shape, [Protects]);
     table.add("madvise", "i:pli", System, Shape, [Advises]);
     // With a fifth argument, it replaces other memory too.
     table.add("mremap", "p:plli", System, SharedMemory, [Shares(0)]);
@@ -15,7 +16,7 @@ pub(super) fn add(table: &mut Table) {
     table.statuses(
         System,
         &[
-            ("mprotect msync posix_madvise", "i:pli"),
+            ("msync posix_madvise", "i:pli"),
             ("mlock munlock", "i:pl"),
             ("shm_open", "i:pii"),
             ("shm_unlink shmdt", "i:p"),

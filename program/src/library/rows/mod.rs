@@ -19,9 +19,13 @@ mod string;
 mod time;
 mod unistd;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::{Content, Effect, Manner, Origin, Quantity, Returns, Row};
+use super::{Content, Effect, Manner, Origin, Quantity, Returns, Row, Sent};
+
+pub(super) use locale::is_text_item;
 
 #[derive(Default)]
 struct Table(FxHashMap<&'static str, Row>);
@@ -128,6 +132,21 @@ fn fills(at: Quantity, length: impl Into<Quantity>) -> Effect {
 
 fn updates(at: Quantity, length: impl Into<Quantity>) -> Effect {
     writes(Content::Update, at, length)
+}
+
+fn initialises(at: Quantity, length: impl Into<Quantity>) -> Effect {
+    Effect::Initialises { at, length: length.into() }
+}
+
+/// An update of `size` bytes, of which these parts are certainly written if `condition` is not 0.
+fn updates_parts(index: u8, size: impl Into<Quantity>, condition: Quantity, parts: &[Range<i64>]) -> Vec<Effect> {
+    let part =
+        |part: &Range<i64>| initialises(arg(index).plus(part.start), condition.clone().then(part.end - part.start));
+    parts.iter().map(part).chain([updates(arg(index), size)]).collect()
+}
+
+fn sends(index: u8) -> Effect {
+    Effect::Sends(Sent::Bytes(index))
 }
 
 /// The string that is at that address after the call, if `condition` is not 0.

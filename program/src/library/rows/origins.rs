@@ -16,7 +16,7 @@ pub(super) fn set(table: &mut Table) {
 
     set(Origin::Program, "puts fputs fputs_unlocked __fpending realpath __realpath_chk pthread_join sem_getvalue");
     set(Origin::Program, "getpwnam getpwuid getgrnam getgrgid sleep alarm thrd_sleep fcntl fcntl64");
-    set(Origin::Program, "mmap mmap64 munmap madvise mkstemp mkstemp64 mkostemp mkostemp64 mkdtemp");
+    set(Origin::Program, "mmap mmap64 munmap mprotect madvise mkstemp mkstemp64 mkostemp mkostemp64 mkdtemp");
     set(Origin::Echo(1), "lseek lseek64 dup2 dup3");
     set(Origin::Echo(2), "write pwrite pwrite64 send sendto");
 

@@ -12,10 +12,11 @@ pub(super) fn add(table: &mut Table) {
 
 fn threads(table: &mut Table) {
     // The thread's id is stored before it is known whether the thread can start.
-    table.add("pthread_create", "i:pppp", Synchronising, Shape, [Calls(2), Keeps(3), updates(arg(0), 8)]);
-    table.add("thrd_create", "i:ppp", Synchronising, Shape, [Calls(1), Keeps(2), updates(arg(0), 8)]);
+    let starts = |routine| [Calls(routine), Keeps(routine + 1), initialises(arg(0), on_success(8)), updates(arg(0), 8)];
+    table.add("pthread_create", "i:pppp", Synchronising, Shape, starts(2));
+    table.add("thrd_create", "i:ppp", Synchronising, Shape, starts(1));
     table.add("pthread_join", "i:lp", Synchronising, Shape, [fills(arg(1), on_success(8))]);
-    table.add("thrd_join", "i:lp", Synchronising, Shape, [updates(arg(1), 4)]);
+    table.add("thrd_join", "i:lp", Synchronising, Shape, [initialises(arg(1), on_success(4)), updates(arg(1), 4)]);
     table.add("pthread_exit", "v:p", Synchronising, Nothing, [Keeps(0), Jumps]);
     table.add("thrd_exit", "v:i", Synchronising, Nothing, [Jumps]);
     table.add("pthread_detach thrd_detach", "i:l", Local, Shape, []);
@@ -36,20 +37,26 @@ fn threads(table: &mut Table) {
 
 fn locks(table: &mut Table) {
     for (names, signature, size) in [
-        ("pthread_attr_init pthread_attr_destroy", "i:p", sizes::THREAD_ATTRIBUTES),
-        ("pthread_attr_setdetachstate pthread_attr_setscope", "i:pi", sizes::THREAD_ATTRIBUTES),
-        ("pthread_attr_setstacksize pthread_attr_setguardsize", "i:pl", sizes::THREAD_ATTRIBUTES),
-        ("pthread_mutexattr_init pthread_mutexattr_destroy pthread_condattr_init pthread_condattr_destroy", "i:p", 4),
-        ("pthread_mutexattr_settype pthread_mutexattr_setpshared pthread_condattr_setclock", "i:pi", 4),
+        ("pthread_attr_init", "i:p", sizes::THREAD_ATTRIBUTES),
+        ("pthread_mutexattr_init pthread_condattr_init", "i:p", 4),
         ("pthread_mutex_init", "i:pp", sizes::MUTEX),
         ("mtx_init", "i:pi", sizes::MUTEX),
-        ("pthread_mutex_destroy", "i:p", sizes::MUTEX),
         ("pthread_cond_init", "i:pp", sizes::CONDITION),
         ("cnd_init", "i:p", sizes::CONDITION),
         ("pthread_rwlock_init", "i:pp", sizes::RWLOCK),
+        ("pthread_spin_init", "i:pi", 4),
+    ] {
+        table.add(names, signature, Local, Shape, [initialises(arg(0), on_success(size)), uses(0, size)]);
+    }
+    for (names, signature, size) in [
+        ("pthread_attr_destroy", "i:p", sizes::THREAD_ATTRIBUTES),
+        ("pthread_attr_setdetachstate pthread_attr_setscope", "i:pi", sizes::THREAD_ATTRIBUTES),
+        ("pthread_attr_setstacksize pthread_attr_setguardsize", "i:pl", sizes::THREAD_ATTRIBUTES),
+        ("pthread_mutexattr_destroy pthread_condattr_destroy", "i:p", 4),
+        ("pthread_mutexattr_settype pthread_mutexattr_setpshared pthread_condattr_setclock", "i:pi", 4),
+        ("pthread_mutex_destroy", "i:p", sizes::MUTEX),
         ("pthread_rwlock_destroy", "i:p", sizes::RWLOCK),
         ("pthread_barrier_init", "i:ppi", sizes::BARRIER),
-        ("pthread_spin_init", "i:pi", 4),
         ("pthread_spin_destroy", "i:p", 4),
         ("sem_init", "i:pii", sizes::SEMAPHORE),
         ("sem_destroy", "i:p", sizes::SEMAPHORE),

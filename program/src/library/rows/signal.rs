@@ -8,16 +8,17 @@ use super::*;
 pub(super) fn add(table: &mut Table) {
     let installers = "signal __sysv_signal sysv_signal ssignal";
     table.add(installers, "p:ip", Local, InputOrFailure, [Calls(1)]);
-    table.add("sigaction", "i:ipp", Local, Shape, [updates(arg(2), on_success(sizes::SIGACTION))]);
+    // Of a set of signals, only the first word is sure to be written: the kernel has no more signals than that.
+    let old_action = updates_parts(2, on_success(sizes::SIGACTION), RESULT.is_zero(), &[0..16, 136..140]);
+    table.add("sigaction", "i:ipp", Local, Shape, old_action);
     table.add("siginterrupt", "i:ii", Local, Shape, []);
 
-    let changes_set = || [updates(arg(0), on_success(sizes::SIGSET))];
-    table.add("sigemptyset sigfillset", "i:p", Local, Shape, changes_set());
-    table.add("sigaddset sigdelset", "i:pi", Local, Shape, changes_set());
-    table.add("sigpending", "i:p", System, Shape, changes_set());
+    let makes_set = |index| [initialises(arg(index), on_success(8)), updates(arg(index), on_success(sizes::SIGSET))];
+    table.add("sigemptyset sigfillset", "i:p", Local, Shape, makes_set(0));
+    table.add("sigaddset sigdelset", "i:pi", Local, Shape, [updates(arg(0), on_success(sizes::SIGSET))]);
+    table.add("sigpending", "i:p", System, Shape, makes_set(0));
     table.add("sigismember", "i:pi", Local, InputOrFailure, []);
-    let old_mask = [updates(arg(2), on_success(sizes::SIGSET))];
-    table.add("sigprocmask pthread_sigmask", "i:ipp", Synchronising, Shape, old_mask);
+    table.add("sigprocmask pthread_sigmask", "i:ipp", Synchronising, Shape, makes_set(2));
 
     table.statuses(
         Synchronising,

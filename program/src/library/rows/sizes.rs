@@ -18,6 +18,7 @@ constants! {
     FD_SET = 128, "sizeof(fd_set)";
     FILE_ACTIONS = 80, "sizeof(posix_spawn_file_actions_t)";
     FPOS = 16, "sizeof(fpos_t)";
+    GET_FILTER = 26, "SO_GET_FILTER";
     GROUP = 32, "sizeof(struct group)";
     INET = 2, "AF_INET";
     ITIMER = 32, "sizeof(struct itimerval)";
@@ -34,6 +35,7 @@ constants! {
     SIGACTION = 152, "sizeof(struct sigaction)";
     SIGINFO = 128, "sizeof(siginfo_t)";
     SIGSET = 128, "sizeof(sigset_t)";
+    SOCKET_LEVEL = 1, "SOL_SOCKET";
     SPAWN_ATTRIBUTES = 336, "sizeof(posix_spawnattr_t)";
     STAT = 144, "sizeof(struct stat)";
     STATFS = 120, "sizeof(struct statfs)";

@@ -27,6 +27,14 @@ fn receives(flags: u8) -> Vec<Effect> {
     ]
 }
 
+/// The message has been stored by the time that the kernel finds fault with the room for its sender.
+fn receives_from(flags: u8) -> Vec<Effect> {
+    let (sender, length) = (flags + 1, flags + 2);
+    let is_faulty = arg(length).is_zero().plus(arg(length).load(4).less_than(0));
+    let stored = RESULT.less_than(0).then(arg(sender)).then(is_faulty).then(arg(2));
+    [vec![clobbers(arg(1), stored)], receives(flags), answers(sender, length)].concat()
+}
+
 fn selects() -> Vec<Effect> {
     // The kernel stops at the process's last descriptor, so a set may be smaller than the count says.
     let bytes = || RESULT.more_than(-1).then(arg(0).plus(63).over(64).times(8));
@@ -47,18 +55,23 @@ pub(super) fn add(table: &mut Table) {
     );
     // The descriptors are stored before the sockets are made.
     table.add("socketpair", "i:iiip", System, Shape, [clobbers(arg(3), RESULT.then(8)), descriptors(3)]);
-    table.add("accept getsockname getpeername", "i:ipp", System, Shape, answers(1, 2));
+    table.add("accept", "i:ipp", System, Shape, answers(1, 2));
+    // These say how much room they need even when they are given no buffer.
+    table.add("getsockname getpeername", "i:ipp", System, Shape, [vec![clobbers(arg(2), 4)], answers(1, 2)].concat());
     table.add("accept4", "i:ippi", System, Shape, answers(1, 2));
     // Some options say how much room they need, by failing or when they are given no buffer.
-    table.add("getsockopt", "i:iiipp", System, Shape, [vec![clobbers(arg(4), 4)], answers(3, 4)].concat());
+    // The length of a filter counts instructions, not bytes.
+    let is_filter = arg(1).equals(sizes::SOCKET_LEVEL).then(arg(2).equals(sizes::GET_FILTER));
+    let unusual = vec![clobbers(arg(4), 4), clobbers(arg(3), is_filter.then(ALL))];
+    table.add("getsockopt", "i:iiipp", System, Shape, [unusual, answers(3, 4)].concat());
 
-    table.add("send", "l:ipli", System, Shape, [counts_up_to(2), Sends(1)]);
-    table.add("sendto", "l:iplipi", System, Shape, [counts_up_to(2), Sends(1)]);
-    table.add("sendmsg", "l:ipi", System, Shape, [Sends(1)]);
+    table.add("send", "l:ipli", System, Shape, [counts_up_to(2), sends(1)]);
+    table.add("sendto", "l:iplipi", System, Shape, [counts_up_to(2), sends(1)]);
+    table.add("sendmsg", "l:ipi", System, Shape, [sends(1)]);
     table.add("recv", "l:ipli", System, Shape, receives(3));
     table.add("__recv_chk", "l:iplli", System, Shape, receives(4));
-    table.add("recvfrom", "l:iplipp", System, Shape, [receives(3), answers(4, 5)].concat());
-    table.add("__recvfrom_chk", "l:ipllipp", System, Shape, [receives(4), answers(5, 6)].concat());
+    table.add("recvfrom", "l:iplipp", System, Shape, receives_from(3));
+    table.add("__recvfrom_chk", "l:ipllipp", System, Shape, receives_from(4));
 
     table.add("select", "i:ipppp", System, Shape, [selects(), vec![updates(arg(4), sizes::TIMEVAL)]].concat());
     table.add("pselect", "i:ippppp", System, Shape, selects());
@@ -71,7 +84,7 @@ pub(super) fn add(table: &mut Table) {
     table.add("poll", "i:pli", System, Shape, polls.clone());
     table.checked("__poll_chk", "i:plil", "poll");
     table.add("ppoll", "i:plpp", System, Shape, polls);
-    table.add("epoll_ctl", "i:iiip", System, Shape, [Sends(3)]);
+    table.add("epoll_ctl", "i:iiip", System, Shape, [sends(3)]);
     table.add("epoll_wait", "i:ipii", System, Shape, [fills(arg(1), RESULT.if_positive().times(sizes::EPOLL_EVENT))]);
 
     table.add("htons ntohs", "s:s", Pure, Computed(Formula::SwapBytes), []);
@@ -84,7 +97,13 @@ pub(super) fn add(table: &mut Table) {
     table.add("inet_ntop", "p:ippi", Local, ArgumentOrNull(2), [returns_text()]);
 
     let reuses = || Overwrites { pool: "getaddrinfo", owner: None };
-    table.add("getaddrinfo", "i:pppp", System, Shape, [reuses(), updates(arg(3), 8)]);
+    table.add(
+        "getaddrinfo",
+        "i:pppp",
+        System,
+        Shape,
+        [reuses(), initialises(arg(3), on_success(8)), updates(arg(3), 8)],
+    );
     table.add("freeaddrinfo", "v:p", Local, Nothing, [reuses()]);
     table.add("gai_strerror", "p:i", Local, borrowed("gai_strerror"), [returns_text()]);
 }

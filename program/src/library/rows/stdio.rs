@@ -17,7 +17,7 @@ fn streams(table: &mut Table) {
     table.add("tmpfile tmpfile64", "p:", System, Handle, []);
     table.add("freopen freopen64", "p:ppp", System, ArgumentOrNull(2), []);
     table.add("fmemopen", "p:plp", System, Handle, [Shares(0)]);
-    table.add("open_memstream", "p:pp", System, Handle, [Shares(0), Shares(1)]);
+    table.add("open_memstream open_wmemstream", "p:pp", System, Handle, [Shares(0), Shares(1)]);
     table.add("setvbuf", "i:ppil", System, Shape, [Shares(1)]);
     table.add("setbuf", "v:pp", System, Nothing, [Shares(1)]);
     table.add("setbuffer", "v:ppl", System, Nothing, [Shares(1)]);
@@ -32,7 +32,13 @@ fn streams(table: &mut Table) {
             ("fsetpos fsetpos64", "i:pp"),
         ],
     );
-    table.add("fgetpos fgetpos64", "i:pp", System, Shape, [updates(arg(1), on_success(sizes::FPOS))]);
+    table.add(
+        "fgetpos fgetpos64",
+        "i:pp",
+        System,
+        Shape,
+        [initialises(arg(1), on_success(8)), updates(arg(1), on_success(sizes::FPOS))],
+    );
     table.add("feof ferror fileno feof_unlocked ferror_unlocked fileno_unlocked", "i:p", Local, Shape, []);
     table.add("rewind clearerr clearerr_unlocked setlinebuf perror", "v:p", System, Nothing, []);
     table.add("flockfile funlockfile", "v:p", System, Nothing, []);
@@ -46,11 +52,11 @@ fn prints(signature: &str, format: u8) -> Vec<Effect> {
 }
 
 fn output(table: &mut Table) {
-    table.add("puts", "i:p", System, Shape, []);
-    table.add("fputs fputs_unlocked", "i:pp", System, Shape, []);
+    table.add("puts", "i:p", System, Shape, [Sends(Sent::Text(0))]);
+    table.add("fputs fputs_unlocked", "i:pp", System, Shape, [Sends(Sent::Text(0))]);
     table.add("putchar putchar_unlocked", "i:i", System, EchoOrEof, []);
     table.add("fputc putc fputc_unlocked putc_unlocked", "i:ip", System, EchoOrEof, []);
-    table.add("fwrite fwrite_unlocked", "l:pllp", System, Shape, [bounds(RESULT, 0, arg(2)), Sends(0)]);
+    table.add("fwrite fwrite_unlocked", "l:pllp", System, Shape, [bounds(RESULT, 0, arg(2)), sends(0)]);
 
     for (name, signature, format) in [
         ("printf", "i:p.", 0),
@@ -137,6 +143,7 @@ fn reads_items(size: u8, count: u8) -> Vec<Effect> {
     vec![
         bounds(RESULT, 0, arg(count)),
         Notes(arg(size)),
+        Transfers { at: 0, room: arg(size).times(arg(count)) },
         fills(arg(0), whole()),
         clobbers(arg(0).plus(whole()), partial),
     ]

@@ -35,8 +35,11 @@ fn memory(table: &mut Table) {
     table.add("malloc valloc", "p:l", Local, block(arg(0)), []);
     table.add("aligned_alloc memalign", "p:ll", Local, block(arg(1)), []);
     table.add("calloc", "p:ll", Local, Heap { size: arg(0).times(arg(1)), zeroed: true }, []);
-    let aligned =
-        [updates(arg(0), on_success(arg(2).is_zero().then(8))), Allocates { at: 0, size: on_success(arg(2)) }];
+    let aligned = [
+        initialises(arg(0), on_success(8)),
+        updates(arg(0), on_success(arg(2).is_zero().then(8))),
+        Allocates { at: 0, size: on_success(arg(2)) },
+    ];
     table.add("posix_memalign", "i:pll", Local, Shape, aligned);
     table.add("realloc", "p:pl", Local, Resized { size: arg(1) }, []);
     table.add("reallocarray", "p:pll", Local, Resized { size: arg(1).times(arg(2)) }, []);
@@ -55,8 +58,14 @@ fn numbers(table: &mut Table) {
     let end = || [bounds(end_of_numeral(), 1, ALL), points(arg(1), arg(0))];
     let signed = "strtol strtoll strtoq strtoimax __isoc23_strtol __isoc23_strtoll __isoc23_strtoimax";
     let unsigned = "strtoul strtoull strtouq strtoumax __isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax";
-    table.add(signed, "l:ppi", Local, integer(true), end());
-    table.add(unsigned, "l:ppi", Local, integer(false), end());
+    // With a base that is none, the place for the end is left alone.
+    let is_base = arg(2).more_than(-1).then(arg(2).less_than(37)).then(arg(2).equals(1).is_zero());
+    let end_in_base = [
+        bounds(end_of_numeral(), 1, ALL),
+        Points { at: is_base.then(arg(1)), into: arg(0), position: end_of_numeral() },
+    ];
+    table.add(signed, "l:ppi", Local, integer(true), end_in_base.clone());
+    table.add(unsigned, "l:ppi", Local, integer(false), end_in_base);
     table.add("strtod", "d:pp", Local, Computed(Formula::ParseFloat), end());
     table.add("strtof", "f:pp", Local, Computed(Formula::ParseFloat), end());
     table.add("strtold", "e:pp", Local, Input, end());

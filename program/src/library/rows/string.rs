@@ -35,17 +35,22 @@ fn reads_within(at: u8, limit: u8) -> Effect {
 
 fn copying(table: &mut Table) {
     let moves = |to, from| [copies(arg(to), arg(from), arg(2)), Copied { to, from, length: arg(2) }];
-    table.add("memcpy memmove", "p:ppl", Pure, Argument(0), moves(0, 1));
-    table.add("mempcpy __mempcpy", "p:ppl", Pure, Inside(0), [returns_past(arg(2)), moves(0, 1).into()].concat());
+    let separates = |written, read| Separates { written, read };
+    let copies_bytes = [vec![separates(arg(2), arg(2))], moves(0, 1).into()].concat();
+    table.add("memmove", "p:ppl", Pure, Argument(0), moves(0, 1));
+    table.add("memcpy", "p:ppl", Pure, Argument(0), copies_bytes.clone());
+    table.add("mempcpy __mempcpy", "p:ppl", Pure, Inside(0), [returns_past(arg(2)), copies_bytes].concat());
     table.add("bcopy", "v:ppl", Pure, Nothing, moves(1, 0));
     table.add("memset", "p:pil", Pure, Argument(0), [sets(arg(0), arg(1), arg(2))]);
     table.add("bzero explicit_bzero", "v:pl", Pure, Nothing, [sets(arg(0), 0, arg(1))]);
     let up_to_byte = RESULT.position_in(arg(0)).minus(1).at_most(arg(3));
-    table.add("memccpy", "p:ppil", Pure, Inside(0), [copies(arg(0), arg(1), up_to_byte)]);
+    let copies_part = [separates(up_to_byte.clone(), up_to_byte.clone()), copies(arg(0), arg(1), up_to_byte)];
+    table.add("memccpy", "p:ppil", Pure, Inside(0), copies_part);
 
     // Old code copies a string onto an earlier part of itself, so the source is judged by its copy.
     let copied = || arg(0).length();
     let copies_text = [
+        separates(copied().plus(1), copied().plus(1)),
         measures(arg(1), copied()),
         copies(arg(0), arg(1), copied().plus(1)),
         Copied { to: 0, from: 1, length: copied() },
@@ -55,6 +60,7 @@ fn copying(table: &mut Table) {
     let taken = |from, limit| arg(from).length_within(arg(limit));
     let takes = |from, limit| Measures { at: arg(from), length: taken(from, limit), limit: Some(arg(limit)) };
     let pads = [
+        separates(arg(2), taken(1, 2).plus(1).at_most(arg(2))),
         reads_within(1, 2),
         takes(1, 2),
         copies(arg(0), arg(1), taken(1, 2)),
@@ -66,6 +72,7 @@ fn copying(table: &mut Table) {
     let appends = |source: [Effect; 2], added: Quantity| {
         let kept = || arg(0).length().minus(added.clone());
         let rest = [
+            separates(arg(0).length().plus(1), added.clone().plus(1)),
             reads(0, kept()),
             measures(arg(0), kept()),
             copies(arg(0).plus(kept()), arg(1), added.clone()),
@@ -115,7 +122,12 @@ fn comparing(table: &mut Table) {
         table.add(bounded, "i:ppl", Pure, Sign, [reads_within(0, 2), reads_within(1, 2), compares(Some(arg(2)))]);
     }
     table.add("strcoll strverscmp", "i:pp", Local, Sign, [reads_text(0), reads_text(1)]);
-    table.add("strxfrm", "l:ppl", Local, Shape, [updates(arg(0), RESULT.plus(1).at_most(arg(2)))]);
+    let transforms = [
+        Sends(Sent::Text(1)),
+        initialises(arg(0), RESULT.less_than(arg(2)).then(RESULT.plus(1))),
+        updates(arg(0), RESULT.plus(1).at_most(arg(2))),
+    ];
+    table.add("strxfrm", "l:ppl", Local, Shape, transforms);
 }
 
 fn searching(table: &mut Table) {

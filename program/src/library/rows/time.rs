@@ -29,13 +29,18 @@ fn clocks(table: &mut Table) {
     table.add("getitimer", "i:ip", Local, Shape, [fills(arg(1), on_success(sizes::ITIMER))]);
 }
 
+/// Sets each member of a `struct tm` if `condition` is not 0. There is padding after `tm_isdst`.
+fn breaks_down(index: u8, condition: Quantity) -> Vec<Effect> {
+    [updates_parts(index, sizes::TM, condition, &[0..36, 40..sizes::TM]), vec![TIME_ZONE]].concat()
+}
+
 fn calendar(table: &mut Table) {
     table.add("tzset", "v:", Local, Nothing, [TIME_ZONE]);
     let broken_down = [fills(RESULT, unless_null(sizes::TM)), TIME_ZONE];
     table.add("localtime gmtime", "p:p", Local, borrowed("tm"), broken_down);
     // A year that does not fit is noticed when part of the answer has been stored.
-    table.add("localtime_r gmtime_r", "p:pp", Local, ArgumentOrNull(1), [updates(arg(1), sizes::TM), TIME_ZONE]);
-    table.add("mktime timegm timelocal", "l:p", Local, InputOrFailure, [updates(arg(0), sizes::TM), TIME_ZONE]);
+    table.add("localtime_r gmtime_r", "p:pp", Local, ArgumentOrNull(1), breaks_down(1, RESULT.is_not_zero()));
+    table.add("mktime timegm timelocal", "l:p", Local, InputOrFailure, breaks_down(0, RESULT.equals(-1).is_zero()));
 
     table.add("asctime", "p:p", Local, borrowed("asctime"), [returns_text()]);
     let by_localtime = [Overwrites { pool: "tm", owner: None }, returns_text(), TIME_ZONE];

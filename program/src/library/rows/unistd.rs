@@ -6,13 +6,13 @@ use super::Returns::*;
 use super::*;
 
 pub(super) fn add(table: &mut Table) {
-    let received = || [counts_up_to(2), fills(arg(1), RESULT.if_positive())];
+    let received = || [counts_up_to(2), Transfers { at: 1, room: arg(2) }, fills(arg(1), RESULT.if_positive())];
     table.add("read", "l:ipl", System, Shape, received());
     table.add("pread pread64 __read_chk", "l:ipll", System, Shape, received());
     table.add("__pread_chk __pread64_chk", "l:iplll", System, Shape, received());
-    table.add("write", "l:ipl", System, Shape, [counts_up_to(2), Sends(1)]);
-    table.add("pwrite pwrite64", "l:ipll", System, Shape, [counts_up_to(2), Sends(1)]);
-    table.add("writev", "l:ipi", System, Shape, [Sends(1)]);
+    table.add("write", "l:ipl", System, Shape, [counts_up_to(2), sends(1)]);
+    table.add("pwrite pwrite64", "l:ipll", System, Shape, [counts_up_to(2), sends(1)]);
+    table.add("writev", "l:ipi", System, Shape, [sends(1)]);
     table.add("pipe", "i:p", System, Shape, [descriptors(0)]);
     table.add("pipe2", "i:pi", System, Shape, [descriptors(0)]);
     table.add("sync", "v:", System, Nothing, []);
@@ -26,7 +26,9 @@ pub(super) fn add(table: &mut Table) {
             ("tcsetattr", "i:iip"),
         ],
     );
-    table.add("tcgetattr", "i:ip", System, Shape, [updates(arg(1), on_success(sizes::TERMIOS))]);
+    // There is padding before the speeds.
+    let settings = updates_parts(1, on_success(sizes::TERMIOS), RESULT.is_zero(), &[0..49, 52..sizes::TERMIOS]);
+    table.add("tcgetattr", "i:ip", System, Shape, settings);
     table.add("ttyname", "p:i", System, borrowed("ttyname"), [returns_text()]);
 
     table.add("getpagesize getdtablesize", "i:", Local, Shape, []);

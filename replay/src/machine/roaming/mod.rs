@@ -157,7 +157,7 @@ impl Rover<'_, '_> {
                 self.guard(at, displacement, bytes.into())?;
                 if is_pointer { self.pin(at, 64) } else { Ok(()) }
             }
-            Op::Copy { to, from, length } => self.guard_range(&[to, from], length),
+            Op::Copy { to, from, length, .. } => self.guard_range(&[to, from], length),
             Op::Set { at, length, .. } => self.guard_range(&[at], length),
             Op::Allocate { count, .. } => self.pin(count, 64),
             Op::Select { condition, if_true, if_false, .. } if has_object(if_true) || has_object(if_false) => {

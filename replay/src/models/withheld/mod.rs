@@ -8,7 +8,6 @@ mod scanf;
 mod scans;
 mod sprintf;
 mod tokens;
-mod va_list;
 mod writes;
 
 use retrocheck_program::ir::{Comparison, IntOperator};
@@ -55,11 +54,17 @@ impl Deductions {
 }
 
 impl Call<'_> {
-    /// Comes before any of the row's effects, while memory is as the call found it.
-    pub(super) fn deduce(&mut self, memory: &mut Memory, library: &Library, row: &Row) {
-        for (index, &(value, width)) in (0..=u8::MAX).zip(&self.arguments) {
+    /// Notes the ranges of the arguments that are unknown numbers.
+    pub(super) fn bound_arguments(&mut self, memory: &Memory) {
+        let arguments = (0..=u8::MAX).zip(&self.arguments);
+        for (index, &(value, width)) in arguments.filter(|(_, (it, _))| it.object().is_none() && it.symbol().is_some())
+        {
             self.deduced.ranges.push((Quantity::Argument(index), Range::of(memory, value, width)));
         }
+    }
+
+    /// Comes before any of the row's effects, while memory is as the call found it.
+    pub(super) fn deduce(&mut self, memory: &mut Memory, library: &Library, row: &Row) {
         for effect in &row.effects {
             match effect {
                 Effect::PrintsText(format) => _ = self.deduce_sprintf(memory, library, row, *format),

@@ -88,7 +88,7 @@ impl Range {
 }
 
 impl Call<'_> {
-    pub(super) fn range(&self, quantity: &Quantity) -> Range {
+    pub(in crate::models) fn range(&self, quantity: &Quantity) -> Range {
         if let Ok(number) = self.number(quantity) {
             return Range::point(number as i64);
         }

@@ -2,9 +2,9 @@
 
 use retrocheck_program::library::{Quantity, Row};
 
-use super::va_list::VaList;
 use crate::memory::Memory;
 use crate::models::text::known_text;
+use crate::models::va_list::VaList;
 use crate::models::{Call, Library};
 use crate::values::{Value, mask, sign_extend};
 

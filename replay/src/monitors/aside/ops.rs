@@ -98,7 +98,7 @@ impl<'m> Aside<'_, '_, 'm> {
             Op::Store { from, at, displacement, bytes } => {
                 self.store(&self.get(strand, at), displacement.into(), bytes, &self.get(strand, from), guard)
             }
-            Op::Copy { to, from, length } => {
+            Op::Copy { to, from, length, .. } => {
                 let length = self.known(strand, length)?;
                 self.copy(&self.get(strand, to), &self.get(strand, from), length, guard)
             }
@@ -113,7 +113,7 @@ impl<'m> Aside<'_, '_, 'm> {
             Op::Call { site } => self.call_from(&function.calls[site as usize], strand),
             Op::Unreachable => Err(Halt::Fault),
             // The call takes no time, so no other thread comes between.
-            Op::Unsettle { .. } | Op::Synchronise | Op::StackRestore { .. } => Ok(()),
+            Op::Unsettle { .. } | Op::Restrict { .. } | Op::Synchronise | Op::StackRestore { .. } => Ok(()),
             Op::Cut { .. } | Op::Visit { .. } => Ok(()),
             Op::Learn { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } => Ok(()),
             _ => Err(UNFOLLOWED),

@@ -7,7 +7,7 @@ use super::effects::{Effects, Evaluated};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
-use crate::memory::{Block, Kind, View};
+use crate::memory::{Access, Block, Kind, View};
 use crate::monitors::limits::{Limit, UNCERTAIN_BYTES};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Layout, Relation};
@@ -64,13 +64,30 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             None => self.unknown_unless_null(view, offset),
         };
         let alive = self.truth_of(block.alive);
-        let is_valid = logic::and(self.solver(), alive, is_inside);
+        let is_there = logic::and(self.solver(), alive, is_inside);
+        let access = if requirement == Requirement::Writable { Access::Write } else { Access::Read };
+        let is_allowed = self.is_allowed(view, access, &start, bytes)?;
+        let is_valid = logic::and(self.solver(), is_there, is_allowed);
         if requirement != Requirement::Initialised || is_valid == Term::FALSE {
             return Ok(is_valid);
         }
         // Where the extent is unknown so is the answer, unless a byte was never written.
         let is_written = self.is_written(view, &start, bytes, block.size.unwrap_or(UNCERTAIN_BYTES))?;
         Ok(logic::and(self.solver(), is_valid, is_written))
+    }
+
+    /// By the protection of the bytes' pages and the type of their variable.
+    fn is_allowed(&mut self, view: View, access: Access, start: &Integer, bytes: &Integer) -> Evaluated<Term> {
+        let mut all = Term::TRUE;
+        for (from, to, is_forbidden) in self.scene.memory.restricted_runs(view, access) {
+            self.spend(1)?;
+            let first_start = self.calculate(&Integer::Small(i128::from(from) + 1), Operator::Subtract, bytes);
+            let touches = self.is_between(&first_start, start, &Integer::Small(i128::from(to) - 1));
+            let is_forbidden = self.truth_of(is_forbidden.then_some(true));
+            let fails = logic::and(self.solver(), touches, is_forbidden);
+            all = logic::and_not(self.solver(), all, fails);
+        }
+        Ok(all)
     }
 
     fn unknown_unless_null(&mut self, view: View, offset: Value) -> Term {

@@ -1,0 +1,104 @@
+//! What C forbids of a variable though its bitcode allows it: a write to a `const` one, and a use after its block.
+
+use rustc_hash::FxHashMap;
+
+use super::UnitContext;
+use super::function::Lowering;
+use super::scopes::{Crossings, crossings};
+use crate::ir::{Op, Restriction};
+use crate::llvm::{Opcode, Value};
+use crate::plan::{FunctionPlan, Storage};
+use crate::source::Local;
+use crate::usage::is_address_taken;
+
+#[derive(Default)]
+pub struct Restrictions {
+    /// The variables that may be `const`, each as in [`Restriction::Writable`].
+    constants: FxHashMap<Value, Option<bool>>,
+    crossings: Crossings,
+}
+
+impl Restrictions {
+    /// Also says of each of the function's locals whether it is writable.
+    pub fn of(
+        unit: &UnitContext,
+        function: Value,
+        plan: &FunctionPlan,
+        instructions: &[Value],
+    ) -> (Self, Vec<Option<bool>>) {
+        let Some(&id) = unit.source_functions.get(&*function.symbol()) else { return Default::default() };
+        let source = &unit.source.functions[id.0 as usize];
+        let text = &unit.source.files[source.file.0 as usize].text;
+        let text = text.get(source.span.start as usize..source.span.end as usize).unwrap_or_default();
+        let text = String::from_utf8_lossy(text);
+        let seem_constant = names_after_const(&text);
+        let is_writable = |(storage, local): (&Storage, &Local)| match storage {
+            Storage::Constant(_) => Some(false),
+            // Archives of the first format do not mark constants.
+            _ => (!seem_constant.contains(&local.name)).then_some(true),
+        };
+        let writable: Vec<Option<bool>> = plan.locals.iter().zip(&source.locals).map(is_writable).collect();
+        let variables: Vec<Option<Value>> = plan.locals.iter().map(|it| variable(it, instructions)).collect();
+        let constants = variables.iter().zip(&writable).filter(|(_, writable)| **writable != Some(true));
+        let mut constants: FxHashMap<Value, Option<bool>> =
+            constants.filter_map(|(&variable, &writable)| Some((variable?, writable))).collect();
+        if has_constant_literal(&text) {
+            // Nothing says which of the nameless objects it is.
+            let is_nameless = |it: &&Value| it.is(Opcode::LLVMAlloca) && !variables.contains(&Some(**it));
+            let literals = instructions.iter().filter(is_nameless).filter(|&&it| is_address_taken(it));
+            constants.extend(literals.map(|&it| (it, None)));
+        }
+        (Self { constants, crossings: crossings(unit.source, id, &variables, instructions) }, writable)
+    }
+}
+
+fn variable(storage: &Storage, instructions: &[Value]) -> Option<Value> {
+    match storage {
+        Storage::Instruction(position) => instructions.get(*position as usize).copied(),
+        Storage::Constant(storage) => variable(storage, instructions),
+        _ => None,
+    }
+}
+
+/// The last word of each declarator that has a `const` after its last `*`.
+fn names_after_const(text: &str) -> Vec<String> {
+    let declarators = text.split_inclusive([';', '{', '(', ')', ',', '=', '[', '*']).filter(|it| !it.ends_with('*'));
+    let names = declarators.filter_map(|declarator| {
+        let mut words = declarator.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty());
+        words.find(|&word| word == "const").and_then(|_| words.next_back())
+    });
+    names.map(str::to_owned).collect()
+}
+
+/// Whether a function's body has something like `(const int[]){`.
+fn has_constant_literal(text: &str) -> bool {
+    let heads = text.split('{').skip(1).filter_map(|before| before.trim_end().strip_suffix(')'));
+    let mut types = heads.filter_map(|head| head.rsplit(['(', '*']).next());
+    types.any(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == "const"))
+}
+
+impl Lowering<'_> {
+    /// For a variable that has just got its object.
+    pub fn restrict_writes(&mut self, variable: Value) -> Option<()> {
+        match self.restrictions.constants.get(&variable) {
+            Some(&writable) => self.restrict(variable, Restriction::Writable(writable)),
+            None => Some(()),
+        }
+    }
+
+    /// Lowers an instruction, with the scopes that end and begin there.
+    pub fn restricted_instruction(&mut self, instruction: Value) -> Option<()> {
+        let Some(crossing) = self.restrictions.crossings.remove(&instruction) else {
+            return self.instruction(instruction);
+        };
+        crossing.before.into_iter().try_for_each(|(it, is_out)| self.restrict(it, Restriction::OutOfScope(is_out)))?;
+        self.instruction(instruction)?;
+        crossing.begun_after.into_iter().try_for_each(|it| self.restrict(it, Restriction::OutOfScope(false)))
+    }
+
+    fn restrict(&mut self, variable: Value, restriction: Restriction) -> Option<()> {
+        let variable = self.own_scalar(variable)?;
+        self.emit(Op::Restrict { variable, restriction });
+        Some(())
+    }
+}

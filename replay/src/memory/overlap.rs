@@ -1,0 +1,47 @@
+//! Copies whose two sides overlap, which only `memmove` gets right.
+//!
+//! An overlap through a foreign pointer is a memory error that replay cannot see.
+
+use num_integer::Integer;
+
+use super::Memory;
+use crate::reason::Stop;
+use crate::values::Value;
+
+impl Memory<'_> {
+    /// Whether two runs of bytes, each a start and a length, may share some without starting at the same one.
+    pub fn may_overlap_partly(&mut self, (a, a_length): (Value, u64), (b, b_length): (Value, u64)) -> bool {
+        let (a, b) = (self.anchor(a), self.anchor(b));
+        if a.object().is_none() || a.object() != b.object() || a_length == 0 || b_length == 0 {
+            return false;
+        }
+        let [(a_low, a_high), (b_low, b_high)] = [a, b].map(|it| self.signed_bounds(it.offset()));
+        // The distances from `a` to `b` at which they would overlap.
+        let (least, most) =
+            ((b_low - a_high).max(1 - i128::from(b_length)), (b_high - a_low).min(i128::from(a_length) - 1));
+        // Elements of one array are a whole number of steps apart.
+        let (a_stride, b_stride) = (self.stride(a.offset()), self.stride(b.offset()));
+        let step = i128::from(a_stride.step.gcd(&b_stride.step).max(1));
+        let remainder = i128::from(b_stride.remainder as i64) - i128::from(a_stride.remainder as i64);
+        let first = least + (remainder - least).rem_euclid(step);
+        a != b && (if first == 0 { step } else { first }) <= most
+    }
+
+    fn signed_bounds(&self, offset: Value) -> (i128, i128) {
+        match (offset.as_known(), offset.symbol()) {
+            (Some(bits), _) => ((bits as i64).into(), (bits as i64).into()),
+            (_, Some(term)) => self.solver.signed_range(term),
+            _ => (i64::MIN.into(), i64::MAX.into()),
+        }
+    }
+
+    /// As `memcpy`.
+    #[inline]
+    pub fn copy_apart(&mut self, to: Value, from: Value, length: Value) -> Result<(), Stop> {
+        self.copy(to, from, length)?;
+        match self.settle(length).as_known() {
+            Some(length) if self.may_overlap_partly((to, length), (from, length)) => self.clobber(to, length),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Whether bytes may be read and written: the protection of their pages, and what C says of their variable.
+//!
+//! Only annotations ask. An access by the program that the run survived needs no leave.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use retrocheck_program::ir::Restriction;
+
+use super::object::Object;
+use super::views::View;
+use super::{Kind, Memory, ObjectId};
+use crate::values::Value;
+
+/// The size of the pages that the kernel protects.
+pub const SYSTEM_PAGE: u64 = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// Each is `None` where replay does not know.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Rights {
+    pub read: Option<bool>,
+    pub write: Option<bool>,
+}
+
+impl Rights {
+    pub const ALL: Self = Self { read: Some(true), write: Some(true) };
+    pub const NONE: Self = Self { read: Some(false), write: Some(false) };
+    pub const UNKNOWN: Self = Self { read: None, write: None };
+
+    fn allow(self, access: Access) -> Option<bool> {
+        if access == Access::Read { self.read } else { self.write }
+    }
+
+    /// Of bytes that have one or the other.
+    fn or(self, other: Self) -> Self {
+        let agreed = |own: Option<bool>, other| own.filter(|_| own == other);
+        Self { read: agreed(self.read, other.read), write: agreed(self.write, other.write) }
+    }
+}
+
+/// The rights from each offset up to the next. The first is 0.
+#[derive(Clone)]
+pub struct Protection(BTreeMap<u64, Rights>);
+
+impl Protection {
+    fn everywhere(rights: Rights) -> Rc<Self> {
+        Rc::new(Self([(0, rights)].into()))
+    }
+
+    fn at(&self, offset: u64) -> Rights {
+        self.0.range(..=offset).next_back().map_or(Rights::UNKNOWN, |(_, &rights)| rights)
+    }
+
+    fn set(&mut self, start: u64, end: u64, rights: Rights) {
+        self.0.insert(end, self.at(end));
+        while let Some((&inside, _)) = self.0.range(start..end).next() {
+            self.0.remove(&inside);
+        }
+        if start == 0 || self.at(start) != rights {
+            self.0.insert(start, rights);
+        }
+    }
+}
+
+impl Object {
+    /// Whether it is fit to be given to `mprotect`, as a mapping is.
+    pub(super) fn has_own_pages(&self) -> bool {
+        u64::from(self.alignment) >= SYSTEM_PAGE || self.protection.is_some()
+    }
+
+    /// Code that replay does not see may have had it in hand.
+    pub(super) fn doubt_protection(&mut self) {
+        if self.has_own_pages() {
+            self.protection = Some(Protection::everywhere(Rights::UNKNOWN));
+        }
+    }
+}
+
+impl Memory<'_> {
+    pub fn restrict(&mut self, variable: Value, restriction: Restriction) {
+        let Some(id) = variable.object() else { return };
+        self.keep(id);
+        match restriction {
+            Restriction::Writable(writable) => self.object_mut(id).writable_type = writable,
+            Restriction::OutOfScope(is_out) => self.object_mut(id).maybe_out_of_scope = is_out,
+        }
+    }
+
+    /// Gives the whole pages from `start` on these rights. Without a length, they may go on for any distance.
+    pub fn protect(&mut self, start: Value, length: Option<u64>, rights: Rights) {
+        let start = self.anchor(start);
+        let Some(id) = start.object().filter(|&id| self.is_placed(id)) else {
+            self.wrote_anywhere = true;
+            return self.protect_somewhere(rights);
+        };
+        let (low, high) = self.bounds(start.offset());
+        let end = high.saturating_add(length.unwrap_or(u64::MAX));
+        let is_exact = low == high && length.is_some();
+        // Only in a mapping can the pages that the program means be told from their neighbours without their place.
+        let is_inside = match self.object(id).size {
+            Some(size) => {
+                end <= size || (!is_exact && self.object(id).has_own_pages() && size.is_multiple_of(SYSTEM_PAGE))
+            }
+            None => (high as i64) >= 0,
+        };
+        if !is_inside {
+            self.protect_somewhere(rights);
+        }
+        if low >= end
+            || !self.object(id).alive
+            || (!is_exact && rights == Rights::ALL && self.object(id).protection.is_none())
+        {
+            return;
+        }
+        self.keep(id);
+        self.touch(id);
+        let object = self.object_mut(id);
+        object.written = true;
+        let protection = object.protection.get_or_insert_with(|| Protection::everywhere(Rights::ALL));
+        Rc::make_mut(protection).set(low, end, if is_exact { rights } else { Rights::UNKNOWN });
+    }
+
+    fn protect_somewhere(&mut self, rights: Rights) {
+        self.stray_rights = Some(self.stray_rights.map_or(rights, |earlier| earlier.or(rights)));
+    }
+
+    /// The pages of any global may have been protected before the stream began.
+    pub fn doubt_protection_of_variables(&mut self) {
+        let unknown = Protection::everywhere(Rights::UNKNOWN);
+        let variables: Vec<ObjectId> = self.variables().map(|(id, _)| id).collect();
+        variables.into_iter().for_each(|id| self.object_mut(id).protection = Some(unknown.clone()));
+    }
+
+    /// The runs of an object's offsets where an access is not certainly allowed: the start, the end, and whether it is
+    /// certainly forbidden.
+    pub fn restricted_runs(&self, view: View, access: Access) -> Vec<(u64, u64, bool)> {
+        let object = self.object(view.holder);
+        let by_type = if access == Access::Write { object.writable_type } else { Some(true) };
+        let is_vouched_for = !(object.unstable && object.has_own_pages()) && object.kind != Kind::Foreign;
+        let doubt = |rights: Rights| match self.stray_rights {
+            _ if !is_vouched_for => None,
+            Some(stray) => rights.or(stray).allow(access),
+            None => rights.allow(access),
+        };
+        let run =
+            |start, end, allowed: Option<bool>| (allowed != Some(true)).then_some((start, end, allowed.is_some()));
+        let mut runs = Vec::from_iter(run(0, u64::MAX, by_type));
+        match &object.protection {
+            None => runs.extend(run(0, u64::MAX, doubt(Rights::ALL))),
+            Some(protection) => {
+                let ends = protection.0.keys().copied().skip(1).chain([u64::MAX]);
+                let parts = protection.0.iter().zip(ends);
+                runs.extend(parts.filter_map(|((&start, &rights), end)| run(start, end, doubt(rights))));
+            }
+        }
+        runs
+    }
+}

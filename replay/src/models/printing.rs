@@ -1,0 +1,60 @@
+//! Addresses that leave the program as output. They may come back as input, so their objects escape.
+
+use retrocheck_program::library::{Printed, Row, Sent, printed_arguments, prints_into_memory};
+
+use super::va_list::VaList;
+use super::{Call, Failure, text};
+use crate::memory::Memory;
+use crate::values::Value;
+
+impl Call<'_> {
+    pub(super) fn send(&self, memory: &mut Memory, sent: Sent) {
+        match sent {
+            Sent::Bytes(index) => memory.escape_pointees(self.argument(index)),
+            Sent::Text(index) => memory.escape_text(self.argument(index)),
+            Sent::Value(index) => memory.escape_pointer(self.argument(index)),
+        }
+    }
+
+    /// An address that libc is given as a number, such as the offset of `lseek`, may come back as one.
+    pub(super) fn send_numbers(&self, memory: &mut Memory, row: &Row) {
+        let parameters = row.signature.bytes().skip("v:".len());
+        for (_, &(value, _)) in parameters.zip(&self.arguments).filter(|(letter, _)| !b"p.".contains(letter)) {
+            memory.escape_pointer(value);
+        }
+    }
+
+    /// For a format that was no literal, or whose arguments come in a `va_list`.
+    pub(super) fn print(&self, memory: &mut Memory, row: &Row, format: u8) -> Result<(), Failure> {
+        let arguments = &self.arguments[usize::from(format) + 1..];
+        if arguments.iter().all(|&(_, width)| width != 64) {
+            return Ok(());
+        }
+        let format = text::known_text(memory, self.argument(format)).filter(|it| !prints_into_memory(it));
+        let printed = printed_arguments(&format.ok_or(Failure::NotLogged)?);
+        if !row.signature.ends_with('.') {
+            if printed.and_then(|printed| print_list(memory, arguments[0].0, &printed)).is_none() {
+                memory.escape_pointees(arguments[0].0);
+            }
+            return Ok(());
+        }
+        for (position, &(value, _)) in arguments.iter().enumerate() {
+            match printed.as_ref().and_then(|printed| printed.get(position)) {
+                Some(Printed::Text) => memory.escape_text(value),
+                _ => memory.escape_pointer(value),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` if replay cannot tell the arguments apart.
+fn print_list(memory: &mut Memory, list: Value, printed: &[Printed]) -> Option<()> {
+    let mut list = VaList::read(memory, list)?;
+    for &argument in printed {
+        let slot = if argument == Printed::Double { list.next_float() } else { list.next_word() }?;
+        let (value, _) = memory.inspect(slot, 8);
+        if argument == Printed::Text { memory.escape_text(value) } else { memory.escape_pointer(value) }
+    }
+    Some(())
+}
