@@ -13,5 +13,6 @@ mod shortcuts;
 mod support;
 
 mod float_modes;
+mod rows;
 mod sightings;
 mod symbols;
