@@ -103,6 +103,11 @@ impl Value {
         Some((ty, alignment as u32))
     }
 
+    /// Whether the first parameter says where the result is to be built.
+    pub fn builds_result_in_place(self) -> bool {
+        self.attribute(Position::Parameter(0), "sret").is_some()
+    }
+
     /// From one call to another.
     pub(super) fn copy_call_attributes(self, call: Value) {
         let parameters = (0..call.arguments().len() as u32).map(Position::Parameter);

@@ -15,6 +15,8 @@ use crate::usage::is_address_taken;
 pub struct Restrictions {
     /// The variables that may be `const`, each as in [`Restriction::Writable`].
     constants: FxHashMap<Value, Option<bool>>,
+    /// The parameters that point to a variable which may be `const`, in memory that the caller gave.
+    borrowed_constants: Vec<Value>,
     crossings: Crossings,
 }
 
@@ -42,13 +44,23 @@ impl Restrictions {
         let constants = variables.iter().zip(&writable).filter(|(_, writable)| **writable != Some(true));
         let mut constants: FxHashMap<Value, Option<bool>> =
             constants.filter_map(|(&variable, &writable)| Some((variable?, writable))).collect();
+        for (variable, writable) in &mut constants {
+            // While a callee builds it, it is a variable of the callee's, which need not be `const`.
+            let is_built = |it: Value| it.is_call() && it.builds_result_in_place() && it.operand(0) == *variable;
+            *writable = writable.filter(|_| !variable.users().any(is_built));
+        }
+        let doubtful = plan.locals.iter().zip(&writable).filter(|(_, writable)| **writable != Some(true));
+        let borrowed_constants = doubtful.filter_map(|(storage, _)| parameter(storage, function)).collect();
         if has_constant_literal(&text) {
             // Nothing says which of the nameless objects it is.
             let is_nameless = |it: &&Value| it.is(Opcode::LLVMAlloca) && !variables.contains(&Some(**it));
             let literals = instructions.iter().filter(is_nameless).filter(|&&it| is_address_taken(it));
             constants.extend(literals.map(|&it| (it, None)));
         }
-        (Self { constants, crossings: crossings(unit.source, id, &variables, instructions) }, writable)
+        (
+            Self { constants, borrowed_constants, crossings: crossings(unit.source, id, &variables, instructions) },
+            writable,
+        )
     }
 }
 
@@ -56,6 +68,16 @@ fn variable(storage: &Storage, instructions: &[Value]) -> Option<Value> {
     match storage {
         Storage::Instruction(position) => instructions.get(*position as usize).copied(),
         Storage::Constant(storage) => variable(storage, instructions),
+        _ => None,
+    }
+}
+
+/// For a struct that is passed by value, or built where it will be returned.
+fn parameter(storage: &Storage, function: Value) -> Option<Value> {
+    match storage {
+        Storage::Parameter(index) => function.parameters().get(*index as usize).copied(),
+        Storage::Indirect(_) => function.parameters().first().copied().filter(|_| function.builds_result_in_place()),
+        Storage::Constant(storage) => parameter(storage, function),
         _ => None,
     }
 }
@@ -88,6 +110,9 @@ impl Lowering<'_> {
 
     /// Lowers an instruction, with the scopes that end and begin there.
     pub fn restricted_instruction(&mut self, instruction: Value) -> Option<()> {
+        for parameter in std::mem::take(&mut self.restrictions.borrowed_constants) {
+            self.restrict(parameter, Restriction::Writable(None))?;
+        }
         let Some(crossing) = self.restrictions.crossings.remove(&instruction) else {
             return self.instruction(instruction);
         };

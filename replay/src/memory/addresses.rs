@@ -30,6 +30,15 @@ impl Memory<'_> {
         pointer.object().is_some_and(|id| self.is_placed(id) && !self.object(id).freed_unless_null)
     }
 
+    /// Whether the program may have looked at an object's address, and rounded a pointer into it to that boundary.
+    pub fn is_aligned_by_hand(&self, pointer: Value, boundary: u64) -> bool {
+        let Some(object) = pointer.object().map(|id| self.object(id)) else { return true };
+        match (object.known_address, pointer.offset().as_known()) {
+            (Some(start), Some(offset)) => start.wrapping_add(offset).is_multiple_of(boundary),
+            (_, offset) => offset.is_none(),
+        }
+    }
+
     /// Whether two objects certainly share no byte.
     pub fn are_apart(&self, a: ObjectId, b: ObjectId) -> bool {
         let (a, b) = (self.object(a), self.object(b));

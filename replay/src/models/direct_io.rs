@@ -24,6 +24,7 @@ impl Call<'_> {
         let may_be_aligned = buffer.object().is_none_or(|id| match memory.kind(id) {
             Kind::Foreign | Kind::Library => true,
             Kind::Heap if library.habits.aligns_blocks => true,
+            _ if memory.is_aligned_by_hand(buffer, SMALLEST_BLOCK) => true,
             _ => memory.layout(id).0 >= SMALLEST_BLOCK,
         });
         if room >= SMALLEST_BLOCK && (library.may_read_directly || may_be_aligned) {

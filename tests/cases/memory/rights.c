@@ -1,7 +1,7 @@
 // What `\valid` makes of the protection of pages, and of `const`.
 // RUN => fresh=holds sealed=holds straddles=holds opened=holds was_sealed=holds none=holds variable=holds
 // RUN => constant=holds aliased=holds parameter=holds pointer=holds lent=~violated hole=~violated stray=~violated
-// RUN => literal=~violated
+// RUN => literal=~violated copied=~violated returned=~violated building=~holds built=~violated
 #include <stdint.h>
 #include <sys/mman.h>
 
@@ -34,8 +34,28 @@ static int constants(const int given) {
     return limit + *step + *nameless;
 }
 
+struct wide { long words[9]; };
+
+static struct wide build(void) {
+    struct wide made = {{1}};
+    long *word = made.words;
+    //@ assert building: \valid(word);
+    return made;
+}
+
+static struct wide pass_on(const struct wide given) {
+    const struct wide made = given;
+    const long *from = given.words, *to = made.words;
+    //@ assert copied: \valid(from);
+    //@ assert returned: \valid(to);
+    return made;
+}
+
 int main(int argc, char **argv) {
     constants(argc);
+    const struct wide whole = build();
+    //@ assert built: \valid(&whole);
+    pass_on(whole);
     char *pages = map(3, PROT_READ | PROT_WRITE), *reserved = map(1, PROT_NONE);
     //@ assert fresh: \valid(pages + (0 .. 3 * PAGE - 1));
     mprotect(pages + PAGE, 1, PROT_READ);
