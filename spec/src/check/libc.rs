@@ -13,7 +13,7 @@ use crate::typed::{Connective, Expr, Extent, Kind, Operator, PointerFact, Relati
 #[derive(Clone, Copy)]
 pub struct Function {
     operation: Operation,
-    /// A letter for each: `s` points to `char`, `w` to `wchar_t`, `c` is a character and `n` a count.
+    /// A letter for each: `s` points to `char`, `w` to `wchar_t`, `c` is a character or number, and `n` a count.
     parameters: &'static str,
 }
 
@@ -32,8 +32,30 @@ enum Operation {
     /// How far such a search goes.
     FindOffset,
     AllEqual,
+    OfNumbers(Arithmetic),
     /// It speaks of what no run shows.
     Unchecked,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Arithmetic {
+    Minimum,
+    Maximum,
+    BitTest,
+}
+
+impl Arithmetic {
+    fn of(self, left: Expr, right: Expr) -> Value {
+        let is_less = build::compare(Relation::Less, left.clone(), right.clone());
+        match self {
+            Self::Minimum => Value { ty: Ty::Integer, expr: build::choose(is_less, left, right) },
+            Self::Maximum => Value { ty: Ty::Integer, expr: build::choose(is_less, right, left) },
+            Self::BitTest => {
+                let bit = build::arithmetic(Operator::ShiftLeft, build::integer(1), right);
+                Value { ty: Ty::Boolean, expr: build::truth(build::arithmetic(Operator::BitAnd, left, bit)) }
+            }
+        }
+    }
 }
 
 const FUNCTIONS: &[(&str, &str, Operation)] = &[
@@ -63,6 +85,12 @@ const FUNCTIONS: &[(&str, &str, Operation)] = &[
     ("memchr_off", "scn", Operation::FindOffset),
     ("wmemchr_off", "wcn", Operation::FindOffset),
     ("memset", "scn", Operation::AllEqual),
+    ("minimum", "cn", Operation::OfNumbers(Arithmetic::Minimum)),
+    ("maximum", "cn", Operation::OfNumbers(Arithmetic::Maximum)),
+    ("bit_test", "cn", Operation::OfNumbers(Arithmetic::BitTest)),
+    ("format_length", "s", Operation::Unchecked),
+    ("wformat_length", "w", Operation::Unchecked),
+    ("is_open_pipe", "s", Operation::Unchecked),
     ("non_escaping", "sn", Operation::Unchecked),
     ("is_allocable", "n", Operation::Unchecked),
     ("valid_clock_id", "n", Operation::Unchecked),
@@ -72,8 +100,9 @@ const FUNCTIONS: &[(&str, &str, Operation)] = &[
 /// C's functions of these names mean the same as Frama-C's, and a report can show the value of a call.
 const SAME_IN_C: [&str; 3] = ["strlen", "strcmp", "strchr"];
 
+/// Not so for a word such as `maximum`, which by itself is more likely a variable that is misspelt.
 pub fn is_defined(name: &str) -> bool {
-    FUNCTIONS.iter().any(|(each, ..)| *each == name)
+    FUNCTIONS.iter().any(|(each, _, operation)| *each == name && !matches!(operation, Operation::OfNumbers(_)))
 }
 
 /// The elements that a pointer leads to, in one state.
@@ -152,7 +181,7 @@ impl Checker<'_> {
             let found = (self.unit.functions)(&self.tokens[callee.tokens.start], self.fragment.file);
             today.definers.contains_key(&c::hash(name)) || found.is_ok_and(|functions| !functions.is_empty())
         };
-        let is_in_c_library = !name.contains('_');
+        let is_in_c_library = !name.contains('_') && !matches!(operation, Operation::OfNumbers(_));
         let is_hidden = match self.meaning(name) {
             _ if !labels.is_empty() => false,
             Some(Meaning::Global { .. }) if is_in_c_library => SAME_IN_C.contains(&name) || is_programs(),
@@ -216,8 +245,12 @@ impl Checker<'_> {
 
     /// Where C declares the function too, a search gives C's pointer, which is true where Frama-C's boolean is.
     fn operate(&mut self, operation: Operation, arguments: &Arguments, is_declared: bool) -> Value {
-        let (array, count) = (&arguments.arrays[0], || arguments.count.clone().unwrap_or(build::integer(0)));
+        let count = || arguments.count.clone().unwrap_or(build::integer(0));
         let character = || arguments.character.clone().unwrap_or(build::integer(0));
+        if let Operation::OfNumbers(arithmetic) = operation {
+            return arithmetic.of(character(), count());
+        }
+        let array = &arguments.arrays[0];
         let is_wanted = |index: &Expr| {
             build::compare(Relation::Equal, array.get(index), conversions::fit(character(), &array.element))
         };
@@ -267,7 +300,7 @@ impl Checker<'_> {
                     |index| any([arguments.is_past(index)]),
                 )
             }
-            Operation::Unchecked => unreachable!("it was refused"),
+            Operation::OfNumbers(_) | Operation::Unchecked => unreachable!("these have been dealt with"),
         };
         let ty = match expr.sort {
             Sort::Bool => Ty::Boolean,

@@ -1,7 +1,7 @@
 // The predicates and logic functions of Frama-C's libc headers, which need no header here.
 // RUN ab => valid=holds constant=holds unended=holds gone=holds or_empty=holds lengths=holds orders=holds searches=holds
 // RUN ab => wide=holds copied=holds grew=holds argument=~holds/holds past_the_end=violated only_the_sign=possible
-// RUN ab => own_predicate=holds own_function=holds unchecked=unknown
+// RUN ab => own_predicate=holds own_function=holds unchecked=unknown numbers=holds
 #include <stdlib.h>
 
 //@ predicate valid_wstring_or_null(wchar_t *s) = \false;
@@ -31,6 +31,7 @@ int main(int argc, char **argv) {
     //@ assert only_the_sign: strcmp("a", "b") == -1;
     //@ assert own_predicate: !valid_wstring_or_null(&wide[0]);
     //@ assert own_function: wcsncmp(4) == 4;
+    //@ assert numbers: minimum(2, -3) == -3 && maximum(2, -3) == 2 && bit_test(-2, 70) && !bit_test(5, 1);
     //@ assert unchecked: is_allocable(1);
     move(to, from);
     free(block);
