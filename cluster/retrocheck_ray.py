@@ -16,6 +16,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray.exceptions import RayError
@@ -52,14 +53,15 @@ def check_shard(command: list[str], folder: str, variables: dict[str, str]) -> S
     )
     if done.returncode < 0:
         raise ShardLostError(f"retrocheck was killed by signal {-done.returncode}")
-    if was_interrupted(done.stdout):
+    if end_of(done.stdout).get("interrupted"):
         raise ShardLostError("retrocheck was interrupted")
     return Shard(done.stdout, done.stderr)
 
 
-def was_interrupted(rows: bytes) -> bool:
+def end_of(rows: bytes) -> Any:
+    """What a shard's last line says of all of it."""
     last = rows.rstrip().rpartition(b"\n")[2]
-    return bool(last and json.loads(last).get("end", {}).get("interrupted"))
+    return json.loads(last).get("end", {}) if last else {}
 
 
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -116,9 +118,12 @@ def check_shards(options: argparse.Namespace, for_check: list[str], scratch: Pat
 
 
 def tell_once(shard: Shard, told: set[bytes]) -> None:
-    """Passes on a shard's messages, but for the errors that `merge` will name."""
-    later = (b"error: ", b"note: after ") if shard.rows else ()
-    text = b"".join(line for line in shard.messages.splitlines(keepends=True) if not line.startswith(later))
+    """Passes on a shard's messages, but for the errors and warnings that `merge` will name."""
+    text = shard.messages
+    for warning in end_of(shard.rows).get("warnings", []):
+        text = text.replace(warning["rendered"].encode(), b"")
+    later = (b"error: ", b"note: after ", b"\n") if shard.rows else ()
+    text = b"".join(line for line in text.splitlines(keepends=True) if not line.startswith(later))
     if text not in told:
         told.add(text)
         sys.stderr.buffer.write(text)

@@ -34,6 +34,12 @@ int main(int argc, char **argv) {
 }
 """
 
+MORE = """/*@ ensures unanswered: is_allocable(age);
+    behavior never: assumes 1 < 0; ensures idle: age > 0; */
+// @ ensures spaced: age > 0;
+int fare(int age);
+"""
+
 # Stands in for retrocheck. Shard 2 is killed once, and the doomed node's second shard waits for the node's death.
 UNLUCKY = """#!/bin/sh
 case "$*" in *--shard=2/*) mkdir killed 2>/dev/null && kill -KILL $$ ;; esac
@@ -167,6 +173,15 @@ def test_missing_runs_are_counted_once(start, tmp_path):
     on_cluster = outcome(start(sys.executable, DRIVER, "--retrocheck", RETROCHECK, *options))
     assert on_cluster == outcome(start(RETROCHECK, "check", *options))
     assert (on_cluster[0], on_cluster[2].count("12 runs are missing")) == (3, 1)
+
+
+def test_an_unanswered_assertion_and_warnings_are_as_on_one_machine(start, tmp_path):
+    (tmp_path / "more.acsl").write_text(MORE)
+    for options, status in [(["unanswered"], 3), (["idle"], 0), (["idle", "--fail-on", "unreached"], 1)]:
+        options = ["--format", "jsonl", "--only", *options]
+        on_cluster = outcome(start(sys.executable, DRIVER, "--retrocheck", RETROCHECK, "--shards", "2", *options))
+        assert on_cluster == outcome(start(RETROCHECK, "check", *options))
+        assert (on_cluster[0], on_cluster[2].count("more.acsl:3:")) == (status, 1)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ use std::io::BufRead;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use retrocheck_spec::Assertion;
+use retrocheck_spec::{Assertion, Diagnostics};
 use retrocheck_traces::{Missing, RunId};
 use rustc_hash::FxHashMap;
 
@@ -30,6 +30,7 @@ pub struct Joined {
     /// Each shard brings all the counts, as they stood when it began.
     pub missing: Vec<Missing>,
     pub survey: Survey,
+    pub warnings: Diagnostics,
     pub problems: Problems,
 }
 
@@ -127,7 +128,11 @@ impl Joiner {
         if part.runs.get(part.cells.len() - assertion * part.runs.len()).is_none_or(|run| run.id != row.run) {
             return false;
         }
-        let answer = Answer { verdict: row.verdict, reason: row.reason.map(Into::into) };
+        let answer = Answer {
+            verdict: row.verdict,
+            reason: row.reason.map(Into::into),
+            false_premises: row.false_premises.unwrap_or(0),
+        };
         part.cells.push(*self.answer_ids.entry(answer).or_insert_with_key(|answer| {
             self.answers.push(answer.clone());
             self.answers.len() as u32 - 1
@@ -177,6 +182,7 @@ impl Joiner {
         // Paths may differ between machines, and the first shard's are used.
         if self.sources.keys().next() == Some(&shard) {
             (self.joined.assertions, self.question) = (assertions, end.question);
+            self.joined.warnings = end.warnings.into_iter().map(Into::into).collect();
         }
         Ok(true)
     }

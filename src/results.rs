@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use retrocheck_replay::story::FailedVisit;
 use retrocheck_replay::{Fact, Finding, Reason, Verdict, Verification};
-use retrocheck_spec::Assertion;
+use retrocheck_spec::{Assertion, Diagnostics};
 use retrocheck_traces::{Run, RunId};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,8 @@ pub struct Results<'a> {
     pub runs: Vec<CheckedRun>,
     pub missing: MissingRuns,
     pub survey: Survey,
+    /// From reading the annotations, and binding them to the builds.
+    pub warnings: Diagnostics,
 }
 
 #[derive(Clone)]
@@ -76,11 +78,24 @@ pub struct Answer {
     pub verdict: Verdict,
     /// Why, for `unknown`.
     pub reason: Option<Box<str>>,
+    /// As [`Finding::false_premises`].
+    pub false_premises: u32,
+}
+
+impl Answer {
+    pub fn of(verdict: Verdict) -> Self {
+        Self { verdict, reason: None, false_premises: 0 }
+    }
+
+    pub fn unknown(reason: impl Into<Box<str>>) -> Self {
+        Self { reason: Some(reason.into()), ..Self::of(Verdict::Unknown) }
+    }
 }
 
 impl From<&Finding> for Answer {
     fn from(finding: &Finding) -> Self {
-        Self { verdict: finding.verdict, reason: finding.reason.as_ref().map(|reason| reason.to_string().into()) }
+        let reason = finding.reason.as_ref().map(|reason| reason.to_string().into());
+        Self { verdict: finding.verdict, reason, false_premises: finding.false_premises }
     }
 }
 
@@ -127,12 +142,22 @@ impl ShownVisit {
 
 impl<'a> Results<'a> {
     pub fn of_one_build(assertions: &'a [Assertion], build: CheckedBuild, runs: Vec<CheckedRun>) -> Self {
-        Self { assertions, builds: vec![build], runs, missing: MissingRuns::default(), survey: Survey::default() }
+        let (missing, survey, warnings) = Default::default();
+        Self { assertions, builds: vec![build], runs, missing, survey, warnings }
     }
 
     /// The indices of the runs in which an assertion has that verdict.
     pub fn runs_with(&self, assertion: usize, verdict: Verdict) -> impl Iterator<Item = usize> {
         (0..self.runs.len()).filter(move |&run| self.runs[run].answers[assertion].verdict == verdict)
+    }
+
+    /// Whether an assertion that holds has an implication whose premise was never true in any run.
+    pub fn is_vacuous(&self, assertion: usize) -> bool {
+        let answers = self.runs.iter().map(|run| &run.answers[assertion]);
+        let reached = answers.filter(|answer| answer.verdict != Verdict::Unreached);
+        // The checker writes implications too, as for a set, and those are none of the user's concern.
+        ["==>", "⇒", "⟹"].iter().any(|arrow| self.assertions[assertion].text.replace("<==>", "").contains(arrow))
+            && reached.map(|answer| answer.false_premises).reduce(|a, b| a & b).is_some_and(|common| common != 0)
     }
 
     /// `failing` has the verdicts that fail a check. Assertions that are warnings or notes do not count.

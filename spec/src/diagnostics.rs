@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use codespan_reporting::diagnostic::{Diagnostic, Label, Severity};
+use codespan_reporting::diagnostic::{self, Label, Severity};
 use codespan_reporting::files::{Files, SimpleFile};
 use codespan_reporting::term::{self, Chars, Config, DisplayStyle};
 
@@ -18,7 +18,26 @@ pub(crate) type Span = Range<usize>;
 /// Mistakes or warnings, in the order of their places, each once.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diagnostics {
-    messages: BTreeSet<(PathBuf, usize, String)>,
+    messages: BTreeSet<Diagnostic>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Diagnostic {
+    pub file: PathBuf,
+    pub offset: usize,
+    /// As a terminal shows it, with the source quoted.
+    pub rendered: String,
+    /// `None` if it is about a whole file or folder.
+    pub line: Option<u32>,
+    /// On one line, without its place.
+    pub summary: String,
+}
+
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(messages: I) -> Self {
+        let harmless = |it: Diagnostic| Diagnostic { rendered: printable(&it.rendered), ..it };
+        Self { messages: messages.into_iter().map(harmless).collect() }
+    }
 }
 
 impl Diagnostics {
@@ -30,9 +49,13 @@ impl Diagnostics {
         self.messages.len()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.messages.iter()
+    }
+
     /// The file of each, and its offset there.
     pub fn places(&self) -> impl Iterator<Item = (&Path, usize)> {
-        self.messages.iter().map(|(path, offset, _)| (path.as_path(), *offset))
+        self.iter().map(|it| (it.file.as_path(), it.offset))
     }
 
     /// Adds the messages of `other` that are not here yet.
@@ -49,13 +72,16 @@ impl Diagnostics {
     }
 
     pub(crate) fn unreadable(&mut self, path: &Path, why: impl fmt::Display) {
-        let rendered = format!("error: cannot read {}: {why}", path.display());
-        self.messages.insert((path.to_owned(), 0, printable(&rendered)));
+        self.add_of_file("error", path, format!("cannot read {}: {why}", path.display()));
+    }
+
+    fn add_of_file(&mut self, severity: &str, path: &Path, summary: String) {
+        let rendered = printable(&format!("{severity}: {summary}"));
+        self.messages.insert(Diagnostic { file: path.to_owned(), offset: 0, rendered, line: None, summary });
     }
 
     pub(crate) fn skipped(&mut self, path: &Path, why: &str) {
-        let rendered = format!("warning: did not look for annotations in {}: {why}", path.display());
-        self.messages.insert((path.to_owned(), 0, printable(&rendered)));
+        self.add_of_file("warning", path, format!("did not look for annotations in {}: {why}", path.display()));
     }
 
     fn add(&mut self, severity: Severity, text: &Text, message: &Message) {
@@ -65,18 +91,24 @@ impl Diagnostics {
             .is_ok_and(|line| line.len() <= QUOTED_LINE_BYTES && message.span.len() <= QUOTED_LINE_BYTES);
         let display_style = if quoted { DisplayStyle::Rich } else { DisplayStyle::Medium };
         let config = Config { display_style, chars: Chars::ascii(), ..Config::default() };
-        let diagnostic = Diagnostic::new(severity)
+        let diagnostic = diagnostic::Diagnostic::new(severity)
             .with_message(&message.text)
             .with_label(Label::primary((), message.span.clone()))
             .with_notes(message.help.iter().cloned().collect());
         let rendered = term::emit_into_string(&config, &text.file, &diagnostic).unwrap_or(message.text.clone());
-        self.messages.insert((text.path.clone(), message.span.start, printable(rendered.trim_end())));
+        self.messages.insert(Diagnostic {
+            file: text.path.clone(),
+            offset: message.span.start,
+            rendered: printable(rendered.trim_end()),
+            line: Some(text.line(message.span.start)),
+            summary: message.on_one_line(),
+        });
     }
 }
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, (_, _, rendered)) in self.messages.iter().enumerate() {
+        for (index, Diagnostic { rendered, .. }) in self.messages.iter().enumerate() {
             let separator = if index == 0 { "" } else { "\n" };
             writeln!(formatter, "{separator}{rendered}")?;
         }

@@ -29,7 +29,7 @@ use retrocheck_program::Build;
 pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Probe, Site};
 pub use c::mentions::{Access, Mention, mentions};
 pub use c::{definitions, is_bare_head, is_same_code, token_spans};
-pub use diagnostics::Diagnostics;
+pub use diagnostics::{Diagnostic, Diagnostics};
 use read::written::{Anchor, Fragment, Grammar, Written};
 
 /// The annotations in these files, and in the `.c`, `.h` and `.acsl` files of these folders.

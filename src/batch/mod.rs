@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use retrocheck_replay::Verdict;
-use retrocheck_spec::{Assertion, Spec};
+use retrocheck_spec::{Assertion, Diagnostics, Spec};
 use retrocheck_traces::{Listing, Store, StoreError};
 use rustc_hash::FxHashMap;
 
@@ -57,6 +57,8 @@ pub fn list(store: &Store, options: &CheckOptions) -> Result<Listing, StoreError
 
 pub struct Batch<'a> {
     assertions: &'a [Assertion],
+    /// Those of the annotations themselves, and then of each build.
+    pub warnings: Diagnostics,
     stored: &'a Stored,
     options: &'a BatchOptions,
     twins: Twins<'a>,
@@ -73,7 +75,9 @@ impl<'a> Batch<'a> {
         twins.failures.iter().for_each(|failure| failure.report(&stored.problems));
         let builds = BoundBuild::all(spec, stored, options)?;
         let cache = check.cache(&stored.store);
-        Ok(Self { assertions: spec.assertions(), stored, options, twins, builds, cache })
+        let mut warnings = spec.warnings().clone();
+        builds.iter().flatten().for_each(|build| warnings.merge(&build.bound.warnings));
+        Ok(Self { assertions: spec.assertions(), warnings, stored, options, twins, builds, cache })
     }
 
     /// Fails on an expression of `--show` that means nothing at any assertion.
@@ -102,8 +106,15 @@ impl<'a> Batch<'a> {
             });
             CheckedRun::of(run, self.twins.traces[trace].build, Arc::clone(answers))
         });
-        let (builds, missing) = (self.builds(), self.stored.missing.clone());
-        Results { assertions: self.assertions, builds, runs: runs.collect(), missing, survey: Survey::default() }
+        let (builds, missing, warnings) = (self.builds(), self.stored.missing.clone(), self.warnings.clone());
+        Results {
+            assertions: self.assertions,
+            builds,
+            runs: runs.collect(),
+            missing,
+            survey: Survey::default(),
+            warnings,
+        }
     }
 
     pub fn builds(&self) -> Vec<CheckedBuild> {

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU32;
 
+use retrocheck_replay::Fact;
 use retrocheck_replay::story::FailedVisit;
-use retrocheck_replay::{Fact, Verdict};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn unknown(reason: impl ToString) -> Self {
-        let answer = Answer { verdict: Verdict::Unknown, reason: Some(reason.to_string().into()) };
+        let answer = Answer::unknown(reason.to_string());
         Self { answer, forced: Vec::new(), failures: Vec::new() }
     }
 }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use retrocheck_replay::Verdict;
 
-use crate::Status;
 use crate::joining::{Joined, Joiner};
 use crate::report::ReportOptions;
 use crate::results::{Results, Violation};
+use crate::{Status, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,8 +33,9 @@ pub fn run(options: &Options) -> Result<Status> {
             joiner.read(&path.display().to_string(), BufReader::new(file))?;
         }
     }
-    let Joined { assertions, builds, runs, mut values, missing, survey, problems } = joiner.finish()?;
-    let results = Results { assertions: &assertions, builds, runs, missing: missing.into(), survey };
+    let Joined { assertions, builds, runs, mut values, missing, survey, warnings, problems } = joiner.finish()?;
+    terminal::diagnostics(&warnings);
+    let results = Results { assertions: &assertions, builds, runs, missing: missing.into(), survey, warnings };
     let shows = values.values().any(|(_, visits)| !visits.is_empty());
     let list = |assertion| {
         let violation = |run: usize| {

@@ -127,7 +127,7 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
             }
         }
         let answer =
-            if failure.is_some() { Answer { verdict: Verdict::Violated, reason: None } } else { tally.answer(failing) };
+            if failure.is_some() { Answer::of(Verdict::Violated) } else { tally.answer(failing) };
         outcomes.push(Outcome { answer, paths: tally.visits(failing), failure });
     }
     let (build, gaps) = (batch.builds().remove(0), Vec::from_iter(tally.gaps));

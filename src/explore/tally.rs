@@ -116,15 +116,15 @@ impl Tally {
     /// For an assertion of which no failure was confirmed.
     pub fn answer(&self, assertion: Option<usize>) -> Answer {
         let Account { visits, doubt, candidates } = self.account(assertion);
-        let unknown = |reason: String| Answer { verdict: Verdict::Unknown, reason: Some(reason.into()) };
+        let unknown = |reason: String| Answer::unknown(reason);
         match (doubt, self.gaps.first(), &self.fault) {
             (Some(doubt), ..) => unknown(doubt.clone()),
-            _ if !candidates.is_empty() => Answer { verdict: Verdict::Possible, reason: None },
+            _ if !candidates.is_empty() => Answer::of(Verdict::Possible),
             (_, Some(_), _) => {
                 unknown("no path that was followed fails it, but the bound was not exhausted".to_owned())
             }
             (_, _, Some(fault)) => unknown(format!("no path fails it, but on some {fault}")),
-            _ => Answer { verdict: if *visits > 0 { Verdict::Holds } else { Verdict::Unreached }, reason: None },
+            _ => Answer::of(if *visits > 0 { Verdict::Holds } else { Verdict::Unreached }),
         }
     }
 }

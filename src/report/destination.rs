@@ -60,9 +60,13 @@ impl Destination {
         Ok(())
     }
 
-    /// On standard error too, unless the report is text on standard output.
+    /// Whether what the user must not miss goes to standard error too: unless the report is text on standard output.
+    pub fn needs_warnings(&self) -> bool {
+        self.format() != ReportFormat::Text || self.file().is_some()
+    }
+
     pub fn warn_of(&self, omissions: &Omissions) {
-        if self.format() != ReportFormat::Text || self.file().is_some() {
+        if self.needs_warnings() {
             omissions.warn();
         }
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::history::short_commit;
 use super::omissions::Omissions;
 use super::traits;
+use super::warnings::Warning;
 use crate::missing::Total;
 use crate::results::{Answer, CheckedRun, Results, Violation};
 
@@ -97,6 +98,7 @@ fn data(results: &Results, listed: &[Vec<Violation>], errors: &[String], omissio
     json!({
         "version": env!("CARGO_PKG_VERSION"),
         "errors": errors,
+        "warnings": Vec::from_iter(Warning::all(results).iter().map(ToString::to_string)),
         "missing": results.missing.total().map(Total::headline),
         "omissions": omissions.lines(),
         "assertions": Vec::from_iter(assertions),

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::omissions::sampling_rate;
 use super::shards::End;
+use super::warnings::Warning;
 use crate::missing::Total;
 use crate::results::{Results, ShownVisit, Violation};
 use crate::selection::Shard;
@@ -42,6 +43,9 @@ pub struct Row<'a> {
     pub values: Option<Cow<'a, [String]>>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub visits: Cow<'a, [ShownVisit]>,
+    /// Only the first row of a report has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 
     // Only a shard has the rest.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,6 +54,8 @@ pub struct Row<'a> {
     pub inputs: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub course: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub false_premises: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end: Option<Cow<'a, End>>,
 }
@@ -80,14 +86,24 @@ impl<'a> Row<'a> {
             inputs: None,
             values: violation.map(|violation| violation.values[..].into()),
             visits: violation.map_or(&[][..], |violation| &violation.visits).into(),
+            warnings: Vec::new(),
             course: None,
+            false_premises: None,
             end: None,
         }
     }
 }
 
 pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
-    cells(results).try_for_each(|(assertion, run)| write_line(out, &Row::of(results, listed, assertion, run)))
+    rows(results, listed).try_for_each(|row| write_line(out, &row))
+}
+
+pub fn rows<'a>(results: &'a Results, listed: &'a [Vec<Violation>]) -> impl Iterator<Item = Row<'a>> {
+    let mut warnings = Warning::all(results);
+    cells(results).map(move |(assertion, run)| Row {
+        warnings: std::mem::take(&mut warnings),
+        ..Row::of(results, listed, assertion, run)
+    })
 }
 
 /// In the order of the rows.

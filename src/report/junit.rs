@@ -9,6 +9,7 @@ use retrocheck_replay::Verdict;
 use super::omissions::{HOW_TO_FORGET, Omissions};
 use super::tally::Tally;
 use super::text::write_violations;
+use super::warnings::Warning;
 use crate::results::{Results, Violation};
 use crate::terminal::escape;
 
@@ -59,6 +60,9 @@ pub fn write(
     cases.extend(errors.first().map(|first| of_the_check("every run is checked", "error", first, &errors.join("\n"))));
     cases.extend(missing.iter().map(|missing| of_the_check("every run is stored", "error", missing, HOW_TO_FORGET)));
     cases.extend(sample.iter().map(|sample| of_the_check("every run is recorded", "skipped", sample, "")));
+    let warnings = Vec::from_iter(Warning::all(results).iter().map(ToString::to_string));
+    let of_warnings = |first| of_the_check("no annotation has a warning", "skipped", first, &warnings.join("\n"));
+    cases.extend(warnings.first().map(of_warnings));
     write_cases(out, &cases)
 }
 

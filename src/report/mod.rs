@@ -20,16 +20,18 @@ pub mod tally;
 mod text;
 mod traits;
 pub mod verification;
+mod warnings;
 
 use anyhow::Result;
 use retrocheck_replay::Verdict;
 
 pub use self::destination::{Destination, ReportFormat};
 use self::omissions::Omissions;
-use crate::Status;
+use self::warnings::Warning;
 use crate::batch::Extent;
 use crate::results::{Results, Violation};
 use crate::store::Problems;
+use crate::{Status, terminal};
 
 /// How many of an assertion's violating runs are listed with their values, without `--all`.
 const LISTED_RUNS: usize = 20;
@@ -102,8 +104,14 @@ impl ReportOptions {
     pub fn write(&self, results: &Results, listed: &[Vec<Violation>], problems: &Problems) -> Result<()> {
         let (errors, omissions) = (problems.texts(), Omissions::of_results(results));
         self.destination.warn_of(&omissions);
+        // Standard error already has the other warnings.
+        let is_elsewhere = self.destination.needs_warnings();
+        Warning::of_premises(results).filter(|_| is_elsewhere).for_each(|it| terminal::message("warning", it));
         self.destination.send(|out| match self.destination.format() {
-            ReportFormat::Text => text::write(out, results, listed, &omissions, self.all),
+            ReportFormat::Text => {
+                text::write(out, results, listed, &omissions, self.all)?;
+                if is_elsewhere { text::write_warnings(out, results) } else { Ok(()) }
+            }
             ReportFormat::Jsonl => jsonl::write(out, results, listed),
             ReportFormat::Html => html::write(out, results, listed, &errors, &omissions),
             ReportFormat::Sarif => sarif::write(out, results, listed, &errors, &omissions),

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::jsonl::Row;
 use super::omissions::{HOW_TO_FORGET, Omissions};
 use super::tally::Tally;
+use super::warnings::Warning;
 use crate::results::{Results, Violation};
 use crate::terminal::{counted, escape};
 
@@ -42,7 +43,12 @@ pub fn write(
         json!({ "level": "warning", "message": message(&text), "properties": properties })
     });
     let sample = omissions.sample.iter().map(|sample| json!({ "level": "note", "message": message(sample) }));
-    write_log(out, rules.collect(), findings.collect(), &Vec::from_iter(errors.chain(missing).chain(sample)))
+    let warnings = Warning::all(results).into_iter().map(|it| {
+        let place = location(Path::new(&it.file), it.line.unwrap_or(1));
+        json!({ "level": "warning", "message": message(&it.message), "locations": [place] })
+    });
+    let notifications = Vec::from_iter(errors.chain(missing).chain(sample).chain(warnings));
+    write_log(out, rules.collect(), findings.collect(), &notifications)
 }
 
 pub fn write_log(

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use retrocheck_spec::Assertion;
+use retrocheck_spec::{Assertion, Diagnostic};
 use serde::{Deserialize, Serialize};
 
 use super::jsonl::{Row, cells, write_line};
@@ -22,6 +22,8 @@ pub struct End {
     pub assertions: Vec<Heading>,
     pub runs: usize,
     pub errors: Vec<String>,
+    #[serde(default)]
+    pub warnings: Vec<SourceWarning>,
     /// Of all shards, since a missing run has no id to share it out by.
     #[serde(default)]
     pub missing: MissingRuns,
@@ -39,6 +41,7 @@ impl End {
             assertions: results.assertions.iter().map(Into::into).collect(),
             runs: results.runs.len(),
             errors: problems.texts(),
+            warnings: results.warnings.iter().map(Into::into).collect(),
             missing: results.missing.clone(),
             interrupted: batch::was_interrupted(),
             survey: results.survey.clone(),
@@ -68,6 +71,28 @@ impl From<Heading> for Assertion {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SourceWarning {
+    file: String,
+    offset: usize,
+    line: Option<u32>,
+    summary: String,
+    rendered: String,
+}
+
+impl From<&Diagnostic> for SourceWarning {
+    fn from(diagnostic: &Diagnostic) -> Self {
+        let Diagnostic { file, offset, line, summary, rendered } = diagnostic.clone();
+        Self { file: file.to_string_lossy().into_owned(), offset, line, summary, rendered }
+    }
+}
+
+impl From<SourceWarning> for Diagnostic {
+    fn from(SourceWarning { file, offset, line, summary, rendered }: SourceWarning) -> Self {
+        Self { file: file.into(), offset, line, summary, rendered }
+    }
+}
+
 /// The only line of a shard that has no run.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -92,6 +117,7 @@ pub fn write(
         row.shard = Some(shard);
         row.inputs = Some(results.builds[results.runs[run].build].has_inputs);
         row.course = results.runs[run].course.filter(|_| assertion == 0);
+        row.false_premises = Some(results.runs[run].answers[assertion].false_premises).filter(|&bits| bits != 0);
         row.end = ((assertion, run) == last).then_some(Cow::Borrowed(&end));
         write_line(out, &row)
     })

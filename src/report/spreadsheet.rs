@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::jsonl::{Row, cells};
+use super::jsonl::{Row, rows};
 use crate::missing::Total;
 use crate::results::{Results, ShownVisit, Violation};
 use crate::terminal::escape;
 
-const COLUMNS: [&str; 21] = [
+const COLUMNS: [&str; 22] = [
     "assertion",
     "file",
     "line",
@@ -29,11 +29,11 @@ const COLUMNS: [&str; 21] = [
     "missing",
     "missing_uncounted",
     "missing_causes",
+    "warnings",
 ];
 
 pub fn write(out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
-    let records = cells(results).flat_map(|(assertion, run)| {
-        let row = Row::of(results, listed, assertion, run);
+    let records = rows(results, listed).flat_map(|row| {
         let visits = row.visits.iter().map(Some).chain(row.visits.is_empty().then_some(None));
         Vec::from_iter(visits.map(|visit| record(&row, visit)))
     });
@@ -87,6 +87,7 @@ fn record(row: &Row, visit: Option<&ShownVisit>) -> [String; COLUMNS.len()] {
         missing,
         uncounted,
         causes,
+        Vec::from_iter(row.warnings.iter().map(ToString::to_string)).join(" | "),
     ]
 }
 

@@ -37,7 +37,7 @@ impl Suggestions<'_> {
             |it: &Assertion| Assertion { line: named(&it.name).map_or(it.line, |it| it.home.line), ..it.clone() };
         let assertions = Vec::from_iter(spec.assertions().iter().map(at_home));
         let batch = Batch::prepare(&spec, stored, options)?;
-        let mut results = Results { assertions: &assertions, ..batch.check() };
+        let mut results = Results { assertions: &assertions, warnings: Default::default(), ..batch.check() };
         if is_own_format {
             report.destination.warn_of(&Omissions::of_results(&results));
         }

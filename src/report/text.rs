@@ -11,6 +11,7 @@ use super::omissions::Omissions;
 use super::table::Table;
 use super::tally::Tally;
 use super::traits;
+use super::warnings::{VACUOUS, Warning};
 use crate::results::{Results, Violation};
 use crate::terminal::{counted, escape, local_time, number};
 
@@ -46,9 +47,19 @@ pub fn write(
         history.write_by_build(out, assertion, &tally)?;
         traits::find(results, assertion).iter().try_for_each(|it| writeln!(out, "  {}", escape(&it.to_string())))?;
         write_reasons(out, results, assertion)?;
+        if results.is_vacuous(assertion) {
+            writeln!(out, "  {VACUOUS}")?;
+        }
         write_hint_for_possible(out, results, assertion)?;
     }
     history.write_builds(out)
+}
+
+pub fn write_warnings(out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    if !results.warnings.is_empty() {
+        writeln!(out)?;
+    }
+    Warning::of_sources(results).try_for_each(|warning| writeln!(out, "warning: {}", escape(&warning.to_string())))
 }
 
 pub fn write_violations(

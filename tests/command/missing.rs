@@ -158,6 +158,7 @@ fn an_assertion_that_no_run_answers_is_a_hole() {
         [sandbox.status(&format!("check {options}")), sandbox.status("merge 1.jsonl 2.jsonl")]
     };
     assert_eq!([statuses("--only capped"), statuses("--only capped,never_negative")], [[0, 0], [3, 3]]);
+    assert_eq!(sandbox.status("merge 1.jsonl 2.jsonl --fail-on unreached"), 1);
     sandbox.shell("sed -i 's/never_negative:/& warning:/' fares.c");
     assert_eq!(sandbox.status("check"), 0);
 }

@@ -100,3 +100,59 @@ fn an_error_in_a_shard_is_one_of_the_merge() {
     let merged = sandbox.retrocheck("merge s1 s2");
     assert_eq!((merged.status.code(), merged), (Some(2), sandbox.retrocheck("check")));
 }
+
+#[test]
+fn a_premise_that_no_run_made_true_is_named_from_the_cache_and_by_merge() {
+    let source = r"int main(int argc, char **argv) {
+    //@ assert never: argc > 5 ==> argc > 0;
+    //@ assert once: argc == 2 ==> argc > 0;
+    //@ assert each_once: (argc == 1 ==> argc > 0) && (argc == 3 ==> argc > 0);
+    //@ assert second: (argc == 1 ==> argc > 0) && (argc == 2 ==> argc == 3 ==> \false);
+    //@ assert no_value: \forall integer i; 3 <= i < argc ==> argv[i] != \null;
+    //@ assert no_arrow: \valid_read(argv[3 .. argc - 1]);
+    if (argc == 1) return 0;
+    if (argc == 2) return 0;
+    return argc != 3;
+}
+";
+    let sandbox = Sandbox::new();
+    sandbox.compile("idle", source, "");
+    ["idle", "idle a", "idle a b"].iter().for_each(|line| sandbox.record("any", line));
+    let named = |line: &str| {
+        let report = String::from_utf8(sandbox.succeed(line).stdout).unwrap();
+        let lines = Vec::from_iter(report.lines());
+        let noted = lines.windows(2).filter(|pair| pair[1].contains("never true"));
+        Vec::from_iter(noted.map(|pair| pair[0].split(' ').next().unwrap().to_owned()))
+    };
+    (1..=4).for_each(|shard| _ = sandbox.succeed(&format!("check --no-cache --shard {shard}/4 -o {shard}.jsonl")));
+    for line in ["check", "check", "merge 1.jsonl 2.jsonl 3.jsonl 4.jsonl"] {
+        assert_eq!(named(line), ["never", "second", "no_value"], "{line}");
+    }
+    let warnings = String::from_utf8(sandbox.succeed("check --format jsonl").stderr).unwrap();
+    assert!(warnings.starts_with("warning: idle.c:2: in `never`, the premise"), "{warnings}");
+}
+
+#[test]
+fn every_report_names_what_checks_nothing_and_so_does_merge() {
+    let source = "int main(int argc, char **argv) {
+    //@ assert vacuous: argc > 5 ==> argc > 0;
+    //@ forgotten: argc == 2;
+    // @ assert spaced: argc == 2;
+    return argc > 5 ? argv[5][0] : 0;
+}
+";
+    let sandbox = Sandbox::new();
+    sandbox.compile("idle", source, "");
+    ["idle", "idle a"].iter().for_each(|line| sandbox.record("any", line));
+    (1..=3).for_each(|shard| _ = sandbox.succeed(&format!("check --shard {shard}/3 -o {shard}.jsonl")));
+    for format in ["text", "jsonl", "csv", "junit", "sarif", "html"] {
+        let [whole, merged] = ["check", "merge 3.jsonl 1.jsonl 2.jsonl"].map(|command| {
+            let warnings = sandbox.succeed(&format!("{command} --format {format} -o report")).stderr;
+            [std::fs::read_to_string(sandbox.path("report")).unwrap(), String::from_utf8(warnings).unwrap()]
+        });
+        assert_eq!(whole, merged, "{format}");
+        for words in ["was never true", "nothing uses the condition `forgotten`", "is not an annotation"] {
+            assert!(whole.iter().all(|text| text.contains(words)), "{format} lacks `{words}`: {whole:?}");
+        }
+    }
+}

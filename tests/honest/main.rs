@@ -12,6 +12,8 @@ mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod exploring;
+mod expressions;
 mod float_modes;
 mod rows;
 mod sightings;

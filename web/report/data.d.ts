@@ -5,6 +5,8 @@ import type { Answer } from "../verdicts.js";
 export interface Report {
   version: string;
   errors: string[];
+  /** Each with its place. */
+  warnings: string[];
   /** Like "12 runs are missing". */
   missing: string | null;
   /** Sentences on the runs that are missing, and on those that sampling passed over. */

@@ -86,6 +86,8 @@ function drawSummary() {
   byId("errors").hidden = report.errors.length === 0;
   const errors = report.errors.map((error) => make("p", "error", error));
   fill(byId("errors"), make("h2", {}, "Some runs may be left out or unknown"), errors);
+  byId("warnings").hidden = report.warnings.length === 0;
+  fill(byId("warnings"), make("h2", {}, "Warnings"), report.warnings.map((warning) => make("p", {}, warning)));
   if (counts.violated) filters.verdict.value = String(WORST_FIRST.indexOf("violated"));
 }
 

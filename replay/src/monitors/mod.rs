@@ -24,6 +24,7 @@ mod modal;
 mod monitor;
 mod numbers;
 mod plan;
+mod premises;
 mod sample;
 pub mod story;
 mod verdict;

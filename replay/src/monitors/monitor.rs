@@ -9,6 +9,7 @@ use super::explain::{self, Note};
 use super::limits::{HINDSIGHT_STEPS, Limit, TERMS_PER_RUN};
 use super::modal::Modal;
 use super::numbers::{Integer, Relation};
+use super::premises::Premises;
 use super::{Finding, Verdict, logic};
 use crate::machine::Scene;
 use crate::reason::Reason;
@@ -25,6 +26,7 @@ pub(super) struct Monitor<'a> {
     terms_built: usize,
     /// Whether visits are evaluated after one has certainly failed.
     is_thorough: bool,
+    premises: Premises,
 }
 
 #[derive(Clone, Copy)]
@@ -40,8 +42,8 @@ enum State {
 
 impl<'a> Monitor<'a> {
     pub fn new(reach: u32, is_thorough: bool) -> Self {
-        let (open, seen, required) = Default::default();
-        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0, is_thorough }
+        let (open, seen, required, premises) = Default::default();
+        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0, is_thorough, premises }
     }
 
     /// The budget that ran out.
@@ -82,6 +84,14 @@ impl<'a> Monitor<'a> {
         }
     }
 
+    /// Notes which premises are true at a visit that has been added, while the assertion may yet hold.
+    #[inline]
+    pub fn try_premises(&mut self, sites: &'a [Site], scene: &mut Scene<'_, '_>, context: &mut Context<'a>) {
+        if !sites.is_empty() && matches!(self.state, State::Unvisited | State::Watching) {
+            self.premises.visit(sites, scene, context);
+        }
+    }
+
     /// Adds the formula's one visit, once the run has ended. With `has_gaps`, some of the run was not seen.
     pub fn add_formula(&mut self, modal: Modal, has_gaps: bool, solver: &mut Solver) {
         if self.spent().is_none() {
@@ -105,7 +115,9 @@ impl<'a> Monitor<'a> {
             (Answer::Never, State::Unvisited) if matches!(solver.any(&self.required), Answer::Never) => {
                 Finding::of(Verdict::Unreached)
             }
-            (Answer::Never, _) => Finding::of(Verdict::Holds),
+            (Answer::Never, _) => {
+                Finding { false_premises: self.premises.always_false(solver), ..Finding::of(Verdict::Holds) }
+            }
             (Answer::Sometimes, _) => match self.limit_in_the_way(solver) {
                 Some(limit) => Finding::unknown(Reason::Limit(limit)),
                 None => Finding::of(Verdict::Possible),

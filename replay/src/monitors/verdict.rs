@@ -41,11 +41,13 @@ pub struct Finding {
     pub reason: Option<Reason>,
     /// For a violation that was checked with `explain`: what is certain at the first visit that certainly fails.
     pub forced: Vec<Fact>,
+    /// If it holds: a bit for each of its implications whose premise was false at every visit.
+    pub false_premises: u32,
 }
 
 impl Finding {
     pub(super) fn of(verdict: Verdict) -> Self {
-        Self { verdict, reason: None, forced: Vec::new() }
+        Self { verdict, reason: None, forced: Vec::new(), false_premises: 0 }
     }
 
     pub(super) fn unknown(reason: Reason) -> Self {

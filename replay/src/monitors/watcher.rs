@@ -70,6 +70,7 @@ impl<'a, 'j> Watcher<'a, 'j> {
                         }
                         None => monitor.add(visit, scene.solver(), || self.context.take_notes()),
                     }
+                    monitor.try_premises(&plan.premises[site], scene, &mut self.context);
                 }
             }
             Action::Note { condition, site } => self.note(condition, &plan.sites[site], scene),

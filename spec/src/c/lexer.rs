@@ -277,7 +277,8 @@ impl Lexer<'_> {
             self.skip();
         }
         let gap = self.file.tokens.len();
-        let first = (opening..self.at).find(|&at| !b" \t\r\n/*!".contains(&self.text[at]));
+        let first = (opening..self.at)
+            .find(|&at| !b" \t\r\n*!".contains(&self.text[at]) && (at, self.text[at]) != (opening, b'/'));
         if let Some(start) = start {
             self.file.comments.push(Comment { content: start..self.at, is_line, gap, in_directive });
         } else if let Some(at) = first.filter(|&at| self.text[at] == b'@') {

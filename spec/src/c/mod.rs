@@ -24,7 +24,7 @@ pub struct CFile {
     pub tokens: Vec<Token>,
     /// The comments that open with `@`.
     pub comments: Vec<Comment>,
-    /// Those that have white space or more of `/`, `*` and `!` before their `@`.
+    /// Those that have white space, `*`, `!` or a third `/` before their `@`.
     pub loose_comments: Vec<Comment>,
     pub definitions: Vec<Definition>,
     /// The hash of each word in a directive.

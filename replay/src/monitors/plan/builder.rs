@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::points::{self, Position, Stage};
 use super::{Action, Assertion, Frame, Plan, Step, Watched};
 use crate::monitors::modal::Node;
+use crate::monitors::premises;
 
 /// The order within a stage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +76,8 @@ pub fn plan(build: &Build, bound: Bound) -> Plan {
         steps.sort_by_key(|&(stage, turn, _)| (stage, turn));
         steps.into_iter().map(|(.., step)| step).collect()
     });
-    Plan { steps: steps.collect(), sites, definitions, ghosts, ghost_code, ..builder.plan }
+    let premises = sites.iter().map(premises::sites).collect();
+    Plan { steps: steps.collect(), sites, premises, definitions, ghosts, ghost_code, ..builder.plan }
 }
 
 fn expressions<'a>(statements: &'a [GhostStatement], visit: &mut impl FnMut(&'a Expr)) {

@@ -18,6 +18,8 @@ pub(super) struct Plan {
     pub steps: Vec<Vec<Step>>,
     pub assertions: Vec<Assertion>,
     pub sites: Vec<Site>,
+    /// For each site, those of its premises.
+    pub premises: Vec<Vec<Site>>,
     pub definitions: Vec<Definition>,
     pub ghosts: Vec<Ghost>,
     pub ghost_code: Vec<GhostCode>,
