@@ -75,6 +75,13 @@ pub fn is_address_taken(variable: Value) -> bool {
     })
 }
 
+/// Whether a store, a copy or a fill has a variable as its target.
+pub fn is_assigned(variable: Value) -> bool {
+    final_users(variable)
+        .into_iter()
+        .any(|(user, pointer)| user.is(Opcode::LLVMStore) || (intrinsic(user).is_some() && user.operand(0) == pointer))
+}
+
 /// Whether a function's address is used for anything but calling it.
 pub fn is_called_indirectly(function: Value) -> bool {
     function.users().any(|user| !user.is_call() || user.arguments().contains(&function))

@@ -66,6 +66,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let answers = explored.outcomes.iter().map(|outcome| outcome.answer.clone()).collect();
     let run = CheckedRun { complete: explored.gaps.is_empty(), ..CheckedRun::imagined(&title, answers) };
     let results = Results::of_one_build(&explored.assertions, explored.build.clone(), vec![run]);
+    let results = Results { warnings: spec.warnings().clone(), ..results };
     if options.report.destination.format() == ReportFormat::Text {
         options.report.destination.send(|out| exploration::write(out, &title, &explored, &tests))?;
     } else {
@@ -75,7 +76,10 @@ pub fn run(options: &Options) -> Result<Status> {
             Vec::from_iter(explored.outcomes.iter().map(|it| Vec::from_iter(it.failure.iter().map(violation))));
         options.report.write(&results, &listed, &Problems::default())?;
     }
-    Ok(options.report.status(&results))
+    Ok(match options.report.status(&results) {
+        Status::Success if !explored.is_conclusive() => Status::Hole,
+        status => status,
+    })
 }
 
 fn annotated_paths(options: &Options) -> Result<Vec<PathBuf>> {

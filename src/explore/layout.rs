@@ -1,7 +1,7 @@
 //! The scalars of a C type, and how C spells that type.
 
 use anyhow::{Result, bail, ensure};
-use retrocheck_program::source::{FloatFormat, SourceModel, Type, TypeId};
+use retrocheck_program::source::{Field, FloatFormat, SourceModel, Type, TypeId};
 
 const MOST_LEAVES: usize = 1 << 14;
 
@@ -21,9 +21,18 @@ impl Leaf {
     }
 }
 
+/// A member, or the elements of an array: so many of one type in a row, which a pointer may lead to.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub offset: u64,
+    pub count: u64,
+    pub ty: TypeId,
+}
+
 #[derive(Default)]
 pub struct Layout {
     pub leaves: Vec<Leaf>,
+    pub runs: Vec<Run>,
     /// The kinds of value that the leaves do not give.
     pub gaps: Vec<String>,
 }
@@ -31,6 +40,18 @@ pub struct Layout {
 /// With `void` as a byte.
 pub fn size(model: &SourceModel, ty: TypeId) -> Option<u64> {
     if *model.ty(ty) == Type::Void { Some(1) } else { model.size(ty) }
+}
+
+pub fn is_plain_char(name: &str) -> bool {
+    name.rsplit(' ').next() == Some("char") && !name.contains("signed")
+}
+
+/// Whether two types differ in their qualifiers at most.
+pub fn is_same(model: &SourceModel, a: TypeId, b: TypeId) -> bool {
+    match (model.ty(a), model.ty(b)) {
+        (Type::Pointer(a), Type::Pointer(b)) => is_same(model, *a, *b),
+        (a, b) => a == b,
+    }
 }
 
 /// What `void *` points to is taken as bytes.
@@ -75,6 +96,11 @@ impl Layout {
             }
             Type::Array { element, length: Some(length) } => {
                 let stride = size(model, *element).unwrap_or(0) * 8;
+                self.runs.extend((*length > 0).then_some(Run {
+                    offset: part.bit_offset / 8,
+                    count: *length,
+                    ty: *element,
+                }));
                 for index in (0..*length).take_while(|_| stride > 0) {
                     self.add(model, inner(format!("[{index}]"), index * stride, 0, *element))?;
                 }
@@ -82,6 +108,9 @@ impl Layout {
             Type::Record(record) => {
                 let mut fields =
                     Vec::from_iter(record.fields.iter().filter(|it| !it.name.is_empty() || it.bits.is_none()));
+                let members = fields.iter().filter(|field| field.bits.is_none());
+                let offset = |field: &Field| (part.bit_offset + field.bit_offset) / 8;
+                self.runs.extend(members.map(|field| Run { offset: offset(field), count: 1, ty: field.ty }));
                 if fields.len() > 1 && fields.iter().all(|field| field.bit_offset == 0) {
                     let has_pointer = |ty| Self::of(model, ty).is_ok_and(|it| it.pointers(model).next().is_some());
                     fields.sort_by_key(|field| std::cmp::Reverse(size(model, field.ty)));
@@ -108,10 +137,10 @@ impl Layout {
         Ok(())
     }
 
-    /// Each with its index among the leaves, and the type that it points to.
-    pub fn pointers<'a>(&'a self, model: &'a SourceModel) -> impl Iterator<Item = (usize, &'a Leaf, TypeId)> {
-        self.leaves.iter().enumerate().filter_map(|(index, leaf)| match model.ty(leaf.ty) {
-            Type::Pointer(target) => Some((index, leaf, *target)),
+    /// Each with the type that it points to.
+    pub fn pointers<'a>(&'a self, model: &'a SourceModel) -> impl Iterator<Item = (&'a Leaf, TypeId)> {
+        self.leaves.iter().filter_map(|leaf| match model.ty(leaf.ty) {
+            Type::Pointer(target) => Some((leaf, *target)),
             _ => None,
         })
     }

@@ -1,10 +1,12 @@
 //! Tests a function on every input up to a size.
 //!
-//! `shapes` lists the ways to size and link the objects of an input. The values in them stay unknown, and replay forks on
+//! `inputs` gives the ways to size and link the objects of an input. The values in them stay unknown, and replay forks on
 //! them. A failure that it finds is only a candidate: it counts once its `program` has been compiled, run and checked.
 
+mod inputs;
 mod layout;
 mod program;
+mod ranges;
 mod shapes;
 mod tally;
 mod workshop;
@@ -13,13 +15,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use retrocheck_program::source::{Meaning, SourceFunction, SourceModel, Type, TypeId};
+use retrocheck_program::source::{Meaning, SourceFunction, SourceFunctionId, SourceModel, Type, TypeId};
 use retrocheck_replay::Verdict;
-use retrocheck_spec::{Assertion, Spec, token_spans};
-use rustc_hash::FxHashSet;
+use retrocheck_spec::typed::Point;
+use retrocheck_spec::{Assertion, Site, Spec};
 
+pub use self::inputs::Inputs;
 use self::program::{ENTRY, Program};
-use self::shapes::{Shape, Shapes};
+use self::ranges::Ranges;
+pub use self::shapes::Shape;
 pub use self::tally::{Candidate, Tally};
 pub use self::workshop::Workshop;
 use crate::batch::{self, Batch, Expedition, read_build};
@@ -37,6 +41,16 @@ pub struct Exploration {
     pub paths: u64,
     /// Why some inputs within the bound were not covered.
     pub gaps: Vec<String>,
+}
+
+impl Exploration {
+    /// Whether all inputs were covered, and nothing that may fail on one was left unconfirmed.
+    pub fn is_conclusive(&self) -> bool {
+        let is_open = |(assertion, outcome): (&Assertion, &Outcome)| {
+            assertion.severity().is_none() && matches!(outcome.answer.verdict, Verdict::Possible | Verdict::Unknown)
+        };
+        self.gaps.is_empty() && !self.assertions.iter().zip(&self.outcomes).any(is_open)
+    }
 }
 
 pub struct Outcome {
@@ -75,14 +89,18 @@ impl<'a> Subject<'a> {
         Ok(Self { model, function, parameters: parameters.collect::<Result<_>>()? })
     }
 
-    fn has_globals(&self) -> bool {
-        let text = &self.model.files[self.function.file.0 as usize].text;
-        let words = FxHashSet::from_iter(token_spans(text).into_iter().map(|token| &text[token]));
-        self.model.declarations.iter().any(|it| match it.meaning {
-            Meaning::Global { ty, .. } => {
-                !matches!(self.model.ty(ty), Type::Function { .. }) && words.contains(it.name.as_bytes())
-            }
-            _ => false,
+    fn is(&self, id: SourceFunctionId) -> bool {
+        self.model.functions.get(id.0 as usize).is_some_and(|function| function.name == self.function.name)
+    }
+
+    fn is_variadic(&self) -> bool {
+        matches!(self.model.ty(self.function.ty), Type::Function { parameters, variadic: true, .. } if !parameters.is_empty())
+    }
+
+    fn type_of_global(&self, name: &str) -> Option<TypeId> {
+        self.model.declarations.iter().filter(|it| it.name == name).find_map(|it| match it.meaning {
+            Meaning::Global { ty, .. } => Some(ty),
+            _ => None,
         })
     }
 }
@@ -94,19 +112,25 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
     let model = build.units.iter().map(|unit| &unit.source).find(|model| workshop.has_made(model));
     let subject = Subject::find(model.context("the test was not recorded")?, name, workshop.file)?;
     let program = Program { subject: &subject, file: workshop.file };
-    let shapes = Shapes::of(&subject, spec, bound)?;
 
     let stored = workshop.record(&program.with_entry()?, "path")?;
     let batch = Batch::prepare(spec, &stored, &workshop.options)?;
     let is_precondition = Vec::from_iter((0..spec.assertions().len()).map(|index| spec.is_precondition(index)));
-    let inputs = |shape: usize| shapes.all[shape].input();
+    let bound_spec = batch.first_bound().context("the test's build cannot be read")?;
+    let is_own = |site: &Site| matches!(site.point, Point::Entry(id) | Point::Return(id) if subject.is(id));
+    let contract = (0..is_precondition.len()).filter(|&index| bound_spec.bindings[index].sites.iter().any(is_own));
+    let inputs = Inputs::of(&subject, Ranges::of(spec, bound_spec, contract), bound)?;
     let expedition = Expedition { batch: &batch, entry: ENTRY, is_precondition, inputs: &inputs };
-    let mut tally = expedition.explore(Vec::from_iter(shapes.all.iter().map(Shape::size)), deadline);
-    tally.gaps.extend(shapes.gaps.iter().cloned());
+    let mut tally = expedition.explore(deadline, None);
+    tally.gaps.extend(inputs.gaps().cloned());
+    tally.gaps.extend(subject.is_variadic().then(|| "no argument was passed for `...`".to_owned()));
+    if tally.paths > 0 && !tally.globals.is_empty() {
+        cover_globals(&mut tally, &expedition, &subject, deadline);
+    }
     ensure!(!batch::was_interrupted(), "interrupted");
     if tally.paths == 0 && !tally.is_unfinished {
         let problem = format!("no input of size up to {bound} meets the `requires` of `{name}`");
-        let notes = shapes.descriptions.iter().chain(&tally.gaps).fold(problem, |text, note| format!("{text}; {note}"));
+        let notes = tally.descriptions.iter().chain(&tally.gaps).fold(problem, |text, note| format!("{text}; {note}"));
         anyhow::bail!(Advice::new(notes, "raise --bound, or loosen the `requires`"));
     }
 
@@ -118,7 +142,7 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
         let mut failure = None;
         for candidate in tally.candidates(failing) {
             let Some(values) = expedition.example(candidate, failing) else { continue };
-            let statements = program.statements(&shapes.all[candidate.shape], &values);
+            let statements = program.statements(&inputs, &candidate.shape, &values);
             let test = program.test(assertion, &statements, &workshop.flags)?;
             if let Some(mut values) = workshop.confirm(&test, spec, failing)? {
                 values.extend(candidate.crash.clone().filter(|_| failing.is_none()));
@@ -126,14 +150,30 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
                 break;
             }
         }
-        let answer =
-            if failure.is_some() { Answer::of(Verdict::Violated) } else { tally.answer(failing) };
+        let answer = if failure.is_some() { Answer::of(Verdict::Violated) } else { tally.answer(failing) };
         outcomes.push(Outcome { answer, paths: tally.visits(failing), failure });
     }
     let (build, gaps) = (batch.builds().remove(0), Vec::from_iter(tally.gaps));
-    let mut inputs = shapes.descriptions;
-    inputs.extend(subject.has_globals().then(|| "globals: as they are when the program starts".to_owned()));
+    let inputs = Vec::from_iter(tally.descriptions);
     Ok(Exploration { assertions, outcomes, build, inputs, paths: tally.paths, gaps })
+}
+
+/// A test finds the globals with their first values, so failures are sought with those. What is to hold must do so with any.
+fn cover_globals(tally: &mut Tally, expedition: &Expedition, subject: &Subject, deadline: Instant) {
+    let names = Vec::from_iter(tally.globals.iter().map(|(name, _)| format!("`{name}`"))).join(", ");
+    let wider = tally.may_clear().then(|| expedition.explore(deadline, Some(tally)));
+    match wider.filter(|wider| wider.bears_out(tally)) {
+        Some(wider) => {
+            tally.widen(wider);
+            tally.descriptions.insert(format!("{names}: any value"));
+        }
+        None => _ = tally.gaps.insert(format!("other values of {names} than at the start of the program")),
+    }
+    for (name, _) in tally.globals.iter().filter(|(_, has_address)| *has_address) {
+        if expedition.inputs.may_point_into(subject.type_of_global(name)) {
+            tally.gaps.insert(format!("inputs that point to `{name}`"));
+        }
+    }
 }
 
 fn no_crash(Subject { model, function, .. }: &Subject, file: &Path) -> Assertion {
@@ -143,6 +183,6 @@ fn no_crash(Subject { model, function, .. }: &Subject, file: &Path) -> Assertion
         labels: Vec::new(),
         file: file.to_owned(),
         line: line_of(function.span.start as usize),
-        text: "no memory error, division by zero or abort".to_owned(),
+        text: "no memory error, division that traps, or abort".to_owned(),
     }
 }

@@ -9,8 +9,9 @@ use retrocheck_replay::exploring::Content;
 use retrocheck_spec::Assertion;
 
 use super::Subject;
-use super::layout::{Leaf, spell};
-use super::shapes::{Form, Object, Shape};
+use super::inputs::{Inputs, Scalar};
+use super::layout::{Leaf, is_same, size, spell};
+use super::shapes::{Object, Shape};
 use crate::terminal::escape;
 
 pub const ENTRY: &str = "retrocheck_entry";
@@ -62,43 +63,41 @@ impl Program<'_> {
         Ok(format!("{head}{}\n{NEW}\n\nint main(void) {{\n{body}    return 0;\n}}\n", beginning(self.file)?))
     }
 
-    /// `values` has one for each free cell.
-    pub fn statements(&self, shape: &Shape, values: &[u128]) -> Vec<String> {
+    /// `values` has one for each free cell. A pointer that was never read is null.
+    pub fn statements(&self, inputs: &Inputs, shape: &Shape, values: &[u128]) -> Vec<String> {
         let (model, names, mut values) = (self.subject.model, self.names(shape), values.iter());
         let (mut declarations, mut links, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
         for (index, (object, name)) in shape.objects.iter().zip(&names).enumerate() {
-            let (leaves, ty, is_parameter) =
-                (&object.element.layout.leaves, spell(model, object.element.ty), index < shape.parameters);
-            let (is_scalar, mut initialisers) =
-                (matches!(&leaves[..], [leaf] if leaf.designator.is_empty()), Vec::new());
-            for (number, content) in object.contents().enumerate() {
-                let leaf = &leaves[number % leaves.len()];
-                let element =
-                    if object.form == Form::One { String::new() } else { format!("[{}]", number / leaves.len()) };
+            let (ty, is_parameter) = (spell(model, object.element()), index < shape.parameters);
+            let is_scalar = !matches!(model.ty(object.element()), Type::Record(_) | Type::Array { .. });
+            let is_single =
+                is_parameter || (object.length == 1 && matches!(model.ty(object.element()), Type::Record(_)));
+            let mut initialisers = Vec::new();
+            for (number, Scalar { element, leaf, content, .. }) in inputs.scalars(object).enumerate() {
+                let element = if is_single { String::new() } else { format!("[{element}]") };
+                let pointer =
+                    |target: usize, offset| self.pointer(leaf, &shape.objects[target], &names[target], offset);
                 let value = match content {
                     Content::Free | Content::Truth => self.literal(leaf, values.next().copied().unwrap_or(0)),
-                    Content::Pointer(target) if is_scalar && is_parameter => {
-                        self.argument(&shape.objects[target], &names[target])
-                    }
-                    Content::Pointer(target) => {
-                        let place = match (is_parameter || !element.is_empty(), leaf.designator.strip_prefix('.')) {
-                            (true, _) => format!("{name}{element}{}", leaf.designator),
-                            (false, Some(member)) => format!("{name}->{member}"),
-                            (false, None) => format!("{name}[0]{}", leaf.designator),
+                    Content::Pointer(target, offset) if is_scalar && is_parameter => pointer(target, offset),
+                    Content::Pointer(target, offset) => {
+                        let place = match leaf.designator.strip_prefix('.').filter(|_| is_single && !is_parameter) {
+                            Some(member) => format!("{name}->{member}"),
+                            None => format!("{name}{element}{}", leaf.designator),
                         };
-                        links.push(format!("{place} = {};", self.argument(&shape.objects[target], &names[target])));
+                        links.push(format!("{place} = {};", pointer(target, offset)));
                         "0".to_owned()
                     }
-                    Content::Zero => "0".to_owned(),
+                    Content::Zero | Content::Undecided => "0".to_owned(),
                 };
                 if is_scalar {
                     initialisers.push(value);
-                } else if value != "0" || (number == 0 && !matches!(content, Content::Pointer(_))) {
+                } else if value != "0" || (number == 0 && !matches!(content, Content::Pointer(..))) {
                     initialisers.push(format!("{element}{} = {value}", leaf.designator));
                 }
             }
             let initialisers = initialisers.join(", ");
-            let length = if object.form == Form::One { String::new() } else { format!("[{}]", object.length()) };
+            let length = if is_single { String::new() } else { format!("[{}]", object.length) };
             match (is_parameter, is_scalar) {
                 (true, true) => arguments.push(initialisers),
                 (true, false) => {
@@ -111,9 +110,18 @@ impl Program<'_> {
         [declarations, links, vec![format!("{}({});", self.subject.function.name, arguments.join(", "))]].concat()
     }
 
-    fn argument(&self, target: &Object, name: &str) -> String {
-        let needs_cast = matches!(self.subject.model.ty(target.element.ty), Type::Pointer(_));
-        if needs_cast { format!("(void *){name}") } else { name.to_owned() }
+    /// The value of a pointer that leads so many bytes into an object.
+    fn pointer(&self, pointer: &Leaf, target: &Object, name: &str, offset: u64) -> String {
+        let (model, element) = (self.subject.model, target.element());
+        let is_of_its_type = matches!(model.ty(pointer.ty), &Type::Pointer(ty) if is_same(model, ty, element));
+        let needs_cast = !is_of_its_type || matches!(model.ty(element), Type::Pointer(_));
+        let stride = size(model, element).unwrap_or(1).max(1);
+        match (offset, needs_cast) {
+            (0, false) => name.to_owned(),
+            (0, true) => format!("(void *){name}"),
+            (_, false) if offset.is_multiple_of(stride) => format!("{name} + {}", offset / stride),
+            _ => format!("(void *)((char *){name} + {offset})"),
+        }
     }
 
     /// One for each object, none of which hides another name.
@@ -123,7 +131,7 @@ impl Program<'_> {
             model.visible(model.file_scope).any(|it| it.name == name) || model.macros.iter().any(|it| it.name == name)
         };
         for (index, object) in shape.objects.iter().enumerate() {
-            let is_unnamed = index < shape.parameters && !matches!(model.ty(object.element.ty), Type::Record(_));
+            let is_unnamed = index < shape.parameters && !matches!(model.ty(object.element()), Type::Record(_));
             let mut tried =
                 [object.name.to_string()].into_iter().chain((1..).map(|number| format!("{}_{number}", object.name)));
             let name = tried.find(|name| !names.contains(name) && !is_declared(name)).filter(|_| !is_unnamed);

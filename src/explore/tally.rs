@@ -6,6 +6,7 @@ use retrocheck_replay::Verdict;
 use retrocheck_replay::exploring::{Choices, Ending, Journey};
 use serde::{Deserialize, Serialize};
 
+use super::Shape;
 use crate::results::Answer;
 
 /// So many of an assertion's smallest failures are tried, until one is confirmed.
@@ -15,6 +16,10 @@ const MOST_CANDIDATES: usize = 8;
 pub struct Tally {
     pub paths: u64,
     pub gaps: BTreeSet<String>,
+    /// What each pointer that was read was taken to be.
+    pub descriptions: BTreeSet<String>,
+    /// As in a route.
+    pub globals: BTreeSet<(String, bool)>,
     /// Whether paths were left when time or memory ran out.
     pub is_unfinished: bool,
     /// One for each assertion, and then one for crashes.
@@ -34,16 +39,20 @@ struct Account {
 /// A path on which something may fail.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Candidate {
-    pub shape: usize,
-    pub size: usize,
+    pub shape: Shape,
     pub choices: Choices,
     pub crash: Option<String>,
 }
 
 impl Account {
+    fn is_clear(&self) -> bool {
+        self.doubt.is_none() && self.candidates.is_empty()
+    }
+
     fn consider(&mut self, candidates: impl IntoIterator<Item = Candidate>) {
         self.candidates.extend(candidates);
-        self.candidates.sort_by_cached_key(|it| (it.size, it.choices.len(), it.shape, it.choices.clone()));
+        self.candidates
+            .sort_by_cached_key(|it| (it.shape.size(), it.choices.len(), it.shape.clone(), it.choices.clone()));
         self.candidates.truncate(MOST_CANDIDATES);
     }
 }
@@ -51,14 +60,24 @@ impl Account {
 impl Tally {
     pub fn new(assertions: usize) -> Self {
         let accounts = vec![Account::default(); assertions + 1];
-        Self { paths: 0, gaps: BTreeSet::new(), is_unfinished: false, accounts, fault: None }
+        Self {
+            paths: 0,
+            gaps: BTreeSet::new(),
+            descriptions: BTreeSet::new(),
+            globals: BTreeSet::new(),
+            is_unfinished: false,
+            accounts,
+            fault: None,
+        }
     }
 
-    pub fn add(&mut self, shape: usize, size: usize, Journey { route, ending, findings }: &Journey) {
+    pub fn add(&mut self, shape: &Shape, Journey { route, ending, findings }: &Journey) {
         self.gaps.extend(route.is_partial.then(|| "only the least values of a size or an index were tried".to_owned()));
-        let mut candidate = Candidate { shape, size, choices: route.choices.clone(), crash: None };
+        self.globals.extend(route.globals.iter().cloned());
+        self.descriptions.extend(route.allocates.then(|| "allocation: never fails".to_owned()));
+        let mut candidate = Candidate { shape: shape.clone(), choices: route.choices.clone(), crash: None };
         match ending {
-            Ending::Impossible => return,
+            Ending::Impossible | Ending::Undecided(_) => return,
             Ending::Normal => {}
             Ending::Unfollowed(why) => drop(self.gaps.insert(why.clone())),
             Ending::Aborted(how) | Ending::Fault(how) => {
@@ -88,12 +107,33 @@ impl Tally {
     pub fn absorb(&mut self, other: Self) {
         self.paths += other.paths;
         self.gaps.extend(other.gaps);
+        self.descriptions.extend(other.descriptions);
+        self.globals.extend(other.globals);
         self.fault = self.fault.take().into_iter().chain(other.fault).min();
         for (account, other) in self.accounts.iter_mut().zip(other.accounts) {
             account.visits += other.visits;
             account.doubt = account.doubt.take().into_iter().chain(other.doubt).min();
             account.consider(other.candidates);
         }
+    }
+
+    /// Whether nothing that was found so far casts doubt on every assertion.
+    pub fn may_clear(&self) -> bool {
+        self.gaps.is_empty() && self.fault.is_none()
+    }
+
+    /// Whether it clears all that `narrower` does, which is of some of the same inputs.
+    pub fn bears_out(&self, narrower: &Self) -> bool {
+        let mut accounts = self.accounts.iter().zip(&narrower.accounts);
+        self.may_clear() && accounts.all(|(account, narrower)| account.is_clear() || !narrower.is_clear())
+    }
+
+    /// Takes the counts of an exploration that bears this one out. The candidates stay, since a test can confirm them.
+    pub fn widen(&mut self, wider: Self) {
+        self.paths = wider.paths;
+        self.accounts.iter_mut().zip(wider.accounts).for_each(|(account, wider)| account.visits = wider.visits);
+        self.descriptions.extend(wider.descriptions);
+        self.globals.extend(wider.globals);
     }
 
     /// `None` stands for crashes.
@@ -116,14 +156,11 @@ impl Tally {
     /// For an assertion of which no failure was confirmed.
     pub fn answer(&self, assertion: Option<usize>) -> Answer {
         let Account { visits, doubt, candidates } = self.account(assertion);
-        let unknown = |reason: String| Answer::unknown(reason);
         match (doubt, self.gaps.first(), &self.fault) {
-            (Some(doubt), ..) => unknown(doubt.clone()),
+            (Some(doubt), ..) => Answer::unknown(doubt.clone()),
             _ if !candidates.is_empty() => Answer::of(Verdict::Possible),
-            (_, Some(_), _) => {
-                unknown("no path that was followed fails it, but the bound was not exhausted".to_owned())
-            }
-            (_, _, Some(fault)) => unknown(format!("no path fails it, but on some {fault}")),
+            (_, Some(_), _) => Answer::unknown("no path that was followed fails it, but the bound was not exhausted"),
+            (_, _, Some(fault)) => Answer::unknown(format!("no path fails it, but on some {fault}")),
             _ => Answer::of(if *visits > 0 { Verdict::Holds } else { Verdict::Unreached }),
         }
     }

@@ -44,10 +44,11 @@ fn the_mended_maximum_is_clear_up_to_eight() {
 fn every_avl_tree_of_five_nodes_takes_an_insertion_and_a_deletion() {
     let (sandbox, folder) = (Sandbox::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/avl"));
     sandbox.command("cp").args(["-r", &format!("{folder}/."), "."]).assert().success();
-    for function in ["insert", "delete"] {
+    // A key is one of the n in each of the 15 trees, or falls into one of n + 1 gaps.
+    for (function, paths) in [("insert", 123), ("delete", 123)] {
         let line = format!("explore avl.c --function {function} --bound 5 --fail-on possible,unknown");
         let text = String::from_utf8(sandbox.succeed(&line).stdout).unwrap();
-        assert!(text.contains("1,214 paths covered, and the bound was exhausted"), "{text}");
+        assert!(text.contains(&format!("{paths} paths covered, and the bound was exhausted")), "{text}");
     }
     sandbox.shell("sed -i '/lean(node->right) < 0/d' avl.c");
     let status = |bound| sandbox.retrocheck(&format!("explore avl.c --function insert --bound {bound}")).status.code();
@@ -108,4 +109,93 @@ fn an_example_avoids_the_values_that_a_switch_has_ruled_out() {
     );
     let text = sandbox.transcript("explore it.c --function f --bound 0");
     assert!(text.contains("    f(4);"), "{text}");
+}
+
+#[test]
+fn pointers_may_overlap_and_link_in_any_way() {
+    let sandbox = with(
+        r"//@ requires \valid(to + (0 .. 1)) && \valid_read(from + (0 .. 1)); ensures copies: to[1] == \old(from[1]);
+void copy(int *to, const int *from) { to[0] = from[0]; to[1] = from[1]; }
+struct record { int size; struct record *previous; };
+//@ requires \valid(out) && \valid_read(r); ensures kept: r->size == \old(r->size);
+void clear(int *out, const struct record *r) { *out = 0; }
+//@ requires \valid(r) && \valid(s); ensures apart: \result == 1;
+int mark(struct record *r, const struct record *s) { r->size = 1; ((struct record *)s)->size = 2; return r->size; }
+//@ requires \valid(r); ensures no_loop: \result;
+int ends(struct record *r) { return r->previous != r; }
+//@ predicate is_list(struct record *r) = r == \null || is_list(r->previous);
+//@ requires is_list(r); ensures few: \result < 3;
+int count(struct record *r) { int n = 0; for (; r; r = r->previous) n++; return n; }
+//@ ensures counted: \result >= 0;
+int walk(struct record *r) { int n = 0; for (; r; r = r->previous) n = 1; return n; }
+//@ predicate holds(struct record *all, integer n) = \valid(all + (0 .. n - 1));
+//@ requires 0 < n && holds(r, n); ensures single: \result == 1;
+int length(struct record *r, int n) { return r->size = n; }
+",
+    );
+    let text = sandbox.transcript("explore it.c --function copy --bound 3");
+    assert!(text.contains("copy(from + 1, from);"), "{text}");
+    assert_eq!(verdict(&sandbox, "--function copy --bound 2", "copies"), "violated");
+    for (function, assertion) in
+        [("clear", "kept"), ("mark", "apart"), ("ends", "no_loop"), ("count", "few"), ("length", "single")]
+    {
+        assert_eq!(verdict(&sandbox, &format!("--function {function} --bound 3"), assertion), "violated", "{function}");
+    }
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
+    assert_eq!(["count", "walk"].map(status), [Some(0), Some(3)]);
+}
+
+#[test]
+fn a_fault_in_a_division_or_a_library_call_is_found_or_left_open() {
+    let sandbox = with(
+        r#"#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+//@ requires b != 0;
+int divide(int a, int b) { return a % b; }
+int format(int n) { char text[11]; return sprintf(text, "%d", n); }
+int fits(int n) { char text[12]; fprintf(stderr, "%d\n", n); return sprintf(text, "%d", n) + isdigit(text[0] & 127); }
+//@ requires 0 < n && \valid(buffer + (0 .. n - 1));
+int unended(char *buffer, int n) { return strlen(buffer); }
+//@ requires valid_read_string(s);
+int ended(const char *s) { char copy[3]; return strlen(strcpy(copy, s)); }
+int fill(void) { char text[4]; return read(0, text, 8); }
+//@ requires n == 1 || n == 1 << 30;
+int huge(int n) { char text[n]; return text[0] = 1; }
+int literal(int n) { char *text = "ab"; return n == 7 ? *strcpy(text, "c") : 0; }
+"#,
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
+    assert_eq!(["divide", "format", "fits", "unended", "ended", "fill"].map(status), [1, 1, 0, 1, 0, 3].map(Some));
+    assert_eq!(["huge", "literal"].map(status), [Some(1); 2]);
+}
+
+#[test]
+fn a_function_is_cleared_only_for_every_value_of_its_globals() {
+    let sandbox = with(
+        r"static int calls, limit = 10, table[2] = {1, 2}, *kept;
+int total;
+void set(int n, int *p) { limit = n, kept = p; }
+//@ ensures \result > 0;
+int counted(int n) { calls++; return table[n & 1]; }
+//@ ensures \result <= 10;
+int capped(int n) { return n < limit ? n : limit; }
+//@ requires limit <= 10; ensures \result <= 10;
+int required(int n) { return capped(n); }
+//@ ensures \result < 10;
+int broken(int n) { return capped(n); }
+//@ requires \valid(p); ensures *p == 1;
+void through(int *p) { *p = 1; if (kept) *kept = 2; }
+//@ requires \valid(p); ensures *p == 1;
+void beside(int *p) { *p = 1; total = 2; }
+",
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 1")).status.code();
+    assert_eq!(
+        ["counted", "capped", "required", "broken", "through", "beside"].map(status),
+        [0, 3, 0, 1, 3, 3].map(Some)
+    );
+    let text = sandbox.transcript("explore it.c --function capped --bound 1");
+    assert!(text.contains("left out: other values of `limit`"), "{text}");
 }

@@ -84,6 +84,8 @@ pub struct Variable {
     /// Whether unrecorded code is known to name it.
     pub exposed: bool,
     pub address_taken: bool,
+    /// Whether some code stores to it by its name.
+    pub assigned: bool,
     /// Whether it is in a named section, which code may walk from one variable into the next.
     pub in_section: bool,
     /// Whether it has several definitions or names, so that only the linker or the loader knew which is used where.

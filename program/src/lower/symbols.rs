@@ -8,7 +8,7 @@ use crate::ir::{FunctionId, Global, GlobalId, GlobalKind, Variable};
 use crate::library::{Replaced, Replacement, may_be_variable_of_libc};
 use crate::llvm::{Linkage, Module, Value};
 use crate::rivals::Rivals;
-use crate::usage::{base_of, final_users, is_address_taken};
+use crate::usage::{base_of, final_users, is_address_taken, is_assigned};
 use crate::{Build, Linked};
 
 #[derive(Default)]
@@ -146,6 +146,7 @@ impl Symbols {
                         variable.exposed |= public && (host_is_unrecorded || exposed.contains(&*name));
                         variable.exposed |= is_used_by_unrecorded_code(value, functions);
                         variable.address_taken |= is_address_taken(value);
+                        variable.assigned |= is_assigned(value);
                     }
                     self.ids.insert(value, id);
                     names.insert(name, id);

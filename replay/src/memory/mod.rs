@@ -18,6 +18,7 @@ mod collect;
 mod errno;
 mod escape;
 mod fill;
+mod globals;
 mod history;
 mod initialised;
 mod journal;
@@ -27,6 +28,7 @@ mod overlap;
 mod page;
 mod rights;
 mod start;
+mod undecided;
 mod views;
 
 use std::collections::BTreeMap;
@@ -100,6 +102,7 @@ pub(crate) struct Memory<'a> {
     /// `None` unless an annotation asks what is initialised.
     origins: Option<initialised::Origins>,
 
+    pub undecided: undecided::Undecided,
     /// What the latest op forgot, until the machine takes note of it.
     pub loss: Option<Loss>,
 }

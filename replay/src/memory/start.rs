@@ -85,6 +85,7 @@ impl<'a> Memory<'a> {
             history: Default::default(),
             temporaries: Default::default(),
             origins: None,
+            undecided: Default::default(),
             loss: None,
         };
         if handlers.anywhere || !handlers.statics.is_empty() {

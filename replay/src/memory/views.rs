@@ -160,6 +160,9 @@ impl Memory<'_> {
 
     /// Whether an access is null, dangling or out of bounds. It assumes nothing.
     pub fn is_faulty(&mut self, view: View, offset: Value, length: u64) -> Value {
+        if !self.undecided.pointers.is_empty() && self.needs_decision(view.id, offset, length) {
+            return Value::known(1);
+        }
         let object = self.object(view.holder);
         if !object.alive || object.freed_unless_null || !object.contains(self.bounds(offset).0, length) {
             return Value::known(1);

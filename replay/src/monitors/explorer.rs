@@ -34,7 +34,7 @@ pub struct Explorer {
 pub struct Journey {
     pub route: Route,
     pub ending: Ending,
-    /// One for each assertion, of the visits up to the ending. Empty if no input takes the route.
+    /// One for each assertion, of the visits up to the ending. Empty if the route is impossible or undecided.
     pub findings: Vec<Finding>,
 }
 
@@ -49,14 +49,17 @@ impl Explorer {
     pub fn follow(&self, worker: &mut Worker, input: &Input, choices: Choices) -> Journey {
         let (solver, mut route) = (&mut worker.solver, Route::new(choices));
         let (ending, monitors, _) = self.travel(solver, input, &mut route);
+        if matches!(ending, Ending::Impossible | Ending::Undecided(_)) {
+            return Journey { route, ending, findings: Vec::new() };
+        }
         let findings = monitors.iter().zip(&self.checker.plan.assertions).map(|(monitor, assertion)| {
             let seen = monitor.conclude(solver)?;
             let doubt = assertion.doubt.clone().filter(|_| matches!(seen.verdict, Verdict::Holds | Verdict::Unreached));
             Ok::<_, Reason>(doubt.map_or(seen, |doubt| Finding::unknown(Reason::Binding(doubt))))
         });
         match findings.collect() {
-            Ok(findings) if ending != Ending::Impossible => Journey { route, ending, findings },
-            _ => Journey { route, ending: Ending::Impossible, findings: Vec::new() },
+            Ok(findings) => Journey { route, ending, findings },
+            Err(_) => Journey { route, ending: Ending::Impossible, findings: Vec::new() },
         }
     }
 
@@ -87,6 +90,8 @@ impl Explorer {
             (Ledger::new(plan, Sharing::new(plan, false), false), vec![Some(UNCERTAIN_STEPS); plan.assertions.len()]);
         let watcher = Watcher::new(ledger, &reaches, &mut purpose);
         let mut gate = Gate { explorer: self, watcher, has_assumed: false, is_valid: true };
+        // So `requires is_list(p)` leaves out the inputs on which it would never end.
+        gate.watcher.context.fails_circles = true;
         let (ending, cells) = roaming::roam((&self.checker.image, entry), input, route, solver, &mut gate);
         let Watcher { monitors, modals, .. } = gate.watcher;
         let mut monitors = Vec::from_iter(monitors.into_iter().flatten());

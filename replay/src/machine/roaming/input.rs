@@ -13,6 +13,10 @@ const ALIGNMENT: u32 = 16;
 pub struct Input {
     /// Each is a block of the heap.
     pub objects: Vec<InputObject>,
+    /// Whether its links go in a circle, so that a walk along them may never end.
+    pub has_cycle: bool,
+    /// Whether the globals that the program can change have unknown values, and not their first.
+    pub has_any_globals: bool,
 }
 
 #[derive(Clone)]
@@ -35,14 +39,17 @@ pub enum Content {
     /// Free to be 0 or 1.
     Truth,
     Zero,
-    /// An index into [`Input::objects`].
-    Pointer(usize),
+    /// An index into [`Input::objects`], and an offset there.
+    Pointer(usize, u64),
+    /// A pointer whose target has not been chosen. A route that accesses it ends in [`super::Ending::Undecided`].
+    Undecided,
 }
 
 impl Input {
     /// Gives the first object's address, and adds a term to `free` for each cell that is.
     pub(super) fn build(&self, memory: &mut Memory, free: &mut Vec<Term>) -> Result<Value, Stop> {
         let ids = Vec::from_iter(self.objects.iter().map(|it| memory.allocate(Kind::Heap, Some(it.bytes), ALIGNMENT)));
+        let mut undecided = Vec::new();
         for (object, &id) in self.objects.iter().zip(&ids).filter(|(object, _)| object.bytes > 0) {
             memory.write_unknown(Value::pointer(id, 0), object.bytes, false)?;
             for &Cell { bit_offset, bits, content } in &object.cells {
@@ -50,7 +57,8 @@ impl Input {
                 let bytes = (shift + bits).div_ceil(8) as u8;
                 match content {
                     Content::Zero => memory.set(at, Value::known(0), Value::known(bytes.into()))?,
-                    Content::Pointer(target) => memory.store(at, bytes, Value::pointer(ids[target], 0))?,
+                    Content::Pointer(target, offset) => memory.store(at, bytes, Value::pointer(ids[target], offset))?,
+                    Content::Undecided => undecided.push((id, bit_offset / 8)),
                     Content::Truth => {
                         let truth = memory.solver.unknown(1);
                         let byte = memory.resize(Value::of(truth), 1, 8, false);
@@ -65,6 +73,12 @@ impl Input {
                 }
             }
         }
+        if self.has_any_globals {
+            memory.forget_changeable_globals();
+            // A global may point to one of them. The first is only the list of parameters.
+            ids[1..].iter().for_each(|&id| memory.escape(id));
+        }
+        memory.undecided.pointers = undecided;
         Ok(Value::pointer(ids[0], 0))
     }
 }

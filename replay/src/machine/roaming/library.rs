@@ -38,6 +38,9 @@ impl<'a> Rover<'a, '_> {
         if row.effects.iter().any(|it| matches!(it, Effect::Calls(_) | Effect::RunsAnything | Effect::Jumps)) {
             return Err(unfollowed());
         }
+        if !self.guard_call(site, &global.name, row)? {
+            return Err(unfollowed());
+        }
         let (probes, logged): (Vec<_>, Vec<_>) = self.foresee(site, &global.name, row)?.into_iter().unzip();
         self.machine.memory.loss = None;
         self.machine.apply_row(site, row, probes.iter().zip(logged).collect(), false)?;
@@ -51,7 +54,7 @@ impl<'a> Rover<'a, '_> {
         Ok(())
     }
 
-    fn argument(&self, site: &CallSite, index: u8) -> Value {
+    pub(super) fn argument(&self, site: &CallSite, index: u8) -> Value {
         self.machine.get(site.arguments[usize::from(index)].parts[0].register)
     }
 
@@ -66,7 +69,7 @@ impl<'a> Rover<'a, '_> {
         }
     }
 
-    fn limit(&mut self, site: &CallSite, index: u8) -> Result<u64, Halt> {
+    pub(super) fn limit(&mut self, site: &CallSite, index: u8) -> Result<u64, Halt> {
         self.pin_size(site, &Quantity::Argument(index))?;
         Ok(self.argument(site, index).as_known().unwrap_or(u64::MAX))
     }
@@ -79,6 +82,9 @@ impl<'a> Rover<'a, '_> {
         match name {
             "strlen" => facts.push(result(self.length(site, 0, None)?)),
             "strnlen" => facts.push(result(self.length(site, 0, Some(1))?)),
+            "printf" => _ = self.printed_length(site, 0, false)?,
+            "fprintf" => _ = self.printed_length(site, 1, false)?,
+            "sprintf" | "snprintf" => facts.extend(self.print_into(site, name == "snprintf")?.map(result)),
             "strdup" => facts.push(fact(argument(0).length(), self.length(site, 0, None)?)),
             "strndup" => facts.push(fact(within(0, 1), self.length(site, 0, Some(1))?)),
             "strcpy" => facts.push(fact(argument(0).length(), self.length(site, 1, None)?)),
@@ -93,6 +99,7 @@ impl<'a> Rover<'a, '_> {
         }
         if let Returns::Heap { size, .. } | Returns::Resized { size } = &row.returns {
             self.pin_size(site, size)?;
+            self.route.allocates = true;
             // Allocation does not fail, but glibc's `realloc` to no bytes frees the block.
             let frees = name == "realloc" && self.argument(site, 0) != Value::NULL && self.limit(site, 1)? == 0;
             facts.push(fact(Quantity::Result.is_zero(), frees.into()));
@@ -114,7 +121,7 @@ impl<'a> Rover<'a, '_> {
         Ok(facts)
     }
 
-    fn byte(&mut self, site: &CallSite, argument: u8, index: u64) -> Result<Value, Halt> {
+    pub(super) fn byte(&mut self, site: &CallSite, argument: u8, index: u64) -> Result<Value, Halt> {
         let at = self.machine.memory.displace(self.argument(site, argument), index);
         self.guard_pointer(at, 1)?;
         Ok(self.machine.memory.load(at, 1)?)
@@ -124,8 +131,13 @@ impl<'a> Rover<'a, '_> {
         self.is_equal(byte, Value::known(0), 8)
     }
 
-    fn length(&mut self, site: &CallSite, text: u8, limit: Option<u8>) -> Result<u64, Halt> {
+    /// `text` and `limit` are the positions of arguments.
+    pub(super) fn length(&mut self, site: &CallSite, text: u8, limit: Option<u8>) -> Result<u64, Halt> {
         let limit = limit.map_or(Ok(u64::MAX), |limit| self.limit(site, limit))?;
+        self.length_within(site, text, limit)
+    }
+
+    pub(super) fn length_within(&mut self, site: &CallSite, text: u8, limit: u64) -> Result<u64, Halt> {
         for index in 0..limit {
             let byte = self.byte(site, text, index)?;
             if self.is_nul(byte)? {

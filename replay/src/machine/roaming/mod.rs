@@ -3,11 +3,13 @@
 //! Invariant: every execution from that input follows this route, or one of the alternatives that it notes, or ends in a
 //! stop that is reported. So each decision is offered to the route, and nothing is assumed that it did not choose.
 
+mod accesses;
 mod input;
 mod library;
+mod printing;
 mod route;
 
-use retrocheck_program::ir::{Comparison, FunctionId, IntOperator, Op, Reg, Switch};
+use retrocheck_program::ir::{Comparison, FunctionId, GlobalKind, IntOperator, Op, Reg, Switch};
 use retrocheck_program::plan::ParameterLog;
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::{RunKind, StreamKind};
@@ -17,11 +19,16 @@ pub use self::route::{Choices, Route};
 use super::outside::Threads;
 use super::reader::Reader;
 use super::{Image, Machine, Observer};
-use crate::memory::{Memory, Past, Writes};
+use crate::memory::{Kind, Memory, ObjectId, Past, Writes};
 use crate::reason::{MemoryError, Stop};
 use crate::values::Value;
 
 const MOST_OPS: u64 = 20_000_000;
+/// Lower, since there are many such inputs, and most walks that go on for so long are going round.
+const MAX_OPS_WITH_CYCLE: u64 = 20_000;
+/// Of one variable, and of nested calls. Linux gives a stack 8 MiB by default.
+const MAX_LOCAL_BYTES: u64 = 1 << 20;
+const MAX_DEPTH: usize = 10_000;
 
 /// How a route ended. Each text names a file and line.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -34,6 +41,8 @@ pub enum Ending {
     /// C promises nothing of what comes after.
     Fault(String),
     Unfollowed(String),
+    /// It needs the target of one of the input's undecided pointers, by its number among them.
+    Undecided(usize),
 }
 
 /// Why a route does not take another step.
@@ -41,7 +50,8 @@ enum Halt {
     Stop(Stop),
     Exit,
     Abort,
-    DivisionByZero,
+    /// What it does, as in "it divides by zero".
+    Fault(&'static str),
 }
 
 impl<T: Into<Stop>> From<T> for Halt {
@@ -64,12 +74,15 @@ pub(crate) fn roam(
     let machine = Machine::new(image, memory, Reader::empty(), RunKind::Process, threads, Past::None);
     let (mut rover, mut cells) = (Rover { machine, route }, Vec::new());
     let halt = rover.run(entry, input, &mut cells, observer).err();
+    // Annotations read globals too.
+    Vec::from_iter(rover.machine.memory.paged_globals()).into_iter().for_each(|id| rover.note_use(id));
     let at = rover.machine.position();
     let ending = match halt {
+        _ if let Some(pointer) = rover.machine.memory.undecided.needed => Ending::Undecided(pointer),
         None | Some(Halt::Exit) => Ending::Normal,
         Some(Halt::Stop(Stop::Contradiction | Stop::End)) => Ending::Impossible,
         Some(Halt::Abort) => Ending::Aborted(format!("it aborts at {at}")),
-        Some(Halt::DivisionByZero) => Ending::Fault(format!("it divides by zero at {at}")),
+        Some(Halt::Fault(what)) => Ending::Fault(format!("it {what} at {at}")),
         Some(Halt::Stop(Stop::Memory(error))) => Ending::Fault(format!("{error} at {at}")),
         Some(Halt::Stop(Stop::Unsupported(what) | Stop::Damaged(what))) => {
             Ending::Unfollowed(format!("cannot follow {what} at {at}"))
@@ -94,7 +107,11 @@ impl Rover<'_, '_> {
         let (start, entry) = (input.build(&mut self.machine.memory, cells)?, self.machine.program.function(entry));
         self.machine.enter_from_outside(entry, &[ParameterLog::Nothing])?;
         self.machine.set(entry.parameters[0].parts[0].register, start);
-        for _ in 0..MOST_OPS {
+        let (max_ops, circumstance) = match input.has_cycle {
+            true => (MAX_OPS_WITH_CYCLE, ", with links that go in a circle,"),
+            false => (MOST_OPS, ""),
+        };
+        for _ in 0..max_ops {
             let Some(frame) = self.machine.frames.last_mut() else { return Ok(()) };
             let op = frame.function.code[frame.next];
             frame.next += 1;
@@ -103,7 +120,7 @@ impl Rover<'_, '_> {
                 return Err(Stop::unsupported("this many unknown values").into());
             }
         }
-        Err(Stop::unsupported(&format!("a path of more than {MOST_OPS} steps")).into())
+        Err(Stop::unsupported(&format!("a path of more than {max_ops} steps{circumstance}")).into())
     }
 
     fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Halt> {
@@ -120,7 +137,7 @@ impl Rover<'_, '_> {
             Op::Return { list } => self.machine.leave(&function.lists[list as usize]),
             Op::Visit { watch } => {
                 self.machine.show(observer, watch as usize);
-                if observer.has_seen_enough() {
+                if observer.has_seen_enough() || self.machine.memory.undecided.needed.is_some() {
                     return Err(Stop::End.into());
                 }
             }
@@ -159,16 +176,34 @@ impl Rover<'_, '_> {
             }
             Op::Copy { to, from, length, .. } => self.guard_range(&[to, from], length),
             Op::Set { at, length, .. } => self.guard_range(&[at], length),
-            Op::Allocate { count, .. } => self.pin(count, 64),
+            Op::Allocate { count, size, .. } => {
+                self.pin(count, 64)?;
+                let bytes = self.machine.get(count).as_known().and_then(|count| count.checked_mul(size.into()));
+                let fits = bytes.is_some_and(|bytes| bytes <= MAX_LOCAL_BYTES);
+                if fits { Ok(()) } else { Err(Halt::Fault("may overflow the stack")) }
+            }
+            Op::Call { .. } if self.machine.frames.len() > MAX_DEPTH => Err(Halt::Fault("may overflow the stack")),
             Op::Select { condition, if_true, if_false, .. } if has_object(if_true) || has_object(if_false) => {
                 self.pin(condition, 1)
             }
-            Op::Binary { operator: SDiv | SRem | UDiv | URem, right, width, .. } => {
-                let is_zero = self.is_equal(self.machine.get(right), Value::known(0), width)?;
-                if is_zero { Err(Halt::DivisionByZero) } else { Ok(()) }
+            Op::Binary { operator: operator @ (SDiv | SRem | UDiv | URem), left, right, width, .. } => {
+                let operands = [left, right].map(|register| self.machine.get(register));
+                self.guard_division(operands, width, matches!(operator, SDiv | SRem))
             }
             _ => Ok(()),
         }
+    }
+
+    fn guard_division(&mut self, [dividend, divisor]: [Value; 2], width: u8, is_signed: bool) -> Result<(), Halt> {
+        if self.is_equal(divisor, Value::known(0), width)? {
+            return Err(Halt::Fault("divides by zero"));
+        }
+        let memory = &mut self.machine.memory;
+        let [least, minus_one] = [1 << (width - 1), u128::MAX >> (128 - width)].map(|it| memory.bits(it, width.into()));
+        let [is_least, is_minus_one] =
+            [(dividend, least), (divisor, minus_one)].map(|(a, b)| memory.compare(Comparison::Eq, a, b, width));
+        let overflows = memory.binary(IntOperator::And, is_least, is_minus_one, 1);
+        if is_signed && self.decide(overflows)? { Err(Halt::Fault("divides the least number by -1")) } else { Ok(()) }
     }
 
     fn guard(&mut self, at: Reg, displacement: i32, bytes: u64) -> Result<(), Halt> {
@@ -187,12 +222,25 @@ impl Rover<'_, '_> {
         let Ok((id, offset)) = memory.split(pointer) else { return Err(MemoryError::Null.into()) };
         let view = memory.view(id, None);
         let fails = memory.is_faulty(view, offset, bytes);
+        let is_foreign = memory.block(view).kind == Kind::Foreign;
+        self.note_use(id);
         if !self.decide(fails)? {
-            return Ok(());
+            return if is_foreign { Err(Stop::unsupported("a pointer of unknown origin").into()) } else { Ok(()) };
+        }
+        if self.machine.memory.undecided.needed.is_some() {
+            return Err(Stop::End.into());
         }
         // Where the fault is plain, the access itself names it.
         self.machine.memory.load(pointer, 1)?;
         Err(MemoryError::OutOfBounds.into())
+    }
+
+    fn note_use(&mut self, id: ObjectId) {
+        let Some(global) = self.machine.memory.changeable_global(id).map(|it| self.machine.program.global(it)) else {
+            return;
+        };
+        let has_address = matches!(&global.kind, GlobalKind::Variable(it) if it.public || it.address_taken);
+        self.route.globals.insert((global.name.clone(), has_address));
     }
 
     fn decide(&mut self, condition: Value) -> Result<bool, Halt> {

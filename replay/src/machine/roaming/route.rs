@@ -2,6 +2,8 @@
 //!
 //! Nothing is copied at a fork. Each alternative is run from the start, and takes its earlier choices without the solver.
 
+use std::collections::BTreeSet;
+
 use retrocheck_solver::{Answer, Comparison, Solver, Term};
 
 use crate::memory::Memory;
@@ -31,6 +33,10 @@ pub struct Route {
     pub alternatives: Vec<Choices>,
     /// Whether some values of a size were left out.
     pub is_partial: bool,
+    /// The globals that it used and that the program can change, each with whether a pointer can lead to it.
+    pub globals: BTreeSet<(String, bool)>,
+    /// Whether it took an allocation to succeed.
+    pub allocates: bool,
     taken: usize,
     serial: u64,
 }

@@ -5,7 +5,7 @@
 
 use retrocheck_solver::Term;
 use retrocheck_spec::typed::{DefinitionId, Expr, State};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::effects::{Effects, Evaluated, Stop};
@@ -31,6 +31,9 @@ pub struct Applications {
     under_way: FxHashMap<DefinitionId, Level>,
     open_count: u32,
     remembered: FxHashMap<Key, (Option<Operand>, Effects)>,
+    /// With `fails_circles`: the applications under way, and how often one has come up again inside itself.
+    keys_under_way: FxHashSet<Key>,
+    circles: u32,
 }
 
 impl Applications {
@@ -47,7 +50,7 @@ struct Level {
     open_depth: u32,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     definition: DefinitionId,
     /// The one that it reads in, then its parameters.
@@ -55,7 +58,7 @@ struct Key {
     arguments: SmallVec<[Argument; 3]>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Argument {
     Known(i128),
     Term(Term, bool),
@@ -101,9 +104,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 let Some(open_depth) = self.open_depth(definition, &values) else {
                     return Ok(self.pass_over(expr, Limit::OpenRecursion));
                 };
-                let steps_before = self.budget.steps_left();
+                let watched = key.as_ref().filter(|_| self.context.fails_circles);
+                if watched.is_some_and(|key| !self.applications.keys_under_way.insert(key.clone())) {
+                    self.applications.circles += 1;
+                    return Err(Stop::Undefined);
+                }
+                let (steps_before, circles_before) = (self.budget.steps_left(), self.applications.circles);
                 let outcome = self.unfold(definition, states, values, open_depth)?;
-                let is_worth_it = steps_before - self.budget.steps_left() >= FEWEST_STEPS_REMEMBERED;
+                watched.inspect(|key| _ = self.applications.keys_under_way.remove(key));
+                // A circle through an outer application says nothing of this one by itself.
+                let is_worth_it = steps_before - self.budget.steps_left() >= FEWEST_STEPS_REMEMBERED
+                    && self.applications.circles == circles_before;
                 if let Some(key) = key.filter(|_| is_worth_it && self.applications.remembered.len() < MOST_REMEMBERED) {
                     self.applications.remembered.insert(key, outcome.clone());
                 }

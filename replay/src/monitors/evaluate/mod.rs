@@ -55,6 +55,8 @@ pub(super) struct Visit {
 /// What outlives a visit: the ledger, and buffers, so that a concrete visit allocates nothing.
 pub(super) struct Context<'a> {
     pub ledger: Ledger<'a>,
+    /// Whether a definition that comes back to its own arguments fails the visit, rather than run into a budget.
+    pub fails_circles: bool,
     /// The variables of each application under way, by [`VariableId`]: the value, and where it is arbitrary.
     variables: Vec<(Operand, Term)>,
     /// The same for a [concrete] visit.
@@ -65,7 +67,7 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(ledger: Ledger<'a>, explain: bool) -> Self {
-        Self { ledger, variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
+        Self { ledger, fails_circles: false, variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
     }
 
     /// What the last visit read.

@@ -1,0 +1,90 @@
+//! What the contract of the function says of arrays, which decides the lengths that are worth trying.
+
+use retrocheck_spec::typed::{BigInt, Expr, Extent, Kind, Operator, Passed, PointerFact, Scalar};
+use retrocheck_spec::{Bound, Spec};
+use rustc_hash::FxHashSet;
+
+#[derive(Default)]
+pub struct Ranges {
+    /// The sizes of the elements that are indexed or counted.
+    strides: FxHashSet<u64>,
+    /// The sizes of the extents that have a fixed one.
+    extents: FxHashSet<u64>,
+    /// Whether something that cannot be looked into may index anything.
+    is_opaque: bool,
+    /// Whether a `requires` says how many characters there are, so that they need not end in a 0.
+    pub has_buffers: bool,
+}
+
+impl Ranges {
+    /// `contract` has the indices of its assertions.
+    pub fn of(spec: &Spec, bound: &Bound, contract: impl Iterator<Item = usize>) -> Self {
+        let mut ranges = Self::default();
+        for assertion in contract {
+            let (binding, is_precondition) = (&bound.bindings[assertion], spec.is_precondition(assertion));
+            // A range with fixed ends has become a number of bytes.
+            ranges.has_buffers |= is_precondition && spec.assertions()[assertion].text.contains("..");
+            let mut pending = Vec::from_iter(binding.all_sites().into_iter().flat_map(|site| site.trees()));
+            let mut seen = FxHashSet::default();
+            while let Some(expr) = pending.pop() {
+                pending.extend(expr.operands());
+                match &expr.kind {
+                    Kind::Apply { definition, .. } if seen.insert(*definition) => {
+                        pending.push(&bound.definitions[definition.0 as usize].body);
+                    }
+                    _ => ranges.note(expr, is_precondition),
+                }
+            }
+        }
+        ranges
+    }
+
+    fn note(&mut self, expr: &Expr, is_precondition: bool) {
+        match &expr.kind {
+            // A member is reached by a fixed number of bytes.
+            Kind::Advance { stride, .. } | Kind::Distance { stride, .. } if *stride > 1 => {
+                _ = self.strides.insert(*stride)
+            }
+            Kind::Advance { index, .. } if !matches!(index.kind, Kind::Integer(_)) => _ = self.strides.insert(1),
+            Kind::Meets(_, extent) => self.note_extent(extent, is_precondition),
+            _ => self.is_opaque |= is_precondition && is_opaque(expr),
+        }
+    }
+
+    fn note_extent(&mut self, extent: &Extent, is_precondition: bool) {
+        let size = |number: &BigInt| u64::try_from(number).unwrap_or(0);
+        match &extent.bytes.kind {
+            Kind::Integer(bytes) => _ = self.extents.insert(size(bytes)),
+            Kind::Arithmetic(Operator::Multiply, count, stride) if let Kind::Integer(stride) = &stride.kind => {
+                self.strides.insert(size(stride));
+                self.has_buffers |= is_precondition && size(stride) == 1;
+                // As in `(char *)p + (0 .. n * sizeof *p - 1)`.
+                self.strides.extend(factors(count));
+            }
+            _ => self.is_opaque = true,
+        }
+    }
+
+    /// Whether the contract may speak of several elements of that size in a row.
+    pub fn indexes(&self, bytes: u64) -> bool {
+        let holds_several = |&extent: &u64| extent > bytes && extent.is_multiple_of(bytes);
+        self.is_opaque || self.strides.contains(&bytes) || self.extents.iter().any(holds_several)
+    }
+}
+
+fn is_opaque(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Call { arguments, .. } => arguments.iter().any(|(passed, _)| *passed == Passed::Scalar(Scalar::Pointer)),
+        kind => matches!(kind, Kind::Pointer(PointerFact::BlockLength, _)),
+    }
+}
+
+/// The constants that something in the expression is multiplied by.
+fn factors(expr: &Expr) -> Vec<u64> {
+    let is_product = matches!(expr.kind, Kind::Arithmetic(Operator::Multiply, ..));
+    let of_operand = |operand: &Expr| match &operand.kind {
+        Kind::Integer(factor) if is_product => Vec::from_iter(u64::try_from(factor).ok()),
+        _ => factors(operand),
+    };
+    expr.operands().into_iter().flat_map(of_operand).collect()
+}
