@@ -18,3 +18,5 @@ mod float_modes;
 mod rows;
 mod sightings;
 mod symbols;
+mod exploring;
+mod expressions;
