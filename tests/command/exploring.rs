@@ -163,12 +163,14 @@ int ended(const char *s) { char copy[3]; return strlen(strcpy(copy, s)); }
 int fill(void) { char text[4]; return read(0, text, 8); }
 //@ requires n == 1 || n == 1 << 30;
 int huge(int n) { char text[n]; return text[0] = 1; }
+//@ requires \valid(to + (0 .. 1)) && \valid(from + (0 .. 1));
+void copy(int *to, int *from) { memcpy(to, from, 2 * sizeof *to); }
 int literal(int n) { char *text = "ab"; return n == 7 ? *strcpy(text, "c") : 0; }
 "#,
     );
     let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
     assert_eq!(["divide", "format", "fits", "unended", "ended", "fill"].map(status), [1, 1, 0, 1, 0, 3].map(Some));
-    assert_eq!(["huge", "literal"].map(status), [Some(1); 2]);
+    assert_eq!(["huge", "literal", "copy"].map(status), [1, 1, 3].map(Some));
 }
 
 #[test]

@@ -13,10 +13,10 @@ mod shortcuts;
 mod support;
 
 mod exploring;
+mod exploring;
+mod expressions;
 mod expressions;
 mod float_modes;
 mod rows;
 mod sightings;
 mod symbols;
-mod exploring;
-mod expressions;

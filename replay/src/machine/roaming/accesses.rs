@@ -6,7 +6,7 @@
 use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
 use retrocheck_program::library::{Formula, Manner, Returns, Row};
 
-use super::{Halt, Rover};
+use super::{Halt, OVERLAP, Rover};
 use crate::reason::MemoryError;
 use crate::values::Value;
 
@@ -113,7 +113,7 @@ impl Rover<'_, '_> {
             (Some((target, to)), Some((source, from)))
                 if target == source && written > 0 && from < to + kept + written && to < from + read =>
             {
-                Err(Halt::Fault("copies between bytes that overlap"))
+                Err(Halt::Fault(OVERLAP))
             }
             _ => Ok(()),
         }

@@ -29,6 +29,7 @@ const MAX_OPS_WITH_CYCLE: u64 = 20_000;
 /// Of one variable, and of nested calls. Linux gives a stack 8 MiB by default.
 const MAX_LOCAL_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 10_000;
+const OVERLAP: &str = "copies between bytes that overlap";
 
 /// How a route ended. Each text names a file and line.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -174,7 +175,10 @@ impl Rover<'_, '_> {
                 self.guard(at, displacement, bytes.into())?;
                 if is_pointer { self.pin(at, 64) } else { Ok(()) }
             }
-            Op::Copy { to, from, length, .. } => self.guard_range(&[to, from], length),
+            Op::Copy { to, from, length, may_overlap } => {
+                self.guard_range(&[to, from], length)?;
+                if may_overlap { Ok(()) } else { self.guard_overlap([to, from], length) }
+            }
             Op::Set { at, length, .. } => self.guard_range(&[at], length),
             Op::Allocate { count, size, .. } => {
                 self.pin(count, 64)?;
@@ -215,6 +219,18 @@ impl Rover<'_, '_> {
         self.pin(length, 64)?;
         let bytes = self.machine.get(length).as_known().filter(|&bytes| bytes > 0);
         bytes.into_iter().try_for_each(|bytes| starts.iter().try_for_each(|&start| self.guard(start, 0, bytes)))
+    }
+
+    /// The same bytes on both sides are no fault, since the assignment of a struct to itself copies so.
+    fn guard_overlap(&mut self, sides: [Reg; 2], length: Reg) -> Result<(), Halt> {
+        let [to, from] = sides.map(|side| self.machine.get(side));
+        if to.object() != from.object() {
+            return Ok(());
+        }
+        sides.into_iter().try_for_each(|side| self.pin(side, 64))?;
+        let bytes = self.machine.get(length).as_known().unwrap_or(u64::MAX);
+        let [to, from] = sides.map(|side| (self.machine.get(side), bytes));
+        if self.machine.memory.may_overlap_partly(to, from) { Err(Halt::Fault(OVERLAP)) } else { Ok(()) }
     }
 
     fn guard_pointer(&mut self, pointer: Value, bytes: u64) -> Result<(), Halt> {
