@@ -59,11 +59,11 @@ fn round(random: &mut Rng, sandbox: &Sandbox, tally: &mut Tally) -> Result<()> {
     build(true, "main.c other.o -o recorded")?;
     let run = sandbox.command(sandbox.path("recorded")).output()?;
     if !run.status.success() {
-        // Only an optimiser drops a division by zero.
-        build(false, "main.c other.c -o plain")?;
+        // Only an optimiser drops a division by zero, and it need not.
+        build(false, "-O0 main.c other.c -o plain")?;
         let plain = sandbox.command(sandbox.path("plain")).output()?.status;
         ensure!(plain == run.status, "the recorded program ended with {}, the plain one with {plain}", run.status);
-        tally.add("died as the plain build does");
+        tally.add("died as it does unoptimised");
         return Ok(());
     }
     let printed = String::from_utf8(run.stdout)?;

@@ -74,7 +74,6 @@ pub fn round(random: &mut Rng, sandbox: &Sandbox, tally: &mut Tally) -> Result<(
     let verdicts = asker.check("")?;
     ensure!(verdicts.len() == 4 * FUNCTIONS, "there are verdicts for {:?}", verdicts.keys());
     for (name, answer) in &verdicts {
-        // The program's own call is followed by its trace, which is the general way.
         let wrong = if name.starts_with("false") { "holds" } else { "violated" };
         ensure!(answer.verdict != wrong && answer.verdict != "unreached", "{name} is {answer:?}");
         ensure!(
@@ -82,6 +81,15 @@ pub fn round(random: &mut Rng, sandbox: &Sandbox, tally: &mut Tally) -> Result<(
             "{name}: {answer:?}"
         );
         tally.add(&answer.verdict);
+    }
+    // The program's own call is followed by its trace, which is the general way. The other may give up.
+    for index in 0..FUNCTIONS {
+        let [aside, real] = ["true", "undone"].map(|name| &verdicts[&format!("{name}_{index}")]);
+        let is_exact = aside.verdict != "unknown" && real.verdict != "unknown";
+        ensure!(!is_exact || aside.verdict == real.verdict, "f{index} gives {aside:?}, and its real call {real:?}");
+        if !is_exact {
+            tally.add(format!("gave up: {}{}", aside.reason, real.reason));
+        }
     }
     Ok(())
 }

@@ -43,8 +43,10 @@ const REALS: &[&str] = &[
 ];
 const POINTERS: &[&str] = &["row", "row + 1", "row + 3", "row + 4", "heap", "heap + 2", "gone", "0", "&whole", "unset"];
 
-/// Memory errors that leave the program alive. Replay sees the later ones only by relating unknown values.
-const FAULTS: &[&str] = &["heap[4] = 1;", "seen = *gone;", "if (late == INPUT) heap[beyond] = 1;"];
+/// Memory errors that leave the program alive, each with how long to compute first. Replay sees the last one only by
+/// relating unknown values, after so many that it would gain by forgetting them.
+const FAULTS: &[(&str, u32)] =
+    &[("heap[4] = 1;", 2), ("seen = *gone;", 2), ("if (late == INPUT) heap[beyond] = 1;", 150_000)];
 
 const SOURCE: &str = "#include <stdlib.h>
 struct record { int low : 3; unsigned flag : 1; long wide : 40; unsigned char byte; } record = {$I, $I, $I, $I};
@@ -91,9 +93,9 @@ impl Program {
         Self::new("", 2, random)
     }
 
-    /// Some run so long first that replay would gain by forgetting.
     pub fn faulty(random: &mut Rng) -> Self {
-        Self::new(FAULTS[random.usize(..FAULTS.len())], if random.u8(..3) == 0 { 150_000 } else { 2 }, random)
+        let (fault, rounds) = FAULTS[random.usize(..FAULTS.len())];
+        Self::new(fault, rounds, random)
     }
 
     fn new(fault: &str, rounds: u32, random: &mut Rng) -> Self {
