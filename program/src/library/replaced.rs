@@ -78,18 +78,23 @@ impl Replaced {
         super::row(name, signature).filter(|row| self.keeps(name, row))
     }
 
-    /// Whether an operation on floats may become a call of a replacement. `name` is LLVM's, as in `floor.f64`.
+    /// Whether an operation on floats may become a call of a replacement.
     pub fn computes(&self, name: &str) -> bool {
-        let function = match name.split('.').next().unwrap_or(name) {
-            "frem" => "fmod",
-            "minnum" => "fmin",
-            "maxnum" => "fmax",
-            other => other,
-        };
-        !self.functions.is_empty()
-            && is_float_function(function)
-            && ["", "f", "l"].iter().any(|suffix| self.by(&format!("{function}{suffix}")).is_some())
+        let is_replaced =
+            |function| ["", "f", "l"].iter().any(|suffix| self.by(&format!("{function}{suffix}")).is_some());
+        !self.functions.is_empty() && function_behind(name).is_some_and(is_replaced)
     }
+}
+
+/// The function of libc that an operation on floats may become a call of. `name` is LLVM's, as in `floor.f64`.
+pub fn function_behind(name: &str) -> Option<&str> {
+    let function = match name.split('.').next().unwrap_or(name) {
+        "frem" => "fmod",
+        "minnum" => "fmin",
+        "maxnum" => "fmax",
+        other => other,
+    };
+    is_float_function(function).then_some(function)
 }
 
 /// LLVM has intrinsics for many of those that take only floats.

@@ -134,6 +134,12 @@ impl Module {
         Value(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
     }
 
+    /// An intrinsic that is overloaded on one type.
+    pub fn intrinsic(&self, name: &str, mut ty: Type) -> Value {
+        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        Value(llvm!(LLVMGetIntrinsicDeclaration(self.raw, id, &mut ty.0, 1)))
+    }
+
     /// A declaration that has a function's symbol in the object file, but that LLVM takes for another function.
     pub fn declare_again(&self, function: Value) -> Value {
         let symbol = function.symbol();

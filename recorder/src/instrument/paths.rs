@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, tag};
 use super::hooks;
+use super::restrain::may_be_rewritten;
 
 /// The calls of defined functions that go straight to the body, without announcing themselves.
 pub fn calls_within(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
@@ -100,7 +101,10 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
         }
         Step::CallOut { errno, probes, private_probes } => {
             let callee = instruction.callee();
-            let target = if library::row_of_call(instruction).is_some() {
+            let target = if may_be_rewritten(instruction) {
+                // No function has this name, so the program's own is replayed as a callback, with what it really got.
+                emitter.module.integer(64, tag("rewritten call"))
+            } else if library::row_of_call(instruction).is_some() {
                 // Its address would keep a call linked that the optimiser removes, and with it a library.
                 emitter.module.integer(64, tag(&callee.symbol()))
             } else {

@@ -139,5 +139,8 @@ pub const NAMESAKES: &[Namesake] = &[
     namesake("sqrt", "double sqrt(double x)", "return K;", "sqrt(-one) == K"),
     namesake("tan", "double tan(double x)", "return x + K;", "tan(one)"),
     namesake("log1p", "double log1p(double x)", "return K;", "log1p(0)"),
+    namesake("exp", "double exp(double x)", "return -K;", "exp(one) < 0"),
+    namesake("sin", "double sin(double x)", "return 1 + K;", "sin(one) > 1"),
+    namesake("cos", "double cos(double x)", "return x * K;", "cos(-(double)one)"),
     namesake("cbrt", "double cbrt(double x)", "return K;", "cbrt(one)"),
 ];

@@ -25,6 +25,19 @@ impl Emitter<'_> {
         self.builder.call(function, &[value])
     }
 
+    /// Lets the optimiser know the result of an instruction only if it can work it out entirely.
+    pub(super) fn conceal_unless_constant(&self, instruction: Value) {
+        let users = Vec::from_iter(instruction.users());
+        let concealed = self.after(instruction).conceal(instruction);
+        let is_constant =
+            self.builder.call(self.module.intrinsic("llvm.is.constant", instruction.ty()), &[instruction]);
+        let result = self.builder.select(is_constant, instruction, concealed);
+        for user in users {
+            let uses = (0..user.operand_count()).filter(|&operand| user.operand(operand) == instruction);
+            uses.for_each(|operand| user.set_operand(operand, result));
+        }
+    }
+
     pub(super) fn conceal_operand(&self, instruction: Value, operand: u32) {
         instruction.set_operand(operand, self.before(instruction).conceal(instruction.operand(operand)));
     }

@@ -12,6 +12,7 @@ pub fn restrain(emitter: &Emitter, instruction: Value) {
     use Opcode::*;
     instruction.drop_poison_flags();
     attributes::filter_instruction(instruction);
+    library_calls::conceal_arithmetic(emitter, instruction);
     let is_in_range = |operand, end: u32| instruction.operand(operand).integer().is_some_and(|it| it < end.into());
     let lanes = || instruction.operand(0).ty().member_count();
     let may_be_poison = match instruction.opcode() {

@@ -2,16 +2,19 @@
 //!
 //! The exception is a function from numbers to numbers, such as `pow`. The plain build may work it out, or use other
 //! arithmetic, and so round differently and need no `-lm`. The optimiser may do the same here, but where the call
-//! remains it must take all memory to have changed.
+//! remains it must take all memory to have changed, and knows nothing of the result.
 
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Module, Shape, Value};
-use retrocheck_program::usage::is_called_indirectly;
+use retrocheck_program::llvm::{Module, Opcode, Shape, Value};
+use retrocheck_program::usage::{intrinsic, is_called_indirectly};
 
 use crate::instrument::helpers::Emitter;
 
 /// The functions of which LLVM makes a call out of a loop, out of comparisons, or out of `malloc` and `memset`.
 const MADE_UP: &[&str] = &["bcmp", "calloc", "memcmp", "strlen", "wcslen"];
+
+/// As intrinsics, these become instructions and never calls.
+const INLINE: &[&str] = &["copysign", "fabs", "sqrt"];
 
 pub fn forbid_rewriting(module: &Module) {
     let bans: Vec<String> = MADE_UP.iter().map(|name| format!("no-builtin-{name}")).collect();
@@ -37,6 +40,26 @@ pub fn restrain(emitter: &Emitter, call: Value) {
         // The optimiser may find out where a pointer leads.
         call.add_attribute("nobuiltin");
     }
+}
+
+/// The optimiser knows that `exp` is never negative, but the program's own may be.
+pub fn conceal_arithmetic(emitter: &Emitter, instruction: Value) {
+    let may_become_call = |name: String| library::function_behind(&name).is_some_and(|it| !INLINE.contains(&it));
+    let may_be_call = instruction.is(Opcode::LLVMFRem)
+        || (instruction.is(Opcode::LLVMCall)
+            && intrinsic(instruction).map_or_else(|| is_arithmetic(instruction), may_become_call));
+    if may_be_call && is_optimised(instruction) {
+        emitter.conceal_unless_constant(instruction);
+    }
+}
+
+/// Whether the optimiser may change a call's arguments or its result and still make it: `sin(-x)` becomes `-sin(x)`.
+pub fn may_be_rewritten(call: Value) -> bool {
+    is_arithmetic(call) && is_optimised(call) && !call.has_attribute("nobuiltin")
+}
+
+fn is_optimised(instruction: Value) -> bool {
+    !instruction.block().function().has_attribute("optnone")
 }
 
 fn is_arithmetic(call: Value) -> bool {

@@ -14,6 +14,7 @@ mod variables;
 use retrocheck_program::llvm::{Module, Value};
 
 pub use self::conceal::reveal;
+pub use self::library_calls::may_be_rewritten;
 pub use self::variables::{is_fixed_variable, is_initialisation};
 use super::helpers::Emitter;
 
