@@ -86,3 +86,11 @@ fn a_function_whose_name_was_left_to_a_wrapper_is_not_unreached() {
     let wrapped = format!("//@ ensures \\result == 0;\nint add_up{body}\nint total(int n) {{ return add_up(n); }}");
     gives(&main_with(&format!("int total{body}"), "total(3);"), &main_with(&wrapped, "total(3);"), "unknown");
 }
+
+#[test]
+fn a_macro_that_the_build_left_out_hides_nothing() {
+    let outside = "#ifdef SMALL\n#define half 0\n#define note(x) int x\n#endif\nint seen;\nvoid note(int x) {}";
+    let half = "int half(int n) {\nnote(seen);\n//@ assert n == 8 && seen == 0;\nreturn n / 2;\n}";
+    let text = main_with(&format!("{outside}\n{half}"), "half(8);");
+    gives(&text, &text, "holds");
+}

@@ -108,7 +108,12 @@ impl<'a> Locator<'a> {
         }
         let own = self.spec.files[file].code.definitions.iter().filter(|it| it.name == name);
         let all = today.header_macros.get(name).into_iter().flatten().chain(own).filter(|it| it.fingerprint.is_some());
-        let all = Vec::from_iter(all.map(|definition| definition.text.as_str()));
+        // One that the build has the text of and lacks is under an `#if` that is false.
+        let is_left_out = |ours: &&c::Definition| {
+            let mut written = self.archive.own_files().flat_map(|file| &file.code.definitions);
+            old.is_none() && written.any(|it| it.name == name && it.fingerprint == ours.fingerprint)
+        };
+        let all = Vec::from_iter(all.filter(|it| !is_left_out(it)).map(|definition| definition.text.as_str()));
         let is_kept =
             |old: &&str| all.is_empty() || all.iter().any(|text| c::is_same_code(text.as_bytes(), old.as_bytes()));
         old.filter(is_kept).or(all.last().copied())

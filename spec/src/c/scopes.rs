@@ -94,10 +94,11 @@ impl Scanner<'_, '_> {
 
     fn parameters(&mut self, function: &Function) {
         let (head, end) = (function.head.start, self.tokens.len());
-        if let Some(text) = self.expanded(function.head.clone()) {
-            let tokens = CFile::new(text.as_bytes()).tokens;
-            let all = function_name(text.as_bytes(), &tokens, 0).map(|name| signature::parameters(&tokens, name));
-            for (position, parameter) in all.into_iter().flatten().enumerate() {
+        if let Some(text) = self.expanded(function.head.clone())
+            && let tokens = CFile::new(text.as_bytes()).tokens
+            && let Some(name) = function_name(text.as_bytes(), &tokens, 0)
+        {
+            for (position, parameter) in signature::parameters(&tokens, name).into_iter().enumerate() {
                 let name = signature::parameter_name(parameter, text.as_bytes());
                 name.into_iter().for_each(|name| self.declare(name.word(text.as_bytes()), head, end, Some(position)));
             }

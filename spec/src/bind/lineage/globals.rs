@@ -43,14 +43,15 @@ impl Globals {
             };
             Vec::from_iter(files.iter().map(of_file))
         });
-        let marks = bodies.each_ref().map(|all| FxHashSet::from_iter(all.iter().flatten().flat_map(|it| it.marks)));
+        let forms = bodies.each_ref().map(|all| FxHashSet::from_iter(all.iter().flatten().map(|it| it.form)));
         let [today, old] = [0, 1].map(|side| {
             let (declared, routes) = Default::default();
             let mut version = Version { landmarks, usages: [Usage::new(), Usage::new()], declared, routes };
             for (&(text, code), bodies) in changed[side].iter().zip(&bodies[side]) {
                 version.file_scope(text, code);
                 for body in bodies {
-                    let owner = body.marks.into_iter().find(|mark| marks[1 - side].contains(mark)).unwrap_or(0);
+                    // Code moves between the functions that were edited, so they count as one.
+                    let owner = if forms[1 - side].contains(&body.form) { body.form } else { 0 };
                     version.function(text, code, body, owner);
                 }
             }
@@ -118,8 +119,8 @@ impl Globals {
 
 struct Body {
     scopes: Scopes,
-    /// What pairs it with a function of the other version: its form, or else its name.
-    marks: [u64; 2],
+    /// Equal for functions that differ only in names, and in the order of their phrases.
+    form: u64,
     key: u64,
 }
 
@@ -127,7 +128,7 @@ impl Body {
     fn new(text: &[u8], code: &CFile, function: &Function, names: Names) -> Self {
         let scopes = Scopes::new(text, code, function, names);
         let forms = scopes.phrases.iter().map(|phrase| blanks(&code.tokens, phrase, &FxHashSet::default()).0);
-        Self { marks: [forms.fold(0, u64::wrapping_add), function.key], key: function.key, scopes }
+        Self { form: forms.fold(0, u64::wrapping_add), key: function.key, scopes }
     }
 }
 

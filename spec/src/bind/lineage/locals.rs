@@ -73,6 +73,7 @@ impl Locals {
         let crossed = usage::crossed(variable.hash, [&self.names(0), &self.names(1)]);
         // With several of one name, some may have been renamed and this one not.
         let is_contested = now.has_rival(index, then, &crossed)
+            || (variable.parameter.is_none() && now.is_stranger(index, then))
             || (!namesakes.is_empty() && namesakes.iter().all(|&namesake| then.has_rival(namesake, now, &crossed)));
         let parameters = |side: usize| self.scopes[side].variables.iter().filter(|it| it.parameter.is_some()).count();
         let old_position = namesakes.first().and_then(|&namesake| theirs[namesake].parameter);

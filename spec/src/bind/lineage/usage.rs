@@ -140,9 +140,14 @@ impl Side {
         // Where a declaration has gone or moved, a rival that fits in part is enough.
         let own = self.shared_with_namesake(entity, other);
         let users = self.contexts[entity].iter().filter_map(|context| other.users.get(context)).flatten();
+        // So is one whose uses this one has taken, where neither has kept more than a declaration.
+        let has_traded = |rival: usize| {
+            let fit = || shared(&self.contexts[entity], &other.contexts[rival]);
+            own <= 1 && other.shared_with_namesake(rival, self) <= 1 && fit() > 1
+        };
         let has_moved = |rival: &usize| {
             let theirs = other.names[*rival];
-            theirs != name && (self.named(theirs).is_empty() || crossed.contains(&theirs))
+            theirs != name && (self.named(theirs).is_empty() || crossed.contains(&theirs) || has_traded(*rival))
         };
         FxHashSet::from_iter(users.copied().filter(has_moved)).into_iter().any(|rival| {
             let fit = shared(&self.contexts[entity], &other.contexts[rival]);
@@ -164,6 +169,12 @@ impl Side {
     pub fn exchanges(&self, entity: usize, other: &Self, namesake: usize) -> [bool; 2] {
         let both = [&self.kept[entity], &other.kept[namesake]];
         both.map(|kept| kept.len() > shared(both[0], both[1]))
+    }
+
+    /// Whether it is declared and used in no way that a namesake with several uses was.
+    pub fn is_stranger(&self, entity: usize, other: &Self) -> bool {
+        let is_used = |&namesake: &usize| other.contexts[namesake].len() > 1;
+        other.named(self.names[entity]).iter().any(is_used) && self.shared_with_namesake(entity, other) == 0
     }
 
     pub fn has_kept_uses(&self, entity: usize) -> bool {
