@@ -1,6 +1,6 @@
 //! Where in a build each clause is to be type-checked.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use retrocheck_program::UnitId;
@@ -15,6 +15,7 @@ use super::homes::Homes;
 use super::lineage::Aliases;
 use super::places::{self, Located, Nowhere};
 use super::renamings::Renamings;
+use super::unrecorded::Findings;
 use super::versions::Versions;
 use super::{Attempt, Failure};
 use crate::diagnostics::Problem;
@@ -57,7 +58,7 @@ pub struct Locator<'a> {
     counterparts: RefCell<FxHashMap<Today, Rc<Counterparts<'a>>>>,
     pub homes: RefCell<FxHashMap<usize, Rc<Homes>>>,
     pub versions: Versions<'a>,
-    pub has_unseen_code: OnceCell<bool>,
+    pub findings: Findings<'a>,
 }
 
 impl Target<'_> {
@@ -74,8 +75,8 @@ impl Target<'_> {
 
 impl<'a> Locator<'a> {
     pub fn new(spec: &'a Spec, evidence: &'a Evidence, archive: &'a Archive<'a>, is_lint: bool) -> Self {
-        let (counterparts, homes, versions, has_unseen_code) = Default::default();
-        Self { spec, archive, is_lint, evidence, counterparts, homes, versions, has_unseen_code }
+        let (counterparts, homes, versions, findings) = Default::default();
+        Self { spec, archive, is_lint, evidence, counterparts, homes, versions, findings }
     }
 
     pub fn model(&self, unit: UnitId) -> &'a SourceModel {

@@ -1,11 +1,23 @@
 //! Whether code may have run without the recorder. Such code is never `unreached`.
 
+use std::cell::{OnceCell, RefCell};
+
 use retrocheck_program::source::{Meaning, SourceModel, Type, TypeId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::targets::{Locator, Today};
 use crate::c::{CFile, Function};
 use crate::read::files;
+
+/// What has been found of one build, since each clause asks again.
+#[derive(Default)]
+pub struct Findings<'a> {
+    recorded: OnceCell<FxHashSet<&'a str>>,
+    has_unseen_code: OnceCell<bool>,
+    is_unrecorded: RefCell<FxHashMap<String, bool>>,
+    /// For each of today's files, the names that its unrecorded functions lead to.
+    reached: RefCell<FxHashMap<usize, FxHashSet<u64>>>,
+}
 
 /// The symbol and the type of a function that the unit declares.
 pub fn declared<'a>(model: &'a SourceModel, name: &str) -> Option<(&'a str, TypeId)> {
@@ -34,7 +46,8 @@ impl Locator<'_> {
     }
 
     fn is_recorded(&self, name: &str) -> bool {
-        self.archive.models().any(|model| model.functions.iter().any(|function| function.name == name))
+        let all = || self.archive.models().flat_map(|model| &model.functions).map(|it| it.name.as_str()).collect();
+        self.findings.recorded.get_or_init(all).contains(name)
     }
 
     fn is_called(&self, name: &str) -> bool {
@@ -48,13 +61,15 @@ impl Locator<'_> {
     pub fn is_unrecorded(&self, name: &str) -> bool {
         let mangled = format!("{}{name}", name.len());
         let is_it = |symbol: &String| symbol == name || (symbol.starts_with("_Z") && symbol.contains(&mangled));
-        (self.exposed().any(is_it) || self.is_called(name)) && !self.is_recorded(name)
+        let is_named = || self.exposed().any(is_it) || self.is_called(name);
+        !self.is_recorded(name)
+            && *self.findings.is_unrecorded.borrow_mut().entry(name.to_owned()).or_insert_with(is_named)
     }
 
     /// Whether the process may have had code of the user's that the build does not list.
     pub fn has_unseen_code(&self) -> bool {
         let is_linked = !self.archive.build.modules.is_empty();
-        *self.has_unseen_code.get_or_init(|| {
+        *self.findings.has_unseen_code.get_or_init(|| {
             let loads_libraries = || ["dlopen", "dlmopen"].iter().any(|name| self.is_called(name));
             is_linked && (self.exposed().next().is_some() || !self.is_recorded("main") || loads_libraries())
         })
@@ -85,14 +100,21 @@ impl Locator<'_> {
         }
         // Other flags may have compiled other parts of the file a second time.
         let is_copied = !is_compiled || is_static(code, &code.functions[function]);
-        (is_copied && self.has_unseen_code() && self.is_reached_from_unrecorded(code, function)).then(|| reason(name))
+        let is_reached = || {
+            let mut reached = self.findings.reached.borrow_mut();
+            reached
+                .entry(index)
+                .or_insert_with(|| self.reached_from_unrecorded(code))
+                .contains(&code.functions[function].key)
+        };
+        (is_copied && self.has_unseen_code() && is_reached()).then(|| reason(name))
     }
 
     fn is_unrecorded_entry(&self, code: &CFile, function: &Function) -> bool {
         !is_static(code, function) && self.is_unrecorded(&function.name)
     }
 
-    fn is_reached_from_unrecorded(&self, code: &CFile, wanted: usize) -> bool {
+    fn reached_from_unrecorded(&self, code: &CFile) -> FxHashSet<u64> {
         let mut pending = Vec::from_iter(code.functions.iter().filter(|it| self.is_unrecorded_entry(code, it)));
         let mut named = FxHashSet::default();
         while let Some(function) = pending.pop() {
@@ -100,7 +122,7 @@ impl Locator<'_> {
             let new = FxHashSet::from_iter(new);
             pending.extend(code.functions.iter().filter(|it| new.contains(&it.key) && is_static(code, it)));
         }
-        named.contains(&code.functions[wanted].key)
+        named
     }
 
     /// Each unit that includes a header has its own copy of the header's functions.
