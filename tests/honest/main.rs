@@ -13,8 +13,6 @@ mod shortcuts;
 mod support;
 
 mod exploring;
-mod exploring;
-mod expressions;
 mod expressions;
 mod float_modes;
 mod rows;
