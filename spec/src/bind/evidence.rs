@@ -12,13 +12,16 @@ use super::likeness::{ALIKE, Likeness};
 use crate::c::CFile;
 use crate::read::files;
 
+/// A build, the path of one of its files, and that of one of today's.
+type FilePair = (*const Build, [PathBuf; 2]);
+
 #[derive(Default)]
 pub struct Evidence {
     /// By the files' fingerprints.
     comparisons: RefCell<FxHashMap<[u64; 2], Comparison>>,
     /// The keys of the functions in the file that is now at each path.
     on_disk: RefCell<FxHashMap<PathBuf, FxHashSet<u64>>>,
-    answers_of_git: RefCell<FxHashMap<(*const Build, [PathBuf; 2]), Option<bool>>>,
+    answers_of_git: RefCell<FxHashMap<FilePair, Option<bool>>>,
 }
 
 #[derive(Clone, Copy)]
