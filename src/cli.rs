@@ -30,7 +30,7 @@ pub enum Command {
     Cxx(cc::Options),
     /// Check annotations on every stored run
     #[command(
-        after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error. An assertion that is tagged `warning` or `note` never gives 1."
+        after_help = "Exit status: 0, 1 if any verdict is `violated`, 2 on an error, 3 if runs are missing or an assertion is `unknown` in every run that may have reached it. An assertion that is tagged `warning` or `note` never gives 1."
     )]
     Check(check::Options),
     /// Explain one run's verdicts: the failing visits, their values, and the decisions that force them
@@ -46,13 +46,13 @@ pub enum Command {
     #[command(after_help = "Exit status: 0, 1 if fewer are caught than --fail-under asks, 2 on an error.")]
     Mutate(mutate::Options),
     /// Test a function on every input up to a size, with no runs
-    #[command(after_help = "Exit status: as for `check`.")]
+    #[command(after_help = "Exit status: as for `check`, and 3 if the bound was not exhausted or a verdict is open.")]
     Explore(explore::Options),
     /// Parse and type-check annotations, with no runs
     #[command(after_help = "Exit status: 0, or 2 if there is a mistake.")]
     Lint(lint::Options),
     /// Replay every stored run with no assertions, and list where replay stopped or forgot something
-    #[command(after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error.")]
+    #[command(after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error, 3 if runs are missing.")]
     Verify(verify::Options),
     /// List the runs in the store, oldest first
     Runs(runs::Options),

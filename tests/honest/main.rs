@@ -5,9 +5,6 @@
 mod campaign;
 #[path = "../support/mixed_flags.rs"]
 mod mixed_flags;
-mod old_builds;
-mod promises;
-mod shortcuts;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
@@ -15,6 +12,9 @@ mod support;
 mod exploring;
 mod expressions;
 mod float_modes;
+mod old_builds;
+mod promises;
 mod rows;
+mod shortcuts;
 mod sightings;
 mod symbols;

@@ -121,7 +121,7 @@ impl Generator<'_> {
     }
 
     fn use_of_macro(&mut self, index: usize) -> String {
-        if index % 2 == 0 { format!("M{index}") } else { format!("M{index}({})", self.literal()) }
+        if index.is_multiple_of(2) { format!("M{index}") } else { format!("M{index}({})", self.literal()) }
     }
 
     fn size(&mut self) -> String {
