@@ -18,6 +18,7 @@ const NOT_INPUTS: &[&str] = &[
 ];
 
 const SYSTEM_FOLDERS: [&str; 3] = ["-L/usr/lib/x86_64-linux-gnu", "-L/usr/lib64", "-L/usr/lib"];
+const LOCAL_FOLDERS: [&str; 3] = ["/usr/local/lib/x86_64-linux-gnu", "/usr/local/lib64", "/usr/local/lib"];
 
 /// The archives that are glibc's or the compiler's own.
 const LIBC: &[&str] = &["c", "c_nonshared", "m", "mvec", "pthread", "dl", "rt", "util", "resolv", "gcc", "clang_rt"];
@@ -82,11 +83,13 @@ fn follow_scripts(words: &[OsString], files: &mut Vec<PathBuf>) -> Vec<String> {
     while let Some(path) = pending.pop() {
         let is_new = !is_system_library(&path) && seen.insert(path.clone());
         let Some(script) = is_new.then(|| redirections::script(&path)).flatten() else { continue };
-        let folders = words.iter().filter(|word| word.as_bytes().starts_with(b"-L")).cloned();
+        let searched = redirections::search_folders(&script).map(|folder| OsString::from(format!("-L{folder}")));
+        // The command's own libraries are looked for in the script's folders too.
+        let libraries = words.iter().filter(|word| matches!(word.as_bytes(), [b'-', b'L' | b'l', ..])).cloned();
         // The linker looks for a script's files where it looks for libraries, too.
         let own =
             redirections::words_of(&script).flat_map(|word| [OsString::from_iter(["-l:".as_ref(), &*word]), word]);
-        let named = named_files(&Vec::from_iter(folders.chain(own)));
+        let named = named_files(&Vec::from_iter(libraries.chain(searched).chain(own)));
         pending.extend(named.iter().cloned());
         files.extend(named);
         scripts.push(script);
@@ -124,9 +127,11 @@ fn may_override(file: &Path) -> bool {
 /// Every file that the linker's arguments may bring in. One too many only costs precision.
 fn named_files(words: &[OsString]) -> Vec<PathBuf> {
     let values = |prefix: &'static [u8]| words.iter().filter_map(move |word| word.as_bytes().strip_prefix(prefix));
-    let mut folders: Vec<PathBuf> = values(b"-L").map(|folder| OsStr::from_bytes(folder).into()).collect();
+    // `=` stands for the root.
+    let given = values(b"-L").map(|folder| OsStr::from_bytes(folder.strip_prefix(b"=").unwrap_or(folder)));
+    let mut folders: Vec<PathBuf> = given.map(PathBuf::from).collect();
     folders.extend(std::env::var_os("LIBRARY_PATH").iter().flat_map(std::env::split_paths));
-    folders.push("/usr/local/lib".into());
+    folders.extend(LOCAL_FOLDERS.map(PathBuf::from));
 
     let mut files = Vec::new();
     for library in values(b"-l") {

@@ -33,6 +33,12 @@ pub fn words_of(script: &str) -> impl Iterator<Item = OsString> {
     script.split(|it: char| it.is_whitespace() || "(),\"".contains(it)).filter(|it| !it.is_empty()).map(OsString::from)
 }
 
+/// Those of `SEARCH_DIR`.
+pub fn search_folders(script: &str) -> impl Iterator<Item = &str> {
+    let arguments = script.split("SEARCH_DIR").skip(1).filter_map(|rest| rest.split_once(')'));
+    arguments.map(|(folder, _)| folder.trim_matches(|it: char| it.is_whitespace() || "(\"".contains(it)))
+}
+
 pub fn redirected(words: &[OsString], scripts: &[String]) -> BTreeSet<String> {
     let wrapped = values_of("wrap", words).into_iter();
     let mut names: BTreeSet<String> =
