@@ -2,7 +2,7 @@
 
 use super::function::Lowering;
 use crate::intrinsics::Intrinsic;
-use crate::ir::IntOperator::{And, Or};
+use crate::ir::IntOperator::{And, Or, Xor};
 use crate::ir::{Comparison, Constant, FloatOperator, Op, Reg};
 use crate::llvm::Value;
 use crate::source::FloatFormat;
@@ -14,6 +14,8 @@ const LESS: u8 = 4;
 const ORDERED: u8 = 7;
 
 const QUIET_NAN_CLASS: u128 = 2;
+const SUBNORMAL_CLASSES: u128 = 0x90;
+const ZERO_CLASSES: u128 = 0x60;
 
 impl Lowering<'_> {
     /// One lane of the result.
@@ -37,7 +39,7 @@ impl Lowering<'_> {
             Intrinsic::FloatExtreme { largest } => {
                 self.float_extreme(if largest { GREATER } else { LESS }, from, lanes[1], format)
             }
-            Intrinsic::FloatClass => self.float_class(from, format, arguments[1].integer()?),
+            Intrinsic::FloatClass => self.tested_class(from, format, arguments[1].integer()?),
             Intrinsic::MultiplyAdd => {
                 let mut apply =
                     |operator, left, right| self.compute(|to| Op::Float { to, operator, left, right, format });
@@ -69,6 +71,20 @@ impl Lowering<'_> {
             result = self.select(wins, own, result, width);
         }
         result
+    }
+
+    /// A test that tells zero from a subnormal number may become a comparison, for which a mode can make them equal.
+    fn tested_class(&mut self, value: Reg, format: FloatFormat, classes: u128) -> Reg {
+        let result = self.float_class(value, format, classes);
+        let small = SUBNORMAL_CLASSES | ZERO_CLASSES;
+        if [0, small].contains(&(classes & small)) {
+            return result;
+        }
+        let (zero, unknown) = (self.bits(0, format.bits() as u8), self.constants.register(Constant::Unknown));
+        let equals_zero = self.float_compare(EQUAL, value, zero, format);
+        let is_zero = self.float_class(value, format, ZERO_CLASSES);
+        let is_flushed = self.binary(Xor, equals_zero, is_zero, 1);
+        self.select(is_flushed, unknown, result, 1)
     }
 
     /// `classes` has a bit for each class: signalling and quiet NaN, then from negative to positive infinity.

@@ -18,7 +18,7 @@ use retrocheck_solver::{Comparison, Solver, Term};
 use retrocheck_traces::protocol::float_mode::FLUSHES;
 
 pub(crate) use self::mode::FloatMode;
-use self::mode::{is_tiny, sensitivity_of};
+use self::mode::{is_subnormal, is_tiny, sensitivity_of};
 use self::operation::{Operation, width};
 use crate::memory::Memory;
 use crate::values::Value;
@@ -102,17 +102,22 @@ impl Memory<'_> {
         }
     }
 
-    pub fn float_compare(&mut self, predicate: u8, left: Value, right: Value, format: FloatFormat) -> Value {
+    /// `None` if the mode may flush an operand that is known to be subnormal. A choice between the operands can then
+    /// give 0, since it may have been compiled as a minimum or a maximum.
+    pub fn float_compare(&mut self, predicate: u8, left: Value, right: Value, format: FloatFormat) -> Option<Value> {
         let known = [left, right].map(|it| self.known_bits(it));
         let may_be_tiny = known.iter().any(|bits| bits.is_none_or(|bits| is_tiny(bits, format)));
         let is_allowed = !may_be_tiny || self.float_mode.allows(FLUSHES);
-        match known {
+        if !is_allowed && known.iter().flatten().any(|&bits| is_subnormal(bits, format)) {
+            return None;
+        }
+        Some(match known {
             [Some(a), Some(b)] if is_allowed => Value::known((known::outcome(a, b, format) & predicate != 0).into()),
             _ => self.derive([(left, format.bits()), (right, format.bits())], |solver, [a, b]| match is_allowed {
                 true => compare_for_path(solver, format, predicate, a, b),
                 false => symbolic::compare_flushing(solver, format, predicate, a, b),
             }),
-        }
+        })
     }
 
     pub fn convert(&mut self, value: Value, old: Numeric, new: Numeric) -> Value {

@@ -93,6 +93,10 @@ fn magnitude(bits: u128, format: FloatFormat) -> u128 {
     bits & !(1 << (format.bits() - 1))
 }
 
+pub(super) fn is_subnormal(bits: u128, format: FloatFormat) -> bool {
+    (1..format.least_normal()).contains(&magnitude(bits, format))
+}
+
 /// The least normal number counts too, since a result that rounds to it may have been flushed first.
 #[inline]
 pub(super) fn is_tiny(bits: u128, format: FloatFormat) -> bool {

@@ -99,7 +99,8 @@ fn comparisons_of_unknown_floats_agree_with_the_processor() {
         let format = [Double, Extended, Quad][random.usize(..3)];
         let outcome = [(a == b, EQUAL), (a > b, GREATER), (a < b, LESS), (true, UNORDERED)].into_iter().find(|it| it.0);
         let operands = [a, b].map(|it| (in_format(it, format), format.bits()));
-        let result = pinned_later(random, operands, |memory, [a, b]| memory.float_compare(predicate, a, b, format));
+        let result =
+            pinned_later(random, operands, |memory, [a, b]| memory.float_compare(predicate, a, b, format).unwrap());
         assert_eq!(result, Some((outcome.unwrap().1 & predicate != 0).into()), "{a} {predicate} {b} in {format:?}");
     }
 }
@@ -159,7 +160,7 @@ fn a_comparison_through_operations_says_the_truth_about_their_operand() {
         let answer = pinned_later(random, [(bits, width(old))], |memory, [value]| {
             let (value, limit) = (chain(memory, steps.clone(), value, old).0, memory.bits(limit, format.bits()));
             let (left, right) = if is_mirrored { (limit, value) } else { (value, limit) };
-            memory.float_compare(predicate, left, right, format)
+            memory.float_compare(predicate, left, right, format).unwrap()
         });
         // A result that known operands leave open is a NaN, or a root that replay does not compute.
         let result = result.map_or(format.quiet_nan(), |(bits, _)| bits);

@@ -129,6 +129,9 @@ impl Machine<'_> {
                     return Err(Stop::End);
                 }
             }
+            Op::FloatCompare { .. } => {
+                return Err(Stop::unsupported("a comparison of a number that may be flushed to 0"));
+            }
             _ => unreachable!("{op:?} is run elsewhere"),
         }
         Ok(())

@@ -31,7 +31,7 @@ impl Memory<'_> {
             }
             Op::FloatUnary { to, operator, from, format } => (to, self.float_unary(operator, get(from), format)),
             Op::FloatCompare { to, predicate, left, right, format } => {
-                (to, self.float_compare(predicate, get(left), get(right), format))
+                (to, self.float_compare(predicate, get(left), get(right), format)?)
             }
             Op::Convert { to, from, old, new } => (to, self.convert(get(from), old, new)),
             Op::Offset { to, base, index, scale } => (to, self.offset(get(base), get(index), scale.into())),
