@@ -5,6 +5,7 @@
 //! by the same plan, into the flat [`ir`] that replay runs. That is what keeps the two in step. Units are durable;
 //! the flat IR is made afresh for each check and may change freely.
 
+mod assembly;
 mod build;
 pub mod dead_ends;
 pub mod intrinsics;

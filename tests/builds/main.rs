@@ -7,6 +7,7 @@ mod hosts;
 mod interposition;
 mod libraries;
 mod names;
+mod namesakes;
 mod optimiser;
 mod precompiled;
 mod processes;

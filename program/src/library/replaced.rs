@@ -8,6 +8,8 @@ use super::{Effect, Returns, Row, TABLE};
 const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
 /// The code generator calls these where the source has no call.
 const BULK_OPERATIONS: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
+/// It makes no call for a `memcpy` of up to this many bytes.
+const MOST_INLINED_BYTES: u128 = 16;
 
 /// glibc writes these variables through their symbols, and so writes a program's own of the same name.
 #[rustfmt::skip]
@@ -76,6 +78,16 @@ impl Replaced {
     /// As [`super::row`].
     pub fn row(&self, name: &str, signature: &str) -> Option<&'static Row> {
         super::row(name, signature).filter(|row| self.keeps(name, row))
+    }
+
+    /// Whether a copy or a fill may become a call of a replacement. `name` is LLVM's, as in `memcpy.p0.p0.i64`.
+    pub fn moves(&self, name: &str, length: Option<u128>) -> bool {
+        let is_replaced = |function| self.by(function).is_some();
+        match name.split('.').next() {
+            Some("memcpy") => is_replaced("memcpy") && length.is_none_or(|bytes| bytes > MOST_INLINED_BYTES),
+            Some("memmove") => is_replaced("memmove") || is_replaced("memcpy"),
+            _ => is_replaced("memset"),
+        }
     }
 
     /// Whether an operation on floats may become a call of a replacement.

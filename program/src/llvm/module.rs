@@ -14,7 +14,7 @@ use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
 use llvm_sys::transforms::pass_builder::*;
 
-use super::{Type, Value, c_string, list, owned_text};
+use super::{Type, Value, c_string, lent_text, list, owned_text};
 
 #[derive(Debug, thiserror::Error)]
 #[error("LLVM: {0}")]
@@ -170,6 +170,11 @@ impl Module {
         alias.set_name(&format!("{}.local", function.symbol()));
         alias.set_linkage(super::Linkage::LLVMPrivateLinkage);
         alias
+    }
+
+    /// All that stands outside functions.
+    pub fn assembly(&self) -> String {
+        lent_text(|length| llvm!(LLVMGetModuleInlineAsm(self.raw, length)))
     }
 
     pub fn append_assembly(&self, text: &str) {

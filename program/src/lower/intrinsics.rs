@@ -38,8 +38,12 @@ impl Lowering<'_> {
                 if self.has_step(&Step::LogSource) {
                     self.emit(Op::LearnBytes { at: from, length });
                 }
+                if self.constants.symbols.replaced.moves(name, arguments[2].integer()) {
+                    return self.run_unknown(call);
+                }
                 Op::Copy { to, from, length, may_overlap: name.starts_with("memmove") }
             }
+            Intrinsic::Set if self.constants.symbols.replaced.moves(name, None) => return self.run_unknown(call),
             Intrinsic::Set => Op::Set {
                 at: self.read(arguments[0])?,
                 byte: self.read(arguments[1])?,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::assembly::bound_names;
 use crate::ir::{FunctionId, Global, GlobalId, GlobalKind, Variable};
 use crate::library::{Replaced, Replacement, may_be_variable_of_libc};
 use crate::llvm::{Linkage, Module, Value};
@@ -65,7 +66,12 @@ struct Linking<'a> {
 impl Symbols {
     pub fn link(build: &Build, modules: &[Module], functions: &FxHashMap<Value, FunctionId>) -> Self {
         let mut symbols = Self::default();
-        let rivals = Rivals::of(build, |linked| winners(modules, linked).into_keys().collect());
+        let mut rivals = Rivals::of(build, |linked| winners(modules, linked).into_keys().collect());
+        for (linked, link) in build.modules.iter().zip(&mut rivals.links) {
+            for unit in linked.units.clone() {
+                link.redirected.extend(bound_names(&modules[unit].assembly()).into_iter().map(String::from));
+            }
+        }
         let mut linking = Linking { build, modules, functions, rivals, answers: FxHashMap::default() };
         let mut scopes = Vec::from_iter((0..build.modules.len()).map(|it| symbols.define_module(&mut linking, it)));
         let is_static = build.modules.iter().any(|it| it.link.overrides.as_ref().is_some_and(|it| it.is_static));
@@ -89,7 +95,10 @@ impl Symbols {
                 || value.is_variable() && may_be_variable_of_libc(&name, value.is_firm_definition());
             let is_interposed = linked.link.shared && !value.is_hidden() && {
                 let mut earlier = rivals.links[..index].iter();
-                rivals.is_defined_by_library(&name) || earlier.any(|other| other.defined.contains(&name))
+                rivals.is_defined_by_library(&name)
+                    || earlier.any(|other| other.defined.contains(&name))
+                    // If a version script hides this one, the other modules have libc's.
+                    || value.is_variable() && may_be_variable_of_libc(&name, false)
             };
             let is_displaced = is_interposed || link.redirected.contains(&name);
             let is_preempted = !value.is_hidden() && self.public.contains_key(&name);
@@ -134,6 +143,8 @@ impl Symbols {
                     {
                         let imported = self.import(value);
                         *scope.entry(name.clone()).or_insert(self.displace(imported))
+                    } else if value.linkage() == Linkage::LLVMExternalWeakLinkage && answers.contains_key(&name) {
+                        *scope.entry(name.clone()).or_insert(self.import_if_loaded(value))
                     } else {
                         self.import(value)
                     };
@@ -229,6 +240,18 @@ impl Symbols {
         global.mergeable = true;
         global.may_be_absent = value.linkage() == Linkage::LLVMExternalWeakLinkage;
         self.public.insert(value.symbol(), id);
+        id
+    }
+
+    /// For a weak use of what another module defines. It stays null if that module is loaded later.
+    fn import_if_loaded(&mut self, value: Value) -> GlobalId {
+        let definition = self.import(value);
+        let mut id = self.displace(definition);
+        if id == definition {
+            let own = self.add(value.symbol(), kind_of(value, None));
+            id = self.displace(own);
+        }
+        self.globals[id.0 as usize].may_be_absent = true;
         id
     }
 

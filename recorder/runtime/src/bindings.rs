@@ -54,10 +54,18 @@ fn compare_with_others(object: &Object, module: &Module, own: &SymbolTable, add:
     elf::for_each_object(|other| {
         is_earlier &= other.extent() != object.extent();
         let is_glibc = glibc::owns(other);
-        if (is_glibc && !is_earlier) || Module::of(other).is_some() {
+        if is_glibc && !is_earlier {
             return;
         }
         let Some(theirs) = SymbolTable::of(other) else { return };
+        if Module::of(other).is_some() {
+            // An executable may hold a copy of a library's variable, which such a library does not use.
+            if is_earlier && object.binds_to_itself() {
+                let variables = own.symbols().filter(|it| it.is_defined && it.is_variable).map(|it| it.name());
+                variables.filter(|name| theirs.definition(name).is_some()).for_each(|name| add(DEFINED, name));
+            }
+            return;
+        }
         for symbol in own.symbols() {
             let kind = match symbol.is_defined {
                 false if !is_glibc => DEFINED,

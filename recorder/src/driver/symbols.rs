@@ -14,7 +14,7 @@ use retrocheck_program::llvm::{Module, Value};
 use retrocheck_traces::Overrides;
 use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 
-use crate::instrument::notes::{NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL};
+use crate::instrument::notes::{IMPORTS_SECTION, NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL};
 
 #[derive(Default)]
 pub struct Symbols {
@@ -28,6 +28,8 @@ pub struct Symbols {
     own: BTreeMap<String, bool>,
     /// Those that recorded objects define or use.
     recorded: BTreeSet<String>,
+    /// Those that a recorded object used until it was edited.
+    renamed: BTreeSet<String>,
     pub recorded_objects: usize,
     /// The strings of each [`NAMED_FUNCTIONS_SECTION`].
     pub named_functions: BTreeSet<String>,
@@ -102,6 +104,7 @@ impl Symbols {
             self.own.extend(definitions(true).map(|name| (name, true)));
             // Assembly in a recorded unit can define one of libc's names too.
             self.defined.extend(definitions(!is_merged).filter(|name| is_merged || has_row(name)));
+            self.renamed.extend(lost_imports(&file).into_iter().map(text));
             self.recorded_objects += 1;
             self.has_outdated_object |= file.symbols().all(|symbol| symbol.name() != Ok(RUNTIME_SYMBOL));
         }
@@ -118,6 +121,7 @@ impl Symbols {
     }
 
     pub fn overrides(&self, mut redirected: BTreeSet<String>, is_static: bool) -> Overrides {
+        redirected.extend(self.renamed.iter().cloned());
         // Only the order of the link, or a change to an object file, decides between these.
         redirected.extend(self.firm.iter().filter(|name| self.own.get(*name) == Some(&true)).cloned());
         Overrides { defined: self.defined.iter().cloned().collect(), redirected: Vec::from_iter(redirected), is_static }
@@ -135,6 +139,13 @@ impl Symbols {
         let names = self.unrecorded.union(if self.is_open { &self.recorded } else { &self.unrecorded });
         names.filter(|name| !name.is_empty()).cloned().collect()
     }
+}
+
+/// The names in its [`IMPORTS_SECTION`] that are no longer among its symbols.
+fn lost_imports<'a>(object: &object::File<'a>) -> Vec<&'a [u8]> {
+    let noted = object.section_by_name(IMPORTS_SECTION).and_then(|section| section.data().ok()).unwrap_or_default();
+    let names: BTreeSet<&[u8]> = object.symbols().filter_map(|symbol| symbol.name_bytes().ok()).collect();
+    noted.split(|&byte| byte == 0).filter(|name| !name.is_empty() && !names.contains(name)).collect()
 }
 
 /// Whether a symbol has a mangled name, or names a C++ source. C has `_ZGV` names too, for vector functions.

@@ -127,6 +127,8 @@ impl Instrumented {
             module.run_passes(c"function(sroa,early-cse)")?;
         }
         restrain::reveal(&module);
+        restrain::distrust_upper_bits(&module);
+        notes::note_imports(&module);
         module.verify()?;
         Ok(module.bitcode())
     }

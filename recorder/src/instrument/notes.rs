@@ -1,10 +1,14 @@
 //! What a recorded object tells its link.
 
-use retrocheck_program::llvm::{LlvmError, Module};
+use retrocheck_program::library::has_row;
+use retrocheck_program::llvm::{Linkage, LlvmError, Module, Value};
 
 /// Holds a string for each function that `--private` or `--record-fn` applied to. It is not loaded, so it outlasts
 /// `strip`, version scripts and `--gc-sections`, and it is there for a static function that has left no symbol.
 pub const NAMED_FUNCTIONS_SECTION: &str = ".retrocheck.named";
+
+/// Holds the name of each function of libc's that the object was compiled to use. No finished link keeps it.
+pub const IMPORTS_SECTION: &str = ".retrocheck.imports";
 
 /// Each recorded object needs this symbol, so that a linker that was not given the runtime says what to do.
 pub const RUNTIME_SYMBOL: &str = "__retrocheck_runtime__link_this_with_retrocheck_cc_or_retrocheck_cxx";
@@ -19,6 +23,24 @@ pub fn note_named_function(module: &Module, option: &str, function: &str) {
     module.append_assembly(&format!(
         ".pushsection {NAMED_FUNCTIONS_SECTION},\"\",@progbits\n.byte {bytes}0\n.popsection"
     ));
+}
+
+/// `objcopy`, or `--wrap` in a partial link, can rename a symbol. The link then finds a noted name missing.
+pub fn note_imports(module: &Module) {
+    // Without `nobuiltin`, a call may become instructions.
+    let is_imported = |function: &Value| {
+        function.is_declaration()
+            && function.linkage() == Linkage::LLVMExternalLinkage
+            && function.has_attribute("nobuiltin")
+            && function.users().next().is_some()
+    };
+    let names = module.functions().into_iter().filter(is_imported).map(Value::symbol);
+    for name in names.filter(|name| has_row(name)) {
+        // The symbol stays even if code generation drops its last use.
+        module.append_assembly(&format!(
+            ".globl {name}\n.pushsection {IMPORTS_SECTION},\"e\",@progbits\n.asciz \"{name}\"\n.popsection"
+        ));
+    }
 }
 
 pub fn require_runtime(module: &Module) -> Result<(), LlvmError> {

@@ -1,4 +1,5 @@
 // libc's blocks lie in the memory of the program's own allocator, and its streams write there.
+// FLAGS -fno-builtin
 // RUN => changed=~holds buffered=~holds
 #include <stdio.h>
 #include <string.h>

@@ -11,6 +11,9 @@ const PT_NOTE: u32 = 4;
 pub const DT_HASH: usize = 4;
 pub const DT_STRTAB: usize = 5;
 pub const DT_SYMTAB: usize = 6;
+const DT_SYMBOLIC: usize = 16;
+const DT_FLAGS: usize = 30;
+const DF_SYMBOLIC: usize = 2;
 pub const DT_GNU_HASH: usize = 0x6fff_fef5;
 
 #[repr(C)]
@@ -88,12 +91,23 @@ impl Object {
         self.bias.wrapping_add(start)..self.bias.wrapping_add(end)
     }
 
-    /// Where the entry of its dynamic section with that tag points.
-    pub fn dynamic_table(&self, tag: usize) -> Option<*const u32> {
+    /// The value of the entry of its dynamic section with that tag.
+    fn dynamic_entry(&self, tag: usize) -> Option<usize> {
         let dynamic = self.bias.wrapping_add(self.segments(PT_DYNAMIC).next()?.address) as *const [usize; 2];
         // SAFETY: the section is mapped, and ends in an entry whose tag is 0.
         let mut entries = (0..).map(|index| unsafe { *dynamic.add(index) }).take_while(|entry| entry[0] != 0);
-        let [_, address] = entries.find(|entry| entry[0] == tag)?;
+        entries.find(|entry| entry[0] == tag).map(|entry| entry[1])
+    }
+
+    /// Whether it was linked with `-Bsymbolic`, and so uses its own definitions whatever others have.
+    pub fn binds_to_itself(&self) -> bool {
+        self.dynamic_entry(DT_SYMBOLIC).is_some()
+            || self.dynamic_entry(DT_FLAGS).is_some_and(|it| it & DF_SYMBOLIC != 0)
+    }
+
+    /// Where the entry with that tag points.
+    pub fn dynamic_table(&self, tag: usize) -> Option<*const u32> {
+        let address = self.dynamic_entry(tag)?;
         // glibc adds the bias in place, unless the section is read-only.
         Some(if self.extent().contains(&address) { address } else { self.bias.wrapping_add(address) } as *const u32)
     }

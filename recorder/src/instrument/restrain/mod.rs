@@ -9,12 +9,14 @@ pub mod dead_ends;
 pub mod fast_math;
 mod instructions;
 mod library_calls;
+mod upper_bits;
 mod variables;
 
 use retrocheck_program::llvm::{Module, Value};
 
 pub use self::conceal::reveal;
 pub use self::library_calls::may_be_rewritten;
+pub use self::upper_bits::distrust_upper_bits;
 pub use self::variables::{is_fixed_variable, is_initialisation};
 use super::helpers::Emitter;
 

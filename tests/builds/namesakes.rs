@@ -1,0 +1,117 @@
+//! The steps of a build that send a name somewhere else than its source suggests.
+
+use crate::support::{CLANG, Sandbox};
+
+const DRAWS: &str = "#include <stdlib.h>
+int main(void) {
+    int drawn = rand();
+    //@ assert mocked: drawn == -7;
+    return drawn != -7;
+}";
+
+/// The verdicts after a script that builds and runs `main.c` with `other.c`.
+fn verdicts(main: &str, other: &str, script: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.c", main);
+    sandbox.write("other.c", other);
+    sandbox.shell(script);
+    sandbox.verdicts()
+}
+
+#[test]
+fn a_member_of_an_archive_is_read_wherever_it_lies() {
+    // The archive's index comes first, so these names move the member.
+    for padding in ["a", "abc", "abcde", "abcdefg"] {
+        let mock = format!("int {padding}; int rand(void) {{ return -7; }}");
+        let script = format!("{CLANG} -c other.c; ar rc lib.a other.o; retrocheck cc main.c lib.a -o main; ./main");
+        assert_eq!(verdicts(DRAWS, &mock, &script), "mocked=possible", "{padding}");
+    }
+}
+
+#[test]
+fn an_archive_is_found_where_the_linker_finds_it() {
+    for inputs in ["-L=$PWD/mocks -lmock", "folders.ld -lmock"] {
+        let script = format!(
+            "{CLANG} -c other.c; mkdir mocks; ar rc mocks/libmock.a other.o; echo 'SEARCH_DIR(mocks)' > folders.ld
+             retrocheck cc main.c {inputs} -o main; ./main"
+        );
+        assert_eq!(verdicts(DRAWS, "int rand(void) { return -7; }", &script), "mocked=possible", "{inputs}");
+    }
+}
+
+#[test]
+fn a_recorded_archive_leaves_the_globals_known() {
+    let main = "extern int rate; int main(void) {\n//@ assert first: rate == 2;\nreturn rate - 2; }";
+    let script = "retrocheck cc -c other.c; ar rc lib.a other.o; retrocheck cc main.c lib.a -o main; ./main";
+    for padding in ["a", "abc", "abcde", "abcdefg"] {
+        assert_eq!(verdicts(main, &format!("int {padding}, rate = 2;"), script), "first=holds", "{padding}");
+    }
+}
+
+#[test]
+fn a_name_that_was_changed_in_the_object_is_not_libcs() {
+    for edit in ["objcopy --redefine-sym rand=__wrap_rand main.o edited.o", "ld -r --wrap=rand main.o -o edited.o"] {
+        let script = format!(
+            "retrocheck cc -c main.c; {CLANG} -c other.c; {edit}; retrocheck cc edited.o other.o -o main; ./main"
+        );
+        assert_eq!(verdicts(DRAWS, "int __wrap_rand(void) { return -7; }", &script), "mocked=possible", "{edit}");
+    }
+}
+
+#[test]
+fn a_weak_use_stays_null_when_a_library_is_loaded_later() {
+    let main = "#include <dlfcn.h>
+        __attribute__((weak)) extern int hook(void), level;
+        int main(void) {
+            int found = (hook != 0) + (&level != 0);
+            //@ assert absent: found == 0;
+            return found + ((int (*)(void))dlsym(dlopen(\"./lib.so\", RTLD_NOW), \"hook\"))();
+        }";
+    let script = "retrocheck cc -shared -fPIC other.c -o lib.so; retrocheck cc main.c -o main; ./main";
+    assert_eq!(verdicts(main, "int level; int hook(void) { return level; }", script), "absent=possible");
+}
+
+#[test]
+fn a_symbolic_library_does_not_use_the_executables_copy() {
+    let main = "extern int count;
+        void (*counter(void))(void);
+        int main(void) {
+            void (*bump)(void) = counter();
+            count = 10;
+            bump();
+            //@ assert apart: count == 10;
+            return count != 10;
+        }";
+    let library = "int count; static void bump(void) { count++; } void (*counter(void))(void) { return bump; }";
+    let script = "retrocheck cc -shared -fPIC -Wl,-Bsymbolic other.c -o lib.so
+                  retrocheck cc -fno-pic -no-pie main.c ./lib.so -o main; ./main";
+    assert_eq!(verdicts(main, library, script), "apart=possible");
+}
+
+#[test]
+fn a_variable_that_a_version_script_hides_is_not_libcs() {
+    let main = "#include <unistd.h>
+        int parse(void);
+        int main(void) {
+            //@ assert reports: opterr == 1;
+            return opterr + parse() != 8;
+        }";
+    let script = "echo '{ global: parse; local: *; };' > exports
+                  retrocheck cc -shared -fPIC -Wl,--version-script=exports other.c -o lib.so
+                  retrocheck cc main.c ./lib.so -o main; ./main";
+    assert_eq!(verdicts(main, "int opterr = 7; int parse(void) { return opterr; }", script), "reports=possible");
+}
+
+#[test]
+fn a_narrow_value_is_the_low_bits_of_what_was_passed() {
+    let main = "int of_flag();
+        _Bool same();
+        static __attribute__((noinline)) int of_byte(char byte) { return byte; }
+        int main(int argc, char **argv) {
+            int byte = ((int (*)())of_byte)(299 + argc), given = of_flag(299 + argc), returned = same(299 + argc);
+            //@ assert low: byte == 44 && given == 0 && returned == 0;
+            return byte != 44 || given != 0 || returned != 0;
+        }";
+    let other = "int of_flag(_Bool flag) { return flag; } int same(int n) { return n; }";
+    assert_eq!(verdicts(main, other, "retrocheck cc -w -O2 main.c other.c -o main; ./main"), "low=holds");
+}
