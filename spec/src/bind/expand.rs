@@ -138,6 +138,9 @@ fn directive(MacroDirective { name, definition }: &MacroDirective, is_marked: bo
     if name.starts_with("__DBL_") && body.contains('.') {
         // `DBL_MAX` is that double, and not the decimal number that rounds to it.
         format!("#define {name} ((double){body})")
+    } else if body.trim_start().starts_with("__tobody") {
+        // In an optimised build, glibc wraps `tolower` and `toupper` in statements. The functions do the same.
+        format!("#undef {name}")
     } else if is_marked && body.contains(|letter| "(+-*/%<>=~!&|^?".contains(letter)) {
         format!("#define {name}{parameters} {OPEN} {body} {CLOSE}")
     } else {

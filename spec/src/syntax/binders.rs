@@ -36,7 +36,8 @@ impl Parser<'_> {
 
     /// `{a, b}`, or `{ a[i] | integer i; 0 <= i < n }`.
     pub(super) fn braced(&mut self) -> Parsed<Form> {
-        if self.dialect == Dialect::C || self.ahead(1).is(".") || self.ahead(1).is("[") {
+        // A macro is written in C, where braces are never a set.
+        if self.dialect == Dialect::C || self.peek().is_expanded || self.ahead(1).is(".") || self.ahead(1).is("[") {
             return Err(Problem::unsupported(self.span(), "an expression in braces"));
         }
         self.at += 1;
