@@ -102,3 +102,19 @@ int main(void) {
     let alone = sandbox.retrocheck("check --c-asserts --format jsonl --no-cache --only main.assert#3");
     assert_eq!(verdicts_in(&alone, "main.assert#3"), ["kept=holds", "removed=unknown"]);
 }
+
+#[test]
+fn a_c_assert_does_not_read_the_errno_from_before_its_own_call() {
+    let source = "#include <assert.h>
+#include <errno.h>
+int fail(void) { errno = EDOM; return -1; }
+int main(void) {
+    errno = 0;
+    assert(fail() == -1 && errno == EDOM);
+}
+";
+    let sandbox = Sandbox::new();
+    sandbox.compile("errors", source, "-w");
+    sandbox.record("kept", "errors");
+    assert_eq!(verdicts_in(&sandbox.retrocheck("check --c-asserts --format jsonl"), "main.assert"), ["kept=unknown"]);
+}

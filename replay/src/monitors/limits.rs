@@ -62,6 +62,8 @@ pub enum Limit {
     Rounding,
     #[error("an infinity or a NaN is cast to an integer type")]
     NotFinite,
+    #[error("a function is passed a zero or a NaN whose sign is not known")]
+    LostSign,
     #[error("a pointer may be moved by more than the address space holds")]
     PointerOffset,
     #[error("the build has no storage for a variable, or no code for a function, that the assertion names")]

@@ -138,7 +138,10 @@ impl Aside<'_, '_, '_> {
         if own.made.contains_key(&view.id) {
             return view.id;
         }
-        self.outcome.has_written |= memory.errno().object() != Some(view.id);
+        match memory.errno().object() == Some(view.id) {
+            true => self.outcome.has_set_errno = true,
+            false => self.outcome.has_written = true,
+        }
         let copy = own.copies.entry(view.id).or_insert_with(|| {
             let copy = memory.private_copy(view);
             own.temporaries.push(copy.holder);

@@ -36,6 +36,7 @@ pub(super) struct Outcome {
     pub limit: Option<Limit>,
     /// Whether some strand wrote to the run's memory, `errno` aside.
     pub has_written: bool,
+    pub has_set_errno: bool,
 }
 
 /// Why a strand does not take another step.
@@ -83,6 +84,7 @@ pub(super) fn call(
         inexact: Term::FALSE,
         limit: None,
         has_written: false,
+        has_set_errno: false,
     };
     let (memory, origins, loop_ends) = Default::default();
     let mut aside = Aside { scene, budget, outcome, memory, forks: 0, origins, loop_ends };

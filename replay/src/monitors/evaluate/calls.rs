@@ -1,7 +1,7 @@
 //! Calls of C functions: from operands to arguments, and from the result back.
 
 use retrocheck_solver::Term;
-use retrocheck_spec::typed::{Expr, Kind, Passed, Scalar};
+use retrocheck_spec::typed::{Conversion, Expr, Kind, Operator, Passed, Scalar, Sort};
 
 use super::effects::{Effects, Evaluated, Stop};
 use super::memory::Pointer;
@@ -12,6 +12,13 @@ use crate::monitors::explain::Note;
 use crate::monitors::limits::Limit;
 use crate::monitors::logic;
 use crate::monitors::numbers::Integer;
+
+/// Whether it has arithmetic on floats that may give -0.0 in C.
+fn may_change_sign(expr: &Expr) -> bool {
+    expr.sort == Sort::Real
+        && (matches!(expr.kind, Kind::Negate(_) | Kind::Arithmetic(Operator::Multiply | Operator::Divide, ..))
+            || expr.operands().into_iter().any(may_change_sign))
+}
 
 impl<'a> Evaluator<'a, '_, '_, '_> {
     /// An operand as the machine holds it.
@@ -30,6 +37,27 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             _ => unreachable!("type checking let a misfit through"),
         };
         Ok(self.scene.memory.value(term).into())
+    }
+
+    /// A function can tell -0.0 from 0.0, and one NaN from another, which a real number cannot.
+    fn argument(&mut self, argument: &'a Expr, scalar: Scalar) -> Evaluated<Held> {
+        let operand = self.evaluate(argument)?;
+        let is_ambiguous = matches!(&operand, Operand::Real(real) if real.is_zero_or_nan());
+        if is_ambiguous && (self.has_lost_bits || may_change_sign(argument)) {
+            let unrounded = match &argument.kind {
+                Kind::Convert(Conversion::Round(format), value) if scalar == Scalar::Float(*format) => value,
+                _ => argument,
+            };
+            if let Kind::Load { address, scalar: stored, text } = &unrounded.kind
+                && *stored == scalar
+            {
+                let raw = Scalar::Integer { bytes: scalar.bytes(), signed: false };
+                let bits = self.quietly(|this| this.load(address, raw, text))?;
+                return self.encode(&bits, raw);
+            }
+            self.give_up_if(Term::TRUE, Limit::LostSign);
+        }
+        self.encode(&operand, scalar)
     }
 
     fn encode_pointer(&mut self, pointer: &Pointer) -> Evaluated<Held> {
@@ -79,10 +107,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let scalar_of = |passed| if let Passed::Scalar(scalar) = passed { scalar } else { Scalar::Pointer };
         let ((callee, values), effects) = self.operand(|this| {
             let callee = this.callee(function)?;
-            let values = arguments.iter().map(|(passed, argument)| {
-                let operand = this.evaluate(argument)?;
-                Ok((*passed, this.encode(&operand, scalar_of(*passed))?))
-            });
+            let values =
+                arguments.iter().map(|(passed, argument)| Ok((*passed, this.argument(argument, scalar_of(*passed))?)));
             let values = values.collect::<Evaluated<Vec<_>>>()?;
             Ok((callee, values))
         })?;
@@ -91,6 +117,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         }
         let outcome = aside::call(self.scene, &mut self.budget, &callee, &values, result).map_err(Stop::Spent)?;
         self.has_side_effect |= outcome.has_written || outcome.abandoned != Term::FALSE;
+        self.has_set_errno |= outcome.has_set_errno;
         if let Some(limit) = outcome.limit {
             self.rest_on(limit, outcome.inexact);
             self.give_up_if(outcome.abandoned, limit);

@@ -214,6 +214,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         self.by_case(&pointer, &mut |this, address, moved| {
             let (wraps, of_test) = this.operand(|this| Ok(this.wraps(moved)))?;
             let arbitrary = logic::or(this.solver(), of_address.arbitrary, of_test.arbitrary);
+            this.has_side_effect |= this.has_set_errno && address == this.scene.memory.errno();
             let reading = this.scene.read(address, scalar.bytes());
             let unreadable = logic::or(this.solver(), reading.fails, wraps);
             let operand = this.decode(reading.value, scalar);
@@ -242,10 +243,16 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 let field = self.solver().extract(whole, shift, bits);
                 Operand::Integer(Integer::from_term(self.solver(), field, signed))
             }
-            (Scalar::Float(format), Some(known)) => Operand::Real(Real::from_bits(format, known.into())),
-            (Scalar::Float(format), None) => {
-                let bits = self.scene.term(value, format.bits());
-                Operand::Real(Real::from_term(self.solver(), format, bits))
+            (Scalar::Float(format), known) => {
+                let real = match known {
+                    Some(known) => Real::from_bits(format, known.into()),
+                    None => {
+                        let bits = self.scene.term(value, format.bits());
+                        Real::from_term(self.solver(), format, bits)
+                    }
+                };
+                self.has_lost_bits |= known != Some(0) && real.is_zero_or_nan();
+                Operand::Real(real)
             }
         }
     }

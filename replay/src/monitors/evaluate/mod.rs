@@ -119,6 +119,10 @@ struct Evaluator<'a, 'visit, 'scene, 'run> {
     texts: Vec<(&'a [u8], Value)>,
     /// Whether something that was evaluated would, in C, have changed the run's memory.
     has_side_effect: bool,
+    /// That is a side effect only once `errno` is read.
+    has_set_errno: bool,
+    /// Whether it has read a -0.0 or a NaN, whose bits the real number does not keep.
+    has_lost_bits: bool,
 }
 
 macro_rules! operand_of_sort {
@@ -151,6 +155,8 @@ impl<'a, 'visit, 'scene, 'run> Evaluator<'a, 'visit, 'scene, 'run> {
             wrapper,
             texts,
             has_side_effect: false,
+            has_set_errno: false,
+            has_lost_bits: false,
         }
     }
 

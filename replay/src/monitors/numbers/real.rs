@@ -83,6 +83,16 @@ impl Real {
         }
     }
 
+    /// Whether it is known, and yet stands for several bit patterns.
+    pub fn is_zero_or_nan(&self) -> bool {
+        let Self::Known(known) = self else { return false };
+        match &**known {
+            Exact::Finite(value) => value.is_zero(),
+            Exact::Infinite { .. } => false,
+            Exact::Nan => true,
+        }
+    }
+
     /// How many 64-bit words a known value takes, as a measure of the work that it causes.
     pub fn weight(&self) -> u64 {
         match self {
