@@ -52,7 +52,9 @@ pub enum Command {
     #[command(after_help = "Exit status: 0, or 2 if there is a mistake.")]
     Lint(lint::Options),
     /// Replay every stored run with no assertions, and list where replay stopped or forgot something
-    #[command(after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error, 3 if runs are missing.")]
+    #[command(
+        after_help = "Exit status: 0 if each run is intact and replays to its end, 1 if not, 2 on an error, 3 if runs are missing."
+    )]
     Verify(verify::Options),
     /// List the runs in the store, oldest first
     Runs(runs::Options),

@@ -37,6 +37,14 @@ struct Element {
     is_node: bool,
 }
 
+impl Element {
+    /// That of its widest scalar, or less if it is packed.
+    fn alignment(&self) -> u32 {
+        let widest = self.layout.leaves.iter().map(|leaf| leaf.bits.div_ceil(8).next_power_of_two()).max().unwrap_or(1);
+        1 << widest.trailing_zeros().min(self.bytes.trailing_zeros())
+    }
+}
+
 /// One scalar of an object.
 pub struct Scalar<'a> {
     pub element: u64,
@@ -92,9 +100,20 @@ impl<'a> Inputs<'a> {
         self.elements[&object.element()].as_ref().expect("no object is made of such a type")
     }
 
-    /// The kinds of value that the parameters themselves do not take.
-    pub fn gaps(&self) -> impl Iterator<Item = &String> {
-        self.start.objects.iter().flat_map(|object| &self.element(object).layout.gaps)
+    /// The kinds of value that the parameters themselves do not take, and those that a `requires` would only prune.
+    pub fn gaps(&self) -> Vec<String> {
+        let mut gaps = Vec::from_iter(self.start.objects.iter().flat_map(|it| &self.element(it).layout.gaps).cloned());
+        if self.ranges.reaches_back {
+            gaps.push("memory before a pointer, of which a `requires` speaks".to_owned());
+        }
+        let pointers = self.elements.values().flatten().flat_map(|element| element.layout.pointers(self.model));
+        let sizes =
+            pointers.map(|(_, ty)| layout::size(self.model, ty).unwrap_or(0).saturating_mul(*self.lengths(ty).end()));
+        let required = self.ranges.longest_required;
+        if sizes.max().is_some_and(|largest| largest < required) {
+            gaps.push(format!("objects of {required} bytes, of which a `requires` speaks"));
+        }
+        gaps
     }
 
     /// Whether a pointer of an input could lead to a variable of that type, or to a part of it. `None` is any type.
@@ -134,9 +153,13 @@ impl<'a> Inputs<'a> {
     pub fn input(&self, shape: &Shape) -> Input {
         let pointer =
             |index: usize| Cell { bit_offset: index as u64 * 64, bits: 64, content: Content::Pointer(index + 1, 0) };
-        let list =
-            InputObject { bytes: shape.parameters as u64 * 8, cells: (0..shape.parameters).map(pointer).collect() };
-        let objects = shape.objects.iter().map(|object| {
+        let list = InputObject {
+            bytes: shape.parameters as u64 * 8,
+            alignment: 8,
+            is_initialised: true,
+            cells: (0..shape.parameters).map(pointer).collect(),
+        };
+        let objects = shape.objects.iter().enumerate().map(|(index, object)| {
             let cells = self.scalars(object).map(|Scalar { leaf, bit_offset, content, .. }| {
                 let content = match content {
                     Content::Pointer(target, offset) => Content::Pointer(target + 1, offset),
@@ -144,7 +167,12 @@ impl<'a> Inputs<'a> {
                 };
                 Cell { bit_offset, bits: leaf.bits, content }
             });
-            InputObject { bytes: self.element(object).bytes * object.length, cells: cells.collect() }
+            InputObject {
+                bytes: self.bytes(object),
+                alignment: self.element(object).alignment(),
+                is_initialised: index < shape.parameters,
+                cells: cells.collect(),
+            }
         });
         Input {
             objects: [list].into_iter().chain(objects).collect(),

@@ -114,10 +114,19 @@ impl Layout {
                 if fields.len() > 1 && fields.iter().all(|field| field.bit_offset == 0) {
                     let has_pointer = |ty| Self::of(model, ty).is_ok_and(|it| it.pointers(model).next().is_some());
                     fields.sort_by_key(|field| std::cmp::Reverse(size(model, field.ty)));
-                    if fields.iter().any(|field| has_pointer(field.ty)) {
+                    // A `_Bool` is only ever 0 or 1, whatever else shares its byte.
+                    let has_bool = Self::of(model, fields[0].ty)
+                        .is_ok_and(|it| it.leaves.iter().any(|leaf| *model.ty(leaf.ty) == Type::Bool));
+                    if has_bool || fields.iter().any(|field| has_pointer(field.ty)) {
                         self.gaps.push(format!("`{}` was only taken as its member `{}`", record.name, fields[0].name));
                     }
                     fields.truncate(1);
+                }
+                // Before C99 gave it `[]`, a flexible array was written with one element or none.
+                if let [_, .., last] = fields[..]
+                    && let Type::Array { length: Some(length @ ..=1), .. } = model.ty(last.ty)
+                {
+                    self.gaps.push(format!("the array `{}` was never longer than {length}", last.name));
                 }
                 for field in fields {
                     let designator = if field.name.is_empty() { String::new() } else { format!(".{}", field.name) };

@@ -122,9 +122,9 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
     let inputs = Inputs::of(&subject, Ranges::of(spec, bound_spec, contract), bound)?;
     let expedition = Expedition { batch: &batch, entry: ENTRY, is_precondition, inputs: &inputs };
     let mut tally = expedition.explore(deadline, None);
-    tally.gaps.extend(inputs.gaps().cloned());
+    tally.gaps.extend(inputs.gaps());
     tally.gaps.extend(subject.is_variadic().then(|| "no argument was passed for `...`".to_owned()));
-    if tally.paths > 0 && !tally.globals.is_empty() {
+    if tally.paths > 0 && (tally.uses_ghosts || !tally.globals.is_empty()) {
         cover_globals(&mut tally, &expedition, &subject, deadline);
     }
     ensure!(!batch::was_interrupted(), "interrupted");
@@ -160,7 +160,8 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
 
 /// A test finds the globals with their first values, so failures are sought with those. What is to hold must do so with any.
 fn cover_globals(tally: &mut Tally, expedition: &Expedition, subject: &Subject, deadline: Instant) {
-    let names = Vec::from_iter(tally.globals.iter().map(|(name, _)| format!("`{name}`"))).join(", ");
+    let ghosts = tally.uses_ghosts.then(|| "the ghost variables".to_owned());
+    let names = Vec::from_iter(tally.globals.iter().map(|(name, _)| format!("`{name}`")).chain(ghosts)).join(", ");
     let wider = tally.may_clear().then(|| expedition.explore(deadline, Some(tally)));
     match wider.filter(|wider| wider.bears_out(tally)) {
         Some(wider) => {

@@ -14,6 +14,10 @@ pub struct Ranges {
     is_opaque: bool,
     /// Whether a `requires` says how many characters there are, so that they need not end in a 0.
     pub has_buffers: bool,
+    /// Whether a `requires` speaks of what lies before a pointer, where a new object has nothing.
+    pub reaches_back: bool,
+    /// The most bytes that a `requires` asks of a pointer, where their number is fixed.
+    pub longest_required: u64,
 }
 
 impl Ranges {
@@ -40,6 +44,7 @@ impl Ranges {
     }
 
     fn note(&mut self, expr: &Expr, is_precondition: bool) {
+        self.reaches_back |= is_precondition && reaches_back(expr);
         match &expr.kind {
             // A member is reached by a fixed number of bytes.
             Kind::Advance { stride, .. } | Kind::Distance { stride, .. } if *stride > 1 => {
@@ -54,7 +59,12 @@ impl Ranges {
     fn note_extent(&mut self, extent: &Extent, is_precondition: bool) {
         let size = |number: &BigInt| u64::try_from(number).unwrap_or(0);
         match &extent.bytes.kind {
-            Kind::Integer(bytes) => _ = self.extents.insert(size(bytes)),
+            Kind::Integer(bytes) => {
+                self.extents.insert(size(bytes));
+                if is_precondition && !names_global(&extent.start) {
+                    self.longest_required = self.longest_required.max(size(bytes));
+                }
+            }
             Kind::Arithmetic(Operator::Multiply, count, stride) if let Kind::Integer(stride) = &stride.kind => {
                 self.strides.insert(size(stride));
                 self.has_buffers |= is_precondition && size(stride) == 1;
@@ -70,6 +80,26 @@ impl Ranges {
         let holds_several = |&extent: &u64| extent > bytes && extent.is_multiple_of(bytes);
         self.is_opaque || self.strides.contains(&bytes) || self.extents.iter().any(holds_several)
     }
+}
+
+/// As `p[-1]` and `end - n` do, but not `a + n - 1`.
+fn reaches_back(expr: &Expr) -> bool {
+    let Kind::Advance { pointer, index, .. } = &expr.kind else { return false };
+    !matches!(pointer.kind, Kind::Advance { .. }) && is_negative(index)
+}
+
+/// By its form alone.
+fn is_negative(number: &Expr) -> bool {
+    match &number.kind {
+        Kind::Integer(value) => *value < BigInt::ZERO,
+        Kind::Negate(_) => true,
+        Kind::Arithmetic(_, first, _) => is_negative(first),
+        _ => false,
+    }
+}
+
+fn names_global(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Global { .. }) || expr.operands().into_iter().any(names_global)
 }
 
 fn is_opaque(expr: &Expr) -> bool {

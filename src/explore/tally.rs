@@ -20,6 +20,7 @@ pub struct Tally {
     pub descriptions: BTreeSet<String>,
     /// As in a route.
     pub globals: BTreeSet<(String, bool)>,
+    pub uses_ghosts: bool,
     /// Whether paths were left when time or memory ran out.
     pub is_unfinished: bool,
     /// One for each assertion, and then one for crashes.
@@ -65,6 +66,7 @@ impl Tally {
             gaps: BTreeSet::new(),
             descriptions: BTreeSet::new(),
             globals: BTreeSet::new(),
+            uses_ghosts: false,
             is_unfinished: false,
             accounts,
             fault: None,
@@ -74,6 +76,7 @@ impl Tally {
     pub fn add(&mut self, shape: &Shape, Journey { route, ending, findings }: &Journey) {
         self.gaps.extend(route.is_partial.then(|| "only the least values of a size or an index were tried".to_owned()));
         self.globals.extend(route.globals.iter().cloned());
+        self.uses_ghosts |= route.uses_ghosts;
         self.descriptions.extend(route.allocates.then(|| "allocation: never fails".to_owned()));
         let mut candidate = Candidate { shape: shape.clone(), choices: route.choices.clone(), crash: None };
         match ending {
@@ -109,6 +112,7 @@ impl Tally {
         self.gaps.extend(other.gaps);
         self.descriptions.extend(other.descriptions);
         self.globals.extend(other.globals);
+        self.uses_ghosts |= other.uses_ghosts;
         self.fault = self.fault.take().into_iter().chain(other.fault).min();
         for (account, other) in self.accounts.iter_mut().zip(other.accounts) {
             account.visits += other.visits;

@@ -201,3 +201,51 @@ void beside(int *p) { *p = 1; total = 2; }
     let text = sandbox.transcript("explore it.c --function capped --bound 1");
     assert!(text.contains("left out: other values of `limit`"), "{text}");
 }
+
+#[test]
+fn a_function_is_not_cleared_by_the_luck_of_fresh_inputs() {
+    let sandbox = with(
+        r"//@ requires \valid(out); ensures \initialized(out);
+void forgets(int *out, int n) { if (n) *out = 1; }
+//@ requires \valid(out); ensures \initialized(out);
+void forgets_flag(_Bool *out, int n) { if (n) *out = 1; }
+//@ requires \valid(out); ensures \initialized(out);
+void forgets_link(int **out, int n) { if (n) *out = 0; }
+//@ requires \valid(out) && \initialized(in); ensures \initialized(out) && \initialized(in);
+void fills(int *out, const int *in, int n) { *out = n ? n : *in; }
+//@ ensures \result == 0;
+int misaligned(const unsigned char *p) { return (unsigned long)p & 3; }
+//@ ensures \result == 0;
+int aligned(const int *p) { return (unsigned long)p & 3; }
+//@ ghost int opened = 0;
+//@ ensures opened == 1;
+void first(void) { /*@ ghost opened++; */ }
+//@ requires opened == 0; ensures opened == 1;
+void only_first(void) { /*@ ghost opened++; */ }
+",
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 1")).status.code();
+    assert_eq!(["forgets", "forgets_flag", "forgets_link", "misaligned", "first"].map(status), [Some(3); 5]);
+    assert_eq!(["fills", "aligned", "only_first"].map(status), [Some(0); 3]);
+}
+
+#[test]
+fn inputs_that_cannot_be_made_are_not_quietly_pruned() {
+    let sandbox = with(
+        r"//@ requires 0 <= n && \valid_read(end + (-n .. 0)); ensures \result == 0;
+int behind(const int *end, int n) { return n; }
+//@ requires 0 < n && \valid_read(a + n - 1); ensures \result > 0;
+int last(const int *a, int n) { return n; }
+//@ requires key == \null || \valid_read(key + (0 .. 15)); ensures \result == 0;
+int optional(const unsigned char *key) { return key != 0; }
+struct message { int length; char data[1]; };
+//@ requires \valid(m) && \valid(m->data + (0 .. m->length - 1)); ensures \result < 5;
+int flexible(struct message *m) { return m->length; }
+union either { _Bool flag; unsigned char byte; };
+//@ ensures \result < 2;
+int punned(union either it) { return it.byte; }
+",
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
+    assert_eq!(["behind", "last", "optional", "flexible", "punned"].map(status), [3, 0, 3, 3, 3].map(Some));
+}

@@ -32,6 +32,21 @@ impl Memory<'_> {
         self.origins = Some(Origins::default());
     }
 
+    /// Gives a new object unknown bytes, which may or may not have been written.
+    pub fn fill_vaguely(&mut self, id: ObjectId) {
+        let fill = self.fills.fresh(false);
+        let object = self.object_mut(id);
+        object.clear(Background::Fill(fill));
+        object.vague = true;
+    }
+
+    /// The bytes that hold this term may never have been written.
+    pub fn doubt_initialisation(&mut self, id: ObjectId, term: Term) {
+        if let Some(origins) = &mut self.origins {
+            origins.insert(term, (id, Some(self.solver.unknown(1))));
+        }
+    }
+
     /// Unknown bytes of an object have got their term.
     pub(super) fn note_origin(&mut self, id: ObjectId, fill: Fill, term: Term) {
         let Some(origins) = &mut self.origins else { return };
@@ -144,7 +159,12 @@ impl Memory<'_> {
                         continue;
                     }
                     // An assignment writes its target whatever the source was, but `realloc` does not.
-                    Some(&(_, Some(truth))) if truth == Term::FALSE || self.object(view.id).kind == Kind::Heap => None,
+                    Some(&(_, Some(truth))) if truth == Term::FALSE || self.object(view.id).kind == Kind::Heap => {
+                        let is_assigned = self.solver.unknown(1);
+                        let is_written = self.solver.or(truth, is_assigned);
+                        all = self.solver.and(all, is_written);
+                        continue;
+                    }
                     _ => Some(true),
                 },
                 _ => Some(true),

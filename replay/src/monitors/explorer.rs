@@ -92,7 +92,9 @@ impl Explorer {
         let mut gate = Gate { explorer: self, watcher, has_assumed: false, is_valid: true };
         // So `requires is_list(p)` leaves out the inputs on which it would never end.
         gate.watcher.context.fails_circles = true;
+        gate.watcher.context.ledger.has_any_ghosts = input.has_any_globals;
         let (ending, cells) = roaming::roam((&self.checker.image, entry), input, route, solver, &mut gate);
+        route.uses_ghosts = gate.watcher.context.ledger.has_used_ghosts;
         let Watcher { monitors, modals, .. } = gate.watcher;
         let mut monitors = Vec::from_iter(monitors.into_iter().flatten());
         for ((modal, monitor), assertion) in modals.into_iter().zip(&mut monitors).zip(&plan.assertions) {
@@ -118,15 +120,14 @@ impl Observer for Gate<'_, '_> {
     }
 
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {
-        self.watcher.visit(watch, scene);
-        if self.has_assumed || scene.depth() != OUTERMOST_DEPTH {
-            return;
-        }
+        let is_start = !self.has_assumed && scene.depth() == OUTERMOST_DEPTH;
         let Explorer { checker: Checker { plan, .. }, is_precondition, .. } = self.explorer;
-        for step in &plan.steps[watch] {
+        // Each is assumed in its turn, since ghost code may follow at the same watch.
+        for step in self.watcher.arrive(watch, scene) {
+            self.watcher.take(step, scene);
             let Action::Check { assertion, site } = step.action else { continue };
             let site = &plan.sites[site];
-            if !self.is_valid || !is_precondition[assertion] || !matches!(site.point, Point::Entry(_)) {
+            if !is_start || !self.is_valid || !is_precondition[assertion] || !matches!(site.point, Point::Entry(_)) {
                 continue;
             }
             self.has_assumed = true;

@@ -12,7 +12,7 @@ use super::limits::{Limit, TERMS_PER_RUN, UNCERTAIN_STEPS};
 use super::logic;
 use super::modal::Modal;
 use super::monitor::Monitor;
-use super::plan::{Action, Plan};
+use super::plan::{Action, Plan, Step};
 use super::story::Journal;
 use crate::machine::{Observer, Scene};
 use crate::memory::Memory;
@@ -46,6 +46,31 @@ impl<'a, 'j> Watcher<'a, 'j> {
             has_run_initialisers: false,
             terms_built: [0; 2],
             spent: vec![None; plan.conditions.len()],
+        }
+    }
+
+    /// Gives the steps that are to be taken at a watch.
+    #[inline]
+    pub fn arrive(&mut self, watch: usize, scene: &mut Scene<'_, '_>) -> &'a [Step] {
+        let plan = self.plan;
+        if let Some(journal) = &mut self.journal {
+            journal.pass(watch, scene);
+        }
+        // The journal has watches of its own.
+        let Some(steps) = plan.steps.get(watch) else { return &[] };
+        if !std::mem::replace(&mut self.has_run_initialisers, true) {
+            let initialisers = (0..plan.ghost_code.len()).filter(|&code| plan.ghost_code[code].point.is_none());
+            initialisers.for_each(|code| self.run_ghost(code, scene));
+            self.context.ledger.has_used_ghosts = false;
+        }
+        self.context.ledger.catch_up(scene);
+        steps
+    }
+
+    #[inline]
+    pub fn take(&mut self, step: &Step, scene: &mut Scene<'_, '_>) {
+        if step.only.is_none_or(|arrival| self.context.ledger.is(arrival, scene)) {
+            self.act(step.action, scene);
         }
     }
 
@@ -135,7 +160,7 @@ impl Observer for Watcher<'_, '_> {
         ledger.begin_stream();
         ledger.sharing.is_in_handler = kind == StreamKind::Handler;
         ledger.make_ghosts(memory);
-        self.has_run_initialisers = ledger.lacks_past;
+        self.has_run_initialisers = ledger.has_any_ghosts;
         self.modals.iter_mut().flatten().for_each(Modal::begin_stream);
         if self.plan.asks_initialisation {
             memory.track_initialisation();
@@ -147,21 +172,8 @@ impl Observer for Watcher<'_, '_> {
     }
 
     fn visit(&mut self, watch: usize, scene: &mut Scene<'_, '_>) {
-        let plan = self.plan;
-        if let Some(journal) = &mut self.journal {
-            journal.pass(watch, scene);
-        }
-        // The journal has watches of its own.
-        let Some(steps) = plan.steps.get(watch) else { return };
-        if !std::mem::replace(&mut self.has_run_initialisers, true) {
-            let initialisers = (0..plan.ghost_code.len()).filter(|&code| plan.ghost_code[code].point.is_none());
-            initialisers.for_each(|code| self.run_ghost(code, scene));
-        }
-        self.context.ledger.catch_up(scene);
-        for step in steps {
-            if step.only.is_none_or(|arrival| self.context.ledger.is(arrival, scene)) {
-                self.act(step.action, scene);
-            }
+        for step in self.arrive(watch, scene) {
+            self.take(step, scene);
         }
     }
 }

@@ -6,22 +6,23 @@ use crate::memory::{Kind, Memory};
 use crate::reason::Stop;
 use crate::values::Value;
 
-/// What `malloc` gives.
-const ALIGNMENT: u32 = 16;
-
 #[derive(Clone, Default)]
 pub struct Input {
     /// Each is a block of the heap.
     pub objects: Vec<InputObject>,
     /// Whether its links go in a circle, so that a walk along them may never end.
     pub has_cycle: bool,
-    /// Whether the globals that the program can change have unknown values, and not their first.
+    /// Whether the globals that the program can change, and the ghost ones, have unknown values, and not their first.
     pub has_any_globals: bool,
 }
 
 #[derive(Clone)]
 pub struct InputObject {
     pub bytes: u64,
+    /// Only what its type demands, since a caller may pass a part of something larger.
+    pub alignment: u32,
+    /// A parameter is. What a pointer leads to may be there only to be written.
+    pub is_initialised: bool,
     pub cells: Vec<Cell>,
 }
 
@@ -48,10 +49,14 @@ pub enum Content {
 impl Input {
     /// Gives the first object's address, and adds a term to `free` for each cell that is.
     pub(super) fn build(&self, memory: &mut Memory, free: &mut Vec<Term>) -> Result<Value, Stop> {
-        let ids = Vec::from_iter(self.objects.iter().map(|it| memory.allocate(Kind::Heap, Some(it.bytes), ALIGNMENT)));
+        let ids =
+            Vec::from_iter(self.objects.iter().map(|it| memory.allocate(Kind::Heap, Some(it.bytes), it.alignment)));
         let mut undecided = Vec::new();
         for (object, &id) in self.objects.iter().zip(&ids).filter(|(object, _)| object.bytes > 0) {
-            memory.write_unknown(Value::pointer(id, 0), object.bytes, false)?;
+            match object.is_initialised {
+                true => memory.write_unknown(Value::pointer(id, 0), object.bytes, false)?,
+                false => memory.fill_vaguely(id),
+            }
             for &Cell { bit_offset, bits, content } in &object.cells {
                 let (at, shift) = (Value::pointer(id, bit_offset / 8), (bit_offset % 8) as u32);
                 let bytes = (shift + bits).div_ceil(8) as u8;
@@ -63,6 +68,10 @@ impl Input {
                         let truth = memory.solver.unknown(1);
                         let byte = memory.resize(Value::of(truth), 1, 8, false);
                         memory.store(at, 1, byte)?;
+                        if !object.is_initialised {
+                            let term = memory.term(byte, 8);
+                            memory.doubt_initialisation(id, term);
+                        }
                         free.push(truth);
                     }
                     Content::Free => {

@@ -35,6 +35,8 @@ pub struct Route {
     pub is_partial: bool,
     /// The globals that it used and that the program can change, each with whether a pointer can lead to it.
     pub globals: BTreeSet<(String, bool)>,
+    /// Whether an annotation used a ghost variable that outlives the call.
+    pub uses_ghosts: bool,
     /// Whether it took an allocation to succeed.
     pub allocates: bool,
     taken: usize,

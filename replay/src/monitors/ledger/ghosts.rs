@@ -26,7 +26,7 @@ impl Ledger<'_> {
         for ghost in &self.plan.ghosts {
             let object = ghost.owner.is_none().then(|| memory.allocate(Kind::Static, Some(ghost.bytes), ALIGNMENT));
             match object {
-                Some(object) if self.lacks_past => memory.initialise(object, 0, ghost.bytes, None, false),
+                Some(object) if self.has_any_ghosts => memory.initialise(object, 0, ghost.bytes, None, false),
                 Some(object) => memory.zero(object),
                 None => {}
             }
@@ -43,6 +43,7 @@ impl Ledger<'_> {
         }
         let object = match self.ghosts.lasting[id.0 as usize] {
             Some(object) => {
+                self.has_used_ghosts = true;
                 if self.sharing.read(Variable::Ghost(id)) {
                     scene.memory.make_unsteady(object);
                 }

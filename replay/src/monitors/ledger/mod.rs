@@ -22,6 +22,10 @@ pub(super) struct Ledger<'a> {
     pub sharing: Sharing,
     /// Whether the run is one call, whose past is unknown.
     pub lacks_past: bool,
+    /// Whether the ghost variables that no call owns begin with unknown values, and not their first.
+    pub has_any_ghosts: bool,
+    /// Whether anything but their initialisers has used one of those.
+    pub has_used_ghosts: bool,
     /// Whether the run has passed an `assert` that the build left out, and that would have changed memory.
     pub has_lost_effect: bool,
     /// The calls under way of the functions that the plan follows, outermost first.
@@ -62,7 +66,18 @@ impl Latest {
 impl<'a> Ledger<'a> {
     pub fn new(plan: &'a Plan, sharing: Sharing, lacks_past: bool) -> Self {
         let (calls, call_counts, conditions, ghosts) = Default::default();
-        Self { plan, sharing, lacks_past, has_lost_effect: false, calls, call_counts, conditions, ghosts }
+        Self {
+            plan,
+            sharing,
+            lacks_past,
+            has_any_ghosts: lacks_past,
+            has_used_ghosts: false,
+            has_lost_effect: false,
+            calls,
+            call_counts,
+            conditions,
+            ghosts,
+        }
     }
 
     pub fn begin_stream(&mut self) {
