@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, capture_diff_slices, get_diff_ratio};
 
 use crate::c::statements::{Block, Shape, Statement};
-use crate::c::{Kind, Shingles, Token};
+use crate::c::{Kind, Shingles, Token, fingerprint};
 use crate::limits;
 
 /// Statements with more tokens are not compared token by token.
@@ -168,10 +168,16 @@ fn is_edit([now, then]: [&Version; 2], today: &Statement, old: &Statement) -> bo
         && get_diff_ratio(&capture_diff_slices(Algorithm::Myers, &ours, &theirs), ours.len(), theirs.len()) > 0.7;
     match (today.arms.first(), old.arms.first()) {
         (Some(ours), Some(theirs)) => {
-            is_alike || now.shingles(&ours.tokens).likeness(&then.shingles(&theirs.tokens)) >= 0.6
+            is_alike
+                || adds_test(&now.tokens[today.head.clone()], &then.tokens[old.head.clone()])
+                || now.shingles(&ours.tokens).likeness(&then.shingles(&theirs.tokens)) >= 0.6
         }
         _ => match (target(&now.tokens[today.head.clone()]), target(&then.tokens[old.head.clone()])) {
-            (Some(ours), Some(theirs)) => ours == theirs,
+            (Some(ours), Some(theirs)) => {
+                ours == theirs || adds_arguments(&now.tokens[today.head.clone()], &then.tokens[old.head.clone()])
+            }
+            (Some(target), None) => is_alike || steps(&then.tokens[old.head.clone()], target),
+            (None, Some(target)) => is_alike || steps(&now.tokens[today.head.clone()], target),
             _ => is_alike,
         },
     }
@@ -184,4 +190,28 @@ fn target(tokens: &[Token]) -> Option<u64> {
         false => tokens.iter().position(|token| token.is(b'=') || token.is(b'(') || token.is(b'['))?,
     };
     tokens[..end].iter().rfind(|token| token.kind == Kind::Word).map(|token| token.hash)
+}
+
+/// Whether a statement ends by stepping that name, as `count++;` does.
+fn steps(tokens: &[Token], name: u64) -> bool {
+    let is_sign = |token: &Token| token.is(b'+') || token.is(b'-');
+    matches!(tokens, [.., word, one, other, _] if word.hash == name && is_sign(one) && is_sign(other))
+}
+
+/// Whether a call has the first argument of an old one, and the rest among more: `snprintf` in place of `sprintf`.
+fn adds_arguments(today: &[Token], old: &[Token]) -> bool {
+    let ([_, open, first, ours @ ..], [_, old_open, old_first, theirs @ ..]) = (today, old) else { return false };
+    let mut rest = ours.iter();
+    [open, old_open].iter().all(|token| token.is(b'('))
+        && first.kind == Kind::Word
+        && first.hash == old_first.hash
+        && ours.len() > theirs.len()
+        && theirs.iter().all(|wanted| rest.any(|token| token.hash == wanted.hash))
+}
+
+/// Whether a head is an old one with another test joined to its end: `if (!p || !*p)` in place of `if (!p)`.
+fn adds_test(today: &[Token], old: &[Token]) -> bool {
+    let Some((_, start)) = old.split_last() else { return false };
+    let Some((ours, [one, other, ..])) = today.split_at_checked(start.len()) else { return false };
+    fingerprint(ours) == fingerprint(start) && (one.is(b'&') || one.is(b'|')) && one.hash == other.hash
 }

@@ -91,6 +91,12 @@ impl<'a> Subject<'a> {
         closeness(old.path, &self.file.canonical)
     }
 
+    /// The nearest of today's files that has the name of one of the build's.
+    pub fn todays_version(&self, old: &OldFile) -> Option<&'a CFile> {
+        let nearest = self.today.sources_named(old.path).max_by_key(|it| closeness(old.path, &it.canonical));
+        nearest.map(|source| source.code())
+    }
+
     fn kinship(&self, archive: &Archive, old: &OldFile) -> Kinship {
         let closeness = self.closeness(old);
         if closeness == SAME_PATH || old.code.fingerprint == self.file.code.fingerprint {

@@ -3,6 +3,8 @@
 use retrocheck_program::source::Role;
 
 use super::align::{Alignment, Version};
+use super::cases;
+use super::rearrangements::{Gap, is_rearranged};
 use crate::c::statements::{Block, Shape, Statement};
 use crate::c::{CFile, Function, Token, fingerprint};
 
@@ -62,17 +64,21 @@ impl Descent<'_> {
             if today.gap(index) == gap && seek == Seek::Statement {
                 let index = index + today.statements[index..].iter().position(|next| next.shape != Shape::Directive)?;
                 let old_index = alignment.statement(index)?;
-                self.pass([&today.statements[..index], &old.statements[..old_index]])?;
+                self.pass([today, old], [index, old_index])?;
                 return Some((old.gap(old_index), Role::Written));
             }
             if today.gap(index) == gap {
                 let old_index = alignment.gap(index)?;
-                self.pass([&today.statements[..index], &old.statements[..old_index]])?;
+                self.pass([today, old], [index, old_index])?;
                 let role = match old.is_braced || old_index < old.statements.len() {
                     true => Role::Written,
                     false => Role::EndOfBody(self.offset(old.tokens.start)),
                 };
-                let is_certain = is_anchored(&alignment, self.versions[0], (today, index), (old, old_index));
+                let is_certain = is_anchored(&alignment, self.versions[0], (today, index), (old, old_index))
+                    && !is_rearranged(
+                        Gap { version: self.versions[0], block: today, index },
+                        Gap { version: self.versions[1], block: old, index: old_index },
+                    );
                 return is_certain.then(|| (old.gap(old_index), role));
             }
             let statement = today.statements.get(index)?;
@@ -80,7 +86,7 @@ impl Descent<'_> {
             let arm = statement.arms.iter().position(inside)?;
             let old_index = alignment.statement(index)?;
             let old_statement = &old.statements[old_index];
-            self.pass([&today.statements[..=index], &old.statements[..=old_index]])?;
+            self.pass([today, old], [index + 1, old_index + 1])?;
             if statement.shape == Shape::If && arm == old_statement.arms.len() {
                 let is_same_test = statement.head_fingerprint == old_statement.head_fingerprint
                     || self.keeps_arm(&statement.arms[0], old_statement, 0);
@@ -106,12 +112,14 @@ impl Descent<'_> {
         self.versions[1].tokens[token].start
     }
 
-    /// The statements before the gap must leave both versions under the same `case`.
-    fn pass(&self, earlier: [&[Statement]; 2]) -> Option<()> {
-        let [today, old] = earlier.map(|statements| {
-            statements.iter().rfind(|statement| statement.shape == Shape::Case).map(|case| case.fingerprint)
+    /// That many statements of each block must leave both versions under the same `case`.
+    fn pass(&self, blocks: [&Block; 2], counts: [usize; 2]) -> Option<()> {
+        let [today, old] = [0, 1].map(|side| {
+            let earlier = &blocks[side].statements[..counts[side]];
+            earlier.iter().rfind(|statement| statement.shape == Shape::Case).map(|case| case.fingerprint)
         });
-        (today == old).then_some(())
+        let is_relabelled = |label| cases::may_be_relabelled(self.versions, blocks, label);
+        (today == old && !today.is_some_and(is_relabelled)).then_some(())
     }
 
     /// Under a changed condition, only its content shows that an arm is still the same one.
@@ -147,13 +155,15 @@ fn is_anchored(
     }
     let mut added = before.iter().rev().take_while(|statement| !has(old_before, statement));
     // A label that nothing jumps to may have been added just to name a state.
-    let is_jumped_to = |label: &Statement| {
+    let is_jumped_to = |label: &Statement, until: usize| {
         let jumps = |pair: &[Token]| {
             pair[1].hash == now.tokens[label.head.start].hash && (pair[0].is_word(&["goto"]) || pair[0].is(b'&'))
         };
-        now.tokens[now.body.tokens.clone()].windows(2).any(jumps)
+        label.shape == Shape::Label && now.tokens[now.body.tokens.start..until].windows(2).any(jumps)
     };
-    if added.any(|statement| statement.shape == Shape::Label && is_jumped_to(statement)) {
+    // A new jump forwards brings executions here that used to leave by a way of their own.
+    let is_new_exit = |label: &Statement| is_jumped_to(label, label.tokens.start) && !has(old_before, label);
+    if added.any(|statement| is_jumped_to(statement, now.body.tokens.end)) || before.iter().any(is_new_exit) {
         return false;
     }
     let has_left = match (index, old_index) {

@@ -5,9 +5,12 @@ use rustc_hash::FxHashSet;
 
 use super::archive::{Archive, OldFile};
 use super::counterparts::{Counterparts, Subject, defines};
+use super::extractions::Extractions;
 use super::likeness::{ALIKE, Likeness, UNLIKE};
 use super::revision::Revision;
+use super::unrecorded::is_static;
 use crate::c::{self, CFile, Function};
+use crate::read::files;
 
 pub struct Renamings<'a, 'b> {
     pub subject: &'a Subject<'a>,
@@ -22,7 +25,10 @@ impl<'b> Renamings<'_, 'b> {
         if found.is_empty() {
             return Counterparts { found, doubt: doubt.or_else(|| self.disguise()) };
         }
-        found.retain(|(old, function)| self.exchange(old, function).map(|why| doubt = Some(why)).is_none());
+        found.retain(|(old, function)| {
+            let why = self.exchange(old, function).or_else(|| self.arrival(old, function));
+            why.map(|why| doubt = Some(why)).is_none()
+        });
         Counterparts { found, doubt }
     }
 
@@ -44,6 +50,11 @@ impl<'b> Renamings<'_, 'b> {
             if let Some(other) = others.find(|other| self.may_have_become_subject(old, other)) {
                 return Some(format!("this build has no `{name}`, but its `{}` may be the same function", other.name));
             }
+        }
+        if name != "main"
+            && let Some(origin) = Extractions::new(self.subject, self.archive, self.revision).origin()
+        {
+            return Some(format!("this build has no `{name}`, but its `{origin}` may have run the same code"));
         }
         // The name of a head that is a macro is no function's.
         let is_macro = !self.subject.today.macro_names.contains(name)
@@ -71,6 +82,24 @@ impl<'b> Renamings<'_, 'b> {
                 body.may_be(&theirs, UNLIKE) && namesakes.iter().any(is_no_nearer)
             }
         }
+    }
+
+    /// Why today's function may be the namesake that another file had, which has moved here or been merged with this one.
+    fn arrival(&self, home: &OldFile, namesake: &Function) -> Option<String> {
+        let Subject { file, function, body, .. } = self.subject;
+        let mut others = self.archive.definers(function.key).filter(|old| old.path != home.path);
+        let is_shared = !is_static(&file.code, function) || files::is_header(&file.canonical);
+        let origin = others.find(|old| {
+            let Some(other) = old.code.functions.iter().find(|it| it.key == function.key) else { return false };
+            let theirs = Likeness::of(&old.code, other);
+            let is_nearer = body.rank(&theirs) > body.rank(&Likeness::of(&home.code, namesake));
+            let has_left = |heir: &CFile| match heir.functions.iter().find(|it| it.key == function.key) {
+                Some(it) => is_nearer && Likeness::of(heir, it).rank(&theirs) < body.rank(&theirs),
+                None => is_nearer || is_shared,
+            };
+            body.may_be(&theirs, ALIKE) && self.subject.todays_version(old).map_or(is_nearer, has_left)
+        })?;
+        Some(format!("`{}` of {} in this build may be this one", function.name, origin.path.display()))
     }
 
     /// Why a namesake may not be today's function: each of the two is more like some other.

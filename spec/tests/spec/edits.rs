@@ -19,6 +19,9 @@ fn a_mend_next_to_the_place_keeps_it() {
     follows("y = x < 70; | return y;", "y = x <= 70; @ return y;", "y", "return y;");
     follows("a(); | y = x < 70; | return y;", "a(); @ y = b(); return y;", "y", "y = x < 70;");
     follows("a(); | c();", "a(); if (!x) return 0; @ c();", "x", "c();");
+    follows("a(); | g++;", "a(); @ g += 2;", "g", "g++;");
+    follows("void p(int); p(x); | c();", "void p(int); q(x, 9); @ c();", "g", "c();");
+    follows("if (!x) return a(); | c();", "if (!x || y < 0 || y > g + 9) return 1; @ c();", "x", "c();");
     follows("y = 9 / x; | c();", "if (x) y = 9 / x; @ c();", "x", "c();");
     follows("if (x > 1) { | a(); | b(); | }", "if (x >= 1) { a(); @ b(); }", "x", "b();");
     follows("while (x) { | a(); | } // loop", "c(); while (x) { b(); a(); @ }", "x", "} // loop");
@@ -62,6 +65,36 @@ fn an_uncertain_place_is_a_doubt() {
     );
     follows("switch (x) { case 1: a(); break; }", "switch (x) { case 1: a(); break; case 2: b(); @ }", "x", "doubt");
     follows("a(); | c();", "a(); | #ifdef DEBUG | @ | #endif | c();", "x", "doubt");
+}
+
+#[test]
+fn a_test_that_became_an_early_exit_is_a_doubt() {
+    follows("if (x > 0) { a(); b(); }", "if (x <= 0) return 0; @ a(); b();", "x", "doubt");
+    follows("if (x > 0) { a(); b(); }", "if (x <= 0) return 0; a(); b(); @", "x", "doubt");
+    follows("while (y--) { if (x) { a(); } }", "while (y--) { if (!x) continue; c(); @ }", "x", "doubt");
+    follows("if (x) { return a(); } return 0;", "if (!x) return 0; @ return a();", "x", "doubt");
+    follows("if (x) a(); else b(); return g;", "if (x) { a(); return g; } b(); @ return g;", "x", "doubt");
+    follows("if (x) { c(); return 0; } a(); c();", "if (x) goto out; a(); out: c(); @", "x", "doubt");
+    follows("if (x < 0) return 1; | c();", "if (x <= 0) return 2; @ c();", "x", "c();");
+    follows("if (y) a(); | c();", "if (y) b(); if (!x) return 0; @ c();", "x", "c();");
+}
+
+#[test]
+fn a_call_or_a_write_that_crossed_the_place_is_a_doubt() {
+    follows("c(); return a();", "c(); int r = a(); @ return r;", "g", "doubt");
+    follows("c(); return g = x;", "c(); g = x; @ return g;", "g", "doubt");
+    follows("int v[1]; return v[0] = x;", "int v[1]; v[0] = x; @ return v[0];", "v[0]", "doubt");
+    follows("if ((y = a()) > 0) c();", "y = a(); @ if (y > 0) c();", "y", "doubt");
+    follows("while (x--) { a(); b(); }", "while (x) { @ x--; a(); b(); }", "x", "doubt");
+    follows("a(); | return y;", "a(); y = a(); @ return y;", "y", "return y;");
+}
+
+#[test]
+fn a_renumbered_case_is_a_doubt() {
+    let old = "switch (x) { case 1: { g = a(); } break; case 2: { | g = b(); | } break; }";
+    let shifted = "switch (x) { case 1: { c(); } break; case 2: { @ g = a(); } break; case 3: { g = b(); } break; }";
+    follows(old, shifted, "g", "doubt");
+    follows(old, "switch (x) { case 1: { g = a(); } break; case 2: { @ g = a(); } break; }", "g", "g = b();");
 }
 
 #[test]

@@ -55,6 +55,44 @@ fn a_new_function_is_unreached_unless_it_may_have_been_renamed() {
 }
 
 #[test]
+fn a_function_that_was_taken_out_of_another_is_a_doubt() {
+    let rest = "for (int i = 0; i < n; i++) { if (v[i] == 0) break; v[i] = v[i] * 2 % 7; } while (n > 9) n /= 2;";
+    let main = |step: &str| format!("int total;\nint run(int n, int *v) {{ {rest} {step} return n; }}\n");
+    let add = "extern int total;\nvoid add(int s) { /*@*/ if (s > 0) total += s * 3; }\n";
+    let inline = "if (n > 0) total += n * 3;";
+    let cases = [
+        (main(inline), "doubt"),
+        (format!("#define ADD(x) if ((x) > 0) total += (x) * 3\n{}", main("ADD(n);")), "doubt"),
+        (main(""), "unreached"),
+    ];
+    for (old, expected) in cases {
+        for file in ["add.c", "lib/add.c"] {
+            let project = Project::new();
+            let build = project.write("a.c", &old).build(&["a.c"]);
+            project.write("a.c", main("add(n);")).write(file, annotated(add));
+            assert_eq!(project.outcomes("", &[&build]), [[expected]], "{file} after {old}");
+        }
+    }
+}
+
+#[test]
+fn a_static_function_that_took_the_place_of_its_namesake_is_a_doubt() {
+    let (sum, spin) = (format!("int sum{SUM}"), format!("int sum{OTHER}"));
+    let cases = [
+        (&spin, format!("static {sum}"), "", "doubt"),
+        (&sum, sum.clone(), "", "doubt"),
+        (&sum, format!("static {sum}"), "static int sum(void) { return 0; }", "0: return s;"),
+    ];
+    for (old, today, other, expected) in cases {
+        let project = Project::new();
+        let build =
+            project.write("a.c", format!("static {old}")).write("b.c", format!("static {sum}")).build(&["a.c", "b.c"]);
+        project.write("a.c", annotated(&today)).write("b.c", format!("int rest;\n{other}"));
+        assert_eq!(project.outcomes("", &[&build]), [[expected]], "{today}");
+    }
+}
+
+#[test]
 fn a_similar_program_that_was_not_given_is_never_taken_for_this_one() {
     let project = Project::new();
     let text = format!("int main{SUM}");

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::usage::{self, Side, Usage};
 use super::{Fate, blanks, is_member};
 use crate::bind::targets::{Compiled, Locator, Today};
-use crate::c::scopes::{Names, Scopes};
+use crate::c::scopes::{Names, Scopes, Variable};
 use crate::c::{self, Kind, Token};
 
 pub struct Locals {
@@ -87,6 +87,14 @@ impl Locals {
                 _ => {}
             }
         }
+        // In `copy(n, len)` and `copy(cap, n, flags)`, the name may have moved on.
+        let is_dropped = |variables: &[Variable], position, other: &Side| {
+            variables.iter().any(|it| it.parameter == position && other.named(it.hash).is_empty())
+        };
+        let is_contested = is_contested
+            || (variable.parameter.zip(old_position).is_some()
+                && is_dropped(theirs, variable.parameter, now)
+                && is_dropped(ours, old_position, then));
         let twin = now.sole_twin(index, then).filter(|&twin| {
             let may_be_reordered = variable.parameter.is_some() && !crossed.is_empty() && !has_same_callers();
             theirs[twin].hash != variable.hash && theirs[twin].parameter == variable.parameter && !may_be_reordered
