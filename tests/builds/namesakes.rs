@@ -115,3 +115,28 @@ fn a_narrow_value_is_the_low_bits_of_what_was_passed() {
     let other = "int of_flag(_Bool flag) { return flag; } int same(int n) { return n; }";
     assert_eq!(verdicts(main, other, "retrocheck cc -w -O2 main.c other.c -o main; ./main"), "low=holds");
 }
+
+#[test]
+fn a_function_may_have_two_addresses() {
+    let main = "int fee(void), (*own_fee(void))(void);
+        int main(void) {
+            int (*here)(void) = fee, (*there)(void) = own_fee();
+            //@ assert same: here == there;
+            return *(int (*volatile *)(void))&here == there;
+        }";
+    let library = "int fee(void) { return 1; }\nint (*own_fee(void))(void) { return fee; }";
+    let script = "retrocheck cc -shared -fPIC -Wl,-Bsymbolic-functions other.c -o lib.so
+        retrocheck cc -fno-pic -no-pie main.c ./lib.so -o main; ./main";
+    assert_eq!(verdicts(main, library, script), "same=possible");
+}
+
+#[test]
+fn the_compilers_own_routines_can_be_replaced() {
+    let main = "int main(int argc, char **argv) {
+            long share = ((__int128)argc << 70) / ((__int128)argc << 68);
+            //@ assert exact: share == 4;
+            return share != 9;
+        }";
+    let script = format!("{CLANG} -c other.c; retrocheck cc main.c other.o -o main; ./main");
+    assert_eq!(verdicts(main, "__int128 __divti3(__int128 a, __int128 b) { return 9; }", &script), "exact=possible");
+}

@@ -41,6 +41,8 @@ pub enum Replacement {
 pub struct Replaced {
     functions: FxHashMap<&'static str, Replacement>,
     has_own_allocator: bool,
+    /// Whether one of libgcc's routines for 128-bit integers, `__float128` or `_Float16` is replaced.
+    pub has_own_arithmetic: bool,
     /// What any call of libc may run, or write the memory of.
     pub inside_libc: Option<Replacement>,
     /// Whether unrecorded code may run where the source has no call.
@@ -54,10 +56,13 @@ impl Replaced {
         let allocator = ALLOCATOR.iter().filter_map(|name| functions.get(name).copied()).max();
         let mut unrecorded = functions.iter().filter(|(_, it)| **it == Replacement::Unrecorded).map(|(name, _)| *name);
         let has_unrecorded = is_static && unrecorded.clone().next().is_some();
+        let arithmetic = arithmetic_routines().filter_map(|name| replacement(&name)).max();
         Self {
             has_own_allocator: allocator.is_some(),
+            has_own_arithmetic: arithmetic.is_some(),
             inside_libc: allocator.max(has_unrecorded.then_some(Replacement::Unrecorded)),
-            runs_unseen: unrecorded.any(|name| BULK_OPERATIONS.contains(&name) || is_float_function(name)),
+            runs_unseen: arithmetic == Some(Replacement::Unrecorded)
+                || unrecorded.any(|name| BULK_OPERATIONS.contains(&name) || is_float_function(name)),
             functions,
         }
     }
@@ -96,6 +101,22 @@ impl Replaced {
             |function| ["", "f", "l"].iter().any(|suffix| self.by(&format!("{function}{suffix}")).is_some());
         !self.functions.is_empty() && function_behind(name).is_some_and(is_replaced)
     }
+}
+
+/// What the code generator calls for arithmetic that the processor lacks. libgcc names each type by two letters.
+fn arithmetic_routines() -> impl Iterator<Item = String> {
+    const FLOATS: [&str; 5] = ["hf", "sf", "df", "xf", "tf"];
+    let of_one_type = ["div", "udiv", "mod", "umod"].map(|it| format!("__{it}ti3")).into_iter();
+    let of_one_type = of_one_type.chain(["add", "sub", "mul", "div"].map(|it| format!("__{it}tf3")));
+    let comparisons = ["eq", "ne", "lt", "le", "gt", "ge", "unord"].map(|it| format!("__{it}tf2"));
+    let conversions = FLOATS.into_iter().flat_map(|float| {
+        let to_floats = FLOATS.map(|to| [format!("__extend{float}{to}2"), format!("__trunc{float}{to}2")]);
+        let signed = ["si", "di", "ti"].map(|int| [format!("__fix{float}{int}"), format!("__float{int}{float}")]);
+        let unsigned =
+            ["si", "di", "ti"].map(|int| [format!("__fixuns{float}{int}"), format!("__floatun{int}{float}")]);
+        to_floats.into_iter().chain(signed).chain(unsigned).flatten()
+    });
+    of_one_type.chain(comparisons).chain(conversions)
 }
 
 /// The function of libc that an operation on floats may become a call of. `name` is LLVM's, as in `floor.f64`.

@@ -151,12 +151,16 @@ impl Module {
         })
     }
 
+    /// Whether its code is not position-independent.
+    pub fn has_fixed_addresses(&self) -> bool {
+        let flag = "PIC Level";
+        llvm!(LLVMGetModuleFlag(self.raw, flag.as_ptr().cast(), flag.len())).is_null()
+    }
+
     /// Where a call of `callee` arrives. In code that is not position-independent, a function of a shared library
     /// has the address of a stub instead, unless it is declared as it would be elsewhere.
     pub fn true_address(&self, callee: Value) -> Value {
-        let flag = "PIC Level";
-        let is_fixed = llvm!(LLVMGetModuleFlag(self.raw, flag.as_ptr().cast(), flag.len())).is_null();
-        if !(is_fixed && callee.is_function() && callee.is_declaration()) {
+        if !(self.has_fixed_addresses() && callee.is_function() && callee.is_declaration()) {
             return callee;
         }
         let declaration = self.declare_again(callee);

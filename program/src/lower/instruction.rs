@@ -16,6 +16,18 @@ pub fn lane_width(value: Value) -> Option<u8> {
     Some(value.ty().lane().scalar_bits()? as u8)
 }
 
+/// Whether it is arithmetic that the processor lacks.
+fn needs_routine(instruction: Value, opcode: Opcode) -> bool {
+    use Opcode::*;
+    let is_costly = matches!(opcode, LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)
+        || matches!(opcode, LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP);
+    [instruction, instruction.operand(0)].into_iter().any(|value| match value.ty().lane().shape() {
+        Shape::Integer(bits) => bits > 64 && is_costly,
+        Shape::Float(format) => matches!(format.bits(), 16 | 128) && opcode != LLVMSelect,
+        _ => false,
+    })
+}
+
 impl Lowering<'_> {
     pub fn instruction(&mut self, instruction: Value) -> Option<()> {
         use Opcode::*;
@@ -68,6 +80,9 @@ impl Lowering<'_> {
             }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => self.rearrange(instruction, opcode),
             LLVMFRem if self.constants.symbols.replaced.computes("frem") => self.unknown(instruction.ty()),
+            _ if self.constants.symbols.replaced.has_own_arithmetic && needs_routine(instruction, opcode) => {
+                self.unknown(instruction.ty())
+            }
             _ if instruction.has_fast_math() && opcode != LLVMSelect => self.unknown(instruction.ty()),
             _ => self.each_lane(instruction, &instruction.operands().collect::<Vec<_>>(), |lowering, operands| {
                 lowering.lane(instruction, opcode, operands)

@@ -9,7 +9,7 @@ use crate::ir::{FunctionId, Global, GlobalId, GlobalKind, Variable};
 use crate::library::{Replaced, Replacement, may_be_variable_of_libc};
 use crate::llvm::{Linkage, Module, Value};
 use crate::rivals::Rivals;
-use crate::usage::{base_of, final_users, is_address_taken, is_assigned};
+use crate::usage::{base_of, final_users, is_address_taken, is_assigned, is_called_indirectly};
 use crate::{Build, Linked};
 
 #[derive(Default)]
@@ -139,7 +139,8 @@ impl Symbols {
                     } else if let Some(&id) = scope.get(&name) {
                         id
                     } else if link.redirected.contains(&name)
-                        || link.defined.contains(&name) && answers.contains_key(&name)
+                        || answers.contains_key(&name)
+                            && (link.defined.contains(&name) || has_stub(&modules[unit], value))
                     {
                         let imported = self.import(value);
                         *scope.entry(name.clone()).or_insert(self.displace(imported))
@@ -309,6 +310,11 @@ fn kind_of(value: Value, function: Option<FunctionId>) -> GlobalKind {
         exposed: value.is_declaration() || value.has_section(),
         ..Variable::default()
     })
+}
+
+/// Whether a function of another module has a stub's address here. A library that binds to itself sees its real one.
+fn has_stub(module: &Module, value: Value) -> bool {
+    value.is_function() && module.has_fixed_addresses() && is_called_indirectly(value)
 }
 
 fn is_used_by_unrecorded_code(variable: Value, functions: &FxHashMap<Value, FunctionId>) -> bool {
