@@ -78,6 +78,8 @@ pub struct Variable {
     pub contents: Option<Contents>,
     pub alignment: u32,
     pub read_only: bool,
+    /// Whether it has a `const` member.
+    pub partly_constant: bool,
     pub thread_local: bool,
     /// Whether it has a name that a library could look up.
     pub public: bool,

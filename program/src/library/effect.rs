@@ -122,6 +122,8 @@ pub enum Effect {
     },
     /// May change these variables of libc's, which spaces separate.
     Changes(&'static str),
+    /// Changes the state of `random`, which `initstate` may have put into the program's memory.
+    StirsGenerator,
     ChangesEnvironment,
     ChangesLocale,
     /// That argument is a `printf` format, which sends later arguments, and may write through them with `%n`.
@@ -149,6 +151,15 @@ pub enum Effect {
     Jumps,
     /// Replay cannot follow what comes after it.
     Stops,
+}
+
+/// Whether the two sides of [`Effect::Separates`] share a byte without starting at the same one.
+pub fn sides_overlap(written: &Quantity, read: &Quantity) -> Quantity {
+    let starts_inside = |inner, outer, length: &Quantity| {
+        let distance = Quantity::Argument(inner).minus(Quantity::Argument(outer));
+        distance.clone().more_than(0).then(distance.less_than(length.clone()))
+    };
+    starts_inside(0, 1, read).plus(starts_inside(1, 0, written))
 }
 
 /// What of an argument [`Effect::Sends`] puts out.

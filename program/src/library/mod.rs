@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use effect::{Content, Effect, Search, Sent};
+pub use effect::{Content, Effect, Search, Sent, sides_overlap};
 pub use printf::{Printed, printed_arguments, prints_into_memory};
 pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
 pub use quantity::{Probe, Quantity};
@@ -122,9 +122,14 @@ pub fn maps_memory(name: &str) -> bool {
     matches!(name, "mmap" | "mmap64" | "shmat")
 }
 
-/// Whether a program that names this function can have a stream whose input and output run any code.
-pub fn makes_custom_streams(name: &str) -> bool {
-    name == "fopencookie"
+/// Whether a program that names this function can have a stream or a conversion that runs any code.
+pub fn customises_streams(name: &str) -> bool {
+    matches!(name, "fopencookie" | "register_printf_specifier" | "register_printf_function")
+}
+
+/// Whether a program that names this function can have the state of `random` in its own memory.
+pub fn places_generator(name: &str) -> bool {
+    matches!(name, "initstate" | "setstate")
 }
 
 /// Whether a program that names this function can run code that its link did not have.
@@ -132,9 +137,10 @@ pub fn loads_code(name: &str) -> bool {
     matches!(name, "dlopen" | "dlmopen" | "dlsym" | "dlvsym")
 }
 
-/// Whether this is one of libc's variables that point into `argv[0]`.
+/// Whether this variable or function of libc's gives a pointer into `argv[0]`.
 pub fn points_to_program_name(name: &str) -> bool {
     matches!(name, "program_invocation_name" | "program_invocation_short_name" | "__progname" | "__progname_full")
+        || matches!(name, "dladdr" | "dladdr1")
 }
 
 pub fn protects_pages(name: &str) -> bool {

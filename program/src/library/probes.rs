@@ -1,17 +1,22 @@
 //! What must be logged to follow a row.
 
-use super::{Content, Effect, Probe, Quantity, Returns, Row, Search, Tokeniser};
+use super::{Content, Effect, Probe, Quantity, Returns, Row, Search, Tokeniser, sides_overlap};
 use crate::Level;
 
 impl Row {
     /// What a call site logs at that level. `is_from_the_past` says whether an argument may point to memory whose
-    /// contents are an input.
-    pub fn probes(&self, level: Level, is_from_the_past: impl Fn(u8) -> bool) -> Vec<Probe> {
+    /// contents are an input, and `may_alias` whether the first two may point into the same object.
+    pub fn probes(&self, level: Level, is_from_the_past: impl Fn(u8) -> bool, may_alias: bool) -> Vec<Probe> {
         let mut probes = Probes { level, list: Vec::new() };
         probes.result(&self.returns);
         for effect in &self.effects {
-            if !matches!(effect, Effect::Reads { at, .. } | Effect::Copied { from: at, .. } if !is_from_the_past(*at)) {
-                probes.effect(effect);
+            match effect {
+                Effect::Reads { at, .. } | Effect::Copied { from: at, .. } if !is_from_the_past(*at) => {}
+                // Replay may not know how far apart they are. Only the copies of strings get garbled by glibc.
+                Effect::Separates { written, read } if may_alias && *read != Quantity::Argument(2) => {
+                    probes.number(&sides_overlap(written, read));
+                }
+                _ => probes.effect(effect),
             }
         }
         probes.list
@@ -157,7 +162,7 @@ impl Probes {
             Effect::Keeps(_) | Effect::Shares(_) | Effect::Sends(_) | Effect::Calls(_) => {}
             Effect::Overwrites { .. } | Effect::Changes(_) | Effect::ChangesEnvironment | Effect::ChangesLocale => {}
             Effect::Initialises { .. } | Effect::Separates { .. } | Effect::Transfers { .. } | Effect::Opens(_) => {}
-            Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText => {}
+            Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText | Effect::StirsGenerator => {}
             Effect::Prints(_) | Effect::Scans { .. } | Effect::RunsAnything | Effect::Jumps | Effect::Stops => {}
         }
     }

@@ -1,6 +1,6 @@
 //! What a build's code does with libc's state, other than by calls that have a row.
 
-use crate::llvm::{Module, Opcode, Shape, Value};
+use crate::llvm::{Constant, Module, Opcode, Shape, Value};
 use crate::source::FloatFormat;
 use crate::usage::is_address_taken;
 
@@ -18,6 +18,8 @@ pub struct Usage {
     pub takes_environment: bool,
     /// Whether a constructor takes the parameters of `main`, which glibc gives it too.
     pub constructor_takes_arguments: bool,
+    /// Whether a stream may be given a buffer of the program's.
+    pub gives_buffers: bool,
 }
 
 impl Usage {
@@ -28,6 +30,7 @@ impl Usage {
             sets_errno_unseen: any(|module| module.functions().into_iter().any(calls_libm_unseen)),
             takes_environment: any(|module| module.function("main").is_some_and(|main| main.parameters().len() > 2)),
             constructor_takes_arguments: any(constructor_takes_arguments),
+            gives_buffers: any(gives_buffers),
         }
     }
 }
@@ -35,6 +38,16 @@ impl Usage {
 fn takes_errno_address(module: &Module) -> bool {
     module.function("__errno_location").is_some_and(|location| {
         location.users().any(|call| !call.is_call() || call.callee() != location || is_address_taken(call))
+    })
+}
+
+fn gives_buffers(module: &Module) -> bool {
+    ["setvbuf", "setbuf", "setbuffer"].into_iter().filter_map(|name| module.function(name)).any(|function| {
+        let gives_none = |call: Value| {
+            let is_null = |buffer: &Value| matches!(buffer.constant(), Constant::Zero);
+            call.is_call() && call.callee() == function && call.arguments().get(1).is_some_and(is_null)
+        };
+        !function.users().all(gives_none)
     })
 }
 

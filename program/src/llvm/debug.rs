@@ -4,6 +4,7 @@ use llvm_sys::LLVMDbgRecordKind;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::{Value, lent_text, list, owned_text};
 
@@ -13,10 +14,15 @@ const NAME_OPERAND: u32 = 1;
 const TYPE_OPERAND: u32 = 3;
 /// Where a type's node keeps the type that it is made from.
 const BASE_TYPE_OPERAND: u32 = 5;
+/// Where a struct's or a union's keeps its members.
+const MEMBERS_OPERAND: u32 = 6;
 
 // DWARF's tags.
 const ARRAY: u16 = 0x01;
+const MEMBER: u16 = 0x0d;
+const STRUCT: u16 = 0x13;
 const TYPEDEF: u16 = 0x16;
+const UNION: u16 = 0x17;
 const CONST: u16 = 0x26;
 const VOLATILE: u16 = 0x35;
 const RESTRICT: u16 = 0x37;
@@ -30,6 +36,8 @@ pub struct DebugVariable {
     /// Whether the storage holds the variable's address, as for a struct that is built where it will be returned.
     pub indirect: bool,
     pub is_constant: bool,
+    /// Whether it or any member of it is `const`.
+    pub has_constant_part: bool,
 }
 
 fn counted(get: impl FnOnce(&mut u32) -> *const std::ffi::c_char) -> String {
@@ -50,20 +58,24 @@ fn describe(variable: LLVMMetadataRef, storage: Value, indirect: bool) -> Option
         line: llvm!(LLVMDIVariableGetLine(variable)),
         storage,
         indirect,
-        is_constant: has_constant_type(node),
+        is_constant: reaches_const(node, false),
+        has_constant_part: reaches_const(node, true),
     })
 }
 
-fn has_constant_type(variable: LLVMValueRef) -> bool {
-    let mut next = Value::new(llvm!(LLVMGetOperand(variable, TYPE_OPERAND)));
-    while let Some(ty) = next {
-        next = match llvm!(LLVMGetDINodeTag(LLVMValueAsMetadata(ty.0))) {
+fn reaches_const(variable: LLVMValueRef, through_members: bool) -> bool {
+    let operand = |node: LLVMValueRef, index| Value::new(llvm!(LLVMGetOperand(node, index)));
+    let (mut pending, mut seen) = (Vec::from_iter(operand(variable, TYPE_OPERAND)), FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match llvm!(LLVMGetDINodeTag(LLVMValueAsMetadata(ty.0))) {
             CONST => return true,
-            ARRAY | TYPEDEF | VOLATILE | RESTRICT | ATOMIC => {
-                Value::new(llvm!(LLVMGetOperand(ty.0, BASE_TYPE_OPERAND)))
+            ARRAY | MEMBER | TYPEDEF | VOLATILE | RESTRICT | ATOMIC => pending.extend(operand(ty.0, BASE_TYPE_OPERAND)),
+            STRUCT | UNION if through_members && seen.insert(ty) => {
+                let Some(members) = operand(ty.0, MEMBERS_OPERAND) else { continue };
+                pending.extend((0..llvm!(LLVMGetMDNodeNumOperands(members.0))).filter_map(|it| operand(members.0, it)));
             }
-            _ => None,
-        };
+            _ => {}
+        }
     }
     false
 }

@@ -1,4 +1,4 @@
-//! The metadata that is attached to instructions and functions.
+//! The metadata that is attached to instructions, functions and variables.
 
 use llvm_sys::core::*;
 
@@ -12,6 +12,19 @@ impl Value {
     /// Of an instruction.
     pub fn has_metadata(self, name: &str) -> bool {
         llvm!(LLVMHasMetadata(self.0) != 0 && !LLVMGetMetadata(self.0, self.metadata_kind(name)).is_null())
+    }
+
+    pub fn mark_global(self, name: &str) {
+        let empty = llvm!(LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0));
+        llvm!(LLVMGlobalSetMetadata(self.0, self.metadata_kind(name), empty));
+    }
+
+    pub fn is_marked_global(self, name: &str) -> bool {
+        let (kind, mut count) = (self.metadata_kind(name), 0);
+        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let is_marked = (0..count as u32).any(|it| llvm!(LLVMValueMetadataEntriesGetKind(entries, it)) == kind);
+        llvm!(LLVMDisposeValueMetadataEntries(entries));
+        is_marked
     }
 
     /// Drops every other kind from a function or an instruction. An instruction keeps its line.

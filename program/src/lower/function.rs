@@ -158,7 +158,7 @@ impl<'a> Lowering<'a> {
     fn local(&mut self, storage: &Storage, instructions: &[Value]) -> LocalStorage {
         let found = match storage {
             Storage::NotFound => None,
-            Storage::Constant(storage) => return self.local(storage, instructions),
+            Storage::Constant(storage) | Storage::PartlyConstant(storage) => return self.local(storage, instructions),
             Storage::Instruction(position) => instructions.get(*position as usize).and_then(|&it| self.storage(it)),
             Storage::Indirect(position) => {
                 match instructions.get(*position as usize).and_then(|&it| self.storage(it)) {

@@ -15,6 +15,8 @@ mod scopes;
 mod symbols;
 mod vector_intrinsics;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use self::constants::Constants;
@@ -37,6 +39,8 @@ struct UnitContext<'a> {
     /// By function symbol and marker. Returns have none.
     watches: FxHashMap<(String, Option<u32>), u32>,
     functions: &'a FxHashMap<Value, FunctionId>,
+    /// Whether a typedef or a macro may make a compound literal `const`. Few units need the answer.
+    hides_const: OnceCell<bool>,
 }
 
 /// Where in a unit replay is to tell of each visit.
@@ -85,6 +89,7 @@ pub fn lower(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Program, Prog
             first_file: program.files.len() as u32,
             watches,
             functions: &functions,
+            hides_const: OnceCell::new(),
         };
         let is_blind = |symbol: &str| {
             module.function(symbol).is_some_and(|it| !it.is_declaration() && !functions.contains_key(&it))

@@ -8,7 +8,7 @@ use super::scopes::{Crossings, crossings};
 use crate::ir::{Op, Restriction};
 use crate::llvm::{Opcode, Value};
 use crate::plan::{FunctionPlan, Storage};
-use crate::source::Local;
+use crate::source::{Local, SourceFile};
 use crate::usage::is_address_taken;
 
 #[derive(Default)]
@@ -36,6 +36,7 @@ impl Restrictions {
         let seem_constant = names_after_const(&text);
         let is_writable = |(storage, local): (&Storage, &Local)| match storage {
             Storage::Constant(_) => Some(false),
+            Storage::PartlyConstant(_) => None,
             // Archives of the first format do not mark constants.
             _ => (!seem_constant.contains(&local.name)).then_some(true),
         };
@@ -51,10 +52,11 @@ impl Restrictions {
         }
         let doubtful = plan.locals.iter().zip(&writable).filter(|(_, writable)| **writable != Some(true));
         let borrowed_constants = doubtful.filter_map(|(storage, _)| parameter(storage, function)).collect();
-        if has_constant_literal(&text) {
+        let is_nameless = |it: &&Value| it.is(Opcode::LLVMAlloca) && !variables.contains(&Some(**it));
+        let mut literals = instructions.iter().filter(is_nameless).filter(|&&it| is_address_taken(it)).peekable();
+        let hides_const = || *unit.hides_const.get_or_init(|| unit.source.files.iter().any(hides_const));
+        if literals.peek().is_some() && (has_constant_literal(&text) || hides_const()) {
             // Nothing says which of the nameless objects it is.
-            let is_nameless = |it: &&Value| it.is(Opcode::LLVMAlloca) && !variables.contains(&Some(**it));
-            let literals = instructions.iter().filter(is_nameless).filter(|&&it| is_address_taken(it));
             constants.extend(literals.map(|&it| (it, None)));
         }
         (
@@ -67,7 +69,7 @@ impl Restrictions {
 fn variable(storage: &Storage, instructions: &[Value]) -> Option<Value> {
     match storage {
         Storage::Instruction(position) => instructions.get(*position as usize).copied(),
-        Storage::Constant(storage) => variable(storage, instructions),
+        Storage::Constant(storage) | Storage::PartlyConstant(storage) => variable(storage, instructions),
         _ => None,
     }
 }
@@ -77,7 +79,7 @@ fn parameter(storage: &Storage, function: Value) -> Option<Value> {
     match storage {
         Storage::Parameter(index) => function.parameters().get(*index as usize).copied(),
         Storage::Indirect(_) => function.parameters().first().copied().filter(|_| function.builds_result_in_place()),
-        Storage::Constant(storage) => parameter(storage, function),
+        Storage::Constant(storage) | Storage::PartlyConstant(storage) => parameter(storage, function),
         _ => None,
     }
 }
@@ -97,6 +99,14 @@ fn has_constant_literal(text: &str) -> bool {
     let heads = text.split('{').skip(1).filter_map(|before| before.trim_end().strip_suffix(')'));
     let mut types = heads.filter_map(|head| head.rsplit(['(', '*']).next());
     types.any(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == "const"))
+}
+
+/// Whether a file has a typedef or a macro that can make a literal `const` where the word is not written.
+fn hides_const(file: &SourceFile) -> bool {
+    let text = String::from_utf8_lossy(&file.text).replace("\\\n", "");
+    let mut types = text.split("typedef").skip(1).filter_map(|rest| rest.split([';', '{', '(']).next());
+    let mut directives = text.lines().filter(|line| line.trim_start().starts_with('#'));
+    types.any(|it| !names_after_const(it).is_empty()) || directives.any(has_constant_literal)
 }
 
 impl Lowering<'_> {

@@ -8,6 +8,7 @@ use crate::assembly::bound_names;
 use crate::ir::{FunctionId, Global, GlobalId, GlobalKind, Variable};
 use crate::library::{Replaced, Replacement, may_be_variable_of_libc};
 use crate::llvm::{Linkage, Module, Value};
+use crate::plan::PARTLY_CONSTANT;
 use crate::rivals::Rivals;
 use crate::usage::{base_of, final_users, is_address_taken, is_assigned, is_called_indirectly};
 use crate::{Build, Linked};
@@ -305,6 +306,7 @@ fn kind_of(value: Value, function: Option<FunctionId>) -> GlobalKind {
     GlobalKind::Variable(Variable {
         alignment: if value.is_declaration() { 1 } else { value.alignment() },
         read_only: value.is_read_only(),
+        partly_constant: value.is_marked_global(PARTLY_CONSTANT),
         thread_local: value.is_thread_local(),
         in_section: value.has_section(),
         exposed: value.is_declaration() || value.has_section(),

@@ -39,7 +39,11 @@ impl<'a> Locals<'a> {
                 (Some(&Storage::Instruction(position)), true) => Storage::Indirect(position),
                 _ => Storage::NotFound,
             };
-            let storage = if variable.is_constant { Storage::Constant(Box::new(storage)) } else { storage };
+            let storage = match () {
+                () if variable.is_constant => Storage::Constant(Box::new(storage)),
+                () if variable.has_constant_part => Storage::PartlyConstant(Box::new(storage)),
+                () => storage,
+            };
             automatic.entry((variable.name, variable.line)).or_default().push(storage);
         }
 
@@ -60,6 +64,14 @@ impl<'a> Locals<'a> {
         }
         storage
     }
+}
+
+/// The mark of a global variable with a `const` member, which outlasts the debug metadata.
+pub const PARTLY_CONSTANT: &str = "retrocheck.partly_constant";
+
+pub fn mark_partly_constant(module: &Module) {
+    let has_constant_part = |it: &Value| it.debug_variable().is_some_and(|it| it.has_constant_part && !it.is_constant);
+    module.variables().into_iter().filter(has_constant_part).for_each(|it| it.mark_global(PARTLY_CONSTANT));
 }
 
 pub fn lines(instructions: &[Value], files: &mut Vec<String>) -> Vec<Line> {

@@ -20,6 +20,7 @@ mod slots;
 use serde::{Deserialize, Serialize};
 
 pub use draft::{Request, draft, unrecorded_functions};
+pub use locals::{PARTLY_CONSTANT, mark_partly_constant};
 pub use pieces::choices;
 
 use crate::library::Probe;
@@ -114,6 +115,8 @@ pub enum Storage {
     Global(String),
     /// That of an automatic variable whose type is `const`.
     Constant(Box<Storage>),
+    /// That of one with a `const` member.
+    PartlyConstant(Box<Storage>),
 }
 
 /// The instructions from this position on come from that line.

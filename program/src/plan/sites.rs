@@ -104,7 +104,10 @@ impl Sites<'_> {
             return Site::default();
         }
         let probes = match (&row, call.ty().shape(), self.level) {
-            (Some(row), ..) => row.probes(self.level, |index| self.reads_the_past(call.operand(index.into()))),
+            (Some(row), ..) => {
+                let may_alias = matches!(call.arguments()[..], [to, from, ..] if may_alias_unseen(to, from));
+                row.probes(self.level, |index| self.reads_the_past(call.operand(index.into())), may_alias)
+            }
             (None, Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
             (None, Shape::Void, _) | (None, _, Level::Path) => Vec::new(),
             (None, _, Level::Inputs) => vec![Probe::Result],
@@ -127,6 +130,13 @@ impl Sites<'_> {
             None => self.input(call, Step::LogResult),
         }
     }
+}
+
+/// Whether a copy's two sides may be in one object, though the code does not name it for both.
+fn may_alias_unseen(to: Value, from: Value) -> bool {
+    let (to, from) = (base_of(to), base_of(from));
+    let is_named = |base: Value| base.is(Opcode::LLVMAlloca) || base.is_variable();
+    if from.is_variable() && from.is_read_only() { false } else { !is_named(to) || !is_named(from) }
 }
 
 /// Whether an address is only one side of a difference of pointers, which replay works out from their offsets.

@@ -62,6 +62,7 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     settings.interposable.call_through_symbols(&module);
     let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };
     let plan = plan::draft(&module, &source, &settings.request, &chains.joins);
+    plan::mark_partly_constant(&module);
     let unit = Unit { level: settings.request.level, source, plan, bitcode: module.bitcode_without_debug_info() };
     if !settings.keep_debug_info {
         module.strip_debug_info();

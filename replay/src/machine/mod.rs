@@ -72,11 +72,12 @@ pub(crate) fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer:
     };
 
     // Handlers go first, since the others must know what can change under them.
-    let everything = Writes { anywhere: true, statics: Vec::new() };
-    let mut written = Writes { anywhere: trace.unrecorded_handlers && image.may_handle_signals, statics: Vec::new() };
+    let everything = Writes { anywhere: true, statics: Vec::new(), libc_state: true };
+    let mut written = Writes { anywhere: trace.unrecorded_handlers && image.may_handle_signals, ..Writes::default() };
     for stream in handlers {
         let writes = follow(stream, &everything);
         written.anywhere |= writes.anywhere;
+        written.libc_state |= writes.libc_state;
         written.statics.extend(writes.statics);
     }
     for stream in threads {

@@ -113,7 +113,7 @@ impl<'a> Machine<'a> {
             Some((site, call, None)) => self.run_unrecorded(site, call),
             Some((site, _, Some(row))) => {
                 let call = self.library_call(site, Vec::new());
-                call.interrupt(&mut self.memory, row)?;
+                call.interrupt(&mut self.memory, &self.library, row)?;
                 let runs_anything = call.runs_anything(&self.memory, row);
                 self.run_replacements(row);
                 if runs_anything {

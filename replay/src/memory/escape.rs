@@ -35,7 +35,8 @@ impl Memory<'_> {
             if !self.is_temporary(id) {
                 self.history.youngest_escaped = self.history.youngest_escaped.max(self.object(id).born);
             }
-            if self.escaped_are_unstable {
+            let may_be_lent = id.0 >= self.outside().0 && matches!(self.kind(id), Kind::Foreign | Kind::Library);
+            if self.escaped_are_unstable || (self.libc_state_is_unstable && may_be_lent) {
                 self.destabilise(id);
             } else if self.object(id).background != Background::Forgotten
                 || self.object(id).kind == Kind::Heap

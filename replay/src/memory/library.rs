@@ -33,6 +33,7 @@ impl Memory<'_> {
             self.object_mut(Self::global(global)).written = true;
             self.history.note_unseen_write();
             self.forget_bytes(Self::global(global));
+            self.forget_library_internals();
         }
     }
 

@@ -82,6 +82,10 @@ pub(crate) struct Memory<'a> {
     escaped_are_unstable: bool,
     /// Whether anything was written through a foreign pointer or by unrecorded code.
     wrote_anywhere: bool,
+    /// Whether a signal handler may change what libc keeps between calls, and so the memory that it has lent.
+    pub libc_state_is_unstable: bool,
+    /// Whether this stream has changed that.
+    pub used_libc_state: bool,
     /// What has been made the protection of pages that replay cannot place, which may hold any object.
     stray_rights: Option<Rights>,
 

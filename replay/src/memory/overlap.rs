@@ -1,6 +1,6 @@
 //! Copies whose two sides overlap, which only `memmove` gets right.
 //!
-//! An overlap through a foreign pointer is a memory error that replay cannot see.
+//! An overlap through a foreign pointer is a memory error that replay cannot see, unless the trace tells of it.
 
 use num_integer::Integer;
 
@@ -10,7 +10,16 @@ use crate::values::Value;
 
 impl Memory<'_> {
     /// Whether two runs of bytes, each a start and a length, may share some without starting at the same one.
-    pub fn may_overlap_partly(&mut self, (a, a_length): (Value, u64), (b, b_length): (Value, u64)) -> bool {
+    pub fn may_overlap_partly(&mut self, a: (Value, u64), b: (Value, u64)) -> bool {
+        self.may_meet(a, b, false)
+    }
+
+    /// The same, wherever they start.
+    pub fn may_share_bytes(&mut self, a: (Value, u64), b: (Value, u64)) -> bool {
+        self.may_meet(a, b, true)
+    }
+
+    fn may_meet(&mut self, (a, a_length): (Value, u64), (b, b_length): (Value, u64), or_coincide: bool) -> bool {
         let (a, b) = (self.anchor(a), self.anchor(b));
         if a.object().is_none() || a.object() != b.object() || a_length == 0 || b_length == 0 {
             return false;
@@ -24,7 +33,7 @@ impl Memory<'_> {
         let step = i128::from(a_stride.step.gcd(&b_stride.step).max(1));
         let remainder = i128::from(b_stride.remainder as i64) - i128::from(a_stride.remainder as i64);
         let first = least + (remainder - least).rem_euclid(step);
-        a != b && (if first == 0 { step } else { first }) <= most
+        if or_coincide { first <= most } else { a != b && (if first == 0 { step } else { first }) <= most }
     }
 
     fn signed_bounds(&self, offset: Value) -> (i128, i128) {

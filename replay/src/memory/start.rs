@@ -20,6 +20,8 @@ pub enum Past {
 pub struct Writes {
     pub anywhere: bool,
     pub statics: Vec<ObjectId>,
+    /// Whether they used what libc keeps between calls, as `localtime` and `strtok` do.
+    pub libc_state: bool,
 }
 
 fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
@@ -36,7 +38,12 @@ fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
                 None if global.name.starts_with("__start_") || global.name.starts_with("__stop_") => Kind::Foreign,
                 None => Kind::Library,
             };
-            Object { read_only: variable.read_only, ..Object::new(kind, size, variable.alignment, background) }
+            let writable_type = (!variable.partly_constant).then_some(true);
+            Object {
+                read_only: variable.read_only,
+                writable_type,
+                ..Object::new(kind, size, variable.alignment, background)
+            }
         }
         GlobalKind::Function(_) | GlobalKind::Label => {
             Object { read_only: true, ..Object::new(Kind::Static, None, 1, Background::Forgotten) }
@@ -74,6 +81,8 @@ impl<'a> Memory<'a> {
             known_foreign: Vec::new(),
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
+            libc_state_is_unstable: handlers.libc_state,
+            used_libc_state: false,
             stray_rights: None,
             anchors: Default::default(),
             nullable: Default::default(),
@@ -120,7 +129,7 @@ impl<'a> Memory<'a> {
     /// What this stream has written, if it began with every variable escaped.
     pub fn writes(&self) -> Writes {
         let statics = (1..self.outside().0).map(ObjectId).filter(|&id| self.object(id).written).collect();
-        Writes { anywhere: self.wrote_anywhere, statics }
+        Writes { anywhere: self.wrote_anywhere, statics, libc_state: self.used_libc_state }
     }
 
     pub fn constant(constant: Constant) -> Value {

@@ -2,7 +2,7 @@
 
 use retrocheck_program::library::{Effect, Probe, Quantity, Row};
 
-use super::{Call, Logged};
+use super::{Call, Library, Logged};
 use crate::memory::{Memory, NULL_PAGE};
 use crate::reason::Stop;
 use crate::values::Value;
@@ -51,8 +51,11 @@ impl Call<'_> {
     }
 
     /// Accounts for what the call has done by the time that it calls back.
-    pub fn interrupt(&self, memory: &mut Memory, row: &Row) -> Result<(), Stop> {
+    pub fn interrupt(&self, memory: &mut Memory, library: &Library, row: &Row) -> Result<(), Stop> {
         self.keep_pointers(memory, row);
+        if row.callback().is_none() && library.may_hand_on_arguments() {
+            self.arguments.iter().for_each(|&(argument, _)| memory.escape_pointer(argument));
+        }
         // A callback may be handed memory of libc's own.
         memory.forget_library_internals();
         for effect in row.effects.iter().filter(|_| row.callback().is_some()) {

@@ -1,6 +1,6 @@
 //! The effects that rows are made of.
 
-use retrocheck_program::library::{Effect, Quantity, Row};
+use retrocheck_program::library::{Effect, Quantity, Row, sides_overlap};
 
 use super::fills::{clobber_unless_null, store_unless_null};
 use super::{Call, Failure, Library, text};
@@ -20,6 +20,10 @@ impl Call<'_> {
         }
         row.effects.iter().try_for_each(|effect| match effect {
             Effect::Prints(format) => self.print(memory, row, *format),
+            Effect::ScansText => {
+                self.forget_overlaid_words(memory, row);
+                Ok(())
+            }
             _ => self.effect(memory, library, effect),
         })
     }
@@ -27,11 +31,12 @@ impl Call<'_> {
     /// How many bytes a copy writes, if it may overlap its source.
     fn garbled_length(&self, memory: &mut Memory, effect: &Effect) -> Option<u64> {
         let Effect::Separates { written, read } = effect else { return None };
+        let did_overlap = matches!(self.number(&sides_overlap(written, read)), Ok(1..));
         let ([written, read], [to, from]) =
             ([written, read].map(|it| self.range(it).unsigned().1), [0, 1].map(|it| self.argument(it)));
         // A copy onto itself changes nothing, but a string that is appended to itself has no end.
         let is_same = to == from && written != read;
-        (is_same || memory.may_overlap_partly((to, written), (from, read))).then_some(written)
+        (did_overlap || is_same || memory.may_overlap_partly((to, written), (from, read))).then_some(written)
     }
 
     fn effect(&self, memory: &mut Memory, library: &mut Library, effect: &Effect) -> Result<(), Failure> {
@@ -138,6 +143,8 @@ impl Call<'_> {
             Effect::Sends(sent) => self.send(memory, *sent),
             Effect::Overwrites { pool, owner } => library.take_back(memory, pool, self.owner(memory, *owner)),
             Effect::Changes(names) => names.split(' ').for_each(|name| memory.forget_import(name)),
+            Effect::StirsGenerator if library.habits.places_generator => memory.forget_escaped(),
+            Effect::StirsGenerator => {}
             Effect::ChangesEnvironment => library.change_environment(memory),
             Effect::ChangesLocale => library.change_locale(memory),
 

@@ -1,7 +1,7 @@
 //! Writing what came from outside into the program's memory.
 
 use retrocheck_program::ir::Comparison;
-use retrocheck_program::library::{Content, Quantity};
+use retrocheck_program::library::{Content, Effect, Quantity, Row};
 
 use super::{Call, Failure, text};
 use crate::memory::Memory;
@@ -51,6 +51,21 @@ impl Call<'_> {
             _ => return Ok(write(memory, at, length, bytes, content)?),
         }
         Ok(memory.update(at, length, |memory| write(memory, at, length, bytes, content))?)
+    }
+
+    /// A word of `sscanf` is measured after the call. If a later field is stored over it, it may have been longer.
+    pub(super) fn forget_overlaid_words(&self, memory: &mut Memory, row: &Row) {
+        let mut later = Vec::new();
+        for effect in row.effects.iter().rev() {
+            let Effect::Fills { at: at @ Quantity::Argument(index), length, content } = effect else { continue };
+            let written = self.written_bytes(at, length).map(|bytes| bytes.len() as u64);
+            let mut field = (self.argument(*index), written.unwrap_or_else(|| self.range(length).unsigned().1));
+            if *content == Content::Text && later.iter().any(|&other| memory.may_share_bytes(field, other)) {
+                field.1 = u64::MAX;
+                memory.clobber_at_most(field.0, field.1);
+            }
+            later.push(field);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use retrocheck_program::Build;
 use retrocheck_program::ir::{GlobalKind, Program};
-use retrocheck_program::library::{self, CharacterTable, Manner, Row, Usage};
+use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser, Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::{Memory, ObjectId, Past};
@@ -14,7 +14,9 @@ pub(super) enum Reach {
     Nothing,
     /// What pointers of unknown origin point to, since that may be a stream's buffer or a mapped file.
     Foreign,
-    /// Also all that has escaped, since replay cannot tell which object such a buffer is.
+    /// Also all that has escaped, since any of it may be the buffer that a stream got before the run.
+    Buffers,
+    /// The same, where it counts as the program's own writing: the stream is in memory, or runs any code.
     Escaped,
 }
 
@@ -34,6 +36,7 @@ pub struct Habits {
     shares_program_name: bool,
     protects_pages: bool,
     has_custom_streams: bool,
+    pub(super) places_generator: bool,
     looks_into_streams: bool,
     calls_unknown_code: bool,
     /// What may have been set up before a stream that does not begin with its process.
@@ -56,11 +59,14 @@ impl Habits {
             has_foreign_code,
             shares_program_name: has_foreign_code || names(library::points_to_program_name),
             protects_pages: names(library::protects_pages),
-            has_custom_streams: names(library::makes_custom_streams) || names(library::loads_code),
+            has_custom_streams: names(library::customises_streams) || names(library::loads_code),
+            places_generator: names(library::places_generator),
             looks_into_streams: program.looks_into_streams,
             calls_unknown_code,
             reach_from_the_past: match () {
                 () if names(library::makes_memory_streams) => Reach::Escaped,
+                // Such code may have made streams too, or threads that input and output wait for.
+                () if usage.gives_buffers || has_foreign_code => Reach::Buffers,
                 () if names(library::maps_memory) => Reach::Foreign,
                 () => Reach::Nothing,
             },
@@ -114,6 +120,7 @@ impl Library {
 
     /// Code without a row has run, which may have changed the locale or made a stream.
     pub fn note_unknown_code(&mut self, memory: &mut Memory) {
+        memory.used_libc_state = true;
         self.change_locale(memory);
         if self.habits.has_custom_streams {
             self.widen_reach(Reach::Escaped);
@@ -129,6 +136,11 @@ impl Library {
         }
     }
 
+    /// Whether input and output can call the program back, with pointers into what they were given.
+    pub(super) fn may_hand_on_arguments(&self) -> bool {
+        self.habits.has_custom_streams || self.habits.has_foreign_code
+    }
+
     /// Another thread, or code without a row, may have called libc.
     pub fn note_other_callers(&mut self) {
         self.last_token = None;
@@ -138,9 +150,15 @@ impl Library {
         self.reach = self.reach.max(reach);
     }
 
-    pub(super) fn note_call(&self, memory: &mut Memory, row: &Row) {
+    pub(super) fn note_call(&mut self, memory: &mut Memory, row: &Row) {
+        memory.used_libc_state |= matches!(row.returns, Returns::Token(Tokeniser::Hidden))
+            || row.effects.iter().any(|it| matches!(it, Effect::Overwrites { .. } | Effect::ChangesEnvironment));
+        if memory.libc_state_is_unstable {
+            self.note_other_callers();
+        }
         match if row.manner >= Manner::System { self.reach } else { Reach::Nothing } {
             Reach::Escaped => memory.note_unrecorded_writes(),
+            Reach::Buffers => memory.forget_escaped(),
             Reach::Foreign => memory.forget_library_internals(),
             Reach::Nothing if self.habits.looks_into_streams && row.sets_errno() => memory.forget_library_internals(),
             Reach::Nothing => {}

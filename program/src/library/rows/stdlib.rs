@@ -76,15 +76,16 @@ fn numbers(table: &mut Table) {
     table.add("ldiv lldiv imaxdiv", "?:ll", Pure, Computed(Formula::Divide), []);
 
     let below_two_to_the_31 = || InputBetween(0, i32::MAX as u64);
-    table.add("rand", "i:", Pure, below_two_to_the_31(), []);
+    table.add("rand", "i:", Pure, below_two_to_the_31(), [StirsGenerator]);
     table.add("rand_r", "i:p", Pure, below_two_to_the_31(), [fills(arg(0), 4)]);
-    table.add("random lrand48", "l:", Pure, below_two_to_the_31(), []);
+    table.add("random", "l:", Pure, below_two_to_the_31(), [StirsGenerator]);
+    table.add("lrand48", "l:", Pure, below_two_to_the_31(), []);
     table.add("mrand48", "l:", Pure, Input, []);
     table.add("drand48", "d:", Pure, InputBetween(0, 1f64.to_bits() - 1), []);
-    table.add("srand srandom", "v:i", Pure, Nothing, []);
+    table.add("srand srandom", "v:i", Pure, Nothing, [StirsGenerator]);
     table.add("srand48", "v:l", Pure, Nothing, []);
-    table.add("initstate", "p:ipl", Local, Foreign, [Shares(1)]);
-    table.add("setstate", "p:p", Local, Foreign, [Shares(0)]);
+    table.add("initstate", "p:ipl", Local, Foreign, [StirsGenerator, Shares(1)]);
+    table.add("setstate", "p:p", Local, Foreign, [StirsGenerator, Shares(0)]);
     table.add("arc4random", "i:", Local, Input, []);
     table.add("arc4random_uniform", "i:i", Local, Input, []);
     table.add("arc4random_buf", "v:pl", Local, Nothing, [fills(arg(0), arg(1))]);

@@ -69,12 +69,12 @@ impl Aside<'_, '_, '_> {
 
     /// A function that changes none of the program's memory.
     fn by_row(&mut self, row: &Row, given: &[(Held, u8)], results: &[Part], guard: Term) -> Ran<Results> {
-        use Effect::{Bounds, Compares, Measures, Notes, Reads, Searches, Sends};
+        use Effect::{Bounds, Compares, Measures, Notes, Reads, Searches, Sends, StirsGenerator};
         if !row.effects.iter().all(|it| {
             matches!(
                 it,
                 Notes(_) | Bounds { .. } | Reads { .. } | Measures { .. } | Compares { .. } | Searches(_) | Sends(_)
-            )
+            ) || matches!(it, StirsGenerator)
         }) {
             return Err(UNFOLLOWED);
         }
