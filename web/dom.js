@@ -52,3 +52,14 @@ export function number(count) {
 export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/**
+ * Gives the focus to the new element that has the name of the one which had it.
+ *
+ * @param {() => void} redraw
+ */
+export function keepingFocus(redraw) {
+  const name = document.activeElement?.getAttribute("name");
+  redraw();
+  if (name) document.getElementsByName(name)[0]?.focus({ preventScroll: true });
+}

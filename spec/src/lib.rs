@@ -43,6 +43,11 @@ pub fn read_despite_mistakes(paths: &[PathBuf], reading: &Reading) -> Spec {
     read::read(paths, reading)
 }
 
+/// The files in which [`read`] would look, without reading them.
+pub fn files_among(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    read::files::find(paths, &mut Diagnostics::default()).into_iter().map(|found| found.path)
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     /// Whether C's own `assert(...)` statements are assertions too.
@@ -100,6 +105,11 @@ impl Spec {
     /// Whether a contract is on a function that neither today's sources nor these builds define.
     pub fn has_undefined_function(&self, builds: &[&Build]) -> bool {
         bind::has_undefined_function(self, builds)
+    }
+
+    /// The files that were not given, but whose definitions count since one that was includes them.
+    pub fn included_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|file| file.is_only_included).map(|file| &file.canonical)
     }
 
     /// Whether an assertion is a `requires`.

@@ -11,7 +11,7 @@ use crate::report::omissions::Omissions;
 use crate::review::Review;
 use crate::selection::Selection;
 use crate::store::StoreOptions;
-use crate::view::{self, Server};
+use crate::view::{self, Server, Watched};
 use crate::{Status, terminal};
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Options {
     #[command(flatten)]
     selection: Selection,
 
-    /// The port on 127.0.0.1 [default: any that is free]
+    /// The port on 127.0.0.1, which keeps the address the same at each start [default: any that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
 
@@ -47,7 +47,9 @@ pub fn run(mut options: Options) -> Result<Status> {
     ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
     // Else `pack` and `prune` would wait for as long as the page is served.
     drop(stored);
-    let server = Server::bind(options.port.unwrap_or(0))?;
+    let sources = options.annotations.paths.iter().chain(spec.included_paths()).cloned().collect();
+    let watched = Watched { sources, store: options.store.path() };
+    let server = Server::bind(options.port.unwrap_or(0), watched)?;
     terminal::to_stdout(|out| writeln!(out, "{}", server.address()))?;
     terminal::message("note", "open that address in a browser on this machine; Ctrl-C stops serving it");
     server.serve().map(|()| Status::Success)

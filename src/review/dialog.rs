@@ -2,13 +2,13 @@
 
 use std::io::{self, BufRead, IsTerminal};
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use retrocheck_replay::Verdict;
 use retrocheck_replay::story::{Atlas, Focus};
 
 use super::clause::is_name;
+use super::lines::ShownLines;
 use super::progress::Progress;
 use super::steps::Trial;
 use super::{Place, Review, RunName, Step};
@@ -25,11 +25,11 @@ pub struct Dialog<'a> {
     review: Review<'a>,
     /// The function whose first call is shown, in place of the run's first calls.
     function: Option<&'a str>,
+    /// The runs that have been offered.
     skipped: Vec<String>,
-    /// The files and lines that were listed last.
-    shown: Vec<(String, RangeInclusive<u32>)>,
-    /// What has been put in since, by the numbers of that listing, which are the ones that the person sees.
-    added: Vec<Place>,
+    shown: ShownLines,
+    /// The call that was asked for last.
+    call: Option<u64>,
 }
 
 /// `Break` when the person has had enough.
@@ -37,7 +37,7 @@ type Flow = ControlFlow<()>;
 
 impl<'a> Dialog<'a> {
     pub fn new(review: Review<'a>, function: Option<&'a str>) -> Self {
-        Self { review, function, skipped: Vec::new(), shown: Vec::new(), added: Vec::new() }
+        Self { review, function, skipped: Vec::new(), shown: ShownLines::default(), call: None }
     }
 
     pub fn hold(&mut self) -> Result<()> {
@@ -61,7 +61,11 @@ impl<'a> Dialog<'a> {
             };
             let (word, rest) = answer.split_once(' ').unwrap_or((&answer, ""));
             let done = match &*word.to_lowercase() {
-                "y" | "yes" => return self.justify(run),
+                "y" | "yes" => {
+                    // What is right in it may stay `possible`, which does not cover it.
+                    self.skipped.push(self.review.stored.runs[run].id.to_string());
+                    return self.justify(run);
+                }
                 "n" | "no" => return self.object(run),
                 "q" | "quit" => return Ok(Break(())),
                 "s" | "skip" => {
@@ -94,14 +98,12 @@ impl<'a> Dialog<'a> {
         say(&format!("run {id}  {started}  {label}  ({})", counted(overview.calls as usize, "call")))?;
         ensure!(!passages.is_empty(), "the run has no such call");
         let (atlas, spec) = (Atlas::new(&build), self.review.spec());
-        (self.shown, self.added) = Default::default();
+        (self.shown, self.call) = (ShownLines::default(), call);
         for each in &passages {
             let function = &overview.functions[each.function];
             let listing = Listing::new(&atlas.files[function.file], spec.paths());
             terminal::to_stdout(|out| passage::write(out, &overview, each, &listing))?;
-            let lines = || listing.between(function.lines).iter().filter_map(|row| row.today);
-            let range = lines().min().zip(lines().max()).map(|(first, last)| first..=last);
-            self.shown.extend(listing.path.clone().zip(range));
+            self.shown.show(&listing, function.lines);
         }
         overview.stops.iter().try_for_each(|stop| say(&format!("The run is not shown to its end: {stop}")))
     }
@@ -138,7 +140,7 @@ impl<'a> Dialog<'a> {
             let assertion = assertion.clone();
             let trial = match &*answer {
                 "" => return Ok(Continue(())),
-                "always" => self.review.take(run, &Step::Always { assertion }).inspect_err(terminal::error).ok(),
+                "always" => self.take(run, &Step::Always { assertion }, None),
                 _ => self.attempt(run, &answer, |place, text| Step::Because { assertion, place, text }),
             };
             if let Some(Some(trial)) = trial {
@@ -152,34 +154,24 @@ impl<'a> Dialog<'a> {
 
     /// `None` if the step was refused, which the person has been told.
     fn attempt(&mut self, run: usize, answer: &str, step: impl FnOnce(Place, String) -> Step) -> Option<Option<Trial>> {
-        let taken = self.read_place(answer).and_then(|(place, text)| {
-            let above = self.added.iter().filter(|added| added.file == place.file && added.line <= place.line).count();
-            let now = Place { line: place.line.saturating_add(above as u32), ..place.clone() };
-            let trial = self.review.take(run, &step(now, text.to_owned()))?;
-            self.added.push(place);
-            Ok(trial)
-        });
-        taken.inspect_err(terminal::error).ok()
+        let (line, text) = self.shown.read(answer).inspect_err(terminal::error).ok()?;
+        self.take(run, &step(self.shown.place(&line), text.to_owned()), Some(line))
     }
 
-    /// `LINE: TEXT` or `FILE:LINE: TEXT`.
-    fn read_place<'t>(&self, answer: &'t str) -> Result<(Place, &'t str)> {
-        const FORM: &str = "start with a line's number and a colon, or with FILE:LINE:";
-        let (first, rest) = answer.split_once(':').context(FORM)?;
-        let Ok(line) = first.trim().parse() else {
-            let (line, text) = rest.split_once(':').context(FORM)?;
-            return Ok((Place { file: first.trim().to_owned(), line: line.trim().parse().ok().context(FORM)? }, text));
-        };
-        let mut files = self.shown.iter().filter(|(_, lines)| lines.contains(&line)).map(|(file, _)| file);
-        match files.next() {
-            Some(file) if files.all(|other| other == file) => Ok((Place { file: file.clone(), line }, rest)),
-            Some(_) => bail!("several of the files shown have a line {line}; start with FILE:{line}:"),
-            None => bail!("line {line} is not among those shown; start with FILE:{line}:"),
+    /// The same, for a step that may add a line before one of the listing's.
+    fn take(&mut self, run: usize, step: &Step, added: Option<(String, u32)>) -> Option<Option<Trial>> {
+        if let Some(file) = self.shown.changed() {
+            terminal::message("error", format_args!("{file} has changed since it was shown, so nothing was written"));
+            self.show(run, self.call).unwrap_or_else(|error| terminal::error(&error));
+            return None;
         }
+        let trial = self.review.take(run, step).inspect_err(terminal::error).ok()?;
+        self.shown.note_writing(added);
+        Some(trial)
     }
 }
 
-fn tell_progress(Progress { runs, covered, violated, findings, drafts, next }: &Progress) -> Result<()> {
+fn tell_progress(Progress { runs, covered, violated, findings, drafts, advice, next }: &Progress) -> Result<()> {
     let (all, share, violated) = (counted(*runs, "run"), covered * 100 / runs, number(*violated));
     say(&format!("Covered: {} of {all} ({share}%), of which {violated} violate an assertion.", number(*covered)))?;
     let mut table = Table::default();
@@ -190,6 +182,7 @@ fn tell_progress(Progress { runs, covered, violated, findings, drafts, next }: &
         table.push([format!("draft: {name}"), "give this name as what is right, to go on".to_owned(), String::new()]);
     }
     terminal::to_stdout(|out| table.write(out, "  "))?;
+    advice.iter().try_for_each(|advice| say(advice))?;
     if next.is_none() { say("No run is left to review.") } else { Ok(()) }
 }
 

@@ -5,12 +5,13 @@
 
 mod clause;
 pub mod dialog;
+mod lines;
 mod progress;
 mod steps;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use retrocheck_spec::{Reading, Spec};
 use retrocheck_traces::Run;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use self::steps::Step;
 use crate::annotations::AnnotationOptions;
 use crate::batch::CheckOptions;
-use crate::sources::Draft;
+use crate::sources::{self, Draft};
 use crate::store::Stored;
 use crate::terminal::local_time;
 
@@ -33,6 +34,8 @@ pub struct Review<'a> {
 pub struct Place {
     pub file: String,
     pub line: u32,
+    /// Of the file, as it was when the line was chosen.
+    pub version: String,
 }
 
 #[derive(Serialize)]
@@ -54,9 +57,12 @@ impl Review<'_> {
         self.annotations.read_all(Reading::default())
     }
 
-    /// Only a file that was given may be opened.
-    fn open(&self, spec: &Spec, file: &str) -> Result<Draft> {
+    /// Only a file that was given may be opened, and only as it was seen.
+    fn open(&self, spec: &Spec, Place { file, version, .. }: &Place) -> Result<Draft> {
         let given = spec.paths().iter().find(|path| *path == Path::new(file));
-        Draft::open(given.with_context(|| format!("{file} is not among the given sources"))?)
+        let draft = Draft::open(given.with_context(|| format!("{file} is not among the given sources"))?)?;
+        let is_as_seen = sources::version(draft.text()) == *version;
+        ensure!(is_as_seen, "{file} has changed since its line was chosen, so nothing was checked or written");
+        Ok(draft)
     }
 }

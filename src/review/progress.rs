@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use retrocheck_program::Level;
 use retrocheck_replay::Verdict;
 use retrocheck_traces::Run;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,12 +11,15 @@ use serde::Serialize;
 
 use super::clause::premises;
 use super::{Review, RunName};
-use crate::batch::Batch;
+use crate::batch::{Batch, read_build};
 use crate::sources::{lines, text_of};
 use crate::terminal::escape;
 
 /// Of how many uncovered runs the paths are compared.
 const SAMPLE: usize = 2000;
+
+const RECORD_INPUTS: &str = "These runs were recorded without their inputs, so an assertion about values may stay \
+                             possible, which covers no run. Build with --record=inputs, and record again.";
 
 #[derive(Serialize)]
 pub struct Progress {
@@ -26,6 +30,8 @@ pub struct Progress {
     pub findings: Vec<Finding>,
     /// The assertions that still lack their conditions.
     pub drafts: Vec<String>,
+    /// What to do if the runs that are left have too little in their traces.
+    pub advice: Option<&'static str>,
     pub next: Option<Next>,
 }
 
@@ -79,17 +85,26 @@ impl Review<'_> {
         let (covered, mut open): (Vec<_>, Vec<_>) =
             (0..runs.len()).partition(|&run| has(run, Verdict::Holds) || has(run, Verdict::Violated));
         let passed_over: FxHashSet<_> = skipped.iter().chain(findings.iter().map(|it| &it.run)).collect();
+        let first_open = open.first().copied();
         open.retain(|&run| !passed_over.contains(&runs[run].id.to_string()));
+        // One that has a `possible` has had its assertion already.
+        if open.iter().any(|&run| !has(run, Verdict::Possible)) {
+            open.retain(|&run| !has(run, Verdict::Possible));
+        }
         let sample = Vec::from_iter(open.iter().copied().step_by(open.len().div_ceil(SAMPLE).max(1)));
         let (paths, mut counts) = (batch.paths(&sample), FxHashMap::<_, usize>::default());
         paths.values().for_each(|path| *counts.entry(path).or_default() += 1);
         let commonest = paths.iter().map(|(&run, path)| (counts[path], Reverse(run))).max();
+        let at_hand = commonest.map(|(_, Reverse(run))| run).or(first_open);
+        let build = at_hand.and_then(|run| read_build(&self.stored.store, &self.stored.runs[run]).ok());
+        let lacks_inputs = build.is_some_and(|build| build.units.iter().any(|unit| unit.level == Level::Path));
         Ok(Progress {
             runs: runs.len(),
             covered: covered.len(),
             violated: covered.iter().filter(|&&run| has(run, Verdict::Violated)).count(),
             findings,
             drafts,
+            advice: lacks_inputs.then_some(RECORD_INPUTS),
             next: commonest.map(|(count, Reverse(index))| Next {
                 index,
                 run: RunName::from(&self.stored.runs[index]),

@@ -48,6 +48,7 @@ impl Review<'_> {
     /// `run` is the one at hand. Only a finding has no trial.
     pub fn take(&self, run: usize, step: &Step) -> Result<Option<Trial>> {
         let spec = self.spec();
+        let count = spec.assertions().len();
         let (drafts, trial) = match step {
             Step::Try { place, text } => return Ok(Some(self.add(&spec, run, place, text)?.1)),
             Step::Save { place, text } => self.add(&spec, run, place, text).map(|(draft, it)| (vec![draft], it))?,
@@ -57,12 +58,12 @@ impl Review<'_> {
                 ensure!(trial.verdict != Verdict::Unreached, "this run never gets there, so nothing was written");
                 draft.rewrite(place.line, ";", " assuming;")?;
                 // Not every kind of clause may have `assuming`.
-                self.try_out(std::slice::from_ref(&draft), &trial.name, run)?;
+                self.try_out(std::slice::from_ref(&draft), &trial.name, run, count + 1)?;
                 (vec![draft], trial)
             }
             Step::Because { assertion, place, text } => {
                 let drafts = self.justify(&spec, named(&spec, assertion)?, place, text)?;
-                let trial = self.try_out(&drafts, assertion, run)?;
+                let trial = self.try_out(&drafts, assertion, run, count)?;
                 let is_met = trial.verdict != Verdict::Unreached;
                 ensure!(is_met, "in this run that is not true before the assertion, so nothing was written");
                 (drafts, trial)
@@ -72,11 +73,11 @@ impl Review<'_> {
                 let mut drafts = vec![Draft::open(file)?];
                 ensure!(premises(&drafts[0].line(line)?) == Some(""), "`{assertion}` is not a draft");
                 drafts[0].rewrite(line, " assuming;", ";")?;
-                let trial = self.try_out(&drafts, assertion, run)?;
+                let trial = self.try_out(&drafts, assertion, run, count)?;
                 (drafts, trial)
             }
             Step::Wrong { place, text } => {
-                let mut draft = self.open(&spec, &place.file)?;
+                let mut draft = self.open(&spec, place)?;
                 draft.insert(place.line, &Finding::comment(&self.stored.runs[run], text))?;
                 return draft.save().map(|()| None);
             }
@@ -87,9 +88,9 @@ impl Review<'_> {
 
     fn add(&self, spec: &Spec, run: usize, place: &Place, text: &str) -> Result<(Draft, Trial)> {
         let Clause { keyword, name, condition } = Clause::parse(text)?;
-        let (name, mut draft) = (new_name(spec, name, "reviewed")?, self.open(spec, &place.file)?);
+        let (name, mut draft) = (new_name(spec, name, "reviewed")?, self.open(spec, place)?);
         draft.insert(place.line, &format!("//@ {} {name}: {condition};", keyword.unwrap_or("assert")))?;
-        let trial = self.try_out(std::slice::from_ref(&draft), &name, run)?;
+        let trial = self.try_out(std::slice::from_ref(&draft), &name, run, spec.assertions().len() + 1)?;
         Ok((draft, trial))
     }
 
@@ -104,16 +105,18 @@ impl Review<'_> {
             "" => draft.rewrite(number, ";", &format!(" <{name}>;"))?,
             _ => draft.rewrite(number, ">;", &format!(", {name}>;"))?,
         }
-        let home = self.open(spec, &place.file)?;
+        let home = self.open(spec, place)?;
         let mut drafts = if home.path == draft.path { vec![draft] } else { vec![home, draft] };
         drafts[0].insert(place.line, &format!("//@ assume {name}: {condition};"))?;
         Ok(drafts)
     }
 
-    fn try_out(&self, drafts: &[Draft], name: &str, run: usize) -> Result<Trial> {
+    /// There are to be at most `count` assertions, so that none is written whose verdicts nobody saw.
+    fn try_out(&self, drafts: &[Draft], name: &str, run: usize, count: usize) -> Result<Trial> {
         let reading = Reading { drafts: drafts.iter().map(Draft::overlay).collect(), ..Reading::default() };
         let mut spec = self.annotations.read_all(reading);
         ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
+        ensure!(spec.assertions().len() <= count, "give one clause at a time, or join their conditions with `&&`");
         spec.choose(|assertion| assertion.name == name);
         ensure!(spec.assertions().len() == 1, "that is not read as an assertion there");
         let batch = Batch::prepare(&spec, self.stored, self.options)?;

@@ -8,7 +8,7 @@ use retrocheck_spec::is_same_code;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag};
 
-use super::{lines, text_of};
+use super::{lines, text_of, version};
 
 /// After this, more lines than need be count as changed.
 const TIME_TO_COMPARE: Duration = Duration::from_secs(2);
@@ -17,6 +17,8 @@ const TIME_TO_COMPARE: Duration = Duration::from_secs(2);
 pub struct Listing {
     /// Today's file, as it was given.
     pub path: Option<String>,
+    /// Of that file.
+    pub version: String,
     pub rows: Vec<Row>,
 }
 
@@ -32,7 +34,8 @@ impl Listing {
     pub fn new(file: &File, given: &[PathBuf]) -> Self {
         let path = counterpart(Path::new(file.path), given);
         let today = path.and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
-        Self { path: path.map(|path| path.to_string_lossy().into_owned()), rows: align(file.text, &today) }
+        let path = path.map(|path| path.to_string_lossy().into_owned());
+        Self { path, version: version(&today), rows: align(file.text, &today) }
     }
 
     /// The rows from one line of the build to another.
@@ -59,6 +62,7 @@ fn align(archived: &[u8], today: &[u8]) -> Vec<Row> {
     let is_same = is_same_code(archived, today);
     let [old, new] = [archived, today].map(|text| Vec::from_iter(lines(text).map(text_of)));
     let [old_keys, new_keys] = [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(|line| key(line))));
+    let [old_comments, new_comments] = [&old, &new].map(|lines| comment_lines(lines));
     let deadline = Some(Instant::now() + TIME_TO_COMPARE);
     let number = |index: usize| Some(index as u32 + 1);
     let mut rows = Vec::new();
@@ -68,11 +72,41 @@ fn align(archived: &[u8], today: &[u8]) -> Vec<Row> {
             rows.extend(olds.zip(news).map(|(a, b)| Row { old: number(a), today: number(b), text: new[b].clone() }));
             continue;
         }
-        let is_comment = |&b: &usize| (is_same && tag == DiffTag::Insert) || new[b].trim_start().starts_with("//");
-        rows.extend(news.filter(is_comment).map(|b| Row { old: None, today: number(b), text: new[b].clone() }));
-        rows.extend(olds.map(|a| Row { old: number(a), today: None, text: old[a].clone() }));
+        // Each comment comes after as many lines of the old code as it has of the new, and after all if it has all.
+        let is_code = |&b: &usize| !(is_same && tag == DiffTag::Insert) && !new_comments[b] && !new[b].is_empty();
+        let old_code = Vec::from_iter(olds.clone().filter(|&a| !old_comments[a] && !old[a].is_empty()));
+        let (new_code, mut passed, mut next) = (news.clone().filter(is_code).count(), 0, olds.start);
+        let old_row = |a: usize| Row { old: number(a), today: None, text: old[a].clone() };
+        for b in news {
+            if is_code(&b) {
+                passed += 1;
+                let all = old_code.len();
+                let due = if passed == new_code { all } else { passed.min(all.saturating_sub(1)) };
+                let end = due.checked_sub(1).map_or(next, |last| old_code[last] + 1);
+                rows.extend((next..end).map(old_row));
+                next = end;
+            } else if new_comments[b] || (is_same && tag == DiffTag::Insert) {
+                rows.push(Row { old: None, today: number(b), text: new[b].clone() });
+            }
+        }
+        rows.extend((next..olds.end).map(old_row));
     }
     rows
+}
+
+/// For each line, whether it is all comment.
+fn comment_lines(lines: &[String]) -> Vec<bool> {
+    let mut is_in_block = false;
+    let is_comment = |line: &String| {
+        let line = line.trim();
+        if !is_in_block && !line.starts_with("/*") {
+            return line.starts_with("//");
+        }
+        let after = line.split_once("*/").map(|(_, after)| after);
+        is_in_block = after.is_none();
+        after.is_none_or(str::is_empty)
+    };
+    lines.iter().map(is_comment).collect()
 }
 
 /// A line stays the same when it is indented, or an annotation is put at its end.
@@ -95,5 +129,19 @@ mod tests {
             (Some(3), Some(4), "c;"),
         ];
         assert_eq!(rows, expected);
+    }
+
+    #[test]
+    fn a_comment_keeps_its_place_among_changed_lines() {
+        for (archived, today, expected) in [
+            ("a;\nb;\nc;\n", "a;\nB;\n//@ x;\nc;\n", "a; b; //@ x; c;"),
+            ("a;\nb;\nc;\n", "a;\n//@ x;\nB;\nc;\n", "a; //@ x; b; c;"),
+            ("a;\n\nb;\n", "A;\n/*@ x\n y; */\nB;\n//@ z;\n", "a; /*@ x  y; */  b; //@ z;"),
+            ("a;\nb;\nc;\n", "ABC;\n//@ x;\n", "a; b; c; //@ x;"),
+            ("a;\n", "A1;\nA2;\n//@ x;\n", "a; //@ x;"),
+        ] {
+            let rows = align(archived.as_bytes(), today.as_bytes());
+            assert_eq!(Vec::from_iter(rows.iter().map(|row| &*row.text)).join(" "), expected);
+        }
     }
 }

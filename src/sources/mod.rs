@@ -6,6 +6,11 @@ mod listing;
 pub use self::draft::Draft;
 pub use self::listing::{Listing, counterpart};
 
+/// Stands for a file's bytes. A line's number means something only in the version that it was seen in.
+pub fn version(text: &[u8]) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text))
+}
+
 /// Each with its end, which may be that of any system.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.chunk_by(|&byte, &next| byte != b'\n' && (byte != b'\r' || next == b'\n'))

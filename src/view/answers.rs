@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use retrocheck_replay::story::{Atlas, Depth, Focus};
+use retrocheck_traces::Run;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,9 +17,13 @@ const LISTED_VISITS: usize = 100;
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
 pub enum Question {
-    /// The latest that have the text in their label, or at the start of their id.
+    /// The latest that have the text in their label or at the start of their id, the best matches first.
     Runs {
         text: String,
+    },
+    /// Whether more of the run may come.
+    Open {
+        run: String,
     },
     Overview {
         run: String,
@@ -56,19 +61,19 @@ pub fn answer(review: Review, question: Question) -> Result<Value> {
     let open = |id: &str| find(id).map(|run| (&*stored.store, &stored.runs[run]));
     Ok(match question {
         Question::Runs { text } => {
-            let text = text.trim().to_lowercase();
-            let all = stored.runs.iter().rev();
-            let found =
-                all.filter(|run| run.label.to_lowercase().contains(&text) || run.id.to_string().starts_with(&text));
-            let found = Vec::from_iter(found);
-            let listed = found.iter().take(LISTED_RUNS).map(|&run| RunName::from(run));
+            let (text, small) = (text.trim(), text.trim().to_lowercase());
+            let ranked = stored.runs.iter().rev().filter_map(|run| Some((rank(run, text, &small)?, run)));
+            let mut found = Vec::from_iter(ranked);
+            found.sort_by_key(|(rank, _)| *rank);
+            let listed = found.iter().take(LISTED_RUNS).map(|&(_, run)| RunName::from(run));
             json!({ "count": found.len(), "runs": Vec::from_iter(listed) })
         }
+        Question::Open { run } => json!(open(&run)?.1.is_open()),
         Question::Overview { run } => {
             let (store, run) = open(&run)?;
             let (_, overview) =
                 narrate((store, run), options, |narrator, worker, trace| narrator.overview(worker, trace))?;
-            json!({ "run": RunName::from(run), "complete": run.complete, "overview": overview })
+            json!({ "run": RunName::from(run), "complete": run.complete, "is_open": run.is_open(), "overview": overview })
         }
         Question::Source { run, file } => {
             let (store, run) = open(&run)?;
@@ -85,6 +90,14 @@ pub fn answer(review: Review, question: Question) -> Result<Value> {
         Question::Progress { skipped } => json!(review.progress(&skipped)?),
         Question::Step { run, step } => json!(review.take(find(&run)?, &step)?),
     })
+}
+
+/// How well a run matches what was typed, from 0 for the best. `small` is that in lower case.
+fn rank(run: &Run, text: &str, small: &str) -> Option<usize> {
+    let label = run.label.to_lowercase();
+    let is_whole = [*run.label == *text, label == small].map(|is_equal| is_equal && !text.is_empty());
+    let is_part = [label.starts_with(small), label.contains(small), run.id.to_string().starts_with(small)];
+    is_whole.into_iter().chain(is_part).position(|matches| matches)
 }
 
 fn verdicts(review: &Review, run: usize) -> Result<Value> {

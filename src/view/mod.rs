@@ -4,9 +4,12 @@
 //! workers, which a process with threads may not; so each sees the store and the sources as they are now.
 
 mod answers;
+mod changes;
+mod secret;
 mod server;
 
 pub use self::answers::answer;
+pub use self::changes::Watched;
 pub use self::server::Server;
 
 /// Set for the process that answers one request, from standard input.

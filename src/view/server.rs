@@ -13,8 +13,8 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
 
-use super::IS_ANSWERING;
 use super::answers::Question;
+use super::{IS_ANSWERING, Watched, secret};
 use crate::terminal;
 
 const ANSWERS_AT_ONCE: usize = 4;
@@ -35,20 +35,23 @@ const FILES: &[(&str, &str)] = files![
     "verdicts.js",
     "view/main.js",
     "view/ask.js",
+    "view/changes.js",
     "view/address.js",
     "view/source.js",
     "view/sidebar.js",
     "view/stepper.js",
     "view/picker.js",
     "view/editor.js",
+    "view/outcome.js",
     "view/review.js"
 ];
 
 pub struct Server {
     listener: TcpListener,
     port: u16,
-    /// Begins every path, since other users of the machine can reach loopback too.
+    /// Begins every path.
     secret: String,
+    watched: Watched,
     /// Held while a source may be written.
     writing: Mutex<()>,
 }
@@ -61,11 +64,16 @@ fn text(status: StatusCode, text: impl Into<Vec<u8>>) -> Reply {
 }
 
 impl Server {
-    pub fn bind(port: u16) -> Result<Self> {
+    pub fn bind(port: u16, watched: Watched) -> Result<Self> {
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(|| format!("cannot listen on port {port}"))?;
-        let secret = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
-        Ok(Self { port: listener.local_addr()?.port(), listener, secret, writing: Mutex::new(()) })
+        let warn = |error: &anyhow::Error| {
+            let problem = terminal::describe(error);
+            terminal::message("warning", format_args!("the address will be another after a restart: {problem}"));
+        };
+        let lasting = (port != 0).then(|| secret::lasting(port).inspect_err(warn).ok()).flatten();
+        let secret = lasting.map_or_else(secret::fresh, Ok)?;
+        Ok(Self { port: listener.local_addr()?.port(), listener, secret, watched, writing: Mutex::new(()) })
     }
 
     pub fn address(&self) -> String {
@@ -85,8 +93,8 @@ impl Server {
         let (head, body) = request.into_parts();
         let answer = async || {
             let body = to_bytes(body, LONGEST_QUESTION_BYTES).await.context("a request may have at most 1 MiB")?;
-            let server = Arc::clone(&self);
-            tokio::task::spawn_blocking(move || server.ask(&body)).await?
+            let (server, is_question) = (Arc::clone(&self), head.method == Method::POST);
+            tokio::task::spawn_blocking(move || if is_question { server.ask(&body) } else { server.stamps() }).await?
         };
         let (status, kind, content) = match self.reply_at_once(&head) {
             Some(reply) => reply,
@@ -102,7 +110,7 @@ impl Server {
         (status, guards, [("content-type", format!("{kind}; charset=utf-8"))], content)
     }
 
-    /// `None` for a question that is to be answered.
+    /// `None` for a question or for the stamps, which take time.
     fn reply_at_once(&self, request: &Parts) -> Option<Reply> {
         let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let refuse = |why| Some(text(StatusCode::FORBIDDEN, why));
@@ -121,8 +129,13 @@ impl Server {
         match (&request.method, FILES.iter().find(|(name, _)| *name == path)) {
             (&Method::GET, Some((name, content))) => Some((StatusCode::OK, kind_of(name), content.as_bytes().to_vec())),
             (&Method::POST, _) if path == "ask" && header("content-type") == Some("application/json") => None,
+            (&Method::GET, _) if path == "stamps" => None,
             _ => Some(text(StatusCode::NOT_FOUND, "There is no such page.")),
         }
+    }
+
+    fn stamps(&self) -> Result<Reply> {
+        Ok((StatusCode::OK, "application/json", serde_json::to_vec(&self.watched.stamps())?))
     }
 
     fn ask(&self, body: &[u8]) -> Result<Reply> {

@@ -71,3 +71,25 @@ fn a_file_keeps_its_mark_and_line_ends() {
         as_saved(&MAXIMUM.replace("    return m", "    //@ assert top: m >= a[0];\n    return m"))
     );
 }
+
+#[test]
+fn a_file_that_is_edited_meanwhile_is_shown_again() {
+    let sandbox = maximum(MAXIMUM);
+    let script = "mkfifo answers; $RETROCHECK review --function=max < answers > said 2>&1 & exec 3> answers
+        until grep -q 'Is this run right' said; do sleep 0.1; done
+        sed -i '1i // The largest\\n// of some numbers' max.c
+        printf 'yes\\n9: m >= a[0]\\n11: top: m >= a[0]\\nalways\\n' >&3; exec 3>&-; wait; cat said";
+    let said = sandbox.shell(&script.replace("$RETROCHECK", RETROCHECK));
+    assert!(said.contains("max.c has changed since it was shown"), "{said}");
+    let written = MAXIMUM.replace("    return m", "    //@ assert top: m >= a[0];\n    return m");
+    assert_eq!(sandbox.source(), format!("// The largest\n// of some numbers\n{written}"));
+}
+
+#[test]
+fn a_run_without_inputs_is_offered_once() {
+    let sandbox = Sandbox::new();
+    sandbox.compile("max", MAXIMUM, "--record=path");
+    sandbox.record("pair", "max 79 89");
+    let text = sandbox.review(&["yes", "9: m == 89", "always"]);
+    assert!(text.contains("--record=inputs") && text.contains("No run is left"), "{text}");
+}

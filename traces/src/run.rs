@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::copy::LogCopy;
+use crate::copy::{Home, LogCopy};
 use crate::id::ProcessId;
 use crate::lineage::Parents;
 use crate::recording::{BlockCache, Course, Piece, Recording, Strand};
@@ -44,6 +44,11 @@ impl Run {
     pub fn build(&self) -> String {
         let bytes: Vec<u8> = self.modules.iter().flat_map(|module| module.0).flat_map(u64::to_le_bytes).collect();
         format!("{:012x}", xxh3_64(&bytes) >> 16)
+    }
+
+    /// Whether more of it may come, since its log has no end.
+    pub fn is_open(&self) -> bool {
+        !self.complete && matches!(self.copy.home, Home::Open(..))
     }
 
     /// Whether this strand of its process is part of the run.

@@ -44,7 +44,8 @@ export const ANNOTATED_FARES = FARES.replace("        return -1;", "        //@ 
 export class Project {
   constructor() {
     this.folder = mkdtempSync(join(tmpdir(), "retrocheck-"));
-    this.settings = { cwd: this.folder, encoding: "utf8", env: { ...process.env, RETROCHECK_STORE: ".retrocheck" } };
+    const env = { ...process.env, RETROCHECK_STORE: ".retrocheck", XDG_STATE_HOME: this.path(".state") };
+    this.settings = { cwd: this.folder, encoding: "utf8", env };
     after(() => rmSync(this.folder, { recursive: true }));
   }
 
@@ -79,6 +80,7 @@ export class Project {
   async view(...words) {
     const server = spawn(RETROCHECK, ["view", ...words], { ...this.settings, stdio: ["ignore", "pipe", "ignore"] });
     after(() => server.kill());
+    this.stopViewer = () => server.kill() && once(server, "exit");
     const [line] = await once(server.stdout, "data", { signal: AbortSignal.timeout(60_000) });
     return String(line).trim();
   }

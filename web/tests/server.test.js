@@ -22,7 +22,8 @@ function ask(question, headers) {
   return send(`${address.pathname}ask`, { "Content-Type": "application/json", ...headers }, JSON.stringify(question));
 }
 
-const save = (file, text, line = 10) => ({ ask: "step", run: "toddler", step: { kind: "save", place: { file, line }, text } });
+const { version } = JSON.parse((await ask({ ask: "source", run: "toddler", file: 0 })).text).answer;
+const save = (file, text, line = 10) => ({ ask: "step", run: "toddler", step: { kind: "save", place: { file, line, version }, text } });
 const snapshot = () => execFileSync("sh", ["-c", "find . -type f | sort | xargs cksum"], project.settings);
 
 test("only its own page is answered", async () => {
@@ -41,6 +42,7 @@ test("only its own page is answered", async () => {
   }
   assert.equal((await ask(runs, { "Content-Type": "text/plain" })).status, 404);
   assert.equal((await send("/")).status, 403);
+  assert.equal((await send("/stamps")).status, 403);
   assert.equal((await send(`${address.pathname}../main.c`)).status, 404);
 });
 
@@ -50,6 +52,7 @@ test("it writes nothing but annotations, and only in the given sources", async (
     [save("other.c", "age > 0"), /not among the given sources/],
     [save("main.c", "age > 0;\nsystem(0)"), /error/],
     [save("main.c", "age > 0", 999), /no line 999/],
+    [save("main.c", "age > 0; assert cents > 0"), /one clause at a time/],
     [{ ask: "passage", run: "toddler", focus: { call: 99 } }, /no call 99/],
     [{ ask: "source", run: "toddler", file: 99 }, /no such file/],
     [{ ask: "anything" }, /unknown variant/],

@@ -1,31 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ANNOTATED_FARES, FARES, HOSTILE, Project, open, see, startBrowser } from "./fixture.js";
+import { line, press, viewFares, write } from "./viewer.js";
 
 const browser = await startBrowser();
 
-async function viewFares(test, source) {
-  const project = new Project();
-  project.compile(FARES, "--record=inputs");
-  project.record("toddler", 1, 3);
-  project.record("twin", 1, 4);
-  project.record("adult", 1, 40);
-  project.record(HOSTILE, 20, 3, 40, 6, 9);
-  project.write("main.c", source);
-  return { project, page: await open(test, browser, await project.view()) };
-}
-
-const line = (page, hasText) => page.locator("#source tr", { hasText });
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-
-async function write(page, code, text) {
-  await line(page, code).locator(".number button").click();
-  await page.locator("#editor input").fill(text);
-  await page.keyboard.press("Enter");
-}
-
 test("a run is drawn beside its source, and can be stepped through", async (t) => {
-  const { page } = await viewFares(t, ANNOTATED_FARES);
+  const { page } = await viewFares(t, browser, ANNOTATED_FARES);
   await see(page, "#source .rounds", "20 iterations");
   assert.equal(await line(page, "total += ").locator(".count").textContent(), "20×");
   const totals = await line(page, "total += ").locator("b").allTextContents();
@@ -51,7 +32,7 @@ test("a run is drawn beside its source, and can be stepped through", async (t) =
 });
 
 test("a failing visit is a link, and labels and source stay text", async (t) => {
-  const { page } = await viewFares(t, ANNOTATED_FARES);
+  const { page } = await viewFares(t, browser, ANNOTATED_FARES);
   await page.getByRole("link", { name: "visit 7 fails" }).click();
   await see(page, "#stepper", "call 8 of 21");
   await see(page, "#source .annotation.violated", "children_free");
@@ -65,7 +46,7 @@ test("a failing visit is a link, and labels and source stay text", async (t) => 
 });
 
 test("a typed assertion is checked on all runs, and written only when asked", async (t) => {
-  const { project, page } = await viewFares(t, FARES);
+  const { project, page } = await viewFares(t, browser, FARES);
   await write(page, "return cents", "cent > 0");
   await see(page, "#editor .error", "`cent` is not declared");
   await write(page, "return cents", "paid: cents > 0");
@@ -77,7 +58,7 @@ test("a typed assertion is checked on all runs, and written only when asked", as
 });
 
 test("a review takes the same steps as in the terminal", async (t) => {
-  const { project, page } = await viewFares(t, FARES);
+  const { project, page } = await viewFares(t, browser, FARES);
   await press(page, "Review runs");
   await see(page, "#review", "0 of 4 runs covered");
   await see(page, "#run", "toddler");

@@ -17,6 +17,7 @@ export function currentAddress() {
     step: numeric("step"),
     rounds: pairs.map((pair) => /** @type {[number, number]} */ (pair.split("-").map(Number))),
     skipped_children: numeric("skipped_children"),
+    into: numeric("into"),
   };
 }
 
@@ -38,4 +39,15 @@ export function go(address) {
  */
 export function link(address, ...children) {
   return make("a", { href: fragment(address) }, ...children);
+}
+
+/**
+ * One that leads nowhere still keeps the focus, and each click of several in quick succession counts.
+ *
+ * @param {string} text
+ * @param {string} name Another that is drawn in its place has the same.
+ * @param {Partial<Address> | undefined} to
+ */
+export function moveButton(text, name, to) {
+  return make("button", { name, className: "move", ariaDisabled: String(!to), onclick: () => to && go(to) }, text);
 }

@@ -9,6 +9,20 @@ const MOST_REMEMBERED = 64;
 const remembered = new Map();
 let waiting = 0;
 
+const NO_SERVER = "The viewer is not running, or cannot be reached. Start retrocheck view again with the same --port.";
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
+export async function request(path, options) {
+  const response = await fetch(path, options).catch((cause) => {
+    throw new Error(NO_SERVER, { cause });
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
 /**
  * @template {keyof Answers} Kind
  * @param {Kind} kind
@@ -19,9 +33,8 @@ export async function ask(kind, details) {
   document.body.classList.toggle("busy", ++waiting > 0);
   try {
     const body = JSON.stringify({ ask: kind, ...details });
-    const response = await fetch("ask", { method: "POST", headers: { "Content-Type": "application/json" }, body });
-    if (!response.ok) throw new Error(await response.text());
-    const { answer, problems, omissions } = await response.json();
+    const headers = { "Content-Type": "application/json" };
+    const { answer, problems, omissions } = await request("ask", { method: "POST", headers, body });
     fill(byId("omissions"), /** @type {string[]} */ (omissions).map((line) => make("p", "sentence", line)));
     if (problems.length > 0) complain(problems.join("\n"));
     return answer;
@@ -31,7 +44,7 @@ export async function ask(kind, details) {
 }
 
 /**
- * As `ask`, for what changes only when a source does.
+ * As `ask`, for what stays the same until it is forgotten.
  *
  * @template {keyof Answers} Kind
  * @param {Kind} kind
@@ -47,9 +60,11 @@ export function recall(kind, details) {
   return /** @type {Promise<Answers[Kind]>} */ (answer);
 }
 
-export function forgetSources() {
+/** @param {(kind: keyof Answers, run: string) => boolean} isOutdated */
+export function forget(isOutdated) {
   for (const key of [...remembered.keys()]) {
-    if (["source", "verdicts"].includes(JSON.parse(key)[0])) remembered.delete(key);
+    const [kind, { run }] = JSON.parse(key);
+    if (isOutdated(kind, run)) remembered.delete(key);
   }
 }
 

@@ -4,7 +4,8 @@ import type { Answer, Counts, Verdict } from "../verdicts.js";
 
 export interface Answers {
   runs: { count: number; runs: RunName[] };
-  overview: { run: RunName; complete: boolean; overview: Overview };
+  open: boolean;
+  overview: { run: RunName; complete: boolean; is_open: boolean; overview: Overview };
   source: Listing;
   passage: Passage;
   verdicts: RunVerdict[];
@@ -15,7 +16,11 @@ export interface Answers {
 export interface RunName { id: string; label: string; started: string }
 export interface Moment { call: number; step: number }
 export interface Call { call: number; function: number }
+export interface Callee extends Call { made_at: number | null }
 export interface Place { file: string; line: number }
+/** A line that was clicked, in the file as it was then. */
+export interface Target extends Place { version: string; code: string }
+export interface Stamps { sources: string; store: string }
 
 export interface Overview {
   files: { name: string; lines: { number: number; count: number; first: Moment | null }[] }[];
@@ -26,7 +31,7 @@ export interface Overview {
 }
 
 export interface Row { old: number | null; today: number | null; text: string }
-export interface Listing { path: string | null; rows: Row[] }
+export interface Listing { path: string | null; version: string; rows: Row[] }
 export interface Loop { id: number; depth: number; lines: [number, number]; iterations: number; rounds: number; chosen: number }
 
 export interface Step {
@@ -37,6 +42,7 @@ export interface Step {
   line: number;
   round: [number, number] | null;
   is_chosen: boolean;
+  is_end: boolean;
   turn: string | null;
   values: { text: string; value: string; is_set: boolean }[];
   variables: [string, string][];
@@ -48,7 +54,7 @@ export interface Passage extends Call {
   callers: { moment: Moment; function: number; line: number }[];
   outer_callers: number;
   previous: Call | null;
-  next: Call | null;
+  next: Callee | null;
   children: Call[];
   child_count: number;
   arguments: [string, string][];
@@ -75,6 +81,7 @@ export interface Progress {
   violated: number;
   findings: { run: string; place: string; note: string }[];
   drafts: string[];
+  advice: string | null;
   next: { run: RunName; alike: [number, number] } | null;
 }
 
@@ -93,6 +100,8 @@ export interface Address {
   step?: number;
   rounds?: [number, number][];
   skipped_children?: number;
+  /** The call of the step that is next to go into, if that is not its first. */
+  into?: number;
 }
 
 /** All that is drawn of one call. */

@@ -1,12 +1,12 @@
-// The box in which an assertion, a condition or a note is typed for a line, and what all runs say of it.
+// The box in which an assertion, a condition or a note is typed for a line.
 
 import { byId, fill, make } from "../dom.js";
-import { badge, bar } from "../verdicts.js";
 import { currentAddress } from "./address.js";
-import { ask, complain, forgetSources } from "./ask.js";
-import { runLink } from "./picker.js";
+import { ask } from "./ask.js";
+import { writing } from "./changes.js";
+import { outcome, showOutcome, showProblem, showTrial } from "./outcome.js";
 
-/** @import { Place, Trial } from "./data.js" */
+/** @import { Listing, Target, Trial } from "./data.js" */
 /** @typedef {{label: string, step: {kind: string, assertion?: string}, then?: (trial: Trial | null) => void}} Action */
 /** @typedef {{title: string, example: string, actions: Action[]}} Purpose */
 
@@ -20,9 +20,15 @@ const TRYING = {
   ],
 };
 
-const form = make("form", "row");
-const outcome = make("div", { role: "status" });
+const [where, form] = [make("div", "where"), make("form", { className: "row", hidden: true })];
+const box = make("input", { spellcheck: false, required: true });
+const close = make("button", { onclick: closeEditor, title: "Escape" }, "Close");
+fill(byId("editor"), make("div", "head", where, close), form, outcome);
+
 let purpose = TRYING;
+/** @type {Target | undefined} */
+let target;
+let isTaking = false;
 
 /** What the next click on a line's number is for. */
 export function setPurpose(next = TRYING) {
@@ -31,70 +37,78 @@ export function setPurpose(next = TRYING) {
 }
 
 function closeBox() {
-  form.hidden = true;
-  markTarget(0);
+  [target, box.value, form.hidden] = [undefined, "", true];
+  fill(where);
+  markTarget();
   byId("editor").hidden = !outcome.hasChildNodes();
 }
 
 export function closeEditor() {
-  fill(outcome);
+  showOutcome();
   closeBox();
 }
 
-/** @param {number} line */
-function markTarget(line) {
+function markTarget(line = 0) {
   document.querySelector("#source .target")?.classList.remove("target");
   document.querySelector(`#source .number [value="${line}"]`)?.closest("tr")?.classList.add("target");
-  document.querySelector("#source .target")?.scrollIntoView({ block: "nearest" });
 }
 
-/** @param {Place} place */
+/**
+ * Says where the box writes, now that the page shows this file.
+ *
+ * @param {Pick<Listing, "path" | "version">} listing
+ */
+export function showTarget({ path, version }) {
+  if (!target) return;
+  const { file, line, code } = target;
+  if (path === file && version !== target.version) {
+    [target, form.hidden] = [undefined, true];
+    return fill(where, make("b", {}, `${file} has changed. Click the line's number again.`));
+  }
+  const elsewhere = path !== file && make("span", "badge possible", "not the file shown");
+  fill(where, make("b", {}, `${purpose.title} in ${file}, before line ${line}`), " ", elsewhere, " ", make("code", "quiet", code));
+  markTarget(path === file ? line : 0);
+}
+
+/** @param {Target} place */
 export function openEditor(place) {
   const { title, example, actions } = purpose;
-  const box = make("input", { placeholder: example, ariaLabel: title, spellcheck: false, required: true });
   const buttons = actions.map(({ label }, index) => make("button", index ? "" : "primary", label));
   form.onsubmit = (event) => {
     event.preventDefault();
     const { step, then } = actions[Math.max(0, buttons.findIndex((button) => button === event.submitter))];
-    buttons.forEach((button) => (button.disabled = true));
-    take({ ...step, place, text: box.value }, then).finally(() => buttons.forEach((button) => (button.disabled = false)));
+    take({ ...step, place, text: box.value }, then);
   };
-  const close = make("button", { type: "button", onclick: closeEditor }, "Close");
-  fill(form, make("b", {}, `${title} before line ${place.line}`), box, buttons, close);
-  fill(byId("editor"), form, outcome);
-  byId("editor").hidden = form.hidden = false;
-  markTarget(place.line);
+  fill(form, Object.assign(box, { placeholder: example, ariaLabel: title }), buttons);
+  // What was found for another line would pass for this one's.
+  if (outcome.matches(".error") || (target && (target.file !== place.file || target.line !== place.line))) showOutcome();
+  [target, byId("editor").hidden, form.hidden] = [place, false, false];
+  showTarget({ path: place.file, version: place.version });
+  document.querySelector("#source .target")?.scrollIntoView({ block: "nearest" });
+  box.select();
   box.focus();
 }
 
 /**
- * @param {Action["step"] & {place?: Place, text?: string}} step
+ * @param {Action["step"] & {place?: Target, text?: string}} step
  * @param {Action["then"]} then
  */
 export async function take(step, then) {
-  fill(byId("editor"), form, outcome);
-  byId("editor").hidden = false;
-  outcome.className = "quiet";
-  fill(outcome, "Checking all runs…");
+  if (isTaking) return;
+  const { run } = currentAddress();
+  const askServer = () => ask("step", { run, step });
+  [isTaking, byId("editor").hidden, form.ariaBusy] = [true, false, "true"];
+  showOutcome(make("span", "quiet", "Checking all runs…"));
   try {
-    const trial = await ask("step", { run: currentAddress().run, step });
-    outcome.className = "";
-    fill(outcome, trial && drawTrial(trial, step.kind));
+    const trial = await (step.kind === "try" ? askServer() : writing(askServer));
+    if (trial) showTrial(trial, step, run);
+    else showOutcome();
     if (step.kind === "try") return;
     closeBox();
-    forgetSources();
-    dispatchEvent(new Event("sourcechange"));
     then?.(trial);
   } catch (error) {
-    outcome.className = "error";
-    complain(error, outcome);
+    showProblem(error);
+  } finally {
+    [isTaking, form.ariaBusy] = [false, "false"];
   }
-}
-
-/** @type {(trial: Trial, kind: string) => HTMLElement[]} */
-function drawTrial({ name, counts, verdict, reason, violations }, kind) {
-  const title = { try: "Nothing is written yet.", assert: `${name} is written as a draft. With no condition:` }[kind];
-  const here = make("div", "row", title ?? `${name} is written.`, make("span", "quiet", "In this run"), badge(verdict), reason);
-  const runs = violations.map(([run, values]) => make("li", {}, runLink(run), " ", make("code", "quiet", values.join(", "))));
-  return [here, bar(counts), make("ul", {}, kind !== "assert" && runs)];
 }

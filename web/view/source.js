@@ -1,43 +1,45 @@
 // The source, with the path beside it and the values on the lines that set them.
 
 import { counted, make, number, styled } from "../dom.js";
-import { fragment, go, link } from "./address.js";
+import { fragment, go, link, moveButton } from "./address.js";
 
-/** @import { Listing, Loop, Place, Row, RunVerdict, Scene, Step } from "./data.js" */
+/** @import { Listing, Loop, Row, RunVerdict, Scene, Step, Target } from "./data.js" */
 
 /** So many lines are drawn on each side of the function. */
 const LINES_AROUND = 1500;
 /** In characters. Longer code wraps, so that values stay in sight. */
 const WIDEST_CODE = 62;
 const WIDEST_COLUMN = 30;
+const ANNOTATION = /^\s*\/[/*]@/;
 
 /**
  * @param {Scene} scene
  * @param {Listing} listing
  * @param {RunVerdict[]} verdicts
- * @param {(place: Place) => void} choosePlace
+ * @param {(target: Target) => void} chooseTarget
  */
-export function drawSource(scene, { path, rows }, verdicts, choosePlace) {
-  const { overview, passage } = scene;
+export function drawSource(scene, listing, verdicts, chooseTarget) {
+  const [{ overview, passage }, { path, rows }] = [scene, listing];
   const { file, lines } = overview.functions[passage.function];
   const [first, last] = lines.map((line) => rows.findIndex((row) => row.old === line));
   const uses = new Map(overview.files[file].lines.map((use) => [use.number, use]));
   const widths = new Map(passage.loops.map((loop) => [loop, columnWidth(scene, loop)]));
   const start = Math.max(0, first - LINES_AROUND);
+  const current = currentRows(scene, file, rows);
   let line = 0;
 
   const drawn = rows.slice(start, last + LINES_AROUND).flatMap((row, offset) => {
     line = row.old ?? line;
     const isInside = start + offset >= first && start + offset <= last;
     const use = uses.get(row.old ?? 0);
-    const steps = passage.steps.filter((step) => isInside && step.file === file && step.line === row.old);
+    const steps = passage.steps.filter((step) => isInside && !step.is_end && step.file === file && step.line === row.old);
     const around = passage.loops.filter(({ lines }) => isInside && lines[0] <= line && line + Number(!row.old) <= lines[1]);
     const verdict = verdicts.find(({ written }) => written.file === path && written.line === row.today)?.answer.verdict;
     const classes = [
       !isInside ? "outside" : steps.length ? "ran" : use ? "skipped" : "between",
       use?.count === 0 && "never",
-      /^\s*\/[/*]@/.test(row.text) && `annotation ${verdict ?? ""}`,
-      scene.step && steps.includes(scene.step) && "current",
+      ANNOTATION.test(row.text) && `annotation ${verdict ?? ""}`,
+      current.includes(row) && "current",
     ];
     const moment = steps.length ? { call: passage.call, step: (steps.find((it) => it.is_chosen) ?? steps[0]).number } : use?.first;
     const element = make(
@@ -45,7 +47,7 @@ export function drawSource(scene, { path, rows }, verdicts, choosePlace) {
       classes.filter(Boolean).join(" "),
       make("td", { className: "count", title: "How often the line ran in the whole run" }, use?.count ? `${number(use.count)}×` : ""),
       pathCell(around, row),
-      numberCell(row, path, choosePlace),
+      numberCell(row, listing, chooseTarget),
       make("td", { className: "code", colSpan: steps.length ? 1 : 2 }, moment ? link(moment, row.text) : row.text),
       steps.length > 0 && make("td", "values", valueCells(scene, steps, widths)),
     );
@@ -58,13 +60,26 @@ export function drawSource(scene, { path, rows }, verdicts, choosePlace) {
   return styled(make("table", {}, make("tbody", {}, drawn)), { "--loops": loops, "--code": Math.min(longest, WIDEST_CODE) });
 }
 
-/** @type {(row: Row, file: string | null, choosePlace: (place: Place) => void) => HTMLElement} */
-function numberCell({ old, today }, file, choosePlace) {
+/**
+ * At the end of a block, the annotations before its brace are what is visited.
+ *
+ * @type {(scene: Scene, file: number, rows: Row[]) => Row[]}
+ */
+function currentRows({ step }, file, rows) {
+  if (step?.file !== file) return [];
+  const last = rows.findIndex((row) => row.old === step.line);
+  let first = last;
+  while (step.is_end && first > 0 && (rows[first - 1].old === null || ANNOTATION.test(rows[first - 1].text))) first--;
+  return rows.slice(first, last + 1);
+}
+
+/** @type {(row: Row, listing: Listing, chooseTarget: (target: Target) => void) => HTMLElement} */
+function numberCell({ old, today, text }, { path: file, version }, chooseTarget) {
   if (!file || !today) {
     const title = "This line of the build is not in the given sources";
     return make("td", "number", make("button", { disabled: true, title }, `(${old})`));
   }
-  const onclick = () => choosePlace({ file, line: today });
+  const onclick = () => chooseTarget({ file, line: today, version, code: text.trim() });
   const title = `Write before line ${today}`;
   return make("td", "number", make("button", { onclick, title, ariaLabel: title, value: String(today) }, today));
 }
@@ -97,7 +112,7 @@ function inRound(steps, loop, round) {
 function columnWidth(scene, loop) {
   const lengths = shownRounds(scene, loop).flatMap((round) => {
     const steps = inRound(scene.passage.steps, loop, round);
-    const cells = steps.map(({ line }) => cell(scene, steps.filter((step) => step.line === line)));
+    const cells = steps.map(({ line }) => roundCell(scene, scene.passage.steps.filter((step) => step.line === line), loop, round));
     return [`round ${number(round)}`.length, ...cells.map((each) => each.textContent?.length ?? 0)];
   });
   return Math.min(WIDEST_COLUMN, Math.max(0, ...lengths) + 1);
@@ -107,12 +122,24 @@ function columnWidth(scene, loop) {
 function valueCells(scene, steps, widths) {
   const loop = scene.passage.loops.findLast(({ id }) => steps.some(({ round }) => round?.[0] === id));
   if (!loop) return steps.length ? [cell(scene, steps)] : [];
-  const before = steps.filter(({ round }) => round?.[0] !== loop.id);
-  return shownRounds(scene, loop).map((round) => {
-    const element = cell(scene, [...(round === 1 ? before : []), ...inRound(steps, loop, round)]);
-    element.classList.toggle("chosen", round === loop.chosen);
-    return styled(element, { "--width": widths.get(loop) ?? 0 });
-  });
+  return shownRounds(scene, loop).map((round) => inColumn(roundCell(scene, steps, loop, round), loop, round, widths.get(loop) ?? 0));
+}
+
+/**
+ * Of one line's steps. Those before the loop, as in the head of a `for`, go with its first round.
+ *
+ * @type {(scene: Scene, steps: Step[], loop: Loop, round: number) => HTMLElement}
+ */
+function roundCell(scene, steps, loop, round) {
+  const before = steps.filter((step) => round === 1 && step.round?.[0] !== loop.id);
+  return cell(scene, [...before, ...inRound(steps, loop, round)]);
+}
+
+/** @type {(cell: HTMLElement, loop: Loop, round: number, width: number) => HTMLElement} */
+function inColumn(cell, { chosen }, round, width) {
+  cell.classList.toggle("earlier", round < chosen);
+  cell.classList.toggle("chosen", round === chosen);
+  return styled(cell, { "--width": width });
 }
 
 /**
@@ -146,13 +173,14 @@ function roundsRow(scene, loop, around, width) {
   });
   /** @type {(text: string, ariaLabel: string, round: number) => HTMLElement} */
   const turn = (text, ariaLabel, round) => {
-    return make("button", { ariaLabel, disabled: round < 1 || round > loop.rounds, onclick: () => go(at(round)) }, text);
+    const to = round >= 1 && round <= loop.rounds ? at(round) : undefined;
+    return Object.assign(moveButton(text, `${ariaLabel} of ${loop.id}`, to), { ariaLabel });
   };
   const box = make("input", { type: "number", min: "1", max: String(loop.rounds), value: String(loop.chosen), ariaLabel: "Round" });
+  box.name = `Round of ${loop.id}`;
   box.onchange = () => box.value && box.reportValidity() && go(at(box.valueAsNumber));
   const heads = shownRounds(scene, loop).map((round) => {
-    const head = make("span", round === loop.chosen ? "cell chosen" : "cell", link(at(round), `round ${number(round)}`));
-    return styled(head, { "--width": width });
+    return inColumn(make("span", "cell", link(at(round), `round ${number(round)}`)), loop, round, width);
   });
   const controls = [turn("‹", "Previous round", loop.chosen - 1), box, turn("›", "Next round", loop.chosen + 1)];
   return make(

@@ -1,25 +1,27 @@
 // The current call, the buttons that step through the run, and the variables at the current step.
 
 import { make, number } from "../dom.js";
-import { go, link } from "./address.js";
+import { go, link, moveButton } from "./address.js";
 
 /** @import { Address, Scene } from "./data.js" */
 
 /**
- * Where each arrow key leads. Off either end of a call is the statement that made it.
+ * Where each arrow key leads. Off either end of a call is the statement that made it, whose next call comes next.
  *
  * @param {Scene} scene
  * @returns {[key: string, text: string, to: Partial<Address> | undefined][]}
  */
-function moves({ passage: { call, callers }, step }) {
+function moves({ address, passage: { call, callers, next }, step }) {
   const caller = callers.at(-1)?.moment;
-  /** @param {number | null | undefined} number */
-  const to = (number) => (typeof number === "number" ? { call, step: number } : caller);
+  const out = caller && { ...caller, into: next?.made_at === caller.step ? next.call : undefined };
+  const into = address.into ?? step?.calls[0]?.call;
+  /** @type {(step: number | null | undefined) => Partial<Address> | undefined} */
+  const to = (step) => (typeof step === "number" ? { call, step } : undefined);
   return [
-    ["ArrowLeft", "← Back", to(step?.previous)],
-    ["ArrowRight", "Step →", to(step?.next)],
-    ["ArrowDown", "↓ Into", step?.calls[0] && { call: step.calls[0].call }],
-    ["ArrowUp", "↑ Out", caller],
+    ["ArrowLeft", "← Back", to(step?.previous) ?? caller],
+    ["ArrowRight", "Step →", to(step?.next) ?? out],
+    ["ArrowDown", "↓ Into", into === undefined ? undefined : { call: into }],
+    ["ArrowUp", "↑ Out", out],
   ];
 }
 
@@ -33,7 +35,7 @@ export function drawStepper(scene) {
     event.preventDefault();
     go(to);
   };
-  const buttons = moves(scene).map(([, text, to]) => make("button", { disabled: !to, onclick: () => to && go(to) }, text));
+  const buttons = moves(scene).map(([, text, to]) => moveButton(text, text, to));
   const values = passage.arguments.map(([name, value]) => `${name} = ${value}`).join(", ");
   const [caller, result] = [passage.callers.at(-1), passage.result === null ? "" : ` ${passage.result}`];
   const ending = passage.has_returned ? ` returns${result}` : " does not return in the trace";
@@ -46,5 +48,5 @@ export function drawStepper(scene) {
 export function drawVariables({ step }) {
   if (!step?.variables.length) return [];
   const variables = step.variables.flatMap(([name, value]) => [make("code", {}, make("b", {}, name), ` ${value}`), " "]);
-  return [make("span", "quiet", "Before this step"), ...variables];
+  return [make("span", "quiet", step.is_end ? "At this point" : "Before this step"), ...variables];
 }

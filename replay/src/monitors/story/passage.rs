@@ -20,7 +20,7 @@ const FEW_JUMPS: u64 = 8;
 #[serde(default)]
 pub struct Focus {
     pub call: u64,
-    /// A step to show. The loops around it are then in its rounds.
+    /// A step to show, even if nothing runs there. The loops around it are then in its rounds.
     pub step: Option<u64>,
     /// Loops, each with the round to show in place of the first.
     pub rounds: Vec<(usize, u64)>,
@@ -54,6 +54,8 @@ pub struct Passage {
 pub struct Call {
     pub call: u64,
     pub function: usize,
+    /// The step of its caller that made it.
+    pub made_at: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +90,8 @@ pub struct Step {
     pub round: Option<(usize, u64)>,
     /// Whether that is the chosen round, and not one beside it.
     pub is_chosen: bool,
+    /// Whether it is the end of a block or of the call, where an assertion may be visited but nothing runs.
+    pub is_end: bool,
     pub turn: Option<Turn>,
     pub values: Vec<Named>,
     /// Those in sight before it runs, if it is chosen.

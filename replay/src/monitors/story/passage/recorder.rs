@@ -119,16 +119,19 @@ impl<'a> Recorder<'a> {
             (self.result, self.passage.has_returned) = (painter.result(), true);
         }
         let is_chosen = self.note_loops(frame);
-        if matches!(spot.kind, Kind::End | Kind::Return) {
+        let (is_end, is_in_focus) = (matches!(spot.kind, Kind::End | Kind::Return), self.focus.step == Some(number));
+        if is_end && !is_in_focus {
             return;
         }
-        let previous = self.last_step.replace(number);
-        if let Some(step) = self.passage.steps.last_mut().filter(|step| Some(step.number) == previous) {
-            step.next = Some(number);
+        let previous = self.last_step;
+        if !is_end {
+            self.last_step = Some(number);
+            let before = self.passage.steps.iter_mut().rev().take_while(|step| Some(step.number) >= previous);
+            before.for_each(|step| step.next = Some(number));
         }
         let Some(is_chosen) = is_chosen.filter(|_| number >= self.first_step) else { return };
         // The steps beside the chosen round must not crowd it out.
-        if self.drafts.len() >= if is_chosen { 2 * MOST_STEPS } else { MOST_STEPS } {
+        if !is_in_focus && self.drafts.len() >= if is_chosen { 2 * MOST_STEPS } else { MOST_STEPS } {
             self.passage.is_partial = true;
             return;
         }
@@ -142,6 +145,7 @@ impl<'a> Recorder<'a> {
             line: spot.line,
             round: frame.rounds.last().map(|round| (round.of, round.number.max(1))),
             is_chosen,
+            is_end,
             turn: None,
             values: Vec::new(),
             variables: Vec::new(),
@@ -221,8 +225,11 @@ impl Listener for Recorder<'_> {
 
     fn hear(&mut self, tracker: &Tracker, previous: Option<usize>, scene: &mut Scene<'_, '_>) {
         let (top, level) = (tracker.top(), tracker.frames.len() - 1);
-        let new_call =
-            previous.is_none().then(|| Call { call: top.moment.call, function: self.atlas.spots[top.spot].function });
+        let new_call = previous.is_none().then(|| Call {
+            call: top.moment.call,
+            function: self.atlas.spots[top.spot].function,
+            made_at: level.checked_sub(1).map(|caller| tracker.frames[caller].moment.step),
+        });
         match (self.level, new_call) {
             (None, Some(call)) if call.call == self.focus.call => self.begin(tracker, scene),
             (None, Some(call)) => {
