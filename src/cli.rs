@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use clap::{ArgAction, Parser, Subcommand};
 
 use crate::commands::{
-    cc, check, explore, lint, merge, mutate, pack, prune, review, runs, show, strip, suggest, verify, view,
+    cc, check, completions, explore, lint, manual, merge, mutate, pack, prune, review, runs, show, strip, suggest,
+    verify, view,
 };
 
 /// Record a C program's runs, add an assertion later, and learn which runs broke it.
@@ -23,10 +24,10 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Stand in for the C compiler, and build a program that records its runs
-    #[command(override_help = cc::HELP, disable_help_flag = true)]
+    #[command(args = cc::described_arguments(), disable_help_flag = true)]
     Cc(cc::Options),
     /// Stand in for the C++ compiler, so that the C code of a mixed program is recorded
-    #[command(name = "c++", override_help = cc::HELP, disable_help_flag = true)]
+    #[command(name = "c++", args = cc::described_arguments(), disable_help_flag = true)]
     Cxx(cc::Options),
     /// Check annotations on every stored run
     #[command(
@@ -70,6 +71,11 @@ pub enum Command {
     Strip(strip::Options),
     /// Print retrocheck.h, so that a program that calls retrocheck_label() also builds with a plain compiler
     Header,
+    /// Print a script with which a shell completes subcommands and options
+    #[command(after_help = "For bash: source <(retrocheck completions bash)")]
+    Completions(completions::Options),
+    /// Write the manual pages into a folder
+    Manual(manual::Options),
 }
 
 impl Cli {

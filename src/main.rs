@@ -84,6 +84,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Prune(options) => commands::prune::run(options).map(Into::into),
         Command::Strip(options) => commands::strip::run(&options).map(Into::into),
         Command::Header => commands::header::run().map(Into::into),
+        Command::Completions(options) => commands::completions::run(&options).map(Into::into),
+        Command::Manual(options) => commands::manual::run(&options).map(Into::into),
     }
 }
 

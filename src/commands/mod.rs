@@ -2,9 +2,11 @@
 
 pub mod cc;
 pub mod check;
+pub mod completions;
 pub mod explore;
 pub mod header;
 pub mod lint;
+pub mod manual;
 pub mod merge;
 pub mod mutate;
 pub mod pack;

@@ -22,6 +22,7 @@ mod renaming;
 mod reports;
 mod review;
 mod shards;
+mod shells;
 mod shipping;
 mod stores;
 mod suggesting;
