@@ -1,4 +1,4 @@
-"""The driver on a real cluster of two nodes on loopback. RETROCHECK names the binary."""
+"""The driver on a real cluster on loopback. scripts/test-cluster runs this, with RETROCHECK naming the binary."""
 
 import contextlib
 import os
@@ -40,11 +40,16 @@ MORE = """/*@ ensures unanswered: is_allocable(age);
 int fare(int age);
 """
 
-# Stands in for retrocheck. Shard 2 is killed once, and the doomed node's second shard waits for the node's death.
+# Stands in for retrocheck. Once each, shard 2 is killed, shard 3 loses its worker, and shard 4 is cut short. The doomed
+# node's second shard waits for the node's death.
 UNLUCKY = """#!/bin/sh
-case "$*" in *--shard=2/*) mkdir killed 2>/dev/null && kill -KILL $$ ;; esac
+case "$*" in
+*--shard=2/*) mkdir killed 2>/dev/null && kill -KILL $$ ;;
+*--shard=3/*) mkdir orphaned 2>/dev/null && echo $$ >orphan && kill -KILL $PPID && exec sleep 600 ;;
+*--shard=4/*) mkdir cut 2>/dev/null && printf '{"assertion":' && exit ;;
+esac
 if [ -n "$DOOMED" ] && ! mkdir checked 2>/dev/null; then
-    touch midway
+    echo $$ >midway
     exec sleep 600
 fi
 exec "$RETROCHECK" "$@"
@@ -56,6 +61,13 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def has_ended(process_id):
+    try:
+        return "State:\tZ" in Path(f"/proc/{process_id}/status").read_text()
+    except OSError:
+        return True
 
 
 def free_port():
@@ -75,16 +87,18 @@ class Cluster:
             "RAY_AUTH_TOKEN": secrets.token_hex(),
             "RAY_TMPDIR": str(home),
             "RAY_USAGE_STATS_ENABLED": "0",
+            # Even so, Ray reports that they are off.
+            "RAY_USAGE_STATS_REPORT_URL": f"http://{HEAD}:{free_port()}",
             "RAY_health_check_initial_delay_ms": "0",
             "RAY_health_check_period_ms": "500",
             "RETROCHECK_STORE": "store",
         }
 
-    def start(self, address, *arguments, **variables):
+    def start(self, address, *arguments, cores=1, **variables):
         log = self.home / f"node{len(self.nodes)}.log"
         common = [
             "--block",
-            "--num-cpus=1",
+            f"--num-cpus={cores}",
             "--num-gpus=0",
             f"--node-ip-address={address}",
             "--object-store-memory=100000000",
@@ -157,7 +171,8 @@ def test_a_node_that_dies_midway_changes_nothing(cluster, start, tmp_path):
 
     status, rows, _ = outcome(driver)
     assert (status, rows) == outcome(start(RETROCHECK, "check", *options))[:2]
-    assert status == 1 and rows.count("\n") == 2400 and (tmp_path / "killed").exists()
+    assert status == 1 and rows.count("\n") == 2400 and all((tmp_path / it).exists() for it in ("killed", "cut"))
+    wait_until(lambda: all(has_ended(int((tmp_path / it).read_text())) for it in ("orphan", "midway")))
 
 
 def test_the_text_report_is_one_machines(start):
@@ -189,9 +204,18 @@ def test_an_unanswered_assertion_and_warnings_are_as_on_one_machine(start, tmp_p
     [
         (["--only", "nothing"], "leave no assertion"),
         (["--format", "pdf"], "invalid value 'pdf'"),
-        (["--jobs", "64"], "no node of the cluster has 64"),
+        (["--jobs", "64", "--wait", "0"], "no node of the cluster has 64"),
     ],
 )
 def test_a_mistake_is_told_once(start, options, message):
     status, output, errors = outcome(start(sys.executable, DRIVER, "--retrocheck", RETROCHECK, *options))
     assert (status, output, errors.count(message)) == (2, "", 1), errors
+
+
+def test_it_waits_for_a_node_that_comes_later(cluster, start):
+    # The head has too few cores for a shard, as on a cluster that has scaled down to it.
+    driver = start(sys.executable, DRIVER, "--retrocheck", RETROCHECK, "--jobs", "2", "--format", "jsonl")
+    assert any("for a node with 2 core(s)" in line for line in driver.stderr)
+    cluster.start(WORKER, f"--address={HEAD}:{cluster.port}", cores=2)
+    status, rows, errors = outcome(driver)
+    assert (status, rows) == outcome(start(RETROCHECK, "check", "--format", "jsonl"))[:2], errors
