@@ -79,12 +79,12 @@ impl ReportOptions {
     /// How many of each assertion's violating runs get their values. It `shows` if there is a `--show`.
     pub fn listed_runs(&self, is_shard: bool, shows: bool) -> usize {
         match self.destination.format() {
-            ReportFormat::Jsonl if shows => usize::MAX,
+            ReportFormat::Jsonl | ReportFormat::Sarif if shows => usize::MAX,
             ReportFormat::Jsonl if !is_shard => 0,
-            ReportFormat::Csv | ReportFormat::Sarif => usize::MAX,
+            ReportFormat::Csv => usize::MAX,
             _ if self.all => usize::MAX,
             ReportFormat::Html => LISTED_IN_HTML,
-            ReportFormat::Text | ReportFormat::Junit | ReportFormat::Jsonl => LISTED_RUNS,
+            ReportFormat::Text | ReportFormat::Junit | ReportFormat::Jsonl | ReportFormat::Sarif => LISTED_RUNS,
         }
     }
 

@@ -123,6 +123,7 @@ impl Sandbox {
             (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "YYYY-MM-DD hh:mm:ss"),
             (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME"),
             (r"[\d.]+ (Ki|Mi)?B\b", "SIZE"),
+            (r#"file:///[^"]*/""#, r#"file:///FOLDER/""#),
             (r#""bytes":\d+"#, r#""bytes":SIZE"#),
         ] {
             text = Regex::new(pattern).expect("a valid pattern").replace_all(&text, mask).into_owned();

@@ -21,6 +21,7 @@ mod released;
 mod renaming;
 mod reports;
 mod review;
+mod sarif;
 mod shards;
 mod shells;
 mod shipping;

@@ -13,6 +13,8 @@ use crate::mutate::{self, Fate, Mutant, Trial, cover};
 use crate::terminal::{counted, escape, number};
 
 const APART: [Fate; 4] = [Fate::Crashed, Fate::TimedOut, Fate::NotBuilt, Fate::Unchecked];
+/// The lines of a diff that name its files and its place.
+const DIFF_HEAD: usize = 3;
 
 pub struct Mutation<'a> {
     pub assertions: &'a [Assertion],

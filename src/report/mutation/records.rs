@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use retrocheck_replay::Verdict;
 use serde_json::json;
 
-use super::{Mutation, title};
+use super::{DIFF_HEAD, Mutation, diff_lines, title};
 use crate::mutate::Fate;
 use crate::report::{jsonl, junit, sarif, spreadsheet};
 
@@ -61,16 +61,27 @@ impl Mutation<'_> {
     }
 
     pub(super) fn write_sarif(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rule = json!({ "id": "survivor", "shortDescription": { "text": "No assertion catches this change" } });
+        let rule = sarif::Rule {
+            id: "survivor",
+            description: "No assertion catches this change",
+            help: "retrocheck made this small change to the code, and no run violated an assertion that it had kept. \
+                   Add one that the change would break, or a run that shows the difference.",
+            level: "warning",
+            tags: &[],
+        };
         let findings = self.all().filter(|(_, trial)| trial.fate == Fate::Survived).map(|(mutant, trial)| {
-            json!({
-                "ruleId": "survivor",
-                "level": if trial.differs == Some(false) { "note" } else { "warning" },
-                "message": sarif::message(&format!("{}: {}", mutant.summary(), self.outcome(trial))),
-                "locations": [sarif::location(&mutant.file, mutant.line)],
-                "properties": { "diff": mutant.diff() },
-            })
+            let changed_lines = diff_lines(mutant).into_iter().skip(DIFF_HEAD).filter(|it| it.starts_with(['-', '+']));
+            sarif::Finding {
+                rule: 0,
+                kind: "fail",
+                level: if trial.differs == Some(false) { "note" } else { "warning" },
+                message: vec![format!("{}: {}", mutant.summary(), self.outcome(trial))],
+                file: &mutant.file,
+                line: mutant.line,
+                identity: mutant.change.function.iter().cloned().chain(changed_lines).collect(),
+                properties: json!({ "diff": mutant.diff() }),
+            }
         });
-        sarif::write_log(out, vec![rule], findings.collect(), &[])
+        sarif::Log { rules: vec![rule], findings: findings.collect(), ..Default::default() }.write(out)
     }
 }
