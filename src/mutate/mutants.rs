@@ -28,14 +28,19 @@ impl Mutant {
     }
 
     pub fn summary(&self) -> String {
+        self.summary_with(|code| format!("`{code}`"))
+    }
+
+    /// `quote` sets each piece of code off from the words around it.
+    pub fn summary_with(&self, quote: impl Fn(&str) -> String) -> String {
         let old = String::from_utf8_lossy(&self.original[self.change.span.clone()]);
         let mut old = Vec::from_iter(old.split_whitespace()).join(" ");
         if old.len() > LONGEST_QUOTE {
             old.replace_range(old.floor_char_boundary(LONGEST_QUOTE).., "...");
         }
         match self.change.replacement.trim() {
-            "" | ";" => format!("`{old}` is left out"),
-            new => format!("`{old}` becomes `{new}`"),
+            "" | ";" => format!("{} is left out", quote(&old)),
+            new => format!("{} becomes {}", quote(&old), quote(new)),
         }
     }
 

@@ -101,7 +101,8 @@ fn each_format_tells_of_a_survivor_and_its_code_stays_text() {
     for format in ["html", "sarif", "junit", "csv"] {
         let report =
             String::from_utf8(sandbox.succeed(&format!("mutate fee.c --format {format} {COMMANDS}")).stdout).unwrap();
-        assert!(report.contains("`n` becomes `0`") && report.contains("survived"), "{report}");
+        let change = if format == "html" { "<code>n</code> becomes <code>0</code>" } else { "`n` becomes `0`" };
+        assert!(report.contains(change) && report.contains("survived"), "{report}");
         assert!(!report.contains('\x1b') && (format == "sarif" || !report.contains("<b>")), "{report}");
     }
 }

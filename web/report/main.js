@@ -3,7 +3,7 @@
 import { byId, counted, fill, make, number } from "../dom.js";
 import { WORST_FIRST, bar } from "../verdicts.js";
 import { byBuild, localTime, tally, timeline } from "./charts.js";
-import { listRuns } from "./runs.js";
+import { listRuns, prose } from "./runs.js";
 
 /** @import { Report } from "./data.js" */
 /** @import { Verdict } from "../verdicts.js" */
@@ -20,6 +20,8 @@ const filters = {
   verdict: menu("Any verdict", WORST_FIRST),
   build: menu("All builds", report.builds.map(({ id }) => id)),
 };
+/** Whether the page chose the verdict, and not the reader. Then a search clears it. */
+let isVerdictPreset = false;
 
 /**
  * @param {string} any
@@ -45,21 +47,58 @@ function worstOfEachRun(assertions) {
 function jumpToRuns(assertion, build, verdict) {
   [filters.text.value, filters.assertion.value, filters.build.value] = ["", assertion, build];
   filters.verdict.value = String(WORST_FIRST.indexOf(verdict));
+  isVerdictPreset = false;
   drawChosen();
   byId("filters").scrollIntoView();
 }
 
+/** @param {Event} event */
+function changeFilters({ target }) {
+  if (target === filters.text && isVerdictPreset) filters.verdict.value = ANY;
+  if (target === filters.text || target === filters.verdict) isVerdictPreset = false;
+  drawChosen();
+}
+
+/**
+ * The runs whose id starts with the text or whose label has it. Those with just that label come first.
+ * @param {string} text In lower case.
+ */
+function search(text) {
+  const { ids, labels } = report.runs;
+  const found = [...ids.keys()].filter((run) => ids[run].startsWith(text) || labels[run].toLowerCase().includes(text));
+  /** @param {number} run */
+  const isExact = (run) => labels[run].toLowerCase() === text;
+  return text ? [...found.filter(isExact), ...found.filter((run) => !isExact(run))] : found;
+}
+
+/**
+ * Says why a search does not list all that the reader may expect.
+ * @param {number} found
+ * @param {number} listed
+ */
+function searchHint(found, listed) {
+  if (found === 0) return "No run has that in its label, or at the start of its id.";
+  const onclick = () => {
+    filters.verdict.value = filters.build.value = ANY;
+    drawChosen();
+    filters.text.focus();
+  };
+  const hidden = `The other filters hide ${counted(found - listed, "matching run")}. `;
+  return found > listed && [hidden, make("button", { onclick }, "Show all matches")];
+}
+
 function drawChosen() {
-  const { ids, labels, builds } = report.runs;
+  const { builds } = report.runs;
   const [assertion, verdict, build] = [filters.assertion.value, filters.verdict.value, filters.build.value];
   const assertions = assertion === ANY ? everyAssertion : [Number(assertion)];
   const [verdicts, text] = [worstOfEachRun(assertions), filters.text.value.trim().toLowerCase()];
-  const chosen = [...ids.keys()].filter(
+  const found = search(text);
+  const chosen = found.filter(
     (run) =>
       (verdict === ANY || verdicts[run] === WORST_FIRST[Number(verdict)]) &&
-      (build === ANY || builds[run] === Number(build)) &&
-      (ids[run].startsWith(text) || labels[run].toLowerCase().includes(text)),
+      (build === ANY || builds[run] === Number(build)),
   );
+  fill(byId("hint"), text !== "" && searchHint(found.length, chosen.length));
   const scope = assertion !== ANY && make("p", "quiet", `For ${report.assertions[Number(assertion)].name} alone.`);
   fill(byId("timeline"), timeline(report, verdicts), scope);
   fill(byId("builds"), byBuild(report, verdicts, (build, verdict) => jumpToRuns(assertion, String(build), verdict)));
@@ -82,13 +121,14 @@ function drawSummary() {
   const brand = make("p", "brand", `retrocheck ${report.version}`);
   fill(byId("summary"), brand, make("h1", {}, title, report.missing && `, and ${report.missing}`), make("p", "quiet", facts.filter(Boolean).join(" · ")));
   byId("omissions").hidden = report.omissions.length === 0;
-  fill(byId("omissions"), make("h2", {}, "Not every run is here"), report.omissions.map((line) => make("p", "sentence", line)));
+  fill(byId("omissions"), make("h2", {}, "Not every run is here"), report.omissions.map((line) => make("p", "sentence", prose(line))));
   byId("errors").hidden = report.errors.length === 0;
   const errors = report.errors.map((error) => make("p", "error", error));
   fill(byId("errors"), make("h2", {}, "Some runs may be left out or unknown"), errors);
   byId("warnings").hidden = report.warnings.length === 0;
-  fill(byId("warnings"), make("h2", {}, "Warnings"), report.warnings.map((warning) => make("p", {}, warning)));
-  if (counts.violated) filters.verdict.value = String(WORST_FIRST.indexOf("violated"));
+  fill(byId("warnings"), make("h2", {}, "Warnings"), report.warnings.map((warning) => make("p", {}, prose(warning))));
+  isVerdictPreset = counts.violated > 0;
+  if (isVerdictPreset) filters.verdict.value = String(WORST_FIRST.indexOf("violated"));
 }
 
 /** @param {number} index */
@@ -132,6 +172,6 @@ const rank = (index) => tallies[index].findIndex(([, count]) => count > 0);
 drawSummary();
 fill(byId("assertions"), [...everyAssertion].sort((a, b) => rank(a) - rank(b)).map(assertionCard));
 fill(byId("filters"), Object.values(filters));
-byId("filters").oninput = drawChosen;
+byId("filters").oninput = changeFilters;
 drawChosen();
 drawGaps();

@@ -48,7 +48,7 @@ function runRow({ runs, answers, assertions: all }, run, assertions) {
   const lines = notable.map((each) => {
     const { verdict, reason } = own[each];
     const violation = all[each].listed.find((listed) => listed.run === run);
-    const why = [reason && make("span", "quiet", reason), violation && evidence(violation)];
+    const why = [reason && make("span", "quiet", prose(reason)), violation && evidence(violation)];
     return make("div", {}, badge(verdict), ` ${all[each].name} `, why);
   });
   const isReached = assertions.some((each) => own[each].verdict === "holds");
@@ -71,4 +71,13 @@ function evidence({ values, visits }) {
   if (lines.length === 1) return make("code", "quiet", lines[0]);
   const list = make("code", "visits", lines.join("\n"));
   return make("details", {}, make("summary", {}, counted(visits.length, "visit")), list);
+}
+
+/**
+ * A message, which has code between backticks unless they do not pair up.
+ * @param {string} text
+ */
+export function prose(text) {
+  const parts = text.split("`");
+  return parts.length % 2 ? parts.map((part, index) => (index % 2 ? make("code", {}, part) : part)) : [text];
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -46,6 +47,44 @@ test("runs are filtered, and their labels stay text", async (t) => {
   assert.deepEqual(await labels(page), ["toddler"]);
 });
 
+test("a search finds healthy runs, and says what hides a match", async (t) => {
+  const page = await report(t, project);
+  const search = page.getByLabel("Label or run id");
+  await search.fill("toddler");
+  assert.deepEqual([await labels(page), await page.textContent("#hint")], [["toddler"], ""]);
+  await page.getByLabel("Any verdict").selectOption("violated");
+  await search.fill("todd");
+  assert.deepEqual(await labels(page), []);
+  await see(page, "#hint", "The other filters hide 1 matching run.");
+  await page.getByRole("button", { name: "Show all matches" }).click();
+  assert.deepEqual(await labels(page), ["toddler"]);
+  await search.fill("nobody");
+  await see(page, "#hint", "No run has that in its label");
+});
+
+test("a run with just the label that was sought comes first", async (t) => {
+  const numbered = new Project();
+  numbered.compile(FARES, "--record=inputs");
+  for (const label of ["no. 70", "no. 7"]) numbered.record(label, 1, 6);
+  numbered.write("main.c", ANNOTATED_FARES);
+  const page = await report(t, numbered);
+  await page.getByLabel("Label or run id").fill("no. 7");
+  assert.deepEqual(await labels(page), ["no. 7", "no. 70"]);
+});
+
+test("the mutants page sets code as code, backticks of its own too", async (t) => {
+  const mutated = new Project();
+  mutated.write("main.c", "int main(int argc, char **argv) {\n  //@ assert argc > 0;\n  return argc == '`';\n}\n");
+  mutated.write("build.sh", "$CC --record=inputs main.c -o main\n");
+  chmodSync(mutated.path("build.sh"), 0o755);
+  mutated.retrocheck("mutate main.c --build ./build.sh --run ./main --output mutants.html");
+  const page = await open(t, browser, pathToFileURL(mutated.path("mutants.html")).href);
+  const code = await page.locator("h3 code, td code").allTextContents();
+  assert.ok(code.includes("==") && code.some((it) => it.includes("'`'")), code.join(" "));
+  await page.locator("code").evaluateAll((all) => all.forEach((it) => it.remove()));
+  assert.doesNotMatch(await page.textContent("main"), /`/);
+});
+
 test("the colours follow the system's", async (t) => {
   const background = async (colorScheme) => {
     const page = await report(t, project, { colorScheme });
@@ -79,6 +118,7 @@ test("missing runs lead the report and the viewer", async (t) => {
     const page = await open(t, browser, pathToFileURL(lossy.path("report.html")).href);
     assert.equal(await page.textContent("h1"), `No violation was found in ${runs}, and 1,200 runs are missing`);
     await see(page, "#omissions", cause);
+    await see(page, "#omissions code", "retrocheck prune --missing");
     assert.equal(await page.locator("#unreached code").count(), runs === "1 run" ? 1 : 0);
   }
   await see(await open(t, browser, await lossy.view()), "#omissions", cause);

@@ -2,14 +2,35 @@
 
 use std::io::{self, Write};
 
-use super::{Mutation, diff_lines, title};
+use super::{DIFF_HEAD, Mutation, diff_lines};
+use crate::mutate::Mutant;
 use crate::report::html::STYLES;
 use crate::terminal::escape;
 
 const PAGE: &str = include_str!("../../../web/mutants.html");
 
+fn html(text: &str) -> String {
+    quick_xml::escape::escape(escape(text)).into_owned()
+}
+
 fn element(tag: &str, class: &str, text: &str) -> String {
-    format!("<{tag} class=\"{class}\">{}</{tag}>", quick_xml::escape::escape(escape(text)))
+    format!("<{tag} class=\"{class}\">{}</{tag}>", html(text))
+}
+
+fn code(text: &str) -> String {
+    format!("<code>{}</code>", html(text))
+}
+
+/// A message, which has code between backticks unless they do not pair up.
+fn prose(text: &str) -> String {
+    if text.matches('`').count() % 2 == 1 {
+        return html(text);
+    }
+    text.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { code(part) } else { html(part) }).collect()
+}
+
+fn title(mutant: &Mutant) -> String {
+    format!("{}:{}: {}", html(&mutant.file.to_string_lossy()), mutant.line, mutant.summary_with(code))
 }
 
 fn row(tag: &str, cells: &[String]) -> String {
@@ -27,20 +48,33 @@ impl Mutation<'_> {
             .enumerate()
             .map(|(index, cells)| row(if index == 0 { "th" } else { "td" }, &cells));
         let survivors = self.survivors().into_iter().rev().map(|(mutant, trial)| {
-            let lines = diff_lines(mutant).into_iter().skip(3).map(|line| match line.as_bytes().first() {
+            let lines = diff_lines(mutant).into_iter().skip(DIFF_HEAD).map(|line| match line.as_bytes().first() {
                 Some(b'-') => element("del", "violated", &line),
                 Some(b'+') => element("ins", "holds", &line),
                 _ => element("span", "", &line),
             });
-            let (head, outcome) = (element("h3", "", &title(mutant)), element("p", "quiet", &self.outcome(trial)));
-            format!("<li>{head}{outcome}<code class=\"diff\">{}</code></li>\n", String::from_iter(lines))
+            let head = format!("<h3>{}</h3><p class=\"quiet\">{}</p>", title(mutant), prose(&self.outcome(trial)));
+            format!("<li>{head}<code class=\"diff\">{}</code></li>\n", String::from_iter(lines))
         });
         let others = self.all().filter(|(_, trial)| !trial.fate.is_missed());
-        let others = others.map(|(mutant, trial)| row("td", &[title(mutant), self.outcome(trial)]));
+        let others = others.map(|(mutant, trial)| {
+            format!("<tr><td>{}</td><td>{}</td></tr>\n", title(mutant), prose(&self.outcome(trial)))
+        });
         let smallest = element("p", "quiet", &self.smallest_set().unwrap_or_default());
         let parts = [STYLES.concat(), summary, smallest, catches.collect(), survivors.collect(), others.collect()];
         // Each gap is filled once, so nothing that a user wrote can pass for one.
         let mut pieces = PAGE.split("/* gap */").zip(parts.into_iter().chain([String::new()]));
         pieces.try_for_each(|(piece, part)| write!(out, "{piece}{part}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backticks_in_pairs_mark_code() {
+        assert_eq!(prose("no `a<b` in `f`"), "no <code>a&lt;b</code> in <code>f</code>");
+        assert_eq!(prose("a stray ` <"), "a stray ` &lt;");
     }
 }
