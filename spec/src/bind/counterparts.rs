@@ -102,6 +102,9 @@ impl<'a> Subject<'a> {
         if closeness == SAME_PATH || old.code.fingerprint == self.file.code.fingerprint {
             return Kinship::Same;
         }
+        if closeness > 0 && self.evidence.is_copy_to_git(old, &self.file.canonical) {
+            return Kinship::Same;
+        }
         let namesakes = Vec::from_iter(old.code.functions.iter().filter(|it| it.key == self.function.key));
         let bodies = Vec::from_iter(namesakes.iter().map(|function| Likeness::of(&old.code, function)));
         let likeness = bodies.iter().map(|body| self.body.of_text(body)).fold(0.0, f32::max);
@@ -119,7 +122,7 @@ impl<'a> Subject<'a> {
         let is_same = match (self.evidence.is_same_to_git(archive.build, old.path, &self.file.canonical), closeness) {
             (Some(true), _) => true,
             (Some(false), 1..) => false,
-            _ if stands_apart => false,
+            _ if stands_apart || (is_main && self.is_among_strangers(archive, old)) => false,
             (_, 0) => likeness >= ALIKE || (likeness >= UNLIKE && shares_functions && files.is_alike),
             (None, _) => {
                 let has_same_head = namesakes.iter().any(|it| self.has_same_parameters(&old.code, it));
@@ -138,6 +141,18 @@ impl<'a> Subject<'a> {
     pub fn has_same_parameters(&self, code: &CFile, other: &Function) -> bool {
         let parameters = |code: &CFile, it: &Function| crate::c::fingerprint(&code.tokens[it.head.clone()][1..]);
         parameters(code, other) == parameters(&self.file.code, self.function)
+    }
+
+    /// Whether the build was in another folder and had more units there, of which today's program shows no sign.
+    fn is_among_strangers(&self, archive: &Archive, old: &OldFile) -> bool {
+        let (Some(folder), Some(ours)) = (old.path.parent(), self.file.canonical.parent()) else { return false };
+        let is_unit = |it: &&OldFile| it.inclusions.iter().any(|each| each.id.0 == 0) && !it.code.functions.is_empty();
+        let others = archive.own_files().filter(is_unit).filter(|it| it.path != old.path);
+        let mut others = others.filter_map(|it| Some((it, it.path.strip_prefix(folder).ok()?))).peekable();
+        let is_known = |(other, inside): (&OldFile, &Path)| {
+            ours.join(inside).exists() || other.code.functions.iter().any(|it| self.today.words.contains(&it.key))
+        };
+        folder != ours && others.peek().is_some() && !others.any(is_known)
     }
 
     /// Whether the old file lives on as another of today's, which still defines the function.

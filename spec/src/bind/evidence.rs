@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use retrocheck_program::Build;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::archive::OldFile;
 use super::git;
 use super::likeness::{ALIKE, Likeness};
 use crate::c::CFile;
@@ -22,6 +23,8 @@ pub struct Evidence {
     /// The keys of the functions in the file that is now at each path.
     on_disk: RefCell<FxHashMap<PathBuf, FxHashSet<u64>>>,
     answers_of_git: RefCell<FxHashMap<FilePair, Option<bool>>>,
+    /// By the fingerprint of the build's file, and both paths.
+    copies: RefCell<FxHashMap<(u64, [PathBuf; 2]), bool>>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +51,11 @@ impl Evidence {
     pub fn is_defined_at(&self, path: &Path, key: u64) -> bool {
         let read = || files::load(path).map(|text| keys(&CFile::new(text.as_bytes()))).unwrap_or_default();
         path.is_file() && self.on_disk.borrow_mut().entry(path.to_owned()).or_insert_with(read).contains(&key)
+    }
+
+    pub fn is_copy_to_git(&self, old: &OldFile, today: &Path) -> bool {
+        let key = (old.code.fingerprint, [old.path.to_owned(), today.to_owned()]);
+        *self.copies.borrow_mut().entry(key).or_insert_with(|| git::is_copy(old.path, old.text, today))
     }
 
     pub fn is_same_to_git(&self, build: &Build, old: &Path, today: &Path) -> Option<bool> {

@@ -4,6 +4,7 @@ use retrocheck_program::source::Role;
 
 use super::align::{Alignment, Version};
 use super::cases;
+use super::heads::Around;
 use super::rearrangements::{Gap, is_rearranged};
 use crate::c::statements::{Block, Shape, Statement};
 use crate::c::{CFile, Function, Token, fingerprint};
@@ -58,6 +59,8 @@ struct Descent<'a> {
 impl Descent<'_> {
     fn descend(&self, gap: usize, seek: Seek) -> Option<(usize, Role)> {
         let [mut today, mut old] = self.versions.map(|version| &version.body);
+        // The statements on the way whose heads have changed, each with the arm that was taken.
+        let mut edited = Vec::new();
         loop {
             let alignment = Alignment::new(self.versions, [today, old])?;
             let index = today.statements.partition_point(|statement| statement.tokens.end <= gap);
@@ -65,7 +68,8 @@ impl Descent<'_> {
                 let index = index + today.statements[index..].iter().position(|next| next.shape != Shape::Directive)?;
                 let old_index = alignment.statement(index)?;
                 self.pass([today, old], [index, old_index])?;
-                return Some((old.gap(old_index), Role::Written));
+                let is_certain = !self.is_crossed(&edited, [gap, old.gap(old_index)]);
+                return is_certain.then(|| (old.gap(old_index), Role::Written));
             }
             if today.gap(index) == gap {
                 let old_index = alignment.gap(index)?;
@@ -75,6 +79,7 @@ impl Descent<'_> {
                     false => Role::EndOfBody(self.offset(old.tokens.start)),
                 };
                 let is_certain = is_anchored(&alignment, self.versions[0], (today, index), (old, old_index))
+                    && !self.is_crossed(&edited, [gap, old.gap(old_index)])
                     && !is_rearranged(
                         Gap { version: self.versions[0], block: today, index },
                         Gap { version: self.versions[1], block: old, index: old_index },
@@ -99,12 +104,22 @@ impl Descent<'_> {
                     .then_some((old_statement.tokens.end, role));
             }
             (today, old) = (&statement.arms[arm], old_statement.arms.get(arm)?);
-            if statement.head_fingerprint != old_statement.head_fingerprint
-                && !self.keeps_arm(today, old_statement, arm)
-            {
-                return None;
+            if statement.head_fingerprint != old_statement.head_fingerprint {
+                if !self.keeps_arm(today, old_statement, arm) {
+                    return None;
+                }
+                edited.push(([statement, old_statement], arm));
             }
         }
+    }
+
+    /// Whether a part of one of these heads has moved across the gap.
+    fn is_crossed(&self, edited: &[([&Statement; 2], usize)], gaps: [usize; 2]) -> bool {
+        edited.iter().any(|&(statements, arm)| {
+            let [today, old] =
+                [0, 1].map(|side| Around::new(self.versions[side].tokens, statements[side], arm, gaps[side]));
+            today.has_lent_to(&old) || old.has_lent_to(&today)
+        })
     }
 
     /// Where a token of the old version starts.

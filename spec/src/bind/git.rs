@@ -1,5 +1,6 @@
 //! What git says of whether a file of a build and one of today's are one file in two checkouts.
 
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -7,7 +8,7 @@ use retrocheck_program::Build;
 
 /// `None` unless today's repository has a commit of the build, and had today's file in it.
 pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
-    let root = today.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = root_of(today)?;
     let inside = today.strip_prefix(root).ok()?;
     let commits = build.modules.iter().filter_map(|module| module.link.commit.as_deref());
     let hashes = commits.map(|commit| commit.trim_end_matches("-dirty"));
@@ -16,13 +17,47 @@ pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
     let has_file = |hash: &str| {
         let mut object = std::ffi::OsString::from(format!("{hash}:"));
         object.push(inside);
-        let mut git = Command::new("git");
-        git.arg("-C").arg(root).args(["cat-file", "-e"]).arg(object).env("GIT_NO_LAZY_FETCH", "1");
-        git.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|it| it.success())
+        git(root).args(["cat-file", "-e"]).arg(object).status().is_ok_and(|it| it.success())
     };
     // `client/main.c` ends as a `main.c` at the root does, so the folder above must be a checkout or be gone.
     let old_root = old.ancestors().nth(inside.components().count()).filter(|_| old.ends_with(inside));
     hashes.any(has_file).then(|| {
         old_root.is_some_and(|folder| folder.join(".git").exists() || !(folder.exists() || folder.starts_with(root)))
     })
+}
+
+/// Whether `old` was a copy of today's file: that once had this very text, and the repository never had `old` itself.
+pub fn is_copy(old: &Path, text: &[u8], today: &Path) -> bool {
+    let Some(root) = root_of(today) else { return false };
+    let has_commit = |path: &Path, filter: Option<String>| {
+        let mut log = git(root);
+        log.args(["log", "-1", "--no-show-signature", "--format=%H"]).args(filter).arg("--").arg(path);
+        log.stdout(Stdio::piped()).output().is_ok_and(|it| it.status.success() && !it.stdout.is_empty())
+    };
+    // The build may have been made in another checkout, so any end of its path may be the tracked one.
+    let is_tracked = || {
+        let ends = old.ancestors().skip(1).filter_map(|folder| old.strip_prefix(folder).ok());
+        let ends = Vec::from_iter(ends.map(|end| root.join(end)));
+        ends.iter().rev().take_while(|path| *path != today).any(|path| has_commit(path, None))
+    };
+    blob_id(root, text).is_some_and(|id| has_commit(today, Some(format!("--find-object={id}")))) && !is_tracked()
+}
+
+fn blob_id(root: &Path, text: &[u8]) -> Option<String> {
+    let mut child =
+        git(root).args(["hash-object", "--stdin"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
+    let is_written = child.stdin.take().is_some_and(|mut input| input.write_all(text).is_ok());
+    let output = child.wait_with_output().ok().filter(|it| is_written && it.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+fn root_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+fn git(root: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(root).env("GIT_NO_LAZY_FETCH", "1").env("GIT_LITERAL_PATHSPECS", "1");
+    git.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    git
 }

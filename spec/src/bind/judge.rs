@@ -33,7 +33,8 @@ impl<'a> Judge<'a> {
             // C's own `assert` may use what only a debugging build declares.
             let is_of_c = written.fragments().any(|id| self.spec.fragments[id].grammar == Grammar::C);
             let is_excused = is_of_c || self.spec.files[written.file].is_only_included;
-            if is_excused || attempts.is_empty() || attempts.iter().any(|attempt| attempt.is_checked) {
+            let is_checked = attempts.iter().any(|attempt| attempt.is_checked);
+            if is_excused || attempts.is_empty() || is_checked || self.spec.files[written.file].is_cxx() {
                 continue;
             }
             // The checker stops at its first problem, and sees nothing of a clause that has no place.

@@ -14,6 +14,7 @@ mod follow;
 mod functions;
 mod ghosts;
 mod git;
+mod heads;
 mod homes;
 mod judge;
 mod labels;

@@ -67,7 +67,7 @@ fn has_moved_effect(today: Gap, old: Gap) -> bool {
 }
 
 /// Each name that is called, assigned or stepped.
-fn effects(tokens: &[Token]) -> impl Iterator<Item = u64> {
+pub fn effects(tokens: &[Token]) -> impl Iterator<Item = u64> {
     let is_any = |token: &Token, signs: &[u8]| signs.iter().any(|&sign| token.is(sign));
     let is_step = move |one: &Token, other: &Token| is_any(one, b"+-") && one.hash == other.hash;
     let has_effect = move |index: usize| match (&tokens[..index], past_subscripts(&tokens[index + 1..])) {

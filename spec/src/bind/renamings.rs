@@ -57,8 +57,9 @@ impl<'b> Renamings<'_, 'b> {
             return Some(format!("this build has no `{name}`, but its `{origin}` may have run the same code"));
         }
         // The name of a head that is a macro is no function's.
+        let has_type = !self.subject.file.code.specifiers(function.head.start).is_empty();
         let is_macro = !self.subject.today.macro_names.contains(name)
-            && !c::looks_like_macro(name)
+            && (has_type || !c::looks_like_macro(name))
             && self.archive.has_macro(name);
         is_macro.then(|| format!("in this build, `{name}` is a macro"))
     }

@@ -133,7 +133,14 @@ impl<'a> Annotation<'a> {
 
     /// Adds a clause at its anchor, under the present behavior, and gives its index.
     pub fn add(&mut self, clause: Clause, keyword: &Token, labels: &[&Token]) -> Read<usize> {
-        let anchor = anchors::anchor(self.file, self.gap, clause, keyword)?;
+        let anchor = match anchors::anchor(self.file, self.gap, clause, keyword) {
+            // A method inside its class is not found as a function.
+            Err(message) if self.file.is_cxx() => {
+                self.reader.mistake(self.file, &message);
+                Anchor::File
+            }
+            found => found?,
+        };
         let index = self.reader.add(clause, (self.index, self.gap), anchor, keyword, labels);
         if let (Clause::Requires | Clause::Ensures | Clause::Assigns, [.., _]) = (clause, &self.behaviors[..]) {
             self.members.push((index, self.behaviors.len() - 1));

@@ -5,6 +5,7 @@ mod annotation;
 mod c_asserts;
 mod clauses;
 mod comments;
+mod cxx;
 mod declarations;
 mod dependencies;
 pub(crate) mod files;
@@ -68,6 +69,7 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
         given.for_each(|(index, file)| reader.c_asserts(index, file));
     }
     reader.resolve(&files);
+    reader.excuse_cxx(&files);
     reader.load_definers(&mut files, reading);
     reader.spec.files = files;
     skipped::warn(&mut reader.spec, paths);
@@ -89,6 +91,8 @@ struct Reader {
     behaviors: FxHashMap<String, Vec<(String, usize, Behavior)>>,
     /// The `assigns` of each file, gap, kind and behavior.
     frames: FxHashMap<(usize, usize, Clause, Vec<String>), usize>,
+    /// What would be mistakes in C, each with the path of its file.
+    cxx_mistakes: Vec<(PathBuf, Message)>,
 }
 
 impl Reader {
@@ -131,8 +135,10 @@ impl Reader {
     }
 
     fn mistake(&mut self, file: &AnnotatedFile, message: &Message) {
-        if !file.is_only_included {
-            self.spec.mistakes.error(&file.text, message);
+        match file.is_only_included {
+            true => {}
+            false if file.is_cxx() => self.cxx_mistakes.push((file.canonical.clone(), message.clone())),
+            false => self.spec.mistakes.error(&file.text, message),
         }
     }
 

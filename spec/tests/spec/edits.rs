@@ -114,3 +114,35 @@ fn a_name_that_one_build_has_is_no_mistake_in_another() {
     assert_eq!(project.outcomes("a.c", &[&with, &without]), [["0: }"], ["doubt"]]);
     assert!(project.bind("a.c", &[&without]).unwrap_err().contains("`FLAG` is not declared here"));
 }
+
+#[test]
+fn a_variable_that_holds_something_else_is_a_doubt() {
+    follows("int z = 0; | a(); | c();", "int *z = 0; a(); @ c();", "z != 0", "doubt");
+    follows("char z[4]; | a(); | c();", "char *z = 0; a(); @ c();", "z[0]", "c();");
+    let sum = |head: &str, term: &str| format!("for (int i = {head}; i++) {{ g += {term}; a(); b(); | @c(); | }}");
+    let old = sum("0; i < x", "i").replace('@', "");
+    follows(&old, &sum("1; i <= x", "i - 1"), "i", "doubt");
+    follows(&old, &sum("1; i <= x", "i"), "i", "c();");
+    follows(&sum("0; i < x", "y").replace('@', ""), &sum("1; i <= x", "y"), "i", "doubt");
+    let old = "int t = x; a(); t = y * 3; g += t; b(); | c();";
+    follows(old, "int t = x; a(); int u = y * 3; g += u; b(); @ c();", "t", "doubt");
+    follows("x = a(); g += x; | c();", "int u = a(); if (u < 0) return 0; x = u; g += x; @ c();", "x", "c();");
+}
+
+#[test]
+fn a_parameter_whose_name_passed_to_another_position_is_a_doubt() {
+    let project = Project::new();
+    let build = project.write("f.c", "int f(int n, int len) {\nreturn len < n;\n}\n").build(&["f.c"]);
+    project.write("f.c", "//@ requires n > 0;\nint f(int cap, int n, int z) {\nreturn z ? 0 : n + 1 <= cap;\n}\n");
+    assert_eq!(project.outcomes("f.c", &[&build]), [["doubt"]]);
+}
+
+#[test]
+fn a_step_or_a_test_that_left_the_head_is_a_doubt() {
+    let old = "for (; x < y; x++) { | a(); b(); c(); a(); | }";
+    follows(old, "while (x < y) { a(); b(); c(); a(); x++; @ }", "x", "doubt");
+    follows(old, "while (x < y) { @ a(); b(); c(); a(); x++; }", "x", "a(); b(); c(); a();");
+    let work = "a(); b(); c(); g = g * 2 + x; x -= y; g ^= y;";
+    follows(&format!("while (x) {{ {work} }}"), &format!("for (;;) {{ @ if (!x) break; {work} }}"), "x", "doubt");
+    follows(&format!("if (x && y) {{ {work} }}"), &format!("if (x) {{ @ if (y) {{ {work} }} }}"), "x", "doubt");
+}

@@ -113,3 +113,54 @@ fn a_prototype_is_about_the_definition_that_includes_it() {
     project.write("a/sum.h", "//@ requires n > 0;\nint sum(int n, char **v);\n");
     assert_eq!(project.outcomes("", &builds), [["Entry(SourceFunctionId(0))"], ["doubt"]]);
 }
+
+#[test]
+fn a_similar_program_that_has_gone_is_told_by_its_other_units() {
+    for (helper, expected) in [("spin", "0: return s;"), ("serve", "doubt")] {
+        let project = Project::new();
+        let text = format!("int main{SUM}");
+        project.write("a/main.c", text.replace("s = 0", "s = 1")).write("a/spin.c", format!("int spin{OTHER}"));
+        let build = project.build(&["a/main.c", "a/spin.c"]);
+        std::fs::remove_dir_all(project.path("a")).unwrap();
+        project.write("b/main.c", annotated(&text)).write(&format!("b/{helper}.c"), format!("int {helper}{OTHER}"));
+        assert_eq!(project.outcomes("b", &[&build]), [[expected]]);
+    }
+}
+
+#[test]
+fn git_knows_a_staged_copy_of_a_file_that_was_since_mended() {
+    for (tracked, expected) in [("src", "0: return s;"), (".", "doubt")] {
+        let project = Project::new();
+        let text = format!("int main{SUM}");
+        let build = project.write("src/main.c", &text).write("stage/src/main.c", &text).build(&["stage/src/main.c"]);
+        for words in ["init", &format!("add {tracked}"), "-c user.name=a -c user.email=a@example.org commit -m one"] {
+            let git = std::process::Command::new("git").current_dir(project.path("")).args(words.split(' ')).output();
+            assert!(git.unwrap().status.success());
+        }
+        project.write("src/main.c", annotated(&text.replace("s = 0", "s = 1")));
+        assert_eq!(project.outcomes("", &[&build]), [[expected]]);
+    }
+}
+
+#[test]
+fn what_only_cxx_allows_is_a_doubt_and_no_mistake() {
+    let project = Project::new();
+    let build = project.write("a.c", format!("int sum{SUM}")).build(&["a.c"]);
+    let class = "class A {\n//@ requires n > 0;\nint get(int n) const {\n//@ assert n > 0;\nreturn n; } };\n";
+    for name in ["a.cpp", "a.h"] {
+        assert_eq!(project.write(name, class).outcomes(name, &[&build]), [["doubt", "doubt"]]);
+    }
+    std::fs::remove_file(project.path("a.c")).unwrap();
+    for (condition, expected) in [("s > 0", "0: return s;"), ("s < limits::most", "doubt"), ("this->size", "doubt")] {
+        project.write("a.cpp", format!("int sum{SUM}").replace("/*@*/", &format!("/*@ assert {condition}; */")));
+        assert_eq!(project.outcomes("a.cpp", &[&build]), [[expected]]);
+    }
+}
+
+#[test]
+fn a_macro_that_became_a_function_in_capitals_is_a_doubt() {
+    let (project, user) = (Project::new(), "int f(int n) { return NEXT(n); }\n");
+    let build = project.write("a.c", format!("#define NEXT(s) ((s) + 1)\n{user}")).build(&["a.c"]);
+    project.write("a.c", annotated(&format!("static int NEXT(int s) {{ /*@*/ return s + 1; }}\n{user}")));
+    assert_eq!(project.outcomes("a.c", &[&build]), [["doubt"]]);
+}

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::repurposing::profiles;
 use super::usage::{self, Side, Usage};
 use super::{Fate, blanks, is_member};
 use crate::bind::targets::{Compiled, Locator, Today};
@@ -55,6 +56,7 @@ impl Locals {
         let has_same_callers = std::cell::LazyCell::new(|| revision.has_same_callers(function.key));
         locals.fates = (0..locals.fates.len()).map(|index| locals.fate(index, &sides, || *has_same_callers)).collect();
         if !is_same_text {
+            locals.doubt_repurposed(tokens, &sides);
             locals.translate(&fate, tokens[0], function.head.start);
         }
         if locals.withdraw_renamings(&usages, tokens[1], function.head.start) && !is_same_text {
@@ -103,6 +105,26 @@ impl Locals {
             _ if !is_contested => Fate::Same,
             Some(twin) => Fate::Renamed(twin),
             None => Fate::Unsure,
+        }
+    }
+
+    fn doubt_repurposed(&mut self, tokens: [&[Token]; 2], [now, then]: &[Side; 2]) {
+        let [ours, theirs] = [0, 1].map(|side| profiles(tokens[side], &self.scopes[side]));
+        let is_new =
+            |&index: &usize| then.named(now.name(index)).is_empty() && !matches!(self.fates[index], Fate::Renamed(_));
+        let heirs = Vec::from_iter((0..ours.len()).filter(is_new).map(|index| (now.name(index), &ours[index])));
+        for (index, fate) in self.fates.iter_mut().enumerate().filter(|(_, fate)| **fate == Fate::Same) {
+            let [peers, namesakes] = [now, then].map(|side| side.named(now.name(index)));
+            // Each loop may have its own `i`.
+            let rank = peers.iter().position(|&peer| peer == index).filter(|_| peers.len() == namesakes.len());
+            let namesakes = rank.map_or(namesakes, |rank| &namesakes[rank..=rank]);
+            let is_other = |&old: &usize| {
+                ours[index].differs_from(&theirs[old])
+                    || heirs.iter().any(|&heir| ours[index].has_yielded(&theirs[old], heir))
+            };
+            if !namesakes.is_empty() && namesakes.iter().all(is_other) {
+                *fate = Fate::Unsure;
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 mod globals;
 mod locals;
 mod names;
+mod repurposing;
 mod usage;
 
 use rustc_hash::FxHashSet;
