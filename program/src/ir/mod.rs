@@ -78,7 +78,7 @@ pub struct Variable {
     pub contents: Option<Contents>,
     pub alignment: u32,
     pub read_only: bool,
-    /// Whether it has a `const` member.
+    /// Whether it has a `const` member, or is only declared `const`.
     pub partly_constant: bool,
     pub thread_local: bool,
     /// Whether it has a name that a library could look up.

@@ -305,8 +305,9 @@ fn kind_of(value: Value, function: Option<FunctionId>) -> GlobalKind {
     }
     GlobalKind::Variable(Variable {
         alignment: if value.is_declaration() { 1 } else { value.alignment() },
-        read_only: value.is_read_only(),
-        partly_constant: value.is_marked_global(PARTLY_CONSTANT),
+        // What is declared `extern const` may be defined without it.
+        read_only: value.is_read_only() && !value.is_declaration(),
+        partly_constant: value.is_marked_global(PARTLY_CONSTANT) || value.is_read_only() && value.is_declaration(),
         thread_local: value.is_thread_local(),
         in_section: value.has_section(),
         exposed: value.is_declaration() || value.has_section(),

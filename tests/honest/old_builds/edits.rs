@@ -87,7 +87,8 @@ fn swap_names_and_places(program: &mut Program, rng: &mut Rng) -> Option<()> {
             members.swap(0, 1);
             (members[0], members[1])
         }
-        2 => swap_parameters(program, rng)?,
+        // If the function uses neither, the same text is a mend of the arguments that its callers give.
+        2 => swap_parameters(program, rng).filter(|&(one, other)| is_used(program, one) || is_used(program, other))?,
         _ => match exchange_statements(program, rng)? {
             [Statement::Declare(one, ..), Statement::Declare(other, ..)] => (one, other),
             _ => return None,
@@ -126,6 +127,21 @@ fn visit(statements: &mut [Statement], action: &mut impl FnMut(&mut Statement)) 
         action(statement);
         statement.body().into_iter().for_each(|body| visit(body, action));
     }
+}
+
+fn is_used(program: &mut Program, variable: Id) -> bool {
+    let mut places = Vec::new();
+    for function in &mut program.functions {
+        places.extend(function.result.places());
+        visit(&mut function.body, &mut |statement| match statement {
+            Statement::Declare(_, _, value) | Statement::If(value, _) => places.extend(value.places()),
+            Statement::Assign(place, _, value) => places.extend(value.places().into_iter().chain([*place])),
+            Statement::Call(place, _, given) => places.extend(given.iter().flat_map(Expr::places).chain([*place])),
+            Statement::Print(place) => places.push(*place),
+            _ => {}
+        });
+    }
+    places.contains(&Place::Variable(variable))
 }
 
 fn some_block<'a>(program: &'a mut Program, rng: &mut Rng) -> Option<&'a mut Vec<Statement>> {

@@ -47,8 +47,13 @@ pub(super) fn add(table: &mut Table) {
         ("posix_spawn_file_actions_addopen", "i:pipii", sizes::FILE_ACTIONS),
         ("posix_spawnattr_init posix_spawnattr_destroy", "i:p", sizes::SPAWN_ATTRIBUTES),
         ("posix_spawnattr_setflags", "i:ps", sizes::SPAWN_ATTRIBUTES),
-        ("posix_spawnattr_setsigmask posix_spawnattr_setsigdefault", "i:pp", sizes::SPAWN_ATTRIBUTES),
     ] {
         table.add(names, signature, Local, Shape, [uses(0, size)]);
+    }
+    // The whole set is copied, though `sigemptyset` initialises only its first word.
+    for (name, offset) in
+        [("posix_spawnattr_setsigdefault", sizes::SPAWN_DEFAULTS), ("posix_spawnattr_setsigmask", sizes::SPAWN_MASK)]
+    {
+        table.add(name, "i:pp", Local, Shape, [copies(arg(0).plus(offset), arg(1), sizes::SIGSET.into())]);
     }
 }

@@ -37,6 +37,8 @@ constants! {
     SIGSET = 128, "sizeof(sigset_t)";
     SOCKET_LEVEL = 1, "SOL_SOCKET";
     SPAWN_ATTRIBUTES = 336, "sizeof(posix_spawnattr_t)";
+    SPAWN_DEFAULTS = 8, "offsetof(posix_spawnattr_t, __sd)";
+    SPAWN_MASK = 136, "offsetof(posix_spawnattr_t, __ss)";
     STAT = 144, "sizeof(struct stat)";
     STATFS = 120, "sizeof(struct statfs)";
     STATVFS = 112, "sizeof(struct statvfs)";
