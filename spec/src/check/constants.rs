@@ -31,15 +31,28 @@ impl<'a> Checker<'a> {
         marked
     }
 
-    /// `None` unless it is made of constants alone. Like clang, this takes `(int)(0.5 * 4)` for an integer constant.
+    /// `None` unless it is made of constants alone. Like clang, this takes `(int)(0.5 * 4)`, `"abc"[0]` and
+    /// `(size_t)&((struct s *)0)->member` for integer constants.
     fn sort_of_constant(&self, node: &Node) -> Option<Sort> {
         let widest = |nodes: &[&Node]| {
             let sorts = nodes.iter().map(|node| self.sort_of_constant(node)).collect::<Option<Vec<_>>>()?;
-            Some(if sorts.contains(&Sort::Real) { Sort::Real } else { Sort::Integer })
+            Some([Sort::Pointer, Sort::Real].into_iter().find(|sort| sorts.contains(sort)).unwrap_or(Sort::Integer))
         };
+        let is_text = |node: &Node| matches!(node.form, Form::Literal(Literal::String(_)));
         match &node.form {
             Form::Literal(Literal::Integer { .. } | Literal::Character(_)) => Some(Sort::Integer),
             Form::Literal(Literal::Real { .. }) => Some(Sort::Real),
+            Form::Literal(Literal::String(_)) => Some(Sort::Pointer),
+            Form::Index(text, index) if is_text(text) => widest(&[index]),
+            Form::Unary(Unary::Dereference, text) if is_text(text) => Some(Sort::Integer),
+            // What lies at a fixed address counts as that address, since it may be an array.
+            Form::Member { .. } | Form::Index(..) | Form::Unary(Unary::AddressOf | Unary::Dereference, _) => {
+                widest(&node.form.operands()).filter(|&sort| sort == Sort::Pointer)
+            }
+            Form::Arithmetic(Operator::Subtract, left, right) => match (widest(&[left])?, widest(&[right])?) {
+                (_, Sort::Pointer) => Some(Sort::Integer),
+                (Sort::Integer, sort) | (sort, _) => Some(sort),
+            },
             Form::SizeOfType(_) | Form::Unary(Unary::SizeOf, _) | Form::OffsetOf(..) => Some(Sort::Integer),
             Form::Name(name) if self.view.parameter(name).is_none() => match self.meaning(name) {
                 Some(meaning) => matches!(meaning, Meaning::Enumerator { .. }).then_some(Sort::Integer),
@@ -55,6 +68,7 @@ impl<'a> Checker<'a> {
             // A type that this build lacks is reported when the cast is checked.
             Form::Cast(target, operand) => match self.resolve(target).ok()? {
                 ty @ (Ty::Flag | Ty::Int { .. } | Ty::Float(_)) => widest(&[operand]).and(Some(ty.sort())),
+                Ty::Pointer(_) => widest(&[operand]).and(Some(Sort::Pointer)),
                 _ => None,
             },
             _ => None,
