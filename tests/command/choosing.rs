@@ -104,6 +104,33 @@ int main(void) {
 }
 
 #[test]
+fn a_side_effect_of_a_c_assert_that_is_not_checked_counts_too() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("verify.h", "#include <assert.h>\n#define MUST(x) assert(x)\n#define VERIFY(x) do MUST(x); while (0)\n");
+    let source = r#"#include "verify.h"
+static int count;
+int next(void) { return ++count; }
+int peek(void) { return count; }
+int main(int argc, char **argv) {
+    VERIFY(peek() == 0);
+    assert(_Generic(count, int: 1));
+    if (argc == 2) VERIFY(next());
+    if (argc == 3) MUST(++count);
+    if (argc == 4) assert(({ count += 1; }));
+    if (argc == 5) argv = (assert(count = 1), argv);
+    assert(count == (argc > 1));
+}
+"#;
+    sandbox.compile("hidden", source, "-DNDEBUG -w");
+    for (count, label) in ["a", "b", "c", "d", "e"].into_iter().enumerate() {
+        sandbox.record(label, &format!("hidden{}", " x".repeat(count)));
+    }
+    let verdicts = verdicts_in(&sandbox.retrocheck("check --c-asserts --format jsonl"), "main.assert#3");
+    assert_eq!(verdicts, ["a=holds", "b=unknown", "c=unknown", "d=unknown", "e=unknown"]);
+}
+
+#[test]
 fn a_c_assert_does_not_read_the_errno_from_before_its_own_call() {
     let source = "#include <assert.h>
 #include <errno.h>

@@ -58,7 +58,7 @@ impl<'a> Judge<'a> {
             let is_shared = written.anchor == Anchor::File && attempt.is_checked;
             let is_misread = written.texts.is_empty() && !self.spec.mistakes.is_empty();
             let (span, why) = match attempt.failures.first().map(|failure| &failure.problem) {
-                _ if file.is_only_included || is_shared || is_misread => continue,
+                _ if file.is_only_included || is_shared || is_misread || written.is_hidden_assert() => continue,
                 Some(Problem::Unsupported(message)) => (message.span.clone(), message.on_one_line()),
                 Some(_) if !attempt.is_checked => continue,
                 _ => match link::doubt(written, attempt) {

@@ -8,10 +8,10 @@ use super::sites::Lowering;
 use super::targets::Target;
 use super::texts::Texts;
 use super::{Binder, Failure};
-use crate::check::{Checker, Unit, View, build};
+use crate::check::{Checker, Unit, View, blind_rehearsal, build};
 use crate::diagnostics::{Message, Problem};
-use crate::read::written::{Anchor, Clause};
-use crate::typed::{DefinitionId, Expr, GhostStatement, Kind};
+use crate::read::written::{Anchor, Clause, Grammar};
+use crate::typed::{DefinitionId, Expr, GhostStatement, Kind, Point};
 use crate::{GhostCode, Site};
 
 impl<'a> Binder<'_, 'a> {
@@ -149,7 +149,16 @@ impl<'a> Binder<'_, 'a> {
                     attempt.blocks.extend(lowered.blocks);
                 }
             }
-            Err(problem) => attempt.failures.push(Failure { problem, is_same_file: target.is_same_file }),
+            Err(problem) => {
+                attempt.failures.push(Failure { problem, is_same_file: target.is_same_file });
+                let of_c = written.texts.first().filter(|&&id| self.spec.fragments[id].grammar == Grammar::C);
+                if let (Some(&id), Some(place)) = (of_c, target.place) {
+                    let tokens = texts.get(id, Some(target)).as_deref().ok();
+                    let statements = Vec::from_iter(blind_rehearsal(unit.model, tokens));
+                    let (point, order) = (Some(Point::Place(place)), written.keyword.start as u32 + 1);
+                    attempt.ghost_code.push(GhostCode { unit: unit.id, point, order, statements });
+                }
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::declarations::split;
 use super::lexer::lex;
-use super::{Kind, closing};
+use super::{Kind, Token, closing};
 
 /// All that follows a macro's name in its `#define`.
 pub type Lookup<'a, 'text> = &'a dyn Fn(&str) -> Option<&'text str>;
@@ -58,11 +58,17 @@ impl Expander<'_, '_> {
                 None if token.is_directive() => {}
                 None => expanded += &word,
             }
-            expanded.push(' ');
+            expanded.extend((!is_joined_to_next(&tokens, at)).then_some(' '));
             at += 1;
         }
         expanded
     }
+}
+
+/// As the two tokens of `++` are.
+fn is_joined_to_next(tokens: &[Token], at: usize) -> bool {
+    let is_symbol = |token: &Token| matches!(token.kind, Kind::Punctuation(_));
+    matches!(&tokens[at..], [first, second, ..] if is_symbol(first) && is_symbol(second) && first.end == second.start)
 }
 
 /// The body with arguments for its parameters, and `##` applied.
@@ -73,7 +79,7 @@ fn replace(body: &str, arguments: &[(String, String)]) -> String {
     let mut replaced = String::new();
     for (index, token) in tokens.iter().enumerate().skip(1).filter(|(_, token)| !token.is(b'#')) {
         let is_pasted = index > 2 && tokens[index - 1].is(b'#') && tokens[index - 2].is(b'#');
-        replaced.extend((!is_pasted).then_some(' '));
+        replaced.extend((!is_pasted && !is_joined_to_next(&tokens, index - 1)).then_some(' '));
         let word = token.word(body.as_bytes());
         match arguments.iter().find(|(name, _)| *name == word) {
             Some(_) if !is_pasted && tokens[index - 1].is(b'#') => replaced += "\"\"",

@@ -2,7 +2,7 @@
 //! same rough parser. What that finds only ever proposes a place: the build's own places have the last word.
 
 pub mod declarations;
-mod expansion;
+pub mod expansion;
 pub mod file_scope;
 mod lexer;
 pub mod mentions;

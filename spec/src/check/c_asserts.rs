@@ -5,9 +5,12 @@
 //! this one out.
 
 use retrocheck_program::UnitId;
+use retrocheck_program::source::SourceModel;
 
-use super::{Checked, Checker, Logic, build};
+use super::{Checked, Checker, Logic, Platform, build};
+use crate::read::hidden_asserts::may_have_effect;
 use crate::read::written::Grammar;
+use crate::syntax::tokens::Token;
 use crate::syntax::{Form, Node};
 use crate::typed::{Expr, GhostStatement, Kind, Sort, Unchecked};
 
@@ -34,11 +37,19 @@ impl Logic {
     pub fn rehearsal(&self, unit: UnitId, condition: &Expr) -> Option<GhostStatement> {
         let Kind::WithoutEffects(inner) = &condition.kind else { return None };
         let may_write = |(it, _): (&Expr, _)| is_call(it) || it.kind == Kind::Unchecked(Unchecked::SideEffect);
-        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write)).then(|| {
-            let condition = Expr { sort: Sort::Bool, kind: Kind::Rehearsal(inner.clone()) };
-            GhostStatement::If { condition, then: Vec::new(), otherwise: Vec::new() }
-        })
+        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write)).then(|| rehearse(inner.clone()))
     }
+}
+
+/// What must run in the place of an `assert` that cannot be checked. `tokens` are `None` if expansion failed.
+pub fn blind_rehearsal(model: &SourceModel, tokens: Option<&[Token]>) -> Option<GhostStatement> {
+    (Platform::of(model).may_lack_asserts && tokens.is_none_or(may_have_effect))
+        .then(|| rehearse(build::unchecked(Unchecked::SideEffect, Sort::Bool).into()))
+}
+
+fn rehearse(condition: Box<Expr>) -> GhostStatement {
+    let condition = Expr { sort: Sort::Bool, kind: Kind::Rehearsal(condition) };
+    GhostStatement::If { condition, then: Vec::new(), otherwise: Vec::new() }
 }
 
 fn assigns(node: &Node) -> bool {

@@ -34,6 +34,7 @@ use crate::read::written::{Fragment, Grammar};
 use crate::syntax::tokens::{Token, span_of, spell};
 use crate::syntax::{self, Dialect, Form, Node, Typedefs, Unary, Word};
 use crate::typed::{Expr, Kind, Sort, State, VariableId};
+pub use c_asserts::blind_rehearsal;
 pub use definitions::Logic;
 pub use names::is_built_in;
 use operands::{Operand, Storage, Value};

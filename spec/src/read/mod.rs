@@ -10,6 +10,7 @@ mod declarations;
 mod dependencies;
 pub(crate) mod files;
 pub(crate) mod generated;
+pub mod hidden_asserts;
 mod names;
 mod oversights;
 mod position;
@@ -66,7 +67,8 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     }
     if reading.c_asserts {
         let given = files.iter().enumerate().filter(|(_, file)| !file.is_only_included);
-        given.for_each(|(index, file)| reader.c_asserts(index, file));
+        let wrappers = hidden_asserts::wrappers(&files);
+        given.for_each(|(index, file)| reader.c_asserts(index, file, &wrappers));
     }
     reader.resolve(&files);
     reader.excuse_cxx(&files);
@@ -115,7 +117,7 @@ impl Reader {
             pending.extend(included.filter(|header| seen.insert(header.canonical.clone())));
             self.spec.today.note_code(&file.canonical, file.text.content(), &file.code);
             oversights::loose_comments(&file, &mut self.spec.warnings);
-            if !file.code.comments.is_empty() || (reading.c_asserts && file.text.content().contains("assert")) {
+            if !file.code.comments.is_empty() || reading.c_asserts {
                 files.push(file);
             }
         }

@@ -15,7 +15,7 @@ pub fn unused_conditions(spec: &mut Spec) {
     for (clause, written) in spec.written.iter().enumerate() {
         let (file, name) = (&spec.files[written.file], written.name());
         let is_read = !file.is_only_included && !file.code.is_dead(written.gap) && written.unsupported.is_none();
-        if written.clause == Clause::Condition && is_read && !used.contains(&clause) {
+        if written.clause == Clause::Condition && is_read && !written.is_hidden_assert() && !used.contains(&clause) {
             let message = Message::new(written.keyword.clone(), format!("nothing uses the condition `{name}`"));
             spec.warnings.warning(&file.text, &message.help(format!("to check it, write `assert {name}: ...`")));
         }

@@ -161,6 +161,11 @@ impl Written {
         self.labels.first().map_or("", String::as_str)
     }
 
+    /// Whether it stands for an `assert` inside a macro or an expression.
+    pub fn is_hidden_assert(&self) -> bool {
+        self.clause == Clause::Condition && self.labels.is_empty()
+    }
+
     /// The clauses that it names after `assuming` or `with`.
     pub fn dependencies(&self) -> impl Iterator<Item = usize> {
         let named = self.formula.iter().flat_map(Formula::parts).filter_map(|part| match part {
