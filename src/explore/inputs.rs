@@ -106,13 +106,6 @@ impl<'a> Inputs<'a> {
         if self.ranges.reaches_back {
             gaps.push("memory before a pointer, of which a `requires` speaks".to_owned());
         }
-        let pointers = self.elements.values().flatten().flat_map(|element| element.layout.pointers(self.model));
-        let sizes =
-            pointers.map(|(_, ty)| layout::size(self.model, ty).unwrap_or(0).saturating_mul(*self.lengths(ty).end()));
-        let required = self.ranges.longest_required;
-        if sizes.max().is_some_and(|largest| largest < required) {
-            gaps.push(format!("objects of {required} bytes, of which a `requires` speaks"));
-        }
         gaps
     }
 
@@ -155,6 +148,7 @@ impl<'a> Inputs<'a> {
             |index: usize| Cell { bit_offset: index as u64 * 64, bits: 64, content: Content::Pointer(index + 1, 0) };
         let list = InputObject {
             bytes: shape.parameters as u64 * 8,
+            most_bytes: u64::MAX,
             alignment: 8,
             is_initialised: true,
             cells: (0..shape.parameters).map(pointer).collect(),
@@ -169,6 +163,7 @@ impl<'a> Inputs<'a> {
             });
             InputObject {
                 bytes: self.bytes(object),
+                most_bytes: self.most_bytes(shape, index),
                 alignment: self.element(object).alignment(),
                 is_initialised: index < shape.parameters,
                 cells: cells.collect(),
@@ -296,6 +291,16 @@ impl<'a> Inputs<'a> {
 
     fn bytes(&self, object: &Object) -> u64 {
         self.element(object).bytes * object.length
+    }
+
+    /// Of the objects that may take this one's place. Where pointers share it, each has its own in other shapes.
+    fn most_bytes(&self, shape: &Shape, index: usize) -> u64 {
+        let targets = shape.objects.iter().flat_map(|object| &object.links).filter_map(|(_, target)| *target);
+        let object = &shape.objects[index];
+        match targets.filter(|target| target.object == index).count() {
+            1 => self.element(object).bytes.saturating_mul(*self.lengths(object.element()).end()),
+            _ => u64::MAX,
+        }
     }
 
     /// The rows of that type which an object holds.

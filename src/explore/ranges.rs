@@ -16,8 +16,6 @@ pub struct Ranges {
     pub has_buffers: bool,
     /// Whether a `requires` speaks of what lies before a pointer, where a new object has nothing.
     pub reaches_back: bool,
-    /// The most bytes that a `requires` asks of a pointer, where their number is fixed.
-    pub longest_required: u64,
 }
 
 impl Ranges {
@@ -59,12 +57,7 @@ impl Ranges {
     fn note_extent(&mut self, extent: &Extent, is_precondition: bool) {
         let size = |number: &BigInt| u64::try_from(number).unwrap_or(0);
         match &extent.bytes.kind {
-            Kind::Integer(bytes) => {
-                self.extents.insert(size(bytes));
-                if is_precondition && !names_global(&extent.start) {
-                    self.longest_required = self.longest_required.max(size(bytes));
-                }
-            }
+            Kind::Integer(bytes) => _ = self.extents.insert(size(bytes)),
             Kind::Arithmetic(Operator::Multiply, count, stride) if let Kind::Integer(stride) = &stride.kind => {
                 self.strides.insert(size(stride));
                 self.has_buffers |= is_precondition && size(stride) == 1;
@@ -96,10 +89,6 @@ fn is_negative(number: &Expr) -> bool {
         Kind::Arithmetic(_, first, _) => is_negative(first),
         _ => false,
     }
-}
-
-fn names_global(expr: &Expr) -> bool {
-    matches!(expr.kind, Kind::Global { .. }) || expr.operands().into_iter().any(names_global)
 }
 
 fn is_opaque(expr: &Expr) -> bool {

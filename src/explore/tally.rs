@@ -75,6 +75,7 @@ impl Tally {
 
     pub fn add(&mut self, shape: &Shape, Journey { route, ending, findings }: &Journey) {
         self.gaps.extend(route.is_partial.then(|| "only the least values of a size or an index were tried".to_owned()));
+        self.gaps.extend(route.gaps.iter().filter(|_| !matches!(ending, Ending::Undecided(_))).cloned());
         self.globals.extend(route.globals.iter().cloned());
         self.uses_ghosts |= route.uses_ghosts;
         self.descriptions.extend(route.allocates.then(|| "allocation: never fails".to_owned()));

@@ -249,3 +249,75 @@ int punned(union either it) { return it.byte; }
     let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
     assert_eq!(["behind", "last", "optional", "flexible", "punned"].map(status), [3, 0, 3, 3, 3].map(Some));
 }
+
+#[test]
+fn an_access_that_leaves_a_member_is_not_cleared() {
+    let sandbox = with(
+        r#"#include <stdio.h>
+#include <string.h>
+struct user { char name[2]; char note[4]; int id[4]; };
+static struct user last;
+static char *end(char *text, int n) { return text + n; }
+//@ requires \valid(u) && 0 <= i <= 2;
+void indexed(struct user *u, int i) { u->name[i] = 0; }
+//@ requires \valid(u) && 0 <= i <= 2;
+void handed_on(struct user *u, int i) { char *at[1] = {end(u->name, i)}; *at[0] = 0; }
+//@ requires valid_read_string(s);
+void copied(const char *s) { struct user u; strcpy(u.name, s); }
+void first(char c) { sprintf(last.name, "%d", c); }
+void second(char c) { sprintf(last.note, "%d", c); }
+//@ requires 0 <= i <= 2;
+void row(int i) { int matrix[2][2]; matrix[0][i] = 0; }
+//@ requires \valid(u) && 0 <= i < 2;
+void fits(struct user *u, int i) {
+    int matrix[2][2], *flat = &matrix[0][0];
+    *end(u->name, i) = flat[3] = 0;
+    sprintf(u->note, "%d", i);
+    memset(u, 0, sizeof *u);
+}
+"#,
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
+    assert_eq!(["indexed", "handed_on", "copied", "first", "second", "row"].map(status), [Some(3); 6]);
+    assert_eq!(status("fits"), Some(0));
+}
+
+#[test]
+fn each_pointer_may_be_as_large_and_as_constant_as_its_requires_allows() {
+    let sandbox = with(
+        r"#include <string.h>
+//@ requires \valid_read(p);
+void stores(int *p) { *p = 0; }
+//@ requires valid_read_string(s);
+void clears(char *s) { memset(s, 0, strlen(s)); }
+//@ requires \valid_read(p); ensures \valid(p);
+void promises(int *p) {}
+//@ requires \valid_read(from) && \valid_read(to); requires \valid(to);
+void moves(int *to, int *from) { *to = *from; }
+struct context { int state[8]; };
+//@ requires \valid(c) && (key == \null || \valid_read(key + (0 .. 15))); ensures \result == 0;
+int keyed(struct context *c, const short *key) { return key != 0; }
+//@ requires a == \null || \valid(a + 5); ensures \result == 0;
+int sixth(int *a) { return a != 0; }
+//@ requires \valid(c) && \valid(c->state + (0 .. 7)) && \valid(pair + (0 .. 1));
+void within(struct context *c, int *pair) { pair[1] = c->state[7]; }
+",
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code();
+    assert_eq!(["stores", "clears", "promises", "keyed", "sixth"].map(status), [Some(3); 5]);
+    assert_eq!(["moves", "within"].map(status), [Some(0); 2]);
+}
+
+#[test]
+fn frames_that_fit_the_stack_one_by_one_may_overflow_it_together() {
+    let sandbox = with(
+        r"static int down(int n) { char page[500000]; page[0] = 1; return n ? down(n - 1) + page[0] : 0; }
+int deep(void) { return down(40); }
+int shallow(void) { return down(4) + down(4) + down(4) + down(4); }
+void repeated(void) { for (int n = 500000; n < 500040; n++) { char page[n]; page[0] = 1; } }
+",
+    );
+    let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 0")).status.code();
+    assert_ne!(status("deep"), Some(0));
+    assert_eq!(["shallow", "repeated"].map(status), [Some(0); 2]);
+}

@@ -149,6 +149,8 @@ pub enum Op {
     StackRestore { from: Reg },
     /// What C forbids of a variable, though the machine would allow it. Only annotations heed it.
     Restrict { variable: Reg, restriction: Restriction },
+    /// The register points to an array inside a larger object. Only a program that is to be explored has these.
+    Confine { start: Reg, bytes: u32 },
     /// Unless it `may_overlap`, as `memmove` may, an overlap garbles the copy.
     Copy { to: Reg, from: Reg, length: Reg, may_overlap: bool },
     Set { at: Reg, byte: Reg, length: Reg },

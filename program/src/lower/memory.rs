@@ -63,7 +63,8 @@ impl Lowering<'_> {
     pub fn offset(&mut self, instruction: Value) -> Option<()> {
         (instruction.ty().shape() == Shape::Pointer).then_some(())?;
         let (fixed, scaled) = offsets(self.unit.module, instruction)?;
-        let (mut base, displacement) = self.address(instruction.operand(0))?;
+        let start = self.address(instruction.operand(0))?;
+        let (mut base, displacement) = self.confine_indexed(instruction, start);
         for (index, scale) in scaled {
             let (narrow, scale) = (self.read(index)?, scale.try_into().ok()?);
             let index = self.resize(narrow, lane_width(index)?, 64, true);

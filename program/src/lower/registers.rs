@@ -159,7 +159,8 @@ impl Lowering<'_> {
             llvm::Constant::Bits(bits) => self.bits(bits, width as u8),
             _ => {
                 let constant = self.constants.scalar(self.unit.module, value);
-                self.constants.register(constant)
+                let register = self.constants.register(constant);
+                self.confine_constant(value, register)
             }
         }])
     }

@@ -23,7 +23,14 @@ pub struct Image {
 impl Image {
     /// Replay tells its observer of each visit of one of the `watches`, by its position there.
     pub fn load(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
-        let program = lower(build, watches)?;
+        Ok(Self::of(build, lower(build, watches, false)?, watches.len()))
+    }
+
+    pub fn load_for_roaming(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
+        Ok(Self::of(build, lower(build, watches, true)?, watches.len()))
+    }
+
+    fn of(build: &Build, program: Program, watch_count: usize) -> Self {
         let imports =
             || program.globals.iter().filter(|it| matches!(it.kind, GlobalKind::Function(None))).map(|it| &*it.name);
         let has_unrecorded_code = build.modules.iter().any(|it| !it.link.exposed.is_empty())
@@ -32,16 +39,16 @@ impl Image {
             || program.replaced.has_unrecorded();
         let calls_unknown_code =
             has_unrecorded_code || imports().any(|name| library::may_run_anything(name) && !name.contains("setjmp"));
-        Ok(Self {
+        Self {
             constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
-            watch_count: watches.len(),
+            watch_count,
             has_unrecorded_code,
             may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
             hides_float_mode: build.modules.iter().any(|it| it.link.overrides.is_none())
                 && imports().any(library::sets_float_mode),
             habits: Habits::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
-        })
+        }
     }
 
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {

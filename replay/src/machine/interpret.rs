@@ -90,6 +90,7 @@ impl Machine<'_> {
                     self.stack_position(self.get(from)).ok_or_else(|| Stop::unsupported("a change of stack"))?;
                 self.pop_objects(position);
             }
+            Op::Confine { .. } => {}
             Op::Restrict { variable, restriction } => self.memory.restrict(self.get(variable), restriction),
             Op::Copy { to, from, length, may_overlap } => {
                 let (to, from, length) = (self.get(to), self.get(from), self.get(length));

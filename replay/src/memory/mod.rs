@@ -15,6 +15,7 @@ mod blocks;
 mod bulk;
 mod choice;
 mod collect;
+mod demands;
 mod errno;
 mod escape;
 mod fill;
@@ -39,6 +40,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::blocks::Block;
 pub(crate) use self::bulk::pieces;
+pub(crate) use self::demands::Demand;
 pub(crate) use self::fill::Fill;
 pub(crate) use self::history::Moment;
 pub(crate) use self::object::{Kind, ObjectId};
@@ -107,6 +109,7 @@ pub(crate) struct Memory<'a> {
     origins: Option<initialised::Origins>,
 
     pub undecided: undecided::Undecided,
+    pub demands: demands::Demands,
     /// What the latest op forgot, until the machine takes note of it.
     pub loss: Option<Loss>,
 }

@@ -95,6 +95,7 @@ impl<'a> Memory<'a> {
             temporaries: Default::default(),
             origins: None,
             undecided: Default::default(),
+            demands: Default::default(),
             loss: None,
         };
         if handlers.anywhere || !handlers.statics.is_empty() {

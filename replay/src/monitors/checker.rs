@@ -57,10 +57,13 @@ impl Checker {
         Self::with_plan(build, Plan::new(build, bound))
     }
 
-    pub(super) fn with_plan(build: &Build, mut plan: Plan) -> Result<Self, ProgramError> {
-        let image = Image::load(build, &plan.watches)?;
+    pub(super) fn with_plan(build: &Build, plan: Plan) -> Result<Self, ProgramError> {
+        Ok(Self::with_image(Image::load(build, &plan.watches)?, plan))
+    }
+
+    pub(super) fn with_image(image: Image, mut plan: Plan) -> Self {
         plan.blind = image.blind_watches().collect();
-        Ok(Self { image, plan })
+        Self { image, plan }
     }
 
     /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.

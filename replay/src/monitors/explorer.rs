@@ -11,11 +11,11 @@ use super::checker::Purpose;
 use super::ledger::{Ledger, Sharing};
 use super::limits::UNCERTAIN_STEPS;
 use super::monitor::Monitor;
-use super::plan::Action;
+use super::plan::{Action, Plan};
 use super::watcher::Watcher;
 use super::{Checker, Finding, Verdict, Worker, evaluate, logic};
 use crate::machine::roaming::{self, Choices, Ending, Input, Route};
-use crate::machine::{Observer, Scene};
+use crate::machine::{Image, Observer, Scene};
 use crate::memory::Memory;
 use crate::reason::Reason;
 
@@ -41,7 +41,8 @@ pub struct Journey {
 impl Explorer {
     /// `entry` names a function that takes the address of an input's first object, and calls the one to explore.
     pub fn new(build: &Build, bound: Bound, entry: &str, is_precondition: Vec<bool>) -> Result<Self, ProgramError> {
-        let checker = Checker::new(build, bound)?;
+        let plan = Plan::new(build, bound);
+        let checker = Checker::with_image(Image::load_for_roaming(build, &plan.watches)?, plan);
         Ok(Self { entry: checker.image.function_named(entry), checker, is_precondition })
     }
 
@@ -132,8 +133,11 @@ impl Observer for Gate<'_, '_> {
             }
             self.has_assumed = true;
             self.watcher.monitors[assertion] = Some(Monitor::new(UNCERTAIN_STEPS, false));
+            scene.memory.demands.is_noting = true;
+            let visit = evaluate::visit(site, UNCERTAIN_STEPS, scene, &mut self.watcher.context);
+            scene.memory.demands.is_noting = false;
             // One that cannot be evaluated lets more inputs in, and a failure among those is not confirmed.
-            if let Ok(visit) = evaluate::visit(site, UNCERTAIN_STEPS, scene, &mut self.watcher.context) {
+            if let Ok(visit) = visit {
                 let holds = logic::not(scene.solver(), visit.fails);
                 self.is_valid = is_feasible(scene.solver(), holds) && scene.solver().assume(holds).is_ok();
             }

@@ -28,13 +28,14 @@ impl Rover<'_, '_> {
             "malloc" => return Ok(self.limit(site, 0)? < MAX_ALLOCATION),
             "calloc" => return Ok(self.limit(site, 0)?.saturating_mul(self.limit(site, 1)?) < MAX_ALLOCATION),
             "realloc" => return self.guard_block(site).and(self.limit(site, 1)).map(|size| size < MAX_ALLOCATION),
-            "memcmp" | "bcmp" | "memmove" => self.guard_counted(site, &[0, 1], 2)?,
+            "memcmp" | "bcmp" => self.guard_counted(site, &[0, 1], 2)?,
+            "memmove" => self.guard_fill(site, 2).and_then(|()| self.guard_counted(site, &[1], 2))?,
             "memcpy" => {
                 let bytes = self.limit(site, 2)?;
                 self.guard_copy(site, (0, bytes), bytes)?;
             }
-            "memset" => self.guard_counted(site, &[0], 2)?,
-            "bzero" | "explicit_bzero" => self.guard_counted(site, &[0], 1)?,
+            "memset" => self.guard_fill(site, 2)?,
+            "bzero" | "explicit_bzero" => self.guard_fill(site, 1)?,
             "strcpy" | "strncpy" | "strcat" | "strncat" => self.guard_string_copy(site, name)?,
             "atoi" | "atol" | "atoll" | "atof" | "puts" => _ = self.length(site, 0, None)?,
             "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtod" | "__isoc23_strtol" | "__isoc23_strtoul" => {
@@ -84,6 +85,19 @@ impl Rover<'_, '_> {
         if bytes == 0 { Ok(()) } else { self.guard_pointer(start, bytes) }
     }
 
+    /// The same for what the call writes behind its first argument.
+    pub(super) fn guard_target(&mut self, site: &CallSite, skip: u64, bytes: u64) -> Result<(), Halt> {
+        self.guard_argument(site, 0, skip, bytes)?;
+        if bytes > 0 {
+            self.note_write(self.argument(site, 0));
+        }
+        self.keep_to_array(site.arguments[0].parts[0].register, skip, bytes)
+    }
+
+    fn guard_fill(&mut self, site: &CallSite, count: u8) -> Result<(), Halt> {
+        self.limit(site, count).and_then(|bytes| self.guard_target(site, 0, bytes))
+    }
+
     fn guard_counted(&mut self, site: &CallSite, pointers: &[u8], count: u8) -> Result<(), Halt> {
         let bytes = self.limit(site, count)?;
         pointers.iter().try_for_each(|&index| self.guard_argument(site, index, 0, bytes))
@@ -107,7 +121,7 @@ impl Rover<'_, '_> {
 
     /// The call writes after the bytes that it keeps of its first argument, and reads from its second.
     fn guard_copy(&mut self, site: &CallSite, (kept, written): (u64, u64), read: u64) -> Result<(), Halt> {
-        self.guard_argument(site, 0, kept, written)?;
+        self.guard_target(site, kept, written)?;
         self.guard_argument(site, 1, 0, read)?;
         match (self.argument(site, 0).as_exact(), self.argument(site, 1).as_exact()) {
             (Some((target, to)), Some((source, from)))

@@ -2,7 +2,7 @@
 
 use retrocheck_solver::Term;
 
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, ObjectId};
 use crate::reason::Stop;
 use crate::values::Value;
 
@@ -19,6 +19,8 @@ pub struct Input {
 #[derive(Clone)]
 pub struct InputObject {
     pub bytes: u64,
+    /// The most that any input within the bound has in its place.
+    pub most_bytes: u64,
     /// Only what its type demands, since a caller may pass a part of something larger.
     pub alignment: u32,
     /// A parameter is. What a pointer leads to may be there only to be written.
@@ -47,8 +49,8 @@ pub enum Content {
 }
 
 impl Input {
-    /// Gives the first object's address, and adds a term to `free` for each cell that is.
-    pub(super) fn build(&self, memory: &mut Memory, free: &mut Vec<Term>) -> Result<Value, Stop> {
+    /// Gives the objects, and adds a term to `free` for each cell that is.
+    pub(super) fn build(&self, memory: &mut Memory, free: &mut Vec<Term>) -> Result<Vec<ObjectId>, Stop> {
         let ids =
             Vec::from_iter(self.objects.iter().map(|it| memory.allocate(Kind::Heap, Some(it.bytes), it.alignment)));
         let mut undecided = Vec::new();
@@ -88,6 +90,6 @@ impl Input {
             ids[1..].iter().for_each(|&id| memory.escape(id));
         }
         memory.undecided.pointers = undecided;
-        Ok(Value::pointer(ids[0], 0))
+        Ok(ids)
     }
 }

@@ -4,18 +4,23 @@
 //! stop that is reported. So each decision is offered to the route, and nothing is assumed that it did not choose.
 
 mod accesses;
+mod arrays;
+mod demands;
 mod input;
 mod library;
 mod printing;
 mod route;
+mod stack;
 
 use retrocheck_program::ir::{Comparison, FunctionId, GlobalKind, IntOperator, Op, Reg, Switch};
 use retrocheck_program::plan::ParameterLog;
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::{RunKind, StreamKind};
 
+use self::arrays::Arrays;
 pub use self::input::{Cell, Content, Input, InputObject};
 pub use self::route::{Choices, Route};
+use self::stack::Stack;
 use super::outside::Threads;
 use super::reader::Reader;
 use super::{Image, Machine, Observer};
@@ -26,9 +31,6 @@ use crate::values::Value;
 const MOST_OPS: u64 = 20_000_000;
 /// Lower, since there are many such inputs, and most walks that go on for so long are going round.
 const MAX_OPS_WITH_CYCLE: u64 = 20_000;
-/// Of one variable, and of nested calls. Linux gives a stack 8 MiB by default.
-const MAX_LOCAL_BYTES: u64 = 1 << 20;
-const MAX_DEPTH: usize = 10_000;
 const OVERLAP: &str = "copies between bytes that overlap";
 
 /// How a route ended. Each text names a file and line.
@@ -73,7 +75,9 @@ pub(crate) fn roam(
     observer.begin(StreamKind::Main, &mut memory);
     let threads = Threads::new(image, false, Past::None);
     let machine = Machine::new(image, memory, Reader::empty(), RunKind::Process, threads, Past::None);
-    let (mut rover, mut cells) = (Rover { machine, route }, Vec::new());
+    let mut rover =
+        Rover { machine, route, arrays: Arrays::default(), stack: Stack::default(), may_be_constant: Vec::new() };
+    let mut cells = Vec::new();
     let halt = rover.run(entry, input, &mut cells, observer).err();
     // Annotations read globals too.
     Vec::from_iter(rover.machine.memory.paged_globals()).into_iter().for_each(|id| rover.note_use(id));
@@ -95,6 +99,10 @@ pub(crate) fn roam(
 struct Rover<'a, 'r> {
     machine: Machine<'a>,
     route: &'r mut Route,
+    arrays: Arrays,
+    stack: Stack,
+    /// The objects of the input that the `requires` only asks to be readable.
+    may_be_constant: Vec<ObjectId>,
 }
 
 impl Rover<'_, '_> {
@@ -105,9 +113,9 @@ impl Rover<'_, '_> {
         cells: &mut Vec<Term>,
         observer: &mut dyn Observer,
     ) -> Result<(), Halt> {
-        let (start, entry) = (input.build(&mut self.machine.memory, cells)?, self.machine.program.function(entry));
+        let (ids, entry) = (input.build(&mut self.machine.memory, cells)?, self.machine.program.function(entry));
         self.machine.enter_from_outside(entry, &[ParameterLog::Nothing])?;
-        self.machine.set(entry.parameters[0].parts[0].register, start);
+        self.machine.set(entry.parameters[0].parts[0].register, Value::pointer(ids[0], 0));
         let (max_ops, circumstance) = match input.has_cycle {
             true => (MAX_OPS_WITH_CYCLE, ", with links that go in a circle,"),
             false => (MOST_OPS, ""),
@@ -116,7 +124,12 @@ impl Rover<'_, '_> {
             let Some(frame) = self.machine.frames.last_mut() else { return Ok(()) };
             let op = frame.function.code[frame.next];
             frame.next += 1;
-            self.step(op, observer)?;
+            let stepped = self.step(op, observer);
+            // Also where the `requires` has ended the route, since it may have pruned too much.
+            if !self.machine.memory.demands.noted.is_empty() {
+                self.heed_demands(input, &ids);
+            }
+            stepped?;
             if self.machine.memory.is_spent() {
                 return Err(Stop::unsupported("this many unknown values").into());
             }
@@ -127,6 +140,7 @@ impl Rover<'_, '_> {
     fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Halt> {
         let function = self.machine.frame().function;
         self.prepare(op)?;
+        self.pass_arrays_on(op)?;
         match op {
             Op::Jump { target } => self.machine.go_to(target),
             Op::Decide { condition, if_true, if_false, .. } | Op::Branch { condition, if_true, if_false } => {
@@ -134,8 +148,22 @@ impl Rover<'_, '_> {
                 self.machine.go_to(if is_true { if_true } else { if_false });
             }
             Op::Switch { table } => self.switch(&function.switches[table as usize])?,
-            Op::Call { site } => self.call(&function.calls[site as usize])?,
-            Op::Return { list } => self.machine.leave(&function.lists[list as usize]),
+            Op::Call { site } => {
+                let depth = self.machine.frames.len();
+                self.call(&function.calls[site as usize])?;
+                if self.machine.frames.len() > depth {
+                    self.stack.enter(self.machine.frame().function, depth + 1)?;
+                    self.pass_arrays_in();
+                }
+            }
+            Op::Return { list } => {
+                self.stack.leave();
+                self.machine.leave(&function.lists[list as usize]);
+            }
+            Op::StackSave { to } => {
+                self.machine.step(op, observer)?;
+                self.stack.save(self.machine.get(to));
+            }
             Op::Visit { watch } => {
                 self.machine.show(observer, watch as usize);
                 if observer.has_seen_enough() || self.machine.memory.undecided.needed.is_some() {
@@ -173,20 +201,20 @@ impl Rover<'_, '_> {
             Op::Store { from, at, displacement, bytes } => {
                 let is_pointer = has_object(from);
                 self.guard(at, displacement, bytes.into())?;
+                self.note_write(self.machine.get(at));
                 if is_pointer { self.pin(at, 64) } else { Ok(()) }
             }
             Op::Copy { to, from, length, may_overlap } => {
-                self.guard_range(&[to, from], length)?;
+                self.guard_range(to, Some(from), length)?;
                 if may_overlap { Ok(()) } else { self.guard_overlap([to, from], length) }
             }
-            Op::Set { at, length, .. } => self.guard_range(&[at], length),
+            Op::Set { at, length, .. } => self.guard_range(at, None, length),
             Op::Allocate { count, size, .. } => {
                 self.pin(count, 64)?;
                 let bytes = self.machine.get(count).as_known().and_then(|count| count.checked_mul(size.into()));
-                let fits = bytes.is_some_and(|bytes| bytes <= MAX_LOCAL_BYTES);
-                if fits { Ok(()) } else { Err(Halt::Fault("may overflow the stack")) }
+                self.stack.allocate(bytes)
             }
-            Op::Call { .. } if self.machine.frames.len() > MAX_DEPTH => Err(Halt::Fault("may overflow the stack")),
+            Op::StackRestore { from } => self.stack.restore(self.machine.get(from)),
             Op::Select { condition, if_true, if_false, .. } if has_object(if_true) || has_object(if_false) => {
                 self.pin(condition, 1)
             }
@@ -211,14 +239,18 @@ impl Rover<'_, '_> {
     }
 
     fn guard(&mut self, at: Reg, displacement: i32, bytes: u64) -> Result<(), Halt> {
-        let pointer = self.machine.memory.displace(self.machine.get(at), i64::from(displacement) as u64);
-        self.guard_pointer(pointer, bytes)
+        let skip = i64::from(displacement) as u64;
+        let pointer = self.machine.memory.displace(self.machine.get(at), skip);
+        self.guard_pointer(pointer, bytes)?;
+        self.keep_to_array(at, skip, bytes)
     }
 
-    fn guard_range(&mut self, starts: &[Reg], length: Reg) -> Result<(), Halt> {
+    fn guard_range(&mut self, target: Reg, source: Option<Reg>, length: Reg) -> Result<(), Halt> {
         self.pin(length, 64)?;
-        let bytes = self.machine.get(length).as_known().filter(|&bytes| bytes > 0);
-        bytes.into_iter().try_for_each(|bytes| starts.iter().try_for_each(|&start| self.guard(start, 0, bytes)))
+        let Some(bytes) = self.machine.get(length).as_known().filter(|&bytes| bytes > 0) else { return Ok(()) };
+        [target].into_iter().chain(source).try_for_each(|start| self.guard(start, 0, bytes))?;
+        self.note_write(self.machine.get(target));
+        Ok(())
     }
 
     /// The same bytes on both sides are no fault, since the assignment of a struct to itself copies so.
@@ -249,6 +281,10 @@ impl Rover<'_, '_> {
         // Where the fault is plain, the access itself names it.
         self.machine.memory.load(pointer, 1)?;
         Err(MemoryError::OutOfBounds.into())
+    }
+
+    fn note_gap(&mut self, what: &str) {
+        self.route.gaps.insert(format!("{what} at {}", self.machine.position()));
     }
 
     fn note_use(&mut self, id: ObjectId) {

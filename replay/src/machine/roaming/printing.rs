@@ -59,7 +59,7 @@ impl Rover<'_, '_> {
         let limit = if is_limited { self.limit(site, 1)? } else { u64::MAX };
         let length = self.printed_length(site, 1 + u8::from(is_limited), true)?;
         let written = length.map(|length| limit.min(length + 1)).or(is_limited.then_some(limit));
-        self.guard_argument(site, 0, 0, written.ok_or_else(unfollowed)?)?;
+        self.guard_target(site, 0, written.ok_or_else(unfollowed)?)?;
         Ok(length)
     }
 

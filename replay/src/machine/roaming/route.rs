@@ -33,6 +33,8 @@ pub struct Route {
     pub alternatives: Vec<Choices>,
     /// Whether some values of a size were left out.
     pub is_partial: bool,
+    /// What else it does not cover, though it went on.
+    pub gaps: BTreeSet<String>,
     /// The globals that it used and that the program can change, each with whether a pointer can lead to it.
     pub globals: BTreeSet<(String, bool)>,
     /// Whether an annotation used a ghost variable that outlives the call.

@@ -114,7 +114,7 @@ impl<'m> Aside<'_, '_, 'm> {
             Op::Unreachable => Err(Halt::Fault),
             // The call takes no time, so no other thread comes between.
             Op::Unsettle { .. } | Op::Restrict { .. } | Op::Synchronise | Op::StackRestore { .. } => Ok(()),
-            Op::Cut { .. } | Op::Visit { .. } => Ok(()),
+            Op::Cut { .. } | Op::Visit { .. } | Op::Confine { .. } => Ok(()),
             Op::Learn { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } => Ok(()),
             _ => Err(UNFOLLOWED),
         }

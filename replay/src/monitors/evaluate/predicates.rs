@@ -7,7 +7,7 @@ use super::effects::{Effects, Evaluated};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
 use crate::machine::Value;
-use crate::memory::{Access, Block, Kind, View};
+use crate::memory::{Access, Block, Demand, Kind, View};
 use crate::monitors::limits::{Limit, UNCERTAIN_BYTES};
 use crate::monitors::logic;
 use crate::monitors::numbers::{Integer, Layout, Relation};
@@ -36,11 +36,23 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             this.branch(is_empty, &mut |this, is_empty| match is_empty {
                 true => Ok(Operand::Truth(Term::TRUE)),
                 false => this.by_case(&pointer, &mut |this, address, moved| {
+                    this.note_demand(requirement, extent, address, &bytes);
                     let (wraps, meets) = (this.wraps(moved), this.meets_at(requirement, address, &bytes)?);
                     Ok(Operand::Truth(logic::and_not(this.solver(), meets, wraps)))
                 }),
             })
         })
+    }
+
+    fn note_demand(&mut self, requirement: Requirement, extent: &Extent, address: Value, bytes: &Integer) {
+        let demands = &mut self.scene.memory.demands;
+        let Some(object) = address.object().filter(|_| demands.is_noting) else { return };
+        let access = if requirement == Requirement::Writable { Access::Write } else { Access::Read };
+        let start = address.offset().as_known().map_or(0, |offset| i128::from(offset as i64));
+        let bytes =
+            if let Integer::Small(bytes) = bytes { u64::try_from(bytes.saturating_add(start)).ok() } else { None };
+        let access = (requirement != Requirement::Initialised).then_some(access);
+        demands.noted.push(Demand { predicate: std::ptr::from_ref(extent).addr(), object, access, bytes });
     }
 
     fn meets_at(&mut self, requirement: Requirement, address: Value, bytes: &Integer) -> Evaluated<Term> {

@@ -1,0 +1,35 @@
+//! Where the `requires` allows inputs that the objects of an exploration do not stand for: larger or read-only ones.
+
+use retrocheck_program::ir::Restriction;
+use rustc_hash::FxHashMap;
+
+use super::{Input, Rover};
+use crate::memory::{Access, ObjectId};
+use crate::values::Value;
+
+impl Rover<'_, '_> {
+    /// Once the `requires` has been evaluated. `ids` are those of the input's objects.
+    pub(super) fn heed_demands(&mut self, input: &Input, ids: &[ObjectId]) {
+        let demands = std::mem::take(&mut self.machine.memory.demands.noted);
+        for (object, &id) in input.objects.iter().zip(ids) {
+            let own = Vec::from_iter(demands.iter().filter(|demand| demand.object == id));
+            let is_asked = |access| own.iter().any(|demand| demand.access == Some(access));
+            if is_asked(Access::Read) && !is_asked(Access::Write) {
+                self.machine.memory.restrict(Value::pointer(id, 0), Restriction::Writable(None));
+                self.may_be_constant.push(id);
+            }
+            // A walk along a string asks for more and more until it fails, so only each predicate's first size counts.
+            let first = FxHashMap::from_iter(own.iter().rev().map(|demand| (demand.predicate, demand.bytes)));
+            let too_large = first.into_values().flatten().filter(|&bytes| bytes > object.most_bytes);
+            self.route
+                .gaps
+                .extend(too_large.map(|bytes| format!("objects of {bytes} bytes, of which a `requires` speaks")));
+        }
+    }
+
+    pub(super) fn note_write(&mut self, pointer: Value) {
+        if pointer.object().is_some_and(|id| self.may_be_constant.contains(&id)) {
+            self.note_gap("read-only memory, which `\\valid_read` allows, for the write");
+        }
+    }
+}
