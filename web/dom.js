@@ -53,13 +53,22 @@ export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** @param {string} text Its code is between backticks. */
+export function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 ? make("code", {}, part) : part));
+}
+
 /**
- * Gives the focus to the new element that has the name of the one which had it.
+ * Gives the focus to the new element that has the name or the target of the one which had it.
  *
- * @param {() => void} redraw
+ * @param {HTMLElement} home
+ * @param {(Child | Child[])[]} children
  */
-export function keepingFocus(redraw) {
-  const name = document.activeElement?.getAttribute("name");
-  redraw();
-  if (name) document.getElementsByName(name)[0]?.focus({ preventScroll: true });
+export function fillKeepingFocus(home, ...children) {
+  /** @param {Element} element */
+  const key = (element) => element.getAttribute("name") ?? element.getAttribute("href");
+  const focused = home.querySelector(":focus");
+  fill(home, ...children);
+  const heir = focused && [...home.querySelectorAll("[name], [href]")].find((element) => key(element) === key(focused));
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }

@@ -19,7 +19,12 @@ pub fn write(out: &mut dyn Write, overview: &Overview, passage: &Passage, listin
     let mut table = Table::default();
     for row in listing.between(function.lines) {
         let is_here = |step: &&Step| step.file == function.file && Some(step.line) == row.old;
-        let steps = Vec::from_iter(passage.steps.iter().filter(is_here));
+        let mut steps = Vec::from_iter(passage.steps.iter().filter(is_here));
+        // An inner loop is shown for one round of the outer ones, and so must its head be.
+        let is_in = |step: &Step, id: usize| step.round.is_some_and(|(of, _)| of == id);
+        if let Some(inner) = passage.loops.iter().rfind(|it| steps.iter().any(|step| is_in(step, it.id))) {
+            steps.retain(|step| step.is_chosen || is_in(step, inner.id));
+        }
         let rounds = steps
             .chunk_by(|a, b| a.round == b.round)
             .map(|steps| Vec::from_iter(steps.iter().flat_map(|step| deeds(overview, step))).join(", "));
@@ -28,6 +33,9 @@ pub fn write(out: &mut dyn Write, overview: &Overview, passage: &Passage, listin
             notes = format!("{}: {notes}", counted(begun.iterations as usize, "iteration"));
         }
         let number = row.today.map(|line| format!("{line:>4}")).unwrap_or_default();
+        if row.is_new_code {
+            notes = "not in the build that ran".to_owned();
+        }
         let mark = if steps.is_empty() { " " } else { ">" };
         table.push([number, format!("{mark} {}", row.text.replace('\t', "    ")), notes]);
     }

@@ -67,7 +67,6 @@ impl<'a> Dialog<'a> {
                     return self.justify(run);
                 }
                 "n" | "no" => return self.object(run),
-                "q" | "quit" => return Ok(Break(())),
                 "s" | "skip" => {
                     self.skipped.push(self.review.stored.runs[run].id.to_string());
                     return Ok(Continue(()));
@@ -203,7 +202,7 @@ fn say(text: &str) -> Result<()> {
     terminal::to_stdout(|out| writeln!(out, "\n{}", escape(text).trim_end()))
 }
 
-/// `None` at the end of the input.
+/// `None` at the end of the input, or for `quit`.
 fn ask(question: &str) -> Result<Option<String>> {
     terminal::to_stdout(|out| write!(out, "\n{question}\n> "))?;
     end_on_interrupt();
@@ -213,5 +212,5 @@ fn ask(question: &str) -> Result<Option<String>> {
     if is_over || !io::stdin().is_terminal() {
         terminal::to_stdout(|out| writeln!(out, "{}", escape(&answer)))?;
     }
-    Ok((!is_over).then_some(answer))
+    Ok((!is_over && !["q", "quit"].contains(&&*answer.to_lowercase())).then_some(answer))
 }

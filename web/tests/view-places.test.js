@@ -120,7 +120,10 @@ test("in an old build, an assertion stays below the changed line that it follows
   await see(page, "#verdicts", "children_free");
   const code = await page.locator("#source .code").allTextContents();
   const [changed, assertion] = ["age < 6)", "children_free"].map((text) => code.findIndex((each) => each.includes(text)));
-  assert.equal(assertion, changed + 1);
+  assert.equal(assertion, changed + 2);
+  await see(page, "#source .replaced", "age < 6)");
+  await see(page, "#source .added", "age <= 6)");
+  await see(page, "#stepper", "built from other code than today's");
   await screenshot(page, "old-build");
 });
 
@@ -158,4 +161,52 @@ int main(void) {
   await see(page, "#notice", "This run has ended");
   await see(page, "#verdicts", "confirmedviolated");
   await see(page, "#source .ran", "return 0");
+});
+
+test("the head of an inner loop has only the values of the chosen outer round", async (t) => {
+  const project = new Project();
+  project.compile("int main(void) {\n  for (int i = 0; i < 3; i++)\n    for (int j = 10 * i; j < 0; j++) {}\n}\n", "");
+  project.record("only");
+  const page = await open(t, browser, await project.view());
+  await page.getByRole("link", { name: "round 3" }).click();
+  await see(page, "#source .rounds .chosen", "round 3");
+  assert.deepEqual(await line(page, "int j").locator("b").allTextContents(), ["j = 20"]);
+});
+
+test("what is done while an answer is awaited is not lost or mistaken", async (t) => {
+  const { page } = await viewFares(t, browser, FARES);
+  let held = Promise.resolve();
+  const hold = () => {
+    let release;
+    held = new Promise((resolve) => (release = resolve));
+    return release;
+  };
+  await page.route("**/ask", async (route) => {
+    if (route.request().postDataJSON().ask === "step") await held;
+    await route.continue();
+  });
+
+  let release = hold();
+  await write(page, "return cents", "age < 0");
+  await write(page, "return cents", "age > 0");
+  await line(page, "return -1").locator(".number button").click();
+  release();
+  await see(page, "#editor", "age > 0 before main.c:10.Nothing is written yet.In this runholds");
+
+  release = hold();
+  await page.locator("#editor input").fill("nope > 0");
+  await press(page, "Write into the source");
+  await page.keyboard.press("Escape");
+  release();
+  await see(page, "#editor .error", "`nope` is not declared");
+
+  await press(page, "Review runs");
+  await press(page, "Yes");
+  release = hold();
+  await write(page, "printf", "free_ride: total == 0");
+  await press(page, "Stop the review");
+  release();
+  await see(page, "#source", "free_ride");
+  await line(page, "return cents").locator(".number button").click();
+  await see(page, "#editor", "Check on all runs");
 });

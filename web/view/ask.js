@@ -35,6 +35,7 @@ export async function ask(kind, details) {
     const body = JSON.stringify({ ask: kind, ...details });
     const headers = { "Content-Type": "application/json" };
     const { answer, problems, omissions } = await request("ask", { method: "POST", headers, body });
+    dispatchEvent(new Event("answer"));
     fill(byId("omissions"), /** @type {string[]} */ (omissions).map((line) => make("p", "sentence", line)));
     if (problems.length > 0) complain(problems.join("\n"));
     return answer;

@@ -12,9 +12,9 @@ let stamps = { sources: "", store: "" };
 let timer = 0;
 /** One look at a time, so that an earlier answer never follows a later one. */
 let latestLook = Promise.resolve();
-let ownWrites = 0;
+let [ownWrites, isServerLost] = [0, false];
 
-/** Says `sources` or `store` when that has changed. */
+/** Says `sources` or `store` when that has changed, and `server` when that answers again. */
 export const changes = new EventTarget();
 
 export function currentStamps() {
@@ -33,9 +33,14 @@ export function notify(text, action = "Dismiss", act) {
 async function compare() {
   const before = stamps;
   stamps = await request("stamps");
+  if (isServerLost) {
+    isServerLost = false;
+    fill(byId("notice"));
+    changes.dispatchEvent(new Event("server"));
+  }
   if (!before.sources) return;
   if (stamps.sources !== before.sources) {
-    if (ownWrites === 0) notify("The sources have changed. The page shows them as they are now.");
+    if (ownWrites === 0) notify("The sources have changed. The annotations and verdicts are up to date.");
     changes.dispatchEvent(new Event("sources"));
   }
   if (stamps.store !== before.store) changes.dispatchEvent(new Event("store"));
@@ -51,11 +56,14 @@ export function look() {
   const giveUp = (/** @type {Error} */ error) => {
     clearTimeout(timer);
     document.onvisibilitychange = null;
-    notify(error.message, "Try again", () => location.reload());
+    isServerLost = true;
+    notify(error.message, "Try again", look);
   };
   document.onvisibilitychange = () => document.hidden || look();
   return (latestLook = latestLook.then(compare).then(again, giveUp));
 }
+
+addEventListener("answer", () => isServerLost && look());
 
 /**
  * For what the page writes itself, which is no news.

@@ -30,8 +30,8 @@ export interface Overview {
   stops: string[];
 }
 
-export interface Row { old: number | null; today: number | null; text: string }
-export interface Listing { path: string | null; version: string; rows: Row[] }
+export interface Row { old: number | null; today: number | null; is_new_code: boolean; text: string }
+export interface Listing { path: string | null; version: string; differs: boolean; rows: Row[] }
 export interface Loop { id: number; depth: number; lines: [number, number]; iterations: number; rounds: number; chosen: number }
 
 export interface Step {

@@ -20,6 +20,8 @@ const TRYING = {
   ],
 };
 
+const CASE = /^(case\b|default\s*:)/;
+
 const [where, form] = [make("div", "where"), make("form", { className: "row", hidden: true })];
 const box = make("input", { spellcheck: false, required: true });
 const close = make("button", { onclick: closeEditor, title: "Escape" }, "Close");
@@ -28,7 +30,8 @@ fill(byId("editor"), make("div", "head", where, close), form, outcome);
 let purpose = TRYING;
 /** @type {Target | undefined} */
 let target;
-let isTaking = false;
+/** @type {Action["step"] | undefined} The one whose answer is awaited. */
+let pending;
 
 /** What the next click on a line's number is for. */
 export function setPurpose(next = TRYING) {
@@ -44,6 +47,8 @@ function closeBox() {
 }
 
 export function closeEditor() {
+  const number = document.querySelector("#source .target .number button");
+  if (number instanceof HTMLElement) number.focus({ preventScroll: true });
   showOutcome();
   closeBox();
 }
@@ -65,8 +70,9 @@ export function showTarget({ path, version }) {
     [target, form.hidden] = [undefined, true];
     return fill(where, make("b", {}, `${file} has changed. Click the line's number again.`));
   }
-  const elsewhere = path !== file && make("span", "badge possible", "not the file shown");
-  fill(where, make("b", {}, `${purpose.title} in ${file}, before line ${line}`), " ", elsewhere, " ", make("code", "quiet", code));
+  const caveat = path !== file ? "not the file shown" : CASE.test(code) && "only a fall-through gets there";
+  const badge = caveat && make("span", "badge possible", caveat);
+  fill(where, make("b", {}, `${purpose.title} in ${file}, before line ${line}`), " ", badge, " ", make("code", "quiet", code));
   markTarget(path === file ? line : 0);
 }
 
@@ -94,21 +100,26 @@ export function openEditor(place) {
  * @param {Action["then"]} then
  */
 export async function take(step, then) {
-  if (isTaking) return;
-  const { run } = currentAddress();
+  // A later check takes the place of an earlier one, but nothing overtakes a write.
+  if (pending && pending.kind !== "try") return;
+  const [{ run }, purposeThen] = [currentAddress(), purpose];
   const askServer = () => ask("step", { run, step });
-  [isTaking, byId("editor").hidden, form.ariaBusy] = [true, false, "true"];
+  [pending, byId("editor").hidden, form.ariaBusy] = [step, false, "true"];
   showOutcome(make("span", "quiet", "Checking all runs…"));
   try {
     const trial = await (step.kind === "try" ? askServer() : writing(askServer));
+    if (pending !== step) return;
     if (trial) showTrial(trial, step, run);
     else showOutcome();
-    if (step.kind === "try") return;
-    closeBox();
+    // The person may have gone on to something else meanwhile.
+    if (step.kind === "try" || purpose !== purposeThen) return;
+    if (box.value === (step.text ?? box.value)) closeBox();
     then?.(trial);
   } catch (error) {
+    if (pending !== step) return;
     showProblem(error);
+    byId("editor").hidden = false;
   } finally {
-    [isTaking, form.ariaBusy] = [false, "false"];
+    if (pending === step) [pending, form.ariaBusy] = [undefined, "false"];
   }
 }

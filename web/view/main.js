@@ -1,6 +1,6 @@
 // Draws the part of a run that the address names.
 
-import { byId, counted, fill, keepingFocus, make } from "../dom.js";
+import { byId, counted, fill, fillKeepingFocus, make } from "../dom.js";
 import { currentAddress, fragment } from "./address.js";
 import { ask, complain, forget, recall } from "./ask.js";
 import { changes, look, notify } from "./changes.js";
@@ -51,7 +51,7 @@ function drawRun({ run, complete, is_open, overview }) {
   const ending = is_open ? "not ended when it was read" : !complete && "cut short";
   const facts = [run.started, `run ${run.id}`, counted(overview.statements, "statement"), ending];
   fill(byId("run"), make("b", {}, run.label), run.label && " · ", facts.filter(Boolean).join(" · "));
-  fill(byId("functions"), drawFunctions(overview));
+  fillKeepingFocus(byId("functions"), drawFunctions(overview));
   document.title = `${run.label || run.id} · retrocheck`;
 }
 
@@ -76,15 +76,15 @@ async function draw() {
   /** @param {RunVerdict[]} verdicts */
   const showSource = (verdicts) => {
     const table = drawSource(scene, listing, verdicts, openEditor);
-    keepingFocus(() => fill(byId("source"), table, notes.map((note) => make("p", "quiet", note))));
+    fillKeepingFocus(byId("source"), table, notes.map((note) => make("p", "quiet", note)));
     showTarget(listing);
   };
   if (checkedRun !== run) fill(byId("verdicts"), make("p", "quiet", "Checking…"));
   if (answer.is_open) openRuns.add(run);
   shown = scene;
   drawRun(answer);
-  fill(byId("calls"), drawCalls(scene));
-  keepingFocus(() => fill(byId("stepper"), drawStepper(scene)));
+  fillKeepingFocus(byId("calls"), drawCalls(scene));
+  fillKeepingFocus(byId("stepper"), drawStepper(scene, listing.differs));
   fill(byId("variables"), drawVariables(scene));
   showSource([]);
   if (isNewCall) byId("source").scrollLeft = 0;
@@ -99,11 +99,20 @@ async function draw() {
   });
   if (drawing !== latestDrawing) return;
   checkedRun = run;
-  fill(byId("verdicts"), drawVerdicts(verdicts));
+  fillKeepingFocus(byId("verdicts"), drawVerdicts(verdicts));
   showSource(verdicts);
 }
 
-const redraw = () => draw().catch(complain);
+/** @param {unknown} problem */
+function showFailure(problem) {
+  complain(problem);
+  // What is left of another run would pass for this one's.
+  if (shown?.address.run === currentAddress().run) return;
+  for (const id of ["run", "verdicts", "calls", "functions", "stepper", "source", "variables"]) fill(byId(id));
+  [shown, checkedRun] = [undefined, ""];
+}
+
+const redraw = () => draw().catch(showFailure);
 
 function showNewSources() {
   forget((kind) => kind === "source" || kind === "verdicts");
@@ -145,6 +154,7 @@ byId("start-review").onclick = toggleReview;
 addEventListener("click", ignoreSecondClick, { capture: true });
 addEventListener("keydown", closeOnEscape);
 changes.addEventListener("sources", showNewSources);
+changes.addEventListener("server", redraw);
 changes.addEventListener("store", () => showEndedRuns().catch(complain));
 addEventListener("hashchange", redraw);
 look().then(redraw);

@@ -1,6 +1,6 @@
 // What all runs say of the assertion that was checked last.
 
-import { fill, make } from "../dom.js";
+import { fill, make, withCode } from "../dom.js";
 import { badge, bar } from "../verdicts.js";
 import { currentAddress, link } from "./address.js";
 import { complain } from "./ask.js";
@@ -8,7 +8,7 @@ import { changes, currentStamps } from "./changes.js";
 import { runLink } from "./picker.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Trial } from "./data.js" */
+/** @import { Place, Trial } from "./data.js" */
 
 export const outcome = make("div", { role: "status" });
 
@@ -32,20 +32,21 @@ export function showProblem(problem) {
 
 /**
  * @param {Trial} trial
- * @param {{kind: string, text?: string}} step
+ * @param {{kind: string, text?: string, place?: Place}} step
  * @param {string} run The one that was on the page when it was checked.
  */
-export function showTrial(trial, { kind, text }, run) {
+export function showTrial(trial, { kind, text, place }, run) {
   const { name, counts, violations } = trial;
   const title = { try: "Nothing is written yet.", assert: `${name} is written as a draft. With no condition:` }[kind];
   const runs = violations.map(([run, values]) => make("li", {}, runLink(run), " ", make("code", "quiet", values.join(", "))));
   const [head, then] = [make("div", "row"), currentStamps()];
   showOutcome(head, bar(counts), make("ul", {}, kind !== "assert" && runs));
+  const tried = kind === "try" && place && make("span", {}, make("code", {}, text), ` before ${place.file}:${place.line}.`);
   redraw = () => {
     const now = currentStamps();
     const change = now.sources !== then.sources ? "sources have" : now.store !== then.store && "store has";
     const caveat = change && make("span", "badge possible", `the ${change} changed since`);
-    fill(head, kind === "try" && make("code", {}, text), title ?? `${name} is written.`, verdictOfRun(trial, run), caveat);
+    fill(head, tried, title ?? `${name} is written.`, verdictOfRun(trial, run), caveat);
   };
   redraw();
 }
@@ -53,7 +54,8 @@ export function showTrial(trial, { kind, text }, run) {
 /** @type {(trial: Trial, run: string) => Child[]} */
 function verdictOfRun({ verdict, reason, violations }, run) {
   const [shown, here] = [currentAddress().run, make("span", "quiet", "In this run")];
-  if (shown === run) return [here, badge(verdict), reason];
+  const why = reason && make("span", {}, withCode(reason));
+  if (shown === run) return [here, badge(verdict), why];
   if (violations.some(([{ id }]) => id === shown)) return [here, badge("violated")];
-  return [make("span", "quiet", "In ", link({ run }, "the run that was open")), badge(verdict), reason];
+  return [make("span", "quiet", "In ", link({ run }, "the run that was open")), badge(verdict), why];
 }

@@ -1,6 +1,6 @@
 // The run's verdicts, its call tree around the current call, and its functions.
 
-import { counted, make, number, styled } from "../dom.js";
+import { counted, make, number, styled, withCode } from "../dom.js";
 import { WORST_FIRST, badge } from "../verdicts.js";
 import { link } from "./address.js";
 
@@ -24,7 +24,7 @@ export function drawVerdicts(verdicts) {
       "li",
       {},
       make("div", { className: "spread", title: text }, make("b", {}, name), badge(answer.verdict)),
-      answer.reason && make("p", "quiet", answer.reason),
+      answer.reason && make("p", "quiet", withCode(answer.reason)),
       visits.length > 0 && make("ul", "visits", visits, more > 0 && make("li", "quiet", `and ${number(more)} more`)),
     );
   });

@@ -38,7 +38,8 @@ export function drawSource(scene, listing, verdicts, chooseTarget) {
     const classes = [
       !isInside ? "outside" : steps.length ? "ran" : use ? "skipped" : "between",
       use?.count === 0 && "never",
-      ANNOTATION.test(row.text) && `annotation ${verdict ?? ""}`,
+      row.is_new_code ? "added" : listing.differs && !row.today && row.text.trim() && "replaced",
+      row.today && ANNOTATION.test(row.text) && `annotation ${verdict ?? ""}`,
       current.includes(row) && "current",
     ];
     const moment = steps.length ? { call: passage.call, step: (steps.find((it) => it.is_chosen) ?? steps[0]).number } : use?.first;
@@ -51,6 +52,8 @@ export function drawSource(scene, listing, verdicts, chooseTarget) {
       make("td", { className: "code", colSpan: steps.length ? 1 : 2 }, moment ? link(moment, row.text) : row.text),
       steps.length > 0 && make("td", "values", valueCells(scene, steps, widths)),
     );
+    // The keyboard passes only through the function at hand.
+    if (!isInside) element.querySelectorAll("a, button").forEach((stop) => stop.setAttribute("tabindex", "-1"));
     const begun = around.filter(({ lines }) => lines[0] === row.old);
     return [...begun.map((loop) => roundsRow(scene, loop, around, widths.get(loop) ?? 0)), element];
   });
@@ -68,8 +71,10 @@ export function drawSource(scene, listing, verdicts, chooseTarget) {
 function currentRows({ step }, file, rows) {
   if (step?.file !== file) return [];
   const last = rows.findIndex((row) => row.old === step.line);
+  /** @param {Row} row */
+  const isComment = ({ old, is_new_code, text }) => (old === null && !is_new_code) || ANNOTATION.test(text);
   let first = last;
-  while (step.is_end && first > 0 && (rows[first - 1].old === null || ANNOTATION.test(rows[first - 1].text))) first--;
+  while (step.is_end && first > 0 && isComment(rows[first - 1])) first--;
   return rows.slice(first, last + 1);
 }
 
@@ -81,7 +86,7 @@ function numberCell({ old, today, text }, { path: file, version }, chooseTarget)
   }
   const onclick = () => chooseTarget({ file, line: today, version, code: text.trim() });
   const title = `Write before line ${today}`;
-  return make("td", "number", make("button", { onclick, title, ariaLabel: title, value: String(today) }, today));
+  return make("td", "number", make("button", { onclick, title, ariaLabel: title, name: title, value: String(today) }, today));
 }
 
 /** @type {(loops: Loop[], row?: Row) => HTMLElement} */
@@ -131,7 +136,7 @@ function valueCells(scene, steps, widths) {
  * @type {(scene: Scene, steps: Step[], loop: Loop, round: number) => HTMLElement}
  */
 function roundCell(scene, steps, loop, round) {
-  const before = steps.filter((step) => round === 1 && step.round?.[0] !== loop.id);
+  const before = steps.filter((step) => round === 1 && step.is_chosen && step.round?.[0] !== loop.id);
   return cell(scene, [...before, ...inRound(steps, loop, round)]);
 }
 

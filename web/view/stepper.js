@@ -25,8 +25,11 @@ function moves({ address, passage: { call, callers, next }, step }) {
   ];
 }
 
-/** @param {Scene} scene */
-export function drawStepper(scene) {
+/**
+ * @param {Scene} scene
+ * @param {boolean} isOlder Whether today's file has other code.
+ */
+export function drawStepper(scene, isOlder) {
   const { overview, passage } = scene;
   const { name, file } = overview.functions[passage.function];
   document.onkeydown = (event) => {
@@ -40,13 +43,16 @@ export function drawStepper(scene) {
   const [caller, result] = [passage.callers.at(-1), passage.result === null ? "" : ` ${passage.result}`];
   const ending = passage.has_returned ? ` returns${result}` : " does not return in the trace";
   const back = caller && passage.has_returned && [" to ", link(caller.moment, `${overview.functions[caller.function].name}()`)];
-  const where = make("div", "quiet", `${overview.files[file].name}, call ${number(passage.call)} of ${number(overview.calls)}`);
+  const older = isOlder && make("span", "badge possible", "built from other code than today's");
+  const where = make("div", "quiet", `${overview.files[file].name}, call ${number(passage.call)} of ${number(overview.calls)} `, older);
   return [make("div", "call", where, make("code", {}, make("b", {}, name), `(${values})${ending}`, back)), ...buttons];
 }
 
 /** @param {Scene} scene */
 export function drawVariables({ step }) {
   if (!step?.variables.length) return [];
-  const variables = step.variables.flatMap(([name, value]) => [make("code", {}, make("b", {}, name), ` ${value}`), " "]);
+  // An array or a struct must not push the numbers out of sight.
+  const plainFirst = step.variables.toSorted(([, a], [, b]) => Number(a.includes("{")) - Number(b.includes("{")));
+  const variables = plainFirst.flatMap(([name, value]) => [make("code", {}, make("b", {}, name), ` ${value}`), " "]);
   return [make("span", "quiet", step.is_end ? "At this point" : "Before this step"), ...variables];
 }
