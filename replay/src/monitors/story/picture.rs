@@ -23,6 +23,8 @@ pub(super) enum Picture {
     Group {
         parts: Vec<(String, Picture)>,
         more: bool,
+        /// Whether they are known to be of one object. If not, what follows an unknown one may be a neighbour's.
+        is_bounded: bool,
     },
     Target(Box<Picture>),
 }
@@ -45,8 +47,9 @@ impl Picture {
                 Some(sample.knowledge(lens)).filter(|it| *it != Knowledge::Nothing).map(|it| it.to_string())
             }
             Self::Target(target) => Some(target.describe(lens).map_or("not NULL".to_owned(), |it| format!("&{it}"))),
-            Self::Group { parts, more } => {
+            Self::Group { parts, more, is_bounded } => {
                 let mut texts = Vec::from_iter(parts.iter().map(|(name, part)| (name, part.describe(lens))));
+                texts.truncate(texts.iter().take_while(|(_, text)| *is_bounded || text.is_some()).count());
                 texts.truncate(texts.iter().rposition(|(_, text)| text.is_some())? + 1);
                 let rest = (*more || texts.len() < parts.len()).then(|| "...".to_owned());
                 let texts =
@@ -246,7 +249,7 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
                         self.picture(member, false, nesting + 1).unwrap_or(Picture::OPAQUE),
                     ));
                 }
-                return Some(Picture::Group { more: parts.len() < fields.len(), parts });
+                return Some(Picture::Group { more: parts.len() < fields.len(), is_bounded: true, parts });
             }
             Type::Void | Type::Function { .. } | Type::Other { .. } => return None,
         };
@@ -305,6 +308,6 @@ impl<'a, 'p, 's, 'm> Painter<'a, 'p, 's, 'm> {
             let Some(part) = self.picture(Object { address, ty, bits: None }, false, nesting + 1) else { break };
             parts.push((String::new(), part));
         }
-        Some(Picture::Group { more: length != Some(parts.len() as u64), parts })
+        Some(Picture::Group { more: length != Some(parts.len() as u64), is_bounded: length.is_some(), parts })
     }
 }
