@@ -77,6 +77,7 @@ async function draw() {
   const showSource = (verdicts) => {
     const table = drawSource(scene, listing, verdicts, openEditor);
     fillKeepingFocus(byId("source"), table, notes.map((note) => make("p", "quiet", note)));
+    byId("source").inert = false;
     showTarget(listing);
   };
   if (checkedRun !== run) fill(byId("verdicts"), make("p", "quiet", "Checking…"));
@@ -117,6 +118,8 @@ const redraw = () => draw().catch(showFailure);
 function showNewSources() {
   forget((kind) => kind === "source" || kind === "verdicts");
   checkedRun = "";
+  // Its numbers are those of the old text.
+  byId("source").inert = true;
   redraw();
 }
 
