@@ -24,7 +24,7 @@ pub use printf::{Printed, printed_arguments, prints_into_memory};
 pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
 pub use quantity::{Probe, Quantity};
 pub use replaced::{Replaced, Replacement, function_behind, may_be_variable_of_libc};
-pub use row::{CharacterTable, Formula, Manner, Returns, Row, Tokeniser, end_of_numeral};
+pub use row::{CharacterTable, Formula, Intake, Manner, Returns, Row, Tokeniser, end_of_numeral};
 pub use usage::Usage;
 
 use crate::llvm::{Shape, Type, Value};

@@ -12,6 +12,18 @@ pub struct Row {
     /// In the order in which replay applies them, after it has the result.
     pub effects: Vec<Effect>,
     pub origin: Origin,
+    pub intake: Vec<Intake>,
+}
+
+/// Bytes that a call reads as data, where no effect says what becomes of them.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Intake {
+    /// The string that this argument points to.
+    Text(u8),
+    Record {
+        argument: u8,
+        length: Quantity,
+    },
 }
 
 /// How far a function's reach goes beyond its effects, from least to most.

@@ -13,6 +13,7 @@ const FLOCK_BYTES: u64 = 32;
 impl Call<'_> {
     pub(super) fn effects(&self, memory: &mut Memory, library: &mut Library, row: &Row) -> Result<(), Failure> {
         self.send_numbers(memory, row);
+        self.send_intake(memory, row);
         if let Some(written) = row.effects.iter().find_map(|effect| self.garbled_length(memory, effect)) {
             memory.escape_pointees(self.argument(1));
             memory.clobber_at_most(self.argument(0), written);

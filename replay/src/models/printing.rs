@@ -1,6 +1,6 @@
 //! Addresses that leave the program as output. They may come back as input, so their objects escape.
 
-use retrocheck_program::library::{Printed, Row, Sent, printed_arguments, prints_into_memory};
+use retrocheck_program::library::{Intake, Printed, Row, Sent, printed_arguments, prints_into_memory};
 
 use super::va_list::VaList;
 use super::{Call, Failure, text};
@@ -21,6 +21,21 @@ impl Call<'_> {
         let parameters = row.signature.bytes().skip("v:".len());
         for (_, &(value, _)) in parameters.zip(&self.arguments).filter(|(letter, _)| !b"p.".contains(letter)) {
             memory.escape_pointer(value);
+        }
+    }
+
+    /// So may one among the bytes that it is given, as with the times of `futimens`.
+    pub(super) fn send_intake(&self, memory: &mut Memory, row: &Row) {
+        for intake in &row.intake {
+            match *intake {
+                // All that a pointer without an object leads to has escaped.
+                Intake::Text(argument) | Intake::Record { argument, .. }
+                    if self.argument(argument).object().is_none() => {}
+                Intake::Text(argument) => memory.escape_text(self.argument(argument)),
+                Intake::Record { argument, ref length } => {
+                    memory.escape_bytes(self.argument(argument), self.range(length).unsigned().1);
+                }
+            }
         }
     }
 

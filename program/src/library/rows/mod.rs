@@ -4,6 +4,7 @@ mod ctype;
 mod diagnostics;
 mod files;
 mod getopt;
+mod intake;
 mod locale;
 mod math;
 mod mman;
@@ -44,7 +45,8 @@ impl Table {
         if let Returns::Borrowed { pool, owner } = returns {
             effects.insert(0, Effect::Overwrites { pool, owner });
         }
-        let row = Row { signature, manner, returns, origin: Origin::usual(manner, &effects), effects };
+        let row =
+            Row { signature, manner, returns, origin: Origin::usual(manner, &effects), effects, intake: Vec::new() };
         for name in names.split_whitespace() {
             let earlier = self.0.insert(name, row.clone());
             debug_assert!(earlier.is_none(), "{name} has two rows");
@@ -84,6 +86,7 @@ pub(super) fn all() -> FxHashMap<&'static str, Row> {
     ];
     headers.into_iter().for_each(|add| add(&mut table));
     origins::set(&mut table);
+    intake::set(&mut table);
     table.0
 }
 

@@ -48,7 +48,9 @@ constants! {
     TIMESPEC = 16, "sizeof(struct timespec)";
     TIMEVAL = 16, "sizeof(struct timeval)";
     TM = 56, "sizeof(struct tm)";
+    TM_ZONE = 48, "offsetof(struct tm, tm_zone)";
     TMS = 32, "sizeof(struct tms)";
+    UTIMBUF = 16, "sizeof(struct utimbuf)";
     UTSNAME = 390, "sizeof(struct utsname)";
     VA_LIST = 24, "sizeof(va_list)";
 }
@@ -59,7 +61,8 @@ mod tests {
     use std::process::{Command, Stdio};
 
     const HEADERS: &str = "dirent grp limits locale poll pthread pwd semaphore signal spawn stdarg stddef stdio \
-        sys/epoll sys/resource sys/socket sys/stat sys/statfs sys/statvfs sys/time sys/times sys/utsname termios time";
+        sys/epoll sys/resource sys/socket sys/stat sys/statfs sys/statvfs sys/time sys/times sys/utsname termios time \
+        utime";
 
     #[test]
     fn constants_are_those_of_the_headers() {
