@@ -40,6 +40,30 @@ fn an_archive_is_found_where_the_linker_finds_it() {
 }
 
 #[test]
+fn an_executable_that_exports_nothing_sees_what_is_preloaded() {
+    let script = format!(
+        "{CLANG} -shared -fPIC other.c -o mock.so; retrocheck cc -no-pie -fno-pic main.c -o main
+         LD_PRELOAD=./mock.so ./main"
+    );
+    assert_eq!(verdicts(DRAWS, "int rand(void) { return -7; }", &script), "mocked=possible");
+}
+
+#[test]
+fn a_library_that_exports_nothing_may_write_a_global() {
+    let main = "int level; int main(void) {\n//@ assert raised: level == 3;\nreturn level - 3; }";
+    let script = format!(
+        "{CLANG} -shared -fPIC other.c -o hook.so; retrocheck cc -rdynamic main.c -o main; LD_PRELOAD=./hook.so ./main"
+    );
+    for variable in ["level", "*(int *)dlsym(0, \"level\")"] {
+        let library = format!(
+            "#include <dlfcn.h>\nextern int level;
+             __attribute__((constructor)) static void start(void) {{ {variable} = 3; }}"
+        );
+        assert_eq!(verdicts(main, &library, &script), "raised=possible", "{variable}");
+    }
+}
+
+#[test]
 fn a_recorded_archive_leaves_the_globals_known() {
     let main = "extern int rate; int main(void) {\n//@ assert first: rate == 2;\nreturn rate - 2; }";
     let script = "retrocheck cc -c other.c; ar rc lib.a other.o; retrocheck cc main.c lib.a -o main; ./main";

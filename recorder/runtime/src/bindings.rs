@@ -18,6 +18,9 @@ const MOST_WORDS: usize = 8 << 10;
 /// glibc calls these through their symbols, whether or not the program does.
 const ALLOCATOR: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
 
+/// With these, a library can find any variable that is exported.
+const LOOK_UPS: [&[u8]; 2] = [b"dlsym", b"dlvsym"];
+
 /// Room for one list. All zeros is valid.
 #[repr(transparent)]
 pub struct Bindings(UnsafeCell<[u64; MOST_WORDS]>);
@@ -51,6 +54,7 @@ impl Bindings {
 fn compare_with_others(object: &Object, module: &Module, own: &SymbolTable, add: &mut impl FnMut(u64, &[u8])) {
     // The loader takes the first definition that it meets.
     let mut is_earlier = true;
+    let mut may_be_looked_up = false;
     elf::for_each_object(|other| {
         is_earlier &= other.extent() != object.extent();
         let is_glibc = glibc::owns(other);
@@ -81,7 +85,11 @@ fn compare_with_others(object: &Object, module: &Module, own: &SymbolTable, add:
             let is_own_variable = |name: &&[u8]| own.definition(name).is_some_and(|it| it.is_variable);
             let used = theirs.undefined().map(|symbol| symbol.name());
             used.filter(is_own_variable).for_each(|name| add(NAMED, name));
+            may_be_looked_up |= theirs.undefined().any(|symbol| LOOK_UPS.contains(&symbol.name()));
             ALLOCATOR.into_iter().filter(|name| theirs.definition(name).is_some()).for_each(|name| add(DEFINED, name));
         }
     });
+    if may_be_looked_up {
+        own.symbols().filter(|it| it.is_defined && it.is_variable).for_each(|it| add(NAMED, it.name()));
+    }
 }

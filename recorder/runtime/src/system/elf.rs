@@ -8,10 +8,14 @@ use super::c_string;
 const PT_LOAD: u32 = 1;
 const PT_DYNAMIC: u32 = 2;
 const PT_NOTE: u32 = 4;
+const DT_PLTRELSZ: usize = 2;
 pub const DT_HASH: usize = 4;
 pub const DT_STRTAB: usize = 5;
 pub const DT_SYMTAB: usize = 6;
+const DT_RELA: usize = 7;
+const DT_RELASZ: usize = 8;
 const DT_SYMBOLIC: usize = 16;
+const DT_JMPREL: usize = 23;
 const DT_FLAGS: usize = 30;
 const DF_SYMBOLIC: usize = 2;
 pub const DT_GNU_HASH: usize = 0x6fff_fef5;
@@ -45,6 +49,14 @@ pub struct Symbol {
     pub section: u16,
     value: usize,
     size: u64,
+}
+
+#[repr(C)]
+struct Relocation {
+    offset: usize,
+    kind: u32,
+    symbol: u32,
+    addend: isize,
 }
 
 /// The start of `struct dl_phdr_info`.
@@ -110,6 +122,17 @@ impl Object {
         let address = self.dynamic_entry(tag)?;
         // glibc adds the bias in place, unless the section is read-only.
         Some(if self.extent().contains(&address) { address } else { self.bias.wrapping_add(address) } as *const u32)
+    }
+
+    /// The highest number of a symbol that the loader has to bind.
+    pub fn last_bound_symbol(&self) -> u32 {
+        let table = |(start, size)| {
+            let (start, size) = (self.dynamic_table(start)?, self.dynamic_entry(size)?);
+            // SAFETY: the loader has used the same table, of that size.
+            Some(unsafe { slice::from_raw_parts(start.cast::<Relocation>(), size / size_of::<Relocation>()) })
+        };
+        let relocations = [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)].into_iter().filter_map(table).flatten();
+        relocations.map(|it| it.symbol).max().unwrap_or(0)
     }
 
     /// The contents of the first note that has this name, with its terminator, and type.

@@ -54,6 +54,8 @@ impl SymbolTable {
             if let Some(header) = object.dynamic_table(DT_GNU_HASH) {
                 let [bucket_count, first, filter_words] = *header.cast::<[u32; 3]>();
                 let buckets = words(header.add(4 + 2 * filter_words as usize), bucket_count);
+                // If an object exports nothing, GNU ld writes an index that does not count its imports.
+                let first = if buckets.iter().all(|&it| it == 0) { object.last_bound_symbol() + 1 } else { first };
                 Index::Gnu { buckets, first, chains: buckets.as_ptr_range().end }
             } else {
                 let header = object.dynamic_table(DT_HASH)?;
