@@ -103,6 +103,12 @@ impl Machine<'_> {
                     self.memory.learn_bytes(self.get(at), &bytes)?;
                 }
             }
+            Op::LearnOverlap { at, length } => {
+                if let Some(1..) = self.reader.input()? {
+                    let length = self.memory.bounds(self.get(length)).1;
+                    self.memory.clobber_at_most(self.get(at), length);
+                }
+            }
             Op::VaStart { list } => self.start_variable_arguments(self.get(list))?,
             Op::RunUnknown { list } => {
                 let values: Vec<Value> = function.lists[list as usize].iter().map(|&it| self.get(it)).collect();

@@ -1,6 +1,6 @@
 //! Copies whose two sides overlap, which only `memmove` gets right.
 //!
-//! An overlap through a foreign pointer is a memory error that replay cannot see, unless the trace tells of it.
+//! These see an overlap within one object. Of one through a foreign pointer, only the trace can tell.
 
 use num_integer::Integer;
 
