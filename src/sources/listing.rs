@@ -84,7 +84,8 @@ fn align(archived: &[u8], today: &[u8], is_same: bool) -> Vec<Row> {
             continue;
         }
         // Each comment comes after as many lines of the old code as it has of the new, and after all if it has all.
-        let is_code = |&b: &usize| !(is_same && tag == DiffTag::Insert) && !new_comments[b] && !new[b].is_empty();
+        let is_comment = |b: usize| new_comments[b] || (is_same && tag == DiffTag::Insert);
+        let is_code = |&b: &usize| !is_comment(b) && !new[b].is_empty();
         let old_code = Vec::from_iter(olds.clone().filter(|&a| !old_comments[a] && !old[a].is_empty()));
         let (new_code, mut passed, mut next) = (news.clone().filter(is_code).count(), 0, olds.start);
         for b in news {
@@ -96,7 +97,7 @@ fn align(archived: &[u8], today: &[u8], is_same: bool) -> Vec<Row> {
                 rows.extend((next..end).filter_map(old_row));
                 rows.extend((!is_same).then(|| Row { is_new_code: true, ..new_row(b) }));
                 next = end;
-            } else if new_comments[b] || (is_same && tag == DiffTag::Insert) {
+            } else if is_comment(b) {
                 rows.push(new_row(b));
             }
         }
