@@ -145,9 +145,10 @@ fn may_alias_unseen(to: Value, from: Value) -> bool {
 /// Whether an overlap that replay cannot work out may spoil a `memcpy` that the compiler makes itself.
 fn may_garble_unseen(copy: Value) -> bool {
     let (to, from) = (copy.operand(0), copy.operand(1));
-    let is_one_move = matches!(copy.operand(2).integer(), Some(0 | 1 | 2 | 4 | 8));
+    // A log would cost more than a short copy. One of varying length is mostly glibc's, which acts as `memmove`.
+    let is_long_and_fixed = copy.operand(2).integer().is_some_and(|bytes| bytes > 16);
     let is_out_of_reach = |side: Value| base_of(side).is(Opcode::LLVMAlloca) && !is_address_taken(base_of(side));
-    !is_one_move && may_alias_unseen(to, from) && !is_out_of_reach(to) && !is_out_of_reach(from)
+    is_long_and_fixed && may_alias_unseen(to, from) && !is_out_of_reach(to) && !is_out_of_reach(from)
 }
 
 /// Whether an address is only one side of a difference of pointers, which replay works out from their offsets.
