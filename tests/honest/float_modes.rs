@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use crate::campaign::{Tally, campaign};
+use crate::choices::pick;
 use crate::sightings::{SEE, judge, shell};
 use crate::support::{CLANG, Sandbox};
 
@@ -44,10 +45,6 @@ const NUMBERS: &[&str] = &[
     "0", "1", "2", "3", "0.1", "2.5", "-2.5", "0.49999999999999994", "1e-30", "1e-10", "1e-38", "1e-40", "1e-300", "1e-310",
     "-1e-310", "0x1p-1022", "0x1.fffffffffffffp-1", "16777217", "9007199254740993", "1e300",
 ];
-
-fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
-    choices[rng.usize(..choices.len())]
-}
 
 fn expression(rng: &mut Rng, depth: u32) -> String {
     let mut operand = || expression(rng, depth.saturating_sub(1));

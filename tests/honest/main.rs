@@ -9,6 +9,7 @@ mod mixed_flags;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod choices;
 mod exploring;
 mod expressions;
 mod float_modes;

@@ -4,9 +4,11 @@
 use fastrand::Rng;
 
 use crate::campaign::{Tally, campaign};
+use crate::choices::pick;
 use crate::sightings::{SEE, judge, shell};
 use crate::support::{CLANG, Sandbox};
 
+#[derive(Clone, Copy)]
 struct Subject {
     name: &'static str,
     /// Of the replacement, which is called `@`.
@@ -97,10 +99,6 @@ const LAYOUTS: &[&str] = &[
 
 const HEADERS: &str = "#include <ctype.h>\n#include <err.h>\n#include <math.h>\n#include <stdlib.h>\n#include <string.h>\n\
                        extern int hits, rate;\nextern const int limit;\nextern char arena[];\nint price(int);\nvoid *kept;\n";
-
-fn pick<'a, T>(rng: &mut Rng, choices: &'a [T]) -> &'a T {
-    &choices[rng.usize(..choices.len())]
-}
 
 fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> {
     let rng = &mut Rng::with_seed(seed);

@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 
+use crate::choices::pick;
+
 pub struct Function {
     /// Of `f`, with its contract.
     pub definition: String,
@@ -13,10 +15,6 @@ type Generate = fn(&mut Rng) -> Function;
 
 pub const FAMILIES: [(&str, Generate); 5] =
     [("numbers", numbers), ("arrays", arrays), ("strings", strings), ("links", links), ("globals", globals)];
-
-fn pick(random: &mut Rng, choices: &[&'static str]) -> &'static str {
-    choices[random.usize(..choices.len())]
-}
 
 fn statements(random: &mut Rng, most: usize, mut statement: impl FnMut(&mut Rng) -> String) -> String {
     String::from_iter((0..random.usize(1..=most)).map(|_| format!("    {}\n", statement(random))))

@@ -102,7 +102,7 @@ impl Program {
 
 impl Generator<'_> {
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
-        choices[self.random.usize(..choices.len())]
+        crate::choices::pick(self.random, choices)
     }
 
     fn member(&mut self, index: usize) -> String {
