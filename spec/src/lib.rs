@@ -75,6 +75,7 @@ pub struct Spec {
     files: Vec<read::AnnotatedFile>,
     today: read::Today,
     has_parts: bool,
+    has_c_asserts: bool,
     warnings: Diagnostics,
     mistakes: Diagnostics,
 }

@@ -131,6 +131,27 @@ int main(int argc, char **argv) {
 }
 
 #[test]
+fn a_c_assert_in_a_macro_of_a_header_that_was_not_given_counts_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("include/verify.h", "#include <assert.h>\n#define VERIFY(x) assert(x)\n");
+    let source = r#"#include "verify.h"
+static int count;
+static void step(void) { VERIFY(++count); }
+int main(int argc, char **argv) {
+    VERIFY(argc > 0);
+    if (argc == 2) step();
+    assert(count == (argc > 1));
+}
+"#;
+    sandbox.compile("hidden", source, "-DNDEBUG -Iinclude");
+    sandbox.record("a", "hidden");
+    sandbox.record("b", "hidden x");
+    let output = sandbox.retrocheck("check hidden.c --c-asserts --format jsonl");
+    assert_eq!(verdicts_in(&output, "main.assert"), ["a=holds", "b=unknown"]);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("inside the macro `VERIFY` is not checked"));
+}
+
+#[test]
 fn a_c_assert_does_not_read_the_errno_from_before_its_own_call() {
     let source = "#include <assert.h>
 #include <errno.h>

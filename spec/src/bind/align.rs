@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, capture_diff_slices, get_diff_ratio};
 
+use super::rearrangements::Callees;
 use crate::c::statements::{Block, Shape, Statement};
 use crate::c::{Kind, Shingles, Token, fingerprint};
 use crate::limits;
@@ -25,25 +26,29 @@ const WRAPPED: u32 = 1;
 pub struct Version<'a> {
     pub tokens: &'a [Token],
     pub body: Block,
+    pub callees: &'a Callees,
     /// How many statements have each head.
     heads: FxHashMap<u64, usize>,
 }
 
 impl<'a> Version<'a> {
-    pub fn new(tokens: &'a [Token], body: Block) -> Self {
+    pub fn new(tokens: &'a [Token], body: Block, callees: &'a Callees) -> Self {
         let mut heads = FxHashMap::default();
-        let mut pending = vec![&body];
-        while let Some(block) = pending.pop() {
-            for statement in &block.statements {
-                *heads.entry(statement.head_fingerprint).or_default() += 1;
-                pending.extend(&statement.arms);
-            }
-        }
-        Self { tokens, body, heads }
+        body.nested().for_each(|statement| *heads.entry(statement.head_fingerprint).or_default() += 1);
+        Self { tokens, body, callees, heads }
     }
 
-    fn count(&self, statement: &Statement) -> usize {
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.body.nested()
+    }
+
+    /// How many statements have the head of this one.
+    pub fn count(&self, statement: &Statement) -> usize {
         self.heads.get(&statement.head_fingerprint).copied().unwrap_or(0)
+    }
+
+    pub fn is_exit(&self, statement: &Statement) -> bool {
+        self.tokens[statement.tokens.start].is_word(&["return", "goto", "break", "continue"])
     }
 
     pub fn shingles(&self, tokens: &crate::c::Tokens) -> Shingles {

@@ -1,7 +1,11 @@
-//! Whether a `case` label still stands for the same code. Bison and flex renumber theirs when a rule is added.
+//! Whether a `case` label still stands for the same code. Bison and flex renumber theirs when a rule is added, and people
+//! split and merge them.
+
+use rustc_hash::FxHashSet;
 
 use super::align::Version;
-use crate::c::statements::{Block, Shape};
+use super::splits::has_other_copies;
+use crate::c::statements::{Block, Shape, Statement};
 use crate::c::{Kind, Shingles, fingerprint};
 
 /// A label, and the code from there to the next.
@@ -10,6 +14,43 @@ struct Case {
     is_literal: bool,
     fingerprint: u64,
     shingles: Shingles,
+}
+
+/// `at` is the index of a label in each block.
+pub fn is_same(versions: [&Version; 2], blocks: [&Block; 2], at: [usize; 2]) -> bool {
+    let [today, old] = [0, 1].map(|side| blocks[side].statements[at[side]].fingerprint);
+    today == old && !may_be_relabelled(versions, blocks, today) && !is_split(versions, blocks, at)
+}
+
+/// Whether other labels lead here than did, and share this code or have a copy of it. A new `break` alone is a mend.
+fn is_split(versions: [&Version; 2], blocks: [&Block; 2], at: [usize; 2]) -> bool {
+    let upwards = |side: usize| blocks[side].statements[..=at[side]].iter().rev();
+    let all = blocks.map(|block| labels(block.statements.iter()));
+    let stacked = [0, 1].map(|side| labels(upwards(side).take_while(|it| it.shape == Shape::Case)));
+    if stacked[0].symmetric_difference(&stacked[1]).any(|label| all.iter().all(|it| it.contains(label))) {
+        return true;
+    }
+    let falling = |side: usize| upwards(side).take_while(move |it| !leaves(versions[side], it));
+    let is_default = falling(0).any(|it| versions[0].tokens[it.tokens.start].is_word(&["default"]));
+    let code = |side: usize| {
+        let (block, index) = (blocks[side], at[side] + 1);
+        block.gap(index)
+            ..block.gap(index + block.statements[index..].iter().take_while(|it| it.shape != Shape::Case).count())
+    };
+    (labels(falling(0)) != labels(falling(1)) || (is_default && all[0] != all[1]))
+        && has_other_copies(versions, [0, 1].map(code))
+}
+
+fn labels<'a>(statements: impl Iterator<Item = &'a Statement>) -> FxHashSet<u64> {
+    statements.filter(|it| it.shape == Shape::Case).map(|it| it.fingerprint).collect()
+}
+
+/// Whether it plainly never falls through to the next statement.
+fn leaves(version: &Version, statement: &Statement) -> bool {
+    match statement.shape {
+        Shape::Compound => statement.arms[0].statements.last().is_some_and(|last| leaves(version, last)),
+        _ => version.is_exit(statement),
+    }
 }
 
 fn cases(version: &Version, block: &Block) -> Vec<Case> {
@@ -25,7 +66,7 @@ fn cases(version: &Version, block: &Block) -> Vec<Case> {
 }
 
 /// Whether the code under `label` in one version is as like that of another label, whose own code has changed.
-pub fn may_be_relabelled(versions: [&Version; 2], blocks: [&Block; 2], label: u64) -> bool {
+fn may_be_relabelled(versions: [&Version; 2], blocks: [&Block; 2], label: u64) -> bool {
     let all = [0, 1].map(|side| cases(versions[side], blocks[side]));
     let find = |side: usize, label: u64| all[side].iter().find(|case| case.label == label);
     let (Some(today), Some(old)) = (find(0, label), find(1, label)) else { return false };

@@ -81,6 +81,11 @@ impl<'a, 'b> Changes<'a, 'b> {
                         pending.extend(words(text.as_bytes(), &CFile::new(format!("{text}\n").as_bytes()).tokens));
                         self.locator.todays_macro(file, self.unit, &name) != Some(text)
                     }
+                    None if !old.is_empty()
+                        && self.locator.is_new_macro(&revision, (file, self.unit), &name, |_| true) =>
+                    {
+                        true
+                    }
                     None => !today.is_empty() && !today.iter().any(|ours| old.iter().any(|it| it.print == ours.print)),
                 };
                 pending.extend(old.into_iter().flat_map(|definition| definition.words));

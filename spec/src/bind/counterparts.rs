@@ -97,6 +97,22 @@ impl<'a> Subject<'a> {
         nearest.map(|source| source.code())
     }
 
+    /// Whether a file of the build lives on without one of its functions.
+    pub fn has_lost(&self, old: &OldFile, function: &Function) -> bool {
+        match self.todays_version(old) {
+            Some(code) => !defines(code, function.key),
+            None => old.path.is_file() && !self.evidence.is_defined_at(old.path, function.key),
+        }
+    }
+
+    /// Whether a file of the build that was not given has since come to use the function.
+    pub fn is_new_to_unread(&self, old: &OldFile) -> bool {
+        let key = self.function.key;
+        self.todays_version(old).is_none()
+            && self.evidence.is_named_at(old.path, key)
+            && old.code.tokens.iter().all(|token| token.hash != key)
+    }
+
     fn kinship(&self, archive: &Archive, old: &OldFile) -> Kinship {
         let closeness = self.closeness(old);
         if closeness == SAME_PATH || old.code.fingerprint == self.file.code.fingerprint {

@@ -20,11 +20,18 @@ type FilePair = (*const Build, [PathBuf; 2]);
 pub struct Evidence {
     /// By the files' fingerprints.
     comparisons: RefCell<FxHashMap<[u64; 2], Comparison>>,
-    /// The keys of the functions in the file that is now at each path.
-    on_disk: RefCell<FxHashMap<PathBuf, FxHashSet<u64>>>,
+    /// The file that is now at each path.
+    on_disk: RefCell<FxHashMap<PathBuf, Contents>>,
     answers_of_git: RefCell<FxHashMap<FilePair, Option<bool>>>,
     /// By the fingerprint of the build's file, and both paths.
     copies: RefCell<FxHashMap<(u64, [PathBuf; 2]), bool>>,
+}
+
+#[derive(Default)]
+struct Contents {
+    /// Their keys.
+    functions: FxHashSet<u64>,
+    words: FxHashSet<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,8 +56,18 @@ impl Evidence {
 
     /// Whether the file that is now at `path` defines a function.
     pub fn is_defined_at(&self, path: &Path, key: u64) -> bool {
-        let read = || files::load(path).map(|text| keys(&CFile::new(text.as_bytes()))).unwrap_or_default();
-        path.is_file() && self.on_disk.borrow_mut().entry(path.to_owned()).or_insert_with(read).contains(&key)
+        self.ask_disk(path, |contents| contents.functions.contains(&key))
+    }
+
+    pub fn is_named_at(&self, path: &Path, word: u64) -> bool {
+        self.ask_disk(path, |contents| contents.words.contains(&word))
+    }
+
+    fn ask_disk(&self, path: &Path, question: impl Fn(&Contents) -> bool) -> bool {
+        let contents =
+            |code: CFile| Contents { functions: keys(&code), words: code.tokens.iter().map(|it| it.hash).collect() };
+        let read = || files::load(path).map(|text| contents(CFile::new(text.as_bytes()))).unwrap_or_default();
+        path.is_file() && question(self.on_disk.borrow_mut().entry(path.to_owned()).or_insert_with(read))
     }
 
     pub fn is_copy_to_git(&self, old: &OldFile, today: &Path) -> bool {

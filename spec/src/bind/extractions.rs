@@ -55,6 +55,10 @@ impl<'a, 'b> Extractions<'a, 'b> {
         if !is_called {
             return self.share(&lost, |run| run.text) >= SHARE_OF_TEXT;
         }
+        // Most of its work may have gone to the subject, and been rewritten there.
+        if lost.len() * 2 > runs(then).len() {
+            return true;
+        }
         let words = FxHashSet::from_iter(now.iter().map(|token| token.hash));
         let dropped = FxHashSet::from_iter(then.iter().map(|token| token.hash).filter(|it| !words.contains(it)));
         // The subject may stand where a function was called that has gone.

@@ -3,11 +3,11 @@
 use retrocheck_program::source::Role;
 
 use super::align::{Alignment, Version};
-use super::cases;
 use super::heads::Around;
-use super::rearrangements::{Gap, is_rearranged};
+use super::rearrangements::{Callees, Gap, is_rearranged};
+use super::{cases, exits, splits};
 use crate::c::statements::{Block, Shape, Statement};
-use crate::c::{CFile, Function, Token, fingerprint};
+use crate::c::{CFile, Directive, Function, Kind, Shingles, Token, combine, fingerprint};
 
 pub struct Followed {
     /// The index of the old token that follows.
@@ -25,30 +25,38 @@ pub enum Seek {
 }
 
 /// `translated` is today's function with the build's names. `None` where the place is not certain.
-pub fn follow(
+pub fn follow<'a>(
     today: (&CFile, &Function),
     translated: &[Token],
     gap: usize,
     old: (&CFile, &Function),
     seek: Seek,
+    callees: impl FnOnce() -> &'a [Callees; 2],
 ) -> Option<Followed> {
     let start = today.1.head.start;
     if fingerprint(translated) == old.1.fingerprint {
         return Some(Followed { gap: gap - start + old.1.head.start, role: Role::Written, is_exact: true });
     }
-    let now = version(translated, today.1.body.start - start)?;
-    let then = version(&old.0.tokens[..old.1.body.end], old.1.body.start)?;
+    let callees = callees();
+    let now = version(translated, today.1.body.start - start, &callees[0])?;
+    let then = version(&old.0.tokens[..old.1.body.end], old.1.body.start, &callees[1])?;
     let descent = Descent { versions: [&now, &then] };
     let (old_gap, role) = descent.descend(gap - start, seek)?;
     if today.0.open_conditions(today.1.body.start..gap) != old.0.open_conditions(old.1.body.start..old_gap) {
         return None;
     }
-    Some(Followed { gap: old_gap, role, is_exact: false })
+    // A file that is included in the body may declare any name.
+    let includes = |tokens: &[Token]| {
+        combine(tokens.iter().filter(|it| it.kind == Kind::Directive(Directive::Include)).map(|it| it.hash))
+    };
+    let is_same =
+        includes(&today.0.tokens[today.1.body.start..gap]) == includes(&old.0.tokens[old.1.body.start..old_gap]);
+    is_same.then_some(Followed { gap: old_gap, role, is_exact: false })
 }
 
 /// The tokens end with the body that opens at `brace`.
-fn version(tokens: &[Token], brace: usize) -> Option<Version<'_>> {
-    Some(Version::new(tokens, Block::parse(tokens, brace)?))
+fn version<'a>(tokens: &'a [Token], brace: usize, callees: &'a Callees) -> Option<Version<'a>> {
+    Some(Version::new(tokens, Block::parse(tokens, brace)?, callees))
 }
 
 /// Goes down both versions in step: today's first, then the old.
@@ -68,7 +76,10 @@ impl Descent<'_> {
                 let index = index + today.statements[index..].iter().position(|next| next.shape != Shape::Directive)?;
                 let old_index = alignment.statement(index)?;
                 self.pass([today, old], [index, old_index])?;
-                let is_certain = !self.is_crossed(&edited, [gap, old.gap(old_index)]);
+                let statements = [&today.statements[index], &old.statements[old_index]];
+                let is_loop = statements.iter().all(|it| matches!(it.shape, Shape::Loop | Shape::Do));
+                let is_certain = !self.is_crossed(&edited, [gap, old.gap(old_index)])
+                    && !(is_loop && splits::is_split(self.versions, statements, 0));
                 return is_certain.then(|| (old.gap(old_index), Role::Written));
             }
             if today.gap(index) == gap {
@@ -78,12 +89,12 @@ impl Descent<'_> {
                     true => Role::Written,
                     false => Role::EndOfBody(self.offset(old.tokens.start)),
                 };
+                let ours = Gap { version: self.versions[0], block: today, index };
+                let theirs = Gap { version: self.versions[1], block: old, index: old_index };
                 let is_certain = is_anchored(&alignment, self.versions[0], (today, index), (old, old_index))
                     && !self.is_crossed(&edited, [gap, old.gap(old_index)])
-                    && !is_rearranged(
-                        Gap { version: self.versions[0], block: today, index },
-                        Gap { version: self.versions[1], block: old, index: old_index },
-                    );
+                    && !is_rearranged(ours, theirs)
+                    && !exits::are_rerouted(ours, theirs);
                 return is_certain.then(|| (old.gap(old_index), role));
             }
             let statement = today.statements.get(index)?;
@@ -94,18 +105,22 @@ impl Descent<'_> {
             self.pass([today, old], [index + 1, old_index + 1])?;
             if statement.shape == Shape::If && arm == old_statement.arms.len() {
                 let is_same_test = statement.head_fingerprint == old_statement.head_fingerprint
-                    || self.keeps_arm(&statement.arms[0], old_statement, 0);
+                    || self.keeps_arm([statement, old_statement], 0);
                 // What a new `else` holds may be what followed the `if`.
                 let next = |block: &Block, index: usize| block.statements.get(index + 1).map(|next| next.fingerprint);
                 let added = &statement.arms[arm];
                 let is_new = added.statements.is_empty() || next(today, index) == next(old, old_index);
                 let role = Role::AbsentElse(self.offset(old_statement.tokens.start));
-                return (is_same_test && is_new && gap == added.tokens.start)
+                let is_whole = !splits::is_split(self.versions, [statement, old_statement], 0);
+                return (is_same_test && is_new && is_whole && gap == added.tokens.start)
                     .then_some((old_statement.tokens.end, role));
             }
             (today, old) = (&statement.arms[arm], old_statement.arms.get(arm)?);
+            if splits::is_split(self.versions, [statement, old_statement], arm) {
+                return None;
+            }
             if statement.head_fingerprint != old_statement.head_fingerprint {
-                if !self.keeps_arm(today, old_statement, arm) {
+                if !self.keeps_arm([statement, old_statement], arm) {
                     return None;
                 }
                 edited.push(([statement, old_statement], arm));
@@ -129,20 +144,24 @@ impl Descent<'_> {
 
     /// That many statements of each block must leave both versions under the same `case`.
     fn pass(&self, blocks: [&Block; 2], counts: [usize; 2]) -> Option<()> {
-        let [today, old] = [0, 1].map(|side| {
-            let earlier = &blocks[side].statements[..counts[side]];
-            earlier.iter().rfind(|statement| statement.shape == Shape::Case).map(|case| case.fingerprint)
-        });
-        let is_relabelled = |label| cases::may_be_relabelled(self.versions, blocks, label);
-        (today == old && !today.is_some_and(is_relabelled)).then_some(())
+        let last = |side: usize| blocks[side].statements[..counts[side]].iter().rposition(|it| it.shape == Shape::Case);
+        let is_same = match [0, 1].map(last) {
+            [Some(today), Some(old)] => cases::is_same(self.versions, blocks, [today, old]),
+            [today, old] => today == old,
+        };
+        is_same.then_some(())
     }
 
     /// Under a changed condition, only its content shows that an arm is still the same one.
-    fn keeps_arm(&self, today: &Block, old: &Statement, arm: usize) -> bool {
-        let ours = self.versions[0].shingles(&today.tokens);
-        let likeness = |arm: &Block| ours.likeness(&self.versions[1].shingles(&arm.tokens));
-        let own = likeness(&old.arms[arm]);
-        own >= 0.5 && old.arms.iter().enumerate().all(|(other, block)| other == arm || likeness(block) < own)
+    fn keeps_arm(&self, statements: [&Statement; 2], arm: usize) -> bool {
+        let [today, old] = [0, 1].map(|side| {
+            Vec::from_iter(statements[side].arms.iter().map(|it| self.versions[side].shingles(&it.tokens)))
+        });
+        let own = today[arm].likeness(&old[arm]);
+        let is_nearest = |ours: &Shingles, theirs: &[Shingles]| {
+            theirs.iter().enumerate().all(|(other, rival)| other == arm || ours.likeness(rival) < own)
+        };
+        own >= 0.5 && is_nearest(&today[arm], &old) && is_nearest(&old[arm], &today)
     }
 }
 

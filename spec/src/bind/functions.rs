@@ -161,7 +161,7 @@ impl<'a> Locator<'a> {
         Ok(named.into_iter().map(|(unit, _, id, _)| Function { unit, id }).collect())
     }
 
-    /// A function of the build that today's files do not name, and that has the prototype's very parameters.
+    /// A function of the build that today's files do not name, and that has the prototype's very parameters, or its types.
     fn renamed(&self, file: &AnnotatedFile, name: usize) -> Option<String> {
         let word = file.word(&file.code.tokens[name]);
         if self.archive.has_macro(&word) {
@@ -170,12 +170,14 @@ impl<'a> Locator<'a> {
         let print = |code: &c::CFile, name| {
             c::combine(signature::parameters(&code.tokens, name).into_iter().map(c::fingerprint))
         };
+        let types = signature::types(file.text.content().as_bytes(), &file.code, name);
         let mut functions =
             self.archive.files.iter().flat_map(|old| old.code.functions.iter().map(move |each| (old, each)));
         let (_, other) = functions.find(|(old, function)| {
             function.name != "main"
                 && !self.spec.today.words.contains(&function.key)
-                && print(&old.code, function.head.start) == print(&file.code, name)
+                && (print(&old.code, function.head.start) == print(&file.code, name)
+                    || signature::types(old.text, &old.code, function.head.start) == types)
         })?;
         Some(format!("this build has no `{word}`, but its `{}` may be the same function", other.name))
     }

@@ -1,6 +1,7 @@
 //! Code that has moved between the head of an `if` or a loop and its body, and so across a place in the body.
 
 use super::rearrangements::effects;
+use super::splits::has_passed;
 use crate::c::declarations::is_keyword;
 use crate::c::statements::Statement;
 use crate::c::{Kind, Token};
@@ -30,12 +31,14 @@ impl<'a> Around<'a> {
         self.has_lent_step(other) || self.has_lent_test(other)
     }
 
-    /// `for (; i < n; i++) { HERE }` against `while (i < n) { i++; HERE }`.
+    /// `for (; i < n; i++) { HERE }` against `while (i < n) { i++; HERE }`, or `while (n--) { HERE }` against
+    /// `while (n) { HERE n--; }`.
     fn has_lent_step(&self, other: &Self) -> bool {
-        effects(self.step).any(|effect| {
-            let count = |tokens| effects(tokens).filter(|each| *each == effect).count();
-            count(other.step) == 0 && count(other.before) > count(self.before)
-        })
+        let [ours, theirs] = [self, other].map(|it| {
+            [[it.test, it.before], [it.after, it.step]].map(|parts| Vec::from_iter(parts.into_iter().flat_map(effects)))
+        });
+        let mut own = effects(self.test).chain(effects(self.step));
+        own.any(|effect| has_passed(effect, [[&ours[0], &ours[1]], [&theirs[0], &theirs[1]]]))
     }
 
     /// `while (a && b) { HERE }` against `while (a) { HERE if (!b) break; }`.

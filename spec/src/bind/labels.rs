@@ -72,9 +72,10 @@ impl Locator<'_> {
     fn place_of(&self, gap: usize, target: &Target) -> Option<PlaceId> {
         let ((file, function), compiled @ Compiled { file: old, text, inclusion }) = target.versions?;
         let locals = self.locals((file, function), compiled);
-        let code = &self.spec.files[file].code;
+        let (code, revision) = (&self.spec.files[file].code, self.revision(file));
+        let today = (code, &code.functions[function]);
         let followed =
-            follow::follow((code, &code.functions[function]), &locals.translated, gap, (&old.code, text), Seek::Gap)?;
+            follow::follow(today, &locals.translated, gap, (&old.code, text), Seek::Gap, || revision.callees())?;
         let located = places::locate(&old.code, followed.gap, followed.role, inclusion).ok()?;
         located
             .into_iter()

@@ -8,6 +8,7 @@ mod changes;
 mod counterparts;
 mod definitions;
 mod evidence;
+mod exits;
 mod expand;
 mod extractions;
 mod follow;
@@ -27,9 +28,11 @@ mod rearrangements;
 mod renamings;
 mod revision;
 mod sites;
+mod splits;
 mod targets;
 mod texts;
 mod units;
+mod unread_asserts;
 mod unrecorded;
 mod versions;
 
@@ -133,6 +136,7 @@ fn attempt(spec: &Spec, archives: &[Archive], is_lint: bool, mistakes: &mut Diag
         for (unit, targets) in targets {
             binder.check_unit(unit, targets);
         }
+        binder.allow_for_unread_asserts();
         binder.settle_trials();
         binder.compare_called_functions();
         let built_files = (0..spec.files.len()).filter(|&file| !locator.homes(file).is_empty()).collect();

@@ -9,7 +9,7 @@ use super::extractions::Extractions;
 use super::likeness::{ALIKE, Likeness, UNLIKE};
 use super::revision::Revision;
 use super::unrecorded::is_static;
-use crate::c::{self, CFile, Function};
+use crate::c::{self, CFile, Function, signature};
 use crate::read::files;
 
 pub struct Renamings<'a, 'b> {
@@ -56,6 +56,10 @@ impl<'b> Renamings<'_, 'b> {
         {
             return Some(format!("this build has no `{name}`, but its `{origin}` may have run the same code"));
         }
+        if let Some(user) = self.archive.files.iter().find(|old| self.subject.is_new_to_unread(old)) {
+            let path = user.path.display();
+            return Some(format!("this build has no `{name}`, but {path} may have had its code; give that file too"));
+        }
         // The name of a head that is a macro is no function's.
         let has_type = !self.subject.file.code.specifiers(function.head.start).is_empty();
         let is_macro = !self.subject.today.macro_names.contains(name)
@@ -74,8 +78,13 @@ impl<'b> Renamings<'_, 'b> {
         }
         let theirs = Likeness::of(&old.code, other);
         match self.revision.namesakes(other.key) {
-            [] if self.subject.closeness(old) == 0 => body.may_be(&theirs, ALIKE),
-            [] => body.may_be(&theirs, UNLIKE / 2.0) || self.subject.has_same_parameters(&old.code, other),
+            [] if self.subject.closeness(old) == 0 && !self.subject.has_lost(old, other) => body.may_be(&theirs, ALIKE),
+            [] => {
+                body.may_be(&theirs, UNLIKE / 2.0)
+                    || self.subject.has_same_parameters(&old.code, other)
+                    || signature::types(old.text, &old.code, other.head.start)
+                        == signature::types(file.text.content().as_bytes(), &file.code, function.head.start)
+            }
             // Its name may be left to a wrapper, or have passed to another function.
             namesakes => {
                 let is_no_nearer =

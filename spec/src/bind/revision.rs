@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::archive::{Archive, OldFile};
 use super::counterparts::closeness;
 use super::lineage::Globals;
+use super::rearrangements::{Callees, effects};
 use crate::c::{CFile, Function};
 use crate::read::{AnnotatedFile, Source, Today};
 
@@ -53,6 +54,7 @@ pub struct Revision<'a> {
     given: FxHashSet<&'a Path>,
     pub landmarks: OnceCell<FxHashSet<u64>>,
     pub globals: OnceCell<Globals>,
+    callees: OnceCell<[Callees; 2]>,
 }
 
 impl<'a> Revision<'a> {
@@ -115,7 +117,8 @@ impl<'a> Revision<'a> {
                 .iter()
                 .for_each(|function| functions.entry(function.key).or_default().push((code, function)));
         }
-        Self { successors, changed, functions, given, landmarks: OnceCell::new(), globals: OnceCell::new() }
+        let (landmarks, globals, callees) = Default::default();
+        Self { successors, changed, functions, given, landmarks, globals, callees }
     }
 
     /// The text and code of the files that differ: today's, then the build's.
@@ -125,6 +128,20 @@ impl<'a> Revision<'a> {
         let old = self.changed.iter().filter(|old| !today.is_empty() && seen.insert(old.code.fingerprint));
         let old = old.map(|old| (old.text, &*old.code)).collect();
         [today, old]
+    }
+
+    /// Today's, then the build's.
+    pub fn callees(&self) -> &[Callees; 2] {
+        self.callees.get_or_init(|| {
+            let given = self.changed.iter().filter(|old| self.given.contains(old.path));
+            let old = Vec::from_iter(given.flat_map(|old| old.code.functions.iter().map(|it| (&*old.code, it))));
+            let today = Vec::from_iter(self.functions.values().flatten().copied());
+            [(&today, &old), (&old, &today)].map(|(ours, theirs)| {
+                let kept = FxHashSet::from_iter(theirs.iter().map(|(_, function)| function.fingerprint));
+                let changed = ours.iter().filter(|(_, function)| !kept.contains(&function.fingerprint));
+                changed.map(|(code, it)| (it.key, effects(&code.tokens[it.body.clone()]).collect())).collect()
+            })
+        })
     }
 
     pub fn has_changed(&self, old: &OldFile) -> bool {

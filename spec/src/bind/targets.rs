@@ -140,12 +140,14 @@ impl<'a> Locator<'a> {
             let Compiled { file: old, text, inclusion } = compiled;
             let is_same_file = old.code.fingerprint == code.fingerprint;
             let locals = self.locals(today, compiled);
+            let revision = self.revision(written.file);
             let Some(followed) = follow::follow(
                 (code, &code.functions[function]),
                 &locals.translated,
                 written.gap,
                 (&old.code, text),
                 seek,
+                || revision.callees(),
             ) else {
                 if !places::is_left_out(&old.code, text, inclusion) {
                     attempt.doubt =

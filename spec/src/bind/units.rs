@@ -49,7 +49,7 @@ impl<'a> Binder<'_, 'a> {
         }
         let certain = |clause: usize| {
             let tokens = texts.get(text_of(clause), None).clone()?;
-            locator.check_globals(spec.written[clause].file, &tokens, locator.model(id), |_| false).map(|()| tokens)
+            locator.check_globals(spec.written[clause].file, &tokens, id, |_| false).map(|()| tokens)
         };
         let expanded: FxHashMap<_, _> = shared.iter().map(|&clause| (clause, certain(clause))).collect();
         let functions = |name: &_, file| locator.functions_named(name, file, "function");

@@ -100,7 +100,21 @@ impl<'a> Locator<'a> {
         self.versions.macros.borrow_mut().entry(unit).or_insert_with(all).get(name).copied()
     }
 
-    /// The same for one of today's files. It is the build's, unless today's sources have only other definitions.
+    /// Whether a file that has changed defines a macro without parameters that the unit lacks, and that `fits`.
+    pub fn is_new_macro(
+        &self,
+        revision: &Revision,
+        (file, unit): (usize, UnitId),
+        name: &str,
+        fits: impl Fn(&c::Definition) -> bool,
+    ) -> bool {
+        let mut written = revision.successors.iter().flat_map(|source| &source.code().definitions);
+        self.old_macro(unit, name).is_none()
+            && self.todays_macro(file, unit, name).is_some()
+            && written.any(|it| it.name == name && it.fingerprint.is_some() && !it.text.starts_with('(') && fits(it))
+    }
+
+    /// As `old_macro`, for one of today's files. It is the build's, unless today's sources have only other definitions.
     pub fn todays_macro(&self, file: usize, unit: UnitId, name: &str) -> Option<&'a str> {
         let (today, old) = (&self.spec.today, self.old_macro(unit, name));
         if !today.macro_names.contains(name) {
@@ -116,6 +130,11 @@ impl<'a> Locator<'a> {
         let all = Vec::from_iter(all.filter(|it| !is_left_out(it)).map(|definition| definition.text.as_str()));
         let is_kept =
             |old: &&str| all.is_empty() || all.iter().any(|text| c::is_same_code(text.as_bytes(), old.as_bytes()));
-        old.filter(is_kept).or(all.last().copied())
+        // Which of several is in force is not known, so one that declares a name counts.
+        let declares = |text: &&&str| {
+            let body = text.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(**text, |(_, body)| body);
+            all.len() > 1 && !c::scopes::open_names(body).is_empty()
+        };
+        old.filter(is_kept).or_else(|| all.iter().find(declares).or(all.last()).copied())
     }
 }

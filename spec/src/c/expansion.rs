@@ -23,7 +23,14 @@ struct Expander<'a, 'text> {
     budget: usize,
 }
 
-impl Expander<'_, '_> {
+impl<'text> Expander<'_, 'text> {
+    /// A macro that is another name for one with parameters takes the arguments that follow it.
+    fn definition(&self, name: &str) -> Option<&'text str> {
+        let own = (self.macros)(name)?;
+        let aliased = std::iter::successors(Some(own), |text| (self.macros)(text.trim()));
+        Some(aliased.take(MAX_DEPTH).find(|text| text.starts_with('(')).unwrap_or(own))
+    }
+
     fn expand(&mut self, text: &[u8]) -> String {
         let tokens = lex(text).tokens;
         let spell = |first: usize, last: usize| &text[tokens[first].start as usize..tokens[last].end as usize];
@@ -31,7 +38,7 @@ impl Expander<'_, '_> {
         while let Some(token) = tokens.get(at) {
             let word = token.word(text);
             let may_expand = token.kind == Kind::Word && self.active.len() < MAX_DEPTH && self.budget > 0;
-            let definition = (may_expand && !self.active.contains(&word)).then(|| (self.macros)(&word)).flatten();
+            let definition = (may_expand && !self.active.contains(&word)).then(|| self.definition(&word)).flatten();
             let replaced = definition.and_then(|definition| {
                 let Some(rest) = definition.strip_prefix('(') else { return Some((replace(definition, &[]), at)) };
                 let (parameters, body) = rest.split_once(')')?;

@@ -84,17 +84,25 @@ impl Scanner<'_, '_> {
         self.scopes.phrases.push(Phrase { specifiers: 0..0, tokens });
     }
 
-    /// The text with its macros expanded, if it starts with one.
+    fn is_macro(&self, token: &Token) -> bool {
+        token.kind == Kind::Word && self.names.is_some_and(|names| (names.macros)(&token.word(self.text)).is_some())
+    }
+
+    fn starts_with_macro(&self, range: &Tokens) -> bool {
+        self.tokens[range.clone()].iter().find(|token| !is_keyword(token)).is_some_and(|first| self.is_macro(first))
+    }
+
+    /// The text with its macros expanded, if it has any.
     fn expanded(&self, range: Tokens) -> Option<String> {
-        let (macros, first) = (self.names?.macros, &self.tokens[range.start]);
-        let start = self.tokens[range.clone()].iter().find(|token| !is_keyword(token))?;
-        macros(&start.word(self.text))?;
-        Some(expand(&self.text[first.start as usize..self.tokens[range.end - 1].end as usize], macros))
+        let (macros, tokens) = (self.names?.macros, &self.tokens[range]);
+        let bytes = tokens.first()?.start as usize..tokens.last()?.end as usize;
+        tokens.iter().any(|token| self.is_macro(token)).then(|| expand(&self.text[bytes], macros))
     }
 
     fn parameters(&mut self, function: &Function) {
         let (head, end) = (function.head.start, self.tokens.len());
-        if let Some(text) = self.expanded(function.head.clone())
+        if self.starts_with_macro(&function.head)
+            && let Some(text) = self.expanded(function.head.clone())
             && let tokens = CFile::new(text.as_bytes()).tokens
             && let Some(name) = function_name(text.as_bytes(), &tokens, 0)
         {
@@ -157,21 +165,23 @@ impl Scanner<'_, '_> {
         let (text, tokens) = (self.text, self.tokens);
         let declaration = Declaration::parse(text, tokens, range.clone());
         let mut declared = Vec::new();
-        if let Some(expanded) = self.expanded(range.clone()) {
-            let inner = CFile::new(expanded.as_bytes()).tokens;
-            let mut scanner =
-                Scanner { text: expanded.as_bytes(), tokens: &inner, names: None, scopes: Scopes::default() };
-            scanner.statements(0);
-            let end =
-                if inner.first().is_some_and(|first| first.is_word(&["for", "if"])) { loop_end } else { block_end };
-            let open = scanner.scopes.variables.into_iter().filter(|variable| variable.end >= inner.len());
-            declared.extend(open.map(|variable| (variable.name, range.start, end)));
-        } else if let Some(declaration) = declaration.as_ref().filter(|it| !it.has(tokens, &["extern"])) {
-            let variables = declaration.declarators.iter().filter(|it| !it.is_function).map(|it| it.name);
-            let names = declaration.enumerators(tokens).into_iter().map(|it| it.start).chain(variables);
-            declared.extend(names.map(|name| (tokens[name].word(text), name, block_end)));
-        } else {
-            declared.extend(self.unseen_macro_arguments(&range).map(|name| (name, range.start, block_end)));
+        let starts_with_macro = self.starts_with_macro(&range);
+        if !starts_with_macro {
+            let written = self.written_names(&range, declaration.as_ref());
+            declared.extend(written.map(|name| (tokens[name].word(text), name, block_end)));
+            if declaration.is_none() {
+                declared.extend(self.unseen_macro_arguments(&range).map(|name| (name, range.start, block_end)));
+            }
+        }
+        // A macro may also stand for one declarator, or for its name.
+        if (starts_with_macro || declaration.is_some())
+            && let Some(expanded) = self.expanded(range.clone())
+        {
+            let is_head = CFile::new(expanded.as_bytes()).tokens.first().is_some_and(|it| it.is_word(&["for", "if"]));
+            let end = if is_head { loop_end } else { block_end };
+            let mut hidden = open_names(&expanded);
+            hidden.retain(|name| declared.iter().all(|(written, ..)| written != name));
+            declared.splice(..0, hidden.into_iter().map(|name| (name, range.start, end)));
         }
         declared.into_iter().for_each(|(name, token, end)| self.declare(name, token, end, None));
         match declaration.filter(|it| !it.declarators.is_empty() || it.tagged.is_some()) {
@@ -183,6 +193,24 @@ impl Scanner<'_, '_> {
             }
             None => self.phrase(range),
         }
+    }
+
+    /// The token of each name that a statement declares as it is written, in order.
+    fn written_names(&self, range: &Tokens, declaration: Option<&Declaration>) -> impl Iterator<Item = usize> + use<> {
+        let tokens = self.tokens;
+        // An `enum` may be defined inside a struct, or in an expression.
+        let enums = range.clone().filter(|&at| tokens[at].is_word(&["enum"]));
+        let enums = enums.filter_map(|at| Declaration::parse(self.text, tokens, at..range.end));
+        let mut names = Vec::from_iter(enums.flat_map(|it| it.enumerators(tokens)).map(|it| it.start));
+        if let Some(declaration) = declaration {
+            // An `extern` declaration matters only where it hides a local.
+            let is_own = |name: &usize| {
+                !declaration.has(tokens, &["extern"]) || self.scopes.visible(tokens[*name].hash, *name).next().is_some()
+            };
+            names.extend(declaration.declarators.iter().filter(|it| !it.is_function).map(|it| it.name).filter(is_own));
+        }
+        names.sort_unstable();
+        names.into_iter()
     }
 
     /// In `word(a, b)`, where nothing says what `word` is, it may be a macro that declares `a` or `b`.
@@ -198,6 +226,14 @@ impl Scanner<'_, '_> {
         let words = arguments.filter(|it| it.len() == 1).map(move |it| &tokens[it.start]);
         words.filter(move |word| word.kind == Kind::Word && !is_local(word)).map(|word| word.word(self.text))
     }
+}
+
+/// The names that code without macros declares, and that are still in sight at its end.
+pub fn open_names(code: &str) -> Vec<String> {
+    let (text, tokens) = (code.as_bytes(), CFile::new(code.as_bytes()).tokens);
+    let mut scanner = Scanner { text, tokens: &tokens, names: None, scopes: Scopes::default() };
+    scanner.statements(0);
+    scanner.scopes.variables.into_iter().filter(|it| it.end >= tokens.len()).map(|it| it.name).collect()
 }
 
 /// For each opening bracket from `start` on, the one that closes it.

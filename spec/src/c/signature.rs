@@ -1,7 +1,7 @@
 //! What the text of a function's declaration says of its parameters.
 
 use super::outline::{TYPES, looks_like_macro};
-use super::{Kind, Token, closing};
+use super::{CFile, Kind, Token, closing, combine};
 
 const QUALIFIERS: &[&str] = &["const", "volatile", "restrict", "__restrict", "register", "struct", "union", "enum"];
 
@@ -20,6 +20,17 @@ pub fn parameters(tokens: &[Token], name: usize) -> Vec<&[Token]> {
         [first, ..] => !first.is(b'.'),
     };
     parts.filter(is_parameter).collect()
+}
+
+/// Equal for functions whose result and parameters have types that are spelt alike. `name` is the token of its name.
+pub fn types(text: &[u8], code: &CFile, name: usize) -> u64 {
+    let is_of_type = |token: &&Token| !token.is_word(&["static", "extern", "inline", "const", "register"]);
+    let print = |tokens: &[Token], name: Option<&Token>| {
+        let unnamed = tokens.iter().filter(|token| name.is_none_or(|name| name.start != token.start));
+        combine(unnamed.filter(is_of_type).map(|token| token.hash))
+    };
+    let parameters = parameters(&code.tokens, name).into_iter().map(|it| print(it, parameter_name(it, text)));
+    combine(parameters.chain([print(code.specifiers(name), None)]))
 }
 
 /// The name that a parameter's tokens declare, if any.

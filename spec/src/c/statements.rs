@@ -44,6 +44,14 @@ impl Block {
         parser.arm().filter(|_| parser.at == tokens.len())
     }
 
+    /// Its statements at every depth, in no particular order.
+    pub fn nested(&self) -> impl Iterator<Item = &Statement> {
+        let mut pending = Vec::from_iter(&self.statements);
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|statement| pending.extend(statement.arms.iter().flat_map(|arm| &arm.statements)))
+        })
+    }
+
     /// The index of the token that follows the gap before statement `index`.
     pub fn gap(&self, index: usize) -> usize {
         self.statements.get(index).map_or(self.tokens.end, |statement| statement.tokens.start)

@@ -10,16 +10,18 @@ use super::{AnnotatedFile, Reader};
 use crate::c::{self, Kind, expansion};
 use crate::syntax::tokens::{self, Token, lex};
 
-/// Today's macros that lead to an `assert`, with all that follows the name in each definition.
-pub(super) type Wrappers<'a> = FxHashMap<&'a str, &'a str>;
+/// The macros that lead to an `assert`, with all that follows the name in each definition.
+pub type Wrappers<'a> = FxHashMap<&'a str, &'a str>;
 
-pub(super) fn wrappers(files: &[AnnotatedFile]) -> Wrappers<'_> {
+/// Of these definitions, each a name and its text.
+pub fn wrappers<'a>(definitions: &[(&'a str, &'a str)]) -> Wrappers<'a> {
     let mut found = Wrappers::default();
     loop {
         let count = found.len();
-        for definition in files.iter().flat_map(|file| &file.code.definitions).filter(|it| it.name != "assert") {
-            if definition.words.iter().any(|word| word == "assert" || found.contains_key(word.as_str())) {
-                found.entry(&definition.name).or_insert(&definition.text);
+        for &(name, text) in definitions.iter().filter(|(name, _)| *name != "assert") {
+            let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+            if words.any(|word| word == "assert" || found.contains_key(word)) {
+                found.entry(name).or_insert(text);
             }
         }
         if found.len() == count {
@@ -38,6 +40,18 @@ pub fn may_have_effect(code: &[Token]) -> bool {
     let is_call = |pair: &[Token]| pair[1].is("(") && (is_callee(&pair[0]) || pair[0].is(")") || pair[0].is("]"));
     // ACSL's lexer reads `n-->0` as an implication.
     code.iter().any(|token| is_among(ASSIGNING, token) || token.is("-->")) || code.windows(2).any(is_call)
+}
+
+/// The condition of each `assert` that token `at` expands to, with its brackets and a `;`.
+pub fn conditions(source: &[u8], tokens: &[c::Token], at: usize, wrappers: &Wrappers) -> Vec<String> {
+    let has_arguments = tokens.get(at + 1).is_some_and(|next| next.is(b'('));
+    let last = has_arguments.then(|| c::closing(tokens, at + 1)).flatten().unwrap_or(at);
+    let written = &source[tokens[at].start as usize..tokens[last].end as usize];
+    let expanded = expansion::expand(written, &|name| wrappers.get(name).copied());
+    let code = c::CFile::new(expanded.as_bytes()).tokens;
+    let opens = (1..code.len()).filter(|&open| code[open - 1].is_word(&["assert"]) && code[open].is(b'('));
+    let spans = opens.filter_map(|open| Some(code[open].start as usize..code[c::closing(&code, open)?].end as usize));
+    spans.map(|span| format!("{};", &expanded[span])).collect()
 }
 
 /// The gap before the innermost statement that holds a token of a function's body.
@@ -60,17 +74,11 @@ impl Reader {
     pub(super) fn hidden_asserts(&mut self, index: usize, file: &AnnotatedFile, at: usize, wrappers: &Wrappers) {
         let (tokens, source) = (&file.code.tokens, file.text.content());
         let Some(function) = file.code.function_at(at) else { return };
-        let has_arguments = tokens.get(at + 1).is_some_and(|next| next.is(b'('));
-        let last = has_arguments.then(|| c::closing(tokens, at + 1)).flatten().unwrap_or(at);
-        let span = tokens[at].start as usize..tokens[last].end as usize;
-        let Some(keyword) = lex(source, span.clone()).into_iter().next() else { return };
-        let expanded = expansion::expand(&source.as_bytes()[span], &|name| wrappers.get(name).copied());
-        let code = c::CFile::new(expanded.as_bytes()).tokens;
+        let span = tokens[at].start as usize..tokens[at].end as usize;
+        let Some(keyword) = lex(source, span).into_iter().next() else { return };
         let (gap, anchor) =
             (statement_start(tokens, at), Anchor::Statement { function, position: Position::BetweenStatements });
-        for open in (1..code.len()).filter(|&open| code[open - 1].is_word(&["assert"]) && code[open].is(b'(')) {
-            let Some(close) = c::closing(&code, open) else { continue };
-            let text = format!("{};", &expanded[code[open].start as usize..code[close].end as usize]);
+        for text in conditions(source.as_bytes(), tokens, at, wrappers) {
             let condition = lex(&text, 0..text.len());
             if may_have_effect(&condition) {
                 let written = self.add(Clause::Condition, (index, gap), anchor, &keyword, &[]);

@@ -67,7 +67,8 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     }
     if reading.c_asserts {
         let given = files.iter().enumerate().filter(|(_, file)| !file.is_only_included);
-        let wrappers = hidden_asserts::wrappers(&files);
+        let definitions = files.iter().flat_map(|file| &file.code.definitions);
+        let wrappers = hidden_asserts::wrappers(&Vec::from_iter(definitions.map(|it| (&*it.name, &*it.text))));
         given.for_each(|(index, file)| reader.c_asserts(index, file, &wrappers));
     }
     reader.resolve(&files);
@@ -78,6 +79,7 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     names::name(&mut reader.spec);
     oversights::unused_conditions(&mut reader.spec);
     shown::attach(&mut reader.spec, &reading.shown);
+    reader.spec.has_c_asserts = reading.c_asserts;
     reader.spec.has_parts = reading.parts;
     reader.spec
 }

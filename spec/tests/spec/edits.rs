@@ -146,3 +146,123 @@ fn a_step_or_a_test_that_left_the_head_is_a_doubt() {
     follows(&format!("while (x) {{ {work} }}"), &format!("for (;;) {{ @ if (!x) break; {work} }}"), "x", "doubt");
     follows(&format!("if (x && y) {{ {work} }}"), &format!("if (x) {{ @ if (y) {{ {work} }} }}"), "x", "doubt");
 }
+
+#[test]
+fn a_case_that_was_split_or_merged_is_a_doubt() {
+    let within = |cases: &str| format!("switch (x) {{ {cases} }}");
+    for (old, today, expected) in [
+        ("case 1: case 2: a(); break;", "case 1: g = 1; break; case 2: @ a(); break;", "doubt"),
+        ("case 1: a(); break; case 2: a(); c();", "case 1: case 2: a(); @ if (x == 2) c();", "doubt"),
+        ("case 1: b(); case 2: a(); c();", "case 1: b(); a(); c(); break; case 2: a(); @ c();", "doubt"),
+        ("default: b(); c();", "case 2: b(); c(); break; default: b(); @ c();", "doubt"),
+        ("case 1: b(); case 2: | a(); | break;", "case 1: b(); break; case 2: @ a(); break;", "a();"),
+        ("default: | b(); | break;", "case 2: a(); break; default: @ b(); break;", "b();"),
+        ("case 2: | a(); | break;", "case 3: case 2: @ a(); break; case 4: b();", "a();"),
+    ] {
+        follows(&within(old), &within(today), "x", expected);
+    }
+}
+
+#[test]
+fn a_test_or_a_loop_that_was_split_or_merged_is_a_doubt() {
+    follows("if (x || y) { a(); c(); }", "if (x) { a(); @ c(); } else if (y) { a(); c(); }", "x", "doubt");
+    follows("if (x || y) { a(); c(); }", "if (x) { a(); @ c(); } if (y) g = 7;", "x", "doubt");
+    follows("if (x && y) a(); else c();", "if (x) { if (y) a(); else c(); } else { c(); @ }", "x", "doubt");
+    follows("if (x || y) return 1; c();", "if (x) return 1; @ if (y) { while (g) b(); return 2; } c();", "y", "doubt");
+    let (work, repeated) =
+        ("a(); b(); g += x * 3; g ^= 9;", |body: &str| format!("for (int i = 0; i < 3; i++) {{ {body} }}"));
+    let whole = repeated(&format!("{work} y++;"));
+    follows(&whole, &format!("{} @ {}", repeated(work), repeated("y++;")), "y", "doubt");
+    follows(&whole, &format!("{} {}", repeated("y++;"), repeated(&format!("@ {work}"))), "y", "doubt");
+    follows("if (x) { | a(); | c(); | }", "if (x && y) { a(); @ c(); }", "y", "c();");
+}
+
+#[test]
+fn a_return_that_now_leads_on_to_the_place_is_a_doubt() {
+    let search = |exit: &str| format!("while (x--) if (x == y) {{ g = x; {exit}; }}");
+    follows(&format!("{} return g;", search("return x")), &format!("{} @ return g;", search("break")), "g", "doubt");
+    follows(&format!("{} return g;", search("break")), &format!("{} @ return g;", search("return x")), "g", "doubt");
+    follows("if (x) { a(); return g; } else b(); return g;", "if (x) a(); else b(); @ return g;", "x", "doubt");
+    follows("a(); | return 0;", "if (!x) return 0; a(); @ return 0;", "x", "return 0;");
+    follows("if (x) return 1; | a(); | out: c();", "if (x) goto out; @ a(); out: c();", "x", "a();");
+}
+
+#[test]
+fn a_write_that_is_finished_on_the_other_side_is_a_doubt() {
+    follows("g = x > 1 ? 5 : 6; c();", "g = 6; @ if (x > 1) g = 5; c();", "g", "doubt");
+    let project = Project::new();
+    let text = |inner: &str, outer: &str| {
+        format!(
+            "int g;\nvoid c(void);\nvoid step(int x) {{ g += x; {inner} }}\nvoid f(int x) {{ step(x); {outer} c(); }}\n"
+        )
+    };
+    let build = project.write("f.c", text("g++;", "")).build(&["f.c"]);
+    project.write("f.c", text("", "/*@ assert g; */ g++;"));
+    assert_eq!(project.outcomes("f.c", &[&build]), [["doubt"]]);
+}
+
+#[test]
+fn a_variable_that_traded_work_with_another_is_a_doubt() {
+    let (direct, copied) = ("while (x > 0) { a(); x--; }", "int left = x; while (left > 0) { a(); left--; }");
+    follows(&format!("{direct} b(); c();"), &format!("{copied} b(); @ c();"), "x", "doubt");
+    follows(&format!("{copied} b(); c();"), &format!("{direct} b(); @ c();"), "x", "doubt");
+    let loops = |second: &str| {
+        format!(
+            "int i, j; for (i = 0; i < 2; i++) g += i; for (j = 9; j; j--) b(); {}",
+            "for (_ = 0; _ < y; _++) a(); b();".replace('_', second)
+        )
+    };
+    follows(&format!("{} c();", loops("j")), &format!("{} @ c();", loops("i")), "i", "doubt");
+    follows("x++; a(); | c();", "y++; a(); @ c();", "y", "c();");
+}
+
+#[test]
+fn a_step_that_entered_the_test_or_arms_that_changed_sides_are_a_doubt() {
+    let work = "a(); b(); c(); g = g * 2 + y;";
+    follows(&format!("while (x > 0) {{ {work} x--; }}"), &format!("while (x-- > 0) {{ @ {work} }}"), "x", "doubt");
+    follows(&format!("while (x--) {{ {work} }}"), &format!("for (; x; x--) {{ @ {work} }}"), "x", "doubt");
+    let old = format!("if (x) {{ {work} }} else {{ {work} g += 0; }}");
+    follows(&old, &format!("if (!x) {{ @ {work} }} else {{ {work} }}"), "x", "doubt");
+}
+
+#[test]
+fn a_name_that_is_hidden_in_any_way_is_a_doubt() {
+    for hiding in [
+        "#define NAME g\nlong z = 1, NAME = 1;",
+        "#define MORE , g = 1\nint z = 1 MORE;",
+        "#define unused __attribute__((unused))\nint g unused = 1;",
+        "#ifndef NO\n#define NEW(it) int it = 1\n#else\n#define NEW(it)\n#endif\nNEW(g);",
+        "#define NEW(it) int it = 1\n#define ALIAS NEW\nALIAS(g);",
+        "#define g y\n",
+        "#include \"locals.h\"\n",
+        "struct { enum { g } kind; } z;",
+    ] {
+        follows("a(); | c();", &format!("{hiding} a(); @ c();"), "g", "doubt");
+    }
+    follows("int g = 1; { a(); c(); }", "int g = 1; { extern int g; a(); @ c(); }", "g", "doubt");
+    follows("a(); | c();", "#define ONE 1\nint z = ONE + g; a(); @ c();", "g", "c();");
+}
+
+#[test]
+fn a_global_that_was_merged_with_another_or_split_is_a_doubt() {
+    let text = |second: &str, claim: &str| {
+        let rest = "_ = x + 1; g -= _;".replace('_', second);
+        let all = if second == "k" { "g, k" } else { "g, k, m" };
+        format!("int {all};\nvoid c(void);\nvoid f(int x) {{ k = x; g += k; g ^= k; g |= k; {rest} c(); {claim} }}\n")
+    };
+    for [old, today] in [["m", "k"], ["k", "m"]] {
+        let project = Project::new();
+        let build = project.write("f.c", text(old, "")).build(&["f.c"]);
+        assert_eq!(project.write("f.c", text(today, "/*@ assert k; */")).outcomes("f.c", &[&build]), [["doubt"]]);
+    }
+}
+
+#[test]
+fn a_static_variable_that_gave_way_to_another_files_is_a_doubt() {
+    let project = Project::new();
+    let text = |head: &str, claim: &str| format!("{head}\nvoid f(void) {{ {claim} }}\n");
+    let build = project.write("a.c", text("static int n;", "")).write("b.c", "int n = 2;\n").build(&["a.c", "b.c"]);
+    for (head, expected) in [("extern int n;", "doubt"), ("static int n, more;", "0: }")] {
+        assert_eq!(project.write("a.c", text(head, "/*@ assert n; */")).outcomes("", &[&build]), [[expected]]);
+    }
+}

@@ -164,3 +164,31 @@ fn a_macro_that_became_a_function_in_capitals_is_a_doubt() {
     project.write("a.c", annotated(&format!("static int NEXT(int s) {{ /*@*/ return s + 1; }}\n{user}")));
     assert_eq!(project.outcomes("a.c", &[&build]), [["doubt"]]);
 }
+
+#[test]
+fn a_function_that_was_renamed_and_rewritten_is_a_doubt() {
+    let old = "int fee(int n) { if (n > 10) return 3; return 0; }\nint (*rule)(int) = fee;\n";
+    let late = "//@ ensures \\result == 4;\nint late(int days)";
+    let (body, user) = ("{ return 3 * (days >= 11); }\n", "int late(int), (*rule)(int) = late;\n");
+    let wrapper = "int fee(int n) { return late(n); }\nint (*rule)(int) = fee;\n";
+    let cases = [
+        (format!("{late}{body}{user}"), String::new(), ""),
+        (format!("{late}{body}{wrapper}"), String::new(), ""),
+        (user.to_owned(), format!("{late}{body}"), ""),
+        (user.to_owned(), format!("{late}{body}"), "b.c"),
+        (wrapper.to_owned(), format!("{late}{body}"), "b.c"),
+    ];
+    for (first, second, given) in cases {
+        let project = Project::new();
+        let build = project.write("a.c", old).build(&["a.c"]);
+        assert_eq!(
+            project.write("a.c", &first).write("b.c", second).outcomes(given, &[&build]),
+            [["doubt"]],
+            "{first}"
+        );
+    }
+    let project = Project::new();
+    let builds = [old, &format!("int late(int days){body}")].map(|text| project.write("a.c", text).build(&["a.c"]));
+    project.write("a.acsl", format!("{late};\n"));
+    assert_eq!(project.outcomes("a.acsl", &[&builds[0], &builds[1]])[0], ["doubt"]);
+}

@@ -98,6 +98,7 @@ impl Globals {
         let namesake = then.named(name).first().copied();
         let is_contested = now.has_rival(entity, then, &crossed)
             || namesake.is_some_and(|namesake| then.has_rival(namesake, now, &crossed))
+            || namesake.is_some_and(|it| now.has_absorbed(entity, then) || then.has_absorbed(it, now))
             || (!crossed.is_empty() && !now.has_kept_uses(entity));
         // The uses of several things with one name are counted together, so those of one may outvote another's.
         let exchanges = |name: u64| match (now.named(name), then.named(name)) {

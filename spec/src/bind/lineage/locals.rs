@@ -109,18 +109,34 @@ impl Locals {
     }
 
     fn doubt_repurposed(&mut self, tokens: [&[Token]; 2], [now, then]: &[Side; 2]) {
-        let [ours, theirs] = [0, 1].map(|side| profiles(tokens[side], &self.scopes[side]));
-        let is_new =
-            |&index: &usize| then.named(now.name(index)).is_empty() && !matches!(self.fates[index], Fate::Renamed(_));
-        let heirs = Vec::from_iter((0..ours.len()).filter(is_new).map(|index| (now.name(index), &ours[index])));
+        let all = [0, 1].map(|side| profiles(tokens[side], &self.scopes[side]));
+        let [ours, theirs] = &all;
+        let is_renamed = |side: usize, index: usize| match side {
+            0 => matches!(self.fates[index], Fate::Renamed(_)),
+            _ => self.is_taken(Some(index)),
+        };
+        // For each version, the work that each of its variables does and has no namesake do in the other.
+        let surpluses = [(0, now, then), (1, then, now)].map(|(side, own, other)| {
+            let surplus = |index: usize| {
+                let namesakes = other.named(own.name(index)).iter().map(|&it| &all[1 - side][it]);
+                (own.name(index), all[side][index].beyond(namesakes))
+            };
+            Vec::from_iter((0..all[side].len()).filter(|&index| !is_renamed(side, index)).map(surplus))
+        });
         for (index, fate) in self.fates.iter_mut().enumerate().filter(|(_, fate)| **fate == Fate::Same) {
             let [peers, namesakes] = [now, then].map(|side| side.named(now.name(index)));
             // Each loop may have its own `i`.
             let rank = peers.iter().position(|&peer| peer == index).filter(|_| peers.len() == namesakes.len());
             let namesakes = rank.map_or(namesakes, |rank| &namesakes[rank..=rank]);
             let is_other = |&old: &usize| {
-                ours[index].differs_from(&theirs[old])
-                    || heirs.iter().any(|&heir| ours[index].has_yielded(&theirs[old], heir))
+                let versions = [&ours[index], &theirs[old]];
+                // A variable that hands its value on to this one has taken nothing from it.
+                let has_yielded = |side: usize| {
+                    let lost = versions[1 - side].beyond([versions[side]]);
+                    let mut heirs = surpluses[side].iter().filter(|(name, _)| *name != now.name(index));
+                    heirs.any(|(name, gained)| lost.meets(gained) && !versions[side].is_set_from(*name))
+                };
+                versions[0].differs_from(versions[1]) || has_yielded(0) || has_yielded(1)
             };
             if !namesakes.is_empty() && namesakes.iter().all(is_other) {
                 *fate = Fate::Unsure;

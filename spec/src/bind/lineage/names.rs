@@ -1,11 +1,15 @@
 //! Puts the build's names into an annotation, or says which name is not certain there.
 
-use retrocheck_program::source::{Meaning, SourceModel, Type};
+use retrocheck_program::UnitId;
+use retrocheck_program::source::{Meaning, Type};
 
 use super::{Aliases, Fate};
+use crate::bind::archive::OldFile;
+use crate::bind::revision::Revision;
 use crate::bind::targets::Locator;
 use crate::check::Checked;
 use crate::diagnostics::{Message, Problem};
+use crate::read::files::has_extension;
 use crate::syntax::tokens::{Kind, Token};
 use crate::{c, syntax};
 
@@ -67,10 +71,10 @@ impl Locator<'_> {
         &self,
         file: usize,
         tokens: &[Token],
-        model: &SourceModel,
+        unit: UnitId,
         is_hidden: impl Fn(&str) -> bool,
     ) -> Checked<()> {
-        let revision = self.revision(file);
+        let (revision, model) = (self.revision(file), self.model(unit));
         if revision.successors.is_empty() {
             return Ok(());
         }
@@ -87,10 +91,38 @@ impl Locator<'_> {
                 return Err(doubt(token, "member"));
             }
             let name = token.text.as_str();
-            if !is_member && !is_hidden(name) && has_variable(name) && is_unsure(false) && !is_bound(tokens, token) {
+            let is_global = !is_member && !is_hidden(name) && has_variable(name);
+            let is_other = (is_global && (is_unsure(false) || self.may_be_another_units(file, unit, name)))
+                || ((is_global || (!is_member && is_hidden(name))) && self.is_new_alias(&revision, (file, unit), name));
+            if is_other && !is_bound(tokens, token) {
                 return Err(doubt(token, "variable"));
             }
         }
         Ok(())
+    }
+
+    /// Whether a variable's name is today a macro for some variable.
+    fn is_new_alias(&self, revision: &Revision, (file, unit): (usize, UnitId), name: &str) -> bool {
+        let is_variable = |word: &String| word != name && !c::looks_like_macro(word);
+        self.is_new_macro(revision, (file, unit), name, |it| it.words.iter().any(is_variable))
+    }
+
+    /// Whether another unit has its own variable of that name, which today's file may now mean.
+    fn may_be_another_units(&self, file: usize, unit: UnitId, name: &str) -> bool {
+        let today = &self.spec.files[file];
+        let is_main_of = |old: &OldFile, is_own: bool| {
+            old.inclusions.iter().any(|inclusion| inclusion.id.0 == 0 && (inclusion.unit == unit) == is_own)
+        };
+        let Some(own) = self.archive.files.iter().find(|old| is_main_of(old, true)) else { return false };
+        if own.code.fingerprint == today.code.fingerprint || !has_extension(&today.canonical, &["c"]) {
+            return false;
+        }
+        let has_other_linkage = own.code.declares(name, "static") != today.code.declares(name, "static");
+        let is_todays = |old: &OldFile| old.path.file_name() == today.canonical.file_name();
+        let mut others = self.archive.files.iter().filter(|old| old.path != own.path && is_main_of(old, false));
+        others.any(|old| {
+            (has_other_linkage || (is_todays(old) && !is_todays(own) && old.code.declares(name, "static")))
+                && !self.definitions_in(old.text, &old.code).get(name).is_empty()
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! Variables that kept their name and their declaration, and yet no longer hold what they held.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_member;
+use crate::bind::rearrangements::is_written;
 use crate::c::scopes::{Scopes, Variable};
 use crate::c::{Kind, Token, combine};
 
@@ -27,6 +28,20 @@ struct Mention {
     text: u64,
     /// The same with all words left blank.
     form: u64,
+    is_write: bool,
+}
+
+/// The phrases in which one version writes a variable, and reads it, and the other version does not.
+pub struct Surplus {
+    writes: FxHashSet<u64>,
+    reads: FxHashSet<u64>,
+}
+
+impl Surplus {
+    /// One write or one read that went to another variable is a mend. With both, its work has gone there.
+    pub fn meets(&self, other: &Self) -> bool {
+        !self.writes.is_disjoint(&other.writes) && !self.reads.is_disjoint(&other.reads)
+    }
 }
 
 /// In the order of the variables.
@@ -45,9 +60,11 @@ pub fn profiles(tokens: &[Token], scopes: &Scopes) -> Vec<Profile> {
                 continue;
             }
             if seen.insert(variable) {
+                let is_element = after.first().is_some_and(|it| it.is(b'['));
                 let mention = Mention {
                     text: combine(all.iter().map(|it| if it.hash == name { 0 } else { it.hash })),
                     form: combine(all.iter().map(|it| if it.kind == Kind::Word { 0 } else { it.hash })),
+                    is_write: is_set || (!is_element && is_written(all, at)),
                 };
                 if is_set { profile.settings.push(mention) } else { profile.others.push(mention) }
             }
@@ -100,12 +117,22 @@ impl Profile {
             && (is_offset || (only_counts && forms(&self.others) != forms(&old.others)))
     }
 
-    /// Whether a new variable is set and read as this one no longer is, and does not hand its value on to this one.
-    pub fn has_yielded(&self, old: &Self, (name, heir): (u64, &Self)) -> bool {
-        let has_passed = |part: fn(&Self) -> &[Mention]| {
-            let count = |profile: &Self, text: u64| part(profile).iter().filter(|it| it.text == text).count();
-            part(heir).iter().any(|it| count(old, it.text) > count(self, it.text))
+    /// What this has that all of `others` together lack.
+    pub fn beyond<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Surplus {
+        let mut counts = FxHashMap::<_, i32>::default();
+        for (profile, sign) in others.into_iter().map(|it| (it, -1)).chain([(self, 1)]) {
+            let mentions = profile.settings.iter().chain(&profile.others);
+            mentions.for_each(|it| *counts.entry((it.is_write, it.text)).or_default() += sign);
+        }
+        let part = |wanted: bool| {
+            let own = counts.iter().filter(|((is_write, _), count)| *is_write == wanted && **count > 0);
+            own.map(|((_, text), _)| *text).collect()
         };
-        !self.sources.contains(&name) && has_passed(|it| &it.settings) && has_passed(|it| &it.others)
+        Surplus { writes: part(true), reads: part(false) }
+    }
+
+    /// Whether it is given a value that is made from that name.
+    pub fn is_set_from(&self, name: u64) -> bool {
+        self.sources.contains(&name)
     }
 }

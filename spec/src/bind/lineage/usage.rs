@@ -171,6 +171,17 @@ impl Side {
         both.map(|kept| kept.len() > shared(both[0], both[1]))
     }
 
+    /// Whether it has taken over several uses of something whose name this version lacks.
+    pub fn has_absorbed(&self, entity: usize, other: &Self) -> bool {
+        let mut gained = self.kept[entity].clone();
+        for context in other.named(self.names[entity]).iter().flat_map(|&namesake| &other.kept[namesake]) {
+            _ = gained.binary_search(context).map(|at| gained.remove(at));
+        }
+        let users = gained.iter().filter_map(|context| other.users.get(context)).flatten();
+        let gone = FxHashSet::from_iter(users.filter(|&&rival| self.named(other.names[rival]).is_empty()));
+        gone.into_iter().any(|&rival| shared(&gained, &other.kept[rival]) > 1)
+    }
+
     /// Whether it is declared and used in no way that a namesake with several uses was.
     pub fn is_stranger(&self, entity: usize, other: &Self) -> bool {
         let is_used = |&namesake: &usize| other.contexts[namesake].len() > 1;
