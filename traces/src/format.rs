@@ -78,6 +78,14 @@ pub mod bindings {
     pub const DEFINED: u64 = 1 << 32;
     /// It is a module's variable, and a library other than glibc names it.
     pub const NAMED: u64 = 2 << 32;
+    /// A word of its own: a library other than glibc may add conversions to `printf`.
+    pub const OWN_CONVERSIONS: u64 = 3 << 32;
+    /// A word of its own: the process began with `O_DIRECT` on one of its first [`CHECKED_DESCRIPTORS`].
+    pub const DIRECT_INPUT: u64 = 4 << 32;
+    /// Those that any shell can redirect.
+    pub const CHECKED_DESCRIPTORS: u64 = 10;
+    /// The functions of glibc's that add a conversion.
+    pub const CONVERSION_MAKERS: [&str; 2] = ["register_printf_specifier", "register_printf_function"];
     /// There were too many to list.
     pub const EVERYTHING: u64 = u64::MAX;
 

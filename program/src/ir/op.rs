@@ -182,8 +182,6 @@ pub enum Op {
     LearnAddress { value: Reg, slot: u8 },
     /// The same for bytes in memory; the trace has their number too.
     LearnBytes { at: Reg, length: Reg },
-    /// The trace says whether the copy that has just written these bytes overlapped its source.
-    LearnOverlap { at: Reg, length: Reg },
     /// A place that someone watches.
     Visit { watch: u32 },
 }

@@ -54,7 +54,10 @@ pub enum Effect {
     },
     /// Is given that much room for input. With `O_DIRECT`, the kernel may change more of it than the result says.
     Transfers {
+        /// `None` for a stream.
+        descriptor: Option<u8>,
         at: u8,
+        stored: Quantity,
         room: Quantity,
     },
     /// That argument holds the flags of a descriptor.

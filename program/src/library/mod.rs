@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 pub use effect::{Content, Effect, Search, Sent, sides_overlap};
-pub use printf::{Printed, printed_arguments, prints_into_memory};
+pub use printf::{Printed, has_added_conversion, printed_arguments, prints_into_memory};
 pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
 pub use quantity::{Probe, Quantity};
 pub use replaced::{Replaced, Replacement, function_behind, may_be_variable_of_libc};
@@ -122,9 +122,9 @@ pub fn maps_memory(name: &str) -> bool {
     matches!(name, "mmap" | "mmap64" | "shmat")
 }
 
-/// Whether a program that names this function can have a stream or a conversion that runs any code.
+/// Whether a program that names this function can have a stream that runs any code.
 pub fn customises_streams(name: &str) -> bool {
-    matches!(name, "fopencookie" | "register_printf_specifier" | "register_printf_function")
+    name == "fopencookie"
 }
 
 /// Whether a program that names this function can have the state of `random` in its own memory.
@@ -145,6 +145,11 @@ pub fn points_to_program_name(name: &str) -> bool {
 
 pub fn protects_pages(name: &str) -> bool {
     matches!(name, "mprotect" | "pkey_mprotect")
+}
+
+/// Whether a program that names this function can read from a descriptor whose flags replay has not seen.
+pub fn takes_descriptors(name: &str) -> bool {
+    matches!(name, "fdopen" | "recvmsg" | "recvmmsg" | "syscall" | "open_by_handle_at" | "pidfd_getfd")
 }
 
 /// Whether a program that names this function can have a block of the heap that is aligned for `O_DIRECT`.

@@ -28,6 +28,11 @@ pub fn prints_into_memory(format: &[u8]) -> bool {
     conversions(format).any(|(_, letter)| letter == b'n')
 }
 
+/// Whether it has a conversion that glibc lacks, unless a library has added it.
+pub fn has_added_conversion(format: &[u8]) -> bool {
+    conversions(format).any(|(_, letter)| !b"%mnsScCpdiouxXbBaefgAEFG".contains(&letter))
+}
+
 pub(super) fn may_print_nul(format: &[u8]) -> bool {
     conversions(format).any(|(_, letter)| letter == b'c' || letter == b'C')
 }

@@ -41,6 +41,8 @@ pub enum Replacement {
 pub struct Replaced {
     functions: FxHashMap<&'static str, Replacement>,
     has_own_allocator: bool,
+    /// Whether `printf` may have conversions that run any code.
+    pub has_own_conversions: bool,
     /// Whether one of libgcc's routines for 128-bit integers, `__float128` or `_Float16` is replaced.
     pub has_own_arithmetic: bool,
     /// What any call of libc may run, or write the memory of.
@@ -59,6 +61,7 @@ impl Replaced {
         let arithmetic = arithmetic_routines().filter_map(|name| replacement(&name)).max();
         Self {
             has_own_allocator: allocator.is_some(),
+            has_own_conversions: false,
             has_own_arithmetic: arithmetic.is_some(),
             inside_libc: allocator.max(has_unrecorded.then_some(Replacement::Unrecorded)),
             runs_unseen: arithmetic == Some(Replacement::Unrecorded)
@@ -77,7 +80,11 @@ impl Replaced {
 
     /// Whether the row of that name still says what a call does.
     pub fn keeps(&self, name: &str, row: &Row) -> bool {
-        self.by(name).is_none() && !(self.has_own_allocator && uses_allocator(row))
+        // The code generator calls the plain function for a fortified one that has nothing to check.
+        let plain = name.strip_prefix("__").and_then(|it| it.strip_suffix("_chk")).unwrap_or(name);
+        let prints = |row: &Row| row.effects.iter().any(|it| matches!(it, Effect::Prints(_)));
+        let is_extended = self.has_own_conversions && TABLE.get(name).is_some_and(prints);
+        self.by(name).or(self.by(plain)).is_none() && !is_extended && !(self.has_own_allocator && uses_allocator(row))
     }
 
     /// As [`super::row`].

@@ -112,8 +112,18 @@ impl Builder {
         Value(llvm!(LLVMBuildAlloca(self.0, ty.0, UNNAMED)))
     }
 
-    pub fn store(&self, value: Value, pointer: Value) {
-        llvm!(LLVMBuildStore(self.0, value.0, pointer.0));
+    /// The pointer that is that many bytes further on.
+    pub fn displace(&self, pointer: Value, mut bytes: Value) -> Value {
+        let byte = llvm!(LLVMInt8TypeInContext(pointer.context()));
+        Value(llvm!(LLVMBuildGEP2(self.0, byte, pointer.0, &mut bytes.0, 1, UNNAMED)))
+    }
+
+    pub fn load(&self, ty: Type, pointer: Value) -> Value {
+        Value(llvm!(LLVMBuildLoad2(self.0, ty.0, pointer.0, UNNAMED)))
+    }
+
+    pub fn store(&self, value: Value, pointer: Value) -> Value {
+        Value(llvm!(LLVMBuildStore(self.0, value.0, pointer.0)))
     }
 
     /// Sets that many bytes to zero.
@@ -122,13 +132,13 @@ impl Builder {
         llvm!(LLVMBuildMemSet(self.0, pointer.0, zero, bytes.0, 1));
     }
 
-    /// Gives a pointer back through assembly that has no instruction.
-    pub fn through_assembly(&self, mut pointer: Value) -> Value {
-        let (ty, constraints) = (Self::function_type(pointer.ty(), pointer.ty()).0, "=r,0");
+    /// Gives a pointer or an integer back through assembly that has no instruction.
+    pub fn through_assembly(&self, mut value: Value) -> Value {
+        let (ty, constraints) = (Self::function_type(value.ty(), value.ty()).0, "=r,0");
         let (text, length) = (constraints.as_ptr().cast(), constraints.len());
         let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
         let assembly = llvm!(LLVMGetInlineAsm(ty, UNNAMED, 0, text, length, 0, 0, dialect, 0));
-        Value(llvm!(LLVMBuildCall2(self.0, ty, assembly, &mut pointer.0, 1, UNNAMED)))
+        Value(llvm!(LLVMBuildCall2(self.0, ty, assembly, &mut value.0, 1, UNNAMED)))
     }
 
     pub fn switch(&self, value: Value, default: Block) -> Value {

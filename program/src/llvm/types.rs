@@ -116,6 +116,10 @@ impl Type {
     pub fn array(self, length: u64) -> Type {
         Type(llvm!(LLVMArrayType2(self.0, length)))
     }
+
+    pub fn vector(self, lanes: u32) -> Type {
+        Type(llvm!(LLVMVectorType(self.0, lanes)))
+    }
 }
 
 impl Module {

@@ -39,14 +39,9 @@ impl Lowering<'_> {
                     self.emit(Op::LearnBytes { at: from, length });
                 }
                 if self.constants.symbols.replaced.moves(name, arguments[2].integer()) {
-                    self.run_unknown(call)?;
-                } else {
-                    self.emit(Op::Copy { to, from, length, may_overlap: name.starts_with("memmove") });
+                    return self.run_unknown(call);
                 }
-                if !self.has_step(&Step::LogOverlap) {
-                    return Some(());
-                }
-                Op::LearnOverlap { at: to, length }
+                Op::Copy { to, from, length, may_overlap: name.starts_with("memmove") }
             }
             Intrinsic::Set if self.constants.symbols.replaced.moves(name, None) => return self.run_unknown(call),
             Intrinsic::Set => Op::Set {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use retrocheck_traces::format::bindings::{CONVERSION_MAKERS, OWN_CONVERSIONS};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assembly::bound_names;
@@ -51,6 +52,15 @@ fn aliased(mut value: Value) -> Value {
     value
 }
 
+/// Whether any code of the process can teach `printf` a conversion.
+fn may_add_conversions(build: &Build, modules: &[Module]) -> bool {
+    let is_named = |name: &str| {
+        modules.iter().any(|it| it.function(name).is_some())
+            || build.modules.iter().flat_map(|it| &it.link.exposed).any(|it| it == name)
+    };
+    CONVERSION_MAKERS.into_iter().any(is_named) || build.bindings.contains(&OWN_CONVERSIONS)
+}
+
 /// The globals of one module by name, hidden ones too.
 type Scope = FxHashMap<String, GlobalId>;
 
@@ -79,6 +89,7 @@ impl Symbols {
         symbols.replaced = Replaced::new(is_static, |name| {
             linking.answers.get(name).copied().or(linking.rivals.has_rival(name).then_some(Replacement::Unrecorded))
         });
+        symbols.replaced.has_own_conversions = may_add_conversions(build, modules);
         symbols.resolve_units(&linking, &mut scopes);
         for (name, id) in scopes.into_iter().flatten() {
             symbols.public.entry(name).or_insert(id);

@@ -100,8 +100,6 @@ pub enum Step {
         private_probes: Option<Vec<Probe>>,
     },
     Setjmp,
-    /// Whether the sides of a `memcpy` overlapped is logged after it.
-    LogOverlap,
 }
 
 /// Where a variable of the source lives.

@@ -12,7 +12,7 @@ use crate::Level;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library::{self, Manner, Probe, Quantity, Row};
 use crate::llvm::{Opcode, Shape, Value};
-use crate::usage::{base_of, intrinsic, is_address_taken, is_setjmp, is_shared_access, touches_inert_type};
+use crate::usage::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
 
 /// What an instruction means for the trace.
 #[derive(Default)]
@@ -119,13 +119,10 @@ impl Sites<'_> {
     fn intrinsic(&self, call: Value, name: &str) -> Vec<Step> {
         match Intrinsic::of(call, name) {
             Some(Intrinsic::OptimiserChoice) => vec![Step::LogOptimiserChoice],
-            Some(Intrinsic::Copy) => {
-                let logs_source = self.level == Level::Inputs && self.reads_the_past(call.operand(1));
-                let mut steps = if logs_source { vec![Step::LogSource] } else { self.shape(call, 2) };
-                steps.extend((name.starts_with("memcpy") && may_garble_unseen(call)).then_some(Step::LogOverlap));
-                steps
+            Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
+                vec![Step::LogSource]
             }
-            Some(Intrinsic::Set) => self.shape(call, 2),
+            Some(Intrinsic::Copy | Intrinsic::Set) => self.shape(call, 2),
             Some(Intrinsic::MultiplyAdd) if fuses_multiply_add(call.block().function()) => {
                 self.input(call, Step::LogResult)
             }
@@ -140,15 +137,6 @@ fn may_alias_unseen(to: Value, from: Value) -> bool {
     let (to, from) = (base_of(to), base_of(from));
     let is_named = |base: Value| base.is(Opcode::LLVMAlloca) || base.is_variable();
     if from.is_variable() && from.is_read_only() { false } else { !is_named(to) || !is_named(from) }
-}
-
-/// Whether an overlap that replay cannot work out may spoil a `memcpy` that the compiler makes itself.
-fn may_garble_unseen(copy: Value) -> bool {
-    let (to, from) = (copy.operand(0), copy.operand(1));
-    // A log would cost more than a short copy. One of varying length is mostly glibc's, which acts as `memmove`.
-    let is_long_and_fixed = copy.operand(2).integer().is_some_and(|bytes| bytes > 16);
-    let is_out_of_reach = |side: Value| base_of(side).is(Opcode::LLVMAlloca) && !is_address_taken(base_of(side));
-    is_long_and_fixed && may_alias_unseen(to, from) && !is_out_of_reach(to) && !is_out_of_reach(from)
 }
 
 /// Whether an address is only one side of a difference of pointers, which replay works out from their offsets.

@@ -1,17 +1,21 @@
 //! Finds the symbols that recorded modules share with other libraries of the process.
 //!
 //! Only now is it known what is preloaded, and what the libraries of this machine define. Replay must not take such a
-//! library's function for glibc's, nor its variable for the program's own.
+//! library's function for glibc's, nor its variable for the program's own. The list also says what else the process
+//! has that changes what libc's functions do.
 
 use core::cell::UnsafeCell;
 
 use crate::archive::Archive;
 use crate::format;
-use crate::format::bindings::{DEFINED, EVERYTHING, MAGIC, NAMED, symbol_hash};
+use crate::format::bindings::{
+    CHECKED_DESCRIPTORS, CONVERSION_MAKERS, DEFINED, DIRECT_INPUT, EVERYTHING, MAGIC, NAMED, OWN_CONVERSIONS,
+    symbol_hash,
+};
 use crate::module::Module;
 use crate::system::elf::{self, Object};
 use crate::system::symbols::SymbolTable;
-use crate::system::{bytes_of, glibc};
+use crate::system::{bytes_of, file, glibc};
 
 const MOST_WORDS: usize = 8 << 10;
 
@@ -26,22 +30,25 @@ const LOOK_UPS: [&[u8]; 2] = [b"dlsym", b"dlvsym"];
 pub struct Bindings(UnsafeCell<[u64; MOST_WORDS]>);
 
 impl Bindings {
-    /// For the modules that are `chosen`. `None` if they share nothing.
+    /// For the modules that are `chosen`. It begins with `first`. `None` if it is empty.
     ///
     /// # Safety
     /// Nobody may use the list that this gave before, or call this meanwhile.
-    pub unsafe fn find(&'static self, chosen: impl Fn(&Module) -> bool) -> Option<Archive> {
+    pub unsafe fn find(&'static self, chosen: impl Fn(&Module) -> bool, first: Option<u64>) -> Option<Archive> {
         // SAFETY: the caller has it alone.
         let words = unsafe { &mut *self.0.get() };
         let mut length = 2;
-        let mut add = |kind: u64, name: &[u8]| {
-            let word = if length < MOST_WORDS { kind | u64::from(symbol_hash(name)) } else { EVERYTHING };
+        let mut push = |word: u64| {
+            let word = if length < MOST_WORDS { word } else { EVERYTHING };
             length = (length + 1).min(MOST_WORDS);
             words[length - 1] = word;
         };
+        first.into_iter().for_each(&mut push);
         elf::for_each_object(|object| {
             if let Some((module, own)) = Module::of(object).filter(|it| chosen(it)).zip(SymbolTable::of(object)) {
-                compare_with_others(object, module, &own, &mut add);
+                compare_with_others(object, module, &own, &mut |kind, name| push(kind | u64::from(symbol_hash(name))));
+            } else if may_add_conversions(object) {
+                push(OWN_CONVERSIONS);
             }
         });
         (length > 2).then(|| {
@@ -49,6 +56,20 @@ impl Bindings {
             Archive::Bindings(bytes_of(&words[..length]))
         })
     }
+}
+
+/// The word for a process that has been given a descriptor with `O_DIRECT`.
+pub fn inherited_input() -> Option<u64> {
+    (0..CHECKED_DESCRIPTORS as usize).any(file::is_direct).then_some(DIRECT_INPUT)
+}
+
+fn may_add_conversions(library: &Object) -> bool {
+    let is_maker = |name: &[u8]| CONVERSION_MAKERS.iter().any(|maker| maker.as_bytes() == name);
+    // Much numerical code brings libquadmath along, whose conversions only print.
+    let adds_any = |symbols: SymbolTable| {
+        symbols.undefined().any(|it| is_maker(it.name())) && symbols.definition(b"quadmath_snprintf").is_none()
+    };
+    !glibc::owns(library) && SymbolTable::of(library).is_some_and(adds_any)
 }
 
 fn compare_with_others(object: &Object, module: &Module, own: &SymbolTable, add: &mut impl FnMut(u64, &[u8])) {

@@ -84,7 +84,7 @@ fn start() -> &'static Process {
         let store = store.unwrap_or(format::DEFAULT_STORE.as_bytes());
         process.lock().iter().for_each(|guard| process.labels.set_own(label, guard));
         // SAFETY: nobody else has seen the process yet.
-        let bindings = unsafe { process.first_bindings.find(|_| true) };
+        let bindings = unsafe { process.first_bindings.find(|_| true, crate::bindings::inherited_input()) };
         process.module_count.add(bindings.is_some().into());
         let orders = Orders {
             process,
@@ -181,7 +181,7 @@ fn announce(process: &'static Process, thread: &Thread, module: &'static Module,
         return Ok(());
     }
     // SAFETY: we hold the lock, and are done with the list before we let go.
-    let bindings = unsafe { process.late_bindings.find(|other| core::ptr::eq(other, module)) };
+    let bindings = unsafe { process.late_bindings.find(|other| core::ptr::eq(other, module), None) };
     let is_new = |id| process.late_modules().all(|known| known != id);
     let bindings = bindings.filter(|bindings| is_new(bindings.id()));
     process.module_count.add(bindings.is_some().into());

@@ -128,6 +128,7 @@ impl Instrumented {
             module.run_passes(c"function(sroa,early-cse)")?;
         }
         restrain::reveal(&module);
+        restrain::settle_copies(&module);
         restrain::distrust_upper_bits(&module);
         notes::note_imports(&module);
         module.verify()?;

@@ -1,6 +1,6 @@
 //! Adding a function's plan to its code: path ids, logs and calls that leave the unit.
 
-use retrocheck_program::library::{self, Quantity, sides_overlap};
+use retrocheck_program::library;
 use retrocheck_program::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Value};
 use retrocheck_program::plan::{FunctionPlan, Step, choices};
 use rustc_hash::FxHashMap;
@@ -98,11 +98,6 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
         Step::LogSource => {
             let length = emitter.before(instruction).widen(instruction.operand(2), false);
             emitter.call("rc.input_bytes_if", &[always, instruction.operand(1), length]);
-        }
-        Step::LogOverlap => {
-            let length = Quantity::Argument(2);
-            let overlap = emitter.after(instruction).quantity(always, instruction, &sides_overlap(&length, &length));
-            emitter.log_input(always, overlap);
         }
         Step::CallOut { errno, probes, private_probes } => {
             let callee = instruction.callee();

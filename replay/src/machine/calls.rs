@@ -78,6 +78,7 @@ impl<'a> Machine<'a> {
                 let mut value = self.registers[given.register.position(caller)];
                 if parameter.class == Class::Copied {
                     let copy = self.push_object(Some(parameter.size.into()), parameter.alignment);
+                    self.memory.note_copy(copy, value, Value::known(parameter.size.into()));
                     self.memory.copy(copy, value, Value::known(parameter.size.into()))?;
                     value = copy;
                 } else if given.width != taken.width {

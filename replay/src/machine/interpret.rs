@@ -94,6 +94,7 @@ impl Machine<'_> {
             Op::Restrict { variable, restriction } => self.memory.restrict(self.get(variable), restriction),
             Op::Copy { to, from, length, may_overlap } => {
                 let (to, from, length) = (self.get(to), self.get(from), self.get(length));
+                self.memory.note_copy(to, from, length);
                 if may_overlap { self.memory.copy(to, from, length) } else { self.memory.copy_apart(to, from, length) }?
             }
             Op::Set { at, byte, length } => self.memory.set(self.get(at), self.get(byte), self.get(length))?,
@@ -101,12 +102,6 @@ impl Machine<'_> {
                 if let Some(bytes) = self.reader.counted_bytes()? {
                     self.memory.assume_equal(self.get(length), bytes.len() as u128, 64)?;
                     self.memory.learn_bytes(self.get(at), &bytes)?;
-                }
-            }
-            Op::LearnOverlap { at, length } => {
-                if let Some(1..) = self.reader.input()? {
-                    let length = self.memory.bounds(self.get(length)).1;
-                    self.memory.clobber_at_most(self.get(at), length);
                 }
             }
             Op::VaStart { list } => self.start_variable_arguments(self.get(list))?,

@@ -62,6 +62,7 @@ impl Machine<'_> {
                     .memory
                     .displace(if in_registers { save_area } else { stack_area }, (offset + part.offset).into());
                 if argument.class == Class::Copied {
+                    self.memory.note_copy(at, value, Value::known(argument.size.into()));
                     self.memory.copy(at, value, Value::known(argument.size.into()))?;
                 } else if part.width % 8 == 0 {
                     self.memory.store(at, part.width / 8, value)?;

@@ -35,7 +35,7 @@ impl Memory<'_> {
         let Some(object) = pointer.object().map(|id| self.object(id)) else { return true };
         match (object.known_address, pointer.offset().as_known()) {
             (Some(start), Some(offset)) => start.wrapping_add(offset).is_multiple_of(boundary),
-            (_, offset) => offset.is_none(),
+            (_, offset) => offset.is_none() || object.address.is_some(),
         }
     }
 

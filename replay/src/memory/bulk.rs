@@ -11,7 +11,7 @@ use crate::values::Value;
 /// At an unknown offset, a copy or fill of up to this many bytes is made of loads and stores.
 const LONGEST_PIECEWISE: u64 = 128;
 /// Longer runs of bytes are forgotten instead of copied.
-const LONGEST_RUN: u64 = 1 << 28;
+pub(super) const LONGEST_RUN: u64 = 1 << 28;
 /// An object of unknown size is forgotten whole, which takes no time, if a write may reach further into it than this.
 const MAX_FORGOTTEN_PART: u64 = 1 << 16;
 
@@ -296,7 +296,8 @@ impl Memory<'_> {
             return Ok(());
         };
         self.keep(old);
-        self.object_mut(new).vague = self.object(old).vague;
+        self.object_mut(new).vague = self.is_vague(old, old);
+        self.object_mut(new).doubtful_copies = self.object(old).doubtful_copies;
         // Handing over whole pages keeps a buffer that grows in small steps from costing the square of its size.
         let (kept, source) = (old_size.min(new_size), self.object_mut(old));
         let mut handed_over = 0;
@@ -311,6 +312,9 @@ impl Memory<'_> {
             (target.pages, target.holds_pointers, handed_over) =
                 (pages, holds_pointers, whole_pages as u64 * PAGE_BYTES);
         }
-        self.copy(Value::pointer(new, handed_over), Value::pointer(old, handed_over), Value::known(kept - handed_over))
+        let ([to, from], rest) =
+            ([new, old].map(|id| Value::pointer(id, handed_over)), Value::known(kept - handed_over));
+        self.note_copy(to, from, rest);
+        self.copy(to, from, rest)
     }
 }

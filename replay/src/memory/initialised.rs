@@ -6,7 +6,8 @@
 use retrocheck_solver::Term;
 use rustc_hash::FxHashMap;
 
-use super::object::{Background, Object};
+use super::copied::DoubtfulCopies;
+use super::object::Background;
 use super::page::{Cell, PAGE_BYTES};
 use super::views::View;
 use super::{Fill, Kind, Memory, ObjectId};
@@ -19,12 +20,6 @@ const LARGEST_SEARCHED: u64 = 1 << 20;
 /// For each term that may stand for bytes that were never written: where they are, and whether all of them were,
 /// unless that is open for each.
 pub type Origins = FxHashMap<Term, (ObjectId, Option<Term>)>;
-
-/// `None` where replay has lost track.
-fn was_written(object: &Object, fill: Fill) -> Option<bool> {
-    let is_forgotten = fill == Fill::ANONYMOUS || object.background == Background::Fill(fill);
-    if fill == Fill::UNINITIALISED { Some(false) } else { (!(object.vague && is_forgotten)).then_some(true) }
-}
 
 impl Memory<'_> {
     /// To be called before replay begins, if anything will ask.
@@ -47,10 +42,22 @@ impl Memory<'_> {
         }
     }
 
+    /// Of unknown bytes of an object, which `holder` holds. `None` where replay has lost track.
+    pub(super) fn was_written(&self, id: ObjectId, holder: ObjectId, fill: Fill) -> Option<bool> {
+        let object = self.object(holder);
+        let is_forgotten = fill == Fill::ANONYMOUS || object.background == Background::Fill(fill);
+        match object.doubtful_copies {
+            _ if fill == Fill::UNINITIALISED => Some(false),
+            DoubtfulCopies::Exact | DoubtfulCopies::Rough => None,
+            DoubtfulCopies::None => (!(is_forgotten && self.is_vague(id, holder))).then_some(true),
+        }
+    }
+
     /// Unknown bytes of an object have got their term.
     pub(super) fn note_origin(&mut self, id: ObjectId, fill: Fill, term: Term) {
+        let was_written = self.was_written(id, id, fill);
         let Some(origins) = &mut self.origins else { return };
-        match was_written(&self.objects[id.0 as usize], fill) {
+        match was_written {
             Some(true) => {}
             Some(false) => _ = origins.insert(term, (id, Some(Term::FALSE))),
             None => _ = origins.entry(term).or_insert_with(|| (id, Some(self.solver.unknown(1)))),
@@ -104,8 +111,9 @@ impl Memory<'_> {
         let (id, start) = self.anchor(pointer).as_exact()?;
         let object = self.object(id);
         let is_there = object.alive && !object.unstable && object.contains(start, length);
-        (is_there && matches!(object.kind, Kind::Stack | Kind::Heap) && start.checked_add(length).is_some())
-            .then_some((id, start))
+        let is_tracked =
+            matches!(object.kind, Kind::Stack | Kind::Heap) || (object.kind == Kind::Static && self.is_vague(id, id));
+        (is_there && is_tracked && start.checked_add(length).is_some()).then_some((id, start))
     }
 
     /// To be called before any of an object's bytes are forgotten.
@@ -132,8 +140,9 @@ impl Memory<'_> {
     pub fn are_initialised(&mut self, view: View, offset: u64, length: u64) -> Term {
         let object = self.object(view.holder);
         if object.unstable || self.may_be_gone(view) {
-            return if object.vague { self.solver.unknown(1) } else { Term::TRUE };
+            return if self.is_vague(view.id, view.holder) { self.solver.unknown(1) } else { Term::TRUE };
         }
+        let copies = object.doubtful_copies;
         // Each with how many of the bytes it stands for.
         let mut doubtful: Vec<(Cell, u32)> = Vec::new();
         self.read_cells(view.holder, offset, length, |cell| {
@@ -147,7 +156,8 @@ impl Memory<'_> {
         let mut all = Term::TRUE;
         for (cell, count) in doubtful {
             let known = match cell {
-                Cell::Unknown(fill) => was_written(self.object(view.holder), fill),
+                Cell::Unknown(fill) => self.was_written(view.id, view.holder, fill),
+                Cell::Term { .. } if copies == DoubtfulCopies::Rough => None,
                 Cell::Term { term, .. } => match self.origins.as_ref().and_then(|origins| origins.get(&term)) {
                     Some((_, None)) => None,
                     Some(&(id, Some(truth))) if id == view.id || id == view.holder => {
@@ -158,8 +168,12 @@ impl Memory<'_> {
                         all = self.solver.and(all, is_written);
                         continue;
                     }
-                    // An assignment writes its target whatever the source was, but `realloc` does not.
-                    Some(&(_, Some(truth))) if truth == Term::FALSE || self.object(view.id).kind == Kind::Heap => {
+                    // An assignment writes its target whatever the source was, but a copy or `realloc` does not.
+                    Some(&(_, Some(truth)))
+                        if truth == Term::FALSE
+                            || copies == DoubtfulCopies::Exact
+                            || self.object(view.id).kind == Kind::Heap =>
+                    {
                         let is_assigned = self.solver.unknown(1);
                         let is_written = self.solver.or(truth, is_assigned);
                         all = self.solver.and(all, is_written);

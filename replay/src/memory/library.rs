@@ -2,6 +2,7 @@
 
 use retrocheck_program::ir::GlobalKind;
 
+use super::bulk::spans;
 use super::object::Background;
 use super::page::{Cell, PAGE_BYTES, Page};
 use super::{Fill, Kind, Memory, ObjectId};
@@ -50,6 +51,23 @@ impl Memory<'_> {
     /// libc has changed memory of its own, at which a pointer of unknown origin may point.
     pub fn forget_library_internals(&mut self) {
         self.forget_foreign(None);
+    }
+
+    /// It makes no page, so it is quick for a large buffer that was never used.
+    pub fn holds_only_zeros(&mut self, pointer: Value, length: u64) -> bool {
+        let place = pointer
+            .as_exact()
+            .filter(|&(id, start)| self.object(id).size.is_some() && self.object(id).contains(start, length));
+        let Some((id, start)) = place else { return false };
+        let is_blank = match self.object(id).background {
+            Background::Initial(global) => self
+                .initial_contents(global)
+                .is_some_and(|it| it.patches.is_empty() && it.bytes.iter().all(|&byte| byte == 0)),
+            background => background == Background::Zero,
+        };
+        spans(start, length).all(|(number, mut range)| {
+            self.object_mut(id).page_mut(number).map_or(is_blank, |page| range.all(|at| page.get(at) == Cell::Known(0)))
+        })
     }
 
     pub fn kind(&self, id: ObjectId) -> Kind {

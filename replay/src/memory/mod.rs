@@ -15,6 +15,7 @@ mod blocks;
 mod bulk;
 mod choice;
 mod collect;
+mod copied;
 mod demands;
 mod errno;
 mod escape;
@@ -107,6 +108,8 @@ pub(crate) struct Memory<'a> {
     temporaries: views::Temporaries,
     /// `None` unless an annotation asks what is initialised.
     origins: Option<initialised::Origins>,
+    /// Whether bytes that may never have been written were copied through a foreign pointer.
+    copied_doubts_anywhere: bool,
 
     pub undecided: undecided::Undecided,
     pub demands: demands::Demands,

@@ -7,6 +7,7 @@ use retrocheck_solver::Term;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::copied::DoubtfulCopies;
 use super::fill::Fill;
 use super::page::{Cell, Page};
 use super::rights::Protection;
@@ -81,6 +82,7 @@ pub struct Object {
     pub written: bool,
     /// Whether bytes that replay has forgotten may never have been initialised.
     pub vague: bool,
+    pub doubtful_copies: DoubtfulCopies,
     /// The history's clock when it was made, and when saved states last got all of it.
     pub born: u64,
     pub kept: u64,
@@ -115,6 +117,7 @@ impl Object {
             freed_unless_null: false,
             written: false,
             vague: false,
+            doubtful_copies: DoubtfulCopies::None,
             born: 0,
             kept: 0,
         }

@@ -1,6 +1,7 @@
 //! Copies whose two sides overlap, which only `memmove` gets right.
 //!
-//! These see an overlap within one object. Of one through a foreign pointer, only the trace can tell.
+//! These see an overlap within one object. Through a foreign pointer, the trace tells of one between strings, and the
+//! recorder makes any other copy a `memmove`.
 
 use num_integer::Integer;
 
@@ -47,10 +48,12 @@ impl Memory<'_> {
     /// As `memcpy`.
     #[inline]
     pub fn copy_apart(&mut self, to: Value, from: Value, length: Value) -> Result<(), Stop> {
+        let known = self.settle(length).as_known();
+        let Some(garbled) = known.filter(|&it| self.may_overlap_partly((to, it), (from, it))) else {
+            return self.copy(to, from, length);
+        };
+        self.note_rough_copy(to, from, garbled);
         self.copy(to, from, length)?;
-        match self.settle(length).as_known() {
-            Some(length) if self.may_overlap_partly((to, length), (from, length)) => self.clobber(to, length),
-            _ => Ok(()),
-        }
+        self.clobber(to, garbled)
     }
 }

@@ -94,6 +94,7 @@ impl<'a> Memory<'a> {
             history: Default::default(),
             temporaries: Default::default(),
             origins: None,
+            copied_doubts_anywhere: false,
             undecided: Default::default(),
             demands: Default::default(),
             loss: None,

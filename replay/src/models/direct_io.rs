@@ -2,6 +2,7 @@
 
 use retrocheck_program::ir::IntOperator;
 use retrocheck_program::library::Quantity;
+use retrocheck_traces::format::bindings::CHECKED_DESCRIPTORS;
 
 use super::{Call, Library};
 use crate::memory::{Kind, Memory};
@@ -20,7 +21,7 @@ impl Call<'_> {
 
     pub(super) fn transfer(&self, memory: &mut Memory, library: &Library, at: u8, room: &Quantity) {
         let (buffer, room) = (memory.anchor(self.argument(at)), self.range(room).unsigned().1);
-        // A descriptor that replay did not see opened is read directly only into a buffer that was aligned for it.
+        // A descriptor that replay did not see opened is most likely read directly into a buffer that was aligned for it.
         let may_be_aligned = buffer.object().is_none_or(|id| match memory.kind(id) {
             Kind::Foreign | Kind::Library => true,
             Kind::Heap if library.habits.aligns_blocks => true,
@@ -29,6 +30,26 @@ impl Call<'_> {
         });
         if room >= SMALLEST_BLOCK && (library.may_read_directly || may_be_aligned) {
             memory.clobber_at_most(buffer, room);
+        }
+    }
+
+    /// Whether a read may have been direct though nothing shows it: a buffer may be aligned by chance.
+    pub(super) fn may_hide_flags(&self, library: &Library, descriptor: Option<u8>, room: &Quantity) -> bool {
+        let is_unchecked = |index| self.range(&Quantity::Argument(index)).unsigned().1 >= CHECKED_DESCRIPTORS;
+        // A stream rounds the room down to whole blocks itself.
+        let is_refused = descriptor.is_some() && self.number(room).is_ok_and(|it| !it.is_multiple_of(SMALLEST_BLOCK));
+        (library.habits.hides_descriptors || descriptor.is_some_and(is_unchecked))
+            && !is_refused
+            && self.range(room).unsigned().1 >= SMALLEST_BLOCK
+            && !matches!(self.number(&Quantity::Result), Ok(0))
+    }
+
+    /// What Linux may put after the end of a file is zeros, so a buffer that the program has cleared stays known.
+    pub(super) fn pad_with_zeros(&self, memory: &mut Memory, at: u8, stored: &Quantity, room: &Quantity) {
+        let (stored, room) = (self.range(stored).unsigned().0, self.range(room).unsigned().1);
+        let (rest, length) = (memory.displace(self.argument(at), stored), room.saturating_sub(stored));
+        if !memory.holds_only_zeros(rest, length) {
+            memory.clobber_at_most(rest, length);
         }
     }
 }

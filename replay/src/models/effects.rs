@@ -15,18 +15,35 @@ impl Call<'_> {
         self.send_numbers(memory, row);
         self.send_intake(memory, row);
         if let Some(written) = row.effects.iter().find_map(|effect| self.garbled_length(memory, effect)) {
+            self.note_copies(memory, row, false);
             memory.escape_pointees(self.argument(1));
             memory.clobber_at_most(self.argument(0), written);
             return Ok(());
         }
         row.effects.iter().try_for_each(|effect| match effect {
-            Effect::Prints(format) => self.print(memory, row, *format),
+            Effect::Prints(format) => self.print(memory, library, row, *format),
             Effect::ScansText => {
                 self.forget_overlaid_words(memory, row);
                 Ok(())
             }
             _ => self.effect(memory, library, effect),
         })
+    }
+
+    /// Tells memory of the row's copies, which may carry bytes that were never written. A string has none.
+    pub(super) fn note_copies(&self, memory: &mut Memory, row: &Row, are_applied: bool) {
+        for effect in &row.effects {
+            let Effect::Copies { to, from, length } = effect else { continue };
+            if row.effects.iter().any(|it| matches!(it, Effect::Measures { .. })) {
+                return;
+            }
+            let [to, from] = [to, from].map(|side| self.address(memory, side).unwrap_or(Some(Value::ANY)));
+            match (to.zip(from), self.number(length)) {
+                (None, _) => {}
+                (Some((to, from)), Ok(length)) if are_applied => memory.note_copy(to, from, Value::known(length)),
+                (Some((to, from)), _) => memory.note_rough_copy(to, from, self.range(length).unsigned().1),
+            }
+        }
     }
 
     /// How many bytes a copy writes, if it may overlap its source.
@@ -76,7 +93,12 @@ impl Call<'_> {
                     memory.write_unknown(at, length, false)?;
                 }
             }
-            Effect::Transfers { at, room } => self.transfer(memory, library, *at, room),
+            Effect::Transfers { descriptor, at, stored, room } => {
+                self.transfer(memory, library, *at, room);
+                if self.may_hide_flags(library, *descriptor, room) {
+                    self.pad_with_zeros(memory, *at, stored, room);
+                }
+            }
             Effect::Opens(flags) => self.note_flags(memory, library, *flags),
             Effect::Clobbers { at, length } => {
                 let length = self.number(length).unwrap_or(u64::MAX);

@@ -96,6 +96,7 @@ impl<'a> Call<'a> {
         if self.is_withheld {
             self.deduce(memory, library, row);
         }
+        self.note_copies(memory, row, true);
         let applied = self.modelled_result(memory, library, row).and_then(|result| {
             self.result = result;
             self.effects(memory, library, row)
@@ -107,6 +108,7 @@ impl<'a> Call<'a> {
             Ok(()) => Ok(true),
             Err(Failure::Stop(stop)) => Err(stop),
             Err(Failure::NotLogged) => {
+                self.note_copies(memory, row, false);
                 memory.escape_pointer(self.result);
                 self.result = self.unmodelled_result(memory)?;
                 Ok(false)

@@ -1,9 +1,11 @@
 //! Addresses that leave the program as output. They may come back as input, so their objects escape.
 
-use retrocheck_program::library::{Intake, Printed, Row, Sent, printed_arguments, prints_into_memory};
+use retrocheck_program::library::{
+    Intake, Printed, Row, Sent, has_added_conversion, printed_arguments, prints_into_memory,
+};
 
 use super::va_list::VaList;
-use super::{Call, Failure, text};
+use super::{Call, Failure, Library, text};
 use crate::memory::Memory;
 use crate::values::Value;
 
@@ -40,7 +42,13 @@ impl Call<'_> {
     }
 
     /// For a format that was no literal, or whose arguments come in a `va_list`.
-    pub(super) fn print(&self, memory: &mut Memory, row: &Row, format: u8) -> Result<(), Failure> {
+    pub(super) fn print(&self, memory: &mut Memory, library: &Library, row: &Row, format: u8) -> Result<(), Failure> {
+        // The trace does not say whether a library that was loaded later has added a conversion.
+        if library.may_hand_on_arguments()
+            && text::known_text(memory, self.argument(format)).is_some_and(|it| has_added_conversion(&it))
+        {
+            return Err(Failure::NotLogged);
+        }
         let arguments = &self.arguments[usize::from(format) + 1..];
         if arguments.iter().all(|&(_, width)| width != 64) {
             return Ok(());

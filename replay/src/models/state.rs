@@ -3,6 +3,7 @@
 use retrocheck_program::Build;
 use retrocheck_program::ir::{GlobalKind, Program};
 use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser, Usage};
+use retrocheck_traces::format::bindings::DIRECT_INPUT;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::{Memory, ObjectId, Past};
@@ -29,6 +30,10 @@ pub struct Habits {
     pub(super) shares_environment: bool,
     pub(super) is_one_module: bool,
     pub(super) aligns_blocks: bool,
+    /// Whether the process began with a descriptor that has `O_DIRECT`.
+    inherits_direct_input: bool,
+    /// Whether a descriptor may have got that flag out of replay's sight.
+    pub(super) hides_descriptors: bool,
     usage: Usage,
     /// Whether code can run that is neither recorded nor one of the system's libraries.
     has_foreign_code: bool,
@@ -55,6 +60,11 @@ impl Habits {
             shares_environment: has_foreign_code || is_given_environment || names(library::shares_environment),
             is_one_module: build.modules.len() == 1,
             aligns_blocks: names(library::aligns_blocks),
+            inherits_direct_input: build.bindings.contains(&DIRECT_INPUT),
+            // Version 1 did not look at the descriptors that a process began with.
+            hides_descriptors: has_foreign_code
+                || names(library::takes_descriptors)
+                || build.modules.iter().any(|it| it.link.overrides.is_none()),
             usage,
             has_foreign_code,
             shares_program_name: has_foreign_code || names(library::points_to_program_name),
@@ -80,7 +90,7 @@ pub struct Library {
     pub(super) tables: FxHashMap<CharacterTable, Value>,
     /// For each table, the entries on which all locales agree.
     pub(super) common_entries: FxHashMap<CharacterTable, ObjectId>,
-    /// Whether the program may have given a descriptor the flag `O_DIRECT`.
+    /// Whether replay has seen a descriptor that may have the flag `O_DIRECT`.
     pub(super) may_read_directly: bool,
     /// What each pool last lent to the program, by the handle that it belongs to.
     lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, ObjectId>>,
@@ -105,12 +115,13 @@ impl Library {
             memory.doubt_protection_of_variables();
         }
         habits.locale_is_open |= past == Past::Unknown && habits.calls_unknown_code;
+        habits.hides_descriptors |= past == Past::Unknown;
         Self {
             habits,
             reach: if past == Past::Unknown { habits.reach_from_the_past } else { Reach::Nothing },
             tables: FxHashMap::default(),
             common_entries: FxHashMap::default(),
-            may_read_directly: false,
+            may_read_directly: habits.inherits_direct_input,
             lent: FxHashMap::default(),
             last_token: None,
             after_token: None,

@@ -143,7 +143,7 @@ fn reads_items(size: u8, count: u8) -> Vec<Effect> {
     vec![
         bounds(RESULT, 0, arg(count)),
         Notes(arg(size)),
-        Transfers { at: 0, room: arg(size).times(arg(count)) },
+        Transfers { descriptor: None, at: 0, stored: whole(), room: arg(size).times(arg(count)) },
         fills(arg(0), whole()),
         clobbers(arg(0).plus(whole()), partial),
     ]

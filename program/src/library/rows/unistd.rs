@@ -6,7 +6,8 @@ use super::Returns::*;
 use super::*;
 
 pub(super) fn add(table: &mut Table) {
-    let received = || [counts_up_to(2), Transfers { at: 1, room: arg(2) }, fills(arg(1), RESULT.if_positive())];
+    let transfers = || Transfers { descriptor: Some(0), at: 1, stored: RESULT.if_positive(), room: arg(2) };
+    let received = || [counts_up_to(2), transfers(), fills(arg(1), RESULT.if_positive())];
     table.add("read", "l:ipl", System, Shape, received());
     table.add("pread pread64 __read_chk", "l:ipll", System, Shape, received());
     table.add("__pread_chk __pread64_chk", "l:iplll", System, Shape, received());

@@ -46,6 +46,8 @@ const O_TMPFILE: usize = 0o20_000_000 | O_DIRECTORY;
 const SEEK_CUR: usize = 1;
 const LOCK_EX_NB: usize = 6;
 const MFD_CLOEXEC_ALLOW_SEALING: usize = 3;
+const O_DIRECT: usize = 0o40000;
+const F_GETFL: usize = 3;
 const F_SETFL: usize = 4;
 const F_OFD_GETLK: usize = 36;
 const F_OFD_SETLK: usize = 37;
@@ -301,4 +303,10 @@ pub fn working_folder(path: &mut [u8]) -> Option<usize> {
 pub fn change_working_folder(path: &CStr) {
     // SAFETY: it reads a C string.
     _ = unsafe { syscall(SYS_CHDIR, [path.as_ptr() as usize]) };
+}
+
+/// Whether one of the program's descriptors is open, and has `O_DIRECT`.
+pub fn is_direct(descriptor: usize) -> bool {
+    // SAFETY: this command takes no pointer, and changes nothing.
+    unsafe { syscall(SYS_FCNTL, [descriptor, F_GETFL]) }.is_ok_and(|flags| flags & O_DIRECT != 0)
 }

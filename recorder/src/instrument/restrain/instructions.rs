@@ -5,7 +5,7 @@ use retrocheck_program::llvm::{Constant, Opcode, Value};
 use retrocheck_program::usage::{base_of, intrinsic, place_marker};
 
 use super::conceal::{freeze, is_division, is_safe_divisor};
-use super::{attributes, fast_math, library_calls};
+use super::{attributes, copies, fast_math, library_calls};
 use crate::instrument::helpers::Emitter;
 
 pub fn restrain(emitter: &Emitter, instruction: Value) {
@@ -103,6 +103,7 @@ fn restrain_call(emitter: &Emitter, call: Value) {
     match intrinsic(call) {
         _ if place_marker(call).is_some() => call.erase(),
         Some(name) if name == "assume" => call.erase(),
+        Some(name) if name.starts_with("memcpy.") => copies::allow_overlap(emitter.module, call),
         Some(name) if name.starts_with("ctlz.") || name.starts_with("cttz.") || name.starts_with("abs.") => {
             call.set_operand(1, emitter.module.integer(1, 0));
         }

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod conceal;
+mod copies;
 pub mod dead_ends;
 pub mod fast_math;
 mod instructions;
@@ -15,6 +16,7 @@ mod variables;
 use retrocheck_program::llvm::{Module, Value};
 
 pub use self::conceal::reveal;
+pub use self::copies::settle_copies;
 pub use self::library_calls::may_be_rewritten;
 pub use self::upper_bits::distrust_upper_bits;
 pub use self::variables::{is_fixed_variable, is_initialisation};

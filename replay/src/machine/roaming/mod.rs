@@ -175,7 +175,7 @@ impl Rover<'_, '_> {
             Op::LoadShared { to, at, bytes, .. } => {
                 self.machine.step(Op::LoadShared { to, at, bytes, logged: false }, observer)?
             }
-            Op::Cut { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } | Op::LearnOverlap { .. } => {}
+            Op::Cut { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } => {}
             Op::Unreachable => return Err(Halt::Abort),
             Op::Follow { .. } | Op::RunUnknown { .. } => {
                 return Err(Stop::unsupported("inline assembly or a built-in").into());

@@ -115,7 +115,7 @@ impl<'m> Aside<'_, '_, 'm> {
             // The call takes no time, so no other thread comes between.
             Op::Unsettle { .. } | Op::Restrict { .. } | Op::Synchronise | Op::StackRestore { .. } => Ok(()),
             Op::Cut { .. } | Op::Visit { .. } | Op::Confine { .. } => Ok(()),
-            Op::Learn { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } | Op::LearnOverlap { .. } => Ok(()),
+            Op::Learn { .. } | Op::LearnAddress { .. } | Op::LearnBytes { .. } => Ok(()),
             _ => Err(UNFOLLOWED),
         }
     }
