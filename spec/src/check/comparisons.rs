@@ -6,8 +6,8 @@ use super::types::Ty;
 use super::{Checked, Checker, Operand, Storage, Value, build, memory};
 use crate::diagnostics::Problem;
 use crate::limits;
-use crate::syntax::{Dialect, Node};
-use crate::typed::{Connective, Expr, Kind, Quantifier, Relation, Sort, Variable};
+use crate::syntax::{Dialect, Form, Node};
+use crate::typed::{Connective, Expr, Kind, Quantifier, Relation, Sort, Unchecked, Variable};
 
 type PartTest<'t, C> = dyn FnMut(&mut C, &dyn Fn(&C, Expr) -> Operand) -> Checked<Expr> + 't;
 
@@ -50,8 +50,30 @@ impl Checker<'_> {
             return Ok(if relation == Relation::Equal { same } else { build::not(same) });
         }
         let (first, second) = (self.load(first, left)?, self.load(second, right)?);
+        let is_equality = self.dialect == Dialect::Acsl && matches!(relation, Relation::Equal | Relation::NotEqual);
+        if is_equality && is_condition(&first, left) && may_be_other_number(&second) {
+            return self.compare_with_number(relation, first.expr, second.expr);
+        }
+        if is_equality && is_condition(&second, right) && may_be_other_number(&first) {
+            return self.compare_with_number(relation, second.expr, first.expr);
+        }
         let (_, first, second) = self.unify((first, left), (second, right))?;
         Ok(build::compare(relation, first, second))
+    }
+
+    /// C makes a number of the condition, and Frama-C a truth of the number. This has a value where both agree.
+    fn compare_with_number(&mut self, relation: Relation, condition: Expr, number: Expr) -> Checked<Expr> {
+        let sort = number.sort;
+        self.share(number, |checker, number| {
+            checker.share(condition, |_, condition| {
+                let is_not = |value| {
+                    build::compare(Relation::NotEqual, number.clone(), build::widen(build::integer(value), sort))
+                };
+                let differ = build::join(Connective::And, vec![condition.clone(), is_not(0), is_not(1)]);
+                let agreed = build::compare(relation, number, build::widen(condition, sort));
+                Ok(build::choose(differ, build::unchecked(Unchecked::TruthOfNumber, Sort::Bool), agreed))
+            })
+        })
     }
 
     fn same_contents(
@@ -162,4 +184,15 @@ impl Checker<'_> {
         let (ty, then, otherwise) = self.unify((first, left), (second, right))?;
         Ok(Operand::value(ty, chosen(then, otherwise)))
     }
+}
+
+/// C's `true` and a constant macro are numbers, wherever they stand.
+fn is_condition(value: &Value, node: &Node) -> bool {
+    value.ty == Ty::Boolean && !node.is_constant && !matches!(&node.form, Form::Name(name) if name == "true")
+}
+
+/// Whether it may be a number other than 0 and 1.
+fn may_be_other_number(value: &Value) -> bool {
+    let is_bit = matches!(&value.expr.kind, Kind::Integer(it) if *it == 0.into() || *it == 1.into());
+    matches!(value.expr.sort, Sort::Integer | Sort::Real) && value.ty != Ty::Flag && !is_bit
 }

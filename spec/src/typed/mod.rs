@@ -194,6 +194,7 @@ pub enum Unchecked {
     Precondition,
     Shift,
     SideEffect,
+    TruthOfNumber,
 }
 
 impl Unchecked {
@@ -202,6 +203,10 @@ impl Unchecked {
             Self::Precondition => "it fails unless a `requires` is false, and that cannot be checked",
             Self::Shift => "C gives no value to a shift by the width of its type or more",
             Self::SideEffect => "this `assert`, or an earlier one that the build left out, has a side effect",
+            Self::TruthOfNumber => {
+                "a true condition is compared with a number other than 0 and 1, which Frama-C takes for true and C \
+                 does not; write `<==>`, or cast the condition to `int`"
+            }
         }
     }
 }
