@@ -21,7 +21,7 @@ pub use monitors::story;
 
 /// Runs a function on all inputs of some shape. This alone forks, and has no trace.
 pub mod exploring {
-    pub use crate::machine::roaming::{Cell, Choices, Content, Ending, Input, InputObject};
+    pub use crate::machine::roaming::{Cell, Choices, Content, Ending, Input, InputObject, Meeting, Owner, Side};
     pub use crate::monitors::{Explorer, Journey};
 }
 

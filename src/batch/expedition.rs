@@ -35,6 +35,7 @@ impl Progress {
     fn add(&mut self, inputs: &Inputs, shape: &Shape, journey: Journey) {
         self.tally.add(shape, &journey);
         let Journey { route, ending, .. } = journey;
+        self.tally.gaps.extend(route.meetings.iter().filter_map(|meeting| inputs.overlap_gap(shape, meeting)));
         self.left.extend(route.alternatives.into_iter().map(|choices| (shape.clone(), choices)));
         let Ending::Undecided(pointer) = ending else { return };
         let refinement = inputs.refine(shape, pointer);

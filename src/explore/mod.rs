@@ -96,13 +96,6 @@ impl<'a> Subject<'a> {
     fn is_variadic(&self) -> bool {
         matches!(self.model.ty(self.function.ty), Type::Function { parameters, variadic: true, .. } if !parameters.is_empty())
     }
-
-    fn type_of_global(&self, name: &str) -> Option<TypeId> {
-        self.model.declarations.iter().filter(|it| it.name == name).find_map(|it| match it.meaning {
-            Meaning::Global { ty, .. } => Some(ty),
-            _ => None,
-        })
-    }
 }
 
 pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadline: Instant) -> Result<Exploration> {
@@ -125,7 +118,7 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
     tally.gaps.extend(inputs.gaps());
     tally.gaps.extend(subject.is_variadic().then(|| "no argument was passed for `...`".to_owned()));
     if tally.paths > 0 && (tally.uses_ghosts || !tally.globals.is_empty()) {
-        cover_globals(&mut tally, &expedition, &subject, deadline);
+        cover_globals(&mut tally, &expedition, deadline);
     }
     ensure!(!batch::was_interrupted(), "interrupted");
     if tally.paths == 0 && !tally.is_unfinished {
@@ -159,9 +152,9 @@ pub fn explore(workshop: &Workshop, spec: &Spec, name: &str, bound: usize, deadl
 }
 
 /// A test finds the globals with their first values, so failures are sought with those. What is to hold must do so with any.
-fn cover_globals(tally: &mut Tally, expedition: &Expedition, subject: &Subject, deadline: Instant) {
+fn cover_globals(tally: &mut Tally, expedition: &Expedition, deadline: Instant) {
     let ghosts = tally.uses_ghosts.then(|| "the ghost variables".to_owned());
-    let names = Vec::from_iter(tally.globals.iter().map(|(name, _)| format!("`{name}`")).chain(ghosts)).join(", ");
+    let names = Vec::from_iter(tally.globals.iter().map(|name| format!("`{name}`")).chain(ghosts)).join(", ");
     let wider = tally.may_clear().then(|| expedition.explore(deadline, Some(tally)));
     match wider.filter(|wider| wider.bears_out(tally)) {
         Some(wider) => {
@@ -169,11 +162,6 @@ fn cover_globals(tally: &mut Tally, expedition: &Expedition, subject: &Subject, 
             tally.descriptions.insert(format!("{names}: any value"));
         }
         None => _ = tally.gaps.insert(format!("other values of {names} than at the start of the program")),
-    }
-    for (name, _) in tally.globals.iter().filter(|(_, has_address)| *has_address) {
-        if expedition.inputs.may_point_into(subject.type_of_global(name)) {
-            tally.gaps.insert(format!("inputs that point to `{name}`"));
-        }
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Tally {
     /// What each pointer that was read was taken to be.
     pub descriptions: BTreeSet<String>,
     /// As in a route.
-    pub globals: BTreeSet<(String, bool)>,
+    pub globals: BTreeSet<String>,
     pub uses_ghosts: bool,
     /// Whether paths were left when time or memory ran out.
     pub is_unfinished: bool,

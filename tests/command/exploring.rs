@@ -270,8 +270,8 @@ void second(char c) { sprintf(last.note, "%d", c); }
 void row(int i) { int matrix[2][2]; matrix[0][i] = 0; }
 //@ requires \valid(u) && 0 <= i < 2;
 void fits(struct user *u, int i) {
-    int matrix[2][2], *flat = &matrix[0][0];
-    *end(u->name, i) = flat[3] = 0;
+    int matrix[2][2];
+    *end(u->name, i) = matrix[1][i] = 0;
     sprintf(u->note, "%d", i);
     memset(u, 0, sizeof *u);
 }
@@ -320,4 +320,110 @@ void repeated(void) { for (int n = 500000; n < 500040; n++) { char page[n]; page
     let status = |function| sandbox.retrocheck(&format!("explore it.c --function {function} --bound 0")).status.code();
     assert_ne!(status("deep"), Some(0));
     assert_eq!(["shallow", "repeated"].map(status), [Some(0); 2]);
+}
+
+/// Checks the exit status of each function's exploration.
+fn assert_statuses(sandbox: &Sandbox, status: i32, functions: &str) {
+    let differs = |function: &&str| {
+        sandbox.retrocheck(&format!("explore it.c --function {function} --bound 2")).status.code() != Some(status)
+    };
+    assert_eq!(Vec::from_iter(functions.split(' ').filter(differs)), [""; 0], "not {status}");
+}
+
+#[test]
+fn every_pointer_keeps_to_its_member() {
+    let sandbox = with(
+        r#"#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+struct link { struct link *next; };
+struct user { char name[2], note[2]; int x, y; struct link link; };
+struct text { int length; char letters[]; };
+static struct user first = {"a"}, all[2];
+static char rows[2][2];
+static void put(char *text, int i) { text[i] = 0; }
+static void put_later(int i, ...) { va_list list; va_start(list, i); put(va_arg(list, char *), i); }
+int read_by_call(void) { struct user u = {"ab", "c"}; return strlen(u.name); }
+int compared(void) { struct user u = {"ab", "c"}; return memcmp(u.name, "abc", 3); }
+void found(void) { struct user u = {"a"}; put(strchr(u.name, 'a'), 2); }
+void scalar(void) { struct user u; (&u.x)[1] = 0; }
+void widened(void) { struct user u; memset(&u.x, 0, 8); }
+void global(void) { put(first.name, 2); }
+void constant(void) { first.name[3] = 0; }
+void whole(void) { memset(first.name, 0, sizeof first); }
+void element(void) { put(all[0].name, 2); }
+void local(void) { static struct user u; put(u.name, 2); }
+void row(void) { char names[2][2]; strcpy(names[0], "ab"); }
+void global_row(void) { put(rows[0], 2); }
+void copied(void) { struct user u; struct { char *at; long n; } a = {u.name}, b; b = a; put(b.at, 2); }
+void variadic(void) { struct user u; put_later(2, u.name); }
+int container(void) {
+    struct user u = {0}, copy;
+    struct user *outer = (struct user *)((char *)&u.link - offsetof(struct user, link));
+    copy = *outer;
+    return outer->x + copy.y;
+}
+void reset(void) { memset(&first, 0, sizeof first); memset(all, 0, sizeof all); memset(rows, 0, sizeof rows); }
+void walk(void) {
+    for (struct user *u = all; u < all + 2; u++) put(u->note, 1), u->y = first.y;
+    put(first.name, 1), put(rows[1], 1), rows[0][1] = all[1].name[1];
+}
+void flexible(void) { struct text *t = malloc(sizeof *t + 3); strcpy(t->letters, "ab"); free(t); }
+"#,
+    );
+    assert_statuses(&sandbox, 3, "read_by_call compared found scalar widened global constant whole element local");
+    assert_statuses(&sandbox, 3, "row global_row copied variadic");
+    assert_statuses(&sandbox, 0, "container reset walk flexible");
+}
+
+#[test]
+fn an_overlap_that_takes_a_cast_is_named_where_it_could_matter() {
+    let sandbox = with(
+        r"#include <stdio.h>
+#include <stdlib.h>
+struct point { int x, y; };
+struct shape { short kind; long area; };
+struct node { struct node *next; int key; };
+struct list { struct node *head; };
+static const struct point origin;
+long total;
+//@ requires \valid(a) && \valid(b); ensures \result == 1;
+int punned(int *a, float *b) { *a = 1; *b = 0; return *a; }
+//@ requires \valid(a) && \valid(b); ensures *b == \old(*b);
+void promised(int *a, long *b) { *a = 1; }
+//@ requires \valid(p) && \valid(s); ensures \result == 0;
+int in_place(struct point *p, struct shape *s) { return (void *)p == s; }
+//@ requires \valid(a + (0 .. 1)) && \valid(b) && \separated(a, b); ensures a[1] == 1;
+void partly(int *a, short *b) { a[1] = 1; *b = 0; }
+//@ requires \valid(a) && \valid(b) && (n || \separated(a, b)); ensures *a == 1;
+void perhaps(int *a, short *b, int n) { *a = 1; *b = 0; }
+//@ requires \valid(l) && \valid(n); ensures l->head == n;
+void sentinel(struct list *l, struct node *n) { l->head = n; n->next = 0; }
+//@ requires \valid(p); ensures *p == 1;
+void global(int *p) { *p = 1; total = 2; }
+//@ ensures \result == 0;
+int is_origin(const struct point *p) { return p == &origin; }
+//@ ensures \result == 0;
+int has_failed(void *p) { return p == (void *)-1; }
+void frees_anything(void) { char *p; free(p); }
+void prints_anywhere(void) { FILE *f; fputc('a', f); }
+
+//@ requires \valid(a) && \valid(b); ensures *a == \old(*b);
+void in_order(long *a, int *b) { *a = *b; }
+/*@ requires 0 <= n && \valid(a + (0 .. n - 1)) && \valid(b + (0 .. n - 1));
+    requires \separated(a + (0 .. n - 1), b + (0 .. n - 1));
+    ensures \forall integer i; 0 <= i < n ==> a[i] == b[i]; */
+void apart(long *a, int *b, int n) { for (int i = 0; i < n; i++) a[i] = b[i]; }
+//@ requires \valid(out) && \valid(p); ensures *out == p->x;
+void member(int *out, struct point *p) { *out = p->x; }
+//@ requires \valid(p) && \separated(p, &total); ensures *p == 1;
+void beside(int *p) { *p = 1; total = 2; fputc('a', stderr); }
+",
+    );
+    assert_statuses(&sandbox, 3, "punned promised in_place partly perhaps sentinel global is_origin has_failed");
+    assert_statuses(&sandbox, 3, "frees_anything prints_anywhere");
+    assert_statuses(&sandbox, 0, "in_order apart member beside");
+    let text = sandbox.transcript("explore it.c --function punned --bound 1");
+    assert!(text.contains("left out: inputs in which `a` and `b` overlap by a cast"), "{text}");
 }

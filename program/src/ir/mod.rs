@@ -7,7 +7,7 @@ mod op;
 
 use rustc_hash::FxHashMap;
 
-pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg, Restriction};
+pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg, Region, Restriction};
 
 use crate::UnitId;
 use crate::library::{Probe, Replaced, Row, Usage};

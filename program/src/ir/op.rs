@@ -109,6 +109,17 @@ pub enum Restriction {
     OutOfScope(bool),
 }
 
+/// What the bytes of an [`Op::Confine`] are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    /// A struct or an array of which a part is about to be named. A pointer may step from it to its neighbours.
+    Whole,
+    /// A pointer must stay within it, unless it is used for the whole again.
+    Member,
+    /// A pointer to an element must stay within it.
+    Array,
+}
+
 /// Widths are in bits. A target is an index into the function's code.
 #[derive(Clone, Copy, Debug)]
 #[rustfmt::skip]
@@ -149,8 +160,8 @@ pub enum Op {
     StackRestore { from: Reg },
     /// What C forbids of a variable, though the machine would allow it. Only annotations heed it.
     Restrict { variable: Reg, restriction: Restriction },
-    /// The register points to an array inside a larger object. Only a program that is to be explored has these.
-    Confine { start: Reg, bytes: u32 },
+    /// The register points to the start of so many bytes of an object. Only a program that is to be explored has these.
+    Confine { start: Reg, bytes: u32, region: Region },
     /// Unless it `may_overlap`, as `memmove` may, an overlap garbles the copy.
     Copy { to: Reg, from: Reg, length: Reg, may_overlap: bool },
     Set { at: Reg, byte: Reg, length: Reg },

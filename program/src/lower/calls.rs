@@ -92,10 +92,7 @@ impl Lowering<'_> {
         };
         let mut arguments = Vec::new();
         for (index, value) in (0..).zip(call.arguments()) {
-            let mut registers = self.read_all(value)?;
-            if let (0, [target]) = (index, &mut registers[..]) {
-                *target = self.confine_target(call, *target);
-            }
+            let registers = self.read_all(value)?;
             arguments.push(self.argument(value.ty(), registers, call.passed_by_value(index))?);
         }
         let registers = self.own(call)?;

@@ -62,9 +62,12 @@ impl Lowering<'_> {
 
     pub fn offset(&mut self, instruction: Value) -> Option<()> {
         (instruction.ty().shape() == Shape::Pointer).then_some(())?;
+        if self.unit.marks_parts {
+            let marked = self.marked_offset(instruction)?;
+            return self.define_as(instruction, marked, 0);
+        }
         let (fixed, scaled) = offsets(self.unit.module, instruction)?;
-        let start = self.address(instruction.operand(0))?;
-        let (mut base, displacement) = self.confine_indexed(instruction, start);
+        let (mut base, displacement) = self.address(instruction.operand(0))?;
         for (index, scale) in scaled {
             let (narrow, scale) = (self.read(index)?, scale.try_into().ok()?);
             let index = self.resize(narrow, lane_width(index)?, 64, true);

@@ -1,6 +1,5 @@
 //! From archived bitcode to the flat IR.
 
-mod arrays;
 mod calls;
 mod constants;
 mod control;
@@ -10,6 +9,7 @@ mod instruction;
 mod intrinsics;
 mod layout;
 mod memory;
+mod parts;
 mod registers;
 mod restrictions;
 mod scopes;
@@ -42,7 +42,7 @@ struct UnitContext<'a> {
     functions: &'a FxHashMap<Value, FunctionId>,
     /// Whether a typedef or a macro may make a compound literal `const`. Few units need the answer.
     hides_const: OnceCell<bool>,
-    marks_arrays: bool,
+    marks_parts: bool,
 }
 
 /// Where in a unit replay is to tell of each visit.
@@ -54,8 +54,8 @@ pub enum Watch {
 }
 
 /// Links and lowers a build. Only what is in `watches` leaves an op, which carries its position there.
-/// `marks_arrays` asks for [`crate::ir::Op::Confine`].
-pub fn lower(build: &Build, watches: &[(UnitId, Watch)], marks_arrays: bool) -> Result<Program, ProgramError> {
+/// `marks_parts` asks for [`crate::ir::Op::Confine`].
+pub fn lower(build: &Build, watches: &[(UnitId, Watch)], marks_parts: bool) -> Result<Program, ProgramError> {
     let modules = build.units.iter().map(|unit| Module::parse(&unit.bitcode)).collect::<Result<Vec<_>, _>>()?;
     let mut recorded = Vec::new();
     for (unit, module) in build.units.iter().zip(&modules) {
@@ -93,7 +93,7 @@ pub fn lower(build: &Build, watches: &[(UnitId, Watch)], marks_arrays: bool) -> 
             watches,
             functions: &functions,
             hides_const: OnceCell::new(),
-            marks_arrays,
+            marks_parts,
         };
         let is_blind = |symbol: &str| {
             module.function(symbol).is_some_and(|it| !it.is_declaration() && !functions.contains_key(&it))

@@ -160,7 +160,7 @@ impl Lowering<'_> {
             _ => {
                 let constant = self.constants.scalar(self.unit.module, value);
                 let register = self.constants.register(constant);
-                self.confine_constant(value, register)
+                if self.unit.marks_parts { self.marked_constant(value, register) } else { register }
             }
         }])
     }

@@ -234,6 +234,9 @@ impl Scene<'_, '_> {
     /// Reads 1 to 16 bytes.
     #[inline]
     pub fn read(&mut self, address: Value, bytes: u32) -> Reading {
+        if self.memory.meetings.are_noted() {
+            self.memory.note_reading(address, bytes.into(), self.moment);
+        }
         if let Some(value) = self.memory.quick_inspect(address, bytes as u8, self.moment) {
             return Reading { value, fails: Term::FALSE };
         }

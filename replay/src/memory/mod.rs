@@ -25,6 +25,7 @@ mod history;
 mod initialised;
 mod journal;
 mod library;
+mod meetings;
 mod object;
 mod overlap;
 mod page;
@@ -44,6 +45,7 @@ pub(crate) use self::bulk::pieces;
 pub(crate) use self::demands::Demand;
 pub(crate) use self::fill::Fill;
 pub(crate) use self::history::Moment;
+pub(crate) use self::meetings::Party;
 pub(crate) use self::object::{Kind, ObjectId};
 pub(crate) use self::rights::{Access, Rights, SYSTEM_PAGE};
 pub(crate) use self::start::{Past, Writes};
@@ -113,6 +115,7 @@ pub(crate) struct Memory<'a> {
 
     pub undecided: undecided::Undecided,
     pub demands: demands::Demands,
+    pub meetings: meetings::Meetings,
     /// What the latest op forgot, until the machine takes note of it.
     pub loss: Option<Loss>,
 }

@@ -97,6 +97,7 @@ impl<'a> Memory<'a> {
             copied_doubts_anywhere: false,
             undecided: Default::default(),
             demands: Default::default(),
+            meetings: Default::default(),
             loss: None,
         };
         if handlers.anywhere || !handlers.statics.is_empty() {

@@ -125,14 +125,18 @@ impl Observer for Gate<'_, '_> {
         let Explorer { checker: Checker { plan, .. }, is_precondition, .. } = self.explorer;
         // Each is assumed in its turn, since ghost code may follow at the same watch.
         for step in self.watcher.arrive(watch, scene) {
-            self.watcher.take(step, scene);
-            let Action::Check { assertion, site } = step.action else { continue };
-            let site = &plan.sites[site];
-            if !is_start || !self.is_valid || !is_precondition[assertion] || !matches!(site.point, Point::Entry(_)) {
-                continue;
-            }
+            let is_assumed = |assertion: usize, site: usize| {
+                is_start && is_precondition[assertion] && matches!(plan.sites[site].point, Point::Entry(_))
+            };
+            let site = match step.action {
+                _ if !self.is_valid => break,
+                Action::Check { assertion, site } if is_assumed(assertion, site) => &plan.sites[site],
+                _ => {
+                    self.watcher.take(step, scene);
+                    continue;
+                }
+            };
             self.has_assumed = true;
-            self.watcher.monitors[assertion] = Some(Monitor::new(UNCERTAIN_STEPS, false));
             scene.memory.demands.is_noting = true;
             let visit = evaluate::visit(site, UNCERTAIN_STEPS, scene, &mut self.watcher.context);
             scene.memory.demands.is_noting = false;

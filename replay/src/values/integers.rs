@@ -105,6 +105,10 @@ impl Memory<'_> {
             return Value::known(comparison.holds(width, a.into(), b.into()).into());
         }
         if let Some(answer) = self.compare_pointers(comparison, left, right) {
+            if self.meetings.are_noted() {
+                let (pointer, other) = if left.object().is_some() { (left, right) } else { (right, left) };
+                self.note_unequal(pointer, other);
+            }
             return answer;
         }
         if self.is_spent() {

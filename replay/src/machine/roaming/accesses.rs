@@ -7,7 +7,8 @@ use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
 use retrocheck_program::library::{Formula, Manner, Returns, Row};
 
 use super::{Halt, OVERLAP, Rover};
-use crate::reason::MemoryError;
+use crate::memory::Access;
+use crate::reason::{MemoryError, Stop};
 use crate::values::Value;
 
 /// No machine grants more, so the promise that allocation does not fail ends here.
@@ -24,10 +25,16 @@ impl Rover<'_, '_> {
         match name {
             // The library's walk along these is followed byte by byte.
             "strlen" | "strnlen" | "strdup" | "strndup" | "strcmp" | "strncmp" | "strchr" | "strrchr" | "memchr" => {}
-            "printf" | "sprintf" | "snprintf" | "free" | "getchar" | "putchar" | "sleep" | "usleep" => {}
+            "printf" | "sprintf" | "snprintf" | "getchar" | "putchar" | "sleep" | "usleep" => {}
+            "free" => self.guard_block(site, false)?,
             "malloc" => return Ok(self.limit(site, 0)? < MAX_ALLOCATION),
             "calloc" => return Ok(self.limit(site, 0)?.saturating_mul(self.limit(site, 1)?) < MAX_ALLOCATION),
-            "realloc" => return self.guard_block(site).and(self.limit(site, 1)).map(|size| size < MAX_ALLOCATION),
+            "realloc" => {
+                return self
+                    .guard_block(site, true)
+                    .and_then(|()| self.limit(site, 1))
+                    .map(|size| size < MAX_ALLOCATION);
+            }
             "memcmp" | "bcmp" => self.guard_counted(site, &[0, 1], 2)?,
             "memmove" => self.guard_fill(site, 2).and_then(|()| self.guard_counted(site, &[1], 2))?,
             "memcpy" => {
@@ -78,20 +85,14 @@ impl Rover<'_, '_> {
         Ok(takes_numbers && row.manner <= Manner::Local)
     }
 
-    /// So many bytes, from that far behind the argument.
+    /// The call reads so many bytes, from that far behind the argument.
     pub(super) fn guard_argument(&mut self, site: &CallSite, index: u8, skip: u64, bytes: u64) -> Result<(), Halt> {
-        let argument = self.argument(site, index);
-        let start = self.machine.memory.displace(argument, skip);
-        if bytes == 0 { Ok(()) } else { self.guard_pointer(start, bytes) }
+        self.guard(site.arguments[usize::from(index)].parts[0].register, skip, bytes, Access::Read)
     }
 
     /// The same for what the call writes behind its first argument.
     pub(super) fn guard_target(&mut self, site: &CallSite, skip: u64, bytes: u64) -> Result<(), Halt> {
-        self.guard_argument(site, 0, skip, bytes)?;
-        if bytes > 0 {
-            self.note_write(self.argument(site, 0));
-        }
-        self.keep_to_array(site.arguments[0].parts[0].register, skip, bytes)
+        self.guard(site.arguments[0].parts[0].register, skip, bytes, Access::Write)
     }
 
     fn guard_fill(&mut self, site: &CallSite, count: u8) -> Result<(), Halt> {
@@ -103,12 +104,21 @@ impl Rover<'_, '_> {
         pointers.iter().try_for_each(|&index| self.guard_argument(site, index, 0, bytes))
     }
 
-    /// `realloc` reads all of it.
-    fn guard_block(&mut self, site: &CallSite) -> Result<(), Halt> {
-        let Some(id) = self.argument(site, 0).object() else { return Ok(()) };
-        let view = self.machine.memory.view(id, None);
-        let bytes = self.machine.memory.block(view).size.unwrap_or(0);
-        self.guard_argument(site, 0, 0, bytes)
+    /// The call frees its first argument, and may read all of it first.
+    fn guard_block(&mut self, site: &CallSite, is_read: bool) -> Result<(), Halt> {
+        let pointer = self.argument(site, 0);
+        if self.is_equal(pointer, Value::NULL, 64)? {
+            return Ok(());
+        }
+        let id = pointer.object().filter(|&id| self.machine.memory.is_placed(id));
+        let id = id.ok_or_else(|| Stop::unsupported("freeing a pointer of unknown origin"))?;
+        let bytes = self.machine.memory.layout(id).1.unwrap_or(0);
+        if is_read && bytes > 0 {
+            self.guard_pointer(pointer, bytes)?;
+            self.machine.memory.note_reading(pointer, bytes, None);
+        }
+        self.note_write(pointer, 1);
+        Ok(())
     }
 
     fn guard_string_copy(&mut self, site: &CallSite, name: &str) -> Result<(), Halt> {
@@ -142,7 +152,7 @@ impl Rover<'_, '_> {
                 let view = self.machine.memory.view(id, None);
                 Ok(self.machine.memory.block(view).kind == crate::memory::Kind::Library)
             }
-            _ => Ok(true),
+            _ => Ok(stream.symbol().is_some()),
         }
     }
 }

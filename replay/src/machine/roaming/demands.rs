@@ -27,7 +27,8 @@ impl Rover<'_, '_> {
         }
     }
 
-    pub(super) fn note_write(&mut self, pointer: Value) {
+    pub(super) fn note_write(&mut self, pointer: Value, bytes: u64) {
+        self.machine.memory.note_writing(pointer, bytes);
         if pointer.object().is_some_and(|id| self.may_be_constant.contains(&id)) {
             self.note_gap("read-only memory, which `\\valid_read` allows, for the write");
         }

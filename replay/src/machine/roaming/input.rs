@@ -25,6 +25,8 @@ pub struct InputObject {
     pub alignment: u32,
     /// A parameter is. What a pointer leads to may be there only to be written.
     pub is_initialised: bool,
+    /// Objects of one kind overlap in other inputs. `None` if no pointer of the caller's leads to it.
+    pub kind: Option<usize>,
     pub cells: Vec<Cell>,
 }
 
@@ -53,6 +55,7 @@ impl Input {
     pub(super) fn build(&self, memory: &mut Memory, free: &mut Vec<Term>) -> Result<Vec<ObjectId>, Stop> {
         let ids =
             Vec::from_iter(self.objects.iter().map(|it| memory.allocate(Kind::Heap, Some(it.bytes), it.alignment)));
+        memory.meetings.kinds = self.objects.iter().zip(&ids).filter_map(|(it, id)| Some((id.0, it.kind?))).collect();
         let mut undecided = Vec::new();
         for (object, &id) in self.objects.iter().zip(&ids).filter(|(object, _)| object.bytes > 0) {
             match object.is_initialised {

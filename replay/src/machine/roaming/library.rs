@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
-use retrocheck_program::ir::{CallSite, Comparison, GlobalKind, Target};
+use retrocheck_program::ir::{CallSite, Class, Comparison, GlobalKind, Target};
 use retrocheck_program::library::{Effect, Probe, Quantity, Returns, Row, Search};
 
 use super::{Halt, Rover};
+use crate::memory::Access;
 use crate::models::Logged;
 use crate::reason::{Loss, Stop};
 use crate::values::Value;
@@ -18,6 +19,9 @@ fn fact(quantity: Quantity, number: u64) -> (Probe, Logged) {
 
 impl<'a> Rover<'a, '_> {
     pub(super) fn call(&mut self, site: &'a CallSite) -> Result<(), Halt> {
+        for argument in site.arguments.iter().filter(|it| it.class == Class::Copied) {
+            self.guard(argument.parts[0].register, 0, argument.size.into(), Access::Read)?;
+        }
         let (program, call) = match &site.target {
             Target::Within(_) | Target::Quiet(_) => return Ok(self.machine.call(site)?),
             Target::Setjmp => return Err(Stop::unsupported("setjmp()").into()),
@@ -123,7 +127,7 @@ impl<'a> Rover<'a, '_> {
 
     pub(super) fn byte(&mut self, site: &CallSite, argument: u8, index: u64) -> Result<Value, Halt> {
         let at = self.machine.memory.displace(self.argument(site, argument), index);
-        self.guard_pointer(at, 1)?;
+        self.guard_argument(site, argument, index, 1)?;
         Ok(self.machine.memory.load(at, 1)?)
     }
 

@@ -4,27 +4,29 @@
 //! stop that is reported. So each decision is offered to the route, and nothing is assumed that it did not choose.
 
 mod accesses;
-mod arrays;
 mod demands;
 mod input;
 mod library;
+mod meetings;
+mod parts;
 mod printing;
 mod route;
 mod stack;
 
-use retrocheck_program::ir::{Comparison, FunctionId, GlobalKind, IntOperator, Op, Reg, Switch};
+use retrocheck_program::ir::{Comparison, FunctionId, IntOperator, Op, Reg, Switch};
 use retrocheck_program::plan::ParameterLog;
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::{RunKind, StreamKind};
 
-use self::arrays::Arrays;
 pub use self::input::{Cell, Content, Input, InputObject};
+pub use self::meetings::{Meeting, Owner, Side};
+use self::parts::Parts;
 pub use self::route::{Choices, Route};
 use self::stack::Stack;
 use super::outside::Threads;
 use super::reader::Reader;
 use super::{Image, Machine, Observer};
-use crate::memory::{Kind, Memory, ObjectId, Past, Writes};
+use crate::memory::{Access, Kind, Memory, ObjectId, Past, Writes};
 use crate::reason::{MemoryError, Stop};
 use crate::values::Value;
 
@@ -75,12 +77,21 @@ pub(crate) fn roam(
     observer.begin(StreamKind::Main, &mut memory);
     let threads = Threads::new(image, false, Past::None);
     let machine = Machine::new(image, memory, Reader::empty(), RunKind::Process, threads, Past::None);
-    let mut rover =
-        Rover { machine, route, arrays: Arrays::default(), stack: Stack::default(), may_be_constant: Vec::new() };
+    let mut rover = Rover {
+        machine,
+        route,
+        parts: Parts::default(),
+        inputs: Vec::new(),
+        stack: Stack::default(),
+        may_be_constant: Vec::new(),
+    };
     let mut cells = Vec::new();
     let halt = rover.run(entry, input, &mut cells, observer).err();
     // Annotations read globals too.
     Vec::from_iter(rover.machine.memory.paged_globals()).into_iter().for_each(|id| rover.note_use(id));
+    if rover.machine.memory.undecided.needed.is_none() {
+        rover.note_meetings();
+    }
     let at = rover.machine.position();
     let ending = match halt {
         _ if let Some(pointer) = rover.machine.memory.undecided.needed => Ending::Undecided(pointer),
@@ -99,7 +110,9 @@ pub(crate) fn roam(
 struct Rover<'a, 'r> {
     machine: Machine<'a>,
     route: &'r mut Route,
-    arrays: Arrays,
+    parts: Parts,
+    /// One for each of the input's objects.
+    inputs: Vec<ObjectId>,
     stack: Stack,
     /// The objects of the input that the `requires` only asks to be readable.
     may_be_constant: Vec<ObjectId>,
@@ -116,6 +129,7 @@ impl Rover<'_, '_> {
         let (ids, entry) = (input.build(&mut self.machine.memory, cells)?, self.machine.program.function(entry));
         self.machine.enter_from_outside(entry, &[ParameterLog::Nothing])?;
         self.machine.set(entry.parameters[0].parts[0].register, Value::pointer(ids[0], 0));
+        self.inputs.clone_from(&ids);
         let (max_ops, circumstance) = match input.has_cycle {
             true => (MAX_OPS_WITH_CYCLE, ", with links that go in a circle,"),
             false => (MOST_OPS, ""),
@@ -140,7 +154,7 @@ impl Rover<'_, '_> {
     fn step(&mut self, op: Op, observer: &mut dyn Observer) -> Result<(), Halt> {
         let function = self.machine.frame().function;
         self.prepare(op)?;
-        self.pass_arrays_on(op)?;
+        self.pass_parts_on(op)?;
         match op {
             Op::Jump { target } => self.machine.go_to(target),
             Op::Decide { condition, if_true, if_false, .. } | Op::Branch { condition, if_true, if_false } => {
@@ -153,7 +167,7 @@ impl Rover<'_, '_> {
                 self.call(&function.calls[site as usize])?;
                 if self.machine.frames.len() > depth {
                     self.stack.enter(self.machine.frame().function, depth + 1)?;
-                    self.pass_arrays_in();
+                    self.pass_parts_in();
                 }
             }
             Op::Return { list } => {
@@ -194,14 +208,14 @@ impl Rover<'_, '_> {
     /// Parts the executions in which an op has a fault from the others, and those that would cost a pointer its object.
     fn prepare(&mut self, op: Op) -> Result<(), Halt> {
         use IntOperator::{SDiv, SRem, UDiv, URem};
+        let skip = |displacement: i32| i64::from(displacement) as u64;
         let has_object = |register| self.machine.get(register).object().is_some();
         match op {
-            Op::Load { at, displacement, bytes, .. } => self.guard(at, displacement, bytes.into()),
-            Op::LoadShared { at, bytes, .. } => self.guard(at, 0, bytes.into()),
+            Op::Load { at, displacement, bytes, .. } => self.guard(at, skip(displacement), bytes.into(), Access::Read),
+            Op::LoadShared { at, bytes, .. } => self.guard(at, 0, bytes.into(), Access::Read),
             Op::Store { from, at, displacement, bytes } => {
                 let is_pointer = has_object(from);
-                self.guard(at, displacement, bytes.into())?;
-                self.note_write(self.machine.get(at));
+                self.guard(at, skip(displacement), bytes.into(), Access::Write)?;
                 if is_pointer { self.pin(at, 64) } else { Ok(()) }
             }
             Op::Copy { to, from, length, may_overlap } => {
@@ -238,19 +252,25 @@ impl Rover<'_, '_> {
         if is_signed && self.decide(overflows)? { Err(Halt::Fault("divides the least number by -1")) } else { Ok(()) }
     }
 
-    fn guard(&mut self, at: Reg, displacement: i32, bytes: u64) -> Result<(), Halt> {
-        let skip = i64::from(displacement) as u64;
+    /// An access to so many bytes, from that far behind a pointer.
+    fn guard(&mut self, at: Reg, skip: u64, bytes: u64, access: Access) -> Result<(), Halt> {
+        if bytes == 0 {
+            return Ok(());
+        }
         let pointer = self.machine.memory.displace(self.machine.get(at), skip);
         self.guard_pointer(pointer, bytes)?;
-        self.keep_to_array(at, skip, bytes)
+        match access {
+            Access::Read => self.machine.memory.note_reading(pointer, bytes, None),
+            Access::Write => self.note_write(pointer, bytes),
+        }
+        self.keep_to_part(at, skip, bytes)
     }
 
     fn guard_range(&mut self, target: Reg, source: Option<Reg>, length: Reg) -> Result<(), Halt> {
         self.pin(length, 64)?;
-        let Some(bytes) = self.machine.get(length).as_known().filter(|&bytes| bytes > 0) else { return Ok(()) };
-        [target].into_iter().chain(source).try_for_each(|start| self.guard(start, 0, bytes))?;
-        self.note_write(self.machine.get(target));
-        Ok(())
+        let bytes = self.machine.get(length).as_known().unwrap_or(0);
+        self.guard(target, 0, bytes, Access::Write)?;
+        source.map_or(Ok(()), |source| self.guard(source, 0, bytes, Access::Read))
     }
 
     /// The same bytes on both sides are no fault, since the assignment of a struct to itself copies so.
@@ -288,11 +308,8 @@ impl Rover<'_, '_> {
     }
 
     fn note_use(&mut self, id: ObjectId) {
-        let Some(global) = self.machine.memory.changeable_global(id).map(|it| self.machine.program.global(it)) else {
-            return;
-        };
-        let has_address = matches!(&global.kind, GlobalKind::Variable(it) if it.public || it.address_taken);
-        self.route.globals.insert((global.name.clone(), has_address));
+        let global = self.machine.memory.changeable_global(id).map(|it| self.machine.program.global(it));
+        self.route.globals.extend(global.map(|it| it.name.clone()));
     }
 
     fn decide(&mut self, condition: Value) -> Result<bool, Halt> {

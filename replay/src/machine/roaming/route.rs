@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use retrocheck_solver::{Answer, Comparison, Solver, Term};
 
+use super::Meeting;
 use crate::memory::Memory;
 use crate::reason::Stop;
 use crate::values::{Value, mask};
@@ -35,8 +36,9 @@ pub struct Route {
     pub is_partial: bool,
     /// What else it does not cover, though it went on.
     pub gaps: BTreeSet<String>,
-    /// The globals that it used and that the program can change, each with whether a pointer can lead to it.
-    pub globals: BTreeSet<(String, bool)>,
+    /// The globals that it used and that the program can change.
+    pub globals: BTreeSet<String>,
+    pub meetings: Vec<Meeting>,
     /// Whether an annotation used a ghost variable that outlives the call.
     pub uses_ghosts: bool,
     /// Whether it took an allocation to succeed.

@@ -87,6 +87,9 @@ impl Aside<'_, '_, '_> {
         self.by_cases(pointer, guard, &mut |this, pointer, guard| {
             let (view, offset) = this.locate(pointer, displacement)?;
             let memory = &mut *this.scene.memory;
+            if memory.meetings.are_noted() {
+                memory.note_reading(offset.within(view.id), bytes.into(), this.scene.moment);
+            }
             let is_stale = this.memory.overlapping.iter().any(|&it| it != view.id && memory.may_overlap(it, view.id));
             let quick =
                 memory.quick_inspect(offset.within(view.holder), bytes, None).filter(|_| memory.is_placed(view.id));

@@ -53,6 +53,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             if let Integer::Small(bytes) = bytes { u64::try_from(bytes.saturating_add(start)).ok() } else { None };
         let access = (requirement != Requirement::Initialised).then_some(access);
         demands.noted.push(Demand { predicate: std::ptr::from_ref(extent).addr(), object, access, bytes });
+        self.scene.memory.meetings.extend_reach(object, bytes.unwrap_or(u64::MAX));
     }
 
     fn meets_at(&mut self, requirement: Requirement, address: Value, bytes: &Integer) -> Evaluated<Term> {
@@ -150,7 +151,9 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         self.decide(|this| {
             let ((a, a_bytes), (b, b_bytes)) = (this.extent(a)?, this.extent(b)?);
             this.by_cases([&a, &b], &mut |this, a, b| {
-                let Some(distance) = this.displacement(a, b) else { return Operand::Truth(Term::TRUE) };
+                let Some(distance) = this.displacement(a, b) else {
+                    return Operand::Truth(this.note_apart([(a, &a_bytes), (b, &b_bytes)]));
+                };
                 let b_end = this.calculate(&distance, Operator::Add, &b_bytes);
                 let ways = [
                     (&a_bytes, &Integer::ZERO),
@@ -164,6 +167,18 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 }))
             })
         })
+    }
+
+    /// For extents in two objects.
+    fn note_apart(&mut self, extents: [(Value, &Integer); 2]) -> Term {
+        if !self.scene.memory.meetings.are_noted() {
+            return Term::TRUE;
+        }
+        let [a, b] = extents.map(|(start, bytes)| {
+            let bytes = bytes.bits(self.solver(), 64);
+            (start, self.scene.memory.value(bytes))
+        });
+        self.scene.memory.note_apart(a, b)
     }
 
     pub(super) fn pointer_fact(&mut self, fact: PointerFact, pointer: &'a Expr) -> Evaluated<Operand> {

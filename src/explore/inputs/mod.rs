@@ -4,6 +4,8 @@
 //! annotation reads it, and then gives way to one shape for each target. So the `requires` prunes the links as it reads
 //! them, and no shape need be guessed.
 
+mod overlaps;
+
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
@@ -109,19 +111,6 @@ impl<'a> Inputs<'a> {
         gaps
     }
 
-    /// Whether a pointer of an input could lead to a variable of that type, or to a part of it. `None` is any type.
-    pub fn may_point_into(&self, variable: Option<TypeId>) -> bool {
-        let parts = variable.and_then(|ty| {
-            let runs = Layout::of(self.model, ty).ok()?.runs;
-            Some(Vec::from_iter(runs.iter().map(|run| run.ty).chain([ty])))
-        });
-        let mut pointers = self.elements.values().flatten().flat_map(|element| element.layout.pointers(self.model));
-        pointers.any(|(_, target)| {
-            let fits = |parts: &Vec<TypeId>| parts.iter().any(|&part| self.is_alike(part, target));
-            self.is_raw_byte(target) || parts.as_ref().is_none_or(fits)
-        })
-    }
-
     /// A pointer's content has the index of an object of the shape.
     pub fn scalars<'s>(&'s self, object: &'s Object) -> impl Iterator<Item = Scalar<'s>> {
         let Element { layout, bytes, .. } = self.element(object);
@@ -151,6 +140,7 @@ impl<'a> Inputs<'a> {
             most_bytes: u64::MAX,
             alignment: 8,
             is_initialised: true,
+            kind: None,
             cells: (0..shape.parameters).map(pointer).collect(),
         };
         let objects = shape.objects.iter().enumerate().map(|(index, object)| {
@@ -166,6 +156,8 @@ impl<'a> Inputs<'a> {
                 most_bytes: self.most_bytes(shape, index),
                 alignment: self.element(object).alignment(),
                 is_initialised: index < shape.parameters,
+                kind: (shape.parameters..=index)
+                    .find(|&it| self.is_alike(shape.objects[it].element(), object.element())),
                 cells: cells.collect(),
             }
         });
