@@ -149,7 +149,12 @@ impl Memory<'_> {
             }
             let id = self.allocate(Kind::Foreign, None, 1);
             self.object_mut(id).address = Some(term);
-            self.anchors.insert(term, Value::pointer(id, 0));
+            if self.temporaries.has_lost_pointer {
+                // It may lie in an object that has not escaped, whose writes would not make replay forget it.
+                self.object_mut(id).unstable = true;
+            } else {
+                self.anchors.insert(term, Value::pointer(id, 0));
+            }
             return Value::pointer(id, 0);
         }
         let Some(number) = address.as_known().filter(|&number| number >= NULL_PAGE) else { return address };

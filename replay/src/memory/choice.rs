@@ -88,7 +88,9 @@ impl Memory<'_> {
     }
 
     fn remember(&mut self, id: ObjectId, offset: Value, bytes: u8, value: Value) {
-        let Some(term) = offset.symbol().filter(|_| !self.object(id).unstable) else { return };
+        // The program must not get a pointer's number from here while its object has not escaped.
+        let is_sound = !self.object(id).unstable && !self.temporaries.has_lost_pointer;
+        let Some(term) = offset.symbol().filter(|_| is_sound) else { return };
         self.touch(id);
         let object = self.object_mut(id);
         if object.recent.len() == MOST_RECENT {
@@ -124,7 +126,8 @@ impl Memory<'_> {
             Some(&known) => known?,
             None if self.object(id).read_only => {
                 let table = self.tabulate(id, candidates, bytes, LONGEST_CONSTANT_TABLE);
-                *self.constant_tables.entry(key).insert_entry(table).get().as_ref()?
+                self.constant_tables.extend((!self.temporaries.has_lost_pointer).then_some((key, table)));
+                table?
             }
             None => self.tabulate(id, candidates, bytes, LONGEST_TABLE)?,
         };

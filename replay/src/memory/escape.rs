@@ -25,6 +25,10 @@ impl Memory<'_> {
         if self.object(id).escaped {
             return;
         }
+        if self.temporaries.is_asking && !matches!(self.kind(id), Kind::Foreign | Kind::Library) {
+            self.temporaries.has_lost_pointer = true;
+            return;
+        }
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
             if std::mem::replace(&mut self.object_mut(id).escaped, true) {
@@ -50,7 +54,11 @@ impl Memory<'_> {
     /// Lets all that an object points to escape, before replay loses sight of some of its pointers.
     pub(super) fn escape_contents(&mut self, id: ObjectId) {
         let mut pointees = Vec::new();
-        self.take_pointees(id, &mut pointees);
+        if !self.temporaries.is_asking {
+            self.take_pointees(id, &mut pointees);
+        } else if self.object(id).holds_pointers {
+            self.pointees(id, |pointee| pointees.push(pointee));
+        }
         pointees.into_iter().for_each(|pointee| self.escape(pointee));
     }
 

@@ -17,6 +17,10 @@ const TIMELESS: u64 = u64::MAX;
 pub struct Temporaries {
     all: Vec<ObjectId>,
     past: FxHashMap<(Moment, ObjectId), ObjectId>,
+    /// Whether an assertion is being evaluated. It lets nothing escape, since that would change other verdicts.
+    pub(super) is_asking: bool,
+    /// Whether it would have. Until it ends, a pointer of unknown origin may then lead to any object.
+    pub(super) has_lost_pointer: bool,
 }
 
 /// An object, and the one that holds its extent, life and bytes in some state. That may be itself.
@@ -34,6 +38,12 @@ impl Memory<'_> {
         (object.born, object.kept) = (TIMELESS, TIMELESS);
         self.temporaries.all.push(id);
         id
+    }
+
+    /// Around the evaluation of one assertion.
+    #[inline]
+    pub fn set_asking(&mut self, is_asking: bool) {
+        (self.temporaries.is_asking, self.temporaries.has_lost_pointer) = (is_asking, false);
     }
 
     pub fn is_temporary(&self, id: ObjectId) -> bool {

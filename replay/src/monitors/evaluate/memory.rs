@@ -56,6 +56,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     #[inline]
     pub(super) fn number(&mut self, value: Value, layout: Layout) -> Integer {
+        // The number may be cast back to a pointer.
+        self.scene.memory.escape_pointer(value);
         integer_of(self.scene, value, layout)
     }
 

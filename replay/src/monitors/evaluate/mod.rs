@@ -85,12 +85,15 @@ pub(super) fn visit<'a>(
     scene: &mut Scene<'_, '_>,
     context: &mut Context<'a>,
 ) -> Result<Visit, Limit> {
-    match concrete::clear(site, scene, &mut context.ledger, &mut context.known).map(logic::constant) {
+    scene.memory.set_asking(true);
+    let visit = match concrete::clear(site, scene, &mut context.ledger, &mut context.known).map(logic::constant) {
         Some(required) => {
             Ok(Visit { required, fails: Term::FALSE, inexact: Term::FALSE, limit: None, overruns: Vec::new() })
         }
         None => Evaluator::new(site.unit, reach, scene, context).visit(site),
-    }
+    };
+    scene.memory.set_asking(false);
+    visit
 }
 
 /// A value of one of the four sorts.

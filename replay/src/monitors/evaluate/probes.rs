@@ -26,12 +26,17 @@ impl Probed {
 }
 
 pub(crate) fn probe<'a>(site: &Site, probe: &'a Probe, scene: &mut Scene<'_, '_>, context: &mut Context<'a>) -> Probed {
+    scene.memory.set_asking(true);
     let mut evaluator = Evaluator::new(site.unit, UNCERTAIN_STEPS, scene, context);
-    let Ok((operand, effects)) = evaluator.scoped(|this| this.evaluate(&probe.value)) else {
-        return Probed { sample: Sample::Opaque, arbitrary: Term::FALSE, undefined: Term::FALSE };
+    let probed = match evaluator.scoped(|this| this.evaluate(&probe.value)) {
+        Ok((operand, effects)) => {
+            let sample = operand.map_or(Sample::Opaque, |operand| evaluator.sample_of(probe, operand));
+            Probed { sample, arbitrary: effects.arbitrary, undefined: effects.undefined }
+        }
+        Err(_) => Probed { sample: Sample::Opaque, arbitrary: Term::FALSE, undefined: Term::FALSE },
     };
-    let sample = operand.map_or(Sample::Opaque, |operand| evaluator.sample_of(probe, operand));
-    Probed { sample, arbitrary: effects.arbitrary, undefined: effects.undefined }
+    scene.memory.set_asking(false);
+    probed
 }
 
 impl Evaluator<'_, '_, '_, '_> {
