@@ -102,6 +102,26 @@ pub fn sets_float_mode(name: &str) -> bool {
     matches!(name, "fesetround" | "fesetenv" | "feupdateenv" | "fesetmode")
 }
 
+/// Whether this function can leave two processes that run the same code with the same objects.
+pub fn forks(name: &str) -> bool {
+    matches!(name, "fork" | "__fork" | "_Fork" | "forkpty" | "clone")
+}
+
+/// The same for a call of `syscall` with this number: `clone`, `fork` or `clone3`.
+pub fn system_call_forks(number: u64) -> bool {
+    matches!(number as u32, 56 | 57 | 435)
+}
+
+/// Whether a text is the path, or a format for the path, of a file that gives addresses in a process.
+pub fn tells_addresses(text: &[u8]) -> bool {
+    let path = text.split(|&byte| byte == 0).next().and_then(|it| it.strip_prefix(b"/proc/"));
+    let file = path.and_then(|path| path.rsplit(|&byte| byte == b'/').next().filter(|file| file.len() < path.len()));
+    matches!(
+        file,
+        Some(b"maps" | b"smaps" | b"numa_maps" | b"map_files" | b"stat" | b"syscall" | b"auxv" | b"%s" | b"")
+    )
+}
+
 /// Whether a program that names this function can leave the C locale.
 pub fn changes_locale(name: &str) -> bool {
     matches!(name, "setlocale" | "uselocale")

@@ -20,6 +20,8 @@ pub struct Usage {
     pub constructor_takes_arguments: bool,
     /// Whether a stream may be given a buffer of the program's.
     pub gives_buffers: bool,
+    /// Whether it has fast arithmetic. A link with the same flags makes the process take subnormal numbers for 0.
+    pub may_flush_subnormals: bool,
 }
 
 impl Usage {
@@ -31,6 +33,7 @@ impl Usage {
             takes_environment: any(|module| module.function("main").is_some_and(|main| main.parameters().len() > 2)),
             constructor_takes_arguments: any(constructor_takes_arguments),
             gives_buffers: any(gives_buffers),
+            may_flush_subnormals: any(|module| module.functions().into_iter().any(ignores_signs_of_zero)),
         }
     }
 }
@@ -49,6 +52,11 @@ fn gives_buffers(module: &Module) -> bool {
         };
         !function.users().all(gives_none)
     })
+}
+
+/// `-ffast-math` and `-funsafe-math-optimizations` both say so.
+fn ignores_signs_of_zero(function: Value) -> bool {
+    function.setting("no-signed-zeros-fp-math").is_some_and(|it| it == "true")
 }
 
 fn calls_libm_unseen(function: Value) -> bool {

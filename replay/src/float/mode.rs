@@ -24,6 +24,10 @@ impl FloatMode {
         Self { seen: ROUNDS | FLUSHES | NARROWS, relied_on: 0 }
     }
 
+    pub fn flushing() -> Self {
+        Self { seen: FLUSHES, relied_on: 0 }
+    }
+
     pub fn is_standard(self) -> bool {
         self.seen == 0
     }

@@ -3,6 +3,7 @@
 use retrocheck_program::ir::{FunctionId, GlobalKind, Program};
 use retrocheck_program::{Build, ProgramError, UnitId, Watch, library, lower};
 
+use crate::float::FloatMode;
 use crate::memory::Memory;
 use crate::models::Habits;
 use crate::values::Value;
@@ -15,8 +16,12 @@ pub struct Image {
     /// Whether code that was built without the recorder can run unasked, as the system's libraries do not.
     pub(super) has_unrecorded_code: bool,
     pub(super) may_handle_signals: bool,
-    /// Whether a stream may begin in another floating-point mode without saying so, as in version 1.
-    pub(super) hides_float_mode: bool,
+    /// Whether the process may be told the address of any object, with no fork that replay sees.
+    pub(super) may_hear_addresses: bool,
+    /// Version 1 does not note the floating-point mode. These are the modes that a process may then begin in, and
+    /// those that other streams may.
+    pub(super) first_float_mode: FloatMode,
+    pub(super) later_float_mode: FloatMode,
     pub(super) habits: Habits,
 }
 
@@ -39,13 +44,26 @@ impl Image {
             || program.replaced.has_unrecorded();
         let calls_unknown_code =
             has_unrecorded_code || imports().any(|name| library::may_run_anything(name) && !name.contains("setjmp"));
+        let named_by_unrecorded_code =
+            |test: fn(&str) -> bool| build.modules.iter().flat_map(|it| &it.link.exposed).any(|name| test(name));
+        let hides_float_mode = build.modules.iter().any(|it| it.link.overrides.is_none());
+        let first_float_mode = match hides_float_mode {
+            true if named_by_unrecorded_code(library::sets_float_mode) => FloatMode::any(),
+            true if program.libc_usage.may_flush_subnormals => FloatMode::flushing(),
+            _ => FloatMode::default(),
+        };
         Self {
             constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
             watch_count,
             has_unrecorded_code,
             may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
-            hides_float_mode: build.modules.iter().any(|it| it.link.overrides.is_none())
-                && imports().any(library::sets_float_mode),
+            may_hear_addresses: names_address_file(&program)
+                || named_by_unrecorded_code(library::forks) && !imports().any(library::forks),
+            first_float_mode,
+            later_float_mode: match hides_float_mode && imports().any(library::sets_float_mode) {
+                true => FloatMode::any(),
+                false => first_float_mode,
+            },
             habits: Habits::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
         }
@@ -59,4 +77,13 @@ impl Image {
     pub fn blind_watches(&self) -> impl Iterator<Item = usize> {
         self.program.blind_watches.iter().map(|&(watch, _)| watch as usize)
     }
+}
+
+fn names_address_file(program: &Program) -> bool {
+    program.globals.iter().any(|global| match &global.kind {
+        GlobalKind::Variable(variable) => {
+            variable.contents.as_ref().is_some_and(|it| library::tells_addresses(&it.bytes))
+        }
+        _ => false,
+    })
 }

@@ -25,7 +25,6 @@ pub(crate) use crate::values::Value;
 use self::outside::{Jump, Threads};
 use self::reader::Reader;
 use self::variadic::VariableArguments;
-use crate::float::FloatMode;
 use crate::memory::{Memory, ObjectId, Past, Writes};
 use crate::models::Library;
 use crate::reason::{Loss, Reason};
@@ -64,8 +63,9 @@ pub(crate) fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer:
         let past = if begins_process { Past::None } else { Past::Unknown };
         let threads = Threads::new(image, concurrent, past);
         let mut memory = Memory::new(&image.program, solver, past, handlers);
-        if image.hides_float_mode && past == Past::Unknown {
-            memory.float_mode = FloatMode::any();
+        memory.float_mode = if begins_process { image.first_float_mode } else { image.later_float_mode };
+        if image.may_hear_addresses {
+            memory.share_all_addresses();
         }
         observer.begin(stream.kind, &mut memory);
         Machine::new(image, memory, Reader::new(stream), trace.kind, threads, past).follow(observer, &mut outcome)

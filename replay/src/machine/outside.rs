@@ -1,7 +1,7 @@
 //! What happens while a stream is outside its units: calls out, callbacks, jumps, and other threads.
 
 use retrocheck_program::ir::{Argument, CallOut, CallSite, Comparison, Function, GlobalKind, Target};
-use retrocheck_program::library::{Effect, Manner, Probe, Replacement, Row};
+use retrocheck_program::library::{self, Effect, Manner, Probe, Replacement, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
     EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode,
@@ -164,12 +164,18 @@ impl<'a> Machine<'a> {
         let probes = call.private_probes.as_ref().filter(|_| is_withheld).unwrap_or(&call.probes);
         let logged = self.read_probes(site, probes, false)?;
         self.is_outside = false;
+        if self.may_fork(site, call) {
+            self.note_fork();
+        }
         let row = self.row(call);
         match row {
             Some(row) => self.apply_row(site, row, logged, is_withheld)?,
             None => {
                 self.run_unrecorded(site, call);
                 let results = self.library_call(site, logged).unmodelled_results(&mut self.memory)?;
+                if call.signature.starts_with('p') {
+                    results.iter().for_each(|&pointer| self.memory.note_handle(pointer));
+                }
                 site.results.iter().zip(results).for_each(|(part, value)| self.set(part.register, value));
             }
         }
@@ -179,6 +185,23 @@ impl<'a> Machine<'a> {
             None => {}
         }
         Ok(())
+    }
+
+    fn may_fork(&self, site: &CallSite, call: &CallOut) -> bool {
+        match self.callee_name(call) {
+            Some("syscall") => {
+                self.argument_values(site).first().and_then(|it| it.as_known()).is_none_or(library::system_call_forks)
+            }
+            name => name.is_some_and(library::forks),
+        }
+    }
+
+    fn note_fork(&mut self) {
+        self.memory.share_addresses();
+        // Replay would not see such code being told an address.
+        if self.threads.concurrent || self.image.has_unrecorded_code {
+            self.memory.heed_hearsay();
+        }
     }
 
     fn library_call<'c>(&self, site: &'c CallSite, logged: Vec<(&'c Probe, Logged)>) -> Call<'c> {
@@ -236,6 +259,7 @@ impl<'a> Machine<'a> {
 
     /// Code without a model has run with these values in hand.
     pub(super) fn run_unknown(&mut self, values: &[Value], name: &str) {
+        self.memory.heed_hearsay_among(values);
         values.iter().for_each(|&value| self.memory.escape_pointer(value));
         self.run_anything();
         self.memory.loss = Some(Loss::NoModel(name.into()));

@@ -59,7 +59,7 @@ impl Memory<'_> {
     pub fn quick_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
         let (id, offset) = pointer.as_exact()?;
         let (offset, object) = (offset.wrapping_add(displacement), self.object_mut(id));
-        if !object.plain {
+        if !object.plain || (value.object().is_some() && object.known_elsewhere) {
             return None;
         }
         object.holds_pointers |= value.object().is_some();
@@ -78,7 +78,8 @@ impl Memory<'_> {
         let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);
         let page = self.object(source).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
         let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
-        let object = Some(self.object_mut(target)).filter(|it| it.plain)?;
+        let object =
+            Some(self.object_mut(target)).filter(|it| it.plain && !(clip.holds_pointers && it.known_elsewhere))?;
         object.holds_pointers |= clip.holds_pointers;
         object.pages.get_mut((at / PAGE_BYTES) as usize)?.as_mut()?.paste((at % PAGE_BYTES) as usize, &clip)
     }
@@ -152,6 +153,7 @@ impl Memory<'_> {
         if self.object(id).escaped {
             self.escape_pointer(value);
         }
+        self.pass_on_hearsay(id, value.object().as_slice());
         self.before_write(id, offset, bytes.into());
         match offset.as_known() {
             _ if self.object(id).unstable => {}
@@ -163,6 +165,7 @@ impl Memory<'_> {
 
     pub(super) fn write_anywhere(&mut self) {
         self.loss = Some(Loss::UnknownPointer);
+        self.heed_hearsay();
         self.note_unrecorded_writes();
     }
 

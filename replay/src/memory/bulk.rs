@@ -258,6 +258,7 @@ impl Memory<'_> {
                     run.fill(Cell::Unknown(self.fills.moved(fill, offset.wrapping_sub(at))));
                 }
             }
+            self.pass_on_hearsay(target, &pointees);
             self.object_mut(target).holds_pointers |= !pointees.is_empty();
             self.write_cells(target, at, &cells);
         }

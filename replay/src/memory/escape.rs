@@ -164,7 +164,11 @@ impl Memory<'_> {
         }
         let object = self.object_mut(id);
         if object.escaped && !object.read_only && !std::mem::replace(&mut object.listed, true) {
-            if object.kind == Kind::Foreign { &mut self.known_foreign } else { &mut self.known_escaped }.push(id);
+            let is_foreign = object.kind == Kind::Foreign;
+            self.list_of(is_foreign).push(id);
+            if is_foreign {
+                self.guard_against_hearsay();
+            }
         }
     }
 
@@ -193,8 +197,10 @@ impl Memory<'_> {
         // What was written at an unknown offset is only there, so its pointers have escaped already.
         object.recent.clear();
         match (object.escaped, object.kind) {
+            (false, _) if object.known_elsewhere => self.forget_foreign(None),
             (false, _) => {}
             (true, Kind::Foreign) => {
+                self.heed_hearsay();
                 if !self.known_escaped.is_empty() {
                     self.loss = Some(Loss::UnknownPointer);
                 }

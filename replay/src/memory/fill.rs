@@ -20,7 +20,7 @@ impl Fill {
     }
 
     /// Whether none of the bytes is NUL.
-    fn is_text(self) -> bool {
+    pub(super) fn is_text(self) -> bool {
         self.0 & 1 == 1
     }
 }

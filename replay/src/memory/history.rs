@@ -83,16 +83,22 @@ impl History {
 impl Memory<'_> {
     /// With `journal`, [`Self::changes_since`] can be asked about the moment.
     pub fn save(&mut self, registers: Vec<Value>, journal: bool) -> Moment {
+        self.guard_all();
         let history = &mut self.history;
-        match &mut history.unguarded {
-            Some(list) => list.drain(..).for_each(|id| self.objects[id.0 as usize].plain = false),
-            None => self.objects.iter_mut().for_each(|object| object.plain = false),
-        }
-        history.unguarded.get_or_insert_default();
         history.clock += 1;
         history.layers.push(Layer { moment: history.clock, kept: FxHashMap::default(), registers });
         history.journals.extend(journal.then(|| Journal::new(history.clock)));
         Moment(history.clock)
+    }
+
+    /// Sends the next write of each object through [`Self::before_write`].
+    #[inline]
+    pub(super) fn guard_all(&mut self) {
+        match &mut self.history.unguarded {
+            Some(list) => list.drain(..).for_each(|id| self.objects[id.0 as usize].plain = false),
+            None => self.objects.iter_mut().for_each(|object| object.plain = false),
+        }
+        self.history.unguarded.get_or_insert_default();
     }
 
     /// Nothing will ask about the moment again.

@@ -119,6 +119,7 @@ impl Memory<'_> {
     /// Whether the object may be another name for one that was made after the moment, or for one of `others`.
     pub fn may_stand_for_newer(&self, id: ObjectId, moment: Moment, others: &[ObjectId]) -> bool {
         self.object(id).kind == Kind::Foreign
-            && (self.history.youngest_escaped >= moment.0 || others.iter().any(|&other| self.object(other).escaped))
+            && (self.history.youngest_escaped >= moment.0
+                || others.iter().any(|&other| self.object(other).may_be_aliased()))
     }
 }

@@ -74,8 +74,8 @@ impl Memory<'_> {
         self.object(id).kind
     }
 
-    pub fn has_escaped(&self, id: ObjectId) -> bool {
-        self.object(id).escaped
+    pub fn may_be_aliased(&self, id: ObjectId) -> bool {
+        self.object(id).may_be_aliased()
     }
 
     pub fn escape_pointees(&mut self, pointer: Value) {

@@ -8,6 +8,8 @@
 //! - All that an escaped object points to has escaped.
 //! - A write to one of two objects that may overlap makes the other unknown.
 //! - No object that has not escaped is changed by anything but replay's own writes.
+//!
+//! A foreign object may also overlap one whose address is known by [`hearsay`].
 
 mod access;
 mod addresses;
@@ -21,6 +23,7 @@ mod errno;
 mod escape;
 mod fill;
 mod globals;
+mod hearsay;
 mod history;
 mod initialised;
 mod journal;
@@ -106,6 +109,7 @@ pub(crate) struct Memory<'a> {
     strides: FxHashMap<Term, Stride>,
     constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
 
+    hearsay: hearsay::Hearsay,
     history: history::History,
     temporaries: views::Temporaries,
     /// `None` unless an annotation asks what is initialised.
@@ -148,6 +152,12 @@ impl Memory<'_> {
 
     /// A new, uninitialised object. Without a size, replay does not know how far it goes.
     pub fn allocate(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
+        let id = self.make_object(kind, size, alignment);
+        self.note_newcomer(id);
+        id
+    }
+
+    fn make_object(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
         // What a foreign pointer points to was there all along.
         let born = if kind == Kind::Foreign { 0 } else { self.history.clock };
         let object =
@@ -220,13 +230,14 @@ impl Memory<'_> {
         match self.heap_block(pointer)? {
             Some(id) => {
                 // A foreign pointer may have pointed into it.
-                if self.object(id).escaped {
+                if self.object(id).may_be_aliased() {
                     self.forget_foreign(None);
                 }
                 self.release(id);
             }
             None if self.settle(pointer) == Value::NULL => {}
             None => {
+                self.heed_hearsay();
                 self.wrote_anywhere = true;
                 self.forget_escaped();
                 // Whatever else it may alias, this block is gone, unless the pointer was null.

@@ -68,6 +68,8 @@ pub struct Object {
     /// Whether a write to it concerns nothing but its bytes.
     pub plain: bool,
     pub escaped: bool,
+    /// Whether the process may be told its address from outside.
+    pub known_elsewhere: bool,
     /// Whether it is on one of the lists of what to forget.
     pub listed: bool,
     /// Whether others may change it at any moment, so that each read is a new unknown.
@@ -110,6 +112,7 @@ impl Object {
             may_be_absent: false,
             plain: true,
             escaped: false,
+            known_elsewhere: false,
             listed: false,
             unstable: false,
             holds_pointers: matches!(background, Background::Initial(_)),
@@ -126,6 +129,11 @@ impl Object {
     /// Whether others may change it without replay having anything to forget.
     pub fn is_out_of_sight(&self) -> bool {
         self.escaped && !self.listed && !self.read_only
+    }
+
+    /// Whether a foreign pointer may point to it.
+    pub fn may_be_aliased(&self) -> bool {
+        self.escaped || self.known_elsewhere
     }
 
     pub fn clear(&mut self, background: Background) {

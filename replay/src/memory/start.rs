@@ -91,6 +91,7 @@ impl<'a> Memory<'a> {
             pointer_bytes: Default::default(),
             strides: Default::default(),
             constant_tables: Default::default(),
+            hearsay: Default::default(),
             history: Default::default(),
             temporaries: Default::default(),
             origins: None,

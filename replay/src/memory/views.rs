@@ -33,7 +33,7 @@ pub struct View {
 impl Memory<'_> {
     /// A new object that lasts until [`Self::end_visit`].
     pub fn temporary(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
-        let id = self.allocate(kind, size, alignment);
+        let id = self.make_object(kind, size, alignment);
         let object = self.object_mut(id);
         (object.born, object.kept) = (TIMELESS, TIMELESS);
         self.temporaries.all.push(id);
@@ -102,6 +102,7 @@ impl Memory<'_> {
             may_be_absent: false,
             plain: false,
             escaped: false,
+            known_elsewhere: false,
             listed: false,
             holds_pointers: true,
             born: TIMELESS,

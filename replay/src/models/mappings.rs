@@ -108,7 +108,7 @@ impl Call<'_> {
             }
             // It may have been any mapping that has escaped.
             _ => library.mappings.retain(|&id| {
-                let is_safe = !memory.has_escaped(id);
+                let is_safe = !memory.may_be_aliased(id);
                 if !is_safe {
                     memory.disown(id);
                 }

@@ -104,7 +104,7 @@ impl Aside<'_, '_, '_> {
     pub(super) fn load_shared(&mut self, pointer: &Held, bytes: u8, guard: Term) -> Ran<Held> {
         self.by_cases(pointer, guard, &mut |this, pointer, guard| {
             let held = this.load(&pointer.into(), 0, bytes, guard)?;
-            let is_private = pointer.object().is_some_and(|id| !this.scene.memory.has_escaped(id));
+            let is_private = pointer.object().is_some_and(|id| !this.scene.memory.may_be_aliased(id));
             Ok(if is_private { held } else { this.scene.memory.unknown(u32::from(bytes) * 8).into() })
         })
     }
@@ -135,7 +135,7 @@ impl Aside<'_, '_, '_> {
 
     fn writable(&mut self, view: View) -> ObjectId {
         let (own, memory) = (&mut self.memory, &mut *self.scene.memory);
-        if memory.has_escaped(view.id) && !own.overlapping.contains(&view.id) {
+        if memory.may_be_aliased(view.id) && !own.overlapping.contains(&view.id) {
             own.overlapping.push(view.id);
         }
         if own.made.contains_key(&view.id) {
