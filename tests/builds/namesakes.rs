@@ -164,3 +164,32 @@ fn the_compilers_own_routines_can_be_replaced() {
     let script = format!("{CLANG} -c other.c; retrocheck cc main.c other.o -o main; ./main");
     assert_eq!(verdicts(main, "__int128 __divti3(__int128 a, __int128 b) { return 9; }", &script), "exact=possible");
 }
+
+#[test]
+fn an_archive_is_found_wherever_the_linker_searches() {
+    let root =
+        "mkdir -p root/usr/lib; ln -s /lib /lib64 root; ln -s /usr/lib/gcc /usr/lib/x86_64-linux-gnu root/usr/lib";
+    for flag in ["--sysroot=root", "--sysroot root", "-Wl,-Y,root/usr/lib"] {
+        let script = format!(
+            "{root}; {CLANG} -c other.c; ar rc root/usr/lib/libmock.a other.o; retrocheck cc -c main.c
+             retrocheck cc {flag} main.o -lmock -o main; rm -r root; ./main"
+        );
+        assert_eq!(verdicts(DRAWS, "int rand(void) { return -7; }", &script), "mocked=possible", "{flag}");
+    }
+}
+
+#[test]
+fn a_variable_that_was_renamed_in_the_object_is_not_known() {
+    let main = "extern int left, right, other; extern __thread int own; int sum(void);
+int main(void) {
+    left = 5, right = 6, other = 7, own = 8;
+    int seen = sum();
+    //@ assert swapped: seen == 65;
+    //@ assert untouched: other == 7 && own == 8;
+    return seen != 65;
+}";
+    let other = "int left, right, other; __thread int own; int sum(void) { return left * 10 + right; }";
+    let script = "retrocheck cc -c main.c other.c; objcopy --redefine-sym left=right --redefine-sym right=left main.o
+                  retrocheck cc main.o other.o -o main; ./main";
+    assert_eq!(verdicts(main, other, script), "swapped=possible untouched=holds");
+}

@@ -2,7 +2,7 @@
 
 use super::function::Lowering;
 use crate::intrinsics::Intrinsic;
-use crate::ir::IntOperator::{And, Or, Xor};
+use crate::ir::IntOperator::{And, Or};
 use crate::ir::{Comparison, Constant, FloatOperator, Op, Reg};
 use crate::llvm::Value;
 use crate::source::FloatFormat;
@@ -70,7 +70,16 @@ impl Lowering<'_> {
             let wins = self.binary(Or, by_default, by_value, 1);
             result = self.select(wins, own, result, width);
         }
-        result
+        let is_flushed = self.is_flushed(result, format);
+        self.select(is_flushed, unknown, result, width)
+    }
+
+    /// Whether it is a subnormal number that the mode takes for 0.
+    fn is_flushed(&mut self, value: Reg, format: FloatFormat) -> Reg {
+        let zero = self.bits(0, format.bits() as u8);
+        let equals_zero = self.float_compare(EQUAL, value, zero, format);
+        let is_subnormal = self.float_class(value, format, SUBNORMAL_CLASSES);
+        self.binary(And, equals_zero, is_subnormal, 1)
     }
 
     /// A test that tells zero from a subnormal number may become a comparison, for which a mode can make them equal.
@@ -80,10 +89,7 @@ impl Lowering<'_> {
         if [0, small].contains(&(classes & small)) {
             return result;
         }
-        let (zero, unknown) = (self.bits(0, format.bits() as u8), self.constants.register(Constant::Unknown));
-        let equals_zero = self.float_compare(EQUAL, value, zero, format);
-        let is_zero = self.float_class(value, format, ZERO_CLASSES);
-        let is_flushed = self.binary(Xor, equals_zero, is_zero, 1);
+        let (is_flushed, unknown) = (self.is_flushed(value, format), self.constants.register(Constant::Unknown));
         self.select(is_flushed, unknown, result, 1)
     }
 

@@ -17,8 +17,15 @@ const NOT_INPUTS: &[&str] = &[
     "-script", "-retain-symbols-file", "-dependency-file", "-plugin", "-wrap", "-undefined", "-entry",
 ];
 
-const SYSTEM_FOLDERS: [&str; 3] = ["-L/usr/lib/x86_64-linux-gnu", "-L/usr/lib64", "-L/usr/lib"];
-const LOCAL_FOLDERS: [&str; 3] = ["/usr/local/lib/x86_64-linux-gnu", "/usr/local/lib64", "/usr/local/lib"];
+#[rustfmt::skip]
+const SYSTEM_FOLDERS: &[&str] = &[
+    "usr/lib/x86_64-linux-gnu", "usr/lib64", "usr/lib", "lib/x86_64-linux-gnu", "lib64", "lib",
+];
+#[rustfmt::skip]
+const LOCAL_FOLDERS: &[&str] = &[
+    "usr/local/lib/x86_64-linux-gnu", "usr/local/lib64", "usr/local/lib", "usr/x86_64-linux-gnu/lib64",
+    "usr/x86_64-linux-gnu/lib",
+];
 
 /// The archives that are glibc's or the compiler's own.
 const LIBC: &[&str] = &["c", "c_nonshared", "m", "mvec", "pthread", "dl", "rt", "util", "resolv", "gcc", "clang_rt"];
@@ -36,11 +43,12 @@ impl LinkInputs {
     /// `files` are those that the command gives as inputs, and `words` are from [`linker_words`].
     pub fn find(mut files: Vec<PathBuf>, words: &[OsString], is_static: bool) -> Self {
         files.extend(named_files(words));
+        let roots = roots(words);
         let scripts = follow_scripts(words, &mut files);
         files.extend(system_archives(words, is_static));
         files.sort();
         files.dedup();
-        let (mut of_system, own): (Vec<_>, _) = files.into_iter().partition(|file| is_system_library(file));
+        let (mut of_system, own): (Vec<_>, _) = files.into_iter().partition(|file| is_system_library(file, &roots));
         of_system.retain(|file| may_override(file));
         Self { own, of_system, scripts }
     }
@@ -49,6 +57,9 @@ impl LinkInputs {
 /// The linker's own arguments, with `-L` and `-l` joined to their values.
 pub fn linker_words(arguments: &Arguments) -> Result<Vec<OsString>, RecorderError> {
     let mut words = Vec::new();
+    // Clang passes this on, and has the linker search below it.
+    let roots = arguments.options().filter(|(_, option)| option[0].as_bytes().starts_with(b"--sysroot"));
+    roots.for_each(|(_, option)| words.extend_from_slice(option));
     for (_, option) in arguments.options().filter(|(role, _)| *role == Role::Link) {
         match option[0].as_bytes() {
             b"-Xlinker" | b"--for-linker" => words.extend_from_slice(&option[1..]),
@@ -79,13 +90,13 @@ pub fn linker_words(arguments: &Arguments) -> Result<Vec<OsString>, RecorderErro
 fn follow_scripts(words: &[OsString], files: &mut Vec<PathBuf>) -> Vec<String> {
     let given = ["T", "script"].into_iter().flat_map(|option| redirections::values_of(option, words));
     let mut pending: Vec<PathBuf> = given.map(PathBuf::from).chain(files.iter().cloned()).collect();
-    let (mut seen, mut scripts) = (BTreeSet::new(), Vec::new());
+    let (mut seen, mut scripts, roots) = (BTreeSet::new(), Vec::new(), roots(words));
     while let Some(path) = pending.pop() {
-        let is_new = !is_system_library(&path) && seen.insert(path.clone());
+        let is_new = !is_system_library(&path, &roots) && seen.insert(path.clone());
         let Some(script) = is_new.then(|| redirections::script(&path)).flatten() else { continue };
         let searched = redirections::search_folders(&script).map(|folder| OsString::from(format!("-L{folder}")));
         // The command's own libraries are looked for in the script's folders too.
-        let libraries = words.iter().filter(|word| matches!(word.as_bytes(), [b'-', b'L' | b'l', ..])).cloned();
+        let libraries = words.iter().cloned();
         // The linker looks for a script's files where it looks for libraries, too.
         let own =
             redirections::words_of(&script).flat_map(|word| [OsString::from_iter(["-l:".as_ref(), &*word]), word]);
@@ -101,16 +112,28 @@ fn follow_scripts(words: &[OsString], files: &mut Vec<PathBuf>) -> Vec<String> {
 fn system_archives(words: &[OsString], is_static: bool) -> impl Iterator<Item = PathBuf> {
     let prefers_archives = is_static || ["-Bstatic", "-static", "-dn"].iter().any(|it| words.contains(&it.into()));
     let libraries = words.iter().filter(|word| word.as_bytes().starts_with(b"-l")).cloned();
-    let files = named_files(&Vec::from_iter(SYSTEM_FOLDERS.map(OsString::from).into_iter().chain(libraries)));
+    let roots = roots(words);
+    let folders = below(&roots, SYSTEM_FOLDERS).map(|folder| OsString::from_iter(["-L".as_ref(), folder.as_os_str()]));
+    let files = named_files(&Vec::from_iter(folders.chain(libraries)));
     let is_named_exactly = |file: &Path| words.contains(&OsString::from_iter(["-l:".as_ref(), file_name(file)]));
     let is_chosen =
         move |file: &PathBuf| prefers_archives || !file.with_extension("so").exists() || is_named_exactly(file);
-    files.into_iter().filter(|file| is_system_library(file)).filter(is_chosen)
+    files.into_iter().filter(move |file| is_system_library(file, &roots)).filter(is_chosen)
 }
 
-fn is_system_library(path: &Path) -> bool {
-    let folders = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
-    path.canonicalize().is_ok_and(|path| folders.iter().any(|folder| path.starts_with(folder)))
+/// `/`, and those of `--sysroot`.
+fn roots(words: &[OsString]) -> Vec<PathBuf> {
+    let given =
+        redirections::values_of("sysroot", words).into_iter().filter_map(|it| Path::new(&it).canonicalize().ok());
+    given.chain(["/".into()]).collect()
+}
+
+fn below(roots: &[PathBuf], folders: &[&str]) -> impl Iterator<Item = PathBuf> {
+    roots.iter().flat_map(move |root| folders.iter().map(move |folder| root.join(folder)))
+}
+
+fn is_system_library(path: &Path, roots: &[PathBuf]) -> bool {
+    path.canonicalize().is_ok_and(|path| below(roots, SYSTEM_FOLDERS).any(|folder| path.starts_with(folder)))
 }
 
 fn file_name(path: &Path) -> &OsStr {
@@ -127,11 +150,19 @@ fn may_override(file: &Path) -> bool {
 /// Every file that the linker's arguments may bring in. One too many only costs precision.
 fn named_files(words: &[OsString]) -> Vec<PathBuf> {
     let values = |prefix: &'static [u8]| words.iter().filter_map(move |word| word.as_bytes().strip_prefix(prefix));
-    // `=` stands for the root.
-    let given = values(b"-L").map(|folder| OsStr::from_bytes(folder.strip_prefix(b"=").unwrap_or(folder)));
-    let mut folders: Vec<PathBuf> = given.map(PathBuf::from).collect();
+    let (roots, mut folders) = (roots(words), Vec::new());
+    for folder in values(b"-L") {
+        match folder.strip_prefix(b"=").or(folder.strip_prefix(b"$SYSROOT")) {
+            Some(rest) => {
+                folders.extend(roots.iter().map(|root| root.join(OsStr::from_bytes(&[b"./", rest].concat()))))
+            }
+            None => folders.push(OsStr::from_bytes(folder).into()),
+        }
+    }
     folders.extend(std::env::var_os("LIBRARY_PATH").iter().flat_map(std::env::split_paths));
-    folders.extend(LOCAL_FOLDERS.map(PathBuf::from));
+    // The option of Solaris, which GNU ld has too.
+    folders.extend(redirections::values_of("Y", words).iter().flat_map(std::env::split_paths));
+    folders.extend(below(&roots, LOCAL_FOLDERS));
 
     let mut files = Vec::new();
     for library in values(b"-l") {

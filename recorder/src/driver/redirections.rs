@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
+/// With fewer letters, none of the options that matter here is told from others.
+const SHORTEST_ABBREVIATION: usize = 2;
+
 /// The values of an option of the linker's, which takes one dash or two, and its value after `=` or as the next word.
+/// A long one may be cut short.
 pub fn values_of(option: &str, words: &[OsString]) -> Vec<String> {
     let mut words = words.iter().map(|word| word.to_string_lossy());
     let mut values = Vec::new();
     while let Some(word) = words.next() {
         let Some(spelling) = word.strip_prefix("--").or(word.strip_prefix('-')) else { continue };
+        let name = spelling.split('=').next().unwrap_or_default();
+        let option = if name.len() >= SHORTEST_ABBREVIATION && option.starts_with(name) { name } else { option };
         match spelling.strip_prefix(option) {
             Some("") => values.extend(words.next().map(String::from)),
             Some(joined) if option.len() == 1 => values.push(joined.into()),
@@ -62,7 +68,7 @@ mod tests {
 
     #[test]
     fn each_spelling_is_seen() {
-        let words = ["--wrap=a", "-wrap", "b", "--wrapper", "--defsym", "c=d+4", "x=y"].map(OsString::from);
+        let words = ["--wrap=a", "-wra", "b", "--wrapper", "--defs", "c=d+4", "x=y"].map(OsString::from);
         let found = redirected(&words, &["SECTIONS { .text : { *(.text) PROVIDE(e = f); } }".into()]);
         let expected = ["4", "__real_a", "__real_b", "__wrap_a", "__wrap_b", "a", "b", "c", "d", "e", "f"];
         assert_eq!(Vec::from_iter(found), expected);

@@ -8,13 +8,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 use retrocheck_program::library::has_row;
 use retrocheck_program::llvm::{Module, Value};
 use retrocheck_traces::Overrides;
 use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 
-use crate::instrument::notes::{IMPORTS_SECTION, NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL};
+use crate::instrument::notes::{IMPORTS_SECTION, NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL, VARIABLES_SECTION};
 
 #[derive(Default)]
 pub struct Symbols {
@@ -28,7 +28,7 @@ pub struct Symbols {
     own: BTreeMap<String, bool>,
     /// Those that recorded objects define or use.
     recorded: BTreeSet<String>,
-    /// Those that a recorded object used until it was edited.
+    /// Those that a recorded object used until it was edited, and the new names of its variables.
     renamed: BTreeSet<String>,
     pub recorded_objects: usize,
     /// The strings of each [`NAMED_FUNCTIONS_SECTION`].
@@ -104,7 +104,7 @@ impl Symbols {
             self.own.extend(definitions(true).map(|name| (name, true)));
             // Assembly in a recorded unit can define one of libc's names too.
             self.defined.extend(definitions(!is_merged).filter(|name| is_merged || has_row(name)));
-            self.renamed.extend(lost_imports(&file).into_iter().map(text));
+            self.renamed.extend(lost_imports(&file).into_iter().chain(renamed_variables(&file)).map(text));
             self.recorded_objects += 1;
             self.has_outdated_object |= file.symbols().all(|symbol| symbol.name() != Ok(RUNTIME_SYMBOL));
         }
@@ -146,6 +146,18 @@ fn lost_imports<'a>(object: &object::File<'a>) -> Vec<&'a [u8]> {
     let noted = object.section_by_name(IMPORTS_SECTION).and_then(|section| section.data().ok()).unwrap_or_default();
     let names: BTreeSet<&[u8]> = object.symbols().filter_map(|symbol| symbol.name_bytes().ok()).collect();
     noted.split(|&byte| byte == 0).filter(|name| !name.is_empty() && !names.contains(name)).collect()
+}
+
+/// The old and new names of those in its [`VARIABLES_SECTION`] whose symbols have changed.
+fn renamed_variables<'a>(object: &object::File<'a>) -> Vec<&'a [u8]> {
+    let Some(section) = object.section_by_name(VARIABLES_SECTION) else { return Vec::new() };
+    let noted = section.data().unwrap_or_default();
+    let names = section.relocations().filter_map(|(offset, relocation)| {
+        let old = noted.get(offset as usize..)?.split(|&byte| byte == 0).next()?;
+        let RelocationTarget::Symbol(index) = relocation.target() else { return None };
+        Some([old, object.symbol_by_index(index).ok()?.name_bytes().ok()?])
+    });
+    names.filter(|[old, new]| old != new).flatten().collect()
 }
 
 /// Whether a symbol has a mangled name, or names a C++ source. C has `_ZGV` names too, for vector functions.

@@ -130,7 +130,9 @@ impl Instrumented {
         restrain::reveal(&module);
         restrain::settle_copies(&module);
         restrain::distrust_upper_bits(&module);
+        restrain::keep_float_choices(&module);
         notes::note_imports(&module);
+        notes::note_variables(&module);
         module.verify()?;
         Ok(module.bitcode())
     }

@@ -10,6 +10,10 @@ pub const NAMED_FUNCTIONS_SECTION: &str = ".retrocheck.named";
 /// Holds the name of each function of libc's that the object was compiled to use. No finished link keeps it.
 pub const IMPORTS_SECTION: &str = ".retrocheck.imports";
 
+/// Holds the name of each public variable that the object defines or uses, and at its start a relocation that names
+/// the variable's symbol. No finished link keeps it.
+pub const VARIABLES_SECTION: &str = ".retrocheck.variables";
+
 /// Each recorded object needs this symbol, so that a linker that was not given the runtime says what to do.
 pub const RUNTIME_SYMBOL: &str = "__retrocheck_runtime__link_this_with_retrocheck_cc_or_retrocheck_cxx";
 
@@ -40,6 +44,24 @@ pub fn note_imports(module: &Module) {
         module.append_assembly(&format!(
             ".globl {name}\n.pushsection {IMPORTS_SECTION},\"e\",@progbits\n.asciz \"{name}\"\n.popsection"
         ));
+    }
+}
+
+/// If a variable is renamed in the object, its relocation follows, and the link sees both names.
+pub fn note_variables(module: &Module) {
+    let is_public = |variable: &Value| {
+        !variable.is_local_to_unit() && (!variable.is_declaration() || variable.users().next().is_some())
+    };
+    let is_plain = |name: &str| name.chars().all(|it| it.is_alphanumeric() || it == '_' || it == '$');
+    for variable in module.variables().into_iter().filter(is_public) {
+        let name = variable.symbol();
+        // The linker refuses a use that is not thread-local of a definition that is.
+        let kind = if variable.is_thread_local() { format!(".type \"{name}\",@tls_object\n") } else { String::new() };
+        if is_plain(&name) {
+            module.append_assembly(&format!(
+                "{kind}.pushsection {VARIABLES_SECTION},\"e\",@progbits\n.reloc .,R_X86_64_NONE,\"{name}\"\n.asciz \"{name}\"\n.popsection"
+            ));
+        }
     }
 }
 

@@ -103,7 +103,7 @@ impl Memory<'_> {
     }
 
     /// `None` if the mode may flush an operand that is known to be subnormal. A choice between the operands can then
-    /// give 0, since it may have been compiled as a minimum or a maximum.
+    /// give 0, since a build of version 1 may have made a minimum or a maximum of it.
     pub fn float_compare(&mut self, predicate: u8, left: Value, right: Value, format: FloatFormat) -> Option<Value> {
         let known = [left, right].map(|it| self.known_bits(it));
         let may_be_tiny = known.iter().any(|bits| bits.is_none_or(|bits| is_tiny(bits, format)));

@@ -4,6 +4,7 @@
 //! optimiser only if a list here lets it through.
 
 mod attributes;
+mod choices;
 mod conceal;
 mod copies;
 pub mod dead_ends;
@@ -15,6 +16,7 @@ mod variables;
 
 use retrocheck_program::llvm::{Module, Value};
 
+pub use self::choices::keep_float_choices;
 pub use self::conceal::reveal;
 pub use self::copies::settle_copies;
 pub use self::library_calls::may_be_rewritten;
