@@ -187,6 +187,7 @@ impl<'a> Machine<'a> {
             self.pop_objects(frame.stack_mark);
         }
         self.frames.truncate(depth);
+        self.forked_frames = self.forked_frames.min(depth);
         while self.jumps.pop_if(|jump| jump.depth > depth).is_some() {}
     }
 }

@@ -163,6 +163,9 @@ impl Machine<'_> {
 
     pub(super) fn push_object(&mut self, size: Option<u64>, alignment: u32) -> Value {
         let object = self.memory.allocate_variable(size, alignment);
+        if self.frames.len() <= self.forked_frames {
+            self.memory.mark_known_elsewhere(object);
+        }
         self.stack.push(object);
         Value::pointer(object, 0)
     }

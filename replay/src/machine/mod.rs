@@ -113,6 +113,8 @@ struct Machine<'a> {
     registers: Vec<Value>,
     frames: Vec<Frame<'a>>,
     stack: Vec<ObjectId>,
+    /// How many of the frames were there at a fork. Their variables have the same places in the other process.
+    forked_frames: usize,
     /// What is left of the id of the stretch at hand, once it has been read.
     path: Option<u64>,
     /// Whether the stream is at an event: in a call that has left its unit, or in none.
@@ -144,6 +146,7 @@ impl<'a> Machine<'a> {
             registers: image.constants.clone(),
             frames: Vec::new(),
             stack: Vec::new(),
+            forked_frames: 0,
             path: None,
             is_outside: true,
             jumps: Vec::new(),

@@ -197,6 +197,7 @@ impl<'a> Machine<'a> {
     }
 
     fn note_fork(&mut self) {
+        self.forked_frames = self.frames.len();
         self.memory.share_addresses();
         // Replay would not see such code being told an address.
         if self.threads.concurrent || self.image.has_unrecorded_code {

@@ -229,6 +229,7 @@ impl Memory<'_> {
             let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(fill)).count() as u8;
             let (term, first) = self.fills.resolve(self.solver, fill, offset.wrapping_add(index as u64), run);
             self.note_origin(id, fill, term);
+            self.note_recalled(id, term);
             let positions = first..(self.solver.width(term) / 8) as u8;
             for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {
                 *cell = Cell::Term { term, position };

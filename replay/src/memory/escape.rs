@@ -200,7 +200,7 @@ impl Memory<'_> {
             (false, _) if object.known_elsewhere => self.forget_foreign(None),
             (false, _) => {}
             (true, Kind::Foreign) => {
-                self.heed_hearsay();
+                self.heed_hearsay_in(id, low);
                 if !self.known_escaped.is_empty() {
                     self.loss = Some(Loss::UnknownPointer);
                 }

@@ -6,10 +6,15 @@
 //! unrecorded code, so an ordinary daemon loses nothing by its forks.
 //!
 //! All that such an object points to is known elsewhere too, or has escaped.
+//!
+//! What both processes make after the fork may have the same address too. It escapes at a write through a pointer
+//! that replay cannot account for.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use retrocheck_program::ir::GlobalKind;
+use retrocheck_solver::Term;
 use rustc_hash::FxHashSet;
 
 use super::object::Background;
@@ -23,7 +28,10 @@ const USUAL_ADDRESSES: [Range<i128>; 2] = [1 << 22..1 << 30, 1 << 46..1 << 47];
 /// Arguments that lead to more pages than this are taken to hold hearsay.
 const MOST_SEARCHED_PAGES: usize = 256;
 
-const MOST_HANDLES: usize = 1 << 16;
+const MOST_NOTED_POINTERS: usize = 1 << 16;
+
+/// An address this far behind a handle is taken to have been made from it.
+const HANDLE_REACH: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct Hearsay {
@@ -35,11 +43,17 @@ pub struct Hearsay {
     newcomers: Option<Vec<ObjectId>>,
     /// The pointers that libraries have returned, as numbers.
     handles: FxHashSet<Value>,
+    /// Those of them that are known.
+    handle_addresses: BTreeSet<u64>,
+    /// The words that were read from forgotten memory since the first fork.
+    recalled: FxHashSet<Term>,
+    has_forked: bool,
 }
 
 impl Memory<'_> {
     /// Makes every object known elsewhere whose address the program could name.
     pub fn share_addresses(&mut self) {
+        self.hearsay.has_forked = true;
         let all = || (1..self.objects.len() as u32).map(ObjectId).collect();
         for id in self.hearsay.newcomers.replace(Vec::new()).unwrap_or_else(all) {
             let is_addressable = match self.program.globals.get(id.0 as usize - 1).map(|it| &it.kind) {
@@ -74,7 +88,7 @@ impl Memory<'_> {
     }
 
     /// False if that changes nothing.
-    fn mark_known_elsewhere(&mut self, id: ObjectId) -> bool {
+    pub fn mark_known_elsewhere(&mut self, id: ObjectId) -> bool {
         let object = &mut self.objects[id.0 as usize];
         if !object.alive || object.escaped || object.known_elsewhere {
             return false;
@@ -117,10 +131,32 @@ impl Memory<'_> {
 
     /// A library has returned this pointer, so it is no news to libraries.
     pub fn note_handle(&mut self, pointer: Value) {
-        if self.hearsay.handles.len() == MOST_HANDLES {
+        if self.hearsay.handles.len() == MOST_NOTED_POINTERS {
             self.hearsay.handles.clear();
+            self.hearsay.handle_addresses.clear();
         }
         self.hearsay.handles.insert(pointer);
+        self.hearsay.handle_addresses.extend(pointer.as_known());
+    }
+
+    /// The term stands for unknown bytes of the object.
+    pub(super) fn note_recalled(&mut self, id: ObjectId, term: Term) {
+        if self.hearsay.has_forked && self.object(id).escaped && self.solver.width(term) == 64 {
+            self.hearsay.recalled.insert(term);
+        }
+    }
+
+    /// A foreign object is about to be written at that offset.
+    pub(super) fn heed_hearsay_in(&mut self, id: ObjectId, offset: u64) {
+        let Hearsay { has_forked, handles, handle_addresses, recalled, .. } = &self.hearsay;
+        let is_accounted_for = || match self.object(id).address.filter(|_| id != self.outside()) {
+            Some(term) => recalled.contains(&term) || handles.contains(&Value::of(term)),
+            None => handle_addresses.range(offset.saturating_sub(HANDLE_REACH)..=offset).next().is_some(),
+        };
+        if *has_forked && !is_accounted_for() {
+            self.share_addresses();
+        }
+        self.heed_hearsay();
     }
 
     /// Unrecorded code is about to have these values, and all that they lead to.
