@@ -192,7 +192,9 @@ impl<'a> Machine<'a> {
             Some("syscall") => {
                 self.argument_values(site).first().and_then(|it| it.as_known()).is_none_or(library::system_call_forks)
             }
-            name => name.is_some_and(library::forks),
+            Some(name) => library::forks(name),
+            // A pointer that replay does not know may lead to `fork`.
+            None => call.signature == "i:" && self.program.public_symbols.contains_key("fork"),
         }
     }
 

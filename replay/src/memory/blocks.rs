@@ -54,7 +54,9 @@ impl Memory<'_> {
     pub fn may_overlap(&self, a: ObjectId, b: ObjectId) -> bool {
         let (a, b) = (self.object(a), self.object(b));
         match (a.kind, b.kind) {
-            (Kind::Foreign, _) | (_, Kind::Foreign) => (a.may_be_aliased() && b.may_be_aliased()) || self.temporaries.has_lost_pointer,
+            (Kind::Foreign, _) | (_, Kind::Foreign) => {
+                (a.may_be_aliased() && b.may_be_aliased()) || self.temporaries.has_lost_pointer
+            }
             (Kind::Library, Kind::Library) => true,
             _ if a.read_only && b.read_only => a.mergeable || b.mergeable,
             _ => a.mergeable && b.mergeable,

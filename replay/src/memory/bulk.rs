@@ -122,6 +122,9 @@ impl Memory<'_> {
 
     /// Writes unknown bytes. With `is_text`, none of them is NUL.
     pub fn write_unknown(&mut self, pointer: Value, length: u64, is_text: bool) -> Result<(), Stop> {
+        if !is_text && length >= 8 {
+            self.note_input(pointer);
+        }
         let fill = self.fills.fresh(is_text);
         self.write_run(pointer, length, Cell::Unknown(fill))
     }

@@ -153,6 +153,7 @@ impl Memory<'_> {
     }
 
     pub(super) fn forget_bytes(&mut self, id: ObjectId) {
+        self.note_forgotten_hearsay(id);
         self.keep(id);
         self.lose_track(id);
         self.object_mut(id).clear(Background::Forgotten);

@@ -47,6 +47,8 @@ pub struct Hearsay {
     handle_addresses: BTreeSet<u64>,
     /// The words that were read from forgotten memory since the first fork.
     recalled: FxHashSet<Term>,
+    /// The objects that may hold hearsay in bytes which replay has forgotten.
+    holders: FxHashSet<ObjectId>,
     has_forked: bool,
 }
 
@@ -79,6 +81,9 @@ impl Memory<'_> {
 
     #[inline]
     pub(super) fn note_newcomer(&mut self, id: ObjectId) {
+        if !self.hearsay.holders.is_empty() {
+            self.hearsay.holders.remove(&id);
+        }
         match &mut self.hearsay.newcomers {
             None => {}
             Some(_) if self.hearsay.covers_new_objects => _ = self.mark_known_elsewhere(id),
@@ -146,6 +151,20 @@ impl Memory<'_> {
         }
     }
 
+    /// Unknown bytes have been written, enough for an address.
+    pub(super) fn note_input(&mut self, pointer: Value) {
+        if !self.hearsay.objects.is_empty() {
+            self.hearsay.holders.extend(pointer.object());
+        }
+    }
+
+    /// The object's bytes are about to be forgotten.
+    pub(super) fn note_forgotten_hearsay(&mut self, id: ObjectId) {
+        if !self.hearsay.objects.is_empty() && self.object(id).all_pages().any(|it| self.holds_hearsay(it, |_| false)) {
+            self.hearsay.holders.insert(id);
+        }
+    }
+
     /// A foreign object is about to be written at that offset.
     pub(super) fn heed_hearsay_in(&mut self, id: ObjectId, offset: u64) {
         let Hearsay { has_forked, handles, handle_addresses, recalled, .. } = &self.hearsay;
@@ -180,6 +199,7 @@ impl Memory<'_> {
                 let is_input = |fill: Fill| !object.escaped && fill.is_tracked() && !fill.is_text();
                 pages += object.all_pages().count().max(1);
                 if pages > MOST_SEARCHED_PAGES
+                    || object.escaped && self.hearsay.holders.contains(&id)
                     || matches!(object.background, Background::Fill(fill) if is_input(fill))
                     || object.all_pages().any(|page| self.holds_hearsay(page, is_input))
                 {
@@ -194,7 +214,7 @@ impl Memory<'_> {
     fn holds_hearsay(&self, page: &Page, is_input: impl Fn(Fill) -> bool) -> bool {
         (0..page.len() / 8).map(|word| word * 8).any(|at| match page.get(at) {
             Cell::Unknown(fill) => is_input(fill),
-            Cell::Term { term, .. } => self.may_be_hearsay(Value::of(term)),
+            Cell::Term { term, .. } => !self.hearsay.recalled.contains(&term) && self.may_be_hearsay(Value::of(term)),
             _ => page.exact_value(at, 8).is_some_and(|value| self.may_be_hearsay(value)),
         })
     }

@@ -3,6 +3,7 @@
 // RUN t => written=~holds,unreached
 // RUN m => written=~holds,unreached
 // RUN v => written=~holds,unreached
+// RUN f => written=~holds,unreached
 // RUN n => later=~holds,unreached
 // RUN r => reread=~holds,unreached
 #include <stdio.h>
@@ -14,13 +15,17 @@
 
 struct node { int value; struct node *next; };
 
+struct iovec room;
+pid_t (*split)(void) = fork;
+
 int main(int argc, char **argv) {
     struct node first = {1, NULL}, *told = NULL;
     struct node **shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int ends[2], two = 2, way = argv[1][0];
     char text[32] = "";
     if (pipe(ends)) return 1;
-    if (fork() == 0) {
+    if (way == 'f') readv(ends[0], NULL, 0);
+    if (split() == 0) {
         *shared = told = &first;
         if (way == 't') dprintf(ends[1], "%lx", (unsigned long)told);
         else if (write(ends[1], &told, sizeof told) < 0 || write(ends[1], &two, sizeof two) < 0) _exit(1);
@@ -48,7 +53,12 @@ int main(int argc, char **argv) {
         return 0;
     }
     if (way == 'v') readv(ends[0], &(struct iovec){told, sizeof two}, 1);
-    else told->value = 2;
+    else if (way == 'f') {
+        // Replay forgets where this leads.
+        room = (struct iovec){told, sizeof two};
+        readv(ends[0], NULL, 0);
+        readv(ends[0], &room, 1);
+    } else told->value = 2;
     //@ assert written: first.value == 2;
     return 0;
 }
