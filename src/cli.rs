@@ -79,7 +79,8 @@ pub enum Command {
 }
 
 impl Cli {
-    /// Exits with status 2 on a mistake. A compiler's arguments never meet our parser, to which `-v` and `--` mean something.
+    /// Exits with status 2 on a mistake. A compiler's arguments never meet our parser, to which `-v` and `--` mean
+    /// something.
     pub fn from_arguments(mut arguments: Vec<OsString>) -> Self {
         // No option before the subcommand takes a value.
         let subcommand = (1..arguments.len()).find(|&index| !arguments[index].as_encoded_bytes().starts_with(b"-"));

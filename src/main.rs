@@ -1,61 +1,31 @@
 //! The `retrocheck` command.
 //!
-//! Each subcommand is a module of `commands`. `check` and `verify` hand the stored runs to `batch`, which gives
-//! `results`: plain data, from which `report` writes each format.
+//! `cli` names the subcommands, and each is a module of `commands`. A command turns its `args` into values, calls
+//! `retrocheck_batch` or one of the analyses, and hands the data that comes back to `report`. Only this crate prints,
+//! and it does so through `terminal`. `dialog` is `review` in the terminal, and `view` is the viewer's server.
 //!
-//! Invariants: standard output holds only the answer; every listed run gets a verdict for every assertion; every report
-//! on a store says how many runs are `missing` from it; and whatever could not be read or checked is named on standard
-//! error and ends in [`Status::Error`].
+//! Invariants: standard output holds only the answer; every report on a store says how many runs are missing from it;
+//! and whatever could not be read or checked is named on standard error and ends in [`Status::Error`].
 
-mod annotations;
-mod batch;
-mod child;
-mod choice;
+mod args;
 mod cli;
 mod commands;
-mod compile_commands;
-mod explore;
-mod joining;
-mod missing;
-mod mutate;
-mod paths;
+mod dialog;
 mod report;
-mod results;
-mod review;
-mod selection;
-mod size;
-mod sources;
-mod store;
-mod suggest;
-mod survey;
+mod status;
 mod terminal;
 mod view;
 
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::CommandFactory;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::cli::{Cli, Command};
-
-/// The exit status of every subcommand but `cc`, which gives the compiler's.
-#[derive(Clone, Copy)]
-enum Status {
-    Success = 0,
-    /// A verdict is `violated` or one that `--fail-on` names, or a run does not pass `verify`.
-    Failure = 1,
-    Error = 2,
-    /// Nothing fails, but runs are missing from the store, or no run says anything of an assertion but `unknown`.
-    Hole = 3,
-}
-
-impl From<Status> for ExitCode {
-    fn from(status: Status) -> Self {
-        Self::from(status as u8)
-    }
-}
+use crate::status::Status;
 
 fn main() -> ExitCode {
     run(Cli::from_arguments(std::env::args_os().collect())).unwrap_or_else(|error| {
@@ -71,7 +41,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Cxx(options) => commands::cc::run(commands::cc::Language::Cxx, options),
         Command::Check(options) => commands::check::run(&options).map(Into::into),
         Command::Show(options) => commands::show::run(&options).map(Into::into),
-        Command::View(options) => commands::view::run(options).map(Into::into),
+        Command::View(options) => commands::view::run(&options).map(Into::into),
         Command::Review(options) => commands::review::run(&options).map(Into::into),
         Command::Suggest(options) => commands::suggest::run(&options).map(Into::into),
         Command::Mutate(options) => commands::mutate::run(&options).map(Into::into),
@@ -81,11 +51,11 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Runs(options) => commands::runs::run(&options).map(Into::into),
         Command::Merge(options) => commands::merge::run(&options).map(Into::into),
         Command::Pack(options) => commands::pack::run(&options).map(Into::into),
-        Command::Prune(options) => commands::prune::run(options).map(Into::into),
+        Command::Prune(options) => commands::prune::run(&options).map(Into::into),
         Command::Strip(options) => commands::strip::run(&options).map(Into::into),
         Command::Header => commands::header::run().map(Into::into),
-        Command::Completions(options) => commands::completions::run(&options).map(Into::into),
-        Command::Manual(options) => commands::manual::run(&options).map(Into::into),
+        Command::Completions(options) => commands::completions::run(&options, Cli::command()).map(Into::into),
+        Command::Manual(options) => commands::manual::run(&options, Cli::command()).map(Into::into),
     }
 }
 

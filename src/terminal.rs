@@ -1,36 +1,16 @@
-//! Writing for people: messages, counts and times, and users' text made harmless.
+//! Standard output and standard error. Users' text is escaped before it reaches either.
 
-use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use indicatif::HumanCount;
-use jiff::{Timestamp, tz::TimeZone};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use retrocheck_batch::child::ChildFailure;
+use retrocheck_batch::store::Problems;
+use retrocheck_batch::wording::{Advice, describe, escape};
+use retrocheck_batch::{Feedback, ProgressSink, Severity};
 use retrocheck_recorder::RecorderError;
 use retrocheck_spec::Diagnostics;
-
-/// An error that comes with what to do about it.
-#[derive(Debug)]
-pub struct Advice {
-    problem: String,
-    remedy: &'static str,
-}
-
-impl Advice {
-    pub fn new(problem: impl Display, remedy: &'static str) -> Self {
-        Self { problem: problem.to_string(), remedy }
-    }
-}
-
-impl Display for Advice {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.problem)
-    }
-}
-
-impl std::error::Error for Advice {}
 
 /// Writes the command's answer. A reader that has seen enough, such as `head`, is no error.
 pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -50,21 +30,11 @@ pub fn error(error: &anyhow::Error) {
         // Among a build's output, it must be plain who speaks. It may quote lines of clang's.
         return quote(&format!("retrocheck: error: {text}"));
     }
+    let child = error.downcast_ref::<ChildFailure>();
+    child.iter().for_each(|child| quote(&child.output_tail));
     message("error", text);
-    if let Some(advice) = error.downcast_ref::<Advice>() {
-        message("help", advice.remedy);
-    }
-}
-
-/// An error with its causes, leaving out those that it already quotes.
-pub fn describe(error: &anyhow::Error) -> String {
-    let mut text = error.to_string();
-    for cause in error.chain().skip(1).map(ToString::to_string) {
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
+    let remedy = error.downcast_ref::<Advice>().map(|advice| advice.remedy).or(child.and_then(|child| child.remedy));
+    remedy.iter().for_each(|remedy| message("help", remedy));
 }
 
 /// One line on standard error.
@@ -77,7 +47,7 @@ pub fn diagnostics(diagnostics: &Diagnostics) {
 }
 
 /// Another program's lines, or a message of several, on standard error.
-pub fn quote(text: &str) {
+fn quote(text: &str) {
     text.lines().for_each(|line| to_stderr(&escape(line)));
 }
 
@@ -86,52 +56,39 @@ fn to_stderr(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-/// Spells out the characters with which text could move the cursor, start a line or reorder what is around it, and
-/// those that XML forbids.
-pub fn escape(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    if !text.contains(is_active) {
-        return text.into();
-    }
-    let mut escaped = String::new();
-    for c in text.chars() {
-        if is_active(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
-    }
-    escaped.into()
+/// Names each problem on standard error, and tells whether there was any.
+#[must_use = "a problem must show in the exit status"]
+pub fn problems(problems: &Problems) -> bool {
+    problems.report(&Terminal)
 }
 
-/// `10,000`.
-pub fn number(count: usize) -> HumanCount {
-    HumanCount(count as u64)
-}
+/// Shows on standard error what a batch has to say while it works.
+pub struct Terminal;
 
-/// `1 run`, `10,000 runs`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
-}
-
-pub fn local_time(time: SystemTime) -> String {
-    match Timestamp::try_from(time) {
-        Ok(time) => time.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string(),
-        Err(_) => "unknown time".to_owned(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_characters_that_act_are_escaped() {
-        assert_eq!(escape("Zoë's \"naïve\" C:\\ 患者"), "Zoë's \"naïve\" C:\\ 患者");
-        assert_eq!(escape("a\x1b[2J\r\n\u{9b}\u{202e}é"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}é");
+impl Feedback for Terminal {
+    fn message(&self, severity: Severity, text: &str) {
+        let kind = match severity {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        };
+        message(kind, text);
     }
 
-    #[test]
-    fn a_cause_is_told_once() {
-        let error = anyhow::anyhow!("disk full").context("cannot write: disk full").context("run 7");
-        assert_eq!(describe(&error), "run 7: cannot write: disk full");
+    fn diagnostics(&self, messages: &Diagnostics) {
+        diagnostics(messages);
+    }
+
+    /// The bar shows only on a terminal, and clears itself when dropped.
+    fn progress(&self, activity: &'static str, total: usize) -> ProgressSink {
+        let bar = ProgressBar::new(total as u64).with_finish(ProgressFinish::AndClear);
+        // Log lines would tear the bar.
+        if bar.is_hidden() || tracing::dispatcher::has_been_set() {
+            return Box::new(|_| ());
+        }
+        let style = ProgressStyle::with_template("{msg} [{wide_bar}] {human_pos}/{human_len}  {elapsed}");
+        bar.set_style(style.expect("the template is valid").progress_chars("=> "));
+        bar.set_message(activity);
+        Box::new(move |done| bar.set_position(done as u64))
     }
 }

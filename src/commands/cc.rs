@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Arg, ArgAction, ValueHint};
+
 pub use retrocheck_recorder::Language;
 
 /// For help, completions and manual pages only. The recorder parses these among clang's own.

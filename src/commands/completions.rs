@@ -1,11 +1,10 @@
 //! `retrocheck completions`: prints a shell's completion script.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
-use crate::{Status, terminal};
+use crate::status::Status;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -13,10 +12,10 @@ pub struct Options {
     shell: Shell,
 }
 
-pub fn run(options: &Options) -> Result<Status> {
+pub fn run(options: &Options, mut command: clap::Command) -> Result<Status> {
     // The generator panics if a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(options.shell, &mut Cli::command(), "retrocheck", &mut script);
+    clap_complete::generate(options.shell, &mut command, "retrocheck", &mut script);
     terminal::to_stdout(|out| out.write_all(&script))?;
     Ok(Status::Success)
 }

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use retrocheck_batch::results::{CheckResults, CheckedRun};
+use retrocheck_batch::store::Problems;
+use retrocheck_explain::{Coverage, Violation};
+use retrocheck_explore::{BuildFolder, Counterexample, Exploration, explore};
 use retrocheck_spec::Reading;
+use retrocheck_util::paths::{folder_of, has_extension};
 
-use crate::batch::{BatchOptions, parse_time};
-use crate::explore::{self, Exploration, Workshop};
-use crate::paths::{folder_of, has_extension};
-use crate::report::{ReportFormat, ReportOptions, exploration};
-use crate::results::{CheckedRun, Results, Violation};
-use crate::store::Problems;
-use crate::{Status, terminal};
+use crate::args::{BatchArgs, parse_time};
+use crate::report::check::ReportArgs;
+use crate::report::exploration;
+use crate::report::output::destination::ReportFormat;
+use crate::status::Status;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -42,10 +46,10 @@ pub struct Options {
     time_limit: Duration,
 
     #[command(flatten)]
-    report: ReportOptions,
+    report: ReportArgs,
 
     #[command(flatten)]
-    batch: BatchOptions,
+    batch: BatchArgs,
 
     /// Flags, and the other files and libraries that FILE needs
     #[arg(last = true, value_name = "CLANG ARGUMENTS")]
@@ -57,24 +61,24 @@ pub fn run(options: &Options) -> Result<Status> {
     ensure!(options.file.is_file(), "there is no file {}", options.file.display());
     let spec = retrocheck_spec::read_despite_mistakes(&annotated_paths(options)?, &Reading::default());
     terminal::diagnostics(spec.warnings());
-    let workshop = Workshop::new(&options.file, &options.arguments, options.batch.clone().into())?;
+    let build_folder = BuildFolder::new(&options.file, &options.arguments, options.batch.options())?;
     let deadline = Instant::now() + options.time_limit;
-    let explored = explore::explore(&workshop, &spec, &options.function, options.bound.into(), deadline)?;
+    let explored = explore(&build_folder, &spec, &options.function, options.bound.into(), deadline)?;
     let tests = write_tests(&options.tests, &explored)?;
 
     let title = format!("{}() up to size {}", options.function, options.bound);
     let answers = explored.outcomes.iter().map(|outcome| outcome.answer.clone()).collect();
-    let run = CheckedRun { complete: explored.gaps.is_empty(), ..CheckedRun::imagined(&title, answers) };
-    let results = Results::of_one_build(&explored.assertions, explored.build.clone(), vec![run]);
-    let results = Results { warnings: spec.warnings().clone(), ..results };
+    let run = CheckedRun { complete: explored.gaps.is_empty(), ..CheckedRun::synthetic(&title, answers) };
+    let results = CheckResults::of_one_build(&explored.assertions, explored.build.clone(), vec![run]);
+    let results = CheckResults { warnings: spec.warnings().clone(), ..results };
     if options.report.destination.format() == ReportFormat::Text {
         options.report.destination.send(|out| exploration::write(out, &title, &explored, &tests))?;
     } else {
         let violation =
-            |it: &explore::Failure| Violation { run: 0, values: vec![it.statements.join(" ")], visits: vec![] };
+            |it: &Counterexample| Violation { run: 0, values: vec![it.statements.join(" ")], visits: vec![] };
         let listed =
             Vec::from_iter(explored.outcomes.iter().map(|it| Vec::from_iter(it.failure.iter().map(violation))));
-        options.report.write(&results, &listed, &Problems::default())?;
+        options.report.write(&results, &listed, &Coverage::default(), &Problems::default())?;
     }
     Ok(match options.report.status(&results) {
         Status::Success if !explored.is_conclusive() => Status::Hole,

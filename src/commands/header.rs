@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::{Status, terminal};
+use crate::status::Status;
+use crate::terminal;
 
 pub fn run() -> Result<Status> {
     terminal::to_stdout(|out| out.write_all(retrocheck_recorder::HEADER.as_bytes()))?;

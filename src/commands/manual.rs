@@ -4,11 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, ValueHint};
+use clap::ValueHint;
 use clap_mangen::Man;
 
-use crate::Status;
-use crate::cli::Cli;
+use crate::status::Status;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -17,8 +16,8 @@ pub struct Options {
     folder: PathBuf,
 }
 
-pub fn run(Options { folder }: &Options) -> Result<Status> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub fn run(Options { folder }: &Options, command: clap::Command) -> Result<Status> {
+    let mut command = command.disable_help_subcommand(true);
     // This gives the subcommands their full names, and the global options.
     command.build();
     let write = || {

@@ -5,12 +5,14 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use retrocheck_batch::results::CheckResults;
+use retrocheck_explain::Violation;
 use retrocheck_replay::Verdict;
 
-use crate::joining::{Joined, Joiner};
-use crate::report::ReportOptions;
-use crate::results::{Results, Violation};
-use crate::{Status, terminal};
+use crate::report::check::ReportArgs;
+use crate::report::check::merge::{Merged, ShardMerger};
+use crate::status::Status;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -19,23 +21,23 @@ pub struct Options {
     files: Vec<PathBuf>,
 
     #[command(flatten)]
-    report: ReportOptions,
+    report: ReportArgs,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
     options.report.destination.check_output()?;
-    let mut joiner = Joiner::default();
+    let mut merger = ShardMerger::default();
     for path in &options.files {
         if path == Path::new("-") {
-            joiner.read("standard input", io::stdin().lock())?;
+            merger.read("standard input", io::stdin().lock())?;
         } else {
             let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-            joiner.read(&path.display().to_string(), BufReader::new(file))?;
+            merger.read(&path.display().to_string(), BufReader::new(file))?;
         }
     }
-    let Joined { assertions, builds, runs, mut values, missing, survey, warnings, problems } = joiner.finish()?;
+    let Merged { assertions, builds, runs, mut values, missing, coverage, warnings, problems } = merger.finish()?;
     terminal::diagnostics(&warnings);
-    let results = Results { assertions: &assertions, builds, runs, missing: missing.into(), survey, warnings };
+    let results = CheckResults { assertions: &assertions, builds, runs, missing: missing.into(), warnings };
     let shows = values.values().any(|(_, visits)| !visits.is_empty());
     let list = |assertion| {
         let violation = |run: usize| {
@@ -45,6 +47,6 @@ pub fn run(options: &Options) -> Result<Status> {
         let violating = results.runs_with(assertion, Verdict::Violated);
         violating.take(options.report.listed_runs(false, shows)).map(violation).collect()
     };
-    options.report.write(&results, &Vec::from_iter((0..assertions.len()).map(list)), &problems)?;
-    Ok(if problems.report() { Status::Error } else { options.report.status(&results) })
+    options.report.write(&results, &Vec::from_iter((0..assertions.len()).map(list)), &coverage, &problems)?;
+    Ok(if terminal::problems(&problems) { Status::Error } else { options.report.status(&results) })
 }

@@ -16,5 +16,6 @@ pub mod runs;
 pub mod show;
 pub mod strip;
 pub mod suggest;
+mod upkeep;
 pub mod verify;
 pub mod view;

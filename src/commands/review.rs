@@ -1,42 +1,42 @@
 //! `retrocheck review`: a specification from real runs, a step at a time.
 
 use anyhow::Result;
+use retrocheck_batch::store::StoredRuns;
+use retrocheck_review::Review;
 use retrocheck_spec::Reading;
 
-use crate::annotations::AnnotationOptions;
-use crate::batch::{self, CheckOptions};
-use crate::report::omissions::Omissions;
-use crate::review::Review;
-use crate::review::dialog::Dialog;
-use crate::selection::Selection;
-use crate::store::StoreOptions;
-use crate::{Status, terminal};
+use crate::args::{AnnotationArgs, CachedBatchArgs, SelectionArgs, StoreArgs};
+use crate::dialog::Dialog;
+use crate::report::output::omissions::Omissions;
+use crate::status::Status;
+use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    annotations: AnnotationOptions,
+    annotations: AnnotationArgs,
 
     #[command(flatten)]
-    store: StoreOptions,
+    store: StoreArgs,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
 
     /// Show each run's first call of this function, and not its first few calls
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
 
     #[command(flatten)]
-    batch: CheckOptions,
+    batch: CachedBatchArgs,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    options.annotations.read_any(Reading::default())?;
-    let stored = options.store.read(&options.selection, |store| batch::list(store, &options.batch))?;
+    let (annotations, batch_options) = (options.annotations.get(), options.batch.options());
+    annotations.read_any(Reading::default(), &Terminal)?;
+    let stored = StoredRuns::read(&options.store.path(), &options.selection.get(), &batch_options)?;
     terminal::to_stdout(|out| Omissions::of_store(&stored).write(out, ""))?;
-    let review = Review { annotations: &options.annotations, stored: &stored, options: &options.batch };
-    let held = Dialog::new(review, options.function.as_deref()).hold();
-    let status = if stored.problems.report() { Status::Error } else { Status::Success };
-    held.map(|()| status)
+    let review = Review { annotations: &annotations, stored: &stored, options: &batch_options };
+    let ended = Dialog::new(review, options.function.as_deref()).run();
+    let status = if terminal::problems(&stored.problems) { Status::Error } else { Status::Success };
+    ended.map(|()| status)
 }

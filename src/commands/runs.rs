@@ -1,32 +1,36 @@
 //! `retrocheck runs`: what is in the store.
 
 use anyhow::Result;
-use retrocheck_traces::Store;
+use retrocheck_batch::store::StoredRuns;
 
-use crate::report::omissions::Omissions;
-use crate::report::{self, Format};
-use crate::selection::Selection;
-use crate::store::StoreOptions;
-use crate::{Status, terminal};
+use crate::args::{BatchArgs, SelectionArgs, StoreArgs};
+use crate::report::output::destination::ListFormat;
+use crate::report::output::omissions::Omissions;
+use crate::status::Status;
+use crate::{report, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    store: StoreOptions,
+    store: StoreArgs,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
 
     /// How to print the list
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ListFormat,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let stored = options.store.read_even_if_all_missing(&options.selection, Store::runs)?;
+    let stored = StoredRuns::read_even_if_all_missing(
+        &options.store.path(),
+        &options.selection.get(),
+        &BatchArgs::default().options(),
+    )?;
     terminal::to_stdout(|out| {
         report::runs::write(out, &stored.store, &Vec::from_iter(&stored.runs), stored.missing.total(), options.format)?;
         Omissions::of_store(&stored).tell(out, options.format)
     })?;
-    Ok(if stored.problems.report() { Status::Error } else { Status::Success })
+    Ok(if terminal::problems(&stored.problems) { Status::Error } else { Status::Success })
 }

@@ -1,17 +1,19 @@
 //! `retrocheck show`: why one run has its verdicts.
 
 use anyhow::{Result, ensure};
+use retrocheck_batch::Batch;
+use retrocheck_batch::results::{CheckResults, CheckedRun};
+use retrocheck_batch::selection::Selection;
+use retrocheck_batch::store::StoredRuns;
+use retrocheck_explain::explain_run;
 use retrocheck_replay::Verdict;
 use retrocheck_replay::story::Depth;
 use retrocheck_spec::{Reading, Spec};
 
-use crate::annotations::AnnotationOptions;
-use crate::batch::{self, Batch, CheckOptions};
+use crate::args::{AnnotationArgs, CachedBatchArgs, StoreArgs};
 use crate::report::explanation;
-use crate::results::{CheckedRun, Results};
-use crate::selection::Selection;
-use crate::store::{StoreOptions, Stored};
-use crate::{Status, terminal};
+use crate::status::Status;
+use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,10 +22,10 @@ pub struct Options {
     run: String,
 
     #[command(flatten)]
-    annotations: AnnotationOptions,
+    annotations: AnnotationArgs,
 
     #[command(flatten)]
-    store: StoreOptions,
+    store: StoreArgs,
 
     /// Add the value of this expression to each failing visit, such as patient->id. May be repeated
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
@@ -34,27 +36,29 @@ pub struct Options {
     visit: Option<u64>,
 
     #[command(flatten)]
-    batch: CheckOptions,
+    batch: CachedBatchArgs,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let spec = options.annotations.read(Reading { parts: true, shown: options.show.clone(), ..Reading::default() })?;
-    let stored = options.store.read(&Selection::default(), |store| batch::list(store, &options.batch))?;
+    let reading = Reading { parts: true, shown: options.show.clone(), ..Reading::default() };
+    let spec = options.annotations.get().read(reading, &Terminal)?;
+    let stored = StoredRuns::read(&options.store.path(), &Selection::default(), &options.batch.options())?;
     let status = stored.find(&options.run).and_then(|run| show(options, &spec, &stored.only(&[run])));
-    if stored.problems.report() { status.map(|_| Status::Error) } else { status }
+    if terminal::problems(&stored.problems) { status.map(|_| Status::Error) } else { status }
 }
 
-fn show(options: &Options, spec: &Spec, stored: &Stored) -> Result<Status> {
-    let batch = Batch::prepare(spec, stored, &options.batch)?;
+fn show(options: &Options, spec: &Spec, stored: &StoredRuns) -> Result<Status> {
+    let batch_options = options.batch.options();
+    let batch = Batch::prepare(spec, stored, &batch_options)?;
     batch.check_shown(&options.show)?;
-    let explained = batch.explain_run(0, Depth::Closeup(options.visit))?;
+    let explained = explain_run(&batch, 0, Depth::Closeup(options.visit))?;
     if let Some(visit) = options.visit {
         ensure!(explained.iter().any(|it| it.closeup.is_some()), "no assertion fails at its visit {visit} in this run");
     }
     let run = CheckedRun::of(&stored.runs[0], 0, explained.iter().map(|it| it.answer.clone()).collect());
-    let results = Results::of_one_build(spec.assertions(), batch.builds().remove(0), vec![run]);
+    let results = CheckResults::of_one_build(spec.assertions(), batch.checked_builds().remove(0), vec![run]);
     terminal::to_stdout(|out| {
         explanation::write(out, (&results.runs[0], &results.builds[0]), spec.assertions(), &explained)
     })?;
-    Ok(results.status(&[Verdict::Violated]))
+    Ok(Status::of(&results, &[Verdict::Violated]))
 }

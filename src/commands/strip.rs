@@ -5,13 +5,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use retrocheck_batch::wording::escape;
 use retrocheck_recorder::strip::take_archive;
 use retrocheck_traces::Store;
 use tempfile::NamedTempFile;
 
-use crate::store::StoreOptions;
-use crate::terminal::escape;
-use crate::{Status, terminal};
+use crate::args::StoreArgs;
+use crate::status::Status;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,7 +21,7 @@ pub struct Options {
     binaries: Vec<PathBuf>,
 
     #[command(flatten)]
-    store: StoreOptions,
+    store: StoreArgs,
 }
 
 pub fn run(options: &Options) -> Result<Status> {

@@ -2,24 +2,23 @@
 
 use std::io::{self, Write};
 
+use retrocheck_batch::results::{CheckedBuild, CheckedRun};
+use retrocheck_batch::wording::{counted, escape, local_time, number, short_commit};
+use retrocheck_explain::{ExplainedAssertion, ShownVisit};
 use retrocheck_replay::story::{Closeup, Decision, Examples, FailedVisit, Turn};
 use retrocheck_replay::{Knowledge, Verdict};
 use retrocheck_spec::Assertion;
 
-use super::history::short_commit;
-use super::table::Table;
-use crate::batch::Explained;
-use crate::results::{CheckedBuild, CheckedRun, ShownVisit};
-use crate::terminal::{counted, escape, local_time, number};
+use crate::report::output::table::{TextTable, visit_cells};
 
 pub fn write(
     out: &mut dyn Write,
     (run, build): (&CheckedRun, &CheckedBuild),
     assertions: &[Assertion],
-    explanations: &[Explained],
+    explanations: &[ExplainedAssertion],
 ) -> io::Result<()> {
     write_heading(out, run, build)?;
-    let mut others = Table::default();
+    let mut others = TextTable::default();
     for (assertion, explained) in assertions.iter().zip(explanations) {
         let (place, verdict) = (format!("{}:{}", assertion.file.display(), assertion.line), explained.answer.verdict);
         if matches!(verdict, Verdict::Violated | Verdict::Possible) {
@@ -44,7 +43,7 @@ pub fn write(
 }
 
 pub fn write_heading(out: &mut dyn Write, run: &CheckedRun, build: &CheckedBuild) -> io::Result<()> {
-    let mut heading = Table::default();
+    let mut heading = TextTable::default();
     heading.push([
         format!("run {}", run.id),
         local_time(run.started),
@@ -59,10 +58,10 @@ pub fn write_heading(out: &mut dyn Write, run: &CheckedRun, build: &CheckedBuild
 fn write_failure(
     out: &mut dyn Write,
     assertion: &Assertion,
-    explained: &Explained,
+    explained: &ExplainedAssertion,
     build: &CheckedBuild,
 ) -> io::Result<()> {
-    let Explained { answer, visit_count, failures, gap, closeup } = explained;
+    let ExplainedAssertion { answer, visit_count, failures, gap, closeup } = explained;
     let certain = failures.iter().filter(|failure| failure.is_certain).count();
     let chosen =
         closeup.as_ref().and_then(|closeup| Some((closeup, failures.iter().find(|it| it.number == closeup.number)?)));
@@ -98,15 +97,15 @@ fn write_failure(
             counted(*visit_count as usize, "visit"),
             counts.join(" and ")
         )?;
-        let mut table = Table::default();
-        failures.iter().for_each(|failure| table.push(ShownVisit::from(failure).cells()));
+        let mut table = TextTable::default();
+        failures.iter().for_each(|failure| table.push(visit_cells(&ShownVisit::from(failure))));
         table.write(out, "    ")?;
     }
     gap.iter().try_for_each(|gap| writeln!(out, "\n  There may be more visits: {}", escape(gap)))
 }
 
 fn write_stack(out: &mut dyn Write, closeup: &Closeup) -> io::Result<()> {
-    let mut table = Table::default();
+    let mut table = TextTable::default();
     for (depth, line) in closeup.stack.iter().enumerate() {
         let (relation, code) = if depth == 0 { ("in", "") } else { ("called from", &*line.code) };
         table.push([
@@ -124,7 +123,7 @@ fn write_stack(out: &mut dyn Write, closeup: &Closeup) -> io::Result<()> {
 
 fn write_values(out: &mut dyn Write, closeup: &Closeup, failure: &FailedVisit) -> io::Result<()> {
     let mut rows = Vec::from_iter(closeup.parts.iter().map(|part| (part.depth as usize, &part.text, &part.knowledge)));
-    // What a quantifier or a macro read is no part of the text.
+    // Values that a quantifier or a macro read are not parts of the assertion's text, so they are listed after those.
     for fact in failure.facts.iter().chain(&failure.shown) {
         if !rows.iter().any(|(_, text, knowledge)| **text == fact.name && **knowledge == fact.knowledge) {
             rows.push((0, &fact.name, &fact.knowledge));
@@ -133,7 +132,7 @@ fn write_values(out: &mut dyn Write, closeup: &Closeup, failure: &FailedVisit) -
     if !rows.is_empty() {
         writeln!(out, "\n  What the trace makes certain there:")?;
     }
-    let mut table = Table::default();
+    let mut table = TextTable::default();
     for (depth, text, knowledge) in rows {
         let value = if *knowledge == Knowledge::Nothing { "not settled".to_owned() } else { knowledge.to_string() };
         table.push([format!("{}{text}", "  ".repeat(depth)), value]);
@@ -154,7 +153,7 @@ fn write_decisions(out: &mut dyn Write, closeup: &Closeup, is_violated: bool) ->
         None => ("The call's last branches before it:", &closeup.latest),
     };
     writeln!(out, "\n  {title}")?;
-    let mut table = Table::default();
+    let mut table = TextTable::default();
     for Decision { line, turn, round } in decisions {
         let turn = match turn {
             Some((Turn::True, _)) => "true".to_owned(),
@@ -170,7 +169,7 @@ fn write_decisions(out: &mut dyn Write, closeup: &Closeup, is_violated: bool) ->
 
 fn write_examples(out: &mut dyn Write, examples: &Examples, visit_count: u64) -> io::Result<()> {
     let passes = if examples.passes_all || visit_count == 1 { "passes if" } else { "passes here if" };
-    let mut table = Table::default();
+    let mut table = TextTable::default();
     for (outcome, example) in [("fails if", &examples.failing), (passes, &examples.passing)] {
         if let Some(values) = example.as_ref().filter(|values| !values.is_empty()) {
             let values = Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}")));

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use retrocheck_batch::wording::{counted, escape};
+use retrocheck_explore::{AssertionResult, Exploration};
 use retrocheck_replay::Verdict;
 
-use super::table::Table;
-use crate::explore::{Exploration, Outcome};
-use crate::terminal::{counted, escape};
+use crate::report::output::table::TextTable;
 
 /// `tests` has, for each assertion, the file of its failure.
 pub fn write(out: &mut dyn Write, title: &str, exploration: &Exploration, tests: &[Option<PathBuf>]) -> io::Result<()> {
@@ -20,9 +20,9 @@ pub fn write(out: &mut dyn Write, title: &str, exploration: &Exploration, tests:
 
     // Most of a file's assertions are about other functions.
     let visited = Vec::from_iter((0..assertions.len()).filter(|&index| outcomes[index].paths > 0));
-    let mut table = Table::default();
+    let mut table = TextTable::default();
     for &index in &visited {
-        let (assertion, Outcome { answer, paths, .. }) = (&assertions[index], &outcomes[index]);
+        let (assertion, AssertionResult { answer, paths, .. }) = (&assertions[index], &outcomes[index]);
         let verdict = match (answer.verdict, &answer.reason) {
             (Verdict::Holds, _) => format!("holds on {}", counted(*paths as usize, "path")),
             (Verdict::Possible, _) => "possible: it may fail, but no test confirmed that".to_owned(),

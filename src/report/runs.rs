@@ -3,22 +3,22 @@
 use std::io::{self, Write};
 
 use indicatif::BinaryBytes;
+use retrocheck_batch::store::MissingTotal;
+use retrocheck_batch::wording::{counted, local_time, short_commit};
 use retrocheck_traces::{ModuleId, Run, RunId, Store};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::history::short_commit;
-use super::omissions::sampling_rate;
-use super::table::Table;
-use super::{Format, jsonl};
-use crate::missing::Total;
-use crate::terminal::{self, counted};
+use crate::report::output::destination::ListFormat;
+use crate::report::output::jsonl::write_line;
+use crate::report::output::omissions::sampling_rate;
+use crate::report::output::table::TextTable;
 
 /// Each build's id and commit.
 type Builds<'a> = FxHashMap<&'a [ModuleId], (String, Option<String>)>;
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct RunRow<'a> {
     run: RunId,
     label: &'a str,
     seq: u64,
@@ -32,25 +32,25 @@ struct Row<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     one_in: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    missing: Option<&'a Total>,
+    missing: Option<&'a MissingTotal>,
 }
 
 pub fn write(
     out: &mut dyn Write,
     store: &Store,
     runs: &[&Run],
-    missing: Option<&Total>,
-    format: Format,
+    missing: Option<&MissingTotal>,
+    format: ListFormat,
 ) -> io::Result<()> {
     let mut builds = Builds::default();
     for run in runs {
         builds.entry(&run.modules).or_insert_with(|| (run.build(), store.commit(run)));
     }
     match format {
-        Format::Text => write_table(out, runs, &builds),
-        Format::Jsonl => runs.iter().try_for_each(|run| {
+        ListFormat::Text => write_table(out, runs, &builds),
+        ListFormat::Jsonl => runs.iter().try_for_each(|run| {
             let (build, commit) = &builds[&*run.modules];
-            let row = Row {
+            let row = RunRow {
                 run: run.id,
                 label: &run.label,
                 seq: run.seq,
@@ -63,19 +63,19 @@ pub fn write(
                 one_in: sampling_rate(run.one_in),
                 missing,
             };
-            jsonl::write_line(out, &row)
+            write_line(out, &row)
         }),
     }
 }
 
 fn write_table(out: &mut dyn Write, runs: &[&Run], builds: &Builds) -> io::Result<()> {
-    let mut table = Table::default();
+    let mut table = TextTable::default();
     let commit = if builds.values().any(|(_, commit)| commit.is_some()) { "COMMIT" } else { "" };
     table.push(["STARTED", "RUN", "BUILD", commit, "PROGRAM", "SEQ", "COMPLETE", "LABEL"].map(String::from));
     for run in runs {
         let (build, commit) = &builds[&*run.modules];
         table.push([
-            terminal::local_time(run.started),
+            local_time(run.started),
             run.id.to_string(),
             build.clone(),
             commit.as_deref().map(short_commit).unwrap_or_default(),

@@ -2,22 +2,20 @@
 
 use std::io::{self, Write};
 
-use anyhow::Result;
+use retrocheck_batch::results::{CheckResults, CheckedRun};
+use retrocheck_batch::wording::{counted, escape, number};
+use retrocheck_explain::Violation;
 use retrocheck_replay::Verdict;
-use retrocheck_spec::{Assertion, Spec};
+use retrocheck_suggest::{Suggestion, contract};
 use serde_json::json;
 
-use super::omissions::Omissions;
-use super::table::Table;
-use super::{ReportFormat, ReportOptions, jsonl, spreadsheet};
-use crate::batch::{Batch, CheckOptions};
-use crate::results::{CheckedRun, Results, Violation};
-use crate::store::Stored;
-use crate::suggest::Suggestion;
-use crate::suggest::homes::contract;
-use crate::terminal::{counted, escape, number};
+use crate::report::output::csv::{missing_cells, write_records};
+use crate::report::output::jsonl::write_line;
+use crate::report::output::omissions::Omissions;
+use crate::report::output::table::TextTable;
 
-const LISTED_RUNS: usize = 5;
+/// How many of the runs that break a rare rule the text report lists.
+pub const LISTED_RUNS: usize = 5;
 
 pub struct Suggestions<'a> {
     /// The best first.
@@ -26,44 +24,16 @@ pub struct Suggestions<'a> {
 }
 
 impl Suggestions<'_> {
-    /// `spec` has the suggestions as its assertions.
-    pub fn write(&self, report: &ReportOptions, mut spec: Spec, stored: &Stored, options: &CheckOptions) -> Result<()> {
-        let named = |name: &str| self.suggestions.iter().find(|suggestion| suggestion.name == name);
-        let is_own_format =
-            matches!(report.destination.format(), ReportFormat::Text | ReportFormat::Jsonl | ReportFormat::Csv);
-        spec.choose(|assertion| !is_own_format || named(&assertion.name).is_some_and(Suggestion::is_rare));
-        // The lines of the drafts are in no file.
-        let at_home =
-            |it: &Assertion| Assertion { line: named(&it.name).map_or(it.line, |it| it.home.line), ..it.clone() };
-        let assertions = Vec::from_iter(spec.assertions().iter().map(at_home));
-        let batch = Batch::prepare(&spec, stored, options)?;
-        let mut results = Results { assertions: &assertions, warnings: Default::default(), ..batch.check() };
-        if is_own_format {
-            report.destination.warn_of(&Omissions::of_results(&results));
-        }
-        match report.destination.format() {
-            ReportFormat::Text => {
-                report.destination.send(|out| self.write_text(out, &results, &batch.explain(&results, LISTED_RUNS)))
-            }
-            ReportFormat::Jsonl => report.destination.send(|out| self.write_jsonl(out, &results)),
-            ReportFormat::Csv => report.destination.send(|out| self.write_csv(out, &results)),
-            _ => {
-                batch.survey(&mut results, report.survey(false));
-                report.write(&results, &batch.explain(&results, report.listed_runs(false, false)), &stored.problems)
-            }
-        }
-    }
-
-    fn write_text(&self, out: &mut dyn Write, results: &Results, listed: &[Vec<Violation>]) -> io::Result<()> {
+    pub fn write_text(&self, out: &mut dyn Write, results: &CheckResults, listed: &[Vec<Violation>]) -> io::Result<()> {
         let (rare, holding): (Vec<_>, Vec<_>) = self.suggestions.iter().partition(|suggestion| suggestion.is_rare());
         let place = |it: &Suggestion| {
-            escape(&format!("{}() at {}:{}", it.home.function, it.home.file.display(), it.home.line)).into_owned()
+            escape(&format!("{}() at {}:{}", it.site.function, it.site.file.display(), it.site.line)).into_owned()
         };
         for (position, best) in holding.iter().enumerate() {
-            if holding[..position].iter().all(|better| better.home != best.home) {
-                let mut own = Vec::from_iter(holding.iter().filter(|it| it.home == best.home));
+            if holding[..position].iter().all(|better| better.site != best.site) {
+                let mut own = Vec::from_iter(holding.iter().filter(|it| it.site == best.site));
                 own.sort_by_key(|it| it.rule.clause);
-                let clauses = own.iter().map(|it| format!("{}  // {}", escape(&it.clause()), behind(it)));
+                let clauses = own.iter().map(|it| format!("{}  // {}", escape(&it.clause()), support(it)));
                 writeln!(out, "// {}\n{}\n", place(best), contract(&Vec::from_iter(clauses)))?;
             }
         }
@@ -71,10 +41,10 @@ impl Suggestions<'_> {
             writeln!(out, "// Rules that all but a few runs keep. Are those runs right?\n")?;
         }
         for suggestion in &rare {
-            let (broken, column) = (suggestion.outcome.breaking, column(results, suggestion));
-            writeln!(out, "// {}: kept by {}, broken by {}", place(suggestion), behind(suggestion), number(broken))?;
+            let (broken, column) = (suggestion.counts.breaking, column(results, suggestion));
+            writeln!(out, "// {}: kept by {}, broken by {}", place(suggestion), support(suggestion), number(broken))?;
             writeln!(out, "//   {}", escape(&suggestion.clause()))?;
-            let mut table = Table::default();
+            let mut table = TextTable::default();
             for Violation { run, values, .. } in column.iter().flat_map(|&column| &listed[column]) {
                 table.push([
                     results.runs[*run].id.to_string(),
@@ -104,39 +74,39 @@ impl Suggestions<'_> {
         Ok(())
     }
 
-    fn write_jsonl(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    pub fn write_jsonl(&self, out: &mut dyn Write, results: &CheckResults) -> io::Result<()> {
         self.suggestions.iter().zip(1..).try_for_each(|(it, rank): (_, usize)| {
             let broken_by = breaking(results, it).map(|run| json!({ "run": run.id, "label": run.label }));
             let mut row = json!({
                 "rank": rank,
                 "assertion": it.name,
-                "function": it.home.function,
-                "file": it.home.file.to_string_lossy(),
-                "line": it.home.line,
+                "function": it.site.function,
+                "file": it.site.file.to_string_lossy(),
+                "line": it.site.line,
                 "annotation": it.clause(),
                 "verdict": verdict(it),
-                "runs": it.outcome.keeping,
-                "undecided": it.outcome.open + it.outcome.unreadable,
+                "runs": it.counts.keeping,
+                "undecided": it.counts.unresolved + it.counts.unreadable,
                 "broken_by": Vec::from_iter(broken_by),
             });
             if let Some(missing) = results.missing.total() {
                 row["missing"] = json!(missing);
             }
-            jsonl::write_line(out, &row)
+            write_line(out, &row)
         })
     }
 
     /// A row for each rule or, if runs break it, for each of those.
-    fn write_csv(&self, out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    pub fn write_csv(&self, out: &mut dyn Write, results: &CheckResults) -> io::Result<()> {
         let records = self.suggestions.iter().flat_map(|it| {
             let runs = breaking(results, it).map(|run| (run.id.to_string(), run.label.to_string()));
             runs.chain((!it.is_rare()).then(Default::default)).map(|(run, label)| {
                 let (file, line, runs) =
-                    (it.home.file.display().to_string(), it.home.line.to_string(), it.outcome.keeping.to_string());
-                let [missing, uncounted, causes] = spreadsheet::missing_cells(results.missing.total());
+                    (it.site.file.display().to_string(), it.site.line.to_string(), it.counts.keeping.to_string());
+                let [missing, uncounted, causes] = missing_cells(results.missing.total());
                 [
                     it.name.clone(),
-                    it.home.function.clone(),
+                    it.site.function.clone(),
                     file,
                     line,
                     it.clause(),
@@ -164,7 +134,7 @@ impl Suggestions<'_> {
             "missing_uncounted",
             "missing_causes",
         ];
-        spreadsheet::write_records(out, columns, records)
+        write_records(out, columns, records)
     }
 }
 
@@ -172,19 +142,20 @@ fn verdict(suggestion: &Suggestion) -> Verdict {
     if suggestion.is_rare() { Verdict::Violated } else { Verdict::Holds }
 }
 
-fn behind(suggestion: &Suggestion) -> String {
-    let runs = counted(suggestion.outcome.keeping, "run");
-    match suggestion.outcome.open + suggestion.outcome.unreadable {
+/// The runs that keep a rule, in words.
+fn support(suggestion: &Suggestion) -> String {
+    let runs = counted(suggestion.counts.keeping, "run");
+    match suggestion.counts.unresolved + suggestion.counts.unreadable {
         0 => runs,
         others => format!("{runs} (undecided in {})", number(others)),
     }
 }
 
-fn column(results: &Results, suggestion: &Suggestion) -> Option<usize> {
+fn column(results: &CheckResults, suggestion: &Suggestion) -> Option<usize> {
     results.assertions.iter().position(|assertion| assertion.name == suggestion.name)
 }
 
-fn breaking<'a>(results: &'a Results, suggestion: &Suggestion) -> impl Iterator<Item = &'a CheckedRun> + use<'a> {
+fn breaking<'a>(results: &'a CheckResults, suggestion: &Suggestion) -> impl Iterator<Item = &'a CheckedRun> + use<'a> {
     let runs = column(results, suggestion).into_iter().flat_map(|column| results.runs_with(column, Verdict::Violated));
     runs.map(|run| &results.runs[run])
 }

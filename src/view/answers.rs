@@ -1,23 +1,22 @@
 //! What the page may ask. No answer grows with the length of a run.
 
 use anyhow::{Context, Result};
+use retrocheck_batch::sources::AlignedFile;
+use retrocheck_batch::{Batch, read_build};
+use retrocheck_explain::{ShownVisit, explain_run, narrate};
 use retrocheck_replay::story::{Atlas, Depth, Focus};
+use retrocheck_review::{Review, ReviewStep, RunName};
 use retrocheck_traces::Run;
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-use crate::batch::{Batch, narrate, read_build};
-use crate::results::ShownVisit;
-use crate::review::{Review, RunName, Step};
-use crate::sources::Listing;
 
 const LISTED_RUNS: usize = 50;
 const LISTED_VISITS: usize = 100;
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
-pub enum Question {
-    /// The latest that have the text in their label or at the start of their id, the best matches first.
+pub enum PageQuestion {
+    /// The latest runs that have the text in their label or at the start of their id, the best matches first.
     Runs {
         text: String,
     },
@@ -44,23 +43,23 @@ pub enum Question {
     },
     Step {
         run: String,
-        step: Step,
+        step: ReviewStep,
     },
 }
 
-impl Question {
+impl PageQuestion {
     pub fn writes(&self) -> bool {
-        matches!(self, Self::Step { step, .. } if !matches!(step, Step::Try { .. }))
+        matches!(self, Self::Step { step, .. } if !matches!(step, ReviewStep::Try { .. }))
     }
 }
 
-pub fn answer(review: Review, question: Question) -> Result<Value> {
+pub fn answer(review: Review, question: PageQuestion) -> Result<Value> {
     let Review { stored, options, .. } = review;
     let find =
         |id: &str| stored.runs.iter().position(|run| run.id.to_string() == id).map_or_else(|| stored.find(id), Ok);
     let open = |id: &str| find(id).map(|run| (&*stored.store, &stored.runs[run]));
     Ok(match question {
-        Question::Runs { text } => {
+        PageQuestion::Runs { text } => {
             let (text, small) = (text.trim(), text.trim().to_lowercase());
             let ranked = stored.runs.iter().rev().filter_map(|run| Some((rank(run, text, &small)?, run)));
             let mut found = Vec::from_iter(ranked);
@@ -68,27 +67,28 @@ pub fn answer(review: Review, question: Question) -> Result<Value> {
             let listed = found.iter().take(LISTED_RUNS).map(|&(_, run)| RunName::from(run));
             json!({ "count": found.len(), "runs": Vec::from_iter(listed) })
         }
-        Question::Open { run } => json!(open(&run)?.1.is_open()),
-        Question::Overview { run } => {
+        PageQuestion::Open { run } => json!(open(&run)?.1.is_open()),
+        PageQuestion::Overview { run } => {
             let (store, run) = open(&run)?;
             let (_, overview) =
                 narrate((store, run), options, |narrator, worker, trace| narrator.overview(worker, trace))?;
             json!({ "run": RunName::from(run), "complete": run.complete, "is_open": run.is_open(), "overview": overview })
         }
-        Question::Source { run, file } => {
+        PageQuestion::Source { run, file } => {
             let (store, run) = open(&run)?;
             let build = read_build(store, run)?;
             let atlas = Atlas::new(&build);
-            json!(Listing::new(atlas.files.get(file).context("the build has no such file")?, review.spec().paths()))
+            let file = atlas.files.get(file).context("the build has no such file")?;
+            json!(AlignedFile::new(file.path, file.text, review.spec().paths()))
         }
-        Question::Passage { run, focus } => {
+        PageQuestion::Passage { run, focus } => {
             let (_, passage) =
                 narrate(open(&run)?, options, |narrator, worker, trace| narrator.passage(worker, trace, &focus))?;
             json!(passage.with_context(|| format!("the run has no call {}", focus.call))?)
         }
-        Question::Verdicts { run } => verdicts(&review, find(&run)?)?,
-        Question::Progress { skipped } => json!(review.progress(&skipped)?),
-        Question::Step { run, step } => json!(review.take(find(&run)?, &step)?),
+        PageQuestion::Verdicts { run } => verdicts(&review, find(&run)?)?,
+        PageQuestion::Progress { skipped } => json!(review.progress(&skipped)?),
+        PageQuestion::Step { run, step } => json!(review.take(find(&run)?, &step)?),
     })
 }
 
@@ -102,8 +102,8 @@ fn rank(run: &Run, text: &str, small: &str) -> Option<usize> {
 
 fn verdicts(review: &Review, run: usize) -> Result<Value> {
     let (mut spec, stored) = (review.spec(), review.stored.only(&[run]));
-    spec.choose(|assertion| review.annotations.chooses(assertion));
-    let explained = Batch::prepare(&spec, &stored, review.options)?.explain_run(0, Depth::Visits)?;
+    spec.choose(|assertion| review.annotations.filter.has(assertion));
+    let explained = explain_run(&Batch::prepare(&spec, &stored, review.options)?, 0, Depth::Visits)?;
     let verdicts = spec.assertions().iter().zip(explained).map(|(assertion, explained)| {
         let listed = explained.failures.iter().take(LISTED_VISITS);
         let listed = listed.map(|failure| json!({ "moment": failure.moment, "shown": ShownVisit::from(failure) }));

@@ -9,20 +9,20 @@ use retrocheck_traces::format::{PACKS_FOLDER, RUNS_FOLDER};
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
-pub struct Watched {
+pub struct WatchedFiles {
     /// The files and folders that were given, and the files that reading them led to.
     pub sources: Vec<PathBuf>,
     pub store: PathBuf,
 }
 
-/// Each is another after a change.
+/// Hashes of the files' metadata, each of which changes when its files do.
 #[derive(Serialize)]
 pub struct Stamps {
     sources: String,
     store: String,
 }
 
-impl Watched {
+impl WatchedFiles {
     pub fn stamps(&self) -> Stamps {
         let sources = BTreeSet::from_iter(retrocheck_spec::files_among(&self.sources));
         // A log is renamed when it ends, which changes its folder.

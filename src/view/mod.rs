@@ -9,7 +9,7 @@ mod secret;
 mod server;
 
 pub use self::answers::answer;
-pub use self::changes::Watched;
+pub use self::changes::WatchedFiles;
 pub use self::server::Server;
 
 /// Set for the process that answers one request, from standard input.

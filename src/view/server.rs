@@ -12,13 +12,15 @@ use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
+use retrocheck_batch::wording::describe;
 
-use super::answers::Question;
-use super::{IS_ANSWERING, Watched, secret};
+use super::answers::PageQuestion;
+use super::changes::WatchedFiles;
+use super::{IS_ANSWERING, secret};
 use crate::terminal;
 
 const ANSWERS_AT_ONCE: usize = 4;
-const LONGEST_QUESTION_BYTES: usize = 1 << 20;
+const MAX_QUESTION_BYTES: usize = 1 << 20;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -49,9 +51,9 @@ const FILES: &[(&str, &str)] = files![
 pub struct Server {
     listener: TcpListener,
     port: u16,
-    /// Begins every path.
+    /// The first part of every path that is served.
     secret: String,
-    watched: Watched,
+    watched: WatchedFiles,
     /// Held while a source may be written.
     writing: Mutex<()>,
 }
@@ -64,11 +66,11 @@ fn text(status: StatusCode, text: impl Into<Vec<u8>>) -> Reply {
 }
 
 impl Server {
-    pub fn bind(port: u16, watched: Watched) -> Result<Self> {
+    pub fn bind(port: u16, watched: WatchedFiles) -> Result<Self> {
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(|| format!("cannot listen on port {port}"))?;
         let warn = |error: &anyhow::Error| {
-            let problem = terminal::describe(error);
+            let problem = describe(error);
             terminal::message("warning", format_args!("the address will be another after a restart: {problem}"));
         };
         let lasting = (port != 0).then(|| secret::lasting(port).inspect_err(warn).ok()).flatten();
@@ -92,13 +94,13 @@ impl Server {
     async fn respond(self: Arc<Self>, request: Request) -> impl IntoResponse {
         let (head, body) = request.into_parts();
         let answer = async || {
-            let body = to_bytes(body, LONGEST_QUESTION_BYTES).await.context("a request may have at most 1 MiB")?;
+            let body = to_bytes(body, MAX_QUESTION_BYTES).await.context("a request may have at most 1 MiB")?;
             let (server, is_question) = (Arc::clone(&self), head.method == Method::POST);
             tokio::task::spawn_blocking(move || if is_question { server.ask(&body) } else { server.stamps() }).await?
         };
         let (status, kind, content) = match self.reply_at_once(&head) {
             Some(reply) => reply,
-            None => answer().await.unwrap_or_else(|error| text(StatusCode::BAD_REQUEST, terminal::describe(&error))),
+            None => answer().await.unwrap_or_else(|error| text(StatusCode::BAD_REQUEST, describe(&error))),
         };
         let guards = [
             ("content-security-policy", POLICY),
@@ -110,7 +112,7 @@ impl Server {
         (status, guards, [("content-type", format!("{kind}; charset=utf-8"))], content)
     }
 
-    /// `None` for a question or for the stamps, which take time.
+    /// Refuses a request, or serves a fixed file. `None` for a valid question or for the stamps, which take time.
     fn reply_at_once(&self, request: &Parts) -> Option<Reply> {
         let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let refuse = |why| Some(text(StatusCode::FORBIDDEN, why));
@@ -139,12 +141,12 @@ impl Server {
     }
 
     fn ask(&self, body: &[u8]) -> Result<Reply> {
-        let question: Question = serde_json::from_slice(body)?;
+        let question: PageQuestion = serde_json::from_slice(body)?;
         let _turn = question.writes().then(|| self.writing.lock().unwrap_or_else(PoisonError::into_inner));
         let mut command = Command::new("/proc/self/exe");
         command.args(std::env::args_os().skip(1)).env(IS_ANSWERING, "1");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        // One that ends before it reads says why.
+        // If the child ends before it reads this, its own error is the one to report.
         let _ = child.stdin.take().map(|mut input| input.write_all(body));
         let output = child.wait_with_output()?;
         Ok(match output.status.success() {

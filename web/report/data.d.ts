@@ -1,4 +1,4 @@
-// What `src/report/html.rs` puts into the page.
+// What `src/report/check/html.rs` puts into the page.
 
 import type { Answer } from "../verdicts.js";
 

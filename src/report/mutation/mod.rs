@@ -5,33 +5,35 @@ mod records;
 mod text;
 
 use anyhow::Result;
+use retrocheck_batch::wording::{counted, escape, number};
+use retrocheck_mutate::{Mutant, MutantFate, MutantResult, cover, score};
 use retrocheck_replay::Verdict;
 use retrocheck_spec::Assertion;
 
-use super::{Destination, ReportFormat};
-use crate::mutate::{self, Fate, Mutant, Trial, cover};
-use crate::terminal::{counted, escape, number};
+use crate::report::output::destination::{ReportDestination, ReportFormat};
 
-const APART: [Fate; 4] = [Fate::Crashed, Fate::TimedOut, Fate::NotBuilt, Fate::Unchecked];
+/// The totals name these only if some mutant has them.
+const OTHER_FATES: [MutantFate; 4] =
+    [MutantFate::Crashed, MutantFate::TimedOut, MutantFate::NotBuilt, MutantFate::Unchecked];
 /// The lines of a diff that name its files and its place.
 const DIFF_HEAD: usize = 3;
 
-pub struct Mutation<'a> {
+pub struct MutationReport<'a> {
     pub assertions: &'a [Assertion],
     pub mutants: &'a [Mutant],
-    pub trials: &'a [Trial],
-    /// Of the original.
+    pub results: &'a [MutantResult],
+    /// How many runs the original recorded.
     pub runs: usize,
 }
 
-fn in_words(fate: Fate) -> &'static str {
+fn in_words(fate: MutantFate) -> &'static str {
     match fate {
-        Fate::Caught => "caught",
-        Fate::Survived => "survived",
-        Fate::Crashed => "crashed",
-        Fate::TimedOut => "timed out",
-        Fate::NotBuilt => "did not build",
-        Fate::Unchecked => "could not be checked",
+        MutantFate::Caught => "caught",
+        MutantFate::Survived => "survived",
+        MutantFate::Crashed => "crashed",
+        MutantFate::TimedOut => "timed out",
+        MutantFate::NotBuilt => "did not build",
+        MutantFate::Unchecked => "could not be checked",
     }
 }
 
@@ -48,8 +50,8 @@ fn diff_lines(mutant: &Mutant) -> Vec<String> {
     mutant.diff().lines().map(|line| escape(&line.replace('\t', "    ")).into_owned()).collect()
 }
 
-impl Mutation<'_> {
-    pub fn write(&self, destination: &Destination) -> Result<()> {
+impl MutationReport<'_> {
+    pub fn write(&self, destination: &ReportDestination) -> Result<()> {
         destination.send(|out| match destination.format() {
             ReportFormat::Text => self.write_text(out),
             ReportFormat::Jsonl => self.write_jsonl(out),
@@ -60,29 +62,29 @@ impl Mutation<'_> {
         })
     }
 
-    fn all(&self) -> impl Iterator<Item = (&Mutant, &Trial)> {
-        self.mutants.iter().zip(self.trials)
+    fn all(&self) -> impl Iterator<Item = (&Mutant, &MutantResult)> {
+        self.mutants.iter().zip(self.results)
     }
 
     fn names(&self, assertions: &[usize]) -> Vec<&str> {
         assertions.iter().map(|&assertion| self.assertions[assertion].name.as_str()).collect()
     }
 
-    fn names_with(&self, trial: &Trial, verdict: Verdict) -> Vec<&str> {
-        self.names(&trial.assertions_with(verdict))
+    fn names_with(&self, result: &MutantResult, verdict: Verdict) -> Vec<&str> {
+        self.names(&result.assertions_with(verdict))
     }
 
-    fn outcome(&self, trial: &Trial) -> String {
-        let mut text = in_words(trial.fate).to_owned();
-        if trial.fate == Fate::Caught {
-            return format!("{text} by {}", self.names_with(trial, Verdict::Violated).join(", "));
+    fn outcome(&self, result: &MutantResult) -> String {
+        let mut text = in_words(result.fate).to_owned();
+        if result.fate == MutantFate::Caught {
+            return format!("{text} by {}", self.names_with(result, Verdict::Violated).join(", "));
         }
-        text.extend(trial.reason.iter().map(|reason| format!(": {reason}")));
+        text.extend(result.reason.iter().map(|reason| format!(": {reason}")));
         text.extend(
-            trial.differs.map(|differs| if differs { ", with other output" } else { ", with the same output" }),
+            result.differs.map(|differs| if differs { ", with other output" } else { ", with the same output" }),
         );
         for verdict in [Verdict::Possible, Verdict::Unknown] {
-            match &self.names_with(trial, verdict)[..] {
+            match &self.names_with(result, verdict)[..] {
                 [] => {}
                 names @ ([_] | [_, _]) => text += &format!("; newly {verdict}: {}", names.join(", ")),
                 names => text += &format!("; newly {verdict}: {}", counted(names.len(), "assertion")),
@@ -91,19 +93,23 @@ impl Mutation<'_> {
         text
     }
 
-    /// With those that could not be checked. The ones with other output come last.
-    fn survivors(&self) -> Vec<(&Mutant, &Trial)> {
+    /// The mutants that survived or could not be checked. Those whose output differs come last.
+    fn survivors(&self) -> Vec<(&Mutant, &MutantResult)> {
         let mut survivors = Vec::from_iter(self.all().filter(|(_, it)| it.fate.is_missed()));
-        survivors.sort_by_key(|(_, trial)| trial.differs);
+        survivors.sort_by_key(|(_, result)| result.differs);
         survivors
     }
 
     /// For each mutant that was caught, the assertions that caught it.
     fn catchers(&self) -> Vec<Vec<usize>> {
-        self.trials.iter().map(|trial| trial.assertions_with(Verdict::Violated)).filter(|it| !it.is_empty()).collect()
+        self.results
+            .iter()
+            .map(|result| result.assertions_with(Verdict::Violated))
+            .filter(|it| !it.is_empty())
+            .collect()
     }
 
-    /// A head, and a row for each assertion.
+    /// The table of how many mutants each assertion caught, with its heading.
     fn catches(&self) -> Vec<[String; 4]> {
         let catchers = self.catchers();
         let rows = self.assertions.iter().enumerate().map(|(index, assertion)| {
@@ -123,8 +129,10 @@ impl Mutation<'_> {
 
     /// The fates, the share that was caught, and maybe that share among those with other output.
     fn totals(&self) -> Vec<String> {
-        let count = |fate| self.trials.iter().filter(|trial| trial.fate == fate).count();
-        let fates = [Fate::Caught, Fate::Survived].into_iter().chain(APART.into_iter().filter(|&fate| count(fate) > 0));
+        let count = |fate| self.results.iter().filter(|result| result.fate == fate).count();
+        let fates = [MutantFate::Caught, MutantFate::Survived]
+            .into_iter()
+            .chain(OTHER_FATES.into_iter().filter(|&fate| count(fate) > 0));
         let fates = Vec::from_iter(fates.map(|fate| format!("{} {}", number(count(fate)), in_words(fate))));
         let mut lines = vec![
             format!(
@@ -133,9 +141,9 @@ impl Mutation<'_> {
                 counted(self.runs, "run"),
                 fates.join(", ")
             ),
-            format!("Caught {} that ran to their end", share(mutate::score(self.trials.iter()))),
+            format!("Caught {} that ran to their end", share(score(self.results.iter()))),
         ];
-        let differing = mutate::score(self.trials.iter().filter(|trial| trial.differs == Some(true)));
+        let differing = score(self.results.iter().filter(|result| result.differs == Some(true)));
         lines.extend(
             (differing.1 > 0).then(|| format!("Caught {} that ran to their end with other output", share(differing))),
         );

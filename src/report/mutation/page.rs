@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::{DIFF_HEAD, Mutation, diff_lines};
-use crate::mutate::Mutant;
-use crate::report::html::STYLES;
-use crate::terminal::escape;
+use retrocheck_batch::wording::escape;
+use retrocheck_mutate::Mutant;
+
+use super::{DIFF_HEAD, MutationReport, diff_lines};
+use crate::report::output::html::STYLES;
 
 const PAGE: &str = include_str!("../../../web/mutants.html");
 
@@ -37,7 +38,7 @@ fn row(tag: &str, cells: &[String]) -> String {
     format!("<tr>{}</tr>\n", String::from_iter(cells.iter().map(|cell| element(tag, "", cell))))
 }
 
-impl Mutation<'_> {
+impl MutationReport<'_> {
     pub(super) fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut totals = self.totals();
         let summary = element("h1", "", &totals.remove(1))
@@ -47,18 +48,18 @@ impl Mutation<'_> {
             .into_iter()
             .enumerate()
             .map(|(index, cells)| row(if index == 0 { "th" } else { "td" }, &cells));
-        let survivors = self.survivors().into_iter().rev().map(|(mutant, trial)| {
+        let survivors = self.survivors().into_iter().rev().map(|(mutant, result)| {
             let lines = diff_lines(mutant).into_iter().skip(DIFF_HEAD).map(|line| match line.as_bytes().first() {
                 Some(b'-') => element("del", "violated", &line),
                 Some(b'+') => element("ins", "holds", &line),
                 _ => element("span", "", &line),
             });
-            let head = format!("<h3>{}</h3><p class=\"quiet\">{}</p>", title(mutant), prose(&self.outcome(trial)));
+            let head = format!("<h3>{}</h3><p class=\"quiet\">{}</p>", title(mutant), prose(&self.outcome(result)));
             format!("<li>{head}<code class=\"diff\">{}</code></li>\n", String::from_iter(lines))
         });
-        let others = self.all().filter(|(_, trial)| !trial.fate.is_missed());
-        let others = others.map(|(mutant, trial)| {
-            format!("<tr><td>{}</td><td>{}</td></tr>\n", title(mutant), prose(&self.outcome(trial)))
+        let others = self.all().filter(|(_, result)| !result.fate.is_missed());
+        let others = others.map(|(mutant, result)| {
+            format!("<tr><td>{}</td><td>{}</td></tr>\n", title(mutant), prose(&self.outcome(result)))
         });
         let smallest = element("p", "quiet", &self.smallest_set().unwrap_or_default());
         let parts = [STYLES.concat(), summary, smallest, catches.collect(), survivors.collect(), others.collect()];

@@ -2,66 +2,68 @@
 
 use std::io::{self, Write};
 
+use retrocheck_mutate::MutantFate;
 use retrocheck_replay::Verdict;
 use serde_json::json;
 
-use super::{DIFF_HEAD, Mutation, diff_lines, title};
-use crate::mutate::Fate;
-use crate::report::{jsonl, junit, sarif, spreadsheet};
+use super::{DIFF_HEAD, MutationReport, diff_lines, title};
+use crate::report::output::csv::write_records;
+use crate::report::output::jsonl::write_line;
+use crate::report::output::{junit, sarif};
 
-impl Mutation<'_> {
+impl MutationReport<'_> {
     pub(super) fn write_jsonl(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.all().try_for_each(|(mutant, trial)| {
+        self.all().try_for_each(|(mutant, result)| {
             let row = json!({
                 "file": mutant.file.to_string_lossy(),
                 "line": mutant.line,
                 "function": mutant.change.function,
                 "change": mutant.summary(),
-                "fate": trial.fate,
-                "caught_by": self.names_with(trial, Verdict::Violated),
-                "possible": self.names_with(trial, Verdict::Possible),
-                "unknown": self.names_with(trial, Verdict::Unknown),
-                "differs": trial.differs,
-                "reason": trial.reason,
+                "fate": result.fate,
+                "caught_by": self.names_with(result, Verdict::Violated),
+                "possible": self.names_with(result, Verdict::Possible),
+                "unknown": self.names_with(result, Verdict::Unknown),
+                "differs": result.differs,
+                "reason": result.reason,
                 "diff": mutant.diff(),
             });
-            jsonl::write_line(out, &row)
+            write_line(out, &row)
         })
     }
 
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let records = self.all().map(|(mutant, trial)| {
+        let records = self.all().map(|(mutant, result)| {
             [
                 mutant.file.display().to_string(),
                 mutant.line.to_string(),
                 mutant.change.function.clone().unwrap_or_default(),
                 mutant.summary(),
-                json!(trial.fate).as_str().unwrap_or_default().to_owned(),
-                self.names_with(trial, Verdict::Violated).join(" "),
-                trial.differs.map(|differs| differs.to_string()).unwrap_or_default(),
+                json!(result.fate).as_str().unwrap_or_default().to_owned(),
+                self.names_with(result, Verdict::Violated).join(" "),
+                result.differs.map(|differs| differs.to_string()).unwrap_or_default(),
             ]
         });
-        spreadsheet::write_records(out, ["file", "line", "function", "change", "fate", "caught_by", "differs"], records)
+        write_records(out, ["file", "line", "function", "change", "fate", "caught_by", "differs"], records)
     }
 
     pub(super) fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
-        let cases = self.all().map(|(mutant, trial)| junit::Case {
+        let cases = self.all().map(|(mutant, result)| junit::TestCase {
             name: title(mutant),
             file: mutant.file.display().to_string(),
             line: mutant.line,
-            ending: match trial.fate {
-                Fate::Caught => None,
-                Fate::Survived => Some("failure"),
+            ending: match result.fate {
+                MutantFate::Caught => None,
+                MutantFate::Survived => Some("failure"),
                 _ => Some("skipped"),
             },
-            message: self.outcome(trial),
+            message: self.outcome(result),
             details: mutant.diff(),
         });
         junit::write_cases(out, &Vec::from_iter(cases))
     }
 
     pub(super) fn write_sarif(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rule = sarif::Rule {
+        let rule = sarif::SarifRule {
             id: "survivor",
             description: "No assertion catches this change",
             help: "retrocheck made this small change to the code, and no run violated an assertion that it had kept. \
@@ -69,19 +71,19 @@ impl Mutation<'_> {
             level: "warning",
             tags: &[],
         };
-        let findings = self.all().filter(|(_, trial)| trial.fate == Fate::Survived).map(|(mutant, trial)| {
+        let findings = self.all().filter(|(_, result)| result.fate == MutantFate::Survived).map(|(mutant, result)| {
             let changed_lines = diff_lines(mutant).into_iter().skip(DIFF_HEAD).filter(|it| it.starts_with(['-', '+']));
-            sarif::Finding {
+            sarif::SarifResult {
                 rule: 0,
                 kind: "fail",
-                level: if trial.differs == Some(false) { "note" } else { "warning" },
-                message: vec![format!("{}: {}", mutant.summary(), self.outcome(trial))],
+                level: if result.differs == Some(false) { "note" } else { "warning" },
+                message: vec![format!("{}: {}", mutant.summary(), self.outcome(result))],
                 file: &mutant.file,
                 line: mutant.line,
                 identity: mutant.change.function.iter().cloned().chain(changed_lines).collect(),
                 properties: json!({ "diff": mutant.diff() }),
             }
         });
-        sarif::Log { rules: vec![rule], findings: findings.collect(), ..Default::default() }.write(out)
+        sarif::SarifLog { rules: vec![rule], findings: findings.collect(), ..Default::default() }.write(out)
     }
 }

@@ -1,0 +1,93 @@
+//! Learns which branches runs took. That is one more replay, so a report that can do with a sample gets one.
+
+use std::collections::BTreeSet;
+
+use retrocheck_batch::Batch;
+use retrocheck_batch::results::CheckResults;
+use retrocheck_replay::Verdict;
+use retrocheck_replay::story::{Atlas, Course, Narrator};
+use retrocheck_traces::Stream;
+use rustc_hash::FxHashMap;
+
+use crate::coverage::Coverage;
+
+/// A sample has at most this many distinct traces that violate an assertion, and as many in which it holds.
+const SAMPLE_PER_VERDICT: usize = 200;
+/// The most distinct traces that a sample takes with no regard to their verdicts.
+const SAMPLE_OF_ALL: usize = 1000;
+/// A sample leaves out each trace that is longer than its share of this.
+const SAMPLE_BYTES: u64 = 64 << 20;
+
+/// Which runs a report needs the branches of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CoverageScope {
+    Nothing,
+    /// For each assertion that is violated in some runs and holds in others, those runs.
+    Contrasts {
+        is_sampled: bool,
+    },
+    /// Some of all runs, and of each assertion's violating and holding ones.
+    Sample,
+    All,
+}
+
+/// Finds the branches that the runs in `scope` took. A run whose replay fails is left out.
+pub fn measure_coverage(batch: &Batch, results: &CheckResults, scope: CoverageScope) -> Coverage {
+    let is_sampled = matches!(scope, CoverageScope::Sample | CoverageScope::Contrasts { is_sampled: true });
+    let courses = courses(batch, traces_in_scope(batch, results, scope, is_sampled), is_sampled);
+    let (mut coverage, mut set_of_trace) = (Coverage::default(), FxHashMap::default());
+    let build_of = |trace: usize| batch.traces()[trace].build;
+    for of_build in courses.chunk_by(|a, b| build_of(a.0) == build_of(b.0)) {
+        let Ok(build) = &batch.builds()[build_of(of_build[0].0)] else { continue };
+        let atlas = Atlas::new(&build.build);
+        let (legend, mut branches) = (atlas.legend(&build.bound), FxHashMap::default());
+        for (trace, course) in of_build {
+            let mut branch = |&mark| *branches.entry(mark).or_insert_with(|| coverage.add_branch(legend(mark)));
+            let taken = course.marks.iter().map(&mut branch).collect();
+            set_of_trace.insert(*trace, coverage.add_branch_set(taken));
+        }
+    }
+    coverage.set_of_run = batch.trace_of_run().iter().map(|trace| set_of_trace.get(trace).copied()).collect();
+    coverage
+}
+
+/// Maps each of the runs that could be replayed to a key that is equal for the same path through the same build.
+pub fn path_keys(batch: &Batch, runs: &[usize]) -> FxHashMap<usize, (usize, u64)> {
+    let trace_of = |run: usize| batch.trace_of_run()[run];
+    let courses = FxHashMap::from_iter(courses(batch, runs.iter().map(|&run| trace_of(run)).collect(), false));
+    let key = |trace: usize| Some((batch.traces()[trace].build, courses.get(&trace)?.path));
+    runs.iter().filter_map(|&run| Some((run, key(trace_of(run))?))).collect()
+}
+
+fn traces_in_scope(batch: &Batch, results: &CheckResults, scope: CoverageScope, is_sampled: bool) -> BTreeSet<usize> {
+    let pick = |traces: BTreeSet<usize>, most: usize| {
+        let step = if is_sampled { traces.len().div_ceil(most).max(1) } else { 1 };
+        traces.into_iter().step_by(step)
+    };
+    let mut chosen = BTreeSet::new();
+    if matches!(scope, CoverageScope::Sample | CoverageScope::All) {
+        chosen.extend(pick((0..batch.traces().len()).collect(), SAMPLE_OF_ALL));
+    }
+    for assertion in
+        (0..batch.assertions().len()).filter(|_| !matches!(scope, CoverageScope::Nothing | CoverageScope::All))
+    {
+        let sides = [Verdict::Violated, Verdict::Holds].map(|verdict| move || results.runs_with(assertion, verdict));
+        if scope == CoverageScope::Sample || sides.iter().all(|side| side().next().is_some()) {
+            let traces = sides.map(|side| side().map(|run| batch.trace_of_run()[run]).collect());
+            chosen.extend(traces.into_iter().flat_map(|traces| pick(traces, SAMPLE_PER_VERDICT)));
+        }
+    }
+    chosen
+}
+
+/// Each trace that could be replayed, in order, with the way that it went through its build.
+fn courses(batch: &Batch, traces: BTreeSet<usize>, skips_long: bool) -> Vec<(usize, Course)> {
+    let traces = Vec::from_iter(traces);
+    batch.map_traces_cached("branches", "comparing runs", &traces, |task| {
+        let trace = task.trace()?;
+        if skips_long && trace.streams.iter().map(Stream::remaining).sum::<u64>() > SAMPLE_BYTES / traces.len() as u64 {
+            return Ok(None);
+        }
+        task.replay(|it| Ok(Narrator::new(&it.build)?), |narrator, worker| Some(narrator.course(worker, &trace)))
+    })
+}
