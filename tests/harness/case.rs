@@ -54,7 +54,7 @@ impl Case {
     /// `path` is where the source stands.
     pub fn parse(source: Vec<u8>, path: &Path, level: Level) -> Result<Self> {
         let (mut built_from, mut flags, mut executions) = (None, Vec::new(), Vec::new());
-        for line in String::from_utf8_lossy(&source).trim_start_matches('\u{feff}').lines() {
+        for line in String::from_utf8_lossy(retrocheck_util::text::without_bom(&source)).lines() {
             if let Some(rest) = line.strip_prefix("// RUN ") {
                 executions.push(Execution::parse(rest, level).with_context(|| format!("in `{line}`"))?);
             } else if let Some(rest) = line.strip_prefix("// FLAGS ") {

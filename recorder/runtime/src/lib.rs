@@ -22,6 +22,8 @@ extern crate alloc;
 pub mod format;
 #[path = "../../../traces/src/protocol.rs"]
 pub mod protocol;
+#[path = "../../../util/src/size.rs"]
+mod size;
 
 mod archive;
 mod arena;

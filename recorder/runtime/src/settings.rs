@@ -33,14 +33,5 @@ fn number(text: &[u8]) -> Option<u64> {
 }
 
 fn size(text: &[u8]) -> Option<u64> {
-    let text = text.trim_ascii();
-    let (digits, unit) = text.split_at(text.iter().position(u8::is_ascii_alphabetic).unwrap_or(text.len()));
-    let shift = match unit.first().map(u8::to_ascii_uppercase) {
-        None | Some(b'B') => 0,
-        Some(b'K') => 10,
-        Some(b'M') => 20,
-        Some(b'G') => 30,
-        Some(_) => return None,
-    };
-    number(digits)?.checked_mul(1 << shift)
+    crate::size::parse(str::from_utf8(text).ok()?, Some("B"))
 }

@@ -3,6 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+use retrocheck_util::text;
+
 use crate::clang::split_words;
 use crate::error::RecorderError;
 
@@ -17,15 +19,12 @@ pub fn expand(words: Vec<OsString>) -> Result<Vec<OsString>, RecorderError> {
 
 fn expand_into(expanded: &mut Vec<OsString>, words: Vec<OsString>, depth: u32) -> Result<(), RecorderError> {
     for word in words {
-        match word.as_bytes().strip_prefix(b"@").and_then(|name| std::fs::read(OsStr::from_bytes(name)).ok()) {
+        match word.as_bytes().strip_prefix(b"@").and_then(|name| text::read(OsStr::from_bytes(name).as_ref()).ok()) {
             None => expanded.push(word),
             Some(_) if depth == DEEPEST_NESTING => {
                 return Err(RecorderError::Usage(format!("response files nest more than {depth} deep at {word:?}")));
             }
-            Some(text) => {
-                let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-                expand_into(expanded, split_words(text), depth + 1)?;
-            }
+            Some(text) => expand_into(expanded, split_words(&text), depth + 1)?,
         }
     }
     Ok(())

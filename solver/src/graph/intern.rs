@@ -74,6 +74,8 @@ struct Bucket {
 }
 
 /// Open addressing with linear probing, at most three quarters full.
+///
+/// With hashbrown's `HashTable` here, making terms took 10 to 20% longer.
 struct HashTable {
     buckets: Vec<Bucket>,
     used: usize,

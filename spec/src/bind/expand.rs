@@ -13,9 +13,9 @@ use std::fs::File;
 use std::io::{self, Seek};
 use std::ops::Range;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use retrocheck_program::source::MacroDirective;
+use retrocheck_util::child;
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
@@ -155,7 +155,7 @@ fn preprocess(input: &str) -> Result<(String, String), String> {
         let [mut source, output, errors] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         io::Write::write_all(&mut source, input.as_bytes())?;
         source.rewind()?;
-        let mut child = Command::new(&clang)
+        let child = Command::new(&clang)
             .args(["-E", "-P", "-undef", "-nostdinc", "-w", "-ferror-limit=0", "-fno-caret-diagnostics"])
             .args([
                 "-fno-color-diagnostics",
@@ -170,18 +170,10 @@ fn preprocess(input: &str) -> Result<(String, String), String> {
             .stdout(output.try_clone()?)
             .stderr(errors.try_clone()?)
             .spawn()?;
-        let started = Instant::now();
-        let status = loop {
-            if let Some(status) = child.try_wait()? {
-                break status;
-            }
-            if started.elapsed() > limits::EXPANSION_TIME || output.metadata()?.len() > limits::EXPANSION_BYTES {
-                child.kill()?;
-                child.wait()?;
-                let (seconds, mebibytes) = (limits::EXPANSION_TIME.as_secs(), limits::EXPANSION_BYTES >> 20);
-                return Err(io::Error::other(format!("the expansion went past {seconds} seconds or {mebibytes} MiB")));
-            }
-            std::thread::sleep(Duration::from_millis(2));
+        let is_too_long = || !output.metadata().is_ok_and(|it| it.len() <= limits::EXPANSION_BYTES);
+        let Some(status) = child::wait(child, limits::EXPANSION_TIME, is_too_long)? else {
+            let (seconds, mebibytes) = (limits::EXPANSION_TIME.as_secs(), limits::EXPANSION_BYTES >> 20);
+            return Err(io::Error::other(format!("the expansion went past {seconds} seconds or {mebibytes} MiB")));
         };
         let (output, errors) = (contents(output)?, contents(errors)?);
         match status.success() || (status.code() == Some(1) && errors.contains(MARKER)) {

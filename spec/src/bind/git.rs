@@ -5,10 +5,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use retrocheck_program::Build;
+use retrocheck_util::paths::{git_root, is_git_root};
 
 /// `None` unless today's repository has a commit of the build, and had today's file in it.
 pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
-    let root = root_of(today)?;
+    let root = git_root(today)?;
     let inside = today.strip_prefix(root).ok()?;
     let commits = build.modules.iter().filter_map(|module| module.link.commit.as_deref());
     let hashes = commits.map(|commit| commit.trim_end_matches("-dirty"));
@@ -21,14 +22,14 @@ pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
     };
     // `client/main.c` ends as a `main.c` at the root does, so the folder above must be a checkout or be gone.
     let old_root = old.ancestors().nth(inside.components().count()).filter(|_| old.ends_with(inside));
-    hashes.any(has_file).then(|| {
-        old_root.is_some_and(|folder| folder.join(".git").exists() || !(folder.exists() || folder.starts_with(root)))
-    })
+    hashes
+        .any(has_file)
+        .then(|| old_root.is_some_and(|folder| is_git_root(folder) || !(folder.exists() || folder.starts_with(root))))
 }
 
 /// Whether `old` was a copy of today's file: that once had this very text, and the repository never had `old` itself.
 pub fn is_copy(old: &Path, text: &[u8], today: &Path) -> bool {
-    let Some(root) = root_of(today) else { return false };
+    let Some(root) = git_root(today) else { return false };
     let has_commit = |path: &Path, filter: Option<String>| {
         let mut log = git(root);
         log.args(["log", "-1", "--no-show-signature", "--format=%H"]).args(filter).arg("--").arg(path);
@@ -49,10 +50,6 @@ fn blob_id(root: &Path, text: &[u8]) -> Option<String> {
     let is_written = child.stdin.take().is_some_and(|mut input| input.write_all(text).is_ok());
     let output = child.wait_with_output().ok().filter(|it| is_written && it.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
-}
-
-fn root_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 fn git(root: &Path) -> Command {

@@ -101,7 +101,7 @@ pub fn lex(text: &[u8]) -> CFile {
         dead: Vec::new(),
         fingerprint: 0,
     };
-    let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let at = retrocheck_util::text::start(text);
     let mut lexer = Lexer { text, at, spelling: Vec::new(), file };
     while lexer.peek().is_some() {
         lexer.line();
