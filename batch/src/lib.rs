@@ -19,6 +19,7 @@
 //! - Nothing here prints. What cannot wait for the result goes to a [`Feedback`].
 //! - Workers are forks, so no thread may be running when a pool starts.
 
+mod archives;
 mod cache;
 mod check;
 pub mod child;
@@ -32,6 +33,7 @@ pub mod sources;
 pub mod store;
 pub mod wording;
 
+pub use self::archives::commit_of;
 pub use self::check::{Batch, BoundBuild, DistinctTrace, TraceEvaluator, TraceTask, blame_build, read_build, verify};
 pub use self::feedback::{Feedback, ProgressSink, Severity};
 pub use self::options::{BatchOptions, CacheMode};

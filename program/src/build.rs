@@ -1,45 +1,24 @@
-//! What the archive keeps of each translation unit.
+//! The recorded code of one process: its units, and how they were linked and loaded.
 
-use retrocheck_traces::{DecodeError, LinkRecord, StoredModule, decode};
-use serde::{Deserialize, Serialize};
+use object::elf::gnu_hash;
+use rustc_hash::FxHashSet;
 
-use crate::llvm::LlvmError;
-use crate::plan::Plan;
-use crate::source::SourceModel;
-
-/// How much a unit's code logs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Level {
-    /// Decisions and shapes.
-    #[default]
-    Path,
-    /// The same, and the values that came from outside.
-    Inputs,
-}
+use crate::archive::{DecodeError, LinkRecord, Unit};
 
 /// An index into a build's units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(pub u32);
-
-/// One archived translation unit.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Unit {
-    pub level: Level,
-    pub source: SourceModel,
-    pub plan: Plan,
-    /// Unoptimised, with the markers of places and without debug metadata.
-    #[serde(with = "serde_bytes")]
-    pub bitcode: Vec<u8>,
-}
 
 /// The recorded code of one process.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
     /// In the order of their functions' numbers.
     pub units: Vec<Unit>,
+    /// The executable, and then each recorded library in the order of loading.
     pub modules: Vec<Linked>,
-    /// What they share with the unrecorded libraries of the process, as words of `format::bindings`.
-    pub bindings: Vec<u64>,
+    pub library_symbols: LibrarySymbols,
+    /// Whether the process began with a descriptor that has `O_DIRECT`.
+    pub inherits_direct_input: bool,
 }
 
 /// An executable or shared library.
@@ -50,32 +29,43 @@ pub struct Linked {
     pub units: std::ops::Range<usize>,
 }
 
+/// The symbols that the recorded modules share with the process's unrecorded libraries, such as preloaded ones. Each
+/// is known only by the `DT_GNU_HASH` of its name.
+#[derive(Clone, Debug, Default)]
+pub struct LibrarySymbols {
+    /// A library has a definition that the loader may have chosen.
+    pub defined: FxHashSet<u32>,
+    /// A library refers to a recorded variable of this name.
+    pub named: FxHashSet<u32>,
+    /// There were too many to list, so any name may be either.
+    pub overflowed: bool,
+    /// A library refers to a function by which it can add conversions to `printf`.
+    pub adds_conversions: bool,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum ProgramError {
     #[error("the build's archive cannot be read: {0}")]
     Undecodable(#[from] DecodeError),
-    #[error("the build's archive cannot be read: {0}")]
-    Bitcode(#[from] LlvmError),
-    #[error("the build's archive has a plan for `{0}` that does not fit its code")]
-    PlanMismatch(String),
+    #[error("the build's archive cannot be read: the code of {0} refers to something that it lacks")]
+    Malformed(String),
 }
 
 impl Build {
-    /// `modules` are in the order that a run gives.
-    pub fn decode(modules: &[StoredModule]) -> Result<Self, ProgramError> {
-        let mut build = Self::default();
-        for module in modules {
-            match module {
-                StoredModule::Linked { link, units } => {
-                    let first = build.units.len();
-                    for payload in units {
-                        build.units.push(decode(payload)?);
-                    }
-                    build.modules.push(Linked { link: link.clone(), units: first..build.units.len() });
-                }
-                StoredModule::Bindings(words) => build.bindings.extend(words),
-            }
-        }
-        Ok(build)
+    /// Adds the module that was loaded next.
+    pub fn add_module(&mut self, link: LinkRecord, units: Vec<Unit>) {
+        let first = self.units.len();
+        self.units.extend(units);
+        self.modules.push(Linked { link, units: first..self.units.len() });
+    }
+}
+
+impl LibrarySymbols {
+    pub(crate) fn may_define(&self, name: &str) -> bool {
+        self.overflowed || self.defined.contains(&gnu_hash(name.as_bytes()))
+    }
+
+    pub(crate) fn may_name(&self, name: &str) -> bool {
+        self.may_define(name) || self.named.contains(&gnu_hash(name.as_bytes()))
     }
 }

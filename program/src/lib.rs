@@ -1,23 +1,20 @@
-//! An archived build as compact IR, with C types, scopes, places and path numbering.
+//! A build as retrocheck's own IR, with C types, scopes, places and the library table. It makes no use of LLVM.
 //!
-//! A [`Unit`] is what the archive keeps of one translation unit: its unoptimised bitcode, its [`source`] model and
-//! its recording [`plan`]. The recorder instruments that bitcode by the plan, and [`lower`] turns the same bitcode,
-//! by the same plan, into the flat [`ir`] that replay runs. That is what keeps the two in step. Units are durable;
-//! the flat IR is made afresh for each check and may change freely.
+//! The IR has two forms. A [`Unit`] is what the [`archive`] keeps of one translation unit, with its [`source`] model.
+//! [`link()`] joins the units of a [`Build`] into the [`ir::Program`] that replay runs.
+//!
+//! - [`archive`] and [`source`] are durable: a change to their types needs a new format version.
+//! - [`ir`] and [`library`] are never stored, and may change freely. A unit names library functions as text, so an old
+//!   build is replayed with today's rows.
+//! - Where the linker or the loader may have bound a name in several ways, the linked program allows for all of them.
 
-mod assembly;
+pub mod archive;
 mod build;
-pub mod dead_ends;
-pub mod intrinsics;
 pub mod ir;
 pub mod library;
-pub mod lifetimes;
-pub mod llvm;
-mod lower;
-pub mod plan;
-mod rivals;
+mod link;
 pub mod source;
-pub mod usage;
 
-pub use build::{Build, Level, Linked, ProgramError, Unit, UnitId};
-pub use lower::{Watch, lower};
+pub use archive::{Level, Unit};
+pub use build::{Build, LibrarySymbols, Linked, ProgramError, UnitId};
+pub use link::{PartMarks, Watch, link};

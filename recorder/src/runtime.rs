@@ -1,14 +1,16 @@
 //! What a link needs besides the program's own objects: the runtime, and a small object that describes the link.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{fs, io};
 
 use object::write::{Object, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
-use retrocheck_traces::LinkRecord;
+use retrocheck_program::archive::{LinkRecord, encode};
 use retrocheck_traces::protocol::{LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, LINK_SECTION};
+use retrocheck_traces::seal_unit;
+
+const _: () = assert!(retrocheck_program::archive::VERSION == retrocheck_traces::format::VERSION);
 
 /// `retrocheck.h`, which is active when `__RETROCHECK__` is defined.
 pub const HEADER: &str = include_str!("../include/retrocheck.h");
@@ -38,8 +40,8 @@ fn link_object(record: &LinkRecord) -> object::write::Result<Vec<u8>> {
 
 /// The runtime's `LinkData`.
 fn link_data(record: &LinkRecord) -> Vec<u8> {
-    let sealed = record.seal();
-    let store = record.store.as_deref().map_or(&[][..], |store| store.as_os_str().as_bytes());
+    let sealed = seal_unit(&encode(record));
+    let store = record.store.as_deref().unwrap_or_default();
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     let flags = flag(record.shared, LINK_IS_SHARED) | flag(!record.exposed.is_empty(), LINK_HAS_UNRECORDED_CODE);
     let words = [flags, sealed.hash[0], sealed.hash[1], sealed.bytes.len() as u64, store.len() as u64];

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use indicatif::BinaryBytes;
+use retrocheck_batch::commit_of;
 use retrocheck_batch::store::MissingTotal;
 use retrocheck_batch::wording::{counted, local_time, short_commit};
 use retrocheck_traces::{ModuleId, Run, RunId, Store};
@@ -44,7 +45,7 @@ pub fn write(
 ) -> io::Result<()> {
     let mut builds = Builds::default();
     for run in runs {
-        builds.entry(&run.modules).or_insert_with(|| (run.build(), store.commit(run)));
+        builds.entry(&run.modules).or_insert_with(|| (run.build(), commit_of(store, run)));
     }
     match format {
         ListFormat::Text => write_table(out, runs, &builds),

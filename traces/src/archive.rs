@@ -1,11 +1,9 @@
 //! Archives: sealed units, and the module files that hold them.
 
-use std::ffi::OsString;
 use std::fmt;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::{xxh3::xxh3_128, xxh64::xxh64};
 
@@ -13,64 +11,18 @@ use crate::error::{StoreError, check_format};
 use crate::recording::take_words;
 use crate::{files, format};
 
-/// The most that a module may take or unpack to, and that [`decode`] allocates for.
+/// The most that a module may take or unpack to.
 const LARGEST_PAYLOAD: usize = 1 << 31;
 const ARCHIVE_COMPRESSION_LEVEL: i32 = 3;
-
-/// What was known when an executable or shared library was linked.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LinkRecord {
-    pub shared: bool,
-    /// Symbols that unrecorded objects or non-system libraries of the link name.
-    pub exposed: Vec<String>,
-    pub store: Option<PathBuf>,
-    /// What git had checked out, with `-dirty` after it if tracked files had changed since.
-    pub commit: Option<String>,
-    /// `None` in version 1, which did not note them.
-    pub overrides: Option<Overrides>,
-}
-
-/// The ways in which a link may have bound a symbol to something else than its name suggests.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Overrides {
-    /// Symbols that unrecorded objects define. They win over libc's, and over weak and common ones.
-    pub defined: Vec<String>,
-    /// Symbols whose uses may lead elsewhere whatever defines them, as with `--wrap`.
-    pub redirected: Vec<String>,
-    /// libc is linked in, so its own calls go to those definitions too.
-    pub is_static: bool,
-}
-
-/// Serde refuses a `PathBuf` that is not UTF-8, but takes any `OsString`.
-type FirstLink = (bool, Vec<String>, Option<OsString>, Option<String>);
-type StoredLink = (FirstLink, Option<Overrides>);
-
-impl LinkRecord {
-    pub fn seal(&self) -> SealedUnit {
-        let first = (self.shared, self.exposed.clone(), self.store.clone().map(Into::into), self.commit.clone());
-        seal_unit(&encode::<StoredLink>(&(first, self.overrides.clone())))
-    }
-
-    fn decode(version: u64, payload: &[u8]) -> Result<Self, DecodeError> {
-        let ((shared, exposed, store, commit), overrides): StoredLink =
-            if version == 1 { (decode(payload)?, None) } else { decode(payload)? };
-        Ok(Self { shared, exposed, store: store.map(Into::into), commit, overrides })
-    }
-}
 
 /// One of a run's modules, as the store keeps it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StoredModule {
-    /// An executable or shared library, with its units' payloads in the order of their function numbers.
-    Linked { link: LinkRecord, units: Vec<Vec<u8>> },
+    /// An executable or shared library: the payloads of its link record, and of its units in the order of their
+    /// function numbers. `version` says how they are encoded.
+    Linked { version: u64, link: Vec<u8>, units: Vec<Vec<u8>> },
     /// The words of [`format::bindings`].
     Bindings(Vec<u64>),
-}
-
-impl StoredModule {
-    pub fn into_link(self) -> Option<LinkRecord> {
-        if let Self::Linked { link, .. } = self { Some(link) } else { None }
-    }
 }
 
 /// A hash of all that a module holds.
@@ -115,24 +67,6 @@ fn hash_of(sealed: &[u8]) -> [u64; 2] {
     [hash as u64, (hash >> 64) as u64]
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct DecodeError(String);
-
-/// # Panics
-/// If `T` refuses to be serialised, as a `PathBuf` that is not UTF-8 does.
-pub fn encode<T: Serialize>(value: &T) -> Vec<u8> {
-    bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("archived types can be serialised")
-}
-
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
-    match bincode::serde::decode_from_slice(bytes, bincode::config::standard().with_limit::<LARGEST_PAYLOAD>()) {
-        Ok((value, used)) if used == bytes.len() => Ok(value),
-        Ok(_) => Err(DecodeError("bytes are left over".into())),
-        Err(error) => Err(DecodeError(error.to_string())),
-    }
-}
-
 /// A module file is its magic and version, and then sealed parts, each after its length: the link record and the units.
 pub(crate) fn module_file(parts: &[SealedUnit]) -> (ModuleId, Vec<u8>) {
     let (mut id, mut file) = ([0; 2], [format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).concat());
@@ -175,9 +109,8 @@ fn parse_module(path: &Path, id: &ModuleId, mut bytes: &[u8], units: usize) -> R
 
     let mut room = LARGEST_PAYLOAD;
     let mut payloads = parts.into_iter().map(|part| unseal(path, part, room).inspect(|payload| room -= payload.len()));
-    let link = LinkRecord::decode(version, &payloads.next().ok_or_else(cut_short)??)
-        .map_err(|_| StoreError::damaged(path, "its link record cannot be decoded"))?;
-    Ok(StoredModule::Linked { link, units: payloads.take(units).collect::<Result<_, _>>()? })
+    let link = payloads.next().ok_or_else(cut_short)??;
+    Ok(StoredModule::Linked { version, link, units: payloads.take(units).collect::<Result<_, _>>()? })
 }
 
 fn unseal(path: &Path, mut sealed: &[u8], room: usize) -> Result<Vec<u8>, StoreError> {
@@ -194,18 +127,13 @@ fn unseal(path: &Path, mut sealed: &[u8], room: usize) -> Result<Vec<u8>, StoreE
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::ffi::OsStringExt;
-
     use super::*;
 
     fn sample() -> (StoredModule, ModuleId, Vec<u8>) {
-        let store = Some(OsString::from_vec(b"/caf\xe9".to_vec()).into());
-        let overrides = Some(Overrides { defined: vec!["rand".into()], ..Overrides::default() });
-        let link =
-            LinkRecord { shared: true, exposed: vec!["hook".into()], store, commit: Some("1a2b".into()), overrides };
+        let link = b"link".to_vec();
         let units = vec![b"first".to_vec(), Vec::new()];
-        let (id, file) = module_file(&[link.seal(), seal_unit(&units[0]), seal_unit(&units[1])]);
-        (StoredModule::Linked { link, units }, id, file)
+        let (id, file) = module_file(&[seal_unit(&link), seal_unit(&units[0]), seal_unit(&units[1])]);
+        (StoredModule::Linked { version: format::VERSION, link, units }, id, file)
     }
 
     #[test]
@@ -223,12 +151,5 @@ mod tests {
             assert!(parse_module(Path::new("m"), &id, &damaged, 2).is_err(), "bit {bit}");
             assert!(parse_module(Path::new("m"), &id, &file[..bit / 8], 2).is_err(), "cut at {}", bit / 8);
         }
-    }
-
-    #[test]
-    fn decode_refuses_false_lengths() {
-        assert!(decode::<String>(&encode(&u64::MAX)).is_err());
-        assert!(decode::<Vec<u64>>(&encode(&1_000_000_u64)).is_err());
-        assert!(decode::<u8>(&[1, 2]).is_err());
     }
 }

@@ -30,7 +30,7 @@ mod store;
 mod trace;
 mod upkeep;
 
-pub use archive::{DecodeError, LinkRecord, ModuleId, Overrides, SealedUnit, StoredModule, decode, encode, seal_unit};
+pub use archive::{ModuleId, SealedUnit, StoredModule, seal_unit};
 pub use error::StoreError;
 pub use id::RunId;
 pub use listing::{Listing, Memo};

@@ -95,9 +95,9 @@ impl Store {
         self.module_parts(id, usize::MAX)
     }
 
-    /// The commit of a run's executable, or else of its first library that has one.
-    pub fn commit(&self, run: &Run) -> Option<String> {
-        run.modules.iter().find_map(|id| self.module_parts(id, 0).ok()?.into_link()?.commit)
+    /// As [`Self::module`], but cheaper, since it leaves out the units.
+    pub fn module_without_units(&self, id: &ModuleId) -> Result<StoredModule, StoreError> {
+        self.module_parts(id, 0)
     }
 
     fn module_parts(&self, id: &ModuleId, units: usize) -> Result<StoredModule, StoreError> {

@@ -5,6 +5,7 @@ use retrocheck_program::{Build, Level};
 use retrocheck_spec::{Bound, Diagnostics, Spec};
 use retrocheck_traces::{Run, Store, parallel};
 
+use crate::archives::build_of;
 use crate::options::BatchOptions;
 use crate::pool::{TaskFailure, guarded};
 use crate::store::StoredRuns;
@@ -70,8 +71,7 @@ impl<'a> BoundBuild<'a> {
 /// Reads the build that a run came from.
 pub fn read_build(store: &Store, run: &Run) -> Result<Build, TaskFailure> {
     blame_build(run, || {
-        let modules = run.modules.iter().map(|module| store.module(module)).collect::<Result<Vec<_>, _>>()?;
-        let build = Build::decode(&modules)?;
+        let build = build_of(store, run)?;
         tracing::debug!(build = run.build(), units = build.units.len(), "read a build");
         Ok(build)
     })

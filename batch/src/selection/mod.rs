@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 pub use self::label::LabelPattern;
 pub use self::period::Period;
 pub use self::shard::Shard;
+use crate::archives::commit_of;
 use crate::feedback::{Feedback, Severity};
 use crate::wording::counted;
 
@@ -58,7 +59,7 @@ impl Selection {
     ) -> Result<()> {
         let mut builds = FxHashMap::default();
         let mut has_build = |prefix: &String, run: &Run| {
-            let names = builds.entry(run.modules.clone()).or_insert_with(|| [Some(run.build()), store.commit(run)]);
+            let names = builds.entry(run.modules.clone()).or_insert_with(|| [Some(run.build()), commit_of(store, run)]);
             names.iter().flatten().any(|name| starts_with(name, prefix))
         };
         let mut counts = [self.label.len(), self.build.len(), self.run.len()].map(|values| vec![0; values]);

@@ -1,4 +1,4 @@
-//! The flat IR: a linked program of register machines.
+//! The linked program: functions for a register machine, and their globals. It is never stored, and may change freely.
 //!
 //! A register holds one scalar of 1 to 128 bits; structs and vectors are spread over several. Pointers are 64-bit
 //! scalars. Variables whose address the program never takes are registers too.
@@ -7,11 +7,15 @@ mod op;
 
 use rustc_hash::FxHashMap;
 
-pub use op::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Op, Reg, Region, Restriction};
+pub use op::{Op, Reg};
 
 use crate::UnitId;
-use crate::library::{Probe, Replaced, Row, Usage};
-use crate::plan::ParameterLog;
+// Linking leaves these as the archive has them.
+pub use crate::archive::{
+    Chosen, Class, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, LibcUsage, Numeric, ParameterLog,
+    Region, Restriction,
+};
+use crate::library::{Probe, Replaced, Row};
 
 /// An index into [`Program::functions`], and the function's number in traces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,9 +40,7 @@ pub struct Program {
     /// Whether unrecorded libraries of the process name any of its variables.
     pub shares_variables: bool,
     pub files: Vec<String>,
-    /// Whether any code uses the members of a `FILE`.
-    pub looks_into_streams: bool,
-    pub libc_usage: Usage,
+    pub libc_usage: LibcUsage,
     /// The watches in functions that run unrecorded, each with its function's name.
     pub blind_watches: Vec<(u32, String)>,
 }
@@ -168,17 +170,6 @@ pub struct Argument {
     pub alignment: u32,
 }
 
-/// How the x86-64 ABI passes an argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Integer,
-    Pointer,
-    Vector,
-    Stack,
-    /// On the stack, copied from where the argument points.
-    Copied,
-}
-
 #[derive(Debug)]
 pub struct CallSite {
     pub target: Target,
@@ -225,14 +216,6 @@ pub struct Switch {
     pub cases: Vec<(u128, u32)>,
     /// For a computed goto, the label of each choice.
     pub labels: Vec<GlobalId>,
-}
-
-#[derive(Debug)]
-pub enum Chosen {
-    /// By the path id. Each choice's position comes after its least id, in the order of the ids.
-    ByPath(Vec<(u8, u8)>),
-    ByLog,
-    ByValue,
 }
 
 impl Program {

@@ -1,5 +1,6 @@
-//! The operations of the flat IR.
+//! The operations of the linked program.
 
+use crate::archive::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction};
 use crate::source::FloatFormat;
 
 /// A register of the current frame, or one of the program's constants.
@@ -34,93 +35,8 @@ impl Reg {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntOperator {
-    Add,
-    Sub,
-    Mul,
-    UDiv,
-    SDiv,
-    URem,
-    SRem,
-    And,
-    Or,
-    Xor,
-    Shl,
-    LShr,
-    AShr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntUnary {
-    CountOnes,
-    LeadingZeros,
-    TrailingZeros,
-    SwapBytes,
-    ReverseBits,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Eq,
-    Ne,
-    Ult,
-    Ule,
-    Ugt,
-    Uge,
-    Slt,
-    Sle,
-    Sgt,
-    Sge,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FloatOperator {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FloatUnary {
-    SquareRoot,
-    Floor,
-    Ceiling,
-    Truncate,
-    RoundHalfAway,
-    RoundHalfEven,
-}
-
-/// What bits mean to a conversion.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Numeric {
-    Signed(u8),
-    Unsigned(u8),
-    Float(FloatFormat),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Restriction {
-    /// Whether its type lets it be written. `None` where the archive does not say.
-    Writable(Option<bool>),
-    /// Whether its block may have ended, for a variable that clang keeps until its function returns.
-    OutOfScope(bool),
-}
-
-/// What the bytes of an [`Op::Confine`] are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Region {
-    /// A struct or an array of which a part is about to be named. A pointer may step from it to its neighbours.
-    Whole,
-    /// A pointer must stay within it, unless it is used for the whole again.
-    Member,
-    /// A pointer to an element must stay within it.
-    Array,
-}
-
-/// Widths are in bits. A target is an index into the function's code.
+/// Widths are in bits. A target is an index into the function's code. Most are a [`crate::archive::UnitOp`] of the same
+/// name, with its operands resolved.
 #[derive(Clone, Copy, Debug)]
 #[rustfmt::skip]
 pub enum Op {
@@ -198,16 +114,6 @@ pub enum Op {
 }
 
 impl Op {
-    /// The register that a simple op writes, after it has read all its operands.
-    pub(crate) fn destination(&mut self) -> Option<&mut Reg> {
-        match self {
-            Self::Move { to, .. } | Self::Binary { to, .. } | Self::Compare { to, .. } => Some(to),
-            Self::Resize { to, .. } | Self::Float { to, .. } | Self::Convert { to, .. } => Some(to),
-            Self::Offset { to, .. } | Self::Load { to, .. } => Some(to),
-            _ => None,
-        }
-    }
-
     /// Where a jump or a two-way branch may go.
     pub fn targets(&mut self) -> impl Iterator<Item = &mut u32> {
         match self {

@@ -2,26 +2,33 @@
 
 use super::printf::may_print_nul;
 use super::{Content, Effect, Printed, Quantity, Row, Sent, printed_arguments, prints_into_memory};
-use crate::llvm::{Opcode, Shape, Value};
+use crate::archive::ArgumentHint;
 
 /// A shorter array at the end of a struct may be the old way to write one of any length.
 const SHORTEST_TRUSTED_ARRAY: u64 = 9;
 
+/// What a call shows of one argument: its letter in the call's signature, and its hint.
+type Shown<'a> = (u8, &'a ArgumentHint);
+
 /// Replaces a row's format effects by what its literal format does. `None` if that cannot be told.
-pub(super) fn fit(row: &Row, arguments: &[Value]) -> Option<Row> {
-    let literal = |index: u8| arguments[usize::from(index)].literal_text();
+pub(super) fn fit(row: &Row, signature: &str, hints: &[ArgumentHint]) -> Option<Row> {
+    let arguments = &Vec::from_iter(signature.split_once(':')?.1.bytes().zip(hints));
+    let literal = |index: u8| match hints.get(usize::from(index))? {
+        ArgumentHint::Literal(text) => Some(text),
+        _ => None,
+    };
     let (mut effects, mut prints_no_nul) = (Vec::new(), false);
     for effect in &row.effects {
         match *effect {
             Effect::Prints(format) if let Some(text) = literal(format).filter(|it| !prints_into_memory(it)) => {
-                prints_no_nul = !may_print_nul(&text);
-                match printed_arguments(&text).filter(|_| row.signature.ends_with('.')) {
+                prints_no_nul = !may_print_nul(text);
+                match printed_arguments(text).filter(|_| row.signature.ends_with('.')) {
                     Some(printed) => effects.extend(sent(&printed, format + 1, arguments)?),
                     None => effects.push(effect.clone()),
                 }
             }
             Effect::Scans { format, from_stream } => {
-                effects.extend(scanned(&literal(format)?, format + 1, arguments, from_stream)?);
+                effects.extend(scanned(literal(format)?, format + 1, arguments, from_stream)?);
             }
             Effect::Fills { ref at, ref length, content: Content::Terminated } if prints_no_nul => {
                 effects.push(Effect::Fills { at: at.clone(), length: length.clone(), content: Content::Text });
@@ -33,12 +40,12 @@ pub(super) fn fit(row: &Row, arguments: &[Value]) -> Option<Row> {
 }
 
 /// What the conversions of a `printf` format put out that may hold an address.
-fn sent(printed: &[Printed], first: u8, arguments: &[Value]) -> Option<Vec<Effect>> {
+fn sent(printed: &[Printed], first: u8, arguments: &[Shown]) -> Option<Vec<Effect>> {
     let indices = first..u8::try_from(arguments.len()).ok()?;
-    let is_float = |index: u8| matches!(arguments[usize::from(index)].ty().shape(), Shape::Float(_));
+    let is_float = |index: u8| *arguments[usize::from(index)].1 == ArgumentHint::Float;
     // Floats have registers of their own, so one that the format does not expect shifts the other arguments.
     let lines_up = indices.clone().zip(printed).all(|(index, &it)| is_float(index) == (it == Printed::Double));
-    let is_wide = |index: &u8| arguments[usize::from(*index)].ty().scalar_bits() == Some(64);
+    let is_wide = |index: &u8| b"pld".contains(&arguments[usize::from(*index)].0);
     let sent = indices.filter(is_wide).map(|index| match printed.get(usize::from(index - first)) {
         Some(Printed::Text) if lines_up => Sent::Text(index),
         _ => Sent::Value(index),
@@ -47,17 +54,14 @@ fn sent(printed: &[Printed], first: u8, arguments: &[Value]) -> Option<Vec<Effec
 }
 
 /// The size of the array of `char` that a pointer was just made from.
-fn capacity(pointer: Value) -> Option<i64> {
-    let is_element = pointer.is(Opcode::LLVMGetElementPtr) && pointer.operand_count() == 3;
-    match is_element.then(|| pointer.indexed_type().shape())? {
-        Shape::Array(element, count) if element.shape() == Shape::Integer(8) && count >= SHORTEST_TRUSTED_ARRAY => {
-            count.try_into().ok()
-        }
+fn capacity(pointer: &ArgumentHint) -> Option<i64> {
+    match *pointer {
+        ArgumentHint::CharArray(count @ SHORTEST_TRUSTED_ARRAY..) => count.try_into().ok(),
         _ => None,
     }
 }
 
-fn scanned(mut format: &[u8], first_target: u8, arguments: &[Value], from_stream: bool) -> Option<Vec<Effect>> {
+fn scanned(mut format: &[u8], first_target: u8, arguments: &[Shown], from_stream: bool) -> Option<Vec<Effect>> {
     let mut effects = Vec::new();
     let (mut target, mut assigned) = (first_target, 0);
     // Whether nothing that can fail has come since the last assignment.
@@ -87,7 +91,7 @@ fn scanned(mut format: &[u8], first_target: u8, arguments: &[Value], from_stream
             follows_assignment = false;
             continue;
         }
-        let pointer = *arguments.get(usize::from(target)).filter(|it| it.ty().shape() == Shape::Pointer)?;
+        let (_, pointer) = arguments.get(usize::from(target)).filter(|(letter, _)| *letter == b'p')?;
         let at = Quantity::Argument(target);
         let matched = || Quantity::Result.more_than(assigned);
         let reached = || Quantity::Result.more_than(assigned - 1);

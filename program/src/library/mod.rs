@@ -9,11 +9,9 @@ mod formats;
 mod printf;
 mod privacy;
 mod probes;
-mod quantity;
 mod replaced;
 mod row;
 mod rows;
-mod usage;
 
 use std::sync::LazyLock;
 
@@ -21,18 +19,18 @@ use rustc_hash::FxHashMap;
 
 pub use effect::{Content, Effect, Search, Sent, sides_overlap};
 pub use printf::{Printed, has_added_conversion, printed_arguments, prints_into_memory};
-pub use privacy::{Channel, Origin, channel_fed_by, origin_of_call, thread_routine};
-pub use quantity::{Probe, Quantity};
-pub use replaced::{Replaced, Replacement, function_behind, may_be_variable_of_libc};
+pub use privacy::{Channel, Origin};
+pub use replaced::{Replaced, Replacement, is_float_function, may_be_variable_of_libc};
 pub use row::{CharacterTable, Formula, Intake, Manner, Returns, Row, Tokeniser, end_of_numeral};
-pub use usage::Usage;
 
-use crate::llvm::{Shape, Type, Value};
-use crate::source::FloatFormat;
+use crate::archive::ArgumentHint;
+// Rows are written in the terms in which the archive says what a site logs.
+pub use crate::archive::{Probe, Quantity};
 
 static TABLE: LazyLock<FxHashMap<&'static str, Row>> = LazyLock::new(rows::all);
 
-/// The row for a function, if it has one and is called with that [`signature`].
+/// The row for a function, if it has one and is called with that signature, as [`crate::archive::UnitTarget`]
+/// writes it.
 pub fn row(name: &str, signature: &str) -> Option<&'static Row> {
     TABLE.get(name).filter(|row| row.accepts(signature))
 }
@@ -56,40 +54,14 @@ pub fn prefers_row(name: &str) -> bool {
     TABLE.get(name).is_some_and(|row| row.callback().is_none())
 }
 
-/// The attribute of a declaration that stands for one of the unit's own functions, and so for none of the library's.
-pub const DEFINED_IN_UNIT: &str = "retrocheck-defined-in-unit";
-
-/// The row for a direct call of a function that the unit does not define, fitted to its format string.
-pub fn row_of_call(call: Value) -> Option<Row> {
-    let callee = call.callee();
-    if !callee.is_function() || !callee.is_declaration() || callee.setting(DEFINED_IN_UNIT).is_some() {
+/// The row for one direct call, fitted to its format string. `hints` has an entry for each argument.
+pub fn fitted_row(name: &str, signature: &str, hints: &[ArgumentHint]) -> Option<Row> {
+    let row = row(name, signature)?;
+    // For some items the result is a number cast to a pointer, which must not be read through.
+    if name == "nl_langinfo" && !matches!(hints, &[ArgumentHint::Integer(item)] if rows::is_text_item(item)) {
         return None;
     }
-    let (name, arguments) = (callee.symbol(), call.arguments());
-    let row = row(&name, &signature(call))?;
-    // For some items the result is a number in a pointer's clothes, which must not be read through.
-    if name == "nl_langinfo" && !arguments[0].integer().is_some_and(rows::is_text_item) {
-        return None;
-    }
-    formats::fit(row, &arguments)
-}
-
-/// A letter for the result, a colon, and a letter for each argument: `p` pointer, `i` int, `l` long, `s` short,
-/// `c` char, `f` float, `d` double, `e` long double, `v` void and `?` anything else.
-pub fn signature(call: Value) -> String {
-    let letter = |ty: Type| match ty.shape() {
-        Shape::Void => 'v',
-        Shape::Pointer => 'p',
-        Shape::Integer(8) => 'c',
-        Shape::Integer(16) => 's',
-        Shape::Integer(32) => 'i',
-        Shape::Integer(64) => 'l',
-        Shape::Float(FloatFormat::Single) => 'f',
-        Shape::Float(FloatFormat::Double) => 'd',
-        Shape::Float(FloatFormat::Extended) => 'e',
-        _ => '?',
-    };
-    [letter(call.ty()), ':'].into_iter().chain(call.arguments().into_iter().map(|value| letter(value.ty()))).collect()
+    formats::fit(row, signature, hints)
 }
 
 /// Whether a program that names this function can have a signal handler.
@@ -145,6 +117,11 @@ pub fn maps_memory(name: &str) -> bool {
 /// Whether a program that names this function can have a stream that runs any code.
 pub fn customises_streams(name: &str) -> bool {
     name == "fopencookie"
+}
+
+/// Whether a program that names this function can have a conversion of `printf` that runs any code.
+pub(crate) fn adds_conversions(name: &str) -> bool {
+    matches!(name, "register_printf_specifier" | "register_printf_function")
 }
 
 /// Whether a program that names this function can have the state of `random` in its own memory.

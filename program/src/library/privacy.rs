@@ -3,9 +3,7 @@
 //! Nothing tracks where a secret is copied. So once a `--private` function has run, whatever a call makes of its
 //! arguments or of memory may be secret. Only what comes from outside the process is known to be new.
 
-use super::{Content, Effect, Manner, Probe, Quantity, Returns, Row, row_of_call};
-use crate::llvm::{Constant, Opcode, Value};
-use crate::usage::is_plain_variable;
+use super::{Effect, Manner, Probe, Quantity, Returns, Row};
 
 /// Where the values that a call logs come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,55 +22,6 @@ pub enum Origin {
 pub enum Channel {
     Streams,
     Environment,
-}
-
-/// The origin of what a call that leaves its unit logs. It is never [`Origin::Echo`].
-pub fn origin_of_call(call: Value) -> Origin {
-    let Some(row) = row_of_call(call) else { return Origin::Program };
-    // The bytes that such a call leaves alone are logged with the rest.
-    let is_null = |index: u8| matches!(call.operand(index.into()).constant(), Constant::Zero);
-    let is_given = |at: &Quantity| !matches!(*at, Quantity::Argument(index) if is_null(index));
-    if row.effects.iter().any(|it| matches!(it, Effect::Fills { at, content: Content::Update, .. } if is_given(at))) {
-        return Origin::Program;
-    }
-    match row.origin {
-        Origin::Echo(index) if call.operand(index.into()).is_constant() => Origin::Outside,
-        Origin::Echo(_) => Origin::Program,
-        origin => origin,
-    }
-}
-
-/// The channel into which a call may put data that did not come from it.
-pub fn channel_fed_by(call: Value) -> Option<Channel> {
-    let callee = call.callee();
-    let is_open = |index: usize| call.arguments().get(index).is_some_and(|it| it.literal_text().is_none());
-    match &*callee.is_function().then(|| callee.symbol())? {
-        "ungetc" if !call.arguments().first().is_some_and(|&byte| is_from_a_stream(byte)) => Some(Channel::Streams),
-        "fmemopen" | "fopencookie" => Some(Channel::Streams),
-        "setenv" if is_open(1) => Some(Channel::Environment),
-        "putenv" if is_open(0) => Some(Channel::Environment),
-        _ => None,
-    }
-}
-
-/// The routine and argument, if a call starts a thread.
-pub fn thread_routine(call: Value) -> Option<[Value; 2]> {
-    let routine = row_of_call(call)?.callback()?;
-    let starts_thread = matches!(&*call.callee().symbol(), "pthread_create" | "thrd_create");
-    starts_thread.then(|| [routine, routine + 1].map(|index| call.operand(index.into())))
-}
-
-/// Whether a value is a constant or what `getc` gave, directly or through a variable that holds nothing else.
-fn is_from_a_stream(byte: Value) -> bool {
-    let is_read = |it: Value| {
-        it.is_constant()
-            || (it.is_call() && row_of_call(it).is_some_and(|row| matches!(row.returns, Returns::ByteOrEof)))
-    };
-    let holds_only_those = |variable: Value| {
-        let mut stores = variable.users().filter(|user| user.is(Opcode::LLVMStore));
-        is_plain_variable(variable) && stores.all(|store| is_read(store.operand(0)))
-    };
-    is_read(byte) || (byte.is(Opcode::LLVMLoad) && holds_only_those(byte.operand(0)))
 }
 
 impl Origin {

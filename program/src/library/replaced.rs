@@ -3,13 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::{Effect, Returns, Row, TABLE};
+use crate::archive::Routine;
 
 /// glibc calls these through their symbols.
 const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
 /// The code generator calls these where the source has no call.
 const BULK_OPERATIONS: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
-/// It makes no call for a `memcpy` of up to this many bytes.
-const MOST_INLINED_BYTES: u128 = 16;
 
 /// glibc writes these variables through their symbols, and so writes a program's own of the same name.
 #[rustfmt::skip]
@@ -44,7 +43,7 @@ pub struct Replaced {
     /// Whether `printf` may have conversions that run any code.
     pub has_own_conversions: bool,
     /// Whether one of libgcc's routines for 128-bit integers, `__float128` or `_Float16` is replaced.
-    pub has_own_arithmetic: bool,
+    has_own_arithmetic: bool,
     /// What any call of libc may run, or write the memory of.
     pub inside_libc: Option<Replacement>,
     /// Whether unrecorded code may run where the source has no call.
@@ -92,21 +91,19 @@ impl Replaced {
         super::row(name, signature).filter(|row| self.keeps(name, row))
     }
 
-    /// Whether a copy or a fill may become a call of a replacement. `name` is LLVM's, as in `memcpy.p0.p0.i64`.
-    pub fn moves(&self, name: &str, length: Option<u128>) -> bool {
-        let is_replaced = |function| self.by(function).is_some();
-        match name.split('.').next() {
-            Some("memcpy") => is_replaced("memcpy") && length.is_none_or(|bytes| bytes > MOST_INLINED_BYTES),
-            Some("memmove") => is_replaced("memmove") || is_replaced("memcpy"),
-            _ => is_replaced("memset"),
+    /// Whether a call that the code generator makes of a routine may lead to a replacement.
+    pub(crate) fn has_own(&self, routine: &Routine) -> bool {
+        let is_replaced = |function: &str| self.by(function).is_some();
+        match routine {
+            Routine::Memcpy => is_replaced("memcpy"),
+            Routine::Memmove => is_replaced("memmove") || is_replaced("memcpy"),
+            Routine::Memset => is_replaced("memset"),
+            Routine::Arithmetic => self.has_own_arithmetic,
+            Routine::Math(function) => {
+                !self.functions.is_empty()
+                    && ["", "f", "l"].iter().any(|suffix| is_replaced(&format!("{function}{suffix}")))
+            }
         }
-    }
-
-    /// Whether an operation on floats may become a call of a replacement.
-    pub fn computes(&self, name: &str) -> bool {
-        let is_replaced =
-            |function| ["", "f", "l"].iter().any(|suffix| self.by(&format!("{function}{suffix}")).is_some());
-        !self.functions.is_empty() && function_behind(name).is_some_and(is_replaced)
     }
 }
 
@@ -126,19 +123,8 @@ fn arithmetic_routines() -> impl Iterator<Item = String> {
     of_one_type.chain(comparisons).chain(conversions)
 }
 
-/// The function of libc that an operation on floats may become a call of. `name` is LLVM's, as in `floor.f64`.
-pub fn function_behind(name: &str) -> Option<&str> {
-    let function = match name.split('.').next().unwrap_or(name) {
-        "frem" => "fmod",
-        "minnum" => "fmin",
-        "maxnum" => "fmax",
-        other => other,
-    };
-    is_float_function(function).then_some(function)
-}
-
-/// LLVM has intrinsics for many of those that take only floats.
-fn is_float_function(name: &str) -> bool {
+/// Whether it has a row and takes a float first. The code generator may call many such where the source does not.
+pub fn is_float_function(name: &str) -> bool {
     let arguments = TABLE.get(name).and_then(|row| row.signature.split_once(':')).map(|(_, arguments)| arguments);
     arguments.is_some_and(|letters| letters.starts_with(['f', 'd', 'e']))
 }

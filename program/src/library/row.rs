@@ -1,11 +1,11 @@
 //! What one library function returns, and how far it reaches.
 
 use super::{Effect, Origin, Quantity};
-use crate::ir::FloatUnary;
+use crate::archive::FloatUnary;
 
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// As [`super::signature`] writes it. A final `.` stands for any further arguments.
+    /// As [`crate::archive::UnitTarget`] writes it. A final `.` stands for any further arguments.
     pub signature: &'static str,
     pub manner: Manner,
     pub returns: Returns,

@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use retrocheck_frontend::plan::Request;
 use retrocheck_program::Level;
-use retrocheck_program::plan::Request;
 
 use super::options::{Role, classify};
 use crate::error::RecorderError;

@@ -1,10 +1,10 @@
 //! From one C source to recorded machine code.
 
+use std::error::Error;
 use std::io::Read;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
-use retrocheck_program::llvm::LlvmError;
 use retrocheck_program::source::SourceModel;
 
 use super::Driver;
@@ -187,6 +187,6 @@ impl Driver<'_> {
     }
 }
 
-fn failure_in(source: &Source) -> impl Fn(LlvmError) -> RecorderError {
+fn failure_in<E: Error>(source: &Source) -> impl Fn(E) -> RecorderError {
     |error| RecorderError::Instrument { file: source.path.clone(), detail: error.to_string() }
 }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use retrocheck_traces::LinkRecord;
+use retrocheck_program::archive::LinkRecord;
 
 use super::arguments::{Arguments, InputKind, Item};
 use super::commit::commit;
@@ -68,8 +68,8 @@ impl Driver<'_> {
             let source = arguments.inputs().find(|input| input.is_recorded());
             let commit = commit(source.and_then(|source| source.path.parent()).unwrap_or(Path::new(".")));
             let overrides = Some(symbols.overrides(redirections::redirected(&linker_words, &scripts), is_static));
-            let record =
-                LinkRecord { shared, exposed: symbols.exposed(), store: arguments.store.clone(), commit, overrides };
+            let store = arguments.store.as_ref().map(|store| store.as_os_str().as_bytes().to_vec());
+            let record = LinkRecord { shared, exposed: symbols.exposed(), store, commit, overrides };
             let inputs = crate::runtime::link_inputs(&record, self.scratch.folder());
             words.extend(inputs.doing(|| "write the runtime".into())?);
         }

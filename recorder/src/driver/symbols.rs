@@ -9,9 +9,9 @@ use std::path::Path;
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
+use retrocheck_frontend::llvm::{Module, Value};
+use retrocheck_program::archive::Overrides;
 use retrocheck_program::library::has_row;
-use retrocheck_program::llvm::{Module, Value};
-use retrocheck_traces::Overrides;
 use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 
 use crate::instrument::notes::{IMPORTS_SECTION, NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL, VARIABLES_SECTION};

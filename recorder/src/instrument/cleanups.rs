@@ -4,8 +4,8 @@
 //! number that the jump has stored. That makes a `break` or `return` look like another way round its loop, so that the
 //! loop needs an id for each lap. Here each jump gets its own copy of the ends of those lives.
 
-use retrocheck_program::llvm::{Block, Builder, Module, Opcode, Value};
-use retrocheck_program::usage::{is_lifetime_marker, is_plain_variable};
+use retrocheck_frontend::llvm::{Block, Builder, Module, Opcode, Value};
+use retrocheck_frontend::uses::{is_lifetime_marker, is_plain_variable};
 use rustc_hash::FxHashMap;
 
 /// A jump passes no more instructions than this, which bounds what is copied.

@@ -1,9 +1,9 @@
 //! What a function does on entry and return: announce itself to callers outside its unit, begin or end a run, and
 //! mark the time in which input is private.
 
+use retrocheck_frontend::llvm::{Opcode, Position, Shape, Value};
+use retrocheck_frontend::plan::FunctionPlan;
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Opcode, Position, Shape, Value};
-use retrocheck_program::plan::FunctionPlan;
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};

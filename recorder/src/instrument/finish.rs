@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use retrocheck_program::llvm::{Linkage, LlvmError, Module, Opcode, Position, Value};
+use retrocheck_frontend::llvm::{Linkage, LlvmError, Module, Opcode, Position, Value};
 use retrocheck_traces::protocol::{ARCHIVE_SECTION, UNITS_SECTION};
 use rustc_hash::FxHashMap;
 

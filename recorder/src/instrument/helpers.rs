@@ -1,6 +1,6 @@
 //! The markers and helpers that instrumented code calls, which are written in LLVM's own language.
 
-use retrocheck_program::llvm::{Builder, Module, Value};
+use retrocheck_frontend::llvm::{Builder, Module, Value};
 use retrocheck_traces::protocol::*;
 
 /// Marks a function that takes the cursor from the thread's state and leaves it there when it returns.
@@ -107,7 +107,7 @@ impl<'a> Emitter<'a> {
         for helper in
             self.module.functions().into_iter().filter(|it| !it.is_declaration() && it.name().starts_with("rc."))
         {
-            helper.set_linkage(retrocheck_program::llvm::Linkage::LLVMInternalLinkage);
+            helper.set_linkage(retrocheck_frontend::llvm::Linkage::LLVMInternalLinkage);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Telling the runtime of calls whose meaning its keeper cannot see from outside: those that are meant to end the
 //! process or to switch its stack, and those after which a system call of the runtime's might.
 
-use retrocheck_program::llvm::{Module, Shape, Value};
+use retrocheck_frontend::llvm::{Module, Shape, Value};
 use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS};
 
 use super::helpers::Emitter;

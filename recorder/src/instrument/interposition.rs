@@ -4,9 +4,9 @@
 //! unless the optimiser inlines it. Recording changes what is inlined, so the plain code is optimised first to see which
 //! calls remain. Those become calls that leave the unit, and the rest go straight to the body.
 
-use retrocheck_program::library::DEFINED_IN_UNIT;
-use retrocheck_program::llvm::{Linkage, LlvmError, Module, Value};
-use retrocheck_program::plan::unrecorded_functions;
+use retrocheck_frontend::library_calls::DEFINED_IN_UNIT;
+use retrocheck_frontend::llvm::{Linkage, LlvmError, Module, Value};
+use retrocheck_frontend::plan::unrecorded_functions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The attribute that holds a call's number while the plain code is optimised.

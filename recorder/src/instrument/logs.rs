@@ -1,8 +1,8 @@
 //! Code that logs values. Each takes a condition, `when`, under which it runs.
 
+use retrocheck_frontend::llvm::{IntPredicate, Opcode, Shape, Value};
+use retrocheck_program::archive::ParameterLog;
 use retrocheck_program::library::{Probe, Quantity};
-use retrocheck_program::llvm::{IntPredicate, Opcode, Shape, Value};
-use retrocheck_program::plan::ParameterLog;
 use retrocheck_traces::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, BACK_RECORDED};
 
 use super::helpers::Emitter;

@@ -1,6 +1,6 @@
 //! Making a unit's code record itself, in two steps around the optimiser.
 //!
-//! The first step archives the unoptimised bitcode with its plan, then adds calls of *markers* to it. A marker
+//! The first step plans the unoptimised bitcode and lowers it for the archive, then adds calls of *markers*. A marker
 //! touches only memory that the program cannot see, so the optimiser keeps markers in order and is otherwise free.
 //! The second step turns the markers into stores through a cursor that lives in a register.
 
@@ -20,12 +20,14 @@ mod tails;
 
 use std::path::PathBuf;
 
-use retrocheck_program::llvm::{LlvmError, Module};
-use retrocheck_program::plan::Request;
+use retrocheck_frontend::llvm::{LlvmError, Module};
+use retrocheck_frontend::plan::Request;
+use retrocheck_frontend::{PlanMismatch, lower, plan};
+use retrocheck_program::Unit;
+use retrocheck_program::archive::encode;
 use retrocheck_program::source::SourceModel;
-use retrocheck_program::{Unit, plan};
 use retrocheck_traces::protocol::UNIT_RECORDS_CALLS;
-use retrocheck_traces::{SealedUnit, encode, seal_unit};
+use retrocheck_traces::{SealedUnit, seal_unit};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
@@ -38,6 +40,14 @@ pub struct Settings {
     pub keep_debug_info: bool,
     pub optimises: bool,
     pub interposable: Interposable,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum InstrumentError {
+    #[error(transparent)]
+    Llvm(#[from] LlvmError),
+    #[error(transparent)]
+    Plan(#[from] PlanMismatch),
 }
 
 pub struct Instrumented {
@@ -54,7 +64,11 @@ struct Descriptor {
     store: Option<PathBuf>,
 }
 
-pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Settings) -> Result<Instrumented, LlvmError> {
+pub fn instrument(
+    marked_bitcode: &[u8],
+    source: SourceModel,
+    settings: &Settings,
+) -> Result<Instrumented, InstrumentError> {
     let module = Module::parse(marked_bitcode)?;
     prepare::settle_definitions(&module);
     restrain::fast_math::drop_from_calls(&module);
@@ -63,7 +77,8 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };
     let plan = plan::draft(&module, &source, &settings.request, &chains.joins);
     plan::mark_partly_constant(&module);
-    let unit = Unit { level: settings.request.level, source, plan, bitcode: module.bitcode_without_debug_info() };
+    let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
+    let unit = Unit { level: settings.request.level, source, code };
     if !settings.keep_debug_info {
         module.strip_debug_info();
     }
@@ -72,8 +87,7 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
     module.link_text(&helpers::before_optimising())?;
     let emitter = Emitter::new(&module);
     chains.calls.iter().for_each(|call| call.add_setting(tails::CHAINED));
-    let mut functions: Vec<_> =
-        unit.plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
+    let mut functions: Vec<_> = plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
     let (mut calls_within, mut tail_calls) = (Vec::new(), Vec::new());
     for (function, plan) in &mut functions {
         let instructions = function.instructions();
@@ -101,7 +115,7 @@ pub fn instrument(marked_bitcode: &[u8], source: SourceModel, settings: &Setting
 
     let descriptor = Descriptor {
         archive: seal_unit(&encode(&unit)),
-        function_count: unit.plan.functions.len(),
+        function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
             | if settings.request.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),

@@ -1,7 +1,7 @@
 //! What a recorded object tells its link.
 
+use retrocheck_frontend::llvm::{Linkage, LlvmError, Module, Value};
 use retrocheck_program::library::has_row;
-use retrocheck_program::llvm::{Linkage, LlvmError, Module, Value};
 
 /// Holds a string for each function that `--private` or `--record-fn` applied to. It is not loaded, so it outlasts
 /// `strip`, version scripts and `--gc-sections`, and it is there for a static function that has left no symbol.

@@ -1,8 +1,8 @@
 //! Adding a function's plan to its code: path ids, logs and calls that leave the unit.
 
-use retrocheck_program::library;
-use retrocheck_program::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Value};
-use retrocheck_program::plan::{FunctionPlan, Step, choices};
+use retrocheck_frontend::library_calls::row_of_call;
+use retrocheck_frontend::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Value};
+use retrocheck_frontend::plan::{FunctionPlan, Step, choices};
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, tag};
@@ -104,7 +104,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
             let target = if may_be_rewritten(instruction) {
                 // No function has this name, so the program's own is replayed as a callback, with what it really got.
                 emitter.module.integer(64, tag("rewritten call"))
-            } else if library::row_of_call(instruction).is_some() {
+            } else if row_of_call(instruction).is_some() {
                 // Its address would keep a call linked that the optimiser removes, and with it a library.
                 emitter.module.integer(64, tag(&callee.symbol()))
             } else {

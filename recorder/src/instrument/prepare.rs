@@ -1,7 +1,7 @@
 //! Deciding, before anything is archived, which function bodies belong to the unit.
 
+use retrocheck_frontend::llvm::{Linkage, Module};
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Linkage, Module};
 
 /// The function that the survey adds so that clang emits unused statics.
 const KEEPER: &str = "__retrocheck_keep";

@@ -1,7 +1,8 @@
 //! What every unit tells the runtime so that it can withhold secrets, since any other may have a `--private` function.
 
-use retrocheck_program::library::{self, Channel, Origin};
-use retrocheck_program::llvm::{Shape, Value};
+use retrocheck_frontend::library_calls::{channel_fed_by, origin_of_call, row_of_call, thread_routine};
+use retrocheck_frontend::llvm::{Shape, Value};
+use retrocheck_program::library::{Channel, Origin};
 use retrocheck_traces::protocol::privacy::*;
 
 use super::helpers::Emitter;
@@ -14,22 +15,22 @@ fn flag(channel: Channel) -> u32 {
 }
 
 fn site_flags(call: Value, logs_errno: bool) -> u32 {
-    let withheld_by = match library::origin_of_call(call) {
+    let withheld_by = match origin_of_call(call) {
         Origin::Program | Origin::Echo(_) => HOLDS_SECRETS,
         Origin::Channel(channel) => flag(channel),
         Origin::Outside => NEVER_RAISED,
     };
-    let may_start_threads = library::row_of_call(call).is_none_or(|row| row.may_run_other_code());
+    let may_start_threads = row_of_call(call).is_none_or(|row| row.may_run_other_code());
     withheld_by | if may_start_threads { MAY_START_THREADS } else { 0 } | if logs_errno { LOGS_ERRNO } else { 0 }
 }
 
 impl Emitter<'_> {
     /// Just before a call that leaves its unit.
     pub fn note_privacy(&self, call: Value) {
-        if let Some(channel) = library::channel_fed_by(call) {
+        if let Some(channel) = channel_fed_by(call) {
             self.call("__retrocheck_raise_privacy", &[self.module.integer(32, flag(channel).into())]);
         }
-        if let Some(routine) = library::thread_routine(call) {
+        if let Some(routine) = thread_routine(call) {
             self.call("__retrocheck_issue_ticket", &routine.map(|operand| self.widen(operand, false)));
         }
     }
@@ -38,7 +39,7 @@ impl Emitter<'_> {
     pub fn come_back(&self, call: Value, logs_errno: bool) -> Value {
         let (build, flags) = (&self.builder, site_flags(call, logs_errno));
         let mut site = self.module.integer(32, flags.into());
-        if let Some(failure) = library::row_of_call(call).and_then(|row| row.failure()) {
+        if let Some(failure) = row_of_call(call).and_then(|row| row.failure()) {
             let failed = build.resize(
                 self.quantity(self.module.integer(1, 1), call, &failure),
                 self.module.integer_type(1),

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use retrocheck_program::archive::LinkRecord;
 use retrocheck_recorder::runtime::link_inputs;
 use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_RETURNED};
-use retrocheck_traces::{Cause, Ending, LinkRecord, Run, RunId, Store, Stream, StreamKind, Trace, Upkeep, seal_unit};
+use retrocheck_traces::{Cause, Ending, Run, RunId, Store, Stream, StreamKind, Trace, Upkeep, seal_unit};
 use tempfile::TempDir;
 
 pub const CLANG: &str = "clang-22";

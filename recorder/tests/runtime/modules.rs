@@ -4,7 +4,8 @@ use std::fs;
 use std::process::Command;
 
 use object::{Object, ObjectSymbol, SymbolScope};
-use retrocheck_traces::{LinkRecord, StoredModule};
+use retrocheck_program::archive::LinkRecord;
+use retrocheck_traces::StoredModule;
 
 use crate::bench::{Bench, CLANG, bytes, callback, content, pattern, source, succeed};
 
@@ -54,7 +55,11 @@ fn the_executable_is_first_though_a_library_runs_first() {
     bench.run(&["short"]);
     let (run, streams) = bench.only_run_read();
     assert_eq!(streams, [bytes![callback(11), "load", callback(0), "hello", callback(12), "unload"]]);
-    let links: Vec<_> = run.modules.iter().filter_map(|id| bench.store().module(id).unwrap().into_link()).collect();
+    let link_of = |id| match bench.store().module(id).unwrap() {
+        StoredModule::Linked { version, link, .. } => Some(LinkRecord::decode(version, &link).unwrap()),
+        StoredModule::Bindings(_) => None,
+    };
+    let links: Vec<_> = run.modules.iter().filter_map(link_of).collect();
     assert_eq!((run.complete, links), (true, vec![LinkRecord::default(), library]));
 }
 

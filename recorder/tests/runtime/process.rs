@@ -6,9 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use retrocheck_program::archive::LinkRecord;
 use retrocheck_traces::Ending::{Died, Ended};
 use retrocheck_traces::StreamKind::{Main, Thread};
-use retrocheck_traces::{LinkRecord, RunKind, StoredModule};
+use retrocheck_traces::{RunKind, StoredModule};
 
 use crate::bench::{Bench, RETURNED, bytes, callback, content, pattern, shape, succeed};
 

@@ -1,7 +1,7 @@
 //! Entering and leaving recorded functions.
 
+use retrocheck_program::ir::ParameterLog;
 use retrocheck_program::ir::{Argument, CallSite, Class, Function, Op, Reg, Target};
-use retrocheck_program::plan::ParameterLog;
 
 use super::{Frame, Machine};
 use crate::memory::Kind;

@@ -1,7 +1,7 @@
 //! A build, made ready for replay.
 
 use retrocheck_program::ir::{FunctionId, GlobalKind, Program};
-use retrocheck_program::{Build, ProgramError, UnitId, Watch, library, lower};
+use retrocheck_program::{Build, PartMarks, ProgramError, UnitId, Watch, library, link};
 
 use crate::float::FloatMode;
 use crate::memory::Memory;
@@ -28,11 +28,11 @@ pub struct Image {
 impl Image {
     /// Replay tells its observer of each visit of one of the `watches`, by its position there.
     pub fn load(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
-        Ok(Self::of(build, lower(build, watches, false)?, watches.len()))
+        Ok(Self::of(build, link(build, watches, PartMarks::Without)?, watches.len()))
     }
 
     pub fn load_for_roaming(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
-        Ok(Self::of(build, lower(build, watches, true)?, watches.len()))
+        Ok(Self::of(build, link(build, watches, PartMarks::With)?, watches.len()))
     }
 
     fn of(build: &Build, program: Program, watch_count: usize) -> Self {

@@ -1,9 +1,9 @@
 //! What libc keeps from one call to the next.
 
 use retrocheck_program::Build;
+use retrocheck_program::ir::LibcUsage;
 use retrocheck_program::ir::{GlobalKind, Program};
-use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser, Usage};
-use retrocheck_traces::format::bindings::DIRECT_INPUT;
+use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::{Memory, ObjectId, Past};
@@ -34,7 +34,7 @@ pub struct Habits {
     inherits_direct_input: bool,
     /// Whether a descriptor may have got that flag out of replay's sight.
     pub(super) hides_descriptors: bool,
-    usage: Usage,
+    usage: LibcUsage,
     /// Whether code can run that is neither recorded nor one of the system's libraries.
     has_foreign_code: bool,
     /// Whether anything but `argv` may point to the program's name.
@@ -60,7 +60,7 @@ impl Habits {
             shares_environment: has_foreign_code || is_given_environment || names(library::shares_environment),
             is_one_module: build.modules.len() == 1,
             aligns_blocks: names(library::aligns_blocks),
-            inherits_direct_input: build.bindings.contains(&DIRECT_INPUT),
+            inherits_direct_input: build.inherits_direct_input,
             // Version 1 did not look at the descriptors that a process began with.
             hides_descriptors: has_foreign_code
                 || names(library::takes_descriptors)
@@ -71,7 +71,7 @@ impl Habits {
             protects_pages: names(library::protects_pages),
             has_custom_streams: names(library::customises_streams) || names(library::loads_code),
             places_generator: names(library::places_generator),
-            looks_into_streams: program.looks_into_streams,
+            looks_into_streams: usage.looks_into_streams,
             calls_unknown_code,
             reach_from_the_past: match () {
                 () if names(library::makes_memory_streams) => Reach::Escaped,

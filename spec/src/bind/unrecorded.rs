@@ -52,8 +52,9 @@ impl Locator<'_> {
 
     fn is_called(&self, name: &str) -> bool {
         self.archive.build.units.iter().any(|unit| {
-            declared(&unit.source, name)
-                .is_some_and(|(symbol, _)| memchr::memmem::find(&unit.bitcode, symbol.as_bytes()).is_some())
+            // A part of a name counts too, as that of `__real_f` must.
+            let mut texts = unit.code.symbols.iter().map(|symbol| &symbol.name).chain([&unit.code.assembly]);
+            declared(&unit.source, name).is_some_and(|(symbol, _)| texts.any(|text| text.contains(symbol)))
         })
     }
 

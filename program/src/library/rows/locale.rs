@@ -7,7 +7,7 @@ use super::*;
 
 /// Whether `nl_langinfo` gives a string for the item: the codeset, the marks in numbers, the names and formats of
 /// dates, the currency, or the answers yes and no.
-pub fn is_text_item(item: u128) -> bool {
+pub fn is_text_item(item: u64) -> bool {
     matches!(item, 14 | 0x10000..=0x10002 | 0x20000..=0x2002b | 0x4000f | 0x50000..=0x50003)
 }
 

@@ -4,7 +4,7 @@ use super::Effect::*;
 use super::Manner::*;
 use super::Returns::*;
 use super::*;
-use crate::ir::FloatUnary;
+use crate::archive::FloatUnary;
 use crate::library::Formula;
 
 const UNARY: [&str; 3] = ["d:d", "f:f", "e:e"];

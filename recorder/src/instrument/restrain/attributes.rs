@@ -1,7 +1,8 @@
 //! The attributes and metadata that reach the optimiser. None of them says anything of a value or of what a call does.
 
-use retrocheck_program::library::{self, Manner};
-use retrocheck_program::llvm::{Position, Value};
+use retrocheck_frontend::library_calls::row_of_call;
+use retrocheck_frontend::llvm::{Position, Value};
+use retrocheck_program::library::Manner;
 
 /// Of a function or a call.
 #[rustfmt::skip]
@@ -73,7 +74,7 @@ pub fn filter_instruction(instruction: Value) {
 }
 
 fn is_quiet_call(user: Value) -> bool {
-    user.is_call() && library::row_of_call(user).is_some_and(|row| row.manner == Manner::Quiet)
+    user.is_call() && row_of_call(user).is_some_and(|row| row.manner == Manner::Quiet)
 }
 
 fn filter(callable: Value, parameters: usize, also: &[&str]) {

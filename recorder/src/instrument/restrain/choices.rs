@@ -2,7 +2,7 @@
 //!
 //! Where subnormal numbers count as 0, the processor's instructions for those give 0 in place of the chosen number.
 
-use retrocheck_program::llvm::{Builder, Module, Opcode, Shape, Value};
+use retrocheck_frontend::llvm::{Builder, Module, Opcode, Shape, Value};
 
 /// Code generation makes one only if the very values that were compared are chosen from.
 pub fn keep_float_choices(module: &Module) {

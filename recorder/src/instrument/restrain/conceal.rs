@@ -3,8 +3,8 @@
 //! A concealed value passes through a function of which the optimiser knows only that it is pure. What it then infers
 //! from a use, such as that a divisor is not zero, it infers of the result and not of the value.
 
-use retrocheck_program::llvm::{Builder, Module, Opcode, Value};
-use retrocheck_program::usage::{base_of, final_users};
+use retrocheck_frontend::llvm::{Builder, Module, Opcode, Value};
+use retrocheck_frontend::uses::{base_of, final_users};
 
 use crate::instrument::helpers::Emitter;
 

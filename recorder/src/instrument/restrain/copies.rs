@@ -3,9 +3,9 @@
 //! The optimiser is given a `memmove`. Afterwards a short copy loads all before it stores any, and each other one calls
 //! `memcpy`, which in glibc is the same code. None calls `memmove`: a program's own may be written with `memcpy`.
 
-use retrocheck_program::library;
-use retrocheck_program::llvm::{Builder, Module, Opcode, Value};
-use retrocheck_program::usage::{base_of, is_address_taken};
+use retrocheck_frontend::library_calls::signature;
+use retrocheck_frontend::llvm::{Builder, Module, Opcode, Value};
+use retrocheck_frontend::uses::{base_of, is_address_taken};
 
 const MEMCPY: &str = "llvm.memcpy.p0.p0.i64";
 const MEMCPY_INLINE: &str = "llvm.memcpy.inline.p0.p0.i64";
@@ -51,8 +51,7 @@ pub fn settle_copies(module: &Module) {
     }
     // The code generator takes `_FORTIFY_SOURCE`'s copy for a plain one if the room is unknown, despite `nobuiltin`.
     for name in ["__memcpy_chk", "__mempcpy_chk"] {
-        let is_unchecked =
-            |it: &Value| library::signature(*it) == "p:ppll" && it.operand(3).integer() == Some(u64::MAX.into());
+        let is_unchecked = |it: &Value| signature(*it) == "p:ppll" && it.operand(3).integer() == Some(u64::MAX.into());
         for copy in calls_of(module, name).into_iter().filter(is_unchecked) {
             if let Some(length) = short_length(copy).filter(|_| name == "__memcpy_chk") {
                 copy.replace_with(copy.operand(0));

@@ -3,10 +3,10 @@
 //! A test that leads straight to one may be dropped, as in the plain build, since replay learns nothing from it. Its
 //! condition is concealed, so that the optimiser learns nothing either. Every other `unreachable` gets a trap.
 
-use retrocheck_program::dead_ends::{MAX_IDLE_BLOCKS, is_idle, is_promised_away};
-use retrocheck_program::llvm::{Block, Opcode, Value};
-use retrocheck_program::plan::{FunctionPlan, Step, choices};
-use retrocheck_program::usage::is_plain_variable;
+use retrocheck_frontend::dead_ends::{MAX_IDLE_BLOCKS, is_idle, is_promised_away};
+use retrocheck_frontend::llvm::{Block, Opcode, Value};
+use retrocheck_frontend::plan::{FunctionPlan, Step, choices};
+use retrocheck_frontend::uses::is_plain_variable;
 use rustc_hash::FxHashSet;
 
 use crate::instrument::helpers::Emitter;

@@ -2,8 +2,8 @@
 //!
 //! Replay takes the result of such arithmetic to be unknown. It must still be one value, and may be a NaN.
 
-use retrocheck_program::llvm::{Builder, Module, Opcode, Value};
-use retrocheck_program::usage::intrinsic;
+use retrocheck_frontend::llvm::{Builder, Module, Opcode, Value};
+use retrocheck_frontend::uses::intrinsic;
 
 use super::conceal::freeze;
 

@@ -1,8 +1,8 @@
 //! The promises that an instruction makes by its flags, its alignment or its mere presence.
 
-use retrocheck_program::intrinsics::fuses_multiply_add;
-use retrocheck_program::llvm::{Constant, Opcode, Value};
-use retrocheck_program::usage::{base_of, intrinsic, place_marker};
+use retrocheck_frontend::intrinsics::fuses_multiply_add;
+use retrocheck_frontend::llvm::{Constant, Opcode, Value};
+use retrocheck_frontend::uses::{base_of, intrinsic, place_marker};
 
 use super::conceal::{freeze, is_division, is_safe_divisor};
 use super::{attributes, copies, fast_math, library_calls};

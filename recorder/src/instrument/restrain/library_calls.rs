@@ -4,9 +4,10 @@
 //! arithmetic, and so round differently and need no `-lm`. The optimiser may do the same here, but where the call
 //! remains it must take all memory to have changed, and knows nothing of the result.
 
+use retrocheck_frontend::library_calls::{libm_name, row_of_call};
+use retrocheck_frontend::llvm::{Module, Opcode, Shape, Value};
+use retrocheck_frontend::uses::{intrinsic, is_called_indirectly};
 use retrocheck_program::library;
-use retrocheck_program::llvm::{Module, Opcode, Shape, Value};
-use retrocheck_program::usage::{intrinsic, is_called_indirectly};
 
 use crate::instrument::helpers::Emitter;
 
@@ -44,7 +45,8 @@ pub fn restrain(emitter: &Emitter, call: Value) {
 
 /// The optimiser knows that `exp` is never negative, but the program's own may be.
 pub fn conceal_arithmetic(emitter: &Emitter, instruction: Value) {
-    let may_become_call = |name: String| library::function_behind(&name).is_some_and(|it| !INLINE.contains(&it));
+    let may_become_call =
+        |name: String| library::is_float_function(libm_name(&name)) && !INLINE.contains(&libm_name(&name));
     let may_be_call = instruction.is(Opcode::LLVMFRem)
         || (instruction.is(Opcode::LLVMCall)
             && intrinsic(instruction).map_or_else(|| is_arithmetic(instruction), may_become_call));
@@ -67,6 +69,6 @@ fn is_arithmetic(call: Value) -> bool {
     let is_number = |value: &Value| is_float(value) || matches!(value.ty().shape(), Shape::Integer(_));
     call.is_call() && is_number(&call) && {
         let arguments = call.arguments();
-        arguments.iter().any(is_float) && arguments.iter().all(is_number) && library::row_of_call(call).is_some()
+        arguments.iter().any(is_float) && arguments.iter().all(is_number) && row_of_call(call).is_some()
     }
 }

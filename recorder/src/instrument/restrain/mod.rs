@@ -14,7 +14,7 @@ mod library_calls;
 mod upper_bits;
 mod variables;
 
-use retrocheck_program::llvm::{Module, Value};
+use retrocheck_frontend::llvm::{Module, Value};
 
 pub use self::choices::keep_float_choices;
 pub use self::conceal::reveal;

@@ -3,7 +3,7 @@
 //! Old code calls functions by other types than their own, and so may pass an `int` for a `char`. Replay takes the low
 //! bits, as a build at `-O0` does.
 
-use retrocheck_program::llvm::{Builder, Module, Opcode, Position, Shape, Value};
+use retrocheck_frontend::llvm::{Builder, Module, Opcode, Position, Shape, Value};
 
 const EXTENDED: &[&str] = &["signext", "zeroext"];
 

@@ -3,9 +3,9 @@
 //! Each use of an undefined value may see another, and a branch on one lets the optimiser drop code, the recorder's
 //! included.
 
-use retrocheck_program::lifetimes::{is_lifetime_end, variables_in_scope};
-use retrocheck_program::llvm::{Opcode, Value};
-use retrocheck_program::usage::{intrinsic, is_lifetime_marker, is_plain_variable, is_setjmp};
+use retrocheck_frontend::lifetimes::{is_lifetime_end, variables_in_scope};
+use retrocheck_frontend::llvm::{Opcode, Value};
+use retrocheck_frontend::uses::{intrinsic, is_lifetime_marker, is_plain_variable, is_setjmp};
 
 use crate::instrument::helpers::Emitter;
 

@@ -2,9 +2,9 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use retrocheck_program::library::row_of_call;
-use retrocheck_program::llvm::{Block, Builder, Module, Opcode, Value};
-use retrocheck_program::usage::{intrinsic, is_called_indirectly, is_plain_variable, place_marker};
+use retrocheck_frontend::library_calls::row_of_call;
+use retrocheck_frontend::llvm::{Block, Builder, Module, Opcode, Value};
+use retrocheck_frontend::uses::{intrinsic, is_called_indirectly, is_plain_variable, place_marker};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]

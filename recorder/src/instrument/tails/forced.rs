@@ -4,9 +4,9 @@
 //! do after the call: the target announces itself, and the caller notes the return. Only a function that unrecorded
 //! code called has to come back, and it is at most the first of a chain.
 
-use retrocheck_program::library;
-use retrocheck_program::llvm::{Shape, Value};
-use retrocheck_program::plan::{FunctionPlan, Step};
+use retrocheck_frontend::library_calls::row_of_call;
+use retrocheck_frontend::llvm::{Shape, Value};
+use retrocheck_frontend::plan::{FunctionPlan, Step};
 
 use crate::instrument::helpers::Emitter;
 
@@ -15,9 +15,7 @@ pub fn chained_calls(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> 
     let calls_out = plan.steps.iter().filter(|(_, step)| matches!(step, Step::CallOut { .. }));
     let calls = calls_out.map(|&(position, _)| instructions[position as usize]);
     // A run ends when its function returns.
-    calls
-        .filter(|&it| it.is_forced_tail_call() && library::row_of_call(it).is_none() && plan.run_logs.is_none())
-        .collect()
+    calls.filter(|&it| it.is_forced_tail_call() && row_of_call(it).is_none() && plan.run_logs.is_none()).collect()
 }
 
 /// Puts a true tail call beside `call`, which has been made an ordinary one and is kept for a callback.

@@ -3,8 +3,8 @@
 //! What follows such a call is idle if its target is recorded, its caller was called by recorded code, and no run is to
 //! end. All three can be told before the call, so a copy of it that returns at once is put beside it for that case.
 
-use retrocheck_program::llvm::{Block, IntPredicate, LlvmError, Opcode, Shape, Value};
-use retrocheck_program::usage::is_lifetime_marker;
+use retrocheck_frontend::llvm::{Block, IntPredicate, LlvmError, Opcode, Shape, Value};
+use retrocheck_frontend::uses::is_lifetime_marker;
 use retrocheck_traces::protocol::privacy::BACK_RECORDED;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -13,8 +13,8 @@ mod printing;
 mod route;
 mod stack;
 
+use retrocheck_program::ir::ParameterLog;
 use retrocheck_program::ir::{Comparison, FunctionId, IntOperator, Op, Reg, Switch};
-use retrocheck_program::plan::ParameterLog;
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::{RunKind, StreamKind};
 

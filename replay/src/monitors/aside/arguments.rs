@@ -21,7 +21,7 @@ fn width_of(scalar: Scalar) -> u8 {
     (scalar.bytes() * 8) as u8
 }
 
-/// As [`library::signature`] writes it.
+/// As [`retrocheck_program::archive::UnitTarget`] writes it.
 fn letter(passed: Passed) -> char {
     match passed {
         Passed::Scalar(Scalar::Pointer) => 'p',

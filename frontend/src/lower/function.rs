@@ -1,0 +1,165 @@
+//! Lowering one function, block by block.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::UnitContext;
+use super::constants::Constants;
+use super::registers::Registers;
+use super::restrictions::Restrictions;
+use crate::llvm::{Block, Value};
+use crate::plan::{FunctionPlan, Step, Storage};
+use crate::uses::intrinsic;
+use retrocheck_program::archive::{UnitFunction, UnitLocal, UnitOp};
+
+/// `None` from any step of lowering means that replay has no model for the instruction.
+pub struct Lowering<'a> {
+    pub unit: &'a UnitContext<'a>,
+    pub constants: &'a mut Constants,
+    pub source: Value,
+    pub out: UnitFunction,
+    pub registers: Registers,
+    pub restrictions: Restrictions,
+    /// Blocks have the first labels, in their order.
+    pub block_labels: FxHashMap<Block, u32>,
+    label_count: u32,
+    /// Those that were made for the instruction at hand, and are not in the code yet.
+    unplaced_labels: Vec<u32>,
+    /// The instructions whose choice the trace holds.
+    pub decisions: FxHashSet<Value>,
+    /// For the globals that have been asked about, whether the function's text names a part of each.
+    pub named_parts: FxHashMap<String, bool>,
+    /// The plan's steps for the instruction at hand.
+    pub steps: Vec<&'a Step>,
+}
+
+pub fn lower_function<'a>(
+    unit: &'a UnitContext<'a>,
+    constants: &'a mut Constants,
+    source: Value,
+    plan: &'a FunctionPlan,
+) -> UnitFunction {
+    let instructions = source.instructions();
+    let blocks = source.blocks();
+    let (restrictions, writable_locals) = Restrictions::of(unit, source, plan, &instructions);
+    let out = UnitFunction {
+        symbol: constants.symbols.ids[&source],
+        open: plan.open,
+        parameters: Vec::new(),
+        variadic: source.value_type().is_variadic(),
+        results: Vec::new(),
+        callback_logs: plan.callback_logs.clone(),
+        run_logs: plan.run_logs.clone(),
+        register_count: 0,
+        code: Vec::new(),
+        locals: Vec::new(),
+        writable_locals,
+    };
+    let mut lowering = Lowering {
+        unit,
+        constants,
+        source,
+        out,
+        registers: Registers::new(&instructions),
+        restrictions,
+        label_count: blocks.len() as u32,
+        unplaced_labels: Vec::new(),
+        block_labels: blocks.iter().copied().zip(0..).collect(),
+        decisions: (plan.steps.iter().filter(|(_, step)| matches!(step, Step::Decide(_))))
+            .filter_map(|&(position, _)| instructions.get(position as usize).copied())
+            .collect(),
+        named_parts: FxHashMap::default(),
+        steps: Vec::new(),
+    };
+    if lowering.declare_signature().is_none() {
+        lowering.give_up(format!("the parameters or result of {}()", source.symbol()));
+    }
+    lowering.lower_body(&instructions, plan);
+    lowering.out.locals = plan.locals.iter().map(|storage| lowering.local(storage, &instructions)).collect();
+    UnitFunction { register_count: lowering.registers.count(), ..lowering.out }
+}
+
+impl<'a> Lowering<'a> {
+    fn lower_body(&mut self, instructions: &[Value], plan: &'a FunctionPlan) {
+        let (mut steps, mut lines) = (plan.steps.iter().peekable(), plan.lines.iter().peekable());
+        let mut block = None;
+        for (position, &instruction) in (0..).zip(instructions) {
+            if block.replace(instruction.block()) != block {
+                self.place_label(self.block_labels[&instruction.block()]);
+                self.registers.start_block();
+            }
+            if let Some(line) = lines.next_if(|line| line.from == position) {
+                self.emit(UnitOp::Line { file: line.file, line: line.line });
+            }
+            self.steps =
+                std::iter::from_fn(|| steps.next_if(|(at, _)| *at == position)).map(|(_, step)| step).collect();
+            if self.steps_before(instruction).and_then(|()| self.restricted_instruction(instruction)).is_none() {
+                let name = intrinsic(instruction).or(instruction.opcode().map(|opcode| format!("{opcode:?}")));
+                let name = name.unwrap_or_default().trim_start_matches("LLVM").to_lowercase();
+                self.give_up(format!("this use of LLVM's `{name}`"));
+            }
+            self.registers.note_uses_by(instruction);
+        }
+    }
+
+    fn steps_before(&mut self, instruction: Value) -> Option<()> {
+        for step in self.steps.clone() {
+            match *step {
+                Step::Cut { writes, .. } => self.emit(UnitOp::Cut { writes }),
+                Step::Lap => self.emit(UnitOp::Iterate),
+                Step::LogOperand(operand) => self.learn(instruction.operand(operand))?,
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    pub fn has_step(&self, step: &Step) -> bool {
+        self.steps.contains(&step)
+    }
+
+    pub fn learn(&mut self, value: Value) -> Option<()> {
+        for (register, scalar) in self.read_all(value)?.into_iter().zip(self.scalars(value.ty())?) {
+            self.emit(UnitOp::Learn { value: register, width: scalar.width });
+        }
+        Some(())
+    }
+
+    pub fn emit(&mut self, op: UnitOp) {
+        self.out.code.push(op);
+    }
+
+    pub fn give_up(&mut self, why: String) {
+        self.out.code.extend(self.unplaced_labels.drain(..).map(UnitOp::Label));
+        self.emit(UnitOp::Unsupported(why));
+    }
+
+    pub fn new_label(&mut self) -> u32 {
+        self.unplaced_labels.push(self.label_count);
+        self.label_count += 1;
+        self.label_count - 1
+    }
+
+    pub fn place_label(&mut self, label: u32) {
+        self.unplaced_labels.retain(|&other| other != label);
+        self.emit(UnitOp::Label(label));
+    }
+
+    fn local(&mut self, storage: &Storage, instructions: &[Value]) -> UnitLocal {
+        let found = match storage {
+            Storage::NotFound => None,
+            Storage::Constant(storage) | Storage::PartlyConstant(storage) => return self.local(storage, instructions),
+            Storage::Instruction(position) => instructions.get(*position as usize).and_then(|&it| self.storage(it)),
+            Storage::Indirect(position) => {
+                match instructions.get(*position as usize).and_then(|&it| self.storage(it)) {
+                    Some(UnitLocal::Register(register, _)) => Some(UnitLocal::Address(register)),
+                    _ => None,
+                }
+            }
+            Storage::Parameter(index) => self.source.parameters().get(*index as usize).and_then(|&it| self.storage(it)),
+            Storage::Global(name) => {
+                self.unit.module.variable(name).map(|it| UnitLocal::Static(self.constants.symbols.ids[&it]))
+            }
+        };
+        found.unwrap_or(UnitLocal::NotFound)
+    }
+}

@@ -1,0 +1,150 @@
+//! Which integers replay always knows, so that a branch on them need not be recorded.
+//!
+//! They are those computed from constants, through plain variables and through the parameters and results of calls
+//! within the unit: loop counters, flags, modes, and the slot in which clang notes where to go on after a scope's
+//! clean-up. Everything starts out certain and doubt spreads from the rest, so `i = i + 1` can stand on itself.
+//!
+//! What is computed from a logged index need not be logged again. But it is not certain, since a run that may hold
+//! secrets withholds the index, and replay must still be able to follow each branch.
+
+use rustc_hash::FxHashSet;
+
+use super::reach::Reach;
+use super::slots::{slot_indices, variable_read_by};
+use crate::llvm::{Opcode, Shape, Value};
+use crate::uses::is_plain_variable;
+
+pub struct Certainty {
+    from_constants: Known,
+    from_logs: Known,
+}
+
+/// The values that replay can work out.
+struct Known {
+    /// Instructions and parameters. A plain variable stands for its loads, and a function for its result.
+    values: FxHashSet<Value>,
+    /// The loads of variables that are known because the trace has their values.
+    logged: FxHashSet<Value>,
+}
+
+impl Certainty {
+    /// `called_within` are the functions whose calls replay follows without the trace, and `has_other_callers` says
+    /// which functions can be entered otherwise too.
+    pub fn of(
+        functions: &[Value],
+        called_within: &FxHashSet<Value>,
+        has_other_callers: impl Fn(Value) -> bool,
+    ) -> Self {
+        let is_followed =
+            |call: Value| called_within.contains(&call.callee()) && call.call_type() == call.callee().value_type();
+        let instructions: Vec<Value> = functions.iter().flat_map(|function| function.instructions()).collect();
+        let mut values: FxHashSet<Value> =
+            instructions.iter().copied().filter(|&it| can_be_certain(it, is_followed)).collect();
+        for &function in functions {
+            values.insert(function);
+            if !has_other_callers(function) && function.users().all(|user| user.is_call() && is_followed(user)) {
+                values.extend(function.parameters().into_iter().filter(|&parameter| is_word(parameter)));
+            }
+        }
+
+        let offsets = instructions.iter().filter(|it| it.is(Opcode::LLVMGetElementPtr));
+        let indices = offsets.flat_map(|&offset| slot_indices(offset).into_iter().map(move |it| offset.operand(it)));
+        let index_loads: FxHashSet<Value> = indices.filter_map(variable_read_by).collect();
+        Self {
+            from_constants: Known::after_doubts(values.clone(), &instructions, &FxHashSet::default()),
+            from_logs: Known::after_doubts(values, &instructions, &index_loads),
+        }
+    }
+
+    pub fn holds_for(&self, value: Value) -> bool {
+        self.from_constants.holds_for(value)
+    }
+
+    /// Whether replay knows a value unless the trace withholds an index.
+    pub fn follows_from_logs(&self, value: Value) -> bool {
+        self.from_logs.holds_for(value)
+    }
+
+    pub fn is_logged(&self, load: Value) -> bool {
+        self.from_logs.logged.contains(&load)
+    }
+}
+
+impl Known {
+    /// What is left of `values` once doubt has spread. It stops at `index_loads`, which are then logged.
+    fn after_doubts(values: FxHashSet<Value>, instructions: &[Value], index_loads: &FxHashSet<Value>) -> Self {
+        let mut reach = Reach::new(instructions, |variable| values.contains(&variable));
+        let mut known = Self { values, logged: FxHashSet::default() };
+        let mut pending = instructions.to_vec();
+        while let Some(instruction) = pending.pop() {
+            let mut doubts = known.doubts_from(instruction);
+            if instruction.is(Opcode::LLVMStore) && known.stores_doubt(instruction) {
+                let loads = reach.loads_after(instruction, |load| index_loads.contains(&load));
+                let (logged, unlogged) = loads.into_iter().partition(|load| index_loads.contains(load));
+                doubts = unlogged;
+                known.logged.extend::<Vec<_>>(logged);
+            }
+            for doubted in doubts {
+                if known.values.remove(&doubted) {
+                    pending.extend(doubted.users().filter(|user| user.opcode().is_some()));
+                }
+            }
+        }
+        known
+    }
+
+    fn stores_doubt(&self, store: Value) -> bool {
+        self.is_variable(store.operand(1)) && !self.holds_for(store.operand(0))
+    }
+
+    fn is_variable(&self, pointer: Value) -> bool {
+        pointer.is(Opcode::LLVMAlloca) && self.values.contains(&pointer)
+    }
+
+    /// What an instruction other than a store makes uncertain, given what is uncertain so far.
+    fn doubts_from(&self, instruction: Value) -> Vec<Value> {
+        use Opcode::*;
+        let unless = |is_sure: bool, doubted: Value| Vec::from_iter((!is_sure).then_some(doubted));
+        let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.holds_for(operand));
+        match instruction.opcode() {
+            Some(LLVMAlloca | LLVMStore) => Vec::new(),
+            Some(LLVMLoad) => unless(self.is_variable(instruction.operand(0)), instruction),
+            Some(LLVMRet) => unless(from_operands(0), instruction.block().function()),
+            // The condition is a decision, so only the arms matter.
+            Some(LLVMSelect) => unless(from_operands(1), instruction),
+            Some(LLVMCall | LLVMInvoke) if instruction.callee().is_function() => {
+                let passed = instruction.arguments().into_iter().zip(instruction.callee().parameters());
+                let parameters =
+                    passed.filter(|&(argument, _)| !self.holds_for(argument)).map(|(_, parameter)| parameter);
+                parameters.chain(unless(self.values.contains(&instruction.callee()), instruction)).collect()
+            }
+            _ => unless(from_operands(0), instruction),
+        }
+    }
+
+    fn holds_for(&self, value: Value) -> bool {
+        is_word(value) && (self.values.contains(&value) || value.integer().is_some())
+    }
+}
+
+/// Whether an instruction gives a known integer whenever its inputs are known.
+fn can_be_certain(instruction: Value, is_followed: impl Fn(Value) -> bool) -> bool {
+    use Opcode::*;
+    let Shape::Integer(width @ ..=64) = instruction.ty().shape() else {
+        return is_plain_variable(instruction) && matches!(instruction.allocated_type().shape(), Shape::Integer(..=64));
+    };
+    let right = || instruction.operand(1).integer();
+    match instruction.opcode() {
+        Some(LLVMLoad) => !instruction.is_volatile(),
+        Some(LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor) => true,
+        Some(LLVMICmp | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMPHI | LLVMSelect) => true,
+        Some(LLVMShl | LLVMLShr | LLVMAShr) => right().is_some_and(|by| by < width.into()),
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => right().is_some_and(|by| by > 0 && by >> (width - 1) == 0),
+        Some(LLVMCall) => is_followed(instruction),
+        _ => false,
+    }
+}
+
+fn is_word(value: Value) -> bool {
+    matches!(value.ty().shape(), Shape::Integer(..=64))
+}

@@ -1,0 +1,166 @@
+//! Drawing up the plan for a unit.
+
+use std::cell::Cell;
+
+use petgraph::graph::DiGraph;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::certainty::Certainty;
+use super::locals::{Locals, lines};
+use super::numbering::number;
+use super::pieces::split;
+use super::sites::Sites;
+use super::{FunctionPlan, Plan, Step};
+use crate::llvm::{Module, Opcode, Shape, Value};
+use crate::uses::is_called_indirectly;
+use retrocheck_program::Level;
+use retrocheck_program::archive::ParameterLog;
+use retrocheck_program::source::SourceModel;
+
+/// What the user asks to have recorded.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub level: Level,
+    /// Each outermost call of one of these is to be a run.
+    pub record_functions: Vec<String>,
+    /// No input is logged while one of these runs.
+    pub private_functions: Vec<String>,
+}
+
+impl Request {
+    pub fn is_private(&self, function: Value) -> bool {
+        self.private_functions.contains(&function.symbol())
+    }
+}
+
+/// `module` is unoptimised and has its debug metadata. A stretch ends before each instruction in `cuts`.
+pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &FxHashSet<Value>) -> Plan {
+    let record_functions = &request.record_functions;
+    let unrecorded = unrecorded_functions(module);
+    let functions: Vec<Value> = module
+        .functions()
+        .into_iter()
+        .filter(|function| !function.is_declaration() && !unrecorded.contains(function))
+        .collect();
+    let called_within: FxHashSet<Value> =
+        functions.iter().copied().filter(|&function| is_called_within(function)).collect();
+    let begins_runs = |function: Value| record_functions.contains(&function.symbol());
+    let certainty = Certainty::of(&functions, &called_within, |function| is_open(function) || begins_runs(function));
+    let locals = Locals::new(module, source);
+
+    let mut plan = Plan::default();
+    let (mut silent, next_slot) = (FxHashSet::default(), Cell::new(0));
+    for function in callees_first(&functions) {
+        let instructions = function.instructions();
+        let level = if request.is_private(function) { Level::Path } else { request.level };
+        let sites = Sites {
+            level,
+            logs_reads: !record_functions.is_empty(),
+            called_within: &called_within,
+            silent: &silent,
+            certainty: &certainty,
+            next_slot: &next_slot,
+        };
+        let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
+        let has_loud_site = sites.iter().any(|site| site.cuts);
+        for (site, instruction) in sites.iter_mut().zip(&instructions) {
+            site.cuts |= cuts.contains(instruction);
+        }
+        let steps = number(split(&instructions, &mut sites, &certainty), |piece| {
+            let own = |position: u32| sites[position as usize].steps.iter().map(move |step| (position, step.clone()));
+            (piece.first..=piece.last).flat_map(own).collect()
+        });
+
+        if !has_loud_site
+            && !begins_runs(function)
+            && steps.iter().all(|(_, step)| matches!(step, Step::Cut { writes: false, .. } | Step::Lap))
+        {
+            silent.insert(function);
+        }
+        let lines = lines(&instructions, &mut plan.files);
+        plan.functions.push(FunctionPlan {
+            name: function.name(),
+            open: is_open(function),
+            silent: silent.contains(&function),
+            callback_logs: callback_logs(function, level, request.is_private(function)),
+            run_logs: begins_runs(function).then(|| parameter_logs(function, level, true)),
+            steps,
+            locals: locals.storage(function, &instructions),
+            lines,
+        });
+    }
+    plan
+}
+
+/// The functions that must stay as they are: naked ones, and those that resolve an `ifunc`, which may run before
+/// the thread has its storage.
+pub fn unrecorded_functions(module: &Module) -> FxHashSet<Value> {
+    let mut found: FxHashSet<Value> = module.functions().into_iter().filter(|f| f.has_attribute("naked")).collect();
+    let mut pending: Vec<Value> = module.ifuncs().into_iter().map(|ifunc| ifunc.operand(0)).collect();
+    while let Some(function) = pending.pop() {
+        if function.is_function() && found.insert(function) {
+            pending.extend(function.instructions().into_iter().filter(|call| call.is_call()).map(Value::callee));
+        }
+    }
+    found
+}
+
+fn is_open(function: Value) -> bool {
+    !function.is_local_to_unit() || is_called_indirectly(function) || has_forced_tail_call(function)
+}
+
+fn has_forced_tail_call(function: Value) -> bool {
+    function.instructions().into_iter().any(Value::is_forced_tail_call)
+}
+
+/// Whether calls from its own unit can go straight to its body. An open function then gets a wrapper for other
+/// callers, which cannot pass on variable arguments or a `musttail` call, and must not come between a label and its
+/// address.
+fn is_called_within(function: Value) -> bool {
+    let has_computed_goto = || function.blocks().iter().any(|block| block.terminator().is(Opcode::LLVMIndirectBr));
+    function.is_firm_definition()
+        && (!is_open(function)
+            || !(function.value_type().is_variadic() || has_computed_goto() || has_forced_tail_call(function)))
+}
+
+fn callees_first(functions: &[Value]) -> Vec<Value> {
+    let mut graph = DiGraph::<Value, ()>::new();
+    let nodes: FxHashMap<Value, _> = functions.iter().map(|&function| (function, graph.add_node(function))).collect();
+    for function in functions {
+        for call in function.users().filter(|user| user.is_call()) {
+            if let Some(&caller) = nodes.get(&call.block().function()) {
+                graph.add_edge(caller, nodes[function], ());
+            }
+        }
+    }
+    petgraph::algo::kosaraju_scc(&graph).into_iter().flatten().map(|node| graph[node]).collect()
+}
+
+fn callback_logs(function: Value, level: Level, is_private: bool) -> Vec<ParameterLog> {
+    let mut logs = parameter_logs(function, level, false);
+    if function.name() == "main" && !function.is_local_to_unit() {
+        let list = match level {
+            _ if is_private => ParameterLog::Nothing,
+            Level::Path => ParameterLog::Lengths,
+            Level::Inputs => ParameterLog::Strings,
+        };
+        for ((log, parameter), (shape, wanted)) in logs
+            .iter_mut()
+            .zip(function.parameters())
+            .zip([(Shape::Integer(32), ParameterLog::Value), (Shape::Pointer, list)])
+        {
+            if parameter.ty().shape() == shape {
+                *log = wanted;
+            }
+        }
+    }
+    logs
+}
+
+fn parameter_logs(function: Value, level: Level, with_addresses: bool) -> Vec<ParameterLog> {
+    let log = |parameter: Value| {
+        let is_logged = level == Level::Inputs && (with_addresses || !parameter.ty().holds_pointer());
+        if is_logged { ParameterLog::Value } else { ParameterLog::Nothing }
+    };
+    function.parameters().into_iter().map(log).collect()
+}

@@ -1,0 +1,149 @@
+//! What each instruction logs.
+
+use std::cell::Cell;
+
+use retrocheck_traces::protocol::ADDRESS_SLOTS;
+use rustc_hash::FxHashSet;
+
+use super::Step;
+use super::certainty::Certainty;
+use super::slots::slot_indices;
+use crate::intrinsics::{Intrinsic, fuses_multiply_add};
+use crate::library_calls::row_of_call;
+use crate::llvm::{Opcode, Shape, Value};
+use crate::uses::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
+use retrocheck_program::Level;
+use retrocheck_program::library::{Manner, Probe, Quantity, Row};
+
+/// What an instruction means for the trace.
+#[derive(Default)]
+pub struct Site {
+    /// Whether something writes to the trace here, so that the stretch must end first.
+    pub cuts: bool,
+    pub steps: Vec<Step>,
+}
+
+impl From<Vec<Step>> for Site {
+    fn from(steps: Vec<Step>) -> Self {
+        Self { cuts: !steps.is_empty(), steps }
+    }
+}
+
+pub struct Sites<'a> {
+    pub level: Level,
+    /// Whether memory from before the run is an input, as with `--record-fn`.
+    pub logs_reads: bool,
+    /// The functions that the unit calls without announcing it.
+    pub called_within: &'a FxHashSet<Value>,
+    /// Those of them that write nothing to the trace.
+    pub silent: &'a FxHashSet<Value>,
+    pub certainty: &'a Certainty,
+    /// For the next address that is logged.
+    pub next_slot: &'a Cell<u8>,
+}
+
+impl Sites<'_> {
+    pub fn of(&self, instruction: Value) -> Site {
+        use Opcode::*;
+        match instruction.opcode() {
+            Some(LLVMCall | LLVMInvoke | LLVMCallBr) => return self.call(instruction),
+            Some(LLVMGetElementPtr) => {
+                slot_indices(instruction).into_iter().flat_map(|it| self.shape(instruction, it)).collect()
+            }
+            Some(LLVMLoad) if self.certainty.is_logged(instruction) => vec![Step::LogShape],
+            Some(LLVMAlloca) => self.shape(instruction, 0),
+            Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, Step::LogResult),
+            Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, Step::LogRead),
+            Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, Step::LogResult),
+            Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.address(instruction),
+            Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
+            _ if touches_inert_type(instruction) => self.input(instruction, Step::LogRead),
+            _ => Vec::new(),
+        }
+        .into()
+    }
+
+    fn input(&self, instruction: Value, step: Step) -> Vec<Step> {
+        let has_result = instruction.ty().shape() != Shape::Void;
+        if self.level == Level::Inputs && has_result { vec![step] } else { Vec::new() }
+    }
+
+    fn address(&self, cast: Value) -> Vec<Step> {
+        let slot = self.next_slot.replace((self.next_slot.get() + 1) % ADDRESS_SLOTS as u8);
+        self.input(cast, if cast.ty().shape() == Shape::Integer(64) { Step::LogAddress(slot) } else { Step::LogRead })
+    }
+
+    fn shape(&self, instruction: Value, operand: u32) -> Vec<Step> {
+        let value = instruction.operand(operand);
+        let is_open = matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.certainty.follows_from_logs(value);
+        if is_open { vec![Step::LogOperand(operand)] } else { Vec::new() }
+    }
+
+    fn reads_the_past(&self, pointer: Value) -> bool {
+        let base = base_of(pointer);
+        let is_fixed = base.is_variable() && base.is_read_only() && !base.is_declaration();
+        self.logs_reads && !base.is(Opcode::LLVMAlloca) && !is_fixed
+    }
+
+    fn call(&self, call: Value) -> Site {
+        let callee = call.callee();
+        if callee.is_assembly() {
+            let goes_straight_on = !call.is(Opcode::LLVMCallBr);
+            return if goes_straight_on { self.input(call, Step::LogResult).into() } else { Site::default() };
+        }
+        if let Some(name) = intrinsic(call) {
+            return self.intrinsic(call, &name).into();
+        }
+        if self.called_within.contains(&callee) {
+            return Site { cuts: !self.silent.contains(&callee), steps: Vec::new() };
+        }
+        if is_setjmp(call) {
+            return vec![Step::Setjmp].into();
+        }
+        let row = row_of_call(call);
+        if row.as_ref().is_some_and(|row| row.manner == Manner::Quiet) {
+            return Site::default();
+        }
+        let probes = match (&row, call.ty().shape(), self.level) {
+            (Some(row), ..) => {
+                let may_alias = matches!(call.arguments()[..], [to, from, ..] if may_alias_unseen(to, from));
+                row.probes(self.level, |index| self.reads_the_past(call.operand(index.into())), may_alias)
+            }
+            (None, Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
+            (None, Shape::Void, _) | (None, _, Level::Path) => Vec::new(),
+            (None, _, Level::Inputs) => vec![Probe::Result],
+        };
+        let private_probes = Some(row.as_ref().map_or_else(Vec::new, Row::private_probes)).filter(|it| *it != probes);
+        vec![Step::CallOut { errno: row.as_ref().is_none_or(Row::sets_errno), probes, private_probes }].into()
+    }
+
+    fn intrinsic(&self, call: Value, name: &str) -> Vec<Step> {
+        match Intrinsic::of(call, name) {
+            Some(Intrinsic::OptimiserChoice) => vec![Step::LogOptimiserChoice],
+            Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
+                vec![Step::LogSource]
+            }
+            Some(Intrinsic::Copy | Intrinsic::Set) => self.shape(call, 2),
+            Some(Intrinsic::MultiplyAdd) if fuses_multiply_add(call.block().function()) => {
+                self.input(call, Step::LogResult)
+            }
+            Some(_) => Vec::new(),
+            None => self.input(call, Step::LogResult),
+        }
+    }
+}
+
+/// Whether a copy's two sides may be in one object, though the code does not name it for both.
+fn may_alias_unseen(to: Value, from: Value) -> bool {
+    let (to, from) = (base_of(to), base_of(from));
+    let is_named = |base: Value| base.is(Opcode::LLVMAlloca) || base.is_variable();
+    if from.is_variable() && from.is_read_only() { false } else { !is_named(to) || !is_named(from) }
+}
+
+/// Whether an address is only one side of a difference of pointers, which replay works out from their offsets.
+fn is_only_subtracted(address: Value) -> bool {
+    let is_address = |operand: Value| operand.is(Opcode::LLVMPtrToInt) || operand.is_constant();
+    address.users().all(|user| {
+        user.is(Opcode::LLVMSub) && user.operands().all(|operand| is_address(operand) && operand.integer().is_none())
+    })
+}
