@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use retrocheck_frontend::version1;
-use retrocheck_program::archive::{LinkRecord, decode};
+use retrocheck_program::archive::LinkRecord;
 use retrocheck_program::{Build, ProgramError, Unit};
 use retrocheck_traces::format::bindings::{DEFINED, DIRECT_INPUT, EVERYTHING, NAMED, OWN_CONVERSIONS};
-use retrocheck_traces::{Run, Store, StoredModule};
+use retrocheck_traces::{Run, Store, StoredModule, StoredUnit};
 
 pub fn build_of(store: &Store, run: &Run) -> Result<Build> {
     let mut build = Build::default();
@@ -30,8 +30,11 @@ pub fn commit_of(store: &Store, run: &Run) -> Option<String> {
 }
 
 /// Only version 1 needs LLVM.
-fn decode_unit(version: u64, payload: &[u8]) -> Result<Unit> {
-    Ok(if version == 1 { version1::migrate(payload)? } else { decode(payload).map_err(ProgramError::from)? })
+fn decode_unit(version: u64, unit: &StoredUnit) -> Result<Unit> {
+    match version {
+        1 => Ok(version1::migrate(&unit.own)?),
+        _ => Ok(Unit::decode(&unit.own, &unit.shared).map_err(ProgramError::from)?),
+    }
 }
 
 fn add_bindings(build: &mut Build, words: &[u64]) {

@@ -60,7 +60,7 @@ mod tests {
             StoredModule::Linked { units, .. } => units,
             StoredModule::Bindings(_) => Vec::new(),
         });
-        let payloads = Vec::from_iter(units);
+        let payloads = Vec::from_iter(units.map(|unit| unit.own));
         assert_eq!(payloads.len(), 3);
         payloads
     }

@@ -7,8 +7,8 @@ use std::{fs, io};
 use object::write::{Object, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use retrocheck_program::archive::{LinkRecord, encode};
+use retrocheck_traces::SealedUnit;
 use retrocheck_traces::protocol::{LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, LINK_SECTION};
-use retrocheck_traces::seal_unit;
 
 const _: () = assert!(retrocheck_program::archive::VERSION == retrocheck_traces::format::VERSION);
 
@@ -40,7 +40,7 @@ fn link_object(record: &LinkRecord) -> object::write::Result<Vec<u8>> {
 
 /// The runtime's `LinkData`.
 fn link_data(record: &LinkRecord) -> Vec<u8> {
-    let sealed = seal_unit(&encode(record));
+    let sealed = SealedUnit::new(&encode(record), &[]).own;
     let store = record.store.as_deref().unwrap_or_default();
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     let flags = flag(record.shared, LINK_IS_SHARED) | flag(!record.exposed.is_empty(), LINK_HAS_UNRECORDED_CODE);

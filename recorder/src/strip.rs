@@ -4,9 +4,9 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use object::{Object, ObjectKind, ObjectSection};
-use retrocheck_traces::SealedUnit;
 use retrocheck_traces::format::UNIT_MAGIC;
-use retrocheck_traces::protocol::{ARCHIVE_SECTION, LINK_SECTION, UNITS_SECTION, UnitDescriptor};
+use retrocheck_traces::protocol::{ARCHIVE_SECTION, LINK_SECTION, SHARED_SECTION, UNITS_SECTION, UnitDescriptor};
+use retrocheck_traces::{SealedModule, SealedPart};
 
 /// The words before the link record in its section.
 const LINK_HEADER_BYTES: usize = 40;
@@ -21,18 +21,19 @@ pub enum StripError {
     Damaged,
 }
 
-/// Gives the link record and the units, and leaves zeros where they were. Nothing else moves, so the program is the same.
+/// Gives the archive, and leaves zeros where it was. Nothing else moves, so the program is the same.
 ///
 /// `None` if that was done before.
-pub fn take_archive(binary: &mut [u8]) -> Result<Option<Vec<SealedUnit>>, StripError> {
+pub fn take_archive(binary: &mut [u8]) -> Result<Option<SealedModule>, StripError> {
     let file = object::File::parse(&*binary).map_err(|_| StripError::NotLinked)?;
     if !matches!(file.kind(), ObjectKind::Executable | ObjectKind::Dynamic) {
         return Err(StripError::NotLinked);
     }
-    let [link, descriptors, archive] = [LINK_SECTION, UNITS_SECTION, ARCHIVE_SECTION].map(|name| {
-        let (start, length) = file.section_by_name(name)?.file_range()?;
-        Some(start as usize..start.checked_add(length)? as usize).filter(|range| range.end <= binary.len())
-    });
+    let [link, descriptors, archive, shared] =
+        [LINK_SECTION, UNITS_SECTION, ARCHIVE_SECTION, SHARED_SECTION].map(|name| {
+            let (start, length) = file.section_by_name(name)?.file_range()?;
+            Some(start as usize..start.checked_add(length)? as usize).filter(|range| range.end <= binary.len())
+        });
     let (link, archive) = (link.ok_or(StripError::NotRecorded)?, archive.unwrap_or_default());
     let (record, hash) = link_record(binary, link).ok_or(StripError::Damaged)?;
     if binary[record.clone()].iter().all(|&byte| byte == 0) {
@@ -46,9 +47,10 @@ pub fn take_archive(binary: &mut [u8]) -> Result<Option<Vec<SealedUnit>>, StripE
         let unit = take_unit(descriptor, &binary[archive.clone()], &mut starts);
         parts.push(unit.ok_or(StripError::Damaged)?);
     }
-    binary[record].fill(0);
-    binary[archive].fill(0);
-    Ok(Some(parts))
+    let shared = shared.unwrap_or_default();
+    let module = SealedModule { parts, shared: binary[shared.clone()].to_vec() };
+    [record, archive, shared].into_iter().for_each(|range| binary[range].fill(0));
+    Ok(Some(module))
 }
 
 fn link_record(binary: &[u8], section: Range<usize>) -> Option<(Range<usize>, [u64; 2])> {
@@ -59,7 +61,7 @@ fn link_record(binary: &[u8], section: Range<usize>) -> Option<(Range<usize>, [u
 }
 
 /// Linkers keep both sections in one order, so the first of `starts` is nearly always the one.
-fn take_unit(descriptor: &[u8], archive: &[u8], starts: &mut [usize]) -> Option<SealedUnit> {
+fn take_unit(descriptor: &[u8], archive: &[u8], starts: &mut [usize]) -> Option<SealedPart> {
     let [length] = words(descriptor, offset_of!(UnitDescriptor, archive_length))?;
     let hash = words(descriptor, offset_of!(UnitDescriptor, hash))?;
     let found =
@@ -70,8 +72,8 @@ fn take_unit(descriptor: &[u8], archive: &[u8], starts: &mut [usize]) -> Option<
     Some(unit)
 }
 
-fn sealed(bytes: &[u8], hash: [u64; 2]) -> Option<SealedUnit> {
-    Some(SealedUnit::of(bytes.to_vec())).filter(|unit| unit.hash == hash)
+fn sealed(bytes: &[u8], hash: [u64; 2]) -> Option<SealedPart> {
+    Some(SealedPart::of(bytes.to_vec())).filter(|unit| unit.hash == hash)
 }
 
 fn words<const N: usize>(bytes: &[u8], offset: usize) -> Option<[u64; N]> {

@@ -74,3 +74,35 @@ fn an_unrecorded_part_of_a_merged_object_may_change_what_it_names() {
         assert_eq!(sandbox.take_verdicts(), "unchanged=possible", "{linker}");
     }
 }
+
+#[test]
+fn a_binary_has_one_copy_of_a_header_however_its_objects_reach_the_link() {
+    let sandbox = Sandbox::with_project();
+    // Random names, which no compression makes small.
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut line = || {
+        let [name, member, value] = [(); 3].map(|()| random.u64(..));
+        format!("#define M{name} {value}\ntypedef struct s{name} {{ int m{member}; }} t{name};\n")
+    };
+    sandbox.write("large.h", String::from_iter((0..3000).map(|_| line())));
+    sandbox.write("earlier.h", String::from_iter((0..20).map(|_| line())));
+    sandbox.shell(
+        "retrocheck cc -c main.c -include large.h; retrocheck cc -c fee.c -o lean.o
+         retrocheck cc -c fee.c -include earlier.h -include large.h",
+    );
+    let archive_size = |script: &str| {
+        sandbox.shell(script);
+        let size: u64 = sandbox.shell("./program 3 >&2; cat .retrocheck/modules/* | wc -c").trim().parse().unwrap();
+        sandbox.assert_records("program");
+        size
+    };
+    let with_one_copy = archive_size("retrocheck cc main.o lean.o -o program");
+    for script in [
+        "retrocheck cc main.o fee.o -Wl,--gc-sections -o program",
+        "ar rcs libfee.a fee.o; strip --strip-unneeded libfee.a; retrocheck cc main.o libfee.a -o program",
+        "ld -r main.o fee.o -o both.o; retrocheck cc both.o -o program",
+    ] {
+        let size = archive_size(script);
+        assert!(size < with_one_copy * 5 / 4, "{script}: {size} bytes, against {with_one_copy}");
+    }
+}

@@ -16,7 +16,7 @@ fn a_stripped_programs_traces_check_once_they_are_back() {
         sandbox.shell("cp fares whole");
         sandbox.succeed("strip fares --store vendor");
         let binary = fs::read(sandbox.path("fares")).unwrap();
-        assert!(!binary.windows(8).any(|bytes| bytes == b"RETROUNI"), "{flags}");
+        assert!(!binary.windows(8).any(|bytes| bytes == b"RETROUNI" || bytes == b"RETROSHA"), "{flags}");
 
         sandbox.record("customer", "fares 6");
         assert!(!sandbox.path(".retrocheck/modules").exists());

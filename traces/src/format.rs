@@ -8,6 +8,7 @@ pub const LOG_MAGIC: u64 = u64::from_le_bytes(*b"RETROLOG");
 pub const PACK_MAGIC: u64 = u64::from_le_bytes(*b"RETROPAK");
 pub const MODULE_MAGIC: u64 = u64::from_le_bytes(*b"RETROMOD");
 pub const UNIT_MAGIC: u64 = u64::from_le_bytes(*b"RETROUNI");
+pub const SHARED_MAGIC: u64 = u64::from_le_bytes(*b"RETROSHA");
 
 pub const DEFAULT_STORE: &str = ".retrocheck";
 pub const RUNS_FOLDER: &str = "runs";

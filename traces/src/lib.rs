@@ -30,7 +30,7 @@ mod store;
 mod trace;
 mod upkeep;
 
-pub use archive::{ModuleId, SealedUnit, StoredModule, seal_unit};
+pub use archive::{ModuleId, SealedModule, SealedPart, SealedUnit, StoredModule, StoredUnit};
 pub use error::StoreError;
 pub use id::RunId;
 pub use listing::{Listing, Memo};

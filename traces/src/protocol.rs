@@ -78,6 +78,9 @@ pub const UNITS_SECTION: &str = "retrocheck_units";
 pub const NOTE_SECTION: &str = ".note.retrocheck";
 /// The section that holds the units' archives.
 pub const ARCHIVE_SECTION: &str = ".retrocheck.archive";
+/// The section that holds the units' shared parts, each after a word that gives its length. In an object, each is in a
+/// COMDAT group that is named by its hash, so the linker keeps one copy.
+pub const SHARED_SECTION: &str = "retrocheck_shared";
 /// The section that describes the link: five words (flags, the two of the sealed link record's hash, that record's
 /// length and the built-in store's), and then the record and the store.
 pub const LINK_SECTION: &str = "retrocheck_link";

@@ -7,12 +7,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::archive::{module_file, read_module};
+use crate::archive::read_module;
 use crate::files::NewFile;
 use crate::format::{self, Modes};
 use crate::listing::Survey;
 use crate::recording::BlockCache;
-use crate::{Listing, Memo, ModuleId, Run, SealedUnit, StoreError, StoredModule, Trace, parallel};
+use crate::{Listing, Memo, ModuleId, Run, SealedModule, StoreError, StoredModule, Trace, parallel};
 
 #[derive(Debug)]
 pub struct Store {
@@ -106,9 +106,9 @@ impl Store {
             .map_err(|error| if error.is_absence() { StoreError::MissingModule(path) } else { error })
     }
 
-    /// Stores the archive of an executable or library, as its first run would: the link record, and then the units.
-    pub fn add_module(&self, parts: &[SealedUnit]) -> Result<PathBuf, StoreError> {
-        let ((id, bytes), mut file) = (module_file(parts), NewFile::create(&self.path, format::MODULES_FOLDER)?);
+    /// Stores the archive of an executable or library, as its first run would.
+    pub fn add_module(&self, module: &SealedModule) -> Result<PathBuf, StoreError> {
+        let ((id, bytes), mut file) = (module.file(), NewFile::create(&self.path, format::MODULES_FOLDER)?);
         file.out.write_all(&bytes).map_err(StoreError::unwritable(&file.path))?;
         let path = self.module_path(&id);
         file.publish(&path).map(|()| path)

@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
+use llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
@@ -198,6 +199,11 @@ impl Module {
     /// Whether the module's code uses the layout of `struct NAME`.
     pub fn has_struct(&self, name: &str) -> bool {
         !llvm!(LLVMGetTypeByName2(self.context, c_string(&format!("struct.{name}")).as_ptr())).is_null()
+    }
+
+    /// Puts a global into a COMDAT group. Of the groups with one name, the linker keeps only the first.
+    pub fn set_comdat(&self, global: Value, name: &str) {
+        llvm!(LLVMSetComdat(global.0, LLVMGetOrInsertComdat(self.raw, c_string(name).as_ptr())));
     }
 
     /// Adds a private constant that holds these bytes.

@@ -12,6 +12,7 @@ mod operators;
 mod probes;
 #[cfg(test)]
 mod schema;
+mod sharing;
 mod symbols;
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,7 @@ pub use encoding::{DecodeError, decode, encode};
 pub use link_record::{LinkRecord, Overrides};
 pub use operators::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction};
 pub use probes::{Probe, Quantity};
+pub use sharing::{EncodedUnit, HeaderCounts};
 pub use symbols::{Binding, Initialiser, Symbol, SymbolId, SymbolKind, SymbolUses, UnitConstant, UnitVariable};
 
 use crate::source::SourceModel;

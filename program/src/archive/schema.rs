@@ -17,7 +17,7 @@ fn schema() -> String {
     trace!(FloatFormat, LoopTest, Meaning, Role, StatementKind, Type);
     trace!(Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction, Quantity, Probe);
     trace!(ArgumentHint, Binding, Chosen, Class, Level, Operand, ParameterLog, Routine, UnitConstant, SymbolKind);
-    trace!(UnitLocal, UnitTarget, UnitOp, Unit, LinkRecord);
+    trace!(UnitLocal, UnitTarget, UnitOp, Unit, sharing::SharedPart, LinkRecord);
 
     let mut text = String::new();
     for (name, container) in tracer.registry().expect("each enum must be traced above") {
@@ -52,6 +52,7 @@ fn spelling(format: &Format) -> String {
         Format::Option(inner) => format!("Option<{}>", spelling(inner)),
         Format::Seq(inner) => format!("[{}]", spelling(inner)),
         Format::Tuple(members) => format!("({})", Vec::from_iter(members.iter().map(spelling)).join(", ")),
+        Format::TupleArray { content, size } => format!("({})", vec![spelling(content); *size].join(", ")),
         other => format!("{other:?}").to_lowercase(),
     }
 }

@@ -39,6 +39,12 @@ impl Archive {
         module.into_iter().flat_map(Module::parts).chain(bindings)
     }
 
+    /// They do not count towards its id, since its units hold their hashes.
+    fn shared_parts(self) -> Option<&'static [u8]> {
+        let Self::Module(module) = self else { return None };
+        Some(module.shared_parts()).filter(|bytes| !bytes.is_empty())
+    }
+
     pub fn id(self) -> [u64; 2] {
         self.parts().fold([0; 2], |id, part| extend_module_id(id, part.hash, checksum))
     }
@@ -46,12 +52,14 @@ impl Archive {
     /// Of its file. `None` if `retrocheck strip` has taken it out of the program.
     pub fn size(self) -> Option<u64> {
         let is_stripped = matches!(self, Self::Module(module) if module.is_stripped());
-        (!is_stripped).then(|| 16 + self.parts().map(|part| 8 + part.bytes.len() as u64).sum::<u64>())
+        let lengths = self.parts().map(|part| 8 + part.bytes.len()).chain(self.shared_parts().map(<[u8]>::len));
+        (!is_stripped).then(|| 16 + lengths.sum::<usize>() as u64)
     }
 
     /// Gives `write` its file, a piece at a time.
     pub fn write<E>(self, mut write: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         write([format::MODULE_MAGIC, format::VERSION].map(u64::to_le_bytes).as_flattened())?;
-        self.parts().try_for_each(|part| write(&part.bytes.len().to_le_bytes()).and_then(|()| write(part.bytes)))
+        self.parts().try_for_each(|part| write(&part.bytes.len().to_le_bytes()).and_then(|()| write(part.bytes)))?;
+        self.shared_parts().map_or(Ok(()), write)
     }
 }

@@ -15,7 +15,7 @@ use crate::word::{Link, Word};
 
 /// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
 /// process, the thread or the arena.
-const NOTE_TYPE: u32 = 5;
+const NOTE_TYPE: u32 = 6;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]
@@ -39,14 +39,18 @@ pub struct Module {
     units_end: *mut UnitDescriptor,
     /// Its ELF header, or 0 if a linker script leaves that unmapped.
     start: usize,
+    shared_parts: *const u8,
+    shared_parts_end: *const u8,
 }
 
-// Stable Rust has no weak references. The section's name is `UNITS_SECTION`. Other modules find this one by its note,
-// which no version script hides and no symbol of the program's can clash with.
+// Stable Rust has no weak references. The sections are `UNITS_SECTION` and `SHARED_SECTION`. Other modules find this
+// one by its note, which no version script hides and no symbol of the program's can clash with.
 global_asm!(
     r#"
     .weak __ehdr_start, __start_retrocheck_units, __stop_retrocheck_units
     .hidden __ehdr_start, __start_retrocheck_units, __stop_retrocheck_units, __retrocheck_link
+    .weak __start_retrocheck_shared, __stop_retrocheck_shared
+    .hidden __start_retrocheck_shared, __stop_retrocheck_shared
     .pushsection .data.module, "aw", @progbits
     .balign 8
     .globl __retrocheck_module, __retrocheck_state_offset
@@ -54,6 +58,7 @@ global_asm!(
 __retrocheck_module:
 __retrocheck_state_offset:
     .quad 0, 0, 0, __retrocheck_link, __start_retrocheck_units, __stop_retrocheck_units, __ehdr_start
+    .quad __start_retrocheck_shared, __stop_retrocheck_shared
     .popsection
 
     .pushsection .note.retrocheck, "aR", @note
@@ -144,6 +149,15 @@ impl Module {
             hash: unit.hash,
         });
         [Part { bytes: self.link_bytes().0, hash: self.link().hash }].into_iter().chain(units)
+    }
+
+    /// The parts that its units share, just as its file has them after the others.
+    pub fn shared_parts(&self) -> &[u8] {
+        match self.shared_parts_end as usize - self.shared_parts as usize {
+            0 => &[],
+            // SAFETY: the linker gave the extent of the section.
+            length => unsafe { slice::from_raw_parts(self.shared_parts, length) },
+        }
     }
 
     /// Numbers the module's functions from `next`, and gives the number after them.

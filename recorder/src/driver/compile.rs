@@ -26,14 +26,15 @@ impl Driver<'_> {
         let checking = self.diagnose(&source)?.spawn(Stdio::inherit(), Stdio::inherit())?;
         let marked = self.flags_without_precompiled_header(&job).and_then(|flags| {
             source.flags = [flags, self.header_flags.clone()].concat();
-            self.marked_bitcode(&source, &job, Survey::take(&source, &plan.installation)?)
+            let survey = Survey::take(&source, &plan.installation)?;
+            Ok((survey.header_counts, self.marked_bitcode(&source, &job, survey)?))
         });
         // If the source is wrong, clang has said so, and what else went wrong follows from that.
         let status = clang::wait(checking)?.status;
         if !status.success() {
             return Ok(status);
         }
-        let (bitcode, model) = match marked {
+        let (header_counts, (bitcode, model)) = match marked {
             Ok(marked) => marked,
             Err(error) => return self.plain_failure(&source)?.ok_or(error),
         };
@@ -47,7 +48,7 @@ impl Driver<'_> {
             optimises,
             interposable: self.interposable_calls(&source, &job, &bitcode)?,
         };
-        let instrumented = instrument(&bitcode, model, &settings).map_err(failure_in(&source))?;
+        let instrumented = instrument(&bitcode, model, header_counts, &settings).map_err(failure_in(&source))?;
         let optimised = self.optimise(&instrumented.bitcode, &source, &job)?;
         let finished = instrumented
             .finish(&optimised, optimises || !wants_debug_info, wants_debug_info)

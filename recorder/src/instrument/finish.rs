@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 
 use retrocheck_frontend::llvm::{Linkage, LlvmError, Module, Opcode, Position, Value};
-use retrocheck_traces::protocol::{ARCHIVE_SECTION, UNITS_SECTION};
+use retrocheck_traces::protocol::{ARCHIVE_SECTION, SHARED_SECTION, UNITS_SECTION};
 use rustc_hash::FxHashMap;
 
 use super::Descriptor;
@@ -60,26 +60,38 @@ fn lower_function(emitter: &Emitter, function: Value, lowered: &FxHashMap<Value,
     }
 }
 
-/// A `UnitDescriptor`, with its data still to be filled in.
+/// A `UnitDescriptor` and the shared parts, with their data still to be filled in.
 fn descriptor_text(descriptor: &Descriptor) -> String {
     let Descriptor { archive, function_count, flags, store } = descriptor;
-    let (length, [low, high]) = (archive.bytes.len(), archive.hash.map(u64::cast_signed));
+    let (length, [low, high]) = (archive.own.bytes.len(), archive.own.hash.map(u64::cast_signed));
+    let shared = 0..archive.shared.len();
+    let declarations = String::from_iter(shared.clone().map(|it| format!("@rc.shared.{it} = external global i8\n")));
+    let (count, kept) = (shared.len() + 1, String::from_iter(shared.map(|it| format!(", ptr @rc.shared.{it}"))));
     let store = if store.is_some() { "@rc.store" } else { "null" };
     format!(
-        "@rc.archive = external global i8\n\
+        "{declarations}\
+         @rc.archive = external global i8\n\
          @rc.store = external global i8\n\
          @rc.descriptor = hidden global {{ i32, i32, i64, ptr, i64, i64, i64, ptr }} \
          {{ i32 0, i32 {function_count}, i64 {flags}, ptr @rc.archive, i64 {length}, i64 {low}, i64 {high}, ptr {store} }}, \
          section \"{UNITS_SECTION}\", align 8\n\
-         @llvm.used = appending global [1 x ptr] [ptr @rc.descriptor], section \"llvm.metadata\"\n"
+         @llvm.used = appending global [{count} x ptr] [ptr @rc.descriptor{kept}], section \"llvm.metadata\"\n"
     )
 }
 
 fn fill_descriptor(module: &Module, descriptor: &Descriptor) {
     let define = |name: &str, definition: Value| module.variable(name).inspect(|it| it.replace_with(definition));
-    let archive = module.add_bytes("", &descriptor.archive.bytes);
+    let archive = module.add_bytes("", &descriptor.archive.own.bytes);
     archive.set_section(ARCHIVE_SECTION);
     define("rc.archive", archive);
+    for (number, part) in descriptor.archive.shared.iter().enumerate() {
+        let (shared, [low, high]) = (module.add_bytes("rc.part", &part.framed()), part.hash);
+        shared.set_section(SHARED_SECTION);
+        // The section is copied to the store as it is, so it may have no padding.
+        shared.set_alignment(1);
+        module.set_comdat(shared, &format!("retrocheck.{low:016x}{high:016x}"));
+        define(&format!("rc.shared.{number}"), shared);
+    }
     if let Some(store) = &descriptor.store {
         define("rc.store", module.add_bytes("", &[store.as_os_str().as_bytes(), b"\0"].concat()));
     }

@@ -24,10 +24,10 @@ use retrocheck_frontend::llvm::{LlvmError, Module};
 use retrocheck_frontend::plan::Request;
 use retrocheck_frontend::{PlanMismatch, lower, plan};
 use retrocheck_program::Unit;
-use retrocheck_program::archive::encode;
+use retrocheck_program::archive::HeaderCounts;
 use retrocheck_program::source::SourceModel;
+use retrocheck_traces::SealedUnit;
 use retrocheck_traces::protocol::UNIT_RECORDS_CALLS;
-use retrocheck_traces::{SealedUnit, seal_unit};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
@@ -67,6 +67,7 @@ struct Descriptor {
 pub fn instrument(
     marked_bitcode: &[u8],
     source: SourceModel,
+    header_counts: HeaderCounts,
     settings: &Settings,
 ) -> Result<Instrumented, InstrumentError> {
     let module = Module::parse(marked_bitcode)?;
@@ -78,7 +79,7 @@ pub fn instrument(
     let plan = plan::draft(&module, &source, &settings.request, &chains.joins);
     plan::mark_partly_constant(&module);
     let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
-    let unit = Unit { level: settings.request.level, source, code };
+    let unit = Unit { level: settings.request.level, source, code }.encode(header_counts);
     if !settings.keep_debug_info {
         module.strip_debug_info();
     }
@@ -114,7 +115,7 @@ pub fn instrument(
     module.verify()?;
 
     let descriptor = Descriptor {
-        archive: seal_unit(&encode(&unit)),
+        archive: SealedUnit::new(&unit.own, &unit.shared),
         function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
             | if settings.request.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },

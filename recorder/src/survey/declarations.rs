@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use retrocheck_program::archive::HeaderCounts;
 use retrocheck_program::source::{
     Declaration, DeclarationId, Local, LocalId, Meaning, Scope, SourceFunction, SourceModel, Span, Type, TypeId,
 };
@@ -21,6 +22,7 @@ pub struct Walk<'a> {
     pub model: SourceModel,
     pub files: Files<'a>,
     pub types: Types,
+    pub header_counts: HeaderCounts,
     pub scope: Scope,
     /// The marker of each place.
     pub markers: Vec<Marker>,
@@ -46,6 +48,7 @@ impl<'a> Walk<'a> {
             model: SourceModel::default(),
             files: Files::new(ast, main),
             types: Types::default(),
+            header_counts: HeaderCounts::default(),
             scope: None,
             markers: Vec::new(),
             statics: Vec::new(),
@@ -57,6 +60,10 @@ impl<'a> Walk<'a> {
         };
         for node in ast.root().children() {
             walk.declaration(node);
+            if node.kind() != Kind::Macro && node.start().is_some_and(|start| start.file != main) {
+                let (types, declarations) = (walk.types.all.len(), walk.model.declarations.len());
+                walk.header_counts = HeaderCounts { types, declarations };
+            }
             let defines = matches!(node.kind(), Kind::Variable | Kind::Typedef | Kind::Record | Kind::Enum);
             if defines && node.is_definition() && !node.is_in_system_header() {
                 node.start().into_iter().for_each(|start| walk.files.note_definition(start.file));

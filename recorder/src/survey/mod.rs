@@ -19,6 +19,7 @@ mod types;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use retrocheck_program::archive::HeaderCounts;
 use retrocheck_program::source::{FileId, SourceFunctionId, SourceModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,6 +54,7 @@ pub fn survey(file: &Path, arguments: &[OsString]) -> Result<SourceModel, Record
 pub struct Survey {
     /// All but the macros.
     model: SourceModel,
+    pub header_counts: HeaderCounts,
     /// By their numbers.
     markers: Vec<Marker>,
     /// What clang calls each of the model's files.
@@ -114,7 +116,7 @@ impl Survey {
         let probed = probed.collect();
         names.truncate(walk.model.files.len());
         walk.model.files.extend(walk.files.defining_headers());
-        Ok(Self { model: walk.model, markers, names, statics: walk.statics, probed })
+        Ok(Self { model: walk.model, header_counts: walk.header_counts, markers, names, statics: walk.statics, probed })
     }
 
     pub fn macros(&self, source: &Source, scratch: &Scratch) -> Result<Macros, RecorderError> {

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use retrocheck_program::archive::LinkRecord;
 use retrocheck_recorder::runtime::link_inputs;
 use retrocheck_traces::protocol::{EVENT_CALLBACK, EVENT_RETURNED};
-use retrocheck_traces::{Cause, Ending, Run, RunId, Store, Stream, StreamKind, Trace, Upkeep, seal_unit};
+use retrocheck_traces::{Cause, Ending, Run, RunId, SealedUnit, Store, Stream, StreamKind, Trace, Upkeep};
 use tempfile::TempDir;
 
 pub const CLANG: &str = "clang-22";
@@ -92,7 +92,7 @@ impl Bench {
 
     /// The unit's payload is the source's name.
     pub fn link(&self, name: &str, output: &str, record: &LinkRecord, flags: &[&str]) {
-        let unit = seal_unit(name.as_bytes());
+        let unit = SealedUnit::new(name.as_bytes(), &[]).own;
         let archive: Vec<_> = unit.bytes.iter().map(u8::to_string).collect();
         let mut clang = Command::new(CLANG);
         clang.current_dir(&self.0).args(["-O1", "-Werror", "-Wl,--fatal-warnings,-z,now", "-o", output]);

@@ -23,7 +23,7 @@ fn a_short_run_leaves_one_small_private_file() {
     assert_eq!((trace.kind, shape(&trace), trace.unrecorded_activity), (RunKind::Process, vec![(Main, Ended)], false));
     assert_eq!(content(&trace.streams[0]), bytes![callback(0), "hello"]);
     let module = bench.store().module(&run.modules[0]).unwrap();
-    assert!(matches!(module, StoredModule::Linked { units, .. } if units == [b"process"]));
+    assert!(matches!(module, StoredModule::Linked { units, .. } if units.iter().map(|it| &it.own).eq([b"process"])));
 
     let [file] = bench.files().try_into().unwrap();
     let metadata = fs::metadata(file).unwrap();
