@@ -140,6 +140,8 @@ impl<'a> Subject<'a> {
             (Some(false), 1..) => false,
             _ if stands_apart || (is_main && self.is_among_strangers(archive, old)) => false,
             (_, 0) => likeness >= ALIKE || (likeness >= UNLIKE && shares_functions && files.is_alike),
+            // Any two programs may have a `usage` in a `main.c`, or a `parse` in a `util.c`.
+            (None, _) if likeness < ALIKE && files.is_unlike && !self.shares_code_with(archive, old) => false,
             (None, _) => {
                 let has_same_head = namesakes.iter().any(|it| self.has_same_parameters(&old.code, it));
                 likeness >= ALIKE || shares_functions || (!is_main && (likeness >= UNLIKE || has_same_head))
@@ -157,6 +159,17 @@ impl<'a> Subject<'a> {
     pub fn has_same_parameters(&self, code: &CFile, other: &Function) -> bool {
         let parameters = |code: &CFile, it: &Function| crate::c::fingerprint(&code.tokens[it.head.clone()][1..]);
         parameters(code, other) == parameters(&self.file.code, self.function)
+    }
+
+    /// Whether today's program still has some function of the build, or some file beside `old`, token for token.
+    fn shares_code_with(&self, archive: &Archive, old: &OldFile) -> bool {
+        let is_kept =
+            |it: &Function| self.today.function_prints.get(&it.key).is_some_and(|all| all.contains(&it.fingerprint));
+        let is_beside = |other: &OldFile| {
+            let inside = old.path.parent().and_then(|folder| other.path.strip_prefix(folder).ok());
+            inside.is_some_and(|it| self.evidence.is_at(&self.file.canonical.with_file_name(it), &other.code))
+        };
+        archive.own_files().any(|other| other.code.functions.iter().any(is_kept) || is_beside(other))
     }
 
     /// Whether the build was in another folder and had more units there, of which today's program shows no sign.

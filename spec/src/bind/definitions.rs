@@ -67,7 +67,7 @@ pub fn words(text: &[u8], tokens: &[Token]) -> Vec<String> {
 }
 
 fn scopes(text: &[u8], code: &CFile, function: &Function) -> Scopes {
-    Scopes::new(text, code, function, Names { macros: &|_| None, is_declared: &|_| true })
+    Scopes::new(text, code, function, Names::PLAIN)
 }
 
 /// A variable that the function computes is there only to hide outer names.

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::archive::OldFile;
 use super::git;
-use super::likeness::{ALIKE, Likeness};
-use crate::c::CFile;
+use super::likeness::{ALIKE, Likeness, UNLIKE};
+use crate::c::{CFile, scopes};
 use crate::read::files;
 
 /// A build, the path of one of its files, and that of one of today's.
@@ -32,11 +32,31 @@ struct Contents {
     /// Their keys.
     functions: FxHashSet<u64>,
     words: FxHashSet<u64>,
+    declared: FxHashSet<u64>,
+    /// The macros that may declare a name, each with all its definitions.
+    declaring: FxHashMap<String, Vec<String>>,
+    fingerprint: u64,
+}
+
+impl Contents {
+    fn new(text: &[u8]) -> Self {
+        let (code, mut declaring) = (CFile::new(text), FxHashMap::<_, Vec<_>>::default());
+        code.definitions.iter().for_each(|it| declaring.entry(it.name.clone()).or_default().push(it.text.clone()));
+        declaring.retain(|_, texts| texts.iter().any(|text| scopes::is_declaring(text)));
+        Self {
+            functions: keys(&code),
+            words: code.tokens.iter().map(|it| it.hash).collect(),
+            declared: code.declared_names(text).collect(),
+            declaring,
+            fingerprint: code.fingerprint,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Comparison {
     pub is_alike: bool,
+    pub is_unlike: bool,
     pub is_alike_but_for_names: bool,
     /// How many functions of one name both define.
     pub shared_functions: usize,
@@ -48,6 +68,7 @@ impl Evidence {
             let [ours, theirs] = files.map(|code| Likeness::new(&code.tokens));
             Comparison {
                 is_alike: ours.of_text(&theirs) >= ALIKE,
+                is_unlike: ours.of_text(&theirs) < UNLIKE,
                 is_alike_but_for_names: ours.may_be(&theirs, ALIKE),
                 shared_functions: keys(files[0]).intersection(&keys(files[1])).count(),
             }
@@ -63,11 +84,28 @@ impl Evidence {
         self.ask_disk(path, |contents| contents.words.contains(&word))
     }
 
-    fn ask_disk(&self, path: &Path, question: impl Fn(&Contents) -> bool) -> bool {
-        let contents =
-            |code: CFile| Contents { functions: keys(&code), words: code.tokens.iter().map(|it| it.hash).collect() };
-        let read = || files::load(path).map(|text| contents(CFile::new(text.as_bytes()))).unwrap_or_default();
-        path.is_file() && question(self.on_disk.borrow_mut().entry(path.to_owned()).or_insert_with(read))
+    pub fn is_declared_at(&self, path: &Path, word: u64) -> bool {
+        self.ask_disk(path, |contents| contents.declared.contains(&word))
+    }
+
+    /// Whether the file that is now at `path` has these very tokens.
+    pub fn is_at(&self, path: &Path, code: &CFile) -> bool {
+        self.ask_disk(path, |contents| contents.fingerprint == code.fingerprint)
+    }
+
+    /// The macros of the file that is now at `path` which may declare a name, and whose definitions there `fit`.
+    pub fn declaring_macros(&self, path: &Path, fit: impl Fn(&str, &[String]) -> bool) -> Vec<String> {
+        self.ask_disk(path, |contents| {
+            contents.declaring.iter().filter(|(name, texts)| fit(name, texts)).map(|(name, _)| name.clone()).collect()
+        })
+    }
+
+    fn ask_disk<Answer: Default>(&self, path: &Path, question: impl Fn(&Contents) -> Answer) -> Answer {
+        if !path.is_file() {
+            return Answer::default();
+        }
+        let read = || files::load(path).map(|text| Contents::new(text.as_bytes())).unwrap_or_default();
+        question(self.on_disk.borrow_mut().entry(path.to_owned()).or_insert_with(read))
     }
 
     pub fn is_copy_to_git(&self, old: &OldFile, today: &Path) -> bool {

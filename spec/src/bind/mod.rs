@@ -34,6 +34,7 @@ mod texts;
 mod units;
 mod unread_asserts;
 mod unrecorded;
+mod unseen_macros;
 mod versions;
 
 use std::collections::BTreeMap;

@@ -33,7 +33,7 @@ impl<'b> Renamings<'_, 'b> {
     }
 
     /// Why a build whose text has no such function may have it all the same.
-    fn disguise(&self) -> Option<String> {
+    pub fn disguise(&self) -> Option<String> {
         let Subject { function, .. } = self.subject;
         let name = &function.name;
         for old in &self.archive.files {

@@ -233,6 +233,7 @@ impl Lowering<'_, '_> {
             parameters.iter().any(|it| it.name == name)
                 || innermost.is_some_and(|it| matches!(it.meaning, Meaning::Local { .. }))
         };
+        self.locator.check_taken_names(target.todays_file(fragment.file), &fragment.tokens, target, &parameters)?;
         self.locator.check_globals(target.todays_file(fragment.file), tokens, target.unit, is_hidden)?;
         check(Checker::new(self.unit, &view, self.logic, fragment, tokens))
     }

@@ -54,7 +54,7 @@ pub struct Locator<'a> {
     pub spec: &'a Spec,
     pub archive: &'a Archive<'a>,
     pub is_lint: bool,
-    evidence: &'a Evidence,
+    pub evidence: &'a Evidence,
     counterparts: RefCell<FxHashMap<Today, Rc<Counterparts<'a>>>>,
     pub homes: RefCell<FxHashMap<usize, Rc<Homes>>>,
     pub versions: Versions<'a>,
@@ -103,8 +103,25 @@ impl<'a> Locator<'a> {
         };
         let all: Vec<Compiled> = counterparts.found.iter().flat_map(inclusions).collect();
         let is_compiled = all.iter().any(|it| !places::is_left_out(&it.file.code, it.text, it.inclusion));
-        *doubt = counterparts.doubt.clone().or_else(|| self.unrecorded(today, is_compiled)).or(doubt.take());
+        let stand_in = || (!is_compiled).then(|| self.stand_in(today, &all)).flatten();
+        *doubt = (counterparts.doubt.clone())
+            .or_else(|| self.unrecorded(today, is_compiled))
+            .or_else(stand_in)
+            .or(doubt.take());
         all
+    }
+
+    /// Why other code may have done the work of a function that the build left out, by an `#if` that has since changed.
+    fn stand_in(&self, today: Today, left_out: &[Compiled]) -> Option<String> {
+        let c::Function { name, conditions, .. } = &self.spec.files[today.0].code.functions[today.1];
+        if left_out.iter().all(|it| it.text.conditions == *conditions) {
+            return None;
+        }
+        let (subject, revision) = (&self.subject(today), &*self.revision(today.0));
+        match self.is_recorded(name) {
+            true => Some(format!("this build left this `{name}` out, and had another in its place")),
+            false => Renamings { subject, archive: self.archive, revision }.disguise(),
+        }
     }
 
     pub fn targets(&self, clause: usize, attempt: &mut Attempt) -> Vec<Target<'a>> {
@@ -171,10 +188,12 @@ impl<'a> Locator<'a> {
             };
             let aliases = match (seek, followed.role) {
                 (Seek::Statement, _) => {
-                    locals.aliases(past_head(code, written.gap), past_head(&old.code, followed.gap))
+                    locals.aliases(past_head(code, written.gap), past_head(&old.code, followed.gap), inclusion.model)
                 }
                 // The end of a body without braces is still inside it.
-                (_, role) => locals.aliases(written.gap, followed.gap - usize::from(role != Role::Written)),
+                (_, role) => {
+                    locals.aliases(written.gap, followed.gap - usize::from(role != Role::Written), inclusion.model)
+                }
             };
             for Located { place, macros } in located {
                 let here = inclusion.model.place(place);

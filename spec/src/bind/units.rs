@@ -49,7 +49,9 @@ impl<'a> Binder<'_, 'a> {
         }
         let certain = |clause: usize| {
             let tokens = texts.get(text_of(clause), None).clone()?;
-            locator.check_globals(spec.written[clause].file, &tokens, id, |_| false).map(|()| tokens)
+            let (file, written) = (spec.written[clause].file, &spec.fragments[text_of(clause)].tokens);
+            locator.check_taken_names(file, written, &Target::in_unit(clause, id, false), &[])?;
+            locator.check_globals(file, &tokens, id, |_| false).map(|()| tokens)
         };
         let expanded: FxHashMap<_, _> = shared.iter().map(|&clause| (clause, certain(clause))).collect();
         let functions = |name: &_, file| locator.functions_named(name, file, "function");

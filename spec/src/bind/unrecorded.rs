@@ -45,7 +45,7 @@ impl Locator<'_> {
         self.archive.build.modules.iter().flat_map(|module| &module.link.exposed)
     }
 
-    fn is_recorded(&self, name: &str) -> bool {
+    pub fn is_recorded(&self, name: &str) -> bool {
         let all = || self.archive.models().flat_map(|model| &model.functions).map(|it| it.name.as_str()).collect();
         self.findings.recorded.get_or_init(all).contains(name)
     }

@@ -11,6 +11,7 @@ use super::definitions::FileDefinitions;
 use super::lineage::{Fate, Globals, Locals};
 use super::revision::{Checkout, Revision};
 use super::targets::{Compiled, Locator, Today};
+use super::unseen_macros::UnreadHeaders;
 use crate::c;
 
 /// Each is worked out when it is first needed, which for a build of today's very sources is mostly never.
@@ -19,6 +20,8 @@ pub struct Versions<'a> {
     revisions: RefCell<FxHashMap<Checkout, Rc<Revision<'a>>>>,
     revisions_by_file: RefCell<FxHashMap<usize, Rc<Revision<'a>>>>,
     definitions: RefCell<FxHashMap<u64, Rc<FileDefinitions<'a>>>>,
+    pub unread_headers: RefCell<FxHashMap<usize, Rc<UnreadHeaders>>>,
+    typedefs: OnceCell<FxHashSet<u64>>,
     callable: OnceCell<FxHashSet<u64>>,
     locals: RefCell<FxHashMap<(Today, UnitId, u32), Rc<Locals>>>,
     macros: RefCell<FxHashMap<UnitId, FxHashMap<&'a str, &'a str>>>,
@@ -44,7 +47,7 @@ impl<'a> Locator<'a> {
     }
 
     /// The functions that the build declares, and its macros.
-    fn callable(&self) -> &FxHashSet<u64> {
+    pub fn callable(&self) -> &FxHashSet<u64> {
         self.versions.callable.get_or_init(|| {
             let mut names = FxHashSet::default();
             for model in self.archive.models() {
@@ -56,10 +59,16 @@ impl<'a> Locator<'a> {
         })
     }
 
-    /// Whether either version says what a word is, so that it is no macro of a header that was not given.
+    /// Whether either version says what a word is, so that it is neither a type nor a macro of a header that was not given.
     pub fn is_declared(&self, word: u64) -> bool {
         let today = &self.spec.today;
-        today.definers.contains_key(&word) || today.header_words.contains(&word) || self.callable().contains(&word)
+        let typedefs = self.versions.typedefs.get_or_init(|| {
+            let all = self.archive.models().flat_map(|model| &model.declarations);
+            all.filter(|it| matches!(it.meaning, Meaning::Typedef(_))).map(|it| c::hash(&it.name)).collect()
+        });
+        today.definers.contains_key(&word)
+            || self.callable().contains(&word)
+            || (today.header_words.contains(&word) && !typedefs.contains(&word))
     }
 
     /// The functions and macros whose names mean the same in both versions.
@@ -80,10 +89,11 @@ impl<'a> Locator<'a> {
         if revision.successors.is_empty() || (!is_member && self.landmarks(revision).contains(&name)) {
             return Fate::Same;
         }
-        revision
-            .globals
-            .get_or_init(|| Globals::new(self.archive, revision, self.landmarks(revision)))
-            .fate(name, is_member)
+        self.globals(revision).fate(name, is_member)
+    }
+
+    pub fn globals<'r>(&self, revision: &'r Revision) -> &'r Globals {
+        revision.globals.get_or_init(|| Globals::new(self.archive, revision, self.landmarks(revision)))
     }
 
     pub fn locals(&self, today: Today, old: Compiled) -> Rc<Locals> {
@@ -131,10 +141,7 @@ impl<'a> Locator<'a> {
         let is_kept =
             |old: &&str| all.is_empty() || all.iter().any(|text| c::is_same_code(text.as_bytes(), old.as_bytes()));
         // Which of several is in force is not known, so one that declares a name counts.
-        let declares = |text: &&&str| {
-            let body = text.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(**text, |(_, body)| body);
-            all.len() > 1 && !c::scopes::open_names(body).is_empty()
-        };
+        let declares = |text: &&&str| all.len() > 1 && c::scopes::is_declaring(text);
         old.filter(is_kept).or_else(|| all.iter().find(declares).or(all.last()).copied())
     }
 }

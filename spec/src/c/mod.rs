@@ -91,6 +91,18 @@ impl CFile {
         })
     }
 
+    /// The words outside functions that follow a type and are not in capitals, and so are most likely no macros.
+    pub fn declared_names<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = u64> {
+        let is_declared = move |&index: &usize| {
+            let (before, name) = (&self.tokens[index - 1], &self.tokens[index]);
+            name.kind == Kind::Word
+                && (before.kind == Kind::Word || before.is(b'*') || before.is(b'}'))
+                && self.function_at(index).is_none()
+                && !looks_like_macro(&name.word(text))
+        };
+        (1..self.tokens.len()).filter(is_declared).map(|index| self.tokens[index].hash)
+    }
+
     /// Whether the gap before token `gap` is under `#if 0`.
     pub fn is_dead(&self, gap: usize) -> bool {
         self.dead.iter().any(|tokens| tokens.contains(&gap))

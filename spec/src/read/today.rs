@@ -116,13 +116,19 @@ impl Today {
 
     /// Whether a file is one of `sources`, or is included by one, directly or not.
     pub fn is_included<'a>(&'a self, canonical: &Path, sources: impl IntoIterator<Item = &'a Source>) -> bool {
-        let (mut pending, mut seen) = (Vec::from_iter(sources), FxHashSet::default());
+        self.with_included(sources).iter().any(|source| source.canonical == canonical)
+    }
+
+    /// These, and the files that they include, directly or not.
+    pub fn with_included<'a>(&'a self, sources: impl IntoIterator<Item = &'a Source>) -> Vec<&'a Source> {
+        let (mut pending, mut seen, mut all) = (Vec::from_iter(sources), FxHashSet::default(), Vec::new());
         while let Some(source) = pending.pop() {
             if seen.insert(&*source.canonical) {
                 pending.extend(self.included_by(source));
+                all.push(source);
             }
         }
-        seen.contains(canonical)
+        all
     }
 
     pub(super) fn note_unchecked(&mut self, tokens: &[Token]) {

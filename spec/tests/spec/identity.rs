@@ -192,3 +192,28 @@ fn a_function_that_was_renamed_and_rewritten_is_a_doubt() {
     project.write("a.acsl", format!("{late};\n"));
     assert_eq!(project.outcomes("a.acsl", &[&builds[0], &builds[1]])[0], ["doubt"]);
 }
+
+#[test]
+fn a_program_that_has_gone_is_not_known_by_its_names_alone() {
+    let user = "int sum();\nint main(void) { return sum(0, 0); }\n";
+    for (main, expected) in [(user, "Entry(SourceFunctionId(0))"), ("int main(void) { for (;;) { } }", "doubt")] {
+        let project = Project::new();
+        project.write("a/util.c", format!("int sum{SUM}")).write("a/main.c", user);
+        let build = project.build(&["a/util.c", "a/main.c"]);
+        std::fs::remove_dir_all(project.path("a")).unwrap();
+        let body = "{ if (!v[1]) return -1; switch (v[1][0]) { case 'a': return 2; case 'b': return 3; } return 4; }";
+        project.write("b/util.c", format!("//@ requires n > 0;\nint sum(int n, char **v) {body}"));
+        assert_eq!(project.write("b/main.c", main).outcomes("b/util.c", &[&build]), [[expected]]);
+    }
+}
+
+#[test]
+fn a_function_that_had_a_stand_in_is_a_doubt() {
+    let (project, next) = (Project::new(), "int next(int n) { return n + 1; }\n");
+    project.write("b.c", "int next(int k) { while (k & 1) k ^= 3; return k; }");
+    let [alone, by_macro] = ["", "#define next(n) ((n) + 1)\n"]
+        .map(|other| project.write("a.c", format!("#ifdef NEW\n{next}#endif\n{other}int g;")).build(&["a.c"]));
+    let by_namesake = project.write("a.c", format!("#ifdef NEW\n{next}#endif\nint g;")).build(&["a.c", "b.c"]);
+    project.write("a.c", format!("//@ requires n > 0;\n{next}int g;")).write("b.c", "");
+    assert_eq!(project.outcomes("", &[&alone, &by_macro, &by_namesake]), [["unreached"], ["doubt"], ["doubt"]]);
+}

@@ -5,6 +5,7 @@ mod edits;
 mod expressions;
 mod identity;
 mod limits;
+mod names;
 mod places;
 mod printer;
 mod project;

@@ -36,7 +36,7 @@ impl Globals {
     /// Only files that have changed count: the others use each name as they did.
     pub fn new(archive: &Archive, revision: &Revision, landmarks: &FxHashSet<u64>) -> Self {
         let changed = revision.texts();
-        let names = Names { macros: &|_| None, is_declared: &|_| true };
+        let names = Names::PLAIN;
         let bodies = changed.each_ref().map(|files| {
             let of_file = |&(text, code): &(&[u8], &CFile)| {
                 Vec::from_iter(code.functions.iter().map(|function| Body::new(text, code, function, names)))
@@ -74,6 +74,11 @@ impl Globals {
 
     pub fn fate(&self, name: u64, is_member: bool) -> Fate<u64> {
         *self.fates.borrow_mut().entry((name, is_member)).or_insert_with(|| self.judge(name, usize::from(is_member)))
+    }
+
+    /// Whether one of today's changed files defines a variable of that name.
+    pub fn is_variable(&self, name: u64) -> bool {
+        self.declared[0].iter().any(|list| list.contains(&name))
     }
 
     fn judge(&self, name: u64, kind: usize) -> Fate<u64> {

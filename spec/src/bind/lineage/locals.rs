@@ -1,5 +1,6 @@
 //! The parameters and local variables of one function, today and in a build.
 
+use retrocheck_program::source::{Meaning, SourceModel, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::repurposing::profiles;
@@ -26,20 +27,23 @@ impl Locals {
         let file = &locator.spec.files[today.0];
         let (code, function) = (&file.code, &file.code.functions[today.1]);
         let (unit, is_declared) = (old.inclusion.unit, |word| locator.is_declared(word));
-        let todays_macros = |name: &str| locator.todays_macro(today.0, unit, name);
+        let rewritten = locator.rewritten_macros(today.0, unit);
+        let todays_macros =
+            |name: &str| locator.todays_macro(today.0, unit, name).filter(|_| !rewritten.contains(name));
         let old_macros = |name: &str| locator.old_macro(unit, name);
+        let is_unseen = |word: &str| rewritten.contains(word) || locator.may_be_unseen_macro(today.0, old, word);
         let scopes = [
             Scopes::new(
                 file.text.content().as_bytes(),
                 code,
                 function,
-                Names { macros: &todays_macros, is_declared: &is_declared },
+                Names { macros: &todays_macros, is_declared: &is_declared, is_unseen: &is_unseen },
             ),
             Scopes::new(
                 old.file.text,
                 &old.file.code,
                 old.text,
-                Names { macros: &old_macros, is_declared: &is_declared },
+                Names { macros: &old_macros, is_declared: &is_declared, ..Names::PLAIN },
             ),
         ];
         let tokens = [&code.tokens[..], &old.file.code.tokens[..]];
@@ -187,12 +191,17 @@ impl Locals {
     }
 
     /// For the gap before one of today's tokens, and the build's gap for it.
-    pub fn aliases(&self, gap: usize, old_gap: usize) -> Aliases {
+    pub fn aliases(&self, gap: usize, old_gap: usize, model: &SourceModel) -> Aliases {
         let [now, then] = &self.scopes;
         let mut aliases = Aliases::default();
         for name in FxHashSet::from_iter(now.variables.iter().chain(&then.variables).map(|variable| variable.hash)) {
             let innermost = now.visible_before(name, gap).next();
-            let is_hidden_alike = now.visible_before(name, gap).count() == then.visible_before(name, old_gap).count();
+            let [ours, theirs] = [(now, gap), (then, old_gap)].map(|(scopes, gap)| {
+                Vec::from_iter(scopes.visible_before(name, gap).map(|it| scopes.variables[it].conditions))
+            });
+            // Under another `#if`, a declaration may be left out of one version, where the name means what it would hide.
+            let may_hide = || ours.len() > 1 || model.visible(model.file_scope).any(|it| c::hash(&it.name) == name);
+            let is_hidden_alike = ours == theirs || (ours.len() == theirs.len() && !may_hide());
             let alias = match innermost.map_or(Fate::Same, |variable| self.fates[variable]) {
                 Fate::Same if is_hidden_alike && !self.is_taken(then.visible_before(name, old_gap).next()) => continue,
                 Fate::Renamed(old) if then.visible_before(then.variables[old].hash, old_gap).next() == Some(old) => {
@@ -202,7 +211,28 @@ impl Locals {
             };
             aliases.insert(name, alias);
         }
+        aliases.extend(self.hidden_by_unseen_macros(gap, model).into_iter().map(|name| (name, None)));
         aliases
+    }
+
+    /// The variables that a macro whose text is not known may have hidden by that gap.
+    fn hidden_by_unseen_macros(&self, gap: usize, model: &SourceModel) -> Vec<u64> {
+        let now = &self.scopes[0];
+        let unseen = Vec::from_iter(now.unseen.iter().filter(|it| it.start < gap && gap <= it.end));
+        if unseen.is_empty() {
+            return Vec::new();
+        }
+        let globals = model.declarations.iter().filter(|it| match it.meaning {
+            Meaning::Global { ty, .. } => !matches!(model.ty(ty), Type::Function { .. }),
+            _ => false,
+        });
+        let names = globals.map(|it| c::hash(&it.name)).chain(now.variables.iter().map(|it| it.hash));
+        // A block cannot declare a name twice.
+        let is_outside =
+            |variable: &Variable| unseen.iter().any(|it| variable.token < it.start && variable.end > it.end);
+        names
+            .filter(|&name| now.visible_before(name, gap).next().is_none_or(|it| is_outside(&now.variables[it])))
+            .collect()
     }
 
     /// Whether a variable of the build lives on under another name.

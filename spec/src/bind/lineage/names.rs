@@ -6,8 +6,8 @@ use retrocheck_program::source::{Meaning, Type};
 use super::{Aliases, Fate};
 use crate::bind::archive::OldFile;
 use crate::bind::revision::Revision;
-use crate::bind::targets::Locator;
-use crate::check::Checked;
+use crate::bind::targets::{Locator, Target};
+use crate::check::{Checked, Parameter};
 use crate::diagnostics::{Message, Problem};
 use crate::read::files::has_extension;
 use crate::syntax::tokens::{Kind, Token};
@@ -38,7 +38,11 @@ fn is_bound(tokens: &[Token], word: &Token) -> bool {
         depth += token.nesting();
         depth >= 0
     };
-    declaration.any(is_binder) && tokens[first..last].iter().all(stays_inside)
+    // In `\let n = n + 1;`, the second `n` is the program's.
+    let mut value = tokens.iter().skip(first + 1).take_while(|token| !token.is(";"));
+    declaration.any(is_binder)
+        && !value.any(|token| token.text == word.text)
+        && tokens[first..last].iter().all(stays_inside)
 }
 
 /// The tokens with the build's names for local variables.
@@ -96,6 +100,49 @@ impl Locator<'_> {
                 || ((is_global || (!is_member && is_hidden(name))) && self.is_new_alias(&revision, (file, unit), name));
             if is_other && !is_bound(tokens, token) {
                 return Err(doubt(token, "variable"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails on a variable or a member that has taken the name of one of the build's macros, enumerators or functions.
+    /// The tokens are as they were written.
+    pub fn check_taken_names(
+        &self,
+        file: usize,
+        tokens: &[Token],
+        target: &Target,
+        parameters: &[Parameter],
+    ) -> Checked<()> {
+        let (revision, model) = (self.revision(file), self.model(target.unit));
+        for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
+            let (name, hash, is_member) = (token.text.as_str(), c::hash(&token.text), is_member(tokens, index));
+            if self.spec.today.macro_names.contains(name) {
+                continue;
+            }
+            // One that the build has as a variable too was perhaps defined only later.
+            let was_macro = self.old_macro(target.unit, name).is_some_and(|text| !text.starts_with('('))
+                && !model.declarations.iter().any(|it| it.name == name);
+            let is_new_parameter = || {
+                let has_it = |head: &[c::Token]| head.iter().any(|it| it.hash == hash);
+                parameters.iter().any(|it| it.name == name)
+                    && !target.versions.is_some_and(|(_, old)| has_it(&old.file.code.tokens[old.text.head.clone()]))
+            };
+            let was_constant = || {
+                let innermost = model.visible(model.file_scope).find(|it| it.name == name).filter(|_| !is_member);
+                innermost.is_some_and(|it| match it.meaning {
+                    Meaning::Global { ty, .. } => matches!(model.ty(ty), Type::Function { .. }),
+                    _ => matches!(it.meaning, Meaning::Enumerator { .. }),
+                })
+            };
+            let was_another = || {
+                let globals = self.globals(&revision);
+                (is_member || globals.is_variable(hash)) && globals.fate(hash, is_member) != Fate::Same
+            };
+            let is_taken = (was_macro && !is_member && (target.aliases.contains_key(&hash) || is_new_parameter()))
+                || (!revision.successors.is_empty() && (was_macro || was_constant()) && was_another());
+            if is_taken && !is_bound(tokens, token) {
+                return Err(doubt(token, if is_member { "member" } else { "variable" }));
             }
         }
         Ok(())

@@ -1,10 +1,14 @@
 //! A function as a flat list of phrases, with the variables that it declares and where each is in sight.
 
+mod extents;
+mod unseen;
+
 use rustc_hash::FxHashMap;
 
-use super::declarations::{Declaration, STATEMENTS, is_keyword, split};
+use super::declarations::{Declaration, is_keyword, split};
 use super::expansion::{Lookup, expand};
-use super::{CFile, Function, Kind, Token, Tokens, closing, function_name, hash, signature};
+use super::{CFile, Function, Kind, Token, Tokens, combine, follow_condition, function_name, hash, signature};
+use extents::{closers, simple_end, statement_end};
 
 /// A simple statement, the head of another, or one declarator.
 #[derive(Clone)]
@@ -22,6 +26,8 @@ pub struct Variable {
     pub token: usize,
     /// The last token that has it in sight.
     pub end: usize,
+    /// Equal for variables that are declared under the same branches of `#if` within their function.
+    pub conditions: u64,
     /// Its position among the parameters.
     pub parameter: Option<usize>,
 }
@@ -32,6 +38,13 @@ pub struct Names<'a, 'text> {
     pub macros: Lookup<'a, 'text>,
     /// Whether a word is known to be no macro.
     pub is_declared: &'a dyn Fn(u64) -> bool,
+    /// Whether a word may be a macro whose text is not known.
+    pub is_unseen: &'a dyn Fn(&str) -> bool,
+}
+
+impl Names<'_, '_> {
+    /// For text that is read as it is written.
+    pub const PLAIN: Self = Self { macros: &|_| None, is_declared: &|_| true, is_unseen: &|_| false };
 }
 
 #[derive(Default)]
@@ -39,6 +52,8 @@ pub struct Scopes {
     pub phrases: Vec<Phrase>,
     pub variables: Vec<Variable>,
     pub declarations: Vec<Declaration>,
+    /// For each macro whose text is not known, the tokens that have in sight what it may declare.
+    pub unseen: Vec<Tokens>,
     /// Indexes of variables, in order.
     by_name: FxHashMap<u64, Vec<usize>>,
 }
@@ -46,7 +61,7 @@ pub struct Scopes {
 impl Scopes {
     pub fn new(text: &[u8], code: &CFile, function: &Function, names: Names) -> Self {
         let tokens = &code.tokens[..function.body.end];
-        let mut scanner = Scanner { text, tokens, names: Some(names), scopes: Self::default() };
+        let mut scanner = Scanner { text, tokens, names: Some(names), conditions: Vec::new(), scopes: Self::default() };
         scanner.parameters(function);
         scanner.statements(function.body.start + 1);
         scanner.scopes
@@ -70,6 +85,8 @@ struct Scanner<'a, 'text> {
     tokens: &'a [Token],
     /// `None` in text whose macros are expanded.
     names: Option<Names<'a, 'text>>,
+    /// The branches of `#if` that are open.
+    conditions: Vec<u64>,
     scopes: Scopes,
 }
 
@@ -77,7 +94,14 @@ impl Scanner<'_, '_> {
     fn declare(&mut self, name: String, token: usize, end: usize, parameter: Option<usize>) {
         let hash = hash(&name);
         self.scopes.by_name.entry(hash).or_default().push(self.scopes.variables.len());
-        self.scopes.variables.push(Variable { name, hash, token, end, parameter });
+        self.scopes.variables.push(Variable {
+            name,
+            hash,
+            token,
+            end,
+            conditions: combine(self.conditions.iter().copied()),
+            parameter,
+        });
     }
 
     fn phrase(&mut self, tokens: Tokens) {
@@ -127,6 +151,7 @@ impl Scanner<'_, '_> {
         let (tokens, closers) = (self.tokens, closers(self.tokens, at));
         let mut blocks = Vec::new();
         while let Some(token) = tokens.get(at) {
+            follow_condition(&mut self.conditions, token);
             let next = tokens.get(at + 1).map(|token| token.kind);
             let block_end = blocks.last().copied().unwrap_or(tokens.len());
             let head_end = closers.get(&(at + 1)).copied().filter(|_| next == Some(Kind::Punctuation(b'(')));
@@ -165,7 +190,12 @@ impl Scanner<'_, '_> {
         let (text, tokens) = (self.text, self.tokens);
         let declaration = Declaration::parse(text, tokens, range.clone());
         let mut declared = Vec::new();
-        let starts_with_macro = self.starts_with_macro(&range);
+        // In `int size`, a `size` that was a macro in the build may be none today.
+        let first = range.clone().find(|&at| !is_keyword(&tokens[at]));
+        let is_name =
+            declaration.iter().flat_map(|it| &it.declarators).any(|it| Some(it.name) == first && !it.is_function);
+        let starts_with_macro = self.starts_with_macro(&range) && !is_name;
+        let mut is_unseen = self.has_unseen_macro(&range, declaration.as_ref());
         if !starts_with_macro {
             let written = self.written_names(&range, declaration.as_ref());
             declared.extend(written.map(|name| (tokens[name].word(text), name, block_end)));
@@ -179,9 +209,17 @@ impl Scanner<'_, '_> {
         {
             let is_head = CFile::new(expanded.as_bytes()).tokens.first().is_some_and(|it| it.is_word(&["for", "if"]));
             let end = if is_head { loop_end } else { block_end };
-            let mut hidden = open_names(&expanded);
+            let (mut hidden, has_unseen) =
+                left_open(&expanded, self.names.map(|it| Names { is_unseen: it.is_unseen, ..Names::PLAIN }));
+            is_unseen |= has_unseen;
             hidden.retain(|name| declared.iter().all(|(written, ..)| written != name));
             declared.splice(..0, hidden.into_iter().map(|name| (name, range.start, end)));
+        }
+        if is_unseen {
+            let is_arm = tokens[..range.start].last().is_some_and(|it| it.is(b')') || it.is_word(&["else", "do"]));
+            let is_head = tokens.get(range.end).is_some_and(|next| !next.is(b';'));
+            self.scopes.unseen.extend((!is_arm).then_some(range.start..block_end));
+            self.scopes.unseen.extend(is_head.then_some(range.start..loop_end));
         }
         declared.into_iter().for_each(|(name, token, end)| self.declare(name, token, end, None));
         match declaration.filter(|it| !it.declarators.is_empty() || it.tagged.is_some()) {
@@ -212,76 +250,20 @@ impl Scanner<'_, '_> {
         names.sort_unstable();
         names.into_iter()
     }
-
-    /// In `word(a, b)`, where nothing says what `word` is, it may be a macro that declares `a` or `b`.
-    fn unseen_macro_arguments(&self, range: &Tokens) -> impl Iterator<Item = String> {
-        let (tokens, start) = (&self.tokens[..range.end], range.start);
-        let is_local = move |token: &Token| self.scopes.visible(token.hash, start).next().is_some();
-        let is_unknown = |word: &Token| {
-            let is_name = word.kind == Kind::Word && !is_keyword(word) && !is_local(word);
-            is_name && self.names.is_some_and(|names| !(names.is_declared)(word.hash))
-        };
-        let close = closing(tokens, start + 1).filter(|_| tokens[start + 1].is(b'(') && is_unknown(&tokens[start]));
-        let arguments = close.into_iter().flat_map(move |close| split(tokens, start + 2..close, b','));
-        let words = arguments.filter(|it| it.len() == 1).map(move |it| &tokens[it.start]);
-        words.filter(move |word| word.kind == Kind::Word && !is_local(word)).map(|word| word.word(self.text))
-    }
 }
 
-/// The names that code without macros declares, and that are still in sight at its end.
-pub fn open_names(code: &str) -> Vec<String> {
+/// Whether a macro declares a name that stays in sight. `definition` is all that follows the macro's name.
+pub fn is_declaring(definition: &str) -> bool {
+    let body = definition.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(definition, |(_, body)| body);
+    !left_open(body, None).0.is_empty()
+}
+
+/// The names that expanded code declares and leaves in sight, and whether an unseen macro may add to them.
+fn left_open(code: &str, names: Option<Names>) -> (Vec<String>, bool) {
     let (text, tokens) = (code.as_bytes(), CFile::new(code.as_bytes()).tokens);
-    let mut scanner = Scanner { text, tokens: &tokens, names: None, scopes: Scopes::default() };
+    let mut scanner = Scanner { text, tokens: &tokens, names, conditions: Vec::new(), scopes: Scopes::default() };
     scanner.statements(0);
-    scanner.scopes.variables.into_iter().filter(|it| it.end >= tokens.len()).map(|it| it.name).collect()
-}
-
-/// For each opening bracket from `start` on, the one that closes it.
-fn closers(tokens: &[Token], start: usize) -> FxHashMap<usize, usize> {
-    let (mut open, mut closers) = (Vec::new(), FxHashMap::default());
-    for (index, token) in tokens.iter().enumerate().skip(start) {
-        match token.nesting() {
-            1 => open.push(index),
-            -1 => closers.extend(open.pop().map(|open| (open, index))),
-            _ => {}
-        }
-    }
-    closers
-}
-
-/// The token past the simple statement or `case` at `start`. One that is a macro may lack its `;`.
-fn simple_end(tokens: &[Token], closers: &FxHashMap<usize, usize>, start: usize) -> usize {
-    let (mut at, mut may_have_braces) = (start, false);
-    let is_case = tokens[start].is_word(&["case"]);
-    while let Some(token) = tokens.get(at) {
-        may_have_braces |= token.is(b'=') || token.is_word(&["struct", "union", "enum", "return"]);
-        let is_end = match token.kind {
-            Kind::Punctuation(b';' | b'}') => true,
-            Kind::Punctuation(b':') => is_case,
-            Kind::Punctuation(b'{') => !may_have_braces,
-            _ => token.is_word(STATEMENTS),
-        };
-        if is_end && at > start {
-            break;
-        }
-        at = closers.get(&at).unwrap_or(&at) + 1;
-    }
-    at
-}
-
-/// The last token of the statement at `at`.
-fn statement_end(tokens: &[Token], closers: &FxHashMap<usize, usize>, mut at: usize) -> usize {
-    let mut open_ifs = 0;
-    while let Some(token) = tokens.get(at) {
-        open_ifs += usize::from(token.is_word(&["if"]));
-        at = *closers.get(&at).unwrap_or(&at);
-        if token.is(b';') || token.is(b'{') || token.is(b'}') {
-            if open_ifs == 0 || !tokens.get(at + 1).is_some_and(|next| next.is_word(&["else"])) {
-                break;
-            }
-            open_ifs -= 1;
-        }
-        at += 1;
-    }
-    at
+    let Scopes { variables, unseen, .. } = scanner.scopes;
+    let open = variables.into_iter().filter(|it| it.end >= tokens.len()).map(|it| it.name);
+    (open.collect(), unseen.iter().any(|it| it.end >= tokens.len()))
 }
