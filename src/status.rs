@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use retrocheck_batch::results::CheckResults;
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 /// The exit status of every subcommand but `cc`, which gives the compiler's.
 #[derive(Clone, Copy)]

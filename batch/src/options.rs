@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use retrocheck_replay::SolverLimits;
+use retrocheck_solver::Limits as SolverLimits;
 
 use crate::feedback::Feedback;
 

@@ -1,31 +1,35 @@
-//! One run: values, memory, library models, and monitors that give verdicts.
+//! The symbolic machine: values, memory, libc, and the replay of one run. It knows nothing of annotations.
 //!
-//! The machine follows the one path that a trace spells out and never forks. At each op, the values that it holds
-//! and the conditions that it has assumed describe a set of executions, and **the real one is always in that set**.
-//! So whatever replay cannot work out becomes an unknown, and it may forget a value or a condition at any time; it
-//! never picks a value, and never assumes that two pointers differ unless it saw both objects made.
+//! Replay is symbolic execution along the one path that a trace spells out, so it never forks. At each op, the values
+//! that it holds and the conditions that it has assumed describe a set of executions, and **the real one is always in
+//! that set**. So whatever replay cannot work out becomes an unknown, and it may forget (havoc) a value or a condition
+//! at any time. It never picks a value, and never assumes that two pointers differ unless it saw both objects made.
 //!
-//! Monitors watch from the side. They may read the state and make terms, but add nothing to the path.
+//! An [`Observer`] watches from the side. It may read the state and make terms, but adds nothing to the path.
+//!
+//! Each module uses only those before it: `value`, `float`, [`memory`], [`state`], [`interpreter`], [`libc`], `thread`,
+//! `replayer`.
 
-mod budget;
-mod float;
-mod machine;
-mod memory;
-mod models;
-mod monitors;
-mod reason;
-mod values;
+pub mod float;
+mod image;
+pub mod interpreter;
+pub mod libc;
+pub mod memory;
+mod reader;
+mod replayer;
+pub mod state;
+mod stop;
+mod thread;
+mod value;
 mod verify;
+mod worker;
 
-pub use monitors::story;
-
-/// Runs a function on all inputs of some shape. This alone forks, and has no trace.
-pub mod exploring {
-    pub use crate::machine::roaming::{Cell, Choices, Content, Ending, Input, InputObject, Meeting, Owner, Side};
-    pub use crate::monitors::{Explorer, Journey};
-}
-
-pub use monitors::{Checker, Fact, Finding, Knowledge, Limit, Verdict, Worker};
-pub use reason::{Loss, MemoryError, Reason};
-pub use retrocheck_solver::Limits as SolverLimits;
+pub use image::Image;
+pub use reader::Reader;
+pub use replayer::{ReplayReport, replay};
+pub use state::State;
+pub use stop::{Interruption, Loss, MemoryError, Stop};
+pub use thread::{Activation, Frame, Observer, Reading, StateView, Thread};
+pub use value::{ObjectId, Value, mask, sign_extend};
 pub use verify::{Verification, Verifier};
+pub use worker::Worker;

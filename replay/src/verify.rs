@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_traces::Trace;
 
-use crate::machine::{self, Image, Observer, Scene};
-use crate::monitors::Worker;
-use crate::reason::{Loss, Reason};
+use crate::image::Image;
+use crate::replayer;
+use crate::stop::{Interruption, Loss};
+use crate::thread::{Observer, StateView};
+use crate::worker::Worker;
 
 /// A build that is ready for replay. Threads share one.
 pub struct Verifier {
@@ -18,7 +20,7 @@ pub struct Verifier {
 #[derive(Debug, Default)]
 pub struct Verification {
     /// Why replay did not get to the end of a stream, once for each such stream.
-    pub stops: Vec<Reason>,
+    pub stops: Vec<Interruption>,
     /// The file and line at which each stream ends that was cut short, and that replay followed that far.
     pub cuts: Vec<String>,
     /// How often replay forgot something, by file and line.
@@ -32,11 +34,11 @@ impl Verifier {
 
     pub fn verify(&self, worker: &mut Worker, trace: Trace) -> Verification {
         worker.solver.reset();
-        let outcome = machine::replay(&self.image, trace, &mut worker.solver, &mut Nobody);
-        let mut verification = Verification { losses: outcome.losses, ..Verification::default() };
-        for stop in outcome.stops {
+        let report = replayer::replay(&self.image, trace, &mut worker.solver, &mut Nobody);
+        let mut verification = Verification { losses: report.losses, ..Verification::default() };
+        for stop in report.stops {
             match stop {
-                Reason::CutShort { at } => verification.cuts.push(at),
+                Interruption::CutShort { at } => verification.cuts.push(at),
                 _ => verification.stops.push(stop),
             }
         }
@@ -47,5 +49,5 @@ impl Verifier {
 struct Nobody;
 
 impl Observer for Nobody {
-    fn visit(&mut self, _: usize, _: &mut Scene<'_, '_>) {}
+    fn visit(&mut self, _: usize, _: &mut StateView<'_, '_>) {}
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use retrocheck_batch::results::CheckResults;
 use retrocheck_explain::Violation;
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use crate::report::check::ReportArgs;
 use crate::report::check::merge::{Merged, ShardMerger};

@@ -6,8 +6,8 @@ use retrocheck_batch::results::{CheckResults, CheckedRun};
 use retrocheck_batch::selection::Selection;
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_explain::explain_run;
-use retrocheck_replay::Verdict;
-use retrocheck_replay::story::Depth;
+use retrocheck_explain::story::Depth;
+use retrocheck_monitor::Verdict;
 use retrocheck_spec::{Reading, Spec};
 
 use crate::args::{AnnotationArgs, CachedBatchArgs, StoreArgs};

@@ -3,16 +3,15 @@
 mod lines;
 
 use std::io::{self, BufRead, IsTerminal};
-use std::ops::ControlFlow;
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use anyhow::{Context, Result, ensure};
 use retrocheck_batch::interrupt;
 use retrocheck_batch::sources::AlignedFile;
 use retrocheck_batch::wording::{counted, escape, number};
 use retrocheck_explain::narrate;
-use retrocheck_replay::Verdict;
-use retrocheck_replay::story::{Atlas, Focus};
+use retrocheck_explain::story::{Atlas, Focus};
+use retrocheck_monitor::Verdict;
 use retrocheck_review::{CheckedAssertion, InsertionPoint, Review, ReviewProgress, ReviewStep, RunName, is_name};
 use retrocheck_util::text::decode_line;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use retrocheck_batch::sources::AlignedFile;
 use retrocheck_batch::wording::{counted, escape};
-use retrocheck_replay::story::{Overview, Passage, Step, Turn};
+use retrocheck_explain::story::{Overview, Passage, Step, Turn};
 
 use crate::report::output::table::TextTable;
 

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use retrocheck_batch::results::{CheckedBuild, CheckedRun};
 use retrocheck_batch::wording::{counted, escape, local_time, number, short_commit};
+use retrocheck_explain::story::{Closeup, Decision, Examples, FailedVisit, Turn};
 use retrocheck_explain::{ExplainedAssertion, ShownVisit};
-use retrocheck_replay::story::{Closeup, Decision, Examples, FailedVisit, Turn};
-use retrocheck_replay::{Knowledge, Verdict};
+use retrocheck_monitor::{Knowledge, Verdict};
 use retrocheck_spec::Assertion;
 
 use crate::report::output::table::{TextTable, visit_cells};

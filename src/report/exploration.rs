@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use retrocheck_batch::wording::{counted, escape};
 use retrocheck_explore::{AssertionResult, Exploration};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use crate::report::output::table::TextTable;
 

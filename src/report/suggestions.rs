@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use retrocheck_batch::results::{CheckResults, CheckedRun};
 use retrocheck_batch::wording::{counted, escape, number};
 use retrocheck_explain::Violation;
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use retrocheck_suggest::{Suggestion, contract};
 use serde_json::json;
 

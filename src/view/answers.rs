@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use retrocheck_batch::sources::AlignedFile;
 use retrocheck_batch::{Batch, read_build};
+use retrocheck_explain::story::{Atlas, Depth, Focus};
 use retrocheck_explain::{ShownVisit, explain_run, narrate};
-use retrocheck_replay::story::{Atlas, Depth, Focus};
 use retrocheck_review::{Review, ReviewStep, RunName};
 use retrocheck_traces::Run;
 use serde::Deserialize;

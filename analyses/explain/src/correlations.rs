@@ -5,12 +5,12 @@ use std::fmt;
 
 use retrocheck_batch::results::{CheckResults, CheckedRun};
 use retrocheck_batch::wording::{number, short_commit};
-use retrocheck_replay::Verdict;
-use retrocheck_replay::story::{Branch, Turn};
+use retrocheck_monitor::Verdict;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::coverage::Coverage;
+use crate::story::{Branch, Turn};
 
 /// A feature is reported only if at least this share of the violating runs have it.
 const MIN_SHARE: f64 = 0.9;

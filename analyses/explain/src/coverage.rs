@@ -1,8 +1,9 @@
 //! Which branches the runs took, in terms that hold across builds and shards.
 
-use retrocheck_replay::story::{Branch, Turn};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+use crate::story::{Branch, Turn};
 
 /// Branch coverage, run by run. Branches and sets of them are interned, since many runs take the same ones.
 #[derive(Clone, Default, Serialize, Deserialize)]

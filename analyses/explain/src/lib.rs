@@ -14,6 +14,7 @@ pub mod correlations;
 mod coverage;
 mod run;
 mod sampling;
+pub mod story;
 mod violations;
 
 pub use self::coverage::Coverage;

@@ -5,10 +5,11 @@ use retrocheck_batch::results::RunAnswer;
 use retrocheck_batch::{Batch, BatchOptions, blame_build, pool, read_build};
 use retrocheck_program::Build;
 use retrocheck_replay::Worker;
-use retrocheck_replay::story::{Closeup, Depth, Explainer, Explanation, FailedVisit, Narrator};
 use retrocheck_traces::{Run, Store, Trace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::story::{Closeup, Depth, Explainer, Explanation, FailedVisit, Narrator};
 
 /// An [`Explanation`] in a form that a worker can send to its parent.
 #[derive(Serialize, Deserialize)]

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use retrocheck_batch::Batch;
 use retrocheck_batch::results::CheckResults;
-use retrocheck_replay::Verdict;
-use retrocheck_replay::story::{Atlas, Course, Narrator};
+use retrocheck_monitor::Verdict;
 use retrocheck_traces::Stream;
 use rustc_hash::FxHashMap;
 
 use crate::coverage::Coverage;
+use crate::story::{Atlas, Course, Narrator};
 
 /// A sample has at most this many distinct traces that violate an assertion, and as many in which it holds.
 const SAMPLE_PER_VERDICT: usize = 200;

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use retrocheck_batch::results::CheckResults;
 use retrocheck_batch::{Batch, BoundBuild, TraceEvaluator};
-use retrocheck_replay::story::{Depth, Explainer, FailedVisit};
-use retrocheck_replay::{Checker, Fact, Finding, Verdict, Worker};
+use retrocheck_monitor::{Checker, Fact, Finding, Verdict};
+use retrocheck_replay::Worker;
 use retrocheck_traces::Trace;
 use serde::{Deserialize, Serialize};
+
+use crate::story::{Depth, Explainer, FailedVisit};
 
 /// A violating run that a report lists.
 pub struct Violation {

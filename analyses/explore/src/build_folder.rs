@@ -12,9 +12,9 @@ use retrocheck_batch::selection::Selection;
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_batch::{Batch, BatchOptions, child, verify};
 use retrocheck_explain::explain_run;
+use retrocheck_explain::story::Depth;
+use retrocheck_monitor::Verdict;
 use retrocheck_program::source::SourceModel;
-use retrocheck_replay::Verdict;
-use retrocheck_replay::story::Depth;
 use retrocheck_spec::Spec;
 use retrocheck_util::paths::{folder_of, has_extension};
 use tempfile::TempDir;
@@ -80,7 +80,7 @@ impl<'a> BuildFolder<'a> {
         // The test's `main` is call 1, so a `requires` that fails on entry to call 2 rejects the input itself.
         let is_invalid =
             explained.iter().enumerate().filter(|&(index, _)| spec.is_precondition(index)).any(|(_, it)| {
-                let at_entry = |moment: retrocheck_replay::story::Moment| (moment.call, moment.step) == (2, 0);
+                let at_entry = |moment: retrocheck_explain::story::Moment| (moment.call, moment.step) == (2, 0);
                 it.failures.iter().any(|failure| failure.moment.is_none_or(at_entry))
             });
         let Some(explained) = failing.map(|index| &explained[index]) else {

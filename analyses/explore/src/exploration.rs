@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use retrocheck_batch::results::{CheckedBuild, RunAnswer};
 use retrocheck_batch::wording::Advice;
 use retrocheck_batch::{Batch, interrupt, read_build};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use retrocheck_spec::typed::Point;
 use retrocheck_spec::{Assertion, Site, Spec};
 use retrocheck_util::text::line_finder;

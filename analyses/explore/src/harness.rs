@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use retrocheck_batch::wording::escape;
 use retrocheck_program::source::{FloatFormat, Type};
-use retrocheck_replay::exploring::Content;
 use retrocheck_spec::Assertion;
 
+use crate::executor::Content;
 use crate::inputs::{InputScalar, InputSpace};
 use crate::layout::{Leaf, is_same, size, spell};
 use crate::shapes::{InputShape, ShapeObject};

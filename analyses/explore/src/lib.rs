@@ -10,7 +10,9 @@
 
 mod arrays;
 mod build_folder;
+mod executor;
 mod exploration;
+mod explorer;
 mod harness;
 mod inputs;
 mod layout;

@@ -8,10 +8,11 @@ use std::time::Instant;
 use anyhow::Result;
 use retrocheck_batch::pool::{self, TaskFailure, WorkerState};
 use retrocheck_batch::{BatchOptions, BoundBuild, blame_build, interrupt};
-use retrocheck_replay::exploring::{Choices, Ending, Explorer, Input, Journey};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::executor::{Choices, Ending, Input};
+use crate::explorer::{Explorer, PathResult};
 use crate::inputs::InputSpace;
 use crate::shapes::InputShape;
 use crate::summary::{CandidateFailure, PathSummary};
@@ -32,19 +33,19 @@ struct TaskResult {
 }
 
 impl TaskResult {
-    fn add(&mut self, inputs: &InputSpace, shape: &InputShape, journey: Journey) {
-        self.summary.add(shape, &journey);
-        let Journey { route, ending, .. } = journey;
-        self.summary.gaps.extend(route.meetings.iter().filter_map(|meeting| inputs.overlap_gap(shape, meeting)));
-        self.left.extend(route.alternatives.into_iter().map(|choices| (shape.clone(), choices)));
+    fn add(&mut self, inputs: &InputSpace, shape: &InputShape, result: PathResult) {
+        self.summary.add(shape, &result);
+        let PathResult { path, ending, .. } = result;
+        self.summary.gaps.extend(path.meetings.iter().filter_map(|meeting| inputs.overlap_gap(shape, meeting)));
+        self.left.extend(path.alternatives.into_iter().map(|choices| (shape.clone(), choices)));
         let Ending::Undecided(pointer) = ending else { return };
         let refinement = inputs.refine(shape, pointer);
         self.summary.descriptions.extend(refinement.description);
         self.summary.gaps.extend(refinement.gaps);
         for (shape, has_moved) in refinement.shapes.into_iter().rev() {
-            match has_moved && !route.choices.is_empty() {
+            match has_moved && !path.choices.is_empty() {
                 true => self.restarts.push(shape),
-                false => self.left.push((shape, route.choices.clone())),
+                false => self.left.push((shape, path.choices.clone())),
             }
         }
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use retrocheck_batch::results::RunAnswer;
-use retrocheck_replay::Verdict;
-use retrocheck_replay::exploring::{Choices, Ending, Journey};
+use retrocheck_monitor::Verdict;
 use serde::{Deserialize, Serialize};
 
+use crate::executor::{Choices, Ending};
+use crate::explorer::PathResult;
 use crate::shapes::InputShape;
 
 /// How many of an assertion's smallest failing paths are kept, to be tested until one is confirmed.
@@ -76,13 +77,13 @@ impl PathSummary {
         }
     }
 
-    pub fn add(&mut self, shape: &InputShape, Journey { route, ending, findings }: &Journey) {
-        self.gaps.extend(route.is_partial.then(|| "only the least values of a size or an index were tried".to_owned()));
-        self.gaps.extend(route.gaps.iter().filter(|_| !matches!(ending, Ending::Undecided(_))).cloned());
-        self.globals.extend(route.globals.iter().cloned());
-        self.uses_ghosts |= route.uses_ghosts;
-        self.descriptions.extend(route.allocates.then(|| "allocation: never fails".to_owned()));
-        let mut candidate = CandidateFailure { shape: shape.clone(), choices: route.choices.clone(), crash: None };
+    pub fn add(&mut self, shape: &InputShape, PathResult { path, ending, findings }: &PathResult) {
+        self.gaps.extend(path.is_partial.then(|| "only the least values of a size or an index were tried".to_owned()));
+        self.gaps.extend(path.gaps.iter().filter(|_| !matches!(ending, Ending::Undecided(_))).cloned());
+        self.globals.extend(path.globals.iter().cloned());
+        self.uses_ghosts |= path.uses_ghosts;
+        self.descriptions.extend(path.allocates.then(|| "allocation: never fails".to_owned()));
+        let mut candidate = CandidateFailure { shape: shape.clone(), choices: path.choices.clone(), crash: None };
         match ending {
             Ending::Impossible | Ending::Undecided(_) => return,
             Ending::Normal => {}

@@ -1,6 +1,6 @@
 //! What became of each mutant.
 
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 

@@ -5,7 +5,7 @@ use retrocheck_batch::Batch;
 use retrocheck_batch::results::{VerdictCounts, WORST_FIRST};
 use retrocheck_batch::sources::SourceDraft;
 use retrocheck_explain::list_violations;
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use retrocheck_spec::{Assertion, Reading, Spec};
 use serde::{Deserialize, Serialize};
 

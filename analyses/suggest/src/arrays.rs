@@ -1,11 +1,11 @@
 //! Rules about the elements of an array: their order and bounds, and what a result is to them.
 
+use retrocheck_explain::story::{Interval, Sort};
 use retrocheck_program::source::Type;
-use retrocheck_replay::story::{Interval, Sort};
 
 use crate::evidence::{RuleStatus, SampledCalls};
-use crate::rule::CompareOp::{Eq, Ge, Gt, Le, Lt};
-use crate::rule::{Atom, ClauseKind, CompareOp, Rule, RuleKind, unchanged};
+use crate::rule::CompareOp::{self, Eq, Ge, Gt, Le, Lt};
+use crate::rule::{Atom, ClauseKind, Rule, RuleKind, unchanged};
 use crate::slice::ArraySlice;
 
 /// An array counts as sorted only if this many pairs of neighbours were seen. Fewer are often in order by chance.

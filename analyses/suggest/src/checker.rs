@@ -5,7 +5,7 @@ use retrocheck_batch::results::RunAnswer;
 use retrocheck_batch::sources::{Annotations, SourceDraft};
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_batch::{Batch, BatchOptions};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use retrocheck_spec::{Diagnostics, Reading, Spec};
 use retrocheck_util::text::{decode_line, lines};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -4,7 +4,7 @@
 //! What shows the bug is the simpler or rounder rule that someone would have said aloud: the exact one without one of
 //! its conditions, or with `<=` for `<`.
 
-use retrocheck_replay::story::Sort;
+use retrocheck_explain::story::Sort;
 
 use crate::evidence::{RuleStatus, SampledCalls, ValueColumn};
 use crate::rule::CompareOp::{Eq, Ge, Gt, Le, Lt, Ne};

@@ -1,7 +1,7 @@
 //! The numbers that a function's source names. A limit that the code has is worth more than one that the data has.
 
+use retrocheck_explain::story::Panel;
 use retrocheck_program::source::{Declaration, Meaning, SourceModel, Type, TypeId};
-use retrocheck_replay::story::Panel;
 use retrocheck_spec::token_spans;
 use rustc_hash::FxHashMap;
 

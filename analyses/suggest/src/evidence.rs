@@ -1,7 +1,7 @@
 //! One function's measured calls as columns, and how a claim fares on them.
 
+use retrocheck_explain::story::{Gauge, Interval, MeasuredCall, Panel, Sort};
 use retrocheck_program::source::SourceModel;
-use retrocheck_replay::story::{Gauge, Interval, MeasuredCall, Panel, Sort};
 
 use crate::observe::ObservedFunction;
 use crate::{constants, slice};

@@ -1,6 +1,6 @@
 //! Equations with whole coefficients. Each is fitted to a few calls, so that calls which break it do not bend it.
 
-use retrocheck_replay::story::Sort;
+use retrocheck_explain::story::Sort;
 
 use crate::evidence::{RuleStatus, SampledCalls, ValueColumn};
 use crate::rule::{Atom, CompareOp, Rule, RuleKind};

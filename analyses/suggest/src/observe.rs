@@ -1,7 +1,7 @@
 //! The values with which functions are called and return, in a sample of the runs.
 
 use retrocheck_batch::Batch;
-use retrocheck_replay::story::{Atlas, MeasuredCall, Narrator, Panel};
+use retrocheck_explain::story::{Atlas, MeasuredCall, Narrator, Panel};
 use rustc_hash::FxHashMap;
 
 /// The most calls that are kept, for all functions together.

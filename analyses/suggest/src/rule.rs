@@ -1,6 +1,6 @@
 //! A rule as an annotation writes it and as Z3 reads it, and the comparisons that most rules are made of.
 
-use retrocheck_replay::story::{Interval, Sort};
+use retrocheck_explain::story::{Interval, Sort};
 
 use crate::evidence::{RuleStatus, SampledCalls};
 

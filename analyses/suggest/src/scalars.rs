@@ -1,10 +1,10 @@
 //! Rules about one or two values: bounds, null pointers, order, and what does not change.
 
-use retrocheck_replay::story::Sort;
+use retrocheck_explain::story::Sort;
 
 use crate::evidence::{RuleStatus, SampledCalls, ValueColumn};
-use crate::rule::CompareOp::{Eq, Ge, Gt, Le, Lt, Ne};
-use crate::rule::{Atom, ClauseKind, CompareOp, Rule, RuleKind, unchanged};
+use crate::rule::CompareOp::{self, Eq, Ge, Gt, Le, Lt, Ne};
+use crate::rule::{Atom, ClauseKind, Rule, RuleKind, unchanged};
 use crate::slice::ArraySlice;
 
 /// A larger bound most likely comes from the type or is an address, so it is not offered.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use retrocheck_batch::sources::{SourceDraft, counterpart};
-use retrocheck_replay::story::Panel;
+use retrocheck_explain::story::Panel;
 use retrocheck_spec::{Spec, definitions, token_spans};
 use retrocheck_util::text::{self, line_finder};
 use rustc_hash::FxHashMap;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use retrocheck_replay::story::{Interval, MOST_ELEMENTS, Sort};
+use retrocheck_explain::story::{Interval, MOST_ELEMENTS, Sort};
 
 use crate::evidence::{SampledCalls, ValueColumn};
 use crate::rule::{ClauseKind, spell};

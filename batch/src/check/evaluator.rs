@@ -3,7 +3,8 @@
 use std::hash::Hash;
 
 use anyhow::Result;
-use retrocheck_replay::{Checker, Finding, Worker};
+use retrocheck_monitor::{Checker, Finding};
+use retrocheck_replay::Worker;
 use retrocheck_traces::Trace;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

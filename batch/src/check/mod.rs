@@ -15,22 +15,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use retrocheck_replay::Checker;
+use retrocheck_monitor::Checker;
 use retrocheck_spec::{Assertion, Diagnostics, Spec};
 use rustc_hash::FxHashMap;
 
-pub use self::builds::{BoundBuild, blame_build, read_build};
-pub use self::distinct::DistinctTrace;
 use self::distinct::DistinctTraces;
-pub use self::evaluator::TraceEvaluator;
 use self::query::VerdictQuery;
-pub use self::tasks::TraceTask;
-pub use self::verify::verify;
 use crate::cache::Cache;
 use crate::options::BatchOptions;
 use crate::pool::TaskFailure;
 use crate::results::{CheckResults, CheckedBuild, CheckedRun, RunAnswer};
 use crate::store::StoredRuns;
+
+pub use self::builds::{BoundBuild, blame_build, read_build};
+pub use self::distinct::DistinctTrace;
+pub use self::evaluator::TraceEvaluator;
+pub use self::tasks::TraceTask;
+pub use self::verify::verify;
 
 /// Stored runs with the annotations bound to their builds, ready for replay.
 pub struct Batch<'a> {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
-use retrocheck_replay::{Finding, Reason, Verdict};
+use retrocheck_monitor::{Finding, Reason, Verdict};
+use retrocheck_replay::Interruption;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -225,8 +226,8 @@ impl<D> EvaluatedEntry<D> {
     fn new((finding, details): (Finding, D), solver_timed_out: bool, explain: bool) -> Self {
         let is_proof = matches!(finding.verdict, Verdict::Holds | Verdict::Violated | Verdict::Unreached);
         let cacheability = match finding.reason {
-            Some(Reason::Contradiction { .. } | Reason::Unsatisfiable) => Cacheability::Refutes,
-            Some(Reason::Damaged(_)) => Cacheability::Damaged,
+            Some(Reason::Replay(Interruption::Contradiction { .. }) | Reason::Unsatisfiable) => Cacheability::Refutes,
+            Some(Reason::Replay(Interruption::Damaged(_))) => Cacheability::Damaged,
             Some(Reason::Solver(_)) => Cacheability::Provisional,
             _ if solver_timed_out && (explain || !is_proof) => Cacheability::Provisional,
             _ => Cacheability::Final,

@@ -1,6 +1,7 @@
 //! What a worker keeps from one task to the next.
 
-use retrocheck_replay::{SolverLimits, Worker};
+use retrocheck_replay::Worker;
+use retrocheck_solver::Limits as SolverLimits;
 
 use super::failure::TaskFailure;
 use super::guard::guarded;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use super::CheckResults;
 use crate::wording::{counted, number};

@@ -6,14 +6,15 @@ mod verified;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use retrocheck_replay::{Finding, Verdict};
+use retrocheck_monitor::{Finding, Verdict};
 use retrocheck_spec::{Assertion, Diagnostics};
 use retrocheck_traces::{Run, RunId};
 use serde::{Deserialize, Serialize};
 
+use crate::store::MissingRuns;
+
 pub use self::counts::{VerdictCounts, WORST_FIRST};
 pub use self::verified::{ReplayResult, ReplayStatus, Replayed, VerifiedRun};
-use crate::store::MissingRuns;
 
 /// The verdict of every assertion in every run.
 pub struct CheckResults<'a> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use retrocheck_replay::{Reason, Verification};
+use retrocheck_replay::{Interruption, Verification};
 use retrocheck_traces::Run;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ pub struct Replayed {
 impl From<Verification> for Replayed {
     fn from(Verification { stops, cuts, losses }: Verification) -> Self {
         let losses = losses.into_iter().map(|((at, loss), times)| ((at, loss.to_string()), times)).collect();
-        let has_memory_error = stops.iter().any(|stop| matches!(stop, Reason::MemoryError { .. }));
+        let has_memory_error = stops.iter().any(|stop| matches!(stop, Interruption::MemoryError { .. }));
         Self { has_memory_error, stops: stops.iter().map(ToString::to_string).collect(), cuts, losses }
     }
 }

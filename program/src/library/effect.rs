@@ -95,6 +95,10 @@ pub enum Effect {
         text: bool,
         ignores_case: bool,
     },
+    /// The result is 0 just if so many bytes of the first two arguments are equal. Its sign says nothing.
+    Matches {
+        length: Quantity,
+    },
     /// The result is how far a search of the first argument for the second got.
     Searches(Search),
     /// Stores the result, of eight bytes, where that argument points.

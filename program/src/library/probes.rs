@@ -147,6 +147,7 @@ impl Probes {
                 [length].into_iter().chain(limit).for_each(|quantity| self.number(quantity));
             }
             Effect::Compares { limit, .. } => limit.iter().for_each(|limit| self.number(limit)),
+            Effect::Matches { .. } => {}
             Effect::Searches(Search::FirstByte | Search::LastByte) => self.number(&Quantity::Argument(2)),
             Effect::Unmaps | Effect::Advises => self.number(&Quantity::Argument(1)),
             Effect::Protects => [1, 2].into_iter().for_each(|index| self.number(&Quantity::Argument(index))),

@@ -4,38 +4,33 @@
 //! are exact too, and arithmetic on them is an unknown that depends only on the operands. Where such a result keeps
 //! the order of an operand, comparing it is also a condition on that operand.
 
-mod known;
-mod mode;
+pub(crate) mod known;
+pub(crate) mod mode;
 mod monotone;
-mod operation;
-mod symbolic;
-#[cfg(test)]
-mod tests;
+pub(crate) mod operation;
+pub(crate) mod symbolic;
 
-use retrocheck_program::ir::{FloatOperator, FloatUnary, IntOperator, Numeric};
+use retrocheck_program::ir::FloatOperator;
 use retrocheck_program::source::FloatFormat;
 use retrocheck_solver::{Comparison, Solver, Term};
-use retrocheck_traces::protocol::float_mode::FLUSHES;
 
-pub(crate) use self::mode::FloatMode;
-use self::mode::{is_subnormal, is_tiny, sensitivity_of};
-use self::operation::{Operation, width};
-use crate::memory::Memory;
-use crate::values::Value;
+use self::mode::is_tiny;
+
+pub use self::mode::FloatMode;
 
 // The outcomes of a comparison. A predicate is a mask of those that make it true, as in LLVM.
-const EQUAL: u8 = 1;
-const GREATER: u8 = 2;
-const LESS: u8 = 4;
-const UNORDERED: u8 = 8;
+pub(crate) const EQUAL: u8 = 1;
+pub(crate) const GREATER: u8 = 2;
+pub(crate) const LESS: u8 = 4;
+pub(crate) const UNORDERED: u8 = 8;
 
-pub(crate) fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+pub fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
     monotone::compare(solver, format, predicate, a, b)
         .unwrap_or_else(|| symbolic::compare(solver, format, predicate, a, b))
 }
 
 /// Like `compare`, and lets the answer constrain the bits of both operands too.
-fn compare_for_path(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
+pub(crate) fn compare_for_path(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
     let by_bits = symbolic::compare(solver, format, predicate, a, b);
     let Some(by_origin) = monotone::compare(solver, format, predicate, a, b) else { return by_bits };
     let agree = solver.compare(Comparison::Eq, by_bits, by_origin);
@@ -58,82 +53,6 @@ pub(crate) fn ordinary_binary(
 }
 
 #[inline]
-fn is_nan(bits: u128, format: FloatFormat) -> bool {
+pub(crate) fn is_nan(bits: u128, format: FloatFormat) -> bool {
     bits & !(1 << (format.bits() - 1)) > format.infinity()
-}
-
-impl Memory<'_> {
-    /// Which NaN an operation gives differs between the processor and the optimiser.
-    fn float_result(&mut self, bits: u128, format: FloatFormat) -> Value {
-        let width = format.bits();
-        if !is_nan(bits, format) {
-            return self.bits(bits, width);
-        }
-        let (payload, nan) = (self.unknown(width), self.bits(format.quiet_nan(), width));
-        self.binary(IntOperator::Or, payload, nan, width as u8)
-    }
-
-    pub fn float_binary(&mut self, operator: FloatOperator, left: Value, right: Value, format: FloatFormat) -> Value {
-        let width = format.bits();
-        match (self.known_bits(left), self.known_bits(right)) {
-            (Some(a), Some(b)) => {
-                let bits = known::binary(operator, a, b, format);
-                let is_allowed = self.float_mode.allows_binary(operator, [a, b, bits], format);
-                if is_allowed { self.float_result(bits, format) } else { self.unknown(width) }
-            }
-            _ if !self.float_mode.allows(sensitivity_of(&[Numeric::Float(format)])) => self.unknown(width),
-            _ => self.derive([(left, width), (right, width)], |solver, terms| {
-                Operation::Binary(operator).apply(solver, width, &terms)
-            }),
-        }
-    }
-
-    pub fn float_unary(&mut self, operator: FloatUnary, value: Value, format: FloatFormat) -> Value {
-        let width = format.bits();
-        match self.known_bits(value).and_then(|bits| Some([bits, known::unary(operator, bits, format)?])) {
-            Some(both @ [_, bits]) if self.float_mode.allows_unary(operator, both, format) => {
-                self.float_result(bits, format)
-            }
-            Some(_) => self.unknown(width),
-            None if !self.float_mode.allows(sensitivity_of(&[Numeric::Float(format)])) => self.unknown(width),
-            None => {
-                self.derive([(value, width)], |solver, terms| Operation::Unary(operator).apply(solver, width, &terms))
-            }
-        }
-    }
-
-    /// `None` if the mode may flush an operand that is known to be subnormal. A choice between the operands can then
-    /// give 0, since a build of version 1 may have made a minimum or a maximum of it.
-    pub fn float_compare(&mut self, predicate: u8, left: Value, right: Value, format: FloatFormat) -> Option<Value> {
-        let known = [left, right].map(|it| self.known_bits(it));
-        let may_be_tiny = known.iter().any(|bits| bits.is_none_or(|bits| is_tiny(bits, format)));
-        let is_allowed = !may_be_tiny || self.float_mode.allows(FLUSHES);
-        if !is_allowed && known.iter().flatten().any(|&bits| is_subnormal(bits, format)) {
-            return None;
-        }
-        Some(match known {
-            [Some(a), Some(b)] if is_allowed => Value::known((known::outcome(a, b, format) & predicate != 0).into()),
-            _ => self.derive([(left, format.bits()), (right, format.bits())], |solver, [a, b]| match is_allowed {
-                true => compare_for_path(solver, format, predicate, a, b),
-                false => symbolic::compare_flushing(solver, format, predicate, a, b),
-            }),
-        })
-    }
-
-    pub fn convert(&mut self, value: Value, old: Numeric, new: Numeric) -> Value {
-        let value = self.number(value);
-        let Some(bits) = self.known_bits(value) else {
-            if !self.float_mode.allows(sensitivity_of(&[old, new])) {
-                return self.unknown(width(new));
-            }
-            let operation = Operation::converting(old, new);
-            return self.derive([(value, width(old))], |solver, terms| operation.apply(solver, width(new), &terms));
-        };
-        let result = known::convert(bits, old, new);
-        match (result.filter(|&result| self.float_mode.allows_conversion([bits, result], old, new)), new) {
-            (Some(bits), Numeric::Float(format)) => self.float_result(bits, format),
-            (Some(bits), _) => self.bits(bits, width(new)),
-            (None, _) => self.unknown(width(new)),
-        }
-    }
 }

@@ -8,7 +8,7 @@ use retrocheck_program::source::FloatFormat;
 use retrocheck_traces::protocol::float_mode::{FLUSHES, NARROWS, ROUNDS};
 
 use super::known;
-use crate::reason::Stop;
+use crate::stop::Stop;
 
 /// Both are sets of the flags of `protocol::float_mode`.
 #[derive(Clone, Copy, Default)]
@@ -43,19 +43,19 @@ impl FloatMode {
 
     /// If so, one more result that may have been rounded changes nothing.
     #[inline]
-    pub(super) fn relies_on_rounding(self) -> bool {
+    pub(crate) fn relies_on_rounding(self) -> bool {
         self.relied_on & ROUNDS != 0
     }
 
     /// Whether a result stands that the modes with these `flags` might change.
     #[inline]
-    pub(super) fn allows(&mut self, flags: u8) -> bool {
+    pub(crate) fn allows(&mut self, flags: u8) -> bool {
         let is_allowed = self.seen & flags == 0;
         self.relied_on |= if is_allowed { flags } else { 0 };
         is_allowed
     }
 
-    pub(super) fn allows_binary(
+    pub(crate) fn allows_binary(
         &mut self,
         operator: FloatOperator,
         [a, b, result]: [u128; 3],
@@ -68,7 +68,7 @@ impl FloatMode {
         self.allows(flag(rounds, ROUNDS) | sensitivity(&[a, b, result], format))
     }
 
-    pub(super) fn allows_unary(
+    pub(crate) fn allows_unary(
         &mut self,
         operator: FloatUnary,
         [bits, result]: [u128; 2],
@@ -79,7 +79,7 @@ impl FloatMode {
         self.allows(flag(!is_directed && bits != result, ROUNDS) | sensitivity(&[bits, result], format))
     }
 
-    pub(super) fn allows_conversion(&mut self, [bits, result]: [u128; 2], old: Numeric, new: Numeric) -> bool {
+    pub(crate) fn allows_conversion(&mut self, [bits, result]: [u128; 2], old: Numeric, new: Numeric) -> bool {
         let of = |bits, numeric| if let Numeric::Float(format) = numeric { sensitivity(&[bits], format) } else { 0 };
         // An unsigned 0 may be converted by a subtraction.
         let rounds = matches!(new, Numeric::Float(_))
@@ -97,13 +97,13 @@ fn magnitude(bits: u128, format: FloatFormat) -> u128 {
     bits & !(1 << (format.bits() - 1))
 }
 
-pub(super) fn is_subnormal(bits: u128, format: FloatFormat) -> bool {
+pub(crate) fn is_subnormal(bits: u128, format: FloatFormat) -> bool {
     (1..format.least_normal()).contains(&magnitude(bits, format))
 }
 
 /// The least normal number counts too, since a result that rounds to it may have been flushed first.
 #[inline]
-pub(super) fn is_tiny(bits: u128, format: FloatFormat) -> bool {
+pub(crate) fn is_tiny(bits: u128, format: FloatFormat) -> bool {
     (1..=format.least_normal()).contains(&magnitude(bits, format))
 }
 
@@ -113,7 +113,7 @@ fn sensitivity(values: &[u128], format: FloatFormat) -> u8 {
 }
 
 /// The same for values that are not known, with rounding.
-pub(super) fn sensitivity_of(numerics: &[Numeric]) -> u8 {
+pub(crate) fn sensitivity_of(numerics: &[Numeric]) -> u8 {
     ROUNDS
         | flag(matches!(numerics[0], Numeric::Float(_)), FLUSHES)
         | flag(numerics.contains(&Numeric::Float(FloatFormat::Extended)), NARROWS)

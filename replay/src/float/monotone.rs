@@ -12,7 +12,7 @@ use super::operation::{Operation, format_of_width, width};
 use super::{EQUAL, GREATER, LESS, UNORDERED, known, symbolic};
 
 /// How many operations a comparison looks back through.
-const MOST_STEPS: usize = 8;
+const MAX_STEPS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
@@ -209,7 +209,7 @@ fn against_constant(
     let last = Step::behind(solver, term);
     let earlier =
         |step: &Step| if let Numeric::Float(_) = step.old { Step::behind(solver, step.operand) } else { None };
-    let mut steps: Vec<Step> = std::iter::successors(last, earlier).take(MOST_STEPS).collect();
+    let mut steps: Vec<Step> = std::iter::successors(last, earlier).take(MAX_STEPS).collect();
     // Not every x87 bit pattern between two numbers is a number.
     while steps.pop_if(|step| step.old == Numeric::Float(FloatFormat::Extended)).is_some() {}
     let first = *steps.last().filter(|_| known::outcome(constant, constant, format) == EQUAL)?;

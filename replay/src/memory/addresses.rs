@@ -1,15 +1,8 @@
-//! Objects' addresses as numbers, and numbers as pointers.
-
-use retrocheck_program::ir::IntOperator;
-use retrocheck_solver::{Comparison, Term};
+//! What is known of where objects lie.
 
 use super::object::Object;
-use super::{Kind, Memory, NULL_PAGE, ObjectId};
-use crate::reason::Stop;
-use crate::values::Value;
-
-/// Linux gives a process no address from here on unless it asks for one.
-const ADDRESS_BITS: u32 = 47;
+use super::{Kind, Memory};
+use crate::value::{ObjectId, Value};
 
 impl Memory<'_> {
     /// An object's alignment and size.
@@ -22,7 +15,7 @@ impl Memory<'_> {
     #[inline]
     pub fn is_placed(&self, id: ObjectId) -> bool {
         let object = self.object(id);
-        object.kind != Kind::Foreign && !object.may_be_absent
+        object.kind != Kind::Wildcard && !object.may_be_absent
     }
 
     /// Whether a pointer's object is one whose pages vouch for a read, whoever made them.
@@ -58,119 +51,5 @@ impl Memory<'_> {
 
     pub fn known_address(&self, id: ObjectId) -> Option<u64> {
         self.object(id).known_address
-    }
-
-    pub fn address(&mut self, id: ObjectId) -> Term {
-        let object = &mut self.objects[id.0 as usize];
-        if let Some(address) = object.known_address {
-            return self.solver.constant(64, address.into());
-        }
-        *object.address.get_or_insert_with(|| {
-            if object.may_be_absent {
-                return self.solver.unknown(64);
-            }
-            let zeros = object.alignment.trailing_zeros();
-            let least = u128::from(NULL_PAGE >> zeros).max(1);
-            let high = self.solver.unknown_between(64 - zeros, least, (1 << (ADDRESS_BITS - zeros)) - 1);
-            if zeros == 0 {
-                return high;
-            }
-            let low = self.solver.constant(zeros, 0);
-            self.solver.concat(high, low)
-        })
-    }
-
-    /// Remembers that a term is a pointer's number, in case the program turns it back.
-    pub fn note_number_of(&mut self, term: Term, pointer: Value) {
-        self.anchors.entry(term).or_insert(pointer);
-    }
-
-    /// Null, or else a pointer that gets its object back once the path has shown that it is not null.
-    pub fn unless_null(&mut self, is_null: Value, pointer: Value) -> Value {
-        let address = self.select(is_null, Value::NULL, pointer, 64);
-        if let (Some(term), None) = (address.symbol(), address.object()) {
-            self.nullable.insert(term, pointer);
-        }
-        address
-    }
-
-    /// `to - from`, if `from` is gone. After `realloc`, programs add that to their pointers into the old block.
-    pub fn distance_moved(&mut self, from: Value, to: Value) -> Option<Value> {
-        from.object().filter(|&old| !self.object(old).alive)?;
-        self.escape_pointer(to);
-        let distance = self.unknown(64);
-        self.moves.insert(distance.symbol()?, (from, to));
-        Some(distance)
-    }
-
-    /// `pointer + distance`, if that is a [`Self::distance_moved`] from the pointer's object.
-    pub fn follow_move(&mut self, pointer: Value, distance: Value) -> Option<Value> {
-        let &(from, to) = self.moves.get(&distance.symbol()?).filter(|(from, _)| from.object() == pointer.object())?;
-        let inside = self.binary(IntOperator::Sub, pointer.offset(), from.offset(), 64);
-        Some(self.offset(to, inside, 1))
-    }
-
-    /// Takes from the trace what a value really was, and gives the most that is then known of it.
-    pub fn learn(&mut self, value: Value, bits: u128, width: u32) -> Result<Value, Stop> {
-        let Some((id, offset)) = self.settle(value).as_exact().filter(|&(id, _)| self.is_placed(id)) else {
-            self.assume_equal(value, bits, width)?;
-            return Ok(if value.object().is_some_and(|id| self.is_placed(id)) {
-                value
-            } else {
-                self.bits(bits, width)
-            });
-        };
-        let (address, object) = ((bits as u64).wrapping_sub(offset), self.object_mut(id));
-        match object.known_address.replace(address) {
-            Some(known) if known != address => return Err(Stop::Contradiction),
-            Some(_) => {}
-            None => {
-                let term = object.address;
-                if object.alive && object.size.is_some() {
-                    self.by_address.insert(address, id);
-                }
-                term.map_or(Ok(()), |term| self.assume_equal(Value::of(term), address.into(), 64))?;
-            }
-        }
-        Ok(Value::pointer(id, offset))
-    }
-
-    /// Gives an address an object. It stays without one only if it is near null or is [`Value::ANY`].
-    pub fn anchor(&mut self, address: Value) -> Value {
-        let address = self.settle(address);
-        if address.object().is_some() {
-            return address;
-        }
-        if let Some(term) = address.symbol() {
-            let not_null =
-                self.nullable.get(&term).filter(|pointer| pointer.object().is_some() && self.bounds(address).0 > 0);
-            if let Some(&pointer) = not_null.or_else(|| self.anchors.get(&term)) {
-                return pointer;
-            }
-            let id = self.allocate(Kind::Foreign, None, 1);
-            self.object_mut(id).address = Some(term);
-            if self.temporaries.has_lost_pointer {
-                // It may lie in an object that has not escaped, whose writes would not make replay forget it.
-                self.object_mut(id).unstable = true;
-            } else {
-                self.anchors.insert(term, Value::pointer(id, 0));
-            }
-            return Value::pointer(id, 0);
-        }
-        let Some(number) = address.as_known().filter(|&number| number >= NULL_PAGE) else { return address };
-        match self.by_address.range(..=number).next_back() {
-            Some((&start, &id)) if self.object(id).contains(number - start, 1) && !self.object(id).maybe_freed => {
-                Value::pointer(id, number - start)
-            }
-            _ => Value::pointer(self.outside(), number),
-        }
-    }
-
-    /// Whether the pointer that an object was made for is null.
-    pub(super) fn is_null(&mut self, id: ObjectId) -> Value {
-        if self.is_placed(id) || id == self.outside() {
-            return Value::known(0);
-        }
-        self.relate(Comparison::Eq, Value::pointer(id, 0), Value::NULL, 64)
     }
 }

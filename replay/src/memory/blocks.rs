@@ -1,7 +1,8 @@
 //! What annotations may ask about an object as a whole.
 
-use super::views::View;
-use super::{Kind, Memory, ObjectId};
+use super::versions::Version;
+use super::{Kind, Memory};
+use crate::value::ObjectId;
 
 /// An object in some state.
 pub struct Block {
@@ -16,23 +17,23 @@ pub struct Block {
 }
 
 impl Memory<'_> {
-    pub fn block(&self, view: View) -> Block {
-        let (object, holder) = (self.object(view.id), self.object(view.holder));
-        let is_own = !matches!(object.kind, Kind::Foreign | Kind::Library);
-        let is_variable = view.id.0 < self.outside().0;
+    pub fn block(&self, version: Version) -> Block {
+        let (object, holder) = (self.object(version.id), self.object(version.holder));
+        let is_own = !matches!(object.kind, Kind::Wildcard | Kind::Library);
+        let is_variable = version.id.0 < self.outside().0;
         Block {
             kind: object.kind,
             size: holder.size,
             alive: match holder.alive && !holder.freed_unless_null {
                 true => ((is_own || is_variable)
-                    && self.is_placed(view.id)
-                    && !self.may_be_gone(view)
+                    && self.is_placed(version.id)
+                    && !self.may_be_gone(version)
                     && !holder.maybe_out_of_scope)
                     .then_some(true),
                 false => Some(false),
             },
             read_only: holder.read_only,
-            has_known_start: self.is_placed(view.id) && (is_variable || (is_own && holder.size.is_some())),
+            has_known_start: self.is_placed(version.id) && (is_variable || (is_own && holder.size.is_some())),
         }
     }
 
@@ -54,7 +55,7 @@ impl Memory<'_> {
     pub fn may_overlap(&self, a: ObjectId, b: ObjectId) -> bool {
         let (a, b) = (self.object(a), self.object(b));
         match (a.kind, b.kind) {
-            (Kind::Foreign, _) | (_, Kind::Foreign) => {
+            (Kind::Wildcard, _) | (_, Kind::Wildcard) => {
                 (a.may_be_aliased() && b.may_be_aliased()) || self.temporaries.has_lost_pointer
             }
             (Kind::Library, Kind::Library) => true,

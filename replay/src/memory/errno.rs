@@ -1,12 +1,12 @@
-//! `errno`, which libc changes all the time. Once it has escaped, a foreign pointer may point to it.
+//! `errno`, which libc changes all the time. Once it has escaped, a wildcard pointer may point to it.
 
-use super::{Kind, Memory, ObjectId};
-use crate::values::Value;
+use super::{Kind, Memory};
+use crate::value::{ObjectId, Value};
 
 const BYTES: u8 = 4;
 
 impl Memory<'_> {
-    pub(super) fn errno_object(&self) -> ObjectId {
+    pub(crate) fn errno_object(&self) -> ObjectId {
         ObjectId(self.program.globals.len() as u32 + 1)
     }
 
@@ -17,20 +17,20 @@ impl Memory<'_> {
     /// A library call has set `errno`. That is no write of the program's.
     pub fn set_errno(&mut self, errno: u32) {
         let id = self.errno_object();
-        if self.object(id).escaped && self.quick_load(self.errno(), 0, BYTES) != Some(Value::known(errno.into())) {
+        if self.object(id).escaped && self.fast_load(self.errno(), 0, BYTES) != Some(Value::known(errno.into())) {
             self.forget_aliases_of_errno();
         }
         self.object_mut(id).written = true;
         self.initialise(id, 0, BYTES.into(), Some(&errno.to_le_bytes()), false);
     }
 
-    pub(super) fn forget_aliases_of_errno(&mut self) {
+    pub(crate) fn forget_aliases_of_errno(&mut self) {
         self.forget_listed(true, |_, object| !object.is_wide);
     }
 
     /// The program has survived an access of that length at that offset.
-    pub(super) fn note_width(&mut self, id: ObjectId, offset: Value, length: u64) {
-        if self.object(id).kind == Kind::Foreign && id != self.outside() {
+    pub(crate) fn note_width(&mut self, id: ObjectId, offset: Value, length: u64) {
+        if self.object(id).kind == Kind::Wildcard && id != self.outside() {
             // The pointer may be to the end of `errno`, as well as to its start.
             let is_beyond = |offset: u64| (offset as i64).saturating_add_unsigned(length) > BYTES.into();
             self.object_mut(id).is_wide |= length > 0 && offset.as_known().is_some_and(is_beyond);

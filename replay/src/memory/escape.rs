@@ -2,17 +2,16 @@
 
 use retrocheck_program::ir::Constant;
 
-use super::bulk::spans;
+use super::cells::spans;
 use super::object::{Background, Object};
-use super::page::{Cell, PAGE_BYTES};
-use super::{Kind, Memory, ObjectId};
-use crate::reason::Loss;
-use crate::values::Value;
+use super::page::Cell;
+use super::{Kind, Memory};
+use crate::value::{ObjectId, Value};
 
-/// Reads through ever new foreign pointers must not pile up pages.
-const MOST_KNOWN_FOREIGN: usize = 1 << 14;
+/// Reads through ever new wildcard pointers must not pile up pages.
+const MAX_KNOWN_WILDCARDS: usize = 1 << 14;
 
-const LONGEST_SCAN: u64 = 1 << 14;
+pub(crate) const MAX_SCAN_BYTES: u64 = 1 << 14;
 
 impl Memory<'_> {
     pub fn escape_pointer(&mut self, value: Value) {
@@ -25,7 +24,7 @@ impl Memory<'_> {
         if self.object(id).escaped {
             return;
         }
-        if self.temporaries.is_asking && !matches!(self.kind(id), Kind::Foreign | Kind::Library) {
+        if self.temporaries.is_asking && !matches!(self.kind(id), Kind::Wildcard | Kind::Library) {
             self.temporaries.has_lost_pointer = true;
             return;
         }
@@ -39,7 +38,7 @@ impl Memory<'_> {
             if !self.is_temporary(id) {
                 self.history.youngest_escaped = self.history.youngest_escaped.max(self.object(id).born);
             }
-            let may_be_lent = id.0 >= self.outside().0 && matches!(self.kind(id), Kind::Foreign | Kind::Library);
+            let may_be_lent = id.0 >= self.outside().0 && matches!(self.kind(id), Kind::Wildcard | Kind::Library);
             if self.escaped_are_unstable || (self.libc_state_is_unstable && may_be_lent) {
                 self.destabilise(id);
             } else if self.object(id).background != Background::Forgotten
@@ -52,7 +51,7 @@ impl Memory<'_> {
     }
 
     /// Lets all that an object points to escape, before replay loses sight of some of its pointers.
-    pub(super) fn escape_contents(&mut self, id: ObjectId) {
+    pub(crate) fn escape_contents(&mut self, id: ObjectId) {
         let mut pointees = Vec::new();
         if !self.temporaries.is_asking {
             self.take_pointees(id, &mut pointees);
@@ -63,10 +62,10 @@ impl Memory<'_> {
     }
 
     /// The same for the pointers from `start` up to `end` alone, where that is cheap.
-    pub(super) fn escape_range(&mut self, id: ObjectId, start: u64, end: u64) {
+    pub(crate) fn escape_range(&mut self, id: ObjectId, start: u64, end: u64) {
         let object = self.object(id);
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
-        if !object.holds_pointers || object.escaped || length > LONGEST_SCAN || Some(length) == object.size {
+        if !object.holds_pointers || object.escaped || length > MAX_SCAN_BYTES || Some(length) == object.size {
             return self.escape_contents(id);
         }
         for (number, range) in spans(start, length) {
@@ -80,31 +79,6 @@ impl Memory<'_> {
         }
     }
 
-    /// These bytes have left the program, and any pointer among them may come back.
-    pub fn escape_bytes(&mut self, pointer: Value, length: u64) {
-        let pointer = self.anchor(pointer);
-        if let Some(id) = pointer.object() {
-            let (low, high) = self.bounds(pointer.offset());
-            self.escape_range(id, low, high.saturating_add(length));
-        }
-    }
-
-    /// The same for a string, up to its first certain NUL.
-    pub fn escape_text(&mut self, pointer: Value) {
-        let pointer = self.anchor(pointer);
-        let Some(id) = pointer.object() else { return };
-        let (object, (low, high)) = (self.object(id), self.bounds(pointer.offset()));
-        if !object.holds_pointers || !object.alive || object.escaped {
-            return;
-        }
-        let limit = object.size.unwrap_or(u64::MAX).min(high.saturating_add(LONGEST_SCAN));
-        let nul = spans(high, limit.saturating_sub(high)).find_map(|(number, mut range)| {
-            let page = self.page(id, number);
-            range.find(|&at| page.get(at) == Cell::Known(0)).map(|at| number * PAGE_BYTES + at as u64)
-        });
-        self.escape_range(id, low, nul.unwrap_or(u64::MAX));
-    }
-
     fn take_pointees(&mut self, id: ObjectId, found: &mut Vec<ObjectId>) {
         if std::mem::take(&mut self.object_mut(id).holds_pointers) {
             self.pointees(id, |pointee| {
@@ -115,11 +89,11 @@ impl Memory<'_> {
         }
     }
 
-    pub(super) fn pointees(&self, id: ObjectId, visit: impl FnMut(ObjectId)) {
+    pub(crate) fn pointees(&self, id: ObjectId, visit: impl FnMut(ObjectId)) {
         self.pointees_of(self.object(id), visit);
     }
 
-    pub(super) fn pointees_of(&self, object: &Object, mut visit: impl FnMut(ObjectId)) {
+    pub(crate) fn pointees_of(&self, object: &Object, mut visit: impl FnMut(ObjectId)) {
         object
             .all_pages()
             .flat_map(|page| page.pointer_cells(0..page.len()))
@@ -135,7 +109,7 @@ impl Memory<'_> {
         }
     }
 
-    pub(super) fn pointee(&self, cell: Cell) -> Option<ObjectId> {
+    pub(crate) fn pointee(&self, cell: Cell) -> Option<ObjectId> {
         match cell {
             Cell::Pointer { object, .. } => Some(object),
             Cell::LoosePointer { number, .. } => self.stored_pointers[number as usize].object(),
@@ -152,7 +126,7 @@ impl Memory<'_> {
         }
     }
 
-    pub(super) fn forget_bytes(&mut self, id: ObjectId) {
+    pub(crate) fn forget_bytes(&mut self, id: ObjectId) {
         self.note_forgotten_hearsay(id);
         self.keep(id);
         self.lose_track(id);
@@ -160,21 +134,21 @@ impl Memory<'_> {
     }
 
     fn list(&mut self, id: ObjectId) {
-        if self.object(id).kind == Kind::Foreign && self.known_foreign.len() >= MOST_KNOWN_FOREIGN {
-            self.forget_foreign(None);
+        if self.object(id).kind == Kind::Wildcard && self.known_wildcards.len() >= MAX_KNOWN_WILDCARDS {
+            self.forget_wildcards(None);
         }
         let object = self.object_mut(id);
         if object.escaped && !object.read_only && !std::mem::replace(&mut object.listed, true) {
-            let is_foreign = object.kind == Kind::Foreign;
-            self.list_of(is_foreign).push(id);
-            if is_foreign {
+            let is_wildcard = object.kind == Kind::Wildcard;
+            self.list_of(is_wildcard).push(id);
+            if is_wildcard {
                 self.guard_against_hearsay();
             }
         }
     }
 
     /// To be called before anything about an object's bytes is noted, so that it is forgotten when it must be.
-    pub(super) fn touch(&mut self, id: ObjectId) {
+    pub(crate) fn touch(&mut self, id: ObjectId) {
         if self.object(id).is_out_of_sight() {
             self.keep_forgotten(id);
         }
@@ -184,43 +158,9 @@ impl Memory<'_> {
         }
     }
 
-    /// Forgets what a write to this object may change besides the bytes that it names.
-    pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
-        let (low, high) = self.bounds(offset);
-        let is_watched = self.keep_bytes(id, low, high.saturating_add(length)) | self.note_write(id, offset, length);
-        let (object_count, errno) = (self.objects.len(), self.errno_object());
-        let object = &mut self.objects[id.0 as usize];
-        object.written = true;
-        let was_plain = std::mem::replace(&mut object.plain, !object.escaped && !is_watched);
-        if object.plain && !was_plain {
-            self.history.note_plain(id, object_count);
-        }
-        // What was written at an unknown offset is only there, so its pointers have escaped already.
-        object.recent.clear();
-        match (object.escaped, object.kind) {
-            (false, _) if object.known_elsewhere => self.forget_foreign(None),
-            (false, _) => {}
-            (true, Kind::Foreign) => {
-                self.heed_hearsay_in(id, low);
-                if !self.known_escaped.is_empty() {
-                    self.loss = Some(Loss::UnknownPointer);
-                }
-                self.wrote_anywhere = true;
-                self.forget_foreign(Some(id));
-                self.forget_listed(false, |_, _| true);
-            }
-            (true, Kind::Library) => {
-                self.forget_foreign(None);
-                self.forget_listed(false, |other, object| object.kind == Kind::Library && other != id);
-            }
-            (true, _) if id == errno => self.forget_aliases_of_errno(),
-            (true, _) => self.forget_foreign(None),
-        }
-    }
-
-    pub(super) fn forget_listed(&mut self, foreign: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
-        self.history.forgotten[usize::from(foreign)] = self.history.clock;
-        let mut list = std::mem::take(self.list_of(foreign));
+    pub(crate) fn forget_listed(&mut self, wildcard: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
+        self.history.forgotten[usize::from(wildcard)] = self.history.clock;
+        let mut list = std::mem::take(self.list_of(wildcard));
         list.retain(|&id| {
             if !chosen(id, self.object(id)) {
                 return true;
@@ -232,21 +172,21 @@ impl Memory<'_> {
             (object.listed, object.maybe_freed) = (false, object.kind == Kind::Heap);
             false
         });
-        *self.list_of(foreign) = list;
+        *self.list_of(wildcard) = list;
     }
 
-    fn list_of(&mut self, foreign: bool) -> &mut Vec<ObjectId> {
-        if foreign { &mut self.known_foreign } else { &mut self.known_escaped }
+    fn list_of(&mut self, wildcard: bool) -> &mut Vec<ObjectId> {
+        if wildcard { &mut self.known_wildcards } else { &mut self.known_escaped }
     }
 
-    pub(super) fn forget_foreign(&mut self, except: Option<ObjectId>) {
+    pub(crate) fn forget_wildcards(&mut self, except: Option<ObjectId>) {
         self.forget_listed(true, |id, _| Some(id) != except);
     }
 
     /// Forgets all that code which replay does not see can reach.
     pub fn forget_escaped(&mut self) {
         self.history.note_unseen_write();
-        self.forget_foreign(None);
+        self.forget_wildcards(None);
         self.forget_listed(false, |_, _| true);
     }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 /// Stands for a string of unknown bytes, one for each offset. Copies of them stay equal to the originals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fill(pub(super) u32);
+pub struct Fill(pub(crate) u32);
 
 impl Fill {
     /// Bytes that were never written. A copy of one is not tied to its original.
@@ -15,12 +15,12 @@ impl Fill {
     const FIRST: u32 = 6;
     const LIMIT: u32 = 1 << 30;
 
-    pub(super) fn is_tracked(self) -> bool {
+    pub(crate) fn is_tracked(self) -> bool {
         self.0 >= Self::FIRST
     }
 
     /// Whether none of the bytes is NUL.
-    pub(super) fn is_text(self) -> bool {
+    pub(crate) fn is_text(self) -> bool {
         self.0 & 1 == 1
     }
 }

@@ -2,8 +2,9 @@
 
 use retrocheck_program::ir::{GlobalId, GlobalKind, Variable};
 
+use super::Memory;
 use super::object::Background;
-use super::{Memory, ObjectId};
+use crate::value::ObjectId;
 
 fn is_changeable(variable: &Variable) -> bool {
     let is_reachable = variable.public || variable.exposed || variable.address_taken || variable.assigned;

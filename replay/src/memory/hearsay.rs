@@ -1,7 +1,7 @@
 //! Addresses that the process may be told, though it never let them out itself.
 //!
 //! After a fork, two processes have the same objects at the same addresses, and either can tell the other one of them.
-//! Files in `/proc` tell addresses too. Such an object is *known elsewhere*: a foreign pointer may point to it, as to
+//! Files in `/proc` tell addresses too. Such an object is *known elsewhere*: a wildcard pointer may point to it, as to
 //! one that has escaped. But it escapes only once a pointer that may be hearsay is written through or handed to
 //! unrecorded code, so an ordinary daemon loses nothing by its forks.
 //!
@@ -17,18 +17,14 @@ use retrocheck_program::ir::GlobalKind;
 use retrocheck_solver::Term;
 use rustc_hash::FxHashSet;
 
-use super::object::Background;
 use super::page::{Cell, Page};
-use super::{Fill, Kind, Memory, ObjectId};
-use crate::values::Value;
+use super::{Fill, Memory};
+use crate::value::{ObjectId, Value};
 
 /// Where Linux puts a fixed executable with its heap, and where it puts all else.
 const USUAL_ADDRESSES: [Range<i128>; 2] = [1 << 22..1 << 30, 1 << 46..1 << 47];
 
-/// Arguments that lead to more pages than this are taken to hold hearsay.
-const MOST_SEARCHED_PAGES: usize = 256;
-
-const MOST_NOTED_POINTERS: usize = 1 << 16;
+const MAX_NOTED_POINTERS: usize = 1 << 16;
 
 /// An address this far behind a handle is taken to have been made from it.
 const HANDLE_REACH: u64 = 1 << 20;
@@ -38,7 +34,7 @@ pub struct Hearsay {
     /// Whether each object is known elsewhere from its birth.
     covers_new_objects: bool,
     /// Those that are known elsewhere, and perhaps some that have died or escaped since.
-    objects: Vec<ObjectId>,
+    pub(crate) objects: Vec<ObjectId>,
     /// Those that were made since the latest fork. `None` stands for all.
     newcomers: Option<Vec<ObjectId>>,
     /// The pointers that libraries have returned, as numbers.
@@ -46,10 +42,10 @@ pub struct Hearsay {
     /// Those of them that are known.
     handle_addresses: BTreeSet<u64>,
     /// The words that were read from forgotten memory since the first fork.
-    recalled: FxHashSet<Term>,
+    pub(crate) recalled: FxHashSet<Term>,
     /// The objects that may hold hearsay in bytes which replay has forgotten.
-    holders: FxHashSet<ObjectId>,
-    has_forked: bool,
+    pub(crate) holders: FxHashSet<ObjectId>,
+    pub(crate) has_forked: bool,
 }
 
 impl Memory<'_> {
@@ -80,7 +76,7 @@ impl Memory<'_> {
     }
 
     #[inline]
-    pub(super) fn note_newcomer(&mut self, id: ObjectId) {
+    pub(crate) fn note_newcomer(&mut self, id: ObjectId) {
         if !self.hearsay.holders.is_empty() {
             self.hearsay.holders.remove(&id);
         }
@@ -109,7 +105,7 @@ impl Memory<'_> {
     }
 
     /// Pointers to these are about to be stored in `holder`.
-    pub(super) fn pass_on_hearsay(&mut self, holder: ObjectId, pointees: &[ObjectId]) {
+    pub(crate) fn pass_on_hearsay(&mut self, holder: ObjectId, pointees: &[ObjectId]) {
         let mut pending = if self.object(holder).known_elsewhere { pointees.to_vec() } else { Vec::new() };
         while let Some(id) = pending.pop() {
             if !self.is_temporary(id) && self.mark_known_elsewhere(id) && self.object(id).holds_pointers {
@@ -118,8 +114,8 @@ impl Memory<'_> {
         }
     }
 
-    /// Something is now known of foreign memory, which the next write to an object that is known elsewhere must undo.
-    pub(super) fn guard_against_hearsay(&mut self) {
+    /// Something is now known of wildcard memory, which the next write to an object that is known elsewhere must undo.
+    pub(crate) fn guard_against_hearsay(&mut self) {
         if !self.hearsay.objects.is_empty() {
             self.guard_all();
         }
@@ -136,7 +132,7 @@ impl Memory<'_> {
 
     /// A library has returned this pointer, so it is no news to libraries.
     pub fn note_handle(&mut self, pointer: Value) {
-        if self.hearsay.handles.len() == MOST_NOTED_POINTERS {
+        if self.hearsay.handles.len() == MAX_NOTED_POINTERS {
             self.hearsay.handles.clear();
             self.hearsay.handle_addresses.clear();
         }
@@ -144,29 +140,24 @@ impl Memory<'_> {
         self.hearsay.handle_addresses.extend(pointer.as_known());
     }
 
-    /// The term stands for unknown bytes of the object.
-    pub(super) fn note_recalled(&mut self, id: ObjectId, term: Term) {
-        if self.hearsay.has_forked && self.object(id).escaped && self.solver.width(term) == 64 {
-            self.hearsay.recalled.insert(term);
-        }
-    }
-
     /// Unknown bytes have been written, enough for an address.
-    pub(super) fn note_input(&mut self, pointer: Value) {
+    pub(crate) fn note_input(&mut self, pointer: Value) {
         if !self.hearsay.objects.is_empty() {
             self.hearsay.holders.extend(pointer.object());
         }
     }
 
     /// The object's bytes are about to be forgotten.
-    pub(super) fn note_forgotten_hearsay(&mut self, id: ObjectId) {
-        if !self.hearsay.objects.is_empty() && self.object(id).all_pages().any(|it| self.holds_hearsay(it, |_| false)) {
+    pub(crate) fn note_forgotten_hearsay(&mut self, id: ObjectId) {
+        if !self.hearsay.objects.is_empty()
+            && self.object(id).all_pages().any(|it| self.holds_hearsay(it, |_| false, |_| true))
+        {
             self.hearsay.holders.insert(id);
         }
     }
 
-    /// A foreign object is about to be written at that offset.
-    pub(super) fn heed_hearsay_in(&mut self, id: ObjectId, offset: u64) {
+    /// A wildcard object is about to be written at that offset.
+    pub(crate) fn heed_hearsay_in(&mut self, id: ObjectId, offset: u64) {
         let Hearsay { has_forked, handles, handle_addresses, recalled, .. } = &self.hearsay;
         let is_accounted_for = || match self.object(id).address.filter(|_| id != self.outside()) {
             Some(term) => recalled.contains(&term) || handles.contains(&Value::of(term)),
@@ -178,57 +169,34 @@ impl Memory<'_> {
         self.heed_hearsay();
     }
 
-    /// Unrecorded code is about to have these values, and all that they lead to.
-    pub fn heed_hearsay_among(&mut self, values: &[Value]) {
-        if !self.hearsay.objects.is_empty() && self.leads_to_hearsay(values) {
-            self.heed_hearsay();
-        }
-    }
-
-    fn leads_to_hearsay(&self, values: &[Value]) -> bool {
-        let mut pending: Vec<ObjectId> = values.iter().filter_map(|it| it.object()).collect();
-        let (mut seen, mut pages) = (FxHashSet::default(), 0);
-        while let Some(id) = pending.pop() {
-            let object = self.object(id);
-            if object.kind == Kind::Foreign && id != self.outside() {
-                if object.address.is_none_or(|address| self.may_be_hearsay(Value::of(address))) {
-                    return true;
-                }
-            } else if !object.read_only && id != self.outside() && seen.insert(id) {
-                // What has escaped gets such fills whenever it is forgotten, so there they are no sign of input.
-                let is_input = |fill: Fill| !object.escaped && fill.is_tracked() && !fill.is_text();
-                pages += object.all_pages().count().max(1);
-                if pages > MOST_SEARCHED_PAGES
-                    || object.escaped && self.hearsay.holders.contains(&id)
-                    || matches!(object.background, Background::Fill(fill) if is_input(fill))
-                    || object.all_pages().any(|page| self.holds_hearsay(page, is_input))
-                {
-                    return true;
-                }
-                self.pointees(id, |pointee| pending.push(pointee));
-            }
-        }
-        values.iter().any(|&value| self.may_be_hearsay(value))
-    }
-
-    fn holds_hearsay(&self, page: &Page, is_input: impl Fn(Fill) -> bool) -> bool {
+    /// `is_input` judges the unknown bytes that have no term yet, and `may_be_address` the terms that fill a word.
+    pub(crate) fn holds_hearsay(
+        &self,
+        page: &Page,
+        is_input: impl Fn(Fill) -> bool,
+        may_be_address: impl Fn(Term) -> bool + Copy,
+    ) -> bool {
         (0..page.len() / 8).map(|word| word * 8).any(|at| match page.get(at) {
             Cell::Unknown(fill) => is_input(fill),
-            Cell::Term { term, .. } => !self.hearsay.recalled.contains(&term) && self.may_be_hearsay(Value::of(term)),
-            _ => page.exact_value(at, 8).is_some_and(|value| self.may_be_hearsay(value)),
+            Cell::Term { term, position } => {
+                let fills_word = position > 0 || page.get(at + 7) == Cell::Term { term, position: 7 };
+                fills_word
+                    && !self.hearsay.recalled.contains(&term)
+                    && self.may_be_hearsay(Value::of(term), may_be_address)
+            }
+            _ => page.exact_value(at, 8).is_some_and(|value| self.may_be_hearsay(value, may_be_address)),
         })
     }
 
     /// Whether a value is a number that may be an address.
-    fn may_be_hearsay(&self, value: Value) -> bool {
+    pub(crate) fn may_be_hearsay(&self, value: Value, may_be_address: impl Fn(Term) -> bool) -> bool {
         let number = if value.object() == Some(self.outside()) { value.offset() } else { value };
         if number.object().is_some() || self.hearsay.handles.contains(&number) {
             return false;
         }
         match (number.as_known(), number.symbol()) {
             (Some(bits), _) => USUAL_ADDRESSES.iter().any(|it| it.contains(&bits.into())),
-            // One that was widened from an `int` cannot be.
-            (_, Some(term)) => self.solver.width(term) == 64 && self.solver.signed_range(term).1 > u32::MAX.into(),
+            (_, Some(term)) => may_be_address(term),
             _ => true,
         }
     }

@@ -11,29 +11,29 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::bulk::spans;
-use super::journal::Journal;
+use super::cells::spans;
 use super::object::Object;
 use super::page::{PAGE_BYTES, Page};
-use super::{Kind, Memory, ObjectId};
-use crate::values::Value;
+use super::write_log::WriteLog;
+use super::{Kind, Memory};
+use crate::value::{ObjectId, Value};
 
 /// A larger object is kept page by page, until it has had as many writes as a copy of its page table would cost.
 const FEW_PAGES: u64 = 8;
 
 /// A saved state. Later ones are greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Moment(pub(super) u64);
+pub struct Snapshot(pub(crate) u64);
 
 #[derive(Default)]
 pub struct History {
     /// The latest moment, or 0. What is stamped with this happened after that moment.
     pub clock: u64,
-    pub(super) layers: Vec<Layer>,
-    pub(super) journals: Vec<Journal>,
+    pub(crate) layers: Vec<Layer>,
+    pub(crate) write_logs: Vec<WriteLog>,
     /// The objects that have become plain since the latest moment. `None` stands for all.
     unguarded: Option<Vec<ObjectId>>,
-    /// When escaped objects were last forgotten: those of the program, and foreign ones.
+    /// When escaped objects were last forgotten: those of the program, and wildcard ones.
     pub forgotten: [u64; 2],
     /// When code that replay does not see may last have written.
     pub unseen_write: u64,
@@ -41,15 +41,15 @@ pub struct History {
     pub youngest_escaped: u64,
 }
 
-pub(super) struct Layer {
-    pub moment: u64,
+pub(crate) struct Layer {
+    pub snapshot: u64,
     pub kept: FxHashMap<ObjectId, Kept>,
     /// The values of the call's variables that live in registers.
     pub registers: Vec<Value>,
 }
 
 #[derive(Default)]
-pub(super) struct Kept {
+pub(crate) struct Kept {
     /// These are older than `whole`.
     pub pages: FxHashMap<u64, Page>,
     pub whole: Option<Object>,
@@ -58,8 +58,8 @@ pub(super) struct Kept {
 
 impl History {
     /// The layer of a moment, and all later ones.
-    pub(super) fn since(&self, moment: Moment) -> &[Layer] {
-        &self.layers[self.layers.partition_point(|layer| layer.moment < moment.0)..]
+    pub(crate) fn since(&self, snapshot: Snapshot) -> &[Layer] {
+        &self.layers[self.layers.partition_point(|layer| layer.snapshot < snapshot.0)..]
     }
 
     #[inline]
@@ -76,24 +76,24 @@ impl History {
 
     #[inline]
     fn layer_that_lacks(&mut self, object: &Object) -> Option<&mut Layer> {
-        self.layers.last_mut().filter(|layer| object.kept < layer.moment)
+        self.layers.last_mut().filter(|layer| object.kept < layer.snapshot)
     }
 }
 
 impl Memory<'_> {
-    /// With `journal`, [`Self::changes_since`] can be asked about the moment.
-    pub fn save(&mut self, registers: Vec<Value>, journal: bool) -> Moment {
+    /// With `write_log`, [`Self::changes_since`] can be asked about the moment.
+    pub fn save(&mut self, registers: Vec<Value>, write_log: bool) -> Snapshot {
         self.guard_all();
         let history = &mut self.history;
         history.clock += 1;
-        history.layers.push(Layer { moment: history.clock, kept: FxHashMap::default(), registers });
-        history.journals.extend(journal.then(|| Journal::new(history.clock)));
-        Moment(history.clock)
+        history.layers.push(Layer { snapshot: history.clock, kept: FxHashMap::default(), registers });
+        history.write_logs.extend(write_log.then(|| WriteLog::new(history.clock)));
+        Snapshot(history.clock)
     }
 
     /// Sends the next write of each object through [`Self::before_write`].
     #[inline]
-    pub(super) fn guard_all(&mut self) {
+    pub(crate) fn guard_all(&mut self) {
         match &mut self.history.unguarded {
             Some(list) => list.drain(..).for_each(|id| self.objects[id.0 as usize].plain = false),
             None => self.objects.iter_mut().for_each(|object| object.plain = false),
@@ -102,10 +102,10 @@ impl Memory<'_> {
     }
 
     /// Nothing will ask about the moment again.
-    pub fn discard(&mut self, moment: Moment) {
-        self.close_journal(moment);
+    pub fn discard(&mut self, snapshot: Snapshot) {
+        self.close_write_log(snapshot);
         let layers = &mut self.history.layers;
-        let position = layers.partition_point(|layer| layer.moment < moment.0);
+        let position = layers.partition_point(|layer| layer.snapshot < snapshot.0);
         let mut newer = layers.remove(position).kept;
         let Some(older) = position.checked_sub(1).map(|position| &mut layers[position]) else { return };
         // Going through the smaller of the two keeps a deep recursion from costing the square of its depth.
@@ -121,19 +121,19 @@ impl Memory<'_> {
                     }
                     entry.get_mut().fill_in(kept);
                 }
-                Entry::Vacant(entry) if self.objects[id.0 as usize].born < older.moment => _ = entry.insert(kept),
+                Entry::Vacant(entry) if self.objects[id.0 as usize].born < older.snapshot => _ = entry.insert(kept),
                 Entry::Vacant(_) => {}
             }
         }
     }
 
-    pub fn saved_registers(&self, moment: Moment) -> &[Value] {
-        &self.history.since(moment)[0].registers
+    pub fn saved_registers(&self, snapshot: Snapshot) -> &[Value] {
+        &self.history.since(snapshot)[0].registers
     }
 
     /// To be called before an object changes in any way but by a write.
     #[inline]
-    pub(super) fn keep(&mut self, id: ObjectId) {
+    pub(crate) fn keep(&mut self, id: ObjectId) {
         let (object, clock) = (&mut self.objects[id.0 as usize], self.history.clock);
         if let Some(layer) = self.history.layer_that_lacks(object) {
             layer.kept.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
@@ -143,7 +143,7 @@ impl Memory<'_> {
 
     /// To be called before these bytes change. Says whether the same is needed before the object's next write.
     #[inline]
-    pub(super) fn keep_bytes(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
+    pub(crate) fn keep_bytes(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
         self.history.layer_that_lacks(&self.objects[id.0 as usize]).is_some() && self.keep_pages(id, start, end)
     }
 
@@ -174,18 +174,18 @@ impl Memory<'_> {
 
     /// Forgetting passes over an escaped object of which nothing is known, though that may have changed too. So before
     /// anything is learnt of one, the states before the latest forgetting get contents of their own.
-    pub(super) fn keep_forgotten(&mut self, id: ObjectId) {
+    pub(crate) fn keep_forgotten(&mut self, id: ObjectId) {
         let object = &self.objects[id.0 as usize];
-        let forgotten = self.history.forgotten[usize::from(object.kind == Kind::Foreign)];
+        let forgotten = self.history.forgotten[usize::from(object.kind == Kind::Wildcard)];
         let layers = &mut self.history.layers;
-        let before = layers.partition_point(|layer| layer.moment <= forgotten);
-        if let Some(layer) = layers[..before].last_mut().filter(|layer| object.born < layer.moment) {
+        let before = layers.partition_point(|layer| layer.snapshot <= forgotten);
+        if let Some(layer) = layers[..before].last_mut().filter(|layer| object.born < layer.snapshot) {
             layer.kept.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
         }
     }
 
     /// Every object that a saved state names.
-    pub(super) fn named_by_history(&self, mut visit: impl FnMut(ObjectId)) {
+    pub(crate) fn named_by_history(&self, mut visit: impl FnMut(ObjectId)) {
         for layer in &self.history.layers {
             layer.registers.iter().filter_map(|value| value.object()).for_each(&mut visit);
             for (&id, kept) in &layer.kept {
@@ -195,7 +195,7 @@ impl Memory<'_> {
                 kept.whole.iter().for_each(|object| self.pointees_of(object, &mut visit));
             }
         }
-        self.history.journals.iter().flat_map(Journal::objects).for_each(visit);
+        self.history.write_logs.iter().flat_map(WriteLog::objects).for_each(visit);
     }
 }
 

@@ -2,11 +2,11 @@
 
 use retrocheck_program::ir::GlobalKind;
 
-use super::bulk::spans;
+use super::cells::spans;
 use super::object::Background;
 use super::page::{Cell, PAGE_BYTES, Page};
-use super::{Fill, Kind, Memory, ObjectId};
-use crate::values::Value;
+use super::{Fill, Kind, Memory};
+use crate::value::{ObjectId, Value};
 
 impl Memory<'_> {
     /// The public variable of that name, if the program has one or uses libc's.
@@ -17,14 +17,6 @@ impl Memory<'_> {
 
     pub fn is_recorded_function(&self, pointer: Value) -> bool {
         self.global_at(pointer).is_some_and(|id| matches!(self.program.global(id).kind, GlobalKind::Function(Some(_))))
-    }
-
-    /// Runs writes by libc to one of its variables, which it knows to overlap none of its other memory.
-    pub fn writing_apart<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
-        let kind = std::mem::replace(&mut self.object_mut(id).kind, Kind::Static);
-        let outcome = write(self);
-        self.object_mut(id).kind = kind;
-        outcome
     }
 
     /// Forgets one of libc's variables. A namesake that the program defines is another.
@@ -50,7 +42,7 @@ impl Memory<'_> {
 
     /// libc has changed memory of its own, at which a pointer of unknown origin may point.
     pub fn forget_library_internals(&mut self) {
-        self.forget_foreign(None);
+        self.forget_wildcards(None);
     }
 
     /// It makes no page, so it is quick for a large buffer that was never used.
@@ -85,22 +77,7 @@ impl Memory<'_> {
     /// Gives up on an object's bytes and extent: some of its addresses may now be another's.
     pub fn disown(&mut self, id: ObjectId) {
         self.destabilise(id);
-        self.forget_foreign(None);
-        self.object_mut(id).size = None;
-        if let Some(address) = self.object(id).known_address {
-            self.by_address.remove(&address);
-        }
-    }
-
-    /// A heap block may be larger than was asked for, by an unknown amount.
-    pub fn forget_extent(&mut self, id: ObjectId) {
-        let Some(size) = self.object(id).size else { return };
-        // Its background would also stand for the bytes that it gains.
-        if self.object(id).background != Background::Fill(Fill::UNINITIALISED) {
-            self.clobber_at_most(Value::pointer(id, 0), size);
-        }
-        self.extend(id, size.next_multiple_of(PAGE_BYTES));
-        self.keep(id);
+        self.forget_wildcards(None);
         self.object_mut(id).size = None;
         if let Some(address) = self.object(id).known_address {
             self.by_address.remove(&address);

@@ -11,13 +11,10 @@ use super::copied::DoubtfulCopies;
 use super::fill::Fill;
 use super::page::{Cell, Page};
 use super::rights::Protection;
-use crate::values::Value;
+use crate::value::Value;
 
 /// Pages from this number on are kept in a map, so that one far access costs one page.
 const NEAR_PAGES: u64 = 1 << 19;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -27,7 +24,7 @@ pub enum Kind {
     /// Memory that libc lends to the program. It overlaps none of the program's own, but may overlap its like.
     Library,
     /// What a pointer of unknown origin points to.
-    Foreign,
+    Wildcard,
 }
 
 /// What an object holds where it has no page.
@@ -60,7 +57,7 @@ pub struct Object {
     pub maybe_out_of_scope: bool,
     /// `None` while all of its pages can be read and written.
     pub protection: Option<Rc<Protection>>,
-    /// For a foreign object: the program has used more of it than an `int` has, so it is not `errno`.
+    /// For a wildcard object: the program has used more of it than an `int` has, so it is not `errno`.
     pub is_wide: bool,
     /// Whether its address may be another object's, or null.
     pub mergeable: bool,
@@ -78,7 +75,7 @@ pub struct Object {
     pub holds_pointers: bool,
     /// Whether unrecorded code could have freed it since the program last used it.
     pub maybe_freed: bool,
-    /// For a foreign object: the program gave its pointer to `free`.
+    /// For a wildcard object: the program gave its pointer to `free`.
     pub freed_unless_null: bool,
     /// Kept only for an object that has escaped.
     pub written: bool,
@@ -131,7 +128,7 @@ impl Object {
         self.escaped && !self.listed && !self.read_only
     }
 
-    /// Whether a foreign pointer may point to it.
+    /// Whether a wildcard pointer may point to it.
     pub fn may_be_aliased(&self) -> bool {
         self.escaped || self.known_elsewhere
     }

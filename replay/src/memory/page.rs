@@ -5,12 +5,12 @@ use std::rc::Rc;
 use retrocheck_solver::Term;
 
 use super::fill::Fill;
-use super::object::ObjectId;
+use crate::value::ObjectId;
 
 pub const PAGE_BYTES: u64 = 512;
 
 /// Object numbers must fit beside a byte's position in a tag.
-pub const MOST_OBJECTS: usize = 1 << POSITION_SHIFT;
+pub const MAX_OBJECTS: usize = 1 << POSITION_SHIFT;
 
 const KIND_SHIFT: u32 = 30;
 const POSITION_SHIFT: u32 = 27;
@@ -61,7 +61,7 @@ impl Cell {
             _ if tag == 0 => Self::Known(byte),
             TERM => Self::Term { term: Term::from_raw(payload), position: byte },
             POINTER => Self::Pointer {
-                object: ObjectId(payload % MOST_OBJECTS as u32),
+                object: ObjectId(payload % MAX_OBJECTS as u32),
                 position: (payload >> POSITION_SHIFT) as u8,
                 byte,
             },
@@ -76,12 +76,12 @@ impl Cell {
 #[derive(Clone)]
 pub struct Page(Rc<[u8]>);
 
-pub const LONGEST_CLIP: usize = 32;
+pub const MAX_CLIP_BYTES: usize = 32;
 
 /// A few cells on their way from one page to another.
 pub struct Clip {
-    bytes: [u8; LONGEST_CLIP],
-    tags: [[u8; 4]; LONGEST_CLIP],
+    bytes: [u8; MAX_CLIP_BYTES],
+    tags: [[u8; 4]; MAX_CLIP_BYTES],
     length: usize,
     pub holds_pointers: bool,
 }
@@ -154,7 +154,7 @@ impl Page {
         if *tags == [[0; 4]; N] {
             return Some((u64::from_le_bytes(word), None));
         }
-        let object = ObjectId(u32::from_le_bytes(tags[0]) % MOST_OBJECTS as u32);
+        let object = ObjectId(u32::from_le_bytes(tags[0]) % MAX_OBJECTS as u32);
         (N == 8 && tags[..] == pointer_tags(object)).then_some((u64::from_le_bytes(word), Some(object)))
     }
 
@@ -186,7 +186,8 @@ impl Page {
     pub fn clip(&self, at: usize, length: usize) -> Option<Clip> {
         let (bytes, tags) = self.parts();
         let (bytes, tags) = (bytes.get(at..at + length)?, &tags[at..at + length]);
-        let mut clip = Clip { bytes: [0; LONGEST_CLIP], tags: [[0; 4]; LONGEST_CLIP], length, holds_pointers: false };
+        let mut clip =
+            Clip { bytes: [0; MAX_CLIP_BYTES], tags: [[0; 4]; MAX_CLIP_BYTES], length, holds_pointers: false };
         for tag in tags.iter().map(|&tag| u32::from_le_bytes(tag)) {
             clip.holds_pointers |= tag >> KIND_SHIFT >= POINTER;
             if tag >> KIND_SHIFT == 0 && Fill(tag).is_tracked() {

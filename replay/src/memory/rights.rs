@@ -8,9 +8,9 @@ use std::rc::Rc;
 use retrocheck_program::ir::Restriction;
 
 use super::object::Object;
-use super::views::View;
-use super::{Kind, Memory, ObjectId};
-use crate::values::Value;
+use super::versions::Version;
+use super::{Kind, Memory};
+use crate::value::{ObjectId, Value};
 
 /// The size of the pages that the kernel protects.
 pub const SYSTEM_PAGE: u64 = 4096;
@@ -49,7 +49,7 @@ impl Rights {
 pub struct Protection(BTreeMap<u64, Rights>);
 
 impl Protection {
-    fn everywhere(rights: Rights) -> Rc<Self> {
+    pub(crate) fn everywhere(rights: Rights) -> Rc<Self> {
         Rc::new(Self([(0, rights)].into()))
     }
 
@@ -57,7 +57,7 @@ impl Protection {
         self.0.range(..=offset).next_back().map_or(Rights::UNKNOWN, |(_, &rights)| rights)
     }
 
-    fn set(&mut self, start: u64, end: u64, rights: Rights) {
+    pub(crate) fn set(&mut self, start: u64, end: u64, rights: Rights) {
         self.0.insert(end, self.at(end));
         while let Some((&inside, _)) = self.0.range(start..end).next() {
             self.0.remove(&inside);
@@ -70,12 +70,12 @@ impl Protection {
 
 impl Object {
     /// Whether it is fit to be given to `mprotect`, as a mapping is.
-    pub(super) fn has_own_pages(&self) -> bool {
+    pub(crate) fn has_own_pages(&self) -> bool {
         u64::from(self.alignment) >= SYSTEM_PAGE || self.protection.is_some()
     }
 
     /// Code that replay does not see may have had it in hand.
-    pub(super) fn doubt_protection(&mut self) {
+    pub(crate) fn doubt_protection(&mut self) {
         if self.has_own_pages() {
             self.protection = Some(Protection::everywhere(Rights::UNKNOWN));
         }
@@ -92,41 +92,7 @@ impl Memory<'_> {
         }
     }
 
-    /// Gives the whole pages from `start` on these rights. Without a length, they may go on for any distance.
-    pub fn protect(&mut self, start: Value, length: Option<u64>, rights: Rights) {
-        let start = self.anchor(start);
-        let Some(id) = start.object().filter(|&id| self.is_placed(id)) else {
-            self.wrote_anywhere = true;
-            return self.protect_somewhere(rights);
-        };
-        let (low, high) = self.bounds(start.offset());
-        let end = high.saturating_add(length.unwrap_or(u64::MAX));
-        let is_exact = low == high && length.is_some();
-        // Only in a mapping can the pages that the program means be told from their neighbours without their place.
-        let is_inside = match self.object(id).size {
-            Some(size) => {
-                end <= size || (!is_exact && self.object(id).has_own_pages() && size.is_multiple_of(SYSTEM_PAGE))
-            }
-            None => (high as i64) >= 0,
-        };
-        if !is_inside {
-            self.protect_somewhere(rights);
-        }
-        if low >= end
-            || !self.object(id).alive
-            || (!is_exact && rights == Rights::ALL && self.object(id).protection.is_none())
-        {
-            return;
-        }
-        self.keep(id);
-        self.touch(id);
-        let object = self.object_mut(id);
-        object.written = true;
-        let protection = object.protection.get_or_insert_with(|| Protection::everywhere(Rights::ALL));
-        Rc::make_mut(protection).set(low, end, if is_exact { rights } else { Rights::UNKNOWN });
-    }
-
-    fn protect_somewhere(&mut self, rights: Rights) {
+    pub(crate) fn protect_somewhere(&mut self, rights: Rights) {
         self.stray_rights = Some(self.stray_rights.map_or(rights, |earlier| earlier.or(rights)));
     }
 
@@ -139,10 +105,10 @@ impl Memory<'_> {
 
     /// The runs of an object's offsets where an access is not certainly allowed: the start, the end, and whether it is
     /// certainly forbidden.
-    pub fn restricted_runs(&self, view: View, access: Access) -> Vec<(u64, u64, bool)> {
-        let object = self.object(view.holder);
+    pub fn restricted_runs(&self, version: Version, access: Access) -> Vec<(u64, u64, bool)> {
+        let object = self.object(version.holder);
         let by_type = if access == Access::Write { object.writable_type } else { Some(true) };
-        let is_vouched_for = !(object.unstable && object.has_own_pages()) && object.kind != Kind::Foreign;
+        let is_vouched_for = !(object.unstable && object.has_own_pages()) && object.kind != Kind::Wildcard;
         let doubt = |rights: Rights| match self.stray_rights {
             _ if !is_vouched_for => None,
             Some(stray) => rights.or(stray).allow(access),

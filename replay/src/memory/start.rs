@@ -1,12 +1,11 @@
 //! Memory at the start of a stream, and what its pages hold before anything is written.
 
 use retrocheck_program::ir::{Constant, Contents, Global, GlobalId, GlobalKind, Program, Variable};
-use retrocheck_solver::Solver;
 
 use super::object::{Background, Object};
 use super::page::{Cell, PAGE_BYTES, Page};
-use super::{Fill, Kind, Memory, ObjectId};
-use crate::values::Value;
+use super::{Fill, Kind, Memory};
+use crate::value::{ObjectId, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Past {
@@ -35,7 +34,7 @@ fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
             let kind = match variable.contents {
                 Some(_) => Kind::Static,
                 // The linker's names for the ends of a section are addresses among other variables.
-                None if global.name.starts_with("__start_") || global.name.starts_with("__stop_") => Kind::Foreign,
+                None if global.name.starts_with("__start_") || global.name.starts_with("__stop_") => Kind::Wildcard,
                 None => Kind::Library,
             };
             let writable_type = (!variable.partly_constant).then_some(true);
@@ -55,21 +54,16 @@ fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(program: &'a Program, solver: &'a mut Solver, past: Past, handlers: &Writes) -> Self {
+    pub fn new(program: &'a Program, past: Past, handlers: &Writes) -> Self {
         let nothing = Object { alive: false, ..Object::new(Kind::Static, Some(0), 1, Background::Zero) };
         let globals = (0..).zip(&program.globals).map(|(id, global)| static_object(GlobalId(id), global, past));
         let errno = Object::new(Kind::Static, Some(4), 4, Background::Forgotten);
         let outside = Object {
             known_address: Some(0),
             vague: true,
-            ..Object::new(Kind::Foreign, None, 1, Background::Forgotten)
+            ..Object::new(Kind::Wildcard, None, 1, Background::Forgotten)
         };
         let mut memory = Self {
-            solver,
-            heeds_decisions: true,
-            open_decisions: 0,
-            float_mode: Default::default(),
-            most_terms: crate::values::MOST_TERMS,
             program,
             objects: [nothing].into_iter().chain(globals).chain([errno, outside]).collect(),
             spare: Vec::new(),
@@ -78,27 +72,18 @@ impl<'a> Memory<'a> {
             fills: Default::default(),
             stored_pointers: Vec::new(),
             known_escaped: Vec::new(),
-            known_foreign: Vec::new(),
+            known_wildcards: Vec::new(),
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
             libc_state_is_unstable: handlers.libc_state,
             used_libc_state: false,
             stray_rights: None,
-            anchors: Default::default(),
-            nullable: Default::default(),
             by_address: Default::default(),
-            moves: Default::default(),
-            pointer_bytes: Default::default(),
-            strides: Default::default(),
-            constant_tables: Default::default(),
             hearsay: Default::default(),
             history: Default::default(),
             temporaries: Default::default(),
             origins: None,
             copied_doubts_anywhere: false,
-            undecided: Default::default(),
-            demands: Default::default(),
-            meetings: Default::default(),
             loss: None,
         };
         if handlers.anywhere || !handlers.statics.is_empty() {
@@ -119,7 +104,7 @@ impl<'a> Memory<'a> {
         memory
     }
 
-    pub(super) fn variables(&self) -> impl Iterator<Item = (ObjectId, &'a Variable)> + use<'a> {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (ObjectId, &'a Variable)> + use<'a> {
         (0..).zip(&self.program.globals).filter_map(|(id, global)| match &global.kind {
             GlobalKind::Variable(variable) => Some((Self::global(GlobalId(id)), variable)),
             _ => None,
@@ -145,7 +130,7 @@ impl<'a> Memory<'a> {
         }
     }
 
-    pub(super) fn initial_contents(&self, id: GlobalId) -> Option<&'a Contents> {
+    pub(crate) fn initial_contents(&self, id: GlobalId) -> Option<&'a Contents> {
         match &self.program.global(id).kind {
             GlobalKind::Variable(variable) => variable.contents.as_ref(),
             _ => None,
@@ -153,7 +138,7 @@ impl<'a> Memory<'a> {
     }
 
     /// A page of a live, stable object, made from its background if need be.
-    pub(super) fn page(&mut self, id: ObjectId, number: u64) -> &mut Page {
+    pub(crate) fn page(&mut self, id: ObjectId, number: u64) -> &mut Page {
         if self.object_mut(id).page_mut(number).is_none() {
             self.touch(id);
             let (object, start) = (self.object(id), number * PAGE_BYTES);

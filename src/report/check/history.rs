@@ -5,7 +5,7 @@ use std::slice::from_ref;
 
 use retrocheck_batch::results::{CheckResults, CheckedBuild, CheckedRun, VerdictCounts};
 use retrocheck_batch::wording::{counted, local_time, number, short_commit};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use crate::report::output::table::TextTable;
 

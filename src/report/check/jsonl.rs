@@ -8,7 +8,7 @@ use retrocheck_batch::results::CheckResults;
 use retrocheck_batch::selection::Shard;
 use retrocheck_batch::store::MissingTotal;
 use retrocheck_explain::{ShownVisit, Violation};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use retrocheck_traces::RunId;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use retrocheck_batch::results::{CheckResults, VerdictCounts};
 use retrocheck_batch::wording::escape;
 use retrocheck_explain::Violation;
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use super::text::write_violations;
 use super::warnings::Warning;

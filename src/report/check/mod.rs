@@ -15,7 +15,7 @@ use anyhow::Result;
 use retrocheck_batch::results::CheckResults;
 use retrocheck_batch::store::Problems;
 use retrocheck_explain::{Coverage, CoverageScope, Violation};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use self::warnings::Warning;
 use crate::report::output::destination::{ReportDestination, ReportFormat};

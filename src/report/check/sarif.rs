@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use retrocheck_batch::results::{CheckResults, VerdictCounts, WORST_FIRST};
 use retrocheck_batch::wording::counted;
 use retrocheck_explain::Violation;
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 use retrocheck_spec::Assertion;
 use serde_json::{Map, Value, json};
 

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use retrocheck_batch::results::{CheckResults, VerdictCounts};
 use retrocheck_batch::wording::{counted, escape, local_time, number};
 use retrocheck_explain::{Coverage, Violation, correlations};
-use retrocheck_replay::Verdict;
+use retrocheck_monitor::Verdict;
 
 use super::history::BuildHistory;
 use super::warnings::{VACUOUS, Warning};

@@ -6,8 +6,8 @@ mod text;
 
 use anyhow::Result;
 use retrocheck_batch::wording::{counted, escape, number};
+use retrocheck_monitor::Verdict;
 use retrocheck_mutate::{Mutant, MutantFate, MutantResult, cover, score};
-use retrocheck_replay::Verdict;
 use retrocheck_spec::Assertion;
 
 use crate::report::output::destination::{ReportDestination, ReportFormat};

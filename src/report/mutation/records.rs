@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use retrocheck_monitor::Verdict;
 use retrocheck_mutate::MutantFate;
-use retrocheck_replay::Verdict;
 use serde_json::json;
 
 use super::{DIFF_HEAD, MutationReport, diff_lines, title};

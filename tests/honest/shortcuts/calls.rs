@@ -84,11 +84,14 @@ pub fn round(random: &mut Rng, sandbox: &Sandbox, tally: &mut Tally) -> Result<(
     }
     // The program's own call is followed by its trace, which is the general way. The other may give up.
     for index in 0..FUNCTIONS {
-        let [aside, real] = ["true", "undone"].map(|name| &verdicts[&format!("{name}_{index}")]);
-        let is_exact = aside.verdict != "unknown" && real.verdict != "unknown";
-        ensure!(!is_exact || aside.verdict == real.verdict, "f{index} gives {aside:?}, and its real call {real:?}");
+        let [foreseen, real] = ["true", "undone"].map(|name| &verdicts[&format!("{name}_{index}")]);
+        let is_exact = foreseen.verdict != "unknown" && real.verdict != "unknown";
+        ensure!(
+            !is_exact || foreseen.verdict == real.verdict,
+            "f{index} gives {foreseen:?}, and its real call {real:?}"
+        );
         if !is_exact {
-            tally.add(format!("gave up: {}{}", aside.reason, real.reason));
+            tally.add(format!("gave up: {}{}", foreseen.reason, real.reason));
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ mod asking;
 mod calls;
 mod conditions;
 mod program;
+mod strings;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
@@ -29,6 +30,11 @@ fn known_values_are_evaluated_as_any_others() {
 #[test]
 fn a_call_from_an_annotation_gives_what_the_real_one_did() {
     run("calls", 6, calls::round);
+}
+
+#[test]
+fn string_functions_are_exact_in_a_call_from_an_annotation() {
+    run("strings", 16, strings::round);
 }
 
 #[test]

@@ -11,10 +11,10 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow};
 use retrocheck_program::source::{SourceModel, Type, TypeId};
-use retrocheck_replay::exploring::{Cell, Content, Input, InputObject};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arrays::ArrayUsage;
+use crate::executor::{Cell, Content, Input, InputObject};
 use crate::layout::{self, ElementRow, Leaf, TypeLayout, is_same};
 use crate::shapes::{InputShape, ShapeAddress, ShapeObject};
 use crate::target::TargetFunction;

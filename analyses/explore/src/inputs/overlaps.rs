@@ -1,10 +1,10 @@
 //! Reports the overlaps that no shape covers: of an input with a global, and of two inputs by way of a cast.
 
 use retrocheck_program::source::{Type, TypeId};
-use retrocheck_replay::exploring::{Meeting, Owner, Side};
 use rustc_hash::FxHashMap;
 
 use super::InputSpace;
+use crate::executor::{Meeting, Owner, Side};
 use crate::shapes::{InputShape, ShapeObject};
 
 /// An object of the shape, with how a path accessed it.

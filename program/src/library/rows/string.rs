@@ -115,7 +115,7 @@ fn comparing(table: &mut Table) {
     // Old code compares more bytes than there are, and gets away with it when the first ones differ.
     let equal = || on_success(arg(2));
     table.add("memcmp", "i:ppl", Pure, Sign, [reads(0, equal()), reads(1, equal()), bytes]);
-    table.add("bcmp", "i:ppl", Pure, Sign, []);
+    table.add("bcmp", "i:ppl", Pure, Sign, [Matches { length: arg(2) }]);
     for (whole, bounded, ignores_case) in [("strcmp", "strncmp", false), ("strcasecmp", "strncasecmp", true)] {
         let compares = |limit| Compares { limit, text: true, ignores_case };
         table.add(whole, "i:pp", Pure, Sign, [reads_text(0), reads_text(1), compares(None)]);

@@ -1,0 +1,117 @@
+//! Forks off the executions in which an op has a fault, so that the path goes on only with the others.
+
+use retrocheck_program::ir::{Comparison, IntOperator, Op, Reg};
+use retrocheck_replay::interpreter::Storage;
+use retrocheck_replay::memory::{Access, Kind};
+use retrocheck_replay::{MemoryError, Stop, Value};
+
+use super::{Executor, Halt};
+
+pub(super) const OVERLAP: &str = "copies between bytes that overlap";
+
+impl Executor<'_, '_> {
+    /// Parts the executions in which an op has a fault from the others, and those that would cost a pointer its object.
+    pub(super) fn prepare(&mut self, op: Op) -> Result<(), Halt> {
+        use IntOperator::{SDiv, SRem, UDiv, URem};
+        let skip = |displacement: i32| i64::from(displacement) as u64;
+        let has_object = |register| self.thread.get(register).object().is_some();
+        match op {
+            Op::Load { at, displacement, bytes, .. } => self.guard(at, skip(displacement), bytes.into(), Access::Read),
+            Op::LoadShared { at, bytes, .. } => self.guard(at, 0, bytes.into(), Access::Read),
+            Op::Store { from, at, displacement, bytes } => {
+                let is_pointer = has_object(from);
+                self.guard(at, skip(displacement), bytes.into(), Access::Write)?;
+                if is_pointer { self.pin(at, 64) } else { Ok(()) }
+            }
+            Op::Copy { to, from, length, may_overlap } => {
+                self.guard_range(to, Some(from), length)?;
+                if may_overlap { Ok(()) } else { self.guard_overlap([to, from], length) }
+            }
+            Op::Set { at, length, .. } => self.guard_range(at, None, length),
+            Op::Allocate { count, size, .. } => {
+                self.pin(count, 64)?;
+                let bytes = self.thread.get(count).as_known().and_then(|count| count.checked_mul(size.into()));
+                self.stack.allocate(bytes)
+            }
+            Op::StackRestore { from } => self.stack.restore(self.thread.get(from)),
+            Op::Select { condition, if_true, if_false, .. } if has_object(if_true) || has_object(if_false) => {
+                self.pin(condition, 1)
+            }
+            Op::Binary { operator: operator @ (SDiv | SRem | UDiv | URem), left, right, width, .. } => {
+                let operands = [left, right].map(|register| self.thread.get(register));
+                self.guard_division(operands, width, matches!(operator, SDiv | SRem))
+            }
+            // A recorded run would have logged it, since replay does better when it knows the value.
+            Op::Learn { value, width } => self.pin(value, width),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn guard_division(
+        &mut self,
+        [dividend, divisor]: [Value; 2],
+        width: u8,
+        is_signed: bool,
+    ) -> Result<(), Halt> {
+        if self.is_equal(divisor, Value::known(0), width)? {
+            return Err(Halt::Fault("divides by zero"));
+        }
+        let state = &mut self.thread.state;
+        let [least, minus_one] = [1 << (width - 1), u128::MAX >> (128 - width)].map(|it| state.bits(it, width.into()));
+        let [is_least, is_minus_one] =
+            [(dividend, least), (divisor, minus_one)].map(|(a, b)| state.compare(Comparison::Eq, a, b, width));
+        let overflows = state.binary(IntOperator::And, is_least, is_minus_one, 1);
+        if is_signed && self.decide(overflows)? { Err(Halt::Fault("divides the least number by -1")) } else { Ok(()) }
+    }
+
+    /// An access to so many bytes, from that far behind a pointer.
+    pub(super) fn guard(&mut self, at: Reg, skip: u64, bytes: u64, access: Access) -> Result<(), Halt> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let pointer = self.thread.state.displace(self.thread.get(at), skip);
+        self.guard_pointer(pointer, bytes)?;
+        match access {
+            Access::Read => self.thread.state.note_reading(pointer, bytes, None),
+            Access::Write => self.note_write(pointer, bytes),
+        }
+        self.keep_to_part(at, skip, bytes)
+    }
+
+    fn guard_range(&mut self, target: Reg, source: Option<Reg>, length: Reg) -> Result<(), Halt> {
+        self.pin(length, 64)?;
+        let bytes = self.thread.get(length).as_known().unwrap_or(0);
+        self.guard(target, 0, bytes, Access::Write)?;
+        source.map_or(Ok(()), |source| self.guard(source, 0, bytes, Access::Read))
+    }
+
+    /// The same bytes on both sides are no fault, since the assignment of a struct to itself copies so.
+    fn guard_overlap(&mut self, sides: [Reg; 2], length: Reg) -> Result<(), Halt> {
+        let [to, from] = sides.map(|side| self.thread.get(side));
+        if to.object() != from.object() {
+            return Ok(());
+        }
+        sides.into_iter().try_for_each(|side| self.pin(side, 64))?;
+        let bytes = self.thread.get(length).as_known().unwrap_or(u64::MAX);
+        let [to, from] = sides.map(|side| (self.thread.get(side), bytes));
+        if self.thread.state.may_overlap_partly(to, from) { Err(Halt::Fault(OVERLAP)) } else { Ok(()) }
+    }
+
+    pub(super) fn guard_pointer(&mut self, pointer: Value, bytes: u64) -> Result<(), Halt> {
+        let state = &mut self.thread.state;
+        let Ok((id, offset)) = state.split(pointer) else { return Err(MemoryError::Null.into()) };
+        let version = state.memory.version(id, None);
+        let fails = state.is_faulty(version, offset, bytes);
+        let is_wildcard = state.memory.block(version).kind == Kind::Wildcard;
+        self.note_use(id);
+        if !self.decide(fails)? {
+            return if is_wildcard { Err(Stop::unsupported("a pointer of unknown origin").into()) } else { Ok(()) };
+        }
+        if self.thread.state.undecided.needed.is_some() {
+            return Err(Stop::End.into());
+        }
+        // Where the fault is plain, the access itself names it.
+        self.thread.state.load(pointer, 1)?;
+        Err(MemoryError::OutOfBounds.into())
+    }
+}

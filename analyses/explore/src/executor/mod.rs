@@ -1,0 +1,190 @@
+//! Runs a function with no trace, on an input whose values are unknown. A [`SymbolicPath`] takes the decisions.
+//!
+//! Invariant: every execution from that input follows this path, or one of the alternatives that it notes, or ends in a
+//! stop that is reported. So each decision is offered to the path, and nothing is assumed that it did not choose.
+
+mod accesses;
+mod demands;
+mod faults;
+mod input;
+mod libc;
+mod machine;
+mod meetings;
+mod parts;
+mod path;
+mod printing;
+mod scans;
+mod stack;
+
+use retrocheck_program::ir::{Comparison, Function, FunctionId, Op, Reg};
+use retrocheck_replay::interpreter::{self, Storage};
+use retrocheck_replay::memory::{Past, Writes};
+use retrocheck_replay::{Image, ObjectId, Observer, State, Stop, Thread, Value};
+use retrocheck_solver::{Solver, Term};
+use retrocheck_traces::StreamKind;
+
+use self::parts::Parts;
+use self::stack::Stack;
+
+pub use self::input::{Cell, Content, Input, InputObject};
+pub use self::meetings::{Meeting, Owner, Side};
+pub use self::path::{Choices, SymbolicPath};
+
+const MAX_OPS: u64 = 20_000_000;
+/// Lower, since there are many such inputs, and most walks that go on for so long are going round.
+const MAX_OPS_WITH_CYCLE: u64 = 20_000;
+
+/// How a path ended. Each text names a file and line.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Ending {
+    /// The function returned, or the program exited.
+    Normal,
+    /// No input takes the path.
+    Impossible,
+    Aborted(String),
+    /// C promises nothing of what comes after.
+    Fault(String),
+    Unfollowed(String),
+    /// It needs the target of one of the input's undecided pointers, by its number among them.
+    Undecided(usize),
+}
+
+/// Why a path does not take another step.
+enum Halt {
+    Stop(Stop),
+    Exit,
+    Abort,
+    /// What it does, as in "it divides by zero".
+    Fault(&'static str),
+}
+
+impl<T: Into<Stop>> From<T> for Halt {
+    fn from(stop: T) -> Self {
+        Self::Stop(stop.into())
+    }
+}
+
+/// `entry` takes the address of the input's first object. Also gives a term for each of the input's free cells.
+pub(crate) fn execute(
+    (image, entry): (&Image, FunctionId),
+    input: &Input,
+    path: &mut SymbolicPath,
+    solver: &mut Solver,
+    observer: &mut dyn Observer,
+) -> (Ending, Vec<Term>) {
+    let mut state = State::new(&image.program, solver, Past::None, &Writes::default());
+    observer.begin(StreamKind::Main, &mut state);
+    let thread = Thread::new(image, state, Past::None, false);
+    let mut executor = Executor {
+        thread,
+        observer,
+        path,
+        parts: Parts::default(),
+        inputs: Vec::new(),
+        stack: Stack::default(),
+        may_be_constant: Vec::new(),
+    };
+    let mut cells = Vec::new();
+    let halt = executor.run(entry, input, &mut cells).err();
+    // Annotations read globals too.
+    Vec::from_iter(executor.thread.state.memory.paged_globals()).into_iter().for_each(|id| executor.note_use(id));
+    if executor.thread.state.undecided.needed.is_none() {
+        executor.note_meetings();
+    }
+    let at = executor.thread.position();
+    let ending = match halt {
+        _ if let Some(pointer) = executor.thread.state.undecided.needed => Ending::Undecided(pointer),
+        None | Some(Halt::Exit) => Ending::Normal,
+        Some(Halt::Stop(Stop::Contradiction | Stop::End)) => Ending::Impossible,
+        Some(Halt::Abort) => Ending::Aborted(format!("it aborts at {at}")),
+        Some(Halt::Fault(what)) => Ending::Fault(format!("it {what} at {at}")),
+        Some(Halt::Stop(Stop::Memory(error))) => Ending::Fault(format!("{error} at {at}")),
+        Some(Halt::Stop(Stop::Unsupported(what) | Stop::Damaged(what))) => {
+            Ending::Unfollowed(format!("cannot follow {what} at {at}"))
+        }
+    };
+    (ending, cells)
+}
+
+struct Executor<'a, 'r> {
+    thread: Thread<'a>,
+    observer: &'r mut dyn Observer,
+    path: &'r mut SymbolicPath,
+    parts: Parts,
+    /// One for each of the input's objects.
+    inputs: Vec<ObjectId>,
+    stack: Stack,
+    /// The objects of the input that the `requires` only asks to be readable.
+    may_be_constant: Vec<ObjectId>,
+}
+
+impl<'a> Executor<'a, '_> {
+    fn run(&mut self, entry: FunctionId, input: &Input, cells: &mut Vec<Term>) -> Result<(), Halt> {
+        let (ids, entry) = (input.build(&mut self.thread.state, cells)?, self.thread.program.function(entry));
+        self.thread.push_frame(entry, true)?;
+        self.thread.set(entry.parameters[0].parts[0].register, Value::pointer(ids[0], 0));
+        self.inputs.clone_from(&ids);
+        let (max_ops, circumstance) = match input.has_cycle {
+            true => (MAX_OPS_WITH_CYCLE, ", with links that go in a circle,"),
+            false => (MAX_OPS, ""),
+        };
+        for _ in 0..max_ops {
+            let Some(frame) = self.thread.frames.last_mut() else { return Ok(()) };
+            let (function, op) = (frame.function, frame.function.code[frame.next]);
+            frame.next += 1;
+            let stepped = self.step(function, op);
+            // Also where the `requires` has ended the path, since it may have pruned too much.
+            if !self.thread.state.demands.noted.is_empty() {
+                self.heed_demands(input, &ids);
+            }
+            stepped?;
+            if self.thread.state.is_out_of_terms() {
+                return Err(Stop::unsupported("this many unknown values").into());
+            }
+        }
+        Err(Stop::unsupported(&format!("a path of more than {max_ops} steps{circumstance}")).into())
+    }
+
+    fn step(&mut self, function: &'a Function, op: Op) -> Result<(), Halt> {
+        self.prepare(op)?;
+        self.pass_parts_on(op)?;
+        interpreter::step(self, function, op)?;
+        if let Op::StackSave { to } = op {
+            self.stack.save(self.thread.get(to));
+        }
+        Ok(())
+    }
+
+    fn note_gap(&mut self, what: &str) {
+        self.path.gaps.insert(format!("{what} at {}", self.thread.position()));
+    }
+
+    fn note_use(&mut self, id: ObjectId) {
+        let global = self.thread.state.memory.changeable_global(id).map(|it| self.thread.program.global(it));
+        self.path.globals.extend(global.map(|it| it.name.clone()));
+    }
+
+    fn decide(&mut self, condition: Value) -> Result<bool, Halt> {
+        Ok(self.path.decide(&mut self.thread.state, condition)?)
+    }
+
+    fn is_equal(&mut self, a: Value, b: Value, width: u8) -> Result<bool, Halt> {
+        let equal = self.thread.state.compare(Comparison::Eq, a, b, width);
+        self.decide(equal)
+    }
+
+    /// Forks on the values of a number, and gives the one of this path.
+    fn known(&mut self, number: Value, width: u8) -> Result<u64, Halt> {
+        Ok(self.path.pin(&mut self.thread.state, number, width)?)
+    }
+
+    /// Makes a register's number, or its offset in an object, known.
+    fn pin(&mut self, register: Reg, width: u8) -> Result<(), Halt> {
+        let value = self.thread.get(register);
+        let number = Value::known(self.known(value.offset(), width)?);
+        if !register.is_constant() {
+            self.thread.set(register, value.object().map_or(number, |object| number.within(object)));
+        }
+        Ok(())
+    }
+}

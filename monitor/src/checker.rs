@@ -1,0 +1,167 @@
+//! Checks all assertions on a run together.
+
+use retrocheck_program::{Build, ProgramError, UnitId, Watch};
+use retrocheck_replay::{Image, ReplayReport, Worker, replay};
+use retrocheck_solver::Solver;
+use retrocheck_spec::Bound;
+use retrocheck_traces::{RunKind, Trace};
+use rustc_hash::FxHashMap;
+
+use super::inspect::Inspector;
+use super::ledger::{Ledger, Sharing};
+use super::limits::{Limit, UNCERTAIN_STEPS};
+use super::monitor::Monitor;
+use super::plan::{Assertion, Plan};
+use super::watcher::Watcher;
+use super::{Finding, Verdict};
+use crate::Reason;
+
+/// A build with the assertions that are bound to it. Threads share one, and each needs a stack of 512 MiB.
+pub struct Checker {
+    pub(super) image: Image,
+    pub(super) plan: Plan,
+}
+
+/// What a replay is to give beside verdicts.
+enum Purpose<'a, 'i> {
+    Verdicts,
+    /// [`Finding::forced`].
+    Facts,
+    Inspection(&'i mut (dyn Inspector<'a> + 'a)),
+}
+
+impl<'a> Purpose<'a, '_> {
+    fn inspector(&mut self) -> Option<&mut (dyn Inspector<'a> + 'a)> {
+        if let Self::Inspection(inspector) = self { Some(*inspector) } else { None }
+    }
+}
+
+impl Checker {
+    pub fn new(build: &Build, bound: Bound) -> Result<Self, ProgramError> {
+        Ok(Self::watching(build, bound, [])?.0)
+    }
+
+    /// Also watches further places, for an [`Inspector`], and gives the number of the watch of each.
+    pub fn watching(
+        build: &Build,
+        bound: Bound,
+        places: impl IntoIterator<Item = (UnitId, Watch)>,
+    ) -> Result<(Self, Vec<usize>), ProgramError> {
+        let mut plan = Plan::new(build, bound);
+        let planned: FxHashMap<_, usize> = plan.watches.iter().copied().zip(0..).collect();
+        let numbers = Vec::from_iter(places.into_iter().map(|place| {
+            planned.get(&place).copied().unwrap_or_else(|| {
+                plan.watches.push(place);
+                plan.watches.len() - 1
+            })
+        }));
+        Ok((Self::with_image(Image::load(build, &plan.watches)?, plan), numbers))
+    }
+
+    pub fn assertion_count(&self) -> usize {
+        self.plan.assertions.len()
+    }
+
+    pub(super) fn with_image(image: Image, mut plan: Plan) -> Self {
+        plan.blind = image.blind_watches().collect();
+        Self { image, plan }
+    }
+
+    /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.
+    pub fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<Finding> {
+        self.check_for(&mut worker.solver, &trace, &mut if explain { Purpose::Facts } else { Purpose::Verdicts })
+    }
+
+    /// The same, while an inspector looks on.
+    pub fn inspect<'a>(
+        &'a self,
+        solver: &mut Solver,
+        trace: &Trace,
+        inspector: &mut (dyn Inspector<'a> + 'a),
+    ) -> Vec<Finding> {
+        self.check_for(solver, trace, &mut Purpose::Inspection(inspector))
+    }
+
+    fn check_for<'a>(&'a self, solver: &mut Solver, trace: &Trace, purpose: &mut Purpose<'a, '_>) -> Vec<Finding> {
+        let findings = self.findings(solver, trace, purpose);
+        // A path that no execution fits proves nothing, whichever assertion brought that to light.
+        findings.unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
+    }
+
+    /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
+    /// stopped too early, the run is replayed once more.
+    fn findings<'a>(
+        &'a self,
+        solver: &mut Solver,
+        trace: &Trace,
+        purpose: &mut Purpose<'a, '_>,
+    ) -> Result<Vec<Finding>, Reason> {
+        let mut reaches = vec![Some(UNCERTAIN_STEPS); self.plan.assertions.len()];
+        let mut findings = vec![Finding::of(Verdict::Unknown); reaches.len()];
+        let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
+        for is_first in [true, false] {
+            let (monitors, report) = self.replay(solver, trace, &reaches, &mut sharing, purpose)?;
+            for (index, monitor) in monitors.into_iter().enumerate() {
+                let Some(monitor) = monitor else { continue };
+                let seen = monitor.conclude(solver)?;
+                let stopped_early = is_first && matches!(seen.reason, Some(Reason::Limit(Limit::Range)));
+                reaches[index] = stopped_early.then(|| monitor.sufficient_reach(solver)).flatten();
+                let assertion = &self.plan.assertions[index];
+                findings[index] = assertion.qualify(seen, &report);
+                if let Some(inspector) = purpose.inspector() {
+                    let gap = monitor.spent().map(Reason::Limit).or_else(|| assertion.doubt(&report));
+                    inspector.conclude(index, gap, &report, solver);
+                }
+            }
+            if reaches.iter().all(Option::is_none) {
+                break;
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Evaluates the assertions that have a reach.
+    fn replay<'a>(
+        &'a self,
+        solver: &mut Solver,
+        trace: &Trace,
+        reaches: &[Option<u32>],
+        sharing: &mut Sharing,
+        purpose: &mut Purpose<'a, '_>,
+    ) -> Result<(Vec<Option<Monitor<'a>>>, ReplayReport), Reason> {
+        let is_call = trace.kind == RunKind::Call;
+        let (mut monitors, modals, report) = loop {
+            solver.reset();
+            purpose.inspector().into_iter().for_each(Inspector::restart);
+            let (ledger, explain) =
+                (Ledger::new(&self.plan, sharing.clone(), is_call), !matches!(purpose, Purpose::Verdicts));
+            let mut watcher = Watcher::new(ledger, reaches, explain, purpose.inspector());
+            let report = replay(&self.image, trace.clone(), solver, &mut watcher);
+            report.contradiction.clone().map_or(Ok(()), |it| Err(Reason::Replay(it)))?;
+            sharing.clone_from(&watcher.context.ledger.sharing);
+            if !sharing.learn(&self.plan, &report) {
+                break (watcher.monitors, watcher.modals, report);
+            }
+        };
+        for ((assertion, modal), monitor) in self.plan.assertions.iter().zip(modals).zip(&mut monitors) {
+            if let (Some(modal), Some(monitor)) = (modal, monitor) {
+                let has_gaps = assertion.doubt(&report).is_some() || (trace.unrecorded_activity && !is_call);
+                monitor.add_formula(modal, has_gaps, solver);
+            }
+        }
+        Ok((monitors, report))
+    }
+}
+
+impl Assertion {
+    /// Why there may be visits that were not seen.
+    fn doubt(&self, report: &ReplayReport) -> Option<Reason> {
+        let missed = || self.watches.iter().find_map(|&watch| report.missed(watch)).cloned().map(Reason::Replay);
+        self.doubt.clone().map(Reason::Binding).or_else(missed)
+    }
+
+    /// Visits that were not seen may have failed, so only a violation stands beside them.
+    fn qualify(&self, seen: Finding, report: &ReplayReport) -> Finding {
+        if seen.verdict == Verdict::Violated { seen } else { self.doubt(report).map_or(seen, Finding::unknown) }
+    }
+}

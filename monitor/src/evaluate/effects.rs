@@ -1,0 +1,168 @@
+//! What evaluation gives beside a value, and how guards limit it.
+
+use retrocheck_replay::Value;
+use retrocheck_solver::{Solver, Term};
+use retrocheck_spec::typed::{Expr, Sort};
+
+use super::{Evaluator, Operand};
+use crate::limits::Limit;
+use crate::logic;
+use crate::numbers::Integer;
+
+pub(super) type Evaluated<T> = Result<T, Stop>;
+
+pub(super) enum Stop {
+    /// Every execution that gets this far fails. The nearest guard catches it.
+    Undefined,
+    /// A budget ran out, which ends the visit.
+    Spent(Limit),
+}
+
+/// Each is a condition on executions.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Effects {
+    /// A division by zero or a bad read fails the visit.
+    pub undefined: Term,
+    /// The number or pointer at hand means nothing, because a limit was hit. No bit-vector can stand for "any
+    /// integer", so this travels up to the node that makes a boolean of it, which [blurs](Evaluator::blur) that.
+    pub arbitrary: Term,
+    /// A limit was hit.
+    pub inexact: Term,
+}
+
+impl Effects {
+    pub const NONE: Self = Self { undefined: Term::FALSE, arbitrary: Term::FALSE, inexact: Term::FALSE };
+
+    /// Where the value that came with these effects is not the expression's.
+    pub fn spoiled(self, solver: &mut Solver) -> Term {
+        logic::or(solver, self.undefined, self.arbitrary)
+    }
+}
+
+impl Evaluator<'_, '_, '_, '_> {
+    /// Evaluates in a scope of its own. There is no value if every execution is undefined there.
+    #[inline]
+    pub(super) fn scoped<T>(
+        &mut self,
+        part: impl FnOnce(&mut Self) -> Evaluated<T>,
+    ) -> Evaluated<(Option<T>, Effects)> {
+        let outer = std::mem::replace(&mut self.effects, Effects::NONE);
+        let result = part(self);
+        let effects = std::mem::replace(&mut self.effects, outer);
+        match result {
+            Ok(value) => Ok((Some(value), effects)),
+            Err(Stop::Undefined) => Ok((None, Effects { undefined: Term::TRUE, ..Effects::NONE })),
+            Err(spent) => Err(spent),
+        }
+    }
+
+    /// Adds the effects of an inner scope, where `guard` is true.
+    #[inline]
+    pub(super) fn merge(&mut self, guard: Term, inner: Effects) {
+        if inner == Effects::NONE {
+            return;
+        }
+        let (solver, outer) = (self.view.solver(), self.effects);
+        let mut join = |outer, inner| {
+            let guarded = logic::and(solver, guard, inner);
+            logic::or(solver, outer, guarded)
+        };
+        self.effects = Effects {
+            undefined: join(outer.undefined, inner.undefined),
+            arbitrary: join(outer.arbitrary, inner.arbitrary),
+            inexact: join(outer.inexact, inner.inexact),
+        };
+    }
+
+    pub(super) fn guarded<T>(
+        &mut self,
+        guard: Term,
+        part: impl FnOnce(&mut Self) -> Evaluated<T>,
+    ) -> Evaluated<Option<T>> {
+        self.applications.guards += 1;
+        let outcome = self.scoped(part);
+        self.applications.guards -= 1;
+        let (value, effects) = outcome?;
+        self.merge(guard, effects);
+        Ok(value)
+    }
+
+    /// Evaluates an operand that is always needed. Where it is arbitrary is left for the caller to deal with.
+    #[inline]
+    pub(super) fn operand<T>(&mut self, part: impl FnOnce(&mut Self) -> Evaluated<T>) -> Evaluated<(T, Effects)> {
+        let (value, effects) = self.scoped(part)?;
+        self.merge(Term::TRUE, Effects { arbitrary: Term::FALSE, ..effects });
+        Ok((value.ok_or(Stop::Undefined)?, effects))
+    }
+
+    /// `truth`, but an unknown where it was made from something arbitrary.
+    #[inline]
+    pub(super) fn blur(&mut self, arbitrary: Term, truth: Term) -> Term {
+        if arbitrary == Term::FALSE {
+            return truth;
+        }
+        let unknown = self.solver().unknown(1);
+        logic::choose(self.solver(), arbitrary, unknown, truth)
+    }
+
+    /// Fails the visit under a condition on an operand. Where that operand is arbitrary, so is the result.
+    #[inline]
+    pub(super) fn fail_if(&mut self, condition: Term, arbitrary: Term) -> Evaluated<()> {
+        let undefined = self.blur(arbitrary, condition);
+        if logic::known(self.solver(), undefined) == Some(true) {
+            return Err(Stop::Undefined);
+        }
+        self.merge(Term::TRUE, Effects { undefined, arbitrary, ..Effects::NONE });
+        Ok(())
+    }
+
+    /// Makes the value at hand arbitrary where `condition` is true.
+    pub(super) fn give_up_if(&mut self, condition: Term, limit: Limit) {
+        if logic::known(self.solver(), condition) != Some(false) {
+            self.limit.get_or_insert(limit);
+            self.merge(condition, Effects { undefined: Term::FALSE, arbitrary: Term::TRUE, inexact: Term::TRUE });
+        }
+    }
+
+    /// An expression was passed over where `skipped` is true, so nothing says whether it would have failed.
+    pub(super) fn may_fail(&mut self, expr: &Expr, skipped: Term) {
+        if skipped != Term::FALSE && expr.can_fail() {
+            let undefined = self.blur(skipped, Term::FALSE);
+            self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
+        }
+    }
+
+    /// Notes that the value at hand rests on a limit where `condition` is true.
+    pub(super) fn rest_on(&mut self, limit: Limit, condition: Term) {
+        if condition != Term::FALSE {
+            self.limit.get_or_insert(limit);
+            self.merge(condition, Effects { inexact: Term::TRUE, ..Effects::NONE });
+        }
+    }
+
+    pub(super) fn unknown_truth(&mut self, limit: Limit) -> Term {
+        self.rest_on(limit, Term::TRUE);
+        self.solver().unknown(1)
+    }
+
+    /// Stands in for an expression that is not evaluated.
+    pub(super) fn pass_over(&mut self, expr: &Expr, limit: Limit) -> Operand {
+        self.may_fail(expr, Term::TRUE);
+        let placeholder = match expr.sort {
+            Sort::Bool => return Operand::Truth(self.unknown_truth(limit)),
+            Sort::Integer => Operand::Integer(Integer::ZERO),
+            Sort::Real => Operand::Real(Integer::ZERO.into()),
+            Sort::Pointer => Operand::Pointer(Value::NULL.into()),
+        };
+        self.give_up_if(Term::TRUE, limit);
+        placeholder
+    }
+
+    #[inline]
+    pub(super) fn or_give_up<T>(&mut self, result: Result<T, Limit>, placeholder: impl FnOnce() -> T) -> T {
+        result.unwrap_or_else(|limit| {
+            self.give_up_if(Term::TRUE, limit);
+            placeholder()
+        })
+    }
+}

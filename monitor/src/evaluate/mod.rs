@@ -1,0 +1,306 @@
+//! Evaluates an assertion at one visit.
+//!
+//! A node gives an [`Operand`], and adds to the [`Effects`] of the scope that it is evaluated in. An operand that is
+//! guarded has a scope of its own, whose effects count only where the guard is true.
+
+mod arithmetic;
+mod assigns;
+mod c_asserts;
+mod calls;
+mod choices;
+mod definitions;
+mod effects;
+mod folds;
+mod ghosts;
+mod history;
+mod literals;
+mod memory;
+mod predicates;
+mod probes;
+mod quantifier;
+mod search;
+
+use num_traits::ToPrimitive;
+use retrocheck_program::UnitId;
+use retrocheck_replay::{StateView, Value};
+use retrocheck_solver::{Solver, Term};
+use retrocheck_spec::Site;
+use retrocheck_spec::typed::{Expr, Kind, Unchecked, VariableId};
+
+use self::definitions::Applications;
+use self::effects::{Effects, Evaluated, Stop};
+use self::memory::Pointer;
+use super::concrete::{self, Known};
+use super::explain::{Name, Note, Wrapper};
+use super::ledger::Ledger;
+use super::limits::{Budget, Limit};
+use super::logic;
+use super::numbers::{Integer, Layout, Real};
+
+pub(super) use self::ghosts::run_ghost;
+pub use self::probes::{Probed, probe};
+pub(super) use self::quantifier::Overrun;
+
+pub struct Visit {
+    /// Where the assertion applies. It fails nowhere else.
+    pub required: Term,
+    /// Where the assertion is false or undefined.
+    pub fails: Term,
+    /// Where `fails` rests on a fresh unknown that stands in for something past a limit.
+    pub inexact: Term,
+    /// The first such limit.
+    pub limit: Option<Limit>,
+    pub(crate) overruns: Vec<Overrun>,
+}
+
+/// What outlives a visit: the ledger, and buffers, so that a concrete visit allocates nothing.
+pub struct Context<'a> {
+    pub(crate) ledger: Ledger<'a>,
+    /// Whether a definition that comes back to its own arguments fails the visit, rather than run into a budget.
+    pub(crate) fails_circles: bool,
+    /// The variables of each application under way, by [`VariableId`]: the value, and where it is arbitrary.
+    variables: Vec<(Operand, Term)>,
+    /// The same for a [concrete] visit.
+    known: Vec<Known>,
+    explain: bool,
+    notes: Vec<Note<'a>>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(ledger: Ledger<'a>, explain: bool) -> Self {
+        Self { ledger, fails_circles: false, variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
+    }
+
+    /// What the last visit read.
+    pub fn take_notes(&mut self) -> Vec<Note<'a>> {
+        std::mem::take(&mut self.notes)
+    }
+}
+
+/// `reach` is how many values a quantifier tries past those that are certainly in its range. An error is a budget
+/// that ran out, which leaves nothing known of the visit.
+#[inline]
+pub(super) fn visit<'a>(
+    site: &'a Site,
+    reach: u32,
+    view: &mut StateView<'_, '_>,
+    context: &mut Context<'a>,
+) -> Result<Visit, Limit> {
+    view.state.memory.set_asking(true);
+    let visit = match concrete::clear(site, view, &mut context.ledger, &mut context.known).map(logic::constant) {
+        Some(required) => {
+            Ok(Visit { required, fails: Term::FALSE, inexact: Term::FALSE, limit: None, overruns: Vec::new() })
+        }
+        None => Evaluator::new(site.unit, reach, view, context).visit(site),
+    };
+    view.state.memory.set_asking(false);
+    visit
+}
+
+/// A value of one of the four sorts.
+#[derive(Clone)]
+enum Operand {
+    Truth(Term),
+    Integer(Integer),
+    Real(Real),
+    Pointer(Pointer),
+}
+
+struct Evaluator<'a, 'visit, 'view, 'run> {
+    /// Whose symbols the expression names.
+    unit: UnitId,
+    view: &'visit mut StateView<'view, 'run>,
+    context: &'visit mut Context<'a>,
+    effects: Effects,
+    limit: Option<Limit>,
+    reach: u32,
+    overruns: Vec<Overrun>,
+    budget: Budget,
+    applications: Applications,
+    /// How a report shows what is read in the state at hand. `None` where it shows nothing.
+    wrapper: Option<Wrapper>,
+    /// The objects that string literals have been given.
+    texts: Vec<(&'a [u8], Value)>,
+    /// Whether something that was evaluated would, in C, have changed the run's memory.
+    has_side_effect: bool,
+    /// That is a side effect only once `errno` is read.
+    has_set_errno: bool,
+    /// Whether it has read a -0.0 or a NaN, whose bits the real number does not keep.
+    has_lost_bits: bool,
+}
+
+macro_rules! operand_of_sort {
+    ($name:ident, $variant:ident, $type:ty) => {
+        #[inline]
+        fn $name(&mut self, expr: &'a Expr) -> Evaluated<$type> {
+            match self.evaluate(expr)? {
+                Operand::$variant(value) => Ok(value),
+                _ => unreachable!("type checking let a {:?} through", expr.sort),
+            }
+        }
+    };
+}
+
+impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
+    fn new(
+        unit: UnitId,
+        reach: u32,
+        view: &'visit mut StateView<'view, 'run>,
+        context: &'visit mut Context<'a>,
+    ) -> Self {
+        context.notes.clear();
+        let (limit, overruns, applications, texts) = Default::default();
+        let (budget, wrapper) = (Budget::new(view.solver()), context.explain.then_some(Wrapper::NONE));
+        Self {
+            unit,
+            view,
+            context,
+            effects: Effects::NONE,
+            limit,
+            reach,
+            overruns,
+            budget,
+            applications,
+            wrapper,
+            texts,
+            has_side_effect: false,
+            has_set_errno: false,
+            has_lost_bits: false,
+        }
+    }
+
+    fn visit(mut self, site: &'a Site) -> Result<Visit, Limit> {
+        let mut required = Term::TRUE;
+        let (truth, effects) = match self.scoped(|this| {
+            let Some(guard) = &site.guard else { return this.truth(&site.condition) };
+            let applies = this.truth(guard)?;
+            required = logic::or(this.view.solver(), applies, this.effects.undefined);
+            this.unless(applies, true, &site.condition)
+        }) {
+            Err(Stop::Spent(limit)) => return Err(limit),
+            Err(Stop::Undefined) => unreachable!("a scope catches this"),
+            Ok(outcome) => outcome,
+        };
+        let is_false = logic::not(self.solver(), truth.unwrap_or(Term::FALSE));
+        let fails = logic::or(self.solver(), effects.undefined, is_false);
+        Ok(Visit { required, fails, inexact: effects.inexact, limit: self.limit, overruns: self.overruns })
+    }
+
+    operand_of_sort!(truth, Truth, Term);
+    operand_of_sort!(integer, Integer, Integer);
+    operand_of_sort!(real, Real, Real);
+    operand_of_sort!(pointer, Pointer, Pointer);
+
+    fn solver(&mut self) -> &mut Solver {
+        self.view.solver()
+    }
+
+    #[inline]
+    fn spend(&mut self, steps: u64) -> Evaluated<()> {
+        self.budget.spend(steps, self.view.solver()).map_err(Stop::Spent)
+    }
+
+    /// As a report shows what is read here, if it does.
+    fn name(&self, text: &'a str) -> Option<Name<'a>> {
+        self.wrapper.map(|wrapper| Name { wrapper, text })
+    }
+
+    /// Evaluates what reads too many places under one name for a report to show them.
+    fn quietly<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.wrapper.take();
+        let result = part(self);
+        self.wrapper = outer;
+        result
+    }
+
+    fn evaluate(&mut self, expr: &'a Expr) -> Evaluated<Operand> {
+        self.spend(1)?;
+        match &expr.kind {
+            Kind::Bool(truth) => Ok(Operand::Truth(logic::constant(*truth))),
+            Kind::Integer(value) => {
+                Ok(Operand::Integer(value.to_i128().map_or_else(|| value.clone().into(), Integer::Small)))
+            }
+            Kind::Real(value) => Ok(Operand::Real(value.clone().into())),
+            Kind::Null => Ok(Operand::Pointer(Value::known(0).into())),
+            Kind::Local(local) => {
+                let address = self.view.local(*local);
+                Ok(self.storage(address))
+            }
+            Kind::Global(symbol) => {
+                let address = self.view.global(self.unit, symbol);
+                Ok(self.storage(address))
+            }
+            Kind::Result => {
+                let address = self.view.result();
+                Ok(self.storage(address))
+            }
+            Kind::Ghost(ghost) => Ok(self.ghost(*ghost)),
+            Kind::Text(bytes) => Ok(self.text(bytes)),
+            Kind::Variable(variable) => {
+                let (operand, arbitrary) = self.context.variables[self.applications.base + variable.0 as usize].clone();
+                self.effects.arbitrary = logic::or(self.view.solver(), self.effects.arbitrary, arbitrary);
+                Ok(operand)
+            }
+            Kind::Load { address, scalar, text } => self.load(address, *scalar, text),
+            Kind::Element { elements, index } => self.element(elements, index).map(Operand::Integer),
+            Kind::Not(operand) => {
+                let truth = self.truth(operand)?;
+                Ok(Operand::Truth(logic::not(self.solver(), truth)))
+            }
+            Kind::Succeeds(operand) => self.succeeds(operand).map(Operand::Truth),
+            Kind::Logic(connective, left, right) => self.connect(*connective, left, right).map(Operand::Truth),
+            Kind::Compare(relation, left, right) => self.compare((*relation).into(), left, right).map(Operand::Truth),
+            Kind::Choose { condition, then, otherwise } => {
+                let condition = self.truth(condition)?;
+                self.branch(condition, &mut |this, taken| this.evaluate(if taken { then } else { otherwise }))
+            }
+            Kind::Negate(operand) => self.negate(operand),
+            Kind::Arithmetic(operator, left, right) => self.arithmetic(*operator, left, right),
+            Kind::Advance { pointer, index, stride } => self.advance(pointer, index, *stride),
+            Kind::Distance { left, right, stride } => self.distance(left, right, *stride),
+            Kind::Convert(conversion, operand) => self.convert(*conversion, operand),
+            Kind::Let { variable, value, body } => self.evaluate_let(*variable, value, body),
+            Kind::Quantified { quantifier, variable, low, high, body } => {
+                self.quantify(*quantifier, variable, [low, high], body).map(Operand::Truth)
+            }
+            Kind::Fold { fold, variable, low, high, body } => {
+                self.quietly(|this| this.fold(*fold, variable, [low, high], body))
+            }
+            Kind::Search { variable, found } => self.quietly(|this| this.search(*variable, found)),
+            Kind::AnyPositive => {
+                let term = self.solver().unknown_between(32, 1, i32::MAX as u128);
+                Ok(Operand::Integer(self.number(Value::of(term), Layout { width: 32, signed: true })))
+            }
+            Kind::Unchecked(what) => {
+                self.has_side_effect |= *what == Unchecked::SideEffect;
+                Ok(self.pass_over(expr, Limit::Unchecked(*what)))
+            }
+            Kind::WithoutEffects(condition) => self.without_effects(condition).map(Operand::Truth),
+            Kind::Rehearsal(condition) => Ok(Operand::Truth(self.rehearse(condition))),
+            Kind::Apply { definition, states, arguments } => self.apply(expr, *definition, states, arguments),
+            Kind::Call { function, arguments, result, text } => self.call(expr, function, arguments, *result, text),
+            Kind::Meets(requirement, extent) => self.meets(*requirement, extent).map(Operand::Truth),
+            Kind::Separated(a, b) => self.separated(a, b).map(Operand::Truth),
+            Kind::Pointer(fact, pointer) => self.pointer_fact(*fact, pointer),
+            Kind::Unchanged { since, except } => self.quietly(|this| this.unchanged(expr, *since, except)),
+            Kind::At { state, value } => self.at(*state, value),
+            Kind::Condition(condition) => Ok(Operand::Truth(self.condition(*condition))),
+            Kind::Inside(functions) => Ok(Operand::Truth(self.inside(functions))),
+        }
+    }
+
+    fn bind(&mut self, variable: VariableId, operand: Operand, arbitrary: Term) {
+        let (variables, index) = (&mut self.context.variables, self.applications.base + variable.0 as usize);
+        if variables.len() <= index {
+            variables.resize(index + 1, (Operand::Truth(Term::FALSE), Term::FALSE));
+        }
+        variables[index] = (operand, arbitrary);
+    }
+
+    fn evaluate_let(&mut self, variable: VariableId, value: &'a Expr, body: &'a Expr) -> Evaluated<Operand> {
+        let (operand, effects) = self.operand(|this| this.evaluate(value))?;
+        let arbitrary = effects.spoiled(self.solver());
+        self.bind(variable, operand, arbitrary);
+        self.evaluate(body)
+    }
+}

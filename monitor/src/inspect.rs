@@ -1,0 +1,42 @@
+//! What an explanation needs of a check: a hook into each visit, and ways to look at the values there.
+
+use retrocheck_replay::{ReplayReport, State, StateView};
+use retrocheck_solver::Solver;
+use retrocheck_spec::Site;
+
+use crate::Reason;
+pub use crate::evaluate::{Context, Probed, Visit, probe};
+pub use crate::explain::{Note, certain as certain_facts, collect as collect_facts};
+pub use crate::numbers::{Integer, Layout};
+pub use crate::plan::points::function_of;
+pub use crate::sample::{Lens, Sample, integer_of};
+
+/// Looks on while a run is checked. It is shown every visit that it asks for, also after one has certainly failed.
+pub trait Inspector<'a> {
+    /// A check may replay its run more than once, and calls this before each time.
+    fn restart(&mut self);
+
+    fn begin_stream(&mut self, state: &mut State<'_>);
+
+    /// Replay has come to a watch, which may be one that no assertion needs.
+    fn pass(&mut self, watch: usize, view: &mut StateView<'_, '_>);
+
+    /// Called at each visit of an assertion. Says whether that visit is to be evaluated.
+    fn wants(&mut self, assertion: usize) -> bool;
+
+    /// A visit has been evaluated.
+    fn note(
+        &mut self,
+        assertion: usize,
+        site: &'a Site,
+        visit: &Visit,
+        view: &mut StateView<'_, '_>,
+        context: &mut Context<'a>,
+    );
+
+    /// The whole path is known. `gap` is why the assertion may have had more visits than were evaluated.
+    fn conclude(&mut self, assertion: usize, gap: Option<Reason>, report: &ReplayReport, solver: &mut Solver);
+
+    /// Whether the rest of the replay is of no use.
+    fn has_seen_enough(&self) -> bool;
+}

@@ -1,0 +1,172 @@
+//! Library calls under a guard. Each is predicted from its row, for each case of its pointers and lengths.
+
+use retrocheck_program::ir::{Comparison, Part};
+use retrocheck_program::library::{Effect, Formula, Manner, Quantity, Returns, Row};
+use retrocheck_replay::Value;
+use retrocheck_replay::interpreter::Storage;
+use retrocheck_replay::libc::{self, Address, Call, Prediction, Write};
+use retrocheck_replay::memory::Kind;
+use smallvec::{SmallVec, smallvec};
+
+use super::flow::Results;
+use super::scans::GuardedScanner;
+use super::{Executed, GuardedValue, Halt, Merger, UNFOLLOWED};
+use crate::limits::{FORKS, Limit};
+
+/// The scalars of all arguments in a row, each with its width.
+pub(super) type Arguments = SmallVec<[(GuardedValue, u8); 6]>;
+
+/// A larger allocation may well fail.
+const MAX_BLOCK_BYTES: u64 = 1 << 32;
+
+impl Merger<'_, '_, '_> {
+    pub(super) fn call_by_row(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Results> {
+        if !libc::is_predictable(row) {
+            return self.approximate(row, arguments, results);
+        }
+        let result = self.with_plain_arguments(arguments, SmallVec::new(), &mut |this, arguments| {
+            this.measure(&Prediction::new(row, arguments, results), &row.effects)
+        })?;
+        Ok(smallvec![result])
+    }
+
+    /// Does something for each combination of the objects that the arguments may point to.
+    fn with_plain_arguments(
+        &mut self,
+        rest: &[(GuardedValue, u8)],
+        chosen: SmallVec<[(Value, u8); 6]>,
+        action: &mut dyn FnMut(&mut Self, SmallVec<[(Value, u8); 6]>) -> Executed<GuardedValue>,
+    ) -> Executed<GuardedValue> {
+        let Some(((argument, width), rest)) = rest.split_first() else { return action(self, chosen) };
+        let argument = self.simplified(argument, *width);
+        self.by_cases(&argument, &mut |this, value| {
+            let mut chosen = chosen.clone();
+            chosen.push((this.view.state.settle(value), *width));
+            this.with_plain_arguments(rest, chosen, action)
+        })
+    }
+
+    /// Runs the scans among `effects`, and finishes the call for each of their outcomes.
+    fn measure(&mut self, call: &Prediction, effects: &[Effect]) -> Executed<GuardedValue> {
+        let Some((effect, rest)) = effects.split_first() else { return self.finish(call.clone()) };
+        if !libc::is_scan(effect) {
+            return self.measure(call, rest);
+        }
+        let is_in_c_locale = self.view.libc.is_in_c_locale();
+        let measured = call.measure(&mut GuardedScanner { merger: self, call }, effect, is_in_c_locale)?;
+        let (quantity, outcome) = measured.ok_or(UNFOLLOWED)?;
+        // Such a call, like `strlen`, does nothing else, so its cases need not be told apart.
+        if quantity == Quantity::Result {
+            return Ok(self.collapse(&outcome, 64).into());
+        }
+        self.by_sides(&outcome, &mut |this, outcome| {
+            this.by_values(outcome, &mut |this, number| {
+                let mut call = call.clone();
+                call.add(quantity.clone(), number);
+                this.measure(&call, rest)
+            })
+        })
+    }
+
+    /// Does something for each value in the range of a number.
+    fn by_values(
+        &mut self,
+        number: Value,
+        action: &mut dyn FnMut(&mut Self, u64) -> Executed<GuardedValue>,
+    ) -> Executed<GuardedValue> {
+        let (least, most) = self.view.state.bounds(number);
+        if most - least > FORKS.into() {
+            return Err(Halt::Abandon(Limit::Forks));
+        }
+        let cases = (least..most).rev().fold(Value::known(most).into(), |later, candidate| {
+            let is_this = self.view.state.compare(Comparison::Eq, number, Value::known(candidate), 64);
+            let is_this = self.view.truth(is_this);
+            self.choose(is_this, Value::known(candidate).into(), later)
+        });
+        self.by_sides(&cases, &mut |this, candidate| action(this, candidate.bits))
+    }
+
+    /// Makes the result and the writes of a call whose quantities are all known.
+    fn finish(&mut self, mut call: Prediction) -> Executed<GuardedValue> {
+        call.complete();
+        let writes = call.writes(self.view.state).filter(|_| !call.may_overlap(self.view.state)).ok_or(UNFOLLOWED)?;
+        let result = match &call.row().returns {
+            Returns::Heap { size, zeroed } => {
+                let bytes = call.block_size(size).filter(|&bytes| bytes < MAX_BLOCK_BYTES).ok_or(UNFOLLOWED)?;
+                let block = self.make_object(Kind::Heap, bytes, 16)?;
+                block.object().filter(|_| *zeroed).into_iter().for_each(|id| self.view.state.memory.zero(id));
+                block
+            }
+            _ => call.result(self.view.state, self.view.libc).ok_or(UNFOLLOWED)?,
+        };
+        let pointer = |this: &mut Self, Address { argument, offset }| {
+            GuardedValue::from(this.view.state.displace(argument.map_or(result, |it| call.argument(it)), offset))
+        };
+        for write in writes {
+            match write {
+                Write::Copy { to, from, length } => {
+                    let (to, from) = (pointer(self, to), pointer(self, from));
+                    self.copy(&to, &from, Value::known(length), true)?;
+                }
+                Write::Fill { at, byte, length } => {
+                    let at = pointer(self, at);
+                    self.fill(&at, byte, Value::known(length))?;
+                }
+            }
+        }
+        for effect in &call.row().effects {
+            // The run's own blocks cannot be freed in private.
+            if let Effect::Frees(block) = effect
+                && call.argument(*block) != Value::NULL
+                && !self.end_object(call.argument(*block), Kind::Heap)
+            {
+                return Err(UNFOLLOWED);
+            }
+        }
+        Ok(result.into())
+    }
+
+    /// A function that changes none of the program's memory. Its result is unknown unless a formula gives it.
+    fn approximate(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Results> {
+        if !row.effects.iter().all(only_reads) {
+            return Err(UNFOLLOWED);
+        }
+        let values = match (self.by_formula(row, arguments, results), &row.returns) {
+            (Some(values), _) => values.into_iter().take(results.len()).map(GuardedValue::from).collect(),
+            // Such a result is mostly ignored, as that of `printf` is, and then nothing rests on it.
+            (_, Returns::Nothing | Returns::Shape | Returns::EchoOrEof) if row.manner == Manner::System => {
+                results.iter().map(|part| self.view.state.unknown(part.width.into()).into()).collect()
+            }
+            (
+                _,
+                Returns::Nothing
+                | Returns::Shape
+                | Returns::Input
+                | Returns::InputBetween(..)
+                | Returns::Computed(_)
+                | Returns::Sign,
+            ) => results.iter().map(|part| self.unknown(part.width).into()).collect(),
+            _ => return Err(UNFOLLOWED),
+        };
+        if row.sets_errno() {
+            let (errno, unknown) = (self.view.state.memory.errno(), self.view.state.unknown(32));
+            self.store_private(errno, 0, 4, unknown)?;
+        }
+        Ok(values)
+    }
+
+    fn by_formula(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Option<[Value; 2]> {
+        let mut arguments: SmallVec<_> =
+            arguments.iter().map(|(it, width)| (self.number(it, *width), *width)).collect();
+        if let Returns::Computed(Formula::ParseInteger { .. } | Formula::ParseFloat) = row.returns {
+            let (text, _): &mut (Value, u8) = arguments.first_mut()?;
+            *text = self.as_the_call_sees(*text)?;
+        }
+        Call::new(arguments, results, Vec::new()).foresee(self.view.state, self.view.libc, row)
+    }
+}
+
+fn only_reads(effect: &Effect) -> bool {
+    use Effect::{Bounds, Notes, Reads, Sends, StirsGenerator};
+    libc::is_scan(effect) || matches!(effect, Notes(_) | Bounds { .. } | Reads { .. } | Sends(_) | StirsGenerator)
+}

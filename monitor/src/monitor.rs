@@ -1,0 +1,163 @@
+//! One assertion over one run: its visits, and the verdict that they add up to.
+
+use retrocheck_replay::StateView;
+use retrocheck_solver::{Answer, Solver, Term};
+use retrocheck_spec::Site;
+use rustc_hash::FxHashSet;
+
+use super::evaluate::{self, Context, Visit};
+use super::explain::{self, Note};
+use super::limits::{HINDSIGHT_STEPS, Limit, TERMS_PER_RUN};
+use super::modal::Modal;
+use super::numbers::{Integer, Relation};
+use super::premises::Premises;
+use super::{Finding, Verdict, logic};
+use crate::Reason;
+
+pub(super) struct Monitor<'a> {
+    state: State,
+    /// How many values a quantifier tries past those that are certainly in its range.
+    reach: u32,
+    /// In order, the distinct visits that the path had not cleared at the time.
+    open: Vec<(Visit, Vec<Note<'a>>)>,
+    seen: FxHashSet<(u32, u32)>,
+    /// Where each visit was required, while none certainly was.
+    required: Vec<Term>,
+    terms_built: usize,
+    /// Whether visits are evaluated after one has certainly failed.
+    is_thorough: bool,
+    premises: Premises,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    /// No visit was certainly required.
+    Unvisited,
+    Watching,
+    /// A visit certainly failed, so later ones do not matter.
+    Failed,
+    /// A budget ran out. It would most likely do so again at each later visit, so those are not evaluated.
+    Spent(Limit),
+}
+
+impl<'a> Monitor<'a> {
+    pub fn new(reach: u32, is_thorough: bool) -> Self {
+        let (open, seen, required, premises) = Default::default();
+        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0, is_thorough, premises }
+    }
+
+    /// The budget that ran out.
+    pub fn spent(&self) -> Option<Limit> {
+        if let State::Spent(limit) = self.state { Some(limit) } else { None }
+    }
+
+    /// `None` if the visit does not matter, or a budget has run out.
+    #[inline]
+    pub fn evaluate(
+        &mut self,
+        site: &'a Site,
+        view: &mut StateView<'_, '_>,
+        context: &mut Context<'a>,
+    ) -> Option<Visit> {
+        let terms_before = view.solver().term_count();
+        let visit = match self.state {
+            State::Failed if !self.is_thorough => return None,
+            State::Spent(_) => return None,
+            _ if self.terms_built > TERMS_PER_RUN => Err(Limit::RunTerms),
+            _ => evaluate::visit(site, self.reach, view, context),
+        };
+        self.terms_built += view.solver().term_count().saturating_sub(terms_before);
+        visit.inspect_err(|&limit| self.state = State::Spent(limit)).ok()
+    }
+
+    #[inline]
+    pub fn add(&mut self, visit: Visit, solver: &Solver, notes: impl FnOnce() -> Vec<Note<'a>>) {
+        match (self.state, logic::known(solver, visit.required)) {
+            (State::Unvisited, Some(true)) => self.state = State::Watching,
+            (State::Unvisited, None) if self.required.last() != Some(&visit.required) => {
+                self.required.push(visit.required)
+            }
+            _ => {}
+        }
+        match logic::known(solver, visit.fails) {
+            Some(false) => return,
+            Some(true) => self.state = State::Failed,
+            None => {}
+        }
+        if self.seen.insert((visit.fails.raw(), visit.inexact.raw())) {
+            self.open.push((visit, notes()));
+        }
+    }
+
+    /// Notes which premises are true at a visit that has been added, while the assertion may yet hold.
+    #[inline]
+    pub fn try_premises(&mut self, sites: &'a [Site], view: &mut StateView<'_, '_>, context: &mut Context<'a>) {
+        if !sites.is_empty() && matches!(self.state, State::Unvisited | State::Watching) {
+            self.premises.visit(sites, view, context);
+        }
+    }
+
+    /// Adds the formula's one visit, once the run has ended. With `has_gaps`, some of the run was not seen.
+    pub fn add_formula(&mut self, modal: Modal, has_gaps: bool, solver: &mut Solver) {
+        if self.spent().is_none() {
+            self.add(modal.finish(solver, has_gaps), solver, Vec::new);
+        }
+    }
+
+    /// The finding for the visits that were seen. An error says that no execution fits the path.
+    pub fn conclude(&self, solver: &mut Solver) -> Result<Finding, Reason> {
+        let failures: Vec<Term> = match self.state {
+            State::Failed => vec![Term::TRUE],
+            _ => self.open.iter().map(|(visit, _)| visit.fails).collect(),
+        };
+        Ok(match (solver.any(&failures), self.state) {
+            (Answer::Contradiction, _) => return Err(Reason::Unsatisfiable),
+            (Answer::Always, _) => {
+                Finding { forced: explain::facts(solver, &self.open), ..Finding::of(Verdict::Violated) }
+            }
+            (_, State::Spent(limit)) => Finding::unknown(Reason::Limit(limit)),
+            (Answer::Undecided(why), _) => Finding::unknown(Reason::Solver(why)),
+            (Answer::Never, State::Unvisited) if matches!(solver.any(&self.required), Answer::Never) => {
+                Finding::of(Verdict::Unreached)
+            }
+            (Answer::Never, _) => {
+                Finding { false_premises: self.premises.always_false(solver), ..Finding::of(Verdict::Holds) }
+            }
+            (Answer::Sometimes, _) => match self.limit_in_the_way(solver) {
+                Some(limit) => Finding::unknown(Reason::Limit(limit)),
+                None => Finding::of(Verdict::Possible),
+            },
+        })
+    }
+
+    /// Where some visit fails.
+    pub fn failure(&self, solver: &mut Solver) -> Term {
+        self.open.iter().fold(Term::FALSE, |earlier, (visit, _)| logic::or(solver, earlier, visit.fails))
+    }
+
+    /// A longer reach that would take every quantifier to the end of its range, now that the whole path is known.
+    pub fn sufficient_reach(&self, solver: &mut Solver) -> Option<u32> {
+        let mut suffices = |reach: u32| {
+            let more = Integer::Small((reach - self.reach).into());
+            let overruns = self.open.iter().flat_map(|(visit, _)| &visit.overruns);
+            let goes_on = overruns.map(|overrun| {
+                let too_long = overrun.untried.compare(solver, Relation::GE, &more).unwrap_or(Term::TRUE);
+                logic::and(solver, overrun.left_open, too_long)
+            });
+            let goes_on: Vec<Term> = goes_on.collect();
+            matches!(solver.any(&goes_on), Answer::Never)
+        };
+        let shorter = (1..).map(|halvings| HINDSIGHT_STEPS >> halvings).take_while(|&reach| reach > self.reach);
+        std::iter::once(HINDSIGHT_STEPS).chain(shorter).take_while(|&reach| suffices(reach)).last()
+    }
+
+    /// `possible` needs an execution that fails and one that does not, neither of which rests on a limit.
+    fn limit_in_the_way(&self, solver: &mut Solver) -> Option<Limit> {
+        let visits = || self.open.iter().map(|(visit, _)| visit);
+        let limit = visits().find(|visit| logic::known(solver, visit.inexact) != Some(false))?.limit;
+        let surely: Vec<Term> = visits().map(|visit| logic::and_not(solver, visit.fails, visit.inexact)).collect();
+        let perhaps: Vec<Term> = visits().flat_map(|visit| [visit.fails, visit.inexact]).collect();
+        let mut varies = |terms: &[Term]| matches!(solver.any(terms), Answer::Sometimes);
+        if varies(&surely) && varies(&perhaps) { None } else { limit }
+    }
+}

@@ -1,0 +1,182 @@
+//! Takes the plan's steps as one replay passes its watches.
+
+use retrocheck_replay::{Observer, State, StateView};
+use retrocheck_solver::Term;
+use retrocheck_spec::Site;
+use retrocheck_spec::typed::ConditionId;
+use retrocheck_traces::StreamKind;
+
+use super::evaluate::{self, Context};
+use super::inspect::Inspector;
+use super::ledger::{Latest, Ledger};
+use super::limits::{Limit, TERMS_PER_RUN, UNCERTAIN_STEPS};
+use super::logic;
+use super::modal::Modal;
+use super::monitor::Monitor;
+use super::plan::{Action, Plan, Step};
+
+pub(super) struct Watcher<'a, 'j> {
+    plan: &'a Plan,
+    /// One for each assertion that this replay evaluates.
+    pub monitors: Vec<Option<Monitor<'a>>>,
+    /// One for each of those that has a formula.
+    pub modals: Vec<Option<Modal<'a>>>,
+    pub context: Context<'a>,
+    inspector: Option<&'j mut (dyn Inspector<'a> + 'a)>,
+    has_run_initialisers: bool,
+    /// The terms that named conditions have built, and those that ghost code has.
+    terms_built: [usize; 2],
+    /// For each named condition, the budget that it ran out of.
+    spent: Vec<Option<Limit>>,
+}
+
+impl<'a, 'j> Watcher<'a, 'j> {
+    /// `reaches` has an entry for each assertion that is to be evaluated.
+    pub fn new(
+        ledger: Ledger<'a>,
+        reaches: &[Option<u32>],
+        explain: bool,
+        inspector: Option<&'j mut (dyn Inspector<'a> + 'a)>,
+    ) -> Self {
+        let plan = ledger.plan;
+        let formulas = plan.assertions.iter().zip(reaches).map(|(assertion, reach)| reach.map(|_| &assertion.formula));
+        Self {
+            plan,
+            monitors: reaches.iter().map(|reach| reach.map(|it| Monitor::new(it, inspector.is_some()))).collect(),
+            modals: formulas.map(|nodes| nodes.filter(|it| !it.is_empty()).map(|it| Modal::new(it))).collect(),
+            context: Context::new(ledger, explain),
+            inspector,
+            has_run_initialisers: false,
+            terms_built: [0; 2],
+            spent: vec![None; plan.conditions.len()],
+        }
+    }
+
+    /// Gives the steps that are to be taken at a watch.
+    #[inline]
+    pub fn arrive(&mut self, watch: usize, view: &mut StateView<'_, '_>) -> &'a [Step] {
+        let plan = self.plan;
+        if let Some(inspector) = &mut self.inspector {
+            inspector.pass(watch, view);
+        }
+        // The inspector has watches of its own.
+        let Some(steps) = plan.steps.get(watch) else { return &[] };
+        if !std::mem::replace(&mut self.has_run_initialisers, true) {
+            let initialisers = (0..plan.ghost_code.len()).filter(|&code| plan.ghost_code[code].point.is_none());
+            initialisers.for_each(|code| self.run_ghost(code, view));
+            self.context.ledger.has_used_ghosts = false;
+        }
+        self.context.ledger.catch_up(view);
+        steps
+    }
+
+    #[inline]
+    pub fn take(&mut self, step: &Step, view: &mut StateView<'_, '_>) {
+        if step.only.is_none_or(|arrival| self.context.ledger.is(arrival, view)) {
+            self.act(step.action, view);
+        }
+    }
+
+    fn act(&mut self, action: Action, view: &mut StateView<'_, '_>) {
+        let (plan, ledger) = (self.plan, &mut self.context.ledger);
+        match action {
+            Action::Enter(function) => ledger.enter(function, view),
+            Action::Exit => ledger.exit(view),
+            Action::Save { unit, point } => ledger.save(point, plan.frames.contains_key(&(unit, point)), view),
+            Action::Discard(point) => ledger.discard(point, view),
+            Action::Arrive(place) => ledger.set_arrived(place, true, view),
+            Action::Reset(place) => ledger.set_arrived(place, false, view),
+            Action::Check { assertion, site } => {
+                if let Some(monitor) = self.monitors[assertion].as_mut().filter(|_| !view.is_inherited)
+                    && self.inspector.as_mut().is_none_or(|inspector| inspector.wants(assertion))
+                    && let Some(visit) = monitor.evaluate(&plan.sites[site], view, &mut self.context)
+                {
+                    match &mut self.inspector {
+                        Some(inspector) => {
+                            inspector.note(assertion, &plan.sites[site], &visit, view, &mut self.context);
+                            monitor.add(visit, view.solver(), Vec::new);
+                        }
+                        None => monitor.add(visit, view.solver(), || self.context.take_notes()),
+                    }
+                    monitor.try_premises(&plan.premises[site], view, &mut self.context);
+                }
+            }
+            Action::Note { condition, site } => self.note(condition, &plan.sites[site], view),
+            Action::RunGhost(code) => self.run_ghost(code, view),
+            Action::Tally { assertion, node, site } => {
+                let lacks_past = ledger.lacks_past;
+                if let (Some(monitor), Some(modal)) = (&mut self.monitors[assertion], &mut self.modals[assertion])
+                    && let Some(visit) = monitor.evaluate(&plan.sites[site], view, &mut self.context)
+                {
+                    modal.add(node, &visit, lacks_past, view);
+                }
+            }
+            Action::Begin { assertion, block } => {
+                self.modals[assertion].iter_mut().for_each(|it| it.begin(block, view))
+            }
+            Action::Leave { assertion, block } => {
+                self.modals[assertion].iter_mut().for_each(|it| it.leave(block, view))
+            }
+        }
+    }
+
+    fn note(&mut self, condition: ConditionId, site: &'a Site, view: &mut StateView<'_, '_>) {
+        let (spent, terms_before) = (&mut self.spent[condition.0 as usize], view.solver().term_count());
+        let visit = match *spent {
+            Some(limit) => Err(limit),
+            None if self.terms_built[0] > TERMS_PER_RUN => Err(Limit::RunTerms),
+            None => evaluate::visit(site, UNCERTAIN_STEPS, view, &mut self.context),
+        };
+        self.terms_built[0] += view.solver().term_count().saturating_sub(terms_before);
+        let latest = match visit {
+            Ok(visit) => {
+                let truth = logic::not(view.solver(), visit.fails);
+                Latest::Seen {
+                    truth,
+                    inexact: visit.inexact,
+                    limit: visit.limit.filter(|_| visit.inexact != Term::FALSE),
+                }
+            }
+            Err(limit) => Latest::Unseen(*spent.insert(limit)),
+        };
+        self.context.ledger.note(condition, latest);
+    }
+
+    fn run_ghost(&mut self, code: usize, view: &mut StateView<'_, '_>) {
+        let terms_before = view.solver().term_count();
+        let report = match self.context.ledger.has_lost_ghosts() {
+            true => Err(Limit::GhostWrite),
+            false if self.terms_built[1] > TERMS_PER_RUN => Err(Limit::RunTerms),
+            false => evaluate::run_ghost(&self.plan.ghost_code[code], view, &mut self.context),
+        };
+        self.terms_built[1] += view.solver().term_count().saturating_sub(terms_before);
+        if let Err(limit) = report {
+            self.context.ledger.lose_ghosts(limit);
+        }
+    }
+}
+
+impl Observer for Watcher<'_, '_> {
+    fn begin(&mut self, kind: StreamKind, state: &mut State<'_>) {
+        self.inspector.iter_mut().for_each(|inspector| inspector.begin_stream(state));
+        let ledger = &mut self.context.ledger;
+        ledger.begin_stream();
+        ledger.sharing.is_in_handler = kind == StreamKind::Handler;
+        ledger.make_ghosts(state);
+        self.has_run_initialisers = ledger.has_any_ghosts;
+        self.modals.iter_mut().flatten().for_each(Modal::begin_stream);
+        if self.plan.asks_initialisation {
+            state.memory.track_initialisation();
+        }
+    }
+
+    fn has_seen_enough(&self) -> bool {
+        self.inspector.as_ref().is_some_and(|inspector| inspector.has_seen_enough())
+    }
+
+    fn visit(&mut self, watch: usize, view: &mut StateView<'_, '_>) {
+        for step in self.arrive(watch, view) {
+            self.take(step, view);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A build, made ready for replay.
+
+use retrocheck_program::ir::{FunctionId, GlobalKind, Program};
+use retrocheck_program::{Build, PartMarks, ProgramError, UnitId, Watch, library, link};
+
+use crate::float::FloatMode;
+use crate::libc::LibcProfile;
+use crate::memory::Memory;
+use crate::value::Value;
+
+/// Threads share one.
+pub struct Image {
+    pub program: Program,
+    pub(crate) constants: Vec<Value>,
+    pub(crate) watch_count: usize,
+    /// Whether code that was built without the recorder can run unasked, as the system's libraries do not.
+    pub(crate) has_unrecorded_code: bool,
+    pub(crate) may_handle_signals: bool,
+    /// Whether the process may be told the address of any object, with no fork that replay sees.
+    pub(crate) may_hear_addresses: bool,
+    /// Version 1 does not note the floating-point mode. These are the modes that a process may then begin in, and
+    /// those that other streams may.
+    pub(crate) first_float_mode: FloatMode,
+    pub(crate) later_float_mode: FloatMode,
+    pub(crate) profile: LibcProfile,
+}
+
+impl Image {
+    /// Replay tells its observer of each visit of one of the `watches`, by its position there.
+    pub fn load(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
+        Ok(Self::of(build, link(build, watches, PartMarks::Without)?, watches.len()))
+    }
+
+    pub fn load_for_exploring(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
+        Ok(Self::of(build, link(build, watches, PartMarks::With)?, watches.len()))
+    }
+
+    fn of(build: &Build, program: Program, watch_count: usize) -> Self {
+        let imports =
+            || program.globals.iter().filter(|it| matches!(it.kind, GlobalKind::Function(None))).map(|it| &*it.name);
+        let has_unrecorded_code = build.modules.iter().any(|it| !it.link.exposed.is_empty())
+            || build.modules.iter().all(|it| it.link.shared)
+            || program.shares_variables
+            || program.replaced.has_unrecorded();
+        let calls_unknown_code =
+            has_unrecorded_code || imports().any(|name| library::may_run_anything(name) && !name.contains("setjmp"));
+        let named_by_unrecorded_code =
+            |test: fn(&str) -> bool| build.modules.iter().flat_map(|it| &it.link.exposed).any(|name| test(name));
+        let hides_float_mode = build.modules.iter().any(|it| it.link.overrides.is_none());
+        let first_float_mode = match hides_float_mode {
+            true if named_by_unrecorded_code(library::sets_float_mode) => FloatMode::any(),
+            true if program.libc_usage.may_flush_subnormals => FloatMode::flushing(),
+            _ => FloatMode::default(),
+        };
+        Self {
+            constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
+            watch_count,
+            has_unrecorded_code,
+            may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
+            may_hear_addresses: names_address_file(&program)
+                || named_by_unrecorded_code(library::forks) && !imports().any(library::forks),
+            first_float_mode,
+            later_float_mode: match hides_float_mode && imports().any(library::sets_float_mode) {
+                true => FloatMode::any(),
+                false => first_float_mode,
+            },
+            profile: LibcProfile::of(build, &program, has_unrecorded_code, calls_unknown_code),
+            program,
+        }
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<FunctionId> {
+        self.program.functions.iter().position(|it| it.name == name).map(|index| FunctionId(index as u32))
+    }
+
+    /// The watches in functions that run unrecorded.
+    pub fn blind_watches(&self) -> impl Iterator<Item = usize> {
+        self.program.blind_watches.iter().map(|&(watch, _)| watch as usize)
+    }
+}
+
+fn names_address_file(program: &Program) -> bool {
+    program.globals.iter().any(|global| match &global.kind {
+        GlobalKind::Variable(variable) => {
+            variable.contents.as_ref().is_some_and(|it| library::tells_addresses(&it.bytes))
+        }
+        _ => false,
+    })
+}

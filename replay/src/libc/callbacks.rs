@@ -1,0 +1,73 @@
+//! Library functions that call the program back.
+
+use retrocheck_program::library::{Effect, Probe, Quantity, Row};
+
+use super::{Call, LibcState, Logged};
+use crate::memory::NULL_PAGE;
+use crate::state::State;
+use crate::stop::Stop;
+use crate::value::Value;
+
+/// Before each comparison, a longer array is forgotten with the rest of its object, which takes no time.
+const LONGEST_FORGOTTEN_ALONE: u64 = 1 << 15;
+
+impl Call<'_> {
+    /// Learns, before a call, the addresses that will come back as numbers.
+    pub fn learn_addresses(&self, state: &mut State) -> Result<(), Stop> {
+        for entry in &self.logged {
+            match entry {
+                (Probe::Address(index), Logged::Number(address)) => {
+                    state.learn(self.argument(*index), (*address).into(), 64)?;
+                }
+                (Probe::Addresses { at, .. }, Logged::Bytes(bytes)) if self.argument(*at).object().is_some() => {
+                    for (offset, word) in (0..).step_by(8).zip(bytes.as_chunks().0) {
+                        let slot = state.displace(self.argument(*at), offset);
+                        let value = state.load(slot, 8)?;
+                        if value.object().is_some() {
+                            state.learn(value, u64::from_le_bytes(*word).into(), 64)?;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn runs_anything(&self, state: &State, row: &Row) -> bool {
+        // Small numbers are `SIG_IGN` and its kin.
+        let is_followed =
+            |it: Value| state.memory.is_recorded_function(it) || it.as_known().is_some_and(|it| it < NULL_PAGE);
+        row.effects.iter().any(|effect| match effect {
+            Effect::Calls(index) => !is_followed(self.argument(*index)),
+            _ => matches!(effect, Effect::RunsAnything),
+        })
+    }
+
+    pub fn keep_pointers(&self, state: &mut State, row: &Row) {
+        for effect in &row.effects {
+            if let Effect::Keeps(index) = effect {
+                state.memory.escape_pointer(self.argument(*index));
+            }
+        }
+    }
+
+    /// Accounts for what the call has done by the time that it calls back.
+    pub fn interrupt(&self, state: &mut State, library: &LibcState, row: &Row) -> Result<(), Stop> {
+        self.keep_pointers(state, row);
+        if row.callback().is_none() && library.may_hand_on_arguments() {
+            self.arguments.iter().for_each(|&(argument, _)| state.memory.escape_pointer(argument));
+        }
+        // A callback may be handed memory of libc's own.
+        state.memory.forget_library_internals();
+        for effect in row.effects.iter().filter(|_| row.callback().is_some()) {
+            let Effect::Permutes { at, .. } = effect else { continue };
+            let array = state.with_provenance(self.argument(*at));
+            match self.number(&Quantity::Argument(1).times(Quantity::Argument(2))) {
+                Ok(length @ ..=LONGEST_FORGOTTEN_ALONE) => state.havoc(array, length)?,
+                _ => state.havoc(array.object().map_or(array, |id| Value::pointer(id, 0)), u64::MAX)?,
+            }
+        }
+        Ok(())
+    }
+}

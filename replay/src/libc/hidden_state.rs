@@ -1,0 +1,210 @@
+//! What libc keeps from one call to the next.
+
+use retrocheck_program::Build;
+use retrocheck_program::ir::LibcUsage;
+use retrocheck_program::ir::{GlobalKind, Program};
+use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::memory::Past;
+use crate::state::State;
+use crate::value::{ObjectId, Value};
+
+/// What any input or output may change, beyond what its row says.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    Nothing,
+    /// What pointers of unknown origin point to, since that may be a stream's buffer or a mapped file.
+    Wildcards,
+    /// Also all that has escaped, since any of it may be the buffer that a stream got before the run.
+    Buffers,
+    /// The same, where it counts as the program's own writing: the stream is in memory, or runs any code.
+    Escaped,
+}
+
+/// What a build may do with libc, going by the names that it uses.
+#[derive(Clone, Copy)]
+pub struct LibcProfile {
+    /// Whether the locale may be another than C.
+    pub(super) locale_is_open: bool,
+    /// Whether `getenv` may return the program's own memory.
+    pub(super) shares_environment: bool,
+    pub(super) is_one_module: bool,
+    pub(super) aligns_blocks: bool,
+    /// Whether the process began with a descriptor that has `O_DIRECT`.
+    inherits_direct_input: bool,
+    /// Whether a descriptor may have got that flag out of replay's sight.
+    pub(super) hides_descriptors: bool,
+    usage: LibcUsage,
+    /// Whether code can run that is neither recorded nor one of the system's libraries.
+    has_foreign_code: bool,
+    /// Whether anything but `argv` may point to the program's name.
+    shares_program_name: bool,
+    protects_pages: bool,
+    has_custom_streams: bool,
+    pub(super) places_generator: bool,
+    looks_into_streams: bool,
+    calls_unknown_code: bool,
+    /// What may have been set up before a stream that does not begin with its process.
+    reach_from_the_past: Reach,
+}
+
+impl LibcProfile {
+    pub fn of(build: &Build, program: &Program, has_unrecorded_code: bool, calls_unknown_code: bool) -> Self {
+        let names = |test: fn(&str) -> bool| {
+            program.globals.iter().any(|it| !matches!(it.kind, GlobalKind::Function(Some(_))) && test(&it.name))
+        };
+        let (usage, has_foreign_code) = (program.libc_usage, has_unrecorded_code || names(library::loads_code));
+        let is_given_environment = usage.takes_environment || usage.constructor_takes_arguments;
+        Self {
+            locale_is_open: has_unrecorded_code || names(library::changes_locale),
+            shares_environment: has_foreign_code || is_given_environment || names(library::shares_environment),
+            is_one_module: build.modules.len() == 1,
+            aligns_blocks: names(library::aligns_blocks),
+            inherits_direct_input: build.inherits_direct_input,
+            // Version 1 did not look at the descriptors that a process began with.
+            hides_descriptors: has_foreign_code
+                || names(library::takes_descriptors)
+                || build.modules.iter().any(|it| it.link.overrides.is_none()),
+            usage,
+            has_foreign_code,
+            shares_program_name: has_foreign_code || names(library::points_to_program_name),
+            protects_pages: names(library::protects_pages),
+            has_custom_streams: names(library::customises_streams) || names(library::loads_code),
+            places_generator: names(library::places_generator),
+            looks_into_streams: usage.looks_into_streams,
+            calls_unknown_code,
+            reach_from_the_past: match () {
+                () if names(library::makes_memory_streams) => Reach::Escaped,
+                // Such code may have made streams too, or threads that input and output wait for.
+                () if usage.gives_buffers || has_foreign_code => Reach::Buffers,
+                () if names(library::maps_memory) => Reach::Wildcards,
+                () => Reach::Nothing,
+            },
+        }
+    }
+}
+
+pub struct LibcState {
+    pub(super) profile: LibcProfile,
+    reach: Reach,
+    pub(super) tables: FxHashMap<CharacterTable, Value>,
+    /// For each table, the entries on which all locales agree.
+    pub(super) common_entries: FxHashMap<CharacterTable, ObjectId>,
+    /// Whether replay has seen a descriptor that may have the flag `O_DIRECT`.
+    pub(super) may_read_directly: bool,
+    /// What each pool last lent to the program, by the handle that it belongs to.
+    lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, ObjectId>>,
+    /// What `strtok` last returned, if no code that replay did not see can have called it since.
+    pub(super) last_token: Option<Value>,
+    /// Where `strtok` goes on after that token, if replay knows.
+    pub(super) after_token: Option<Value>,
+    /// The private, anonymous mappings that are whole.
+    pub(super) mappings: FxHashSet<ObjectId>,
+}
+
+impl LibcState {
+    /// Also tells memory what libc may have done with it before the stream began.
+    pub fn new(mut profile: LibcProfile, past: Past, state: &mut State) -> Self {
+        if profile.has_foreign_code || (past == Past::Unknown && profile.usage.takes_errno_address) {
+            state.memory.escape_pointer(state.memory.errno());
+        }
+        if profile.usage.sets_errno_unseen {
+            state.memory.errno().object().into_iter().for_each(|errno| state.memory.make_unsteady(errno));
+        }
+        if past == Past::Unknown && profile.protects_pages {
+            state.memory.doubt_protection_of_variables();
+        }
+        profile.locale_is_open |= past == Past::Unknown && profile.calls_unknown_code;
+        profile.hides_descriptors |= past == Past::Unknown;
+        Self {
+            profile,
+            reach: if past == Past::Unknown { profile.reach_from_the_past } else { Reach::Nothing },
+            tables: FxHashMap::default(),
+            common_entries: FxHashMap::default(),
+            may_read_directly: profile.inherits_direct_input,
+            lent: FxHashMap::default(),
+            last_token: None,
+            after_token: None,
+            mappings: FxHashSet::default(),
+        }
+    }
+
+    /// False wherever the program may have chosen another locale.
+    pub fn is_in_c_locale(&self) -> bool {
+        !self.profile.locale_is_open
+    }
+
+    /// Code without a row has run, which may have changed the locale or made a stream.
+    pub fn note_unknown_code(&mut self, state: &mut State) {
+        state.memory.used_libc_state = true;
+        self.change_locale(state);
+        if self.profile.has_custom_streams {
+            self.widen_reach(Reach::Escaped);
+        }
+    }
+
+    /// Lets escape what else has a pointer to, of the `argv` that `main` is about to get.
+    pub fn share_arguments(&self, state: &mut State, list: Value) {
+        if self.profile.usage.constructor_takes_arguments {
+            state.memory.escape_pointer(list);
+        } else if self.profile.shares_program_name {
+            state.escape_bytes(list, 8);
+        }
+    }
+
+    /// Whether input and output can call the program back, with pointers into what they were given.
+    pub(super) fn may_hand_on_arguments(&self) -> bool {
+        self.profile.has_custom_streams || self.profile.has_foreign_code
+    }
+
+    /// Another thread, or code without a row, may have called libc.
+    pub fn note_other_callers(&mut self) {
+        self.last_token = None;
+    }
+
+    pub(super) fn widen_reach(&mut self, reach: Reach) {
+        self.reach = self.reach.max(reach);
+    }
+
+    pub(super) fn note_call(&mut self, state: &mut State, row: &Row) {
+        state.memory.used_libc_state |= matches!(row.returns, Returns::Token(Tokeniser::Hidden))
+            || row.effects.iter().any(|it| matches!(it, Effect::Overwrites { .. } | Effect::ChangesEnvironment));
+        if state.memory.libc_state_is_unstable {
+            self.note_other_callers();
+        }
+        match if row.manner >= Manner::System { self.reach } else { Reach::Nothing } {
+            Reach::Escaped => state.memory.note_unrecorded_writes(),
+            Reach::Buffers => state.memory.forget_escaped(),
+            Reach::Wildcards => state.memory.forget_library_internals(),
+            Reach::Nothing if self.profile.looks_into_streams && row.sets_errno() => {
+                state.memory.forget_library_internals()
+            }
+            Reach::Nothing => {}
+        }
+    }
+
+    pub(super) fn lend(&mut self, pool: &'static str, owner: Option<ObjectId>, block: ObjectId) {
+        self.lent.entry(pool).or_default().insert(owner, block);
+    }
+
+    /// A handle that replay cannot place, which `None` stands for, may be any other.
+    pub(super) fn take_back(&mut self, state: &mut State, pool: &'static str, owner: Option<ObjectId>) {
+        state.memory.forget_library_internals();
+        let Some(lent) = self.lent.get_mut(pool) else { return };
+        match owner {
+            None => lent.drain().for_each(|(_, block)| state.memory.destabilise(block)),
+            Some(_) => {
+                [owner, None].iter().filter_map(|it| lent.remove(it)).for_each(|block| state.memory.destabilise(block))
+            }
+        }
+    }
+
+    pub(super) fn change_environment(&self, state: &mut State) {
+        state.memory.forget_library_internals();
+        // The list that it changes in place may be the program's own.
+        if self.profile.shares_environment {
+            state.memory.note_unrecorded_writes();
+        }
+    }
+}

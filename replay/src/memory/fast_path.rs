@@ -1,0 +1,87 @@
+//! Loads, stores and copies that touch one existing page and need no bookkeeping. Each gives `None` for any other.
+
+use super::Memory;
+use super::page::{MAX_CLIP_BYTES, PAGE_BYTES, Page};
+use crate::stop::Loss;
+use crate::value::Value;
+
+/// Calls a page's method for a size that it has a fast form for.
+macro_rules! sized {
+    ($page:expr, $method:ident($($argument:expr),*), $bytes:expr) => {
+        match $bytes {
+            1 => $page.$method::<1>($($argument),*),
+            2 => $page.$method::<2>($($argument),*),
+            4 => $page.$method::<4>($($argument),*),
+            8 => $page.$method::<8>($($argument),*),
+            _ => None,
+        }
+    };
+}
+
+impl Page {
+    #[inline(always)]
+    pub(crate) fn exact_value(&self, at: usize, bytes: u8) -> Option<Value> {
+        let (number, object) = sized!(self, exact(at), bytes)?;
+        Some(object.map_or(Value::known(number), |object| Value::pointer(object, number)))
+    }
+}
+
+impl Memory<'_> {
+    /// A load of a known number or pointer from a page that is there.
+    #[inline(always)]
+    pub fn fast_load(&self, pointer: Value, displacement: u64, bytes: u8) -> Option<Value> {
+        let (id, offset) = pointer.as_exact()?;
+        let offset = offset.wrapping_add(displacement);
+        let page: &Page = self.object(id).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
+        page.exact_value((offset % PAGE_BYTES) as usize, bytes)
+    }
+
+    /// Whether a load is allowed, and replay need not look closer to see that it can tell nothing of the value.
+    #[inline]
+    pub fn holds_nothing_known(&self, pointer: Value, displacement: u64, bytes: u8) -> bool {
+        let Some(object) = pointer.object().map(|id| self.object(id)) else { return false };
+        let Some((_, offset)) = pointer.as_exact() else {
+            // A pointer that is read from there would have to escape.
+            let is_plainly_alive = !object.maybe_freed && !object.freed_unless_null && !object.pages.is_empty();
+            return pointer.is_any() && is_plainly_alive && !object.holds_pointers && object.contains(0, bytes.into());
+        };
+        let offset = offset.wrapping_add(displacement);
+        let page = object.pages.get((offset / PAGE_BYTES) as usize).and_then(Option::as_ref);
+        page.is_some_and(|page| page.is_unknown((offset % PAGE_BYTES) as usize, bytes.into()))
+    }
+
+    #[inline(always)]
+    pub fn fast_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
+        let (id, offset) = pointer.as_exact()?;
+        let (offset, object) = (offset.wrapping_add(displacement), self.object_mut(id));
+        if !object.plain || (value.object().is_some() && object.known_elsewhere) {
+            return None;
+        }
+        object.holds_pointers |= value.object().is_some();
+        let page = object.pages.get_mut((offset / PAGE_BYTES) as usize)?.as_mut()?;
+        let at = (offset % PAGE_BYTES) as usize;
+        match value.offset().as_known() {
+            Some(number) => sized!(page, set_exact(at, number, value.object()), bytes),
+            None if value == Value::ANY => sized!(page, set_anonymous(at), bytes),
+            None => None,
+        }
+    }
+
+    /// A short copy between pages that are there.
+    pub(crate) fn fast_copy(&mut self, to: Value, from: Value, length: Value) -> Option<()> {
+        let length = length.as_known().filter(|&length| length <= MAX_CLIP_BYTES as u64)? as usize;
+        let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);
+        let page = self.object(source).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
+        let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
+        let object =
+            Some(self.object_mut(target)).filter(|it| it.plain && !(clip.holds_pointers && it.known_elsewhere))?;
+        object.holds_pointers |= clip.holds_pointers;
+        object.pages.get_mut((at / PAGE_BYTES) as usize)?.as_mut()?.paste((at % PAGE_BYTES) as usize, &clip)
+    }
+
+    pub(crate) fn write_anywhere(&mut self) {
+        self.loss = Some(Loss::UnknownPointer);
+        self.heed_hearsay();
+        self.note_unrecorded_writes();
+    }
+}

@@ -1,0 +1,170 @@
+//! Objects as an annotation sees them: in the present or in a snapshot, beside temporaries that last for one visit.
+
+use rustc_hash::FxHashMap;
+
+use super::history::Snapshot;
+use super::object::{Background, Object};
+use super::page::PAGE_BYTES;
+use super::{Kind, Memory};
+use crate::value::{ObjectId, Value};
+
+/// The birth of a temporary, which belongs to no state and so is the same in all.
+const TIMELESS: u64 = u64::MAX;
+
+#[derive(Default)]
+pub struct Temporaries {
+    all: Vec<ObjectId>,
+    past: FxHashMap<(Snapshot, ObjectId), ObjectId>,
+    /// Whether an assertion is being evaluated. It lets nothing escape, since that would change other verdicts.
+    pub(crate) is_asking: bool,
+    /// Whether it would have. Until it ends, a pointer of unknown origin may then lead to any object.
+    pub(crate) has_lost_pointer: bool,
+}
+
+/// An object, and the one that holds its extent, life and bytes in some state. That may be itself.
+#[derive(Clone, Copy)]
+pub struct Version {
+    pub id: ObjectId,
+    pub holder: ObjectId,
+}
+
+impl Memory<'_> {
+    /// A new object that lasts until [`Self::end_visit`].
+    pub fn temporary(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
+        let id = self.make_object(kind, size, alignment);
+        let object = self.object_mut(id);
+        (object.born, object.kept) = (TIMELESS, TIMELESS);
+        self.temporaries.all.push(id);
+        id
+    }
+
+    /// Around the evaluation of one assertion.
+    #[inline]
+    pub fn set_asking(&mut self, is_asking: bool) {
+        (self.temporaries.is_asking, self.temporaries.has_lost_pointer) = (is_asking, false);
+    }
+
+    pub fn is_temporary(&self, id: ObjectId) -> bool {
+        self.object(id).born == TIMELESS
+    }
+
+    /// Ends a temporary early. Nothing may point to it.
+    pub fn drop_temporary(&mut self, id: ObjectId) {
+        if let Some(position) = self.temporaries.all.iter().rposition(|&it| it == id) {
+            self.temporaries.all.swap_remove(position);
+            self.recycle(id);
+        }
+    }
+
+    pub(crate) fn temporaries(&self) -> &[ObjectId] {
+        &self.temporaries.all
+    }
+
+    #[inline]
+    pub(crate) fn end_visit(&mut self) {
+        while let Some(id) = self.temporaries.all.pop() {
+            self.recycle(id);
+        }
+        self.temporaries.past.clear();
+    }
+
+    /// `None` is the present.
+    pub fn version(&mut self, id: ObjectId, snapshot: Option<Snapshot>) -> Version {
+        let Some(snapshot) = snapshot.filter(|&snapshot| self.has_changed(id, snapshot)) else {
+            return Version { id, holder: id };
+        };
+        if let Some(&holder) = self.temporaries.past.get(&(snapshot, id)) {
+            return Version { id, holder };
+        }
+        let old = self.object_at(id, snapshot);
+        let holder = self.hold(old);
+        self.temporaries.past.insert((snapshot, id), holder);
+        Version { id, holder }
+    }
+
+    /// A view whose bytes may be written without changing any other's.
+    pub fn private_copy(&mut self, version: Version) -> Version {
+        if self.object(version.holder).alive && !self.object(version.holder).maybe_freed {
+            self.touch(version.holder);
+        }
+        let copy = self.object(version.holder).clone();
+        Version { id: version.id, holder: self.hold(copy) }
+    }
+
+    fn hold(&mut self, contents: Object) -> ObjectId {
+        let id = self.temporary(Kind::Static, None, 1);
+        // It has no address, so nothing can overlap it.
+        *self.object_mut(id) = Object {
+            kind: Kind::Static,
+            address: None,
+            known_address: None,
+            may_be_absent: false,
+            plain: false,
+            escaped: false,
+            known_elsewhere: false,
+            listed: false,
+            holds_pointers: true,
+            born: TIMELESS,
+            kept: TIMELESS,
+            ..contents
+        };
+        id
+    }
+
+    fn has_changed(&mut self, id: ObjectId, snapshot: Snapshot) -> bool {
+        if self.object(id).is_out_of_sight() {
+            self.keep_forgotten(id);
+        }
+        match self.object(id).born {
+            TIMELESS => false,
+            // Replay makes libc's tables only when they are first used. A vague one depends on the locale.
+            born if born >= snapshot.0 && self.object(id).read_only => self.object(id).vague,
+            born => born >= snapshot.0 || self.history.since(snapshot).iter().any(|layer| layer.kept.contains_key(&id)),
+        }
+    }
+
+    fn object_at(&self, id: ObjectId, snapshot: Snapshot) -> Object {
+        let present = self.object(id);
+        if present.born >= snapshot.0 && present.read_only {
+            return present.with_only_known_bytes();
+        } else if present.born >= snapshot.0 {
+            // libc had its memory before it lent it.
+            let alive = present.kind == Kind::Library;
+            return Object { alive, ..Object::new(present.kind, None, 1, Background::Forgotten) };
+        }
+        let mut entries: Vec<_> = self.history.since(snapshot).iter().filter_map(|layer| layer.kept.get(&id)).collect();
+        entries.truncate(entries.iter().position(|kept| kept.whole.is_some()).map_or(entries.len(), |last| last + 1));
+        let mut object = entries.last().and_then(|kept| kept.whole.as_ref()).unwrap_or(present).clone();
+        for (&number, page) in entries.iter().rev().flat_map(|kept| &kept.pages) {
+            object.set_page(number, page.clone());
+            object.recent.clear();
+        }
+        object
+    }
+
+    /// A known number or pointer that is certainly there to be read.
+    #[inline]
+    pub fn fast_inspect(&self, pointer: Value, bytes: u8, snapshot: Option<Snapshot>) -> Option<Value> {
+        let (id, offset) = pointer.as_exact().filter(|_| self.is_certainly_there(pointer))?;
+        (!self.object(id).maybe_out_of_scope).then_some(())?;
+        let Some(snapshot) = snapshot else { return self.fast_load(pointer, 0, bytes) };
+        (self.object(id).born < snapshot.0).then_some(())?;
+        let number = offset / PAGE_BYTES;
+        for kept in self.history.since(snapshot).iter().filter_map(|layer| layer.kept.get(&id)) {
+            let page = match (kept.pages.get(&number), &kept.whole) {
+                (_, Some(whole)) if whole.maybe_out_of_scope => return None,
+                (Some(page), _) => page,
+                (None, Some(whole)) => whole.pages.get(number as usize)?.as_ref()?,
+                (None, None) => continue,
+            };
+            return page.exact_value((offset % PAGE_BYTES) as usize, bytes);
+        }
+        self.fast_load(pointer, 0, bytes)
+    }
+
+    /// Whether unrecorded code could have freed it.
+    pub(crate) fn may_be_gone(&self, version: Version) -> bool {
+        let holder = self.object(version.holder);
+        holder.maybe_freed || (holder.unstable && self.object(version.id).kind == Kind::Heap)
+    }
+}

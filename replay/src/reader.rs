@@ -1,0 +1,124 @@
+//! Reading bytes and numbers from a stream.
+
+use retrocheck_traces::protocol::{ADDRESS_SLOTS, LONG_ID};
+use retrocheck_traces::{Ending, Stream};
+
+use crate::stop::Stop;
+
+pub struct Reader {
+    stream: Stream,
+    block: Vec<u8>,
+    next: usize,
+    /// How many bytes came before this block.
+    passed: u64,
+    addresses: [u64; ADDRESS_SLOTS],
+}
+
+impl Reader {
+    pub fn new(stream: Stream) -> Self {
+        Self { stream, block: Vec::new(), next: 0, passed: 0, addresses: [0; _] }
+    }
+
+    pub fn ending(&self) -> Ending {
+        self.stream.ending
+    }
+
+    /// Whether replay is still in the past that a forked child has from its parent.
+    pub fn is_in_inherited_past(&self) -> bool {
+        self.stream.inherited > 0 && self.passed + self.next as u64 <= self.stream.inherited
+    }
+
+    #[inline(always)]
+    pub fn is_exhausted(&self) -> bool {
+        self.next == self.block.len() && self.stream.remaining() == 0
+    }
+
+    #[cold]
+    fn refill(&mut self) -> Result<(), Stop> {
+        let block =
+            self.stream.next_block().map_err(|error| Stop::Damaged(error.to_string().into()))?.ok_or(Stop::End)?;
+        self.passed += self.block.len() as u64;
+        (self.block, self.next) = (block, 0);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn has_byte_at_hand(&self) -> bool {
+        self.next < self.block.len()
+    }
+
+    /// The next path id, unless it is long or takes another block.
+    #[inline(always)]
+    pub fn path_id_at_hand(&mut self) -> Option<u64> {
+        let byte = *self.block.get(self.next).filter(|&&byte| byte != LONG_ID)?;
+        self.next += 1;
+        Some(byte.into())
+    }
+
+    pub fn path_id(&mut self) -> Result<u64, Stop> {
+        match self.byte()? {
+            LONG_ID => self.number()?.checked_add(LONG_ID.into()).ok_or(Stop::Contradiction),
+            id => Ok(id.into()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self) -> Result<u8, Stop> {
+        if self.next == self.block.len() {
+            self.refill()?;
+        }
+        self.next += 1;
+        Ok(self.block[self.next - 1])
+    }
+
+    /// An unsigned LEB128 number, or `None` where the program withheld it.
+    pub fn input(&mut self) -> Result<Option<u64>, Stop> {
+        let mut number = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok((number != 0 || shift == 0).then_some(number));
+            }
+        }
+        Err(Stop::Contradiction)
+    }
+
+    /// One that is never withheld.
+    pub fn number(&mut self) -> Result<u64, Stop> {
+        self.input()?.ok_or(Stop::Contradiction)
+    }
+
+    /// A logged scalar of that many bits, unless it was withheld.
+    pub fn scalar(&mut self, width: u8) -> Result<Option<u128>, Stop> {
+        let (low, high) = (self.input()?, if width > 64 { self.input()? } else { Some(0) });
+        let bits = low.zip(high).map(|(low, high)| u128::from(low) | u128::from(high) << 64);
+        if bits.is_some_and(|bits| width < 128 && bits >> width != 0) { Err(Stop::Contradiction) } else { Ok(bits) }
+    }
+
+    pub fn address(&mut self, slot: u8) -> Result<Option<u64>, Stop> {
+        let Some(change) = self.input()? else { return Ok(None) };
+        let address = self.addresses.get_mut(usize::from(slot)).ok_or(Stop::Contradiction)?;
+        *address ^= change;
+        Ok(Some(*address))
+    }
+
+    /// Memory grows only with the bytes that are really there, whatever `length` says.
+    pub fn bytes(&mut self, length: u64) -> Result<Vec<u8>, Stop> {
+        let mut bytes = Vec::new();
+        while (bytes.len() as u64) < length {
+            if self.next == self.block.len() {
+                self.refill()?;
+            }
+            let taken = (length - bytes.len() as u64).min((self.block.len() - self.next) as u64) as usize;
+            bytes.extend_from_slice(&self.block[self.next..][..taken]);
+            self.next += taken;
+        }
+        Ok(bytes)
+    }
+
+    /// `None` if they were withheld.
+    pub fn counted_bytes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
+        self.input()?.map(|length| self.bytes(length)).transpose()
+    }
+}

@@ -1,0 +1,153 @@
+//! What a stream says while its thread is in external code: callbacks, returns, and what a call logged.
+
+use retrocheck_program::ir::{CallOut, CallSite, Comparison, Function, Target};
+use retrocheck_program::library::{Manner, Probe, Row};
+use retrocheck_traces::RunKind;
+use retrocheck_traces::protocol::{
+    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode,
+};
+
+use super::Replayer;
+use crate::interpreter::Storage;
+use crate::libc::Logged;
+use crate::memory::Memory;
+use crate::stop::Stop;
+use crate::thread::Frame;
+use crate::value::Value;
+
+impl<'a> Replayer<'a, '_> {
+    pub(super) fn next_event(&mut self) -> Result<(), Stop> {
+        let mut first = self.reader.byte()?;
+        if first & float_mode::MASK == float_mode::EVENT {
+            self.thread.state.float_mode.change(first)?;
+            first = self.reader.byte()?;
+        }
+        let site = self.thread.frames.last().map(Frame::pending_call);
+        let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
+        match (first & EVENT_MASK, call) {
+            (EVENT_CALLBACK, _) => {
+                let function = self.announced(first)?;
+                self.before_callback(call)?;
+                let logs = match &function.run_logs {
+                    Some(logs) if self.kind == RunKind::Call && site.is_none() => logs,
+                    _ => &function.callback_logs,
+                };
+                self.enter_from_external_code(function, logs)?;
+            }
+            (EVENT_DIRECT, Some((_, call))) if call.may_be_forwarded => {
+                return Err(Stop::unsupported("a call that unrecorded code may have passed on"));
+            }
+            (EVENT_DIRECT, Some((site, call))) => {
+                let (function, callee) = (self.announced(first)?, self.thread.get(call.callee));
+                if self.thread.state.memory.global_at(callee).is_none() {
+                    let target = Value::pointer(Memory::global(function.address), 0);
+                    let is_target = self.thread.state.compare(Comparison::Eq, callee, target, 64);
+                    self.thread.state.assume(is_target, true)?;
+                }
+                self.thread.enter(function, site)?;
+                self.is_external = false;
+            }
+            (EVENT_RETURNED, Some((site, call))) if matches!(first, EVENT_RETURNED | EVENT_RETURNED_PRIVATELY) => {
+                self.finish_external_call(site, call, first == EVENT_RETURNED_PRIVATELY)?
+            }
+            (EVENT_LANDED, _) if first == EVENT_LANDED => self.land(call)?,
+            _ => return Err(Stop::Contradiction),
+        }
+        self.note_loss();
+        Ok(())
+    }
+
+    fn announced(&mut self, first: u8) -> Result<&'a Function, Stop> {
+        let event = u32::from_le_bytes([first, self.reader.byte()?, self.reader.byte()?, self.reader.byte()?]);
+        self.thread
+            .program
+            .functions
+            .get(event as usize >> 2)
+            .filter(|it| it.open || it.run_logs.is_some())
+            .ok_or(Stop::Contradiction)
+    }
+
+    /// Accounts for all that the call under way may have done so far.
+    fn before_callback(&mut self, call: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
+        match call.map(|(site, call)| (site, call, self.thread.row(call))) {
+            Some((site, call, None)) => self.thread.run_unrecorded(site, call),
+            Some((site, _, Some(row))) => {
+                let call = self.thread.library_call(site, Vec::new());
+                call.interrupt(&mut self.thread.state, &self.thread.libc, row)?;
+                let runs_anything = call.runs_anything(&self.thread.state, row);
+                self.thread.run_replacements(row);
+                if runs_anything {
+                    self.thread.run_anything();
+                } else if row.manner != Manner::Local || row.callback().is_none() {
+                    self.thread.see_other_threads();
+                }
+            }
+            None => self.thread.see_other_threads(),
+        }
+        self.thread.state.havoc(self.thread.state.memory.errno(), 4)
+    }
+
+    fn read_probes(
+        &mut self,
+        site: &CallSite,
+        probes: &'a [Probe],
+        early: bool,
+    ) -> Result<Vec<(&'a Probe, Logged)>, Stop> {
+        let mut logged = Vec::new();
+        for probe in probes.iter().filter(|probe| probe.is_early() == early) {
+            let entry = match probe {
+                Probe::Result => {
+                    let scalars =
+                        site.results.iter().map(|it| self.reader.scalar(it.width)?.ok_or(Stop::Contradiction));
+                    Some(Logged::Result(scalars.collect::<Result<_, _>>()?))
+                }
+                Probe::Number(_) | Probe::Address(_) => self.reader.input()?.map(Logged::Number),
+                Probe::Bytes { .. } | Probe::Addresses { .. } => self.reader.counted_bytes()?.map(Logged::Bytes),
+            };
+            logged.extend(entry.map(|entry| (probe, entry)));
+        }
+        Ok(logged)
+    }
+
+    /// Reads what a site logs before its call.
+    pub(super) fn begin_external_call(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
+        let logged = self.read_probes(site, &call.probes, true)?;
+        if logged.is_empty() {
+            Ok(())
+        } else {
+            self.thread.library_call(site, logged).learn_addresses(&mut self.thread.state)
+        }
+    }
+
+    fn finish_external_call(&mut self, site: &'a CallSite, call: &'a CallOut, is_withheld: bool) -> Result<(), Stop> {
+        // The target returned to an earlier caller, which logged by a plan of its own.
+        if call.forced_tail && call.row.is_none() && !self.thread.frame().called_back {
+            return Err(Stop::unsupported("a `musttail` call of code that was not recorded"));
+        }
+        let errno = if call.errno { self.reader.input()? } else { None };
+        let probes = call.private_probes.as_ref().filter(|_| is_withheld).unwrap_or(&call.probes);
+        let logged = self.read_probes(site, probes, false)?;
+        self.is_external = false;
+        if self.thread.may_fork(site, call) {
+            self.thread.note_fork();
+        }
+        let row = self.thread.row(call);
+        match row {
+            Some(row) => self.thread.apply_row(site, row, logged, is_withheld)?,
+            None => {
+                self.thread.run_unrecorded(site, call);
+                let results = self.thread.library_call(site, logged).unmodelled_results(&mut self.thread.state)?;
+                if call.signature.starts_with('p') {
+                    results.iter().for_each(|&pointer| self.thread.state.memory.note_handle(pointer));
+                }
+                site.results.iter().zip(results).for_each(|(part, value)| self.thread.set(part.register, value));
+            }
+        }
+        match errno {
+            Some(errno) => self.thread.state.memory.set_errno(errno as u32),
+            None if row.is_none_or(Row::sets_errno) => self.thread.state.havoc(self.thread.state.memory.errno(), 4)?,
+            None => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! What it means that a stream stopped where it did, and which watches its lost part may have visited.
+
+use retrocheck_program::ir::{Function, GlobalKind, Op, Program, Target};
+use retrocheck_program::library::Effect;
+use retrocheck_traces::Ending;
+use rustc_hash::FxHashMap;
+
+use super::{ReplayReport, Replayer};
+use crate::interpreter::Storage;
+use crate::stop::{Interruption, Stop};
+
+impl Replayer<'_, '_> {
+    pub(super) fn conclude(&self, stop: Stop, report: &mut ReplayReport) {
+        let at = self.thread.position();
+        let (reason, reachable) = match (stop, self.reader.ending()) {
+            (Stop::End, Ending::Ended) if self.is_external => return,
+            (Stop::Contradiction, _) => {
+                report.contradiction = Some(Interruption::Contradiction { at: at.clone() });
+                (Interruption::Contradiction { at }, None)
+            }
+            (Stop::Damaged(why), _) => (Interruption::Damaged(why.into()), None),
+            (Stop::End, Ending::Died) => (Interruption::CutShort { at }, Some(self.reachable_before_next_call())),
+            // The fault may be what killed it, and nothing shows that it even got there.
+            (_, Ending::Died) if self.is_past_the_record() => {
+                (Interruption::CutShort { at }, Some(self.reachable_before_next_call()))
+            }
+            (Stop::End, _) => (Interruption::RecordingLost { at }, None),
+            (Stop::Memory(error), _) => (Interruption::MemoryError { at, error }, None),
+            (Stop::Unsupported(what), _) => (Interruption::Unsupported { at, what: what.into() }, None),
+        };
+        for (watch, missed) in report.missed.iter_mut().enumerate() {
+            if reachable.as_ref().is_none_or(|reachable| reachable[watch]) {
+                missed.get_or_insert_with(|| reason.clone());
+            }
+        }
+        report.stops.push(reason);
+    }
+
+    /// A process that died has committed all that came before its last call out, so the lost part makes no other.
+    fn reachable_before_next_call(&self) -> Vec<bool> {
+        let mut search = Search {
+            program: self.thread.program,
+            watches: vec![false; self.thread.image.watch_count],
+            returns: FxHashMap::default(),
+        };
+        let Some(top) = self.thread.frames.last() else { return search.watches };
+        let mut deepest =
+            vec![(self.thread.frames.len(), if self.is_external { top.next } else { top.next.saturating_sub(1) })];
+        if self.is_external
+            && let Target::Out(call) = &top.pending_call().target
+        {
+            // Neither the entry into a recorded target nor a landing is committed.
+            let named = self
+                .thread
+                .state
+                .memory
+                .global_at(self.thread.get(call.callee))
+                .map(|id| self.thread.program.global(id));
+            // A name that two modules define may stand for either function.
+            let targets: Vec<&Function> = match named.map(|global| (&global.kind, global.mergeable)) {
+                Some((GlobalKind::Function(Some(id)), false)) => vec![self.thread.program.function(*id)],
+                Some(_) if self.thread.row(call).is_some() => Vec::new(),
+                _ => self.thread.program.functions.iter().filter(|function| function.open).collect(),
+            };
+            targets.into_iter().for_each(|function| _ = search.can_return(function, 0));
+            if self.thread.row(call).is_none_or(|row| {
+                row.effects.iter().any(|it| matches!(it, Effect::Jumps | Effect::RunsAnything | Effect::Calls(_)))
+            }) {
+                deepest.extend(self.jumps.iter().map(|jump| (jump.depth, jump.next)));
+            }
+        }
+        for (depth, start) in deepest {
+            let outer = self.thread.frames[..depth - 1].iter().rev().map(|frame| (frame.function, frame.next));
+            let mut frames = [(self.thread.frames[depth - 1].function, start)].into_iter().chain(outer);
+            while frames.next().is_some_and(|(function, start)| search.can_return(function, start)) {}
+        }
+        search.watches
+    }
+}
+
+struct Search<'a> {
+    program: &'a Program,
+    watches: Vec<bool>,
+    returns: FxHashMap<(*const Function, usize), bool>,
+}
+
+impl Search<'_> {
+    /// Marks the watches that can be reached from an op without a call out, and says whether a return can.
+    fn can_return(&mut self, function: &Function, start: usize) -> bool {
+        let key = (std::ptr::from_ref(function), start);
+        if let Some(&known) = self.returns.get(&key) {
+            return known;
+        }
+        // While it is being worked out, a recursive call must count as returning.
+        self.returns.insert(key, true);
+        let (mut seen, mut pending, mut returns) = (vec![false; function.code.len()], vec![start], false);
+        while let Some(position) = pending.pop() {
+            if seen.get_mut(position).is_none_or(|seen| std::mem::replace(seen, true)) {
+                continue;
+            }
+            let mut op = function.code[position];
+            let goes_on = match op {
+                Op::Visit { watch } => {
+                    self.watches[watch as usize] = true;
+                    true
+                }
+                Op::Call { site } => match function.calls[site as usize].target {
+                    Target::Within(callee) => self.can_return(self.program.function(callee), 0),
+                    Target::Quiet(_) => true,
+                    Target::Out(_) | Target::Setjmp => false,
+                },
+                Op::Switch { table } => {
+                    pending.extend(function.switches[table as usize].targets.iter().map(|&target| target as usize));
+                    false
+                }
+                // Lowering gave up on it, so where it leads is not known.
+                Op::Unsupported { .. } => {
+                    self.watches.fill(true);
+                    false
+                }
+                Op::Return { .. } => {
+                    returns = true;
+                    false
+                }
+                Op::Unreachable => false,
+                _ => op.targets().map(|target| pending.push(*target as usize)).count() == 0,
+            };
+            if goes_on {
+                pending.push(position + 1);
+            }
+        }
+        self.returns.insert(key, returns);
+        returns
+    }
+}

@@ -1,0 +1,111 @@
+//! Replay as a machine of the interpreter: the trace takes every decision.
+
+use std::convert::Infallible;
+
+use retrocheck_program::ir::{CallSite, Reg, Switch, Target};
+use retrocheck_traces::Ending;
+
+use super::Replayer;
+use crate::interpreter::{self, Branch, Machine, Storage};
+use crate::reader::Reader;
+use crate::stop::Stop;
+use crate::thread::Thread;
+use crate::value::Value;
+
+/// A loop that goes on this long after the last byte of a stream that claims to have ended is not to be believed.
+const MAX_SILENT_ITERATIONS: u32 = 1 << 31;
+
+impl Replayer<'_, '_> {
+    /// Runs until the stream ends or cannot be followed.
+    pub(super) fn run(&mut self) -> Result<Infallible, Stop> {
+        loop {
+            while self.is_external {
+                self.next_event()?;
+            }
+            let (function, &op) = (self.thread.frame().function, self.run_fast_path());
+            interpreter::step(self, function, op)?;
+            if self.thread.state.memory.loss.is_some() {
+                self.note_loss();
+            }
+        }
+    }
+
+    /// Whether nothing in the stream shows that the run got this far.
+    pub(super) fn is_past_the_record(&self) -> bool {
+        self.path.is_none() && self.reader.ending() != Ending::Ended && self.reader.is_exhausted()
+    }
+}
+
+impl<'a> Machine<'a> for Replayer<'a, '_> {
+    type Storage = Thread<'a>;
+    type Halt = Stop;
+
+    fn storage(&mut self) -> &mut Thread<'a> {
+        &mut self.thread
+    }
+
+    fn trace(&mut self) -> Option<&mut Reader> {
+        Some(&mut self.reader)
+    }
+
+    /// The fast path has taken it already if it follows from constants that are known.
+    fn branch(&mut self, branch: Branch) -> Result<(), Stop> {
+        let coding = branch.coding.ok_or_else(|| Stop::unsupported("a branch on a variable that has no value yet"))?;
+        let is_true = self.decide(branch.condition, coding)?;
+        self.thread.go_to(if is_true { branch.if_true } else { branch.if_false });
+        Ok(())
+    }
+
+    fn switch(&mut self, switch: &Switch) -> Result<(), Stop> {
+        let target = self.choose(switch)?;
+        self.thread.go_to(target);
+        Ok(())
+    }
+
+    fn end_region(&mut self, writes: bool) -> Result<(), Stop> {
+        if writes {
+            // By now the region's decisions have used up its id.
+            return if self.path_id()? == 0 { Ok(()) } else { Err(Stop::Contradiction) };
+        }
+        self.silent_iterations += u32::from(self.reader.is_exhausted());
+        let has_ended = self.is_past_the_record() || self.silent_iterations == MAX_SILENT_ITERATIONS;
+        if has_ended { Err(Stop::End) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn call(&mut self, site: &'a CallSite) -> Result<(), Stop> {
+        match &site.target {
+            Target::Within(function) => return self.thread.enter(self.thread.program.function(*function), site),
+            Target::Quiet(row) => return self.thread.apply_row(site, row, Vec::new(), false),
+            Target::Setjmp => self.note_setjmp(),
+            Target::Out(call) => self.begin_external_call(site, call)?,
+        }
+        self.is_external = true;
+        Ok(())
+    }
+
+    #[inline]
+    fn leave(&mut self, results: &[Reg]) {
+        self.is_external = self.thread.frame().called_back;
+        self.thread.leave(results);
+        self.drop_stale_jumps();
+    }
+
+    fn run_assembly(&mut self, operands: &[Reg]) -> Result<(), Stop> {
+        let values: Vec<Value> = operands.iter().map(|&register| self.thread.get(register)).collect();
+        self.thread.run_unknown(&values, Stop::ASSEMBLY);
+        Ok(())
+    }
+
+    fn visit(&mut self, watch: usize) -> Result<(), Stop> {
+        if self.is_past_the_record() {
+            return Err(Stop::End);
+        }
+        self.thread.show(self.observer, watch, self.reader.is_in_inherited_past());
+        if self.observer.has_seen_enough() { Err(Stop::End) } else { Ok(()) }
+    }
+
+    fn trap(&self) -> Stop {
+        Stop::unsupported("a trap, or code that was promised to be unreachable")
+    }
+}

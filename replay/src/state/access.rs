@@ -1,0 +1,216 @@
+//! Loading and storing scalars.
+
+use retrocheck_solver::Term;
+use smallvec::SmallVec;
+
+use super::State;
+use crate::memory::page::Cell;
+use crate::memory::{Fill, NULL_PAGE};
+use crate::stop::{MemoryError, Stop};
+use crate::value::{ObjectId, Value};
+
+const MAX_STORED_POINTERS: usize = 1 << 22;
+
+impl State<'_> {
+    /// Checks an access by the program and gives its object and offset, or `None` if it could be anywhere.
+    pub(super) fn check_access(
+        &mut self,
+        pointer: Value,
+        length: u64,
+        writes: bool,
+    ) -> Result<Option<(ObjectId, Value)>, Stop> {
+        let pointer = self.with_provenance(pointer);
+        let Some(id) = pointer.object() else {
+            return if pointer.is_any() { Ok(None) } else { Err(MemoryError::Null.into()) };
+        };
+        let (object, (least, _)) = (self.memory.object(id), self.bounds(pointer.offset()));
+        match () {
+            () if !object.alive || object.freed_unless_null => return Err(MemoryError::Dangling.into()),
+            () if !object.contains(least, length) => return Err(MemoryError::OutOfBounds.into()),
+            () if writes && object.read_only => return Err(MemoryError::ReadOnly.into()),
+            () => {}
+        }
+        // The run survived the access.
+        if self.bounds(pointer.offset()).1 < NULL_PAGE {
+            let is_null = self.is_null(id);
+            if is_null == Value::known(1) {
+                return Err(MemoryError::Null.into());
+            }
+            self.assume(is_null, false)?;
+        }
+        if std::mem::take(&mut self.memory.object_mut(id).maybe_freed) {
+            self.memory.touch(id);
+        }
+        self.memory.note_width(id, pointer.offset(), length);
+        Ok(Some((id, pointer.offset())))
+    }
+
+    pub fn load(&mut self, pointer: Value, bytes: u8) -> Result<Value, Stop> {
+        Ok(match self.check_access(pointer, bytes.into(), false)? {
+            Some((id, offset)) => self.read(id, offset, bytes),
+            None => Value::ANY,
+        })
+    }
+
+    /// A volatile or atomic load. Only a pointer that nobody else could have replaced is still known.
+    pub fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Option<Value>, Stop> {
+        self.havoc_shared(pointer, bytes);
+        let value = self.load(pointer, bytes)?;
+        Ok(value.object().is_some_and(|id| self.memory.is_placed(id)).then_some(value))
+    }
+
+    /// Forgets bytes that others may change without synchronising, if they can reach them.
+    pub fn havoc_shared(&mut self, pointer: Value, bytes: u8) {
+        let pointer = self.with_provenance(pointer);
+        let Some(id) = pointer.object() else { return };
+        let (object, (low, high)) = (self.memory.object(id), self.bounds(pointer.offset()));
+        if object.escaped && object.alive && !object.read_only {
+            self.memory.keep(id);
+            self.memory.history.note_unseen_write();
+            self.memory.object_mut(id).recent.clear();
+            self.memory.havoc_range(id, low, high.saturating_add(bytes.into()));
+        }
+    }
+
+    pub fn store(&mut self, pointer: Value, bytes: u8, value: Value) -> Result<(), Stop> {
+        let Some((id, offset)) = self.check_access(pointer, bytes.into(), true)? else {
+            self.memory.escape_pointer(value);
+            self.memory.write_anywhere();
+            return Ok(());
+        };
+        if self.memory.object(id).escaped {
+            self.memory.escape_pointer(value);
+        }
+        self.memory.pass_on_hearsay(id, value.object().as_slice());
+        self.before_write(id, offset, bytes.into());
+        match offset.as_known() {
+            _ if self.memory.object(id).unstable => {}
+            Some(offset) => self.write_at(id, offset, bytes, value),
+            None => self.write_somewhere(id, offset, bytes, value),
+        }
+        Ok(())
+    }
+
+    pub(super) fn read(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
+        match offset.as_known() {
+            _ if self.memory.object(id).unstable => self.unknown(u32::from(bytes) * 8),
+            Some(offset) => self.read_at(id, offset, bytes),
+            None => self.read_somewhere(id, offset, bytes),
+        }
+    }
+
+    pub(super) fn read_at(&mut self, id: ObjectId, offset: u64, bytes: u8) -> Value {
+        let mut cells = SmallVec::<[Cell; 16]>::new();
+        self.memory.read_cells(id, offset, bytes.into(), |cell| cells.push(cell));
+        if let Some(value) = self.whole_value(&cells) {
+            return value;
+        }
+        if self.is_out_of_terms() {
+            cells.iter().for_each(|&cell| {
+                self.memory.pointee(cell).into_iter().for_each(|pointee| self.memory.escape(pointee))
+            });
+            return Value::ANY;
+        }
+        self.resolve_unknown_cells(id, offset, &mut cells);
+        if let Some(value) = self.whole_value(&cells) {
+            return value;
+        }
+        let pieces: SmallVec<[Term; 16]> = cells.iter().map(|&cell| self.byte_term(cell)).collect();
+        let joined = pieces.into_iter().reduce(|low, high| self.solver.concat(high, low));
+        joined.map_or(Value::ANY, |term| self.value(term))
+    }
+
+    /// The value that the cells hold, if it is known or was stored in one piece.
+    fn whole_value(&mut self, cells: &[Cell]) -> Option<Value> {
+        let byte = |cell: &Cell| match *cell {
+            Cell::Known(byte) | Cell::Pointer { byte, .. } => byte,
+            _ => 0,
+        };
+        let bits = cells.iter().rev().fold(0, |high, cell| high << 8 | u128::from(byte(cell)));
+        let width = cells.len() as u32 * 8;
+        let all = |expected: &dyn Fn(u8, u8) -> Cell| {
+            (0..).zip(cells).all(|(position, cell)| *cell == expected(position, byte(cell)))
+        };
+        match cells[0] {
+            Cell::Known(_) => all(&|_, byte| Cell::Known(byte)).then(|| self.bits(bits, width)),
+            Cell::Term { term, .. } => (self.solver.width(term) == width
+                && all(&|position, _| Cell::Term { term, position }))
+            .then(|| self.value(term)),
+            Cell::Pointer { object, .. } => (width == 64
+                && all(&|position, byte| Cell::Pointer { object, position, byte }))
+            .then(|| Value::pointer(object, bits as u64)),
+            Cell::LoosePointer { number, .. } => (width == 64
+                && all(&|position, _| Cell::LoosePointer { number, position }))
+            .then(|| self.settle(self.memory.stored_pointers[number as usize])),
+            Cell::Unknown(_) => None,
+        }
+    }
+
+    fn resolve_unknown_cells(&mut self, id: ObjectId, offset: u64, cells: &mut [Cell]) {
+        let mut changed = false;
+        for index in 0..cells.len() {
+            let Cell::Unknown(fill) = cells[index] else { continue };
+            let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(fill)).count() as u8;
+            let (term, first) = self.memory.fills.resolve(self.solver, fill, offset.wrapping_add(index as u64), run);
+            self.note_origin(id, fill, term);
+            self.note_recalled(id, term);
+            let positions = first..(self.solver.width(term) / 8) as u8;
+            for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {
+                *cell = Cell::Term { term, position };
+            }
+            changed = true;
+        }
+        if changed {
+            self.memory.write_cells(id, offset, cells);
+        }
+    }
+
+    fn byte_term(&mut self, cell: Cell) -> Term {
+        let (whole, position) = match cell {
+            Cell::Known(byte) => return self.solver.constant(8, byte.into()),
+            Cell::Term { term, position } => (term, position),
+            Cell::LoosePointer { number, position } => {
+                let number = self.number(self.memory.stored_pointers[number as usize]);
+                (self.term(number, 64), position)
+            }
+            // The rest of the offset may have been overwritten, and with it the carry into this byte.
+            Cell::Pointer { object, .. } => {
+                self.memory.escape(object);
+                let byte = self.solver.unknown(8);
+                self.pointer_bytes.insert(byte, cell);
+                return byte;
+            }
+            Cell::Unknown(_) => return self.solver.unknown(8),
+        };
+        self.solver.extract(whole, u32::from(position) * 8, 8)
+    }
+
+    pub(super) fn write_at(&mut self, id: ObjectId, offset: u64, bytes: u8, value: Value) {
+        if let Some(&cell) = value.symbol().filter(|_| bytes == 1).and_then(|term| self.pointer_bytes.get(&term)) {
+            return self.memory.write_cells(id, offset, &[cell]);
+        }
+        let mut value = self.settle(value);
+        if value.object().is_some()
+            && value.as_exact().is_none()
+            && self.memory.stored_pointers.len() >= MAX_STORED_POINTERS
+        {
+            value = self.number(value);
+        }
+        let (bits, number) = (self.known_bits(value), self.memory.stored_pointers.len() as u32);
+        let cell = |position: u8| match (bits, value.object(), value.as_exact(), value.symbol()) {
+            (Some(bits), ..) => Cell::Known((bits >> (position * 8)) as u8),
+            (_, _, Some((object, offset)), _) => {
+                Cell::Pointer { object, position, byte: (offset >> (position * 8)) as u8 }
+            }
+            (_, Some(_), ..) => Cell::LoosePointer { number, position },
+            (.., Some(term)) => Cell::Term { term, position },
+            _ => Cell::Unknown(Fill::ANONYMOUS),
+        };
+        let cells: SmallVec<[Cell; 16]> = (0..bytes).map(cell).collect();
+        if matches!(cells[0], Cell::LoosePointer { .. }) {
+            self.memory.stored_pointers.push(value);
+        }
+        self.memory.object_mut(id).holds_pointers |= value.object().is_some();
+        self.memory.write_cells(id, offset, &cells);
+    }
+}

@@ -1,0 +1,103 @@
+//! Between values and the terms of the solver.
+
+use retrocheck_solver::Term;
+
+use crate::state::State;
+use crate::stop::Stop;
+use crate::value::Value;
+
+impl State<'_> {
+    pub fn is_out_of_terms(&self) -> bool {
+        self.solver.term_count() > self.max_terms
+    }
+
+    /// A term's value, known if the path has pinned it.
+    pub fn value(&self, term: Term) -> Value {
+        match self.solver.value(term) {
+            Some(bits) if self.solver.width(term) <= 64 => Value::known(bits as u64),
+            _ => Value::of(term),
+        }
+    }
+
+    /// Makes a value's number known if the path has pinned it since.
+    #[inline]
+    pub fn settle(&self, value: Value) -> Value {
+        let Some(number) = value.symbol().map(|term| self.value(term)) else { return value };
+        value.object().map_or(number, |object| number.within(object))
+    }
+
+    pub fn bits(&mut self, bits: u128, width: u32) -> Value {
+        match width {
+            ..=64 => Value::known(bits as u64),
+            _ if self.is_out_of_terms() => Value::ANY,
+            _ => Value::of(self.solver.constant(width, bits)),
+        }
+    }
+
+    /// The bits of a plain number of any width, if they are known.
+    pub fn known_bits(&self, value: Value) -> Option<u128> {
+        match value.symbol() {
+            _ if value.object().is_some() => None,
+            Some(term) => self.solver.value(term),
+            None => value.as_known().map(u128::from),
+        }
+    }
+
+    pub fn unknown(&mut self, width: u32) -> Value {
+        if self.is_out_of_terms() { Value::ANY } else { Value::of(self.solver.unknown(width)) }
+    }
+
+    /// A value as a number, for a use that cannot turn it back into a pointer.
+    pub fn term(&mut self, value: Value, width: u32) -> Term {
+        let number = match value.symbol() {
+            Some(term) => term,
+            None if value.is_any() => self.solver.unknown(width),
+            None => self.solver.constant(width, value.bits.into()),
+        };
+        let Some(object) = value.object() else { return number };
+        let address = self.address(object);
+        self.solver.binary(retrocheck_solver::Operator::Add, address, number)
+    }
+
+    /// A value as a plain number. Replay then loses sight of a pointer, so its object escapes.
+    pub fn number(&mut self, value: Value) -> Value {
+        let Some(object) = value.object() else { return self.settle(value) };
+        self.memory.escape(object);
+        if let (Some(address), Some(offset)) = (self.memory.known_address(object), value.offset().as_known()) {
+            return Value::known(address.wrapping_add(offset));
+        }
+        if self.is_out_of_terms() {
+            return Value::ANY;
+        }
+        let term = self.term(value, 64);
+        self.note_number_of(term, value);
+        self.value(term)
+    }
+
+    /// Builds a term from plain numbers, unless the run has no terms left.
+    pub fn derive<const N: usize>(
+        &mut self,
+        operands: [(Value, u32); N],
+        build: impl FnOnce(&mut retrocheck_solver::Solver, [Term; N]) -> Term,
+    ) -> Value {
+        let operands = operands.map(|(value, width)| (self.number(value), width));
+        if self.is_out_of_terms() {
+            return Value::ANY;
+        }
+        let terms = operands.map(|(value, width)| self.term(value, width));
+        let term = build(self.solver, terms);
+        self.value(term)
+    }
+
+    /// Adds to the path that a one-bit value is `truth`.
+    pub fn assume(&mut self, condition: Value, truth: bool) -> Result<(), Stop> {
+        match (condition.as_known(), condition.symbol()) {
+            (Some(bit), _) if (bit != 0) != truth => Err(Stop::Contradiction),
+            (_, Some(term)) if !self.is_out_of_terms() => {
+                let fact = if truth { term } else { self.solver.not(term) };
+                Ok(self.solver.assume(fact)?)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What escapes through a pointer, and what a write makes replay forget of other objects.
+
+use super::State;
+use crate::memory::Kind;
+use crate::memory::cells::spans;
+use crate::memory::escape::MAX_SCAN_BYTES;
+use crate::memory::page::{Cell, PAGE_BYTES};
+use crate::stop::Loss;
+use crate::value::{ObjectId, Value};
+
+impl State<'_> {
+    /// These bytes have left the program, and any pointer among them may come back.
+    pub fn escape_bytes(&mut self, pointer: Value, length: u64) {
+        let pointer = self.with_provenance(pointer);
+        if let Some(id) = pointer.object() {
+            let (low, high) = self.bounds(pointer.offset());
+            self.memory.escape_range(id, low, high.saturating_add(length));
+        }
+    }
+
+    /// The same for a string, up to its first certain NUL.
+    pub fn escape_text(&mut self, pointer: Value) {
+        let pointer = self.with_provenance(pointer);
+        let Some(id) = pointer.object() else { return };
+        let (object, (low, high)) = (self.memory.object(id), self.bounds(pointer.offset()));
+        if !object.holds_pointers || !object.alive || object.escaped {
+            return;
+        }
+        let limit = object.size.unwrap_or(u64::MAX).min(high.saturating_add(MAX_SCAN_BYTES));
+        let nul = spans(high, limit.saturating_sub(high)).find_map(|(number, mut range)| {
+            let page = self.memory.page(id, number);
+            range.find(|&at| page.get(at) == Cell::Known(0)).map(|at| number * PAGE_BYTES + at as u64)
+        });
+        self.memory.escape_range(id, low, nul.unwrap_or(u64::MAX));
+    }
+
+    /// Runs writes by libc to one of its variables, which it knows to overlap none of its other memory.
+    pub fn writing_apart<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
+        let kind = std::mem::replace(&mut self.memory.object_mut(id).kind, Kind::Static);
+        let outcome = write(self);
+        self.memory.object_mut(id).kind = kind;
+        outcome
+    }
+
+    /// Forgets what a write to this object may change besides the bytes that it names.
+    pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
+        let (low, high) = self.bounds(offset);
+        let is_watched = self.memory.keep_bytes(id, low, high.saturating_add(length))
+            | self.memory.note_write(id, offset, (low, high), length);
+        let (object_count, errno) = (self.memory.objects.len(), self.memory.errno_object());
+        let object = &mut self.memory.objects[id.0 as usize];
+        object.written = true;
+        let was_plain = std::mem::replace(&mut object.plain, !object.escaped && !is_watched);
+        if object.plain && !was_plain {
+            self.memory.history.note_plain(id, object_count);
+        }
+        // What was written at an unknown offset is only there, so its pointers have escaped already.
+        object.recent.clear();
+        match (object.escaped, object.kind) {
+            (false, _) if object.known_elsewhere => self.memory.forget_wildcards(None),
+            (false, _) => {}
+            (true, Kind::Wildcard) => {
+                self.memory.heed_hearsay_in(id, low);
+                if !self.memory.known_escaped.is_empty() {
+                    self.memory.loss = Some(Loss::UnknownPointer);
+                }
+                self.memory.wrote_anywhere = true;
+                self.memory.forget_wildcards(Some(id));
+                self.memory.forget_listed(false, |_, _| true);
+            }
+            (true, Kind::Library) => {
+                self.memory.forget_wildcards(None);
+                self.memory.forget_listed(false, |other, object| object.kind == Kind::Library && other != id);
+            }
+            (true, _) if id == errno => self.memory.forget_aliases_of_errno(),
+            (true, _) => self.memory.forget_wildcards(None),
+        }
+    }
+}

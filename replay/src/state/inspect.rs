@@ -1,0 +1,67 @@
+//! Reading memory as an annotation does: it assumes nothing, and is told whether the read is faulty.
+
+use retrocheck_program::ir::IntOperator;
+use retrocheck_solver::Comparison;
+
+use super::State;
+use crate::memory::Snapshot;
+use crate::memory::versions::Version;
+use crate::memory::write_log::Changes;
+use crate::value::{ObjectId, Value};
+
+impl State<'_> {
+    /// Whether an access is null, dangling or out of bounds. It assumes nothing.
+    pub fn is_faulty(&mut self, version: Version, offset: Value, length: u64) -> Value {
+        if !self.undecided.pointers.is_empty() && self.needs_decision(version.id, offset, length) {
+            return Value::known(1);
+        }
+        let object = self.memory.object(version.holder);
+        if !object.alive || object.freed_unless_null || !object.contains(self.bounds(offset).0, length) {
+            return Value::known(1);
+        }
+        let fails = match object.size {
+            Some(size) => self.relate(Comparison::Ugt, offset, Value::known(size - length), 64),
+            None => self.is_null(version.id),
+        };
+        if !self.memory.may_be_gone(version) && !self.memory.object(version.holder).maybe_out_of_scope {
+            return fails;
+        }
+        let freed = self.unknown(1);
+        self.binary(IntOperator::Or, fails, freed, 1)
+    }
+
+    /// A pointer's object and offset. `Err` says whether a pointer without an object is null.
+    pub fn split(&mut self, pointer: Value) -> Result<(ObjectId, Value), Value> {
+        let pointer = self.with_provenance(pointer);
+        match pointer.object() {
+            Some(id) => Ok((id, pointer.offset())),
+            None => Err(if pointer.is_any() { self.unknown(1) } else { Value::known(1) }),
+        }
+    }
+
+    /// A read that assumes nothing: the value, and whether the read is faulty.
+    pub fn inspect(&mut self, pointer: Value, bytes: u8) -> (Value, Value) {
+        match self.split(pointer) {
+            Ok((id, offset)) => self.inspect_version(Version { id, holder: id }, offset, bytes),
+            Err(is_null) => (Value::ANY, is_null),
+        }
+    }
+
+    pub fn inspect_version(&mut self, version: Version, offset: Value, bytes: u8) -> (Value, Value) {
+        let fails = self.is_faulty(version, offset, bytes.into());
+        let value = match fails.as_known() {
+            Some(1) => Value::ANY,
+            // A page would vouch for the object, so none may be made.
+            _ if self.memory.may_be_gone(version) => self.unknown(u32::from(bytes) * 8),
+            _ => self.read(version.holder, offset, bytes),
+        };
+        (value, fails)
+    }
+
+    /// What has been written since a snapshot that was saved with a write log.
+    pub fn changes_since(&self, snapshot: Snapshot) -> Changes {
+        let mut changes = self.memory.changes_since(snapshot);
+        changes.written.iter_mut().for_each(|(start, _)| *start = self.settle(*start));
+        changes
+    }
+}

@@ -1,0 +1,115 @@
+//! The symbolic state of a thread: memory, and the path condition that the solver holds.
+//!
+//! What needs both is here: arithmetic, and every access whose pointer, length or bytes may be unknown.
+
+mod access;
+mod arithmetic;
+mod bulk;
+mod copied;
+mod demands;
+mod escape;
+mod heap;
+mod hearsay;
+mod initialised;
+mod inspect;
+mod meetings;
+#[cfg(test)]
+mod model_tests;
+mod overlap;
+mod protection;
+mod provenance;
+mod symbolic_offsets;
+mod undecided;
+
+use retrocheck_program::ir::Program;
+use retrocheck_solver::{Solver, TableId, Term};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::arithmetic::{known_binary, known_compare};
+pub use self::demands::{Demand, Demands};
+pub use self::meetings::{Meetings, Party};
+use self::symbolic_offsets::{Candidates, Stride};
+pub use self::undecided::Undecided;
+use crate::float::FloatMode;
+use crate::memory::page::Cell;
+use crate::memory::{Memory, Past, Writes};
+use crate::stop::Stop;
+use crate::value::{ObjectId, Value};
+
+/// Replay makes no more terms than this in a run, which bounds its memory.
+pub const MAX_TERMS: usize = 12_000_000;
+
+pub struct State<'a> {
+    pub memory: Memory<'a>,
+    pub solver: &'a mut Solver,
+    /// Past this many, no more terms are made. It must not rise once it has been passed.
+    pub max_terms: usize,
+    /// Whether decisions add to the path. An explanation leaves some out, to learn which ones matter.
+    pub heeds_decisions: bool,
+    /// How many decisions were on values that the path had not settled.
+    pub open_decisions: u64,
+    pub(crate) float_mode: FloatMode,
+
+    /// The pointer that each term stands for, once the program has used the term as an address or made it of a pointer.
+    provenance: FxHashMap<Term, Value>,
+    /// The same for an address that is either null or that pointer.
+    nullable: FxHashMap<Term, Value>,
+    /// For each distance from a block that is gone: where it was taken from, and where it leads.
+    moves: FxHashMap<Term, (Value, Value)>,
+    /// The cell that each byte of a pointer was read from, for programs that copy byte by byte.
+    pointer_bytes: FxHashMap<Term, Cell>,
+    /// For each offset that was made by indexing, the values that it can take.
+    strides: FxHashMap<Term, Stride>,
+    /// The solver's table for reads of so many bytes from a constant, and the offset of its first entry.
+    constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
+
+    // These three are empty in the replay of a run, and serve a machine that makes up its inputs.
+    pub undecided: Undecided,
+    pub demands: Demands,
+    pub meetings: Meetings,
+}
+
+impl<'a> State<'a> {
+    /// At the start of a stream. `handlers` is what signal handlers may change at any moment.
+    pub fn new(program: &'a Program, solver: &'a mut Solver, past: Past, handlers: &Writes) -> Self {
+        Self {
+            memory: Memory::new(program, past, handlers),
+            solver,
+            max_terms: MAX_TERMS,
+            heeds_decisions: true,
+            open_decisions: 0,
+            float_mode: FloatMode::default(),
+            provenance: FxHashMap::default(),
+            nullable: FxHashMap::default(),
+            moves: FxHashMap::default(),
+            pointer_bytes: FxHashMap::default(),
+            strides: FxHashMap::default(),
+            constant_tables: FxHashMap::default(),
+            undecided: Undecided::default(),
+            demands: Demands::default(),
+            meetings: Meetings::default(),
+        }
+    }
+
+    /// Lets the numbers of dead objects be reused. `roots` are all the values that are held outside the state.
+    #[cold]
+    pub(crate) fn collect_garbage(&mut self, roots: impl Iterator<Item = Value>) -> Result<(), Stop> {
+        let is_alive = |id| self.memory.object(id).alive;
+        for pointers in [&mut self.provenance, &mut self.nullable] {
+            pointers.retain(|_, pointer| pointer.object().is_some_and(is_alive));
+        }
+        self.constant_tables.retain(|&(id, ..), _| is_alive(id));
+        self.pointer_bytes.clear();
+        self.moves.clear();
+        self.memory.collect_garbage(roots)
+    }
+
+    /// Ends the temporaries that an annotation has made.
+    #[inline]
+    pub(crate) fn end_visit(&mut self) {
+        for &id in self.memory.temporaries().iter().filter(|&&id| self.memory.object(id).read_only) {
+            self.constant_tables.retain(|&(owner, ..), _| owner != id);
+        }
+        self.memory.end_visit();
+    }
+}

@@ -1,0 +1,161 @@
+//! What external code does to a thread: library calls, code without a model, and other threads.
+
+use retrocheck_program::ir::{Argument, CallOut, CallSite, GlobalKind};
+use retrocheck_program::library::{self, Manner, Probe, Replacement, Row};
+use smallvec::SmallVec;
+
+use super::Thread;
+use crate::image::Image;
+use crate::interpreter::Storage;
+use crate::libc::{Call, Logged};
+use crate::memory::Past;
+use crate::stop::{Loss, Stop};
+use crate::value::Value;
+
+/// What is known of other threads, and of what unrecorded code has been given.
+pub struct OtherThreads {
+    /// Whether others ran recorded code at some time in the run.
+    concurrent: bool,
+    /// Whether any can have begun by now.
+    may_have_begun: bool,
+    has_shared_variables: bool,
+    has_exposed_variables: bool,
+}
+
+impl OtherThreads {
+    pub fn new(image: &Image, concurrent: bool, past: Past) -> Self {
+        let may_have_begun = past == Past::Unknown || image.has_unrecorded_code;
+        Self { concurrent, may_have_begun, has_shared_variables: false, has_exposed_variables: false }
+    }
+}
+
+impl<'a> Thread<'a> {
+    /// The name of the unrecorded function that a call goes to, if that is known.
+    pub(crate) fn callee_name(&self, call: &CallOut) -> Option<&'a str> {
+        let global = self.program.global(self.state.memory.global_at(self.get(call.callee))?);
+        matches!(global.kind, GlobalKind::Function(None)).then_some(&*global.name)
+    }
+
+    pub fn row(&self, call: &'a CallOut) -> Option<&'a Row> {
+        let is_indirect = !call.callee.is_constant();
+        let by_name = || self.program.replaced.row(self.callee_name(call).filter(|_| is_indirect)?, &call.signature);
+        call.row.as_ref().or_else(by_name)
+    }
+
+    pub(crate) fn argument_values(&self, site: &CallSite) -> Vec<Value> {
+        site.arguments.iter().flat_map(|argument| &argument.parts).map(|part| self.get(part.register)).collect()
+    }
+
+    /// The first scalar of each argument, with its width.
+    pub fn scalar_arguments(&self, site: &CallSite) -> SmallVec<[(Value, u8); 6]> {
+        let scalar = |argument: &Argument| {
+            argument.parts.first().map_or((Value::ANY, 64), |it| (self.get(it.register), it.width))
+        };
+        site.arguments.iter().map(scalar).collect()
+    }
+
+    pub(crate) fn library_call<'c>(&self, site: &'c CallSite, logged: Vec<(&'c Probe, Logged)>) -> Call<'c> {
+        Call::new(self.scalar_arguments(site), &site.results, logged)
+    }
+
+    /// Gives a library call its effects and its result.
+    pub fn apply_row(
+        &mut self,
+        site: &CallSite,
+        row: &Row,
+        logged: Vec<(&Probe, Logged)>,
+        is_withheld: bool,
+    ) -> Result<(), Stop> {
+        let mut call = self.library_call(site, logged);
+        call.is_withheld = is_withheld;
+        if call.runs_anything(&self.state, row) {
+            call.keep_pointers(&mut self.state, row);
+            self.run_anything();
+        }
+        self.run_replacements(row);
+        let others_may_wait = self.others.may_have_begun
+            && (self.others.concurrent || self.others.has_exposed_variables && self.image.has_unrecorded_code);
+        let others_may_run = self.others.concurrent || self.others.has_exposed_variables || self.others.may_have_begun;
+        if (row.manner == Manner::Synchronising && others_may_run) || (row.manner == Manner::System && others_may_wait)
+        {
+            call.keep_pointers(&mut self.state, row);
+            self.see_other_threads();
+        }
+        if !call.apply(&mut self.state, &mut self.libc, row)? {
+            self.run_unknown(&self.argument_values(site), "this call of a library function");
+        }
+        site.results.iter().zip(call.values()).for_each(|(part, value)| self.set(part.register, value));
+        Ok(())
+    }
+
+    /// libc may call the program's allocator, and writes into the blocks that it has from it.
+    pub(crate) fn run_replacements(&mut self, row: &Row) {
+        match self.program.replaced.inside_libc {
+            Some(Replacement::Unrecorded) if row.manner != Manner::Quiet => self.run_anything(),
+            Some(Replacement::Recorded) if row.sets_errno() => self.state.memory.note_unrecorded_writes(),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn run_unrecorded(&mut self, site: &CallSite, call: &CallOut) {
+        let name = self
+            .callee_name(call)
+            .map_or("a function that is called through a pointer".into(), |name| format!("{name}()"));
+        self.run_unknown(&self.argument_values(site), &name);
+    }
+
+    /// Code without a model has run with these values in hand.
+    pub(crate) fn run_unknown(&mut self, values: &[Value], name: &str) {
+        self.state.heed_hearsay_among(values);
+        values.iter().for_each(|&value| self.state.memory.escape_pointer(value));
+        self.run_anything();
+        self.state.memory.loss = Some(Loss::NoModel(name.into()));
+    }
+
+    pub(crate) fn run_anything(&mut self) {
+        self.expose_variables();
+        self.libc.note_unknown_code(&mut self.state);
+        self.see_other_threads();
+        self.state.memory.note_unrecorded_writes();
+    }
+
+    pub(crate) fn may_fork(&self, site: &CallSite, call: &CallOut) -> bool {
+        match self.callee_name(call) {
+            Some("syscall") => {
+                self.argument_values(site).first().and_then(|it| it.as_known()).is_none_or(library::system_call_forks)
+            }
+            Some(name) => library::forks(name),
+            // A pointer that replay does not know may lead to `fork`.
+            None => call.signature == "i:" && self.program.public_symbols.contains_key("fork"),
+        }
+    }
+
+    pub(crate) fn note_fork(&mut self) {
+        self.forked_frames = self.frames.len();
+        self.state.memory.share_addresses();
+        // Replay would not see such code being told an address.
+        if self.others.concurrent || self.image.has_unrecorded_code {
+            self.state.memory.heed_hearsay();
+        }
+    }
+
+    /// From here on, this thread sees what the others have written.
+    pub(crate) fn see_other_threads(&mut self) {
+        // With no frame, nothing has run that could have started one.
+        self.others.may_have_begun |= !self.frames.is_empty();
+        if self.others.concurrent
+            && self.others.may_have_begun
+            && !std::mem::replace(&mut self.others.has_shared_variables, true)
+        {
+            self.state.memory.escape_variables(|variable| !variable.thread_local);
+        }
+        self.libc.note_other_callers();
+        self.state.memory.forget_escaped();
+    }
+
+    fn expose_variables(&mut self) {
+        if !std::mem::replace(&mut self.others.has_exposed_variables, true) {
+            self.state.memory.escape_variables(|variable| variable.public);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! One thread of the program: its call stack, over a state and libc.
+//!
+//! Replay and `explore` both run on a thread, and each adds its own way of taking decisions.
+
+mod calls;
+mod external;
+mod storage;
+mod view;
+
+use retrocheck_program::ir::{CallSite, Function, Op, Program};
+
+pub use self::external::OtherThreads;
+pub use self::view::{Activation, Observer, Reading, StateView};
+use crate::image::Image;
+use crate::interpreter::VariableArguments;
+use crate::libc::LibcState;
+use crate::memory::Past;
+use crate::state::State;
+use crate::value::{ObjectId, Value};
+
+/// A call of a recorded function that has not returned.
+pub struct Frame<'a> {
+    pub function: &'a Function,
+    /// Where its registers start in [`Thread::registers`].
+    pub base: usize,
+    /// The index of the op after the one that it is at.
+    pub next: usize,
+    /// How many objects the stack had before it.
+    stack_mark: usize,
+    /// Whether unrecorded code called it.
+    pub(crate) called_back: bool,
+    variable_arguments: Option<VariableArguments>,
+}
+
+impl<'a> Frame<'a> {
+    /// The call that it is waiting for. It must not be the running frame, unless that is in a call of external code.
+    pub fn pending_call(&self) -> &'a CallSite {
+        match self.function.code[self.next - 1] {
+            Op::Call { site } => &self.function.calls[site as usize],
+            _ => unreachable!("only a call leaves a frame waiting"),
+        }
+    }
+}
+
+pub struct Thread<'a> {
+    pub(crate) image: &'a Image,
+    pub program: &'a Program,
+    pub state: State<'a>,
+    pub libc: LibcState,
+    pub(crate) others: OtherThreads,
+    /// The constants, then each frame's registers.
+    pub registers: Vec<Value>,
+    /// Outermost first.
+    pub frames: Vec<Frame<'a>>,
+    /// The objects of all frames, oldest first.
+    stack: Vec<ObjectId>,
+    /// How many of the frames were there at a fork. Their variables have the same places in the other process.
+    forked_frames: usize,
+}
+
+impl<'a> Thread<'a> {
+    /// It `is_concurrent` if other threads run recorded code at some time.
+    pub fn new(image: &'a Image, mut state: State<'a>, past: Past, is_concurrent: bool) -> Self {
+        Self {
+            image,
+            program: &image.program,
+            libc: LibcState::new(image.profile, past, &mut state),
+            state,
+            others: OtherThreads::new(image, is_concurrent, past),
+            registers: image.constants.clone(),
+            frames: Vec::new(),
+            stack: Vec::new(),
+            forked_frames: 0,
+        }
+    }
+
+    /// The running call.
+    #[inline]
+    pub fn frame(&self) -> &Frame<'a> {
+        self.frames.last().expect("an op runs in a frame")
+    }
+
+    #[inline]
+    fn frame_mut(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("an op runs in a frame")
+    }
+
+    /// The file and line that the thread is at.
+    pub fn position(&self) -> String {
+        match self.frames.last() {
+            Some(frame) => self.program.position(frame.function, frame.next.saturating_sub(1)),
+            None => "its last recorded function".into(),
+        }
+    }
+}
