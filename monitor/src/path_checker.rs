@@ -79,9 +79,9 @@ impl Observer for PathObserver<'_> {
                 }
             };
             self.has_assumed = true;
-            view.state.demands.is_noting = true;
+            view.state.required.is_in_precondition = true;
             let visit = evaluate::visit(site, UNCERTAIN_STEPS, view, &mut self.watcher.context);
-            view.state.demands.is_noting = false;
+            view.state.required.is_in_precondition = false;
             // One that cannot be evaluated lets more inputs in, and a failure among those is not confirmed.
             if let Ok(visit) = visit {
                 let holds = logic::not(view.solver(), visit.fails);

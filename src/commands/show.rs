@@ -5,8 +5,7 @@ use retrocheck_batch::Batch;
 use retrocheck_batch::results::{CheckResults, CheckedRun};
 use retrocheck_batch::selection::Selection;
 use retrocheck_batch::store::StoredRuns;
-use retrocheck_explain::explain_run;
-use retrocheck_explain::story::Depth;
+use retrocheck_explain::{ExplanationDepth, explain_run};
 use retrocheck_monitor::Verdict;
 use retrocheck_spec::{Reading, Spec};
 
@@ -51,9 +50,9 @@ fn show(options: &Options, spec: &Spec, stored: &StoredRuns) -> Result<Status> {
     let batch_options = options.batch.options();
     let batch = Batch::prepare(spec, stored, &batch_options)?;
     batch.check_shown(&options.show)?;
-    let explained = explain_run(&batch, 0, Depth::Closeup(options.visit))?;
+    let explained = explain_run(&batch, 0, ExplanationDepth::Detail(options.visit))?;
     if let Some(visit) = options.visit {
-        ensure!(explained.iter().any(|it| it.closeup.is_some()), "no assertion fails at its visit {visit} in this run");
+        ensure!(explained.iter().any(|it| it.detail.is_some()), "no assertion fails at its visit {visit} in this run");
     }
     let run = CheckedRun::of(&stored.runs[0], 0, explained.iter().map(|it| it.answer.clone()).collect());
     let results = CheckResults::of_one_build(spec.assertions(), batch.checked_builds().remove(0), vec![run]);

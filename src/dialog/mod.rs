@@ -9,8 +9,7 @@ use anyhow::{Context, Result, ensure};
 use retrocheck_batch::interrupt;
 use retrocheck_batch::sources::AlignedFile;
 use retrocheck_batch::wording::{counted, escape, number};
-use retrocheck_explain::narrate;
-use retrocheck_explain::story::{Atlas, Focus};
+use retrocheck_explain::{CallFocus, SourceMap, trace_run};
 use retrocheck_monitor::Verdict;
 use retrocheck_review::{CheckedAssertion, InsertionPoint, Review, ReviewProgress, ReviewStep, RunName, is_name};
 use retrocheck_util::text::decode_line;
@@ -87,23 +86,22 @@ impl<'a> Dialog<'a> {
     fn show(&mut self, run: usize, call: Option<u64>) -> Result<()> {
         let (stored, function) = (self.review.stored, self.function);
         let (build, (overview, passages)) =
-            narrate((&stored.store, &stored.runs[run]), self.review.options, |narrator, worker, trace| {
-                let overview = narrator.overview(worker, trace);
+            trace_run((&stored.store, &stored.runs[run]), self.review.options, |tracer, worker, trace| {
+                let overview = tracer.overview(worker, trace);
                 let wanted = overview.functions.iter().filter(|it| Some(&*it.name) == function);
                 let only = call.or(wanted.filter_map(|it| it.first_call).min());
                 let calls = only.map_or(1..=FIRST_CALLS.min(overview.calls), |call| call..=call);
-                let passage = |call| narrator.passage(worker, trace, &Focus { call, ..Focus::default() });
-                (overview, Vec::from_iter(calls.filter_map(passage)))
+                let call_trace = |call| tracer.call_trace(worker, trace, &CallFocus { call, ..CallFocus::default() });
+                (overview, Vec::from_iter(calls.filter_map(call_trace)))
             })?;
         let RunName { id, label, started } = RunName::from(&stored.runs[run]);
         say(&format!("run {id}  {started}  {label}  ({})", counted(overview.calls as usize, "call")))?;
         ensure!(!passages.is_empty(), "the run has no such call");
-        let (atlas, spec) = (Atlas::new(&build), self.review.spec());
+        let (map, spec) = (SourceMap::new(&build), self.review.spec());
         (self.shown, self.call) = (ShownLines::default(), call);
         for each in &passages {
             let function = &overview.functions[each.function];
-            let listing =
-                AlignedFile::new(atlas.files[function.file].path, atlas.files[function.file].text, spec.paths());
+            let listing = AlignedFile::new(map.files[function.file].path, map.files[function.file].text, spec.paths());
             terminal::to_stdout(|out| call_trace::write(out, &overview, each, &listing))?;
             self.shown.show(&listing, function.lines);
         }

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use retrocheck_batch::results::{CheckedBuild, CheckedRun};
 use retrocheck_batch::wording::{counted, escape, local_time, number, short_commit};
-use retrocheck_explain::story::{Closeup, Decision, Examples, FailedVisit, Turn};
-use retrocheck_explain::{ExplainedAssertion, ShownVisit};
+use retrocheck_explain::{Decision, Direction, Examples, ExplainedAssertion, FailedVisit, FailureDetail, ShownVisit};
 use retrocheck_monitor::{Knowledge, Verdict};
 use retrocheck_spec::Assertion;
 
@@ -61,28 +60,28 @@ fn write_failure(
     explained: &ExplainedAssertion,
     build: &CheckedBuild,
 ) -> io::Result<()> {
-    let ExplainedAssertion { answer, visit_count, failures, gap, closeup } = explained;
+    let ExplainedAssertion { answer, visit_count, failures, gap, detail } = explained;
     let certain = failures.iter().filter(|failure| failure.is_certain).count();
     let chosen =
-        closeup.as_ref().and_then(|closeup| Some((closeup, failures.iter().find(|it| it.number == closeup.number)?)));
+        detail.as_ref().and_then(|detail| Some((detail, failures.iter().find(|it| it.number == detail.number)?)));
     if failures.is_empty() {
         writeln!(out, "\n  It is judged over the whole run, so no one visit fails.")?;
     } else if answer.verdict == Verdict::Violated && certain == 0 {
         writeln!(out, "\n  One of {} fails, and the trace does not say which.", counted(failures.len(), "visit"))?;
     }
-    if let Some((closeup, failure)) = chosen {
+    if let Some((detail, failure)) = chosen {
         let fails = if failure.is_certain { "fails" } else { "may fail" };
         let [visit, count] = [failure.number, *visit_count].map(|it| number(it as usize));
-        let has_moved = closeup.stack.first().is_some_and(|line| line.number != assertion.line);
+        let has_moved = detail.stack.first().is_some_and(|line| line.number != assertion.line);
         let numbering = if has_moved { " Lines are numbered as in the build that ran." } else { "" };
         writeln!(out, "\n  Visit {visit} of {count} {fails}.{numbering}")?;
-        write_stack(out, closeup)?;
-        write_values(out, closeup, failure)?;
-        write_decisions(out, closeup, answer.verdict == Verdict::Violated)?;
-        closeup.examples.iter().try_for_each(|examples| write_examples(out, examples, *visit_count))?;
+        write_stack(out, detail)?;
+        write_values(out, detail, failure)?;
+        write_decisions(out, detail, answer.verdict == Verdict::Violated)?;
+        detail.examples.iter().try_for_each(|examples| write_examples(out, examples, *visit_count))?;
     }
     if answer.verdict == Verdict::Possible {
-        write_remedy(out, closeup.as_ref(), build)?;
+        write_remedy(out, detail.as_ref(), build)?;
     }
     if failures.len() > usize::from(chosen.is_some()) {
         let counts =
@@ -104,9 +103,9 @@ fn write_failure(
     gap.iter().try_for_each(|gap| writeln!(out, "\n  There may be more visits: {}", escape(gap)))
 }
 
-fn write_stack(out: &mut dyn Write, closeup: &Closeup) -> io::Result<()> {
+fn write_stack(out: &mut dyn Write, detail: &FailureDetail) -> io::Result<()> {
     let mut table = TextTable::default();
-    for (depth, line) in closeup.stack.iter().enumerate() {
+    for (depth, line) in detail.stack.iter().enumerate() {
         let (relation, code) = if depth == 0 { ("in", "") } else { ("called from", &*line.code) };
         table.push([
             format!("{relation} {}()", line.function),
@@ -115,14 +114,14 @@ fn write_stack(out: &mut dyn Write, closeup: &Closeup) -> io::Result<()> {
         ]);
     }
     table.write(out, "    ")?;
-    match closeup.outer_calls {
+    match detail.outer_calls {
         0 => Ok(()),
         more => writeln!(out, "    and from {} more", number(more)),
     }
 }
 
-fn write_values(out: &mut dyn Write, closeup: &Closeup, failure: &FailedVisit) -> io::Result<()> {
-    let mut rows = Vec::from_iter(closeup.parts.iter().map(|part| (part.depth as usize, &part.text, &part.knowledge)));
+fn write_values(out: &mut dyn Write, detail: &FailureDetail, failure: &FailedVisit) -> io::Result<()> {
+    let mut rows = Vec::from_iter(detail.parts.iter().map(|part| (part.depth as usize, &part.text, &part.knowledge)));
     // Values that a quantifier or a macro read are not parts of the assertion's text, so they are listed after those.
     for fact in failure.facts.iter().chain(&failure.shown) {
         if !rows.iter().any(|(_, text, knowledge)| **text == fact.name && **knowledge == fact.knowledge) {
@@ -140,29 +139,29 @@ fn write_values(out: &mut dyn Write, closeup: &Closeup, failure: &FailedVisit) -
     table.write(out, "    ")
 }
 
-fn write_decisions(out: &mut dyn Write, closeup: &Closeup, is_violated: bool) -> io::Result<()> {
-    let (title, decisions) = match &closeup.forcing {
-        Some(forcing) if !forcing.is_empty() => {
-            ("Given the statements that ran, these decisions force the failure:", forcing)
+fn write_decisions(out: &mut dyn Write, detail: &FailureDetail, is_violated: bool) -> io::Result<()> {
+    let (title, decisions) = match &detail.minimal_core {
+        Some(minimal_core) if !minimal_core.is_empty() => {
+            ("Given the statements that ran, these decisions force the failure:", minimal_core)
         }
-        _ if closeup.latest.is_empty() => return Ok(()),
-        Some(_) => ("Those values force the failure. The call's last branches before it:", &closeup.latest),
+        _ if detail.latest.is_empty() => return Ok(()),
+        Some(_) => ("Those values force the failure. The call's last branches before it:", &detail.latest),
         None if is_violated => {
-            ("No few decisions were found to force it. The call's last branches before it:", &closeup.latest)
+            ("No few decisions were found to force it. The call's last branches before it:", &detail.latest)
         }
-        None => ("The call's last branches before it:", &closeup.latest),
+        None => ("The call's last branches before it:", &detail.latest),
     };
     writeln!(out, "\n  {title}")?;
     let mut table = TextTable::default();
-    for Decision { line, turn, round } in decisions {
-        let turn = match turn {
-            Some((Turn::True, _)) => "true".to_owned(),
-            Some((Turn::False, _)) => "false".to_owned(),
+    for Decision { line, direction, round } in decisions {
+        let direction = match direction {
+            Some((Direction::True, _)) => "true".to_owned(),
+            Some((Direction::False, _)) => "false".to_owned(),
             Some((_, next)) => format!("to line {next}"),
             None => String::new(),
         };
         let round = round.map(|round| format!("in round {}", number(round as usize))).unwrap_or_default();
-        table.push([format!("{}:{}", line.file, line.number), turn, round, line.code.clone()]);
+        table.push([format!("{}:{}", line.file, line.number), direction, round, line.code.clone()]);
     }
     table.write(out, "    ")
 }
@@ -183,10 +182,10 @@ fn write_examples(out: &mut dyn Write, examples: &Examples, visit_count: u64) ->
     table.write(out, "    ")
 }
 
-fn write_remedy(out: &mut dyn Write, closeup: Option<&Closeup>, build: &CheckedBuild) -> io::Result<()> {
+fn write_remedy(out: &mut dyn Write, detail: Option<&FailureDetail>, build: &CheckedBuild) -> io::Result<()> {
     if !build.has_inputs {
         writeln!(out, "\n  To settle it next time, record the values too: retrocheck cc --record=inputs")?;
-        let function = closeup.and_then(|closeup| closeup.stack.first()).filter(|line| line.function != "main");
+        let function = detail.and_then(|detail| detail.stack.first()).filter(|line| line.function != "main");
         return function.into_iter().try_for_each(|line| {
             writeln!(
                 out,
@@ -204,6 +203,6 @@ fn write_remedy(out: &mut dyn Write, closeup: Option<&Closeup>, build: &CheckedB
         "  reads, keep that out of --private, build the code that sets it with the recorder and, with --record-fn,"
     )?;
     writeln!(out, "  record a function that reads or sets it.")?;
-    let losses = closeup.iter().flat_map(|closeup| &closeup.losses);
+    let losses = detail.iter().flat_map(|detail| &detail.losses);
     losses.into_iter().try_for_each(|loss| writeln!(out, "    replay forgot something at {}", escape(loss)))
 }

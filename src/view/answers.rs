@@ -3,8 +3,7 @@
 use anyhow::{Context, Result};
 use retrocheck_batch::sources::AlignedFile;
 use retrocheck_batch::{Batch, read_build};
-use retrocheck_explain::story::{Atlas, Depth, Focus};
-use retrocheck_explain::{ShownVisit, explain_run, narrate};
+use retrocheck_explain::{CallFocus, ExplanationDepth, ShownVisit, SourceMap, explain_run, trace_run};
 use retrocheck_review::{Review, ReviewStep, RunName};
 use retrocheck_traces::Run;
 use serde::Deserialize;
@@ -31,9 +30,10 @@ pub enum PageQuestion {
         run: String,
         file: usize,
     },
-    Passage {
+    #[serde(rename = "passage")]
+    CallTrace {
         run: String,
-        focus: Focus,
+        focus: CallFocus,
     },
     Verdicts {
         run: String,
@@ -71,20 +71,20 @@ pub fn answer(review: Review, question: PageQuestion) -> Result<Value> {
         PageQuestion::Overview { run } => {
             let (store, run) = open(&run)?;
             let (_, overview) =
-                narrate((store, run), options, |narrator, worker, trace| narrator.overview(worker, trace))?;
+                trace_run((store, run), options, |tracer, worker, trace| tracer.overview(worker, trace))?;
             json!({ "run": RunName::from(run), "complete": run.complete, "is_open": run.is_open(), "overview": overview })
         }
         PageQuestion::Source { run, file } => {
             let (store, run) = open(&run)?;
             let build = read_build(store, run)?;
-            let atlas = Atlas::new(&build);
-            let file = atlas.files.get(file).context("the build has no such file")?;
+            let map = SourceMap::new(&build);
+            let file = map.files.get(file).context("the build has no such file")?;
             json!(AlignedFile::new(file.path, file.text, review.spec().paths()))
         }
-        PageQuestion::Passage { run, focus } => {
-            let (_, passage) =
-                narrate(open(&run)?, options, |narrator, worker, trace| narrator.passage(worker, trace, &focus))?;
-            json!(passage.with_context(|| format!("the run has no call {}", focus.call))?)
+        PageQuestion::CallTrace { run, focus } => {
+            let (_, call_trace) =
+                trace_run(open(&run)?, options, |tracer, worker, trace| tracer.call_trace(worker, trace, &focus))?;
+            json!(call_trace.with_context(|| format!("the run has no call {}", focus.call))?)
         }
         PageQuestion::Verdicts { run } => verdicts(&review, find(&run)?)?,
         PageQuestion::Progress { skipped } => json!(review.progress(&skipped)?),
@@ -103,7 +103,7 @@ fn rank(run: &Run, text: &str, small: &str) -> Option<usize> {
 fn verdicts(review: &Review, run: usize) -> Result<Value> {
     let (mut spec, stored) = (review.spec(), review.stored.only(&[run]));
     spec.choose(|assertion| review.annotations.filter.has(assertion));
-    let explained = explain_run(&Batch::prepare(&spec, &stored, review.options)?, 0, Depth::Visits)?;
+    let explained = explain_run(&Batch::prepare(&spec, &stored, review.options)?, 0, ExplanationDepth::Visits)?;
     let verdicts = spec.assertions().iter().zip(explained).map(|(assertion, explained)| {
         let listed = explained.failures.iter().take(LISTED_VISITS);
         let listed = listed.map(|failure| json!({ "moment": failure.moment, "shown": ShownVisit::from(failure) }));

@@ -9,7 +9,8 @@ use retrocheck_traces::{Run, Store, Trace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::story::{Closeup, Depth, Explainer, Explanation, FailedVisit, Narrator};
+use crate::failure::{Explainer, Explanation, ExplanationDepth, FailedVisit, FailureDetail};
+use crate::tracer::Tracer;
 
 /// An [`Explanation`] in a form that a worker can send to its parent.
 #[derive(Serialize, Deserialize)]
@@ -18,17 +19,17 @@ pub struct ExplainedAssertion {
     pub visit_count: u64,
     pub failures: Vec<FailedVisit>,
     pub gap: Option<String>,
-    pub closeup: Option<Closeup>,
+    pub detail: Option<FailureDetail>,
 }
 
 impl From<Explanation> for ExplainedAssertion {
-    fn from(Explanation { finding, visit_count, failures, gap, closeup }: Explanation) -> Self {
-        Self { answer: RunAnswer::from(&finding), visit_count, failures, gap, closeup }
+    fn from(Explanation { finding, visit_count, failures, gap, detail }: Explanation) -> Self {
+        Self { answer: RunAnswer::from(&finding), visit_count, failures, gap, detail }
     }
 }
 
 /// Explains each of the batch's assertions in one run, which is an index into its runs.
-pub fn explain_run(batch: &Batch, run: usize, depth: Depth) -> Result<Vec<ExplainedAssertion>> {
+pub fn explain_run(batch: &Batch, run: usize, depth: ExplanationDepth) -> Result<Vec<ExplainedAssertion>> {
     let mut explained = batch.map_traces("replaying the run", &[batch.trace_of_run()[run]], |task| {
         let trace = task.trace()?;
         task.replay(
@@ -42,13 +43,13 @@ pub fn explain_run(batch: &Batch, run: usize, depth: Depth) -> Result<Vec<Explai
 }
 
 /// Puts a question that needs no annotations to one run. Gives the run's build with the answer.
-pub fn narrate<R: Serialize + DeserializeOwned>(
+pub fn trace_run<R: Serialize + DeserializeOwned>(
     (store, run): (&Store, &Run),
     options: &BatchOptions,
-    question: impl Fn(&Narrator, &mut Worker, &Trace) -> R + Sync,
+    question: impl Fn(&Tracer, &mut Worker, &Trace) -> R + Sync,
 ) -> Result<(Build, R)> {
     let build = read_build(store, run)?;
-    let load = || blame_build(run, || Ok(Narrator::new(&build)?));
-    let answer = pool::once(options, load, |narrator, worker| Ok(question(narrator, worker, &store.trace(run)?)))?;
+    let load = || blame_build(run, || Ok(Tracer::new(&build)?));
+    let answer = pool::once(options, load, |tracer, worker| Ok(question(tracer, worker, &store.trace(run)?)))?;
     Ok((build, answer))
 }

@@ -12,12 +12,9 @@ use retrocheck_spec::typed::Point;
 use retrocheck_spec::{Assertion, Site, Spec};
 use retrocheck_util::text::line_finder;
 
-use crate::arrays::ArrayUsage;
-use crate::build_folder::BuildFolder;
-use crate::harness::{ENTRY, Harness};
-use crate::inputs::InputSpace;
-use crate::scheduler::Scheduler;
-use crate::summary::PathSummary;
+use crate::harness::{BuildFolder, ENTRY, Harness};
+use crate::inputs::{ArrayUsage, InputSpace};
+use crate::search::{PathSummary, Scheduler};
 use crate::target::TargetFunction;
 
 pub struct Exploration {

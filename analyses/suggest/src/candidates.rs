@@ -9,12 +9,12 @@ use retrocheck_solver::Implications;
 use rustc_hash::FxHashSet;
 
 use crate::checker::{RuleChecker, RuleCounts};
-use crate::evidence::{RuleStatus, SampledCalls, is_rare};
+use crate::evidence::{Evidence, RuleStatus, is_rare};
 use crate::observe::ObservedFunction;
 use crate::rule::{self, ClauseKind, Rule, RuleKind};
 use crate::sites::{ContractSite, without_spaces};
 use crate::suggestion::Suggestion;
-use crate::{arrays, conditional, linear, scalars};
+use crate::templates::{arrays, conditional, linear, scalars};
 
 /// Every rule is first checked on this many of its function's runs, which cheaply weeds out those that stay unresolved.
 const FIRST_RUNS: [usize; 2] = [1, 8];
@@ -69,7 +69,7 @@ struct FunctionRules<'a> {
 
 impl<'a> FunctionRules<'a> {
     fn new(site: &'a ContractSite, observed: &ObservedFunction) -> Self {
-        let evidence = SampledCalls::new(observed);
+        let evidence = Evidence::new(observed);
         let (equations, partial) = linear::rules(&evidence);
         let mut rules =
             [scalars::rules(&evidence), equations, arrays::rules(&evidence), conditional::rules(&evidence, partial)]
@@ -137,7 +137,7 @@ pub fn suggest<'a>(
     stored: &StoredRuns,
     observed: &[ObservedFunction],
 ) -> Result<Vec<Suggestion<'a>>> {
-    let observed = Vec::from_iter(observed.iter().filter_map(|it| Some((checker.sites.of(&it.panel)?, it))));
+    let observed = Vec::from_iter(observed.iter().filter_map(|it| Some((checker.sites.of(&it.point)?, it))));
     let mut seen = FxHashSet::default();
     let mut functions =
         Vec::from_iter(observed.iter().filter(|it| seen.insert(it.0)).map(|(site, it)| FunctionRules::new(site, it)));

@@ -1,12 +1,13 @@
 //! The numbers that a function's source names. A limit that the code has is worth more than one that the data has.
 
-use retrocheck_explain::story::Panel;
 use retrocheck_program::source::{Declaration, Meaning, SourceModel, Type, TypeId};
 use retrocheck_spec::token_spans;
 use rustc_hash::FxHashMap;
 
+use crate::observe::ProgramPoint;
+
 /// The constants in the function's file. Those in its own body come first, and their number is given too.
-pub fn of(Panel { source, function, .. }: &Panel) -> (Vec<f64>, usize) {
+pub fn of(ProgramPoint { source, function, .. }: &ProgramPoint) -> (Vec<f64>, usize) {
     let macros = source.macros.iter().filter_map(|it| Some((it.name.as_str(), number(it.definition.as_ref()?)?)));
     let enumerators = source.declarations.iter().filter_map(enumerator).map(|(value, name)| (name, value));
     let named = FxHashMap::from_iter(macros.chain(enumerators));

@@ -1,9 +1,8 @@
 //! One function's measured calls as columns, and how a claim fares on them.
 
-use retrocheck_explain::story::{Gauge, Interval, MeasuredCall, Panel, Sort};
 use retrocheck_program::source::SourceModel;
 
-use crate::observe::ObservedFunction;
+use crate::observe::{Interval, ObservedFunction, ProgramPoint, SampledCall, VariableInfo, VariableSort};
 use crate::{constants, slice};
 
 /// A rule is rare if at most one in this many of the runs that it applies to break it.
@@ -13,7 +12,7 @@ pub const MIN_RUNS_FOR_RARITY: usize = 15;
 
 /// An expression's values in all sampled calls, either on entry or on return.
 pub struct ValueColumn<'a> {
-    pub gauge: &'a Gauge<'a>,
+    pub info: &'a VariableInfo<'a>,
     /// Whether the values are those on return.
     pub is_after: bool,
     /// For each call: one interval for a scalar, one for each element of an array, or none if it could not be read.
@@ -40,7 +39,7 @@ impl ValueColumn<'_> {
     }
 
     pub fn is_number(&self) -> bool {
-        matches!(self.gauge.sort, Sort::Integer { .. } | Sort::Real)
+        matches!(self.info.sort, VariableSort::Integer { .. } | VariableSort::Real)
     }
 
     pub fn is_read(&self) -> bool {
@@ -48,7 +47,7 @@ impl ValueColumn<'_> {
     }
 
     pub fn is_scalar(&self) -> bool {
-        !matches!(self.gauge.sort, Sort::Array { .. })
+        !matches!(self.info.sort, VariableSort::Array { .. })
     }
 
     pub fn varies(&self) -> bool {
@@ -60,12 +59,12 @@ impl ValueColumn<'_> {
         self.is_number() && self.varies() && self.names.is_empty()
     }
 
-    /// The exact values that it takes, in order, unless there are more than `most`.
-    pub fn few_values(&self, most: usize) -> Option<Vec<f64>> {
+    /// The exact values that it takes, in order, unless there are more than `limit`.
+    pub fn few_values(&self, limit: usize) -> Option<Vec<f64>> {
         let mut values = Vec::new();
         for value in (0..self.readings.len()).filter_map(|call| self.exactly(call)) {
             if !values.contains(&value) {
-                (values.len() < most).then(|| values.push(value))?;
+                (values.len() < limit).then(|| values.push(value))?;
             }
         }
         values.sort_by(f64::total_cmp);
@@ -73,7 +72,7 @@ impl ValueColumn<'_> {
     }
 }
 
-pub struct SampledCalls<'a> {
+pub struct Evidence<'a> {
     pub source: &'a SourceModel,
     /// Those on entry come first. Memory that no call changes has no variable on return.
     pub variables: Vec<ValueColumn<'a>>,
@@ -98,27 +97,27 @@ pub enum RuleStatus {
     Rare,
 }
 
-impl<'a> SampledCalls<'a> {
+impl<'a> Evidence<'a> {
     pub fn new(observed: &'a ObservedFunction<'a>) -> Self {
-        let ObservedFunction { panel, traces } = observed;
+        let ObservedFunction { point, traces } = observed;
         let calls = Vec::from_iter(traces.iter().flat_map(|(.., calls)| calls));
-        let variables = variables(panel, &calls);
+        let variables = variables(point, &calls);
         let mut seen = rustc_hash::FxHashSet::default();
         let bits = |call: usize| {
             let scalars =
                 variables.iter().filter(|it| it.is_scalar()).map(|it| it.at(call).map(|it| it.map(f64::to_bits)));
             Vec::from_iter(scalars)
         };
-        let (constants, own_constants) = constants::of(panel);
+        let (constants, own_constants) = constants::of(point);
         let mut evidence = Self {
-            source: panel.source,
+            source: point.source,
             distinct: (0..calls.len()).filter(|&call| seen.insert(bits(call))).collect(),
             variables,
             traces: traces.iter().flat_map(|(run, runs, calls)| calls.iter().map(|_| (*run, *runs))).collect(),
             runs: traces.iter().map(|(_, runs, _)| runs).sum(),
             constants,
             own_constants,
-            body: panel.body(),
+            body: point.body(),
         };
         // `*p` is dropped where `p` is an array, whose rules cover it. With no readings, no rule speaks of it.
         for first in Vec::from_iter((0..evidence.variables.len()).filter(|&it| slice::is_first_element(&evidence, it)))
@@ -142,8 +141,8 @@ impl<'a> SampledCalls<'a> {
     }
 
     /// Whether one statement names both, without which comparing them seldom means anything.
-    pub fn meet_in_code(&self, one: usize, other: usize) -> bool {
-        let name = |index: usize| self.variables[index].gauge.text.rsplit(['*', '>', '.']).next().unwrap_or_default();
+    pub fn share_a_statement(&self, one: usize, other: usize) -> bool {
+        let name = |index: usize| self.variables[index].info.text.rsplit(['*', '>', '.']).next().unwrap_or_default();
         self.body.split(|byte| b";{}".contains(byte)).any(|statement| {
             let words = || statement.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
             [one, other].iter().all(|&index| words().any(|word| word == name(index).as_bytes()))
@@ -168,23 +167,23 @@ impl<'a> SampledCalls<'a> {
     }
 }
 
-fn variables<'a>(panel: &'a Panel<'a>, calls: &[&'a MeasuredCall]) -> Vec<ValueColumn<'a>> {
+fn variables<'a>(point: &'a ProgramPoint<'a>, calls: &[&'a SampledCall]) -> Vec<ValueColumn<'a>> {
     let mut variables = Vec::<ValueColumn>::new();
     // For each gauge, its latest variable.
-    let mut latest = vec![None::<usize>; panel.gauges.len()];
+    let mut latest = vec![None::<usize>; point.variables.len()];
     for is_after in [false, true] {
-        for (index, gauge) in panel.gauges.iter().enumerate() {
+        for (index, info) in point.variables.iter().enumerate() {
             let changes =
-                |call: &&MeasuredCall| call.before[index] != call.after[index] || call.replaced.contains(&index);
-            let is_changed = gauge.is_memory && !gauge.is_of_result() && calls.iter().any(changes);
-            let exists = if is_after { is_changed || gauge.is_of_result() } else { !gauge.is_of_result() };
-            let state = |call: &&'a MeasuredCall| &(if is_after { &call.after } else { &call.before })[index][..];
+                |call: &&SampledCall| call.before[index] != call.after[index] || call.replaced.contains(&index);
+            let is_changed = info.is_memory && !info.is_of_result() && calls.iter().any(changes);
+            let exists = if is_after { is_changed || info.is_of_result() } else { !info.is_of_result() };
+            let state = |call: &&'a SampledCall| &(if is_after { &call.after } else { &call.before })[index][..];
             let readings = Vec::from_iter(calls.iter().map(state));
-            let pointer = gauge.behind.and_then(|pointer| latest[pointer]);
+            let pointer = info.behind.and_then(|pointer| latest[pointer]);
             // Memory that is freed or unwritten in some call is nothing to make rules about.
             let is_there = |call: usize| {
                 let is_behind_null = pointer.is_some_and(|it| variables[it].exactly(call) != Some(1.0));
-                !readings[call].is_empty() || is_behind_null || matches!(gauge.sort, Sort::Array { .. })
+                !readings[call].is_empty() || is_behind_null || matches!(info.sort, VariableSort::Array { .. })
             };
             let all = || readings.iter().flat_map(|reading| reading.iter());
             if !exists || !(0..calls.len()).all(is_there) || all().next().is_none() {
@@ -194,13 +193,13 @@ fn variables<'a>(panel: &'a Panel<'a>, calls: &[&'a MeasuredCall]) -> Vec<ValueC
             guards.extend(pointer.filter(|&pointer| variables[pointer].range[0] == 0.0));
             latest[index] = Some(variables.len());
             variables.push(ValueColumn {
-                gauge,
+                info,
                 is_after,
                 guards,
                 range: all().fold([f64::INFINITY, f64::NEG_INFINITY], |[a, b], it| [a.min(it[0]), b.max(it[1])]),
                 is_exact: all().all(|it| it[0] == it[1]),
                 is_changed: is_changed && !is_after,
-                names: constants::names(panel.source, gauge.ty),
+                names: constants::names(point.source, info.ty),
                 readings,
             });
         }

@@ -7,23 +7,20 @@
 //! Invariants: a rule is offered as holding only if no run violates it or leaves it unresolved, and as rare only by
 //! runs that certainly violate it.
 
-mod arrays;
 mod candidates;
 mod checker;
-mod conditional;
 mod constants;
 mod evidence;
-mod linear;
 mod observe;
 mod rule;
-mod scalars;
 mod sites;
 mod slice;
 mod suggestion;
+mod templates;
 
 pub use self::candidates::suggest;
 pub use self::checker::{RuleChecker, RuleCounts};
-pub use self::observe::{ObservedFunction, observe};
+pub use self::observe::{ObservedFunction, ProgramPoint, observe};
 pub use self::rule::{ClauseKind, Rule, RuleKind};
 pub use self::sites::{ContractSite, ContractSites, contract};
 pub use self::suggestion::{Suggestion, keep_best};

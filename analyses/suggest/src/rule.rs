@@ -1,8 +1,7 @@
 //! A rule as an annotation writes it and as Z3 reads it, and the comparisons that most rules are made of.
 
-use retrocheck_explain::story::{Interval, Sort};
-
-use crate::evidence::{RuleStatus, SampledCalls};
+use crate::evidence::{Evidence, RuleStatus};
+use crate::observe::{Interval, VariableSort};
 
 /// In the order in which a contract has them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,13 +55,7 @@ impl Rule {
         Self { kind, clause, premises: Vec::new(), conclusion, formula, status: RuleStatus::Unbroken }
     }
 
-    pub fn of(
-        evidence: &SampledCalls,
-        kind: RuleKind,
-        premises: &[Atom],
-        conclusion: &Atom,
-        status: RuleStatus,
-    ) -> Self {
+    pub fn of(evidence: &Evidence, kind: RuleKind, premises: &[Atom], conclusion: &Atom, status: RuleStatus) -> Self {
         let variables = Vec::from_iter(premises.iter().chain([conclusion]).flat_map(Atom::variables));
         let written = |clause| (conclusion.text(evidence, clause), conclusion.formula());
         Self::about(evidence, kind, &variables, premises, status, written)
@@ -71,7 +64,7 @@ impl Rule {
     /// A rule about these variables, with a premise for each pointer on the way to them that may be null. `written`
     /// gives the conclusion's text and formula.
     pub fn about(
-        evidence: &SampledCalls,
+        evidence: &Evidence,
         kind: RuleKind,
         variables: &[usize],
         premises: &[Atom],
@@ -93,11 +86,13 @@ impl Rule {
 }
 
 /// Declares each variable, with what its type says.
-pub fn background(evidence: &SampledCalls) -> String {
-    let declarations = evidence.variables.iter().enumerate().map(|(index, variable)| match variable.gauge.sort {
-        Sort::Real => format!("(declare-const v{index} Real)"),
-        Sort::Truth | Sort::Pointer => format!("(declare-const v{index} Int) (assert (<= 0 v{index} 1))"),
-        Sort::Integer { signed: false } => format!("(declare-const v{index} Int) (assert (<= 0 v{index}))"),
+pub fn background(evidence: &Evidence) -> String {
+    let declarations = evidence.variables.iter().enumerate().map(|(index, variable)| match variable.info.sort {
+        VariableSort::Real => format!("(declare-const v{index} Real)"),
+        VariableSort::Truth | VariableSort::Pointer => {
+            format!("(declare-const v{index} Int) (assert (<= 0 v{index} 1))")
+        }
+        VariableSort::Integer { signed: false } => format!("(declare-const v{index} Int) (assert (<= 0 v{index}))"),
         _ => format!("(declare-const v{index} Int)"),
     });
     let claims = ["frame", "unchanged", "valid", "sorted", "each", "some", "total"];
@@ -110,10 +105,10 @@ pub fn unchanged(variable: usize) -> String {
 }
 
 /// A variable's text in a clause. `suffix` picks an element.
-pub fn spell(evidence: &SampledCalls, variable: usize, suffix: &str, clause: ClauseKind) -> String {
+pub fn spell(evidence: &Evidence, variable: usize, suffix: &str, clause: ClauseKind) -> String {
     let variable = &evidence.variables[variable];
     let is_old = clause == ClauseKind::Ensures && variable.is_changed;
-    if is_old { format!("\\old({}{suffix})", variable.gauge.text) } else { format!("{}{suffix}", variable.gauge.text) }
+    if is_old { format!("\\old({}{suffix})", variable.info.text) } else { format!("{}{suffix}", variable.info.text) }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -178,7 +173,7 @@ impl Atom {
     }
 
     /// `None` if a variable cannot be read in that call, and `Some(None)` if the run leaves it open.
-    pub fn truth(&self, evidence: &SampledCalls, call: usize) -> Option<Option<bool>> {
+    pub fn truth(&self, evidence: &Evidence, call: usize) -> Option<Option<bool>> {
         let mut sum = [self.constant; 2];
         for &(factor, variable) in &self.terms {
             let [a, b] = evidence.variables[variable].at(call)?.map(|end| end * factor);
@@ -187,26 +182,26 @@ impl Atom {
         Some(self.relation.decide(evidence.variables[self.left].at(call)?, sum))
     }
 
-    pub fn is_surely_true(&self, evidence: &SampledCalls, call: usize) -> bool {
+    pub fn is_surely_true(&self, evidence: &Evidence, call: usize) -> bool {
         self.truth(evidence, call) == Some(Some(true))
     }
 
-    pub fn is_broken(&self, evidence: &SampledCalls, call: usize) -> Option<bool> {
+    pub fn is_broken(&self, evidence: &Evidence, call: usize) -> Option<bool> {
         self.truth(evidence, call).map(|truth| truth == Some(false))
     }
 
-    pub fn status(&self, evidence: &SampledCalls) -> Option<RuleStatus> {
+    pub fn status(&self, evidence: &Evidence) -> Option<RuleStatus> {
         evidence.status(|call| self.is_broken(evidence, call))
     }
 
-    pub fn text(&self, evidence: &SampledCalls, clause: ClauseKind) -> String {
+    pub fn text(&self, evidence: &Evidence, clause: ClauseKind) -> String {
         let (left, variable) = (spell(evidence, self.left, "", clause), &evidence.variables[self.left]);
         let name = variable.names.iter().find(|&&(value, _)| value == self.constant);
-        let right = match (variable.gauge.sort, name) {
+        let right = match (variable.info.sort, name) {
             _ if !self.terms.is_empty() => self.sum(evidence, clause),
-            (Sort::Truth, _) if self.relation == CompareOp::Eq => return format!("!{left}"),
-            (Sort::Truth, _) => return left,
-            (Sort::Pointer, _) => "\\null".to_owned(),
+            (VariableSort::Truth, _) if self.relation == CompareOp::Eq => return format!("!{left}"),
+            (VariableSort::Truth, _) => return left,
+            (VariableSort::Pointer, _) => "\\null".to_owned(),
             (_, Some((_, name))) => (*name).to_owned(),
             _ => self.constant.to_string(),
         };
@@ -214,7 +209,7 @@ impl Atom {
     }
 
     /// What is added comes before what is subtracted.
-    fn sum(&self, evidence: &SampledCalls, clause: ClauseKind) -> String {
+    fn sum(&self, evidence: &Evidence, clause: ClauseKind) -> String {
         let terms =
             self.terms.iter().map(|&(factor, variable)| match (factor.abs(), spell(evidence, variable, "", clause)) {
                 (1.0, name) => (factor < 0.0, name),

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use retrocheck_batch::sources::{SourceDraft, counterpart};
-use retrocheck_explain::story::Panel;
 use retrocheck_spec::{Spec, definitions, token_spans};
 use retrocheck_util::text::{self, line_finder};
 use rustc_hash::FxHashMap;
+
+use crate::observe::ProgramPoint;
 
 /// The place before a function's definition.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -71,10 +72,10 @@ impl<'a> ContractSites<'a> {
         self.sites.iter().any(|site| site.function == function)
     }
 
-    pub fn of(&self, panel: &Panel) -> Option<&ContractSite> {
-        let archived = Path::new(&panel.source.files[panel.function.file.0 as usize].path);
+    pub fn of(&self, point: &ProgramPoint) -> Option<&ContractSite> {
+        let archived = Path::new(&point.source.files[point.function.file.0 as usize].path);
         let file = counterpart(archived, self.paths);
-        let mut namesakes = self.sites.iter().filter(|site| site.function == panel.function.name);
+        let mut namesakes = self.sites.iter().filter(|site| site.function == point.function.name);
         // A function that has moved is known by its name, if that is unique.
         namesakes
             .clone()

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use retrocheck_explain::story::{Interval, MOST_ELEMENTS, Sort};
-
-use crate::evidence::{SampledCalls, ValueColumn};
+use crate::evidence::{Evidence, ValueColumn};
+use crate::observe::{Interval, MAX_ELEMENTS, VariableSort};
 use crate::rule::{ClauseKind, spell};
 
 pub struct ArraySlice<'a> {
-    pub evidence: &'a SampledCalls<'a>,
+    pub evidence: &'a Evidence<'a>,
     pub array: usize,
     /// A name for an index that hides no other.
     pub index: String,
@@ -22,13 +21,13 @@ enum Length {
 }
 
 impl<'a> ArraySlice<'a> {
-    pub fn of(evidence: &'a SampledCalls<'a>, array: usize) -> Option<Self> {
-        let length = match (counter(evidence, array), evidence.variables[array].gauge.sort) {
+    pub fn of(evidence: &'a Evidence<'a>, array: usize) -> Option<Self> {
+        let length = match (counter(evidence, array), evidence.variables[array].info.sort) {
             (Some(counter), _) => Length::Variable(counter),
-            (None, Sort::Array { length: Some(length @ 2..) }) => Length::Fixed(length),
+            (None, VariableSort::Array { length: Some(length @ 2..) }) => Length::Fixed(length),
             _ => return None,
         };
-        let words = Vec::from_iter(evidence.variables.iter().flat_map(|it| it.gauge.text.split(['*', '-', '.'])));
+        let words = Vec::from_iter(evidence.variables.iter().flat_map(|it| it.info.text.split(['*', '-', '.'])));
         let index = (1..).map(|count| "i".repeat(count)).find(|name| !words.contains(&name.as_str()))?;
         Some(Self { evidence, array, index, length })
     }
@@ -73,8 +72,10 @@ impl<'a> ArraySlice<'a> {
 
     /// The array as an `assigns` clause names it.
     pub fn locations(&self) -> String {
-        match (self.variable().gauge.sort, &self.variable().gauge.text) {
-            (Sort::Array { length: Some(length) }, text) => format!("{text}[0 .. {}]", length.saturating_sub(1)),
+        match (self.variable().info.sort, &self.variable().info.text) {
+            (VariableSort::Array { length: Some(length) }, text) => {
+                format!("{text}[0 .. {}]", length.saturating_sub(1))
+            }
             (_, text) => format!("{text}[0 .. {} - 1]", self.length(ClauseKind::Assigns)),
         }
     }
@@ -82,17 +83,18 @@ impl<'a> ArraySlice<'a> {
 
 /// Guesses the variable that holds an array's length. Of the integers beside it that seldom exceed its object's size,
 /// it takes one that mostly equals that size, or else the nearest.
-fn counter(evidence: &SampledCalls, array: usize) -> Option<usize> {
+fn counter(evidence: &Evidence, array: usize) -> Option<usize> {
     let (elements, calls) = (&evidence.variables[array], evidence.calls());
-    let owner = |it: &ValueColumn| it.gauge.text.rfind(['>', '.']).map(|end| it.gauge.text[..end].to_owned());
-    let position = |index: usize| evidence.indices(|it| it.gauge == evidence.variables[index].gauge)[0];
+    let owner = |it: &ValueColumn| it.info.text.rfind(['>', '.']).map(|end| it.info.text[..end].to_owned());
+    let position = |index: usize| evidence.indices(|it| it.info == evidence.variables[index].info)[0];
     let integers = evidence.indices(|it| {
         let is_current = if it.is_after { elements.is_after } else { !(elements.is_after && it.is_changed) };
-        let may_count = matches!(it.gauge.sort, Sort::Integer { .. }) && it.names.is_empty() && it.range[1] > 1.0;
-        is_current && may_count && !it.gauge.is_of_result() && owner(it) == owner(elements)
+        let may_count =
+            matches!(it.info.sort, VariableSort::Integer { .. }) && it.names.is_empty() && it.range[1] > 1.0;
+        is_current && may_count && !it.info.is_of_result() && owner(it) == owner(elements)
     });
     let scored = integers.into_iter().filter_map(|index| {
-        let sizes = calls.clone().filter(|&call| elements.readings[call].len() < MOST_ELEMENTS);
+        let sizes = calls.clone().filter(|&call| elements.readings[call].len() < MAX_ELEMENTS);
         let sizes = sizes
             .filter_map(|call| Some((evidence.variables[index].at(call)?[0], elements.readings[call].len() as f64)));
         let fills = sizes.clone().filter(|(count, room)| count == room).count();
@@ -104,8 +106,8 @@ fn counter(evidence: &SampledCalls, array: usize) -> Option<usize> {
 }
 
 /// Whether the variable is `*p`, for a `p` that points to an array.
-pub fn is_first_element(evidence: &SampledCalls, variable: usize) -> bool {
-    let Some(pointer) = evidence.variables[variable].gauge.text.strip_prefix('*') else { return false };
-    let arrays = evidence.indices(|it| !it.is_scalar() && it.gauge.text == pointer);
+pub fn is_first_element(evidence: &Evidence, variable: usize) -> bool {
+    let Some(pointer) = evidence.variables[variable].info.text.strip_prefix('*') else { return false };
+    let arrays = evidence.indices(|it| !it.is_scalar() && it.info.text == pointer);
     arrays.into_iter().any(|array| counter(evidence, array).is_some())
 }

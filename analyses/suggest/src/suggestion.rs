@@ -31,15 +31,15 @@ impl Suggestion<'_> {
     }
 }
 
-/// Keeps at most `most` conditional rules and `most` rare ones of each function, and labels all that are kept. Gives
+/// Keeps at most `limit` conditional rules and `limit` rare ones of each function, and labels all that are kept. Gives
 /// how many were left out.
-pub fn keep_best<'a>(mut suggestions: Vec<Suggestion<'a>>, spec: &Spec, most: usize) -> (Vec<Suggestion<'a>>, usize) {
+pub fn keep_best<'a>(mut suggestions: Vec<Suggestion<'a>>, spec: &Spec, limit: usize) -> (Vec<Suggestion<'a>>, usize) {
     let (mut counts, mut numbers, found) = (FxHashMap::default(), FxHashMap::default(), suggestions.len());
     suggestions.retain(|suggestion| {
         let count = counts.entry((suggestion.site, suggestion.is_rare())).or_insert(0);
         let is_limited = suggestion.is_rare() || suggestion.rule.kind == RuleKind::Conditional;
         *count += usize::from(is_limited);
-        !is_limited || *count <= most
+        !is_limited || *count <= limit
     });
     for suggestion in &mut suggestions {
         let stem = format!("{}{}", suggestion.site.function, if suggestion.is_rare() { "_rare" } else { "" });

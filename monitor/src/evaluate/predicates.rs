@@ -2,7 +2,7 @@
 
 use retrocheck_replay::Value;
 use retrocheck_replay::memory::{Access, Block, Kind, Version};
-use retrocheck_replay::state::Demand;
+use retrocheck_replay::state::RequiredRange;
 use retrocheck_solver::{Comparison, Term};
 use retrocheck_spec::typed::{Expr, Extent, Operator, PointerFact, Requirement};
 
@@ -37,7 +37,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             this.branch(is_empty, &mut |this, is_empty| match is_empty {
                 true => Ok(Operand::Truth(Term::TRUE)),
                 false => this.by_case(&pointer, &mut |this, address, moved| {
-                    this.note_demand(requirement, extent, address, &bytes);
+                    this.note_required_range(requirement, extent, address, &bytes);
                     let (wraps, meets) = (this.wraps(moved), this.meets_at(requirement, address, &bytes)?);
                     Ok(Operand::Truth(logic::and_not(this.solver(), meets, wraps)))
                 }),
@@ -45,16 +45,16 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         })
     }
 
-    fn note_demand(&mut self, requirement: Requirement, extent: &Extent, address: Value, bytes: &Integer) {
-        let demands = &mut self.view.state.demands;
-        let Some(object) = address.object().filter(|_| demands.is_noting) else { return };
+    fn note_required_range(&mut self, requirement: Requirement, extent: &Extent, address: Value, bytes: &Integer) {
+        let required = &mut self.view.state.required;
+        let Some(object) = address.object().filter(|_| required.is_in_precondition) else { return };
         let access = if requirement == Requirement::Writable { Access::Write } else { Access::Read };
         let start = address.offset().as_known().map_or(0, |offset| i128::from(offset as i64));
         let bytes =
             if let Integer::Small(bytes) = bytes { u64::try_from(bytes.saturating_add(start)).ok() } else { None };
         let access = (requirement != Requirement::Initialised).then_some(access);
-        demands.noted.push(Demand { predicate: std::ptr::from_ref(extent).addr(), object, access, bytes });
-        self.view.state.meetings.extend_reach(object, bytes.unwrap_or(u64::MAX));
+        required.ranges.push(RequiredRange { predicate: std::ptr::from_ref(extent).addr(), object, access, bytes });
+        self.view.state.aliasing.extend_reach(object, bytes.unwrap_or(u64::MAX));
     }
 
     fn meets_at(&mut self, requirement: Requirement, address: Value, bytes: &Integer) -> Evaluated<Term> {
@@ -174,7 +174,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     /// For extents in two objects.
     fn note_apart(&mut self, extents: [(Value, &Integer); 2]) -> Term {
-        if !self.view.state.meetings.are_noted() {
+        if !self.view.state.aliasing.is_tracked() {
             return Term::TRUE;
         }
         let [a, b] = extents.map(|(start, bytes)| {

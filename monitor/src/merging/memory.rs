@@ -81,7 +81,7 @@ impl Merger<'_, '_, '_> {
     pub(super) fn load_private(&mut self, pointer: Value, displacement: i64, bytes: u8) -> Executed<Value> {
         let (version, offset) = self.locate(pointer, displacement)?;
         let state = &mut *self.view.state;
-        if state.meetings.are_noted() {
+        if state.aliasing.is_tracked() {
             state.note_reading(offset.within(version.id), bytes.into(), self.view.snapshot);
         }
         let known = state

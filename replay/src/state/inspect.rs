@@ -12,7 +12,7 @@ use crate::value::{ObjectId, Value};
 impl State<'_> {
     /// Whether an access is null, dangling or out of bounds. It assumes nothing.
     pub fn is_faulty(&mut self, version: Version, offset: Value, length: u64) -> Value {
-        if !self.undecided.pointers.is_empty() && self.needs_decision(version.id, offset, length) {
+        if !self.lazy_pointers.locations.is_empty() && self.needs_lazy_pointer(version.id, offset, length) {
             return Value::known(1);
         }
         let object = self.memory.object(version.holder);

@@ -3,33 +3,33 @@
 //! What needs both is here: arithmetic, and every access whose pointer, length or bytes may be unknown.
 
 mod access;
+mod aliasing;
 mod arithmetic;
 mod bulk;
 mod copied;
-mod demands;
 mod escape;
 mod heap;
 mod hearsay;
 mod initialised;
 mod inspect;
-mod meetings;
+mod lazy_pointers;
 #[cfg(test)]
 mod model_tests;
 mod overlap;
 mod protection;
 mod provenance;
+mod required_ranges;
 mod symbolic_offsets;
-mod undecided;
 
 use retrocheck_program::ir::Program;
 use retrocheck_solver::{Solver, TableId, Term};
 use rustc_hash::FxHashMap;
 
+pub use self::aliasing::{AliasExtent, Aliasing};
 pub(crate) use self::arithmetic::{known_binary, known_compare};
-pub use self::demands::{Demand, Demands};
-pub use self::meetings::{Meetings, Party};
+pub use self::lazy_pointers::LazyPointers;
+pub use self::required_ranges::{RequiredRange, RequiredRanges};
 use self::symbolic_offsets::{Candidates, Stride};
-pub use self::undecided::Undecided;
 use crate::float::FloatMode;
 use crate::memory::page::Cell;
 use crate::memory::{Memory, Past, Writes};
@@ -64,9 +64,9 @@ pub struct State<'a> {
     constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
 
     // These three are empty in the replay of a run, and serve a machine that makes up its inputs.
-    pub undecided: Undecided,
-    pub demands: Demands,
-    pub meetings: Meetings,
+    pub lazy_pointers: LazyPointers,
+    pub required: RequiredRanges,
+    pub aliasing: Aliasing,
 }
 
 impl<'a> State<'a> {
@@ -85,9 +85,9 @@ impl<'a> State<'a> {
             pointer_bytes: FxHashMap::default(),
             strides: FxHashMap::default(),
             constant_tables: FxHashMap::default(),
-            undecided: Undecided::default(),
-            demands: Demands::default(),
-            meetings: Meetings::default(),
+            lazy_pointers: LazyPointers::default(),
+            required: RequiredRanges::default(),
+            aliasing: Aliasing::default(),
         }
     }
 

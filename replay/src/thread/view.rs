@@ -236,7 +236,7 @@ impl StateView<'_, '_> {
     /// Reads 1 to 16 bytes.
     #[inline]
     pub fn read(&mut self, address: Value, bytes: u32) -> Reading {
-        if self.state.meetings.are_noted() {
+        if self.state.aliasing.is_tracked() {
             self.state.note_reading(address, bytes.into(), self.snapshot);
         }
         if let Some(value) = self.state.memory.fast_inspect(address, bytes as u8, self.snapshot) {

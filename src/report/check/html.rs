@@ -7,8 +7,7 @@ use std::time::UNIX_EPOCH;
 use retrocheck_batch::results::{CheckResults, CheckedRun, RunAnswer};
 use retrocheck_batch::store::MissingTotal;
 use retrocheck_batch::wording::short_commit;
-use retrocheck_explain::story::Turn;
-use retrocheck_explain::{Coverage, Violation, correlations};
+use retrocheck_explain::{Coverage, Direction, Violation, correlations};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -97,7 +96,7 @@ fn data(
         results.builds.iter().map(|it| json!({ "id": it.id, "commit": it.commit.as_deref().map(short_commit) }));
 
     let (covered_runs, counts) = coverage.count(0..results.runs.len());
-    let called = coverage.branches.iter().zip(counts).filter(|(branch, _)| branch.turn == Turn::Called);
+    let called = coverage.branches.iter().zip(counts).filter(|(branch, _)| branch.direction == Direction::Called);
     let functions = called.map(|(branch, runs)| {
         let line = &branch.line;
         json!({ "name": line.function, "file": line.file, "line": line.number, "runs": runs, "covered": branch.is_annotated })

@@ -75,7 +75,7 @@ impl Executor<'_, '_> {
             Access::Read => self.thread.state.note_reading(pointer, bytes, None),
             Access::Write => self.note_write(pointer, bytes),
         }
-        self.keep_to_part(at, skip, bytes)
+        self.guard_subobjects(at, skip, bytes)
     }
 
     fn guard_range(&mut self, target: Reg, source: Option<Reg>, length: Reg) -> Result<(), Halt> {
@@ -107,7 +107,7 @@ impl Executor<'_, '_> {
         if !self.decide(fails)? {
             return if is_wildcard { Err(Stop::unsupported("a pointer of unknown origin").into()) } else { Ok(()) };
         }
-        if self.thread.state.undecided.needed.is_some() {
+        if self.thread.state.lazy_pointers.needed.is_some() {
             return Err(Stop::End.into());
         }
         // Where the fault is plain, the access itself names it.

@@ -50,7 +50,7 @@ impl<'a> Machine<'a> for Executor<'a, '_> {
         };
         self.thread.enter(program.function(function), site)?;
         self.stack.enter(program.function(function), self.thread.frames.len())?;
-        self.pass_parts_in();
+        self.pass_subobjects_to_callee();
         Ok(())
     }
 
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> for Executor<'a, '_> {
 
     fn visit(&mut self, watch: usize) -> Result<(), Halt> {
         self.thread.show(self.observer, watch, false);
-        let has_ended = self.observer.has_seen_enough() || self.thread.state.undecided.needed.is_some();
+        let has_ended = self.observer.has_seen_enough() || self.thread.state.lazy_pointers.needed.is_some();
         if has_ended { Err(Stop::End.into()) } else { Ok(()) }
     }
 

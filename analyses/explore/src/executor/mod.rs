@@ -3,18 +3,15 @@
 //! Invariant: every execution from that input follows this path, or one of the alternatives that it notes, or ends in a
 //! stop that is reported. So each decision is offered to the path, and nothing is assumed that it did not choose.
 
-mod accesses;
-mod demands;
+mod aliasing;
 mod faults;
 mod input;
 mod libc;
 mod machine;
-mod meetings;
-mod parts;
 mod path;
-mod printing;
-mod scans;
-mod stack;
+mod required_ranges;
+mod stack_usage;
+mod subobjects;
 
 use retrocheck_program::ir::{Comparison, Function, FunctionId, Op, Reg};
 use retrocheck_replay::interpreter::{self, Storage};
@@ -23,12 +20,12 @@ use retrocheck_replay::{Image, ObjectId, Observer, State, Stop, Thread, Value};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::StreamKind;
 
-use self::parts::Parts;
-use self::stack::Stack;
+use self::stack_usage::StackUsage;
+use self::subobjects::SubobjectBounds;
 
-pub use self::input::{Cell, Content, Input, InputObject};
-pub use self::meetings::{Meeting, Owner, Side};
-pub use self::path::{Choices, SymbolicPath};
+pub use self::aliasing::{AliasSide, AliasedObject, PossibleAlias};
+pub use self::input::{CellContent, InputCell, InputObject, SymbolicInput};
+pub use self::path::{PathPrefix, SymbolicPath};
 
 const MAX_OPS: u64 = 20_000_000;
 /// Lower, since there are many such inputs, and most walks that go on for so long are going round.
@@ -36,7 +33,7 @@ const MAX_OPS_WITH_CYCLE: u64 = 20_000;
 
 /// How a path ended. Each text names a file and line.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Ending {
+pub enum PathEnd {
     /// The function returned, or the program exited.
     Normal,
     /// No input takes the path.
@@ -46,7 +43,7 @@ pub enum Ending {
     Fault(String),
     Unfollowed(String),
     /// It needs the target of one of the input's undecided pointers, by its number among them.
-    Undecided(usize),
+    NeedsPointer(usize),
 }
 
 /// Why a path does not take another step.
@@ -67,11 +64,11 @@ impl<T: Into<Stop>> From<T> for Halt {
 /// `entry` takes the address of the input's first object. Also gives a term for each of the input's free cells.
 pub(crate) fn execute(
     (image, entry): (&Image, FunctionId),
-    input: &Input,
+    input: &SymbolicInput,
     path: &mut SymbolicPath,
     solver: &mut Solver,
     observer: &mut dyn Observer,
-) -> (Ending, Vec<Term>) {
+) -> (PathEnd, Vec<Term>) {
     let mut state = State::new(&image.program, solver, Past::None, &Writes::default());
     observer.begin(StreamKind::Main, &mut state);
     let thread = Thread::new(image, state, Past::None, false);
@@ -79,28 +76,28 @@ pub(crate) fn execute(
         thread,
         observer,
         path,
-        parts: Parts::default(),
+        subobjects: SubobjectBounds::default(),
         inputs: Vec::new(),
-        stack: Stack::default(),
+        stack: StackUsage::default(),
         may_be_constant: Vec::new(),
     };
     let mut cells = Vec::new();
     let halt = executor.run(entry, input, &mut cells).err();
     // Annotations read globals too.
     Vec::from_iter(executor.thread.state.memory.paged_globals()).into_iter().for_each(|id| executor.note_use(id));
-    if executor.thread.state.undecided.needed.is_none() {
-        executor.note_meetings();
+    if executor.thread.state.lazy_pointers.needed.is_none() {
+        executor.note_possible_aliases();
     }
     let at = executor.thread.position();
     let ending = match halt {
-        _ if let Some(pointer) = executor.thread.state.undecided.needed => Ending::Undecided(pointer),
-        None | Some(Halt::Exit) => Ending::Normal,
-        Some(Halt::Stop(Stop::Contradiction | Stop::End)) => Ending::Impossible,
-        Some(Halt::Abort) => Ending::Aborted(format!("it aborts at {at}")),
-        Some(Halt::Fault(what)) => Ending::Fault(format!("it {what} at {at}")),
-        Some(Halt::Stop(Stop::Memory(error))) => Ending::Fault(format!("{error} at {at}")),
+        _ if let Some(pointer) = executor.thread.state.lazy_pointers.needed => PathEnd::NeedsPointer(pointer),
+        None | Some(Halt::Exit) => PathEnd::Normal,
+        Some(Halt::Stop(Stop::Contradiction | Stop::End)) => PathEnd::Impossible,
+        Some(Halt::Abort) => PathEnd::Aborted(format!("it aborts at {at}")),
+        Some(Halt::Fault(what)) => PathEnd::Fault(format!("it {what} at {at}")),
+        Some(Halt::Stop(Stop::Memory(error))) => PathEnd::Fault(format!("{error} at {at}")),
         Some(Halt::Stop(Stop::Unsupported(what) | Stop::Damaged(what))) => {
-            Ending::Unfollowed(format!("cannot follow {what} at {at}"))
+            PathEnd::Unfollowed(format!("cannot follow {what} at {at}"))
         }
     };
     (ending, cells)
@@ -110,16 +107,16 @@ struct Executor<'a, 'r> {
     thread: Thread<'a>,
     observer: &'r mut dyn Observer,
     path: &'r mut SymbolicPath,
-    parts: Parts,
+    subobjects: SubobjectBounds,
     /// One for each of the input's objects.
     inputs: Vec<ObjectId>,
-    stack: Stack,
+    stack: StackUsage,
     /// The objects of the input that the `requires` only asks to be readable.
     may_be_constant: Vec<ObjectId>,
 }
 
 impl<'a> Executor<'a, '_> {
-    fn run(&mut self, entry: FunctionId, input: &Input, cells: &mut Vec<Term>) -> Result<(), Halt> {
+    fn run(&mut self, entry: FunctionId, input: &SymbolicInput, cells: &mut Vec<Term>) -> Result<(), Halt> {
         let (ids, entry) = (input.build(&mut self.thread.state, cells)?, self.thread.program.function(entry));
         self.thread.push_frame(entry, true)?;
         self.thread.set(entry.parameters[0].parts[0].register, Value::pointer(ids[0], 0));
@@ -134,8 +131,8 @@ impl<'a> Executor<'a, '_> {
             frame.next += 1;
             let stepped = self.step(function, op);
             // Also where the `requires` has ended the path, since it may have pruned too much.
-            if !self.thread.state.demands.noted.is_empty() {
-                self.heed_demands(input, &ids);
+            if !self.thread.state.required.ranges.is_empty() {
+                self.apply_required_ranges(input, &ids);
             }
             stepped?;
             if self.thread.state.is_out_of_terms() {
@@ -147,7 +144,7 @@ impl<'a> Executor<'a, '_> {
 
     fn step(&mut self, function: &'a Function, op: Op) -> Result<(), Halt> {
         self.prepare(op)?;
-        self.pass_parts_on(op)?;
+        self.propagate_subobjects(op)?;
         interpreter::step(self, function, op)?;
         if let Op::StackSave { to } = op {
             self.stack.save(self.thread.get(to));

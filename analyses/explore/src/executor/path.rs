@@ -7,18 +7,18 @@ use std::collections::BTreeSet;
 use retrocheck_replay::{State, Stop, Value, mask};
 use retrocheck_solver::{Answer, Comparison, Solver, Term};
 
-use super::Meeting;
+use super::PossibleAlias;
 
 /// A loop on an unbounded number would fork for ever.
 const MAX_FORKS: usize = 256;
 /// Of a size or an index that must be known.
 const MAX_VALUES: usize = 64;
 
-pub type Choices = Vec<Choice>;
+pub type PathPrefix = Vec<PathChoice>;
 
 /// What was chosen where the solver had to be asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub struct Choice {
+pub struct PathChoice {
     /// Its number among all decisions, open or not.
     serial: u64,
     value: u64,
@@ -28,15 +28,15 @@ pub struct Choice {
 
 #[derive(Default)]
 pub struct SymbolicPath {
-    pub choices: Choices,
-    pub alternatives: Vec<Choices>,
+    pub choices: PathPrefix,
+    pub alternatives: Vec<PathPrefix>,
     /// Whether some values of a size were left out.
     pub is_partial: bool,
     /// What else it does not cover, though it went on.
     pub gaps: BTreeSet<String>,
     /// The globals that it used and that the program can change.
     pub globals: BTreeSet<String>,
-    pub meetings: Vec<Meeting>,
+    pub possible_aliases: Vec<PossibleAlias>,
     /// Whether an annotation used a ghost variable that outlives the call.
     pub uses_ghosts: bool,
     /// Whether it took an allocation to succeed.
@@ -46,7 +46,7 @@ pub struct SymbolicPath {
 }
 
 impl SymbolicPath {
-    pub fn new(choices: Choices) -> Self {
+    pub fn new(choices: PathPrefix) -> Self {
         Self { choices, ..Self::default() }
     }
 
@@ -103,7 +103,7 @@ impl SymbolicPath {
         if is_fork && self.choices.iter().filter(|choice| choice.is_fork).count() >= MAX_FORKS {
             return Err(Stop::unsupported(&format!("a path that forks more than {MAX_FORKS} times")));
         }
-        self.choices.insert(self.taken, Choice { serial: self.serial, value: first, is_fork });
+        self.choices.insert(self.taken, PathChoice { serial: self.serial, value: first, is_fork });
         for &value in others {
             let mut alternative = self.choices.clone();
             alternative[self.taken].value = value;

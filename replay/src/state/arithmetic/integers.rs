@@ -93,7 +93,7 @@ impl State<'_> {
             return Value::known(comparison.holds(width, a.into(), b.into()).into());
         }
         if let Some(answer) = self.compare_pointers(comparison, left, right) {
-            if self.meetings.are_noted() {
+            if self.aliasing.is_tracked() {
                 let (pointer, other) = if left.object().is_some() { (left, right) } else { (right, left) };
                 self.note_unequal(pointer, other);
             }

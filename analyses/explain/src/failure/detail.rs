@@ -1,0 +1,154 @@
+//! One failing visit from close by: how the run got there, the value of each part, and examples where it may pass too.
+
+use retrocheck_monitor::inspect::{Context, Lens, Note, Probed, certain_facts, probe};
+use retrocheck_monitor::{Knowledge, logic};
+use retrocheck_replay::{ReplayReport, StateView};
+use retrocheck_solver::{Solver, Term};
+use retrocheck_spec::{Probe, Site};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::call_stack::CallStack;
+use crate::source_map::{Direction, SourceLine, SourceMap};
+use crate::value_tree::{ValueReader, ValueTree};
+
+/// How many of the innermost calls are listed.
+const MAX_CALLS: usize = 24;
+const MAX_LOSSES: usize = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailureDetail {
+    /// Of the visit.
+    pub number: u64,
+    /// Innermost first.
+    pub stack: Vec<SourceLine>,
+    /// How many calls are around those.
+    pub outer_calls: usize,
+    pub parts: Vec<Subexpression>,
+    /// Decisions that make it fail whatever the others were. `None` if they were not found in time, or are many.
+    pub minimal_core: Option<Vec<Decision>>,
+    /// The last branches that its call took.
+    pub latest: Vec<Decision>,
+    /// Unless it fails for certain.
+    pub examples: Option<Examples>,
+    /// Where replay forgot something, and what.
+    pub losses: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Subexpression {
+    pub text: String,
+    /// How many parts it lies inside.
+    pub depth: u32,
+    pub knowledge: Knowledge,
+}
+
+/// One execution of a statement or a loop's test.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub line: SourceLine,
+    /// With the number of the line that it led to. A `?:` or `&&` outside a condition has none.
+    pub direction: Option<(Direction, u32)>,
+    /// Of the loop around it, where that was noted.
+    pub round: Option<u64>,
+}
+
+/// Variables and reads, with values that fit the trace. They need not be those of the real run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Examples {
+    pub failing: Option<Vec<(String, String)>>,
+    pub passing: Option<Vec<(String, String)>>,
+    /// Whether `passing` is known to leave room for every other visit to pass.
+    pub passes_all: bool,
+}
+
+impl Decision {
+    pub(super) fn new(map: &SourceMap, from: usize, to: Option<usize>) -> Self {
+        let direction =
+            to.and_then(|to| map.direction(from, to).map(|(_, direction)| (direction, map.locations[to].line)));
+        Self { line: map.line(from), direction, round: None }
+    }
+}
+
+/// A close-up before the rest of the path is known.
+pub(super) struct PendingDetail<'a> {
+    detail: FailureDetail,
+    fails: Term,
+    parts: Vec<(&'a Probe, Probed)>,
+    /// The variables in sight, then what else the assertion read.
+    subjects: Vec<(String, ValueTree)>,
+}
+
+impl<'a> PendingDetail<'a> {
+    /// `is_tracked` if the visit is in the tracker's innermost call.
+    pub fn new(
+        site: &'a Site,
+        (number, fails): (u64, Term),
+        latest: Vec<Decision>,
+        stack: &CallStack<'a>,
+        is_tracked: bool,
+        view: &mut StateView<'_, '_>,
+        context: &mut Context<'a>,
+    ) -> Self {
+        let (map, notes) = (stack.map, context.take_notes());
+        let frames = if is_tracked { &stack.frames[..] } else { &[] };
+        let mut subjects = Vec::new();
+        if let Some(location) = frames.last().map(|frame| &map.locations[frame.location]) {
+            let variables = ValueReader::new(&map.functions[location.function], view).variables(location.scopes[0]);
+            subjects.extend(variables.into_iter().map(|(name, tree)| (name.to_owned(), tree)));
+        }
+        for note in notes {
+            if let Note::Value { name, sample, spoiled: Term::FALSE, unreadable } = note
+                && logic::known(view.solver(), unreadable) == Some(false)
+                && subjects.iter().all(|(known, _)| *known != name.spelt())
+            {
+                subjects.push((name.spelt(), ValueTree::Leaf(sample)));
+            }
+        }
+        let detail = FailureDetail {
+            number,
+            stack: frames.iter().rev().take(MAX_CALLS).map(|frame| map.line(frame.location)).collect(),
+            outer_calls: frames.len().saturating_sub(MAX_CALLS),
+            parts: Vec::new(),
+            minimal_core: None,
+            latest,
+            examples: None,
+            losses: Vec::new(),
+        };
+        let parts = site.parts.iter().map(|part| (part, probe(site, part, view, context))).collect();
+        Self { detail, fails, parts, subjects }
+    }
+
+    /// `all` says where each of the assertion's visits fails.
+    pub fn finish(self, all: &[Term], outcome: &ReplayReport, solver: &mut Solver) -> FailureDetail {
+        let part = |(probe, value): &(&Probe, Probed)| Subexpression {
+            text: probe.text.clone(),
+            depth: probe.depth,
+            knowledge: value.knowledge(solver),
+        };
+        let parts = self.parts.iter().map(part).collect();
+        let examples = (!certain_facts(solver, self.fails)).then(|| {
+            let any_fails = all.iter().fold(Term::FALSE, |any, &fails| logic::or(solver, any, fails));
+            let [all_pass, passes] = [any_fails, self.fails].map(|fails| logic::not(solver, fails));
+            let passing_all = self.example(all_pass, solver);
+            Examples {
+                failing: self.example(self.fails, solver),
+                passes_all: passing_all.is_some(),
+                passing: passing_all.or_else(|| self.example(passes, solver)),
+            }
+        });
+        let losses = outcome.losses.keys().take(MAX_LOSSES).map(|(at, loss)| format!("{at}: {loss}")).collect();
+        FailureDetail { parts, examples, losses, ..self.detail }
+    }
+
+    /// Only what has a say in the condition is named.
+    fn example(&self, condition: Term, solver: &mut Solver) -> Option<Vec<(String, String)>> {
+        let terms = Vec::from_iter(self.subjects.iter().flat_map(|(_, tree)| tree.terms()));
+        let values = solver.example(condition, &terms)?;
+        let values: FxHashMap<Term, u128> =
+            terms.into_iter().zip(values).filter_map(|(term, value)| Some((term, value?))).collect();
+        let fixed = self.subjects.iter().filter(|(_, it)| it.terms().iter().any(|term| values.contains_key(term)));
+        let mut lens = Lens::Example(solver, &values);
+        Some(fixed.filter_map(|(name, tree)| Some((name.clone(), tree.describe(&mut lens)?))).collect())
+    }
+}

@@ -1,0 +1,105 @@
+//! Why a run has its verdicts: each visit that fails, and one of them from close by.
+
+use retrocheck_monitor::{Checker, Fact, Finding, Verdict};
+use retrocheck_program::{Build, ProgramError};
+use retrocheck_replay::Worker;
+use retrocheck_solver::Solver;
+use retrocheck_spec::Bound;
+use retrocheck_traces::Trace;
+use serde::{Deserialize, Serialize};
+
+use super::detail::FailureDetail;
+use super::inspector::{FailureInspector, InspectionTask};
+use crate::call_stack::Moment;
+use crate::source_map::SourceMap;
+
+pub struct Explainer<'a> {
+    checker: Checker,
+    pub(super) map: SourceMap<'a>,
+    /// For each watch, its spot.
+    pub(super) locations: Vec<Option<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ExplanationDepth {
+    /// No [`Explanation::detail`].
+    Visits,
+    /// Of the failure with this number, or else of the first that is certain.
+    Detail(Option<u64>),
+}
+
+pub struct Explanation {
+    pub finding: Finding,
+    pub visit_count: u64,
+    /// In order, for `violated` and `possible`.
+    pub failures: Vec<FailedVisit>,
+    /// Why there may be more visits than were evaluated.
+    pub gap: Option<String>,
+    pub detail: Option<FailureDetail>,
+}
+
+/// A visit that the path does not clear.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FailedVisit {
+    /// Among the assertion's visits in the run, from 1.
+    pub number: u64,
+    /// Whether it fails in every execution that fits the trace.
+    pub is_certain: bool,
+    pub moment: Option<Moment>,
+    /// What the assertion read.
+    pub facts: Vec<Fact>,
+    /// The expressions that were asked for, where they mean something.
+    pub shown: Vec<Fact>,
+}
+
+impl<'a> Explainer<'a> {
+    pub fn new(build: &'a Build, bound: Bound) -> Result<Self, ProgramError> {
+        let map = SourceMap::new(build);
+        let (checker, watches) = Checker::watching(build, bound, map.watches())?;
+        let mut locations = vec![None; watches.iter().max().map_or(0, |last| last + 1)];
+        watches.into_iter().enumerate().for_each(|(location, watch)| locations[watch] = Some(location));
+        Ok(Self { checker, map, locations })
+    }
+
+    /// One for each assertion, in order.
+    pub fn explain(&self, worker: &mut Worker, trace: &Trace, depth: ExplanationDepth) -> Vec<Explanation> {
+        let solver = &mut worker.solver;
+        let (findings, inspector) = self.replay(solver, trace, InspectionTask::List);
+        let explanations =
+            findings.into_iter().zip(inspector.results).enumerate().map(|(assertion, (finding, result))| {
+                let has_failures = matches!(finding.verdict, Verdict::Violated | Verdict::Possible);
+                let failures = if has_failures { result.failures } else { Vec::new() };
+                let first_certain = failures.iter().find(|failure| failure.is_certain);
+                let forced = first_certain.map(|failure| failure.facts.clone()).unwrap_or_default();
+                let chosen = match depth {
+                    ExplanationDepth::Visits => None,
+                    ExplanationDepth::Detail(None) => first_certain.or(failures.first()),
+                    ExplanationDepth::Detail(Some(number)) => failures.iter().find(|failure| failure.number == number),
+                };
+                let detail = chosen.and_then(|failure| {
+                    let mut detail = self
+                        .replay(solver, trace, InspectionTask::Detail { assertion, visit: failure.number })
+                        .1
+                        .detail?;
+                    if failure.is_certain || (finding.verdict == Verdict::Violated && first_certain.is_none()) {
+                        detail.minimal_core = self.minimal_core(solver, trace, assertion, failure);
+                    }
+                    Some(detail)
+                });
+                let (visit_count, gap) = (result.visits, result.gap);
+                Explanation { finding: Finding { forced, ..finding }, visit_count, failures, gap, detail }
+            });
+        explanations.collect()
+    }
+
+    pub(super) fn replay(
+        &self,
+        solver: &mut Solver,
+        trace: &Trace,
+        task: InspectionTask,
+    ) -> (Vec<Finding>, FailureInspector<'_>) {
+        let mut inspector = FailureInspector::new(self, self.checker.assertion_count(), task);
+        let findings = self.checker.inspect(solver, trace, &mut inspector);
+        (findings, inspector)
+    }
+}

@@ -1,0 +1,58 @@
+//! Names the objects that a path took to be apart.
+
+use std::ops::Range;
+
+use retrocheck_replay::state::AliasExtent;
+use retrocheck_replay::{ObjectId, Value};
+
+use super::Executor;
+
+/// Two objects whose overlap could change the path. At least one belongs to the input.
+pub type PossibleAlias = [AliasSide; 2];
+
+pub struct AliasSide {
+    pub object: AliasedObject,
+    /// Those that matter.
+    pub bytes: Range<u64>,
+    /// How many bytes it must have for this path.
+    pub reach: u64,
+}
+
+pub enum AliasedObject {
+    /// An index into [`super::SymbolicInput::objects`].
+    Input(usize),
+    Global {
+        name: String,
+        bytes: u64,
+    },
+}
+
+impl Executor<'_, '_> {
+    /// Once the path has ended.
+    pub(super) fn note_possible_aliases(&mut self) {
+        for pair in self.thread.state.possible_aliases() {
+            let alias = pair.map(|AliasExtent { object, bytes, reach }| AliasSide {
+                object: self.object(object),
+                bytes,
+                reach,
+            });
+            self.path.possible_aliases.push(alias);
+        }
+        if self.thread.state.aliasing.has_compared_with_number {
+            self.path.gaps.insert("pointers that are only numbers, such as `(void *)-1`".to_owned());
+        }
+    }
+
+    fn object(&self, object: ObjectId) -> AliasedObject {
+        let state = &self.thread.state;
+        match state.memory.global_at(Value::pointer(object, 0)) {
+            Some(global) => AliasedObject::Global {
+                name: self.thread.program.global(global).name.clone(),
+                bytes: state.memory.layout(object).1.unwrap_or(u64::MAX),
+            },
+            None => {
+                AliasedObject::Input(self.inputs.iter().position(|&id| id == object).expect("nothing else can meet"))
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! What library calls read and write, for the few that are followed though their rows do not say it all.
+//!
+//! Any other call is followed only if it is predictable from its row, or takes no pointer.
+
+use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
+use retrocheck_program::library::{Formula, Manner, Quantity, Returns, Row};
+use retrocheck_replay::libc::Prediction;
+use retrocheck_replay::memory::Access;
+use retrocheck_replay::{MemoryError, Stop, Value};
+
+use crate::executor::{Executor, Halt};
+
+impl Executor<'_, '_> {
+    /// Forks off the executions in which the call has a fault. False if that cannot be done.
+    pub(super) fn guard_by_name(&mut self, site: &CallSite, name: &str, call: &mut Prediction) -> Result<bool, Halt> {
+        match name {
+            "getchar" | "putchar" | "sleep" | "usleep" => {}
+            "realloc" => self.guard_block(self.argument(site, 0), true)?,
+            "printf" => _ = self.printed_length(site, 0, false)?,
+            "fprintf" if self.guard_stream(site, 0)? => _ = self.printed_length(site, 1, false)?,
+            "sprintf" | "snprintf" => {
+                let length = self.print_into(site, name == "snprintf")?;
+                length.into_iter().for_each(|length| call.add(Quantity::Result, length));
+            }
+            "atoi" | "atol" | "atoll" | "atof" | "puts" => _ = self.length(site, 0, u64::MAX)?,
+            "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtod" | "__isoc23_strtol" | "__isoc23_strtoul" => {
+                self.length(site, 0, u64::MAX)?;
+                return Ok(self.argument(site, 1) == Value::NULL);
+            }
+            "fputs" => return self.length(site, 0, u64::MAX).and_then(|_| self.guard_stream(site, 1)),
+            "fputc" | "putc" => return self.guard_stream(site, 1),
+            "fgetc" | "getc" => return self.guard_stream(site, 0),
+            "fflush" => return Ok(self.argument(site, 0) == Value::NULL || self.guard_stream(site, 0)?),
+            "fwrite" => {
+                let bytes = self.count(site, 1)?.saturating_mul(self.count(site, 2)?);
+                return self.guard_read(site, 0, 0, bytes).and_then(|()| self.guard_stream(site, 3));
+            }
+            "time" => return Ok(self.argument(site, 0) == Value::NULL),
+            _ => return self.guard_numbers(site, call.row()),
+        }
+        Ok(true)
+    }
+
+    fn guard_numbers(&mut self, site: &CallSite, row: &Row) -> Result<bool, Halt> {
+        match row.returns {
+            Returns::Computed(Formula::Divide) => {
+                let width = site.arguments[0].parts[0].width;
+                self.guard_division([self.argument(site, 0), self.argument(site, 1)], width, true)?;
+            }
+            // The argument is an index into a table, from -128 to 255.
+            Returns::Computed(Formula::Class(_)) => {
+                let (character, state) = (self.argument(site, 0), &mut self.thread.state);
+                let index = state.binary(IntOperator::Add, character, Value::known(128), 32);
+                let is_outside = state.compare(Comparison::Uge, index, Value::known(384), 32);
+                if self.decide(is_outside)? {
+                    return Err(MemoryError::OutOfBounds.into());
+                }
+            }
+            _ => {}
+        }
+        let takes_numbers = row.signature.split_once(':').is_some_and(|(_, taken)| !taken.contains(['p', '.']));
+        Ok(takes_numbers && row.manner <= Manner::Local)
+    }
+
+    /// The call reads so many bytes, from that far behind the argument.
+    pub(super) fn guard_read(&mut self, site: &CallSite, index: u8, skip: u64, bytes: u64) -> Result<(), Halt> {
+        self.guard(site.arguments[usize::from(index)].parts[0].register, skip, bytes, Access::Read)
+    }
+
+    /// The same for what the call writes behind its first argument.
+    pub(super) fn guard_target(&mut self, site: &CallSite, skip: u64, bytes: u64) -> Result<(), Halt> {
+        self.guard(site.arguments[0].parts[0].register, skip, bytes, Access::Write)
+    }
+
+    /// The call frees a block, and may read all of it first.
+    pub(super) fn guard_block(&mut self, pointer: Value, is_read: bool) -> Result<(), Halt> {
+        if self.is_equal(pointer, Value::NULL, 64)? {
+            return Ok(());
+        }
+        let id = pointer.object().filter(|&id| self.thread.state.memory.is_placed(id));
+        let id = id.ok_or_else(|| Stop::unsupported("freeing a pointer of unknown origin"))?;
+        let bytes = self.thread.state.memory.layout(id).1.unwrap_or(0);
+        if is_read && bytes > 0 {
+            self.guard_pointer(pointer, bytes)?;
+            self.thread.state.note_reading(pointer, bytes, None);
+        }
+        self.note_write(pointer, 1);
+        Ok(())
+    }
+
+    /// Whether it is a stream that libc had from the start, such as `stderr`. Nothing here can close one.
+    fn guard_stream(&mut self, site: &CallSite, index: u8) -> Result<bool, Halt> {
+        let stream = self.argument(site, index);
+        match stream.object() {
+            _ if stream == Value::NULL => Err(MemoryError::Null.into()),
+            Some(id) if self.thread.state.memory.is_placed(id) => {
+                let version = self.thread.state.memory.version(id, None);
+                Ok(self.thread.state.memory.block(version).kind == retrocheck_replay::memory::Kind::Library)
+            }
+            _ => Ok(stream.symbol().is_some()),
+        }
+    }
+}

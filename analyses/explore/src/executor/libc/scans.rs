@@ -1,0 +1,55 @@
+//! The executor's way through a scan of libc's: it forks at each exit that may or may not be taken.
+
+use retrocheck_program::ir::CallSite;
+use retrocheck_replay::libc::{self, Look, Scan, Scanner};
+use retrocheck_replay::{State, Value};
+
+use crate::executor::{Executor, Halt};
+
+pub(super) struct ForkingScanner<'x, 'a, 'r> {
+    pub executor: &'x mut Executor<'a, 'r>,
+    pub site: &'x CallSite,
+}
+
+impl Scanner for ForkingScanner<'_, '_, '_> {
+    /// Always known.
+    type Outcome = Value;
+    type Halt = Halt;
+
+    fn compute<T>(&mut self, work: impl FnOnce(&mut State) -> T) -> T {
+        work(&mut self.executor.thread.state)
+    }
+
+    fn byte(&mut self, argument: u8, index: u64) -> Result<Value, Halt> {
+        self.executor.byte(self.site, argument, index)
+    }
+
+    fn scan(&mut self, scan: Scan, look: &mut Look<'_, Self>) -> Result<Value, Halt> {
+        for index in 0..scan.limit {
+            for exit in look(self, index)? {
+                if self.executor.decide(exit.condition)? {
+                    return self.executor.known(exit.outcome, 64).map(Value::known);
+                }
+            }
+        }
+        Ok(Value::known(scan.at_limit))
+    }
+
+    fn value(&mut self, outcome: Value) -> Value {
+        outcome
+    }
+}
+
+impl Executor<'_, '_> {
+    /// Reads the byte that is so far behind the pointer in an argument.
+    pub(super) fn byte(&mut self, site: &CallSite, argument: u8, index: u64) -> Result<Value, Halt> {
+        let at = self.thread.state.displace(self.argument(site, argument), index);
+        self.guard_read(site, argument, index, 1)?;
+        Ok(self.thread.state.load(at, 1)?)
+    }
+
+    /// As `strnlen` on an argument.
+    pub(super) fn length(&mut self, site: &CallSite, argument: u8, limit: u64) -> Result<u64, Halt> {
+        Ok(libc::length(&mut ForkingScanner { executor: self, site }, argument, limit)?.bits)
+    }
+}

@@ -1,0 +1,196 @@
+//! Follows each pointer that was made from a part of a larger object, such as a struct's member.
+//!
+//! An access past that subobject stays inside the object, so it need not crash and no test can confirm it. The path goes
+//! on as the machine would, and notes a gap.
+
+use std::rc::Rc;
+
+use retrocheck_program::ir::{Comparison, IntOperator, Op, Reg, Region};
+use retrocheck_replay::interpreter::Storage;
+use retrocheck_replay::{ObjectId, Stop, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Executor, Halt};
+
+const MAX_NESTING: usize = 64;
+const POINTER_BYTES: u8 = 8;
+
+#[derive(Clone, Copy)]
+struct Subobject {
+    start: Value,
+    bytes: u64,
+    region: Region,
+}
+
+/// The parts through which a pointer was made, outermost first. Never empty.
+type SubobjectChain = Rc<[Subobject]>;
+
+/// The nest of each pointer that has one.
+#[derive(Default)]
+pub(super) struct SubobjectBounds {
+    /// By the position among all frames' registers.
+    in_registers: FxHashMap<usize, SubobjectChain>,
+    /// The pointer that was last stored at each place.
+    in_memory: FxHashMap<(ObjectId, u64), (Value, Option<SubobjectChain>)>,
+    /// For the pointers that reach memory without a store: in a copy of a struct, or as an argument for `...`.
+    by_value: FxHashMap<Value, SubobjectChain>,
+}
+
+impl SubobjectBounds {
+    fn set(&mut self, position: usize, chain: Option<SubobjectChain>) {
+        match chain {
+            Some(chain) => self.in_registers.insert(position, chain),
+            None => self.in_registers.remove(&position),
+        };
+    }
+}
+
+impl Executor<'_, '_> {
+    fn chain_at(&self, position: usize) -> Option<SubobjectChain> {
+        let chain = self.subobjects.in_registers.get(&position)?;
+        (chain[0].start.object() == self.thread.registers[position].object()).then(|| chain.clone())
+    }
+
+    fn chain_of(&self, register: Reg) -> Option<SubobjectChain> {
+        self.chain_at(register.position(self.thread.frame().base))
+    }
+
+    /// Of so many bytes, from that far behind the pointer.
+    pub(super) fn guard_subobjects(&mut self, pointer: Reg, skip: u64, bytes: u64) -> Result<(), Halt> {
+        let Some(chain) = self.chain_of(pointer).filter(|_| bytes > 0) else { return Ok(()) };
+        let (pointer, state) = (self.thread.get(pointer), &mut self.thread.state);
+        let at = state.displace(pointer, skip);
+        // C lets a pointer to a struct's first member stand for the struct, and `container_of` leads back to it.
+        let is_meant = |subobject: &Subobject| {
+            subobject.region == Region::Whole && subobject.start == at && bytes.is_multiple_of(subobject.bytes)
+        };
+        let meant = chain.iter().position(is_meant).unwrap_or(chain.len());
+        let mut is_out_of_bounds = Value::known(0);
+        for (depth, subobject) in chain.iter().enumerate() {
+            if subobject.region == Region::Array || (subobject.region == Region::Member && depth < meant) {
+                let distance = state.binary(IntOperator::Sub, at.offset(), subobject.start.offset(), 64);
+                let is_outside = match subobject.bytes.checked_sub(bytes) {
+                    Some(last) => state.compare(Comparison::Ugt, distance, Value::known(last), 64),
+                    None => Value::known(1),
+                };
+                is_out_of_bounds = state.binary(IntOperator::Or, is_out_of_bounds, is_outside, 1);
+            }
+        }
+        if self.decide(is_out_of_bounds)? {
+            self.note_gap("what follows the access outside a member or a row");
+        }
+        Ok(())
+    }
+
+    fn confined(&self, pointer: Reg, bytes: u64, region: Region) -> Result<Option<SubobjectChain>, Halt> {
+        let (start, mut chain) = (self.thread.get(pointer), self.chain_of(pointer).unwrap_or_default().to_vec());
+        if region == Region::Whole {
+            // A pointer that has come back to what it was taken from may go to any part of that.
+            let is_same =
+                |subobject: &Subobject| (subobject.start, subobject.bytes, subobject.region) == (start, bytes, region);
+            if let Some(depth) = chain.iter().position(is_same) {
+                chain.truncate(depth);
+            } else {
+                chain.pop_if(|subobject| subobject.region == Region::Whole && subobject.start != start);
+            }
+        }
+        if chain.len() >= MAX_NESTING {
+            return Err(Stop::unsupported("a pointer through this many members").into());
+        }
+        chain.push(Subobject { start, bytes, region });
+        Ok(start.object().map(|_| chain.into()))
+    }
+
+    fn stored_chain(&mut self, at: Reg, displacement: i32) -> Option<SubobjectChain> {
+        let at = self.thread.state.displace(self.thread.get(at), i64::from(displacement) as u64);
+        let (pointer, _) = self.thread.state.inspect(at, POINTER_BYTES);
+        match at.as_exact().and_then(|place| self.subobjects.in_memory.get(&place)) {
+            Some((stored, chain)) if *stored == pointer => chain.clone(),
+            _ => self.subobjects.by_value.get(&pointer).cloned(),
+        }
+    }
+
+    fn store_chain(&mut self, from: Reg, at: Reg, displacement: i32) {
+        let (pointer, chain) = (self.thread.get(from), self.chain_of(from));
+        self.subobjects.by_value.extend(chain.clone().map(|chain| (pointer, chain)));
+        if let (Some(_), Some((object, offset))) = (pointer.object(), self.thread.get(at).as_exact()) {
+            self.subobjects
+                .in_memory
+                .insert((object, offset.wrapping_add_signed(displacement.into())), (pointer, chain));
+        }
+    }
+
+    /// Before the op runs.
+    pub(super) fn propagate_subobjects(&mut self, op: Op) -> Result<(), Halt> {
+        let (base, function) = (self.thread.frame().base, self.thread.frame().function);
+        let (to, chain) = match op {
+            Op::Confine { start, bytes, region } => (start, self.confined(start, bytes.into(), region)?),
+            Op::Move { to, from } | Op::Offset { to, base: from, .. } => (to, self.chain_of(from)),
+            Op::Binary { to, left, right, .. } => (to, self.chain_of(left).or_else(|| self.chain_of(right))),
+            Op::Select { to, condition, if_true, if_false, .. } => {
+                let truth = self.thread.get(condition).as_known();
+                (to, truth.and_then(|truth| self.chain_of(if truth == 0 { if_false } else { if_true })))
+            }
+            _ if let Some((to, at, displacement)) =
+                pointer_load(op).filter(|_| !self.subobjects.by_value.is_empty()) =>
+            {
+                (to, self.stored_chain(at, displacement))
+            }
+            Op::Load { to, .. } | Op::Resize { to, .. } | Op::LoadShared { to, .. } => (to, None),
+            Op::Store { from, at, displacement, .. } => {
+                self.store_chain(from, at, displacement);
+                return Ok(());
+            }
+            // What a library call returns, as `strchr` does, comes from its first argument if from any.
+            Op::Call { site } => {
+                let site = &function.calls[site as usize];
+                let first = site.arguments.iter().flat_map(|it| &it.parts).next();
+                let chain = first.and_then(|first| self.chain_of(first.register));
+                site.results
+                    .iter()
+                    .for_each(|result| self.subobjects.set(result.register.position(base), chain.clone()));
+                return Ok(());
+            }
+            Op::Return { list } => {
+                if let [.., caller, _] = &self.thread.frames[..] {
+                    let results = &caller.pending_call().results;
+                    for (taken, &given) in results.iter().zip(&function.lists[list as usize]) {
+                        let chain = self.chain_of(given);
+                        self.subobjects.set(taken.register.position(caller.base), chain);
+                    }
+                }
+                self.subobjects.in_registers.retain(|&position, _| position < base);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.subobjects.set(to.position(base), chain);
+        Ok(())
+    }
+
+    /// Once a call has entered its function.
+    pub(super) fn pass_subobjects_to_callee(&mut self) {
+        let [.., caller, callee] = &self.thread.frames[..] else { return };
+        for (index, argument) in caller.pending_call().arguments.iter().enumerate() {
+            for (piece, given) in argument.parts.iter().enumerate() {
+                let position = given.register.position(caller.base);
+                let chain = self.chain_at(position);
+                match callee.function.parameters.get(index).and_then(|it| it.parts.get(piece)) {
+                    Some(taken) => self.subobjects.set(taken.register.position(callee.base), chain),
+                    None => {
+                        self.subobjects.by_value.extend(chain.map(|chain| (self.thread.registers[position], chain)))
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Where a load that may give a pointer puts it, and where it finds it.
+fn pointer_load(op: Op) -> Option<(Reg, Reg, i32)> {
+    match op {
+        Op::Load { to, at, displacement, bytes: POINTER_BYTES } => Some((to, at, displacement)),
+        Op::LoadShared { to, at, bytes: POINTER_BYTES, .. } => Some((to, at, 0)),
+        _ => None,
+    }
+}
