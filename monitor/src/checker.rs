@@ -7,11 +7,11 @@ use retrocheck_spec::Bound;
 use retrocheck_traces::{RunKind, Trace};
 use rustc_hash::FxHashMap;
 
+use super::history::{History, Sharing};
 use super::inspect::Inspector;
-use super::ledger::{Ledger, Sharing};
-use super::limits::{Limit, UNCERTAIN_STEPS};
+use super::limits::{Limit, MAX_FIRST_UNROLL};
 use super::monitor::Monitor;
-use super::plan::{Assertion, Plan};
+use super::plan::{WatchPlan, WatchedAssertion};
 use super::watcher::Watcher;
 use super::{Finding, Verdict};
 use crate::Reason;
@@ -19,7 +19,7 @@ use crate::Reason;
 /// A build with the assertions that are bound to it. Threads share one, and each needs a stack of 512 MiB.
 pub struct Checker {
     pub(super) image: Image,
-    pub(super) plan: Plan,
+    pub(super) plan: WatchPlan,
 }
 
 /// What a replay is to give beside verdicts.
@@ -47,7 +47,7 @@ impl Checker {
         bound: Bound,
         places: impl IntoIterator<Item = (UnitId, Watch)>,
     ) -> Result<(Self, Vec<usize>), ProgramError> {
-        let mut plan = Plan::new(build, bound);
+        let mut plan = WatchPlan::new(build, bound);
         let planned: FxHashMap<_, usize> = plan.watches.iter().copied().zip(0..).collect();
         let numbers = Vec::from_iter(places.into_iter().map(|place| {
             planned.get(&place).copied().unwrap_or_else(|| {
@@ -62,14 +62,14 @@ impl Checker {
         self.plan.assertions.len()
     }
 
-    pub(super) fn with_image(image: Image, mut plan: Plan) -> Self {
-        plan.blind = image.blind_watches().collect();
+    pub(super) fn with_image(image: Image, mut plan: WatchPlan) -> Self {
+        plan.unrecorded_watches = image.blind_watches().collect();
         Self { image, plan }
     }
 
-    /// One finding for each assertion, in order. `explain` fills in [`Finding::forced`], at some cost in time.
-    pub fn check(&self, worker: &mut Worker, trace: Trace, explain: bool) -> Vec<Finding> {
-        self.check_for(&mut worker.solver, &trace, &mut if explain { Purpose::Facts } else { Purpose::Verdicts })
+    /// One finding for each assertion, in order. `wants_facts` fills in [`Finding::forced`], at some cost in time.
+    pub fn check(&self, worker: &mut Worker, trace: Trace, wants_facts: bool) -> Vec<Finding> {
+        self.check_for(&mut worker.solver, &trace, &mut if wants_facts { Purpose::Facts } else { Purpose::Verdicts })
     }
 
     /// The same, while an inspector looks on.
@@ -96,24 +96,24 @@ impl Checker {
         trace: &Trace,
         purpose: &mut Purpose<'a, '_>,
     ) -> Result<Vec<Finding>, Reason> {
-        let mut reaches = vec![Some(UNCERTAIN_STEPS); self.plan.assertions.len()];
-        let mut findings = vec![Finding::of(Verdict::Unknown); reaches.len()];
+        let mut unroll_bounds = vec![Some(MAX_FIRST_UNROLL); self.plan.assertions.len()];
+        let mut findings = vec![Finding::of(Verdict::Unknown); unroll_bounds.len()];
         let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
         for is_first in [true, false] {
-            let (monitors, report) = self.replay(solver, trace, &reaches, &mut sharing, purpose)?;
+            let (monitors, report) = self.replay(solver, trace, &unroll_bounds, &mut sharing, purpose)?;
             for (index, monitor) in monitors.into_iter().enumerate() {
                 let Some(monitor) = monitor else { continue };
                 let seen = monitor.conclude(solver)?;
                 let stopped_early = is_first && matches!(seen.reason, Some(Reason::Limit(Limit::Range)));
-                reaches[index] = stopped_early.then(|| monitor.sufficient_reach(solver)).flatten();
+                unroll_bounds[index] = stopped_early.then(|| monitor.sufficient_unroll_bound(solver)).flatten();
                 let assertion = &self.plan.assertions[index];
                 findings[index] = assertion.qualify(seen, &report);
                 if let Some(inspector) = purpose.inspector() {
-                    let gap = monitor.spent().map(Reason::Limit).or_else(|| assertion.doubt(&report));
+                    let gap = monitor.exceeded_limit().map(Reason::Limit).or_else(|| assertion.why_incomplete(&report));
                     inspector.conclude(index, gap, &report, solver);
                 }
             }
-            if reaches.iter().all(Option::is_none) {
+            if unroll_bounds.iter().all(Option::is_none) {
                 break;
             }
         }
@@ -125,7 +125,7 @@ impl Checker {
         &'a self,
         solver: &mut Solver,
         trace: &Trace,
-        reaches: &[Option<u32>],
+        unroll_bounds: &[Option<u32>],
         sharing: &mut Sharing,
         purpose: &mut Purpose<'a, '_>,
     ) -> Result<(Vec<Option<Monitor<'a>>>, ReplayReport), Reason> {
@@ -133,19 +133,19 @@ impl Checker {
         let (mut monitors, modals, report) = loop {
             solver.reset();
             purpose.inspector().into_iter().for_each(Inspector::restart);
-            let (ledger, explain) =
-                (Ledger::new(&self.plan, sharing.clone(), is_call), !matches!(purpose, Purpose::Verdicts));
-            let mut watcher = Watcher::new(ledger, reaches, explain, purpose.inspector());
+            let (history, wants_facts) =
+                (History::new(&self.plan, sharing.clone(), is_call), !matches!(purpose, Purpose::Verdicts));
+            let mut watcher = Watcher::new(history, unroll_bounds, wants_facts, purpose.inspector());
             let report = replay(&self.image, trace.clone(), solver, &mut watcher);
             report.contradiction.clone().map_or(Ok(()), |it| Err(Reason::Replay(it)))?;
-            sharing.clone_from(&watcher.context.ledger.sharing);
+            sharing.clone_from(&watcher.context.history.sharing);
             if !sharing.learn(&self.plan, &report) {
                 break (watcher.monitors, watcher.modals, report);
             }
         };
         for ((assertion, modal), monitor) in self.plan.assertions.iter().zip(modals).zip(&mut monitors) {
             if let (Some(modal), Some(monitor)) = (modal, monitor) {
-                let has_gaps = assertion.doubt(&report).is_some() || (trace.unrecorded_activity && !is_call);
+                let has_gaps = assertion.why_incomplete(&report).is_some() || (trace.unrecorded_activity && !is_call);
                 monitor.add_formula(modal, has_gaps, solver);
             }
         }
@@ -153,15 +153,19 @@ impl Checker {
     }
 }
 
-impl Assertion {
+impl WatchedAssertion {
     /// Why there may be visits that were not seen.
-    fn doubt(&self, report: &ReplayReport) -> Option<Reason> {
+    fn why_incomplete(&self, report: &ReplayReport) -> Option<Reason> {
         let missed = || self.watches.iter().find_map(|&watch| report.missed(watch)).cloned().map(Reason::Replay);
-        self.doubt.clone().map(Reason::Binding).or_else(missed)
+        self.unresolved.clone().map(Reason::Binding).or_else(missed)
     }
 
     /// Visits that were not seen may have failed, so only a violation stands beside them.
     fn qualify(&self, seen: Finding, report: &ReplayReport) -> Finding {
-        if seen.verdict == Verdict::Violated { seen } else { self.doubt(report).map_or(seen, Finding::unknown) }
+        if seen.verdict == Verdict::Violated {
+            seen
+        } else {
+            self.why_incomplete(report).map_or(seen, Finding::unknown)
+        }
     }
 }

@@ -5,11 +5,12 @@ use retrocheck_solver::Solver;
 use retrocheck_spec::Site;
 
 use crate::Reason;
-pub use crate::evaluate::{Context, Probed, Visit, probe};
-pub use crate::explain::{Note, certain as certain_facts, collect as collect_facts};
+pub use crate::evaluate::{Context, Probed, probe};
+pub use crate::facts::{Note, certain as certain_facts, collect as collect_facts};
 pub use crate::numbers::{Integer, Layout};
 pub use crate::plan::points::function_of;
 pub use crate::sample::{Lens, Sample, integer_of};
+pub use crate::visit::Visit;
 
 /// Looks on while a run is checked. It is shown every visit that it asks for, also after one has certainly failed.
 pub trait Inspector<'a> {

@@ -8,15 +8,15 @@
 //! - What cannot be evaluated exactly becomes a fresh unknown, so the real execution is always among those considered.
 //! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
 //!
-//! The `plan` says what happens at each watch, the `watcher` does it, and the `ledger` keeps what later visits need.
+//! The `plan` says what happens at each watch, the `watcher` does it, and the `history` keeps what later visits need.
 //! A call of the program's own functions runs in `merging`.
 
 mod checker;
-mod concrete;
 mod evaluate;
-mod explain;
+mod facts;
+mod fast_path;
+mod history;
 pub mod inspect;
-mod ledger;
 mod limits;
 pub mod logic;
 mod merging;
@@ -25,10 +25,11 @@ mod monitor;
 mod numbers;
 mod path_checker;
 mod plan;
-mod premises;
 mod reason;
 mod sample;
+mod vacuity;
 mod verdict;
+mod visit;
 mod watcher;
 
 pub use checker::Checker;

@@ -4,57 +4,57 @@ use retrocheck_solver::{MAX_WIDTH, Solver};
 use retrocheck_spec::typed::Unchecked;
 
 /// Operators, operands and quantifier steps at one visit. Big numbers count by their size.
-pub(super) const STEPS_PER_VISIT: u64 = 50_000_000;
+pub(super) const MAX_STEPS_PER_VISIT: u64 = 50_000_000;
 /// New solver terms at one visit.
-pub(super) const TERMS_PER_VISIT: usize = 200_000;
+pub(super) const MAX_TERMS_PER_VISIT: usize = 200_000;
 /// New solver terms over all visits of one assertion in one run.
-pub(super) const TERMS_PER_RUN: usize = 4_000_000;
+pub(super) const MAX_TERMS_PER_RUN: usize = 4_000_000;
 /// The size of a known integer, numerator or denominator. Any `long double` fits several times over.
-pub(super) const NUMBER_BITS: u64 = 65_536;
+pub(super) const MAX_NUMBER_BITS: u64 = 65_536;
 /// A quantifier is unrolled in full if at most this many of its values may or may not be in range.
-pub(super) const SMALL_RANGE: u32 = 256;
+pub(super) const MAX_FULL_UNROLL: u32 = 256;
 /// How far a quantifier is otherwise unrolled past the values that are certainly in range.
-pub(super) const UNCERTAIN_STEPS: u32 = 64;
+pub(super) const MAX_FIRST_UNROLL: u32 = 64;
 /// How far it is unrolled in a second replay, if the whole path shows that the range ends by then.
-pub(super) const HINDSIGHT_STEPS: u32 = 8_192;
+pub(super) const MAX_SECOND_UNROLL: u32 = 8_192;
 /// A pointer is read from a table for each value of an index that has at most this many.
-pub(super) const POINTER_SLOTS: i128 = 64;
+pub(super) const MAX_POINTER_SLOTS: i128 = 64;
 /// The longest left shift by an amount that is not known.
-pub(super) const UNKNOWN_SHIFT: u32 = 128;
+pub(super) const MAX_UNKNOWN_SHIFT: u32 = 128;
 /// How much stack nested predicates and calls may take. A thread that checks runs has twice this.
-pub(super) const STACK_BYTES: usize = 256 << 20;
+pub(super) const MAX_STACK_BYTES: usize = 256 << 20;
 /// How deeply predicates, logic functions and called functions may nest.
-pub(super) const NESTING: u32 = 100_000;
+pub(super) const MAX_NESTING: u32 = 100_000;
 /// How often a predicate or logic function may recur where only unknown values can end that: in depth, and in all.
-pub(super) const OPEN_NESTING: u32 = 128;
-pub(super) const OPEN_APPLICATIONS: u32 = 2_048;
+pub(super) const MAX_OPEN_NESTING: u32 = 128;
+pub(super) const MAX_OPEN_APPLICATIONS: u32 = 2_048;
 /// The branches on unknown values in one call of a function of the program.
-pub(super) const FORKS: u32 = 1_024;
+pub(super) const MAX_FORKS: u32 = 1_024;
 /// The objects that such a call may make.
-pub(super) const CALL_OBJECTS: usize = 1 << 20;
+pub(super) const MAX_CALL_OBJECTS: usize = 1 << 20;
 /// How many choices deep a pointer may be.
-pub(super) const POINTER_CHOICES: u32 = 2_048;
+pub(super) const MAX_POINTER_CHOICES: u32 = 2_048;
 /// How many bytes are looked at one by one, where the range that a memory predicate or `assigns` names is not known.
-pub(super) const UNCERTAIN_BYTES: u64 = 1_024;
+pub(super) const MAX_UNCERTAIN_BYTES: u64 = 1_024;
 
 /// Why an assertion could not be evaluated exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
-    #[error("a visit takes more than {STEPS_PER_VISIT} steps")]
+    #[error("a visit takes more than {MAX_STEPS_PER_VISIT} steps")]
     Steps,
-    #[error("a visit builds more than {TERMS_PER_VISIT} terms over unknown values")]
+    #[error("a visit builds more than {MAX_TERMS_PER_VISIT} terms over unknown values")]
     VisitTerms,
-    #[error("the visits build more than {TERMS_PER_RUN} terms over unknown values")]
+    #[error("the visits build more than {MAX_TERMS_PER_RUN} terms over unknown values")]
     RunTerms,
     #[error(
-        "a quantifier's range is not known at the visit, and the path does not limit it to {HINDSIGHT_STEPS} values"
+        "a quantifier's range is not known at the visit, and the path does not limit it to {MAX_SECOND_UNROLL} values"
     )]
     Range,
-    #[error("a number takes more than {NUMBER_BITS} bits")]
+    #[error("a number takes more than {MAX_NUMBER_BITS} bits")]
     NumberSize,
     #[error("an integer that is not known at the visit may take more than {MAX_WIDTH} bits")]
     Width,
-    #[error("a left shift is by an amount that is not known at the visit, and may be above {UNKNOWN_SHIFT}")]
+    #[error("a left shift is by an amount that is not known at the visit, and may be above {MAX_UNKNOWN_SHIFT}")]
     Shift,
     #[error("the assertion computes with a floating-point value that is not known at the visit")]
     FloatArithmetic,
@@ -73,39 +73,39 @@ pub enum Limit {
     #[error("it refers to a label or state that this call had not passed, or that the build did not mark")]
     NoState,
     #[error(
-        "predicates, logic functions or calls are nested more than {NESTING} deep, or take more than 256 MiB of stack"
+        "predicates, logic functions or calls are nested more than {MAX_NESTING} deep, or take more than 256 MiB of stack"
     )]
     Nesting,
     #[error(
-        "a recursion on values that are not known at the visit goes on for more than {OPEN_NESTING} levels or {OPEN_APPLICATIONS} steps"
+        "a recursion on values that are not known at the visit goes on for more than {MAX_OPEN_NESTING} levels or {MAX_OPEN_APPLICATIONS} steps"
     )]
     OpenRecursion,
-    #[error("a function that it calls branches more than {FORKS} times on values that are not known at the visit")]
+    #[error("a function that it calls branches more than {MAX_FORKS} times on values that are not known at the visit")]
     Forks,
-    #[error("a function that it calls makes more than {CALL_OBJECTS} objects")]
+    #[error("a function that it calls makes more than {MAX_CALL_OBJECTS} objects")]
     CallObjects,
     #[error(
         "it calls a function that is not recorded, or that does something which replay cannot follow without a trace"
     )]
     Call,
-    #[error("a pointer depends on more than {POINTER_CHOICES} conditions that are not known at the visit")]
+    #[error("a pointer depends on more than {MAX_POINTER_CHOICES} conditions that are not known at the visit")]
     PointerChoices,
-    #[error("a range of memory is not known at the visit, and may have more than {UNCERTAIN_BYTES} bytes")]
+    #[error("a range of memory is not known at the visit, and may have more than {MAX_UNCERTAIN_BYTES} bytes")]
     Bytes,
     #[error("it takes the least or greatest value of an empty range")]
     EmptyRange,
     #[error("ghost code writes where replay cannot tell which ghost variable it changes")]
     GhostWrite,
-    #[error("a ghost loop goes round more than {UNCERTAIN_STEPS} times on a condition that is not known at the visit")]
+    #[error("a ghost loop goes round more than {MAX_FIRST_UNROLL} times on a condition that is not known at the visit")]
     GhostLoop,
-    #[error("a string may end at more than {FORKS} characters that are not known at the visit")]
+    #[error("a string may end at more than {MAX_FORKS} characters that are not known at the visit")]
     Search,
     #[error("{}", .0.reason())]
     Unchecked(Unchecked),
 }
 
 /// What is left of one visit's budgets.
-pub(super) struct Budget {
+pub(super) struct VisitBudget {
     steps_left: u64,
     /// The solver's count of terms at which it ends.
     last_term: usize,
@@ -120,10 +120,10 @@ fn stack_position() -> usize {
     std::ptr::from_ref(std::hint::black_box(&marker)).addr()
 }
 
-impl Budget {
+impl VisitBudget {
     pub fn new(solver: &Solver) -> Self {
-        let last_term = solver.term_count() + TERMS_PER_VISIT;
-        Self { steps_left: STEPS_PER_VISIT, last_term, nesting: 0, stack_top: stack_position() }
+        let last_term = solver.term_count() + MAX_TERMS_PER_VISIT;
+        Self { steps_left: MAX_STEPS_PER_VISIT, last_term, nesting: 0, stack_top: stack_position() }
     }
 
     #[inline]
@@ -139,7 +139,7 @@ impl Budget {
     /// Goes one application or call deeper.
     pub fn descend(&mut self) -> Result<(), Limit> {
         self.nesting += 1;
-        let is_too_deep = self.nesting > NESTING || self.stack_top.abs_diff(stack_position()) > STACK_BYTES;
+        let is_too_deep = self.nesting > MAX_NESTING || self.stack_top.abs_diff(stack_position()) > MAX_STACK_BYTES;
         if is_too_deep { Err(Limit::Nesting) } else { Ok(()) }
     }
 

@@ -7,26 +7,10 @@ use retrocheck_replay::{Activation, StateView};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::Block;
 
-use super::evaluate::Visit;
 use super::limits::Limit;
 use super::logic;
-
-/// Operands are positions among the formula's nodes.
-pub(super) enum Node {
-    Visits {
-        if_unvisited: bool,
-    },
-    Not(usize),
-    All(Vec<usize>),
-    Any(Vec<usize>),
-    /// The nodes from `first` to `operand` are inside it.
-    Modal {
-        is_every: bool,
-        blocks: Vec<Block>,
-        first: usize,
-        operand: usize,
-    },
-}
+use super::plan::FormulaNode;
+use super::visit::Visit;
 
 /// Of a name: whether all its visits were true, and whether any was required. Of `[b] F` or `<b> F`: whether `F` was
 /// true of all executions of `b`, and of any.
@@ -44,25 +28,25 @@ impl Tally {
     }
 
     /// More may have happened than was seen.
-    fn blur(&mut self, solver: &mut Solver) {
+    fn havoc(&mut self, solver: &mut Solver) {
         let unseen = Self { all: solver.unknown(1), any: solver.unknown(1) };
         self.add(solver, unseen);
     }
 }
 
-struct Execution {
+struct BlockExecution {
     block: Block,
     call: Activation,
     tallies: Vec<Tally>,
 }
 
 pub(super) struct Modal<'a> {
-    nodes: &'a [Node],
+    nodes: &'a [FormulaNode],
     /// Those of the whole run.
     tallies: Vec<Tally>,
-    open: Vec<Execution>,
+    open: Vec<BlockExecution>,
     /// What was under way when each earlier stream ended.
-    left_open: Vec<Vec<Execution>>,
+    left_open: Vec<Vec<BlockExecution>>,
     /// The outermost `[b]` and `<b>` whose block may have begun before the run did.
     begun_earlier: Vec<usize>,
     is_reached: bool,
@@ -71,7 +55,7 @@ pub(super) struct Modal<'a> {
 }
 
 impl<'a> Modal<'a> {
-    pub fn new(nodes: &'a [Node]) -> Self {
+    pub fn new(nodes: &'a [FormulaNode]) -> Self {
         let (open, left_open, begun_earlier, is_reached, limit) = Default::default();
         let tallies = vec![Tally::NONE; nodes.len()];
         Self { nodes, tallies, open, left_open, begun_earlier, is_reached, inexact: Term::FALSE, limit }
@@ -84,7 +68,7 @@ impl<'a> Modal<'a> {
     pub fn begin(&mut self, block: Block, view: &mut StateView<'_, '_>) {
         self.leave(block, view);
         self.is_reached |= !view.is_inherited;
-        self.open.push(Execution { block, call: view.call(), tallies: vec![Tally::NONE; self.nodes.len()] });
+        self.open.push(BlockExecution { block, call: view.call(), tallies: vec![Tally::NONE; self.nodes.len()] });
     }
 
     pub fn leave(&mut self, block: Block, view: &mut StateView<'_, '_>) {
@@ -116,7 +100,7 @@ impl<'a> Modal<'a> {
 
     fn note_unseen_blocks(&mut self, name: usize) {
         let around = self.nodes.iter().enumerate().rev().find_map(|(position, node)| match node {
-            Node::Modal { blocks, first, operand, .. } if (*first..=*operand).contains(&name) => {
+            FormulaNode::Modal { blocks, first, operand, .. } if (*first..=*operand).contains(&name) => {
                 Some((position, blocks))
             }
             _ => None,
@@ -134,10 +118,10 @@ impl<'a> Modal<'a> {
     }
 
     fn close(&mut self, solver: &mut Solver) {
-        let Some(Execution { block, tallies, .. }) = self.open.pop() else { return };
+        let Some(BlockExecution { block, tallies, .. }) = self.open.pop() else { return };
         for (position, node) in self.nodes.iter().enumerate() {
             self.innermost()[position].add(solver, tallies[position]);
-            if let Node::Modal { blocks, operand, .. } = node
+            if let FormulaNode::Modal { blocks, operand, .. } = node
                 && blocks.contains(&block)
             {
                 let truth = self.truth(*operand, &tallies, solver);
@@ -155,12 +139,12 @@ impl<'a> Modal<'a> {
             })
         };
         match &self.nodes[node] {
-            Node::Visits { if_unvisited: true } | Node::Modal { is_every: true, .. } => all,
-            Node::Modal { .. } => any,
-            Node::All(operands) => combine(operands, Term::TRUE, logic::and),
-            Node::Any(operands) => combine(operands, Term::FALSE, logic::or),
-            Node::Visits { .. } => logic::and(solver, all, any),
-            Node::Not(operand) => {
+            FormulaNode::Visits { if_unvisited: true } | FormulaNode::Modal { is_every: true, .. } => all,
+            FormulaNode::Modal { .. } => any,
+            FormulaNode::All(operands) => combine(operands, Term::TRUE, logic::and),
+            FormulaNode::Any(operands) => combine(operands, Term::FALSE, logic::or),
+            FormulaNode::Visits { .. } => logic::and(solver, all, any),
+            FormulaNode::Not(operand) => {
                 let truth = self.truth(*operand, tallies, solver);
                 logic::not(solver, truth)
             }
@@ -173,13 +157,13 @@ impl<'a> Modal<'a> {
         while let Some(open) = self.left_open.pop() {
             self.open = open;
             while !self.open.is_empty() {
-                self.innermost().iter_mut().filter(|_| is_partial).for_each(|tally| tally.blur(solver));
+                self.innermost().iter_mut().filter(|_| is_partial).for_each(|tally| tally.havoc(solver));
                 self.close(solver);
             }
         }
         for (position, tally) in self.tallies.iter_mut().enumerate() {
             if is_partial || self.begun_earlier.contains(&position) {
-                tally.blur(solver);
+                tally.havoc(solver);
             }
         }
         let truth = self.truth(self.nodes.len() - 1, &self.tallies, solver);

@@ -5,19 +5,20 @@ use retrocheck_solver::{Answer, Solver, Term};
 use retrocheck_spec::Site;
 use rustc_hash::FxHashSet;
 
-use super::evaluate::{self, Context, Visit};
-use super::explain::{self, Note};
-use super::limits::{HINDSIGHT_STEPS, Limit, TERMS_PER_RUN};
+use super::evaluate::{self, Context};
+use super::facts::{self, Note};
+use super::limits::{Limit, MAX_SECOND_UNROLL, MAX_TERMS_PER_RUN};
 use super::modal::Modal;
 use super::numbers::{Integer, Relation};
-use super::premises::Premises;
+use super::vacuity::Premises;
+use super::visit::Visit;
 use super::{Finding, Verdict, logic};
 use crate::Reason;
 
 pub(super) struct Monitor<'a> {
-    state: State,
+    progress: Progress,
     /// How many values a quantifier tries past those that are certainly in its range.
-    reach: u32,
+    unroll_bound: u32,
     /// In order, the distinct visits that the path had not cleared at the time.
     open: Vec<(Visit, Vec<Note<'a>>)>,
     seen: FxHashSet<(u32, u32)>,
@@ -30,25 +31,34 @@ pub(super) struct Monitor<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum State {
+enum Progress {
     /// No visit was certainly required.
     Unvisited,
     Watching,
     /// A visit certainly failed, so later ones do not matter.
     Failed,
     /// A budget ran out. It would most likely do so again at each later visit, so those are not evaluated.
-    Spent(Limit),
+    OverBudget(Limit),
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(reach: u32, is_thorough: bool) -> Self {
+    pub fn new(unroll_bound: u32, is_thorough: bool) -> Self {
         let (open, seen, required, premises) = Default::default();
-        Self { state: State::Unvisited, reach, open, seen, required, terms_built: 0, is_thorough, premises }
+        Self {
+            progress: Progress::Unvisited,
+            unroll_bound,
+            open,
+            seen,
+            required,
+            terms_built: 0,
+            is_thorough,
+            premises,
+        }
     }
 
     /// The budget that ran out.
-    pub fn spent(&self) -> Option<Limit> {
-        if let State::Spent(limit) = self.state { Some(limit) } else { None }
+    pub fn exceeded_limit(&self) -> Option<Limit> {
+        if let Progress::OverBudget(limit) = self.progress { Some(limit) } else { None }
     }
 
     /// `None` if the visit does not matter, or a budget has run out.
@@ -60,28 +70,28 @@ impl<'a> Monitor<'a> {
         context: &mut Context<'a>,
     ) -> Option<Visit> {
         let terms_before = view.solver().term_count();
-        let visit = match self.state {
-            State::Failed if !self.is_thorough => return None,
-            State::Spent(_) => return None,
-            _ if self.terms_built > TERMS_PER_RUN => Err(Limit::RunTerms),
-            _ => evaluate::visit(site, self.reach, view, context),
+        let visit = match self.progress {
+            Progress::Failed if !self.is_thorough => return None,
+            Progress::OverBudget(_) => return None,
+            _ if self.terms_built > MAX_TERMS_PER_RUN => Err(Limit::RunTerms),
+            _ => evaluate::visit(site, self.unroll_bound, view, context),
         };
         self.terms_built += view.solver().term_count().saturating_sub(terms_before);
-        visit.inspect_err(|&limit| self.state = State::Spent(limit)).ok()
+        visit.inspect_err(|&limit| self.progress = Progress::OverBudget(limit)).ok()
     }
 
     #[inline]
     pub fn add(&mut self, visit: Visit, solver: &Solver, notes: impl FnOnce() -> Vec<Note<'a>>) {
-        match (self.state, logic::known(solver, visit.required)) {
-            (State::Unvisited, Some(true)) => self.state = State::Watching,
-            (State::Unvisited, None) if self.required.last() != Some(&visit.required) => {
+        match (self.progress, logic::known(solver, visit.required)) {
+            (Progress::Unvisited, Some(true)) => self.progress = Progress::Watching,
+            (Progress::Unvisited, None) if self.required.last() != Some(&visit.required) => {
                 self.required.push(visit.required)
             }
             _ => {}
         }
         match logic::known(solver, visit.fails) {
             Some(false) => return,
-            Some(true) => self.state = State::Failed,
+            Some(true) => self.progress = Progress::Failed,
             None => {}
         }
         if self.seen.insert((visit.fails.raw(), visit.inexact.raw())) {
@@ -92,32 +102,32 @@ impl<'a> Monitor<'a> {
     /// Notes which premises are true at a visit that has been added, while the assertion may yet hold.
     #[inline]
     pub fn try_premises(&mut self, sites: &'a [Site], view: &mut StateView<'_, '_>, context: &mut Context<'a>) {
-        if !sites.is_empty() && matches!(self.state, State::Unvisited | State::Watching) {
+        if !sites.is_empty() && matches!(self.progress, Progress::Unvisited | Progress::Watching) {
             self.premises.visit(sites, view, context);
         }
     }
 
     /// Adds the formula's one visit, once the run has ended. With `has_gaps`, some of the run was not seen.
     pub fn add_formula(&mut self, modal: Modal, has_gaps: bool, solver: &mut Solver) {
-        if self.spent().is_none() {
+        if self.exceeded_limit().is_none() {
             self.add(modal.finish(solver, has_gaps), solver, Vec::new);
         }
     }
 
     /// The finding for the visits that were seen. An error says that no execution fits the path.
     pub fn conclude(&self, solver: &mut Solver) -> Result<Finding, Reason> {
-        let failures: Vec<Term> = match self.state {
-            State::Failed => vec![Term::TRUE],
+        let failures: Vec<Term> = match self.progress {
+            Progress::Failed => vec![Term::TRUE],
             _ => self.open.iter().map(|(visit, _)| visit.fails).collect(),
         };
-        Ok(match (solver.any(&failures), self.state) {
+        Ok(match (solver.any(&failures), self.progress) {
             (Answer::Contradiction, _) => return Err(Reason::Unsatisfiable),
             (Answer::Always, _) => {
-                Finding { forced: explain::facts(solver, &self.open), ..Finding::of(Verdict::Violated) }
+                Finding { forced: facts::facts(solver, &self.open), ..Finding::of(Verdict::Violated) }
             }
-            (_, State::Spent(limit)) => Finding::unknown(Reason::Limit(limit)),
+            (_, Progress::OverBudget(limit)) => Finding::unknown(Reason::Limit(limit)),
             (Answer::Undecided(why), _) => Finding::unknown(Reason::Solver(why)),
-            (Answer::Never, State::Unvisited) if matches!(solver.any(&self.required), Answer::Never) => {
+            (Answer::Never, Progress::Unvisited) if matches!(solver.any(&self.required), Answer::Never) => {
                 Finding::of(Verdict::Unreached)
             }
             (Answer::Never, _) => {
@@ -136,9 +146,9 @@ impl<'a> Monitor<'a> {
     }
 
     /// A longer reach that would take every quantifier to the end of its range, now that the whole path is known.
-    pub fn sufficient_reach(&self, solver: &mut Solver) -> Option<u32> {
-        let mut suffices = |reach: u32| {
-            let more = Integer::Small((reach - self.reach).into());
+    pub fn sufficient_unroll_bound(&self, solver: &mut Solver) -> Option<u32> {
+        let mut suffices = |unroll_bound: u32| {
+            let more = Integer::Small((unroll_bound - self.unroll_bound).into());
             let overruns = self.open.iter().flat_map(|(visit, _)| &visit.overruns);
             let goes_on = overruns.map(|overrun| {
                 let too_long = overrun.untried.compare(solver, Relation::GE, &more).unwrap_or(Term::TRUE);
@@ -147,8 +157,10 @@ impl<'a> Monitor<'a> {
             let goes_on: Vec<Term> = goes_on.collect();
             matches!(solver.any(&goes_on), Answer::Never)
         };
-        let shorter = (1..).map(|halvings| HINDSIGHT_STEPS >> halvings).take_while(|&reach| reach > self.reach);
-        std::iter::once(HINDSIGHT_STEPS).chain(shorter).take_while(|&reach| suffices(reach)).last()
+        let shorter = (1..)
+            .map(|halvings| MAX_SECOND_UNROLL >> halvings)
+            .take_while(|&unroll_bound| unroll_bound > self.unroll_bound);
+        std::iter::once(MAX_SECOND_UNROLL).chain(shorter).take_while(|&unroll_bound| suffices(unroll_bound)).last()
     }
 
     /// `possible` needs an execution that fails and one that does not, neither of which rests on a limit.

@@ -7,10 +7,10 @@ use retrocheck_spec::Bound;
 use retrocheck_spec::typed::Point;
 use retrocheck_traces::StreamKind;
 
-use super::ledger::{Ledger, Sharing};
-use super::limits::UNCERTAIN_STEPS;
+use super::history::{History, Sharing};
+use super::limits::MAX_FIRST_UNROLL;
 use super::monitor::Monitor;
-use super::plan::{Action, Plan};
+use super::plan::{Action, WatchPlan};
 use super::watcher::Watcher;
 use super::{Checker, Finding, Reason, Verdict, evaluate, logic};
 
@@ -25,7 +25,7 @@ pub struct PathChecker {
 
 impl PathChecker {
     pub fn new(build: &Build, bound: Bound, is_precondition: Vec<bool>) -> Result<Self, ProgramError> {
-        let plan = Plan::new(build, bound);
+        let plan = WatchPlan::new(build, bound);
         Ok(Self {
             checker: Checker::with_image(Image::load_for_exploring(build, &plan.watches)?, plan),
             is_precondition,
@@ -39,12 +39,12 @@ impl PathChecker {
     /// The observer of one path. With `has_any_ghosts`, ghost variables begin with unknown values.
     pub fn observer(&self, has_any_ghosts: bool) -> PathObserver<'_> {
         let plan = &self.checker.plan;
-        let (ledger, reaches) =
-            (Ledger::new(plan, Sharing::new(plan, false), false), vec![Some(UNCERTAIN_STEPS); plan.assertions.len()]);
-        let mut watcher = Watcher::new(ledger, &reaches, false, None);
+        let (history, unroll_bounds) =
+            (History::new(plan, Sharing::new(plan, false), false), vec![Some(MAX_FIRST_UNROLL); plan.assertions.len()]);
+        let mut watcher = Watcher::new(history, &unroll_bounds, false, None);
         // So `requires is_list(p)` leaves out the inputs on which it would never end.
-        watcher.context.fails_circles = true;
-        watcher.context.ledger.has_any_ghosts = has_any_ghosts;
+        watcher.context.fails_cycles = true;
+        watcher.context.history.has_any_ghosts = has_any_ghosts;
         PathObserver { checker: self, watcher, has_assumed: false, is_valid: true }
     }
 }
@@ -66,21 +66,21 @@ impl Observer for PathObserver<'_> {
         let is_start = !self.has_assumed && view.depth() == OUTERMOST_DEPTH;
         let PathChecker { checker: Checker { plan, .. }, is_precondition } = self.checker;
         // Each is assumed in its turn, since ghost code may follow at the same watch.
-        for step in self.watcher.arrive(watch, view) {
+        for planned in self.watcher.arrive(watch, view) {
             let is_assumed = |assertion: usize, site: usize| {
                 is_start && is_precondition[assertion] && matches!(plan.sites[site].point, Point::Entry(_))
             };
-            let site = match step.action {
+            let site = match planned.action {
                 _ if !self.is_valid => break,
                 Action::Check { assertion, site } if is_assumed(assertion, site) => &plan.sites[site],
                 _ => {
-                    self.watcher.take(step, view);
+                    self.watcher.take(planned, view);
                     continue;
                 }
             };
             self.has_assumed = true;
             view.state.required.is_in_precondition = true;
-            let visit = evaluate::visit(site, UNCERTAIN_STEPS, view, &mut self.watcher.context);
+            let visit = evaluate::visit(site, MAX_FIRST_UNROLL, view, &mut self.watcher.context);
             view.state.required.is_in_precondition = false;
             // One that cannot be evaluated lets more inputs in, and a failure among those is not confirmed.
             if let Ok(visit) = visit {
@@ -102,7 +102,7 @@ fn is_feasible(solver: &mut Solver, condition: Term) -> bool {
 impl<'a> PathObserver<'a> {
     /// Whether an annotation used a ghost variable that outlives the call.
     pub fn has_used_ghosts(&self) -> bool {
-        self.watcher.context.ledger.has_used_ghosts
+        self.watcher.context.history.has_used_ghosts
     }
 
     /// Once the path has ended. It `is_cut_short` unless the function returned or the program exited.
@@ -111,7 +111,7 @@ impl<'a> PathObserver<'a> {
         let mut monitors = Vec::from_iter(monitors.into_iter().flatten());
         for ((modal, monitor), assertion) in modals.into_iter().zip(&mut monitors).zip(&plan.assertions) {
             if let Some(modal) = modal {
-                monitor.add_formula(modal, assertion.doubt.is_some() || is_cut_short, solver);
+                monitor.add_formula(modal, assertion.unresolved.is_some() || is_cut_short, solver);
             }
         }
         PathVisits { plan, monitors }
@@ -120,7 +120,7 @@ impl<'a> PathObserver<'a> {
 
 /// The visits of each assertion along a path that has ended.
 pub struct PathVisits<'a> {
-    plan: &'a Plan,
+    plan: &'a WatchPlan,
     monitors: Vec<Monitor<'a>>,
 }
 
@@ -129,8 +129,9 @@ impl PathVisits<'_> {
     pub fn findings(&self, solver: &mut Solver) -> Option<Vec<Finding>> {
         let findings = self.monitors.iter().zip(&self.plan.assertions).map(|(monitor, assertion)| {
             let seen = monitor.conclude(solver).ok()?;
-            let doubt = assertion.doubt.clone().filter(|_| matches!(seen.verdict, Verdict::Holds | Verdict::Unreached));
-            Some(doubt.map_or(seen, |doubt| Finding::unknown(Reason::Binding(doubt))))
+            let unresolved =
+                assertion.unresolved.clone().filter(|_| matches!(seen.verdict, Verdict::Holds | Verdict::Unreached));
+            Some(unresolved.map_or(seen, |unresolved| Finding::unknown(Reason::Binding(unresolved))))
         });
         findings.collect()
     }

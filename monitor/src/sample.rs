@@ -11,7 +11,7 @@ use super::numbers::{Bounds, Exact, Integer, Layout, describe_float};
 use super::{Knowledge, logic};
 
 /// How much of a string is read.
-const TEXT_BYTES: u64 = 80;
+const MAX_TEXT_BYTES: u64 = 80;
 const BYTE: Layout = Layout { width: 8, signed: false };
 
 pub enum Sample {
@@ -82,7 +82,7 @@ impl Sample {
         let address = view.state.with_provenance(address);
         address.as_exact()?;
         let mut bytes = Vec::new();
-        for offset in 0..length.unwrap_or(TEXT_BYTES).min(TEXT_BYTES) {
+        for offset in 0..length.unwrap_or(MAX_TEXT_BYTES).min(MAX_TEXT_BYTES) {
             let at = view.advance(address, Value::known(offset));
             let reading = view.read(at, 1);
             if logic::known(view.solver(), reading.fails) != Some(false) {

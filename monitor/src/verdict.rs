@@ -39,7 +39,7 @@ pub struct Finding {
     pub verdict: Verdict,
     /// Present exactly for [`Verdict::Unknown`].
     pub reason: Option<Reason>,
-    /// For a violation that was checked with `explain`: what is certain at the first visit that certainly fails.
+    /// For a violation that was checked with `wants_facts`: what is certain at the first visit that certainly fails.
     pub forced: Vec<Fact>,
     /// If it holds: a bit for each of its implications whose premise was false at every visit.
     pub false_premises: u32,

@@ -7,16 +7,16 @@ use retrocheck_spec::typed::ConditionId;
 use retrocheck_traces::StreamKind;
 
 use super::evaluate::{self, Context};
+use super::history::{History, Latest};
 use super::inspect::Inspector;
-use super::ledger::{Latest, Ledger};
-use super::limits::{Limit, TERMS_PER_RUN, UNCERTAIN_STEPS};
+use super::limits::{Limit, MAX_FIRST_UNROLL, MAX_TERMS_PER_RUN};
 use super::logic;
 use super::modal::Modal;
 use super::monitor::Monitor;
-use super::plan::{Action, Plan, Step};
+use super::plan::{Action, WatchAction, WatchPlan};
 
 pub(super) struct Watcher<'a, 'j> {
-    plan: &'a Plan,
+    plan: &'a WatchPlan,
     /// One for each assertion that this replay evaluates.
     pub monitors: Vec<Option<Monitor<'a>>>,
     /// One for each of those that has a formula.
@@ -27,65 +27,72 @@ pub(super) struct Watcher<'a, 'j> {
     /// The terms that named conditions have built, and those that ghost code has.
     terms_built: [usize; 2],
     /// For each named condition, the budget that it ran out of.
-    spent: Vec<Option<Limit>>,
+    exceeded_limit: Vec<Option<Limit>>,
 }
 
 impl<'a, 'j> Watcher<'a, 'j> {
-    /// `reaches` has an entry for each assertion that is to be evaluated.
+    /// `unroll_bounds` has an entry for each assertion that is to be evaluated.
     pub fn new(
-        ledger: Ledger<'a>,
-        reaches: &[Option<u32>],
-        explain: bool,
+        history: History<'a>,
+        unroll_bounds: &[Option<u32>],
+        wants_facts: bool,
         inspector: Option<&'j mut (dyn Inspector<'a> + 'a)>,
     ) -> Self {
-        let plan = ledger.plan;
-        let formulas = plan.assertions.iter().zip(reaches).map(|(assertion, reach)| reach.map(|_| &assertion.formula));
+        let plan = history.plan;
+        let formulas = plan
+            .assertions
+            .iter()
+            .zip(unroll_bounds)
+            .map(|(assertion, unroll_bound)| unroll_bound.map(|_| &assertion.formula));
         Self {
             plan,
-            monitors: reaches.iter().map(|reach| reach.map(|it| Monitor::new(it, inspector.is_some()))).collect(),
+            monitors: unroll_bounds
+                .iter()
+                .map(|unroll_bound| unroll_bound.map(|it| Monitor::new(it, inspector.is_some())))
+                .collect(),
             modals: formulas.map(|nodes| nodes.filter(|it| !it.is_empty()).map(|it| Modal::new(it))).collect(),
-            context: Context::new(ledger, explain),
+            context: Context::new(history, wants_facts),
             inspector,
             has_run_initialisers: false,
             terms_built: [0; 2],
-            spent: vec![None; plan.conditions.len()],
+            exceeded_limit: vec![None; plan.conditions.len()],
         }
     }
 
     /// Gives the steps that are to be taken at a watch.
     #[inline]
-    pub fn arrive(&mut self, watch: usize, view: &mut StateView<'_, '_>) -> &'a [Step] {
+    pub fn arrive(&mut self, watch: usize, view: &mut StateView<'_, '_>) -> &'a [WatchAction] {
         let plan = self.plan;
         if let Some(inspector) = &mut self.inspector {
             inspector.pass(watch, view);
         }
         // The inspector has watches of its own.
-        let Some(steps) = plan.steps.get(watch) else { return &[] };
+        let Some(actions) = plan.actions.get(watch) else { return &[] };
         if !std::mem::replace(&mut self.has_run_initialisers, true) {
             let initialisers = (0..plan.ghost_code.len()).filter(|&code| plan.ghost_code[code].point.is_none());
             initialisers.for_each(|code| self.run_ghost(code, view));
-            self.context.ledger.has_used_ghosts = false;
+            self.context.history.has_used_ghosts = false;
         }
-        self.context.ledger.catch_up(view);
-        steps
+        self.context.history.catch_up(view);
+        actions
     }
 
     #[inline]
-    pub fn take(&mut self, step: &Step, view: &mut StateView<'_, '_>) {
-        if step.only.is_none_or(|arrival| self.context.ledger.is(arrival, view)) {
-            self.act(step.action, view);
+    pub fn take(&mut self, planned: &WatchAction, view: &mut StateView<'_, '_>) {
+        if planned.only.is_none_or(|arrival| self.context.history.is(arrival, view)) {
+            self.act(planned.action, view);
         }
     }
 
     fn act(&mut self, action: Action, view: &mut StateView<'_, '_>) {
-        let (plan, ledger) = (self.plan, &mut self.context.ledger);
+        let (plan, history) = (self.plan, &mut self.context.history);
         match action {
-            Action::Enter(function) => ledger.enter(function, view),
-            Action::Exit => ledger.exit(view),
-            Action::Save { unit, point } => ledger.save(point, plan.frames.contains_key(&(unit, point)), view),
-            Action::Discard(point) => ledger.discard(point, view),
-            Action::Arrive(place) => ledger.set_arrived(place, true, view),
-            Action::Reset(place) => ledger.set_arrived(place, false, view),
+            Action::Enter(function) => history.enter(function, view),
+            Action::Exit => history.exit(view),
+            Action::Save { unit, point } => history.save(point, plan.assigns_scopes.contains_key(&(unit, point)), view),
+            Action::Discard(point) => history.discard(point, view),
+            Action::Arrive(place) => history.set_arrived(place, true, view),
+            Action::Reset(place) => history.set_arrived(place, false, view),
             Action::Check { assertion, site } => {
                 if let Some(monitor) = self.monitors[assertion].as_mut().filter(|_| !view.is_inherited)
                     && self.inspector.as_mut().is_none_or(|inspector| inspector.wants(assertion))
@@ -104,7 +111,7 @@ impl<'a, 'j> Watcher<'a, 'j> {
             Action::Note { condition, site } => self.note(condition, &plan.sites[site], view),
             Action::RunGhost(code) => self.run_ghost(code, view),
             Action::Tally { assertion, node, site } => {
-                let lacks_past = ledger.lacks_past;
+                let lacks_past = history.lacks_past;
                 if let (Some(monitor), Some(modal)) = (&mut self.monitors[assertion], &mut self.modals[assertion])
                     && let Some(visit) = monitor.evaluate(&plan.sites[site], view, &mut self.context)
                 {
@@ -121,11 +128,12 @@ impl<'a, 'j> Watcher<'a, 'j> {
     }
 
     fn note(&mut self, condition: ConditionId, site: &'a Site, view: &mut StateView<'_, '_>) {
-        let (spent, terms_before) = (&mut self.spent[condition.0 as usize], view.solver().term_count());
-        let visit = match *spent {
+        let (exceeded_limit, terms_before) =
+            (&mut self.exceeded_limit[condition.0 as usize], view.solver().term_count());
+        let visit = match *exceeded_limit {
             Some(limit) => Err(limit),
-            None if self.terms_built[0] > TERMS_PER_RUN => Err(Limit::RunTerms),
-            None => evaluate::visit(site, UNCERTAIN_STEPS, view, &mut self.context),
+            None if self.terms_built[0] > MAX_TERMS_PER_RUN => Err(Limit::RunTerms),
+            None => evaluate::visit(site, MAX_FIRST_UNROLL, view, &mut self.context),
         };
         self.terms_built[0] += view.solver().term_count().saturating_sub(terms_before);
         let latest = match visit {
@@ -137,21 +145,21 @@ impl<'a, 'j> Watcher<'a, 'j> {
                     limit: visit.limit.filter(|_| visit.inexact != Term::FALSE),
                 }
             }
-            Err(limit) => Latest::Unseen(*spent.insert(limit)),
+            Err(limit) => Latest::Unseen(*exceeded_limit.insert(limit)),
         };
-        self.context.ledger.note(condition, latest);
+        self.context.history.note(condition, latest);
     }
 
     fn run_ghost(&mut self, code: usize, view: &mut StateView<'_, '_>) {
         let terms_before = view.solver().term_count();
-        let report = match self.context.ledger.has_lost_ghosts() {
+        let report = match self.context.history.has_lost_ghosts() {
             true => Err(Limit::GhostWrite),
-            false if self.terms_built[1] > TERMS_PER_RUN => Err(Limit::RunTerms),
+            false if self.terms_built[1] > MAX_TERMS_PER_RUN => Err(Limit::RunTerms),
             false => evaluate::run_ghost(&self.plan.ghost_code[code], view, &mut self.context),
         };
         self.terms_built[1] += view.solver().term_count().saturating_sub(terms_before);
         if let Err(limit) = report {
-            self.context.ledger.lose_ghosts(limit);
+            self.context.history.lose_ghosts(limit);
         }
     }
 }
@@ -159,11 +167,11 @@ impl<'a, 'j> Watcher<'a, 'j> {
 impl Observer for Watcher<'_, '_> {
     fn begin(&mut self, kind: StreamKind, state: &mut State<'_>) {
         self.inspector.iter_mut().for_each(|inspector| inspector.begin_stream(state));
-        let ledger = &mut self.context.ledger;
-        ledger.begin_stream();
-        ledger.sharing.is_in_handler = kind == StreamKind::Handler;
-        ledger.make_ghosts(state);
-        self.has_run_initialisers = ledger.has_any_ghosts;
+        let history = &mut self.context.history;
+        history.begin_stream();
+        history.sharing.is_in_handler = kind == StreamKind::Handler;
+        history.make_ghosts(state);
+        self.has_run_initialisers = history.has_any_ghosts;
         self.modals.iter_mut().flatten().for_each(Modal::begin_stream);
         if self.plan.asks_initialisation {
             state.memory.track_initialisation();
@@ -175,8 +183,8 @@ impl Observer for Watcher<'_, '_> {
     }
 
     fn visit(&mut self, watch: usize, view: &mut StateView<'_, '_>) {
-        for step in self.arrive(watch, view) {
-            self.take(step, view);
+        for planned in self.arrive(watch, view) {
+            self.take(planned, view);
         }
     }
 }

@@ -4,7 +4,7 @@ use z3::ast::Bool;
 use z3::{Params, SatResult};
 
 /// In Z3's steps and not in time, so that the answers are always the same and no timer thread starts before a fork.
-const MOST_STEPS: u32 = 2_000_000;
+const MAX_STEPS: u32 = 2_000_000;
 
 pub struct Implications {
     solver: z3::Solver,
@@ -20,7 +20,7 @@ impl Implications {
             names.push(Bool::new_const(format!("formula{index}")));
         }
         let (solver, mut params) = (z3::Solver::new(), Params::new());
-        params.set_u32("rlimit", MOST_STEPS);
+        params.set_u32("rlimit", MAX_STEPS);
         solver.set_params(&params);
         solver.from_string(script);
         debug_assert!(solver.get_assertions().len() >= names.len(), "Z3 did not read the formulas");

@@ -20,23 +20,25 @@
 //!
 //! Operands of the wrong width are a fault of the caller, and panic.
 
+mod contradiction;
 mod decide;
 mod graph;
 mod implications;
 mod operator;
+mod presolve;
 mod range;
-mod reason;
 mod simplify;
 mod smt;
 mod solver;
 #[cfg(test)]
 mod tests;
 
+pub use contradiction::Contradiction;
 pub use decide::{Answer, Limits};
 pub use graph::{TableId, Term};
 pub use implications::Implications;
 pub use operator::{Comparison, Operator};
-pub use solver::{Contradiction, Solver};
+pub use solver::Solver;
 
 /// The most bits that a term may have.
 pub const MAX_WIDTH: u32 = 1024;

@@ -1,27 +1,15 @@
 //! The public face of the crate.
 
-use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Contradiction;
 use crate::decide::{Answer, Decider, Limits};
-use crate::graph::{Graph, RANGED_WIDTH, Table, TableId, Term};
+use crate::graph::{Graph, MAX_RANGED_WIDTH, Table, TableId, Term};
 use crate::operator::{Comparison, Operator, mask};
 use crate::range::Range;
-
-/// No values fit the path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Contradiction;
-
-impl fmt::Display for Contradiction {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("no values fit the path")
-    }
-}
-
-impl std::error::Error for Contradiction {}
 
 /// Something of which all that is known is that the same arguments give the same result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -109,7 +97,7 @@ impl Solver {
     pub fn unknown_between(&mut self, width: u32, low: u128, high: u128) -> Term {
         let high = high.min(mask(width));
         assert!(low <= high, "no value of {width} bits lies between {low} and {high}");
-        let term = self.graph.unknown_in(&Range::unsigned(width.min(RANGED_WIDTH), low, high));
+        let term = self.graph.unknown_in(&Range::unsigned(width.min(MAX_RANGED_WIDTH), low, high));
         self.graph.extend(term, width, false)
     }
 
@@ -137,7 +125,7 @@ impl Solver {
     }
 
     fn range(&self, term: Term) -> Range {
-        if self.graph.is_wide(term) { Range::full(RANGED_WIDTH) } else { self.graph.current_range(term) }
+        if self.graph.is_wide(term) { Range::full(MAX_RANGED_WIDTH) } else { self.graph.current_range(term) }
     }
 
     pub fn binary(&mut self, operator: Operator, a: Term, b: Term) -> Term {
@@ -186,7 +174,7 @@ impl Solver {
 
     /// A constant array with entries of up to 128 bits. This reads every entry, so keep the id for the run.
     pub fn table(&mut self, width: u32, entries: &[u64]) -> TableId {
-        assert!((1..=RANGED_WIDTH).contains(&width), "a table of {width}-bit entries");
+        assert!((1..=MAX_RANGED_WIDTH).contains(&width), "a table of {width}-bit entries");
         self.graph.tables.intern(&Arc::new(Table::new(width, entries.iter().copied())))
     }
 

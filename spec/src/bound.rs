@@ -26,7 +26,7 @@ pub struct Binding {
     /// `with`: the verdict is the formula's, over the whole run, and `sites` is not used.
     pub formula: Option<Formula>,
     /// Why the verdict is unknown, unless a site is violated. A formula is not evaluated beside a doubt.
-    pub doubt: Option<String>,
+    pub unresolved: Option<String>,
 }
 
 impl Binding {

@@ -10,7 +10,7 @@ use codespan_reporting::files::{Files, SimpleFile};
 use codespan_reporting::term::{self, Chars, Config, DisplayStyle};
 
 /// A longer line of source is not quoted.
-const QUOTED_LINE_BYTES: usize = 500;
+const MAX_QUOTED_LINE_BYTES: usize = 500;
 
 /// Byte offsets into one of today's files.
 pub(crate) type Span = Range<usize>;
@@ -88,7 +88,7 @@ impl Diagnostics {
         let quoted = text
             .file
             .line_range((), text.line(message.span.start) as usize - 1)
-            .is_ok_and(|line| line.len() <= QUOTED_LINE_BYTES && message.span.len() <= QUOTED_LINE_BYTES);
+            .is_ok_and(|line| line.len() <= MAX_QUOTED_LINE_BYTES && message.span.len() <= MAX_QUOTED_LINE_BYTES);
         let display_style = if quoted { DisplayStyle::Rich } else { DisplayStyle::Medium };
         let config = Config { display_style, chars: Chars::ascii(), ..Config::default() };
         let diagnostic = diagnostic::Diagnostic::new(severity)

@@ -17,8 +17,8 @@ impl Bound {
         let Self { bindings, definitions, conditions, ghosts, ghost_code, warnings: _ } = self;
         let mut digest = Digest { hasher, with_probes, orders: Vec::new(), seen: BTreeSet::new(), pending: Vec::new() };
 
-        let Binding { sites, formula, doubt } = &bindings[assertion];
-        digest.add((doubt, formula.is_some()));
+        let Binding { sites, formula, unresolved } = &bindings[assertion];
+        digest.add((unresolved, formula.is_some()));
         digest.sites(sites);
         formula.iter().for_each(|formula| digest.formula(formula));
 
@@ -175,7 +175,7 @@ mod tests {
         let before = hash_after(|_| ());
         assert_ne!(before, hash_after(|bound| bound.definitions[1].body = boolean(Kind::Bool(false))));
         assert_ne!(before, hash_after(|bound| bound.conditions[0].sites[0].order = 30));
-        assert_ne!(before, hash_after(|bound| bound.bindings[0].doubt = Some(String::new())));
+        assert_ne!(before, hash_after(|bound| bound.bindings[0].unresolved = Some(String::new())));
         assert_ne!(before, hash_after(|bound| bound.bindings[0].formula = Some(Formula::All(vec![]))));
         let code = GhostCode { unit: UnitId(0), point: None, order: 0, statements: vec![] };
         assert_ne!(before, hash_after(|bound| bound.ghost_code.push(code)));

@@ -73,7 +73,7 @@ pub struct Spec {
     /// The files that were given, or found in the folders.
     paths: Vec<PathBuf>,
     files: Vec<read::AnnotatedFile>,
-    today: read::Today,
+    today: read::TodaysSources,
     has_parts: bool,
     has_c_asserts: bool,
     warnings: Diagnostics,

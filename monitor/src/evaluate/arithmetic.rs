@@ -5,7 +5,7 @@ use retrocheck_spec::typed::{Conversion, Expr, Operator, Sort};
 
 use super::effects::Evaluated;
 use super::{Evaluator, Operand};
-use crate::limits::{Limit, UNKNOWN_SHIFT};
+use crate::limits::{Limit, MAX_UNKNOWN_SHIFT};
 use crate::numbers::{Integer, Layout, Real, Relation};
 
 impl<'a> Evaluator<'a, '_, '_, '_> {
@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 Ok(this.test(&a, relation, &b))
             }
         })?;
-        Ok(self.blur(effects.arbitrary, truth))
+        Ok(self.havoc(effects.arbitrary, truth))
     }
 
     pub(super) fn negate(&mut self, operand: &'a Expr) -> Evaluated<Operand> {
@@ -75,9 +75,9 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             _ => self.integer(right)?,
         };
         if operator == Operator::ShiftLeft && matches!(b, Integer::Symbolic(_)) {
-            let too_far = self.test(&b, Relation::GT, &Integer::Small(UNKNOWN_SHIFT.into()));
+            let too_far = self.test(&b, Relation::GT, &Integer::Small(MAX_UNKNOWN_SHIFT.into()));
             self.give_up_if(too_far, Limit::Shift);
-            b = b.trusted_up_to(self.solver(), UNKNOWN_SHIFT);
+            b = b.trusted_up_to(self.solver(), MAX_UNKNOWN_SHIFT);
         }
         self.integer_arithmetic(&a, operator, &b)
     }

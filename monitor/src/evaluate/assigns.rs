@@ -10,7 +10,7 @@ use retrocheck_spec::typed::{Expr, Operator, Point, Region};
 use super::effects::Evaluated;
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
-use crate::limits::{Limit, UNCERTAIN_BYTES};
+use crate::limits::{Limit, MAX_UNCERTAIN_BYTES};
 use crate::logic;
 use crate::numbers::{Integer, Relation};
 
@@ -68,15 +68,15 @@ impl Allowed {
 
 impl<'a> Evaluator<'a, '_, '_, '_> {
     pub(super) fn unchanged(&mut self, expr: &Expr, since: Point, except: &'a [Region]) -> Evaluated<Operand> {
-        let Some(snapshot) = self.context.ledger.saved(since, self.view) else {
-            return Ok(self.pass_over(expr, Limit::NoState));
+        let Some(snapshot) = self.context.history.saved(since, self.view) else {
+            return Ok(self.skip(expr, Limit::NoState));
         };
         let (has_changed, effects) = self.operand(|this| {
             let mut allowed = Allowed::default();
             except.iter().try_for_each(|region| this.allow(region, 0, Term::TRUE, &mut allowed))?;
             this.has_changed(since, snapshot, allowed)
         })?;
-        let has_changed = self.blur(effects.arbitrary, has_changed);
+        let has_changed = self.havoc(effects.arbitrary, has_changed);
         Ok(Operand::Truth(logic::not(self.solver(), has_changed)))
     }
 
@@ -119,8 +119,10 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     }
 
     fn has_changed(&mut self, since: Point, snapshot: Snapshot, mut allowed: Allowed) -> Evaluated<Term> {
-        let frame = &self.context.ledger.plan.frames[&(self.unit, since)];
-        if let Some((start, bytes)) = frame.result_bytes.and_then(|bytes| Some((self.view.result_slot()?, bytes))) {
+        let assigns_scope = &self.context.history.plan.assigns_scopes[&(self.unit, since)];
+        if let Some((start, bytes)) =
+            assigns_scope.result_bytes.and_then(|bytes| Some((self.view.result_slot()?, bytes)))
+        {
             let start = self.view.state.with_provenance(start);
             allowed.add(Allowance { guard: Term::TRUE, start, bytes: Integer::Small(bytes.into()), bits: None });
         }
@@ -128,7 +130,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let mut changes = self.view.state.changes_since(snapshot);
         // Of the call's own objects, only those count that its variables are or point to. The rest are the compiler's.
         let mut hidden = self.view.own_objects.to_vec();
-        for &local in &frame.locals {
+        for &local in &assigns_scope.locals {
             let (now, outer) = (self.view.in_register(local), self.view.snapshot.replace(snapshot));
             let then = self.view.in_register(local);
             self.view.snapshot = outer;
@@ -140,7 +142,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         }
         self.spend(changes.written.len() as u64)?;
 
-        let is_partial = changes.is_partial || self.context.ledger.has_lost_ghosts();
+        let is_partial = changes.is_partial || self.context.history.has_lost_ghosts();
         let mut any = if is_partial { self.solver().unknown(1) } else { Term::FALSE };
         for (start, length) in changes.written {
             let Some(id) = start.object().filter(|id| !hidden.contains(id)) else { continue };
@@ -189,9 +191,9 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let (mut any, mut done) = (Term::FALSE, 0);
         while done < length && any != Term::TRUE && is_allowed != Term::TRUE {
             self.spend(1 + near.len() as u64)?;
-            if done >= UNCERTAIN_BYTES && !near.is_empty() {
+            if done >= MAX_UNCERTAIN_BYTES && !near.is_empty() {
                 let (unknown, is_open) = (self.solver().unknown(1), logic::not(self.solver(), is_allowed));
-                self.rest_on(Limit::Bytes, is_open);
+                self.mark_inexact(Limit::Bytes, is_open);
                 any = logic::or(self.solver(), any, unknown);
                 break;
             }

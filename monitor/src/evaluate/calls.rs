@@ -4,10 +4,10 @@ use retrocheck_replay::Value;
 use retrocheck_solver::Term;
 use retrocheck_spec::typed::{Conversion, Expr, Kind, Operator, Passed, Scalar, Sort};
 
-use super::effects::{Effects, Evaluated, Stop};
+use super::effects::{Abort, Effects, Evaluated};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
-use crate::explain::Note;
+use crate::facts::Note;
 use crate::limits::Limit;
 use crate::logic;
 use crate::merging::{self, Callee, GuardedValue};
@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 && *stored == scalar
             {
                 let raw = Scalar::Integer { bytes: scalar.bytes(), signed: false };
-                let bits = self.quietly(|this| this.load(address, raw, text))?;
+                let bits = self.without_notes(|this| this.load(address, raw, text))?;
                 return self.encode(&bits, raw);
             }
             self.give_up_if(Term::TRUE, Limit::LostSign);
@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     fn callee(&mut self, function: &'a Expr) -> Evaluated<Callee<'a>> {
         if let Kind::Global(name) = &function.kind
             && self.view.global(self.unit, name).is_none()
-            && self.context.ledger.plan.foreign_callees.contains(name)
+            && self.context.history.plan.foreign_callees.contains(name)
         {
             return Ok(Callee::Library(name));
         }
@@ -113,20 +113,21 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             Ok((callee, values))
         })?;
         if effects.arbitrary != Term::FALSE {
-            return Ok(self.pass_over(expr, Limit::Call));
+            return Ok(self.skip(expr, Limit::Call));
         }
-        let outcome = merging::call(self.view, &mut self.budget, &callee, &values, result).map_err(Stop::Spent)?;
+        let outcome =
+            merging::call(self.view, &mut self.budget, &callee, &values, result).map_err(Abort::OverBudget)?;
         self.has_side_effect |= outcome.has_written || outcome.abandoned != Term::FALSE;
         self.has_set_errno |= outcome.has_set_errno;
         if let Some(limit) = outcome.limit {
-            self.rest_on(limit, outcome.inexact);
+            self.mark_inexact(limit, outcome.inexact);
             self.give_up_if(outcome.abandoned, limit);
         }
-        let undefined = self.blur(outcome.abandoned, outcome.faults);
+        let undefined = self.havoc(outcome.abandoned, outcome.faults);
         let Some(held) = outcome.result.filter(|_| logic::known(self.solver(), undefined) != Some(true)) else {
             return match outcome.limit.filter(|_| outcome.abandoned != Term::FALSE) {
-                Some(limit) => Ok(self.pass_over(expr, limit)),
-                None => Err(Stop::Undefined),
+                Some(limit) => Ok(self.skip(expr, limit)),
+                None => Err(Abort::Undefined),
             };
         };
         self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });

@@ -4,7 +4,7 @@ use retrocheck_replay::Value;
 use retrocheck_solver::{Operator, Term};
 use retrocheck_spec::typed::{Connective, Expr};
 
-use super::effects::{Effects, Evaluated, Stop};
+use super::effects::{Abort, Effects, Evaluated};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
 use crate::logic;
@@ -31,7 +31,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let (truth, effects) = self.scoped(|this| this.truth(operand))?;
         self.merge(Term::TRUE, Effects { inexact: effects.inexact, ..Effects::NONE });
         let truth = logic::and_not(self.solver(), truth.unwrap_or(Term::FALSE), effects.undefined);
-        Ok(self.blur(effects.arbitrary, truth))
+        Ok(self.havoc(effects.arbitrary, truth))
     }
 
     /// `right` where it is needed, and `otherwise` elsewhere.
@@ -64,7 +64,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let then = self.guarded(condition, |this| side(this, true))?;
         let otherwise = self.guarded(opposite, |this| side(this, false))?;
         match (then, otherwise) {
-            (None, None) => Err(Stop::Undefined),
+            (None, None) => Err(Abort::Undefined),
             (Some(only), None) | (None, Some(only)) => Ok(only),
             (Some(then), Some(otherwise)) => self.join(condition, then, otherwise),
         }

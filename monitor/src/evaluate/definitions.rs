@@ -5,15 +5,15 @@
 
 use retrocheck_replay::Value;
 use retrocheck_solver::Term;
-use retrocheck_spec::typed::{DefinitionId, Expr, State};
+use retrocheck_spec::typed::{DefinitionId, Expr, StateLabel};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::effects::{Effects, Evaluated, Stop};
-use super::history::When;
+use super::effects::{Abort, Effects, Evaluated};
 use super::memory::Pointer;
+use super::past::When;
 use super::{Evaluator, Operand};
-use crate::limits::{Limit, OPEN_APPLICATIONS, OPEN_NESTING};
+use crate::limits::{Limit, MAX_OPEN_APPLICATIONS, MAX_OPEN_NESTING};
 use crate::numbers::Integer;
 
 /// Results are remembered up to this number, if they took at least so many steps.
@@ -28,12 +28,12 @@ pub struct Applications {
     /// How many undecided guards are around the node at hand.
     pub guards: u32,
     /// For each definition under way, its innermost application.
-    under_way: FxHashMap<DefinitionId, Level>,
+    under_way: FxHashMap<DefinitionId, OpenApplication>,
     open_count: u32,
-    remembered: FxHashMap<Key, (Option<Operand>, Effects)>,
-    /// With `fails_circles`: the applications under way, and how often one has come up again inside itself.
-    keys_under_way: FxHashSet<Key>,
-    circles: u32,
+    remembered: FxHashMap<ApplicationKey, (Option<Operand>, Effects)>,
+    /// With `fails_cycles`: the applications under way, and how often one has come up again inside itself.
+    keys_under_way: FxHashSet<ApplicationKey>,
+    cycles: u32,
 }
 
 impl Applications {
@@ -44,28 +44,28 @@ impl Applications {
 }
 
 #[derive(Clone, Copy)]
-struct Level {
+struct OpenApplication {
     base: usize,
     guards: u32,
     open_depth: u32,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
+struct ApplicationKey {
     definition: DefinitionId,
     /// The one that it reads in, then its parameters.
     states: SmallVec<[When; 2]>,
-    arguments: SmallVec<[Argument; 3]>,
+    arguments: SmallVec<[ArgumentKey; 3]>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Argument {
+enum ArgumentKey {
     Known(i128),
     Term(Term, bool),
     Address(Value),
 }
 
-impl Argument {
+impl ArgumentKey {
     fn of((operand, arbitrary): &(Operand, Term)) -> Option<Self> {
         match operand {
             _ if *arbitrary != Term::FALSE => None,
@@ -85,7 +85,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         &mut self,
         expr: &'a Expr,
         definition: DefinitionId,
-        states: &[State],
+        states: &[StateLabel],
         arguments: &'a [Expr],
     ) -> Evaluated<Operand> {
         let mut values = SmallVec::<[(Operand, Term); 3]>::new();
@@ -94,27 +94,27 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             values.push((operand, effects.spoiled(self.solver())));
         }
         let states: SmallVec<[When; 2]> = states.iter().map(|&state| self.when(state)).collect();
-        let key = values.iter().map(Argument::of).collect::<Option<_>>().map(|arguments| {
-            let states = [self.when(State::Ambient)].into_iter().chain(states.iter().copied()).collect();
-            Key { definition, states, arguments }
+        let key = values.iter().map(ArgumentKey::of).collect::<Option<_>>().map(|arguments| {
+            let states = [self.when(StateLabel::Ambient)].into_iter().chain(states.iter().copied()).collect();
+            ApplicationKey { definition, states, arguments }
         });
         let (result, effects) = match key.as_ref().and_then(|key| self.applications.remembered.get(key)) {
             Some(outcome) => outcome.clone(),
             None => {
                 let Some(open_depth) = self.open_depth(definition, &values) else {
-                    return Ok(self.pass_over(expr, Limit::OpenRecursion));
+                    return Ok(self.skip(expr, Limit::OpenRecursion));
                 };
-                let watched = key.as_ref().filter(|_| self.context.fails_circles);
+                let watched = key.as_ref().filter(|_| self.context.fails_cycles);
                 if watched.is_some_and(|key| !self.applications.keys_under_way.insert(key.clone())) {
-                    self.applications.circles += 1;
-                    return Err(Stop::Undefined);
+                    self.applications.cycles += 1;
+                    return Err(Abort::Undefined);
                 }
-                let (steps_before, circles_before) = (self.budget.steps_left(), self.applications.circles);
+                let (steps_before, cycles_before) = (self.budget.steps_left(), self.applications.cycles);
                 let outcome = self.unfold(definition, states, values, open_depth)?;
                 watched.inspect(|key| _ = self.applications.keys_under_way.remove(key));
                 // A circle through an outer application says nothing of this one by itself.
                 let is_worth_it = steps_before - self.budget.steps_left() >= MIN_STEPS_REMEMBERED
-                    && self.applications.circles == circles_before;
+                    && self.applications.cycles == cycles_before;
                 if let Some(key) = key.filter(|_| is_worth_it && self.applications.remembered.len() < MAX_REMEMBERED) {
                     self.applications.remembered.insert(key, outcome.clone());
                 }
@@ -122,7 +122,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             }
         };
         self.merge(Term::TRUE, effects);
-        result.ok_or(Stop::Undefined)
+        result.ok_or(Abort::Undefined)
     }
 
     /// How many open applications of the definition are under way with this one. `None` if that is too many.
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             return Some(outer.open_depth);
         }
         self.applications.open_count += 1;
-        (outer.open_depth < OPEN_NESTING && self.applications.open_count <= OPEN_APPLICATIONS)
+        (outer.open_depth < MAX_OPEN_NESTING && self.applications.open_count <= MAX_OPEN_APPLICATIONS)
             .then_some(outer.open_depth + 1)
     }
 
@@ -163,15 +163,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         arguments: SmallVec<[(Operand, Term); 3]>,
         open_depth: u32,
     ) -> Evaluated<(Option<Operand>, Effects)> {
-        self.budget.descend().map_err(Stop::Spent)?;
+        self.budget.descend().map_err(Abort::OverBudget)?;
         let (base, applications) = (self.context.variables.len(), &mut self.applications);
         self.context.variables.extend(arguments);
-        let level = applications.under_way.insert(definition, Level { base, guards: applications.guards, open_depth });
+        let level = applications
+            .under_way
+            .insert(definition, OpenApplication { base, guards: applications.guards, open_depth });
         let outer =
             (std::mem::replace(&mut applications.base, base), std::mem::replace(&mut applications.states, states));
 
-        let body = &self.context.ledger.plan.definitions[definition.0 as usize].body;
-        let outcome = self.quietly(|this| this.scoped(|this| this.evaluate(body)));
+        let body = &self.context.history.plan.definitions[definition.0 as usize].body;
+        let outcome = self.without_notes(|this| this.scoped(|this| this.evaluate(body)));
 
         (self.applications.base, self.applications.states) = outer;
         match level {

@@ -9,13 +9,13 @@ use crate::limits::Limit;
 use crate::logic;
 use crate::numbers::Integer;
 
-pub(super) type Evaluated<T> = Result<T, Stop>;
+pub(super) type Evaluated<T> = Result<T, Abort>;
 
-pub(super) enum Stop {
+pub(super) enum Abort {
     /// Every execution that gets this far fails. The nearest guard catches it.
     Undefined,
     /// A budget ran out, which ends the visit.
-    Spent(Limit),
+    OverBudget(Limit),
 }
 
 /// Each is a condition on executions.
@@ -51,8 +51,8 @@ impl Evaluator<'_, '_, '_, '_> {
         let effects = std::mem::replace(&mut self.effects, outer);
         match result {
             Ok(value) => Ok((Some(value), effects)),
-            Err(Stop::Undefined) => Ok((None, Effects { undefined: Term::TRUE, ..Effects::NONE })),
-            Err(spent) => Err(spent),
+            Err(Abort::Undefined) => Ok((None, Effects { undefined: Term::TRUE, ..Effects::NONE })),
+            Err(exceeded_limit) => Err(exceeded_limit),
         }
     }
 
@@ -92,12 +92,12 @@ impl Evaluator<'_, '_, '_, '_> {
     pub(super) fn operand<T>(&mut self, part: impl FnOnce(&mut Self) -> Evaluated<T>) -> Evaluated<(T, Effects)> {
         let (value, effects) = self.scoped(part)?;
         self.merge(Term::TRUE, Effects { arbitrary: Term::FALSE, ..effects });
-        Ok((value.ok_or(Stop::Undefined)?, effects))
+        Ok((value.ok_or(Abort::Undefined)?, effects))
     }
 
     /// `truth`, but an unknown where it was made from something arbitrary.
     #[inline]
-    pub(super) fn blur(&mut self, arbitrary: Term, truth: Term) -> Term {
+    pub(super) fn havoc(&mut self, arbitrary: Term, truth: Term) -> Term {
         if arbitrary == Term::FALSE {
             return truth;
         }
@@ -108,9 +108,9 @@ impl Evaluator<'_, '_, '_, '_> {
     /// Fails the visit under a condition on an operand. Where that operand is arbitrary, so is the result.
     #[inline]
     pub(super) fn fail_if(&mut self, condition: Term, arbitrary: Term) -> Evaluated<()> {
-        let undefined = self.blur(arbitrary, condition);
+        let undefined = self.havoc(arbitrary, condition);
         if logic::known(self.solver(), undefined) == Some(true) {
-            return Err(Stop::Undefined);
+            return Err(Abort::Undefined);
         }
         self.merge(Term::TRUE, Effects { undefined, arbitrary, ..Effects::NONE });
         Ok(())
@@ -127,13 +127,13 @@ impl Evaluator<'_, '_, '_, '_> {
     /// An expression was passed over where `skipped` is true, so nothing says whether it would have failed.
     pub(super) fn may_fail(&mut self, expr: &Expr, skipped: Term) {
         if skipped != Term::FALSE && expr.can_fail() {
-            let undefined = self.blur(skipped, Term::FALSE);
+            let undefined = self.havoc(skipped, Term::FALSE);
             self.merge(Term::TRUE, Effects { undefined, ..Effects::NONE });
         }
     }
 
     /// Notes that the value at hand rests on a limit where `condition` is true.
-    pub(super) fn rest_on(&mut self, limit: Limit, condition: Term) {
+    pub(super) fn mark_inexact(&mut self, limit: Limit, condition: Term) {
         if condition != Term::FALSE {
             self.limit.get_or_insert(limit);
             self.merge(condition, Effects { inexact: Term::TRUE, ..Effects::NONE });
@@ -141,12 +141,12 @@ impl Evaluator<'_, '_, '_, '_> {
     }
 
     pub(super) fn unknown_truth(&mut self, limit: Limit) -> Term {
-        self.rest_on(limit, Term::TRUE);
+        self.mark_inexact(limit, Term::TRUE);
         self.solver().unknown(1)
     }
 
     /// Stands in for an expression that is not evaluated.
-    pub(super) fn pass_over(&mut self, expr: &Expr, limit: Limit) -> Operand {
+    pub(super) fn skip(&mut self, expr: &Expr, limit: Limit) -> Operand {
         self.may_fail(expr, Term::TRUE);
         let placeholder = match expr.sort {
             Sort::Bool => return Operand::Truth(self.unknown_truth(limit)),

@@ -25,7 +25,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             self.give_up_if(Term::TRUE, Limit::Range);
             return Ok(Term::TRUE);
         }
-        let Unrolling { first, count, partial } = Unrolling::of(&low, &high, self.reach);
+        let Unrolling { first, count, partial } = Unrolling::of(&low, &high, self.unroll_bound);
         for step in 0..count {
             self.spend(1)?;
             let value = self.calculate(&first, Operator::Add, &Integer::Small(step.into()));

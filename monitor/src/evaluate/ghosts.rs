@@ -5,10 +5,10 @@ use retrocheck_solver::{Operator as Bits, Term};
 use retrocheck_spec::GhostCode;
 use retrocheck_spec::typed::{Expr, GhostId, GhostStatement, Scalar};
 
-use super::effects::{Effects, Evaluated, Stop};
+use super::effects::{Abort, Effects, Evaluated};
 use super::memory::Pointer;
 use super::{Context, Evaluator};
-use crate::limits::{Limit, UNCERTAIN_STEPS};
+use crate::limits::{Limit, MAX_FIRST_UNROLL};
 use crate::logic;
 use crate::merging::GuardedValue;
 
@@ -18,14 +18,14 @@ pub(crate) fn run_ghost<'a>(
     view: &mut StateView<'_, '_>,
     context: &mut Context<'a>,
 ) -> Result<(), Limit> {
-    let mut evaluator = Evaluator::new(code.unit, UNCERTAIN_STEPS, view, context);
-    match evaluator.quietly(|this| this.perform(&code.statements, Term::TRUE, code.point.is_none())) {
+    let mut evaluator = Evaluator::new(code.unit, MAX_FIRST_UNROLL, view, context);
+    match evaluator.without_notes(|this| this.perform(&code.statements, Term::TRUE, code.point.is_none())) {
         Ok(()) => {
-            evaluator.context.ledger.note_ghost_limit(evaluator.limit);
+            evaluator.context.history.note_ghost_limit(evaluator.limit);
             Ok(())
         }
-        Err(Stop::Undefined) => Err(Limit::GhostWrite),
-        Err(Stop::Spent(limit)) => Err(limit),
+        Err(Abort::Undefined) => Err(Limit::GhostWrite),
+        Err(Abort::OverBudget(limit)) => Err(limit),
     }
 }
 
@@ -38,7 +38,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                     let (address, effects) = self.scoped(|this| this.pointer(address))?;
                     let spoiled = effects.spoiled(self.solver());
                     let is_lost = logic::and(self.solver(), guard, spoiled) != Term::FALSE;
-                    let address = address.filter(|_| !is_lost).ok_or(Stop::Undefined)?;
+                    let address = address.filter(|_| !is_lost).ok_or(Abort::Undefined)?;
                     self.assign(&address, *scalar, value, guard, is_initialiser)?;
                 }
                 GhostStatement::Declare { ghost, zeroed } => self.declare(*ghost, *zeroed)?,
@@ -54,8 +54,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                     while goes_on != Term::FALSE {
                         let condition = self.ghost_condition(condition)?;
                         undecided += u32::from(logic::known(self.solver(), condition).is_none());
-                        if undecided > UNCERTAIN_STEPS {
-                            return Err(Stop::Spent(Limit::GhostLoop));
+                        if undecided > MAX_FIRST_UNROLL {
+                            return Err(Abort::OverBudget(Limit::GhostLoop));
                         }
                         goes_on = logic::and(self.solver(), goes_on, condition);
                         self.perform(body, goes_on, is_initialiser)?;
@@ -68,7 +68,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     fn ghost_condition(&mut self, condition: &'a Expr) -> Evaluated<Term> {
         let (truth, effects) = self.scoped(|this| this.truth(condition))?;
-        Ok(self.blur(effects.undefined, truth.unwrap_or(Term::FALSE)))
+        Ok(self.havoc(effects.undefined, truth.unwrap_or(Term::FALSE)))
     }
 
     /// As memory holds it. A bit-field is as wide as the bytes that it lies in.
@@ -117,9 +117,9 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 return self.assign(otherwise, scalar, value, not_taken, is_initialiser);
             }
         };
-        let is_ghost = address.object().is_some_and(|id| self.context.ledger.write_ghost(id, is_initialiser));
+        let is_ghost = address.object().is_some_and(|id| self.context.history.write_ghost(id, is_initialiser));
         if !is_ghost || self.wraps(moved) != Term::FALSE {
-            return Err(Stop::Undefined);
+            return Err(Abort::Undefined);
         }
         let (bytes, mut new) = (scalar.bytes(), value);
         if guard != Term::TRUE || matches!(scalar, Scalar::BitField { .. }) {
@@ -136,15 +136,15 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             new = self.view.state.select(Value::of(guard), new, old, bytes as u8 * 8);
         }
         self.applications.forget_results();
-        self.view.state.store(address, bytes as u8, new).map_err(|_| Stop::Undefined)
+        self.view.state.store(address, bytes as u8, new).map_err(|_| Abort::Undefined)
     }
 
     fn declare(&mut self, ghost: GhostId, zeroed: bool) -> Evaluated<()> {
-        let ledger = &mut self.context.ledger;
+        let history = &mut self.context.history;
         // Any other lives as long as the process.
-        if ledger.plan.ghosts[ghost.0 as usize].owner.is_some() {
-            ledger.end_ghost(ghost, self.view);
-            let address = ledger.ghost(ghost, self.view).map_err(Stop::Spent)?;
+        if history.plan.ghosts[ghost.0 as usize].owner.is_some() {
+            history.end_ghost(ghost, self.view);
+            let address = history.ghost(ghost, self.view).map_err(Abort::OverBudget)?;
             address.object().filter(|_| zeroed).into_iter().for_each(|object| self.view.state.memory.zero(object));
             self.applications.forget_results();
         }

@@ -10,8 +10,8 @@ use retrocheck_spec::typed::{Expr, Kind, Operator, Scalar};
 
 use super::effects::Evaluated;
 use super::{Evaluator, Operand};
-use crate::explain::Note;
-use crate::limits::{Limit, POINTER_CHOICES, POINTER_SLOTS};
+use crate::facts::Note;
+use crate::limits::{Limit, MAX_POINTER_CHOICES, MAX_POINTER_SLOTS};
 use crate::logic;
 use crate::numbers::{Integer, Layout, Real, Relation};
 use crate::sample::{Sample, integer_of};
@@ -35,7 +35,7 @@ impl Pointer {
     pub fn either(condition: Term, then: Self, otherwise: Self) -> Result<Self, Limit> {
         let depth = |side: &Self| if let Self::Either { depth, .. } = side { *depth } else { 0 };
         match depth(&then).max(depth(&otherwise)) + 1 {
-            depth @ ..=POINTER_CHOICES => Ok(Self::Either { choice: Rc::new((condition, then, otherwise)), depth }),
+            depth @ ..=MAX_POINTER_CHOICES => Ok(Self::Either { choice: Rc::new((condition, then, otherwise)), depth }),
             _ => Err(Limit::PointerChoices),
         }
     }
@@ -127,7 +127,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let (pointer, index) = (self.slot(pointer)?, self.integer(index)?);
         let moved = if let Integer::Symbolic(symbolic) = &index
             && let (Some(low), Some(high)) = (symbolic.bounds.low.to_i64(), symbolic.bounds.high.to_i64())
-            && i128::from(high) - i128::from(low) < POINTER_SLOTS
+            && i128::from(high) - i128::from(low) < MAX_POINTER_SLOTS
         {
             self.each_slot(&pointer, &index, low.into()..=high.into(), *stride)?
         } else {

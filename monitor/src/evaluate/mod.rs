@@ -12,9 +12,9 @@ mod definitions;
 mod effects;
 mod folds;
 mod ghosts;
-mod history;
 mod literals;
 mod memory;
+mod past;
 mod predicates;
 mod probes;
 mod quantifier;
@@ -28,47 +28,35 @@ use retrocheck_spec::Site;
 use retrocheck_spec::typed::{Expr, Kind, Unchecked, VariableId};
 
 use self::definitions::Applications;
-use self::effects::{Effects, Evaluated, Stop};
+use self::effects::{Abort, Effects, Evaluated};
 use self::memory::Pointer;
-use super::concrete::{self, Known};
-use super::explain::{Name, Note, Wrapper};
-use super::ledger::Ledger;
-use super::limits::{Budget, Limit};
+use super::facts::{Note, ReadName, StateSyntax};
+use super::fast_path::{self, FastValue};
+use super::history::History;
+use super::limits::{Limit, VisitBudget};
 use super::logic;
 use super::numbers::{Integer, Layout, Real};
+use super::visit::{Overrun, Visit};
 
 pub(super) use self::ghosts::run_ghost;
 pub use self::probes::{Probed, probe};
-pub(super) use self::quantifier::Overrun;
-
-pub struct Visit {
-    /// Where the assertion applies. It fails nowhere else.
-    pub required: Term,
-    /// Where the assertion is false or undefined.
-    pub fails: Term,
-    /// Where `fails` rests on a fresh unknown that stands in for something past a limit.
-    pub inexact: Term,
-    /// The first such limit.
-    pub limit: Option<Limit>,
-    pub(crate) overruns: Vec<Overrun>,
-}
 
 /// What outlives a visit: the ledger, and buffers, so that a concrete visit allocates nothing.
 pub struct Context<'a> {
-    pub(crate) ledger: Ledger<'a>,
+    pub(crate) history: History<'a>,
     /// Whether a definition that comes back to its own arguments fails the visit, rather than run into a budget.
-    pub(crate) fails_circles: bool,
+    pub(crate) fails_cycles: bool,
     /// The variables of each application under way, by [`VariableId`]: the value, and where it is arbitrary.
     variables: Vec<(Operand, Term)>,
     /// The same for a [concrete] visit.
-    known: Vec<Known>,
-    explain: bool,
+    known: Vec<FastValue>,
+    wants_facts: bool,
     notes: Vec<Note<'a>>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(ledger: Ledger<'a>, explain: bool) -> Self {
-        Self { ledger, fails_circles: false, variables: Vec::new(), known: Vec::new(), explain, notes: Vec::new() }
+    pub(crate) fn new(history: History<'a>, wants_facts: bool) -> Self {
+        Self { history, fails_cycles: false, variables: Vec::new(), known: Vec::new(), wants_facts, notes: Vec::new() }
     }
 
     /// What the last visit read.
@@ -77,21 +65,21 @@ impl<'a> Context<'a> {
     }
 }
 
-/// `reach` is how many values a quantifier tries past those that are certainly in its range. An error is a budget
+/// `unroll_bound` is how many values a quantifier tries past those that are certainly in its range. An error is a budget
 /// that ran out, which leaves nothing known of the visit.
 #[inline]
 pub(super) fn visit<'a>(
     site: &'a Site,
-    reach: u32,
+    unroll_bound: u32,
     view: &mut StateView<'_, '_>,
     context: &mut Context<'a>,
 ) -> Result<Visit, Limit> {
     view.state.memory.set_asking(true);
-    let visit = match concrete::clear(site, view, &mut context.ledger, &mut context.known).map(logic::constant) {
+    let visit = match fast_path::try_pass(site, view, &mut context.history, &mut context.known).map(logic::constant) {
         Some(required) => {
             Ok(Visit { required, fails: Term::FALSE, inexact: Term::FALSE, limit: None, overruns: Vec::new() })
         }
-        None => Evaluator::new(site.unit, reach, view, context).visit(site),
+        None => Evaluator::new(site.unit, unroll_bound, view, context).visit(site),
     };
     view.state.memory.set_asking(false);
     visit
@@ -113,12 +101,12 @@ struct Evaluator<'a, 'visit, 'view, 'run> {
     context: &'visit mut Context<'a>,
     effects: Effects,
     limit: Option<Limit>,
-    reach: u32,
+    unroll_bound: u32,
     overruns: Vec<Overrun>,
-    budget: Budget,
+    budget: VisitBudget,
     applications: Applications,
     /// How a report shows what is read in the state at hand. `None` where it shows nothing.
-    wrapper: Option<Wrapper>,
+    state_syntax: Option<StateSyntax>,
     /// The objects that string literals have been given.
     texts: Vec<(&'a [u8], Value)>,
     /// Whether something that was evaluated would, in C, have changed the run's memory.
@@ -144,24 +132,25 @@ macro_rules! operand_of_sort {
 impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
     fn new(
         unit: UnitId,
-        reach: u32,
+        unroll_bound: u32,
         view: &'visit mut StateView<'view, 'run>,
         context: &'visit mut Context<'a>,
     ) -> Self {
         context.notes.clear();
         let (limit, overruns, applications, texts) = Default::default();
-        let (budget, wrapper) = (Budget::new(view.solver()), context.explain.then_some(Wrapper::NONE));
+        let (budget, state_syntax) =
+            (VisitBudget::new(view.solver()), context.wants_facts.then_some(StateSyntax::NONE));
         Self {
             unit,
             view,
             context,
             effects: Effects::NONE,
             limit,
-            reach,
+            unroll_bound,
             overruns,
             budget,
             applications,
-            wrapper,
+            state_syntax,
             texts,
             has_side_effect: false,
             has_set_errno: false,
@@ -177,8 +166,8 @@ impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
             required = logic::or(this.view.solver(), applies, this.effects.undefined);
             this.unless(applies, true, &site.condition)
         }) {
-            Err(Stop::Spent(limit)) => return Err(limit),
-            Err(Stop::Undefined) => unreachable!("a scope catches this"),
+            Err(Abort::OverBudget(limit)) => return Err(limit),
+            Err(Abort::Undefined) => unreachable!("a scope catches this"),
             Ok(outcome) => outcome,
         };
         let is_false = logic::not(self.solver(), truth.unwrap_or(Term::FALSE));
@@ -197,19 +186,19 @@ impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
 
     #[inline]
     fn spend(&mut self, steps: u64) -> Evaluated<()> {
-        self.budget.spend(steps, self.view.solver()).map_err(Stop::Spent)
+        self.budget.spend(steps, self.view.solver()).map_err(Abort::OverBudget)
     }
 
     /// As a report shows what is read here, if it does.
-    fn name(&self, text: &'a str) -> Option<Name<'a>> {
-        self.wrapper.map(|wrapper| Name { wrapper, text })
+    fn name(&self, text: &'a str) -> Option<ReadName<'a>> {
+        self.state_syntax.map(|state_syntax| ReadName { state_syntax, text })
     }
 
     /// Evaluates what reads too many places under one name for a report to show them.
-    fn quietly<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.wrapper.take();
+    fn without_notes<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.state_syntax.take();
         let result = part(self);
-        self.wrapper = outer;
+        self.state_syntax = outer;
         result
     }
 
@@ -264,25 +253,25 @@ impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
                 self.quantify(*quantifier, variable, [low, high], body).map(Operand::Truth)
             }
             Kind::Fold { fold, variable, low, high, body } => {
-                self.quietly(|this| this.fold(*fold, variable, [low, high], body))
+                self.without_notes(|this| this.fold(*fold, variable, [low, high], body))
             }
-            Kind::Search { variable, found } => self.quietly(|this| this.search(*variable, found)),
+            Kind::Search { variable, found } => self.without_notes(|this| this.search(*variable, found)),
             Kind::AnyPositive => {
                 let term = self.solver().unknown_between(32, 1, i32::MAX as u128);
                 Ok(Operand::Integer(self.number(Value::of(term), Layout { width: 32, signed: true })))
             }
             Kind::Unchecked(what) => {
                 self.has_side_effect |= *what == Unchecked::SideEffect;
-                Ok(self.pass_over(expr, Limit::Unchecked(*what)))
+                Ok(self.skip(expr, Limit::Unchecked(*what)))
             }
             Kind::WithoutEffects(condition) => self.without_effects(condition).map(Operand::Truth),
-            Kind::Rehearsal(condition) => Ok(Operand::Truth(self.rehearse(condition))),
+            Kind::DryRun(condition) => Ok(Operand::Truth(self.dry_run(condition))),
             Kind::Apply { definition, states, arguments } => self.apply(expr, *definition, states, arguments),
             Kind::Call { function, arguments, result, text } => self.call(expr, function, arguments, *result, text),
             Kind::Meets(requirement, extent) => self.meets(*requirement, extent).map(Operand::Truth),
             Kind::Separated(a, b) => self.separated(a, b).map(Operand::Truth),
             Kind::Pointer(fact, pointer) => self.pointer_fact(*fact, pointer),
-            Kind::Unchanged { since, except } => self.quietly(|this| this.unchanged(expr, *since, except)),
+            Kind::Unchanged { since, except } => self.without_notes(|this| this.unchanged(expr, *since, except)),
             Kind::At { state, value } => self.at(*state, value),
             Kind::Condition(condition) => Ok(Operand::Truth(self.condition(*condition))),
             Kind::Inside(functions) => Ok(Operand::Truth(self.inside(functions))),

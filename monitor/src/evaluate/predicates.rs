@@ -9,7 +9,7 @@ use retrocheck_spec::typed::{Expr, Extent, Operator, PointerFact, Requirement};
 use super::effects::{Effects, Evaluated};
 use super::memory::Pointer;
 use super::{Evaluator, Operand};
-use crate::limits::{Limit, UNCERTAIN_BYTES};
+use crate::limits::{Limit, MAX_UNCERTAIN_BYTES};
 use crate::logic;
 use crate::numbers::{Integer, Layout, Relation};
 
@@ -23,7 +23,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     /// Makes a boolean of operands that may be arbitrary.
     fn decide(&mut self, part: impl FnOnce(&mut Self) -> Evaluated<Operand>) -> Evaluated<Term> {
         let (Operand::Truth(truth), effects) = self.operand(part)? else { unreachable!("a predicate is a boolean") };
-        Ok(self.blur(effects.arbitrary, truth))
+        Ok(self.havoc(effects.arbitrary, truth))
     }
 
     fn truth_of(&mut self, known: Option<bool>) -> Term {
@@ -86,7 +86,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             return Ok(is_valid);
         }
         // Where the extent is unknown so is the answer, unless a byte was never written.
-        let is_written = self.is_written(version, &start, bytes, block.size.unwrap_or(UNCERTAIN_BYTES))?;
+        let is_written = self.is_written(version, &start, bytes, block.size.unwrap_or(MAX_UNCERTAIN_BYTES))?;
         Ok(logic::and(self.solver(), is_valid, is_written))
     }
 
@@ -121,7 +121,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         if all == Term::TRUE || matches!((start, &end), (Integer::Small(_), Integer::Small(_))) {
             return Ok(all);
         }
-        if length > UNCERTAIN_BYTES {
+        if length > MAX_UNCERTAIN_BYTES {
             return Ok(self.unknown_truth(Limit::Bytes));
         }
         let (mut all, last_byte) = (Term::TRUE, self.calculate(&end, Operator::Subtract, &Integer::ONE));

@@ -7,10 +7,10 @@ use retrocheck_spec::{Probe, Site};
 
 use super::memory::Pointer;
 use super::{Context, Evaluator, Operand};
-use crate::limits::UNCERTAIN_STEPS;
+use crate::limits::MAX_FIRST_UNROLL;
 use crate::numbers::{Integer, Layout, Real};
 use crate::sample::Sample;
-use crate::{Knowledge, explain};
+use crate::{Knowledge, facts};
 
 pub struct Probed {
     sample: Sample,
@@ -20,13 +20,13 @@ pub struct Probed {
 
 impl Probed {
     pub fn knowledge(&self, solver: &mut Solver) -> Knowledge {
-        explain::knowledge(solver, &self.sample, self.arbitrary, self.undefined)
+        facts::knowledge(solver, &self.sample, self.arbitrary, self.undefined)
     }
 }
 
 pub fn probe<'a>(site: &Site, probe: &'a Probe, view: &mut StateView<'_, '_>, context: &mut Context<'a>) -> Probed {
     view.state.memory.set_asking(true);
-    let mut evaluator = Evaluator::new(site.unit, UNCERTAIN_STEPS, view, context);
+    let mut evaluator = Evaluator::new(site.unit, MAX_FIRST_UNROLL, view, context);
     let probed = match evaluator.scoped(|this| this.evaluate(&probe.value)) {
         Ok((operand, effects)) => {
             let sample = operand.map_or(Sample::Opaque, |operand| evaluator.sample_of(probe, operand));

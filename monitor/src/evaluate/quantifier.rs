@@ -7,21 +7,14 @@ use num_bigint::BigInt;
 use retrocheck_solver::Term;
 use retrocheck_spec::typed::{Expr, Operator, Quantifier, Variable};
 
-use super::effects::{Effects, Evaluated, Stop};
+use super::effects::{Abort, Effects, Evaluated};
 use super::{Evaluator, Operand};
-use crate::explain::{Name, Note, Witness, Wrapper};
-use crate::limits::{Limit, SMALL_RANGE};
+use crate::facts::{Note, ReadName, StateSyntax, Witness};
+use crate::limits::{Limit, MAX_FULL_UNROLL};
 use crate::logic;
 use crate::numbers::{Integer, Relation};
 use crate::sample::Sample;
-
-/// A range that may go on past the values that were tried.
-pub struct Overrun {
-    /// Where it does, and none of those decided the quantifier.
-    pub left_open: Term,
-    /// How far its last value is past the first that was not tried.
-    pub untried: Integer,
-}
+use crate::visit::Overrun;
 
 /// Which values to try.
 pub(super) struct Unrolling {
@@ -33,7 +26,7 @@ pub(super) struct Unrolling {
 }
 
 impl Unrolling {
-    pub fn of(low: &Integer, high: &Integer, reach: u32) -> Self {
+    pub fn of(low: &Integer, high: &Integer, unroll_bound: u32) -> Self {
         let count =
             |first: &BigInt, last: &BigInt| u64::try_from((last - first + 1u32).max(BigInt::ZERO)).unwrap_or(u64::MAX);
         if let (&Integer::Small(first), &Integer::Small(last)) = (low, high) {
@@ -42,10 +35,10 @@ impl Unrolling {
         }
         let (lows, highs) = (low.bounds(), high.bounds());
         let (certain, most) = (count(&lows.high, &highs.low), count(&lows.low, &highs.high));
-        if most - certain <= SMALL_RANGE.into() {
+        if most - certain <= MAX_FULL_UNROLL.into() {
             return Self { first: lows.low.into(), count: most, partial: false };
         }
-        Self { first: low.clone(), count: certain.saturating_add(reach.into()), partial: true }
+        Self { first: low.clone(), count: certain.saturating_add(unroll_bound.into()), partial: true }
     }
 }
 
@@ -73,7 +66,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         })?;
         // The values that were not tried may have decided the result, or have been undefined.
         self.may_fail(body, effects.arbitrary);
-        let undecided = self.blur(effects.arbitrary, undecided);
+        let undecided = self.havoc(effects.arbitrary, undecided);
         Ok(if quantifier == Quantifier::ForAll { undecided } else { logic::not(self.solver(), undecided) })
     }
 
@@ -85,7 +78,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         [low, high]: [&Integer; 2],
         body: &'a Expr,
     ) -> Evaluated<Term> {
-        let Unrolling { first, count, mut partial } = Unrolling::of(low, high, self.reach);
+        let Unrolling { first, count, mut partial } = Unrolling::of(low, high, self.unroll_bound);
         let mut undecided = Term::TRUE;
         let mut witnesses = Vec::new();
         for step in 0..count {
@@ -107,7 +100,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 let out_of_range = logic::not(self.solver(), in_range);
                 passes = logic::or(self.solver(), out_of_range, passes);
             }
-            if self.wrapper.is_some() {
+            if self.state_syntax.is_some() {
                 witnesses.extend(self.witness(variable, value, passes, undefined, notes_before));
             }
             undecided = logic::and(self.solver(), undecided, passes);
@@ -120,7 +113,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             self.context.notes.push(Note::Witnesses(witnesses));
         }
         if self.effects.undefined == Term::TRUE {
-            return Err(Stop::Undefined);
+            return Err(Abort::Undefined);
         }
         if partial {
             self.stop_short(&first, count, high, undecided);
@@ -161,7 +154,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         (decides != Term::FALSE).then(|| {
             let sample = Sample::Integer(value, None);
             let own = Note::Value {
-                name: Name { wrapper: Wrapper::NONE, text: &variable.name },
+                name: ReadName { state_syntax: StateSyntax::NONE, text: &variable.name },
                 sample,
                 spoiled: Term::FALSE,
                 unreadable: Term::FALSE,

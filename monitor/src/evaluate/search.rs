@@ -3,9 +3,9 @@
 use retrocheck_solver::Term;
 use retrocheck_spec::typed::{Expr, VariableId};
 
-use super::effects::{Evaluated, Stop};
+use super::effects::{Abort, Evaluated};
 use super::{Evaluator, Operand};
-use crate::limits::{FORKS, Limit};
+use crate::limits::{Limit, MAX_FORKS};
 use crate::logic;
 use crate::numbers::Integer;
 
@@ -15,7 +15,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let (mut ends, mut gets_here) = (Vec::new(), Term::TRUE);
         for index in (0..).map(|index| Operand::Integer(Integer::Small(index))) {
             self.bind(variable, index.clone(), Term::FALSE);
-            if ends.len() == FORKS as usize {
+            if ends.len() == MAX_FORKS as usize {
                 self.give_up_if(gets_here, Limit::Search);
                 self.may_fail(found, gets_here);
                 ends.push((Term::TRUE, index));
@@ -31,7 +31,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             }
         }
         // An execution that goes past the last of them has failed.
-        let (_, last) = ends.pop().ok_or(Stop::Undefined)?;
+        let (_, last) = ends.pop().ok_or(Abort::Undefined)?;
         ends.into_iter().try_rfold(last, |later, (is_found, index)| self.join(is_found, index, later))
     }
 }

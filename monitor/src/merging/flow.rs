@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Executed, GuardedValue, Halt, Merger};
-use crate::limits::{FORKS, Limit};
+use crate::limits::{Limit, MAX_FORKS};
 use crate::logic;
 
 pub type Results = SmallVec<[GuardedValue; 2]>;
@@ -92,7 +92,7 @@ impl<'m> Merger<'_, '_, 'm> {
     }
 
     fn count_fork(&mut self) -> Executed<()> {
-        if self.forks == FORKS {
+        if self.forks == MAX_FORKS {
             return Err(Halt::Abandon(Limit::Forks));
         }
         self.forks += 1;

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::flow::Results;
 use super::scans::GuardedScanner;
 use super::{Executed, GuardedValue, Halt, Merger, UNFOLLOWED};
-use crate::limits::{FORKS, Limit};
+use crate::limits::{Limit, MAX_FORKS};
 
 /// The scalars of all arguments in a row, each with its width.
 pub(super) type Arguments = SmallVec<[(GuardedValue, u8); 6]>;
@@ -75,7 +75,7 @@ impl Merger<'_, '_, '_> {
         action: &mut dyn FnMut(&mut Self, u64) -> Executed<GuardedValue>,
     ) -> Executed<GuardedValue> {
         let (least, most) = self.view.state.bounds(number);
-        if most - least > FORKS.into() {
+        if most - least > MAX_FORKS.into() {
             return Err(Halt::Abandon(Limit::Forks));
         }
         let cases = (least..most).rev().fold(Value::known(most).into(), |later, candidate| {

@@ -6,7 +6,7 @@ use retrocheck_solver::Term;
 use rustc_hash::FxHashMap;
 
 use super::{Executed, GuardedValue, Halt, Merger};
-use crate::limits::{CALL_OBJECTS, Limit};
+use crate::limits::{Limit, MAX_CALL_OBJECTS};
 use crate::logic;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub struct PrivateMemory {
 
 impl Merger<'_, '_, '_> {
     pub(super) fn make_object(&mut self, kind: Kind, size: u64, alignment: u32) -> Executed<Value> {
-        if self.private.made.len() == CALL_OBJECTS {
+        if self.private.made.len() == MAX_CALL_OBJECTS {
             return Err(Halt::Abandon(Limit::CallObjects));
         }
         let object = self.view.state.memory.temporary(kind, Some(size), alignment);

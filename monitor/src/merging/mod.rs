@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 
 use self::flow::Frame;
 use self::memory::PrivateMemory;
-use super::limits::{Budget, Limit};
+use super::limits::{Limit, VisitBudget};
 use super::logic;
 
 pub(super) use self::guarded_value::GuardedValue;
@@ -67,7 +67,7 @@ type Executed<T> = Result<T, Halt>;
 
 struct Merger<'v, 's, 'm> {
     view: &'v mut StateView<'s, 'm>,
-    budget: &'v mut Budget,
+    budget: &'v mut VisitBudget,
     outcome: CallOutcome,
     private: PrivateMemory,
     /// The condition under which the op at hand really runs.
@@ -89,7 +89,7 @@ pub(super) enum Callee<'a> {
 /// An error is a budget that ran out.
 pub(super) fn call(
     view: &mut StateView<'_, '_>,
-    budget: &mut Budget,
+    budget: &mut VisitBudget,
     callee: &Callee<'_>,
     arguments: &[(Passed, GuardedValue)],
     result: Passed,

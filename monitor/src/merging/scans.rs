@@ -5,7 +5,7 @@ use retrocheck_replay::{State, Value};
 use retrocheck_solver::Term;
 
 use super::{Executed, GuardedValue, Halt, Merger};
-use crate::limits::{FORKS, Limit};
+use crate::limits::{Limit, MAX_FORKS};
 use crate::logic;
 
 pub(super) struct GuardedScanner<'x, 'v, 's, 'm> {
@@ -55,7 +55,7 @@ impl GuardedScanner<'_, '_, '_, '_> {
         let (mut open, mut open_positions) = (Vec::new(), 0);
         for index in 0..scan.limit {
             self.merger.spend(1)?;
-            let looked = if open_positions < FORKS { look(self, index) } else { Err(Halt::Abandon(Limit::Forks)) };
+            let looked = if open_positions < MAX_FORKS { look(self, index) } else { Err(Halt::Abandon(Limit::Forks)) };
             let Some(exits) = self.merger.under(self.merger.guard, |_| looked).map_err(Halt::Spent)? else {
                 return Ok((open, None));
             };

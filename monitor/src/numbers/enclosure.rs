@@ -6,7 +6,7 @@ use retrocheck_program::source::FloatFormat;
 use retrocheck_spec::typed::Operator;
 
 /// Every integer up to this size is a double.
-const EXACT_INTEGERS: u64 = 1 << f64::MANTISSA_DIGITS;
+const MAX_EXACT_INTEGER: u64 = 1 << f64::MANTISSA_DIGITS;
 
 /// Both ends are finite, and included.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +36,7 @@ impl Enclosure {
 
     pub fn of_integer(value: i128) -> Option<Self> {
         match i64::try_from(value) {
-            Ok(small) if small.unsigned_abs() <= EXACT_INTEGERS => Self::new(small as f64, small as f64),
+            Ok(small) if small.unsigned_abs() <= MAX_EXACT_INTEGER => Self::new(small as f64, small as f64),
             _ => Self::widened(value as f64, value as f64),
         }
     }
@@ -81,7 +81,7 @@ impl Enclosure {
 
     pub fn truncate(self) -> Option<i128> {
         let (low, high) = (self.low as i64, self.high as i64);
-        (low == high && low.unsigned_abs() <= EXACT_INTEGERS).then_some(low.into())
+        (low == high && low.unsigned_abs() <= MAX_EXACT_INTEGER).then_some(low.into())
     }
 
     /// `None` where the two overlap, so that it takes exact values to tell.

@@ -167,29 +167,31 @@ pub(super) fn widen(solver: &mut Solver, from: FloatFormat, to: FloatFormat, bit
 }
 
 /// A signed integer that compares with `2 * n` as the float times `factor` does with `n`, for any `n` of at most
-/// `reach` bits and a sign. `factor` is positive. For a NaN the result means nothing.
+/// `magnitude_bits` bits and a sign. `factor` is positive. For a NaN the result means nothing.
 pub(super) fn doubled_product(
     solver: &mut Solver,
     (format, bits): (FloatFormat, Term),
     factor: &BigInt,
-    reach: u64,
+    magnitude_bits: u64,
 ) -> Result<Term, Limit> {
     if format.stores_unit() {
         let quad = widen(solver, format, FloatFormat::Quad, bits);
-        return doubled_product(solver, (FloatFormat::Quad, quad), factor, reach);
+        return doubled_product(solver, (FloatFormat::Quad, quad), factor, magnitude_bits);
     }
     let fields = Fields::of(format);
-    let width = (u64::from(precision(format)) + factor.bits() + reach).max(u32::BITS.into());
+    let width = (u64::from(precision(format)) + factor.bits() + magnitude_bits).max(u32::BITS.into());
     let width = u32::try_from(width).ok().filter(|width| width + 2 <= MAX_WIDTH).ok_or(Limit::Width)?;
     let field = solver.extract(bits, fields.fraction, fields.exponent);
     let (small, special) = (equals(solver, field, 0), equals(solver, field, fields.top()));
     let (unit, fraction) = (solver.not(small), solver.extract(bits, 0, fields.fraction));
     let significand = solver.concat(unit, fraction);
-    let (significand, factor) = (solver.zero_extend(significand, width), constant(solver, width, &(factor << reach)));
+    let (significand, factor) =
+        (solver.zero_extend(significand, width), constant(solver, width, &(factor << magnitude_bits)));
     let product = solver.binary(Operator::Mul, significand, factor);
 
     // At this exponent the product needs no shift and is past every `n`, so it stands for all greater floats too.
-    let ceiling = solver.constant(width, u128::from(reach) + fields.bias() as u128 + u128::from(fields.fraction));
+    let ceiling =
+        solver.constant(width, u128::from(magnitude_bits) + fields.bias() as u128 + u128::from(fields.fraction));
     let (one, exponent) = (solver.constant(width, 1), solver.zero_extend(field, width));
     let exponent = solver.choose(small, one, exponent);
     let above = solver.compare(Comparison::Ugt, exponent, ceiling);

@@ -9,7 +9,7 @@ use retrocheck_spec::typed::Operator;
 
 use super::Relation;
 use super::symbolic::{self, Bounds, Symbolic};
-use crate::limits::{Limit, NUMBER_BITS};
+use crate::limits::{Limit, MAX_NUMBER_BITS};
 use crate::logic;
 
 #[derive(Clone, Debug)]
@@ -187,11 +187,11 @@ pub(super) fn apply_big(operator: Operator, a: &BigInt, b: &BigInt) -> Result<Bi
         Operator::BitOr => a | b,
         Operator::BitXor => a ^ b,
         Operator::ShiftLeft if a.is_zero() => BigInt::ZERO,
-        Operator::ShiftLeft if amount() > NUMBER_BITS => return Err(Limit::NumberSize),
+        Operator::ShiftLeft if amount() > MAX_NUMBER_BITS => return Err(Limit::NumberSize),
         Operator::ShiftLeft => a << amount(),
         Operator::ShiftRight => a >> amount().min(a.bits()),
     };
-    if result.bits() > NUMBER_BITS { Err(Limit::NumberSize) } else { Ok(result) }
+    if result.bits() > MAX_NUMBER_BITS { Err(Limit::NumberSize) } else { Ok(result) }
 }
 
 pub(super) fn power_of_two(exponent: u64) -> BigInt {

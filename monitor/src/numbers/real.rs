@@ -12,7 +12,7 @@ use retrocheck_spec::typed::Operator;
 use super::float::{self, Exact};
 use super::scaled::Scaled;
 use super::{Integer, Relation};
-use crate::limits::{Limit, NUMBER_BITS};
+use crate::limits::{Limit, MAX_NUMBER_BITS};
 use crate::logic;
 
 #[derive(Clone, Debug)]
@@ -321,7 +321,7 @@ fn apply_known(operator: Operator, a: &Exact, b: &Exact) -> Result<Exact, Limit>
         Operator::Divide => a / b,
         _ => unreachable!("reals have no {operator:?}"),
     };
-    let too_big = result.numer().bits().max(result.denom().bits()) > NUMBER_BITS;
+    let too_big = result.numer().bits().max(result.denom().bits()) > MAX_NUMBER_BITS;
     if too_big { Err(Limit::NumberSize) } else { Ok(Exact::Finite(result)) }
 }
 

@@ -2,63 +2,63 @@
 
 use retrocheck_program::source::{Meaning, PlaceId, Type};
 use retrocheck_program::{Build, UnitId, Watch};
-use retrocheck_spec::typed::{ConditionId, Expr, Function, GhostStatement, Kind, Phase, Point, Requirement, State};
+use retrocheck_spec::typed::{
+    ConditionId, Expr, Function, GhostStatement, Kind, Phase, Point, Requirement, StateLabel,
+};
 use retrocheck_spec::{Block, Bound, Formula, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::points::{self, Position, Stage};
-use super::{Action, Assertion, Frame, Plan, Step, Watched};
-use crate::modal::Node;
-use crate::premises;
+use super::points::{self, Stage, WatchPosition};
+use super::{Action, AssignsScope, FormulaNode, WatchAction, WatchPlan, Watched, WatchedAssertion, premises};
 
 /// The order within a stage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum Rank {
     First,
     Annotation(u32),
     Last,
 }
 
-struct Builder<'a> {
+struct PlanBuilder<'a> {
     build: &'a Build,
-    plan: Plan,
+    plan: WatchPlan,
     watch_numbers: FxHashMap<(UnitId, Watch), usize>,
-    steps: Vec<Vec<(Stage, Turn, Step)>>,
-    added: FxHashSet<(Position, Action)>,
+    actions: Vec<Vec<(Stage, Rank, WatchAction)>>,
+    added: FxHashSet<(WatchPosition, Action)>,
     /// The definitions that have been scanned, each for a unit.
     scanned: FxHashSet<(UnitId, u32)>,
 }
 
-pub fn plan(build: &Build, bound: Bound) -> Plan {
+pub fn plan(build: &Build, bound: Bound) -> WatchPlan {
     let Bound { bindings, definitions, conditions, ghosts, ghost_code, .. } = bound;
-    let (watch_numbers, steps, added, scanned) = Default::default();
-    let mut builder = Builder { build, plan: Plan::default(), watch_numbers, steps, added, scanned };
+    let (watch_numbers, actions, added, scanned) = Default::default();
+    let mut builder = PlanBuilder { build, plan: WatchPlan::default(), watch_numbers, actions, added, scanned };
     let mut trees = Vec::new();
     for (index, binding) in bindings.into_iter().enumerate() {
-        let mut assertion = Assertion { doubt: binding.doubt, ..Assertion::default() };
+        let mut assertion = WatchedAssertion { unresolved: binding.unresolved, ..WatchedAssertion::default() };
         match binding.formula {
-            Some(_) if assertion.doubt.is_some() => {}
+            Some(_) if assertion.unresolved.is_some() => {}
             Some(formula) => _ = builder.formula(formula, index, &mut assertion),
             None => builder.sites(binding.sites, &mut assertion, |site| Action::Check { assertion: index, site }),
         }
-        if assertion.doubt.is_some() {
+        if assertion.unresolved.is_some() {
             assertion.formula.clear();
         }
         builder.plan.assertions.push(assertion);
     }
     for (condition, named) in (0..).map(ConditionId).zip(conditions) {
-        let mut found = Assertion::default();
+        let mut found = WatchedAssertion::default();
         builder.sites(named.sites, &mut found, |site| Action::Note { condition, site });
-        builder.plan.conditions.push(Watched { watches: found.watches, is_partial: found.doubt.is_some() });
+        builder.plan.conditions.push(Watched { watches: found.watches, is_partial: found.unresolved.is_some() });
     }
-    let mut found = Assertion::default();
+    let mut found = WatchedAssertion::default();
     for (index, code) in ghost_code.iter().enumerate() {
         if let Some(point) = code.point {
-            builder.add_at(code.unit, point, Turn::Annotation(code.order), Action::RunGhost(index), &mut found);
+            builder.add_at(code.unit, point, Rank::Annotation(code.order), Action::RunGhost(index), &mut found);
         }
         expressions(&code.statements, &mut |expr| trees.push((code.unit, expr)));
     }
-    builder.plan.ghost_watches = Watched { watches: found.watches, is_partial: found.doubt.is_some() };
+    builder.plan.ghost_watches = Watched { watches: found.watches, is_partial: found.unresolved.is_some() };
     ghosts.iter().filter_map(|ghost| ghost.owner).for_each(|owner| builder.follow(owner));
 
     let sites = std::mem::take(&mut builder.plan.sites);
@@ -72,12 +72,12 @@ pub fn plan(build: &Build, bound: Bound) -> Plan {
         }
         builder.provide_for(unit, &expr.kind);
     }
-    let steps = builder.steps.into_iter().map(|mut steps| {
-        steps.sort_by_key(|&(stage, turn, _)| (stage, turn));
-        steps.into_iter().map(|(.., step)| step).collect()
+    let actions = builder.actions.into_iter().map(|mut actions| {
+        actions.sort_by_key(|&(stage, rank, _)| (stage, rank));
+        actions.into_iter().map(|(.., planned)| planned).collect()
     });
     let premises = sites.iter().map(premises::sites).collect();
-    Plan { steps: steps.collect(), sites, premises, definitions, ghosts, ghost_code, ..builder.plan }
+    WatchPlan { actions: actions.collect(), sites, premises, definitions, ghosts, ghost_code, ..builder.plan }
 }
 
 fn expressions<'a>(statements: &'a [GhostStatement], visit: &mut impl FnMut(&'a Expr)) {
@@ -98,81 +98,81 @@ fn expressions<'a>(statements: &'a [GhostStatement], visit: &mut impl FnMut(&'a 
     }
 }
 
-impl Builder<'_> {
+impl PlanBuilder<'_> {
     /// Gives the watch.
-    fn add(&mut self, position: Position, turn: Turn, action: Action) -> usize {
+    fn add(&mut self, position: WatchPosition, rank: Rank, action: Action) -> usize {
         let watch = *self.watch_numbers.entry((position.unit, position.watch)).or_insert_with(|| {
             self.plan.watches.push((position.unit, position.watch));
-            self.steps.push(Vec::new());
-            self.steps.len() - 1
+            self.actions.push(Vec::new());
+            self.actions.len() - 1
         });
         if self.added.insert((position, action)) {
-            self.steps[watch].push((position.stage, turn, Step { only: position.only, action }));
+            self.actions[watch].push((position.stage, rank, WatchAction { only: position.only, action }));
         }
         watch
     }
 
     /// Notes the watches in `found`, or a doubt if the build lacks them.
-    fn add_at(&mut self, unit: UnitId, point: Point, turn: Turn, action: Action, found: &mut Assertion) {
+    fn add_at(&mut self, unit: UnitId, point: Point, rank: Rank, action: Action, found: &mut WatchedAssertion) {
         match points::locate(self.build, unit, point) {
-            Ok(positions) => found.watches.extend(positions.into_iter().map(|it| self.add(it, turn, action))),
-            Err(why) => _ = found.doubt.get_or_insert(why),
+            Ok(positions) => found.watches.extend(positions.into_iter().map(|it| self.add(it, rank, action))),
+            Err(why) => _ = found.unresolved.get_or_insert(why),
         }
         if let Point::Loop(place, Phase::Entry | Phase::Repeat) = point {
             self.follow_loop(unit, place, found);
         }
     }
 
-    fn sites(&mut self, sites: Vec<Site>, found: &mut Assertion, action: impl Fn(usize) -> Action) {
+    fn sites(&mut self, sites: Vec<Site>, found: &mut WatchedAssertion, action: impl Fn(usize) -> Action) {
         for site in sites {
-            self.add_at(site.unit, site.point, Turn::Annotation(site.order), action(self.plan.sites.len()), found);
+            self.add_at(site.unit, site.point, Rank::Annotation(site.order), action(self.plan.sites.len()), found);
             self.plan.sites.push(site);
         }
     }
 
     /// Adds the formula's nodes, and gives the position of its own.
-    fn formula(&mut self, formula: Formula, assertion: usize, found: &mut Assertion) -> usize {
+    fn formula(&mut self, formula: Formula, assertion: usize, found: &mut WatchedAssertion) -> usize {
         let is_every = matches!(formula, Formula::Every(..));
         let mut operands = |all: Vec<Formula>| all.into_iter().map(|it| self.formula(it, assertion, found)).collect();
         let node = match formula {
-            Formula::All(all) => Node::All(operands(all)),
-            Formula::Any(any) => Node::Any(operands(any)),
-            Formula::Not(operand) => Node::Not(self.formula(*operand, assertion, found)),
+            Formula::All(all) => FormulaNode::All(operands(all)),
+            Formula::Any(any) => FormulaNode::Any(operands(any)),
+            Formula::Not(operand) => FormulaNode::Not(self.formula(*operand, assertion, found)),
             Formula::Visits { sites, if_unvisited } => {
                 let node = found.formula.len();
                 self.sites(sites, found, |site| Action::Tally { assertion, node, site });
-                Node::Visits { if_unvisited }
+                FormulaNode::Visits { if_unvisited }
             }
             Formula::Every(blocks, operand) | Formula::Some(blocks, operand) => {
                 blocks.iter().for_each(|&block| self.block(block, assertion, found));
                 let first = found.formula.len();
-                Node::Modal { is_every, blocks, first, operand: self.formula(*operand, assertion, found) }
+                FormulaNode::Modal { is_every, blocks, first, operand: self.formula(*operand, assertion, found) }
             }
         };
         found.formula.push(node);
         found.formula.len() - 1
     }
 
-    fn block(&mut self, block: Block, assertion: usize, found: &mut Assertion) {
+    fn block(&mut self, block: Block, assertion: usize, found: &mut WatchedAssertion) {
         let (begin, leave) = (Action::Begin { assertion, block }, Action::Leave { assertion, block });
         match block {
             Block::Function(Function { unit, id }) => {
-                self.add_at(unit, Point::Entry(id), Turn::First, begin, found);
-                self.add_at(unit, Point::Return(id), Turn::Last, leave, found);
+                self.add_at(unit, Point::Entry(id), Rank::First, begin, found);
+                self.add_at(unit, Point::Return(id), Rank::Last, leave, found);
             }
             Block::Statement(unit, place) => {
                 let source = points::model(self.build, unit);
                 let Some(extent) = points::extent(source, place) else {
-                    found.doubt = Some("no statement follows a `block` in this build".into());
+                    found.unresolved = Some("no statement follows a `block` in this build".into());
                     return;
                 };
-                self.add_at(unit, extent.start, Turn::First, begin, found);
+                self.add_at(unit, extent.start, Rank::First, begin, found);
                 let outside = extent.outside.into_iter().map(Watch::Place);
                 for watch in outside.chain([Watch::Return(source.place(place).function)]) {
-                    self.add(Position::new(unit, watch, Stage::Outside), Turn::First, leave);
+                    self.add(WatchPosition::new(unit, watch, Stage::Outside), Rank::First, leave);
                 }
                 if let Some(last) = extent.last {
-                    self.add(Position::new(unit, Watch::Place(last), Stage::Before), Turn::Last, leave);
+                    self.add(WatchPosition::new(unit, Watch::Place(last), Stage::Before), Rank::Last, leave);
                 }
             }
         }
@@ -184,8 +184,8 @@ impl Builder<'_> {
             Kind::At { state, .. } => self.save(unit, *state),
             Kind::Apply { states, .. } => states.iter().for_each(|&state| self.save(unit, state)),
             Kind::Unchanged { since, .. } => {
-                self.save(unit, State::Point(*since));
-                self.plan.frames.insert((unit, *since), self.frame(unit, *since));
+                self.save(unit, StateLabel::Point(*since));
+                self.plan.assigns_scopes.insert((unit, *since), self.assigns_scope(unit, *since));
             }
             Kind::Inside(functions) => functions.iter().for_each(|&function| self.follow(function)),
             Kind::Call { function, .. } if let Kind::Global(name) = &function.kind => {
@@ -199,7 +199,7 @@ impl Builder<'_> {
         }
     }
 
-    fn frame(&self, unit: UnitId, since: Point) -> Frame {
+    fn assigns_scope(&self, unit: UnitId, since: Point) -> AssignsScope {
         let source = points::model(self.build, unit);
         let scope = match since {
             Point::Loop(place, _) => source.place(source.loop_places(place).map_or(place, |it| it.test)).scope,
@@ -220,17 +220,17 @@ impl Builder<'_> {
             }
             _ => None,
         };
-        Frame { locals: locals.collect(), result_bytes }
+        AssignsScope { locals: locals.collect(), result_bytes }
     }
 
-    fn save(&mut self, unit: UnitId, state: State) {
-        let State::Point(point) = state else { return };
+    fn save(&mut self, unit: UnitId, state: StateLabel) {
+        let StateLabel::Point(point) = state else { return };
         let Some(id) = points::function_of(points::model(self.build, unit), point) else { return };
-        let unneeded = &mut Assertion::default();
+        let unneeded = &mut WatchedAssertion::default();
         self.follow(Function { unit, id });
-        self.add_at(unit, point, Turn::First, Action::Save { unit, point }, unneeded);
+        self.add_at(unit, point, Rank::First, Action::Save { unit, point }, unneeded);
         if let Point::Before(place) | Point::Loop(place, _) = point {
-            self.add_at(unit, Point::After(place), Turn::Last, Action::Discard(point), unneeded);
+            self.add_at(unit, Point::After(place), Rank::Last, Action::Discard(point), unneeded);
         }
     }
 
@@ -239,24 +239,27 @@ impl Builder<'_> {
         if !self.plan.followed.contains_key(&function)
             && let Some(entry) = points::model(self.build, unit).entry_place(id)
         {
-            let watch =
-                self.add(Position::new(unit, Watch::Place(entry), Stage::Call), Turn::First, Action::Enter(function));
-            self.add(Position::new(unit, Watch::Return(id), Stage::Return), Turn::Last, Action::Exit);
+            let watch = self.add(
+                WatchPosition::new(unit, Watch::Place(entry), Stage::Call),
+                Rank::First,
+                Action::Enter(function),
+            );
+            self.add(WatchPosition::new(unit, Watch::Return(id), Stage::Return), Rank::Last, Action::Exit);
             self.plan.followed.insert(function, watch);
         }
     }
 
     /// Tells a loop's first arrival at its head from later ones.
-    fn follow_loop(&mut self, unit: UnitId, place: PlaceId, found: &mut Assertion) {
+    fn follow_loop(&mut self, unit: UnitId, place: PlaceId, found: &mut WatchedAssertion) {
         let id = points::model(self.build, unit).place(place).function;
         self.follow(Function { unit, id });
         if let Err(why) = points::locate(self.build, unit, Point::Entry(id)) {
-            found.doubt.get_or_insert(why);
+            found.unresolved.get_or_insert(why);
         }
-        let unneeded = &mut Assertion::default();
-        self.add_at(unit, Point::Loop(place, Phase::Head), Turn::Last, Action::Arrive(place), unneeded);
+        let unneeded = &mut WatchedAssertion::default();
+        self.add_at(unit, Point::Loop(place, Phase::Head), Rank::Last, Action::Arrive(place), unneeded);
         for point in [Point::Before(place), Point::After(place)] {
-            self.add_at(unit, point, Turn::Last, Action::Reset(place), unneeded);
+            self.add_at(unit, point, Rank::Last, Action::Reset(place), unneeded);
         }
     }
 }

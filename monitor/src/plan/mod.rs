@@ -2,6 +2,7 @@
 
 mod builder;
 pub mod points;
+mod premises;
 
 use retrocheck_program::source::{LocalId, PlaceId};
 use retrocheck_program::{Build, UnitId, Watch};
@@ -9,14 +10,12 @@ use retrocheck_spec::typed::{ConditionId, Definition, Function, Point};
 use retrocheck_spec::{Block, Bound, Ghost, GhostCode, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modal::Node;
-
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct WatchPlan {
     pub watches: Vec<(UnitId, Watch)>,
     /// For each watch, in the order in which they are taken.
-    pub steps: Vec<Vec<Step>>,
-    pub assertions: Vec<Assertion>,
+    pub actions: Vec<Vec<WatchAction>>,
+    pub assertions: Vec<WatchedAssertion>,
     pub sites: Vec<Site>,
     /// For each site, those of its premises.
     pub premises: Vec<Vec<Site>>,
@@ -30,9 +29,9 @@ pub(super) struct Plan {
     /// The functions whose calls the ledger follows, each with the watch of its entry.
     pub followed: FxHashMap<Function, usize>,
     /// The points that an `assigns` clause starts from.
-    pub frames: FxHashMap<(UnitId, Point), Frame>,
+    pub assigns_scopes: FxHashMap<(UnitId, Point), AssignsScope>,
     /// The watches in functions that run unrecorded.
-    pub blind: FxHashSet<usize>,
+    pub unrecorded_watches: FxHashSet<usize>,
     /// The functions that annotations call and that no unit's source defines.
     pub foreign_callees: FxHashSet<String>,
     pub asks_initialisation: bool,
@@ -46,22 +45,39 @@ pub(super) struct Watched {
 }
 
 #[derive(Default)]
-pub(super) struct Assertion {
+pub(super) struct WatchedAssertion {
     pub watches: Vec<usize>,
-    pub doubt: Option<String>,
+    pub unresolved: Option<String>,
     /// For `with`: the formula, operands first.
-    pub formula: Vec<Node>,
+    pub formula: Vec<FormulaNode>,
+}
+
+/// Operands are positions among the formula's nodes.
+pub(super) enum FormulaNode {
+    Visits {
+        if_unvisited: bool,
+    },
+    Not(usize),
+    All(Vec<usize>),
+    Any(Vec<usize>),
+    /// The nodes from `first` to `operand` are inside it.
+    Modal {
+        is_every: bool,
+        blocks: Vec<Block>,
+        first: usize,
+        operand: usize,
+    },
 }
 
 /// Which of a call's own memory an `assigns` clause speaks of.
-pub(super) struct Frame {
+pub(super) struct AssignsScope {
     pub locals: Vec<LocalId>,
     /// The size of the function's result, if that is a struct.
     pub result_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct WatchAction {
     pub only: Option<Arrival>,
     pub action: Action,
 }
@@ -73,7 +89,7 @@ pub(super) enum Arrival {
     Later(PlaceId),
 }
 
-/// A `site` is an index into [`Plan::sites`].
+/// A `site` is an index into [`WatchPlan::sites`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Action {
     Enter(Function),
@@ -113,13 +129,13 @@ pub(super) enum Action {
     },
 }
 
-impl Plan {
+impl WatchPlan {
     pub fn new(build: &Build, bound: Bound) -> Self {
         builder::plan(build, bound)
     }
 
     /// Whether replay sees every visit.
     pub fn sees_all(&self, watched: &Watched) -> bool {
-        !watched.is_partial && !watched.watches.iter().any(|watch| self.blind.contains(watch))
+        !watched.is_partial && !watched.watches.iter().any(|watch| self.unrecorded_watches.contains(watch))
     }
 }

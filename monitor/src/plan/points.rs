@@ -23,14 +23,14 @@ pub enum Stage {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Position {
+pub struct WatchPosition {
     pub unit: UnitId,
     pub watch: Watch,
     pub stage: Stage,
     pub only: Option<Arrival>,
 }
 
-impl Position {
+impl WatchPosition {
     pub fn new(unit: UnitId, watch: Watch, stage: Stage) -> Self {
         Self { unit, watch, stage, only: None }
     }
@@ -41,19 +41,19 @@ pub fn model(build: &Build, unit: UnitId) -> &SourceModel {
 }
 
 /// `Err` says what the build has not marked.
-pub fn locate(build: &Build, unit: UnitId, point: Point) -> Result<Vec<Position>, String> {
+pub fn locate(build: &Build, unit: UnitId, point: Point) -> Result<Vec<WatchPosition>, String> {
     let source = model(build, unit);
     let at = |place: Option<PlaceId>, stage, what: &str| {
         let function = function_of(source, point).map_or("", |id| &source.functions[id.0 as usize].name);
         let place = place.ok_or_else(|| format!("this build did not mark {what} `{function}`, as inside a macro"))?;
-        Ok::<_, String>(Position::new(unit, Watch::Place(place), stage))
+        Ok::<_, String>(WatchPosition::new(unit, Watch::Place(place), stage))
     };
     Ok(vec![match point {
-        Point::Place(place) => Position::new(unit, Watch::Place(place), Stage::Place),
-        Point::Before(place) => Position::new(unit, Watch::Place(place), Stage::Before),
+        Point::Place(place) => WatchPosition::new(unit, Watch::Place(place), Stage::Place),
+        Point::Before(place) => WatchPosition::new(unit, Watch::Place(place), Stage::Before),
         Point::After(place) => at(source.end_place(place), Stage::After, "the end of that statement in")?,
         Point::Entry(function) => at(source.entry_place(function), Stage::Entry, "the start of")?,
-        Point::Return(function) => Position::new(unit, Watch::Return(function), Stage::Return),
+        Point::Return(function) => WatchPosition::new(unit, Watch::Return(function), Stage::Return),
         Point::AnyReturn => return Ok(all_returns(build)),
         Point::Loop(place, phase) => {
             let head = source.loop_places(place).map(|places| places.head);
@@ -63,17 +63,17 @@ pub fn locate(build: &Build, unit: UnitId, point: Point) -> Result<Vec<Position>
                 Phase::Head => (head, Stage::Head, None),
                 Phase::Iteration => (source.iteration_place(place), Stage::Iteration, None),
             };
-            Position { only, ..at(found, stage, "that loop in")? }
+            WatchPosition { only, ..at(found, stage, "that loop in")? }
         }
     }])
 }
 
 /// What a system header defines is libc's, though it was compiled with the program.
-fn all_returns(build: &Build) -> Vec<Position> {
+fn all_returns(build: &Build) -> Vec<WatchPosition> {
     let units = (0..).map(UnitId).zip(&build.units);
     let functions = units.flat_map(|(id, unit)| {
         let own = (0..).map(SourceFunctionId).zip(&unit.source.functions).filter(|(_, function)| !function.is_system);
-        own.map(move |(function, _)| Position::new(id, Watch::Return(function), Stage::Return))
+        own.map(move |(function, _)| WatchPosition::new(id, Watch::Return(function), Stage::Return))
     });
     functions.collect()
 }
@@ -89,7 +89,7 @@ pub fn function_of(source: &SourceModel, point: Point) -> Option<SourceFunctionI
 }
 
 /// One execution of a block that is a statement.
-pub struct Extent {
+pub struct BlockExtent {
     pub start: Point,
     /// The places that show it to be over.
     pub outside: Vec<PlaceId>,
@@ -97,7 +97,7 @@ pub struct Extent {
     pub last: Option<PlaceId>,
 }
 
-pub fn extent(source: &SourceModel, before: PlaceId) -> Option<Extent> {
+pub fn extent(source: &SourceModel, before: PlaceId) -> Option<BlockExtent> {
     let (function, statement) = (source.place(before).function, source.place(before).next.as_ref()?);
     let (span, start): (Span, _) = match statement.kind {
         StatementKind::Loop { body, .. } => (body, Point::Loop(before, Phase::Iteration)),
@@ -111,5 +111,5 @@ pub fn extent(source: &SourceModel, before: PlaceId) -> Option<Extent> {
     let (first, last) = (source.iteration_place(before), last.map(|(id, _)| id));
     let outside = source.places_of(function).filter(|&(id, place)| Some(id) == first || !place.is_within(span));
     let outside = outside.map(|(id, _)| id).filter(|&id| Some(id) != last || Some(id) == first);
-    Some(Extent { start, outside: outside.collect(), last })
+    Some(BlockExtent { start, outside: outside.collect(), last })
 }

@@ -8,17 +8,17 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use rustc_hash::FxHashSet;
 
 use super::index::{Index, Region};
-use super::prover::{Ask, Findings, Prover};
+use super::prover::{Ask, Feasibility, Prover};
 use super::{Answer, Sizes};
 use crate::graph::{Graph, Node, Term};
 use crate::operator::Operator;
 
 /// After this many calls of Z3, what is still hard is gathered into batches.
-const SEPARATE_CALLS: u64 = 16;
+const MAX_SEPARATE_CALLS: u64 = 16;
 /// How many conditions of huge components go into one batch.
-const BATCH: usize = 64;
+const MAX_BATCH: usize = 64;
 /// How many batches from huge components may come out unsettled before the rest are left untried.
-const UNSETTLED_BATCHES: u32 = 3;
+const MAX_UNSETTLED_BATCHES: u32 = 3;
 
 /// The conditions that the disjunction comes to, or `None` if one is plainly true.
 pub(super) fn disjuncts(graph: &mut Graph, conditions: &[Term]) -> Option<Vec<Term>> {
@@ -63,7 +63,7 @@ struct Group {
 
 impl<'a> Question<'a> {
     pub fn new(graph: &'a Graph, sizes: Sizes, index: &'a mut Index, prover: &'a mut Prover) -> Self {
-        let last_separate_call = prover.z3_calls + SEPARATE_CALLS;
+        let last_separate_call = prover.z3_calls + MAX_SEPARATE_CALLS;
         Self { graph, sizes, index, prover, last_separate_call, sometimes: false, undecided: false }
     }
 
@@ -96,8 +96,8 @@ impl<'a> Question<'a> {
             }
             let size = region.members.len();
             let ask = if size <= self.sizes.small { self.separately() } else { Ask::Nothing };
-            let findings = self.examine(&mut region, &conditions, ask)?;
-            if !self.record(findings) {
+            let feasibility = self.examine(&mut region, &conditions, ask)?;
+            if !self.record(feasibility) {
                 if ask == Ask::Nothing {
                     hard.push(Group { conditions, size });
                 } else {
@@ -118,24 +118,24 @@ impl<'a> Question<'a> {
     }
 
     /// Breaks if the region alone answers the question.
-    fn examine(&mut self, region: &mut Region, conditions: &[Term], ask: Ask) -> ControlFlow<Answer, Findings> {
-        let findings = self.prover.examine(self.graph, region, conditions, ask);
-        match (findings.can_be_true, findings.can_be_false) {
+    fn examine(&mut self, region: &mut Region, conditions: &[Term], ask: Ask) -> ControlFlow<Answer, Feasibility> {
+        let feasibility = self.prover.examine(self.graph, region, conditions, ask);
+        match (feasibility.can_be_true, feasibility.can_be_false) {
             (Some(false), Some(false)) => Break(Answer::Contradiction),
             (_, Some(false)) => Break(Answer::Always),
-            _ => Continue(findings),
+            _ => Continue(feasibility),
         }
     }
 
-    fn examine_near(&mut self, conditions: &[Term], limit: usize, ask: Ask) -> ControlFlow<Answer, Findings> {
+    fn examine_near(&mut self, conditions: &[Term], limit: usize, ask: Ask) -> ControlFlow<Answer, Feasibility> {
         let mut region = self.index.neighbourhood(self.graph, conditions, limit);
         self.examine(&mut region, conditions, ask)
     }
 
     /// False if more needs to be known of these conditions.
-    fn record(&mut self, findings: Findings) -> bool {
-        self.sometimes |= findings.can_be_true == Some(true);
-        findings.can_be_true == Some(false) || self.sometimes && findings.can_be_false == Some(true)
+    fn record(&mut self, feasibility: Feasibility) -> bool {
+        self.sometimes |= feasibility.can_be_true == Some(true);
+        feasibility.can_be_true == Some(false) || self.sometimes && feasibility.can_be_false == Some(true)
     }
 
     /// Drops the conditions that the facts closest to each rule out.
@@ -169,8 +169,8 @@ impl<'a> Question<'a> {
                 {
                     continue;
                 }
-                let findings = self.examine_near(&conditions, size + self.sizes.medium, self.in_full())?;
-                self.undecided |= !self.record(findings);
+                let feasibility = self.examine_near(&conditions, size + self.sizes.medium, self.in_full())?;
+                self.undecided |= !self.record(feasibility);
             }
         }
         Continue(())
@@ -180,16 +180,16 @@ impl<'a> Question<'a> {
     fn huge_components(&mut self, mut conditions: Vec<Term>) -> ControlFlow<Answer> {
         conditions.sort_unstable();
         let mut unsettled = 0;
-        for batch in self.sift(conditions)?.chunks(BATCH) {
-            let mut findings =
+        for batch in self.sift(conditions)?.chunks(MAX_BATCH) {
+            let mut feasibility =
                 self.examine_near(batch, self.sizes.small + batch.len() * self.sizes.close, self.in_full())?;
-            if findings.can_be_true != Some(false) {
+            if feasibility.can_be_true != Some(false) {
                 let wider = self.examine_near(batch, self.sizes.medium, Ask::Nothing)?;
-                findings = if wider.can_be_true == Some(false) { wider } else { findings };
+                feasibility = if wider.can_be_true == Some(false) { wider } else { feasibility };
             }
-            self.undecided |= !self.record(findings);
-            unsettled += u32::from(findings.can_be_true != Some(false));
-            if unsettled == UNSETTLED_BATCHES {
+            self.undecided |= !self.record(feasibility);
+            unsettled += u32::from(feasibility.can_be_true != Some(false));
+            if unsettled == MAX_UNSETTLED_BATCHES {
                 break;
             }
         }

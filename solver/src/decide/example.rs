@@ -6,9 +6,9 @@ use super::Decider;
 use crate::graph::{Graph, Term};
 
 /// How far below a subject its ties to the condition are looked for.
-const LOOKS: usize = 4096;
+const MAX_VISITED_TERMS: usize = 4096;
 /// Each may cost a few calls of Z3.
-const MOST_SUBJECTS: usize = 64;
+const MAX_SUBJECTS: usize = 64;
 
 impl Decider {
     pub fn example(&mut self, graph: &mut Graph, condition: Term, subjects: &[Term]) -> Option<Vec<Option<u128>>> {
@@ -19,7 +19,7 @@ impl Decider {
         }
         let around = FxHashSet::from_iter(self.index.neighbourhood(graph, &[condition], self.sizes.medium).members);
         let is_wanted = |term: Term| !graph.is_wide(term) && !graph.is_pinned(term) && touches(graph, term, &around);
-        let wanted = Vec::from_iter(subjects.iter().copied().filter(|&term| is_wanted(term)).take(MOST_SUBJECTS));
+        let wanted = Vec::from_iter(subjects.iter().copied().filter(|&term| is_wanted(term)).take(MAX_SUBJECTS));
         let seeds = Vec::from_iter([condition].into_iter().chain(wanted.iter().copied()));
         let mut region = self.index.neighbourhood(graph, &seeds, self.sizes.medium);
         if !region.complete {
@@ -36,7 +36,7 @@ impl Decider {
 /// Whether the term, or an open one below it, is among `others`.
 fn touches(graph: &Graph, term: Term, others: &FxHashSet<Term>) -> bool {
     let (mut pending, mut seen) = (vec![term], FxHashSet::default());
-    while let Some(term) = pending.pop().filter(|_| seen.len() < LOOKS) {
+    while let Some(term) = pending.pop().filter(|_| seen.len() < MAX_VISITED_TERMS) {
         if others.contains(&term) {
             return true;
         }

@@ -10,8 +10,8 @@ use crate::graph::{Graph, Node, Term};
 use crate::operator::Relation;
 
 /// How many neighbours a walk may look at for each term that it may take.
-const LOOKS_A_TERM: usize = 8;
-const USERS_A_TURN: usize = 4;
+const MAX_NEIGHBOURS_PER_TERM: usize = 8;
+const MAX_USERS_PER_TURN: usize = 4;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Below {
@@ -55,7 +55,7 @@ pub(super) struct Index {
     path_users: Users,
     question_users: Users,
     question_terms: Vec<Term>,
-    facts_done: usize,
+    constraints_done: usize,
     /// By term, the last walk that reached it.
     reached: Vec<u32>,
     walks: u32,
@@ -72,7 +72,7 @@ impl Index {
             users.first.clear();
             users.links.clear();
         }
-        (self.facts_done, self.walks) = (0, 0);
+        (self.constraints_done, self.walks) = (0, 0);
     }
 
     /// Takes in the new facts and the terms of a new question, and tightens their ranges on the way.
@@ -88,14 +88,14 @@ impl Index {
             by_term.resize(graph.len(), 0);
         }
         let mut stack = Vec::new();
-        while let Some(&fact) = graph.facts().get(self.facts_done) {
-            if !graph.review_fact(fact) {
+        while let Some(&constraint) = graph.constraints().get(self.constraints_done) {
+            if !graph.review_constraint(constraint) {
                 return Err(Contradiction);
             }
-            if graph.is_fact(fact) {
-                self.link(graph, fact, Below::Path, &mut stack)?;
+            if graph.is_constraint(constraint) {
+                self.link(graph, constraint, Below::Path, &mut stack)?;
             }
-            self.facts_done += 1;
+            self.constraints_done += 1;
         }
         question.iter().try_for_each(|&term| self.link(graph, term, Below::Question, &mut stack))
     }
@@ -162,12 +162,12 @@ impl Index {
         let mut next = 0;
         while complete && next < walk.members.len() && walk.members.len() < walk.limit / 2 {
             let term = walk.members[next];
-            let rivals = (!whole_question).then(|| facts_on_same_pair(graph, term)).into_iter().flatten();
+            let rivals = (!whole_question).then(|| constraints_on_same_pair(graph, term)).into_iter().flatten();
             complete = open_operands(graph, term).chain(rivals).all(|neighbour| walk.take(neighbour));
             next += 1;
         }
         // Terms take turns to add a few users each, so that one with very many cannot crowd out the rest.
-        let mut looks = 0..walk.limit * LOOKS_A_TERM;
+        let mut looks = 0..walk.limit * MAX_NEIGHBOURS_PER_TERM;
         let mut waiting = VecDeque::new();
         next = 0;
         while complete {
@@ -182,12 +182,12 @@ impl Index {
             }
             for mut users in fresh.into_iter().chain(waiting.pop_front()) {
                 let mut taken = 0;
-                for user in users.by_ref().take(USERS_A_TURN) {
-                    let says_nothing = graph.is_pinned(user) && !graph.is_fact(user);
+                for user in users.by_ref().take(MAX_USERS_PER_TURN) {
+                    let says_nothing = graph.is_pinned(user) && !graph.is_constraint(user);
                     complete = complete && looks.next().is_some() && (says_nothing || walk.take(user));
                     taken += 1;
                 }
-                if taken == USERS_A_TURN {
+                if taken == MAX_USERS_PER_TURN {
                     waiting.push_back(users);
                 }
             }
@@ -225,7 +225,7 @@ fn open_operands(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
 }
 
 /// If `term` is a comparison, the facts that compare the same two terms.
-fn facts_on_same_pair(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
+fn constraints_on_same_pair(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
     let pair = match graph.node(term) {
         Node::Compare(_, a, b) if !graph.is_pinned(term) => Some((a, b)),
         _ => None,
@@ -235,5 +235,5 @@ fn facts_on_same_pair(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
             .into_iter()
             .flat_map(move |relation| [Node::Compare(relation, a, b), Node::Compare(relation, b, a)])
     });
-    nodes.filter_map(|node| graph.find(node, 1)).filter(|&found| graph.is_fact(found))
+    nodes.filter_map(|node| graph.find(node, 1)).filter(|&found| graph.is_constraint(found))
 }

@@ -8,24 +8,24 @@ use super::index::Region;
 use super::slice::Slice;
 use crate::graph::{Graph, Term};
 use crate::operator::{Comparison, Operator, mask};
+use crate::presolve::{self, Problem, Search};
 use crate::range::Range;
-use crate::reason::{self, Problem, Search};
 use crate::smt;
 
 /// A cache is emptied when it has this many entries.
 const MAX_CACHED: usize = 1 << 17;
 /// How many regions of a question the cheap reasoners take on even when the run has no time left.
-const GRACE: u32 = 64;
+const MIN_PRESOLVED_REGIONS: u32 = 64;
 /// A brief call of Z3 gets one part in this many of the usual time.
 const BRIEF_SHARE: u32 = 16;
 /// How long Z3 may look for a contradiction in the path once the answer is otherwise known.
-const DOUBLE_CHECK: Duration = Duration::from_millis(50);
+const MAX_CONSISTENCY_TIME: Duration = Duration::from_millis(50);
 /// People read an example more easily if its numbers are small.
 const EASY_LIMITS: [u128; 3] = [9, 99, 99_999];
 
 /// What is known of a condition over the values that fit a region.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Findings {
+pub(super) struct Feasibility {
     pub can_be_true: Option<bool>,
     pub can_be_false: Option<bool>,
 }
@@ -44,7 +44,7 @@ pub(super) enum Ask {
 pub(super) struct Prover {
     slice: Slice,
     scratch: Graph,
-    findings: FxHashMap<u128, Findings>,
+    feasibility: FxHashMap<u128, Feasibility>,
     forced: FxHashMap<u128, Option<u128>>,
     pub z3_calls: u64,
     pub timeouts: u64,
@@ -74,7 +74,7 @@ impl Prover {
         Self {
             slice: Slice::default(),
             scratch: Graph::new(),
-            findings: FxHashMap::default(),
+            feasibility: FxHashMap::default(),
             forced: FxHashMap::default(),
             z3_calls: 0,
             timeouts: 0,
@@ -88,7 +88,7 @@ impl Prover {
     /// Starts the clock for a question.
     pub fn begin(&mut self, question_time: Duration, query_time: Duration) {
         (self.started, self.question_time, self.query_time, self.grace) =
-            (Instant::now(), question_time, query_time, GRACE);
+            (Instant::now(), question_time, query_time, MIN_PRESOLVED_REGIONS);
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -111,11 +111,11 @@ impl Prover {
         is_late
     }
 
-    fn cheaply(&self, goal: Term, truth: bool, subject: Term) -> Search {
+    fn presolve(&self, goal: Term, truth: bool, subject: Term) -> Search {
         if self.scratch.value(goal) == Some((!truth).into()) {
             return Search::Impossible;
         }
-        reason::search(&Problem::new(&self.scratch, goal, truth, subject))
+        presolve::search(&Problem::new(&self.scratch, goal, truth, subject))
     }
 
     fn with_z3(&mut self, goal: Term, truth: bool, subject: Term, at_most: Duration) -> Search {
@@ -132,47 +132,47 @@ impl Prover {
     }
 
     /// What the region says of the disjunction of `conditions`, which are among its members.
-    pub fn examine(&mut self, graph: &Graph, region: &mut Region, conditions: &[Term], ask: Ask) -> Findings {
+    pub fn examine(&mut self, graph: &Graph, region: &mut Region, conditions: &[Term], ask: Ask) -> Feasibility {
         let key = self.slice.cut(graph, &mut region.members, conditions);
-        let cached = self.findings.get(&key).copied();
-        let needs_z3 = |findings: Findings| match (findings.can_be_true, findings.can_be_false) {
+        let cached = self.feasibility.get(&key).copied();
+        let needs_z3 = |feasibility: Feasibility| match (feasibility.can_be_true, feasibility.can_be_false) {
             (Some(false), _) | (_, Some(false)) => false,
             (_, None) => ask != Ask::Nothing,
             (None, _) => matches!(ask, Ask::Briefly | Ask::Everything),
             _ => false,
         };
-        if cached.is_some_and(|findings| !needs_z3(findings)) || !self.may_go_on() {
+        if cached.is_some_and(|feasibility| !needs_z3(feasibility)) || !self.may_go_on() {
             return cached.unwrap_or_default();
         }
         if self.slice.copy(graph, &mut self.scratch).is_err() {
-            return Findings { can_be_true: Some(false), can_be_false: Some(false) };
+            return Feasibility { can_be_true: Some(false), can_be_false: Some(false) };
         }
         let copies = conditions.iter().map(|&condition| self.slice.copy_of(condition));
         let goal = copies.fold(Term::FALSE, |all, next| self.scratch.binary(Operator::Or, all, next));
-        let mut findings = cached.unwrap_or_else(|| Findings {
-            can_be_true: possible(self.cheaply(goal, true, goal)),
-            can_be_false: possible(self.cheaply(goal, false, goal)),
+        let mut feasibility = cached.unwrap_or_else(|| Feasibility {
+            can_be_true: possible(self.presolve(goal, true, goal)),
+            can_be_false: possible(self.presolve(goal, false, goal)),
         });
         let time = if ask == Ask::Briefly { self.query_time / BRIEF_SHARE } else { self.query_time };
-        if ask != Ask::WhetherAlways && findings.can_be_true.is_none() && needs_z3(findings) {
-            findings.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, time));
+        if ask != Ask::WhetherAlways && feasibility.can_be_true.is_none() && needs_z3(feasibility) {
+            feasibility.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, time));
         }
-        if findings.can_be_false.is_none() && needs_z3(findings) {
-            findings.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, time));
+        if feasibility.can_be_false.is_none() && needs_z3(feasibility) {
+            feasibility.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, time));
         }
         if ask != Ask::Nothing && region.complete {
-            match (findings.can_be_true, findings.can_be_false) {
+            match (feasibility.can_be_true, feasibility.can_be_false) {
                 (Some(false), None) => {
-                    findings.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, DOUBLE_CHECK))
+                    feasibility.can_be_false = possible(self.with_z3(goal, false, Term::TRUE, MAX_CONSISTENCY_TIME))
                 }
                 (None, Some(false)) => {
-                    findings.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, DOUBLE_CHECK))
+                    feasibility.can_be_true = possible(self.with_z3(goal, true, Term::TRUE, MAX_CONSISTENCY_TIME))
                 }
                 _ => {}
             }
         }
-        remember(&mut self.findings, key, findings);
-        findings
+        remember(&mut self.feasibility, key, feasibility);
+        feasibility
     }
 
     /// Values of `subjects` that fit the region and `condition` together. All of those are among its members.
@@ -201,7 +201,7 @@ impl Prover {
     }
 
     fn any_value(&mut self, goal: Term, subject: Term) -> Option<u128> {
-        match self.cheaply(goal, true, subject).or(|| self.with_z3(goal, true, subject, Duration::MAX)) {
+        match self.presolve(goal, true, subject).or(|| self.with_z3(goal, true, subject, Duration::MAX)) {
             Search::Found(value) => Some(value),
             Search::Impossible | Search::Open => None,
         }
@@ -216,7 +216,7 @@ impl Prover {
         self.slice.copy(graph, &mut self.scratch).ok()?;
         let subject = self.slice.copy_of(term);
         let search = |prover: &mut Self, goal, truth| {
-            prover.cheaply(goal, truth, subject).or(|| prover.with_z3(goal, truth, subject, Duration::MAX))
+            prover.presolve(goal, truth, subject).or(|| prover.with_z3(goal, truth, subject, Duration::MAX))
         };
         let only = match self.scratch.value(subject) {
             Some(value) => Some(value),

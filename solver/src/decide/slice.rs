@@ -63,7 +63,7 @@ impl Slice {
         shape.0.clear();
         self.parts.len().hash(shape);
         for &(term, whole) in &self.parts {
-            let ranged = !whole || graph.is_fact(term);
+            let ranged = !whole || graph.is_constraint(term);
             let node = if whole { graph.node(term).map(renumber) } else { Node::Unknown };
             let table = if let Node::Lookup(table, _) = node { Some(graph.tables.get(table).digest) } else { None };
             (graph.width(term) as u16, ranged, table.is_some()).hash(shape);
@@ -101,7 +101,7 @@ impl Slice {
                     node => scratch.make(node, width),
                 },
             };
-            if whole && graph.is_fact(term) {
+            if whole && graph.is_constraint(term) {
                 scratch.assume_in(copy, &graph.range(term))?;
             }
             self.copies.push(copy);

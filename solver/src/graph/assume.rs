@@ -3,20 +3,20 @@
 //! Each step inward may say less than the assumption does. What is lost shows when the range is derived back from the
 //! operands, and only then is the term kept as a fact.
 
-use super::{Graph, Node, SHORT_TABLE, TableId, Term};
+use super::{Graph, MAX_SCANNED_ENTRIES, Node, TableId, Term};
 use crate::Contradiction;
 use crate::operator::{Operator, Relation, mask, signed};
 use crate::range::Range;
 
 /// How many terms one assumption may be pushed through. This also bounds the recursion.
-const STEPS: u32 = 64;
+const MAX_STEPS: u32 = 64;
 
-type Outcome = Result<(), Contradiction>;
+type Narrowed = Result<(), Contradiction>;
 
 impl Graph {
     /// Adds to the path that `term` lies in `wanted`.
-    pub fn assume_in(&mut self, term: Term, wanted: &Range) -> Outcome {
-        let mut narrowing = Narrowing { graph: self, steps: STEPS };
+    pub fn assume_in(&mut self, term: Term, wanted: &Range) -> Narrowed {
+        let mut narrowing = Narrowing { graph: self, steps: MAX_STEPS };
         // Half of all conditions are negations, which lose nothing on the way in.
         if let (Node::Not(inner), 1, Some(truth)) = (narrowing.graph.node(term), wanted.width, wanted.value())
             && !narrowing.graph.is_pinned(term)
@@ -29,12 +29,12 @@ impl Graph {
     }
 
     /// Forgets that `term` is a fact if its operands now say all that it does. False if they rule it out.
-    pub fn review_fact(&mut self, term: Term) -> bool {
+    pub fn review_constraint(&mut self, term: Term) -> bool {
         self.node(term).operands().for_each(|operand| self.refresh(operand));
         let derived = self.derived(term);
         let Some(range) = derived.meet(&self.range(term)) else { return false };
         self.set_range(term, &range);
-        self.slots[term.index()].fact = range != derived;
+        self.slots[term.index()].constraint = range != derived;
         true
     }
 }
@@ -45,7 +45,7 @@ struct Narrowing<'a> {
 }
 
 impl Narrowing<'_> {
-    fn narrow(&mut self, term: Term, wanted: &Range) -> Outcome {
+    fn narrow(&mut self, term: Term, wanted: &Range) -> Narrowed {
         let old = self.graph.range(term);
         let mut new = old.meet(wanted).ok_or(Contradiction)?;
         if new == old {
@@ -60,8 +60,8 @@ impl Narrowing<'_> {
             }
             let derived = self.graph.derived(term);
             new = new.meet(&derived).ok_or(Contradiction)?;
-            if new != derived && !std::mem::replace(&mut self.graph.slots[term.index()].fact, true) {
-                self.graph.facts.push(term);
+            if new != derived && !std::mem::replace(&mut self.graph.slots[term.index()].constraint, true) {
+                self.graph.constraints.push(term);
             }
         }
         self.graph.set_range(term, &new);
@@ -74,14 +74,14 @@ impl Narrowing<'_> {
         term: Term,
         result: &Range,
         preimage: impl Fn(u128, u128) -> Option<Range>,
-    ) -> Outcome {
+    ) -> Narrowed {
         let old = self.graph.range(term);
         let parts = result.pieces().filter_map(|(low, high)| preimage(low, high)?.meet(&old));
         let wanted = parts.reduce(|a, b| a.join(&b)).ok_or(Contradiction)?;
         self.narrow(term, &wanted)
     }
 
-    fn push_inward(&mut self, node: Node, result: &Range) -> Outcome {
+    fn push_inward(&mut self, node: Node, result: &Range) -> Narrowed {
         match node {
             Node::Constant | Node::Unknown => Ok(()),
             Node::Not(a) => self.narrow(a, &result.not()),
@@ -122,7 +122,7 @@ impl Narrowing<'_> {
         }
     }
 
-    fn push_through_binary(&mut self, operator: Operator, a: Term, b: Term, result: &Range) -> Outcome {
+    fn push_through_binary(&mut self, operator: Operator, a: Term, b: Term, result: &Range) -> Narrowed {
         let (left, right, width) = (self.graph.range(a), self.graph.range(b), result.width);
         let piece = |low, high| Range::unsigned(width, low, high);
         match (operator, left.value(), right.value()) {
@@ -160,7 +160,7 @@ impl Narrowing<'_> {
         }
     }
 
-    fn push_through_comparison(&mut self, relation: Relation, a: Term, b: Term, holds: bool) -> Outcome {
+    fn push_through_comparison(&mut self, relation: Relation, a: Term, b: Term, holds: bool) -> Narrowed {
         let (left, right) = (self.graph.range(a), self.graph.range(b));
         if relation == Relation::Equal {
             if holds {
@@ -190,15 +190,15 @@ impl Narrowing<'_> {
         self.narrow(large, &at_least)
     }
 
-    fn push_through_lookup(&mut self, table: TableId, index: Term, result: &Range) -> Outcome {
+    fn push_through_lookup(&mut self, table: TableId, index: Term, result: &Range) -> Narrowed {
         let (table, old) = (self.graph.tables.get(table), self.graph.range(index));
-        if old.umax - old.umin >= SHORT_TABLE as u128 || old.umax >= table.entries.len() as u128 {
+        if old.umax - old.umin >= MAX_SCANNED_ENTRIES as u128 || old.umax >= table.entries.len() as u128 {
             return Ok(());
         }
         // Testing the unsigned ends alone lets in more indexes, never fewer.
-        let stretch = &table.entries[old.umin as usize..=old.umax as usize];
+        let entries = &table.entries[old.umin as usize..=old.umax as usize];
         let fits = |&entry: &u64| (result.umin..=result.umax).contains(&entry.into());
-        let (first, last) = stretch.iter().position(fits).zip(stretch.iter().rposition(fits)).ok_or(Contradiction)?;
+        let (first, last) = entries.iter().position(fits).zip(entries.iter().rposition(fits)).ok_or(Contradiction)?;
         self.narrow(index, &Range::unsigned(old.width, old.umin + first as u128, old.umin + last as u128))
     }
 }

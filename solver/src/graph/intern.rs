@@ -5,9 +5,9 @@
 
 use super::Term;
 
-const FIRST_SIZE: usize = 256;
+const MIN_BUCKETS: usize = 256;
 /// A chain is full when its filter has this many bits set.
-const FULL_CHAIN: u32 = 8;
+const MAX_FILTER_BITS: u32 = 8;
 
 #[derive(Clone, Copy, Default)]
 struct Links {
@@ -41,14 +41,14 @@ impl Interner {
         self.links.push(Links::default());
     }
 
-    /// `anchor` is the operand that the node would be chained to.
+    /// `host` is the operand that the node would be chained to.
     #[inline]
-    pub fn find(&self, anchor: Option<Term>, hash: u32, mut matches: impl FnMut(Term) -> bool) -> Option<Term> {
-        if let Some(anchor) = anchor {
-            let Links { first, filter, .. } = self.links[anchor.index()];
+    pub fn find(&self, host: Option<Term>, hash: u32, mut matches: impl FnMut(Term) -> bool) -> Option<Term> {
+        if let Some(host) = host {
+            let Links { first, filter, .. } = self.links[host.index()];
             let first = first.filter(|_| filter & filter_bit(hash) != 0);
             let found = std::iter::successors(first, |term| self.links[term.index()].next).find(|&term| matches(term));
-            if found.is_some() || filter.count_ones() < FULL_CHAIN {
+            if found.is_some() || filter.count_ones() < MAX_FILTER_BITS {
                 return found;
             }
         }
@@ -56,9 +56,9 @@ impl Interner {
     }
 
     #[inline]
-    pub fn insert(&mut self, anchor: Option<Term>, hash: u32, term: Term) {
-        match anchor.map(|anchor| &mut self.links[anchor.index()]) {
-            Some(links) if links.filter.count_ones() < FULL_CHAIN => {
+    pub fn insert(&mut self, host: Option<Term>, hash: u32, term: Term) {
+        match host.map(|host| &mut self.links[host.index()]) {
+            Some(links) if links.filter.count_ones() < MAX_FILTER_BITS => {
                 links.filter |= filter_bit(hash);
                 self.links[term.index()].next = links.first.replace(term);
             }
@@ -83,14 +83,14 @@ struct HashTable {
 
 impl Default for HashTable {
     fn default() -> Self {
-        Self { buckets: vec![Bucket::default(); FIRST_SIZE], used: 0 }
+        Self { buckets: vec![Bucket::default(); MIN_BUCKETS], used: 0 }
     }
 }
 
 impl HashTable {
     /// Costs no more than filling it did.
     fn clear(&mut self) {
-        self.buckets.truncate((self.used * 4).next_power_of_two().max(FIRST_SIZE));
+        self.buckets.truncate((self.used * 4).next_power_of_two().max(MIN_BUCKETS));
         self.buckets.fill(Bucket::default());
         self.used = 0;
     }

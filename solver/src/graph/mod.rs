@@ -16,13 +16,13 @@ pub(crate) use self::node::Node;
 pub use self::node::Term;
 use self::packed::{Packed, RangePool};
 pub use self::table::TableId;
-pub(crate) use self::table::{EntryMap, SHORT_TABLE, Table, Tables};
+pub(crate) use self::table::{EntryMap, MAX_SCANNED_ENTRIES, Table, Tables};
 use crate::operator::mask;
 use crate::range::Range;
 use crate::{MAX_TERMS, MAX_WIDTH};
 
 /// Terms wider than this have no range, and only their constants have a value.
-pub(crate) const RANGED_WIDTH: u32 = 128;
+pub(crate) const MAX_RANGED_WIDTH: u32 = 128;
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -31,7 +31,7 @@ struct Slot {
     width: u16,
     /// The range has one member.
     pinned: bool,
-    fact: bool,
+    constraint: bool,
 }
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub(crate) struct Graph {
     interner: Interner,
     pub tables: Tables,
     /// The compound terms whose range says more than their operands' ranges do, or once did.
-    facts: Vec<Term>,
+    constraints: Vec<Term>,
     /// Terms from this number on were made after the last assumption, so their ranges need no refreshing.
     fresh_from: usize,
     /// How many rewrites are under way, one inside another.
@@ -61,12 +61,12 @@ impl Graph {
         self.ranges.clear();
         self.interner.clear();
         self.tables.clear();
-        self.facts.clear();
+        self.constraints.clear();
         (self.fresh_from, self.rewrites) = (0, 0);
         for value in [false, false, true] {
             let range = self.ranges.add(&Range::truth(value));
             self.interner.add_term();
-            self.slots.push(Slot { node: Node::Constant, range, width: 1, pinned: true, fact: false });
+            self.slots.push(Slot { node: Node::Constant, range, width: 1, pinned: true, constraint: false });
         }
     }
 
@@ -87,7 +87,7 @@ impl Graph {
 
     #[inline]
     pub fn is_wide(&self, term: Term) -> bool {
-        self.width(term) > RANGED_WIDTH
+        self.width(term) > MAX_RANGED_WIDTH
     }
 
     #[inline]
@@ -95,19 +95,19 @@ impl Graph {
         self.slots[term.index()].pinned
     }
 
-    pub fn is_fact(&self, term: Term) -> bool {
-        self.slots[term.index()].fact
+    pub fn is_constraint(&self, term: Term) -> bool {
+        self.slots[term.index()].constraint
     }
 
-    pub fn facts(&self) -> &[Term] {
-        &self.facts
+    pub fn constraints(&self) -> &[Term] {
+        &self.constraints
     }
 
     /// The range as last stored. That of a wide term means nothing.
     #[inline(always)]
     pub fn range(&self, term: Term) -> Range {
         let slot = &self.slots[term.index()];
-        self.ranges.get(slot.range, u32::from(slot.width).min(RANGED_WIDTH))
+        self.ranges.get(slot.range, u32::from(slot.width).min(MAX_RANGED_WIDTH))
     }
 
     /// The one member of the stored range.
@@ -130,7 +130,7 @@ impl Graph {
         assert!(self.slots.len() < MAX_TERMS, "too many terms in one run");
         let (pinned, range) = (range.value().is_some(), self.ranges.add(range));
         self.interner.add_term();
-        self.slots.push(Slot { node, range, width: width as u16, pinned, fact: false });
+        self.slots.push(Slot { node, range, width: width as u16, pinned, constraint: false });
         Term::from_raw(self.slots.len() as u32 - 1)
     }
 
@@ -143,14 +143,14 @@ impl Graph {
         let same =
             |term| self.node(term) == Node::Constant && self.width(term) == width && self.value(term) == Some(value);
         self.interner.find(None, hash, same).unwrap_or_else(|| {
-            let term = self.push(Node::Constant, width, &Range::single(width.min(RANGED_WIDTH), value));
+            let term = self.push(Node::Constant, width, &Range::single(width.min(MAX_RANGED_WIDTH), value));
             self.interner.insert(None, hash, term);
             term
         })
     }
 
     pub fn unknown(&mut self, width: u32) -> Term {
-        self.push(Node::Unknown, width, &Range::full(width.min(RANGED_WIDTH)))
+        self.push(Node::Unknown, width, &Range::full(width.min(MAX_RANGED_WIDTH)))
     }
 
     pub fn unknown_in(&mut self, range: &Range) -> Term {
@@ -160,25 +160,25 @@ impl Graph {
     /// Where the interner keeps a compound node: with its newest operand that is not a constant, under a hash.
     #[inline]
     fn address(&self, node: Node, width: u32) -> (Option<Term>, u32) {
-        let anchor = node.operands().filter(|&operand| !matches!(self.node(operand), Node::Constant)).max();
-        (anchor, FxBuildHasher.hash_one((node, width)) as u32)
+        let host = node.operands().filter(|&operand| !matches!(self.node(operand), Node::Constant)).max();
+        (host, FxBuildHasher.hash_one((node, width)) as u32)
     }
 
     #[inline]
-    fn find_at(&self, anchor: Option<Term>, hash: u32, node: Node, width: u32) -> Option<Term> {
-        self.interner.find(anchor, hash, |term| self.node(term) == node && self.width(term) == width)
+    fn find_at(&self, host: Option<Term>, hash: u32, node: Node, width: u32) -> Option<Term> {
+        self.interner.find(host, hash, |term| self.node(term) == node && self.width(term) == width)
     }
 
     /// The term for a compound `node`, if it has been made.
     pub fn find(&self, node: Node, width: u32) -> Option<Term> {
-        let (anchor, hash) = self.address(node, width);
-        self.find_at(anchor, hash, node, width)
+        let (host, hash) = self.address(node, width);
+        self.find_at(host, hash, node, width)
     }
 
     /// The term for `node` as it stands, or a constant if its range has one member.
     pub fn intern(&mut self, node: Node, width: u32) -> Term {
-        let (anchor, hash) = self.address(node, width);
-        if let Some(term) = self.find_at(anchor, hash, node, width) {
+        let (host, hash) = self.address(node, width);
+        if let Some(term) = self.find_at(host, hash, node, width) {
             self.refresh(term);
             return self.constant_if_pinned(term);
         }
@@ -187,7 +187,7 @@ impl Graph {
             return self.constant(width, value);
         }
         let term = self.push(node, width, &range);
-        self.interner.insert(anchor, hash, term);
+        self.interner.insert(host, hash, term);
         term
     }
 

@@ -1,19 +1,19 @@
 //! Carries ranges forward, from operands to the terms made of them.
 
-use super::{Graph, Node, RANGED_WIDTH, Term};
+use super::{Graph, MAX_RANGED_WIDTH, Node, Term};
 use crate::range::Range;
 
 /// How many levels below an older term are looked at for ranges that have since narrowed.
-const REFRESH_DEPTH: u32 = 3;
+const MAX_REFRESH_DEPTH: u32 = 3;
 /// A lookup's range is worked out entry by entry if its index has no more values than this.
-const FEW_ENTRIES: u128 = 16;
+const MAX_JOINED_ENTRIES: u128 = 16;
 
 impl Graph {
     /// The range of `node` that follows from those of its operands.
     #[inline]
     pub(super) fn derive(&self, node: Node, width: u32, of: impl Fn(Term) -> Range) -> Range {
         match node {
-            _ if width > RANGED_WIDTH => Range::full(RANGED_WIDTH),
+            _ if width > MAX_RANGED_WIDTH => Range::full(MAX_RANGED_WIDTH),
             Node::Compare(_, a, _) | Node::Extract(a, _) | Node::Lookup(_, a) if self.is_wide(a) => Range::full(width),
             Node::Constant | Node::Unknown => Range::full(width),
             Node::Not(a) => of(a).not(),
@@ -30,7 +30,7 @@ impl Graph {
             },
             Node::Lookup(table, index) => {
                 let (table, index) = (self.tables.get(table), of(index));
-                if index.umax - index.umin >= FEW_ENTRIES {
+                if index.umax - index.umin >= MAX_JOINED_ENTRIES {
                     return table.range;
                 }
                 let entry = |at| Range::single(width, table.at(at));
@@ -52,7 +52,7 @@ impl Graph {
     /// The stored range, tightened by what the path has since said of the terms just below.
     #[inline]
     pub fn current_range(&self, term: Term) -> Range {
-        self.range_within(term, REFRESH_DEPTH)
+        self.range_within(term, MAX_REFRESH_DEPTH)
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use crate::operator::{Relation, mask};
 use crate::range::Range;
 
 /// The longest table, or stretch of one, that is walked while terms are made.
-pub(crate) const SHORT_TABLE: usize = 512;
+pub(crate) const MAX_SCANNED_ENTRIES: usize = 512;
 /// How many tables may be derived from others and remembered.
 const MAX_DERIVED: usize = 4096;
 
@@ -88,7 +88,7 @@ impl Tables {
             let known = self.by_digest.get(&table.digest).copied();
             return known.or_else(|| Some(self.intern(&Arc::clone(&self.derived[&key]))));
         }
-        if source.entries.len() > SHORT_TABLE || self.derived.len() >= MAX_DERIVED {
+        if source.entries.len() > MAX_SCANNED_ENTRIES || self.derived.len() >= MAX_DERIVED {
             return None;
         }
         let width = source.range.width;

@@ -5,7 +5,7 @@ use crate::operator::Operator::{self, AShr, Add, And, LShr, Mul, Or, SDiv, SRem,
 use crate::operator::mask;
 
 /// How far down to look for low bits that are zero.
-const ALIGNMENT_DEPTH: u32 = 3;
+const MAX_ALIGNMENT_DEPTH: u32 = 3;
 
 impl Graph {
     pub(super) fn rewrite_binary(&mut self, operator: Operator, a: Term, b: Term) -> Option<Term> {
@@ -153,7 +153,7 @@ impl Graph {
 
     /// How many low bits are surely zero.
     pub(super) fn low_zeros(&self, term: Term) -> u32 {
-        self.low_zeros_within(term, ALIGNMENT_DEPTH)
+        self.low_zeros_within(term, MAX_ALIGNMENT_DEPTH)
     }
 
     fn low_zeros_within(&self, term: Term, depth: u32) -> u32 {

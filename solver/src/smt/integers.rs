@@ -85,10 +85,10 @@ impl Number {
 
     /// The congruent number among the `size` numbers from `start` on.
     fn reduce(&self, start: i128, size: i128) -> Option<Self> {
-        let lap = |end: i128| Some(end.checked_sub(start)?.div_euclid(size));
-        let (first, last) = (lap(self.low)?, lap(self.high)?);
-        let back = |laps: i128| {
-            if laps == 0 { Some(self.clone()) } else { self.add(&Self::constant(laps.checked_mul(-size)?)) }
+        let period = |end: i128| Some(end.checked_sub(start)?.div_euclid(size));
+        let (first, last) = (period(self.low)?, period(self.high)?);
+        let back = |periods: i128| {
+            if periods == 0 { Some(self.clone()) } else { self.add(&Self::constant(periods.checked_mul(-size)?)) }
         };
         let formula = match last.checked_sub(first)? {
             0 => return back(first),
@@ -109,13 +109,13 @@ pub(super) struct Integers<'a> {
     graph: &'a Graph,
     numbers: FxHashMap<Term, Number>,
     truths: FxHashMap<Term, Bool>,
-    manner: Products,
+    product_mode: Products,
     products: Vec<Product>,
 }
 
 impl<'a> Integers<'a> {
-    pub fn new(graph: &'a Graph, manner: Products) -> Self {
-        Self { graph, numbers: FxHashMap::default(), truths: FxHashMap::default(), manner, products: Vec::new() }
+    pub fn new(graph: &'a Graph, product_mode: Products) -> Self {
+        Self { graph, numbers: FxHashMap::default(), truths: FxHashMap::default(), product_mode, products: Vec::new() }
     }
 
     /// The value of `term` in one reading.
@@ -214,7 +214,7 @@ impl<'a> Integers<'a> {
         let Node::Binary(_, a, b) = self.graph.node(term) else { return None };
         let (left, right, value) = (&self.numbers[&a], &self.numbers[&b], Int::fresh_const("product"));
         let product = Product { left: left.formula.clone(), right: right.formula.clone(), value: value.clone() };
-        namer.definitions.extend(product.facts([[left.low, left.high], [right.low, right.high]], &self.products));
+        namer.definitions.extend(product.lemmas([[left.low, left.high], [right.low, right.high]], &self.products));
         self.products.push(product);
         Some(value)
     }
@@ -250,7 +250,7 @@ impl Encoding for Integers<'_> {
             return Some(());
         }
         let Number { mut formula, low, high } = self.arithmetic(term)?;
-        let is_named = self.manner == Products::Linear && is_product(self.graph, term);
+        let is_named = self.product_mode == Products::Linear && is_product(self.graph, term);
         if is_named {
             formula = self.linear_product(term, namer)?;
         }

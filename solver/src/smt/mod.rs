@@ -14,15 +14,15 @@ use z3::{Params, SatResult};
 use self::bits::Bits;
 use self::integers::{Integers, Products, is_product};
 use crate::graph::{Graph, TableId, Term};
+use crate::presolve::{Problem, Search};
 use crate::range::Range;
-use crate::reason::{Problem, Search};
 
 /// Z3 recurses over some formulas, so none that it is given is nested deeper than this.
 const MAX_DEPTH: u32 = 128;
 /// How long bit-vectors get in the solver that is kept, before a new one is worth its cost.
-const QUICK_TRY: Duration = Duration::from_millis(100);
+const MAX_INCREMENTAL_TIME: Duration = Duration::from_millis(100);
 /// The solver that is kept ignores its time-out while it builds a circuit, so it is given only small ones.
-const QUICK_GATES: u64 = 3000;
+const MAX_INCREMENTAL_GATES: u64 = 3000;
 /// With more products of two unknowns than this, bit-vectors are the better bet.
 const MAX_PRODUCTS: usize = 4;
 
@@ -86,7 +86,7 @@ pub(crate) fn search(problem: &Problem<'_>, time: Duration) -> Search {
     let started = Instant::now();
     let left = || time.saturating_sub(started.elapsed());
     as_integers(problem, time / 4)
-        .or_else(|| quickly_as_bits(problem, left().min(QUICK_TRY)))
+        .or_else(|| incrementally_as_bits(problem, left().min(MAX_INCREMENTAL_TIME)))
         .or_else(|| {
             // A solver that is never pushed simplifies and bit-blasts first, which is far better on hard queries.
             let solver = (!left().is_zero()).then(|| z3::Solver::new_for_logic("QF_BV"))??;
@@ -98,7 +98,7 @@ pub(crate) fn search(problem: &Problem<'_>, time: Duration) -> Search {
 /// Each encoding on its own.
 #[cfg(test)]
 pub(crate) fn search_each_way(problem: &Problem<'_>, time: Duration) -> [Option<Search>; 2] {
-    [as_integers(problem, time), quickly_as_bits(problem, time)]
+    [as_integers(problem, time), incrementally_as_bits(problem, time)]
 }
 
 pub(crate) fn as_integers(problem: &Problem<'_>, time: Duration) -> Option<Search> {
@@ -111,9 +111,9 @@ pub(crate) fn as_integers(problem: &Problem<'_>, time: Duration) -> Option<Searc
     }
 }
 
-fn quickly_as_bits(problem: &Problem<'_>, time: Duration) -> Option<Search> {
+fn incrementally_as_bits(problem: &Problem<'_>, time: Duration) -> Option<Search> {
     let gates: u64 = problem.terms.iter().map(|&term| bits::gates(problem.graph, term)).sum();
-    if gates > QUICK_GATES { None } else { incrementally(Bits::new(problem.graph), problem, time) }
+    if gates > MAX_INCREMENTAL_GATES { None } else { incrementally(Bits::new(problem.graph), problem, time) }
 }
 
 fn incrementally(encoding: impl Encoding, problem: &Problem<'_>, time: Duration) -> Option<Search> {

@@ -20,8 +20,8 @@ impl Product {
     }
 
     /// How it compares with the `earlier` ones, and with multiples of one factor by the `bounds` of the other.
-    pub fn facts(&self, bounds: [[i128; 2]; 2], earlier: &[Self]) -> Vec<Bool> {
-        let mut facts = Vec::new();
+    pub fn lemmas(&self, bounds: [[i128; 2]; 2], earlier: &[Self]) -> Vec<Bool> {
+        let mut lemmas = Vec::new();
         for (product, [low, high]) in [self.clone(), self.swapped()].into_iter().zip(bounds) {
             let multiples = [low, 0, high].map(Int::from_i128).map(|left| {
                 let value = Int::mul(&[&left, &product.right]);
@@ -29,10 +29,10 @@ impl Product {
             });
             for other in multiples.into_iter().chain(earlier.iter().flat_map(|it| [it.clone(), it.swapped()])) {
                 let order = Bool::and(&[product.is_below(&other), other.is_below(&product)]);
-                facts.push(product.right.eq(&other.right).implies(order));
+                lemmas.push(product.right.eq(&other.right).implies(order));
             }
         }
-        facts
+        lemmas
     }
 
     /// What follows if its left factor is at most the other's, and their right factors are equal.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::program::{COMPARISONS, Program, Value, edgy};
 use super::seeds;
 use crate::decide::Sizes;
-use crate::reason::evaluate::Evaluator;
-use crate::reason::{Problem, Search, order, sums, trial};
+use crate::presolve::evaluate::ModelEvaluator;
+use crate::presolve::{Problem, Search, order, sums, trial};
 use crate::{Answer, Comparison, Limits, Operator, Solver, smt};
 
 const WIDTHS: [u32; 7] = [1, 3, 4, 4, 6, 8, 16];
@@ -80,7 +80,7 @@ fn each_reasoner_is_right_when_it_answers() {
             let allowed: Vec<u128> = fitting.map(|&world| subject.plain[world]).collect();
             let problem = Problem::new(program.solver.graph(), goal.term, truth, subject.term);
             let cheap = [order::search, trial::every_value, trial::likely_values, sums::search]
-                .map(|search| search(&problem, &mut Evaluator::new(&problem)));
+                .map(|search| search(&problem, &mut ModelEvaluator::new(&problem)));
             let z3 =
                 smt::search_each_way(&problem, Duration::from_millis(200)).map(|found| found.unwrap_or(Search::Open));
             for (reasoner, outcome) in cheap.into_iter().chain(z3).enumerate() {
@@ -126,7 +126,7 @@ fn order_of_one_signedness_is_decided_by_the_order_reasoner() {
         let goal = [order_formula(&mut program, &comparisons, 3)];
         let possible = [true, false].map(|truth| {
             let problem = Problem::new(program.solver.graph(), goal[0].term, truth, goal[0].term);
-            let outcome = order::search(&problem, &mut Evaluator::new(&problem));
+            let outcome = order::search(&problem, &mut ModelEvaluator::new(&problem));
             assert_ne!(outcome, Search::Open, "seed {seed}");
             outcome != Search::Impossible
         });
@@ -165,7 +165,7 @@ fn comparisons_of_sums_are_ruled_out_only_where_they_cannot_hold() {
         let goal = program.compare(COMPARISONS[seed as usize / 4 % 10], &a, &b);
         for truth in [false, true] {
             let problem = Problem::new(program.solver.graph(), goal.term, truth, goal.term);
-            if sums::search(&problem, &mut Evaluator::new(&problem)) == Search::Impossible {
+            if sums::search(&problem, &mut ModelEvaluator::new(&problem)) == Search::Impossible {
                 assert!(program.alive.iter().all(|&world| goal.plain[world] != u128::from(truth)), "seed {seed}");
                 ruled_out += 1;
             }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::reason::{Problem, Search};
+use crate::presolve::{Problem, Search};
 use crate::{Comparison, Operator, Solver, Term, smt};
 
 fn as_integers(solver: &Solver, goal: Term) -> Option<Search> {

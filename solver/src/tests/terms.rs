@@ -4,8 +4,8 @@ use super::program::{COMPARISONS, OPERATORS, Program, edgy};
 use super::seeds;
 use crate::graph::Node;
 use crate::operator::signed;
-use crate::reason::Problem;
-use crate::reason::evaluate::Evaluator;
+use crate::presolve::Problem;
+use crate::presolve::evaluate::ModelEvaluator;
 use crate::{Answer, Comparison, Operator, Solver, Term};
 
 /// Each term has its plain value and lies in its range in the worlds that fit the path, and the facts admit no others.
@@ -15,7 +15,7 @@ fn check(program: &Program<'_>, seed: u64) {
     problem.terms = (1..graph.len() as u32).map(Term::from_raw).collect();
     let unknowns: Vec<_> = program.values.iter().take_while(|value| graph.node(value.term) == Node::Unknown).collect();
     problem.demands.extend(unknowns.iter().map(|unknown| (unknown.term, graph.range(unknown.term))));
-    let mut evaluator = Evaluator::new(&problem);
+    let mut evaluator = ModelEvaluator::new(&problem);
     for world in 0..unknowns[0].plain.len() {
         unknowns.iter().for_each(|unknown| evaluator.set(unknown.term, unknown.plain[world]));
         let fits = evaluator.check().is_some();
@@ -130,7 +130,7 @@ fn bounds_pin_a_value_and_older_terms_over_it() {
         solver.assume(condition).unwrap();
     }
     assert_eq!([byte, wide, next].map(|term| solver.value(term)), [Some(4), Some(4), Some(5)]);
-    assert!(solver.graph().facts().is_empty());
+    assert!(solver.graph().constraints().is_empty());
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub struct Inclusion<'a> {
     pub file: &'a SourceFile,
 }
 
-pub struct Archive<'a> {
+pub struct LexedBuild<'a> {
     pub build: &'a Build,
     /// The main files, and the headers that define functions.
     pub files: Vec<OldFile<'a>>,
@@ -37,7 +37,7 @@ pub struct Archive<'a> {
     definers: FxHashMap<u64, Vec<usize>>,
 }
 
-impl<'a> Archive<'a> {
+impl<'a> LexedBuild<'a> {
     pub fn all(builds: &[&'a Build]) -> Vec<Self> {
         let mut lexed = FxHashMap::default();
         builds.iter().map(|build| Self::new(build, &mut lexed)).collect()

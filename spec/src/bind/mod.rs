@@ -1,107 +1,48 @@
-//! Binds annotations to builds: find each clause's targets, expand macros, check types, then link the clauses.
+//! Binds annotations to builds, which may be older than the annotated sources.
+//!
+//! For each build, [`locate`] finds each clause's targets, [`macros`] expands its text there, [`lower`] type-checks it,
+//! and [`link`] joins the clauses that depend on one another. [`diagnose`] then reports what fits no build.
+//!
+//! Where the sources have changed, `locate` asks [`identity`] for the function, [`diff`] for the place in it, and
+//! [`lineage`] for the variables. None of them guesses: without one certain answer, the clause is *unresolved*.
+//!
+//! A pair `[T; 2]` is today's version and then the build's. A function's *key* is the hash of its name, and a
+//! *fingerprint* is a hash of tokens.
 
-mod absences;
-mod align;
 mod archive;
-mod cases;
-mod changes;
-mod counterparts;
-mod definitions;
-mod evidence;
-mod exits;
-mod expand;
-mod extractions;
-mod follow;
-mod functions;
-mod ghosts;
-mod git;
-mod heads;
-mod homes;
-mod judge;
-mod labels;
-mod likeness;
+mod attempt;
+mod diagnose;
+mod diff;
+mod identity;
 mod lineage;
 mod link;
+mod locate;
+mod lower;
 mod macros;
-mod places;
-mod rearrangements;
-mod renamings;
-mod revision;
-mod sites;
-mod splits;
-mod targets;
-mod texts;
-mod units;
-mod unread_asserts;
-mod unrecorded;
-mod unseen_macros;
-mod versions;
 
 use std::collections::BTreeMap;
 
 use retrocheck_program::{Build, UnitId};
-use rustc_hash::FxHashMap;
 
-use crate::check::Logic;
-use crate::diagnostics::{Diagnostics, Problem};
-use crate::typed::Function;
-use crate::{Block, Bound, GhostCode, Site, Spec};
-pub(crate) use absences::has_undefined_function;
-use archive::Archive;
-use evidence::Evidence;
-use judge::Judge;
-use targets::{Locator, Target};
-
-/// What became of one clause in one build.
-#[derive(Default)]
-struct Attempt {
-    /// Without the guard of `assuming`.
-    sites: Vec<Site>,
-    ghost_code: Vec<GhostCode>,
-    /// What a `block` names.
-    blocks: Vec<Block>,
-    /// The functions that its formula names as blocks.
-    functions: FxHashMap<String, Vec<Function>>,
-    /// Whether it made sense somewhere.
-    is_checked: bool,
-    doubt: Option<String>,
-    failures: Vec<Failure>,
-}
-
-struct Failure {
-    problem: Problem,
-    /// Whether the build's file is token for token today's.
-    is_same_file: bool,
-}
-
-/// Binds every clause to one build.
-struct Binder<'a, 'b> {
-    spec: &'a Spec,
-    locator: &'a Locator<'b>,
-    /// One for each clause.
-    attempts: Vec<Attempt>,
-    logic: Logic,
-    warnings: Diagnostics,
-    mistakes: &'a mut Diagnostics,
-}
-
-/// The attempts of one build, with what they share.
-struct Outcome {
-    attempts: Vec<Attempt>,
-    logic: Logic,
-    warnings: Diagnostics,
-    /// Those of today's annotated files that it compiled.
-    built_files: Vec<usize>,
-}
+use crate::diagnostics::Diagnostics;
+use crate::{Bound, Spec};
+use archive::LexedBuild;
+use attempt::{Attempt, BuildAttempts};
+use diagnose::absences;
+pub(crate) use diagnose::absences::has_undefined_function;
+use diagnose::mistakes::Diagnoser;
+use identity::evidence::Evidence;
+use locate::targets::{Locator, Target};
+use lower::Binder;
 
 pub(crate) fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>, Diagnostics> {
-    let (archives, mut mistakes) = (Archive::all(builds), spec.mistakes.clone());
+    let (archives, mut mistakes) = (LexedBuild::all(builds), spec.mistakes.clone());
     let mut outcomes = attempt(spec, &archives, false, &mut mistakes);
-    Judge::new(spec, &archives, false).report(&outcomes, &mut mistakes);
+    Diagnoser::new(spec, &archives, false).report(&outcomes, &mut mistakes);
     if !mistakes.is_empty() {
         return Err(mistakes);
     }
-    absences::doubt_undefined_functions(spec, &archives, &mut outcomes);
+    absences::mark_undefined_functions(spec, &archives, &mut outcomes);
     let unbuilt = absences::unbuilt_files(spec, &outcomes);
     outcomes.iter_mut().take(1).for_each(|outcome| outcome.warnings.merge(&unbuilt));
     Ok(outcomes.into_iter().map(|outcome| link::link(spec, outcome)).collect())
@@ -109,15 +50,15 @@ pub(crate) fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>, Diagnos
 
 /// The mistakes and the warnings, where `build` is made of today's files.
 pub(crate) fn lint(spec: &Spec, build: &Build) -> (Diagnostics, Diagnostics) {
-    let (archives, mut mistakes) = (Archive::all(&[build]), spec.mistakes.clone());
+    let (archives, mut mistakes) = (LexedBuild::all(&[build]), spec.mistakes.clone());
     let mut outcomes = attempt(spec, &archives, true, &mut mistakes);
-    let judge = Judge::new(spec, &archives, true);
-    judge.report(&outcomes, &mut mistakes);
-    absences::doubt_undefined_functions(spec, &archives, &mut outcomes);
-    (mistakes, judge.unchecked(&outcomes[0]))
+    let diagnoser = Diagnoser::new(spec, &archives, true);
+    diagnoser.report(&outcomes, &mut mistakes);
+    absences::mark_undefined_functions(spec, &archives, &mut outcomes);
+    (mistakes, diagnoser.unchecked(&outcomes[0]))
 }
 
-fn attempt(spec: &Spec, archives: &[Archive], is_lint: bool, mistakes: &mut Diagnostics) -> Vec<Outcome> {
+fn attempt(spec: &Spec, archives: &[LexedBuild], is_lint: bool, mistakes: &mut Diagnostics) -> Vec<BuildAttempts> {
     let (evidence, needed) = (Evidence::default(), spec.needed());
     let of_build = |archive| {
         let locator = Locator::new(spec, &evidence, archive, is_lint);
@@ -138,10 +79,10 @@ fn attempt(spec: &Spec, archives: &[Archive], is_lint: bool, mistakes: &mut Diag
             binder.check_unit(unit, targets);
         }
         binder.allow_for_unread_asserts();
-        binder.settle_trials();
+        binder.settle_unowned_invariants();
         binder.compare_called_functions();
-        let built_files = (0..spec.files.len()).filter(|&file| !locator.homes(file).is_empty()).collect();
-        Outcome { attempts: binder.attempts, logic: binder.logic, warnings: binder.warnings, built_files }
+        let built_files = (0..spec.files.len()).filter(|&file| !locator.owning_units(file).is_empty()).collect();
+        BuildAttempts { attempts: binder.attempts, logic: binder.logic, warnings: binder.warnings, built_files }
     };
     archives.iter().map(of_build).collect()
 }

@@ -25,26 +25,26 @@ pub enum Access {
 /// In order, each once. Keywords, types and functions are among them: only a scope can tell.
 pub fn mentions(code: &[u8]) -> Vec<Mention> {
     let tokens = lex(code).tokens;
-    let piece = Piece { code, tokens: &tokens };
+    let snippet = Snippet { code, tokens: &tokens };
     let mut found = Vec::<Mention>::new();
-    for mention in (0..tokens.len()).filter_map(|start| piece.mention(start)) {
+    for mention in (0..tokens.len()).filter_map(|start| snippet.mention(start)) {
         match found.iter().position(|known| known.text == mention.text) {
             Some(known) => found[known].is_written |= mention.is_written,
-            None if found.len() < MOST_MENTIONS => found.push(mention),
+            None if found.len() < MAX_MENTIONS => found.push(mention),
             None => break,
         }
     }
     found
 }
 
-const MOST_MENTIONS: usize = 32;
+const MAX_MENTIONS: usize = 32;
 
-struct Piece<'a> {
+struct Snippet<'a> {
     code: &'a [u8],
     tokens: &'a [Token],
 }
 
-impl Piece<'_> {
+impl Snippet<'_> {
     /// Whether the tokens from `at` on are this operator.
     fn has(&self, at: usize, operator: &str) -> bool {
         self.tokens.get(at).is_some_and(|token| self.code[token.start as usize..].starts_with(operator.as_bytes()))

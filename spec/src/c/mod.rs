@@ -76,6 +76,10 @@ impl CFile {
         &self.tokens[self.tokens[..name].iter().rposition(ends_another).map_or(0, |end| end + 1)..name]
     }
 
+    pub fn is_static(&self, function: &Function) -> bool {
+        self.specifiers(function.head.start).iter().any(|token| token.is_word(&["static"]))
+    }
+
     /// Whether a variable `name` is declared outside functions with the word `specifier` before it.
     pub fn declares(&self, name: &str, specifier: &str) -> bool {
         let (name, specifier) = (hash(name), hash(specifier));

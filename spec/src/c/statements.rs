@@ -67,7 +67,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn arm(&mut self) -> Option<Block> {
         self.depth += 1;
-        if self.depth > limits::STATEMENT_NESTING {
+        if self.depth > limits::MAX_STATEMENT_NESTING {
             return None;
         }
         let is_braced = self.tokens.get(self.at)?.is(b'{');

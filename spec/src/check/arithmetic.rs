@@ -1,12 +1,12 @@
 //! Arithmetic and logical operators.
 
 use super::types::{INT, Ty};
-use super::{Checked, Checker, Operand, Value, build, constants, conversions};
+use super::{Checked, Operand, TypeChecker, Value, build, constants, conversions};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Dialect, Node, Unary};
 use crate::typed::{BigInt, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Relation, Sort, Unchecked};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn unary(&mut self, operator: Unary, node: &Node) -> Checked<Operand> {
         match operator {
             Unary::Dereference => self.dereference(node),

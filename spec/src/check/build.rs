@@ -3,8 +3,8 @@
 use num_traits::Zero;
 
 use crate::typed::{
-    BigInt, BigRational, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Quantifier, Relation, Sort, State,
-    Unchecked, Variable, VariableId,
+    BigInt, BigRational, Connective, Conversion, Expr, FloatFormat, Kind, Operator, Quantifier, Relation, Sort,
+    StateLabel, Unchecked, Variable, VariableId,
 };
 
 pub fn boolean(value: bool) -> Expr {
@@ -53,7 +53,7 @@ pub fn is_timeless(expr: &Expr) -> bool {
     }
 }
 
-pub fn at(state: State, value: Expr) -> Expr {
+pub fn at(state: StateLabel, value: Expr) -> Expr {
     if is_timeless(&value) { value } else { Expr { sort: value.sort, kind: Kind::At { state, value: value.into() } } }
 }
 

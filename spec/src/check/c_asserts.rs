@@ -7,14 +7,14 @@
 use retrocheck_program::UnitId;
 use retrocheck_program::source::SourceModel;
 
-use super::{Checked, Checker, Logic, Platform, build};
+use super::{Checked, Logic, Platform, TypeChecker, build};
 use crate::read::hidden_asserts::may_have_effect;
 use crate::read::written::Grammar;
 use crate::syntax::tokens::Token;
 use crate::syntax::{Form, Node};
 use crate::typed::{Expr, GhostStatement, Kind, Sort, Unchecked};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn is_c_assert(&self) -> bool {
         self.fragment.grammar == Grammar::C
     }
@@ -34,21 +34,21 @@ impl Checker<'_> {
 
 impl Logic {
     /// What must run beside a condition of that unit, whether or not its verdict is asked for.
-    pub fn rehearsal(&self, unit: UnitId, condition: &Expr) -> Option<GhostStatement> {
+    pub fn dry_run(&self, unit: UnitId, condition: &Expr) -> Option<GhostStatement> {
         let Kind::WithoutEffects(inner) = &condition.kind else { return None };
         let may_write = |(it, _): (&Expr, _)| is_call(it) || it.kind == Kind::Unchecked(Unchecked::SideEffect);
-        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write)).then(|| rehearse(inner.clone()))
+        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write)).then(|| dry_run(inner.clone()))
     }
 }
 
 /// What must run in the place of an `assert` that cannot be checked. `tokens` are `None` if expansion failed.
-pub fn blind_rehearsal(model: &SourceModel, tokens: Option<&[Token]>) -> Option<GhostStatement> {
+pub fn assumed_side_effect(model: &SourceModel, tokens: Option<&[Token]>) -> Option<GhostStatement> {
     (Platform::of(model).may_lack_asserts && tokens.is_none_or(may_have_effect))
-        .then(|| rehearse(build::unchecked(Unchecked::SideEffect, Sort::Bool).into()))
+        .then(|| dry_run(build::unchecked(Unchecked::SideEffect, Sort::Bool).into()))
 }
 
-fn rehearse(condition: Box<Expr>) -> GhostStatement {
-    let condition = Expr { sort: Sort::Bool, kind: Kind::Rehearsal(condition) };
+fn dry_run(condition: Box<Expr>) -> GhostStatement {
+    let condition = Expr { sort: Sort::Bool, kind: Kind::DryRun(condition) };
     GhostStatement::If { condition, then: Vec::new(), otherwise: Vec::new() }
 }
 

@@ -3,12 +3,12 @@
 use retrocheck_program::source::{FloatFormat, Meaning, Type};
 
 use super::types::{INT, Ty};
-use super::{Checked, Checker, Operand, Storage, build};
+use super::{Checked, Operand, Storage, TypeChecker, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Form, Node, Word};
 use crate::typed::{Expr, Kind, Passed};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn call(&mut self, callee: &Node, labels: &[Word], arguments: &[Node], node: &Node) -> Checked<Operand> {
         if let Form::Name(name) = &callee.form {
             // What glibc's and musl's `errno` expands to.
@@ -19,7 +19,7 @@ impl Checker<'_> {
                 return Err(Problem::unsupported(self.span(node), format_args!("calling `{name}`")));
             }
             let is_of_c = matches!(self.meaning(name), Some(Meaning::Global { .. } | Meaning::Local { .. }));
-            if !self.in_sight(self.unit.spec.today.definitions.get(name), is_of_c).is_empty() {
+            if !self.in_scope(self.unit.spec.today.definitions.get(name), is_of_c).is_empty() {
                 return self.apply(name, labels, arguments, node);
             }
             if let Some(function) = self.logic_of_libc(name, labels, callee) {

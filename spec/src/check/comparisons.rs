@@ -3,7 +3,7 @@
 use retrocheck_program::source::Field;
 
 use super::types::Ty;
-use super::{Checked, Checker, Operand, Storage, Value, build, memory};
+use super::{Checked, Operand, Storage, TypeChecker, Value, build, memory};
 use crate::diagnostics::Problem;
 use crate::limits;
 use crate::syntax::{Dialect, Form, Node};
@@ -11,7 +11,7 @@ use crate::typed::{Connective, Expr, Kind, Quantifier, Relation, Sort, Unchecked
 
 type PartTest<'t, C> = dyn FnMut(&mut C, &dyn Fn(&C, Expr) -> Operand) -> Checked<Expr> + 't;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn chain(&mut self, relations: &[Relation], nodes: &[Node]) -> Checked<Operand> {
         let mut left = self.operand(&nodes[0])?;
         let mut links = Vec::new();
@@ -110,7 +110,7 @@ impl Checker<'_> {
         depth: usize,
         test: &mut PartTest<Self>,
     ) -> Checked<Expr> {
-        if depth > limits::TYPE_NESTING {
+        if depth > limits::MAX_TYPE_NESTING {
             return Err(Problem::unsupported(self.span(node), "looking into a type that nests this deeply"));
         }
         let Ty::Record(id) = ty else {

@@ -6,13 +6,13 @@ use num_traits::{ToPrimitive, Zero};
 use retrocheck_program::source::Meaning;
 
 use super::types::Ty;
-use super::{Checked, Checker, Operand, build};
+use super::{Checked, Operand, TypeChecker, build};
 use crate::syntax::literals::Literal;
 use crate::syntax::tokens::Token;
 use crate::syntax::{self, Dialect, Form, Node, Typedefs, Unary};
 use crate::typed::{BigInt, Conversion, Expr, Kind, Operator, Sort};
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     /// The fragment's tokens, with [`Token::constant`] filled in.
     pub(super) fn with_constants_marked(&self, typedefs: Typedefs) -> Cow<'a, [Token]> {
         let mut marked = Cow::Borrowed(self.tokens);

@@ -1,12 +1,12 @@
 //! Casts, and the conversions that happen by themselves.
 
 use super::types::Ty;
-use super::{Checked, Checker, Operand, Value, build};
+use super::{Checked, Operand, TypeChecker, Value, build};
 use crate::diagnostics::Problem;
 use crate::syntax::{Dialect, Node, TypeName};
 use crate::typed::{Conversion, Expr, Kind, Sort};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn integer(&self, value: Value, node: &Node) -> Checked<Expr> {
         match value.expr.sort {
             Sort::Bool | Sort::Integer => Ok(build::widen(value.expr, Sort::Integer)),

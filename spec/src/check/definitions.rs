@@ -8,16 +8,16 @@ use retrocheck_program::UnitId;
 use rustc_hash::FxHashMap;
 
 use super::ghost::Ghosts;
-use super::overloads::misfit;
+use super::overloads::conversion_cost;
 use super::platform::Platform;
-use super::states::mover;
+use super::states::in_state;
 use super::types::Ty;
-use super::{Checked, Checker, Moment, Operand, Storage, Unit, View, build};
+use super::{Checked, Moment, Operand, Storage, TypeChecker, Unit, View, build};
 use crate::diagnostics::{Message, Problem};
 use crate::read::written::Grammar;
 use crate::syntax::tokens::Token;
 use crate::syntax::{self, Node, Word};
-use crate::typed::{DefinitionId, Expr, Kind, Sort, State};
+use crate::typed::{DefinitionId, Expr, Kind, Sort, StateLabel};
 
 /// What the annotations of one build declare.
 #[derive(Default)]
@@ -76,10 +76,10 @@ impl Logic {
         unit: &Unit,
         view: &View,
         clause: usize,
-        check: impl FnOnce(&mut Checker) -> Checked<T>,
+        check: impl FnOnce(&mut TypeChecker) -> Checked<T>,
     ) -> Checked<T> {
         let tokens = unit.shared[&clause].as_ref().map_err(Problem::clone)?;
-        check(&mut Checker::new(unit, view, self, &unit.spec.fragments[unit.spec.written[clause].texts[0]], tokens))
+        check(&mut TypeChecker::new(unit, view, self, &unit.spec.fragments[unit.spec.written[clause].texts[0]], tokens))
     }
 
     /// Queues a definition's body, unless the unit has it.
@@ -96,8 +96,9 @@ impl Logic {
             let body = self.signature(unit, clause).and_then(|signature| {
                 let labels = |label: &Token| {
                     let position = signature.written.labels.iter().position(|each| each.text == label.text);
-                    let state =
-                        |index| if signature.states() == 0 { State::Ambient } else { State::Parameter(index as u32) };
+                    let state = |index| {
+                        if signature.states() == 0 { StateLabel::Ambient } else { StateLabel::Parameter(index as u32) }
+                    };
                     let text = format!("a definition has no label `{}` unless it declares one", label.text);
                     let is_builtin = ["Here", "Pre", "Old", "Post"].contains(&label.text.as_str());
                     let refusal = is_builtin.then(|| Err(Problem::Type(Message::new(label.span.clone(), text))));
@@ -112,21 +113,23 @@ impl Logic {
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     fn body(&mut self, signature: &Signature) -> Checked<Expr> {
         let mut states = signature.states() as u32..;
         for (ty, (_, name)) in signature.parameters.iter().zip(&signature.written.parameters) {
             let variable = build::variable(self.new_variable(), ty.sort());
             let operand = match ty.is_aggregate() {
-                true => Operand { state: states.next().map(State::Parameter), ..Operand::memory(ty.clone(), variable) },
+                true => {
+                    Operand { state: states.next().map(StateLabel::Parameter), ..Operand::memory(ty.clone(), variable) }
+                }
                 false => Operand::value(ty.clone(), variable),
             };
             self.bound.push((name.text.clone(), operand));
         }
-        self.now = State::Ambient.into();
+        self.now = StateLabel::Ambient.into();
         let node = signature.written.body.as_ref().map_err(Problem::clone)?;
         let operand = self.operand(node)?;
-        if signature.result != Ty::Boolean && misfit(&signature.result, &operand, node).is_none() {
+        if signature.result != Ty::Boolean && conversion_cost(&signature.result, &operand, node).is_none() {
             return Err(self.mismatch(node, &signature.result.describe(self.model), &operand.ty));
         }
         let body = self.as_logic(operand, &signature.result, node)?;
@@ -148,7 +151,7 @@ impl Checker<'_> {
 
     /// Whether a name by itself is a definition's.
     pub(super) fn is_logic_constant(&mut self, name: &str, is_of_c: bool) -> bool {
-        let clauses = self.in_sight(self.unit.spec.today.definitions.get(name), is_of_c);
+        let clauses = self.in_scope(self.unit.spec.today.definitions.get(name), is_of_c);
         clauses.into_iter().any(|clause| {
             !is_of_c || self.logic.signature(self.unit, clause).is_ok_and(|signature| signature.parameters.is_empty())
         })
@@ -189,7 +192,7 @@ impl Checker<'_> {
         }
         let definition = self.logic.instantiate(self.unit, clause);
         let applied = Expr { sort: signature.result.sort(), kind: Kind::Apply { definition, states, arguments } };
-        let there = mover(self.now.state, state)(applied);
+        let there = in_state(self.now.state, state)(applied);
         let expr = evaluated_here.into_iter().rfold(there, |body, (id, value)| build::let_in(id, value, body));
         Ok(Operand::value(signature.result.clone(), expr))
     }

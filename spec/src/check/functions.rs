@@ -1,16 +1,16 @@
 //! ACSL's built-in functions and predicates.
 
-use super::states::mover;
+use super::states::in_state;
 use super::types::Ty;
-use super::{Checked, Checker, Operand, build};
+use super::{Checked, Operand, TypeChecker, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::builtins::Builtin;
 use crate::syntax::{Form, Node, Word};
 use crate::typed::{
-    Connective, Conversion, Expr, Fold, Kind, Operator, PointerFact, Relation, Requirement, Sort, State, Variable,
+    Connective, Conversion, Expr, Fold, Kind, Operator, PointerFact, Relation, Requirement, Sort, StateLabel, Variable,
 };
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The parser has counted the arguments.
     pub(super) fn builtin(
         &mut self,
@@ -55,9 +55,9 @@ impl Checker<'_> {
         Ok(Operand::value(ty, expr))
     }
 
-    fn fact(&mut self, fact: PointerFact, sort: Sort, node: &Node, state: State) -> Checked<Expr> {
+    fn fact(&mut self, fact: PointerFact, sort: Sort, node: &Node, state: StateLabel) -> Checked<Expr> {
         let value = self.value(node)?;
-        let (pointer, there) = (self.address(value, node)?.1, mover(self.now.state, state));
+        let (pointer, there) = (self.address(value, node)?.1, in_state(self.now.state, state));
         self.share(pointer, |_, pointer| Ok(there(Expr { sort, kind: Kind::Pointer(fact, pointer.into()) })))
     }
 

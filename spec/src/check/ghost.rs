@@ -5,7 +5,7 @@ use retrocheck_program::source::{Meaning, SourceFunctionId};
 use rustc_hash::FxHashMap;
 
 use super::types::{INT, Ty};
-use super::{Checked, Checker, Operand, Storage, Value, build, memory};
+use super::{Checked, Operand, Storage, TypeChecker, Value, build, memory};
 use crate::diagnostics::{Message, Problem};
 use crate::read::written::{Anchor, Written};
 use crate::syntax::ghost::{self, Initialiser, Statement};
@@ -24,7 +24,7 @@ pub struct Ghosts {
 
 type Code = Vec<GhostStatement>;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The fragment as the ghost code of that clause.
     pub fn ghost_code(mut self, clause: usize) -> Checked<Code> {
         let at_file_level = self.view.function.is_none();
@@ -88,8 +88,8 @@ impl Checker<'_> {
         };
         let refusal = |what: &str| Problem::unsupported(self.word_span(name), what);
         let bytes = ty.size(self.model).ok_or_else(|| refusal("a ghost variable with no C type of fixed size"))?;
-        if bytes > limits::GHOST_BYTES {
-            return Err(refusal(&format!("a ghost variable of more than {} MiB", limits::GHOST_BYTES >> 20)));
+        if bytes > limits::MAX_GHOST_BYTES {
+            return Err(refusal(&format!("a ghost variable of more than {} MiB", limits::MAX_GHOST_BYTES >> 20)));
         }
         let owner = self.view.function.map(|id| Function { unit: self.unit.id, id });
         let Ghosts { all, globals, .. } = &mut self.logic.ghosts;
@@ -242,7 +242,7 @@ impl Checker<'_> {
             Some(&clause) => (self.view.function, clause),
             None if is_local => return Ok(None),
             None => {
-                let mut globals = self.in_sight(clauses, meaning.is_some());
+                let mut globals = self.in_scope(clauses, meaning.is_some());
                 globals.sort_by_key(|&clause| self.distance(clause));
                 match globals[..] {
                     [] => return Ok(None),

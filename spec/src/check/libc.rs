@@ -2,13 +2,13 @@
 
 use retrocheck_program::source::Meaning;
 
-use super::states::mover;
+use super::states::in_state;
 use super::types::Ty;
-use super::{Checked, Checker, Operand, Value, build, conversions};
+use super::{Checked, Operand, TypeChecker, Value, build, conversions};
 use crate::c;
 use crate::diagnostics::Problem;
 use crate::syntax::{Dialect, Node, Word};
-use crate::typed::{Connective, Expr, Extent, Kind, Operator, PointerFact, Relation, Requirement, Sort, State};
+use crate::typed::{Connective, Expr, Extent, Kind, Operator, PointerFact, Relation, Requirement, Sort, StateLabel};
 
 #[derive(Clone, Copy)]
 pub struct Function {
@@ -111,13 +111,13 @@ struct Array {
     element: Ty,
     bytes: u64,
     /// The state that the expression around it is read in, and its own.
-    states: (State, State),
+    states: (StateLabel, StateLabel),
     text: String,
 }
 
 impl Array {
     fn in_its_state(&self, expr: Expr) -> Expr {
-        mover(self.states.0, self.states.1)(expr)
+        in_state(self.states.0, self.states.1)(expr)
     }
 
     fn address(&self, index: &Expr) -> Expr {
@@ -169,7 +169,7 @@ fn any(tests: impl IntoIterator<Item = Option<Expr>>) -> Expr {
     build::join(Connective::Or, tests.into_iter().flatten().collect())
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The function of that name, unless the user means one of their own, or C's will do.
     pub(super) fn logic_of_libc(&self, name: &str, labels: &[Word], callee: &Node) -> Option<Function> {
         let &(_, parameters, operation) = FUNCTIONS.iter().find(|(each, ..)| *each == name)?;

@@ -1,14 +1,14 @@
 //! Sets of memory: what `assigns` names, and what `\valid`, `\initialized` and `\separated` ask about.
 
 use super::ranges::mentions;
-use super::sets::{Each, Piece, over};
+use super::sets::{Each, SetPart, over};
 use super::types::Ty;
-use super::{Checked, Checker, Operand, Storage, build};
+use super::{Checked, Operand, Storage, TypeChecker, build};
 use crate::diagnostics::Problem;
 use crate::syntax::builtins::Builtin;
 use crate::syntax::{self, Form, Node};
 use crate::typed::{
-    Connective, Expr, Extent, FloatFormat, Kind, Operator, Quantifier, Region, Requirement, Sort, State,
+    Connective, Expr, Extent, FloatFormat, Kind, Operator, Quantifier, Region, Requirement, Sort, StateLabel,
 };
 
 /// An extent for each value of the variables where the guard is true.
@@ -55,7 +55,7 @@ fn is_dense(ty: &Ty) -> bool {
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The fragment as a list of locations.
     pub fn regions(mut self) -> Checked<Vec<Region>> {
         let mut regions = Vec::new();
@@ -64,14 +64,14 @@ impl Checker<'_> {
                 self.result(node)?;
                 continue;
             }
-            for (piece, node) in self.pieces(node)? {
-                regions.push(self.region(piece, node)?);
+            for (set_part, node) in self.set_parts(node)? {
+                regions.push(self.region(set_part, node)?);
             }
         }
         Ok(regions)
     }
 
-    fn region(&mut self, Piece { each, guard, element }: Piece, node: &Node) -> Checked<Region> {
+    fn region(&mut self, SetPart { each, guard, element }: SetPart, node: &Node) -> Checked<Region> {
         let (address, size, bits) = match element.storage {
             Storage::Memory { address } => (address, self.size(&element.ty, node)?, None),
             Storage::BitField { address, shift, bits } => {
@@ -97,17 +97,17 @@ impl Checker<'_> {
     }
 
     /// The objects that a set of pointers points to.
-    fn targets<'n>(&mut self, set: &'n Node) -> Checked<Vec<(Piece, &'n Node)>> {
-        let mut pieces = self.pieces(set)?;
-        for (piece, node) in &mut pieces {
-            let value = self.load(std::mem::replace(&mut piece.element, Operand::null()), node)?;
+    fn targets<'n>(&mut self, set: &'n Node) -> Checked<Vec<(SetPart, &'n Node)>> {
+        let mut set_parts = self.set_parts(set)?;
+        for (set_part, node) in &mut set_parts {
+            let value = self.load(std::mem::replace(&mut set_part.element, Operand::null()), node)?;
             let (ty, address) = self.address(value, node)?;
-            piece.element = Operand::memory(ty, address);
+            set_part.element = Operand::memory(ty, address);
         }
-        Ok(pieces)
+        Ok(set_parts)
     }
 
-    fn extents(&mut self, Piece { each, guard, element }: Piece, node: &Node) -> Checked<Extents> {
+    fn extents(&mut self, SetPart { each, guard, element }: SetPart, node: &Node) -> Checked<Extents> {
         let Storage::Memory { address } = element.storage else { return Err(self.no_address(node)) };
         match element.ty {
             Ty::Function(_) => Err(Problem::unsupported(self.span(node), "asking about the memory of a function")),
@@ -123,14 +123,14 @@ impl Checker<'_> {
     }
 
     /// Whether the pointers of a set, which are read now, meet a requirement in `state`.
-    pub(super) fn requirement(&mut self, requirement: Requirement, set: &Node, state: State) -> Checked<Expr> {
+    pub(super) fn requirement(&mut self, requirement: Requirement, set: &Node, state: StateLabel) -> Checked<Expr> {
         let mut tests = Vec::new();
-        for (piece, node) in self.targets(set)? {
-            if requirement == Requirement::Initialised && !is_dense(&piece.element.ty) {
-                let test = self.is_initialised(piece.element, node, 0, state)?;
-                tests.push(over(Quantifier::ForAll, piece.each, piece.guard, test));
+        for (set_part, node) in self.targets(set)? {
+            if requirement == Requirement::Initialised && !is_dense(&set_part.element.ty) {
+                let test = self.is_initialised(set_part.element, node, 0, state)?;
+                tests.push(over(Quantifier::ForAll, set_part.each, set_part.guard, test));
             } else {
-                let Extents { each, guard, extent } = self.extents(piece, node)?;
+                let Extents { each, guard, extent } = self.extents(set_part, node)?;
                 let test = self.meets(requirement, extent, state)?;
                 tests.push(over(Quantifier::ForAll, each, guard, test));
             }
@@ -138,7 +138,7 @@ impl Checker<'_> {
         Ok(build::join(Connective::And, tests))
     }
 
-    fn meets(&mut self, requirement: Requirement, extent: Extent, state: State) -> Checked<Expr> {
+    fn meets(&mut self, requirement: Requirement, extent: Extent, state: StateLabel) -> Checked<Expr> {
         let test = |extent| Expr { sort: Sort::Bool, kind: Kind::Meets(requirement, extent) };
         if state == self.now.state {
             return Ok(test(extent));
@@ -151,7 +151,7 @@ impl Checker<'_> {
     }
 
     /// Padding need not be written.
-    fn is_initialised(&mut self, object: Operand, node: &Node, depth: usize, state: State) -> Checked<Expr> {
+    fn is_initialised(&mut self, object: Operand, node: &Node, depth: usize, state: StateLabel) -> Checked<Expr> {
         let (address, bytes) = match (object.storage, &object.ty) {
             (Storage::Memory { address }, ty) if ty.is_aggregate() && !is_dense(ty) => {
                 return self.share(address, |checker, address| {
@@ -173,15 +173,15 @@ impl Checker<'_> {
     pub(super) fn separated(&mut self, sets: &[Node], node: &Node) -> Checked<Expr> {
         let (mut earlier, mut tests) = (Vec::<Extents>::new(), Vec::new());
         for set in sets {
-            let pieces = self.targets(set)?.into_iter().map(|(piece, node)| self.extents(piece, node));
-            let pieces = pieces.collect::<Checked<Vec<_>>>()?;
-            for (one, other) in earlier.iter().flat_map(|one| pieces.iter().map(move |other| (one, other))) {
+            let set_parts = self.targets(set)?.into_iter().map(|(set_part, node)| self.extents(set_part, node));
+            let set_parts = set_parts.collect::<Checked<Vec<_>>>()?;
+            for (one, other) in earlier.iter().flat_map(|one| set_parts.iter().map(move |other| (one, other))) {
                 let apart =
                     |one| other.clone().all(|other| Expr { sort: Sort::Bool, kind: Kind::Separated(one, other) });
                 tests.push(one.clone().all(apart));
                 self.count_copy(&tests[tests.len() - 1], node)?;
             }
-            earlier.extend(pieces);
+            earlier.extend(set_parts);
         }
         Ok(build::join(Connective::And, tests))
     }

@@ -3,12 +3,12 @@
 use retrocheck_program::source::{Field, SourceModel, Type, TypeId};
 
 use super::types::{SIZE, Ty};
-use super::{Checked, Checker, Operand, Storage, Value, build};
+use super::{Checked, Operand, Storage, TypeChecker, Value, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Dialect, Form, Node, TypeName, Word};
 use crate::typed::{Expr, Kind, Operator, Scalar, Sort};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The value of an operand, as C takes it.
     pub(super) fn load(&mut self, operand: Operand, node: &Node) -> Checked<Value> {
         let Operand { mut ty, storage, state } = operand;

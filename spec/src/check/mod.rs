@@ -33,8 +33,8 @@ use crate::limits;
 use crate::read::written::{Fragment, Grammar};
 use crate::syntax::tokens::{Token, span_of, spell};
 use crate::syntax::{self, Dialect, Form, Node, Typedefs, Unary, Word};
-use crate::typed::{Expr, Kind, Sort, State, VariableId};
-pub use c_asserts::blind_rehearsal;
+use crate::typed::{Expr, Kind, Sort, StateLabel, VariableId};
+pub use c_asserts::assumed_side_effect;
 pub use definitions::Logic;
 pub use names::is_built_in;
 use operands::{Operand, Storage, Value};
@@ -47,7 +47,7 @@ pub use view::{Moment, Parameter, Unit, View, parameters};
 pub type Checked<T> = Result<T, Problem>;
 
 /// Checks one fragment, whose macros are expanded.
-pub struct Checker<'a> {
+pub struct TypeChecker<'a> {
     unit: &'a Unit<'a>,
     model: &'a SourceModel,
     view: &'a View<'a>,
@@ -66,7 +66,7 @@ pub struct Checker<'a> {
     copied: usize,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     pub fn new(
         unit: &'a Unit<'a>,
         view: &'a View<'a>,
@@ -119,11 +119,11 @@ impl<'a> Checker<'a> {
 
     /// A whole tree, read in the state that the view starts in.
     fn finish(&self, expr: Expr) -> Checked<Expr> {
-        if build::nodes(&expr).any(|(_, depth)| depth > limits::OPERATIONS) {
-            let text = format!("this annotation nests more than {} operations deep", limits::OPERATIONS);
+        if build::nodes(&expr).any(|(_, depth)| depth > limits::MAX_OPERATIONS) {
+            let text = format!("this annotation nests more than {} operations deep", limits::MAX_OPERATIONS);
             return Err(Problem::Syntax(Message::new(span_of(self.tokens), text)));
         }
-        Ok(if self.view.start.state == State::Here { expr } else { build::at(self.view.start.state, expr) })
+        Ok(if self.view.start.state == StateLabel::Here { expr } else { build::at(self.view.start.state, expr) })
     }
 
     fn operand(&mut self, node: &Node) -> Checked<Operand> {
@@ -228,7 +228,7 @@ impl<'a> Checker<'a> {
     /// Counts a copy of `expr`, since copies within copies double at each level.
     fn count_copy(&mut self, expr: &Expr, node: &Node) -> Checked<()> {
         self.copied += build::nodes(expr).count();
-        if self.copied > limits::COPIED_NODES {
+        if self.copied > limits::MAX_COPIED_NODES {
             let text = "this annotation is too large once its chains and ranges are written out";
             return Err(Problem::Syntax(Message::new(self.span(node), text)));
         }

@@ -3,7 +3,7 @@
 use retrocheck_program::source::{Meaning, Type};
 
 use super::types::Ty;
-use super::{Checked, Checker, Operand, build};
+use super::{Checked, Operand, TypeChecker, build};
 use crate::diagnostics::{Message, Problem, Span};
 use crate::syntax::{BaseType, Derivation, Dialect, Node, TypeName, Word};
 use crate::typed::Kind;
@@ -36,7 +36,7 @@ pub fn is_built_in(name: &str) -> bool {
         || super::libc::is_defined(name)
 }
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     pub(super) fn meaning(&self, name: &str) -> Option<&'a Meaning> {
         let named = self.model.visible(self.view.scope).filter(|declaration| declaration.name == name);
         named.map(|declaration| &declaration.meaning).find(|meaning| !matches!(meaning, Meaning::Tag(_)))
@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
 
     /// Of the clauses outside functions that declare a name, those that this unit compiles and this fragment means.
     /// A definition in another file of code does not hide what C calls by that name.
-    pub(super) fn in_sight(&self, clauses: Option<&Vec<usize>>, is_of_c: bool) -> Vec<usize> {
+    pub(super) fn in_scope(&self, clauses: Option<&Vec<usize>>, is_of_c: bool) -> Vec<usize> {
         let spec = self.unit.spec;
         let clauses = clauses.filter(|_| !self.is_c_assert());
         let is_shared = |&index: &usize| {

@@ -2,7 +2,7 @@
 
 use super::build;
 use super::types::Ty;
-use crate::typed::{Expr, Kind, State};
+use crate::typed::{Expr, Kind, StateLabel};
 
 /// What an expression denotes, before C turns an object into its value and an array into a pointer.
 #[derive(Clone)]
@@ -10,7 +10,7 @@ pub struct Operand {
     pub ty: Ty,
     pub storage: Storage,
     /// The state that its memory is read in, if that is not the reader's own: `\old(*p)` is still a struct.
-    pub state: Option<State>,
+    pub state: Option<StateLabel>,
 }
 
 #[derive(Clone)]

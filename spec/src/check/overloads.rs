@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::definitions::Signature;
 use super::types::Ty;
-use super::{Checked, Checker, Operand, Storage, build};
+use super::{Checked, Operand, Storage, TypeChecker, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Form, Node, Unary};
 use crate::typed::{Kind, Sort};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The definition that the arguments fit best, and of those the nearest.
     pub(super) fn overload(
         &mut self,
@@ -18,7 +18,7 @@ impl Checker<'_> {
         node: &Node,
     ) -> Checked<(usize, Rc<Signature>)> {
         let (mut fitting, mut refusal) = (Vec::new(), None);
-        for clause in self.in_sight(self.unit.spec.today.definitions.get(name), false) {
+        for clause in self.in_scope(self.unit.spec.today.definitions.get(name), false) {
             let signature = match self.logic.signature(self.unit, clause) {
                 Ok(signature) => signature,
                 Err(problem) => {
@@ -28,8 +28,8 @@ impl Checker<'_> {
                 }
             };
             let pairs = || signature.parameters.iter().zip(arguments);
-            let cost: Option<u32> = pairs().map(|(ty, (operand, node))| misfit(ty, operand, node)).sum();
-            let problem = match pairs().find(|(ty, (operand, node))| misfit(ty, operand, node).is_none()) {
+            let cost: Option<u32> = pairs().map(|(ty, (operand, node))| conversion_cost(ty, operand, node)).sum();
+            let problem = match pairs().find(|(ty, (operand, node))| conversion_cost(ty, operand, node).is_none()) {
                 _ if signature.parameters.len() != arguments.len() => {
                     self.miscounted(name, signature.parameters.len(), "argument", arguments.len(), node)
                 }
@@ -63,7 +63,7 @@ impl Checker<'_> {
 }
 
 /// How badly an argument fits a parameter, from 0; `None` if it does not.
-pub fn misfit(parameter: &Ty, argument: &Operand, node: &Node) -> Option<u32> {
+pub fn conversion_cost(parameter: &Ty, argument: &Operand, node: &Node) -> Option<u32> {
     let is_computed = matches!(node.form, Form::Literal(_) | Form::Arithmetic(..) | Form::Unary(Unary::Minus, _));
     let ty = match &argument.ty {
         Ty::Int { .. } if is_computed => &Ty::Integer,

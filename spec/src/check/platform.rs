@@ -3,7 +3,7 @@
 use retrocheck_program::source::{FloatFormat, SourceModel};
 
 use super::types::{INT, Ty};
-use super::{Checked, Checker, Operand, Storage, build};
+use super::{Checked, Operand, Storage, TypeChecker, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::literals::{Encoding, Literal};
 use crate::syntax::{Dialect, Node};
@@ -64,7 +64,7 @@ impl Platform {
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn literal(&self, literal: &Literal, node: &Node) -> Checked<Operand> {
         let mistake = |text| Problem::Type(Message::new(self.span(node), text));
         Ok(match literal {

@@ -1,14 +1,14 @@
 //! Expressions whose values a report shows: the parts of a condition, and those that the user asks for.
 
 use super::types::Ty;
-use super::{Checked, Checker};
+use super::{Checked, TypeChecker};
 use crate::Probe;
 use crate::syntax::{self, Form, Node, Unary};
 
 /// Nobody reads more of one assertion, and each part is evaluated by itself.
-const MOST_PARTS: usize = 48;
+const MAX_PARTS: usize = 48;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// The fragment as a value of any sort.
     pub fn shown(mut self) -> Checked<Probe> {
         let node = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
@@ -20,7 +20,7 @@ impl Checker<'_> {
         let root = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
         let mut pending = Vec::from_iter(operands(&root).into_iter().rev().map(|node| (node, 0)));
         let mut parts = Vec::<Probe>::new();
-        while let Some((node, depth)) = pending.pop().filter(|_| parts.len() < MOST_PARTS) {
+        while let Some((node, depth)) = pending.pop().filter(|_| parts.len() < MAX_PARTS) {
             if matches!(node.form, Form::Literal(_) | Form::Bool(_) | Form::Null) {
                 continue;
             }

@@ -1,9 +1,9 @@
 //! `\forall` and `\exists`, as nested loops over ranges.
 
-use super::ranges::{self, Fact, Search, Side, mentions};
-use super::sets::Piece;
+use super::ranges::{self, BoundSearch, Conjunct, Side, mentions};
+use super::sets::SetPart;
 use super::types::Ty;
-use super::{Checked, Checker, Operand, build};
+use super::{Checked, Operand, TypeChecker, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::{Node, TypeName, Word};
 use crate::typed::{
@@ -11,16 +11,16 @@ use crate::typed::{
 };
 
 /// A type of up to this many bits is small enough to be a range by itself.
-const ENUMERABLE_BITS: u32 = 16;
+const MAX_ENUMERABLE_BITS: u32 = 16;
 
-struct Binder<'a> {
+struct QuantifiedVariable<'a> {
     id: VariableId,
     word: &'a Word,
     /// The width and signedness of a C type.
     width: Option<(u32, bool)>,
 }
 
-struct Range {
+struct VariableRange {
     variable: Variable,
     low: Expr,
     high: Expr,
@@ -28,7 +28,7 @@ struct Range {
     premises: Vec<Expr>,
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn quantified(
         &mut self,
         quantifier: Quantifier,
@@ -44,7 +44,7 @@ impl Checker<'_> {
             true => expr,
             false => build::logic(connective, build::join(Connective::And, guards), expr),
         };
-        let nest = |body, Range { variable, low, high, premises }| {
+        let nest = |body, VariableRange { variable, low, high, premises }| {
             guarded(premises, build::quantified(quantifier, (variable, low, high), body))
         };
         Ok(Operand::boolean(ranges.into_iter().rfold(guarded(within_types, body), nest)))
@@ -55,14 +55,14 @@ impl Checker<'_> {
         element: &Node,
         variables: &[(TypeName, Word)],
         node: &Node,
-    ) -> Checked<Piece> {
+    ) -> Checked<SetPart> {
         let binders = self.binders(variables)?;
         let guard = self.truth(node)?;
         let element = self.operand(element)?;
         self.bound.truncate(self.bound.len() - binders.len());
         let (ranges, mut guards) = self.ranges(Quantifier::Exists, binders, &guard, node)?;
         guards.push(guard);
-        let each = ranges.into_iter().map(|Range { variable, low, high, premises }| {
+        let each = ranges.into_iter().map(|VariableRange { variable, low, high, premises }| {
             let or_empty = |bound, otherwise: i32| match premises.is_empty() {
                 true => bound,
                 false => {
@@ -71,14 +71,14 @@ impl Checker<'_> {
             };
             (variable, or_empty(low, 1), or_empty(high, 0))
         });
-        Ok(Piece { each: each.collect(), guard: Some(build::join(Connective::And, guards)), element })
+        Ok(SetPart { each: each.collect(), guard: Some(build::join(Connective::And, guards)), element })
     }
 
-    fn binders<'w>(&mut self, variables: &'w [(TypeName, Word)]) -> Checked<Vec<Binder<'w>>> {
+    fn binders<'w>(&mut self, variables: &'w [(TypeName, Word)]) -> Checked<Vec<QuantifiedVariable<'w>>> {
         variables.iter().map(|(name, word)| self.binder(name, word)).collect()
     }
 
-    fn binder<'w>(&mut self, name: &TypeName, word: &'w Word) -> Checked<Binder<'w>> {
+    fn binder<'w>(&mut self, name: &TypeName, word: &'w Word) -> Checked<QuantifiedVariable<'w>> {
         let ty = self.resolve(name)?;
         let width = match ty {
             Ty::Integer => None,
@@ -92,23 +92,23 @@ impl Checker<'_> {
         let id = self.new_variable();
         self.bound
             .push((word.text.clone(), Operand::value(if ty == Ty::Boolean { Ty::Flag } else { ty }, value_of(id))));
-        Ok(Binder { id, word, width })
+        Ok(QuantifiedVariable { id, word, width })
     }
 
     /// The ranges, outermost first, and the tests that keep the variables within their C types.
     fn ranges(
         &mut self,
         quantifier: Quantifier,
-        mut open: Vec<Binder>,
+        mut open: Vec<QuantifiedVariable>,
         body: &Expr,
         node: &Node,
-    ) -> Checked<(Vec<Range>, Vec<Expr>)> {
-        let facts = ranges::facts(body, quantifier == Quantifier::Exists);
+    ) -> Checked<(Vec<VariableRange>, Vec<Expr>)> {
+        let conjuncts = ranges::conjuncts(body, quantifier == Quantifier::Exists);
         let (mut ranges, mut within_types) = (Vec::new(), Vec::new());
         while !open.is_empty() {
             // The variable that the guard bounds first goes outermost, so that bounds are read in the guard's order.
-            let found = (0..open.len()).filter_map(|index| Some((index, range(&facts, &open, &open[index])?)));
-            let Some((index, (_, range))) = found.min_by_key(|(_, (last_fact, _))| *last_fact) else {
+            let found = (0..open.len()).filter_map(|index| Some((index, range(&conjuncts, &open, &open[index])?)));
+            let Some((index, (_, range))) = found.min_by_key(|(_, (last_conjunct, _))| *last_conjunct) else {
                 let name = &open[0].word.text;
                 let message = Message::new(self.word_span(open[0].word), format!("the guard does not bound `{name}`"));
                 let connective = if quantifier == Quantifier::ForAll { "==>" } else { "&&" };
@@ -140,30 +140,40 @@ fn limit((bits, signed): (u32, bool), side: Side) -> BigInt {
 }
 
 /// The range of `binder` in terms of no open variable, and the index of the last fact that it rests on.
-fn range(facts: &[Fact], open: &[Binder], binder: &Binder) -> Option<(usize, Range)> {
+fn range(
+    conjuncts: &[Conjunct],
+    open: &[QuantifiedVariable],
+    binder: &QuantifiedVariable,
+) -> Option<(usize, VariableRange)> {
     let implicit = |id, side| {
         let (bits, signed) = open.iter().find(|binder| binder.id == id)?.width?;
-        (bits <= ENUMERABLE_BITS || (side == Side::Low && !signed)).then(|| build::integer(limit((bits, signed), side)))
+        (bits <= MAX_ENUMERABLE_BITS || (side == Side::Low && !signed))
+            .then(|| build::integer(limit((bits, signed), side)))
     };
     let ids: Vec<VariableId> = open.iter().map(|binder| binder.id).collect();
     // A bound from further on would skip values for which this fact fails the visit.
-    let fails_for_some =
-        |fact: &Fact| build::nodes(fact.expr).any(|(node, _)| node.can_fail_by_itself() && mentions(node, &ids));
-    let facts = &facts[..facts.iter().position(fails_for_some).unwrap_or(facts.len())];
-    let mut search = Search::new(facts, &ids, &implicit);
+    let fails_for_some = |conjunct: &Conjunct| {
+        build::nodes(conjunct.expr).any(|(node, _)| node.can_fail_by_itself() && mentions(node, &ids))
+    };
+    let conjuncts = &conjuncts[..conjuncts.iter().position(fails_for_some).unwrap_or(conjuncts.len())];
+    let mut search = BoundSearch::new(conjuncts, &ids, &implicit);
     let (low, high) = (search.bound(binder.id, Side::Low)?, search.bound(binder.id, Side::High)?);
     let last = search.used.iter().copied().max().unwrap_or(0);
-    let closed = facts[..last].iter().filter(|fact| !mentions(fact.expr, &ids));
-    let mut premises: Vec<Expr> =
-        closed.map(|fact| if fact.truth { fact.expr.clone() } else { build::not(fact.expr.clone()) }).collect();
+    let closed = conjuncts[..last].iter().filter(|conjunct| !mentions(conjunct.expr, &ids));
+    let mut premises: Vec<Expr> = closed
+        .map(|conjunct| if conjunct.truth { conjunct.expr.clone() } else { build::not(conjunct.expr.clone()) })
+        .collect();
     if !premises.iter().chain([&low, &high]).any(Expr::can_fail) {
         premises.clear();
     }
-    Some((last, Range { variable: Variable { id: binder.id, name: binder.word.text.clone() }, low, high, premises }))
+    Some((
+        last,
+        VariableRange { variable: Variable { id: binder.id, name: binder.word.text.clone() }, low, high, premises },
+    ))
 }
 
 /// The tests that keep a variable within its C type, where its range may go beyond it.
-fn within_type(binder: &Binder, range: &Range) -> Vec<Expr> {
+fn within_type(binder: &QuantifiedVariable, range: &VariableRange) -> Vec<Expr> {
     let Some(width) = binder.width else { return Vec::new() };
     let mut tests = Vec::new();
     let (least, most) = (limit(width, Side::Low), limit(width, Side::High));

@@ -9,24 +9,24 @@ use super::build::{self, arithmetic, integer};
 use crate::typed::{Connective, Expr, Kind, Operator, Relation, Sort, VariableId};
 
 /// How many steps the search for one bound may take.
-const STEPS: u32 = 20_000;
+const MAX_STEPS: u32 = 20_000;
 
 /// An operand that must have the value `truth` for the body to matter.
 #[derive(Clone, Copy)]
-pub struct Fact<'a> {
+pub struct Conjunct<'a> {
     pub expr: &'a Expr,
     pub truth: bool,
 }
 
 /// What follows from `expr` having the value `truth`, in the order of evaluation.
-pub fn facts(expr: &Expr, truth: bool) -> Vec<Fact<'_>> {
-    let both = |left, left_truth, right| [facts(left, left_truth), facts(right, truth)].concat();
+pub fn conjuncts(expr: &Expr, truth: bool) -> Vec<Conjunct<'_>> {
+    let both = |left, left_truth, right| [conjuncts(left, left_truth), conjuncts(right, truth)].concat();
     match (&expr.kind, truth) {
-        (Kind::Not(operand), _) => facts(operand, !truth),
+        (Kind::Not(operand), _) => conjuncts(operand, !truth),
         (Kind::Logic(Connective::And, left, right), true) => both(left, true, right),
         (Kind::Logic(Connective::Or, left, right), false) => both(left, false, right),
         (Kind::Logic(Connective::Implies, left, right), false) => both(left, true, right),
-        _ => vec![Fact { expr, truth }],
+        _ => vec![Conjunct { expr, truth }],
     }
 }
 
@@ -46,7 +46,7 @@ impl Side {
     }
 }
 
-impl<'a> Fact<'a> {
+impl<'a> Conjunct<'a> {
     /// Each `(smaller, larger, gap)` with `smaller + gap <= larger`.
     fn inequalities(self) -> Vec<(&'a Expr, &'a Expr, u8)> {
         let Kind::Compare(relation, left, right) = &self.expr.kind else { return Vec::new() };
@@ -62,8 +62,8 @@ impl<'a> Fact<'a> {
     }
 }
 
-pub struct Search<'a> {
-    facts: &'a [Fact<'a>],
+pub struct BoundSearch<'a> {
+    conjuncts: &'a [Conjunct<'a>],
     /// The variables that a bound must not use.
     open: &'a [VariableId],
     /// The bounds that variables have from their types.
@@ -74,13 +74,13 @@ pub struct Search<'a> {
     pub used: Vec<usize>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> BoundSearch<'a> {
     pub fn new(
-        facts: &'a [Fact<'a>],
+        conjuncts: &'a [Conjunct<'a>],
         open: &'a [VariableId],
         implicit: &'a dyn Fn(VariableId, Side) -> Option<Expr>,
     ) -> Self {
-        Self { facts, open, implicit, visiting: Vec::new(), steps: 0, used: Vec::new() }
+        Self { conjuncts, open, implicit, visiting: Vec::new(), steps: 0, used: Vec::new() }
     }
 
     /// From the first fact that gives one.
@@ -89,9 +89,9 @@ impl<'a> Search<'a> {
             return None;
         }
         self.visiting.push((variable, side));
-        let facts = self.facts.iter().enumerate();
+        let conjuncts = self.conjuncts.iter().enumerate();
         let mut inequalities =
-            facts.flat_map(|(index, fact)| fact.inequalities().into_iter().map(move |each| (index, each)));
+            conjuncts.flat_map(|(index, conjunct)| conjunct.inequalities().into_iter().map(move |each| (index, each)));
         let found = inequalities.find_map(|(index, (smaller, larger, gap))| {
             let known = self.used.len();
             let found = [(smaller, larger, Side::High), (larger, smaller, Side::Low)].into_iter().find_map(
@@ -115,21 +115,21 @@ impl<'a> Search<'a> {
 
     fn step(&mut self, expr: &Expr, variable: VariableId) -> Option<()> {
         self.steps += 1;
-        (self.steps < STEPS && mentions(expr, &[variable])).then_some(())
+        (self.steps < MAX_STEPS && mentions(expr, &[variable])).then_some(())
     }
 
     /// From a bound on an expression to one on the variable at the end of `path`.
-    fn undo(&mut self, path: &[Step], mut limit: Expr, mut side: Side) -> Option<Expr> {
+    fn undo(&mut self, path: &[Inversion], mut limit: Expr, mut side: Side) -> Option<Expr> {
         for step in path {
             (limit, side) = match *step {
-                Step::Plus(other) => {
+                Inversion::Plus(other) => {
                     (arithmetic(Operator::Subtract, limit, self.extreme(other, side.opposite())?), side)
                 }
-                Step::Minus(other) => (arithmetic(Operator::Add, limit, self.extreme(other, side)?), side),
-                Step::Negate => (build::negate(limit), side.opposite()),
+                Inversion::Minus(other) => (arithmetic(Operator::Add, limit, self.extreme(other, side)?), side),
+                Inversion::Negate => (build::negate(limit), side.opposite()),
                 // Truncation is never further in than the floor of a high bound, or the ceiling of a low one.
-                Step::Times(factor) => (arithmetic(Operator::Divide, limit, factor.clone()), side),
-                Step::Square => (limit, side),
+                Inversion::Times(factor) => (arithmetic(Operator::Divide, limit, factor.clone()), side),
+                Inversion::Square => (limit, side),
             };
         }
         Some(limit)
@@ -160,7 +160,7 @@ impl<'a> Search<'a> {
 
 /// An operation between an expression and the variable inside it.
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum Inversion<'a> {
     Plus(&'a Expr),
     Minus(&'a Expr),
     Negate,
@@ -171,24 +171,24 @@ enum Step<'a> {
 }
 
 /// The steps from `expr` down to `variable`, and which of its bounds follows from a bound of `expr` on `side`.
-fn path_to(mut expr: &Expr, variable: VariableId, mut side: Side) -> Option<(Vec<Step<'_>>, Side)> {
+fn path_to(mut expr: &Expr, variable: VariableId, mut side: Side) -> Option<(Vec<Inversion<'_>>, Side)> {
     let mut path = Vec::new();
     while expr.kind != Kind::Variable(variable) {
-        let (steps, inner): (&[Step], &Expr) = match &expr.kind {
-            Kind::Negate(operand) => (&[Step::Negate], operand),
+        let (steps, inner): (&[Inversion], &Expr) = match &expr.kind {
+            Kind::Negate(operand) => (&[Inversion::Negate], operand),
             Kind::Arithmetic(operator, left, right) => match (operator, mentions(left, &[variable])) {
-                (Operator::Add, true) => (&[Step::Plus(right)], left),
-                (Operator::Add, false) => (&[Step::Plus(left)], right),
-                (Operator::Subtract, true) => (&[Step::Minus(right)], left),
-                (Operator::Subtract, false) => (&[Step::Plus(left), Step::Negate], right),
-                (Operator::Multiply, _) if is_positive(right) => (&[Step::Times(right)], left),
-                (Operator::Multiply, _) if is_positive(left) => (&[Step::Times(left)], right),
-                (Operator::Multiply, _) if left == right && side == Side::High => (&[Step::Square], left),
+                (Operator::Add, true) => (&[Inversion::Plus(right)], left),
+                (Operator::Add, false) => (&[Inversion::Plus(left)], right),
+                (Operator::Subtract, true) => (&[Inversion::Minus(right)], left),
+                (Operator::Subtract, false) => (&[Inversion::Plus(left), Inversion::Negate], right),
+                (Operator::Multiply, _) if is_positive(right) => (&[Inversion::Times(right)], left),
+                (Operator::Multiply, _) if is_positive(left) => (&[Inversion::Times(left)], right),
+                (Operator::Multiply, _) if left == right && side == Side::High => (&[Inversion::Square], left),
                 _ => return None,
             },
             _ => return None,
         };
-        if matches!(steps.last(), Some(Step::Negate)) {
+        if matches!(steps.last(), Some(Inversion::Negate)) {
             side = side.opposite();
         }
         path.extend_from_slice(steps);

@@ -1,7 +1,7 @@
 //! Sets. A range stands for a fresh variable, so that `&rows[0 .. n].total` is checked like any expression.
 
 use super::types::Ty;
-use super::{Checked, Checker, Operand, Value, build};
+use super::{Checked, Operand, TypeChecker, Value, build};
 use crate::diagnostics::Problem;
 use crate::syntax::{Form, Node};
 use crate::typed::{Connective, Expr, Kind, Operator, PointerFact, Quantifier, Relation, Sort, Variable};
@@ -11,7 +11,7 @@ pub type Each = (Variable, Expr, Expr);
 
 /// The values of `element` wherever `guard` is true. A set is a union of these.
 #[derive(Clone)]
-pub struct Piece {
+pub struct SetPart {
     /// Outermost first.
     pub each: Vec<Each>,
     pub guard: Option<Expr>,
@@ -25,7 +25,7 @@ pub fn over(quantifier: Quantifier, each: Vec<Each>, guard: Option<Expr>, body: 
     each.into_iter().rfold(body, |body, each| build::quantified(quantifier, each, body))
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn without_sets<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.each.take();
         let checked = check(self);
@@ -38,12 +38,12 @@ impl Checker<'_> {
     }
 
     /// The pieces of a set, each with its node. Any other expression is a set of one.
-    pub(super) fn pieces<'n>(&mut self, node: &'n Node) -> Checked<Vec<(Piece, &'n Node)>> {
-        let piece = match &node.form {
+    pub(super) fn set_parts<'n>(&mut self, node: &'n Node) -> Checked<Vec<(SetPart, &'n Node)>> {
+        let set_part = match &node.form {
             Form::Union(parts) => {
-                return parts.iter().try_fold(Vec::new(), |mut pieces, part| {
-                    pieces.extend(self.pieces(part)?);
-                    Ok(pieces)
+                return parts.iter().try_fold(Vec::new(), |mut set_parts, part| {
+                    set_parts.extend(self.set_parts(part)?);
+                    Ok(set_parts)
                 });
             }
             Form::Comprehension { element, variables, guard } => {
@@ -53,10 +53,10 @@ impl Checker<'_> {
                 let outer = self.each.replace(Vec::new());
                 let element = self.operand(node);
                 let each = std::mem::replace(&mut self.each, outer).unwrap_or_default();
-                Piece { each, guard: None, element: element? }
+                SetPart { each, guard: None, element: element? }
             }
         };
-        Ok(vec![(piece, node)])
+        Ok(vec![(set_part, node)])
     }
 
     fn any_between(&mut self, low: Expr, high: Expr, node: &Node) -> Checked<Expr> {
@@ -114,7 +114,7 @@ impl Checker<'_> {
             self.without_sets(|checker| nodes.iter().map(|each| checker.value(each)).collect::<Checked<Vec<_>>>())?;
         let is_alike =
             |pair: &[Value]| pair[0].ty == pair[1].ty || pair.iter().all(|each| each.expr.sort == Sort::Integer);
-        if !values.windows(2).all(is_alike) || values.len() > crate::limits::NESTING {
+        if !values.windows(2).all(is_alike) || values.len() > crate::limits::MAX_NESTING {
             return Err(self.misplaced_set(node));
         }
         let chosen = values.into_iter().enumerate().rev().map(|(at, value)| (at, value.ty, value.expr)).reduce(
@@ -136,7 +136,7 @@ impl Checker<'_> {
 
     pub(super) fn subset(&mut self, smaller: &Node, larger: &Node) -> Checked<Expr> {
         let mut tests = Vec::new();
-        for (Piece { each, guard, element }, node) in self.pieces(smaller)? {
+        for (SetPart { each, guard, element }, node) in self.set_parts(smaller)? {
             let test = self.is_among((element, node), larger)?;
             self.count_copy(&test, larger)?;
             tests.push(over(Quantifier::ForAll, each, guard, test));
@@ -166,7 +166,7 @@ impl Checker<'_> {
                 Connective::Or
             }
             _ => {
-                for (Piece { each, guard, element }, part) in self.pieces(set)? {
+                for (SetPart { each, guard, element }, part) in self.set_parts(set)? {
                     let sides = [(self.copy(&operand, node)?, node), (element, part)];
                     tests.push(over(Quantifier::Exists, each, guard, self.link(Relation::Equal, sides)?));
                 }

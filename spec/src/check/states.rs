@@ -3,13 +3,13 @@
 use retrocheck_program::source::{LocalId, Meaning};
 
 use super::types::Ty;
-use super::{Checked, Checker, Moment, Operand, Value, build};
+use super::{Checked, Moment, Operand, TypeChecker, Value, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::tokens::Token;
 use crate::syntax::{Node, Word};
-use crate::typed::{Expr, Kind, Sort, State};
+use crate::typed::{Expr, Kind, Sort, StateLabel};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn moment(&self, label: &Word) -> Checked<Moment> {
         // The token of `\old` stands for the label `Old`.
         let token = Token { text: label.text.clone(), ..self.tokens[label.token].clone() };
@@ -51,7 +51,7 @@ impl Checker<'_> {
             }
             operand => checker.load(operand, node).map(|Value { ty, expr }| Operand::value(ty, expr)),
         })?;
-        let there = mover(self.now.state, moment.state);
+        let there = in_state(self.now.state, moment.state);
         if let Some(each) = &mut self.each {
             let moved =
                 each.split_off(earlier).into_iter().map(|(variable, low, high)| (variable, there(low), there(high)));
@@ -80,7 +80,10 @@ impl Checker<'_> {
         let text = match self.view.result.map(|id| Ty::of(self.model, id)) {
             Some(Ty::Void) => "this function has no result",
             Some(ty) => {
-                return Ok(Operand { state: Some(State::Here), ..Operand::memory(ty, build::pointer(Kind::Result)) });
+                return Ok(Operand {
+                    state: Some(StateLabel::Here),
+                    ..Operand::memory(ty, build::pointer(Kind::Result))
+                });
             }
             None => "`\\result` has a value only in a function's `ensures`",
         };
@@ -94,6 +97,6 @@ impl Checker<'_> {
 }
 
 /// What makes an expression that is read in the state `from` be read in the state `to`.
-pub fn mover(from: State, to: State) -> impl Fn(Expr) -> Expr {
+pub fn in_state(from: StateLabel, to: StateLabel) -> impl Fn(Expr) -> Expr {
     move |expr| if from == to { expr } else { build::at(to, expr) }
 }

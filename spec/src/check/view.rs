@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Checked;
 use crate::Spec;
 use crate::syntax::tokens::Token;
-use crate::typed::{Function, State};
+use crate::typed::{Function, StateLabel};
 
 pub struct Unit<'a> {
     pub spec: &'a Spec,
@@ -23,7 +23,7 @@ pub struct Unit<'a> {
 /// A state, and what is declared in it if that may be less than the view has in sight.
 #[derive(Clone, Copy)]
 pub struct Moment {
-    pub state: State,
+    pub state: StateLabel,
     pub scope: Option<Scope>,
 }
 
@@ -42,7 +42,7 @@ pub struct View<'a> {
     /// These hide all other names of C.
     pub parameters: &'a [Parameter],
     /// The state that parameters are read in, if it is always the same.
-    pub parameter_state: Option<State>,
+    pub parameter_state: Option<StateLabel>,
     /// The type of `\result`, where there is one.
     pub result: Option<TypeId>,
     /// The state that the fragment is read in.
@@ -51,8 +51,8 @@ pub struct View<'a> {
     pub labels: &'a dyn Fn(&Token) -> Option<Checked<Moment>>,
 }
 
-impl From<State> for Moment {
-    fn from(state: State) -> Self {
+impl From<StateLabel> for Moment {
+    fn from(state: StateLabel) -> Self {
         Self { state, scope: None }
     }
 }
@@ -66,7 +66,7 @@ impl View<'_> {
             parameters: &[],
             parameter_state: None,
             result: None,
-            start: State::Here.into(),
+            start: StateLabel::Here.into(),
             labels: &|_| None,
         }
     }

@@ -9,13 +9,13 @@ use crate::limits;
 use crate::syntax::tokens::{Kind, Token};
 
 type Read<T> = Result<T, Message>;
-type Unresolved = Formula<Token, Token>;
+type ParsedFormula = Formula<Token, Token>;
 
 /// What follows a condition, before its names are looked up.
 #[derive(Default)]
 pub struct Dependencies {
     premises: Option<Vec<Vec<Token>>>,
-    formula: Option<Unresolved>,
+    formula: Option<ParsedFormula>,
 }
 
 /// Splits a condition and its `;` into the expression, with the token that ends it, and its dependencies.
@@ -79,7 +79,7 @@ impl Cursor<'_> {
     }
 
     /// A formula whose operators bind at least as tightly as `level`.
-    fn formula(&mut self, level: usize) -> Read<Unresolved> {
+    fn formula(&mut self, level: usize) -> Read<ParsedFormula> {
         let mut left = self.operand()?;
         while let Some(binding) = ["==>", "||", "&&"].iter().skip(level).position(|operator| self.eat(operator)) {
             left = match level + binding {
@@ -91,10 +91,10 @@ impl Cursor<'_> {
         Ok(left)
     }
 
-    fn operand(&mut self) -> Read<Unresolved> {
+    fn operand(&mut self) -> Read<ParsedFormula> {
         self.operators += 1;
-        if self.operators > limits::FORMULA_PARTS {
-            let text = format!("this formula has more than {} parts", limits::FORMULA_PARTS);
+        if self.operators > limits::MAX_FORMULA_PARTS {
+            let text = format!("this formula has more than {} parts", limits::MAX_FORMULA_PARTS);
             return Err(Message::new(self.rest[0].span.clone(), text));
         }
         Ok(if self.eat("!") {
@@ -175,7 +175,7 @@ impl Resolver<'_> {
         if found.is_none() {
             let text = format!("no condition or assertion is named `{}`", name.text);
             let names = self.written.iter().filter(|each| each.clause != Clause::Block).map(Written::name);
-            let is_worth_a_search = self.mistakes.len() < limits::SUGGESTIONS;
+            let is_worth_a_search = self.mistakes.len() < limits::MAX_SUGGESTIONS;
             let message =
                 Message::new(name.span.clone(), text).suggest(&name.text, names.take_while(|_| is_worth_a_search));
             self.mistakes.push((user, message));
@@ -183,10 +183,10 @@ impl Resolver<'_> {
         found
     }
 
-    fn formula(&mut self, user: usize, formula: Unresolved) -> Formula<usize, Block> {
+    fn formula(&mut self, user: usize, formula: ParsedFormula) -> Formula<usize, Block> {
         let block =
             |resolver: &mut Self, name| resolver.nearest(user, &name, true).map_or(Block::Function(name), Block::Named);
-        let inner = |resolver: &mut Self, formula: Box<Unresolved>| Box::new(resolver.formula(user, *formula));
+        let inner = |resolver: &mut Self, formula: Box<ParsedFormula>| Box::new(resolver.formula(user, *formula));
         match formula {
             Formula::Constant(value) => Formula::Constant(value),
             Formula::Name(name) => self.condition(user, &name).map_or(Formula::Constant(true), Formula::Name),

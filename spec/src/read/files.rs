@@ -75,9 +75,9 @@ pub fn beside(includer: &Found, name: &str) -> Option<Found> {
 
 pub fn load(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MiB", limits::FILE_BYTES >> 20)));
+    File::open(path)?.take(limits::MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limits::MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", limits::MAX_FILE_BYTES >> 20)));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -32,7 +32,7 @@ use crate::{Reading, Spec};
 use dependencies::Dependencies;
 use files::Found;
 pub(crate) use position::Position;
-pub(crate) use today::{Source, Today};
+pub(crate) use today::{Source, TodaysSources};
 use written::{Anchor, Behavior, Clause, Fragment, FragmentId, Grammar, Written};
 
 #[derive(Debug)]
@@ -72,7 +72,7 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
         given.for_each(|(index, file)| reader.c_asserts(index, file, &wrappers));
     }
     reader.resolve(&files);
-    reader.excuse_cxx(&files);
+    reader.mark_cxx_unsupported(&files);
     reader.load_definers(&mut files, reading);
     reader.spec.files = files;
     skipped::warn(&mut reader.spec, paths);
@@ -266,7 +266,7 @@ pub(crate) fn is_expandable(tokens: &[Token]) -> bool {
     let mut depth = 0;
     let is_sound = |token: &Token| {
         depth += i32::from(token.is("(")) - i32::from(token.is(")"));
-        token.kind != Kind::Invalid && (0..=crate::limits::NESTING as i32).contains(&depth)
+        token.kind != Kind::Invalid && (0..=crate::limits::MAX_NESTING as i32).contains(&depth)
     };
-    tokens.len() <= crate::limits::TOKENS && tokens.iter().all(is_sound) && depth == 0
+    tokens.len() <= crate::limits::MAX_TOKENS && tokens.iter().all(is_sound) && depth == 0
 }

@@ -29,7 +29,7 @@ pub fn warn(spec: &mut Spec, roots: &[PathBuf]) {
     for root in roots.iter().filter(|root| root.is_dir()) {
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
         let mut entries = walk.into_iter().filter_entry(|entry| !is_archive(entry));
-        let (mut passed_over, mut budget) = (None::<(usize, &str)>, limits::SKIPPED_FILES);
+        let (mut passed_over, mut budget) = (None::<(usize, &str)>, limits::MAX_SKIPPED_FILES);
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,

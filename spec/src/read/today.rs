@@ -11,7 +11,7 @@ use crate::c::{self, CFile, Definition};
 use crate::syntax::tokens::{Kind, Token};
 
 #[derive(Debug, Default)]
-pub struct Today {
+pub struct TodaysSources {
     /// The hash of every word of code.
     pub words: FxHashSet<u64>,
     pub header_words: FxHashSet<u64>,
@@ -21,7 +21,7 @@ pub struct Today {
     /// The canonical paths of the files that define each function, by its key.
     pub definers: FxHashMap<u64, Vec<PathBuf>>,
     /// The fingerprint of each of those definitions.
-    pub function_prints: FxHashMap<u64, Vec<u64>>,
+    pub function_fingerprints: FxHashMap<u64, Vec<u64>>,
     pub function_names: FxHashSet<String>,
     /// By the last component of their paths.
     sources: FxHashMap<OsString, Vec<Source>>,
@@ -65,7 +65,7 @@ pub struct UnrunGhost {
     pub why: String,
 }
 
-impl Today {
+impl TodaysSources {
     pub(super) fn note_code(&mut self, canonical: &Path, text: &str, code: &CFile) {
         self.sources.entry(canonical.file_name().unwrap_or_default().to_owned()).or_default().push(Source {
             canonical: canonical.to_owned(),
@@ -89,7 +89,7 @@ impl Today {
         for function in &code.functions {
             self.function_names.insert(function.name.clone());
             self.definers.entry(function.key).or_default().push(canonical.to_owned());
-            self.function_prints.entry(function.key).or_default().push(function.fingerprint);
+            self.function_fingerprints.entry(function.key).or_default().push(function.fingerprint);
         }
     }
 

@@ -79,8 +79,8 @@ impl Parser<'_> {
         loop {
             variables.push(self.declarator(&base)?);
             self.quantified += 1;
-            if self.quantified > limits::QUANTIFIED_VARIABLES {
-                let limit = limits::QUANTIFIED_VARIABLES;
+            if self.quantified > limits::MAX_QUANTIFIED_VARIABLES {
+                let limit = limits::MAX_QUANTIFIED_VARIABLES;
                 return Err(self.mistake(format!("this annotation has more than {limit} quantified variables")));
             }
             if !self.eat(",") {

@@ -68,8 +68,8 @@ impl Quoted {
 }
 
 pub fn number(text: &str) -> Result<Literal, String> {
-    if text.len() > limits::NUMBER_LENGTH {
-        return Err(format!("this number has more than {} characters", limits::NUMBER_LENGTH));
+    if text.len() > limits::MAX_NUMBER_LENGTH {
+        return Err(format!("this number has more than {} characters", limits::MAX_NUMBER_LENGTH));
     }
     let lowered = text.to_ascii_lowercase();
     let (radix, digits) = match lowered.split_at_checked(2) {
@@ -126,8 +126,8 @@ fn real(text: &str, radix: u32) -> Result<Option<Literal>, String> {
     else {
         return Ok(None);
     };
-    let size = size.to_u32().filter(|size| *size <= limits::EXPONENT);
-    let size = size.ok_or_else(|| format!("this exponent is beyond {}", limits::EXPONENT))?;
+    let size = size.to_u32().filter(|size| *size <= limits::MAX_EXPONENT);
+    let size = size.ok_or_else(|| format!("this exponent is beyond {}", limits::MAX_EXPONENT))?;
     let scale = BigInt::from(if radix == 16 { 2 } else { 10 }).pow(size);
     let fraction = BigInt::from(radix).pow(after.len() as u32);
     let value = match exponent.starts_with('-') {

@@ -54,8 +54,8 @@ impl<'a> Parser<'a> {
         typedefs: Typedefs<'a>,
         parse: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Parsed<T> {
-        if tokens.len() > limits::TOKENS {
-            let text = format!("this annotation has more than {} tokens", limits::TOKENS);
+        if tokens.len() > limits::MAX_TOKENS {
+            let text = format!("this annotation has more than {} tokens", limits::MAX_TOKENS);
             return Err(Problem::Syntax(Message::new(span_of(tokens), text)));
         }
         let mut parser =
@@ -136,13 +136,13 @@ impl<'a> Parser<'a> {
     }
 
     fn too_deep(&self) -> Problem {
-        self.mistake(format!("this annotation nests more than {} levels deep", limits::NESTING))
+        self.mistake(format!("this annotation nests more than {} levels deep", limits::MAX_NESTING))
     }
 
     /// A node of the tokens from `start` to here.
     pub fn node(&self, start: usize, form: Form) -> Parsed<Node> {
         let height = form.operands().iter().map(|operand| operand.height + 1).max().unwrap_or(0);
-        if height > limits::NESTING {
+        if height > limits::MAX_NESTING {
             return Err(self.too_deep());
         }
         let constant = self.tokens[start].constant;
@@ -152,7 +152,7 @@ impl<'a> Parser<'a> {
 
     /// Runs `parse` one level deeper. Every recursion goes through here.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth > limits::NESTING {
+        if self.depth > limits::MAX_NESTING {
             return Err(self.too_deep());
         }
         self.depth += 1;

@@ -49,7 +49,7 @@ impl Parser<'_> {
             return true;
         }
         let is_modifier = |text: &str| text == "*" || QUALIFIERS.contains(&text);
-        let close = (2..limits::NESTING).find(|&distance| !is_modifier(&self.ahead(distance).text)).unwrap_or(2);
+        let close = (2..limits::MAX_NESTING).find(|&distance| !is_modifier(&self.ahead(distance).text)).unwrap_or(2);
         let next = self.ahead(close + 1);
         let operand_follows = self.at + close + 2 < self.tokens.len()
             && !next.is("\\in")
@@ -108,8 +108,8 @@ impl Parser<'_> {
     }
 
     fn within_limit(&self, derivations: Vec<Derivation>) -> Parsed<Vec<Derivation>> {
-        match derivations.len() > limits::NESTING {
-            true => Err(self.mistake(format!("this type nests more than {} levels deep", limits::NESTING))),
+        match derivations.len() > limits::MAX_NESTING {
+            true => Err(self.mistake(format!("this type nests more than {} levels deep", limits::MAX_NESTING))),
             false => Ok(derivations),
         }
     }

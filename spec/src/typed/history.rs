@@ -41,7 +41,7 @@ pub enum Phase {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum State {
+pub enum StateLabel {
     /// That of the visit.
     Here,
     /// The one that the nearest [`super::Kind::At`] around this node names, or else `Here`.

@@ -17,12 +17,12 @@ pub use num_bigint::BigInt;
 pub use num_rational::BigRational;
 pub use retrocheck_program::source::{FloatFormat, LocalId};
 
-pub use self::history::{ConditionId, Function, GhostId, GhostStatement, Phase, Point, State};
+pub use self::history::{ConditionId, Function, GhostId, GhostStatement, Phase, Point, StateLabel};
 pub use self::memory::{Extent, Passed, PointerFact, Region, Requirement};
 pub use self::operators::{Connective, Conversion, Fold, Operator, Quantifier, Relation, Scalar};
 
 /// The greatest depth of a tree: that of an expression as written, and of what binding puts around it.
-pub const MAX_DEPTH: usize = crate::limits::OPERATIONS + 40;
+pub const MAX_DEPTH: usize = crate::limits::MAX_OPERATIONS + 40;
 
 /// The kind of value that an expression has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -141,16 +141,16 @@ pub enum Kind {
     /// An unknown value of the node's sort.
     Unchecked(Unchecked),
     /// The boolean of one of C's `assert`s. It is unknown if a call in it changes memory, since that is undone, and
-    /// once a [`Kind::Rehearsal`] in this run has.
+    /// once a [`Kind::DryRun`] in this run has.
     WithoutEffects(Box<Expr>),
     /// Evaluates the boolean of an `assert` that the build left out, only to see whether it would have changed memory.
     /// True, and never fails.
-    Rehearsal(Box<Expr>),
+    DryRun(Box<Expr>),
     /// A predicate or logic function. The arguments are evaluated first. The body then reads memory in the state
-    /// that this node does, and has `states` as its [`State::Parameter`]s.
+    /// that this node does, and has `states` as its [`StateLabel::Parameter`]s.
     Apply {
         definition: DefinitionId,
-        states: Vec<State>,
+        states: Vec<StateLabel>,
         arguments: Vec<Expr>,
     },
     /// Runs the C function that `function` points to, and undoes its writes. Each argument is already converted to its
@@ -179,7 +179,7 @@ pub enum Kind {
     /// `value`, with memory, locals and ghost variables as they were in that state. Bound variables keep their values.
     /// So a parameter in `ensures` is a load inside `At(Point::Entry)`. Unknown if this call has not been there.
     At {
-        state: State,
+        state: StateLabel,
         value: Box<Expr>,
     },
     /// Whether the latest visit of a named condition was true.
@@ -235,7 +235,7 @@ pub struct Variable {
 impl Expr {
     /// Whether evaluating it fails in some state.
     pub fn can_fail(&self) -> bool {
-        let absorbs_failure = matches!(self.kind, Kind::Succeeds(_) | Kind::Rehearsal(_));
+        let absorbs_failure = matches!(self.kind, Kind::Succeeds(_) | Kind::DryRun(_));
         !absorbs_failure && (self.can_fail_by_itself() || self.operands().into_iter().any(Self::can_fail))
     }
 
@@ -264,7 +264,7 @@ impl Expr {
             Kind::Ghost(_) | Kind::Result | Kind::Text(_) | Kind::Condition(_) | Kind::Inside(_) => vec![],
             Kind::AnyPositive | Kind::Unchecked(_) => vec![],
             Kind::Succeeds(only) | Kind::Search { found: only, .. } => vec![only],
-            Kind::WithoutEffects(only) | Kind::Rehearsal(only) => vec![only],
+            Kind::WithoutEffects(only) | Kind::DryRun(only) => vec![only],
             Kind::Pointer(_, only) | Kind::At { value: only, .. } => vec![only],
             Kind::Load { address: only, .. } | Kind::Element { index: only, .. } => vec![only],
             Kind::Not(only) | Kind::Negate(only) | Kind::Convert(_, only) => vec![only],

@@ -42,8 +42,8 @@ fn meanings(conditions: &[&str]) -> String {
     let bound = project.bind("f.c", &[&build]).unwrap_or_else(|mistakes| panic!("{mistakes}")).remove(0);
     assert_eq!(bound.bindings.len(), conditions.len());
     let function = build.units[0].source.functions.last().unwrap();
-    let lines = conditions.iter().zip(bound.bindings).map(|(condition, binding)| match binding.doubt {
-        Some(doubt) => format!("{condition}\n    unknown: {doubt}\n"),
+    let lines = conditions.iter().zip(bound.bindings).map(|(condition, binding)| match binding.unresolved {
+        Some(unresolved) => format!("{condition}\n    unknown: {unresolved}\n"),
         None => format!("{condition}\n    {}\n", print(&binding.sites[0].condition, function)),
     });
     lines.collect()
@@ -192,7 +192,7 @@ fn bounds_never_cut_off_a_value_that_the_guard_admits() {
     let project = project(&conditions.iter().map(String::as_str).collect::<Vec<_>>());
     let bound = project.bind("f.c", &[&project.build(&["f.c"])]).unwrap().remove(0);
     for (condition, binding) in conditions.iter().zip(bound.bindings) {
-        let tree = &binding.sites.first().unwrap_or_else(|| panic!("{condition}: {:?}", binding.doubt)).condition;
+        let tree = &binding.sites.first().unwrap_or_else(|| panic!("{condition}: {:?}", binding.unresolved)).condition;
         assert_eq!(evaluate(tree, &mut [0; 2], false), evaluate(tree, &mut [0; 2], true), "{condition}");
     }
 }

@@ -13,7 +13,7 @@ fn annotated(text: &str) -> String {
 fn each_program_has_its_own_main() {
     for (ours, theirs, given) in [("a.c", "b.c", "a.c"), ("a/main.c", "b/main.c", "")] {
         let similar = SUM.replace("s = 0", "s = 1");
-        for (body, expected) in [(SUM, "0: return s;"), (&similar, "doubt"), (OTHER, "unreached")] {
+        for (body, expected) in [(SUM, "0: return s;"), (&similar, "unresolved"), (OTHER, "unreached")] {
             let project = Project::new();
             project.write(ours, format!("int main{SUM}")).write(theirs, format!("int main{body}"));
             let builds = [&project.build(&[ours]), &project.build(&[theirs])];
@@ -33,7 +33,7 @@ fn static_functions_of_one_name_are_told_apart_in_another_checkout() {
     project.write("new/b/util.c", annotated(&text));
     assert_eq!(project.outcomes("new", &[&build]), [["1: return s;"]]);
     project.write("flat/util.c", annotated(&text));
-    assert_eq!(project.outcomes("flat", &[&build]), [["doubt"]]);
+    assert_eq!(project.outcomes("flat", &[&build]), [["unresolved"]]);
 }
 
 #[test]
@@ -51,7 +51,10 @@ fn a_new_function_is_unreached_unless_it_may_have_been_renamed() {
     let renamed = project.write("a.c", format!("int spin{OTHER}int add{SUM}")).build(&["a.c"]);
     let by_macro = project.write("a.c", "#define MAKE(f) int f(void) { return 0; }\nMAKE(sum)\n").build(&["a.c"]);
     project.write("a.c", annotated(&format!("int spin{OTHER}int sum{SUM}")));
-    assert_eq!(project.outcomes("a.c", &[&without, &renamed, &by_macro]), [["unreached"], ["doubt"], ["doubt"]]);
+    assert_eq!(
+        project.outcomes("a.c", &[&without, &renamed, &by_macro]),
+        [["unreached"], ["unresolved"], ["unresolved"]]
+    );
 }
 
 #[test]
@@ -61,8 +64,8 @@ fn a_function_that_was_taken_out_of_another_is_a_doubt() {
     let add = "extern int total;\nvoid add(int s) { /*@*/ if (s > 0) total += s * 3; }\n";
     let inline = "if (n > 0) total += n * 3;";
     let cases = [
-        (main(inline), "doubt"),
-        (format!("#define ADD(x) if ((x) > 0) total += (x) * 3\n{}", main("ADD(n);")), "doubt"),
+        (main(inline), "unresolved"),
+        (format!("#define ADD(x) if ((x) > 0) total += (x) * 3\n{}", main("ADD(n);")), "unresolved"),
         (main(""), "unreached"),
     ];
     for (old, expected) in cases {
@@ -79,8 +82,8 @@ fn a_function_that_was_taken_out_of_another_is_a_doubt() {
 fn a_static_function_that_took_the_place_of_its_namesake_is_a_doubt() {
     let (sum, spin) = (format!("int sum{SUM}"), format!("int sum{OTHER}"));
     let cases = [
-        (&spin, format!("static {sum}"), "", "doubt"),
-        (&sum, sum.clone(), "", "doubt"),
+        (&spin, format!("static {sum}"), "", "unresolved"),
+        (&sum, sum.clone(), "", "unresolved"),
         (&sum, format!("static {sum}"), "static int sum(void) { return 0; }", "0: return s;"),
     ];
     for (old, today, other, expected) in cases {
@@ -99,7 +102,7 @@ fn a_similar_program_that_was_not_given_is_never_taken_for_this_one() {
     project.write("a/main.c", &text).write("b/main.c", text.replace("s = 0", "s = 1"));
     let builds = [&project.build(&["a/main.c"]), &project.build(&["b/main.c"])];
     project.write("a/main.c", annotated(&text));
-    assert_eq!(project.outcomes("a", &builds), [["0: return s;"], ["doubt"]]);
+    assert_eq!(project.outcomes("a", &builds), [["0: return s;"], ["unresolved"]]);
 }
 
 #[test]
@@ -111,12 +114,12 @@ fn a_prototype_is_about_the_definition_that_includes_it() {
     }
     let builds = [&project.build(&["a/sum.c"]), &project.build(&["b/sum.c"])];
     project.write("a/sum.h", "//@ requires n > 0;\nint sum(int n, char **v);\n");
-    assert_eq!(project.outcomes("", &builds), [["Entry(SourceFunctionId(0))"], ["doubt"]]);
+    assert_eq!(project.outcomes("", &builds), [["Entry(SourceFunctionId(0))"], ["unresolved"]]);
 }
 
 #[test]
 fn a_similar_program_that_has_gone_is_told_by_its_other_units() {
-    for (helper, expected) in [("spin", "0: return s;"), ("serve", "doubt")] {
+    for (helper, expected) in [("spin", "0: return s;"), ("serve", "unresolved")] {
         let project = Project::new();
         let text = format!("int main{SUM}");
         project.write("a/main.c", text.replace("s = 0", "s = 1")).write("a/spin.c", format!("int spin{OTHER}"));
@@ -129,7 +132,7 @@ fn a_similar_program_that_has_gone_is_told_by_its_other_units() {
 
 #[test]
 fn git_knows_a_staged_copy_of_a_file_that_was_since_mended() {
-    for (tracked, expected) in [("src", "0: return s;"), (".", "doubt")] {
+    for (tracked, expected) in [("src", "0: return s;"), (".", "unresolved")] {
         let project = Project::new();
         let text = format!("int main{SUM}");
         let build = project.write("src/main.c", &text).write("stage/src/main.c", &text).build(&["stage/src/main.c"]);
@@ -148,10 +151,12 @@ fn what_only_cxx_allows_is_a_doubt_and_no_mistake() {
     let build = project.write("a.c", format!("int sum{SUM}")).build(&["a.c"]);
     let class = "class A {\n//@ requires n > 0;\nint get(int n) const {\n//@ assert n > 0;\nreturn n; } };\n";
     for name in ["a.cpp", "a.h"] {
-        assert_eq!(project.write(name, class).outcomes(name, &[&build]), [["doubt", "doubt"]]);
+        assert_eq!(project.write(name, class).outcomes(name, &[&build]), [["unresolved", "unresolved"]]);
     }
     std::fs::remove_file(project.path("a.c")).unwrap();
-    for (condition, expected) in [("s > 0", "0: return s;"), ("s < limits::most", "doubt"), ("this->size", "doubt")] {
+    for (condition, expected) in
+        [("s > 0", "0: return s;"), ("s < limits::most", "unresolved"), ("this->size", "unresolved")]
+    {
         project.write("a.cpp", format!("int sum{SUM}").replace("/*@*/", &format!("/*@ assert {condition}; */")));
         assert_eq!(project.outcomes("a.cpp", &[&build]), [[expected]]);
     }
@@ -162,7 +167,7 @@ fn a_macro_that_became_a_function_in_capitals_is_a_doubt() {
     let (project, user) = (Project::new(), "int f(int n) { return NEXT(n); }\n");
     let build = project.write("a.c", format!("#define NEXT(s) ((s) + 1)\n{user}")).build(&["a.c"]);
     project.write("a.c", annotated(&format!("static int NEXT(int s) {{ /*@*/ return s + 1; }}\n{user}")));
-    assert_eq!(project.outcomes("a.c", &[&build]), [["doubt"]]);
+    assert_eq!(project.outcomes("a.c", &[&build]), [["unresolved"]]);
 }
 
 #[test]
@@ -183,20 +188,20 @@ fn a_function_that_was_renamed_and_rewritten_is_a_doubt() {
         let build = project.write("a.c", old).build(&["a.c"]);
         assert_eq!(
             project.write("a.c", &first).write("b.c", second).outcomes(given, &[&build]),
-            [["doubt"]],
+            [["unresolved"]],
             "{first}"
         );
     }
     let project = Project::new();
     let builds = [old, &format!("int late(int days){body}")].map(|text| project.write("a.c", text).build(&["a.c"]));
     project.write("a.acsl", format!("{late};\n"));
-    assert_eq!(project.outcomes("a.acsl", &[&builds[0], &builds[1]])[0], ["doubt"]);
+    assert_eq!(project.outcomes("a.acsl", &[&builds[0], &builds[1]])[0], ["unresolved"]);
 }
 
 #[test]
 fn a_program_that_has_gone_is_not_known_by_its_names_alone() {
     let user = "int sum();\nint main(void) { return sum(0, 0); }\n";
-    for (main, expected) in [(user, "Entry(SourceFunctionId(0))"), ("int main(void) { for (;;) { } }", "doubt")] {
+    for (main, expected) in [(user, "Entry(SourceFunctionId(0))"), ("int main(void) { for (;;) { } }", "unresolved")] {
         let project = Project::new();
         project.write("a/util.c", format!("int sum{SUM}")).write("a/main.c", user);
         let build = project.build(&["a/util.c", "a/main.c"]);
@@ -215,5 +220,8 @@ fn a_function_that_had_a_stand_in_is_a_doubt() {
         .map(|other| project.write("a.c", format!("#ifdef NEW\n{next}#endif\n{other}int g;")).build(&["a.c"]));
     let by_namesake = project.write("a.c", format!("#ifdef NEW\n{next}#endif\nint g;")).build(&["a.c", "b.c"]);
     project.write("a.c", format!("//@ requires n > 0;\n{next}int g;")).write("b.c", "");
-    assert_eq!(project.outcomes("", &[&alone, &by_macro, &by_namesake]), [["unreached"], ["doubt"], ["doubt"]]);
+    assert_eq!(
+        project.outcomes("", &[&alone, &by_macro, &by_namesake]),
+        [["unreached"], ["unresolved"], ["unresolved"]]
+    );
 }

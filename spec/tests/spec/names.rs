@@ -17,11 +17,11 @@ fn a_macro_whose_header_was_not_given_may_hide_any_outer_name() {
     let file = |top: &str, new: &str| format!("{top}\nint total;\nint f(int n) {{ {new} n++; @\nreturn n;\n}}\n");
     let (old, own) = (file("", "").replace('@', ""), "#include \"new.h\"");
     let cases = [
-        (own, "STATE();", "total", "doubt"),
-        (own, "STATE;", "total", "doubt"),
-        (own, "int NAME(1) = 0;", "total", "doubt"),
-        ("#include <new.h>", "state(n);", "total", "doubt"),
-        ("#include <new.h>\n#define BEGIN state()", "BEGIN;", "total", "doubt"),
+        (own, "STATE();", "total", "unresolved"),
+        (own, "STATE;", "total", "unresolved"),
+        (own, "int NAME(1) = 0;", "total", "unresolved"),
+        ("#include <new.h>", "state(n);", "total", "unresolved"),
+        ("#include <new.h>\n#define BEGIN state()", "BEGIN;", "total", "unresolved"),
         (own, "STATE();", "n", CHECKED),
         (own, "if (n) STATE();", "total", CHECKED),
         (own, "{ STATE(); }", "total", CHECKED),
@@ -36,7 +36,7 @@ fn a_macro_whose_header_was_not_given_may_hide_any_outer_name() {
 #[test]
 fn a_macro_may_have_come_to_declare_a_name_in_a_header_that_was_not_given() {
     let code = "#include <PATH>\nint total;\nint f(int n) { ENTER(); n++; @\nreturn n;\n}\n";
-    for (body, expected) in [("int total = 0", "doubt"), ("total++", CHECKED)] {
+    for (body, expected) in [("int total = 0", "unresolved"), ("total++", CHECKED)] {
         let project = Project::new();
         let code = code.replace("PATH", &project.path("inc/new.h").to_string_lossy());
         project.write("inc/new.h", "#define ENTER() total--\n").write("src/a.c", code.replace('@', ""));
@@ -49,7 +49,7 @@ fn a_macro_may_have_come_to_declare_a_name_in_a_header_that_was_not_given() {
 
 #[test]
 fn a_declaration_under_another_condition_may_hide_a_global() {
-    for (global, local, expected) in [("int total;", "#ifdef OWN", "doubt"), ("", "#ifndef OWN", CHECKED)] {
+    for (global, local, expected) in [("int total;", "#ifdef OWN", "unresolved"), ("", "#ifndef OWN", CHECKED)] {
         let file = |own: &str| format!("{global}\nint f(int n) {{\n{own}\nn++; total += n; @\nreturn n;\n}}\n");
         let old = file(&format!("{local}\nint total = 0;\n#endif")).replace('@', "");
         assert_eq!(outcome(&old, &file("int total = 0;"), "", "total"), expected);
@@ -63,7 +63,7 @@ fn a_variable_that_took_the_name_of_a_constant_is_a_doubt() {
     for code in [local, global] {
         for constant in ["#define len 8\n", "enum { len = 8 };\n", "int len(void);\n"] {
             let old = constant.to_owned() + &code.replace("NAME", "used").replace('@', "");
-            let expected = if code == local && !constant.starts_with('#') { CHECKED } else { "doubt" };
+            let expected = if code == local && !constant.starts_with('#') { CHECKED } else { "unresolved" };
             assert_eq!(outcome(&old, &code.replace("NAME", "len"), "", "len"), expected, "{old}");
         }
     }
@@ -73,13 +73,13 @@ fn a_variable_that_took_the_name_of_a_constant_is_a_doubt() {
 fn the_value_of_a_let_names_the_programs_variable() {
     let old = "int g;\nint f(int n) { int total = 1; n += total; n++;\nreturn n;\n}\n";
     let today = "int g;\nint f(int n) { int total = 1, g = 2; n += total; n++; @\nreturn n;\n}\n";
-    assert_eq!(outcome(old, today, "", "\\let g = g + 1; g > 0"), "doubt");
+    assert_eq!(outcome(old, today, "", "\\let g = g + 1; g > 0"), "unresolved");
 }
 
 #[test]
 fn a_declarator_in_brackets_hides_a_global() {
     let file = |new: &str| format!("typedef int T;\nint total;\nint f(int n) {{ {new} n++; @\nreturn n;\n}}\n");
     for new in ["T (*total) = 0;", "T (*total);"] {
-        assert_eq!(outcome(&file("").replace('@', ""), &file(new), "", "total"), "doubt");
+        assert_eq!(outcome(&file("").replace('@', ""), &file(new), "", "total"), "unresolved");
     }
 }

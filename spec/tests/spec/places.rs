@@ -57,7 +57,7 @@ fn a_macro_that_another_may_pop_is_a_doubt() {
          #define N 1\n#pragma push_macro(\"N\")\n#undef N\n#define N 2\nRESTORE(N)\n\
          void f(void) {\n//@ assert N;\n//@ assert ALIAS;\n//@ assert FIXED;\n}\n",
     );
-    assert_eq!(project.outcomes("a.c", &[&project.build(&["a.c"])]), [["doubt", "doubt", "0: }"]]);
+    assert_eq!(project.outcomes("a.c", &[&project.build(&["a.c"])]), [["unresolved", "unresolved", "0: }"]]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_function_without_places_is_a_doubt() {
     let project = Project::new();
     let mut build = project.write("a.c", "void f(void) { /*@ assert 1; */ }").build(&["a.c"]);
     build.units[0].source.places.clear();
-    assert_eq!(project.outcomes("a.c", &[&build]), [["doubt"]]);
+    assert_eq!(project.outcomes("a.c", &[&build]), [["unresolved"]]);
 }
 
 #[test]
@@ -87,5 +87,5 @@ fn a_name_that_depends_on_flags_or_headers_is_a_doubt() {
         "#include \"h.h\"\n#ifdef DEBUG\nint steps;\n#endif\nvoid f(void) {\n//@ assert steps;\n//@ assert ADDED;\n}\n",
     );
     let build = project.build(&["a.c"]);
-    assert_eq!(project.write("h.h", "#define ADDED 1\n").outcomes("", &[&build]), [["doubt", "doubt"]]);
+    assert_eq!(project.write("h.h", "#define ADDED 1\n").outcomes("", &[&build]), [["unresolved", "unresolved"]]);
 }

@@ -64,7 +64,7 @@ impl Project {
     }
 }
 
-/// `doubt`, `unreached`, or for each site its unit and the text from there to the end of the line.
+/// `unresolved`, `unreached`, or for each site its unit and the text from there to the end of the line.
 fn outcome(binding: &Binding, build: &Build) -> String {
     let describe = |site: &Site| {
         let model = &build.units[site.unit.0 as usize].source;
@@ -78,8 +78,8 @@ fn outcome(binding: &Binding, build: &Build) -> String {
         let rest = String::from_utf8_lossy(&model.files[place.file.0 as usize].text[start as usize..]);
         format!("{}: {role}{}", site.unit.0, rest.lines().next().unwrap())
     };
-    match (&binding.doubt, &binding.sites[..]) {
-        (Some(_), _) => "doubt".to_owned(),
+    match (&binding.unresolved, &binding.sites[..]) {
+        (Some(_), _) => "unresolved".to_owned(),
         (None, []) => "unreached".to_owned(),
         (None, sites) => sites.iter().map(describe).collect::<Vec<_>>().join(" | "),
     }

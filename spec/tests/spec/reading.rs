@@ -66,7 +66,7 @@ void f(int *a) {
 ",
     );
     insta::assert_snapshot!(project.show(project.read("a.c").warnings()));
-    let expected = ["Return(SourceFunctionId(0))", "doubt", "doubt", "doubt", "0: while (*a) --*a;"];
+    let expected = ["Return(SourceFunctionId(0))", "unresolved", "unresolved", "unresolved", "0: while (*a) --*a;"];
     assert_eq!(project.outcomes("a.c", &[&project.build(&["a.c"])]), [expected]);
 }
 

@@ -5,22 +5,21 @@ use std::cell::RefCell;
 use retrocheck_program::source::{Meaning, SourceModel, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::usage::{self, Side, Usage};
-use super::{Fate, blanks, is_member};
-use crate::bind::archive::Archive;
-use crate::bind::revision::Revision;
+use super::usage::{self, ComparedUsage, Usage};
+use super::{NameMatch, blanks, is_member};
+use crate::bind::archive::LexedBuild;
 use crate::c::declarations::Declaration;
 use crate::c::scopes::{Names, Phrase, Scopes};
 use crate::c::{self, CFile, Function, Kind, Token, file_scope};
 use crate::limits;
 
 /// By name and kind: the functions that use a global, or the names that stand before a member.
-type Routes = FxHashMap<(u64, usize), FxHashSet<u64>>;
+type AccessPaths = FxHashMap<(u64, usize), FxHashSet<u64>>;
 
 /// Members have names of their own, so each array here has one entry for globals and then one for members.
 pub struct Globals {
     /// Today's version, then the build's.
-    sides: [[Side; 2]; 2],
+    sides: [[ComparedUsage; 2]; 2],
     /// The names that each of today's changed files, or structs, declares.
     declared: [Vec<Vec<u64>>; 2],
     /// The same for the build's units, or structs.
@@ -28,25 +27,25 @@ pub struct Globals {
     /// The names that several files, or structs, of one version define.
     repeated: [FxHashSet<u64>; 2],
     /// For today's version and the build's, what each name is reached through.
-    routes: [Routes; 2],
-    fates: RefCell<FxHashMap<(u64, bool), Fate<u64>>>,
+    access_paths: [AccessPaths; 2],
+    matches: RefCell<FxHashMap<(u64, bool), NameMatch<u64>>>,
 }
 
 impl Globals {
-    /// Only files that have changed count: the others use each name as they did.
-    pub fn new(archive: &Archive, revision: &Revision, landmarks: &FxHashSet<u64>) -> Self {
-        let changed = revision.texts();
+    /// `changed` has today's files that differ, then the build's. The other files use each name as they did.
+    pub fn new(archive: &LexedBuild, changed: [Vec<(&[u8], &CFile)>; 2], stable_callees: &FxHashSet<u64>) -> Self {
         let names = Names::PLAIN;
         let bodies = changed.each_ref().map(|files| {
             let of_file = |&(text, code): &(&[u8], &CFile)| {
-                Vec::from_iter(code.functions.iter().map(|function| Body::new(text, code, function, names)))
+                Vec::from_iter(code.functions.iter().map(|function| FunctionBody::new(text, code, function, names)))
             };
             Vec::from_iter(files.iter().map(of_file))
         });
         let forms = bodies.each_ref().map(|all| FxHashSet::from_iter(all.iter().flatten().map(|it| it.form)));
         let [today, old] = [0, 1].map(|side| {
-            let (declared, routes) = Default::default();
-            let mut version = Version { landmarks, usages: [Usage::new(), Usage::new()], declared, routes };
+            let (declared, access_paths) = Default::default();
+            let mut version =
+                VersionUses { stable_callees, usages: [Usage::new(), Usage::new()], declared, access_paths };
             for (&(text, code), bodies) in changed[side].iter().zip(&bodies[side]) {
                 version.file_scope(text, code);
                 for body in bodies {
@@ -67,13 +66,17 @@ impl Globals {
             repeated: [0, 1].map(|kind| [&today, &old].iter().flat_map(|it| repeated(&it.declared[kind])).collect()),
             declared: today.declared,
             once_declared,
-            routes: [today.routes, old.routes],
-            fates: RefCell::default(),
+            access_paths: [today.access_paths, old.access_paths],
+            matches: RefCell::default(),
         }
     }
 
-    pub fn fate(&self, name: u64, is_member: bool) -> Fate<u64> {
-        *self.fates.borrow_mut().entry((name, is_member)).or_insert_with(|| self.judge(name, usize::from(is_member)))
+    pub fn name_match(&self, name: u64, is_member: bool) -> NameMatch<u64> {
+        *self
+            .matches
+            .borrow_mut()
+            .entry((name, is_member))
+            .or_insert_with(|| self.match_name(name, usize::from(is_member)))
     }
 
     /// Whether one of today's changed files defines a variable of that name.
@@ -81,9 +84,9 @@ impl Globals {
         self.declared[0].iter().any(|list| list.contains(&name))
     }
 
-    fn judge(&self, name: u64, kind: usize) -> Fate<u64> {
+    fn match_name(&self, name: u64, kind: usize) -> NameMatch<u64> {
         let [now, then] = &self.sides[kind];
-        let Some(&entity) = now.named(name).first() else { return Fate::Same };
+        let Some(&entity) = now.named(name).first() else { return NameMatch::Same };
         let lists = Vec::from_iter(self.declared[kind].iter().filter(|list| list.contains(&name)));
         let (mut crossed, mut is_redeclared) = (FxHashSet::default(), false);
         for list in lists.iter().copied().filter(|list| !self.once_declared[kind].contains(*list)) {
@@ -111,26 +114,26 @@ impl Globals {
             _ => [false; 2],
         };
         let is_pooled = |name: &u64| self.repeated[kind].contains(name) && exchanges(*name).contains(&true);
-        let is_rerouted = || self.routes[0].get(&(name, kind)) != self.routes[1].get(&(name, kind));
+        let has_other_paths = || self.access_paths[0].get(&(name, kind)) != self.access_paths[1].get(&(name, kind));
         let is_outvoted = exchanges(name).contains(&true)
             && lists.iter().copied().flatten().any(is_pooled)
-            && (exchanges(name) == [true; 2] || is_redeclared || !crossed.is_empty() || is_rerouted());
-        match now.sole_twin(entity, then).map(|twin| then.name(twin)) {
-            _ if !is_contested && !is_outvoted => Fate::Same,
-            Some(former) if former != name => Fate::Renamed(former),
-            _ => Fate::Unsure,
+            && (exchanges(name) == [true; 2] || is_redeclared || !crossed.is_empty() || has_other_paths());
+        match now.sole_lookalike(entity, then).map(|lookalike| then.name(lookalike)) {
+            _ if !is_contested && !is_outvoted => NameMatch::Same,
+            Some(former) if former != name => NameMatch::Renamed(former),
+            _ => NameMatch::Unsure,
         }
     }
 }
 
-struct Body {
+struct FunctionBody {
     scopes: Scopes,
     /// Equal for functions that differ only in names, and in the order of their phrases.
     form: u64,
     key: u64,
 }
 
-impl Body {
+impl FunctionBody {
     fn new(text: &[u8], code: &CFile, function: &Function, names: Names) -> Self {
         let scopes = Scopes::new(text, code, function, names);
         let forms = scopes.phrases.iter().map(|phrase| blanks(&code.tokens, phrase, &FxHashSet::default()).0);
@@ -138,25 +141,25 @@ impl Body {
     }
 }
 
-struct Version<'a> {
-    landmarks: &'a FxHashSet<u64>,
+struct VersionUses<'a> {
+    stable_callees: &'a FxHashSet<u64>,
     usages: [Usage<u64>; 2],
     declared: [Vec<Vec<u64>>; 2],
-    routes: Routes,
+    access_paths: AccessPaths,
 }
 
-impl Version<'_> {
+impl VersionUses<'_> {
     /// `kind` says whether a token names a global or a member, if either.
     fn add(&mut self, code: &CFile, phrase: &Phrase, [owner, group]: [u64; 2], kind: impl Fn(usize) -> Option<usize>) {
-        let (form, text, blanks) = blanks(&code.tokens, phrase, self.landmarks);
+        let (form, text, blanks) = blanks(&code.tokens, phrase, self.stable_callees);
         // The order of declarations is compared apart.
         let phrase =
-            usage::Phrase { form: c::combine([owner, form]), text, group: if group == 0 { text } else { group } };
+            usage::PhraseHashes { form: c::combine([owner, form]), text, group: if group == 0 { text } else { group } };
         for (wanted, usage) in self.usages.iter_mut().enumerate() {
             let uses = blanks.iter().filter(|(_, index)| kind(*index) == Some(wanted));
             for &(_, index) in uses.clone() {
-                let route = if wanted == 0 { group } else { holder(&code.tokens, index) };
-                self.routes.entry((code.tokens[index].hash, wanted)).or_default().insert(route);
+                let access_path = if wanted == 0 { group } else { holder(&code.tokens, index) };
+                self.access_paths.entry((code.tokens[index].hash, wanted)).or_default().insert(access_path);
             }
             usage.add(
                 phrase,
@@ -185,7 +188,7 @@ impl Version<'_> {
 
     fn record(&mut self, text: &[u8], code: &CFile, declaration: &Declaration, depth: usize) {
         let mut names = Vec::new();
-        for member in declaration.members(text, &code.tokens).iter().filter(|_| depth < limits::TYPE_NESTING) {
+        for member in declaration.members(text, &code.tokens).iter().filter(|_| depth < limits::MAX_TYPE_NESTING) {
             self.record(text, code, member, depth + 1);
             for declarator in &member.declarators {
                 names.push(code.tokens[declarator.name].hash);
@@ -196,7 +199,7 @@ impl Version<'_> {
         self.declared[1].extend((!names.is_empty()).then_some(names));
     }
 
-    fn function(&mut self, text: &[u8], code: &CFile, Body { scopes, key, .. }: &Body, owner: u64) {
+    fn function(&mut self, text: &[u8], code: &CFile, FunctionBody { scopes, key, .. }: &FunctionBody, owner: u64) {
         scopes.declarations.iter().for_each(|declaration| self.record(text, code, declaration, 0));
         let kind = |index: usize| match is_member(&code.tokens, index) {
             true => Some(1),

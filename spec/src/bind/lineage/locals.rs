@@ -4,17 +4,16 @@ use retrocheck_program::source::{Meaning, SourceModel, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::repurposing::profiles;
-use super::usage::{self, Side, Usage};
-use super::{Fate, blanks, is_member};
-use crate::bind::targets::{Compiled, Locator, Today};
-use crate::c::scopes::{Names, Scopes, Variable};
+use super::usage::{self, ComparedUsage, Usage};
+use super::{NameMatch, blanks, is_member};
+use crate::c::scopes::{Scopes, Variable};
 use crate::c::{self, Kind, Token};
 
 pub struct Locals {
     /// Today's, then the build's.
     scopes: [Scopes; 2],
     /// For each of today's variables.
-    fates: Vec<Fate<usize>>,
+    matches: Vec<NameMatch<usize>>,
     /// Today's function with the names that the build has, if any differ. A name in doubt is like no other.
     pub translated: Vec<Token>,
 }
@@ -23,63 +22,55 @@ pub struct Locals {
 pub type Aliases = FxHashMap<u64, Option<String>>;
 
 impl Locals {
-    pub fn new(locator: &Locator, today: Today, old: Compiled) -> Self {
-        let file = &locator.spec.files[today.0];
-        let (code, function) = (&file.code, &file.code.functions[today.1]);
-        let (unit, is_declared) = (old.inclusion.unit, |word| locator.is_declared(word));
-        let rewritten = locator.rewritten_macros(today.0, unit);
-        let todays_macros =
-            |name: &str| locator.todays_macro(today.0, unit, name).filter(|_| !rewritten.contains(name));
-        let old_macros = |name: &str| locator.old_macro(unit, name);
-        let is_unseen = |word: &str| rewritten.contains(word) || locator.may_be_unseen_macro(today.0, old, word);
-        let scopes = [
-            Scopes::new(
-                file.text.content().as_bytes(),
-                code,
-                function,
-                Names { macros: &todays_macros, is_declared: &is_declared, is_unseen: &is_unseen },
-            ),
-            Scopes::new(
-                old.file.text,
-                &old.file.code,
-                old.text,
-                Names { macros: &old_macros, is_declared: &is_declared, ..Names::PLAIN },
-            ),
-        ];
-        let tokens = [&code.tokens[..], &old.file.code.tokens[..]];
-        let fates = vec![Fate::Same; scopes[0].variables.len()];
-        let mut locals = Self { scopes, fates, translated: tokens[0][function.tokens()].to_vec() };
-        let is_same_text = function.fingerprint == old.text.fingerprint;
-        if is_same_text && locals.names(0) == locals.names(1) {
-            return locals;
-        }
-        let revision = locator.revision(today.0);
-        let fate = |name, is_member| locator.fate(&revision, name, is_member);
-        let usages = [0, 1].map(|side| usage(tokens[side], &locals.scopes[side], locator.landmarks(&revision)));
+    /// Takes each variable for its namesake, until [`Self::compare`] says otherwise. `tokens` are today's function.
+    pub fn new(scopes: [Scopes; 2], tokens: &[Token]) -> Self {
+        Self { matches: vec![NameMatch::Same; scopes[0].variables.len()], scopes, translated: tokens.to_vec() }
+    }
+
+    pub fn has_same_names(&self) -> bool {
+        self.names(0) == self.names(1)
+    }
+
+    /// Matches the variables by their uses. Each pair is today's, then the build's, and `tokens` are whole files.
+    pub fn compare(
+        &mut self,
+        tokens: [&[Token]; 2],
+        [function, old]: [&c::Function; 2],
+        stable_callees: &FxHashSet<u64>,
+        has_same_callers: impl FnOnce() -> bool,
+        name_match: impl Fn(u64, bool) -> NameMatch<u64>,
+    ) {
+        let is_same_text = function.fingerprint == old.fingerprint;
+        let usages = [0, 1].map(|side| usage(tokens[side], &self.scopes[side], stable_callees));
         let sides = usage::compare([&usages[0], &usages[1]]);
-        let has_same_callers = std::cell::LazyCell::new(|| revision.has_same_callers(function.key));
-        locals.fates = (0..locals.fates.len()).map(|index| locals.fate(index, &sides, || *has_same_callers)).collect();
+        let has_same_callers = std::cell::LazyCell::new(has_same_callers);
+        self.matches =
+            (0..self.matches.len()).map(|index| self.name_match(index, &sides, || *has_same_callers)).collect();
         if !is_same_text {
-            locals.doubt_repurposed(tokens, &sides);
-            locals.translate(&fate, tokens[0], function.head.start);
+            self.mark_repurposed(tokens, &sides);
+            self.translate(&name_match, tokens[0], function.head.start);
         }
-        if locals.withdraw_renamings(&usages, tokens[1], function.head.start) && !is_same_text {
-            locals.translate(&fate, tokens[0], function.head.start);
+        if self.withdraw_renamings(&usages, tokens[1], function.head.start) && !is_same_text {
+            self.translate(&name_match, tokens[0], function.head.start);
         }
-        locals
     }
 
     fn names(&self, side: usize) -> Vec<u64> {
         self.scopes[side].variables.iter().map(|variable| variable.hash).collect()
     }
 
-    fn fate(&self, index: usize, [now, then]: &[Side; 2], has_same_callers: impl Fn() -> bool) -> Fate<usize> {
+    fn name_match(
+        &self,
+        index: usize,
+        [now, then]: &[ComparedUsage; 2],
+        has_same_callers: impl Fn() -> bool,
+    ) -> NameMatch<usize> {
         let [ours, theirs] = [0, 1].map(|side| &self.scopes[side].variables);
         let (variable, namesakes) = (&ours[index], then.named(ours[index].hash));
         let crossed = usage::crossed(variable.hash, [&self.names(0), &self.names(1)]);
         // With several of one name, some may have been renamed and this one not.
         let is_contested = now.has_rival(index, then, &crossed)
-            || (variable.parameter.is_none() && now.is_stranger(index, then))
+            || (variable.parameter.is_none() && now.shares_no_use(index, then))
             || (!namesakes.is_empty() && namesakes.iter().all(|&namesake| then.has_rival(namesake, now, &crossed)));
         let parameters = |side: usize| self.scopes[side].variables.iter().filter(|it| it.parameter.is_some()).count();
         let old_position = namesakes.first().and_then(|&namesake| theirs[namesake].parameter);
@@ -88,35 +79,37 @@ impl Locals {
             && parameters(0) == parameters(1)
         {
             match (position == old_position, is_contested) {
-                (true, true) => return if has_same_callers() { Fate::Same } else { Fate::Unsure },
-                (false, false) if has_same_callers() => return Fate::Unsure,
+                (true, true) => return if has_same_callers() { NameMatch::Same } else { NameMatch::Unsure },
+                (false, false) if has_same_callers() => return NameMatch::Unsure,
                 _ => {}
             }
         }
         // In `copy(n, len)` and `copy(cap, n, flags)`, the name may have moved on.
-        let is_dropped = |variables: &[Variable], position, other: &Side| {
+        let is_dropped = |variables: &[Variable], position, other: &ComparedUsage| {
             variables.iter().any(|it| it.parameter == position && other.named(it.hash).is_empty())
         };
         let is_contested = is_contested
             || (variable.parameter.zip(old_position).is_some()
                 && is_dropped(theirs, variable.parameter, now)
                 && is_dropped(ours, old_position, then));
-        let twin = now.sole_twin(index, then).filter(|&twin| {
+        let lookalike = now.sole_lookalike(index, then).filter(|&lookalike| {
             let may_be_reordered = variable.parameter.is_some() && !crossed.is_empty() && !has_same_callers();
-            theirs[twin].hash != variable.hash && theirs[twin].parameter == variable.parameter && !may_be_reordered
+            theirs[lookalike].hash != variable.hash
+                && theirs[lookalike].parameter == variable.parameter
+                && !may_be_reordered
         });
-        match twin {
-            _ if !is_contested => Fate::Same,
-            Some(twin) => Fate::Renamed(twin),
-            None => Fate::Unsure,
+        match lookalike {
+            _ if !is_contested => NameMatch::Same,
+            Some(lookalike) => NameMatch::Renamed(lookalike),
+            None => NameMatch::Unsure,
         }
     }
 
-    fn doubt_repurposed(&mut self, tokens: [&[Token]; 2], [now, then]: &[Side; 2]) {
+    fn mark_repurposed(&mut self, tokens: [&[Token]; 2], [now, then]: &[ComparedUsage; 2]) {
         let all = [0, 1].map(|side| profiles(tokens[side], &self.scopes[side]));
         let [ours, theirs] = &all;
         let is_renamed = |side: usize, index: usize| match side {
-            0 => matches!(self.fates[index], Fate::Renamed(_)),
+            0 => matches!(self.matches[index], NameMatch::Renamed(_)),
             _ => self.is_taken(Some(index)),
         };
         // For each version, the work that each of its variables does and has no namesake do in the other.
@@ -127,7 +120,9 @@ impl Locals {
             };
             Vec::from_iter((0..all[side].len()).filter(|&index| !is_renamed(side, index)).map(surplus))
         });
-        for (index, fate) in self.fates.iter_mut().enumerate().filter(|(_, fate)| **fate == Fate::Same) {
+        for (index, name_match) in
+            self.matches.iter_mut().enumerate().filter(|(_, name_match)| **name_match == NameMatch::Same)
+        {
             let [peers, namesakes] = [now, then].map(|side| side.named(now.name(index)));
             // Each loop may have its own `i`.
             let rank = peers.iter().position(|&peer| peer == index).filter(|_| peers.len() == namesakes.len());
@@ -137,33 +132,33 @@ impl Locals {
                 // A variable that hands its value on to this one has taken nothing from it.
                 let has_yielded = |side: usize| {
                     let lost = versions[1 - side].beyond([versions[side]]);
-                    let mut heirs = surpluses[side].iter().filter(|(name, _)| *name != now.name(index));
-                    heirs.any(|(name, gained)| lost.meets(gained) && !versions[side].is_set_from(*name))
+                    let mut candidates = surpluses[side].iter().filter(|(name, _)| *name != now.name(index));
+                    candidates.any(|(name, gained)| lost.meets(gained) && !versions[side].is_set_from(*name))
                 };
                 versions[0].differs_from(versions[1]) || has_yielded(0) || has_yielded(1)
             };
             if !namesakes.is_empty() && namesakes.iter().all(is_other) {
-                *fate = Fate::Unsure;
+                *name_match = NameMatch::Unsure;
             }
         }
     }
 
     /// `start` is the index of the function's first token.
-    fn translate(&mut self, global_fate: &dyn Fn(u64, bool) -> Fate<u64>, tokens: &[Token], start: usize) {
+    fn translate(&mut self, global_match: &dyn Fn(u64, bool) -> NameMatch<u64>, tokens: &[Token], start: usize) {
         for (index, token) in (start..).zip(&mut self.translated).filter(|(_, token)| token.kind == Kind::Word) {
             let (name, is_member) = (tokens[index].hash, is_member(tokens, index));
-            let fate = match self.scopes[0].visible(name, index).next().filter(|_| !is_member) {
-                Some(variable) => match self.fates[variable] {
-                    Fate::Same => Fate::Same,
-                    Fate::Renamed(old) => Fate::Renamed(self.scopes[1].variables[old].hash),
-                    Fate::Unsure => Fate::Unsure,
+            let name_match = match self.scopes[0].visible(name, index).next().filter(|_| !is_member) {
+                Some(variable) => match self.matches[variable] {
+                    NameMatch::Same => NameMatch::Same,
+                    NameMatch::Renamed(old) => NameMatch::Renamed(self.scopes[1].variables[old].hash),
+                    NameMatch::Unsure => NameMatch::Unsure,
                 },
-                None => global_fate(name, is_member),
+                None => global_match(name, is_member),
             };
-            token.hash = match fate {
-                Fate::Same => name,
-                Fate::Renamed(former) => former,
-                Fate::Unsure => !name,
+            token.hash = match name_match {
+                NameMatch::Same => name,
+                NameMatch::Renamed(former) => former,
+                NameMatch::Unsure => !name,
             };
         }
     }
@@ -184,9 +179,9 @@ impl Locals {
             Vec::from_iter(uses.map(|&(_, phrase)| [text(side, phrase.saturating_sub(1)), text(side, phrase)]))
         };
         let falls_short =
-            |&index: &usize| matches!(self.fates[index], Fate::Renamed(old) if texts(0, index) != texts(1, old));
-        let withdrawn = Vec::from_iter((0..self.fates.len()).filter(falls_short));
-        withdrawn.iter().for_each(|&index| self.fates[index] = Fate::Unsure);
+            |&index: &usize| matches!(self.matches[index], NameMatch::Renamed(old) if texts(0, index) != texts(1, old));
+        let withdrawn = Vec::from_iter((0..self.matches.len()).filter(falls_short));
+        withdrawn.iter().for_each(|&index| self.matches[index] = NameMatch::Unsure);
         !withdrawn.is_empty()
     }
 
@@ -202,9 +197,13 @@ impl Locals {
             // Under another `#if`, a declaration may be left out of one version, where the name means what it would hide.
             let may_hide = || ours.len() > 1 || model.visible(model.file_scope).any(|it| c::hash(&it.name) == name);
             let is_hidden_alike = ours == theirs || (ours.len() == theirs.len() && !may_hide());
-            let alias = match innermost.map_or(Fate::Same, |variable| self.fates[variable]) {
-                Fate::Same if is_hidden_alike && !self.is_taken(then.visible_before(name, old_gap).next()) => continue,
-                Fate::Renamed(old) if then.visible_before(then.variables[old].hash, old_gap).next() == Some(old) => {
+            let alias = match innermost.map_or(NameMatch::Same, |variable| self.matches[variable]) {
+                NameMatch::Same if is_hidden_alike && !self.is_taken(then.visible_before(name, old_gap).next()) => {
+                    continue;
+                }
+                NameMatch::Renamed(old)
+                    if then.visible_before(then.variables[old].hash, old_gap).next() == Some(old) =>
+                {
                     Some(then.variables[old].name.clone())
                 }
                 _ => None,
@@ -237,17 +236,17 @@ impl Locals {
 
     /// Whether a variable of the build lives on under another name.
     fn is_taken(&self, old: Option<usize>) -> bool {
-        old.is_some_and(|old| self.fates.contains(&Fate::Renamed(old)))
+        old.is_some_and(|old| self.matches.contains(&NameMatch::Renamed(old)))
     }
 
     /// Today's parameters, each with the build's name for it if that is certain.
     pub fn parameters(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        let all = self.scopes[0].variables.iter().zip(&self.fates).filter(|(it, _)| it.parameter.is_some());
-        all.map(|(variable, fate)| {
-            let former = match fate {
-                Fate::Same => Some(&*variable.name),
-                Fate::Renamed(old) => Some(&*self.scopes[1].variables[*old].name),
-                Fate::Unsure => None,
+        let all = self.scopes[0].variables.iter().zip(&self.matches).filter(|(it, _)| it.parameter.is_some());
+        all.map(|(variable, name_match)| {
+            let former = match name_match {
+                NameMatch::Same => Some(&*variable.name),
+                NameMatch::Renamed(old) => Some(&*self.scopes[1].variables[*old].name),
+                NameMatch::Unsure => None,
             };
             (&*variable.name, former)
         })
@@ -255,16 +254,16 @@ impl Locals {
 }
 
 /// Its entities are in the order of the variables.
-fn usage(tokens: &[Token], scopes: &Scopes, landmarks: &FxHashSet<u64>) -> Usage<usize> {
+fn usage(tokens: &[Token], scopes: &Scopes, stable_callees: &FxHashSet<u64>) -> Usage<usize> {
     let mut usage = Usage::new();
     scopes.variables.iter().enumerate().for_each(|(index, variable)| _ = usage.declare(index, variable.hash));
     for phrase in &scopes.phrases {
-        let (form, text, blanks) = blanks(tokens, phrase, landmarks);
+        let (form, text, blanks) = blanks(tokens, phrase, stable_callees);
         let uses =
             blanks.into_iter().filter(|&(_, index)| !is_member(tokens, index)).filter_map(|(position, index)| {
                 Some((position, scopes.visible(tokens[index].hash, index).next()?, tokens[index].hash))
             });
-        usage.add(usage::Phrase { form, text, group: 0 }, uses);
+        usage.add(usage::PhraseHashes { form, text, group: 0 }, uses);
     }
     usage
 }

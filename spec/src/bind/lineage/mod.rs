@@ -5,7 +5,6 @@
 
 mod globals;
 mod locals;
-mod names;
 mod repurposing;
 mod usage;
 
@@ -16,11 +15,10 @@ use crate::c::scopes::Phrase;
 use crate::c::{Kind, Token, combine};
 pub use globals::Globals;
 pub use locals::{Aliases, Locals};
-pub use names::with_former_names;
 
 /// What a name of today's was in the build.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fate<Former> {
+pub enum NameMatch<Former> {
     /// Its namesake, if there is one.
     Same,
     Renamed(Former),
@@ -39,8 +37,8 @@ fn is_member(tokens: &[Token], index: usize) -> bool {
 
 /// The hashes of a phrase with its names blank and as written, and the position and token of each blank.
 ///
-/// `landmarks` are not left blank, so that `a = read()` is told from `b = time()`.
-fn blanks(tokens: &[Token], phrase: &Phrase, landmarks: &FxHashSet<u64>) -> (u64, u64, Vec<(usize, usize)>) {
+/// `stable_callees` are not left blank, so that `a = read()` is told from `b = time()`.
+fn blanks(tokens: &[Token], phrase: &Phrase, stable_callees: &FxHashSet<u64>) -> (u64, u64, Vec<(usize, usize)>) {
     // A struct that is defined in the specifiers is no part of what is declared with it.
     let specifiers = phrase.specifiers.clone().take_while(|&index| !tokens[index].is(b'{'));
     // Linkage changes when a declaration moves to another file.
@@ -49,7 +47,7 @@ fn blanks(tokens: &[Token], phrase: &Phrase, landmarks: &FxHashSet<u64>) -> (u64
     let is_blank = |index: usize| {
         let token = &tokens[index];
         let is_called = || tokens.get(index + 1).is_some_and(|next| next.is(b'(')) && !is_member(tokens, index);
-        token.kind == Kind::Word && !is_keyword(token) && !(landmarks.contains(&token.hash) && is_called())
+        token.kind == Kind::Word && !is_keyword(token) && !(stable_callees.contains(&token.hash) && is_called())
     };
     let form = combine(indexes.iter().map(|&index| if is_blank(index) { 0 } else { tokens[index].hash }));
     let text = combine(indexes.iter().map(|&index| tokens[index].hash));

@@ -3,18 +3,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_member;
-use crate::bind::rearrangements::is_written;
+use crate::bind::diff::rearrangements::is_written;
 use crate::c::scopes::{Scopes, Variable};
 use crate::c::{Kind, Token, combine};
 
 /// How one version of a function uses a variable.
 #[derive(Default)]
-pub struct Profile {
+pub struct UseProfile {
     /// How many `*` and `[` its declarator has, if that is in sight.
     indirection: Option<usize>,
     /// The phrases that give it a new value with `=`.
-    settings: Vec<Mention>,
-    others: Vec<Mention>,
+    settings: Vec<Occurrence>,
+    others: Vec<Occurrence>,
     /// The names in its settings.
     sources: FxHashSet<u64>,
     /// How often it is a term of a sum, as in `a[i - 1]`, and how often it is not.
@@ -23,7 +23,7 @@ pub struct Profile {
     is_stepped: bool,
 }
 
-struct Mention {
+struct Occurrence {
     /// Of the phrase with this variable's name left blank.
     text: u64,
     /// The same with all words left blank.
@@ -45,8 +45,8 @@ impl Surplus {
 }
 
 /// In the order of the variables.
-pub fn profiles(tokens: &[Token], scopes: &Scopes) -> Vec<Profile> {
-    let declared = |variable| Profile { indirection: indirection(tokens, variable), ..Profile::default() };
+pub fn profiles(tokens: &[Token], scopes: &Scopes) -> Vec<UseProfile> {
+    let declared = |variable| UseProfile { indirection: indirection(tokens, variable), ..UseProfile::default() };
     let mut profiles = Vec::from_iter(scopes.variables.iter().map(declared));
     for phrase in &scopes.phrases {
         let (all, mut seen) = (&tokens[phrase.tokens.clone()], FxHashSet::default());
@@ -61,7 +61,7 @@ pub fn profiles(tokens: &[Token], scopes: &Scopes) -> Vec<Profile> {
             }
             if seen.insert(variable) {
                 let is_element = after.first().is_some_and(|it| it.is(b'['));
-                let mention = Mention {
+                let mention = Occurrence {
                     text: combine(all.iter().map(|it| if it.hash == name { 0 } else { it.hash })),
                     form: combine(all.iter().map(|it| if it.kind == Kind::Word { 0 } else { it.hash })),
                     is_write: is_set || (!is_element && is_written(all, at)),
@@ -88,7 +88,7 @@ fn indirection(tokens: &[Token], variable: &Variable) -> Option<usize> {
     (name.hash == variable.hash && !is_bare).then_some(stars + usize::from(is_array))
 }
 
-impl Profile {
+impl UseProfile {
     fn note_neighbours(&mut self, before: &[Token], after: &[Token]) {
         let is_sign = |token: &Token| token.is(b'+') || token.is(b'-');
         let pairs = [[before.last(), before.iter().nth_back(1)], [after.first(), after.get(1)]];
@@ -107,7 +107,7 @@ impl Profile {
 
     /// A new start alone is a mend. It is a new way to count if the uses make up for it.
     fn is_rebased(&self, old: &Self) -> bool {
-        let forms = |mentions: &[Mention]| mentions.iter().map(|it| it.form).fold(0, u64::wrapping_add);
+        let forms = |mentions: &[Occurrence]| mentions.iter().map(|it| it.form).fold(0, u64::wrapping_add);
         let sums = self.in_sums.cmp(&old.in_sums);
         let is_offset = sums.is_ne() && sums == old.alone.cmp(&self.alone);
         // Its test and its step are all its uses.

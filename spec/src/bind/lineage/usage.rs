@@ -11,13 +11,13 @@ use crate::c::combine;
 
 /// The phrases of one version.
 pub struct Usage<Key> {
-    phrases: Vec<Phrase>,
+    phrases: Vec<PhraseHashes>,
     indexes: FxHashMap<Key, usize>,
     pub entities: Vec<Entity>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Phrase {
+pub struct PhraseHashes {
     /// Equal for phrases that differ in names alone.
     pub form: u64,
     pub text: u64,
@@ -45,7 +45,7 @@ impl<Key: Hash + Eq> Usage<Key> {
     }
 
     /// Each use is a position in the phrase, and an entity's key and name.
-    pub fn add(&mut self, phrase: Phrase, uses: impl IntoIterator<Item = (usize, Key, u64)>) {
+    pub fn add(&mut self, phrase: PhraseHashes, uses: impl IntoIterator<Item = (usize, Key, u64)>) {
         for (position, key, name) in uses {
             let entity = self.declare(key, name);
             self.entities[entity].uses.push((combine([phrase.form, position as u64]), self.phrases.len()));
@@ -55,7 +55,7 @@ impl<Key: Hash + Eq> Usage<Key> {
 }
 
 /// One version, as it compares with the other.
-pub struct Side {
+pub struct ComparedUsage {
     names: Vec<u64>,
     named: FxHashMap<u64, Vec<usize>>,
     /// Of each entity, sorted.
@@ -63,7 +63,7 @@ pub struct Side {
     /// Those of phrases whose form both versions have equally often, which no mend has added or removed.
     kept: Vec<Vec<u64>>,
     /// The entities that have each such list.
-    twins: FxHashMap<u64, Vec<usize>>,
+    lookalikes: FxHashMap<u64, Vec<usize>>,
     /// The entities that have each context.
     users: FxHashMap<u64, Vec<usize>>,
     /// The groups in which each entity has a kept context.
@@ -73,18 +73,18 @@ pub struct Side {
 }
 
 /// Today's version, then the old one.
-pub fn compare<Key>(usages: [&Usage<Key>; 2]) -> [Side; 2] {
+pub fn compare<Key>(usages: [&Usage<Key>; 2]) -> [ComparedUsage; 2] {
     let mut surplus = FxHashMap::<u64, i32>::default();
     for (usage, count) in usages.into_iter().zip([1, -1]) {
         usage.phrases.iter().for_each(|phrase| *surplus.entry(phrase.form).or_default() += count);
     }
-    usages.map(|usage| Side::new(usage, |phrase| surplus[&phrase.form] == 0))
+    usages.map(|usage| ComparedUsage::new(usage, |phrase| surplus[&phrase.form] == 0))
 }
 
-impl Side {
-    fn new<Key>(Usage { phrases, entities, .. }: &Usage<Key>, is_kept: impl Fn(&Phrase) -> bool) -> Self {
-        let (names, named, contexts, kept, twins, users, groups, texts) = Default::default();
-        let mut side = Self { names, named, contexts, kept, twins, users, groups, texts };
+impl ComparedUsage {
+    fn new<Key>(Usage { phrases, entities, .. }: &Usage<Key>, is_kept: impl Fn(&PhraseHashes) -> bool) -> Self {
+        let (names, named, contexts, kept, lookalikes, users, groups, texts) = Default::default();
+        let mut side = Self { names, named, contexts, kept, lookalikes, users, groups, texts };
         for phrase in phrases.iter().filter(|phrase| is_kept(phrase)) {
             let text = side.texts.entry(phrase.group).or_default();
             *text = combine([*text, phrase.text]);
@@ -97,7 +97,7 @@ impl Side {
             uses.retain(|(_, phrase)| is_kept(phrase));
             side.kept.push(uses.iter().map(|(context, _)| *context).collect());
             side.groups.push(uses.iter().map(|(_, phrase)| phrase.group).collect());
-            side.twins.entry(combine(side.kept[index].iter().copied())).or_default().push(index);
+            side.lookalikes.entry(combine(side.kept[index].iter().copied())).or_default().push(index);
             side.named.entry(*name).or_default().push(index);
             side.names.push(*name);
         }
@@ -112,8 +112,8 @@ impl Side {
         self.named.get(&name).map_or(&[], Vec::as_slice)
     }
 
-    fn twins_of(&self, kept: &[u64]) -> &[usize] {
-        self.twins.get(&combine(kept.iter().copied())).map_or(&[], Vec::as_slice)
+    fn lookalikes_of(&self, kept: &[u64]) -> &[usize] {
+        self.lookalikes.get(&combine(kept.iter().copied())).map_or(&[], Vec::as_slice)
     }
 
     /// The most contexts that an entity shares with one of its name in the other version.
@@ -133,8 +133,9 @@ impl Side {
                 && groups.all(|group| self.texts.get(group) == other.texts.get(group))
         };
         let is_used_as_before = other.named(name).iter().any(|&namesake| other.kept[namesake] == *kept);
-        let mut twins = other.twins_of(kept).iter().filter(|&&twin| other.names[twin] != name && !kept.is_empty());
-        if twins.any(|&twin| !is_used_as_before || !is_untouched(twin)) {
+        let mut lookalikes =
+            other.lookalikes_of(kept).iter().filter(|&&lookalike| other.names[lookalike] != name && !kept.is_empty());
+        if lookalikes.any(|&lookalike| !is_used_as_before || !is_untouched(lookalike)) {
             return true;
         }
         // Where a declaration has gone or moved, a rival that fits in part is enough.
@@ -156,11 +157,11 @@ impl Side {
     }
 
     /// The one entity of the other version that has all of this one's contexts and no more.
-    pub fn sole_twin(&self, entity: usize, other: &Self) -> Option<usize> {
+    pub fn sole_lookalike(&self, entity: usize, other: &Self) -> Option<usize> {
         let sole = |side: &Self| {
-            let mut twins =
-                side.twins_of(&self.kept[entity]).iter().filter(|&&it| side.contexts[it] == self.contexts[entity]);
-            twins.next().copied().filter(|_| twins.next().is_none())
+            let mut lookalikes =
+                side.lookalikes_of(&self.kept[entity]).iter().filter(|&&it| side.contexts[it] == self.contexts[entity]);
+            lookalikes.next().copied().filter(|_| lookalikes.next().is_none())
         };
         sole(self).and(sole(other)).filter(|_| !self.contexts[entity].is_empty())
     }
@@ -183,7 +184,7 @@ impl Side {
     }
 
     /// Whether it is declared and used in no way that a namesake with several uses was.
-    pub fn is_stranger(&self, entity: usize, other: &Self) -> bool {
+    pub fn shares_no_use(&self, entity: usize, other: &Self) -> bool {
         let is_used = |&namesake: &usize| other.contexts[namesake].len() > 1;
         other.named(self.names[entity]).iter().any(is_used) && self.shared_with_namesake(entity, other) == 0
     }

@@ -1,0 +1,84 @@
+//! Which named conditions and ghost variables several threads or handlers use.
+//!
+//! Streams are replayed one by one, so that shows only afterwards. The run is then replayed again, with those unknown.
+
+use retrocheck_replay::ReplayReport;
+use retrocheck_spec::typed::{ConditionId, GhostId};
+
+use crate::plan::{WatchPlan, Watched};
+
+#[derive(Clone, Copy)]
+pub enum HistoryVariable {
+    Condition(ConditionId),
+    Ghost(GhostId),
+}
+
+#[derive(Clone, Copy, Default)]
+struct StreamUsage {
+    /// Whether this replay takes it as unknown.
+    is_shared: bool,
+    is_written: bool,
+    /// The latest stream that used it, counted from 1.
+    user: u32,
+    has_other_users: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Sharing {
+    conditions: Vec<StreamUsage>,
+    ghosts: Vec<StreamUsage>,
+    stream: u32,
+    /// Whether the stream at hand is that of signal handlers.
+    pub is_in_handler: bool,
+}
+
+impl Sharing {
+    /// With `has_unrecorded_streams`, recorded code ran that has no stream.
+    pub fn new(plan: &WatchPlan, has_unrecorded_streams: bool) -> Self {
+        let usage = |is_shared| StreamUsage { is_shared, ..StreamUsage::default() };
+        Self {
+            conditions: vec![usage(has_unrecorded_streams); plan.conditions.len()],
+            ghosts: plan.ghosts.iter().map(|ghost| usage(has_unrecorded_streams && ghost.owner.is_none())).collect(),
+            stream: 0,
+            is_in_handler: false,
+        }
+    }
+
+    pub(super) fn begin_stream(&mut self) {
+        self.stream += 1;
+    }
+
+    fn usage(&mut self, variable: HistoryVariable) -> &mut StreamUsage {
+        let usage = match variable {
+            HistoryVariable::Condition(id) => &mut self.conditions[id.0 as usize],
+            HistoryVariable::Ghost(id) => &mut self.ghosts[id.0 as usize],
+        };
+        usage.has_other_users |= ![0, self.stream].contains(&std::mem::replace(&mut usage.user, self.stream));
+        usage
+    }
+
+    /// Says whether it is shared.
+    pub(super) fn read(&mut self, variable: HistoryVariable) -> bool {
+        self.usage(variable).is_shared
+    }
+
+    pub(super) fn write(&mut self, variable: HistoryVariable) {
+        self.usage(variable).is_written = true;
+    }
+
+    /// Gets ready for another replay, and says whether the last one took something for its own that was not.
+    pub fn learn(&mut self, plan: &WatchPlan, outcome: &ReplayReport) -> bool {
+        let has_other_streams = std::mem::take(&mut self.stream) > 1;
+        let is_lost =
+            |watched: &Watched| has_other_streams && watched.watches.iter().any(|&it| outcome.missed(it).is_some());
+        let ghosts_are_lost = is_lost(&plan.ghost_watches);
+        let conditions = self.conditions.iter_mut().zip(plan.conditions.iter().map(is_lost));
+        let mut was_wrong = false;
+        for (usage, is_lost) in conditions.chain(self.ghosts.iter_mut().map(|usage| (usage, ghosts_are_lost))) {
+            let is_shared = (usage.is_written && usage.has_other_users) || (is_lost && usage.user != 0);
+            was_wrong |= is_shared && !usage.is_shared;
+            *usage = StreamUsage { is_shared: is_shared || usage.is_shared, ..StreamUsage::default() };
+        }
+        was_wrong
+    }
+}

@@ -1,0 +1,4 @@
+//! The errors and warnings that take all builds to see.
+
+pub mod absences;
+pub mod mistakes;

@@ -1,0 +1,5 @@
+//! Expands the macros in an annotation with the definitions that the build had at that place.
+
+mod directives;
+mod preprocessor;
+pub mod texts;
