@@ -24,12 +24,12 @@ impl Reader {
     }
 
     /// Whether replay is still in the past that a forked child has from its parent.
-    pub fn is_in_inherited_past(&self) -> bool {
+    pub(crate) fn is_in_inherited_past(&self) -> bool {
         self.stream.inherited > 0 && self.passed + self.next as u64 <= self.stream.inherited
     }
 
     #[inline(always)]
-    pub fn is_exhausted(&self) -> bool {
+    pub(crate) fn is_exhausted(&self) -> bool {
         self.next == self.block.len() && self.stream.remaining() == 0
     }
 
@@ -43,19 +43,19 @@ impl Reader {
     }
 
     #[inline(always)]
-    pub fn has_byte_at_hand(&self) -> bool {
+    pub(crate) fn has_byte_at_hand(&self) -> bool {
         self.next < self.block.len()
     }
 
     /// The next path id, unless it is long or takes another block.
     #[inline(always)]
-    pub fn path_id_at_hand(&mut self) -> Option<u64> {
+    pub(crate) fn path_id_at_hand(&mut self) -> Option<u64> {
         let byte = *self.block.get(self.next).filter(|&&byte| byte != LONG_ID)?;
         self.next += 1;
         Some(byte.into())
     }
 
-    pub fn path_id(&mut self) -> Result<u64, Stop> {
+    pub(crate) fn path_id(&mut self) -> Result<u64, Stop> {
         match self.byte()? {
             LONG_ID => self.number()?.checked_add(LONG_ID.into()).ok_or(Stop::Contradiction),
             id => Ok(id.into()),
@@ -118,7 +118,7 @@ impl Reader {
     }
 
     /// `None` if they were withheld.
-    pub fn counted_bytes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
+    pub(crate) fn counted_bytes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
         self.input()?.map(|length| self.bytes(length)).transpose()
     }
 }

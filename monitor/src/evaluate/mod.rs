@@ -74,14 +74,14 @@ pub(super) fn visit<'a>(
     view: &mut StateView<'_, '_>,
     context: &mut Context<'a>,
 ) -> Result<Visit, Limit> {
-    view.state.memory.set_asking(true);
+    view.state.memory.set_in_assertion(true);
     let visit = match fast_path::try_pass(site, view, &mut context.history, &mut context.known).map(logic::constant) {
         Some(required) => {
             Ok(Visit { required, fails: Term::FALSE, inexact: Term::FALSE, limit: None, overruns: Vec::new() })
         }
         None => Evaluator::new(site.unit, unroll_bound, view, context).visit(site),
     };
-    view.state.memory.set_asking(false);
+    view.state.memory.set_in_assertion(false);
     visit
 }
 

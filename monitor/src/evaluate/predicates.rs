@@ -54,7 +54,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             if let Integer::Small(bytes) = bytes { u64::try_from(bytes.saturating_add(start)).ok() } else { None };
         let access = (requirement != Requirement::Initialised).then_some(access);
         required.ranges.push(RequiredRange { predicate: std::ptr::from_ref(extent).addr(), object, access, bytes });
-        self.view.state.aliasing.extend_reach(object, bytes.unwrap_or(u64::MAX));
+        self.view.state.aliasing.require_size(object, bytes.unwrap_or(u64::MAX));
     }
 
     fn meets_at(&mut self, requirement: Requirement, address: Value, bytes: &Integer) -> Evaluated<Term> {

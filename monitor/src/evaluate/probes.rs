@@ -25,7 +25,7 @@ impl Probed {
 }
 
 pub fn probe<'a>(site: &Site, probe: &'a Probe, view: &mut StateView<'_, '_>, context: &mut Context<'a>) -> Probed {
-    view.state.memory.set_asking(true);
+    view.state.memory.set_in_assertion(true);
     let mut evaluator = Evaluator::new(site.unit, MAX_FIRST_UNROLL, view, context);
     let probed = match evaluator.scoped(|this| this.evaluate(&probe.value)) {
         Ok((operand, effects)) => {
@@ -34,7 +34,7 @@ pub fn probe<'a>(site: &Site, probe: &'a Probe, view: &mut StateView<'_, '_>, co
         }
         Err(_) => Probed { sample: Sample::Opaque, arbitrary: Term::FALSE, undefined: Term::FALSE },
     };
-    view.state.memory.set_asking(false);
+    view.state.memory.set_in_assertion(false);
     probed
 }
 

@@ -46,7 +46,7 @@ impl History<'_> {
             Some(object) => {
                 self.has_used_ghosts = true;
                 if self.sharing.read(HistoryVariable::Ghost(id)) {
-                    view.state.memory.make_unsteady(object);
+                    view.state.memory.make_unstable(object);
                 }
                 object
             }

@@ -24,14 +24,14 @@ impl Merger<'_, '_, '_> {
         if !libc::is_predictable(row) {
             return self.approximate(row, arguments, results);
         }
-        let result = self.with_plain_arguments(arguments, SmallVec::new(), &mut |this, arguments| {
+        let result = self.by_argument_cases(arguments, SmallVec::new(), &mut |this, arguments| {
             this.measure(&Prediction::new(row, arguments, results), &row.effects)
         })?;
         Ok(smallvec![result])
     }
 
     /// Does something for each combination of the objects that the arguments may point to.
-    fn with_plain_arguments(
+    fn by_argument_cases(
         &mut self,
         rest: &[(GuardedValue, u8)],
         chosen: SmallVec<[(Value, u8); 6]>,
@@ -41,8 +41,8 @@ impl Merger<'_, '_, '_> {
         let argument = self.simplified(argument, *width);
         self.by_cases(&argument, &mut |this, value| {
             let mut chosen = chosen.clone();
-            chosen.push((this.view.state.settle(value), *width));
-            this.with_plain_arguments(rest, chosen, action)
+            chosen.push((this.view.state.simplify(value), *width));
+            this.by_argument_cases(rest, chosen, action)
         })
     }
 
@@ -162,7 +162,7 @@ impl Merger<'_, '_, '_> {
             let (text, _): &mut (Value, u8) = arguments.first_mut()?;
             *text = self.as_the_call_sees(*text)?;
         }
-        Call::new(arguments, results, Vec::new()).foresee(self.view.state, self.view.libc, row)
+        Call::new(arguments, results, Vec::new()).result_from_arguments(self.view.state, self.view.libc, row)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The merger's way through a scan of libc's: each position is looked at under the guard that the scan got there.
 
-use retrocheck_replay::libc::{Look, Prediction, Scan, Scanner};
+use retrocheck_replay::libc::{ExitsAt, Prediction, Scan, Scanner};
 use retrocheck_replay::{State, Value};
 use retrocheck_solver::Term;
 
@@ -25,7 +25,7 @@ impl Scanner for GuardedScanner<'_, '_, '_, '_> {
         self.merger.load_private(self.call.argument(argument), index as i64, 1)
     }
 
-    fn scan(&mut self, scan: Scan, look: &mut Look<'_, Self>) -> Executed<GuardedValue> {
+    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Executed<GuardedValue> {
         let outer = self.merger.guard;
         let walked = self.walk(scan, look);
         self.merger.guard = outer;
@@ -51,7 +51,7 @@ type OpenExit = (Term, Value);
 impl GuardedScanner<'_, '_, '_, '_> {
     /// Gives the open exits in order, and the outcome if none is taken, unless the scan then halts. It leaves the
     /// guard narrowed.
-    fn walk(&mut self, scan: Scan, look: &mut Look<'_, Self>) -> Executed<(Vec<OpenExit>, Option<Value>)> {
+    fn walk(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Executed<(Vec<OpenExit>, Option<Value>)> {
         let (mut open, mut open_positions) = (Vec::new(), 0);
         for index in 0..scan.limit {
             self.merger.spend(1)?;

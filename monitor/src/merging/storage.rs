@@ -146,7 +146,7 @@ impl Merger<'_, '_, '_> {
 
     /// Also spends a step on each byte.
     fn known_length(&mut self, length: Value) -> Executed<u64> {
-        let length = self.view.state.settle(length).as_known().ok_or(UNFOLLOWED)?;
+        let length = self.view.state.simplify(length).as_known().ok_or(UNFOLLOWED)?;
         self.spend(length).map(|()| length)
     }
 

@@ -12,15 +12,16 @@ mod variadic;
 
 use retrocheck_program::ir::{Function, Op, Reg};
 
+use crate::reader::Reader;
+use crate::stop::Stop;
+use crate::value::Value;
+
 pub use self::arguments::{Passed, pass_arguments};
 pub use self::compute::{compute, operands};
 pub use self::switch::{case_tests, known_choice, leads_to};
 pub use self::traits::{Branch, Machine, PathCoding, Storage};
 pub use self::variadic::VariableArguments;
 pub(crate) use self::variadic::{GENERAL_END, VECTOR_END};
-use crate::reader::Reader;
-use crate::stop::Stop;
-use crate::value::Value;
 
 type Contents<'p, M> = <<M as Machine<'p>>::Storage as Storage<'p>>::Contents;
 
@@ -68,7 +69,7 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
 
         Op::Allocate { to, size, count, alignment } => {
             let count = storage.number(&storage.get(count), 64);
-            let bytes = storage.state().settle(count).as_known().and_then(|count| count.checked_mul(size.into()));
+            let bytes = storage.state().simplify(count).as_known().and_then(|count| count.checked_mul(size.into()));
             let object = storage.allocate(bytes, alignment)?;
             storage.set(to, object.into());
         }

@@ -9,11 +9,11 @@ use crate::stop::Stop;
 use crate::value::Value;
 
 /// Before each comparison, a longer array is forgotten with the rest of its object, which takes no time.
-const LONGEST_FORGOTTEN_ALONE: u64 = 1 << 15;
+const MAX_PERMUTED_BYTES: u64 = 1 << 15;
 
 impl Call<'_> {
     /// Learns, before a call, the addresses that will come back as numbers.
-    pub fn learn_addresses(&self, state: &mut State) -> Result<(), Stop> {
+    pub(crate) fn learn_addresses(&self, state: &mut State) -> Result<(), Stop> {
         for entry in &self.logged {
             match entry {
                 (Probe::Address(index), Logged::Number(address)) => {
@@ -34,7 +34,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub fn runs_anything(&self, state: &State, row: &Row) -> bool {
+    pub(crate) fn runs_anything(&self, state: &State, row: &Row) -> bool {
         // Small numbers are `SIG_IGN` and its kin.
         let is_followed =
             |it: Value| state.memory.is_recorded_function(it) || it.as_known().is_some_and(|it| it < NULL_PAGE);
@@ -44,7 +44,7 @@ impl Call<'_> {
         })
     }
 
-    pub fn keep_pointers(&self, state: &mut State, row: &Row) {
+    pub(crate) fn escape_retained_pointers(&self, state: &mut State, row: &Row) {
         for effect in &row.effects {
             if let Effect::Keeps(index) = effect {
                 state.memory.escape_pointer(self.argument(*index));
@@ -53,9 +53,9 @@ impl Call<'_> {
     }
 
     /// Accounts for what the call has done by the time that it calls back.
-    pub fn interrupt(&self, state: &mut State, library: &LibcState, row: &Row) -> Result<(), Stop> {
-        self.keep_pointers(state, row);
-        if row.callback().is_none() && library.may_hand_on_arguments() {
+    pub(crate) fn apply_before_callback(&self, state: &mut State, libc: &LibcState, row: &Row) -> Result<(), Stop> {
+        self.escape_retained_pointers(state, row);
+        if row.callback().is_none() && libc.may_hand_on_arguments() {
             self.arguments.iter().for_each(|&(argument, _)| state.memory.escape_pointer(argument));
         }
         // A callback may be handed memory of libc's own.
@@ -64,7 +64,7 @@ impl Call<'_> {
             let Effect::Permutes { at, .. } = effect else { continue };
             let array = state.with_provenance(self.argument(*at));
             match self.number(&Quantity::Argument(1).times(Quantity::Argument(2))) {
-                Ok(length @ ..=LONGEST_FORGOTTEN_ALONE) => state.havoc(array, length)?,
+                Ok(length @ ..=MAX_PERMUTED_BYTES) => state.havoc(array, length)?,
                 _ => state.havoc(array.object().map_or(array, |id| Value::pointer(id, 0)), u64::MAX)?,
             }
         }

@@ -117,7 +117,7 @@ impl LibcState {
     /// Each locale has tables of its own. Those that the program has in hand stay as they are.
     pub(super) fn change_locale(&mut self, state: &mut State) {
         self.profile.locale_is_open = true;
-        self.tables.drain().filter_map(|(_, location)| location.object()).for_each(|it| state.memory.make_unsteady(it));
+        self.tables.drain().filter_map(|(_, location)| location.object()).for_each(|it| state.memory.make_unstable(it));
     }
 }
 

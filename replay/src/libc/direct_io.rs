@@ -11,37 +11,37 @@ use crate::value::Value;
 
 const O_DIRECT: u64 = 0o40000;
 /// No device has smaller ones.
-const SMALLEST_BLOCK: u64 = 512;
+const MIN_BLOCK_BYTES: u64 = 512;
 
 impl Call<'_> {
-    pub(super) fn note_flags(&self, state: &mut State, library: &mut LibcState, flags: u8) {
+    pub(super) fn note_flags(&self, state: &mut State, libc: &mut LibcState, flags: u8) {
         let Some(&(flags, width)) = self.arguments.get(usize::from(flags)) else { return };
         let bit = state.binary(IntOperator::And, flags, Value::known(O_DIRECT), width);
-        library.may_read_directly |= bit != Value::known(0);
+        libc.may_read_directly |= bit != Value::known(0);
     }
 
-    pub(super) fn transfer(&self, state: &mut State, library: &LibcState, at: u8, room: &Quantity) {
+    pub(super) fn transfer(&self, state: &mut State, libc: &LibcState, at: u8, room: &Quantity) {
         let (buffer, room) = (state.with_provenance(self.argument(at)), self.range(room).unsigned().1);
         // A descriptor that replay did not see opened is most likely read directly into a buffer that was aligned for it.
         let may_be_aligned = buffer.object().is_none_or(|id| match state.memory.kind(id) {
             Kind::Wildcard | Kind::Library => true,
-            Kind::Heap if library.profile.aligns_blocks => true,
-            _ if state.memory.is_aligned_by_hand(buffer, SMALLEST_BLOCK) => true,
-            _ => state.memory.layout(id).0 >= SMALLEST_BLOCK,
+            Kind::Heap if libc.profile.aligns_blocks => true,
+            _ if state.memory.is_aligned_by_hand(buffer, MIN_BLOCK_BYTES) => true,
+            _ => state.memory.layout(id).0 >= MIN_BLOCK_BYTES,
         });
-        if room >= SMALLEST_BLOCK && (library.may_read_directly || may_be_aligned) {
+        if room >= MIN_BLOCK_BYTES && (libc.may_read_directly || may_be_aligned) {
             state.havoc_at_most(buffer, room);
         }
     }
 
     /// Whether a read may have been direct though nothing shows it: a buffer may be aligned by chance.
-    pub(super) fn may_hide_flags(&self, library: &LibcState, descriptor: Option<u8>, room: &Quantity) -> bool {
+    pub(super) fn may_hide_flags(&self, libc: &LibcState, descriptor: Option<u8>, room: &Quantity) -> bool {
         let is_unchecked = |index| self.range(&Quantity::Argument(index)).unsigned().1 >= CHECKED_DESCRIPTORS;
         // A stream rounds the room down to whole blocks itself.
-        let is_refused = descriptor.is_some() && self.number(room).is_ok_and(|it| !it.is_multiple_of(SMALLEST_BLOCK));
-        (library.profile.hides_descriptors || descriptor.is_some_and(is_unchecked))
+        let is_refused = descriptor.is_some() && self.number(room).is_ok_and(|it| !it.is_multiple_of(MIN_BLOCK_BYTES));
+        (libc.profile.hides_descriptors || descriptor.is_some_and(is_unchecked))
             && !is_refused
-            && self.range(room).unsigned().1 >= SMALLEST_BLOCK
+            && self.range(room).unsigned().1 >= MIN_BLOCK_BYTES
             && !matches!(self.number(&Quantity::Result), Ok(0))
     }
 

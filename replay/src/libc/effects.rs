@@ -11,22 +11,22 @@ use crate::value::Value;
 const FLOCK_BYTES: u64 = 32;
 
 impl Call<'_> {
-    pub(super) fn effects(&self, state: &mut State, library: &mut LibcState, row: &Row) -> Result<(), Failure> {
+    pub(super) fn effects(&self, state: &mut State, libc: &mut LibcState, row: &Row) -> Result<(), Failure> {
         self.send_numbers(state, row);
         self.send_intake(state, row);
-        if let Some(written) = row.effects.iter().find_map(|effect| self.garbled_length(state, effect)) {
+        if let Some(written) = row.effects.iter().find_map(|effect| self.overlapping_copy_length(state, effect)) {
             self.note_copies(state, row, false);
             state.memory.escape_pointees(self.argument(1));
             state.havoc_at_most(self.argument(0), written);
             return Ok(());
         }
         row.effects.iter().try_for_each(|effect| match effect {
-            Effect::Prints(format) => self.print(state, library, row, *format),
+            Effect::Prints(format) => self.print(state, libc, row, *format),
             Effect::ScansText => {
                 self.forget_overlaid_words(state, row);
                 Ok(())
             }
-            _ => self.effect(state, library, effect),
+            _ => self.effect(state, libc, effect),
         })
     }
 
@@ -47,7 +47,7 @@ impl Call<'_> {
     }
 
     /// How many bytes a copy writes, if it may overlap its source.
-    fn garbled_length(&self, state: &mut State, effect: &Effect) -> Option<u64> {
+    fn overlapping_copy_length(&self, state: &mut State, effect: &Effect) -> Option<u64> {
         let Effect::Separates { written, read } = effect else { return None };
         let did_overlap = matches!(self.number(&sides_overlap(written, read)), Ok(1..));
         let ([written, read], [to, from]) =
@@ -57,7 +57,7 @@ impl Call<'_> {
         (did_overlap || is_same || state.may_overlap_partly((to, written), (from, read))).then_some(written)
     }
 
-    fn effect(&self, state: &mut State, library: &mut LibcState, effect: &Effect) -> Result<(), Failure> {
+    fn effect(&self, state: &mut State, libc: &mut LibcState, effect: &Effect) -> Result<(), Failure> {
         match effect {
             // Where it is open whether the pointer is stored, the slot has either that or what it had.
             Effect::Points { at: Quantity::When(condition, slot), into, .. }
@@ -69,16 +69,16 @@ impl Call<'_> {
             Effect::Fills { at: Quantity::Variable(name), .. }
             | Effect::Clobbers { at: Quantity::Variable(name), .. }
             | Effect::Points { at: Quantity::Variable(name), .. } => match state.memory.variable_named(name) {
-                Some(variable) => state.writing_apart(variable, |state| self.apply_effect(state, library, effect)),
+                Some(variable) => state.write_unaliased(variable, |state| self.apply_effect(state, libc, effect)),
                 None => Ok(()),
             },
-            _ => self.apply_effect(state, library, effect),
+            _ => self.apply_effect(state, libc, effect),
         }
     }
 
-    fn apply_effect(&self, state: &mut State, library: &mut LibcState, effect: &Effect) -> Result<(), Failure> {
+    fn apply_effect(&self, state: &mut State, libc: &mut LibcState, effect: &Effect) -> Result<(), Failure> {
         match effect {
-            _ if self.is_withheld && self.apply_roughly(state, effect)? => {}
+            _ if self.is_withheld && self.apply_over_range(state, effect)? => {}
             Effect::Reads { at, length } | Effect::Copied { to: at, length, .. } => {
                 if let Some(bytes) = self.logged_bytes(&Quantity::Argument(*at), length) {
                     state.learn_bytes(self.argument(*at), bytes)?;
@@ -94,12 +94,12 @@ impl Call<'_> {
                 }
             }
             Effect::Transfers { descriptor, at, stored, room } => {
-                self.transfer(state, library, *at, room);
-                if self.may_hide_flags(library, *descriptor, room) {
+                self.transfer(state, libc, *at, room);
+                if self.may_hide_flags(libc, *descriptor, room) {
                     self.pad_with_zeros(state, *at, stored, room);
                 }
             }
-            Effect::Opens(flags) => self.note_flags(state, library, *flags),
+            Effect::Opens(flags) => self.note_flags(state, libc, *flags),
             Effect::Clobbers { at, length } => {
                 let length = self.number(length).unwrap_or(u64::MAX);
                 if length > 0
@@ -140,7 +140,7 @@ impl Call<'_> {
                     _ => {}
                 }
             }
-            Effect::Compares { ignores_case: true, .. } if !library.is_in_c_locale() => {}
+            Effect::Compares { ignores_case: true, .. } if !libc.is_in_c_locale() => {}
             Effect::Compares { limit, text, ignores_case } => {
                 let limit = limit.as_ref().map_or(Ok(u64::MAX), |limit| self.number(limit));
                 if let (Ok(sign), Ok(limit)) = (self.number(&Quantity::Result.sign()), limit) {
@@ -148,29 +148,29 @@ impl Call<'_> {
                     text::assume_order(state, starts, limit, *text, *ignores_case, sign.cmp(&1))?;
                 }
             }
-            Effect::Searches(search) => self.searched(state, *search)?,
+            Effect::Searches(search) => self.assume_search_outcome(state, *search)?,
 
             Effect::Allocates { at, size } => self.allocate_into(state, *at, size)?,
             Effect::Frees(index) => state.free(self.argument(*index))?,
             Effect::Extends => self.extend(state)?,
             Effect::GrowsLine => self.grow_line(state)?,
-            Effect::Unmaps => self.unmap(state, library)?,
+            Effect::Unmaps => self.unmap(state, libc)?,
             Effect::Protects => self.protect(state),
-            Effect::Advises => self.advise(state, library)?,
+            Effect::Advises => self.advise(state, libc)?,
 
             Effect::Keeps(index) => state.memory.escape_pointer(self.argument(*index)),
-            Effect::Shares(index) => library.share(state, self.argument(*index)),
+            Effect::Shares(index) => libc.share(state, self.argument(*index)),
             Effect::Sends(sent) => self.send(state, *sent),
-            Effect::Overwrites { pool, owner } => library.take_back(state, pool, self.owner(state, *owner)),
+            Effect::Overwrites { pool, owner } => libc.invalidate_lent(state, pool, self.owner(state, *owner)),
             Effect::Changes(names) => names.split(' ').for_each(|name| state.memory.forget_import(name)),
-            Effect::StirsGenerator if library.profile.places_generator => state.memory.forget_escaped(),
+            Effect::StirsGenerator if libc.profile.places_generator => state.memory.forget_escaped(),
             Effect::StirsGenerator => {}
-            Effect::ChangesEnvironment => library.change_environment(state),
-            Effect::ChangesLocale => library.change_locale(state),
+            Effect::ChangesEnvironment => libc.change_environment(state),
+            Effect::ChangesLocale => libc.change_locale(state),
 
             Effect::Scans { .. } => return Err(Failure::NotLogged),
             Effect::SetsFlag { word } => self.set_flag(state, word)?,
-            Effect::Controls => self.control(state, library)?,
+            Effect::Controls => self.control(state, libc)?,
             Effect::Matches { .. }
             | Effect::Notes(_)
             | Effect::Permutes { .. }
@@ -201,13 +201,13 @@ impl Call<'_> {
     }
 
     /// The commands are numbered as in Linux's `asm-generic/fcntl.h` and `linux/fcntl.h`.
-    fn control(&self, state: &mut State, library: &mut LibcState) -> Result<(), Failure> {
+    fn control(&self, state: &mut State, libc: &mut LibcState) -> Result<(), Failure> {
         match (self.number(&Quantity::Argument(1))?, self.arguments.get(2)) {
             // F_GETLK and F_OFD_GETLK.
             (5 | 36, Some(&(lock, 64))) => Ok(state.havoc(lock, FLOCK_BYTES)?),
             // F_SETFL.
             (4, _) => {
-                self.note_flags(state, library, 2);
+                self.note_flags(state, libc, 2);
                 Ok(())
             }
             // Descriptors, flags, setting locks, owners, signals, leases, pipe sizes and seals.

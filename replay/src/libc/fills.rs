@@ -50,7 +50,7 @@ impl Call<'_> {
             Content::Opaque => {}
             _ => return Ok(write(state, at, length, bytes, content)?),
         }
-        Ok(state.update(at, length, |state| write(state, at, length, bytes, content))?)
+        Ok(state.write_partially(at, length, |state| write(state, at, length, bytes, content))?)
     }
 
     /// A word of `sscanf` is measured after the call. If a later field is stored over it, it may have been longer.
@@ -102,7 +102,7 @@ pub(super) fn havoc_unless_null(state: &mut State, at: Value, length: u64) -> Re
 
 pub(super) fn store_unless_null(state: &mut State, slot: Value, word: Value) -> Result<(), Stop> {
     match () {
-        () if state.settle(slot) == Value::NULL => Ok(()),
+        () if state.simplify(slot) == Value::NULL => Ok(()),
         () if may_be_null(state, slot) => havoc_unless_null(state, slot, 8),
         () => state.store(slot, 8, word),
     }

@@ -14,20 +14,20 @@ fn float_format(width: u8) -> Option<FloatFormat> {
 }
 
 impl Call<'_> {
-    pub(super) fn worked_out(&mut self, state: &mut State, library: &LibcState, formula: Formula) -> Option<Value> {
+    pub(super) fn evaluate_formula(&mut self, state: &mut State, libc: &LibcState, formula: Formula) -> Option<Value> {
         let ((first, width), result_width) = (self.arguments[0], self.results[0].width);
         Some(match formula {
             Formula::Absolute => absolute(state, first, width),
             Formula::Divide => self.divide(state),
             Formula::SwapBytes => state.unary(IntUnary::SwapBytes, first, width),
-            Formula::Case(table) => library.change_case(state, table, first),
-            Formula::Class(class) => library.classify(state, class, first),
+            Formula::Case(table) => libc.change_case(state, table, first),
+            Formula::Class(class) => libc.classify(state, class, first),
             Formula::ParseInteger { signed } => {
                 let base = self.arguments.get(2).map_or(Some(10), |(base, _)| base.as_known())?;
                 Value::known(numerals::integer(&known_prefix(state, first), base, signed)?.bits & mask(result_width))
             }
             Formula::ParseFloat | Formula::Scale if !state.float_mode.is_standard() => return None,
-            Formula::ParseFloat if !library.is_in_c_locale() => return None,
+            Formula::ParseFloat if !libc.is_in_c_locale() => return None,
             Formula::ParseFloat => Value::known(numerals::float(&known_prefix(state, first), result_width)?.bits),
             Formula::Float(operator) => state.float_unary(operator, first, float_format(width)?),
             Formula::Rounded(operator) => {

@@ -31,7 +31,7 @@ impl Call<'_> {
         }
         let block = block(state, self.number(size).ok());
         match state.heap_block(old)? {
-            Some(old) => state.carry_over(old, block)?,
+            Some(old) => state.move_contents(old, block)?,
             None if old.as_known().is_some_and(|address| address < NULL_PAGE) => {}
             None => state.havoc(Value::pointer(block, 0), u64::MAX)?,
         }

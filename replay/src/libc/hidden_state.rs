@@ -1,8 +1,7 @@
 //! What libc keeps from one call to the next.
 
 use retrocheck_program::Build;
-use retrocheck_program::ir::LibcUsage;
-use retrocheck_program::ir::{GlobalKind, Program};
+use retrocheck_program::ir::{GlobalKind, LibcUsage, Program};
 use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +11,7 @@ use crate::value::{ObjectId, Value};
 
 /// What any input or output may change, beyond what its row says.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reach {
+pub(super) enum IoHavoc {
     Nothing,
     /// What pointers of unknown origin point to, since that may be a stream's buffer or a mapped file.
     Wildcards,
@@ -37,7 +36,7 @@ pub struct LibcProfile {
     pub(super) hides_descriptors: bool,
     usage: LibcUsage,
     /// Whether code can run that is neither recorded nor one of the system's libraries.
-    has_foreign_code: bool,
+    has_third_party_code: bool,
     /// Whether anything but `argv` may point to the program's name.
     shares_program_name: bool,
     protects_pages: bool,
@@ -46,7 +45,7 @@ pub struct LibcProfile {
     looks_into_streams: bool,
     calls_unknown_code: bool,
     /// What may have been set up before a stream that does not begin with its process.
-    reach_from_the_past: Reach,
+    inherited_io_havoc: IoHavoc,
 }
 
 impl LibcProfile {
@@ -54,32 +53,32 @@ impl LibcProfile {
         let names = |test: fn(&str) -> bool| {
             program.globals.iter().any(|it| !matches!(it.kind, GlobalKind::Function(Some(_))) && test(&it.name))
         };
-        let (usage, has_foreign_code) = (program.libc_usage, has_unrecorded_code || names(library::loads_code));
+        let (usage, has_third_party_code) = (program.libc_usage, has_unrecorded_code || names(library::loads_code));
         let is_given_environment = usage.takes_environment || usage.constructor_takes_arguments;
         Self {
             locale_is_open: has_unrecorded_code || names(library::changes_locale),
-            shares_environment: has_foreign_code || is_given_environment || names(library::shares_environment),
+            shares_environment: has_third_party_code || is_given_environment || names(library::shares_environment),
             is_one_module: build.modules.len() == 1,
             aligns_blocks: names(library::aligns_blocks),
             inherits_direct_input: build.inherits_direct_input,
             // Version 1 did not look at the descriptors that a process began with.
-            hides_descriptors: has_foreign_code
+            hides_descriptors: has_third_party_code
                 || names(library::takes_descriptors)
                 || build.modules.iter().any(|it| it.link.overrides.is_none()),
             usage,
-            has_foreign_code,
-            shares_program_name: has_foreign_code || names(library::points_to_program_name),
+            has_third_party_code,
+            shares_program_name: has_third_party_code || names(library::points_to_program_name),
             protects_pages: names(library::protects_pages),
             has_custom_streams: names(library::customises_streams) || names(library::loads_code),
             places_generator: names(library::places_generator),
             looks_into_streams: usage.looks_into_streams,
             calls_unknown_code,
-            reach_from_the_past: match () {
-                () if names(library::makes_memory_streams) => Reach::Escaped,
+            inherited_io_havoc: match () {
+                () if names(library::makes_memory_streams) => IoHavoc::Escaped,
                 // Such code may have made streams too, or threads that input and output wait for.
-                () if usage.gives_buffers || has_foreign_code => Reach::Buffers,
-                () if names(library::maps_memory) => Reach::Wildcards,
-                () => Reach::Nothing,
+                () if usage.gives_buffers || has_third_party_code => IoHavoc::Buffers,
+                () if names(library::maps_memory) => IoHavoc::Wildcards,
+                () => IoHavoc::Nothing,
             },
         }
     }
@@ -87,7 +86,7 @@ impl LibcProfile {
 
 pub struct LibcState {
     pub(super) profile: LibcProfile,
-    reach: Reach,
+    io_havoc: IoHavoc,
     pub(super) tables: FxHashMap<CharacterTable, Value>,
     /// For each table, the entries on which all locales agree.
     pub(super) common_entries: FxHashMap<CharacterTable, ObjectId>,
@@ -106,11 +105,11 @@ pub struct LibcState {
 impl LibcState {
     /// Also tells memory what libc may have done with it before the stream began.
     pub fn new(mut profile: LibcProfile, past: Past, state: &mut State) -> Self {
-        if profile.has_foreign_code || (past == Past::Unknown && profile.usage.takes_errno_address) {
+        if profile.has_third_party_code || (past == Past::Unknown && profile.usage.takes_errno_address) {
             state.memory.escape_pointer(state.memory.errno());
         }
         if profile.usage.sets_errno_unseen {
-            state.memory.errno().object().into_iter().for_each(|errno| state.memory.make_unsteady(errno));
+            state.memory.errno().object().into_iter().for_each(|errno| state.memory.make_unstable(errno));
         }
         if past == Past::Unknown && profile.protects_pages {
             state.memory.doubt_protection_of_variables();
@@ -119,7 +118,7 @@ impl LibcState {
         profile.hides_descriptors |= past == Past::Unknown;
         Self {
             profile,
-            reach: if past == Past::Unknown { profile.reach_from_the_past } else { Reach::Nothing },
+            io_havoc: if past == Past::Unknown { profile.inherited_io_havoc } else { IoHavoc::Nothing },
             tables: FxHashMap::default(),
             common_entries: FxHashMap::default(),
             may_read_directly: profile.inherits_direct_input,
@@ -136,16 +135,16 @@ impl LibcState {
     }
 
     /// Code without a row has run, which may have changed the locale or made a stream.
-    pub fn note_unknown_code(&mut self, state: &mut State) {
+    pub(crate) fn note_unknown_code(&mut self, state: &mut State) {
         state.memory.used_libc_state = true;
         self.change_locale(state);
         if self.profile.has_custom_streams {
-            self.widen_reach(Reach::Escaped);
+            self.widen_io_havoc(IoHavoc::Escaped);
         }
     }
 
     /// Lets escape what else has a pointer to, of the `argv` that `main` is about to get.
-    pub fn share_arguments(&self, state: &mut State, list: Value) {
+    pub(crate) fn share_arguments(&self, state: &mut State, list: Value) {
         if self.profile.usage.constructor_takes_arguments {
             state.memory.escape_pointer(list);
         } else if self.profile.shares_program_name {
@@ -155,16 +154,16 @@ impl LibcState {
 
     /// Whether input and output can call the program back, with pointers into what they were given.
     pub(super) fn may_hand_on_arguments(&self) -> bool {
-        self.profile.has_custom_streams || self.profile.has_foreign_code
+        self.profile.has_custom_streams || self.profile.has_third_party_code
     }
 
     /// Another thread, or code without a row, may have called libc.
-    pub fn note_other_callers(&mut self) {
+    pub(crate) fn note_other_callers(&mut self) {
         self.last_token = None;
     }
 
-    pub(super) fn widen_reach(&mut self, reach: Reach) {
-        self.reach = self.reach.max(reach);
+    pub(super) fn widen_io_havoc(&mut self, io_havoc: IoHavoc) {
+        self.io_havoc = self.io_havoc.max(io_havoc);
     }
 
     pub(super) fn note_call(&mut self, state: &mut State, row: &Row) {
@@ -173,14 +172,14 @@ impl LibcState {
         if state.memory.libc_state_is_unstable {
             self.note_other_callers();
         }
-        match if row.manner >= Manner::System { self.reach } else { Reach::Nothing } {
-            Reach::Escaped => state.memory.note_unrecorded_writes(),
-            Reach::Buffers => state.memory.forget_escaped(),
-            Reach::Wildcards => state.memory.forget_library_internals(),
-            Reach::Nothing if self.profile.looks_into_streams && row.sets_errno() => {
+        match if row.manner >= Manner::System { self.io_havoc } else { IoHavoc::Nothing } {
+            IoHavoc::Escaped => state.memory.note_unrecorded_writes(),
+            IoHavoc::Buffers => state.memory.forget_escaped(),
+            IoHavoc::Wildcards => state.memory.forget_library_internals(),
+            IoHavoc::Nothing if self.profile.looks_into_streams && row.sets_errno() => {
                 state.memory.forget_library_internals()
             }
-            Reach::Nothing => {}
+            IoHavoc::Nothing => {}
         }
     }
 
@@ -189,14 +188,15 @@ impl LibcState {
     }
 
     /// A handle that replay cannot place, which `None` stands for, may be any other.
-    pub(super) fn take_back(&mut self, state: &mut State, pool: &'static str, owner: Option<ObjectId>) {
+    pub(super) fn invalidate_lent(&mut self, state: &mut State, pool: &'static str, owner: Option<ObjectId>) {
         state.memory.forget_library_internals();
         let Some(lent) = self.lent.get_mut(pool) else { return };
         match owner {
-            None => lent.drain().for_each(|(_, block)| state.memory.destabilise(block)),
-            Some(_) => {
-                [owner, None].iter().filter_map(|it| lent.remove(it)).for_each(|block| state.memory.destabilise(block))
-            }
+            None => lent.drain().for_each(|(_, block)| state.memory.escape_as_unstable(block)),
+            Some(_) => [owner, None]
+                .iter()
+                .filter_map(|it| lent.remove(it))
+                .for_each(|block| state.memory.escape_as_unstable(block)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use retrocheck_program::library::Quantity;
 
-use super::hidden_state::Reach;
+use super::hidden_state::IoHavoc;
 use super::{Call, Failure, LibcState};
 use crate::memory::{Kind, Rights, SYSTEM_PAGE as PAGE};
 use crate::state::State;
@@ -29,14 +29,14 @@ impl LibcState {
         let pointer = state.with_provenance(pointer);
         match pointer.object() {
             _ if pointer == Value::NULL => return,
-            Some(id) if self.mappings.remove(&id) => state.memory.disown(id),
-            Some(id) if state.memory.is_placed(id) => state.memory.destabilise(id),
+            Some(id) if self.mappings.remove(&id) => state.memory.forget_contents_and_extent(id),
+            Some(id) if state.memory.is_placed(id) => state.memory.escape_as_unstable(id),
             _ => {
-                self.widen_reach(Reach::Escaped);
+                self.widen_io_havoc(IoHavoc::Escaped);
                 state.memory.note_unrecorded_writes();
             }
         }
-        self.widen_reach(Reach::Wildcards);
+        self.widen_io_havoc(IoHavoc::Wildcards);
         state.memory.forget_library_internals();
     }
 }
@@ -67,21 +67,21 @@ impl Call<'_> {
         }
     }
 
-    pub(super) fn mapping(&self, state: &mut State, library: &mut LibcState) -> Result<Value, Failure> {
+    pub(super) fn mapping(&self, state: &mut State, libc: &mut LibcState) -> Result<Value, Failure> {
         let flags = self.number(&Quantity::Argument(3)).unwrap_or(MAP_FIXED);
         if flags & MAP_FIXED != 0 {
             self.replace_pages(state, self.rights());
-            library.share(state, self.argument(0));
+            libc.share(state, self.argument(0));
         }
         let Some(size) = self.pages().filter(|_| flags & !HARMLESS_FLAGS == PRIVATE_AND_ANONYMOUS) else {
-            return Ok(library.shared_memory(state));
+            return Ok(libc.shared_memory(state));
         };
         let region = state.memory.allocate(Kind::Static, Some(size), PAGE as u32);
         state.memory.zero(region);
         if self.rights() != Rights::ALL {
             state.protect(Value::pointer(region, 0), Some(size), self.rights());
         }
-        library.mappings.insert(region);
+        libc.mappings.insert(region);
         Ok(Value::pointer(region, 0))
     }
 
@@ -92,26 +92,26 @@ impl Call<'_> {
         }
     }
 
-    pub(super) fn unmap(&self, state: &mut State, library: &mut LibcState) -> Result<(), Failure> {
+    pub(super) fn unmap(&self, state: &mut State, libc: &mut LibcState) -> Result<(), Failure> {
         if self.number(&Quantity::Result)? != 0 {
             return Ok(());
         }
         state.memory.forget_library_internals();
         let start = state.with_provenance(self.argument(0));
         match start.as_exact() {
-            Some((id, 0)) if library.mappings.contains(&id) && state.memory.layout(id).1 == self.pages() => {
-                library.mappings.remove(&id);
+            Some((id, 0)) if libc.mappings.contains(&id) && state.memory.layout(id).1 == self.pages() => {
+                libc.mappings.remove(&id);
                 state.memory.release(id);
             }
             _ if start.object().is_some_and(|id| state.memory.is_placed(id)) => {
                 self.replace_pages(state, Rights::NONE);
-                library.share(state, start);
+                libc.share(state, start);
             }
             // It may have been any mapping that has escaped.
-            _ => library.mappings.retain(|&id| {
+            _ => libc.mappings.retain(|&id| {
                 let is_safe = !state.memory.may_be_aliased(id);
                 if !is_safe {
-                    state.memory.disown(id);
+                    state.memory.forget_contents_and_extent(id);
                 }
                 is_safe
             }),
@@ -119,13 +119,13 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(super) fn advise(&self, state: &mut State, library: &mut LibcState) -> Result<(), Failure> {
+    pub(super) fn advise(&self, state: &mut State, libc: &mut LibcState) -> Result<(), Failure> {
         match self.number(&Quantity::Argument(2)) {
             // Hints about reading ahead, huge pages and core dumps.
             Ok(0..=3 | 14..=17) => {}
             // `MADV_DONTNEED` drops the contents at once.
             Ok(4) => state.havoc(self.argument(0), self.pages().unwrap_or(u64::MAX))?,
-            _ => library.share(state, self.argument(0)),
+            _ => libc.share(state, self.argument(0)),
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ mod prediction;
 mod printing;
 mod ranges;
 mod results;
-mod searches;
+mod search_outcomes;
 mod strings;
 mod text;
 mod tokens;
@@ -33,10 +33,9 @@ use crate::state::State;
 use crate::stop::Stop;
 use crate::value::{ObjectId, Value, sign_extend};
 
-pub use self::prediction::{Address, Prediction, Write, is_predictable, size_arguments};
-pub use self::strings::{Exit, Look, Scan, Scanner, is_scan, length};
-
 pub use self::hidden_state::{LibcProfile, LibcState};
+pub use self::prediction::{Address, Prediction, Write, is_predictable, size_arguments};
+pub use self::strings::{Exit, ExitsAt, Scan, Scanner, is_scan, length};
 
 /// What the trace holds for one probe.
 pub enum Logged {
@@ -96,20 +95,20 @@ impl<'a> Call<'a> {
     }
 
     /// False if the call must be treated as one of an unknown function after all.
-    pub fn apply(&mut self, state: &mut State, library: &mut LibcState, row: &Row) -> Result<bool, Stop> {
+    pub fn apply(&mut self, state: &mut State, libc: &mut LibcState, row: &Row) -> Result<bool, Stop> {
         self.learn_arguments(state)?;
-        library.note_call(state, row);
+        libc.note_call(state, row);
         self.bound_arguments(state);
         if self.is_withheld {
-            self.deduce(state, library, row);
+            self.deduce(state, libc, row);
         }
         self.note_copies(state, row, true);
-        let applied = self.modelled_result(state, library, row).and_then(|result| {
+        let applied = self.modelled_result(state, libc, row).and_then(|result| {
             self.result = result;
-            self.effects(state, library, row)
+            self.effects(state, libc, row)
         });
         if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
-            library.lend(pool, self.owner(state, *owner), block);
+            libc.lend(pool, self.owner(state, *owner), block);
         }
         match applied {
             Ok(()) => Ok(true),
@@ -132,7 +131,7 @@ impl<'a> Call<'a> {
                 state.assume_equal(value, (*number).into(), 64)?;
             }
         }
-        self.arguments.iter_mut().for_each(|(value, _)| *value = state.settle(*value));
+        self.arguments.iter_mut().for_each(|(value, _)| *value = state.simplify(*value));
         Ok(())
     }
 
@@ -249,6 +248,6 @@ impl<'a> Call<'a> {
             },
             _ => return Err(Failure::NotLogged),
         };
-        Ok((state.settle(pointer) != Value::NULL).then_some(pointer))
+        Ok((state.simplify(pointer) != Value::NULL).then_some(pointer))
     }
 }

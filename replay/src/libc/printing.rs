@@ -42,9 +42,9 @@ impl Call<'_> {
     }
 
     /// For a format that was no literal, or whose arguments come in a `va_list`.
-    pub(super) fn print(&self, state: &mut State, library: &LibcState, row: &Row, format: u8) -> Result<(), Failure> {
+    pub(super) fn print(&self, state: &mut State, libc: &LibcState, row: &Row, format: u8) -> Result<(), Failure> {
         // The trace does not say whether a library that was loaded later has added a conversion.
-        if library.may_hand_on_arguments()
+        if libc.may_hand_on_arguments()
             && text::known_text(state, self.argument(format)).is_some_and(|it| has_added_conversion(&it))
         {
             return Err(Failure::NotLogged);

@@ -12,7 +12,7 @@ use crate::value::{Value, mask};
 
 impl Call<'_> {
     /// The results as far as the trace has them, with no row to go by.
-    pub fn unmodelled_results(&self, state: &mut State) -> Result<SmallVec<[Value; 1]>, Stop> {
+    pub(crate) fn unmodelled_results(&self, state: &mut State) -> Result<SmallVec<[Value; 1]>, Stop> {
         if let Some(scalars) = self.logged_result() {
             return Ok(self
                 .results
@@ -40,11 +40,11 @@ impl Call<'_> {
     }
 
     /// The result, where it follows from the arguments alone. The call's effects are not applied.
-    pub fn foresee(mut self, state: &mut State, library: &mut LibcState, row: &Row) -> Option<[Value; 2]> {
-        self.arguments.iter_mut().for_each(|(value, _)| *value = state.settle(*value));
+    pub fn result_from_arguments(mut self, state: &mut State, libc: &mut LibcState, row: &Row) -> Option<[Value; 2]> {
+        self.arguments.iter_mut().for_each(|(value, _)| *value = state.simplify(*value));
         self.result = match row.returns {
-            Returns::Computed(formula) => self.worked_out(state, library, formula)?,
-            Returns::ErrnoLocation | Returns::Characters(_) => self.modelled_result(state, library, row).ok()?,
+            Returns::Computed(formula) => self.evaluate_formula(state, libc, formula)?,
+            Returns::ErrnoLocation | Returns::Characters(_) => self.modelled_result(state, libc, row).ok()?,
             _ => return None,
         };
         Some(self.values())
@@ -73,7 +73,7 @@ impl Call<'_> {
     pub(super) fn modelled_result(
         &mut self,
         state: &mut State,
-        library: &mut LibcState,
+        libc: &mut LibcState,
         row: &Row,
     ) -> Result<Value, Failure> {
         let minus_one = self.results.first().map_or(0, |part| mask(part.width.min(64)));
@@ -81,13 +81,13 @@ impl Call<'_> {
             Returns::Nothing => Value::ANY,
             returns
                 if self.is_withheld
-                    && let Some(result) = self.withheld_result(state, library, returns)? =>
+                    && let Some(result) = self.withheld_result(state, libc, returns)? =>
             {
                 result
             }
             Returns::Computed(formula)
                 if self.logged_result().is_none()
-                    && let Some(result) = self.worked_out(state, library, *formula) =>
+                    && let Some(result) = self.evaluate_formula(state, libc, *formula) =>
             {
                 result
             }
@@ -123,11 +123,11 @@ impl Call<'_> {
                 position => state.displace(self.argument(*index), position.wrapping_sub(1)),
             },
             Returns::ErrnoLocation => state.memory.errno(),
-            Returns::Characters(table) => library.character_table(state, *table)?,
+            Returns::Characters(table) => libc.character_table(state, *table)?,
             Returns::Resized { size } => self.resized(state, size)?,
-            Returns::Mapping => self.mapping(state, library)?,
-            Returns::SharedMemory => library.shared_memory(state),
-            Returns::Token(tokeniser) => self.token(state, library, *tokeniser)?,
+            Returns::Mapping => self.mapping(state, libc)?,
+            Returns::SharedMemory => libc.shared_memory(state),
+            Returns::Token(tokeniser) => self.token(state, libc, *tokeniser)?,
 
             _ if self.is_null()? => Value::NULL,
             Returns::ArgumentOrNull(index) => self.argument(*index),
@@ -136,7 +136,7 @@ impl Call<'_> {
                 _ => Value::pointer(super::heap::block(state, None), 0),
             },
             Returns::Foreign => self.unmodelled_result(state)?,
-            Returns::Environment if library.profile.shares_environment => {
+            Returns::Environment if libc.profile.shares_environment => {
                 self.returns_old_text = true;
                 self.unmodelled_result(state)?
             }
@@ -145,7 +145,7 @@ impl Call<'_> {
             }
             Returns::Handle => {
                 let handle = state.memory.allocate(Kind::Library, None, 1);
-                state.memory.destabilise(handle);
+                state.memory.escape_as_unstable(handle);
                 Value::pointer(handle, 0)
             }
             Returns::Heap { size, zeroed } => {

@@ -2,7 +2,7 @@
 
 use retrocheck_program::library::{Quantity, Tokeniser};
 
-use super::searches::{is_among, with_nul};
+use super::search_outcomes::{is_among, with_nul};
 use super::text::{assume_byte, assume_none};
 use super::{Call, Failure, LibcState};
 use crate::state::State;
@@ -12,16 +12,16 @@ impl Call<'_> {
     pub(super) fn token(
         &self,
         state: &mut State,
-        library: &mut LibcState,
+        libc: &mut LibcState,
         tokeniser: Tokeniser,
     ) -> Result<Value, Failure> {
-        let (position, last_token) = (self.number(&tokeniser.position())?, library.last_token);
+        let (position, last_token) = (self.number(&tokeniser.position())?, libc.last_token);
         let base = match tokeniser {
             Tokeniser::Separating => Some(state.load(self.argument(0), 8)?),
             _ if self.number(&Quantity::Argument(0).is_zero())? == 0 => Some(self.argument(0)),
             Tokeniser::Reentrant => Some(state.load(self.argument(2), 8)?),
             // Each module has its own note of the last token.
-            Tokeniser::Hidden => last_token.filter(|_| library.profile.is_one_module),
+            Tokeniser::Hidden => last_token.filter(|_| libc.profile.is_one_module),
         };
         let at = |state: &mut State, position: u64| match (position, base) {
             (0, _) => Value::NULL,
@@ -31,7 +31,7 @@ impl Call<'_> {
         let token = at(state, position);
         let rest = if position == 0 { None } else { self.end_token(state, token)? };
         match tokeniser {
-            Tokeniser::Hidden => (library.last_token, library.after_token) = ((position != 0).then_some(token), rest),
+            Tokeniser::Hidden => (libc.last_token, libc.after_token) = ((position != 0).then_some(token), rest),
             Tokeniser::Reentrant => {
                 let place = at(state, self.number(&Tokeniser::next_place())?);
                 state.store(self.argument(2), 8, place)?;

@@ -19,12 +19,12 @@ impl Memory<'_> {
     }
 
     /// Whether a pointer's object is one whose pages vouch for a read, whoever made them.
-    pub fn is_certainly_there(&self, pointer: Value) -> bool {
+    pub(crate) fn is_certainly_there(&self, pointer: Value) -> bool {
         pointer.object().is_some_and(|id| self.is_placed(id) && !self.object(id).freed_unless_null)
     }
 
     /// Whether the program may have looked at an object's address, and rounded a pointer into it to that boundary.
-    pub fn is_aligned_by_hand(&self, pointer: Value, boundary: u64) -> bool {
+    pub(crate) fn is_aligned_by_hand(&self, pointer: Value, boundary: u64) -> bool {
         let Some(object) = pointer.object().map(|id| self.object(id)) else { return true };
         match (object.known_address, pointer.offset().as_known()) {
             (Some(start), Some(offset)) => start.wrapping_add(offset).is_multiple_of(boundary),
@@ -33,7 +33,7 @@ impl Memory<'_> {
     }
 
     /// Whether two objects certainly share no byte.
-    pub fn are_apart(&self, a: ObjectId, b: ObjectId) -> bool {
+    pub(crate) fn are_apart(&self, a: ObjectId, b: ObjectId) -> bool {
         let (a, b) = (self.object(a), self.object(b));
         let is_own = |it: &Object| {
             it.alive
@@ -49,7 +49,24 @@ impl Memory<'_> {
         is_own(a) && is_own(b) && !may_be_merged
     }
 
-    pub fn known_address(&self, id: ObjectId) -> Option<u64> {
+    pub fn may_be_aliased(&self, id: ObjectId) -> bool {
+        self.object(id).may_be_aliased()
+    }
+
+    /// Whether pointers into two different objects may reach the same byte without leaving them.
+    pub fn may_overlap(&self, a: ObjectId, b: ObjectId) -> bool {
+        let (a, b) = (self.object(a), self.object(b));
+        match (a.kind, b.kind) {
+            (Kind::Wildcard, _) | (_, Kind::Wildcard) => {
+                (a.may_be_aliased() && b.may_be_aliased()) || self.temporaries.has_lost_pointer
+            }
+            (Kind::Library, Kind::Library) => true,
+            _ if a.read_only && b.read_only => a.mergeable || b.mergeable,
+            _ => a.mergeable && b.mergeable,
+        }
+    }
+
+    pub(crate) fn known_address(&self, id: ObjectId) -> Option<u64> {
         self.object(id).known_address
     }
 }

@@ -2,7 +2,6 @@
 
 use super::versions::Version;
 use super::{Kind, Memory};
-use crate::value::ObjectId;
 
 /// An object in some state.
 pub struct Block {
@@ -20,7 +19,7 @@ impl Memory<'_> {
     pub fn block(&self, version: Version) -> Block {
         let (object, holder) = (self.object(version.id), self.object(version.holder));
         let is_own = !matches!(object.kind, Kind::Wildcard | Kind::Library);
-        let is_variable = version.id.0 < self.outside().0;
+        let is_variable = version.id.0 < self.absolute_memory().0;
         Block {
             kind: object.kind,
             size: holder.size,
@@ -34,33 +33,6 @@ impl Memory<'_> {
             },
             read_only: holder.read_only,
             has_known_start: self.is_placed(version.id) && (is_variable || (is_own && holder.size.is_some())),
-        }
-    }
-
-    /// Makes a constant of an object, which the linker might have merged with an equal one.
-    pub fn make_literal(&mut self, id: ObjectId) {
-        self.make_read_only(id);
-        self.object_mut(id).mergeable = true;
-    }
-
-    /// Each later read of an object that nothing else points to is a new unknown.
-    pub fn make_unsteady(&mut self, id: ObjectId) {
-        if !self.object(id).unstable {
-            self.forget_bytes(id);
-            self.object_mut(id).unstable = true;
-        }
-    }
-
-    /// Whether pointers into two different objects may reach the same byte without leaving them.
-    pub fn may_overlap(&self, a: ObjectId, b: ObjectId) -> bool {
-        let (a, b) = (self.object(a), self.object(b));
-        match (a.kind, b.kind) {
-            (Kind::Wildcard, _) | (_, Kind::Wildcard) => {
-                (a.may_be_aliased() && b.may_be_aliased()) || self.temporaries.has_lost_pointer
-            }
-            (Kind::Library, Kind::Library) => true,
-            _ if a.read_only && b.read_only => a.mergeable || b.mergeable,
-            _ => a.mergeable && b.mergeable,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::object::Background;
 use super::page::{Cell, PAGE_BYTES, Page};
-use super::{Fill, Memory};
+use super::{Memory, SymbolicArray};
 use crate::value::ObjectId;
 
 /// Longer runs of bytes are forgotten instead of copied.
@@ -46,13 +46,13 @@ impl Memory<'_> {
     pub(crate) fn fill_cells(&mut self, id: ObjectId, offset: u64, length: u64, cell: Cell) {
         let background = match cell {
             Cell::Known(0) => Some(Background::Zero),
-            Cell::Unknown(fill) => Some(Background::Fill(fill)),
+            Cell::Unknown(array) => Some(Background::Symbolic(array)),
             _ => None,
         };
-        self.touch(id);
+        self.materialise(id);
         if let Some(background) = background.filter(|_| offset == 0 && self.object(id).size == Some(length)) {
-            self.keep(id);
-            self.object_mut(id).vague &= cell == Cell::Unknown(Fill::ANONYMOUS);
+            self.preserve(id);
+            self.object_mut(id).maybe_uninitialised &= cell == Cell::Unknown(SymbolicArray::ANONYMOUS);
             return self.object_mut(id).clear(background);
         }
         let mut whole_page = None;
@@ -68,15 +68,15 @@ impl Memory<'_> {
 
     /// Makes the bytes from `start` up to `end` unknown, where they may also have kept their values.
     pub(crate) fn havoc_range(&mut self, id: ObjectId, start: u64, end: u64) {
-        self.keep_bytes(id, start, end);
-        self.lose_track(id);
+        self.preserve_bytes(id, start, end);
+        self.summarise_initialisation(id);
         self.escape_range(id, start, end);
         let object = self.object(id);
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
         match length {
             _ if object.unstable || length == 0 => {}
             ..=MAX_RUN_BYTES if end != u64::MAX || object.size.is_some() => {
-                self.fill_cells(id, start, length, Cell::Unknown(Fill::ANONYMOUS));
+                self.fill_cells(id, start, length, Cell::Unknown(SymbolicArray::ANONYMOUS));
             }
             _ => self.forget_bytes(id),
         }
@@ -92,19 +92,19 @@ impl Memory<'_> {
 
     /// Sets the contents of an object that was just made, which changes no other.
     pub fn initialise(&mut self, id: ObjectId, offset: u64, length: u64, bytes: Option<&[u8]>, is_text: bool) {
-        self.keep_bytes(id, offset, offset + length);
+        self.preserve_bytes(id, offset, offset + length);
         match bytes {
             _ if self.object(id).unstable || length == 0 => {}
             Some(bytes) => self.put_bytes(id, offset, bytes),
             None => {
-                let fill = self.fills.fresh(is_text);
-                self.fill_cells(id, offset, length, Cell::Unknown(fill));
+                let array = self.arrays.fresh(is_text);
+                self.fill_cells(id, offset, length, Cell::Unknown(array));
             }
         }
     }
 
     pub fn zero(&mut self, id: ObjectId) {
-        self.keep(id);
+        self.preserve(id);
         self.object_mut(id).clear(Background::Zero);
     }
 }

@@ -15,7 +15,7 @@ impl Memory<'_> {
     }
 
     /// A library call has set `errno`. That is no write of the program's.
-    pub fn set_errno(&mut self, errno: u32) {
+    pub(crate) fn set_errno(&mut self, errno: u32) {
         let id = self.errno_object();
         if self.object(id).escaped && self.fast_load(self.errno(), 0, BYTES) != Some(Value::known(errno.into())) {
             self.forget_aliases_of_errno();
@@ -25,12 +25,12 @@ impl Memory<'_> {
     }
 
     pub(crate) fn forget_aliases_of_errno(&mut self) {
-        self.forget_listed(true, |_, object| !object.is_wide);
+        self.havoc_listed(true, |_, object| !object.is_wide);
     }
 
     /// The program has survived an access of that length at that offset.
     pub(crate) fn note_width(&mut self, id: ObjectId, offset: Value, length: u64) {
-        if self.object(id).kind == Kind::Wildcard && id != self.outside() {
+        if self.object(id).kind == Kind::Wildcard && id != self.absolute_memory() {
             // The pointer may be to the end of `errno`, as well as to its start.
             let is_beyond = |offset: u64| (offset as i64).saturating_add_unsigned(length) > BYTES.into();
             self.object_mut(id).is_wide |= length > 0 && offset.as_known().is_some_and(is_beyond);

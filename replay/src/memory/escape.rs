@@ -6,10 +6,11 @@ use super::cells::spans;
 use super::object::{Background, Object};
 use super::page::Cell;
 use super::{Kind, Memory};
+use crate::stop::Loss;
 use crate::value::{ObjectId, Value};
 
 /// Reads through ever new wildcard pointers must not pile up pages.
-const MAX_KNOWN_WILDCARDS: usize = 1 << 14;
+const MAX_WILDCARDS_TO_HAVOC: usize = 1 << 14;
 
 pub(crate) const MAX_SCAN_BYTES: u64 = 1 << 14;
 
@@ -24,7 +25,7 @@ impl Memory<'_> {
         if self.object(id).escaped {
             return;
         }
-        if self.temporaries.is_asking && !matches!(self.kind(id), Kind::Wildcard | Kind::Library) {
+        if self.temporaries.in_assertion && !matches!(self.kind(id), Kind::Wildcard | Kind::Library) {
             self.temporaries.has_lost_pointer = true;
             return;
         }
@@ -34,18 +35,19 @@ impl Memory<'_> {
                 continue;
             }
             self.take_pointees(id, &mut pending);
-            self.object_mut(id).plain = false;
+            self.object_mut(id).allows_fast_store = false;
             if !self.is_temporary(id) {
                 self.history.youngest_escaped = self.history.youngest_escaped.max(self.object(id).born);
             }
-            let may_be_lent = id.0 >= self.outside().0 && matches!(self.kind(id), Kind::Wildcard | Kind::Library);
+            let may_be_lent =
+                id.0 >= self.absolute_memory().0 && matches!(self.kind(id), Kind::Wildcard | Kind::Library);
             if self.escaped_are_unstable || (self.libc_state_is_unstable && may_be_lent) {
-                self.destabilise(id);
+                self.escape_as_unstable(id);
             } else if self.object(id).background != Background::Forgotten
                 || self.object(id).kind == Kind::Heap
                 || self.object(id).has_own_pages()
             {
-                self.list(id);
+                self.add_to_havoc_list(id);
             }
         }
     }
@@ -53,12 +55,16 @@ impl Memory<'_> {
     /// Lets all that an object points to escape, before replay loses sight of some of its pointers.
     pub(crate) fn escape_contents(&mut self, id: ObjectId) {
         let mut pointees = Vec::new();
-        if !self.temporaries.is_asking {
+        if !self.temporaries.in_assertion {
             self.take_pointees(id, &mut pointees);
         } else if self.object(id).holds_pointers {
             self.pointees(id, |pointee| pointees.push(pointee));
         }
         pointees.into_iter().for_each(|pointee| self.escape(pointee));
+    }
+
+    pub(crate) fn escape_pointees(&mut self, pointer: Value) {
+        pointer.object().into_iter().for_each(|id| self.escape_contents(id));
     }
 
     /// The same for the pointers from `start` up to `end` alone, where that is cheap.
@@ -112,13 +118,13 @@ impl Memory<'_> {
     pub(crate) fn pointee(&self, cell: Cell) -> Option<ObjectId> {
         match cell {
             Cell::Pointer { object, .. } => Some(object),
-            Cell::LoosePointer { number, .. } => self.stored_pointers[number as usize].object(),
+            Cell::SymbolicPointer { number, .. } => self.stored_pointers[number as usize].object(),
             _ => None,
         }
     }
 
     /// From now on, others may change the object at any moment.
-    pub fn destabilise(&mut self, id: ObjectId) {
+    pub(crate) fn escape_as_unstable(&mut self, id: ObjectId) {
         self.escape(id);
         if !self.object(id).read_only {
             self.forget_bytes(id);
@@ -126,41 +132,49 @@ impl Memory<'_> {
         }
     }
 
+    /// Each later read of an object that nothing else points to is a new unknown.
+    pub fn make_unstable(&mut self, id: ObjectId) {
+        if !self.object(id).unstable {
+            self.forget_bytes(id);
+            self.object_mut(id).unstable = true;
+        }
+    }
+
     pub(crate) fn forget_bytes(&mut self, id: ObjectId) {
-        self.note_forgotten_hearsay(id);
-        self.keep(id);
-        self.lose_track(id);
+        self.note_forgotten_addresses(id);
+        self.preserve(id);
+        self.summarise_initialisation(id);
         self.object_mut(id).clear(Background::Forgotten);
     }
 
-    fn list(&mut self, id: ObjectId) {
-        if self.object(id).kind == Kind::Wildcard && self.known_wildcards.len() >= MAX_KNOWN_WILDCARDS {
+    fn add_to_havoc_list(&mut self, id: ObjectId) {
+        if self.object(id).kind == Kind::Wildcard && self.wildcards_to_havoc.len() >= MAX_WILDCARDS_TO_HAVOC {
             self.forget_wildcards(None);
         }
         let object = self.object_mut(id);
-        if object.escaped && !object.read_only && !std::mem::replace(&mut object.listed, true) {
+        if object.escaped && !object.read_only && !std::mem::replace(&mut object.on_havoc_list, true) {
             let is_wildcard = object.kind == Kind::Wildcard;
-            self.list_of(is_wildcard).push(id);
+            self.havoc_list(is_wildcard).push(id);
             if is_wildcard {
-                self.guard_against_hearsay();
+                self.disable_fast_stores_if_leaked();
             }
         }
     }
 
     /// To be called before anything about an object's bytes is noted, so that it is forgotten when it must be.
-    pub(crate) fn touch(&mut self, id: ObjectId) {
-        if self.object(id).is_out_of_sight() {
-            self.keep_forgotten(id);
+    pub(crate) fn materialise(&mut self, id: ObjectId) {
+        if self.object(id).changes_unnoticed() {
+            self.preserve_forgotten(id);
         }
-        self.list(id);
+        self.add_to_havoc_list(id);
         if self.object(id).background == Background::Forgotten {
-            self.object_mut(id).background = Background::Fill(self.fills.fresh(false));
+            self.object_mut(id).background = Background::Symbolic(self.arrays.fresh(false));
         }
     }
 
-    pub(crate) fn forget_listed(&mut self, wildcard: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
+    pub(crate) fn havoc_listed(&mut self, wildcard: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
         self.history.forgotten[usize::from(wildcard)] = self.history.clock;
-        let mut list = std::mem::take(self.list_of(wildcard));
+        let mut list = std::mem::take(self.havoc_list(wildcard));
         list.retain(|&id| {
             if !chosen(id, self.object(id)) {
                 return true;
@@ -169,30 +183,36 @@ impl Memory<'_> {
             let object = self.object_mut(id);
             // Off the list, it would miss being marked when something may free it, unmap it or protect it.
             object.doubt_protection();
-            (object.listed, object.maybe_freed) = (false, object.kind == Kind::Heap);
+            (object.on_havoc_list, object.maybe_freed) = (false, object.kind == Kind::Heap);
             false
         });
-        *self.list_of(wildcard) = list;
+        *self.havoc_list(wildcard) = list;
     }
 
-    fn list_of(&mut self, wildcard: bool) -> &mut Vec<ObjectId> {
-        if wildcard { &mut self.known_wildcards } else { &mut self.known_escaped }
+    fn havoc_list(&mut self, wildcard: bool) -> &mut Vec<ObjectId> {
+        if wildcard { &mut self.wildcards_to_havoc } else { &mut self.escaped_to_havoc }
     }
 
     pub(crate) fn forget_wildcards(&mut self, except: Option<ObjectId>) {
-        self.forget_listed(true, |id, _| Some(id) != except);
+        self.havoc_listed(true, |id, _| Some(id) != except);
     }
 
     /// Forgets all that code which replay does not see can reach.
     pub fn forget_escaped(&mut self) {
         self.history.note_unseen_write();
         self.forget_wildcards(None);
-        self.forget_listed(false, |_, _| true);
+        self.havoc_listed(false, |_, _| true);
     }
 
     /// As [`Self::forget_escaped`], for code that this stream itself ran.
-    pub fn note_unrecorded_writes(&mut self) {
+    pub(crate) fn note_unrecorded_writes(&mut self) {
         self.wrote_anywhere = true;
         self.forget_escaped();
+    }
+
+    pub(crate) fn write_anywhere(&mut self) {
+        self.loss = Some(Loss::UnknownPointer);
+        self.escape_leaked();
+        self.note_unrecorded_writes();
     }
 }

@@ -2,7 +2,6 @@
 
 use super::Memory;
 use super::page::{MAX_CLIP_BYTES, PAGE_BYTES, Page};
-use crate::stop::Loss;
 use crate::value::Value;
 
 /// Calls a page's method for a size that it has a fast form for.
@@ -29,7 +28,7 @@ impl Page {
 impl Memory<'_> {
     /// A load of a known number or pointer from a page that is there.
     #[inline(always)]
-    pub fn fast_load(&self, pointer: Value, displacement: u64, bytes: u8) -> Option<Value> {
+    pub(crate) fn fast_load(&self, pointer: Value, displacement: u64, bytes: u8) -> Option<Value> {
         let (id, offset) = pointer.as_exact()?;
         let offset = offset.wrapping_add(displacement);
         let page: &Page = self.object(id).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
@@ -38,7 +37,7 @@ impl Memory<'_> {
 
     /// Whether a load is allowed, and replay need not look closer to see that it can tell nothing of the value.
     #[inline]
-    pub fn holds_nothing_known(&self, pointer: Value, displacement: u64, bytes: u8) -> bool {
+    pub(crate) fn holds_nothing_known(&self, pointer: Value, displacement: u64, bytes: u8) -> bool {
         let Some(object) = pointer.object().map(|id| self.object(id)) else { return false };
         let Some((_, offset)) = pointer.as_exact() else {
             // A pointer that is read from there would have to escape.
@@ -51,10 +50,10 @@ impl Memory<'_> {
     }
 
     #[inline(always)]
-    pub fn fast_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
+    pub(crate) fn fast_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
         let (id, offset) = pointer.as_exact()?;
         let (offset, object) = (offset.wrapping_add(displacement), self.object_mut(id));
-        if !object.plain || (value.object().is_some() && object.known_elsewhere) {
+        if !object.allows_fast_store || (value.object().is_some() && object.address_leaked) {
             return None;
         }
         object.holds_pointers |= value.object().is_some();
@@ -73,15 +72,9 @@ impl Memory<'_> {
         let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);
         let page = self.object(source).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
         let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
-        let object =
-            Some(self.object_mut(target)).filter(|it| it.plain && !(clip.holds_pointers && it.known_elsewhere))?;
+        let object = Some(self.object_mut(target))
+            .filter(|it| it.allows_fast_store && !(clip.holds_pointers && it.address_leaked))?;
         object.holds_pointers |= clip.holds_pointers;
         object.pages.get_mut((at / PAGE_BYTES) as usize)?.as_mut()?.paste((at % PAGE_BYTES) as usize, &clip)
-    }
-
-    pub(crate) fn write_anywhere(&mut self) {
-        self.loss = Some(Loss::UnknownPointer);
-        self.heed_hearsay();
-        self.note_unrecorded_writes();
     }
 }

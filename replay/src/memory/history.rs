@@ -4,8 +4,8 @@
 //! contents in the newest layer. An object's contents at a moment are then those in the first layer from that moment
 //! on that has any, or else its present ones. That rests on two things:
 //!
-//! - A store skips [`Memory::before_write`] only where the object is `plain`, and saving a state ends that.
-//! - Every other change to an object's bytes, extent or life calls [`Memory::keep`].
+//! - A store skips [`Memory::before_write`] only where the object is `allows_fast_store`, and saving a state ends that.
+//! - Every other change to an object's bytes, extent or life calls [`Memory::preserve`].
 
 use std::collections::hash_map::Entry;
 
@@ -19,7 +19,7 @@ use super::{Kind, Memory};
 use crate::value::{ObjectId, Value};
 
 /// A larger object is kept page by page, until it has had as many writes as a copy of its page table would cost.
-const FEW_PAGES: u64 = 8;
+const PAGES_PER_WRITE: u64 = 8;
 
 /// A saved state. Later ones are greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +32,7 @@ pub struct History {
     pub(crate) layers: Vec<Layer>,
     pub(crate) write_logs: Vec<WriteLog>,
     /// The objects that have become plain since the latest moment. `None` stands for all.
-    unguarded: Option<Vec<ObjectId>>,
+    fast_store_objects: Option<Vec<ObjectId>>,
     /// When escaped objects were last forgotten: those of the program, and wildcard ones.
     pub forgotten: [u64; 2],
     /// When code that replay does not see may last have written.
@@ -43,13 +43,13 @@ pub struct History {
 
 pub(crate) struct Layer {
     pub snapshot: u64,
-    pub kept: FxHashMap<ObjectId, Kept>,
+    pub preserved: FxHashMap<ObjectId, Preserved>,
     /// The values of the call's variables that live in registers.
     pub registers: Vec<Value>,
 }
 
 #[derive(Default)]
-pub(crate) struct Kept {
+pub(crate) struct Preserved {
     /// These are older than `whole`.
     pub pages: FxHashMap<u64, Page>,
     pub whole: Option<Object>,
@@ -63,8 +63,8 @@ impl History {
     }
 
     #[inline]
-    pub fn note_plain(&mut self, id: ObjectId, object_count: usize) {
-        match &mut self.unguarded {
+    pub fn note_fast_store_allowed(&mut self, id: ObjectId, object_count: usize) {
+        match &mut self.fast_store_objects {
             Some(list) if list.len() < object_count => list.push(id),
             other => *other = None,
         }
@@ -76,29 +76,29 @@ impl History {
 
     #[inline]
     fn layer_that_lacks(&mut self, object: &Object) -> Option<&mut Layer> {
-        self.layers.last_mut().filter(|layer| object.kept < layer.snapshot)
+        self.layers.last_mut().filter(|layer| object.preserved_at < layer.snapshot)
     }
 }
 
 impl Memory<'_> {
     /// With `write_log`, [`Self::changes_since`] can be asked about the moment.
     pub fn save(&mut self, registers: Vec<Value>, write_log: bool) -> Snapshot {
-        self.guard_all();
+        self.disable_fast_stores();
         let history = &mut self.history;
         history.clock += 1;
-        history.layers.push(Layer { snapshot: history.clock, kept: FxHashMap::default(), registers });
+        history.layers.push(Layer { snapshot: history.clock, preserved: FxHashMap::default(), registers });
         history.write_logs.extend(write_log.then(|| WriteLog::new(history.clock)));
         Snapshot(history.clock)
     }
 
     /// Sends the next write of each object through [`Self::before_write`].
     #[inline]
-    pub(crate) fn guard_all(&mut self) {
-        match &mut self.history.unguarded {
-            Some(list) => list.drain(..).for_each(|id| self.objects[id.0 as usize].plain = false),
-            None => self.objects.iter_mut().for_each(|object| object.plain = false),
+    pub(crate) fn disable_fast_stores(&mut self) {
+        match &mut self.history.fast_store_objects {
+            Some(list) => list.drain(..).for_each(|id| self.objects[id.0 as usize].allows_fast_store = false),
+            None => self.objects.iter_mut().for_each(|object| object.allows_fast_store = false),
         }
-        self.history.unguarded.get_or_insert_default();
+        self.history.fast_store_objects.get_or_insert_default();
     }
 
     /// Nothing will ask about the moment again.
@@ -106,67 +106,69 @@ impl Memory<'_> {
         self.close_write_log(snapshot);
         let layers = &mut self.history.layers;
         let position = layers.partition_point(|layer| layer.snapshot < snapshot.0);
-        let mut newer = layers.remove(position).kept;
+        let mut newer = layers.remove(position).preserved;
         let Some(older) = position.checked_sub(1).map(|position| &mut layers[position]) else { return };
         // Going through the smaller of the two keeps a deep recursion from costing the square of its depth.
-        let is_swapped = newer.len() > older.kept.len().max(64);
+        let is_swapped = newer.len() > older.preserved.len().max(64);
         if is_swapped {
-            std::mem::swap(&mut newer, &mut older.kept);
+            std::mem::swap(&mut newer, &mut older.preserved);
         }
-        for (id, mut kept) in newer {
-            match older.kept.entry(id) {
+        for (id, mut preserved) in newer {
+            match older.preserved.entry(id) {
                 Entry::Occupied(mut entry) => {
                     if is_swapped {
-                        std::mem::swap(entry.get_mut(), &mut kept);
+                        std::mem::swap(entry.get_mut(), &mut preserved);
                     }
-                    entry.get_mut().fill_in(kept);
+                    entry.get_mut().fill_in(preserved);
                 }
-                Entry::Vacant(entry) if self.objects[id.0 as usize].born < older.snapshot => _ = entry.insert(kept),
+                Entry::Vacant(entry) if self.objects[id.0 as usize].born < older.snapshot => {
+                    _ = entry.insert(preserved)
+                }
                 Entry::Vacant(_) => {}
             }
         }
     }
 
-    pub fn saved_registers(&self, snapshot: Snapshot) -> &[Value] {
+    pub(crate) fn saved_registers(&self, snapshot: Snapshot) -> &[Value] {
         &self.history.since(snapshot)[0].registers
     }
 
     /// To be called before an object changes in any way but by a write.
     #[inline]
-    pub(crate) fn keep(&mut self, id: ObjectId) {
+    pub(crate) fn preserve(&mut self, id: ObjectId) {
         let (object, clock) = (&mut self.objects[id.0 as usize], self.history.clock);
         if let Some(layer) = self.history.layer_that_lacks(object) {
-            layer.kept.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
-            object.kept = clock;
+            layer.preserved.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
+            object.preserved_at = clock;
         }
     }
 
     /// To be called before these bytes change. Says whether the same is needed before the object's next write.
     #[inline]
-    pub(crate) fn keep_bytes(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
-        self.history.layer_that_lacks(&self.objects[id.0 as usize]).is_some() && self.keep_pages(id, start, end)
+    pub(crate) fn preserve_bytes(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
+        self.history.layer_that_lacks(&self.objects[id.0 as usize]).is_some() && self.preserve_pages(id, start, end)
     }
 
-    fn keep_pages(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
+    fn preserve_pages(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
         // Bytes that nothing has looked at yet are then the same unknowns before and after.
-        self.touch(id);
+        self.materialise(id);
         let object = &self.objects[id.0 as usize];
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
         let pages = (object.pages.len() + object.far_pages.as_ref().map_or(0, |far| far.len())) as u64;
         let Some(layer) = self.history.layer_that_lacks(object) else { return false };
-        let kept = layer.kept.entry(id).or_default();
-        kept.writes += 1;
-        if pages <= kept.writes * FEW_PAGES
-            || length > FEW_PAGES * PAGE_BYTES
+        let preserved = layer.preserved.entry(id).or_default();
+        preserved.writes += 1;
+        if pages <= preserved.writes * PAGES_PER_WRITE
+            || length > PAGES_PER_WRITE * PAGE_BYTES
             || object.unstable
-            || kept.whole.is_some()
+            || preserved.whole.is_some()
         {
-            self.keep(id);
+            self.preserve(id);
             return false;
         }
         for (number, _) in spans(start, length) {
             let page = self.page(id, number).clone();
-            let newest = self.history.layers.last_mut().and_then(|layer| layer.kept.get_mut(&id));
+            let newest = self.history.layers.last_mut().and_then(|layer| layer.preserved.get_mut(&id));
             newest.expect("the entry was just made").pages.entry(number).or_insert(page);
         }
         true
@@ -174,13 +176,13 @@ impl Memory<'_> {
 
     /// Forgetting passes over an escaped object of which nothing is known, though that may have changed too. So before
     /// anything is learnt of one, the states before the latest forgetting get contents of their own.
-    pub(crate) fn keep_forgotten(&mut self, id: ObjectId) {
+    pub(crate) fn preserve_forgotten(&mut self, id: ObjectId) {
         let object = &self.objects[id.0 as usize];
         let forgotten = self.history.forgotten[usize::from(object.kind == Kind::Wildcard)];
         let layers = &mut self.history.layers;
         let before = layers.partition_point(|layer| layer.snapshot <= forgotten);
         if let Some(layer) = layers[..before].last_mut().filter(|layer| object.born < layer.snapshot) {
-            layer.kept.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
+            layer.preserved.entry(id).or_default().whole.get_or_insert_with(|| object.clone());
         }
     }
 
@@ -188,18 +190,18 @@ impl Memory<'_> {
     pub(crate) fn named_by_history(&self, mut visit: impl FnMut(ObjectId)) {
         for layer in &self.history.layers {
             layer.registers.iter().filter_map(|value| value.object()).for_each(&mut visit);
-            for (&id, kept) in &layer.kept {
+            for (&id, preserved) in &layer.preserved {
                 visit(id);
-                let cells = kept.pages.values().flat_map(|page| page.pointer_cells(0..page.len()));
+                let cells = preserved.pages.values().flat_map(|page| page.pointer_cells(0..page.len()));
                 cells.filter_map(|cell| self.pointee(cell)).for_each(&mut visit);
-                kept.whole.iter().for_each(|object| self.pointees_of(object, &mut visit));
+                preserved.whole.iter().for_each(|object| self.pointees_of(object, &mut visit));
             }
         }
         self.history.write_logs.iter().flat_map(WriteLog::objects).for_each(visit);
     }
 }
 
-impl Kept {
+impl Preserved {
     fn fill_in(&mut self, newer: Self) {
         if self.whole.is_none() {
             newer.pages.into_iter().for_each(|(number, page)| _ = self.pages.entry(number).or_insert(page));

@@ -1,6 +1,6 @@
 //! Which bytes have ever been written, for `\initialized`.
 //!
-//! A byte that never was holds [`Fill::UNINITIALISED`], until it is read or forgotten. A read leaves a term, whose
+//! A byte that never was holds [`SymbolicArray::UNINITIALISED`], until it is read or forgotten. A read leaves a term, whose
 //! origin is noted. Forgetting makes an object *vague* if it had such a byte, as memory from outside always is.
 
 use retrocheck_solver::Term;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::copied::DoubtfulCopies;
 use super::object::Background;
 use super::page::{Cell, PAGE_BYTES};
-use super::{Fill, Kind, Memory};
+use super::{Kind, Memory, SymbolicArray};
 use crate::value::ObjectId;
 
 /// A larger object is not searched for bytes that were never written.
@@ -26,41 +26,41 @@ impl Memory<'_> {
     }
 
     /// Gives a new object unknown bytes, which may or may not have been written.
-    pub fn fill_vaguely(&mut self, id: ObjectId) {
-        let fill = self.fills.fresh(false);
+    pub fn fill_maybe_uninitialised(&mut self, id: ObjectId) {
+        let array = self.arrays.fresh(false);
         let object = self.object_mut(id);
-        object.clear(Background::Fill(fill));
-        object.vague = true;
+        object.clear(Background::Symbolic(array));
+        object.maybe_uninitialised = true;
     }
 
     /// Of unknown bytes of an object, which `holder` holds. `None` where replay has lost track.
-    pub(crate) fn was_written(&self, id: ObjectId, holder: ObjectId, fill: Fill) -> Option<bool> {
+    pub(crate) fn was_written(&self, id: ObjectId, holder: ObjectId, array: SymbolicArray) -> Option<bool> {
         let object = self.object(holder);
-        let is_forgotten = fill == Fill::ANONYMOUS || object.background == Background::Fill(fill);
+        let is_forgotten = array == SymbolicArray::ANONYMOUS || object.background == Background::Symbolic(array);
         match object.doubtful_copies {
-            _ if fill == Fill::UNINITIALISED => Some(false),
+            _ if array == SymbolicArray::UNINITIALISED => Some(false),
             DoubtfulCopies::Exact | DoubtfulCopies::Rough => None,
-            DoubtfulCopies::None => (!(is_forgotten && self.is_vague(id, holder))).then_some(true),
+            DoubtfulCopies::None => (!(is_forgotten && self.may_hide_uninitialised(id, holder))).then_some(true),
         }
     }
 
     /// To be called before any of an object's bytes are forgotten.
-    pub(crate) fn lose_track(&mut self, id: ObjectId) {
+    pub(crate) fn summarise_initialisation(&mut self, id: ObjectId) {
         let (Some(origins), object) = (&self.origins, self.object(id)) else { return };
-        if object.vague || !matches!(object.kind, Kind::Stack | Kind::Heap) {
+        if object.maybe_uninitialised || !matches!(object.kind, Kind::Stack | Kind::Heap) {
             return;
         }
         let is_written = |cell| match cell {
-            Cell::Unknown(fill) => fill != Fill::UNINITIALISED,
+            Cell::Unknown(array) => array != SymbolicArray::UNINITIALISED,
             Cell::Term { term, .. } => !origins.contains_key(&term),
             _ => true,
         };
         let is_whole = |number| match object.pages.get(number as usize) {
             Some(Some(page)) => (0..page.len()).all(|at| is_written(page.get(at))),
-            _ => object.background != Background::Fill(Fill::UNINITIALISED),
+            _ => object.background != Background::Symbolic(SymbolicArray::UNINITIALISED),
         };
         let searched = object.size.filter(|&size| size <= MAX_SEARCHED_BYTES);
-        let vague = !searched.is_some_and(|size| (0..size.div_ceil(PAGE_BYTES)).all(is_whole));
-        self.object_mut(id).vague = vague;
+        let maybe_uninitialised = !searched.is_some_and(|size| (0..size.div_ceil(PAGE_BYTES)).all(is_whole));
+        self.object_mut(id).maybe_uninitialised = maybe_uninitialised;
     }
 }

@@ -10,7 +10,7 @@
 //! - A write to one of two objects that may overlap makes the other unknown.
 //! - No object that has not escaped is changed by anything but replay's own writes.
 //!
-//! A wildcard object may also overlap one whose address is known by [`hearsay`].
+//! A wildcard object may also overlap one whose address is known by [`leaked_addresses`].
 
 mod addresses;
 mod blocks;
@@ -19,17 +19,17 @@ pub(crate) mod copied;
 mod errno;
 pub(crate) mod escape;
 mod fast_path;
-mod fill;
 mod garbage_collection;
 mod globals;
-pub(crate) mod hearsay;
-pub(crate) mod history;
-pub(crate) mod initialised;
-mod library;
+mod history;
+mod initial;
+mod initialised;
+mod leaked_addresses;
+mod libc_support;
 pub(crate) mod object;
 pub(crate) mod page;
 pub(crate) mod rights;
-mod start;
+mod symbolic_array;
 pub(crate) mod versions;
 pub(crate) mod write_log;
 
@@ -37,18 +37,18 @@ use std::collections::BTreeMap;
 
 use retrocheck_program::ir::{GlobalId, Program};
 
-use self::fill::Fills;
 use self::object::{Background, Object};
+use self::symbolic_array::SymbolicArrays;
 use crate::stop::Loss;
 use crate::value::{ObjectId, Value};
 
 pub use self::blocks::Block;
 pub use self::cells::pieces;
-pub use self::fill::Fill;
 pub use self::history::Snapshot;
+pub use self::initial::{HandlerWrites, Past};
 pub use self::object::Kind;
 pub use self::rights::{Access, Rights, SYSTEM_PAGE};
-pub use self::start::{Past, Writes};
+pub use self::symbolic_array::SymbolicArray;
 pub use self::versions::Version;
 
 /// No object lies below this address.
@@ -62,13 +62,13 @@ pub struct Memory<'a> {
     spare: Vec<ObjectId>,
     deaths_since_collection: usize,
     collection_threshold: usize,
-    pub(crate) fills: Fills,
+    pub(crate) arrays: SymbolicArrays,
     /// The pointers with unknown offsets that cells refer to.
     pub(crate) stored_pointers: Vec<Value>,
 
     /// The escaped objects of which something is known, without the wildcard ones.
-    pub(crate) known_escaped: Vec<ObjectId>,
-    known_wildcards: Vec<ObjectId>,
+    pub(crate) escaped_to_havoc: Vec<ObjectId>,
+    wildcards_to_havoc: Vec<ObjectId>,
     /// Whether a signal handler may change any escaped object at any moment.
     escaped_are_unstable: bool,
     /// Whether anything was written through a wildcard pointer or by unrecorded code.
@@ -78,12 +78,12 @@ pub struct Memory<'a> {
     /// Whether this stream has changed that.
     pub used_libc_state: bool,
     /// What has been made the protection of pages that replay cannot place, which may hold any object.
-    stray_rights: Option<Rights>,
+    wildcard_rights: Option<Rights>,
 
     /// The live objects whose address the trace has given.
     pub(crate) by_address: BTreeMap<u64, ObjectId>,
 
-    pub(crate) hearsay: hearsay::Hearsay,
+    pub(crate) leaks: leaked_addresses::LeakedAddresses,
     pub(crate) history: history::History,
     pub(crate) temporaries: versions::Temporaries,
     /// `None` unless an annotation asks what is initialised.
@@ -107,7 +107,7 @@ impl Memory<'_> {
     }
 
     /// All the memory at known addresses that belongs to no known object. Its offsets are addresses.
-    pub(crate) fn outside(&self) -> ObjectId {
+    pub(crate) fn absolute_memory(&self) -> ObjectId {
         ObjectId(self.program.globals.len() as u32 + 2)
     }
 
@@ -121,35 +121,42 @@ impl Memory<'_> {
         &mut self.objects[id.0 as usize]
     }
 
+    pub fn kind(&self, id: ObjectId) -> Kind {
+        self.object(id).kind
+    }
+
     /// A new, uninitialised object. Without a size, replay does not know how far it goes.
     pub fn allocate(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
         let id = self.make_object(kind, size, alignment);
-        self.note_newcomer(id);
+        self.note_allocation(id);
         id
     }
 
     fn make_object(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
         // What a wildcard pointer points to was there all along.
         let born = if kind == Kind::Wildcard { 0 } else { self.history.clock };
-        let object =
-            Object { born, kept: born, ..Object::new(kind, size, alignment, Background::Fill(Fill::UNINITIALISED)) };
+        let object = Object {
+            born,
+            preserved_at: born,
+            ..Object::new(kind, size, alignment, Background::Symbolic(SymbolicArray::UNINITIALISED))
+        };
         let id = self.spare.pop().unwrap_or(ObjectId(self.objects.len() as u32));
         match self.objects.get_mut(id.0 as usize) {
             Some(slot) => *slot = object,
             None => self.objects.push(object),
         }
         assert!(self.objects.len() < page::MAX_OBJECTS, "too many objects");
-        self.history.note_plain(id, self.objects.len());
+        self.history.note_fast_store_allowed(id, self.objects.len());
         if matches!(kind, Kind::Wildcard | Kind::Library) {
             let object = self.object_mut(id);
-            (object.background, object.vague) = (Background::Forgotten, true);
+            (object.background, object.maybe_uninitialised) = (Background::Forgotten, true);
             self.escape(id);
         }
         id
     }
 
     /// A new object on the stack. A small one gets its page at once, so that its first write is quick too.
-    pub fn allocate_variable(&mut self, size: Option<u64>, alignment: u32) -> ObjectId {
+    pub(crate) fn allocate_variable(&mut self, size: Option<u64>, alignment: u32) -> ObjectId {
         let id = self.allocate(Kind::Stack, size, alignment);
         if size.is_some_and(|size| (1..=page::MAX_CLIP_BYTES as u64).contains(&size)) {
             self.page(id, 0);
@@ -157,15 +164,21 @@ impl Memory<'_> {
         id
     }
 
-    pub fn make_read_only(&mut self, id: ObjectId) {
-        self.keep(id);
+    pub(crate) fn make_read_only(&mut self, id: ObjectId) {
+        self.preserve(id);
         let object = self.object_mut(id);
-        (object.read_only, object.plain) = (true, false);
+        (object.read_only, object.allows_fast_store) = (true, false);
+    }
+
+    /// Makes a constant of an object, which the linker might have merged with an equal one.
+    pub fn make_literal(&mut self, id: ObjectId) {
+        self.make_read_only(id);
+        self.object_mut(id).mergeable = true;
     }
 
     /// Ends an object's life.
     pub fn release(&mut self, id: ObjectId) {
-        self.keep(id);
+        self.preserve(id);
         let object = self.object_mut(id);
         object.alive = false;
         object.clear(Background::Forgotten);

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::copied::DoubtfulCopies;
-use super::fill::Fill;
 use super::page::{Cell, Page};
 use super::rights::Protection;
+use super::symbolic_array::SymbolicArray;
 use crate::value::Value;
 
 /// Pages from this number on are kept in a map, so that one far access costs one page.
@@ -32,7 +32,7 @@ pub enum Kind {
 pub enum Background {
     Zero,
     Initial(GlobalId),
-    Fill(Fill),
+    Symbolic(SymbolicArray),
     /// Unknown bytes that nothing has looked at yet.
     Forgotten,
 }
@@ -63,12 +63,12 @@ pub struct Object {
     pub mergeable: bool,
     pub may_be_absent: bool,
     /// Whether a write to it concerns nothing but its bytes.
-    pub plain: bool,
+    pub allows_fast_store: bool,
     pub escaped: bool,
     /// Whether the process may be told its address from outside.
-    pub known_elsewhere: bool,
+    pub address_leaked: bool,
     /// Whether it is on one of the lists of what to forget.
-    pub listed: bool,
+    pub on_havoc_list: bool,
     /// Whether others may change it at any moment, so that each read is a new unknown.
     pub unstable: bool,
     /// Whether it may point to an object that has not escaped.
@@ -80,11 +80,11 @@ pub struct Object {
     /// Kept only for an object that has escaped.
     pub written: bool,
     /// Whether bytes that replay has forgotten may never have been initialised.
-    pub vague: bool,
+    pub maybe_uninitialised: bool,
     pub doubtful_copies: DoubtfulCopies,
     /// The history's clock when it was made, and when saved states last got all of it.
     pub born: u64,
-    pub kept: u64,
+    pub preserved_at: u64,
 }
 
 impl Object {
@@ -107,30 +107,30 @@ impl Object {
             is_wide: false,
             mergeable: false,
             may_be_absent: false,
-            plain: true,
+            allows_fast_store: true,
             escaped: false,
-            known_elsewhere: false,
-            listed: false,
+            address_leaked: false,
+            on_havoc_list: false,
             unstable: false,
             holds_pointers: matches!(background, Background::Initial(_)),
             maybe_freed: false,
             freed_unless_null: false,
             written: false,
-            vague: false,
+            maybe_uninitialised: false,
             doubtful_copies: DoubtfulCopies::None,
             born: 0,
-            kept: 0,
+            preserved_at: 0,
         }
     }
 
     /// Whether others may change it without replay having anything to forget.
-    pub fn is_out_of_sight(&self) -> bool {
-        self.escaped && !self.listed && !self.read_only
+    pub fn changes_unnoticed(&self) -> bool {
+        self.escaped && !self.on_havoc_list && !self.read_only
     }
 
     /// Whether a wildcard pointer may point to it.
     pub fn may_be_aliased(&self) -> bool {
-        self.escaped || self.known_elsewhere
+        self.escaped || self.address_leaked
     }
 
     pub fn clear(&mut self, background: Background) {
@@ -166,7 +166,7 @@ impl Object {
         for page in copy.pages.iter_mut().flatten() {
             for at in 0..page.len() {
                 if !matches!(page.get(at), Cell::Known(_)) {
-                    page.set(at, [Cell::Unknown(Fill::ANONYMOUS)]);
+                    page.set(at, [Cell::Unknown(SymbolicArray::ANONYMOUS)]);
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use retrocheck_solver::Term;
 
-use super::fill::Fill;
+use super::symbolic_array::SymbolicArray;
 use crate::value::ObjectId;
 
 pub const PAGE_BYTES: u64 = 512;
@@ -16,13 +16,13 @@ const KIND_SHIFT: u32 = 30;
 const POSITION_SHIFT: u32 = 27;
 const TERM: u32 = 1;
 const POINTER: u32 = 2;
-const LOOSE_POINTER: u32 = 3;
+const SYMBOLIC_POINTER: u32 = 3;
 
 /// `position` says which byte of the value the cell holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
     Known(u8),
-    Unknown(Fill),
+    Unknown(SymbolicArray),
     Term {
         term: Term,
         position: u8,
@@ -34,7 +34,7 @@ pub enum Cell {
         byte: u8,
     },
     /// Part of a pointer with an unknown offset, by its number among the stored ones.
-    LoosePointer {
+    SymbolicPointer {
         number: u32,
         position: u8,
     },
@@ -45,12 +45,12 @@ impl Cell {
     fn pack(self) -> (u8, u32) {
         match self {
             Self::Known(byte) => (byte, 0),
-            Self::Unknown(fill) => (0, fill.0),
+            Self::Unknown(array) => (0, array.0),
             Self::Term { term, position } => (position, TERM << KIND_SHIFT | term.raw()),
             Self::Pointer { object, position, byte } => {
                 (byte, POINTER << KIND_SHIFT | u32::from(position) << POSITION_SHIFT | object.0)
             }
-            Self::LoosePointer { number, position } => (position, LOOSE_POINTER << KIND_SHIFT | number),
+            Self::SymbolicPointer { number, position } => (position, SYMBOLIC_POINTER << KIND_SHIFT | number),
         }
     }
 
@@ -65,8 +65,8 @@ impl Cell {
                 position: (payload >> POSITION_SHIFT) as u8,
                 byte,
             },
-            LOOSE_POINTER => Self::LoosePointer { number: payload, position: byte },
-            _ => Self::Unknown(Fill(payload)),
+            SYMBOLIC_POINTER => Self::SymbolicPointer { number: payload, position: byte },
+            _ => Self::Unknown(SymbolicArray(payload)),
         }
     }
 }
@@ -176,7 +176,7 @@ impl Page {
     pub fn set_anonymous<const N: usize>(&mut self, at: usize) -> Option<()> {
         let (bytes, tags) = self.parts_mut();
         let (bytes, tags) = (bytes.get_mut(at..)?.first_chunk_mut::<N>()?, tags.get_mut(at..)?.first_chunk_mut::<N>()?);
-        let (byte, tag) = Cell::Unknown(Fill::ANONYMOUS).pack();
+        let (byte, tag) = Cell::Unknown(SymbolicArray::ANONYMOUS).pack();
         (*bytes, *tags) = ([byte; N], [tag.to_le_bytes(); N]);
         Some(())
     }
@@ -190,7 +190,7 @@ impl Page {
             Clip { bytes: [0; MAX_CLIP_BYTES], tags: [[0; 4]; MAX_CLIP_BYTES], length, holds_pointers: false };
         for tag in tags.iter().map(|&tag| u32::from_le_bytes(tag)) {
             clip.holds_pointers |= tag >> KIND_SHIFT >= POINTER;
-            if tag >> KIND_SHIFT == 0 && Fill(tag).is_tracked() {
+            if tag >> KIND_SHIFT == 0 && SymbolicArray(tag).is_tracked() {
                 return None;
             }
         }
@@ -211,8 +211,8 @@ impl Page {
     /// Whether the cells are all on this page, and each is [`Cell::Unknown`].
     #[inline]
     pub fn is_unknown(&self, at: usize, length: usize) -> bool {
-        let is_fill = |&tag: &[u8; 4]| (1..1 << KIND_SHIFT).contains(&u32::from_le_bytes(tag));
-        self.parts().1.get(at..at + length).is_some_and(|tags| tags.iter().all(is_fill))
+        let is_array = |&tag: &[u8; 4]| (1..1 << KIND_SHIFT).contains(&u32::from_le_bytes(tag));
+        self.parts().1.get(at..at + length).is_some_and(|tags| tags.iter().all(is_array))
     }
 
     /// The cells that hold part of a pointer.

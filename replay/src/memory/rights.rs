@@ -85,7 +85,7 @@ impl Object {
 impl Memory<'_> {
     pub fn restrict(&mut self, variable: Value, restriction: Restriction) {
         let Some(id) = variable.object() else { return };
-        self.keep(id);
+        self.preserve(id);
         match restriction {
             Restriction::Writable(writable) => self.object_mut(id).writable_type = writable,
             Restriction::OutOfScope(is_out) => self.object_mut(id).maybe_out_of_scope = is_out,
@@ -93,11 +93,11 @@ impl Memory<'_> {
     }
 
     pub(crate) fn protect_somewhere(&mut self, rights: Rights) {
-        self.stray_rights = Some(self.stray_rights.map_or(rights, |earlier| earlier.or(rights)));
+        self.wildcard_rights = Some(self.wildcard_rights.map_or(rights, |earlier| earlier.or(rights)));
     }
 
     /// The pages of any global may have been protected before the stream began.
-    pub fn doubt_protection_of_variables(&mut self) {
+    pub(crate) fn doubt_protection_of_variables(&mut self) {
         let unknown = Protection::everywhere(Rights::UNKNOWN);
         let variables: Vec<ObjectId> = self.variables().map(|(id, _)| id).collect();
         variables.into_iter().for_each(|id| self.object_mut(id).protection = Some(unknown.clone()));
@@ -109,7 +109,7 @@ impl Memory<'_> {
         let object = self.object(version.holder);
         let by_type = if access == Access::Write { object.writable_type } else { Some(true) };
         let is_vouched_for = !(object.unstable && object.has_own_pages()) && object.kind != Kind::Wildcard;
-        let doubt = |rights: Rights| match self.stray_rights {
+        let doubt = |rights: Rights| match self.wildcard_rights {
             _ if !is_vouched_for => None,
             Some(stray) => rights.or(stray).allow(access),
             None => rights.allow(access),

@@ -16,7 +16,7 @@ pub struct Temporaries {
     all: Vec<ObjectId>,
     past: FxHashMap<(Snapshot, ObjectId), ObjectId>,
     /// Whether an assertion is being evaluated. It lets nothing escape, since that would change other verdicts.
-    pub(crate) is_asking: bool,
+    pub(crate) in_assertion: bool,
     /// Whether it would have. Until it ends, a pointer of unknown origin may then lead to any object.
     pub(crate) has_lost_pointer: bool,
 }
@@ -33,15 +33,15 @@ impl Memory<'_> {
     pub fn temporary(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
         let id = self.make_object(kind, size, alignment);
         let object = self.object_mut(id);
-        (object.born, object.kept) = (TIMELESS, TIMELESS);
+        (object.born, object.preserved_at) = (TIMELESS, TIMELESS);
         self.temporaries.all.push(id);
         id
     }
 
     /// Around the evaluation of one assertion.
     #[inline]
-    pub fn set_asking(&mut self, is_asking: bool) {
-        (self.temporaries.is_asking, self.temporaries.has_lost_pointer) = (is_asking, false);
+    pub fn set_in_assertion(&mut self, in_assertion: bool) {
+        (self.temporaries.in_assertion, self.temporaries.has_lost_pointer) = (in_assertion, false);
     }
 
     pub fn is_temporary(&self, id: ObjectId) -> bool {
@@ -85,7 +85,7 @@ impl Memory<'_> {
     /// A view whose bytes may be written without changing any other's.
     pub fn private_copy(&mut self, version: Version) -> Version {
         if self.object(version.holder).alive && !self.object(version.holder).maybe_freed {
-            self.touch(version.holder);
+            self.materialise(version.holder);
         }
         let copy = self.object(version.holder).clone();
         Version { id: version.id, holder: self.hold(copy) }
@@ -99,27 +99,29 @@ impl Memory<'_> {
             address: None,
             known_address: None,
             may_be_absent: false,
-            plain: false,
+            allows_fast_store: false,
             escaped: false,
-            known_elsewhere: false,
-            listed: false,
+            address_leaked: false,
+            on_havoc_list: false,
             holds_pointers: true,
             born: TIMELESS,
-            kept: TIMELESS,
+            preserved_at: TIMELESS,
             ..contents
         };
         id
     }
 
     fn has_changed(&mut self, id: ObjectId, snapshot: Snapshot) -> bool {
-        if self.object(id).is_out_of_sight() {
-            self.keep_forgotten(id);
+        if self.object(id).changes_unnoticed() {
+            self.preserve_forgotten(id);
         }
         match self.object(id).born {
             TIMELESS => false,
             // Replay makes libc's tables only when they are first used. A vague one depends on the locale.
-            born if born >= snapshot.0 && self.object(id).read_only => self.object(id).vague,
-            born => born >= snapshot.0 || self.history.since(snapshot).iter().any(|layer| layer.kept.contains_key(&id)),
+            born if born >= snapshot.0 && self.object(id).read_only => self.object(id).maybe_uninitialised,
+            born => {
+                born >= snapshot.0 || self.history.since(snapshot).iter().any(|layer| layer.preserved.contains_key(&id))
+            }
         }
     }
 
@@ -132,10 +134,13 @@ impl Memory<'_> {
             let alive = present.kind == Kind::Library;
             return Object { alive, ..Object::new(present.kind, None, 1, Background::Forgotten) };
         }
-        let mut entries: Vec<_> = self.history.since(snapshot).iter().filter_map(|layer| layer.kept.get(&id)).collect();
-        entries.truncate(entries.iter().position(|kept| kept.whole.is_some()).map_or(entries.len(), |last| last + 1));
-        let mut object = entries.last().and_then(|kept| kept.whole.as_ref()).unwrap_or(present).clone();
-        for (&number, page) in entries.iter().rev().flat_map(|kept| &kept.pages) {
+        let mut entries: Vec<_> =
+            self.history.since(snapshot).iter().filter_map(|layer| layer.preserved.get(&id)).collect();
+        entries.truncate(
+            entries.iter().position(|preserved| preserved.whole.is_some()).map_or(entries.len(), |last| last + 1),
+        );
+        let mut object = entries.last().and_then(|preserved| preserved.whole.as_ref()).unwrap_or(present).clone();
+        for (&number, page) in entries.iter().rev().flat_map(|preserved| &preserved.pages) {
             object.set_page(number, page.clone());
             object.recent.clear();
         }
@@ -150,8 +155,8 @@ impl Memory<'_> {
         let Some(snapshot) = snapshot else { return self.fast_load(pointer, 0, bytes) };
         (self.object(id).born < snapshot.0).then_some(())?;
         let number = offset / PAGE_BYTES;
-        for kept in self.history.since(snapshot).iter().filter_map(|layer| layer.kept.get(&id)) {
-            let page = match (kept.pages.get(&number), &kept.whole) {
+        for preserved in self.history.since(snapshot).iter().filter_map(|layer| layer.preserved.get(&id)) {
+            let page = match (preserved.pages.get(&number), &preserved.whole) {
                 (_, Some(whole)) if whole.maybe_out_of_scope => return None,
                 (Some(page), _) => page,
                 (None, Some(whole)) => whole.pages.get(number as usize)?.as_ref()?,

@@ -10,8 +10,8 @@ use super::{Kind, Memory};
 use crate::value::{ObjectId, Value};
 
 /// Past either of these, a write at an unknown offset counts as one of every byte that it could hit.
-const MAX_LOOSE_WRITES: usize = 4096;
-const MAX_LOOSE_WRITE_BYTES: u64 = 256;
+const MAX_SYMBOLIC_WRITES: usize = 4096;
+const MAX_SYMBOLIC_WRITE_BYTES: u64 = 256;
 
 /// The writes from its moment to that of the next journal, to objects that were there at the moment.
 pub(crate) struct WriteLog {
@@ -22,9 +22,9 @@ pub(crate) struct WriteLog {
 #[derive(Default)]
 struct Written {
     /// From start to end. No two touch.
-    pub(crate) ranges: BTreeMap<u64, u64>,
+    ranges: BTreeMap<u64, u64>,
     /// The longest write at each unknown offset.
-    pub(crate) loose: FxHashMap<Term, u64>,
+    symbolic: FxHashMap<Term, u64>,
 }
 
 /// All bytes outside `written` are as they were, unless `is_partial`.
@@ -47,7 +47,7 @@ impl WriteLog {
 
 impl Written {
     /// Gives the length of the range that the bytes are now a part of.
-    pub(crate) fn add(&mut self, mut start: u64, mut end: u64) -> u64 {
+    fn add(&mut self, mut start: u64, mut end: u64) -> u64 {
         while let Some((&from, &to)) = self.ranges.range(..=end).next_back().filter(|&(_, &to)| to >= start) {
             (start, end) = (start.min(from), end.max(to));
             if from == start {
@@ -59,8 +59,8 @@ impl Written {
         end - start
     }
 
-    pub(crate) fn add_loose(&mut self, offset: Term, length: u64) {
-        let longest = self.loose.entry(offset).or_default();
+    fn add_symbolic(&mut self, offset: Term, length: u64) {
+        let longest = self.symbolic.entry(offset).or_default();
         *longest = length.max(*longest);
     }
 }
@@ -80,8 +80,8 @@ impl Memory<'_> {
         let written = write_log.objects.entry(id.0).or_default();
         let end = high.saturating_add(length).min(size.unwrap_or(u64::MAX));
         match offset.symbol() {
-            Some(term) if length <= MAX_LOOSE_WRITE_BYTES && written.loose.len() < MAX_LOOSE_WRITES => {
-                written.add_loose(term, length);
+            Some(term) if length <= MAX_SYMBOLIC_WRITE_BYTES && written.symbolic.len() < MAX_SYMBOLIC_WRITES => {
+                written.add_symbolic(term, length);
                 true
             }
             _ => low >= end || Some(written.add(low, end)) != size,
@@ -96,7 +96,7 @@ impl Memory<'_> {
             let (id, object) = (ObjectId(id), self.object(ObjectId(id)));
             if object.born < snapshot.0 && object.alive && !object.freed_unless_null {
                 written.extend(writes.ranges.iter().map(|(&start, &end)| (Value::pointer(id, start), end - start)));
-                written.extend(writes.loose.iter().map(|(&offset, &length)| (Value::of(offset).within(id), length)));
+                written.extend(writes.symbolic.iter().map(|(&offset, &length)| (Value::of(offset).within(id), length)));
             }
         }
         Changes { written, is_partial: self.history.unseen_write >= snapshot.0 }
@@ -111,7 +111,7 @@ impl Memory<'_> {
             if self.objects[id as usize].born < older.snapshot {
                 let all = older.objects.entry(id).or_default();
                 written.ranges.into_iter().for_each(|(start, end)| _ = all.add(start, end));
-                written.loose.into_iter().for_each(|(offset, length)| all.add_loose(offset, length));
+                written.symbolic.into_iter().for_each(|(offset, length)| all.add_symbolic(offset, length));
             }
         }
     }

@@ -30,7 +30,7 @@ impl Replayer<'_, '_> {
     /// The op at which the run went on after a switch.
     pub(super) fn choose(&mut self, switch: &Switch) -> Result<u32, Stop> {
         let (thread, state) = (&self.thread, &self.thread.state);
-        let subject = switch.subject.map(|(register, width)| (state.settle(thread.get(register)), width));
+        let subject = switch.subject.map(|(register, width)| (state.simplify(thread.get(register)), width));
         // Two labels may share an address, so a known one does not show which was taken.
         let by_value = subject
             .filter(|_| switch.labels.is_empty())

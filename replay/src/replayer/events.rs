@@ -73,7 +73,7 @@ impl<'a> Replayer<'a, '_> {
             Some((site, call, None)) => self.thread.run_unrecorded(site, call),
             Some((site, _, Some(row))) => {
                 let call = self.thread.library_call(site, Vec::new());
-                call.interrupt(&mut self.thread.state, &self.thread.libc, row)?;
+                call.apply_before_callback(&mut self.thread.state, &self.thread.libc, row)?;
                 let runs_anything = call.runs_anything(&self.thread.state, row);
                 self.thread.run_replacements(row);
                 if runs_anything {

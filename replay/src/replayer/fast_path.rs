@@ -157,7 +157,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
         let (left, right) = (self.get(left), self.get(right));
         if left.as_known().is_none()
             && matches!(comparison, Comparison::Eq | Comparison::Ne)
-            && let Some(equal) = self.state.plainly_equal(left, right)
+            && let Some(equal) = self.state.fast_pointer_equality(left, right)
         {
             return self.give(to, Value::known((equal == (comparison == Comparison::Eq)).into()));
         }

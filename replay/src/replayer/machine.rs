@@ -31,7 +31,7 @@ impl Replayer<'_, '_> {
     }
 
     /// Whether nothing in the stream shows that the run got this far.
-    pub(super) fn is_past_the_record(&self) -> bool {
+    pub(super) fn is_past_end_of_trace(&self) -> bool {
         self.path.is_none() && self.reader.ending() != Ending::Ended && self.reader.is_exhausted()
     }
 }
@@ -68,7 +68,7 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
             return if self.path_id()? == 0 { Ok(()) } else { Err(Stop::Contradiction) };
         }
         self.silent_iterations += u32::from(self.reader.is_exhausted());
-        let has_ended = self.is_past_the_record() || self.silent_iterations == MAX_SILENT_ITERATIONS;
+        let has_ended = self.is_past_end_of_trace() || self.silent_iterations == MAX_SILENT_ITERATIONS;
         if has_ended { Err(Stop::End) } else { Ok(()) }
     }
 
@@ -98,10 +98,10 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
     }
 
     fn visit(&mut self, watch: usize) -> Result<(), Stop> {
-        if self.is_past_the_record() {
+        if self.is_past_end_of_trace() {
             return Err(Stop::End);
         }
-        self.thread.show(self.observer, watch, self.reader.is_in_inherited_past());
+        self.thread.notify_observer(self.observer, watch, self.reader.is_in_inherited_past());
         if self.observer.has_seen_enough() { Err(Stop::End) } else { Ok(()) }
     }
 

@@ -5,7 +5,7 @@ mod decisions;
 mod events;
 mod fast_path;
 mod jumps;
-mod lost;
+mod lost_tail;
 mod machine;
 
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ use retrocheck_traces::{RunKind, Stream, StreamKind, Trace};
 
 use self::jumps::Jump;
 use crate::image::Image;
-use crate::memory::{Past, Writes};
+use crate::memory::{HandlerWrites, Past};
 use crate::reader::Reader;
 use crate::state::State;
 use crate::stop::{Interruption, Loss};
@@ -51,13 +51,13 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
         trace.streams.into_iter().partition(|it| it.kind == StreamKind::Handler);
     let concurrent =
         threads.len() > 1 || trace.unrecorded_activity || threads.iter().any(|it| it.kind != StreamKind::Main);
-    let mut follow = |stream: Stream, handlers: &Writes| {
+    let mut follow = |stream: Stream, handlers: &HandlerWrites| {
         let begins_process = trace.kind == RunKind::Process && stream.kind == StreamKind::Main;
         let past = if begins_process { Past::None } else { Past::Unknown };
         let mut state = State::new(&image.program, solver, past, handlers);
         state.float_mode = if begins_process { image.first_float_mode } else { image.later_float_mode };
         if image.may_hear_addresses {
-            state.memory.share_all_addresses();
+            state.memory.leak_all_addresses();
         }
         observer.begin(stream.kind, &mut state);
         let thread = Thread::new(image, state, past, concurrent);
@@ -65,8 +65,9 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
     };
 
     // Handlers go first, since the others must know what can change under them.
-    let everything = Writes { anywhere: true, statics: Vec::new(), libc_state: true };
-    let mut written = Writes { anywhere: trace.unrecorded_handlers && image.may_handle_signals, ..Writes::default() };
+    let everything = HandlerWrites { anywhere: true, statics: Vec::new(), libc_state: true };
+    let mut written =
+        HandlerWrites { anywhere: trace.unrecorded_handlers && image.may_handle_signals, ..HandlerWrites::default() };
     for stream in handlers {
         let writes = follow(stream, &everything);
         written.anywhere |= writes.anywhere;
@@ -114,7 +115,7 @@ impl<'a, 'o> Replayer<'a, 'o> {
     }
 
     /// Replays the stream as far as it goes, and gives what it wrote.
-    fn follow(mut self, report: &mut ReplayReport) -> Writes {
+    fn follow(mut self, report: &mut ReplayReport) -> HandlerWrites {
         let Err(stop) = self.run();
         let stops_before = report.stops.len();
         self.conclude(stop, report);
@@ -124,8 +125,8 @@ impl<'a, 'o> Replayer<'a, 'o> {
         for ((_, op, loss), (function, count)) in std::mem::take(&mut self.losses) {
             *report.losses.entry((self.thread.program.position(function, op), loss)).or_default() += count;
         }
-        let writes = self.thread.state.memory.writes();
-        Writes { anywhere: writes.anywhere || report.stops.len() > stops_before, ..writes }
+        let writes = self.thread.state.memory.handler_writes();
+        HandlerWrites { anywhere: writes.anywhere || report.stops.len() > stops_before, ..writes }
     }
 
     fn note_loss(&mut self) {

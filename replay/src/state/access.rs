@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::State;
 use crate::memory::page::Cell;
-use crate::memory::{Fill, NULL_PAGE};
+use crate::memory::{NULL_PAGE, SymbolicArray};
 use crate::stop::{MemoryError, Stop};
 use crate::value::{ObjectId, Value};
 
@@ -39,7 +39,7 @@ impl State<'_> {
             self.assume(is_null, false)?;
         }
         if std::mem::take(&mut self.memory.object_mut(id).maybe_freed) {
-            self.memory.touch(id);
+            self.memory.materialise(id);
         }
         self.memory.note_width(id, pointer.offset(), length);
         Ok(Some((id, pointer.offset())))
@@ -53,19 +53,19 @@ impl State<'_> {
     }
 
     /// A volatile or atomic load. Only a pointer that nobody else could have replaced is still known.
-    pub fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Option<Value>, Stop> {
+    pub(crate) fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Option<Value>, Stop> {
         self.havoc_shared(pointer, bytes);
         let value = self.load(pointer, bytes)?;
         Ok(value.object().is_some_and(|id| self.memory.is_placed(id)).then_some(value))
     }
 
     /// Forgets bytes that others may change without synchronising, if they can reach them.
-    pub fn havoc_shared(&mut self, pointer: Value, bytes: u8) {
+    pub(crate) fn havoc_shared(&mut self, pointer: Value, bytes: u8) {
         let pointer = self.with_provenance(pointer);
         let Some(id) = pointer.object() else { return };
         let (object, (low, high)) = (self.memory.object(id), self.bounds(pointer.offset()));
         if object.escaped && object.alive && !object.read_only {
-            self.memory.keep(id);
+            self.memory.preserve(id);
             self.memory.history.note_unseen_write();
             self.memory.object_mut(id).recent.clear();
             self.memory.havoc_range(id, low, high.saturating_add(bytes.into()));
@@ -81,12 +81,12 @@ impl State<'_> {
         if self.memory.object(id).escaped {
             self.memory.escape_pointer(value);
         }
-        self.memory.pass_on_hearsay(id, value.object().as_slice());
+        self.memory.propagate_leak(id, value.object().as_slice());
         self.before_write(id, offset, bytes.into());
         match offset.as_known() {
             _ if self.memory.object(id).unstable => {}
             Some(offset) => self.write_at(id, offset, bytes, value),
-            None => self.write_somewhere(id, offset, bytes, value),
+            None => self.write_symbolic(id, offset, bytes, value),
         }
         Ok(())
     }
@@ -95,7 +95,7 @@ impl State<'_> {
         match offset.as_known() {
             _ if self.memory.object(id).unstable => self.unknown(u32::from(bytes) * 8),
             Some(offset) => self.read_at(id, offset, bytes),
-            None => self.read_somewhere(id, offset, bytes),
+            None => self.read_symbolic(id, offset, bytes),
         }
     }
 
@@ -139,9 +139,9 @@ impl State<'_> {
             Cell::Pointer { object, .. } => (width == 64
                 && all(&|position, byte| Cell::Pointer { object, position, byte }))
             .then(|| Value::pointer(object, bits as u64)),
-            Cell::LoosePointer { number, .. } => (width == 64
-                && all(&|position, _| Cell::LoosePointer { number, position }))
-            .then(|| self.settle(self.memory.stored_pointers[number as usize])),
+            Cell::SymbolicPointer { number, .. } => (width == 64
+                && all(&|position, _| Cell::SymbolicPointer { number, position }))
+            .then(|| self.simplify(self.memory.stored_pointers[number as usize])),
             Cell::Unknown(_) => None,
         }
     }
@@ -149,11 +149,11 @@ impl State<'_> {
     fn resolve_unknown_cells(&mut self, id: ObjectId, offset: u64, cells: &mut [Cell]) {
         let mut changed = false;
         for index in 0..cells.len() {
-            let Cell::Unknown(fill) = cells[index] else { continue };
-            let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(fill)).count() as u8;
-            let (term, first) = self.memory.fills.resolve(self.solver, fill, offset.wrapping_add(index as u64), run);
-            self.note_origin(id, fill, term);
-            self.note_recalled(id, term);
+            let Cell::Unknown(array) = cells[index] else { continue };
+            let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(array)).count() as u8;
+            let (term, first) = self.memory.arrays.resolve(self.solver, array, offset.wrapping_add(index as u64), run);
+            self.note_origin(id, array, term);
+            self.note_reloaded_word(id, term);
             let positions = first..(self.solver.width(term) / 8) as u8;
             for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {
                 *cell = Cell::Term { term, position };
@@ -169,7 +169,7 @@ impl State<'_> {
         let (whole, position) = match cell {
             Cell::Known(byte) => return self.solver.constant(8, byte.into()),
             Cell::Term { term, position } => (term, position),
-            Cell::LoosePointer { number, position } => {
+            Cell::SymbolicPointer { number, position } => {
                 let number = self.number(self.memory.stored_pointers[number as usize]);
                 (self.term(number, 64), position)
             }
@@ -189,7 +189,7 @@ impl State<'_> {
         if let Some(&cell) = value.symbol().filter(|_| bytes == 1).and_then(|term| self.pointer_bytes.get(&term)) {
             return self.memory.write_cells(id, offset, &[cell]);
         }
-        let mut value = self.settle(value);
+        let mut value = self.simplify(value);
         if value.object().is_some()
             && value.as_exact().is_none()
             && self.memory.stored_pointers.len() >= MAX_STORED_POINTERS
@@ -202,12 +202,12 @@ impl State<'_> {
             (_, _, Some((object, offset)), _) => {
                 Cell::Pointer { object, position, byte: (offset >> (position * 8)) as u8 }
             }
-            (_, Some(_), ..) => Cell::LoosePointer { number, position },
+            (_, Some(_), ..) => Cell::SymbolicPointer { number, position },
             (.., Some(term)) => Cell::Term { term, position },
-            _ => Cell::Unknown(Fill::ANONYMOUS),
+            _ => Cell::Unknown(SymbolicArray::ANONYMOUS),
         };
         let cells: SmallVec<[Cell; 16]> = (0..bytes).map(cell).collect();
-        if matches!(cells[0], Cell::LoosePointer { .. }) {
+        if matches!(cells[0], Cell::SymbolicPointer { .. }) {
             self.memory.stored_pointers.push(value);
         }
         self.memory.object_mut(id).holds_pointers |= value.object().is_some();

@@ -74,7 +74,7 @@ impl Aliasing {
         !self.classes.is_empty()
     }
 
-    pub fn extend_reach(&mut self, object: ObjectId, bytes: u64) {
+    pub fn require_size(&mut self, object: ObjectId, bytes: u64) {
         let reach = self.reaches.entry(object.0).or_default();
         *reach = bytes.max(*reach);
     }
@@ -96,14 +96,14 @@ impl State<'_> {
             .then_some([a.0, b.0])
     }
 
-    fn note_reach(&mut self, object: ObjectId, start: Value, bytes: u64) {
+    fn note_accessed_size(&mut self, object: ObjectId, start: Value, bytes: u64) {
         let end = self.bounds(start.offset()).1.saturating_add(bytes);
-        self.aliasing.extend_reach(object, end);
+        self.aliasing.require_size(object, end);
     }
 
     pub fn note_writing(&mut self, start: Value, bytes: u64) {
         let Some(object) = start.object().filter(|&it| self.can_be_aliased(it)) else { return };
-        self.note_reach(object, start, bytes);
+        self.note_accessed_size(object, start, bytes);
         let (_, written) =
             self.aliasing.written.entry(object.0).or_insert((self.memory.history.clock, ByteSet::default()));
         written.add((start, Value::known(bytes)));
@@ -116,7 +116,7 @@ impl State<'_> {
         if !self.aliasing.classes.contains_key(&object.0) && self.memory.changeable_global(object).is_none() {
             return;
         }
-        self.note_reach(object, start, bytes);
+        self.note_accessed_size(object, start, bytes);
         let Aliasing { classes, written, conflicts, .. } = &mut self.aliasing;
         for (&other, (since, changed)) in written.iter() {
             if classes.get(&other) != classes.get(&object.0) && snapshot.is_none_or(|snapshot| *since < snapshot.0) {
@@ -139,7 +139,7 @@ impl State<'_> {
     }
 
     /// For two values that were found to differ, of which the first is a pointer.
-    pub fn note_unequal(&mut self, first: Value, second: Value) {
+    pub(crate) fn note_unequal(&mut self, first: Value, second: Value) {
         if let Some(objects) = self.assumed_apart(first, second) {
             self.add_conflict(objects, [first, second].map(|start| (start, Value::known(1))));
         } else if let (Some(object), Some(1..)) = (first.object(), second.as_known()) {

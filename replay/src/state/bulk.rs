@@ -4,7 +4,7 @@ use super::State;
 use crate::memory::cells::{MAX_RUN_BYTES, pieces};
 use crate::memory::object::Background;
 use crate::memory::page::{Cell, PAGE_BYTES};
-use crate::memory::{Fill, Kind};
+use crate::memory::{Kind, SymbolicArray};
 use crate::stop::{Loss, Stop};
 use crate::value::{ObjectId, Value, mask};
 
@@ -53,11 +53,11 @@ impl State<'_> {
         if !is_text && length >= 8 {
             self.memory.note_input(pointer);
         }
-        let fill = self.memory.fills.fresh(is_text);
-        self.write_run(pointer, length, Cell::Unknown(fill))
+        let array = self.memory.arrays.fresh(is_text);
+        self.write_run(pointer, length, Cell::Unknown(array))
     }
 
-    pub fn write_bytes(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
+    pub(crate) fn write_bytes(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
         if !bytes.is_empty()
             && let Destination::Exact(id, offset) = self.destination(pointer, bytes.len() as u64)?
         {
@@ -85,7 +85,7 @@ impl State<'_> {
     }
 
     /// As [`Self::havoc`], but perhaps nothing was written, so the pointer need not have been valid.
-    pub fn havoc_at_most(&mut self, pointer: Value, length: u64) {
+    pub(crate) fn havoc_at_most(&mut self, pointer: Value, length: u64) {
         let pointer = self.with_provenance(pointer);
         match pointer.object() {
             _ if length == 0 => {}
@@ -102,8 +102,8 @@ impl State<'_> {
     }
 
     pub fn set(&mut self, pointer: Value, byte: Value, length: Value) -> Result<(), Stop> {
-        let (pointer, byte) = (self.with_provenance(pointer), self.settle(byte));
-        match (self.settle(length).as_known(), byte.as_known(), byte.symbol()) {
+        let (pointer, byte) = (self.with_provenance(pointer), self.simplify(byte));
+        match (self.simplify(length).as_known(), byte.as_known(), byte.symbol()) {
             (None, ..) => {
                 self.havoc_at_most(pointer, self.bounds(length).1);
                 Ok(())
@@ -125,7 +125,7 @@ impl State<'_> {
             return Ok(());
         }
         let (to, from) = (self.with_provenance(to), self.with_provenance(from));
-        let length = match self.settle(length).as_known() {
+        let length = match self.simplify(length).as_known() {
             Some(0) => return Ok(()),
             Some(length @ ..=MAX_PIECEWISE_BYTES) if to.symbol().is_some() || from.symbol().is_some() => {
                 return self.copy_piecewise(to, from, length);
@@ -156,11 +156,11 @@ impl State<'_> {
         }
         if let Destination::Exact(target, at) = destination {
             for run in cells.chunk_by_mut(|a, b| a == b) {
-                if let Cell::Unknown(fill) = run[0] {
-                    run.fill(Cell::Unknown(self.memory.fills.moved(fill, offset.wrapping_sub(at))));
+                if let Cell::Unknown(array) = run[0] {
+                    run.fill(Cell::Unknown(self.memory.arrays.moved(array, offset.wrapping_sub(at))));
                 }
             }
-            self.memory.pass_on_hearsay(target, &pointees);
+            self.memory.propagate_leak(target, &pointees);
             self.memory.object_mut(target).holds_pointers |= !pointees.is_empty();
             self.memory.write_cells(target, at, &cells);
         }
@@ -180,7 +180,7 @@ impl State<'_> {
     }
 
     /// Takes from the trace what some bytes really were.
-    pub fn learn_bytes(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
+    pub(crate) fn learn_bytes(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
         for (at, size) in pieces(bytes.len() as u64) {
             let place = self.displace(pointer, at);
             let value = self.load(place, size)?;
@@ -192,19 +192,19 @@ impl State<'_> {
     }
 
     /// Gives a new heap object the contents of the one that `realloc` replaced by it.
-    pub fn carry_over(&mut self, old: ObjectId, new: ObjectId) -> Result<(), Stop> {
+    pub(crate) fn move_contents(&mut self, old: ObjectId, new: ObjectId) -> Result<(), Stop> {
         let (Some(old_size), Some(new_size)) = (self.memory.object(old).size, self.memory.object(new).size) else {
             self.memory.escape_contents(old);
             self.memory.forget_bytes(new);
             return Ok(());
         };
-        self.memory.keep(old);
-        self.memory.object_mut(new).vague = self.memory.is_vague(old, old);
+        self.memory.preserve(old);
+        self.memory.object_mut(new).maybe_uninitialised = self.memory.may_hide_uninitialised(old, old);
         self.memory.object_mut(new).doubtful_copies = self.memory.object(old).doubtful_copies;
         // Handing over whole pages keeps a buffer that grows in small steps from costing the square of its size.
         let (kept, source) = (old_size.min(new_size), self.memory.object_mut(old));
         let mut handed_over = 0;
-        if source.background == Background::Fill(Fill::UNINITIALISED)
+        if source.background == Background::Symbolic(SymbolicArray::UNINITIALISED)
             && source.far_pages.is_none()
             && source.kind == Kind::Heap
         {

@@ -10,7 +10,7 @@ use crate::value::{ObjectId, Value};
 
 impl State<'_> {
     /// These bytes have left the program, and any pointer among them may come back.
-    pub fn escape_bytes(&mut self, pointer: Value, length: u64) {
+    pub(crate) fn escape_bytes(&mut self, pointer: Value, length: u64) {
         let pointer = self.with_provenance(pointer);
         if let Some(id) = pointer.object() {
             let (low, high) = self.bounds(pointer.offset());
@@ -19,7 +19,7 @@ impl State<'_> {
     }
 
     /// The same for a string, up to its first certain NUL.
-    pub fn escape_text(&mut self, pointer: Value) {
+    pub(crate) fn escape_text(&mut self, pointer: Value) {
         let pointer = self.with_provenance(pointer);
         let Some(id) = pointer.object() else { return };
         let (object, (low, high)) = (self.memory.object(id), self.bounds(pointer.offset()));
@@ -35,7 +35,7 @@ impl State<'_> {
     }
 
     /// Runs writes by libc to one of its variables, which it knows to overlap none of its other memory.
-    pub fn writing_apart<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn write_unaliased<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
         let kind = std::mem::replace(&mut self.memory.object_mut(id).kind, Kind::Static);
         let outcome = write(self);
         self.memory.object_mut(id).kind = kind;
@@ -45,32 +45,32 @@ impl State<'_> {
     /// Forgets what a write to this object may change besides the bytes that it names.
     pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
         let (low, high) = self.bounds(offset);
-        let is_watched = self.memory.keep_bytes(id, low, high.saturating_add(length))
+        let is_watched = self.memory.preserve_bytes(id, low, high.saturating_add(length))
             | self.memory.note_write(id, offset, (low, high), length);
         let (object_count, errno) = (self.memory.objects.len(), self.memory.errno_object());
         let object = &mut self.memory.objects[id.0 as usize];
         object.written = true;
-        let was_plain = std::mem::replace(&mut object.plain, !object.escaped && !is_watched);
-        if object.plain && !was_plain {
-            self.memory.history.note_plain(id, object_count);
+        let allowed_fast_store = std::mem::replace(&mut object.allows_fast_store, !object.escaped && !is_watched);
+        if object.allows_fast_store && !allowed_fast_store {
+            self.memory.history.note_fast_store_allowed(id, object_count);
         }
         // What was written at an unknown offset is only there, so its pointers have escaped already.
         object.recent.clear();
         match (object.escaped, object.kind) {
-            (false, _) if object.known_elsewhere => self.memory.forget_wildcards(None),
+            (false, _) if object.address_leaked => self.memory.forget_wildcards(None),
             (false, _) => {}
             (true, Kind::Wildcard) => {
-                self.memory.heed_hearsay_in(id, low);
-                if !self.memory.known_escaped.is_empty() {
+                self.memory.escape_leaked_before_write(id, low);
+                if !self.memory.escaped_to_havoc.is_empty() {
                     self.memory.loss = Some(Loss::UnknownPointer);
                 }
                 self.memory.wrote_anywhere = true;
                 self.memory.forget_wildcards(Some(id));
-                self.memory.forget_listed(false, |_, _| true);
+                self.memory.havoc_listed(false, |_, _| true);
             }
             (true, Kind::Library) => {
                 self.memory.forget_wildcards(None);
-                self.memory.forget_listed(false, |other, object| object.kind == Kind::Library && other != id);
+                self.memory.havoc_listed(false, |other, object| object.kind == Kind::Library && other != id);
             }
             (true, _) if id == errno => self.memory.forget_aliases_of_errno(),
             (true, _) => self.memory.forget_wildcards(None),

@@ -3,20 +3,20 @@
 use super::State;
 use crate::memory::object::Background;
 use crate::memory::page::PAGE_BYTES;
-use crate::memory::{Fill, Kind};
+use crate::memory::{Kind, SymbolicArray};
 use crate::stop::MemoryError;
 use crate::value::{ObjectId, Value};
 
 impl State<'_> {
     /// A heap block may be larger than was asked for, by an unknown amount.
-    pub fn forget_extent(&mut self, id: ObjectId) {
+    pub(crate) fn forget_extent(&mut self, id: ObjectId) {
         let Some(size) = self.memory.object(id).size else { return };
         // Its background would also stand for the bytes that it gains.
-        if self.memory.object(id).background != Background::Fill(Fill::UNINITIALISED) {
+        if self.memory.object(id).background != Background::Symbolic(SymbolicArray::UNINITIALISED) {
             self.havoc_at_most(Value::pointer(id, 0), size);
         }
         self.memory.extend(id, size.next_multiple_of(PAGE_BYTES));
-        self.memory.keep(id);
+        self.memory.preserve(id);
         self.memory.object_mut(id).size = None;
         if let Some(address) = self.memory.object(id).known_address {
             self.memory.by_address.remove(&address);
@@ -24,7 +24,7 @@ impl State<'_> {
     }
 
     /// What `free` is given: a heap object, or `None` for null and for a pointer that replay cannot place.
-    pub fn heap_block(&mut self, pointer: Value) -> Result<Option<ObjectId>, MemoryError> {
+    pub(crate) fn heap_block(&mut self, pointer: Value) -> Result<Option<ObjectId>, MemoryError> {
         let pointer = self.with_provenance(pointer);
         let Some(id) = pointer.object() else { return Ok(None) };
         let object = self.memory.object(id);
@@ -45,16 +45,16 @@ impl State<'_> {
                 }
                 self.memory.release(id);
             }
-            None if self.settle(pointer) == Value::NULL => {}
+            None if self.simplify(pointer) == Value::NULL => {}
             None => {
-                self.memory.heed_hearsay();
+                self.memory.escape_leaked();
                 self.memory.wrote_anywhere = true;
                 self.memory.forget_escaped();
                 // Whatever else it may alias, this block is gone, unless the pointer was null.
                 if let Some((id, 0)) =
-                    self.with_provenance(pointer).as_exact().filter(|&(id, _)| id != self.memory.outside())
+                    self.with_provenance(pointer).as_exact().filter(|&(id, _)| id != self.memory.absolute_memory())
                 {
-                    self.memory.keep(id);
+                    self.memory.preserve(id);
                     self.memory.object_mut(id).freed_unless_null = true;
                 }
             }

@@ -6,7 +6,7 @@ use super::State;
 use crate::memory::copied::DoubtfulCopies;
 use crate::memory::page::Cell;
 use crate::memory::versions::Version;
-use crate::memory::{Fill, Kind};
+use crate::memory::{Kind, SymbolicArray};
 use crate::stop::Stop;
 use crate::value::{ObjectId, Value};
 
@@ -19,8 +19,8 @@ impl State<'_> {
     }
 
     /// Unknown bytes of an object have got their term.
-    pub(super) fn note_origin(&mut self, id: ObjectId, fill: Fill, term: Term) {
-        let was_written = self.memory.was_written(id, id, fill);
+    pub(super) fn note_origin(&mut self, id: ObjectId, array: SymbolicArray, term: Term) {
+        let was_written = self.memory.was_written(id, id, array);
         let Some(origins) = &mut self.memory.origins else { return };
         match was_written {
             Some(true) => {}
@@ -38,7 +38,7 @@ impl State<'_> {
     }
 
     /// Runs a write of `length` bytes of which some may really have been left alone, and so not been initialised.
-    pub fn update(
+    pub(crate) fn write_partially(
         &mut self,
         pointer: Value,
         length: u64,
@@ -53,7 +53,7 @@ impl State<'_> {
         write(self)?;
         for run in doubtful.chunk_by(|a, b| a + 1 == *b).flat_map(|run| run.chunks(8)) {
             if self.is_out_of_terms() {
-                self.memory.object_mut(id).vague = true;
+                self.memory.object_mut(id).maybe_uninitialised = true;
                 self.memory.havoc_range(id, run[0], start + length);
                 break;
             }
@@ -71,13 +71,13 @@ impl State<'_> {
     }
 
     /// Where a run of bytes is, if replay keeps track of which of them are initialised.
-    pub fn tracked_run(&mut self, pointer: Value, length: u64) -> Option<(ObjectId, u64)> {
+    pub(crate) fn tracked_run(&mut self, pointer: Value, length: u64) -> Option<(ObjectId, u64)> {
         self.memory.origins.as_ref()?;
         let (id, start) = self.with_provenance(pointer).as_exact()?;
         let object = self.memory.object(id);
         let is_there = object.alive && !object.unstable && object.contains(start, length);
         let is_tracked = matches!(object.kind, Kind::Stack | Kind::Heap)
-            || (object.kind == Kind::Static && self.memory.is_vague(id, id));
+            || (object.kind == Kind::Static && self.memory.may_hide_uninitialised(id, id));
         (is_there && is_tracked && start.checked_add(length).is_some()).then_some((id, start))
     }
 
@@ -85,7 +85,11 @@ impl State<'_> {
     pub fn are_initialised(&mut self, version: Version, offset: u64, length: u64) -> Term {
         let object = self.memory.object(version.holder);
         if object.unstable || self.memory.may_be_gone(version) {
-            return if self.memory.is_vague(version.id, version.holder) { self.solver.unknown(1) } else { Term::TRUE };
+            return if self.memory.may_hide_uninitialised(version.id, version.holder) {
+                self.solver.unknown(1)
+            } else {
+                Term::TRUE
+            };
         }
         let copies = object.doubtful_copies;
         // Each with how many of the bytes it stands for.
@@ -101,7 +105,7 @@ impl State<'_> {
         let mut all = Term::TRUE;
         for (cell, count) in doubtful {
             let known = match cell {
-                Cell::Unknown(fill) => self.memory.was_written(version.id, version.holder, fill),
+                Cell::Unknown(array) => self.memory.was_written(version.id, version.holder, array),
                 Cell::Term { .. } if copies == DoubtfulCopies::Rough => None,
                 Cell::Term { term, .. } => match self.memory.origins.as_ref().and_then(|origins| origins.get(&term)) {
                     Some((_, None)) => None,

@@ -31,7 +31,7 @@ impl State<'_> {
     }
 
     /// A pointer's object and offset. `Err` says whether a pointer without an object is null.
-    pub fn split(&mut self, pointer: Value) -> Result<(ObjectId, Value), Value> {
+    pub fn split_pointer(&mut self, pointer: Value) -> Result<(ObjectId, Value), Value> {
         let pointer = self.with_provenance(pointer);
         match pointer.object() {
             Some(id) => Ok((id, pointer.offset())),
@@ -41,7 +41,7 @@ impl State<'_> {
 
     /// A read that assumes nothing: the value, and whether the read is faulty.
     pub fn inspect(&mut self, pointer: Value, bytes: u8) -> (Value, Value) {
-        match self.split(pointer) {
+        match self.split_pointer(pointer) {
             Ok((id, offset)) => self.inspect_version(Version { id, holder: id }, offset, bytes),
             Err(is_null) => (Value::ANY, is_null),
         }
@@ -61,7 +61,7 @@ impl State<'_> {
     /// What has been written since a snapshot that was saved with a write log.
     pub fn changes_since(&self, snapshot: Snapshot) -> Changes {
         let mut changes = self.memory.changes_since(snapshot);
-        changes.written.iter_mut().for_each(|(start, _)| *start = self.settle(*start));
+        changes.written.iter_mut().for_each(|(start, _)| *start = self.simplify(*start));
         changes
     }
 }

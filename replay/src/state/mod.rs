@@ -9,10 +9,10 @@ mod bulk;
 mod copied;
 mod escape;
 mod heap;
-mod hearsay;
 mod initialised;
 mod inspect;
 mod lazy_pointers;
+mod leaked_addresses;
 #[cfg(test)]
 mod model_tests;
 mod overlap;
@@ -25,16 +25,17 @@ use retrocheck_program::ir::Program;
 use retrocheck_solver::{Solver, TableId, Term};
 use rustc_hash::FxHashMap;
 
+use self::symbolic_offsets::{Candidates, Stride};
+use crate::float::FloatMode;
+use crate::memory::page::Cell;
+use crate::memory::{HandlerWrites, Memory, Past};
+use crate::stop::Stop;
+use crate::value::{ObjectId, Value};
+
 pub use self::aliasing::{AliasExtent, Aliasing};
 pub(crate) use self::arithmetic::{known_binary, known_compare};
 pub use self::lazy_pointers::LazyPointers;
 pub use self::required_ranges::{RequiredRange, RequiredRanges};
-use self::symbolic_offsets::{Candidates, Stride};
-use crate::float::FloatMode;
-use crate::memory::page::Cell;
-use crate::memory::{Memory, Past, Writes};
-use crate::stop::Stop;
-use crate::value::{ObjectId, Value};
 
 /// Replay makes no more terms than this in a run, which bounds its memory.
 pub const MAX_TERMS: usize = 12_000_000;
@@ -71,7 +72,7 @@ pub struct State<'a> {
 
 impl<'a> State<'a> {
     /// At the start of a stream. `handlers` is what signal handlers may change at any moment.
-    pub fn new(program: &'a Program, solver: &'a mut Solver, past: Past, handlers: &Writes) -> Self {
+    pub fn new(program: &'a Program, solver: &'a mut Solver, past: Past, handlers: &HandlerWrites) -> Self {
         Self {
             memory: Memory::new(program, past, handlers),
             solver,

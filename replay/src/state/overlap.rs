@@ -16,7 +16,7 @@ impl State<'_> {
     }
 
     /// The same, wherever they start.
-    pub fn may_share_bytes(&mut self, a: (Value, u64), b: (Value, u64)) -> bool {
+    pub(crate) fn may_share_bytes(&mut self, a: (Value, u64), b: (Value, u64)) -> bool {
         self.may_meet(a, b, true)
     }
 
@@ -47,8 +47,8 @@ impl State<'_> {
 
     /// As `memcpy`.
     #[inline]
-    pub fn copy_apart(&mut self, to: Value, from: Value, length: Value) -> Result<(), Stop> {
-        let known = self.settle(length).as_known();
+    pub(crate) fn copy_apart(&mut self, to: Value, from: Value, length: Value) -> Result<(), Stop> {
+        let known = self.simplify(length).as_known();
         let Some(garbled) = known.filter(|&it| self.may_overlap_partly((to, it), (from, it))) else {
             return self.copy(to, from, length);
         };

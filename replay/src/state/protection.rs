@@ -8,7 +8,7 @@ use crate::value::Value;
 
 impl State<'_> {
     /// Gives the whole pages from `start` on these rights. Without a length, they may go on for any distance.
-    pub fn protect(&mut self, start: Value, length: Option<u64>, rights: Rights) {
+    pub(crate) fn protect(&mut self, start: Value, length: Option<u64>, rights: Rights) {
         let start = self.with_provenance(start);
         let Some(id) = start.object().filter(|&id| self.memory.is_placed(id)) else {
             self.memory.wrote_anywhere = true;
@@ -33,8 +33,8 @@ impl State<'_> {
         {
             return;
         }
-        self.memory.keep(id);
-        self.memory.touch(id);
+        self.memory.preserve(id);
+        self.memory.materialise(id);
         let object = self.memory.object_mut(id);
         object.written = true;
         let protection = object.protection.get_or_insert_with(|| Protection::everywhere(Rights::ALL));

@@ -33,12 +33,12 @@ impl State<'_> {
     }
 
     /// Remembers that a term is a pointer's number, in case the program turns it back.
-    pub fn note_number_of(&mut self, term: Term, pointer: Value) {
+    pub(crate) fn note_number_of(&mut self, term: Term, pointer: Value) {
         self.provenance.entry(term).or_insert(pointer);
     }
 
     /// Null, or else a pointer that gets its object back once the path has shown that it is not null.
-    pub fn unless_null(&mut self, is_null: Value, pointer: Value) -> Value {
+    pub(crate) fn unless_null(&mut self, is_null: Value, pointer: Value) -> Value {
         let address = self.select(is_null, Value::NULL, pointer, 64);
         if let (Some(term), None) = (address.symbol(), address.object()) {
             self.nullable.insert(term, pointer);
@@ -56,7 +56,7 @@ impl State<'_> {
     }
 
     /// `pointer + distance`, if that is a [`Self::distance_moved`] from the pointer's object.
-    pub fn follow_move(&mut self, pointer: Value, distance: Value) -> Option<Value> {
+    pub(crate) fn follow_move(&mut self, pointer: Value, distance: Value) -> Option<Value> {
         let &(from, to) = self.moves.get(&distance.symbol()?).filter(|(from, _)| from.object() == pointer.object())?;
         let inside = self.binary(IntOperator::Sub, pointer.offset(), from.offset(), 64);
         Some(self.offset(to, inside, 1))
@@ -64,7 +64,7 @@ impl State<'_> {
 
     /// Takes from the trace what a value really was, and gives the most that is then known of it.
     pub fn learn(&mut self, value: Value, bits: u128, width: u32) -> Result<Value, Stop> {
-        let Some((id, offset)) = self.settle(value).as_exact().filter(|&(id, _)| self.memory.is_placed(id)) else {
+        let Some((id, offset)) = self.simplify(value).as_exact().filter(|&(id, _)| self.memory.is_placed(id)) else {
             self.assume_equal(value, bits, width)?;
             return Ok(if value.object().is_some_and(|id| self.memory.is_placed(id)) {
                 value
@@ -89,7 +89,7 @@ impl State<'_> {
 
     /// Gives an address an object. It stays without one only if it is near null or is [`Value::ANY`].
     pub fn with_provenance(&mut self, address: Value) -> Value {
-        let address = self.settle(address);
+        let address = self.simplify(address);
         if address.object().is_some() {
             return address;
         }
@@ -116,13 +116,13 @@ impl State<'_> {
             {
                 Value::pointer(id, number - start)
             }
-            _ => Value::pointer(self.memory.outside(), number),
+            _ => Value::pointer(self.memory.absolute_memory(), number),
         }
     }
 
     /// Whether the pointer that an object was made for is null.
     pub(super) fn is_null(&mut self, id: ObjectId) -> Value {
-        if self.memory.is_placed(id) || id == self.memory.outside() {
+        if self.memory.is_placed(id) || id == self.memory.absolute_memory() {
             return Value::known(0);
         }
         self.relate(Comparison::Eq, Value::pointer(id, 0), Value::NULL, 64)

@@ -50,7 +50,7 @@ impl State<'_> {
     }
 
     /// Notes that `sum` is `base + index * scale`.
-    pub fn note_stride(&mut self, base: Value, index: Value, scale: u64, sum: Value) {
+    pub(crate) fn note_stride(&mut self, base: Value, index: Value, scale: u64, sum: Value) {
         let (Some(term), base) = (sum.symbol(), self.stride(base)) else { return };
         let (step, added) =
             index.as_known().map_or((base.step.gcd(&scale), 0), |it| (base.step, it.wrapping_mul(scale)));
@@ -70,10 +70,10 @@ impl State<'_> {
         Some(Candidates { first, step, count, exhaustive: last == high })
     }
 
-    pub(super) fn read_somewhere(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
+    pub(super) fn read_symbolic(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
         let is_same_place = |(term, size, _): &&(_, u8, Value)| Some(*term) == offset.symbol() && *size == bytes;
         if let Some(&(.., value)) = self.memory.object(id).recent.iter().find(is_same_place) {
-            return self.settle(value);
+            return self.simplify(value);
         }
         let candidates = self.candidates(id, offset, bytes).filter(|_| !self.is_out_of_terms());
         let value = match candidates {
@@ -92,13 +92,13 @@ impl State<'_> {
         // The program must not get a pointer's number from here while its object has not escaped.
         let is_sound = !self.memory.object(id).unstable && !self.memory.temporaries.has_lost_pointer;
         let Some(term) = offset.symbol().filter(|_| is_sound) else { return };
-        self.memory.touch(id);
+        self.memory.materialise(id);
         let object = self.memory.object_mut(id);
         if object.recent.len() == MAX_RECENT {
             object.recent.remove(0);
         }
         object.recent.push((term, bytes, value));
-        object.plain = false;
+        object.allows_fast_store = false;
     }
 
     fn choose(&mut self, id: ObjectId, offset: Value, candidates: Candidates, bytes: u8) -> Value {
@@ -161,7 +161,7 @@ impl State<'_> {
         value?.as_known()
     }
 
-    pub(super) fn write_somewhere(&mut self, id: ObjectId, offset: Value, bytes: u8, value: Value) {
+    pub(super) fn write_symbolic(&mut self, id: ObjectId, offset: Value, bytes: u8, value: Value) {
         self.memory.escape_pointer(value);
         match self.candidates(id, offset, bytes).filter(|it| it.count <= MAX_CHOICES && !self.is_out_of_terms()) {
             Some(candidates) => {

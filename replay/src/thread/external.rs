@@ -69,7 +69,7 @@ impl<'a> Thread<'a> {
         let mut call = self.library_call(site, logged);
         call.is_withheld = is_withheld;
         if call.runs_anything(&self.state, row) {
-            call.keep_pointers(&mut self.state, row);
+            call.escape_retained_pointers(&mut self.state, row);
             self.run_anything();
         }
         self.run_replacements(row);
@@ -78,7 +78,7 @@ impl<'a> Thread<'a> {
         let others_may_run = self.others.concurrent || self.others.has_exposed_variables || self.others.may_have_begun;
         if (row.manner == Manner::Synchronising && others_may_run) || (row.manner == Manner::System && others_may_wait)
         {
-            call.keep_pointers(&mut self.state, row);
+            call.escape_retained_pointers(&mut self.state, row);
             self.see_other_threads();
         }
         if !call.apply(&mut self.state, &mut self.libc, row)? {
@@ -106,7 +106,7 @@ impl<'a> Thread<'a> {
 
     /// Code without a model has run with these values in hand.
     pub(crate) fn run_unknown(&mut self, values: &[Value], name: &str) {
-        self.state.heed_hearsay_among(values);
+        self.state.escape_leaked_if_passed(values);
         values.iter().for_each(|&value| self.state.memory.escape_pointer(value));
         self.run_anything();
         self.state.memory.loss = Some(Loss::NoModel(name.into()));
@@ -132,10 +132,10 @@ impl<'a> Thread<'a> {
 
     pub(crate) fn note_fork(&mut self) {
         self.forked_frames = self.frames.len();
-        self.state.memory.share_addresses();
+        self.state.memory.leak_addresses();
         // Replay would not see such code being told an address.
         if self.others.concurrent || self.image.has_unrecorded_code {
-            self.state.memory.heed_hearsay();
+            self.state.memory.escape_leaked();
         }
     }
 

@@ -4,19 +4,20 @@
 
 mod calls;
 mod external;
+mod state_view;
 mod storage;
-mod view;
 
 use retrocheck_program::ir::{CallSite, Function, Op, Program};
 
-pub use self::external::OtherThreads;
-pub use self::view::{Activation, Observer, Reading, StateView};
+use self::external::OtherThreads;
 use crate::image::Image;
 use crate::interpreter::VariableArguments;
 use crate::libc::LibcState;
 use crate::memory::Past;
 use crate::state::State;
 use crate::value::{ObjectId, Value};
+
+pub use self::state_view::{Activation, Observer, Reading, StateView};
 
 /// A call of a recorded function that has not returned.
 pub struct Frame<'a> {
@@ -47,7 +48,7 @@ pub struct Thread<'a> {
     pub program: &'a Program,
     pub state: State<'a>,
     pub libc: LibcState,
-    pub(crate) others: OtherThreads,
+    others: OtherThreads,
     /// The constants, then each frame's registers.
     pub registers: Vec<Value>,
     /// Outermost first.

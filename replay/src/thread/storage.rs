@@ -116,7 +116,7 @@ impl Thread<'_> {
     pub(super) fn push_object(&mut self, size: Option<u64>, alignment: u32) -> Value {
         let object = self.state.memory.allocate_variable(size, alignment);
         if self.frames.len() <= self.forked_frames {
-            self.state.memory.mark_known_elsewhere(object);
+            self.state.memory.mark_leaked(object);
         }
         self.stack.push(object);
         Value::pointer(object, 0)

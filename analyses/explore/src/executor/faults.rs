@@ -99,7 +99,7 @@ impl Executor<'_, '_> {
 
     pub(super) fn guard_pointer(&mut self, pointer: Value, bytes: u64) -> Result<(), Halt> {
         let state = &mut self.thread.state;
-        let Ok((id, offset)) = state.split(pointer) else { return Err(MemoryError::Null.into()) };
+        let Ok((id, offset)) = state.split_pointer(pointer) else { return Err(MemoryError::Null.into()) };
         let version = state.memory.version(id, None);
         let fails = state.is_faulty(version, offset, bytes);
         let is_wildcard = state.memory.block(version).kind == Kind::Wildcard;

@@ -60,7 +60,7 @@ impl SymbolicInput {
         for (object, &id) in self.objects.iter().zip(&ids).filter(|(object, _)| object.bytes > 0) {
             match object.is_initialised {
                 true => state.write_unknown(Value::pointer(id, 0), object.bytes, false)?,
-                false => state.memory.fill_vaguely(id),
+                false => state.memory.fill_maybe_uninitialised(id),
             }
             for &InputCell { bit_offset, bits, content } in &object.cells {
                 let (at, shift) = (Value::pointer(id, bit_offset / 8), (bit_offset % 8) as u32);

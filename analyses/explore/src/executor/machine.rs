@@ -60,7 +60,7 @@ impl<'a> Machine<'a> for Executor<'a, '_> {
     }
 
     fn visit(&mut self, watch: usize) -> Result<(), Halt> {
-        self.thread.show(self.observer, watch, false);
+        self.thread.notify_observer(self.observer, watch, false);
         let has_ended = self.observer.has_seen_enough() || self.thread.state.lazy_pointers.needed.is_some();
         if has_ended { Err(Stop::End.into()) } else { Ok(()) }
     }

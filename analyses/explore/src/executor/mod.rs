@@ -15,7 +15,7 @@ mod subobjects;
 
 use retrocheck_program::ir::{Comparison, Function, FunctionId, Op, Reg};
 use retrocheck_replay::interpreter::{self, Storage};
-use retrocheck_replay::memory::{Past, Writes};
+use retrocheck_replay::memory::{HandlerWrites, Past};
 use retrocheck_replay::{Image, ObjectId, Observer, State, Stop, Thread, Value};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::StreamKind;
@@ -69,7 +69,7 @@ pub(crate) fn execute(
     solver: &mut Solver,
     observer: &mut dyn Observer,
 ) -> (PathEnd, Vec<Term>) {
-    let mut state = State::new(&image.program, solver, Past::None, &Writes::default());
+    let mut state = State::new(&image.program, solver, Past::None, &HandlerWrites::default());
     observer.begin(StreamKind::Main, &mut state);
     let thread = Thread::new(image, state, Past::None, false);
     let mut executor = Executor {

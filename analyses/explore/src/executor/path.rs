@@ -81,7 +81,7 @@ impl SymbolicPath {
         self.serial += 1;
         let given = self.choices.get(self.taken).filter(|it| it.serial == self.serial).map(|it| it.value);
         self.taken += usize::from(given.is_some());
-        let term = match state.settle(value).as_known() {
+        let term = match state.simplify(value).as_known() {
             Some(known) => {
                 return if given.is_none_or(|it| it == known) { Ok(known) } else { Err(Stop::Contradiction) };
             }

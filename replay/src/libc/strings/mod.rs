@@ -46,7 +46,7 @@ pub struct Scan {
 }
 
 /// Gives the exits of a position.
-pub type Look<'l, S> = dyn FnMut(&mut S, u64) -> Result<Exits, <S as Scanner>::Halt> + 'l;
+pub type ExitsAt<'l, S> = dyn FnMut(&mut S, u64) -> Result<Exits, <S as Scanner>::Halt> + 'l;
 
 /// A machine, as far as the string functions need it.
 pub trait Scanner {
@@ -60,7 +60,7 @@ pub trait Scanner {
     /// Reads the byte that is so far behind the pointer in that argument of the call.
     fn byte(&mut self, argument: u8, index: u64) -> Result<Value, Self::Halt>;
 
-    fn scan(&mut self, scan: Scan, look: &mut Look<'_, Self>) -> Result<Self::Outcome, Self::Halt>;
+    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Result<Self::Outcome, Self::Halt>;
 
     /// An outcome as one value.
     fn value(&mut self, outcome: Self::Outcome) -> Value;

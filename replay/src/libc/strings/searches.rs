@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use super::{Exit, Measured, Scan, Scanner, exit, length, length_until, not};
 use crate::libc::Call;
 use crate::libc::ranges::{MAX_LENGTH, Range};
-use crate::libc::searches::is_among;
+use crate::libc::search_outcomes::is_among;
 use crate::libc::text::is_nul;
 use crate::state::State;
 use crate::value::Value;

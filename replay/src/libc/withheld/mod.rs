@@ -65,12 +65,12 @@ impl Call<'_> {
     }
 
     /// Comes before any of the row's effects, while memory is as the call found it.
-    pub(super) fn deduce(&mut self, state: &mut State, library: &LibcState, row: &Row) {
+    pub(super) fn deduce(&mut self, state: &mut State, libc: &LibcState, row: &Row) {
         for effect in &row.effects {
             match effect {
-                Effect::PrintsText(format) => _ = self.deduce_sprintf(state, library, row, *format),
-                Effect::ScansText => _ = self.deduce_sscanf(state, library),
-                _ if let Some((quantity, value)) = self.scanned(state, library, effect) => {
+                Effect::PrintsText(format) => _ = self.deduce_sprintf(state, libc, row, *format),
+                Effect::ScansText => _ = self.deduce_sscanf(state, libc),
+                _ if let Some((quantity, value)) = self.scanned(state, libc, effect) => {
                     self.deduced.ranges.push((quantity.clone(), Range::of(state, value, 64)));
                     self.deduced.values.push((quantity, value));
                 }
@@ -83,24 +83,24 @@ impl Call<'_> {
                 self.deduced.ranges.push((quantity.clone(), range));
             }
         }
-        if let Some(length) = self.numeral_length(state, library, &row.returns) {
+        if let Some(length) = self.numeral_length(state, libc, &row.returns) {
             self.deduced.set(end_of_numeral(), length as i64 + 1);
         }
     }
 
     /// The quantity that an effect measures, with its value.
-    fn scanned(&self, state: &mut State, library: &LibcState, effect: &Effect) -> Option<(Quantity, Value)> {
+    fn scanned(&self, state: &mut State, libc: &LibcState, effect: &Effect) -> Option<(Quantity, Value)> {
         let pointers: SmallVec<[Value; 6]> = self.arguments.iter().map(|&(value, _)| value).collect();
-        self.measure(&mut TermScanner { state, pointers: &pointers }, effect, library.is_in_c_locale()).ok()?
+        self.measure(&mut TermScanner { state, pointers: &pointers }, effect, libc.is_in_c_locale()).ok()?
     }
 
-    fn numeral_length(&self, state: &mut State, library: &LibcState, returns: &Returns) -> Option<usize> {
+    fn numeral_length(&self, state: &mut State, libc: &LibcState, returns: &Returns) -> Option<usize> {
         match *returns {
             Returns::Computed(Formula::ParseInteger { signed }) => {
                 let base = self.arguments.get(2)?.0.as_known()?;
                 numerals::integer(&known_prefix(state, self.argument(0)), base, signed)?.length
             }
-            Returns::Computed(Formula::ParseFloat) if library.is_in_c_locale() => {
+            Returns::Computed(Formula::ParseFloat) if libc.is_in_c_locale() => {
                 numerals::float(&known_prefix(state, self.argument(0)), self.results[0].width)?.length
             }
             _ => None,
@@ -133,7 +133,7 @@ impl Call<'_> {
     pub(super) fn withheld_result(
         &self,
         state: &mut State,
-        library: &mut LibcState,
+        libc: &mut LibcState,
         returns: &Returns,
     ) -> Result<Option<Value>, Failure> {
         let is_open = |quantity: Quantity| self.number(&quantity).is_err();
@@ -164,7 +164,7 @@ impl Call<'_> {
             }
             Returns::Foreign if self.is_null().is_err() => state.unknown(64),
             Returns::Token(tokeniser) if is_open(tokeniser.position()) => {
-                self.withheld_token(state, library, tokeniser)?
+                self.withheld_token(state, libc, tokeniser)?
             }
             _ => return Ok(None),
         }))

@@ -11,13 +11,13 @@ const SPACES: &[u8] = b" \t\n\x0b\x0c\r";
 const FIRST_TARGET: u8 = 2;
 
 impl Call<'_> {
-    pub(super) fn deduce_sscanf(&mut self, state: &mut State, library: &LibcState) -> Option<()> {
+    pub(super) fn deduce_sscanf(&mut self, state: &mut State, libc: &LibcState) -> Option<()> {
         let [text, format] = [0, 1].map(|index| known_text(state, self.argument(index)).filter(|it| it.is_ascii()));
         let source = self.argument(0).object()?;
         // A field that is stored into the text could change those after it.
         let mut targets = self.arguments[FIRST_TARGET.into()..].iter().map(|(target, _)| target.object());
         targets.all(|target| target.is_some_and(|it| it != source && state.memory.is_placed(it))).then_some(())?;
-        let (result, fields) = scan(&text?, &format?, library.is_in_c_locale() && state.float_mode.is_standard())?;
+        let (result, fields) = scan(&text?, &format?, libc.is_in_c_locale() && state.float_mode.is_standard())?;
         self.deduced.set(Quantity::Result, result);
         self.deduced.written.extend((FIRST_TARGET..=u8::MAX).zip(fields));
         Some(())

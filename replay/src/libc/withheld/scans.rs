@@ -1,7 +1,7 @@
 //! Replay's way through a scan whose outcome the trace withholds: one term that chooses among all its exits.
 
 use crate::libc::ranges::Range;
-use crate::libc::strings::{self, Exit, Look, Scan, Scanner};
+use crate::libc::strings::{self, Exit, ExitsAt, Scan, Scanner};
 use crate::libc::text::byte_at;
 use crate::state::State;
 use crate::value::Value;
@@ -32,7 +32,7 @@ impl Scanner for TermScanner<'_, '_> {
         start.as_exact().and_then(|_| byte_at(self.state, start, index)).ok_or(Unreadable)
     }
 
-    fn scan(&mut self, scan: Scan, look: &mut Look<'_, Self>) -> Result<Value, Unreadable> {
+    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Result<Value, Unreadable> {
         let (mut open, mut undecided, mut last) = (Vec::<Exit>::new(), 0, Value::known(scan.at_limit));
         let mut latest_outcome = Value::NULL;
         'walk: for index in 0..scan.limit {

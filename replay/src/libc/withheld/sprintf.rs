@@ -93,13 +93,7 @@ impl<'f> Conversion<'f> {
 }
 
 impl Call<'_> {
-    pub(super) fn deduce_sprintf(
-        &mut self,
-        state: &mut State,
-        library: &LibcState,
-        row: &Row,
-        format: u8,
-    ) -> Option<()> {
+    pub(super) fn deduce_sprintf(&mut self, state: &mut State, libc: &LibcState, row: &Row, format: u8) -> Option<()> {
         let mut values = self.arguments[usize::from(format) + 1..].iter();
         let mut list = if row.signature.ends_with('.') { None } else { Some(VaList::read(state, values.next()?.0)?) };
         let format = known_text(state, self.argument(format))?;
@@ -119,7 +113,7 @@ impl Call<'_> {
             };
             text.extend(match (conversion.letter, conversion.modifier) {
                 (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', _) => conversion.integer(value.as_known()?, width)?,
-                (b'f', b"" | b"l") if width == 64 && library.is_in_c_locale() && state.float_mode.is_standard() => {
+                (b'f', b"" | b"l") if width == 64 && libc.is_in_c_locale() && state.float_mode.is_standard() => {
                     conversion.float(f64::from_bits(value.as_known()?))?
                 }
                 (b'c', b"") => conversion.pad("", &[value.as_known()? as u8], false),

@@ -5,7 +5,7 @@ use retrocheck_program::library::Tokeniser;
 use super::scans::length_until;
 use crate::libc::fills::may_be_null;
 use crate::libc::ranges::Range;
-use crate::libc::searches::is_among;
+use crate::libc::search_outcomes::is_among;
 use crate::libc::strings::not;
 use crate::libc::text::{byte_at, known_text};
 use crate::libc::{Call, Failure, LibcState};
@@ -16,10 +16,10 @@ impl Call<'_> {
     pub(super) fn withheld_token(
         &self,
         state: &mut State,
-        library: &mut LibcState,
+        libc: &mut LibcState,
         tokeniser: Tokeniser,
     ) -> Result<Value, Failure> {
-        let (text, earlier_rest) = (self.argument(0), library.last_token.and(library.after_token));
+        let (text, earlier_rest) = (self.argument(0), libc.last_token.and(libc.after_token));
         let place = match tokeniser {
             Tokeniser::Hidden => None,
             Tokeniser::Reentrant => Some(self.argument(2)),
@@ -28,7 +28,7 @@ impl Call<'_> {
         let start = match place {
             Some(place) if tokeniser == Tokeniser::Separating || text == Value::NULL => state.load(place, 8)?,
             None if text == Value::NULL => {
-                earlier_rest.filter(|_| library.profile.is_one_module).ok_or(Failure::NotLogged)?
+                earlier_rest.filter(|_| libc.profile.is_one_module).ok_or(Failure::NotLogged)?
             }
             _ => text,
         };
@@ -47,7 +47,7 @@ impl Call<'_> {
         };
         match place {
             Some(place) => state.store(place, 8, rest)?,
-            None => (library.last_token, library.after_token) = (Some(token), Some(rest)),
+            None => (libc.last_token, libc.after_token) = (Some(token), Some(rest)),
         }
         Ok(token)
     }

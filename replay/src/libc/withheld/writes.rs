@@ -10,7 +10,7 @@ use crate::value::Value;
 
 impl Call<'_> {
     /// False if the effect's usual way has all that it needs.
-    pub(in crate::libc) fn apply_roughly(&self, state: &mut State, effect: &Effect) -> Result<bool, Failure> {
+    pub(in crate::libc) fn apply_over_range(&self, state: &mut State, effect: &Effect) -> Result<bool, Failure> {
         let is_open = |quantity: &Quantity| self.number(quantity).is_err();
         let is_rough = |at: &Quantity, length| is_open(length) || matches!(at, Quantity::Sum(_, by) if is_open(by));
         match effect {

@@ -7,7 +7,7 @@ use crate::state::State;
 use crate::value::Value;
 
 impl State<'_> {
-    pub fn unary(&mut self, operator: IntUnary, value: Value, width: u8) -> Value {
+    pub(crate) fn unary(&mut self, operator: IntUnary, value: Value, width: u8) -> Value {
         let (value, width) = (self.number(value), u32::from(width));
         match self.known_bits(value) {
             Some(bits) => self.bits(known(operator, bits, width), width),

@@ -21,7 +21,13 @@ impl State<'_> {
         self.binary(IntOperator::Or, payload, nan, width as u8)
     }
 
-    pub fn float_binary(&mut self, operator: FloatOperator, left: Value, right: Value, format: FloatFormat) -> Value {
+    pub(crate) fn float_binary(
+        &mut self,
+        operator: FloatOperator,
+        left: Value,
+        right: Value,
+        format: FloatFormat,
+    ) -> Value {
         let width = format.bits();
         match (self.known_bits(left), self.known_bits(right)) {
             (Some(a), Some(b)) => {
@@ -36,7 +42,7 @@ impl State<'_> {
         }
     }
 
-    pub fn float_unary(&mut self, operator: FloatUnary, value: Value, format: FloatFormat) -> Value {
+    pub(crate) fn float_unary(&mut self, operator: FloatUnary, value: Value, format: FloatFormat) -> Value {
         let width = format.bits();
         match self.known_bits(value).and_then(|bits| Some([bits, known::unary(operator, bits, format)?])) {
             Some(both @ [_, bits]) if self.float_mode.allows_unary(operator, both, format) => {
@@ -52,7 +58,13 @@ impl State<'_> {
 
     /// `None` if the mode may flush an operand that is known to be subnormal. A choice between the operands can then
     /// give 0, since a build of version 1 may have made a minimum or a maximum of it.
-    pub fn float_compare(&mut self, predicate: u8, left: Value, right: Value, format: FloatFormat) -> Option<Value> {
+    pub(crate) fn float_compare(
+        &mut self,
+        predicate: u8,
+        left: Value,
+        right: Value,
+        format: FloatFormat,
+    ) -> Option<Value> {
         let known = [left, right].map(|it| self.known_bits(it));
         let may_be_tiny = known.iter().any(|bits| bits.is_none_or(|bits| is_tiny(bits, format)));
         let is_allowed = !may_be_tiny || self.float_mode.allows(FLUSHES);

@@ -60,7 +60,7 @@ macro_rules! namesake {
 
 impl State<'_> {
     pub fn binary(&mut self, operator: IntOperator, left: Value, right: Value, width: u8) -> Value {
-        let (left, right) = (self.settle(left), self.settle(right));
+        let (left, right) = (self.simplify(left), self.simplify(right));
         if let Some(pointer) = self.pointer_arithmetic(operator, left, right) {
             return pointer;
         }
@@ -88,7 +88,7 @@ impl State<'_> {
     }
 
     pub fn relate(&mut self, comparison: solver::Comparison, left: Value, right: Value, width: u32) -> Value {
-        let (left, right) = (self.settle(left), self.settle(right));
+        let (left, right) = (self.simplify(left), self.simplify(right));
         if let (Some(a), Some(b)) = (left.as_known(), right.as_known()) {
             return Value::known(comparison.holds(width, a.into(), b.into()).into());
         }
@@ -131,7 +131,7 @@ impl State<'_> {
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value, width: u8) -> Value {
-        match self.settle(condition).as_known() {
+        match self.simplify(condition).as_known() {
             Some(0) => if_false,
             Some(_) => if_true,
             None if if_true == if_false => if_true,

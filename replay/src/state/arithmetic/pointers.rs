@@ -13,7 +13,7 @@ const MAX_OFFSET: u64 = 1 << 46;
 impl State<'_> {
     /// `base + index * scale` as C's pointer arithmetic, which stays with its object.
     pub fn offset(&mut self, base: Value, index: Value, scale: u64) -> Value {
-        let index = self.settle(index);
+        let index = self.simplify(index);
         // `(char *)0 + (uintptr_t)p` is an old way to cast.
         if base == Value::NULL && scale == 1 {
             return index;
@@ -78,7 +78,7 @@ impl State<'_> {
 
     /// Whether two pointers with known offsets, or one and null, are equal, in the commonest cases.
     #[inline(always)]
-    pub fn plainly_equal(&self, left: Value, right: Value) -> Option<bool> {
+    pub(crate) fn fast_pointer_equality(&self, left: Value, right: Value) -> Option<bool> {
         let (object, offset) = left.as_exact()?;
         match right.as_exact() {
             Some((other, other_offset)) => (other == object).then_some(other_offset == offset),
@@ -133,17 +133,5 @@ impl State<'_> {
         pointer
             .object()
             .is_some_and(|object| self.bounds(pointer.offset()).1 < self.memory.layout(object).1.unwrap_or(1))
-    }
-
-    /// The least and greatest that a plain number of up to 64 bits can be, as unsigned.
-    pub fn bounds(&self, number: Value) -> (u64, u64) {
-        match (number.as_known(), number.symbol()) {
-            (Some(bits), _) => (bits, bits),
-            (_, Some(term)) => {
-                let (low, high) = self.solver.unsigned_range(term);
-                (low as u64, high as u64)
-            }
-            _ => (0, u64::MAX),
-        }
     }
 }

@@ -21,7 +21,7 @@ impl State<'_> {
 
     /// Makes a value's number known if the path has pinned it since.
     #[inline]
-    pub fn settle(&self, value: Value) -> Value {
+    pub fn simplify(&self, value: Value) -> Value {
         let Some(number) = value.symbol().map(|term| self.value(term)) else { return value };
         value.object().map_or(number, |object| number.within(object))
     }
@@ -35,11 +35,23 @@ impl State<'_> {
     }
 
     /// The bits of a plain number of any width, if they are known.
-    pub fn known_bits(&self, value: Value) -> Option<u128> {
+    pub(crate) fn known_bits(&self, value: Value) -> Option<u128> {
         match value.symbol() {
             _ if value.object().is_some() => None,
             Some(term) => self.solver.value(term),
             None => value.as_known().map(u128::from),
+        }
+    }
+
+    /// The least and greatest that a plain number of up to 64 bits can be, as unsigned.
+    pub fn bounds(&self, number: Value) -> (u64, u64) {
+        match (number.as_known(), number.symbol()) {
+            (Some(bits), _) => (bits, bits),
+            (_, Some(term)) => {
+                let (low, high) = self.solver.unsigned_range(term);
+                (low as u64, high as u64)
+            }
+            _ => (0, u64::MAX),
         }
     }
 
@@ -61,7 +73,7 @@ impl State<'_> {
 
     /// A value as a plain number. Replay then loses sight of a pointer, so its object escapes.
     pub fn number(&mut self, value: Value) -> Value {
-        let Some(object) = value.object() else { return self.settle(value) };
+        let Some(object) = value.object() else { return self.simplify(value) };
         self.memory.escape(object);
         if let (Some(address), Some(offset)) = (self.memory.known_address(object), value.offset().as_known()) {
             return Value::known(address.wrapping_add(offset));
@@ -75,7 +87,7 @@ impl State<'_> {
     }
 
     /// Builds a term from plain numbers, unless the run has no terms left.
-    pub fn derive<const N: usize>(
+    pub(crate) fn derive<const N: usize>(
         &mut self,
         operands: [(Value, u32); N],
         build: impl FnOnce(&mut retrocheck_solver::Solver, [Term; N]) -> Term,

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use retrocheck_program::ir::{Comparison, IntOperator, IntUnary, Program};
 use retrocheck_solver::Solver;
 
-use crate::memory::{Past, Writes};
+use crate::memory::{HandlerWrites, Past};
 use crate::state::{State, known_compare};
 use crate::value::Value;
 
@@ -16,7 +16,7 @@ pub fn with_state<T>(work: impl FnOnce(&mut State) -> T) -> T {
     thread_local!(static SOLVER: RefCell<Solver> = RefCell::default());
     SOLVER.with_borrow_mut(|solver| {
         solver.reset();
-        work(&mut State::new(&Program::default(), solver, Past::None, &Writes::default()))
+        work(&mut State::new(&Program::default(), solver, Past::None, &HandlerWrites::default()))
     })
 }
 

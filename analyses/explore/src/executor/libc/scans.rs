@@ -1,7 +1,7 @@
 //! The executor's way through a scan of libc's: it forks at each exit that may or may not be taken.
 
 use retrocheck_program::ir::CallSite;
-use retrocheck_replay::libc::{self, Look, Scan, Scanner};
+use retrocheck_replay::libc::{self, ExitsAt, Scan, Scanner};
 use retrocheck_replay::{State, Value};
 
 use crate::executor::{Executor, Halt};
@@ -24,7 +24,7 @@ impl Scanner for ForkingScanner<'_, '_, '_> {
         self.executor.byte(self.site, argument, index)
     }
 
-    fn scan(&mut self, scan: Scan, look: &mut Look<'_, Self>) -> Result<Value, Halt> {
+    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Result<Value, Halt> {
         for index in 0..scan.limit {
             for exit in look(self, index)? {
                 if self.executor.decide(exit.condition)? {

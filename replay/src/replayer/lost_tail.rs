@@ -21,7 +21,7 @@ impl Replayer<'_, '_> {
             (Stop::Damaged(why), _) => (Interruption::Damaged(why.into()), None),
             (Stop::End, Ending::Died) => (Interruption::CutShort { at }, Some(self.reachable_before_next_call())),
             // The fault may be what killed it, and nothing shows that it even got there.
-            (_, Ending::Died) if self.is_past_the_record() => {
+            (_, Ending::Died) if self.is_past_end_of_trace() => {
                 (Interruption::CutShort { at }, Some(self.reachable_before_next_call()))
             }
             (Stop::End, _) => (Interruption::RecordingLost { at }, None),
@@ -38,7 +38,7 @@ impl Replayer<'_, '_> {
 
     /// A process that died has committed all that came before its last call out, so the lost part makes no other.
     fn reachable_before_next_call(&self) -> Vec<bool> {
-        let mut search = Search {
+        let mut search = WatchReachability {
             program: self.thread.program,
             watches: vec![false; self.thread.image.watch_count],
             returns: FxHashMap::default(),
@@ -78,13 +78,13 @@ impl Replayer<'_, '_> {
     }
 }
 
-struct Search<'a> {
+struct WatchReachability<'a> {
     program: &'a Program,
     watches: Vec<bool>,
     returns: FxHashMap<(*const Function, usize), bool>,
 }
 
-impl Search<'_> {
+impl WatchReachability<'_> {
     /// Marks the watches that can be reached from an op without a call out, and says whether a return can.
     fn can_return(&mut self, function: &Function, start: usize) -> bool {
         let key = (std::ptr::from_ref(function), start);

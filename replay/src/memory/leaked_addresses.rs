@@ -18,7 +18,7 @@ use retrocheck_solver::Term;
 use rustc_hash::FxHashSet;
 
 use super::page::{Cell, Page};
-use super::{Fill, Memory};
+use super::{Memory, SymbolicArray};
 use crate::value::{ObjectId, Value};
 
 /// Where Linux puts a fixed executable with its heap, and where it puts all else.
@@ -30,19 +30,19 @@ const MAX_NOTED_POINTERS: usize = 1 << 16;
 const HANDLE_REACH: u64 = 1 << 20;
 
 #[derive(Default)]
-pub struct Hearsay {
+pub struct LeakedAddresses {
     /// Whether each object is known elsewhere from its birth.
     covers_new_objects: bool,
     /// Those that are known elsewhere, and perhaps some that have died or escaped since.
     pub(crate) objects: Vec<ObjectId>,
     /// Those that were made since the latest fork. `None` stands for all.
-    newcomers: Option<Vec<ObjectId>>,
+    made_since_fork: Option<Vec<ObjectId>>,
     /// The pointers that libraries have returned, as numbers.
     handles: FxHashSet<Value>,
     /// Those of them that are known.
     handle_addresses: BTreeSet<u64>,
     /// The words that were read from forgotten memory since the first fork.
-    pub(crate) recalled: FxHashSet<Term>,
+    pub(crate) reloaded_words: FxHashSet<Term>,
     /// The objects that may hold hearsay in bytes which replay has forgotten.
     pub(crate) holders: FxHashSet<ObjectId>,
     pub(crate) has_forked: bool,
@@ -50,148 +50,148 @@ pub struct Hearsay {
 
 impl Memory<'_> {
     /// Makes every object known elsewhere whose address the program could name.
-    pub fn share_addresses(&mut self) {
-        self.hearsay.has_forked = true;
+    pub(crate) fn leak_addresses(&mut self) {
+        self.leaks.has_forked = true;
         let all = || (1..self.objects.len() as u32).map(ObjectId).collect();
-        for id in self.hearsay.newcomers.replace(Vec::new()).unwrap_or_else(all) {
+        for id in self.leaks.made_since_fork.replace(Vec::new()).unwrap_or_else(all) {
             let is_addressable = match self.program.globals.get(id.0 as usize - 1).map(|it| &it.kind) {
                 Some(GlobalKind::Variable(variable)) => variable.address_taken,
                 Some(_) => false,
                 None => id != self.errno_object() || self.program.libc_usage.takes_errno_address,
             };
             if is_addressable {
-                self.mark_known_elsewhere(id);
+                self.mark_leaked(id);
             }
         }
         // A handler could be told an address at any moment.
         if self.escaped_are_unstable {
-            self.heed_hearsay();
+            self.escape_leaked();
         }
     }
 
     /// The same, for the objects that are yet to be made too.
-    pub fn share_all_addresses(&mut self) {
-        self.share_addresses();
-        self.hearsay.covers_new_objects = true;
+    pub(crate) fn leak_all_addresses(&mut self) {
+        self.leak_addresses();
+        self.leaks.covers_new_objects = true;
     }
 
     #[inline]
-    pub(crate) fn note_newcomer(&mut self, id: ObjectId) {
-        if !self.hearsay.holders.is_empty() {
-            self.hearsay.holders.remove(&id);
+    pub(crate) fn note_allocation(&mut self, id: ObjectId) {
+        if !self.leaks.holders.is_empty() {
+            self.leaks.holders.remove(&id);
         }
-        match &mut self.hearsay.newcomers {
+        match &mut self.leaks.made_since_fork {
             None => {}
-            Some(_) if self.hearsay.covers_new_objects => _ = self.mark_known_elsewhere(id),
+            Some(_) if self.leaks.covers_new_objects => _ = self.mark_leaked(id),
             Some(list) if list.len() < self.objects.len() => list.push(id),
             list => *list = None,
         }
     }
 
     /// False if that changes nothing.
-    pub fn mark_known_elsewhere(&mut self, id: ObjectId) -> bool {
+    pub(crate) fn mark_leaked(&mut self, id: ObjectId) -> bool {
         let object = &mut self.objects[id.0 as usize];
-        if !object.alive || object.escaped || object.known_elsewhere {
+        if !object.alive || object.escaped || object.address_leaked {
             return false;
         }
-        (object.known_elsewhere, object.plain) = (true, false);
+        (object.address_leaked, object.allows_fast_store) = (true, false);
         self.history.youngest_escaped = self.history.youngest_escaped.max(object.born);
-        self.hearsay.objects.push(id);
-        if self.hearsay.objects.len() > self.objects.len() * 2 {
+        self.leaks.objects.push(id);
+        if self.leaks.objects.len() > self.objects.len() * 2 {
             let all = (1..self.objects.len() as u32).map(ObjectId);
-            self.hearsay.objects = all.filter(|&it| self.object(it).known_elsewhere).collect();
+            self.leaks.objects = all.filter(|&it| self.object(it).address_leaked).collect();
         }
         true
     }
 
     /// Pointers to these are about to be stored in `holder`.
-    pub(crate) fn pass_on_hearsay(&mut self, holder: ObjectId, pointees: &[ObjectId]) {
-        let mut pending = if self.object(holder).known_elsewhere { pointees.to_vec() } else { Vec::new() };
+    pub(crate) fn propagate_leak(&mut self, holder: ObjectId, pointees: &[ObjectId]) {
+        let mut pending = if self.object(holder).address_leaked { pointees.to_vec() } else { Vec::new() };
         while let Some(id) = pending.pop() {
-            if !self.is_temporary(id) && self.mark_known_elsewhere(id) && self.object(id).holds_pointers {
+            if !self.is_temporary(id) && self.mark_leaked(id) && self.object(id).holds_pointers {
                 self.pointees(id, |pointee| pending.push(pointee));
             }
         }
     }
 
     /// Something is now known of wildcard memory, which the next write to an object that is known elsewhere must undo.
-    pub(crate) fn guard_against_hearsay(&mut self) {
-        if !self.hearsay.objects.is_empty() {
-            self.guard_all();
+    pub(crate) fn disable_fast_stores_if_leaked(&mut self) {
+        if !self.leaks.objects.is_empty() {
+            self.disable_fast_stores();
         }
     }
 
     /// From here on, an address that the process was told may be in use.
-    pub fn heed_hearsay(&mut self) {
-        for id in std::mem::take(&mut self.hearsay.objects) {
-            if self.object(id).alive && self.object(id).known_elsewhere {
+    pub(crate) fn escape_leaked(&mut self) {
+        for id in std::mem::take(&mut self.leaks.objects) {
+            if self.object(id).alive && self.object(id).address_leaked {
                 self.escape(id);
             }
         }
     }
 
     /// A library has returned this pointer, so it is no news to libraries.
-    pub fn note_handle(&mut self, pointer: Value) {
-        if self.hearsay.handles.len() == MAX_NOTED_POINTERS {
-            self.hearsay.handles.clear();
-            self.hearsay.handle_addresses.clear();
+    pub(crate) fn note_handle(&mut self, pointer: Value) {
+        if self.leaks.handles.len() == MAX_NOTED_POINTERS {
+            self.leaks.handles.clear();
+            self.leaks.handle_addresses.clear();
         }
-        self.hearsay.handles.insert(pointer);
-        self.hearsay.handle_addresses.extend(pointer.as_known());
+        self.leaks.handles.insert(pointer);
+        self.leaks.handle_addresses.extend(pointer.as_known());
     }
 
     /// Unknown bytes have been written, enough for an address.
     pub(crate) fn note_input(&mut self, pointer: Value) {
-        if !self.hearsay.objects.is_empty() {
-            self.hearsay.holders.extend(pointer.object());
+        if !self.leaks.objects.is_empty() {
+            self.leaks.holders.extend(pointer.object());
         }
     }
 
     /// The object's bytes are about to be forgotten.
-    pub(crate) fn note_forgotten_hearsay(&mut self, id: ObjectId) {
-        if !self.hearsay.objects.is_empty()
-            && self.object(id).all_pages().any(|it| self.holds_hearsay(it, |_| false, |_| true))
+    pub(crate) fn note_forgotten_addresses(&mut self, id: ObjectId) {
+        if !self.leaks.objects.is_empty()
+            && self.object(id).all_pages().any(|it| self.may_hold_raw_address(it, |_| false, |_| true))
         {
-            self.hearsay.holders.insert(id);
+            self.leaks.holders.insert(id);
         }
     }
 
     /// A wildcard object is about to be written at that offset.
-    pub(crate) fn heed_hearsay_in(&mut self, id: ObjectId, offset: u64) {
-        let Hearsay { has_forked, handles, handle_addresses, recalled, .. } = &self.hearsay;
-        let is_accounted_for = || match self.object(id).address.filter(|_| id != self.outside()) {
-            Some(term) => recalled.contains(&term) || handles.contains(&Value::of(term)),
+    pub(crate) fn escape_leaked_before_write(&mut self, id: ObjectId, offset: u64) {
+        let LeakedAddresses { has_forked, handles, handle_addresses, reloaded_words, .. } = &self.leaks;
+        let is_accounted_for = || match self.object(id).address.filter(|_| id != self.absolute_memory()) {
+            Some(term) => reloaded_words.contains(&term) || handles.contains(&Value::of(term)),
             None => handle_addresses.range(offset.saturating_sub(HANDLE_REACH)..=offset).next().is_some(),
         };
         if *has_forked && !is_accounted_for() {
-            self.share_addresses();
+            self.leak_addresses();
         }
-        self.heed_hearsay();
+        self.escape_leaked();
     }
 
     /// `is_input` judges the unknown bytes that have no term yet, and `may_be_address` the terms that fill a word.
-    pub(crate) fn holds_hearsay(
+    pub(crate) fn may_hold_raw_address(
         &self,
         page: &Page,
-        is_input: impl Fn(Fill) -> bool,
+        is_input: impl Fn(SymbolicArray) -> bool,
         may_be_address: impl Fn(Term) -> bool + Copy,
     ) -> bool {
         (0..page.len() / 8).map(|word| word * 8).any(|at| match page.get(at) {
-            Cell::Unknown(fill) => is_input(fill),
+            Cell::Unknown(array) => is_input(array),
             Cell::Term { term, position } => {
                 let fills_word = position > 0 || page.get(at + 7) == Cell::Term { term, position: 7 };
                 fills_word
-                    && !self.hearsay.recalled.contains(&term)
-                    && self.may_be_hearsay(Value::of(term), may_be_address)
+                    && !self.leaks.reloaded_words.contains(&term)
+                    && self.may_be_raw_address(Value::of(term), may_be_address)
             }
-            _ => page.exact_value(at, 8).is_some_and(|value| self.may_be_hearsay(value, may_be_address)),
+            _ => page.exact_value(at, 8).is_some_and(|value| self.may_be_raw_address(value, may_be_address)),
         })
     }
 
     /// Whether a value is a number that may be an address.
-    pub(crate) fn may_be_hearsay(&self, value: Value, may_be_address: impl Fn(Term) -> bool) -> bool {
-        let number = if value.object() == Some(self.outside()) { value.offset() } else { value };
-        if number.object().is_some() || self.hearsay.handles.contains(&number) {
+    pub(crate) fn may_be_raw_address(&self, value: Value, may_be_address: impl Fn(Term) -> bool) -> bool {
+        let number = if value.object() == Some(self.absolute_memory()) { value.offset() } else { value };
+        if number.object().is_some() || self.leaks.handles.contains(&number) {
             return false;
         }
         match (number.as_known(), number.symbol()) {

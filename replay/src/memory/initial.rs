@@ -4,7 +4,7 @@ use retrocheck_program::ir::{Constant, Contents, Global, GlobalId, GlobalKind, P
 
 use super::object::{Background, Object};
 use super::page::{Cell, PAGE_BYTES, Page};
-use super::{Fill, Kind, Memory};
+use super::{Kind, Memory, SymbolicArray};
 use crate::value::{ObjectId, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Past {
 
 /// What signal handlers wrote, at moments that the trace does not give.
 #[derive(Clone, Debug, Default)]
-pub struct Writes {
+pub struct HandlerWrites {
     pub anywhere: bool,
     pub statics: Vec<ObjectId>,
     /// Whether they used what libc keeps between calls, as `localtime` and `strtok` do.
@@ -48,38 +48,38 @@ fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
             Object { read_only: true, ..Object::new(Kind::Static, None, 1, Background::Forgotten) }
         }
     };
-    (object.mergeable, object.may_be_absent, object.plain) =
+    (object.mergeable, object.may_be_absent, object.allows_fast_store) =
         (global.mergeable, global.may_be_absent, !object.read_only);
     object
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(program: &'a Program, past: Past, handlers: &Writes) -> Self {
+    pub fn new(program: &'a Program, past: Past, handlers: &HandlerWrites) -> Self {
         let nothing = Object { alive: false, ..Object::new(Kind::Static, Some(0), 1, Background::Zero) };
         let globals = (0..).zip(&program.globals).map(|(id, global)| static_object(GlobalId(id), global, past));
         let errno = Object::new(Kind::Static, Some(4), 4, Background::Forgotten);
-        let outside = Object {
+        let absolute_memory = Object {
             known_address: Some(0),
-            vague: true,
+            maybe_uninitialised: true,
             ..Object::new(Kind::Wildcard, None, 1, Background::Forgotten)
         };
         let mut memory = Self {
             program,
-            objects: [nothing].into_iter().chain(globals).chain([errno, outside]).collect(),
+            objects: [nothing].into_iter().chain(globals).chain([errno, absolute_memory]).collect(),
             spare: Vec::new(),
             deaths_since_collection: 0,
             collection_threshold: 0,
-            fills: Default::default(),
+            arrays: Default::default(),
             stored_pointers: Vec::new(),
-            known_escaped: Vec::new(),
-            known_wildcards: Vec::new(),
+            escaped_to_havoc: Vec::new(),
+            wildcards_to_havoc: Vec::new(),
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
             libc_state_is_unstable: handlers.libc_state,
             used_libc_state: false,
-            stray_rights: None,
+            wildcard_rights: None,
             by_address: Default::default(),
-            hearsay: Default::default(),
+            leaks: Default::default(),
             history: Default::default(),
             temporaries: Default::default(),
             origins: None,
@@ -89,14 +89,14 @@ impl<'a> Memory<'a> {
         if handlers.anywhere || !handlers.statics.is_empty() {
             memory.history.unseen_write = u64::MAX;
         }
-        memory.escape(memory.outside());
+        memory.escape(memory.absolute_memory());
         memory.escape_variables(|it| it.exposed || handlers.anywhere || (past == Past::Unknown && it.address_taken));
         let contested = memory
             .variables()
             .filter(|(_, it)| it.contested || it.exposed && program.replaced.runs_unseen)
             .map(|(id, _)| id);
         for id in contested.chain(handlers.statics.iter().copied()).collect::<Vec<_>>() {
-            if id == memory.errno_object() { memory.make_unsteady(id) } else { memory.destabilise(id) }
+            if id == memory.errno_object() { memory.make_unstable(id) } else { memory.escape_as_unstable(id) }
         }
         if handlers.anywhere {
             memory.escape_pointer(memory.errno());
@@ -111,14 +111,14 @@ impl<'a> Memory<'a> {
         })
     }
 
-    pub fn escape_variables(&mut self, chosen: impl Fn(&Variable) -> bool) {
+    pub(crate) fn escape_variables(&mut self, chosen: impl Fn(&Variable) -> bool) {
         self.variables().filter(|(_, variable)| chosen(variable)).for_each(|(id, _)| self.escape(id));
     }
 
     /// What this stream has written, if it began with every variable escaped.
-    pub fn writes(&self) -> Writes {
-        let statics = (1..self.outside().0).map(ObjectId).filter(|&id| self.object(id).written).collect();
-        Writes { anywhere: self.wrote_anywhere, statics, libc_state: self.used_libc_state }
+    pub(crate) fn handler_writes(&self) -> HandlerWrites {
+        let statics = (1..self.absolute_memory().0).map(ObjectId).filter(|&id| self.object(id).written).collect();
+        HandlerWrites { anywhere: self.wrote_anywhere, statics, libc_state: self.used_libc_state }
     }
 
     pub fn constant(constant: Constant) -> Value {
@@ -140,16 +140,18 @@ impl<'a> Memory<'a> {
     /// A page of a live, stable object, made from its background if need be.
     pub(crate) fn page(&mut self, id: ObjectId, number: u64) -> &mut Page {
         if self.object_mut(id).page_mut(number).is_none() {
-            self.touch(id);
+            self.materialise(id);
             let (object, start) = (self.object(id), number * PAGE_BYTES);
             let length = object.size.map_or(PAGE_BYTES, |size| (size - start).min(PAGE_BYTES)) as usize;
             let page = match object.background {
                 Background::Zero => Page::filled(length, Cell::Known(0)),
-                Background::Fill(fill) => Page::filled(length, Cell::Unknown(fill)),
+                Background::Symbolic(array) => Page::filled(length, Cell::Unknown(array)),
                 Background::Initial(global) if let Some(contents) = self.initial_contents(global) => {
                     initial_page(contents, start, length)
                 }
-                Background::Initial(_) | Background::Forgotten => Page::filled(length, Cell::Unknown(Fill::ANONYMOUS)),
+                Background::Initial(_) | Background::Forgotten => {
+                    Page::filled(length, Cell::Unknown(SymbolicArray::ANONYMOUS))
+                }
             };
             self.object_mut(id).set_page(number, page);
         }
@@ -162,9 +164,9 @@ fn initial_page(contents: &Contents, start: u64, length: usize) -> Page {
     page.set(0, contents.bytes.iter().skip(start as usize).map(|&byte| Cell::Known(byte)));
     // Past the end of a variable in a named section lies its neighbour.
     if let Some(end) = contents.size.checked_sub(start).filter(|&end| end < length as u64) {
-        page.fill(end as usize..length, Cell::Unknown(Fill::ANONYMOUS));
+        page.fill(end as usize..length, Cell::Unknown(SymbolicArray::ANONYMOUS));
     } else if start > contents.size {
-        page.fill(0..length, Cell::Unknown(Fill::ANONYMOUS));
+        page.fill(0..length, Cell::Unknown(SymbolicArray::ANONYMOUS));
     }
     let first = contents.patches.partition_point(|patch| patch.offset + patch.bytes <= start);
     for patch in contents.patches[first..].iter().take_while(|patch| patch.offset < start.saturating_add(length as u64))
@@ -174,7 +176,7 @@ fn initial_page(contents: &Contents, start: u64, length: usize) -> Page {
                 Some((object, offset)) => {
                     Cell::Pointer { object, position: position as u8, byte: (offset >> (position * 8)) as u8 }
                 }
-                None => Cell::Unknown(Fill::ANONYMOUS),
+                None => Cell::Unknown(SymbolicArray::ANONYMOUS),
             };
             page.set((patch.offset + position - start) as usize, [cell]);
         }

@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 /// Stands for a string of unknown bytes, one for each offset. Copies of them stay equal to the originals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fill(pub(crate) u32);
+pub struct SymbolicArray(pub(crate) u32);
 
-impl Fill {
+impl SymbolicArray {
     /// Bytes that were never written. A copy of one is not tied to its original.
     pub const UNINITIALISED: Self = Self(2);
     /// The same, for bytes that were written with something that replay did not keep.
@@ -26,34 +26,34 @@ impl Fill {
 }
 
 #[derive(Default)]
-pub struct Fills {
+pub struct SymbolicArrays {
     count: u32,
     /// For a copy: the original, and what to add to an offset to get the original's.
-    copies: FxHashMap<Fill, (Fill, u64)>,
+    copies: FxHashMap<SymbolicArray, (SymbolicArray, u64)>,
     /// The term, and which byte of it, for each byte that has been read.
-    read: FxHashMap<(Fill, u64), (Term, u8)>,
+    read: FxHashMap<(SymbolicArray, u64), (Term, u8)>,
 }
 
-impl Fills {
-    pub fn fresh(&mut self, is_text: bool) -> Fill {
-        let number = Fill::FIRST + self.count * 2;
-        if number >= Fill::LIMIT {
-            return Fill::ANONYMOUS;
+impl SymbolicArrays {
+    pub fn fresh(&mut self, is_text: bool) -> SymbolicArray {
+        let number = SymbolicArray::FIRST + self.count * 2;
+        if number >= SymbolicArray::LIMIT {
+            return SymbolicArray::ANONYMOUS;
         }
         self.count += 1;
-        Fill(number + u32::from(is_text))
+        SymbolicArray(number + u32::from(is_text))
     }
 
-    fn origin(&self, fill: Fill) -> (Fill, u64) {
-        self.copies.get(&fill).copied().unwrap_or((fill, 0))
+    fn origin(&self, array: SymbolicArray) -> (SymbolicArray, u64) {
+        self.copies.get(&array).copied().unwrap_or((array, 0))
     }
 
     /// The fill for the same bytes at offsets that are lower by `distance`.
-    pub fn moved(&mut self, fill: Fill, distance: u64) -> Fill {
-        if !fill.is_tracked() || distance == 0 {
-            return fill;
+    pub fn moved(&mut self, array: SymbolicArray, distance: u64) -> SymbolicArray {
+        if !array.is_tracked() || distance == 0 {
+            return array;
         }
-        let ((original, shift), copy) = (self.origin(fill), self.fresh(fill.is_text()));
+        let ((original, shift), copy) = (self.origin(array), self.fresh(array.is_text()));
         if copy.is_tracked() {
             self.copies.insert(copy, (original, shift.wrapping_add(distance)));
         }
@@ -62,19 +62,22 @@ impl Fills {
 
     /// The term for the byte at `offset`, and which byte of it that is. A new term covers up to `wanted` bytes, so
     /// that an `int` is one unknown and not four.
-    pub fn resolve(&mut self, solver: &mut Solver, fill: Fill, offset: u64, wanted: u8) -> (Term, u8) {
-        if !fill.is_tracked() {
+    pub fn resolve(&mut self, solver: &mut Solver, array: SymbolicArray, offset: u64, wanted: u8) -> (Term, u8) {
+        if !array.is_tracked() {
             return (solver.unknown(u32::from(wanted) * 8), 0);
         }
-        let (original, shift) = self.origin(fill);
+        let (original, shift) = self.origin(array);
         let key = |position: u8| (original, offset.wrapping_add(shift).wrapping_add(position.into()));
         if let Some(&known) = self.read.get(&key(0)) {
             return known;
         }
-        let bytes =
-            if fill.is_text() { 1 } else { (1..wanted).find(|&it| self.read.contains_key(&key(it))).unwrap_or(wanted) };
+        let bytes = if array.is_text() {
+            1
+        } else {
+            (1..wanted).find(|&it| self.read.contains_key(&key(it))).unwrap_or(wanted)
+        };
         let term =
-            if fill.is_text() { solver.unknown_between(8, 1, 255) } else { solver.unknown(u32::from(bytes) * 8) };
+            if array.is_text() { solver.unknown_between(8, 1, 255) } else { solver.unknown(u32::from(bytes) * 8) };
         self.read.extend((0..bytes).map(|position| (key(position), (term, position))));
         (term, 0)
     }

@@ -60,7 +60,7 @@ pub struct StateView<'s, 'm> {
 
 impl Thread<'_> {
     /// Tells the observer of a visit. It `is_inherited` if it lies in the past that a forked child has from its parent.
-    pub fn show(&mut self, observer: &mut dyn Observer, watch: usize, is_inherited: bool) {
+    pub fn notify_observer(&mut self, observer: &mut dyn Observer, watch: usize, is_inherited: bool) {
         let &Frame { function, base, stack_mark, .. } = self.frame();
         // What an annotation computes is no part of the run.
         let float_mode = self.state.float_mode;
@@ -89,7 +89,7 @@ impl StateView<'_, '_> {
     }
 
     /// Drops the temporaries, and with them all that was worked out of saved states.
-    pub fn refresh(&mut self) {
+    pub(crate) fn refresh(&mut self) {
         self.stand_ins.clear();
         self.state.end_visit();
     }
@@ -166,7 +166,7 @@ impl StateView<'_, '_> {
     #[inline]
     pub fn in_register(&self, local: LocalId) -> Option<(Value, u8)> {
         match self.storage(local, self.snapshot)? {
-            (LocalStorage::Register(_, width), value) => Some((self.state.settle(value), width)),
+            (LocalStorage::Register(_, width), value) => Some((self.state.simplify(value), width)),
             _ => None,
         }
     }
@@ -208,7 +208,7 @@ impl StateView<'_, '_> {
     /// The result, if it is one scalar of that size.
     pub fn scalar_result(&mut self, bytes: u32) -> Option<Value> {
         let [(_, size, value)] = self.result_parts()?[..] else { return None };
-        (u32::from(size) == bytes && !value.is_any()).then(|| self.state.settle(value))
+        (u32::from(size) == bytes && !value.is_any()).then(|| self.state.simplify(value))
     }
 
     /// The address of the result.
@@ -225,7 +225,7 @@ impl StateView<'_, '_> {
 
     /// The object that a pointer is into, and its offset there. `Err` says whether a pointer without one is null.
     pub fn locate(&mut self, pointer: Value) -> Result<(Version, Value), Value> {
-        let (id, offset) = self.state.split(pointer)?;
+        let (id, offset) = self.state.split_pointer(pointer)?;
         let local = self.stand_ins.iter().find(|it| it.2 == id && self.snapshot.is_some()).map(|it| it.0);
         Ok(match local.and_then(|local| self.stand_in(local, self.snapshot)) {
             Some(holder) => (Version { id, holder }, offset),

@@ -5,22 +5,22 @@ use retrocheck_program::ir::GlobalKind;
 use super::cells::spans;
 use super::object::Background;
 use super::page::{Cell, PAGE_BYTES, Page};
-use super::{Fill, Kind, Memory};
+use super::{Kind, Memory, SymbolicArray};
 use crate::value::{ObjectId, Value};
 
 impl Memory<'_> {
     /// The public variable of that name, if the program has one or uses libc's.
-    pub fn variable_named(&self, name: &str) -> Option<ObjectId> {
+    pub(crate) fn variable_named(&self, name: &str) -> Option<ObjectId> {
         let id = *self.program.public_symbols.get(name)?;
         matches!(self.program.global(id).kind, GlobalKind::Variable(_)).then(|| Self::global(id))
     }
 
-    pub fn is_recorded_function(&self, pointer: Value) -> bool {
+    pub(crate) fn is_recorded_function(&self, pointer: Value) -> bool {
         self.global_at(pointer).is_some_and(|id| matches!(self.program.global(id).kind, GlobalKind::Function(Some(_))))
     }
 
     /// Forgets one of libc's variables. A namesake that the program defines is another.
-    pub fn forget_import(&mut self, name: &str) {
+    pub(crate) fn forget_import(&mut self, name: &str) {
         let Some(&global) = self.program.public_symbols.get(name) else { return };
         if matches!(&self.program.global(global).kind, GlobalKind::Variable(it) if it.contents.is_none()) {
             self.object_mut(Self::global(global)).written = true;
@@ -31,22 +31,22 @@ impl Memory<'_> {
     }
 
     /// A new constant with the same known bytes as another. The rest depend on the locale, and are unknown.
-    pub fn table_like(&mut self, model: ObjectId) -> ObjectId {
+    pub(crate) fn table_like(&mut self, model: ObjectId) -> ObjectId {
         let (alignment, size) = self.layout(model);
         let (id, pages) = (self.allocate(Kind::Static, size, alignment as u32), self.object(model).pages.clone());
         self.make_literal(id);
         let table = self.object_mut(id);
-        (table.pages, table.vague) = (pages, true);
+        (table.pages, table.maybe_uninitialised) = (pages, true);
         id
     }
 
     /// libc has changed memory of its own, at which a pointer of unknown origin may point.
-    pub fn forget_library_internals(&mut self) {
+    pub(crate) fn forget_library_internals(&mut self) {
         self.forget_wildcards(None);
     }
 
     /// It makes no page, so it is quick for a large buffer that was never used.
-    pub fn holds_only_zeros(&mut self, pointer: Value, length: u64) -> bool {
+    pub(crate) fn holds_only_zeros(&mut self, pointer: Value, length: u64) -> bool {
         let place = pointer
             .as_exact()
             .filter(|&(id, start)| self.object(id).size.is_some() && self.object(id).contains(start, length));
@@ -62,21 +62,9 @@ impl Memory<'_> {
         })
     }
 
-    pub fn kind(&self, id: ObjectId) -> Kind {
-        self.object(id).kind
-    }
-
-    pub fn may_be_aliased(&self, id: ObjectId) -> bool {
-        self.object(id).may_be_aliased()
-    }
-
-    pub fn escape_pointees(&mut self, pointer: Value) {
-        pointer.object().into_iter().for_each(|id| self.escape_contents(id));
-    }
-
     /// Gives up on an object's bytes and extent: some of its addresses may now be another's.
-    pub fn disown(&mut self, id: ObjectId) {
-        self.destabilise(id);
+    pub(crate) fn forget_contents_and_extent(&mut self, id: ObjectId) {
+        self.escape_as_unstable(id);
         self.forget_wildcards(None);
         self.object_mut(id).size = None;
         if let Some(address) = self.object(id).known_address {
@@ -87,7 +75,7 @@ impl Memory<'_> {
     /// A heap block has turned out to be larger than was asked for.
     pub fn extend(&mut self, id: ObjectId, size: u64) {
         let Some(old_size) = self.object(id).size.filter(|&old_size| old_size < size) else { return };
-        self.keep(id);
+        self.preserve(id);
         let (last, used) = (old_size / PAGE_BYTES, old_size % PAGE_BYTES);
         if self.object(id).unstable {
             self.object_mut(id).size = Some(size);
@@ -95,11 +83,11 @@ impl Memory<'_> {
         }
         let mut cells = Vec::new();
         self.read_cells(id, old_size - used, used, |cell| cells.push(cell));
-        self.touch(id);
+        self.materialise(id);
         self.object_mut(id).size = Some(size);
         for number in last..size.div_ceil(PAGE_BYTES) {
             let length = (size - number * PAGE_BYTES).min(PAGE_BYTES) as usize;
-            self.object_mut(id).set_page(number, Page::filled(length, Cell::Unknown(Fill::UNINITIALISED)));
+            self.object_mut(id).set_page(number, Page::filled(length, Cell::Unknown(SymbolicArray::UNINITIALISED)));
         }
         self.write_cells(id, old_size - used, &cells);
     }

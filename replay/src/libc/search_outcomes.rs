@@ -37,20 +37,20 @@ pub(super) fn with_nul(state: &mut State, text: Value) -> Option<Vec<u8>> {
 }
 
 impl Call<'_> {
-    pub(super) fn searched(&self, state: &mut State, search: Search) -> Result<(), Failure> {
+    pub(super) fn assume_search_outcome(&self, state: &mut State, search: Search) -> Result<(), Failure> {
         let stop = match search {
             Search::Span | Search::Gap => self.number(&Quantity::Result).map(Some),
             _ => self.number(&Quantity::Result.position_in(Quantity::Argument(0))).map(|it| it.checked_sub(1)),
         };
         let Ok(stop) = stop else { return Ok(()) };
         Ok(match search {
-            Search::FirstByte | Search::LastByte => self.searched_bytes(state, search, stop),
-            Search::First | Search::FirstOrEnd | Search::Last => self.searched_text(state, search, stop),
-            Search::Span | Search::Gap | Search::Member | Search::Text => self.searched_by_text(state, search, stop),
+            Search::FirstByte | Search::LastByte => self.assume_byte_search(state, search, stop),
+            Search::First | Search::FirstOrEnd | Search::Last => self.assume_character_search(state, search, stop),
+            Search::Span | Search::Gap | Search::Member | Search::Text => self.assume_set_search(state, search, stop),
         }?)
     }
 
-    fn searched_bytes(&self, state: &mut State, search: Search, stop: Option<u64>) -> Result<(), Stop> {
+    fn assume_byte_search(&self, state: &mut State, search: Search, stop: Option<u64>) -> Result<(), Stop> {
         let (start, wanted) = (self.argument(0), self.low_byte(state, 1));
         let is_wanted = |state: &mut State, byte| state.compare(Comparison::Eq, byte, wanted, 8);
         let length = self.number(&Quantity::Argument(2)).unwrap_or(0);
@@ -63,7 +63,7 @@ impl Call<'_> {
         assume_none(state, rest, Some(length.saturating_sub(index + 1)), is_wanted)
     }
 
-    fn searched_text(&self, state: &mut State, search: Search, stop: Option<u64>) -> Result<(), Stop> {
+    fn assume_character_search(&self, state: &mut State, search: Search, stop: Option<u64>) -> Result<(), Stop> {
         let (start, wanted) = (self.argument(0), self.low_byte(state, 1));
         let is_wanted = |state: &mut State, byte| state.compare(Comparison::Eq, byte, wanted, 8);
         let ends_search = |state: &mut State, byte| {
@@ -88,7 +88,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn searched_by_text(&self, state: &mut State, search: Search, stop: Option<u64>) -> Result<(), Stop> {
+    fn assume_set_search(&self, state: &mut State, search: Search, stop: Option<u64>) -> Result<(), Stop> {
         let start = self.argument(0);
         let Some(ended) = with_nul(state, self.argument(1)) else {
             return assume_none(state, start, stop.or(Some(0)), is_nul);
