@@ -8,7 +8,7 @@ use crate::libc::LibcProfile;
 use crate::memory::Memory;
 use crate::value::Value;
 
-/// Threads share one.
+/// A build's linked program, with what replay assumes of the code around it. Worker threads share one.
 pub struct Image {
     pub program: Program,
     pub(crate) constants: Vec<Value>,

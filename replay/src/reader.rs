@@ -1,4 +1,4 @@
-//! Reading bytes and numbers from a stream.
+//! Decodes a stream of a trace: path ids, logged numbers and logged bytes.
 
 use retrocheck_traces::protocol::{ADDRESS_SLOTS, LONG_ID};
 use retrocheck_traces::{Ending, Stream};
@@ -11,6 +11,7 @@ pub struct Reader {
     next: usize,
     /// How many bytes came before this block.
     passed: u64,
+    /// The last address that was logged in each slot. The next is logged as its XOR with that.
     addresses: [u64; ADDRESS_SLOTS],
 }
 
@@ -23,7 +24,7 @@ impl Reader {
         self.stream.ending
     }
 
-    /// Whether replay is still in the past that a forked child has from its parent.
+    /// Whether replay is still in the part of a forked child's stream that its parent ran.
     pub(crate) fn is_in_inherited_past(&self) -> bool {
         self.stream.inherited > 0 && self.passed + self.next as u64 <= self.stream.inherited
     }
@@ -47,7 +48,7 @@ impl Reader {
         self.next < self.block.len()
     }
 
-    /// The next path id, unless it is long or takes another block.
+    /// The next path id, if it is one byte and is in the current block.
     #[inline(always)]
     pub(crate) fn path_id_at_hand(&mut self) -> Option<u64> {
         let byte = *self.block.get(self.next).filter(|&&byte| byte != LONG_ID)?;
@@ -84,7 +85,7 @@ impl Reader {
         Err(Stop::Contradiction)
     }
 
-    /// One that is never withheld.
+    /// An unsigned LEB128 number that is never withheld.
     pub fn number(&mut self) -> Result<u64, Stop> {
         self.input()?.ok_or(Stop::Contradiction)
     }
@@ -103,7 +104,7 @@ impl Reader {
         Ok(Some(*address))
     }
 
-    /// Memory grows only with the bytes that are really there, whatever `length` says.
+    /// Reads `length` bytes. It allocates only for those that are there, so a damaged length cannot exhaust memory.
     pub fn bytes(&mut self, length: u64) -> Result<Vec<u8>, Stop> {
         let mut bytes = Vec::new();
         while (bytes.len() as u64) < length {
@@ -117,7 +118,7 @@ impl Reader {
         Ok(bytes)
     }
 
-    /// `None` if they were withheld.
+    /// A length and then that many bytes. `None` if they were withheld.
     pub(crate) fn counted_bytes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
         self.input()?.map(|length| self.bytes(length)).transpose()
     }

@@ -12,9 +12,10 @@ pub struct ObjectId(pub u32);
 /// narrower ones have their upper bits clear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
+    /// The number or the offset, if that is known.
     pub bits: u64,
-    /// The object in the low half, or 0 for a plain number. The term in the high half, or 0 where `bits` is the number.
-    /// As two words, a value travels in the processor's registers.
+    /// The provenance in the low half, or 0 for a plain number. The term in the high half, or 0 where `bits` is the
+    /// number. Packed so, a value is two words and is passed in the processor's registers.
     origin: u64,
 }
 
@@ -82,7 +83,7 @@ impl Value {
         self.raw_term() == u32::MAX
     }
 
-    /// Moves a value whose number is known.
+    /// Adds to a number or an offset, if that is known.
     #[inline(always)]
     pub fn moved_exactly(self, bytes: u64) -> Option<Self> {
         (self.raw_term() == 0).then_some(Self { bits: self.bits.wrapping_add(bytes), ..self })

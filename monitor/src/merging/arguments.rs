@@ -27,6 +27,7 @@ fn letter(passed: Passed) -> char {
 }
 
 impl Merger<'_, '_, '_> {
+    /// Calls the function that a pointer leads to, with arguments that have C types.
     pub(super) fn call_given(
         &mut self,
         callee: Value,
@@ -103,7 +104,8 @@ impl Merger<'_, '_, '_> {
         Ok(scalars)
     }
 
-    /// A `_Bool` is a byte in memory and a bit in a register. With any other difference, the types do not fit.
+    /// Converts a `_Bool` between a byte in memory and a bit in a register. Any other difference in width is a type
+    /// mismatch.
     fn resized(&mut self, contents: &GuardedValue, old: u8, new: u8) -> Executed<GuardedValue> {
         match (old, new) {
             _ if old == new => Ok(self.simplified(contents, old)),

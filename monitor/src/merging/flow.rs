@@ -39,8 +39,9 @@ struct GuardedState {
     registers: Vec<GuardedValue>,
 }
 
-/// States run in the order of the code, so each waits where others may still arrive. One that goes back to the head of
-/// a loop waits as if at its end. This is where it waits, whether it goes back, and where it will go on.
+/// The key that orders waiting states: the op at which one waits, whether it jumps backwards, and the op where it goes
+/// on. States run in the order of the code, so each waits where others may still arrive and merge with it. One that
+/// goes back to the head of a loop waits as if at the loop's end.
 type Turn = (u32, bool, u32);
 
 impl<'m> Merger<'_, '_, 'm> {
@@ -50,7 +51,8 @@ impl<'m> Merger<'_, '_, 'm> {
         let mut waiting = BTreeMap::<Turn, GuardedState>::from([((0, false, 0), first)]);
         let mut returned = None::<Results>;
         while let Some(((.., next), GuardedState { guard, registers })) = waiting.pop_first() {
-            // All other executions that came here have been dropped, so their conditions need not be kept out.
+            // Every other state has been dropped, and results mean nothing under their guards, so the call's guard will
+            // do.
             let guard = if waiting.is_empty() && returned.is_none() { self.guard } else { guard };
             let stop = waiting.first_key_value().map(|(&(at, goes_back, _), _)| at + u32::from(goes_back));
             (self.frame.registers, self.frame.next) = (registers, next);
@@ -136,6 +138,7 @@ impl<'m> Merger<'_, '_, 'm> {
         GuardedState { guard, registers }
     }
 
+    /// The last op that jumps back to `head`.
     fn loop_end(&mut self, function: &Function, head: u32) -> u32 {
         self.loop_ends.entry(function).or_insert_with(|| {
             let mut ends = FxHashMap::default();

@@ -9,8 +9,9 @@ use retrocheck_solver::Term;
 use super::{Executed, Halt, Merger};
 use crate::logic;
 
-/// A merge knows neither a register's width nor whether it will be used again, and a value has only one object. So a
-/// choice stays open until its use, and a choice between objects stays open for good.
+/// A value, or an if-then-else tree of values. A merge knows neither a register's width nor whether it will be used
+/// again, so it makes a term only on use. A choice between objects is never made a term, since a [`Value`] has one
+/// provenance.
 #[derive(Clone)]
 pub(crate) enum GuardedValue {
     One(Value),
@@ -23,7 +24,7 @@ pub(crate) struct Choice {
     otherwise: GuardedValue,
     /// Whether any side may be a pointer to an object.
     has_objects: bool,
-    /// The one number that it was last made into, with its width.
+    /// Caches the value that it last collapsed into, with its width.
     number: Cell<Option<(Value, u8)>>,
 }
 
@@ -52,7 +53,7 @@ impl GuardedValue {
         }
     }
 
-    /// `Err` is the value, if there is no choice.
+    /// The condition and the two sides of a choice, or the only value as `Err`.
     pub fn sides(&self) -> Result<(Term, &Self, &Self), Value> {
         match self {
             Self::One(value) => Err(*value),
@@ -82,7 +83,7 @@ impl Merger<'_, '_, '_> {
         }
     }
 
-    /// One value, at the cost of a pointer's object.
+    /// Makes one value of a choice. A choice between pointers loses its provenance.
     pub(super) fn collapse(&mut self, contents: &GuardedValue, width: u8) -> Value {
         let choice = match contents {
             GuardedValue::One(value) => return *value,
@@ -104,7 +105,7 @@ impl Merger<'_, '_, '_> {
         value
     }
 
-    /// One value, unless that would cost a pointer its object.
+    /// Collapses a choice, unless a side has provenance.
     #[inline]
     pub(super) fn simplified(&mut self, contents: &GuardedValue, width: u8) -> GuardedValue {
         if contents.has_objects() { contents.clone() } else { self.collapse(contents, width).into() }

@@ -126,7 +126,8 @@ impl Merger<'_, '_, '_> {
         Ok(result.into())
     }
 
-    /// A function that changes none of the program's memory. Its result is unknown unless a formula gives it.
+    /// Calls a function that has no prediction, if it changes none of the program's memory. Its result is unknown
+    /// unless a formula gives it.
     fn approximate(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Results> {
         if !row.effects.iter().all(only_reads) {
             return Err(UNFOLLOWED);

@@ -11,12 +11,14 @@ use crate::logic;
 
 #[derive(Default)]
 pub struct PrivateMemory {
-    /// Each with the guard of the state that made it, outside which its bytes do not matter.
+    /// The objects that the call has made, each with the guard of the state that made it. Under other guards its bytes
+    /// do not matter.
     made: FxHashMap<ObjectId, Term>,
-    /// All of those and the copies, in order.
+    /// Those objects and the private copies, oldest first.
     temporaries: Vec<ObjectId>,
-    /// Those that end with their calls.
+    /// The stack objects, which end when their function returns.
     pub stack: Vec<ObjectId>,
+    /// The private copy of each object of the run that the call has written to.
     copies: FxHashMap<ObjectId, Version>,
     /// The objects that were written and may overlap others.
     overlapping: Vec<ObjectId>,
@@ -50,7 +52,7 @@ impl Merger<'_, '_, '_> {
         self.private.stack.drain(objects..).for_each(|object| self.view.state.memory.release(object));
     }
 
-    /// Keeps only what the result may point to.
+    /// Drops the call's temporaries, but for those that the result may point to.
     pub(super) fn clean_up(&mut self) {
         let keeps_made = self.outcome.result.as_ref().is_some_and(GuardedValue::has_objects);
         let PrivateMemory { temporaries, made, .. } = &self.private;
@@ -134,6 +136,7 @@ impl Merger<'_, '_, '_> {
         self.view.state.store(offset.within(holder), bytes, value).map_err(|_| Halt::Fault)
     }
 
+    /// The object that takes a write to this version: itself if the call made it, and otherwise its private copy.
     fn writable(&mut self, version: Version) -> ObjectId {
         let (own, state) = (&mut self.private, &mut *self.view.state);
         if state.memory.may_be_aliased(version.id) && !own.overlapping.contains(&version.id) {

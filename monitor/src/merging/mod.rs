@@ -32,12 +32,13 @@ pub(super) use self::guarded_value::GuardedValue;
 pub(super) struct CallOutcome {
     /// `None` if no state returned. For a struct, its address.
     pub result: Option<GuardedValue>,
-    /// Where the call has a memory error or traps.
+    /// The condition under which the call has a memory error or traps.
     pub faults: Term,
-    /// Where it was not followed to its end.
+    /// The condition under which it was not followed to its end.
     pub abandoned: Term,
-    /// Where it was not, or took an unknown for what only a trace could have told.
+    /// The condition under which it was abandoned, or used an unknown for what only a trace could have told.
     pub inexact: Term,
+    /// The first reason for being inexact.
     pub limit: Option<Limit>,
     /// Whether some state wrote to the run's memory, `errno` aside.
     pub has_written: bool,
@@ -86,7 +87,7 @@ pub(super) enum Callee<'a> {
     Library(&'a str),
 }
 
-/// An error is a budget that ran out.
+/// Runs the call in private memory. An error names the budget of the visit that ran out.
 pub(super) fn call(
     view: &mut StateView<'_, '_>,
     budget: &mut VisitBudget,
@@ -123,7 +124,8 @@ impl Merger<'_, '_, '_> {
         self.budget.spend(steps, self.view.solver()).map_err(Halt::Spent)
     }
 
-    /// Does some work under another guard. If it halts, that is noted of that guard, and the result is `None`.
+    /// Does some work under another guard. If it halts, the outcome records that under the guard, and the result is
+    /// `None`.
     fn under<T>(&mut self, guard: Term, work: impl FnOnce(&mut Self) -> Executed<T>) -> Result<Option<T>, Limit> {
         let outer = std::mem::replace(&mut self.guard, guard);
         let executed = work(self);

@@ -1,4 +1,4 @@
-//! The merger's way through a scan of libc's: each position is looked at under the guard that the scan got there.
+//! Runs a string function's scan without forking: each position is read under the guard that the scan got that far.
 
 use retrocheck_replay::libc::{ExitsAt, Prediction, Scan, Scanner};
 use retrocheck_replay::{State, Value};

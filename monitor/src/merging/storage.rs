@@ -61,7 +61,7 @@ impl<'m> Storage<'m> for Merger<'_, '_, 'm> {
         self.by_cases(at, &mut |this, at| this.load_private(at, displacement, bytes).map(GuardedValue::from))
     }
 
-    /// Others may have changed it at any moment, if they can reach it.
+    /// The result is unknown if other threads can reach the object.
     fn load_shared(&mut self, at: &GuardedValue, bytes: u8) -> Executed<Option<GuardedValue>> {
         let loaded = self.by_cases(at, &mut |this, at| {
             let (value, state) = (this.load_private(at, 0, bytes)?, &mut *this.view.state);
@@ -101,7 +101,7 @@ impl<'m> Storage<'m> for Merger<'_, '_, 'm> {
 
     fn synchronise(&mut self) {}
 
-    /// Without its size, an access past an object's end would go unseen.
+    /// An object of unknown size is not followed, since an access past its end would go unseen.
     fn allocate(&mut self, bytes: Option<u64>, alignment: u32) -> Executed<Value> {
         self.make_object(Kind::Stack, bytes.ok_or(UNFOLLOWED)?, alignment)
     }
@@ -122,7 +122,7 @@ impl<'m> Storage<'m> for Merger<'_, '_, 'm> {
         Ok(())
     }
 
-    /// Those objects end with their call.
+    /// Does nothing: stack objects last until their function returns.
     fn restore_stack(&mut self, _: &GuardedValue) -> Executed<()> {
         Ok(())
     }
@@ -144,7 +144,7 @@ impl Merger<'_, '_, '_> {
         }
     }
 
-    /// Also spends a step on each byte.
+    /// The length of a copy or a fill, which must be known. Each byte costs a step of the budget.
     fn known_length(&mut self, length: Value) -> Executed<u64> {
         let length = self.view.state.simplify(length).as_known().ok_or(UNFOLLOWED)?;
         self.spend(length).map(|()| length)

@@ -75,6 +75,7 @@ pub fn unary(operator: FloatUnary, bits: u128, format: FloatFormat) -> Option<u1
     Some(in_software!(format, Soft => Soft::from_bits(bits).round_to_integral(round).value.to_bits()))
 }
 
+/// How `a` compares with `b`: `EQUAL`, `GREATER`, `LESS` or `UNORDERED`.
 pub fn outcome(a: u128, b: u128, format: FloatFormat) -> u8 {
     let order = match format {
         FloatFormat::Single => single(a).partial_cmp(&single(b)),

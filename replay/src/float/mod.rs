@@ -24,12 +24,14 @@ pub(crate) const GREATER: u8 = 2;
 pub(crate) const LESS: u8 = 4;
 pub(crate) const UNORDERED: u8 = 8;
 
+/// The condition that two bit patterns, as floats, satisfy a predicate.
 pub fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
     monotone::compare(solver, format, predicate, a, b)
         .unwrap_or_else(|| symbolic::compare(solver, format, predicate, a, b))
 }
 
-/// Like `compare`, and lets the answer constrain the bits of both operands too.
+/// Like [`compare`], and ties the answer to the operands' own bits too, by an assumption that every execution
+/// satisfies.
 pub(crate) fn compare_for_path(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term, b: Term) -> Term {
     let by_bits = symbolic::compare(solver, format, predicate, a, b);
     let Some(by_origin) = monotone::compare(solver, format, predicate, a, b) else { return by_bits };
@@ -39,7 +41,7 @@ pub(crate) fn compare_for_path(solver: &mut Solver, format: FloatFormat, predica
     by_origin
 }
 
-/// The result on known operands of up to 64 bits, unless it is a NaN or the mode needs a closer look.
+/// The fast path for known operands of up to 64 bits. `None` for a NaN, or where the floating-point mode may matter.
 #[inline]
 pub(crate) fn ordinary_binary(
     mode: FloatMode,

@@ -10,12 +10,12 @@ use retrocheck_traces::protocol::float_mode::{FLUSHES, NARROWS, ROUNDS};
 use super::known;
 use crate::stop::Stop;
 
-/// Both are sets of the flags of `protocol::float_mode`.
+/// What replay knows of a thread's floating-point mode. Both fields are sets of the flags in `protocol::float_mode`.
 #[derive(Clone, Copy, Default)]
 pub struct FloatMode {
-    /// The ways in which the mode has ever differed.
+    /// The ways in which the mode has ever differed from the standard one.
     seen: u8,
-    /// Those that could have changed a result so far.
+    /// The ways of differing that would have changed a result which replay took as known.
     relied_on: u8,
 }
 
@@ -32,7 +32,8 @@ impl FloatMode {
         self.seen == 0
     }
 
-    /// What was computed before may in fact be computed after, so replay cannot go on with it.
+    /// Notes a new mode. It fails if that would change an earlier result, which the optimiser may have moved past the
+    /// change.
     pub fn change(&mut self, flags: u8) -> Result<(), Stop> {
         self.seen |= flags & (ROUNDS | FLUSHES | NARROWS);
         match self.seen & self.relied_on {
@@ -41,13 +42,14 @@ impl FloatMode {
         }
     }
 
-    /// If so, one more result that may have been rounded changes nothing.
+    /// Whether an earlier result relied on rounding to nearest, so that a further one needs no bookkeeping.
     #[inline]
     pub(crate) fn relies_on_rounding(self) -> bool {
         self.relied_on & ROUNDS != 0
     }
 
-    /// Whether a result stands that the modes with these `flags` might change.
+    /// Whether a result can be trusted that modes with these `flags` would change. If so, replay relies on it from now
+    /// on.
     #[inline]
     pub(crate) fn allows(&mut self, flags: u8) -> bool {
         let is_allowed = self.seen & flags == 0;
@@ -101,7 +103,8 @@ pub(crate) fn is_subnormal(bits: u128, format: FloatFormat) -> bool {
     (1..format.least_normal()).contains(&magnitude(bits, format))
 }
 
-/// The least normal number counts too, since a result that rounds to it may have been flushed first.
+/// Whether flushing to zero may affect a number. That includes the least normal one, since a result that rounds to it
+/// may have been flushed first.
 #[inline]
 pub(crate) fn is_tiny(bits: u128, format: FloatFormat) -> bool {
     (1..=format.least_normal()).contains(&magnitude(bits, format))
@@ -112,7 +115,7 @@ fn sensitivity(values: &[u128], format: FloatFormat) -> u8 {
     flag(values.iter().any(|&bits| is_tiny(bits, format)), FLUSHES) | flag(format == FloatFormat::Extended, NARROWS)
 }
 
-/// The same for values that are not known, with rounding.
+/// The modes that may matter to an operation on unknown values. The operand's type comes first.
 pub(crate) fn sensitivity_of(numerics: &[Numeric]) -> u8 {
     ROUNDS
         | flag(matches!(numerics[0], Numeric::Float(_)), FLUSHES)

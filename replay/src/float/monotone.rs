@@ -19,7 +19,7 @@ enum Change {
     Convert,
     Negate,
     Round(FloatUnary),
-    /// The constant is the right operand.
+    /// Arithmetic with a constant as the right operand.
     By(FloatOperator, u128),
     SubtractFrom(u128),
 }
@@ -34,7 +34,7 @@ struct Step {
 }
 
 impl Step {
-    /// The step that made a float.
+    /// The monotone operation that made a term, if one did.
     fn behind(solver: &mut Solver, term: Term) -> Option<Self> {
         Self::opaque(solver, term).or_else(|| {
             // A negation flips the sign bit, and the solver sees through flipping it twice.
@@ -46,6 +46,7 @@ impl Step {
         })
     }
 
+    /// As [`Self::behind`], but not for a negation, which is no opaque term.
     fn opaque(solver: &Solver, term: Term) -> Option<Self> {
         let (operation, operands) = Operation::behind(solver, term)?;
         let (new, operand_width) = (format_of_width(solver.width(term))?, solver.width(operands[0]));
@@ -97,6 +98,7 @@ impl Step {
     }
 }
 
+/// An operation as a monotone change of its unknown operand, if the other is a constant that makes it one.
 fn with_constant(
     solver: &Solver,
     operator: FloatOperator,
@@ -116,7 +118,7 @@ fn with_constant(
     (is_finite && (size != 0 || matches!(operator, Add | Sub))).then_some((change, operand))
 }
 
-/// The numbers of a type, counted from the least. The two zeros of a float are neighbours.
+/// Numbers the values of a type in ascending order, for bisection. The two zeros of a float are neighbours.
 #[derive(Clone, Copy)]
 struct Ranks(Numeric);
 

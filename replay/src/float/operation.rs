@@ -4,7 +4,7 @@ use retrocheck_program::ir::{FloatOperator, FloatUnary, Numeric};
 use retrocheck_program::source::FloatFormat;
 use retrocheck_solver::{Solver, Term};
 
-/// The solver tells widths apart itself, so they are no part of this.
+/// A floating-point operation, without its formats: the solver already tells terms of different widths apart.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
     Binary(FloatOperator),

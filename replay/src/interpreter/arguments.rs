@@ -6,14 +6,14 @@ use super::{Storage, VariableArguments, variadic};
 use crate::value::Value;
 
 pub struct Passed {
-    /// How many parameters got their argument. Old code calls functions by other types than their own, and past the
-    /// first misfit nothing lines up.
+    /// How many parameters got their argument. Old code calls functions through the wrong type, and after the first
+    /// argument that does not fit, none lines up.
     pub count: usize,
-    /// For a variadic function all of whose parameters did.
+    /// Where the further arguments are, if the function is variadic and all of its parameters were passed.
     pub variable_arguments: Option<VariableArguments>,
 }
 
-/// `storage` has the new call's registers already, and `given` reads those of the caller.
+/// Sets the parameters of a new call. `storage` has its registers already, and `given` reads those of the caller.
 #[inline]
 pub fn pass_arguments<'p, S: Storage<'p>>(
     storage: &mut S,

@@ -6,8 +6,8 @@ use retrocheck_program::source::FloatFormat;
 use crate::state::State;
 use crate::value::Value;
 
-/// The register that such an op writes, and its new value. `None` for any other op, and for a comparison of floats
-/// that the floating-point mode leaves open.
+/// Runs an op that only computes, and gives the register that it writes with its new value. `None` for any other op,
+/// and for a comparison of floats that the floating-point mode leaves open.
 #[inline]
 pub fn compute(state: &mut State, op: Op, get: impl Fn(Reg) -> Value) -> Option<(Reg, Value)> {
     Some(match op {

@@ -79,7 +79,7 @@ pub trait Storage<'p> {
 
     fn restrict(&mut self, variable: &Self::Contents, restriction: Restriction);
 
-    /// Those of the running call. `None` if its caller is out of sight.
+    /// The variable arguments of the running call. `None` if unrecorded code made the call.
     fn variable_arguments(&self) -> Result<Option<VariableArguments>, Self::Halt>;
 }
 

@@ -17,6 +17,7 @@ struct Used {
     stack: u32,
 }
 
+/// Where a call's variable arguments are, and how much of each area the fixed ones have taken.
 #[derive(Clone, Copy)]
 pub struct VariableArguments {
     by_fixed: Used,

@@ -8,11 +8,13 @@ use crate::state::State;
 use crate::stop::Stop;
 use crate::value::Value;
 
-/// Before each comparison, a longer array is forgotten with the rest of its object, which takes no time.
+/// Before each callback of a sort, replay forgets the array. Past this length it forgets the whole object, which is
+/// quicker.
 const MAX_PERMUTED_BYTES: u64 = 1 << 15;
 
 impl Call<'_> {
-    /// Learns, before a call, the addresses that will come back as numbers.
+    /// Before a call, learns the logged addresses of its arguments, so that a callback's pointers get their provenance
+    /// back.
     pub(crate) fn learn_addresses(&self, state: &mut State) -> Result<(), Stop> {
         for entry in &self.logged {
             match entry {
@@ -34,6 +36,7 @@ impl Call<'_> {
         Ok(())
     }
 
+    /// Whether the call may run code that is neither recorded nor modelled.
     pub(crate) fn runs_anything(&self, state: &State, row: &Row) -> bool {
         // Small numbers are `SIG_IGN` and its kin.
         let is_followed =
@@ -44,6 +47,7 @@ impl Call<'_> {
         })
     }
 
+    /// Lets the arguments escape that libc holds on to after the call.
     pub(crate) fn escape_retained_pointers(&self, state: &mut State, row: &Row) {
         for effect in &row.effects {
             if let Effect::Keeps(index) = effect {

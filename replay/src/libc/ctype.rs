@@ -109,12 +109,13 @@ impl LibcState {
         let location = state.memory.allocate(Kind::Static, Some(8), 8);
         let zero = Value::pointer(entries, u64::from(FIRST.unsigned_abs()) * u64::from(size));
         state.store(Value::pointer(location, 0), 8, zero)?;
-        // Each stands for the one that libc has, until the locale changes.
+        // Each stands in for libc's own object until the locale changes.
         [entries, location].into_iter().for_each(|object| state.memory.make_literal(object));
         Ok(*self.tables.entry(table).or_insert(Value::pointer(location, 0)))
     }
 
-    /// Each locale has tables of its own. Those that the program has in hand stay as they are.
+    /// After a possible change of locale, later calls get new tables. The entries that the program points to stay as
+    /// they are.
     pub(super) fn change_locale(&mut self, state: &mut State) {
         self.profile.locale_is_open = true;
         self.tables.drain().filter_map(|(_, location)| location.object()).for_each(|it| state.memory.make_unstable(it));

@@ -10,16 +10,18 @@ use crate::state::State;
 use crate::value::Value;
 
 const O_DIRECT: u64 = 0o40000;
-/// No device has smaller ones.
+/// No device has smaller blocks.
 const MIN_BLOCK_BYTES: u64 = 512;
 
 impl Call<'_> {
+    /// Notes whether the file flags in that argument may include `O_DIRECT`.
     pub(super) fn note_flags(&self, state: &mut State, libc: &mut LibcState, flags: u8) {
         let Some(&(flags, width)) = self.arguments.get(usize::from(flags)) else { return };
         let bit = state.binary(IntOperator::And, flags, Value::known(O_DIRECT), width);
         libc.may_read_directly |= bit != Value::known(0);
     }
 
+    /// Forgets all the `room` of the buffer in argument `at`, if the read may have been direct.
     pub(super) fn transfer(&self, state: &mut State, libc: &LibcState, at: u8, room: &Quantity) {
         let (buffer, room) = (state.with_provenance(self.argument(at)), self.range(room).unsigned().1);
         // A descriptor that replay did not see opened is most likely read directly into a buffer that was aligned for it.
@@ -45,7 +47,8 @@ impl Call<'_> {
             && !matches!(self.number(&Quantity::Result), Ok(0))
     }
 
-    /// What Linux may put after the end of a file is zeros, so a buffer that the program has cleared stays known.
+    /// Forgets the buffer past the `stored` bytes, unless it is all zeros: that is what Linux may write after the end
+    /// of a file.
     pub(super) fn pad_with_zeros(&self, state: &mut State, at: u8, stored: &Quantity, room: &Quantity) {
         let (stored, room) = (self.range(stored).unsigned().0, self.range(room).unsigned().1);
         let (rest, length) = (state.displace(self.argument(at), stored), room.saturating_sub(stored));

@@ -1,4 +1,4 @@
-//! The effects that rows are made of.
+//! Applies the effects in a call's row to memory.
 
 use retrocheck_program::library::{Effect, Quantity, Row, sides_overlap};
 
@@ -30,7 +30,8 @@ impl Call<'_> {
         })
     }
 
-    /// Tells memory of the row's copies, which may carry bytes that were never written. A string has none.
+    /// Tracks the uninitialised bytes that the row's copies carry. Unless they `are_applied`, they are modelled as a
+    /// havoc. A copy of a string carries none.
     pub(super) fn note_copies(&self, state: &mut State, row: &Row, are_applied: bool) {
         for effect in &row.effects {
             let Effect::Copies { to, from, length } = effect else { continue };
@@ -200,7 +201,7 @@ impl Call<'_> {
         state.resize(value, width, 8, false)
     }
 
-    /// The commands are numbered as in Linux's `asm-generic/fcntl.h` and `linux/fcntl.h`.
+    /// `fcntl`. The commands are numbered as in Linux's `asm-generic/fcntl.h` and `linux/fcntl.h`.
     fn control(&self, state: &mut State, libc: &mut LibcState) -> Result<(), Failure> {
         match (self.number(&Quantity::Argument(1))?, self.arguments.get(2)) {
             // F_GETLK and F_OFD_GETLK.

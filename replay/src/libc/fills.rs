@@ -1,4 +1,4 @@
-//! Writing what came from outside into the program's memory.
+//! `Effect::Fills`: a call writes input into the program's memory, as `read` does.
 
 use retrocheck_program::ir::Comparison;
 use retrocheck_program::library::{Content, Effect, Quantity, Row};
@@ -45,7 +45,7 @@ impl Call<'_> {
         }
         match content {
             Content::Events => return Ok(fill_events(state, at, length, bytes)?),
-            // A pointer that is left there must not be lost sight of.
+            // The call may leave some bytes alone, so a pointer among them must escape before it is forgotten.
             Content::Update => state.memory.escape_pointees(at),
             Content::Opaque => {}
             _ => return Ok(write(state, at, length, bytes, content)?),
@@ -53,7 +53,8 @@ impl Call<'_> {
         Ok(state.write_partially(at, length, |state| write(state, at, length, bytes, content))?)
     }
 
-    /// A word of `sscanf` is measured after the call. If a later field is stored over it, it may have been longer.
+    /// Forgets each string that `sscanf` stored where a later field may overlap it. Its length was logged after the
+    /// call, so it may really have been longer.
     pub(super) fn forget_overlaid_words(&self, state: &mut State, row: &Row) {
         let mut later = Vec::new();
         for effect in row.effects.iter().rev() {
@@ -83,6 +84,7 @@ fn write(state: &mut State, at: Value, length: u64, bytes: Option<&[u8]>, conten
     }
 }
 
+/// Writes the `revents` of each `struct pollfd`.
 fn fill_events(state: &mut State, entries: Value, length: u64, bytes: Option<&[u8]>) -> Result<(), Stop> {
     for offset in (REVENTS_OFFSET..length).step_by(POLLFD_BYTES) {
         let at = state.displace(entries, offset);
@@ -94,7 +96,7 @@ fn fill_events(state: &mut State, entries: Value, length: u64, bytes: Option<&[u
     Ok(())
 }
 
-/// Unlike a write, this does not take the pointer to have been valid.
+/// A havoc through an optional pointer, which must not add to the path that the pointer is not null.
 pub(super) fn havoc_unless_null(state: &mut State, at: Value, length: u64) -> Result<(), Stop> {
     let at = if length > 0 && may_be_null(state, at) { Value::ANY } else { at };
     state.havoc(at, length)

@@ -14,6 +14,7 @@ fn float_format(width: u8) -> Option<FloatFormat> {
 }
 
 impl Call<'_> {
+    /// The result of a pure function such as `abs` or `atoi`. `None` where replay cannot be certain of it.
     pub(super) fn evaluate_formula(&mut self, state: &mut State, libc: &LibcState, formula: Formula) -> Option<Value> {
         let ((first, width), result_width) = (self.arguments[0], self.results[0].width);
         Some(match formula {
@@ -55,7 +56,7 @@ impl Call<'_> {
         })
     }
 
-    /// Two `int`s come back in one register.
+    /// `div` and its kin. Two `int`s come back in one register, and two `long`s in two.
     fn divide(&mut self, state: &mut State) -> Value {
         let (dividend, width) = self.arguments[0];
         let [quotient, remainder] =

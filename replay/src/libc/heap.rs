@@ -11,12 +11,14 @@ use crate::value::{ObjectId, Value};
 /// What glibc's `malloc` gives. C promises it only to blocks that are large enough to need it.
 const HEAP_ALIGNMENT: u64 = 16;
 
+/// A new heap block, with the alignment that C promises for its size.
 pub(super) fn block(state: &mut State, size: Option<u64>) -> ObjectId {
     let alignment = size.map_or(1, |size| 1 << size.clamp(1, HEAP_ALIGNMENT).ilog2());
     state.memory.allocate(Kind::Heap, size, alignment)
 }
 
 impl Call<'_> {
+    /// The result of `realloc`.
     pub(super) fn resized(&self, state: &mut State, size: &Quantity) -> Result<Value, Failure> {
         let old = self.argument(0);
         if self.is_null()? {
@@ -54,7 +56,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// `getdelim` replaces a buffer only by a larger one, so the same capacity means the same buffer.
+    /// The buffer of `getdelim`. It is replaced only by a larger one, so the same capacity means the same buffer.
     pub(super) fn grow_line(&self, state: &mut State) -> Result<(), Failure> {
         let (line, capacity) = (self.argument(0), self.argument(1));
         let is_null = self.number(&Quantity::Argument(0).load(8).is_zero())? != 0;

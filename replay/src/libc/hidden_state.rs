@@ -9,15 +9,15 @@ use crate::memory::Past;
 use crate::state::State;
 use crate::value::{ObjectId, Value};
 
-/// What any input or output may change, beyond what its row says.
+/// What any input or output call may change, beyond what its row says. Each variant includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum IoHavoc {
     Nothing,
-    /// What pointers of unknown origin point to, since that may be a stream's buffer or a mapped file.
+    /// All wildcard objects, since one may be a stream's buffer or a mapped file.
     Wildcards,
-    /// Also all that has escaped, since any of it may be the buffer that a stream got before the run.
+    /// All that has escaped, since any of it may be the buffer that a stream got before the run.
     Buffers,
-    /// The same, where it counts as the program's own writing: the stream is in memory, or runs any code.
+    /// The same objects, and the change counts as this thread's own write: a stream is in memory, or runs any code.
     Escaped,
 }
 
@@ -32,7 +32,7 @@ pub struct LibcProfile {
     pub(super) aligns_blocks: bool,
     /// Whether the process began with a descriptor that has `O_DIRECT`.
     inherits_direct_input: bool,
-    /// Whether a descriptor may have got that flag out of replay's sight.
+    /// Whether a descriptor may have got `O_DIRECT` without replay seeing it.
     pub(super) hides_descriptors: bool,
     usage: LibcUsage,
     /// Whether code can run that is neither recorded nor one of the system's libraries.
@@ -41,10 +41,11 @@ pub struct LibcProfile {
     shares_program_name: bool,
     protects_pages: bool,
     has_custom_streams: bool,
+    /// Whether the state of `random` may be in the program's own memory.
     pub(super) places_generator: bool,
     looks_into_streams: bool,
     calls_unknown_code: bool,
-    /// What may have been set up before a stream that does not begin with its process.
+    /// The [`IoHavoc`] to start with in a stream that does not begin with its process.
     inherited_io_havoc: IoHavoc,
 }
 
@@ -84,15 +85,18 @@ impl LibcProfile {
     }
 }
 
+/// What replay knows of libc's hidden state in one stream.
 pub struct LibcState {
     pub(super) profile: LibcProfile,
     io_havoc: IoHavoc,
+    /// What `__ctype_b_loc` and its kin have returned since the locale last changed.
     pub(super) tables: FxHashMap<CharacterTable, Value>,
     /// For each table, the entries on which all locales agree.
     pub(super) common_entries: FxHashMap<CharacterTable, ObjectId>,
     /// Whether replay has seen a descriptor that may have the flag `O_DIRECT`.
     pub(super) may_read_directly: bool,
-    /// What each pool last lent to the program, by the handle that it belongs to.
+    /// The block that libc last lent to the program, by pool and then by owning handle. A pool is the storage that a
+    /// family of functions reuses, such as the `struct tm` of `localtime`.
     lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, ObjectId>>,
     /// What `strtok` last returned, if no code that replay did not see can have called it since.
     pub(super) last_token: Option<Value>,
@@ -143,7 +147,7 @@ impl LibcState {
         }
     }
 
-    /// Lets escape what else has a pointer to, of the `argv` that `main` is about to get.
+    /// Lets those parts of `main`'s `argv` escape that libc or a constructor has a pointer to as well.
     pub(crate) fn share_arguments(&self, state: &mut State, list: Value) {
         if self.profile.usage.constructor_takes_arguments {
             state.memory.escape_pointer(list);
@@ -166,6 +170,7 @@ impl LibcState {
         self.io_havoc = self.io_havoc.max(io_havoc);
     }
 
+    /// Accounts for what a call changes beyond its row, through libc's hidden state.
     pub(super) fn note_call(&mut self, state: &mut State, row: &Row) {
         state.memory.used_libc_state |= matches!(row.returns, Returns::Token(Tokeniser::Hidden))
             || row.effects.iter().any(|it| matches!(it, Effect::Overwrites { .. } | Effect::ChangesEnvironment));
@@ -187,7 +192,8 @@ impl LibcState {
         self.lent.entry(pool).or_default().insert(owner, block);
     }
 
-    /// A handle that replay cannot place, which `None` stands for, may be any other.
+    /// libc reuses a pool's storage, so what it lent from there becomes unstable. An `owner` of `None` is a handle that
+    /// replay cannot identify, which may be any.
     pub(super) fn invalidate_lent(&mut self, state: &mut State, pool: &'static str, owner: Option<ObjectId>) {
         state.memory.forget_library_internals();
         let Some(lent) = self.lent.get_mut(pool) else { return };

@@ -17,7 +17,7 @@ const PRIVATE_AND_ANONYMOUS: u64 = 0x2 | 0x20;
 const HARMLESS_FLAGS: u64 = 0x40 | 0x2000 | 0x4000 | 0x8000 | 0x20000;
 
 impl LibcState {
-    /// Memory that a file or another process may change at any moment.
+    /// A new mapping that a file or another process may change at any moment.
     pub(super) fn shared_memory(&mut self, state: &mut State) -> Value {
         let region = state.memory.allocate(Kind::Library, None, PAGE as u32);
         self.share(state, Value::pointer(region, 0));
@@ -42,6 +42,7 @@ impl LibcState {
 }
 
 impl Call<'_> {
+    /// The second argument, a length, rounded up to whole pages.
     fn pages(&self) -> Option<u64> {
         self.number(&Quantity::Argument(1)).ok()?.checked_next_multiple_of(PAGE)
     }
@@ -67,6 +68,7 @@ impl Call<'_> {
         }
     }
 
+    /// The result of a successful `mmap`.
     pub(super) fn mapping(&self, state: &mut State, libc: &mut LibcState) -> Result<Value, Failure> {
         let flags = self.number(&Quantity::Argument(3)).unwrap_or(MAP_FIXED);
         if flags & MAP_FIXED != 0 {
@@ -85,7 +87,8 @@ impl Call<'_> {
         Ok(Value::pointer(region, 0))
     }
 
-    /// The pages may go on past the object that they start in, into a neighbour.
+    /// Sets the rights of pages that were mapped over or unmapped. They may reach past their first object into a
+    /// neighbour.
     fn replace_pages(&self, state: &mut State, rights: Rights) {
         if state.memory.is_certainly_there(self.argument(0)) {
             state.protect(self.argument(0), self.pages(), rights);

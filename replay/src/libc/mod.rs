@@ -1,4 +1,7 @@
-//! What library calls do to memory, by their rows in the table.
+//! Models of libc. Each function has a *row* in `retrocheck_program::library`, which gives its result and its effects
+//! in terms of *quantities*, such as the length of a string. A recorded call logs the *probes* that determine those,
+//! and [`Call`] applies the row with them. `withheld` covers a log that leaves some out, and `prediction` a call with
+//! no log.
 
 mod callbacks;
 mod ctype;
@@ -46,7 +49,7 @@ pub enum Logged {
 
 /// A call that has come back from unrecorded code.
 pub struct Call<'a> {
-    /// Each with its width.
+    /// The first scalar of each argument, with its width.
     arguments: SmallVec<[(Value, u8); 6]>,
     results: &'a [Part],
     logged: Vec<(&'a Probe, Logged)>,
@@ -54,9 +57,10 @@ pub struct Call<'a> {
     second_result: Value,
     /// The memory of libc's that the result points to, if this call made it.
     new_block: Option<ObjectId>,
-    /// Whether the result points to a string that was there before, so that effects show it instead of writing it.
+    /// Whether the result points to a string that existed already, so that the logged bytes are facts about it and no
+    /// write.
     returns_old_text: bool,
-    /// Whether the site logged its private probes, so that the rest must be deduced.
+    /// Whether the trace withholds what may be secret about this call, so that replay must deduce it.
     pub is_withheld: bool,
     deduced: Deductions,
 }
@@ -94,7 +98,8 @@ impl<'a> Call<'a> {
         [self.result, self.second_result]
     }
 
-    /// False if the call must be treated as one of an unknown function after all.
+    /// Applies the row's result and effects. Returns false if the log is too short for that, and the caller must then
+    /// treat the function as unknown.
     pub fn apply(&mut self, state: &mut State, libc: &mut LibcState, row: &Row) -> Result<bool, Stop> {
         self.learn_arguments(state)?;
         libc.note_call(state, row);
@@ -122,7 +127,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// A logged size or count pins the argument that it was.
+    /// Adds to the path that each logged size or count equals the arguments that it was computed from.
     fn learn_arguments(&mut self, state: &mut State) -> Result<(), Stop> {
         for (probe, logged) in &self.logged {
             if let (Probe::Number(quantity), Logged::Number(number)) = (probe, logged)
@@ -135,6 +140,7 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// A quantity as a symbolic value, if it is an integer argument or a product of such.
     fn computed(&self, state: &mut State, quantity: &Quantity) -> Option<Value> {
         match quantity {
             Quantity::Argument(index) => {
@@ -153,7 +159,7 @@ impl<'a> Call<'a> {
         self.arguments[usize::from(index)].0
     }
 
-    /// The handle that an argument is, if replay saw it made.
+    /// The object of a handle that is passed as that argument, if replay saw it made.
     fn owner(&self, state: &State, argument: Option<u8>) -> Option<ObjectId> {
         self.argument(argument?).object().filter(|&handle| state.memory.is_placed(handle))
     }
@@ -226,7 +232,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// `None` for a null address, at which nothing happens.
+    /// A quantity as a pointer. `None` for null, where the effect does not happen.
     fn address(&self, state: &mut State, address: &Quantity) -> Result<Option<Value>, Failure> {
         let pointer = match address {
             Quantity::Result => self.result,

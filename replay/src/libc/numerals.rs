@@ -18,7 +18,7 @@ fn sign(text: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-/// `text` is as much of the string as is known, with its NUL if that is.
+/// Parses as `strtol` or `strtoul` does. `whole` is as much of the string as is known, with its NUL if that is.
 pub fn integer(whole: &[u8], base: u64, signed: bool) -> Option<Numeral> {
     let (negative, text) = sign(whole);
     let (base, digits) = match (base, text) {

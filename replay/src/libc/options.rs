@@ -43,6 +43,7 @@ impl Call<'_> {
     }
 }
 
+/// The entries of the table for which `getopt_long` may return 0.
 fn options_that_give_zero(state: &mut State, table: Value) -> Result<Vec<LongOption>, Failure> {
     let mut options = Vec::new();
     for start in (0..).step_by(OPTION_BYTES) {

@@ -84,7 +84,7 @@ fn base_argument(address: &Quantity) -> Option<u8> {
     }
 }
 
-/// So many bytes behind the pointer in an argument or, without one, behind the result.
+/// A pointer that is `offset` bytes past the one in an argument or, without an argument, past the result.
 #[derive(Clone, Copy)]
 pub struct Address {
     pub argument: Option<u8>,
@@ -173,7 +173,7 @@ impl<'a> Prediction<'a> {
         }
     }
 
-    /// In order. `None` if a place or a length is not known.
+    /// The call's writes, in order. `None` if a place or a length is not known.
     pub fn writes(&self, state: &mut State) -> Option<Vec<Write>> {
         let (call, mut writes) = (self.call(), Vec::new());
         for effect in &self.row.effects {
@@ -200,7 +200,7 @@ impl<'a> Prediction<'a> {
         })
     }
 
-    /// For a call that makes no block.
+    /// The result of a call that allocates no block.
     pub fn result(&self, state: &mut State, libc: &mut LibcState) -> Option<Value> {
         self.call().modelled_result(state, libc, self.row).ok()
     }

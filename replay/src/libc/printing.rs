@@ -18,7 +18,8 @@ impl Call<'_> {
         }
     }
 
-    /// An address that libc is given as a number, such as the offset of `lseek`, may come back as one.
+    /// Lets an address escape that libc is given as a number, such as the offset of `lseek`, since it may come back as
+    /// one.
     pub(super) fn send_numbers(&self, state: &mut State, row: &Row) {
         let parameters = row.signature.bytes().skip("v:".len());
         for (_, &(value, _)) in parameters.zip(&self.arguments).filter(|(letter, _)| !b"p.".contains(letter)) {
@@ -26,7 +27,7 @@ impl Call<'_> {
         }
     }
 
-    /// So may one among the bytes that it is given, as with the times of `futimens`.
+    /// Lets the addresses escape that are among the bytes which libc reads, such as the times of `futimens`.
     pub(super) fn send_intake(&self, state: &mut State, row: &Row) {
         for intake in &row.intake {
             match *intake {
@@ -41,7 +42,8 @@ impl Call<'_> {
         }
     }
 
-    /// For a format that was no literal, or whose arguments come in a `va_list`.
+    /// Lets the addresses escape that `printf` or its kin prints, where the format is no literal or the arguments are
+    /// in a `va_list`.
     pub(super) fn print(&self, state: &mut State, libc: &LibcState, row: &Row, format: u8) -> Result<(), Failure> {
         // The trace does not say whether a library that was loaded later has added a conversion.
         if libc.may_hand_on_arguments()
@@ -71,7 +73,7 @@ impl Call<'_> {
     }
 }
 
-/// `None` if replay cannot tell the arguments apart.
+/// Lets what is printed from a `va_list` escape. `None` if replay cannot tell its arguments apart.
 fn print_list(state: &mut State, list: Value, printed: &[Printed]) -> Option<()> {
     let mut list = VaList::read(state, list)?;
     for &argument in printed {

@@ -26,7 +26,7 @@ impl Range {
         Self { least: number, most: number }
     }
 
-    /// Of a value of that width, once it is sign-extended.
+    /// The range of a value of that width, read as signed.
     pub fn of(state: &State, value: Value, width: u8) -> Self {
         match (value.as_known(), value.symbol()) {
             _ if value.object().is_some() || width > 64 => Self::ALL,
@@ -36,20 +36,21 @@ impl Range {
         }
     }
 
-    /// All numbers, if one of these has overflowed.
+    /// The least range that has all these numbers, or [`Self::ALL`] if one does not fit in 64 bits.
     fn spanning<const N: usize>(numbers: [i128; N]) -> Self {
         let narrow = |number: Option<&i128>| i64::try_from(*number?).ok();
         let ends = narrow(numbers.iter().min()).zip(narrow(numbers.iter().max()));
         ends.map_or(Self::ALL, |(least, most)| Self { least, most })
     }
 
-    /// For an operation whose extremes are at the ends of its operands.
+    /// Applies an operation whose extremes are at the ends of its operands' ranges.
     fn combine(self, other: Self, operation: fn(i128, i128) -> i128) -> Self {
         let corners =
             [(self.least, other.least), (self.least, other.most), (self.most, other.least), (self.most, other.most)];
         Self::spanning(corners.map(|(left, right)| operation(left.into(), right.into())))
     }
 
+    /// Its member, if it has just one.
     pub fn only(self) -> Option<u64> {
         (self.least == self.most).then_some(self.least as u64)
     }
@@ -64,7 +65,7 @@ impl Range {
         Self { least: self.least.clamp(0, MAX_LENGTH), most: self.most.clamp(0, MAX_LENGTH) }
     }
 
-    /// As [`retrocheck_program::library::Effect::Bounds`] says.
+    /// Narrows it to lie between two bounds, as [`retrocheck_program::library::Effect::Bounds`] says.
     pub fn within(self, least: Self, most: Self) -> Self {
         let most = self.most.min(most.unsigned().1.try_into().unwrap_or(i64::MAX));
         let least = self.least.max(least.least);
@@ -88,6 +89,7 @@ impl Range {
 }
 
 impl Call<'_> {
+    /// A range that the quantity's real value is certainly in.
     pub(super) fn range(&self, quantity: &Quantity) -> Range {
         if let Ok(number) = self.number(quantity) {
             return Range::point(number as i64);

@@ -1,4 +1,4 @@
-//! What the outcome of a search says about the bytes that it went through.
+//! Adds to the path what the logged result of `strchr`, `strspn` or their kin shows of the bytes that were searched.
 
 use retrocheck_program::ir::{Comparison, IntOperator};
 use retrocheck_program::library::{Quantity, Search};

@@ -1,4 +1,4 @@
-//! What the results of string functions say about the bytes.
+//! Reads strings, and adds to the path what a logged length or comparison shows of their bytes.
 
 use std::cmp::Ordering;
 
@@ -12,7 +12,7 @@ use crate::value::Value;
 const MAX_UNKNOWN_BYTES: usize = 256;
 const MAX_TEXT_BYTES: u64 = 1 << 16;
 
-/// A byte that libc may or may not have read. `None` if it cannot have.
+/// Reads a byte without assuming that the read is valid. `None` if it certainly is not.
 pub fn byte_at(state: &mut State, start: Value, index: u64) -> Option<Value> {
     let at = state.displace(start, index);
     state.memory.fast_load(at, 0, 1).or_else(|| {
@@ -21,6 +21,7 @@ pub fn byte_at(state: &mut State, start: Value, index: u64) -> Option<Value> {
     })
 }
 
+/// The bytes of a string without its NUL, if all are known.
 pub fn known_text(state: &mut State, start: Value) -> Option<Vec<u8>> {
     let mut text = Vec::new();
     for index in 0..MAX_TEXT_BYTES {
@@ -76,7 +77,7 @@ pub fn assume_length(state: &mut State, start: Value, length: u64) -> Result<(),
     assume_none(state, start, Some(length), is_nul)
 }
 
-/// As the C locale has it.
+/// `tolower` in the C locale.
 pub fn lower_case(state: &mut State, byte: Value) -> Value {
     let letter = state.binary(IntOperator::Sub, byte, Value::known(b'A'.into()), 8);
     let is_upper = state.compare(Comparison::Ult, letter, Value::known(26), 8);

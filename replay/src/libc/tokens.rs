@@ -41,7 +41,8 @@ impl Call<'_> {
         Ok(token)
     }
 
-    /// Gives where the next token is looked for, if replay knows whether this one ended the string.
+    /// Ends a token with a NUL. Gives where the next one is looked for, if replay knows whether this one ended the
+    /// string.
     fn end_token(&self, state: &mut State, token: Value) -> Result<Option<Value>, Failure> {
         let length = self.number(&Quantity::Result.length())?;
         let separators = with_nul(state, self.argument(1));

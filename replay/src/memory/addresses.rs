@@ -11,19 +11,20 @@ impl Memory<'_> {
         (object.alignment.into(), object.size)
     }
 
-    /// Whether an object is at a real address, which is neither null nor near the top of memory.
+    /// Whether an object is certainly real, at an address that is neither null nor near the top of memory. A wildcard
+    /// object or a weak symbol is not.
     #[inline]
     pub fn is_placed(&self, id: ObjectId) -> bool {
         let object = self.object(id);
         object.kind != Kind::Wildcard && !object.may_be_absent
     }
 
-    /// Whether a pointer's object is one whose pages vouch for a read, whoever made them.
+    /// Whether a pointer has the provenance of a real object, so that finding a page there proves a read valid.
     pub(crate) fn is_certainly_there(&self, pointer: Value) -> bool {
         pointer.object().is_some_and(|id| self.is_placed(id) && !self.object(id).freed_unless_null)
     }
 
-    /// Whether the program may have looked at an object's address, and rounded a pointer into it to that boundary.
+    /// Whether the program may have rounded this pointer to that boundary, by arithmetic on its object's address.
     pub(crate) fn is_aligned_by_hand(&self, pointer: Value, boundary: u64) -> bool {
         let Some(object) = pointer.object().map(|id| self.object(id)) else { return true };
         match (object.known_address, pointer.offset().as_known()) {
@@ -49,6 +50,7 @@ impl Memory<'_> {
         is_own(a) && is_own(b) && !may_be_merged
     }
 
+    /// Whether a wildcard pointer may point to the object.
     pub fn may_be_aliased(&self, id: ObjectId) -> bool {
         self.object(id).may_be_aliased()
     }

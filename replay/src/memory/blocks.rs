@@ -3,7 +3,7 @@
 use super::versions::Version;
 use super::{Kind, Memory};
 
-/// An object in some state.
+/// An object's extent and life, in the present or in a snapshot.
 pub struct Block {
     pub kind: Kind,
     /// `None` where replay does not know how far it goes.

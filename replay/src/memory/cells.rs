@@ -10,7 +10,7 @@ use crate::value::ObjectId;
 /// Longer runs of bytes are forgotten instead of copied.
 pub(crate) const MAX_RUN_BYTES: u64 = 1 << 28;
 
-/// The pages that a run of bytes lies on, each with its part of the run.
+/// Splits a run of bytes by page. Each item is a page's number and the range within that page.
 pub(crate) fn spans(offset: u64, length: u64) -> impl Iterator<Item = (u64, Range<usize>)> {
     let mut done = 0;
     std::iter::from_fn(move || {
@@ -21,7 +21,8 @@ pub(crate) fn spans(offset: u64, length: u64) -> impl Iterator<Item = (u64, Rang
     })
 }
 
-/// The offsets and sizes of the scalars that a short run is handled as.
+/// Splits a short run of bytes into scalars of one size, as large as possible up to 8. Each item is an offset and a
+/// size.
 pub fn pieces(length: u64) -> impl Iterator<Item = (u64, u8)> {
     let size = 1 << length.trailing_zeros().min(3);
     (0..length / size).map(move |index| (index * size, size as u8))
@@ -90,7 +91,8 @@ impl Memory<'_> {
         }
     }
 
-    /// Sets the contents of an object that was just made, which changes no other.
+    /// Sets bytes of an object that was just made, and so has no aliases. Without `bytes` they are unknown, and with
+    /// `is_text` none of those is NUL.
     pub fn initialise(&mut self, id: ObjectId, offset: u64, length: u64, bytes: Option<&[u8]>, is_text: bool) {
         self.preserve_bytes(id, offset, offset + length);
         match bytes {

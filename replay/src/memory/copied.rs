@@ -1,7 +1,7 @@
-//! A copy carries over which bytes were never written, even onto bytes that were.
+//! Copying uninitialised bytes makes the target uninitialised, even where it had been written.
 //!
-//! Where replay cannot carry that byte by byte, the target is marked. The mark changes no value, so no other
-//! assertion's verdict depends on whether one asks for `\initialized`.
+//! Where replay cannot track that byte by byte, it marks the whole target as doubtful. The mark changes no value, so no
+//! other assertion's verdict depends on whether one asks for `\initialized`.
 
 use super::cells::spans;
 use super::object::Background;
@@ -9,28 +9,28 @@ use super::page::Cell;
 use super::{Kind, Memory, SymbolicArray};
 use crate::value::ObjectId;
 
-/// How bytes that may never have been written were copied into an object. The later is the less known.
+/// Whether bytes that may be uninitialised were copied into an object. Each variant says less than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DoubtfulCopies {
     None,
-    /// They kept their cells, so they are its unknown ones and its terms that have an origin.
+    /// They were copied cell by cell, so only unknown cells and terms in `Memory::origins` can be among them.
     Exact,
-    /// They may be any of its bytes that are not known.
+    /// They were forgotten in place of a copy, so any byte that is not known can be among them.
     Rough,
 }
 
-/// What a run of bytes holds. The later is the less known.
+/// Whether a run of bytes is initialised. That of a run is the greatest of those of its bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Initialisation {
     Written,
-    /// Some were never written, and their cells say so in any object.
+    /// Some bytes are certainly uninitialised. Their cells say so, wherever they are copied.
     Unwritten,
-    /// That is open for some.
+    /// Some bytes may or may not be initialised.
     Doubtful,
 }
 
 impl Memory<'_> {
-    /// Whether the bytes that replay has forgotten of an object, which `holder` holds, may never have been written.
+    /// Whether the forgotten bytes of an object may include uninitialised ones. `holder` is as in a `Version`.
     pub(crate) fn may_hide_uninitialised(&self, id: ObjectId, holder: ObjectId) -> bool {
         let (object, holder) = (self.object(id), self.object(holder));
         holder.maybe_uninitialised
@@ -48,12 +48,14 @@ impl Memory<'_> {
         object.doubtful_copies = object.doubtful_copies.max(copies);
     }
 
-    /// A wildcard object may be any that has escaped. All wildcard ones are vague already.
+    /// After a doubtful copy into a wildcard object, any escaped object may hold such bytes. Other wildcard objects
+    /// need no mark, since they always may.
     pub(crate) fn mark_aliases_doubtful(&mut self, target: ObjectId) {
         self.copied_doubts_anywhere |= self.kind(target) == Kind::Wildcard;
     }
 
-    /// It makes no page, since a page would vouch for an access.
+    /// Looks at the bytes from `start` up to `end`. It makes no page, since the fast path takes a page as proof that an
+    /// access is valid.
     pub(crate) fn initialisation_of(&mut self, id: ObjectId, start: u64, end: u64) -> Initialisation {
         let object = self.object_mut(id);
         let elsewhere = match object.background {

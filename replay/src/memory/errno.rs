@@ -28,7 +28,8 @@ impl Memory<'_> {
         self.havoc_listed(true, |_, object| !object.is_wide);
     }
 
-    /// The program has survived an access of that length at that offset.
+    /// Notes that the run survived an access to a wildcard object. One that would not fit in `errno` shows that the
+    /// object is not `errno`, so library calls stop making replay forget it.
     pub(crate) fn note_width(&mut self, id: ObjectId, offset: Value, length: u64) {
         if self.object(id).kind == Kind::Wildcard && id != self.absolute_memory() {
             // The pointer may be to the end of `errno`, as well as to its start.

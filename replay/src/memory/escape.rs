@@ -1,4 +1,4 @@
-//! Escaping and forgetting.
+//! Escape analysis and havoc: which objects unseen code can reach, and forgetting their bytes when it may have run.
 
 use retrocheck_program::ir::Constant;
 
@@ -12,6 +12,7 @@ use crate::value::{ObjectId, Value};
 /// Reads through ever new wildcard pointers must not pile up pages.
 const MAX_WILDCARDS_TO_HAVOC: usize = 1 << 14;
 
+/// A longer range is not searched for pointers. All that its object points to escapes instead.
 pub(crate) const MAX_SCAN_BYTES: u64 = 1 << 14;
 
 impl Memory<'_> {
@@ -21,6 +22,7 @@ impl Memory<'_> {
         }
     }
 
+    /// Marks an object, and all that it leads to, as reachable by unrecorded code and through wildcard pointers.
     pub fn escape(&mut self, id: ObjectId) {
         if self.object(id).escaped {
             return;
@@ -63,11 +65,13 @@ impl Memory<'_> {
         pointees.into_iter().for_each(|pointee| self.escape(pointee));
     }
 
+    /// Lets all escape that the pointer's object points to, but not that object itself.
     pub(crate) fn escape_pointees(&mut self, pointer: Value) {
         pointer.object().into_iter().for_each(|id| self.escape_contents(id));
     }
 
-    /// The same for the pointers from `start` up to `end` alone, where that is cheap.
+    /// Lets the targets of the pointers from `start` up to `end` escape. Those of the rest of the object may escape
+    /// too.
     pub(crate) fn escape_range(&mut self, id: ObjectId, start: u64, end: u64) {
         let object = self.object(id);
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
@@ -85,6 +89,7 @@ impl Memory<'_> {
         }
     }
 
+    /// Adds the objects that this one points to and that have not escaped. The caller must let them escape.
     fn take_pointees(&mut self, id: ObjectId, found: &mut Vec<ObjectId>) {
         if std::mem::take(&mut self.object_mut(id).holds_pointers) {
             self.pointees(id, |pointee| {
@@ -123,7 +128,7 @@ impl Memory<'_> {
         }
     }
 
-    /// From now on, others may change the object at any moment.
+    /// Lets an object escape to others who may change it at any moment, so that each later read is a new unknown.
     pub(crate) fn escape_as_unstable(&mut self, id: ObjectId) {
         self.escape(id);
         if !self.object(id).read_only {
@@ -132,7 +137,7 @@ impl Memory<'_> {
         }
     }
 
-    /// Each later read of an object that nothing else points to is a new unknown.
+    /// Makes each later read of an object a new unknown, without letting it escape.
     pub fn make_unstable(&mut self, id: ObjectId) {
         if !self.object(id).unstable {
             self.forget_bytes(id);
@@ -161,7 +166,8 @@ impl Memory<'_> {
         }
     }
 
-    /// To be called before anything about an object's bytes is noted, so that it is forgotten when it must be.
+    /// Must come before replay records anything about an object's bytes. It gives forgotten bytes a symbolic array, and
+    /// puts an escaped object on its havoc list so that the next havoc finds it.
     pub(crate) fn materialise(&mut self, id: ObjectId) {
         if self.object(id).changes_unnoticed() {
             self.preserve_forgotten(id);
@@ -172,6 +178,7 @@ impl Memory<'_> {
         }
     }
 
+    /// Forgets the `chosen` objects of one havoc list, that of wildcard objects or the other, and takes them off it.
     pub(crate) fn havoc_listed(&mut self, wildcard: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
         self.history.forgotten[usize::from(wildcard)] = self.history.clock;
         let mut list = std::mem::take(self.havoc_list(wildcard));
@@ -181,7 +188,7 @@ impl Memory<'_> {
             }
             self.forget_bytes(id);
             let object = self.object_mut(id);
-            // Off the list, it would miss being marked when something may free it, unmap it or protect it.
+            // Later havocs will pass it over, so assume now that unseen code may free, unmap or protect it.
             object.doubt_protection();
             (object.on_havoc_list, object.maybe_freed) = (false, object.kind == Kind::Heap);
             false
@@ -197,19 +204,20 @@ impl Memory<'_> {
         self.havoc_listed(true, |id, _| Some(id) != except);
     }
 
-    /// Forgets all that code which replay does not see can reach.
+    /// Forgets all that unseen code can reach, as when another thread may have run.
     pub fn forget_escaped(&mut self) {
         self.history.note_unseen_write();
         self.forget_wildcards(None);
         self.havoc_listed(false, |_, _| true);
     }
 
-    /// As [`Self::forget_escaped`], for code that this stream itself ran.
+    /// As [`Self::forget_escaped`], where this stream itself ran the code. That matters if it is a signal handler's.
     pub(crate) fn note_unrecorded_writes(&mut self) {
         self.wrote_anywhere = true;
         self.forget_escaped();
     }
 
+    /// Accounts for a write through a pointer of which nothing is known.
     pub(crate) fn write_anywhere(&mut self) {
         self.loss = Some(Loss::UnknownPointer);
         self.escape_leaked();

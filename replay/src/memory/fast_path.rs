@@ -26,7 +26,7 @@ impl Page {
 }
 
 impl Memory<'_> {
-    /// A load of a known number or pointer from a page that is there.
+    /// Loads a known number, or a pointer with a known offset, from an existing page.
     #[inline(always)]
     pub(crate) fn fast_load(&self, pointer: Value, displacement: u64, bytes: u8) -> Option<Value> {
         let (id, offset) = pointer.as_exact()?;
@@ -35,7 +35,8 @@ impl Memory<'_> {
         page.exact_value((offset % PAGE_BYTES) as usize, bytes)
     }
 
-    /// Whether a load is allowed, and replay need not look closer to see that it can tell nothing of the value.
+    /// Whether a load is certainly allowed and can only give an unknown. Once the run is out of terms, it needs no more
+    /// work.
     #[inline]
     pub(crate) fn holds_nothing_known(&self, pointer: Value, displacement: u64, bytes: u8) -> bool {
         let Some(object) = pointer.object().map(|id| self.object(id)) else { return false };
@@ -66,7 +67,7 @@ impl Memory<'_> {
         }
     }
 
-    /// A short copy between pages that are there.
+    /// A short copy between existing pages.
     pub(crate) fn fast_copy(&mut self, to: Value, from: Value, length: Value) -> Option<()> {
         let length = length.as_known().filter(|&length| length <= MAX_CLIP_BYTES as u64)? as usize;
         let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);

@@ -1,4 +1,4 @@
-//! The global variables that an explored function may find with other values than their first.
+//! The globals that the program may have changed before it calls a function that is being explored.
 
 use retrocheck_program::ir::{GlobalId, GlobalKind, Variable};
 
@@ -12,7 +12,7 @@ fn is_changeable(variable: &Variable) -> bool {
 }
 
 impl Memory<'_> {
-    /// Makes their values unknown. A pointer among those may lead to whatever has its address taken.
+    /// Makes the changeable globals unknown. A pointer among them may lead to any global whose address is taken.
     pub fn forget_changeable_globals(&mut self) {
         for (id, _) in self.variables().filter(|(_, variable)| is_changeable(variable)) {
             self.object_mut(id).clear(Background::Forgotten);
@@ -20,14 +20,14 @@ impl Memory<'_> {
         self.escape_variables(|variable| variable.public || variable.address_taken);
     }
 
-    /// The object as a global, if it is one of them.
+    /// The global that an object is, if the program may change it.
     pub fn changeable_global(&self, id: ObjectId) -> Option<GlobalId> {
         let global = GlobalId(id.0.checked_sub(1)?);
         let kind = &self.program.globals.get(global.0 as usize)?.kind;
         matches!(kind, GlobalKind::Variable(variable) if is_changeable(variable)).then_some(global)
     }
 
-    /// The statics whose bytes have been looked at.
+    /// The globals whose bytes have been read or written.
     pub fn paged_globals(&self) -> impl Iterator<Item = ObjectId> {
         self.variables().map(|(id, _)| id).filter(|&id| self.object(id).all_pages().next().is_some())
     }

@@ -1,10 +1,10 @@
-//! Saved states, for `\old` and `\at`.
+//! Copy-on-write snapshots of memory, for `\old` and `\at`.
 //!
-//! Saving a state copies nothing. It starts a *layer*, and whatever is about to change an object first keeps the old
-//! contents in the newest layer. An object's contents at a moment are then those in the first layer from that moment
-//! on that has any, or else its present ones. That rests on two things:
+//! Taking a snapshot copies nothing. It starts a *layer*, and whatever is about to change an object first preserves the
+//! old contents in the newest layer. An object's contents in a snapshot are then those in the first layer from that
+//! snapshot on that has any, or else its present ones. That rests on two things:
 //!
-//! - A store skips [`Memory::before_write`] only where the object is `allows_fast_store`, and saving a state ends that.
+//! - A store skips `State::before_write` only where the object `allows_fast_store`, and a snapshot clears that flag.
 //! - Every other change to an object's bytes, extent or life calls [`Memory::preserve`].
 
 use std::collections::hash_map::Entry;
@@ -18,29 +18,32 @@ use super::write_log::WriteLog;
 use super::{Kind, Memory};
 use crate::value::{ObjectId, Value};
 
-/// A larger object is kept page by page, until it has had as many writes as a copy of its page table would cost.
+/// A large object is preserved page by page, until it has had one write for every so many of its pages. By then, a copy
+/// of its whole page table is cheaper.
 const PAGES_PER_WRITE: u64 = 8;
 
-/// A saved state. Later ones are greater.
+/// Names the state of memory at one point of the run. Later ones are greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Snapshot(pub(crate) u64);
 
 #[derive(Default)]
 pub struct History {
-    /// The latest moment, or 0. What is stamped with this happened after that moment.
+    /// The number of the latest snapshot, or 0. An event with this stamp happened after that snapshot.
     pub clock: u64,
+    /// One for each live snapshot, oldest first.
     pub(crate) layers: Vec<Layer>,
     pub(crate) write_logs: Vec<WriteLog>,
-    /// The objects that have become plain since the latest moment. `None` stands for all.
+    /// The objects that have come to allow fast stores since those were last disabled. `None` stands for all objects.
     fast_store_objects: Option<Vec<ObjectId>>,
-    /// When escaped objects were last forgotten: those of the program, and wildcard ones.
+    /// The clock at the latest havoc of escaped objects: first of the program's own, then of wildcard ones.
     pub forgotten: [u64; 2],
-    /// When code that replay does not see may last have written.
+    /// The clock when code that replay does not see may last have written.
     pub unseen_write: u64,
-    /// The birth of the youngest object that has escaped.
+    /// The greatest `Object::born` among the objects that have escaped or leaked.
     pub youngest_escaped: u64,
 }
 
+/// The old contents of the objects that changed between one snapshot and the next.
 pub(crate) struct Layer {
     pub snapshot: u64,
     pub preserved: FxHashMap<ObjectId, Preserved>,
@@ -48,16 +51,17 @@ pub(crate) struct Layer {
     pub registers: Vec<Value>,
 }
 
+/// An object's old contents: single pages, all of it, or both.
 #[derive(Default)]
 pub(crate) struct Preserved {
-    /// These are older than `whole`.
+    /// By page number. They were preserved before `whole`, so they override it.
     pub pages: FxHashMap<u64, Page>,
     pub whole: Option<Object>,
     writes: u64,
 }
 
 impl History {
-    /// The layer of a moment, and all later ones.
+    /// The layer of a snapshot, and all later ones.
     pub(crate) fn since(&self, snapshot: Snapshot) -> &[Layer] {
         &self.layers[self.layers.partition_point(|layer| layer.snapshot < snapshot.0)..]
     }
@@ -74,6 +78,7 @@ impl History {
         self.unseen_write = self.unseen_write.max(self.clock);
     }
 
+    /// The newest layer, if it would need a copy of the object before a change.
     #[inline]
     fn layer_that_lacks(&mut self, object: &Object) -> Option<&mut Layer> {
         self.layers.last_mut().filter(|layer| object.preserved_at < layer.snapshot)
@@ -81,7 +86,7 @@ impl History {
 }
 
 impl Memory<'_> {
-    /// With `write_log`, [`Self::changes_since`] can be asked about the moment.
+    /// Takes a snapshot. With `write_log`, the bytes that are written from here on are noted too.
     pub fn save(&mut self, registers: Vec<Value>, write_log: bool) -> Snapshot {
         self.disable_fast_stores();
         let history = &mut self.history;
@@ -91,7 +96,7 @@ impl Memory<'_> {
         Snapshot(history.clock)
     }
 
-    /// Sends the next write of each object through [`Self::before_write`].
+    /// Sends the next write to each object through `State::before_write`.
     #[inline]
     pub(crate) fn disable_fast_stores(&mut self) {
         match &mut self.history.fast_store_objects {
@@ -101,7 +106,7 @@ impl Memory<'_> {
         self.history.fast_store_objects.get_or_insert_default();
     }
 
-    /// Nothing will ask about the moment again.
+    /// Drops a snapshot, and merges its layer into the one before.
     pub fn discard(&mut self, snapshot: Snapshot) {
         self.close_write_log(snapshot);
         let layers = &mut self.history.layers;
@@ -133,7 +138,8 @@ impl Memory<'_> {
         &self.history.since(snapshot)[0].registers
     }
 
-    /// To be called before an object changes in any way but by a write.
+    /// Copies an object into the newest layer, unless that has it. Must come before any change to it other than a
+    /// write.
     #[inline]
     pub(crate) fn preserve(&mut self, id: ObjectId) {
         let (object, clock) = (&mut self.objects[id.0 as usize], self.history.clock);
@@ -143,14 +149,15 @@ impl Memory<'_> {
         }
     }
 
-    /// To be called before these bytes change. Says whether the same is needed before the object's next write.
+    /// Must come before these bytes change. Returns true if only their pages were copied, so that the object's next
+    /// write must call this too.
     #[inline]
     pub(crate) fn preserve_bytes(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
         self.history.layer_that_lacks(&self.objects[id.0 as usize]).is_some() && self.preserve_pages(id, start, end)
     }
 
     fn preserve_pages(&mut self, id: ObjectId, start: u64, end: u64) -> bool {
-        // Bytes that nothing has looked at yet are then the same unknowns before and after.
+        // Name the unread bytes now, so that the snapshot and the present share the same unknowns.
         self.materialise(id);
         let object = &self.objects[id.0 as usize];
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
@@ -174,8 +181,8 @@ impl Memory<'_> {
         true
     }
 
-    /// Forgetting passes over an escaped object of which nothing is known, though that may have changed too. So before
-    /// anything is learnt of one, the states before the latest forgetting get contents of their own.
+    /// A havoc passes over an escaped object of which nothing is known, and so preserves nothing of it. Before replay
+    /// learns anything of such an object, this gives the snapshots from before that havoc unknown bytes of their own.
     pub(crate) fn preserve_forgotten(&mut self, id: ObjectId) {
         let object = &self.objects[id.0 as usize];
         let forgotten = self.history.forgotten[usize::from(object.kind == Kind::Wildcard)];
@@ -186,7 +193,7 @@ impl Memory<'_> {
         }
     }
 
-    /// Every object that a saved state names.
+    /// Visits every object that a snapshot or a write log refers to. They are roots for garbage collection.
     pub(crate) fn named_by_history(&self, mut visit: impl FnMut(ObjectId)) {
         for layer in &self.history.layers {
             layer.registers.iter().filter_map(|value| value.object()).for_each(&mut visit);
@@ -202,6 +209,7 @@ impl Memory<'_> {
 }
 
 impl Preserved {
+    /// Adds what a newer layer has preserved, where this one has nothing.
     fn fill_in(&mut self, newer: Self) {
         if self.whole.is_none() {
             newer.pages.into_iter().for_each(|(number, page)| _ = self.pages.entry(number).or_insert(page));

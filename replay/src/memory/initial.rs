@@ -7,16 +7,19 @@ use super::page::{Cell, PAGE_BYTES, Page};
 use super::{Kind, Memory, SymbolicArray};
 use crate::value::{ObjectId, Value};
 
+/// What the process did before a stream began.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Past {
     /// The stream begins with the process.
     None,
+    /// Other code has run, so writable globals may hold anything.
     Unknown,
 }
 
-/// What signal handlers wrote, at moments that the trace does not give.
+/// What signal handlers wrote. The trace does not say when, so other streams must take it to change at any moment.
 #[derive(Clone, Debug, Default)]
 pub struct HandlerWrites {
+    /// Whether they may have written to any escaped object.
     pub anywhere: bool,
     pub statics: Vec<ObjectId>,
     /// Whether they used what libc keeps between calls, as `localtime` and `strtok` do.
@@ -115,7 +118,8 @@ impl<'a> Memory<'a> {
         self.variables().filter(|(_, variable)| chosen(variable)).for_each(|(id, _)| self.escape(id));
     }
 
-    /// What this stream has written, if it began with every variable escaped.
+    /// What this stream has written. It is complete only if the stream began with every variable escaped, as a
+    /// handler's does.
     pub(crate) fn handler_writes(&self) -> HandlerWrites {
         let statics = (1..self.absolute_memory().0).map(ObjectId).filter(|&id| self.object(id).written).collect();
         HandlerWrites { anywhere: self.wrote_anywhere, statics, libc_state: self.used_libc_state }

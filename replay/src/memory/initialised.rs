@@ -1,7 +1,8 @@
 //! Which bytes have ever been written, for `\initialized`.
 //!
-//! A byte that never was holds [`SymbolicArray::UNINITIALISED`], until it is read or forgotten. A read leaves a term, whose
-//! origin is noted. Forgetting makes an object *vague* if it had such a byte, as memory from outside always is.
+//! A byte that never was holds [`SymbolicArray::UNINITIALISED`], until it is read or forgotten. A read leaves a term,
+//! which is noted in [`Origins`]. Forgetting such a byte marks its whole object `maybe_uninitialised`, as memory from
+//! outside always is.
 
 use retrocheck_solver::Term;
 use rustc_hash::FxHashMap;
@@ -15,12 +16,12 @@ use crate::value::ObjectId;
 /// A larger object is not searched for bytes that were never written.
 const MAX_SEARCHED_BYTES: u64 = 1 << 20;
 
-/// For each term that may stand for bytes that were never written: where they are, and whether all of them were,
-/// unless that is open for each.
+/// For each term that may stand for uninitialised bytes: the object that it was made for, and the condition that all of
+/// its bytes were written. The condition is `None` where each byte may or may not have been.
 pub type Origins = FxHashMap<Term, (ObjectId, Option<Term>)>;
 
 impl Memory<'_> {
-    /// To be called before replay begins, if anything will ask.
+    /// Turns the tracking on. It must come before replay begins.
     pub fn track_initialisation(&mut self) {
         self.origins = Some(Origins::default());
     }
@@ -33,7 +34,8 @@ impl Memory<'_> {
         object.maybe_uninitialised = true;
     }
 
-    /// Of unknown bytes of an object, which `holder` holds. `None` where replay has lost track.
+    /// Whether an object's bytes from that array are initialised, or `None` if replay has lost track. `holder` is as in
+    /// a `Version`.
     pub(crate) fn was_written(&self, id: ObjectId, holder: ObjectId, array: SymbolicArray) -> Option<bool> {
         let object = self.object(holder);
         let is_forgotten = array == SymbolicArray::ANONYMOUS || object.background == Background::Symbolic(array);
@@ -44,7 +46,7 @@ impl Memory<'_> {
         }
     }
 
-    /// To be called before any of an object's bytes are forgotten.
+    /// Must come before any of an object's bytes are forgotten. It sets `maybe_uninitialised` unless all were written.
     pub(crate) fn summarise_initialisation(&mut self, id: ObjectId) {
         let (Some(origins), object) = (&self.origins, self.object(id)) else { return };
         if object.maybe_uninitialised || !matches!(object.kind, Kind::Stack | Kind::Heap) {

@@ -1,11 +1,11 @@
-//! Addresses that the process may be told, though it never let them out itself.
+//! Leaked addresses: those that the process may learn from outside, though it never let them escape.
 //!
-//! After a fork, two processes have the same objects at the same addresses, and either can tell the other one of them.
-//! Files in `/proc` tell addresses too. Such an object is *known elsewhere*: a wildcard pointer may point to it, as to
-//! one that has escaped. But it escapes only once a pointer that may be hearsay is written through or handed to
-//! unrecorded code, so an ordinary daemon loses nothing by its forks.
+//! After a fork, two processes have the same objects at the same addresses, and either can send the other one of them.
+//! Files in `/proc` give addresses too. A wildcard pointer may point to a leaked object, as to an escaped one. But the
+//! object escapes only once a *raw address*, a number without provenance, is written through or handed to unrecorded
+//! code. So an ordinary daemon loses nothing by its forks.
 //!
-//! All that such an object points to is known elsewhere too, or has escaped.
+//! All that a leaked object points to has leaked too, or has escaped.
 //!
 //! What both processes make after the fork may have the same address too. It escapes at a write through a pointer
 //! that replay cannot account for.
@@ -31,25 +31,26 @@ const HANDLE_REACH: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct LeakedAddresses {
-    /// Whether each object is known elsewhere from its birth.
+    /// Whether each new object leaks as soon as it is made.
     covers_new_objects: bool,
-    /// Those that are known elsewhere, and perhaps some that have died or escaped since.
+    /// The leaked objects, and perhaps some that have died or escaped since.
     pub(crate) objects: Vec<ObjectId>,
-    /// Those that were made since the latest fork. `None` stands for all.
+    /// The objects that were made since the latest fork. `None` stands for all objects.
     made_since_fork: Option<Vec<ObjectId>>,
-    /// The pointers that libraries have returned, as numbers.
+    /// The pointers that unrecorded code has returned. They are not taken for leaked addresses.
     handles: FxHashSet<Value>,
-    /// Those of them that are known.
+    /// The handles whose numbers are known, in order.
     handle_addresses: BTreeSet<u64>,
-    /// The words that were read from forgotten memory since the first fork.
+    /// The words that were read from escaped memory since the first fork. They are taken for what the program had
+    /// stored there before replay forgot it.
     pub(crate) reloaded_words: FxHashSet<Term>,
-    /// The objects that may hold hearsay in bytes which replay has forgotten.
+    /// The objects that may hold a raw address in bytes which replay has forgotten.
     pub(crate) holders: FxHashSet<ObjectId>,
     pub(crate) has_forked: bool,
 }
 
 impl Memory<'_> {
-    /// Makes every object known elsewhere whose address the program could name.
+    /// At a fork: leaks every object whose address the program could name.
     pub(crate) fn leak_addresses(&mut self) {
         self.leaks.has_forked = true;
         let all = || (1..self.objects.len() as u32).map(ObjectId).collect();
@@ -69,7 +70,7 @@ impl Memory<'_> {
         }
     }
 
-    /// The same, for the objects that are yet to be made too.
+    /// Leaks those objects and all later ones, for a process that may learn addresses at any time.
     pub(crate) fn leak_all_addresses(&mut self) {
         self.leak_addresses();
         self.leaks.covers_new_objects = true;
@@ -88,7 +89,7 @@ impl Memory<'_> {
         }
     }
 
-    /// False if that changes nothing.
+    /// Returns false if the object is dead, or has leaked or escaped already.
     pub(crate) fn mark_leaked(&mut self, id: ObjectId) -> bool {
         let object = &mut self.objects[id.0 as usize];
         if !object.alive || object.escaped || object.address_leaked {
@@ -104,7 +105,7 @@ impl Memory<'_> {
         true
     }
 
-    /// Pointers to these are about to be stored in `holder`.
+    /// Pointers to `pointees` are about to be stored in `holder`. If that has leaked, all that they lead to leaks.
     pub(crate) fn propagate_leak(&mut self, holder: ObjectId, pointees: &[ObjectId]) {
         let mut pending = if self.object(holder).address_leaked { pointees.to_vec() } else { Vec::new() };
         while let Some(id) = pending.pop() {
@@ -114,14 +115,15 @@ impl Memory<'_> {
         }
     }
 
-    /// Something is now known of wildcard memory, which the next write to an object that is known elsewhere must undo.
+    /// Something is now known of a wildcard object. The next write to a leaked object must make replay forget it, which
+    /// a fast store would not.
     pub(crate) fn disable_fast_stores_if_leaked(&mut self) {
         if !self.leaks.objects.is_empty() {
             self.disable_fast_stores();
         }
     }
 
-    /// From here on, an address that the process was told may be in use.
+    /// Lets every leaked object escape, since a leaked address may be in use from here on.
     pub(crate) fn escape_leaked(&mut self) {
         for id in std::mem::take(&mut self.leaks.objects) {
             if self.object(id).alive && self.object(id).address_leaked {
@@ -130,7 +132,7 @@ impl Memory<'_> {
         }
     }
 
-    /// A library has returned this pointer, so it is no news to libraries.
+    /// Notes a pointer that unrecorded code has returned. Handing it back to such code reveals no leaked object.
     pub(crate) fn note_handle(&mut self, pointer: Value) {
         if self.leaks.handles.len() == MAX_NOTED_POINTERS {
             self.leaks.handles.clear();
@@ -140,14 +142,14 @@ impl Memory<'_> {
         self.leaks.handle_addresses.extend(pointer.as_known());
     }
 
-    /// Unknown bytes have been written, enough for an address.
+    /// Notes that input, long enough to hold an address, was written through the pointer.
     pub(crate) fn note_input(&mut self, pointer: Value) {
         if !self.leaks.objects.is_empty() {
             self.leaks.holders.extend(pointer.object());
         }
     }
 
-    /// The object's bytes are about to be forgotten.
+    /// Before an object's bytes are forgotten, notes whether they may hold a raw address.
     pub(crate) fn note_forgotten_addresses(&mut self, id: ObjectId) {
         if !self.leaks.objects.is_empty()
             && self.object(id).all_pages().any(|it| self.may_hold_raw_address(it, |_| false, |_| true))
@@ -156,7 +158,8 @@ impl Memory<'_> {
         }
     }
 
-    /// A wildcard object is about to be written at that offset.
+    /// Before a write to a wildcard object at that offset, lets the leaked objects escape. If replay cannot tell where
+    /// the pointer came from, so do those made since the fork.
     pub(crate) fn escape_leaked_before_write(&mut self, id: ObjectId, offset: u64) {
         let LeakedAddresses { has_forked, handles, handle_addresses, reloaded_words, .. } = &self.leaks;
         let is_accounted_for = || match self.object(id).address.filter(|_| id != self.absolute_memory()) {
@@ -169,7 +172,8 @@ impl Memory<'_> {
         self.escape_leaked();
     }
 
-    /// `is_input` judges the unknown bytes that have no term yet, and `may_be_address` the terms that fill a word.
+    /// Whether an aligned word of the page may be a raw address. `is_input` judges the unknown bytes that have no term
+    /// yet, and `may_be_address` the terms that fill a word.
     pub(crate) fn may_hold_raw_address(
         &self,
         page: &Page,
@@ -188,7 +192,7 @@ impl Memory<'_> {
         })
     }
 
-    /// Whether a value is a number that may be an address.
+    /// Whether a value has no provenance, is no handle, and may be an address.
     pub(crate) fn may_be_raw_address(&self, value: Value, may_be_address: impl Fn(Term) -> bool) -> bool {
         let number = if value.object() == Some(self.absolute_memory()) { value.offset() } else { value };
         if number.object().is_some() || self.leaks.handles.contains(&number) {

@@ -30,7 +30,7 @@ impl Memory<'_> {
         }
     }
 
-    /// A new constant with the same known bytes as another. The rest depend on the locale, and are unknown.
+    /// A new constant with the same known bytes as `model`. The rest depend on the locale, and are unknown.
     pub(crate) fn table_like(&mut self, model: ObjectId) -> ObjectId {
         let (alignment, size) = self.layout(model);
         let (id, pages) = (self.allocate(Kind::Static, size, alignment as u32), self.object(model).pages.clone());
@@ -40,12 +40,12 @@ impl Memory<'_> {
         id
     }
 
-    /// libc has changed memory of its own, at which a pointer of unknown origin may point.
+    /// libc has changed memory of its own, which any wildcard pointer may point to.
     pub(crate) fn forget_library_internals(&mut self) {
         self.forget_wildcards(None);
     }
 
-    /// It makes no page, so it is quick for a large buffer that was never used.
+    /// Whether the bytes are all certainly 0. It makes no page, so it is quick for a large buffer that was never used.
     pub(crate) fn holds_only_zeros(&mut self, pointer: Value, length: u64) -> bool {
         let place = pointer
             .as_exact()
@@ -62,7 +62,7 @@ impl Memory<'_> {
         })
     }
 
-    /// Gives up on an object's bytes and extent: some of its addresses may now be another's.
+    /// For a mapping that may be partly unmapped, so that some of its addresses may now be another object's.
     pub(crate) fn forget_contents_and_extent(&mut self, id: ObjectId) {
         self.escape_as_unstable(id);
         self.forget_wildcards(None);
@@ -72,7 +72,7 @@ impl Memory<'_> {
         }
     }
 
-    /// A heap block has turned out to be larger than was asked for.
+    /// Grows a heap block that has turned out to be larger than was asked for. The new bytes are uninitialised.
     pub fn extend(&mut self, id: ObjectId, size: u64) {
         let Some(old_size) = self.object(id).size.filter(|&old_size| old_size < size) else { return };
         self.preserve(id);

@@ -10,7 +10,8 @@
 //! - A write to one of two objects that may overlap makes the other unknown.
 //! - No object that has not escaped is changed by anything but replay's own writes.
 //!
-//! A wildcard object may also overlap one whose address is known by [`leaked_addresses`].
+//! A wildcard object may also overlap one whose address has *leaked*, as by a fork. `leaked_addresses.rs` explains
+//! that.
 
 mod addresses;
 mod blocks;
@@ -54,20 +55,24 @@ pub use self::versions::Version;
 /// No object lies below this address.
 pub(crate) const NULL_PAGE: u64 = 4096;
 
+/// To *forget* (havoc) bytes is to replace them by new unknowns.
 pub struct Memory<'a> {
     pub(crate) program: &'a Program,
-    /// Number 0 is no object. The globals follow in order, then `errno` and the outside.
+    /// Indexed by [`ObjectId`]. Number 0 is no object. The globals follow in order, then `errno` and `absolute_memory`.
     pub(crate) objects: Vec<Object>,
-    /// Numbers that no pointer holds any more.
+    /// The ids of dead objects that no pointer holds any more, ready for reuse.
     spare: Vec<ObjectId>,
     deaths_since_collection: usize,
     collection_threshold: usize,
     pub(crate) arrays: SymbolicArrays,
-    /// The pointers with unknown offsets that cells refer to.
+    /// Pointers with symbolic offsets that were stored in memory. A cell has no room for one, so it holds an index
+    /// here.
     pub(crate) stored_pointers: Vec<Value>,
 
-    /// The escaped objects of which something is known, without the wildcard ones.
+    /// The escaped objects, other than wildcard ones, of which something is known. A havoc of all that has escaped
+    /// visits only these, so it costs nothing for objects that are unknown already.
     pub(crate) escaped_to_havoc: Vec<ObjectId>,
+    /// The same for wildcard objects.
     wildcards_to_havoc: Vec<ObjectId>,
     /// Whether a signal handler may change any escaped object at any moment.
     escaped_are_unstable: bool,
@@ -75,23 +80,24 @@ pub struct Memory<'a> {
     pub(crate) wrote_anywhere: bool,
     /// Whether a signal handler may change what libc keeps between calls, and so the memory that it has lent.
     pub libc_state_is_unstable: bool,
-    /// Whether this stream has changed that.
+    /// Whether this stream may have changed what libc keeps between calls.
     pub used_libc_state: bool,
-    /// What has been made the protection of pages that replay cannot place, which may hold any object.
+    /// The rights that `mprotect` has given to pages that replay cannot locate. Any object may lie on those.
     wildcard_rights: Option<Rights>,
 
-    /// The live objects whose address the trace has given.
+    /// The live objects whose address the trace has given, by that address. It gives a known number its provenance
+    /// back.
     pub(crate) by_address: BTreeMap<u64, ObjectId>,
 
     pub(crate) leaks: leaked_addresses::LeakedAddresses,
     pub(crate) history: history::History,
     pub(crate) temporaries: versions::Temporaries,
-    /// `None` unless an annotation asks what is initialised.
+    /// The terms that may stand for uninitialised bytes. `None` unless an annotation uses `\initialized`.
     pub(crate) origins: Option<initialised::Origins>,
     /// Whether bytes that may never have been written were copied through a wildcard pointer.
     pub(crate) copied_doubts_anywhere: bool,
 
-    /// What the latest op forgot, until the machine takes note of it.
+    /// What the latest op made replay forget. The replayer takes it for its report.
     pub loss: Option<Loss>,
 }
 
@@ -106,7 +112,8 @@ impl Memory<'_> {
         (offset == 0 && object.0 as usize <= self.program.globals.len()).then(|| GlobalId(object.0 - 1))
     }
 
-    /// All the memory at known addresses that belongs to no known object. Its offsets are addresses.
+    /// The wildcard object for all memory at known addresses that belongs to no known object. Its offsets are
+    /// addresses.
     pub(crate) fn absolute_memory(&self) -> ObjectId {
         ObjectId(self.program.globals.len() as u32 + 2)
     }
@@ -170,7 +177,7 @@ impl Memory<'_> {
         (object.read_only, object.allows_fast_store) = (true, false);
     }
 
-    /// Makes a constant of an object, which the linker might have merged with an equal one.
+    /// Makes an object read-only and, like a string literal, one that the linker may have merged with an equal one.
     pub fn make_literal(&mut self, id: ObjectId) {
         self.make_read_only(id);
         self.object_mut(id).mergeable = true;
@@ -188,7 +195,7 @@ impl Memory<'_> {
         self.deaths_since_collection += 1;
     }
 
-    /// Ends the life of an object that no pointer has left the caller's hands for.
+    /// Releases a temporary. Unless it has escaped, nothing points to it, so its id is reused without a collection.
     fn recycle(&mut self, id: ObjectId) {
         self.release(id);
         if !self.object(id).escaped {

@@ -31,43 +31,53 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Background {
     Zero,
+    /// The initialiser of that global.
     Initial(GlobalId),
     Symbolic(SymbolicArray),
-    /// Unknown bytes that nothing has looked at yet.
+    /// Unknown bytes that nothing has looked at yet. They get a symbolic array when something does.
     Forgotten,
 }
 
+/// An allocation: a variable, a heap block, or whatever a wildcard pointer points to.
 #[derive(Clone)]
 pub struct Object {
-    /// Only a live, stable object has any, and none reaches past its end. So a page vouches for an access.
+    /// Indexed by page number. Only a live, stable object has any, and none reaches past its end. So an access that
+    /// finds its bytes on a page is valid, and the fast path checks nothing else.
     pub pages: SmallVec<[Option<Page>; 1]>,
+    /// The pages from number `NEAR_PAGES` on.
     pub far_pages: Option<Box<FxHashMap<u64, Page>>>,
     pub background: Background,
-    /// What was last read or written at unknown offsets: the offset, the number of bytes and the value.
+    /// The latest accesses at symbolic offsets, so that a repeated read gives the same value. Each is the offset, the
+    /// number of bytes and the value.
     pub recent: Vec<(Term, u8, Value)>,
+    /// `None` where replay does not know how far the object goes.
     pub size: Option<u64>,
+    /// The term for its address, made when the program first uses that as a number.
     pub address: Option<Term>,
+    /// Its real address, if the trace has given it.
     pub known_address: Option<u64>,
     pub alignment: u32,
     pub kind: Kind,
     pub alive: bool,
     pub read_only: bool,
-    /// Whether its type lets it be written, if that is known. Only annotations heed this and the next two.
+    /// Whether its C type lets it be written. `None` if that is not known. Only annotations look at this.
     pub writable_type: Option<bool>,
+    /// Whether C may have ended its life with its block, though its storage remains. Only annotations look at this.
     pub maybe_out_of_scope: bool,
-    /// `None` while all of its pages can be read and written.
+    /// What `mprotect` allows. `None` while all of it can be read and written. Only annotations look at this.
     pub protection: Option<Rc<Protection>>,
     /// For a wildcard object: the program has used more of it than an `int` has, so it is not `errno`.
     pub is_wide: bool,
-    /// Whether its address may be another object's, or null.
+    /// Whether the linker or the loader may have given it the address of another object.
     pub mergeable: bool,
+    /// Whether its address may be null, as that of a weak symbol is.
     pub may_be_absent: bool,
-    /// Whether a write to it concerns nothing but its bytes.
+    /// Whether a store may skip `before_write`: no alias must be forgotten, and no snapshot or write log needs to know.
     pub allows_fast_store: bool,
     pub escaped: bool,
-    /// Whether the process may be told its address from outside.
+    /// Whether the process may learn its address from outside, as from the other side of a fork.
     pub address_leaked: bool,
-    /// Whether it is on one of the lists of what to forget.
+    /// Whether it is in `Memory::escaped_to_havoc` or `Memory::wildcards_to_havoc`.
     pub on_havoc_list: bool,
     /// Whether others may change it at any moment, so that each read is a new unknown.
     pub unstable: bool,
@@ -77,13 +87,14 @@ pub struct Object {
     pub maybe_freed: bool,
     /// For a wildcard object: the program gave its pointer to `free`.
     pub freed_unless_null: bool,
-    /// Kept only for an object that has escaped.
+    /// Whether this stream has written to it. Reliable only for an escaped object, since fast stores do not set it.
     pub written: bool,
-    /// Whether bytes that replay has forgotten may never have been initialised.
+    /// Whether some of the bytes that replay has forgotten may never have been written.
     pub maybe_uninitialised: bool,
     pub doubtful_copies: DoubtfulCopies,
-    /// The history's clock when it was made, and when saved states last got all of it.
+    /// The latest snapshot at the time that it was made, as `History::clock` counts.
     pub born: u64,
+    /// The latest snapshot that needs no further copy of it.
     pub preserved_at: u64,
 }
 
@@ -123,7 +134,7 @@ impl Object {
         }
     }
 
-    /// Whether others may change it without replay having anything to forget.
+    /// Whether it has escaped but is on no havoc list, so that a havoc passes it over though it may have changed.
     pub fn changes_unnoticed(&self) -> bool {
         self.escaped && !self.on_havoc_list && !self.read_only
     }
@@ -133,11 +144,13 @@ impl Object {
         self.escaped || self.address_leaked
     }
 
+    /// Drops all pages, so that every byte is the background's.
     pub fn clear(&mut self, background: Background) {
         (self.pages, self.far_pages, self.recent) = Default::default();
         (self.background, self.holds_pointers) = (background, false);
     }
 
+    /// Whether the bytes may all be in bounds. Without a size, any may.
     pub fn contains(&self, offset: u64, length: u64) -> bool {
         self.size.is_none_or(|size| offset <= size && length <= size - offset)
     }
@@ -160,7 +173,7 @@ impl Object {
         self.pages[number as usize] = Some(page);
     }
 
-    /// A copy whose other bytes are not tied to this one's.
+    /// A copy in which each byte that is not a known number is a new unknown.
     pub fn with_only_known_bytes(&self) -> Self {
         let mut copy = Self { recent: Vec::new(), ..self.clone() };
         for page in copy.pages.iter_mut().flatten() {

@@ -18,7 +18,7 @@ const TERM: u32 = 1;
 const POINTER: u32 = 2;
 const SYMBOLIC_POINTER: u32 = 3;
 
-/// `position` says which byte of the value the cell holds.
+/// One byte of memory. Where it is part of a wider value, `position` says which byte of that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
     Known(u8),
@@ -33,7 +33,7 @@ pub enum Cell {
         position: u8,
         byte: u8,
     },
-    /// Part of a pointer with an unknown offset, by its number among the stored ones.
+    /// Part of a pointer with a symbolic offset. `number` is its index in `Memory::stored_pointers`.
     SymbolicPointer {
         number: u32,
         position: u8,
@@ -158,7 +158,7 @@ impl Page {
         (N == 8 && tags[..] == pointer_tags(object)).then_some((u64::from_le_bytes(word), Some(object)))
     }
 
-    /// The other way round from [`Self::exact`]. `None` if the cells are not all on this page.
+    /// Stores a known number, or a pointer with a known offset, in `N` cells. `None` if they are not all on this page.
     #[inline(always)]
     pub fn set_exact<const N: usize>(&mut self, at: usize, number: u64, object: Option<ObjectId>) -> Option<()> {
         let (bytes, tags) = self.parts_mut();
@@ -171,7 +171,7 @@ impl Page {
         Some(())
     }
 
-    /// `None` if the cells are not all on this page.
+    /// Makes `N` cells unknown. `None` if they are not all on this page.
     #[inline(always)]
     pub fn set_anonymous<const N: usize>(&mut self, at: usize) -> Option<()> {
         let (bytes, tags) = self.parts_mut();
@@ -181,7 +181,8 @@ impl Page {
         Some(())
     }
 
-    /// `None` if the cells are not all on this page, or if one of them means something else at another offset.
+    /// Copies cells out. `None` if they are not all on this page, or if one is from a symbolic array, whose bytes
+    /// depend on their offset.
     #[inline]
     pub fn clip(&self, at: usize, length: usize) -> Option<Clip> {
         let (bytes, tags) = self.parts();
@@ -199,7 +200,7 @@ impl Page {
         Some(clip)
     }
 
-    /// `None` if the cells are not all on this page.
+    /// Copies cells in. `None` if they do not all fit on this page.
     #[inline]
     pub fn paste(&mut self, at: usize, clip: &Clip) -> Option<()> {
         let (bytes, tags) = self.parts_mut();

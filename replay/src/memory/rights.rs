@@ -1,6 +1,6 @@
 //! Whether bytes may be read and written: the protection of their pages, and what C says of their variable.
 //!
-//! Only annotations ask. An access by the program that the run survived needs no leave.
+//! Only annotations ask. The program's own accesses are not checked against these, since the run survived them.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ pub enum Access {
     Write,
 }
 
-/// Each is `None` where replay does not know.
+/// Whether reading and writing are allowed. Each is `None` where replay does not know.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rights {
     pub read: Option<bool>,
@@ -37,14 +37,14 @@ impl Rights {
         if access == Access::Read { self.read } else { self.write }
     }
 
-    /// Of bytes that have one or the other.
+    /// What is known of bytes that have either these rights or the other.
     fn or(self, other: Self) -> Self {
         let agreed = |own: Option<bool>, other| own.filter(|_| own == other);
         Self { read: agreed(self.read, other.read), write: agreed(self.write, other.write) }
     }
 }
 
-/// The rights from each offset up to the next. The first is 0.
+/// Maps an offset to the rights from there up to the next key. The first key is 0.
 #[derive(Clone)]
 pub struct Protection(BTreeMap<u64, Rights>);
 
@@ -69,12 +69,12 @@ impl Protection {
 }
 
 impl Object {
-    /// Whether it is fit to be given to `mprotect`, as a mapping is.
+    /// Whether it starts on a system page of its own, as a mapping does, so that `mprotect` may be used on it.
     pub(crate) fn has_own_pages(&self) -> bool {
         u64::from(self.alignment) >= SYSTEM_PAGE || self.protection.is_some()
     }
 
-    /// Code that replay does not see may have had it in hand.
+    /// Makes its rights unknown, if unseen code could have called `mprotect` on it.
     pub(crate) fn doubt_protection(&mut self) {
         if self.has_own_pages() {
             self.protection = Some(Protection::everywhere(Rights::UNKNOWN));
@@ -92,6 +92,7 @@ impl Memory<'_> {
         }
     }
 
+    /// Notes an `mprotect` of pages that may hold any object.
     pub(crate) fn protect_somewhere(&mut self, rights: Rights) {
         self.wildcard_rights = Some(self.wildcard_rights.map_or(rights, |earlier| earlier.or(rights)));
     }

@@ -3,18 +3,22 @@
 use retrocheck_solver::{Solver, Term};
 use rustc_hash::FxHashMap;
 
-/// Stands for a string of unknown bytes, one for each offset. Copies of them stay equal to the originals.
+/// Names an unbounded array of unknown bytes, indexed by offset in the object. Copies of its bytes stay equal to the
+/// originals. The low bit of the number says that no byte is NUL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolicArray(pub(crate) u32);
 
 impl SymbolicArray {
     /// Bytes that were never written. A copy of one is not tied to its original.
     pub const UNINITIALISED: Self = Self(2);
-    /// The same, for bytes that were written with something that replay did not keep.
+    /// Bytes that were written with something that replay did not keep. A copy of one is not tied to its original
+    /// either.
     pub const ANONYMOUS: Self = Self(4);
     const FIRST: u32 = 6;
+    /// A number must fit in a cell's tag.
     const LIMIT: u32 = 1 << 30;
 
+    /// Whether it has an identity, so that two reads of one index give the same term.
     pub(crate) fn is_tracked(self) -> bool {
         self.0 >= Self::FIRST
     }
@@ -25,12 +29,13 @@ impl SymbolicArray {
     }
 }
 
+/// The symbolic arrays of one memory.
 #[derive(Default)]
 pub struct SymbolicArrays {
     count: u32,
     /// For a copy: the original, and what to add to an offset to get the original's.
     copies: FxHashMap<SymbolicArray, (SymbolicArray, u64)>,
-    /// The term, and which byte of it, for each byte that has been read.
+    /// For each array and index that has been read: its term, and which byte of the term it is.
     read: FxHashMap<(SymbolicArray, u64), (Term, u8)>,
 }
 
@@ -48,7 +53,7 @@ impl SymbolicArrays {
         self.copies.get(&array).copied().unwrap_or((array, 0))
     }
 
-    /// The fill for the same bytes at offsets that are lower by `distance`.
+    /// An array whose byte `i` is byte `i + distance` of this one, for a copy to another offset.
     pub fn moved(&mut self, array: SymbolicArray, distance: u64) -> SymbolicArray {
         if !array.is_tracked() || distance == 0 {
             return array;

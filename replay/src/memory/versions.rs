@@ -8,28 +8,31 @@ use super::page::PAGE_BYTES;
 use super::{Kind, Memory};
 use crate::value::{ObjectId, Value};
 
-/// The birth of a temporary, which belongs to no state and so is the same in all.
+/// The `Object::born` of a temporary, which is the same in every snapshot and in the present.
 const TIMELESS: u64 = u64::MAX;
 
 #[derive(Default)]
 pub struct Temporaries {
     all: Vec<ObjectId>,
+    /// The temporary that holds an object's contents in a snapshot, once something has read them.
     past: FxHashMap<(Snapshot, ObjectId), ObjectId>,
     /// Whether an assertion is being evaluated. It lets nothing escape, since that would change other verdicts.
     pub(crate) in_assertion: bool,
-    /// Whether it would have. Until it ends, a pointer of unknown origin may then lead to any object.
+    /// Whether the assertion would have let an object escape. Until it ends, a wildcard pointer may lead to any object.
     pub(crate) has_lost_pointer: bool,
 }
 
-/// An object, and the one that holds its extent, life and bytes in some state. That may be itself.
+/// An object as it is in the present, in a snapshot or in a private copy.
 #[derive(Clone, Copy)]
 pub struct Version {
+    /// The object that pointers name.
     pub id: ObjectId,
+    /// The object that has its extent, life and bytes in that version: a temporary, or `id` itself.
     pub holder: ObjectId,
 }
 
 impl Memory<'_> {
-    /// A new object that lasts until [`Self::end_visit`].
+    /// A new object that lasts until the end of the visit.
     pub fn temporary(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
         let id = self.make_object(kind, size, alignment);
         let object = self.object_mut(id);
@@ -38,7 +41,7 @@ impl Memory<'_> {
         id
     }
 
-    /// Around the evaluation of one assertion.
+    /// Marks the start or the end of an assertion's evaluation, during which nothing escapes.
     #[inline]
     pub fn set_in_assertion(&mut self, in_assertion: bool) {
         (self.temporaries.in_assertion, self.temporaries.has_lost_pointer) = (in_assertion, false);
@@ -68,7 +71,7 @@ impl Memory<'_> {
         self.temporaries.past.clear();
     }
 
-    /// `None` is the present.
+    /// An object as it was in a snapshot, or as it is now if that is `None`.
     pub fn version(&mut self, id: ObjectId, snapshot: Option<Snapshot>) -> Version {
         let Some(snapshot) = snapshot.filter(|&snapshot| self.has_changed(id, snapshot)) else {
             return Version { id, holder: id };
@@ -82,7 +85,7 @@ impl Memory<'_> {
         Version { id, holder }
     }
 
-    /// A view whose bytes may be written without changing any other's.
+    /// A version whose bytes may be written without changing any other.
     pub fn private_copy(&mut self, version: Version) -> Version {
         if self.object(version.holder).alive && !self.object(version.holder).maybe_freed {
             self.materialise(version.holder);
@@ -91,6 +94,7 @@ impl Memory<'_> {
         Version { id: version.id, holder: self.hold(copy) }
     }
 
+    /// A temporary with these contents, to be the holder of a version.
     fn hold(&mut self, contents: Object) -> ObjectId {
         let id = self.temporary(Kind::Static, None, 1);
         // It has no address, so nothing can overlap it.
@@ -117,7 +121,8 @@ impl Memory<'_> {
         }
         match self.object(id).born {
             TIMELESS => false,
-            // Replay makes libc's tables only when they are first used. A vague one depends on the locale.
+            // Replay makes libc's tables only when they are first used, so a later constant was there all along. One
+            // that depends on the locale may have had other entries.
             born if born >= snapshot.0 && self.object(id).read_only => self.object(id).maybe_uninitialised,
             born => {
                 born >= snapshot.0 || self.history.since(snapshot).iter().any(|layer| layer.preserved.contains_key(&id))
@@ -147,7 +152,7 @@ impl Memory<'_> {
         object
     }
 
-    /// A known number or pointer that is certainly there to be read.
+    /// The fast path of an annotation's read: a known number or pointer, where the read is certainly valid.
     #[inline]
     pub fn fast_inspect(&self, pointer: Value, bytes: u8, snapshot: Option<Snapshot>) -> Option<Value> {
         let (id, offset) = pointer.as_exact().filter(|_| self.is_certainly_there(pointer))?;
@@ -167,7 +172,7 @@ impl Memory<'_> {
         self.fast_load(pointer, 0, bytes)
     }
 
-    /// Whether unrecorded code could have freed it.
+    /// Whether unrecorded code could have freed the object.
     pub(crate) fn may_be_gone(&self, version: Version) -> bool {
         let holder = self.object(version.holder);
         holder.maybe_freed || (holder.unstable && self.object(version.id).kind == Kind::Heap)

@@ -1,4 +1,4 @@
-//! Which bytes have been written since a moment, for `assigns`.
+//! The write log: which bytes have been written since a snapshot, for `assigns`.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::value::{ObjectId, Value};
 const MAX_SYMBOLIC_WRITES: usize = 4096;
 const MAX_SYMBOLIC_WRITE_BYTES: u64 = 256;
 
-/// The writes from its moment to that of the next journal, to objects that were there at the moment.
+/// The writes from its snapshot up to that of the next log, to the objects that existed at its snapshot.
 pub(crate) struct WriteLog {
     snapshot: u64,
     objects: BTreeMap<u32, Written>,
@@ -21,9 +21,9 @@ pub(crate) struct WriteLog {
 
 #[derive(Default)]
 struct Written {
-    /// From start to end. No two touch.
+    /// Maps the start of each written range to its end. No two overlap or adjoin.
     ranges: BTreeMap<u64, u64>,
-    /// The longest write at each unknown offset.
+    /// The length of the longest write at each symbolic offset.
     symbolic: FxHashMap<Term, u64>,
 }
 
@@ -46,7 +46,7 @@ impl WriteLog {
 }
 
 impl Written {
-    /// Gives the length of the range that the bytes are now a part of.
+    /// Adds a range, and returns its length once it is merged with its neighbours.
     fn add(&mut self, mut start: u64, mut end: u64) -> u64 {
         while let Some((&from, &to)) = self.ranges.range(..=end).next_back().filter(|&(_, &to)| to >= start) {
             (start, end) = (start.min(from), end.max(to));
@@ -66,7 +66,7 @@ impl Written {
 }
 
 impl Memory<'_> {
-    /// `bounds` are those of the offset. Says whether the object's next write must be noted too.
+    /// Logs a write whose offset lies within `bounds`. Returns true if the object's next write must be logged too.
     #[inline]
     pub(crate) fn note_write(&mut self, id: ObjectId, offset: Value, bounds: (u64, u64), length: u64) -> bool {
         let born = self.object(id).born;
@@ -88,7 +88,7 @@ impl Memory<'_> {
         }
     }
 
-    /// In the objects that were there at the moment and still are.
+    /// The writes to the objects that existed at the snapshot and are still alive.
     pub(crate) fn changes_since(&self, snapshot: Snapshot) -> Changes {
         let write_logs = self.history.write_logs.iter().rev().take_while(|write_log| write_log.snapshot >= snapshot.0);
         let mut written = Vec::new();
@@ -102,6 +102,7 @@ impl Memory<'_> {
         Changes { written, is_partial: self.history.unseen_write >= snapshot.0 }
     }
 
+    /// Merges a snapshot's log, if it has one, into the log before.
     pub(crate) fn close_write_log(&mut self, snapshot: Snapshot) {
         let write_logs = &mut self.history.write_logs;
         let Ok(position) = write_logs.binary_search_by_key(&snapshot.0, |write_log| write_log.snapshot) else { return };
@@ -116,7 +117,7 @@ impl Memory<'_> {
         }
     }
 
-    /// Whether the object may be another name for one that was made after the moment, or for one of `others`.
+    /// Whether this is a wildcard object that may really be one made after the snapshot, or one of `others`.
     pub fn may_stand_for_newer(&self, id: ObjectId, snapshot: Snapshot, others: &[ObjectId]) -> bool {
         self.object(id).kind == Kind::Wildcard
             && (self.history.youngest_escaped >= snapshot.0

@@ -9,7 +9,7 @@ use crate::stop::Stop;
 use crate::value::Value;
 
 impl Replayer<'_, '_> {
-    /// Takes what is left of the path id of the region at hand.
+    /// Takes what is left of the current acyclic region's path id, and reads it if no decision has yet.
     pub(super) fn path_id(&mut self) -> Result<u64, Stop> {
         self.path.take().map_or_else(|| self.reader.path_id(), Ok)
     }
@@ -56,7 +56,7 @@ impl Replayer<'_, '_> {
         Ok(target)
     }
 
-    /// Whether a decision on this value is to be added to the path.
+    /// Counts a decision on this value, and says whether to add it to the path.
     fn heeds(&mut self, subject: Value) -> bool {
         let state = &mut self.thread.state;
         state.open_decisions += u64::from(subject.symbol().is_some());

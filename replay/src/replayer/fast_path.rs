@@ -9,7 +9,8 @@ use crate::state::{State, known_binary, known_compare};
 use crate::value::{Value, mask, sign_extend};
 
 impl<'a> Replayer<'a, '_> {
-    /// Runs the ops of the top frame up to the first that needs more. Gives that, and moves the frame past it.
+    /// Runs the top frame's ops up to the first that needs the full interpreter. Returns that op, with the frame moved
+    /// past it.
     #[inline]
     pub(super) fn run_fast_path(&mut self) -> &'a Op {
         if self.thread.state.is_out_of_terms() { self.run_frame::<true>() } else { self.run_frame::<false>() }
@@ -83,7 +84,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
         Some(self)
     }
 
-    /// Ends an op with its result.
+    /// Stores an op's result and goes to the next op.
     #[inline(always)]
     fn give(&mut self, to: Reg, value: Value) -> Option<&mut Self> {
         self.registers[to.in_frame()] = value;
@@ -236,7 +237,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
         self.go_to(if self.get(condition).as_known()? != 0 { if_true } else { if_false } as usize)
     }
 
-    /// What is left of the id of the stretch at hand.
+    /// What is left of the current acyclic region's path id.
     #[inline(always)]
     fn path_id(&mut self) -> Option<u64> {
         self.path = self.path.or_else(|| self.reader.path_id_at_hand());

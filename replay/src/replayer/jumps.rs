@@ -13,7 +13,7 @@ const SAVED_REGISTER_BYTES: u64 = 68;
 
 /// A `setjmp` whose frame is still there.
 pub struct Jump {
-    /// Which of the stream's calls of `setjmp` last went through it.
+    /// The ordinal, among the stream's `setjmp` calls, of the latest one at this site. A landing names it.
     number: u64,
     pub depth: usize,
     pub next: usize,
@@ -30,7 +30,8 @@ impl<'a> Replayer<'a, '_> {
         }
     }
 
-    /// A signal's handler has jumped out of the library calls under way above that depth, whose work is half done.
+    /// Forgets what the library calls from that depth up may have half written, when a signal handler jumps out of
+    /// them.
     fn abandon_calls(&mut self, depth: usize) {
         let mut pointers = Vec::new();
         for frame in &self.thread.frames[depth - 1..self.thread.frames.len() - 1] {
@@ -55,6 +56,7 @@ impl<'a> Replayer<'a, '_> {
         self.thread.state.select(is_zero, Value::known(1), given, 32)
     }
 
+    /// Follows a `longjmp` back to its `setjmp`. `left` is the external call that it came out of.
     pub(super) fn land(&mut self, left: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
         let number = self.reader.number()?;
         if number == 0 {

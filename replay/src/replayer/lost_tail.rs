@@ -10,6 +10,7 @@ use crate::interpreter::Storage;
 use crate::stop::{Interruption, Stop};
 
 impl Replayer<'_, '_> {
+    /// Reports why the stream stopped, and marks the watches that the rest of the run may have visited.
     pub(super) fn conclude(&self, stop: Stop, report: &mut ReplayReport) {
         let at = self.thread.position();
         let (reason, reachable) = match (stop, self.reader.ending()) {
@@ -20,7 +21,7 @@ impl Replayer<'_, '_> {
             }
             (Stop::Damaged(why), _) => (Interruption::Damaged(why.into()), None),
             (Stop::End, Ending::Died) => (Interruption::CutShort { at }, Some(self.reachable_before_next_call())),
-            // The fault may be what killed it, and nothing shows that it even got there.
+            // The fault may be what killed the process, and nothing in the trace shows that the run got that far.
             (_, Ending::Died) if self.is_past_end_of_trace() => {
                 (Interruption::CutShort { at }, Some(self.reachable_before_next_call()))
             }
@@ -36,7 +37,8 @@ impl Replayer<'_, '_> {
         report.stops.push(reason);
     }
 
-    /// A process that died has committed all that came before its last call out, so the lost part makes no other.
+    /// For each watch, whether the lost tail of a process that died may have visited it. The recorder commits the
+    /// stream before each external call, so the tail makes none.
     fn reachable_before_next_call(&self) -> Vec<bool> {
         let mut search = WatchReachability {
             program: self.thread.program,
@@ -78,6 +80,7 @@ impl Replayer<'_, '_> {
     }
 }
 
+/// A search of the control-flow graph that stops at external calls.
 struct WatchReachability<'a> {
     program: &'a Program,
     watches: Vec<bool>,

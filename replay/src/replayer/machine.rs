@@ -12,7 +12,7 @@ use crate::stop::Stop;
 use crate::thread::Thread;
 use crate::value::Value;
 
-/// A loop that goes on this long after the last byte of a stream that claims to have ended is not to be believed.
+/// Replay gives up on a loop that runs this long after the last byte of a stream which claims to have ended.
 const MAX_SILENT_ITERATIONS: u32 = 1 << 31;
 
 impl Replayer<'_, '_> {
@@ -48,7 +48,7 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
         Some(&mut self.reader)
     }
 
-    /// The fast path has taken it already if it follows from constants that are known.
+    /// A branch that is not in the trace has a known condition, so the fast path has normally taken it.
     fn branch(&mut self, branch: Branch) -> Result<(), Stop> {
         let coding = branch.coding.ok_or_else(|| Stop::unsupported("a branch on a variable that has no value yet"))?;
         let is_true = self.decide(branch.condition, coding)?;

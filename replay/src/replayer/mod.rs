@@ -86,7 +86,7 @@ struct Replayer<'a, 'o> {
     reader: Reader,
     kind: RunKind,
     observer: &'o mut dyn Observer,
-    /// What is left of the path id of the region at hand, once it has been read.
+    /// What is left of the current acyclic region's path id. `None` until a decision needs it.
     path: Option<u64>,
     /// Whether the next thing in the stream is an event: the thread is in a call that has left its unit, or in none.
     is_external: bool,
@@ -114,7 +114,7 @@ impl<'a, 'o> Replayer<'a, 'o> {
         }
     }
 
-    /// Replays the stream as far as it goes, and gives what it wrote.
+    /// Replays the stream as far as it goes, and gives what it wrote, which matters if it is a handler's.
     fn follow(mut self, report: &mut ReplayReport) -> HandlerWrites {
         let Err(stop) = self.run();
         let stops_before = report.stops.len();

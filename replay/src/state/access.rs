@@ -59,7 +59,8 @@ impl State<'_> {
         Ok(value.object().is_some_and(|id| self.memory.is_placed(id)).then_some(value))
     }
 
-    /// Forgets bytes that others may change without synchronising, if they can reach them.
+    /// Before a volatile or atomic access: forgets the bytes if their object has escaped, since others may have changed
+    /// them.
     pub(crate) fn havoc_shared(&mut self, pointer: Value, bytes: u8) {
         let pointer = self.with_provenance(pointer);
         let Some(id) = pointer.object() else { return };
@@ -91,6 +92,7 @@ impl State<'_> {
         Ok(())
     }
 
+    /// Reads from an object whose access has been checked.
     pub(super) fn read(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
         match offset.as_known() {
             _ if self.memory.object(id).unstable => self.unknown(u32::from(bytes) * 8),
@@ -146,6 +148,7 @@ impl State<'_> {
         }
     }
 
+    /// Gives the unknown cells terms and writes those back, so that a second read agrees with the first.
     fn resolve_unknown_cells(&mut self, id: ObjectId, offset: u64, cells: &mut [Cell]) {
         let mut changed = false;
         for index in 0..cells.len() {

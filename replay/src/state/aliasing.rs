@@ -1,7 +1,7 @@
 //! Where an exploration relies on objects being apart, though a caller could make them overlap by a cast.
 //!
 //! Apart, two objects take every pair of values that they could have together. So an overlap shows only if one is read
-//! after the other was written, or if their addresses are compared. Then they *meet*.
+//! after the other was written, or if their addresses are compared. Either is a *conflict*.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,13 +19,13 @@ pub type ByteSpan = (Value, Value);
 /// Empty in the replay of a run.
 #[derive(Default)]
 pub struct Aliasing {
-    /// Of each object that a pointer of the input leads to. Those of one kind overlap in other inputs.
+    /// The alias class of each object that a pointer of the input leads to. Other inputs cover overlaps within a class.
     pub classes: BTreeMap<u32, usize>,
-    /// How many of its bytes each of those must have, by what was accessed or required.
+    /// The least size of each of those objects, by what was accessed or required.
     reaches: BTreeMap<u32, u64>,
-    /// Each with the latest moment before its first write.
+    /// For each object: the latest snapshot before its first write, and the bytes that were written.
     written: BTreeMap<u32, (u64, ByteSet)>,
-    /// The bytes of the first that met the second. The reverse pair is there too.
+    /// For a pair of objects, the bytes of the first that conflict with the second. The reverse pair is there too.
     conflicts: BTreeMap<(u32, u32), ByteSet>,
     /// Each `\separated` of a `requires`, with the unknown that stands for it.
     separations: Vec<(Term, [ByteSpan; 2])>,
@@ -36,15 +36,17 @@ pub struct Aliasing {
 /// Some bytes of one object.
 #[derive(Clone, Default)]
 struct ByteSet {
-    /// Covers all those at known offsets.
+    /// One range that covers all the bytes at known offsets.
     known: Option<Range<u64>>,
     others: Vec<ByteSpan>,
 }
 
-/// One of two objects that met where no `requires` keeps them apart.
+/// One of two objects in a conflict that no `requires` rules out.
 pub struct AliasExtent {
     pub object: ObjectId,
+    /// The bytes that are in the conflict.
     pub bytes: Range<u64>,
+    /// The least size that the object must have.
     pub reach: u64,
 }
 
@@ -89,7 +91,7 @@ impl State<'_> {
             || matches!(global, Some(GlobalKind::Variable(it)) if it.contents.is_some() && (it.public || it.address_taken))
     }
 
-    /// The objects of two pointers, if their overlap is left out.
+    /// The objects of two pointers, if they could overlap and no explored input makes them.
     fn assumed_apart(&self, a: Value, b: Value) -> Option<[u32; 2]> {
         let (a, b, classes) = (a.object()?, b.object()?, &self.aliasing.classes);
         (classes.get(&a.0) != classes.get(&b.0) && self.can_be_aliased(a) && self.can_be_aliased(b))
@@ -109,7 +111,8 @@ impl State<'_> {
         written.add((start, Value::known(bytes)));
     }
 
-    /// `None` is the present.
+    /// Notes a read from a snapshot, or from the present if that is `None`. It conflicts with earlier writes to other
+    /// classes.
     pub fn note_reading(&mut self, start: Value, bytes: u64, snapshot: Option<Snapshot>) {
         let Some(object) = start.object().filter(|&it| self.can_be_aliased(it)) else { return };
         // No write has reached a constant.
@@ -126,7 +129,8 @@ impl State<'_> {
         }
     }
 
-    /// Whether spans of two objects are apart. For the `requires` that is open, so that what it demands shows on the path.
+    /// The condition that spans of two objects are apart. In a `requires` it is a new unknown, so that the path shows
+    /// whether it was demanded. Elsewhere it is true, and counts as a conflict.
     pub fn note_apart(&mut self, first: ByteSpan, second: ByteSpan) -> Term {
         let Some([a, b]) = self.assumed_apart(first.0, second.0) else { return Term::TRUE };
         if self.required.is_in_precondition {
@@ -138,7 +142,7 @@ impl State<'_> {
         Term::TRUE
     }
 
-    /// For two values that were found to differ, of which the first is a pointer.
+    /// Notes that a comparison took the pointer `first` to differ from `second`.
     pub(crate) fn note_unequal(&mut self, first: Value, second: Value) {
         if let Some(objects) = self.assumed_apart(first, second) {
             self.add_conflict(objects, [first, second].map(|start| (start, Value::known(1))));
@@ -153,7 +157,7 @@ impl State<'_> {
         self.aliasing.conflicts.entry((b, a)).or_default().add(second);
     }
 
-    /// Once the path has ended.
+    /// Takes the conflicts that no `\separated` rules out. It is for a path that has ended.
     pub fn possible_aliases(&mut self) -> Vec<[AliasExtent; 2]> {
         let (conflicts, mut found) = (std::mem::take(&mut self.aliasing.conflicts), Vec::new());
         for (&(a, b), first) in conflicts.iter().filter(|((a, b), _)| a < b) {

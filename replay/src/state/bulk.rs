@@ -16,7 +16,7 @@ const MAX_FORGOTTEN_PART: u64 = 1 << 16;
 /// Where a write of a run of bytes goes.
 enum Destination {
     Exact(ObjectId, u64),
-    /// Replay has forgotten all that it may have hit.
+    /// The place is not known exactly, so replay has forgotten all that the write may have hit.
     Forgotten,
 }
 
@@ -66,7 +66,7 @@ impl State<'_> {
         Ok(())
     }
 
-    /// Up to `length` bytes may have been written. Those past the end of the object were not.
+    /// Forgets up to `length` bytes that a valid pointer leads to, stopping at the end of the object.
     pub fn havoc(&mut self, pointer: Value, length: u64) -> Result<(), Stop> {
         if length == 0 {
             return Ok(());
@@ -75,7 +75,7 @@ impl State<'_> {
             Some((id, _)) if self.memory.object(id).read_only => {}
             Some((id, offset)) => {
                 let (low, high) = self.bounds(offset);
-                // Only libc clobbers `errno`, which is no write of the program's.
+                // Only libc makes replay forget `errno`, and that is no write of the program's.
                 self.before_write(id, offset, if pointer == self.memory.errno() { 0 } else { length });
                 self.memory.havoc_range(id, low, high.saturating_add(length));
             }
@@ -101,6 +101,7 @@ impl State<'_> {
         }
     }
 
+    /// As `memset`.
     pub fn set(&mut self, pointer: Value, byte: Value, length: Value) -> Result<(), Stop> {
         let (pointer, byte) = (self.with_provenance(pointer), self.simplify(byte));
         match (self.simplify(length).as_known(), byte.as_known(), byte.symbol()) {
@@ -179,7 +180,7 @@ impl State<'_> {
         })
     }
 
-    /// Takes from the trace what some bytes really were.
+    /// Adds to the path that memory holds these bytes, which the trace gave.
     pub(crate) fn learn_bytes(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
         for (at, size) in pieces(bytes.len() as u64) {
             let place = self.displace(pointer, at);

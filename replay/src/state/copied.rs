@@ -1,4 +1,4 @@
-//! Telling memory of copies, which carry over which bytes were never written. See [`crate::memory::copied`].
+//! Tracking uninitialised bytes through copies. See [`crate::memory::copied`].
 
 use super::State;
 use crate::memory::Kind;
@@ -10,7 +10,8 @@ use crate::value::Value;
 const MAX_SEARCH_BYTES: u64 = 1 << 16;
 
 impl State<'_> {
-    /// To be called before [`Self::copy`], unless the bytes are known to have been written, as those of a string are.
+    /// Tracks the uninitialised bytes of a copy. It must come before [`Self::copy`], unless the source is known to be
+    /// initialised, as a string is.
     #[inline]
     pub(crate) fn note_copy(&mut self, to: Value, from: Value, length: Value) {
         if self.memory.origins.is_some() {
@@ -28,7 +29,7 @@ impl State<'_> {
         };
         match self.memory.initialisation_of(source, start, start.saturating_add(length)) {
             Initialisation::Written => return,
-            // Only on the stack and the heap are such bytes looked for before they are forgotten.
+            // A havoc looks for uninitialised cells only on the stack and the heap, so other targets need a mark.
             Initialisation::Unwritten if matches!(self.memory.kind(target), Kind::Stack | Kind::Heap) => {}
             Initialisation::Unwritten => self.memory.object_mut(target).maybe_uninitialised = true,
             Initialisation::Doubtful => {
@@ -38,7 +39,8 @@ impl State<'_> {
         self.memory.mark_aliases_doubtful(target);
     }
 
-    /// To be called before up to `length` bytes are forgotten in place of a copy.
+    /// Tracks the uninitialised bytes of a copy of up to `length` bytes that is modelled as a havoc. It must come
+    /// first.
     pub(crate) fn note_rough_copy(&mut self, to: Value, from: Value, length: u64) {
         if self.memory.origins.is_none() || length == 0 {
             return;

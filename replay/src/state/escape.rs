@@ -9,7 +9,7 @@ use crate::stop::Loss;
 use crate::value::{ObjectId, Value};
 
 impl State<'_> {
-    /// These bytes have left the program, and any pointer among them may come back.
+    /// Lets the targets of all pointers among these bytes escape, since the bytes have left replay's sight.
     pub(crate) fn escape_bytes(&mut self, pointer: Value, length: u64) {
         let pointer = self.with_provenance(pointer);
         if let Some(id) = pointer.object() {
@@ -18,7 +18,7 @@ impl State<'_> {
         }
     }
 
-    /// The same for a string, up to its first certain NUL.
+    /// As [`Self::escape_bytes`] for a string, up to its first certain NUL.
     pub(crate) fn escape_text(&mut self, pointer: Value) {
         let pointer = self.with_provenance(pointer);
         let Some(id) = pointer.object() else { return };
@@ -34,7 +34,7 @@ impl State<'_> {
         self.memory.escape_range(id, low, nul.unwrap_or(u64::MAX));
     }
 
-    /// Runs writes by libc to one of its variables, which it knows to overlap none of its other memory.
+    /// Runs a write by libc to one of its variables, without forgetting its other memory, which cannot overlap that.
     pub(crate) fn write_unaliased<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
         let kind = std::mem::replace(&mut self.memory.object_mut(id).kind, Kind::Static);
         let outcome = write(self);
@@ -42,7 +42,8 @@ impl State<'_> {
         outcome
     }
 
-    /// Forgets what a write to this object may change besides the bytes that it names.
+    /// The bookkeeping before any write but a fast one: it preserves old bytes for snapshots, logs the write, and
+    /// forgets the objects that may alias this one.
     pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
         let (low, high) = self.bounds(offset);
         let is_watched = self.memory.preserve_bytes(id, low, high.saturating_add(length))
@@ -54,7 +55,7 @@ impl State<'_> {
         if object.allows_fast_store && !allowed_fast_store {
             self.memory.history.note_fast_store_allowed(id, object_count);
         }
-        // What was written at an unknown offset is only there, so its pointers have escaped already.
+        // This loses no pointer: one that was stored at a symbolic offset has escaped already.
         object.recent.clear();
         match (object.escaped, object.kind) {
             (false, _) if object.address_leaked => self.memory.forget_wildcards(None),

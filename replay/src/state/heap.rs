@@ -8,7 +8,7 @@ use crate::stop::MemoryError;
 use crate::value::{ObjectId, Value};
 
 impl State<'_> {
-    /// A heap block may be larger than was asked for, by an unknown amount.
+    /// Forgets the size of a heap block that may be larger than was asked for.
     pub(crate) fn forget_extent(&mut self, id: ObjectId) {
         let Some(size) = self.memory.object(id).size else { return };
         // Its background would also stand for the bytes that it gains.
@@ -23,7 +23,8 @@ impl State<'_> {
         }
     }
 
-    /// What `free` is given: a heap object, or `None` for null and for a pointer that replay cannot place.
+    /// The block that a pointer for `free` or `realloc` names. `None` for null, a wildcard pointer or libc's own
+    /// memory.
     pub(crate) fn heap_block(&mut self, pointer: Value) -> Result<Option<ObjectId>, MemoryError> {
         let pointer = self.with_provenance(pointer);
         let Some(id) = pointer.object() else { return Ok(None) };

@@ -1,4 +1,4 @@
-//! Which of the terms in memory stand for bytes that were never written. See [`crate::memory::initialised`].
+//! Which of the terms in memory stand for bytes that were never written. See `memory/initialised.rs`.
 
 use retrocheck_solver::Term;
 
@@ -11,14 +11,14 @@ use crate::stop::Stop;
 use crate::value::{ObjectId, Value};
 
 impl State<'_> {
-    /// The bytes that hold this term may never have been written.
+    /// Notes that the bytes of the object which hold this term may never have been written.
     pub fn doubt_initialisation(&mut self, id: ObjectId, term: Term) {
         if let Some(origins) = &mut self.memory.origins {
             origins.insert(term, (id, Some(self.solver.unknown(1))));
         }
     }
 
-    /// Unknown bytes of an object have got their term.
+    /// Notes whether a term that was just made for bytes of that array stands for uninitialised ones.
     pub(super) fn note_origin(&mut self, id: ObjectId, array: SymbolicArray, term: Term) {
         let was_written = self.memory.was_written(id, id, array);
         let Some(origins) = &mut self.memory.origins else { return };
@@ -37,7 +37,7 @@ impl State<'_> {
         }
     }
 
-    /// Runs a write of `length` bytes of which some may really have been left alone, and so not been initialised.
+    /// Runs a write of `length` bytes that may really have skipped some, so those that were uninitialised may still be.
     pub(crate) fn write_partially(
         &mut self,
         pointer: Value,
@@ -81,7 +81,7 @@ impl State<'_> {
         (is_there && is_tracked && start.checked_add(length).is_some()).then_some((id, start))
     }
 
-    /// Of bytes that are inside a live object.
+    /// The condition that all these bytes have been written. They must be inside a live object.
     pub fn are_initialised(&mut self, version: Version, offset: u64, length: u64) -> Term {
         let object = self.memory.object(version.holder);
         if object.unstable || self.memory.may_be_gone(version) {
@@ -92,7 +92,7 @@ impl State<'_> {
             };
         }
         let copies = object.doubtful_copies;
-        // Each with how many of the bytes it stands for.
+        // The cells that may be uninitialised, each with the length of its run.
         let mut doubtful: Vec<(Cell, u32)> = Vec::new();
         self.memory.read_cells(version.holder, offset, length, |cell| {
             let cell = if let Cell::Term { term, .. } = cell { Cell::Term { term, position: 0 } } else { cell };

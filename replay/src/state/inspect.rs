@@ -30,7 +30,7 @@ impl State<'_> {
         self.binary(IntOperator::Or, fails, freed, 1)
     }
 
-    /// A pointer's object and offset. `Err` says whether a pointer without an object is null.
+    /// A pointer's object and offset. If it has no object, `Err` holds the condition that it is null.
     pub fn split_pointer(&mut self, pointer: Value) -> Result<(ObjectId, Value), Value> {
         let pointer = self.with_provenance(pointer);
         match pointer.object() {
@@ -51,7 +51,7 @@ impl State<'_> {
         let fails = self.is_faulty(version, offset, bytes.into());
         let value = match fails.as_known() {
             Some(1) => Value::ANY,
-            // A page would vouch for the object, so none may be made.
+            // Reading would make a page, which the fast path would take as proof that the object is alive.
             _ if self.memory.may_be_gone(version) => self.unknown(u32::from(bytes) * 8),
             _ => self.read(version.holder, offset, bytes),
         };

@@ -45,23 +45,24 @@ pub struct State<'a> {
     pub solver: &'a mut Solver,
     /// Past this many, no more terms are made. It must not rise once it has been passed.
     pub max_terms: usize,
-    /// Whether decisions add to the path. An explanation leaves some out, to learn which ones matter.
+    /// Whether decisions are added to the path condition. `explain` leaves some out, to learn which ones matter.
     pub heeds_decisions: bool,
     /// How many decisions were on values that the path had not settled.
     pub open_decisions: u64,
     pub(crate) float_mode: FloatMode,
 
-    /// The pointer that each term stands for, once the program has used the term as an address or made it of a pointer.
+    /// Maps a term to the pointer that it is the address of. It gains an entry when a pointer is cast to a number, and
+    /// when a number is first used as a pointer.
     provenance: FxHashMap<Term, Value>,
-    /// The same for an address that is either null or that pointer.
+    /// Maps a term that is either null or a pointer's address to that pointer.
     nullable: FxHashMap<Term, Value>,
-    /// For each distance from a block that is gone: where it was taken from, and where it leads.
+    /// Maps the term for `to - from`, where `from` points into a freed block, to `(from, to)`. See `distance_moved`.
     moves: FxHashMap<Term, (Value, Value)>,
     /// The cell that each byte of a pointer was read from, for programs that copy byte by byte.
     pointer_bytes: FxHashMap<Term, Cell>,
     /// For each offset that was made by indexing, the values that it can take.
     strides: FxHashMap<Term, Stride>,
-    /// The solver's table for reads of so many bytes from a constant, and the offset of its first entry.
+    /// Caches the solver's table for reads of so many bytes from a constant, with the offset of its first entry.
     constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
 
     // These three are empty in the replay of a run, and serve a machine that makes up its inputs.

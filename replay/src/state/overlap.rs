@@ -15,7 +15,7 @@ impl State<'_> {
         self.may_meet(a, b, false)
     }
 
-    /// The same, wherever they start.
+    /// Whether two runs of bytes in one object may share any, wherever they start.
     pub(crate) fn may_share_bytes(&mut self, a: (Value, u64), b: (Value, u64)) -> bool {
         self.may_meet(a, b, true)
     }
@@ -45,7 +45,7 @@ impl State<'_> {
         }
     }
 
-    /// As `memcpy`.
+    /// As `memcpy`: if the sides may overlap in part, the target becomes unknown.
     #[inline]
     pub(crate) fn copy_apart(&mut self, to: Value, from: Value, length: Value) -> Result<(), Stop> {
         let known = self.simplify(length).as_known();

@@ -17,7 +17,7 @@ impl State<'_> {
         let (low, high) = self.bounds(start.offset());
         let end = high.saturating_add(length.unwrap_or(u64::MAX));
         let is_exact = low == high && length.is_some();
-        // Only in a mapping can the pages that the program means be told from their neighbours without their place.
+        // Pages at an unknown place may hold a neighbour too, unless the object is a mapping of whole pages.
         let is_inside = match self.memory.object(id).size {
             Some(size) => {
                 end <= size || (!is_exact && self.memory.object(id).has_own_pages() && size.is_multiple_of(SYSTEM_PAGE))

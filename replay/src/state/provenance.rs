@@ -12,6 +12,7 @@ use crate::value::{ObjectId, Value};
 const ADDRESS_BITS: u32 = 47;
 
 impl State<'_> {
+    /// An object's address: an aligned unknown, unless the trace has given it.
     pub fn address(&mut self, id: ObjectId) -> Term {
         let object = &mut self.memory.objects[id.0 as usize];
         if let Some(address) = object.known_address {
@@ -46,7 +47,8 @@ impl State<'_> {
         address
     }
 
-    /// `to - from`, if `from` is gone. After `realloc`, programs add that to their pointers into the old block.
+    /// An unknown for `to - from`, if `from` points into a freed block. After `realloc`, programs add that to their
+    /// pointers into the old block, and [`Self::follow_move`] then gives the sum the new block's provenance.
     pub fn distance_moved(&mut self, from: Value, to: Value) -> Option<Value> {
         from.object().filter(|&old| !self.memory.object(old).alive)?;
         self.memory.escape_pointer(to);
@@ -87,7 +89,8 @@ impl State<'_> {
         Ok(Value::pointer(id, offset))
     }
 
-    /// Gives an address an object. It stays without one only if it is near null or is [`Value::ANY`].
+    /// Turns a number into a pointer: to the object that it came from if replay knows that, and otherwise to a wildcard
+    /// object. Only a number near null, or [`Value::ANY`], stays without an object.
     pub fn with_provenance(&mut self, address: Value) -> Value {
         let address = self.simplify(address);
         if address.object().is_some() {
@@ -120,7 +123,7 @@ impl State<'_> {
         }
     }
 
-    /// Whether the pointer that an object was made for is null.
+    /// Whether an object's address is null, as that of a wildcard object or a weak symbol may be.
     pub(super) fn is_null(&mut self, id: ObjectId) -> Value {
         if self.memory.is_placed(id) || id == self.memory.absolute_memory() {
             return Value::known(0);

@@ -11,8 +11,9 @@ use crate::value::{ObjectId, Value};
 
 /// A read is a choice among up to this many places, and a write changes up to this many.
 const MAX_CHOICES: u64 = 64;
-/// More are allowed where they hold known numbers. A table that can change is built anew for each read.
+/// The most entries of a lookup table for reads from a constant.
 const MAX_CONSTANT_TABLE_ENTRIES: u64 = 4096;
+/// The same for a writable object, whose table is built anew for each read.
 const MAX_TABLE_ENTRIES: u64 = 256;
 const MAX_RECENT: usize = 8;
 
@@ -61,7 +62,7 @@ impl State<'_> {
         }
     }
 
-    /// `None` where they cannot be counted.
+    /// The offsets that an access may be at, by its bounds and stride. `None` where they cannot be counted.
     fn candidates(&self, id: ObjectId, offset: Value, bytes: u8) -> Option<Candidates> {
         let ((low, high), Stride { step, remainder }) = (self.bounds(offset), self.stride(offset));
         let last = self.memory.object(id).size.map_or(high, |size| high.min(size - u64::from(bytes)));
@@ -88,6 +89,7 @@ impl State<'_> {
         value
     }
 
+    /// Caches an access, so that the next read at the same symbolic offset gives the same value.
     fn remember(&mut self, id: ObjectId, offset: Value, bytes: u8, value: Value) {
         // The program must not get a pointer's number from here while its object has not escaped.
         let is_sound = !self.memory.object(id).unstable && !self.memory.temporaries.has_lost_pointer;
@@ -101,6 +103,7 @@ impl State<'_> {
         object.allows_fast_store = false;
     }
 
+    /// Reads as an if-then-else chain over the candidates.
     fn choose(&mut self, id: ObjectId, offset: Value, candidates: Candidates, bytes: u8) -> Value {
         let elsewhere = (!candidates.exhaustive).then(|| self.unknown(u32::from(bytes) * 8));
         let chosen = candidates.offsets().rev().fold(elsewhere, |later, at| {
@@ -111,7 +114,7 @@ impl State<'_> {
         chosen.unwrap_or(Value::ANY)
     }
 
-    /// Choosing among pointers lets them escape, and the object that is being read may be among them.
+    /// Reads one candidate. An earlier choice among pointers may have let this object escape and so made it unstable.
     fn read_stable(&mut self, id: ObjectId, offset: u64, bytes: u8) -> Value {
         if self.memory.object(id).unstable { Value::ANY } else { self.read_at(id, offset, bytes) }
     }

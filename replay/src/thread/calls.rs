@@ -63,6 +63,7 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
+    /// Gives a parameter an unknown value.
     pub(crate) fn receive_unknown(&mut self, parameter: &Argument) -> Result<(), Stop> {
         for part in &parameter.parts {
             let value = if parameter.class == Class::Copied {

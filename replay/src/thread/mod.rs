@@ -28,7 +28,7 @@ pub struct Frame<'a> {
     pub next: usize,
     /// How many objects the stack had before it.
     stack_mark: usize,
-    /// Whether unrecorded code called it.
+    /// Whether unrecorded code called it, and so gets its result.
     pub(crate) called_back: bool,
     variable_arguments: Option<VariableArguments>,
 }
@@ -60,7 +60,7 @@ pub struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    /// It `is_concurrent` if other threads run recorded code at some time.
+    /// `is_concurrent` says that other threads run recorded code at some time in the run.
     pub fn new(image: &'a Image, mut state: State<'a>, past: Past, is_concurrent: bool) -> Self {
         Self {
             image,

@@ -1,4 +1,4 @@
-//! The state at a visit, as a monitor may see it.
+//! The state at a visit, as an observer may see it.
 
 use retrocheck_program::UnitId;
 use retrocheck_program::ir::{Function, GlobalId, IntOperator, LocalStorage, Op, Program, Restriction};
@@ -13,6 +13,7 @@ use crate::memory::{Kind, Memory, Snapshot, Version};
 use crate::state::State;
 use crate::value::{ObjectId, Value};
 
+/// Is told of each visit of a watched place. It must add nothing to the path condition.
 pub trait Observer {
     /// A stream is about to be replayed, with a memory of its own.
     fn begin(&mut self, _: StreamKind, _: &mut State<'_>) {}
@@ -25,7 +26,7 @@ pub trait Observer {
     }
 }
 
-/// A call of a recorded function.
+/// Identifies a call of a recorded function, by its depth on the stack and its function.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Activation {
     depth: usize,
@@ -38,14 +39,14 @@ pub struct Reading {
     pub fails: Term,
 }
 
-/// Nothing here adds to the path.
+/// Reads variables and memory during a visit. Nothing here adds to the path condition.
 pub struct StateView<'s, 'm> {
     pub program: &'m Program,
     pub state: &'s mut State<'m>,
     pub libc: &'s mut LibcState,
     /// The state in which memory and variables are read. `None` is the present.
     pub snapshot: Option<Snapshot>,
-    /// Whether this is the past that a forked child has from its parent.
+    /// Whether the visit was made by the parent of this process, before the fork.
     pub is_inherited: bool,
     frames: &'s [Frame<'m>],
     function: &'m Function,
@@ -54,12 +55,13 @@ pub struct StateView<'s, 'm> {
     base: usize,
     /// The objects of the call that is being visited.
     pub own_objects: &'s [ObjectId],
-    /// Temporaries that stand in for variables which live in registers. The present one is the variable's address.
+    /// Temporaries that give an address to variables which live in registers, each with the snapshot whose value it
+    /// holds. Pointers name the one for the present.
     stand_ins: SmallVec<[(LocalId, Option<Snapshot>, ObjectId); 4]>,
 }
 
 impl Thread<'_> {
-    /// Tells the observer of a visit. It `is_inherited` if it lies in the past that a forked child has from its parent.
+    /// Tells the observer of a visit. It `is_inherited` if the parent of this process made it, before the fork.
     pub fn notify_observer(&mut self, observer: &mut dyn Observer, watch: usize, is_inherited: bool) {
         let &Frame { function, base, stack_mark, .. } = self.frame();
         // What an annotation computes is no part of the run.
@@ -88,7 +90,7 @@ impl StateView<'_, '_> {
         self.state.solver
     }
 
-    /// Drops the temporaries, and with them all that was worked out of saved states.
+    /// Drops the temporaries, including the versions of objects that were built from snapshots.
     pub(crate) fn refresh(&mut self) {
         self.stand_ins.clear();
         self.state.end_visit();
@@ -109,7 +111,7 @@ impl StateView<'_, '_> {
         self.frames.get(call.depth - 1).is_some_and(|frame| frame.function.address == call.function)
     }
 
-    /// With `write_log`, memory notes what is written from here on.
+    /// Takes a snapshot of memory and of this call's variables. With `write_log`, later writes are logged too.
     pub fn save(&mut self, write_log: bool) -> Snapshot {
         let values = self.function.locals.iter().map(|storage| match *storage {
             LocalStorage::Register(register, _) | LocalStorage::Address(register) => {
@@ -223,7 +225,8 @@ impl StateView<'_, '_> {
         Some(Value::pointer(object, 0))
     }
 
-    /// The object that a pointer is into, and its offset there. `Err` says whether a pointer without one is null.
+    /// The version of the object that a pointer is into, and the offset. If it has no object, `Err` holds the condition
+    /// that it is null.
     pub fn locate(&mut self, pointer: Value) -> Result<(Version, Value), Value> {
         let (id, offset) = self.state.split_pointer(pointer)?;
         let local = self.stand_ins.iter().find(|it| it.2 == id && self.snapshot.is_some()).map(|it| it.0);
@@ -272,7 +275,7 @@ impl StateView<'_, '_> {
         self.truth(answer)
     }
 
-    /// A value of one bit.
+    /// A one-bit value as a condition.
     #[inline]
     pub fn truth(&mut self, value: Value) -> Term {
         match value.as_known() {

@@ -27,12 +27,13 @@ const GREATER: Value = Value::known(2);
 #[derive(Clone, Copy)]
 pub struct Exit {
     pub condition: Value,
-    /// Of 64 bits.
+    /// The scan's outcome if it ends this way, as a number of 64 bits.
     pub outcome: Value,
 }
 
 pub type Exits = SmallVec<[Exit; 3]>;
 
+/// The bounds of one walk along a string or an array.
 #[derive(Clone, Copy)]
 pub struct Scan {
     /// It looks at no more positions than this.
@@ -45,7 +46,7 @@ pub struct Scan {
     pub(super) counts_positions: bool,
 }
 
-/// Gives the exits of a position.
+/// Reads the bytes at a position, and gives the ways in which the scan may end there.
 pub type ExitsAt<'l, S> = dyn FnMut(&mut S, u64) -> Result<Exits, <S as Scanner>::Halt> + 'l;
 
 /// A machine, as far as the string functions need it.
@@ -78,7 +79,7 @@ pub fn is_scan(effect: &Effect) -> bool {
 }
 
 impl Call<'_> {
-    /// `None` for an effect that measures nothing, and where a limit or the length of a pattern is not known.
+    /// Runs an effect's scan. `None` if it has none, or if a limit or the length of a pattern is not known.
     pub(super) fn measure<S: Scanner>(
         &self,
         scanner: &mut S,
@@ -168,7 +169,7 @@ fn are_equal<S: Scanner>(scanner: &mut S, length: u64) -> Result<S::Outcome, S::
 }
 
 impl Scan {
-    /// Its outcome is 1 if it gets through so many positions. An exit gives 0.
+    /// A scan that tests `limit` positions. Its outcome is 1 if none ends it, and its exits must give 0.
     fn all(limit: u64) -> Self {
         Self { limit, at_limit: 1, outcomes: Range { least: 0, most: 1 }, counts_positions: false }
     }

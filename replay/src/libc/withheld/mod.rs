@@ -24,9 +24,9 @@ use crate::value::Value;
 /// What replay has worked out in place of a call's log.
 #[derive(Default)]
 pub struct Deductions {
-    /// The latest for a quantity is the narrowest.
+    /// The bounds of quantities. The last entry for a quantity is its narrowest.
     pub(super) ranges: Vec<(Quantity, Range)>,
-    /// Of 64 bits. They tie a quantity to the unknown bytes that it depends on.
+    /// Quantities as 64-bit terms over the unknown bytes that they depend on.
     values: Vec<(Quantity, Value)>,
     /// What the call wrote where the argument at that position points.
     written: Vec<(u8, Vec<u8>)>,
@@ -64,7 +64,8 @@ impl Call<'_> {
         }
     }
 
-    /// Comes before any of the row's effects, while memory is as the call found it.
+    /// Works out what it can of the withheld quantities. It must run before the effects, while memory is as the call
+    /// found it.
     pub(super) fn deduce(&mut self, state: &mut State, libc: &LibcState, row: &Row) {
         for effect in &row.effects {
             match effect {
@@ -129,7 +130,7 @@ impl Call<'_> {
         Ok(if range.least > 0 { pointer } else { state.unless_null(is_null, pointer) })
     }
 
-    /// `None` where the row's usual way has all that it needs.
+    /// The result, from what was deduced. `None` if the ordinary model has all that it needs.
     pub(super) fn withheld_result(
         &self,
         state: &mut State,

@@ -9,7 +9,8 @@ use crate::state::State;
 use crate::value::Value;
 
 impl Call<'_> {
-    /// False if the effect's usual way has all that it needs.
+    /// Applies an effect to every place and length that the ranges allow. Returns false, and does nothing, if they are
+    /// known exactly.
     pub(in crate::libc) fn apply_over_range(&self, state: &mut State, effect: &Effect) -> Result<bool, Failure> {
         let is_open = |quantity: &Quantity| self.number(quantity).is_err();
         let is_rough = |at: &Quantity, length| is_open(length) || matches!(at, Quantity::Sum(_, by) if is_open(by));
@@ -71,7 +72,8 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// Without the capacity, replay cannot tell whether `getdelim` kept a buffer that it was given.
+    /// `getdelim` with its capacity withheld. Only a null buffer is followed, since replay cannot tell whether another
+    /// was kept.
     fn begin_line(&self, state: &mut State) -> Result<(), Failure> {
         let (line, capacity) = (self.argument(0), self.argument(1));
         if [line, capacity].into_iter().any(|it| it == Value::NULL || may_be_null(state, it))

@@ -11,7 +11,7 @@ use crate::state::State;
 use crate::value::Value;
 
 impl State<'_> {
-    /// Which NaN an operation gives differs between the processor and the optimiser.
+    /// A result as a value. A NaN gets an unknown payload, since the processor and the optimiser give different ones.
     fn float_result(&mut self, bits: u128, format: FloatFormat) -> Value {
         let width = format.bits();
         if !is_nan(bits, format) {

@@ -7,7 +7,7 @@ use crate::state::State;
 use crate::stop::Stop;
 use crate::value::{Value, mask, sign_extend};
 
-/// `None` where C leaves the result open.
+/// An operation on known operands of up to 64 bits. `None` where C leaves the result undefined.
 #[inline(always)]
 pub fn known_binary(operator: IntOperator, a: u64, b: u64, width: u8) -> Option<u64> {
     let signed = || {
@@ -87,6 +87,7 @@ impl State<'_> {
         self.relate(comparison, left, right, width.into())
     }
 
+    /// As [`Self::compare`], with the solver's comparisons and any width.
     pub fn relate(&mut self, comparison: solver::Comparison, left: Value, right: Value, width: u32) -> Value {
         let (left, right) = (self.simplify(left), self.simplify(right));
         if let (Some(a), Some(b)) = (left.as_known(), right.as_known()) {

@@ -30,6 +30,7 @@ impl State<'_> {
         base.object().map_or(moved, |object| moved.within(object))
     }
 
+    /// Moves a pointer by a known number of bytes.
     pub fn displace(&mut self, base: Value, bytes: u64) -> Value {
         base.moved_exactly(bytes).unwrap_or_else(|| self.offset(base, Value::known(bytes), 1))
     }

@@ -7,11 +7,12 @@ use crate::stop::Stop;
 use crate::value::Value;
 
 impl State<'_> {
+    /// Whether the run has used up its budget of terms. From then on, whatever is not known is [`Value::ANY`].
     pub fn is_out_of_terms(&self) -> bool {
         self.solver.term_count() > self.max_terms
     }
 
-    /// A term's value, known if the path has pinned it.
+    /// A term as a value, which is known if the path condition allows only one number.
     pub fn value(&self, term: Term) -> Value {
         match self.solver.value(term) {
             Some(bits) if self.solver.width(term) <= 64 => Value::known(bits as u64),
@@ -19,13 +20,14 @@ impl State<'_> {
         }
     }
 
-    /// Makes a value's number known if the path has pinned it since.
+    /// Replaces a value's term by a number, if the path condition now allows only one. It never picks a value.
     #[inline]
     pub fn simplify(&self, value: Value) -> Value {
         let Some(number) = value.symbol().map(|term| self.value(term)) else { return value };
         value.object().map_or(number, |object| number.within(object))
     }
 
+    /// A known number of any width. One of more than 64 bits is a constant term.
     pub fn bits(&mut self, bits: u128, width: u32) -> Value {
         match width {
             ..=64 => Value::known(bits as u64),
@@ -59,7 +61,7 @@ impl State<'_> {
         if self.is_out_of_terms() { Value::ANY } else { Value::of(self.solver.unknown(width)) }
     }
 
-    /// A value as a number, for a use that cannot turn it back into a pointer.
+    /// A value as a term. A pointer's object does not escape, so the result must never be turned back into a pointer.
     pub fn term(&mut self, value: Value, width: u32) -> Term {
         let number = match value.symbol() {
             Some(term) => term,
@@ -71,7 +73,7 @@ impl State<'_> {
         self.solver.binary(retrocheck_solver::Operator::Add, address, number)
     }
 
-    /// A value as a plain number. Replay then loses sight of a pointer, so its object escapes.
+    /// A value without its provenance. A pointer's object escapes, since the number may be turned back into a pointer.
     pub fn number(&mut self, value: Value) -> Value {
         let Some(object) = value.object() else { return self.simplify(value) };
         self.memory.escape(object);
