@@ -25,9 +25,9 @@ impl Scanner for GuardedScanner<'_, '_, '_, '_> {
         self.merger.load_private(self.call.argument(argument), index as i64, 1)
     }
 
-    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Executed<GuardedValue> {
+    fn scan(&mut self, scan: Scan, exits_at: &mut ExitsAt<'_, Self>) -> Executed<GuardedValue> {
         let outer = self.merger.guard;
-        let walked = self.walk(scan, look);
+        let walked = self.walk(scan, exits_at);
         self.merger.guard = outer;
         let (mut open, last) = walked?;
         // Where the scan has halted, its outcome does not matter.
@@ -51,12 +51,13 @@ type OpenExit = (Term, Value);
 impl GuardedScanner<'_, '_, '_, '_> {
     /// Gives the open exits in order, and the outcome if none is taken, unless the scan then halts. It leaves the
     /// guard narrowed.
-    fn walk(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Executed<(Vec<OpenExit>, Option<Value>)> {
+    fn walk(&mut self, scan: Scan, exits_at: &mut ExitsAt<'_, Self>) -> Executed<(Vec<OpenExit>, Option<Value>)> {
         let (mut open, mut open_positions) = (Vec::new(), 0);
         for index in 0..scan.limit {
             self.merger.spend(1)?;
-            let looked = if open_positions < MAX_FORKS { look(self, index) } else { Err(Halt::Abandon(Limit::Forks)) };
-            let Some(exits) = self.merger.under(self.merger.guard, |_| looked).map_err(Halt::Spent)? else {
+            let exits =
+                if open_positions < MAX_FORKS { exits_at(self, index) } else { Err(Halt::Abandon(Limit::Forks)) };
+            let Some(exits) = self.merger.under(self.merger.guard, |_| exits).map_err(Halt::Spent)? else {
                 return Ok((open, None));
             };
             let (merger, open_before) = (&mut *self.merger, open.len());

@@ -117,7 +117,7 @@ impl Call<'_> {
             Effect::Sets { at, byte, length } => {
                 let byte = self.fill_byte(state, byte)?;
                 if let (length @ 1.., Some(at)) = (self.number(length)?, self.address(state, at)?) {
-                    state.set(at, byte, Value::known(length))?;
+                    state.fill(at, byte, Value::known(length))?;
                 }
             }
             Effect::Points { at, into, position } => {

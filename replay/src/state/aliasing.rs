@@ -22,7 +22,7 @@ pub struct Aliasing {
     /// The alias class of each object that a pointer of the input leads to. Other inputs cover overlaps within a class.
     pub classes: BTreeMap<u32, usize>,
     /// The least size of each of those objects, by what was accessed or required.
-    reaches: BTreeMap<u32, u64>,
+    min_sizes: BTreeMap<u32, u64>,
     /// For each object: the latest snapshot before its first write, and the bytes that were written.
     written: BTreeMap<u32, (u64, ByteSet)>,
     /// For a pair of objects, the bytes of the first that conflict with the second. The reverse pair is there too.
@@ -47,7 +47,7 @@ pub struct AliasExtent {
     /// The bytes that are in the conflict.
     pub bytes: Range<u64>,
     /// The least size that the object must have.
-    pub reach: u64,
+    pub min_size: u64,
 }
 
 impl ByteSet {
@@ -77,8 +77,8 @@ impl Aliasing {
     }
 
     pub fn require_size(&mut self, object: ObjectId, bytes: u64) {
-        let reach = self.reaches.entry(object.0).or_default();
-        *reach = bytes.max(*reach);
+        let min_size = self.min_sizes.entry(object.0).or_default();
+        *min_size = bytes.max(*min_size);
     }
 }
 
@@ -147,8 +147,8 @@ impl State<'_> {
         if let Some(objects) = self.assumed_apart(first, second) {
             self.add_conflict(objects, [first, second].map(|start| (start, Value::known(1))));
         } else if let (Some(object), Some(1..)) = (first.object(), second.as_known()) {
-            let Aliasing { classes, reaches, has_compared_with_number, .. } = &mut self.aliasing;
-            *has_compared_with_number |= classes.contains_key(&object.0) && !reaches.contains_key(&object.0);
+            let Aliasing { classes, min_sizes, has_compared_with_number, .. } = &mut self.aliasing;
+            *has_compared_with_number |= classes.contains_key(&object.0) && !min_sizes.contains_key(&object.0);
         }
     }
 
@@ -199,6 +199,10 @@ impl State<'_> {
     fn extent(&self, object: ObjectId, ByteSet { known, others }: &ByteSet) -> AliasExtent {
         let size = self.memory.layout(object).1.unwrap_or(u64::MAX);
         let bytes = known.clone().filter(|_| others.is_empty()).unwrap_or(0..size);
-        AliasExtent { object, bytes, reach: self.aliasing.reaches.get(&object.0).map_or(0, |&reach| reach.min(size)) }
+        AliasExtent {
+            object,
+            bytes,
+            min_size: self.aliasing.min_sizes.get(&object.0).map_or(0, |&min_size| min_size.min(size)),
+        }
     }
 }

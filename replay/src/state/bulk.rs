@@ -102,7 +102,7 @@ impl State<'_> {
     }
 
     /// As `memset`.
-    pub fn set(&mut self, pointer: Value, byte: Value, length: Value) -> Result<(), Stop> {
+    pub fn fill(&mut self, pointer: Value, byte: Value, length: Value) -> Result<(), Stop> {
         let (pointer, byte) = (self.with_provenance(pointer), self.simplify(byte));
         match (self.simplify(length).as_known(), byte.as_known(), byte.symbol()) {
             (None, ..) => {

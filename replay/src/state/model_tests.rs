@@ -162,7 +162,7 @@ impl<'s, 'm> Trial<'s, 'm> {
         let length = self.random.usize(1..=8);
         let (place, (byte, real)) = (self.exact_place(length), self.number(1));
         self.plain(place, length).fill((real as u8, true));
-        self.state.set(place.pointer, byte, Value::known(length as u64))
+        self.state.fill(place.pointer, byte, Value::known(length as u64))
     }
 
     fn havoc(&mut self) -> Result<(), Stop> {

@@ -67,7 +67,7 @@ impl<'a> Storage<'a> for Thread<'a> {
     }
 
     fn fill(&mut self, at: &Value, byte: Value, length: Value) -> Result<(), Stop> {
-        self.state.set(*at, byte, length)
+        self.state.fill(*at, byte, length)
     }
 
     fn havoc_shared(&mut self, at: &Value, bytes: u8) {

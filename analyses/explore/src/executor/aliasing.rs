@@ -15,7 +15,7 @@ pub struct AliasSide {
     /// Those that matter.
     pub bytes: Range<u64>,
     /// How many bytes it must have for this path.
-    pub reach: u64,
+    pub min_size: u64,
 }
 
 pub enum AliasedObject {
@@ -31,10 +31,10 @@ impl Executor<'_, '_> {
     /// Once the path has ended.
     pub(super) fn note_possible_aliases(&mut self) {
         for pair in self.thread.state.possible_aliases() {
-            let alias = pair.map(|AliasExtent { object, bytes, reach }| AliasSide {
+            let alias = pair.map(|AliasExtent { object, bytes, min_size }| AliasSide {
                 object: self.object(object),
                 bytes,
-                reach,
+                min_size,
             });
             self.path.possible_aliases.push(alias);
         }

@@ -66,7 +66,7 @@ impl SymbolicInput {
                 let (at, shift) = (Value::pointer(id, bit_offset / 8), (bit_offset % 8) as u32);
                 let bytes = (shift + bits).div_ceil(8) as u8;
                 match content {
-                    CellContent::Zero => state.set(at, Value::known(0), Value::known(bytes.into()))?,
+                    CellContent::Zero => state.fill(at, Value::known(0), Value::known(bytes.into()))?,
                     CellContent::Pointer(target, offset) => {
                         state.store(at, bytes, Value::pointer(ids[target], offset))?
                     }

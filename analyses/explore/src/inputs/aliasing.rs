@@ -23,10 +23,10 @@ impl InputSpace<'_> {
                 self.is_left_out(a, b).then(|| format!("in which `{first}` and `{second}` overlap by a cast"))?
             }
             (AliasedObject::Global { name, bytes }, _) => {
-                (b.reach <= *bytes).then(|| format!("that point to `{name}`"))?
+                (b.min_size <= *bytes).then(|| format!("that point to `{name}`"))?
             }
             (_, AliasedObject::Global { name, bytes }) => {
-                (a.reach <= *bytes).then(|| format!("that point to `{name}`"))?
+                (a.min_size <= *bytes).then(|| format!("that point to `{name}`"))?
             }
         };
         Some(format!("inputs {inputs}, unless a `requires` says `\\separated`"))
@@ -56,7 +56,7 @@ impl InputSpace<'_> {
                 bytes.start = bytes.start.max(row.offset + row.count * stride);
             }
         }
-        side.reach <= stride && bytes.is_empty()
+        side.min_size <= stride && bytes.is_empty()
     }
 
     /// Whether `outer` has scalars like those of `inner` somewhere, other than in a member of that type.
@@ -65,7 +65,7 @@ impl InputSpace<'_> {
         let is_pointer = |ty: TypeId| matches!(self.model.ty(ty), Type::Pointer(_));
         let is_like = |a, b| self.is_alike(a, b) || (is_pointer(a) && is_pointer(b));
         places.keys().any(|&start| {
-            let mut used = self.scalars(inner.0).take_while(|it| it.bit_offset < inner.1.reach.max(1) * 8);
+            let mut used = self.scalars(inner.0).take_while(|it| it.bit_offset < inner.1.min_size.max(1) * 8);
             used.all(|it| places.get(&(start + it.bit_offset)).is_some_and(|&ty| is_like(ty, it.leaf.ty)))
                 && !self.is_member(inner, outer, start / 8..start / 8 + 1)
         })

@@ -61,7 +61,7 @@ pub trait Scanner {
     /// Reads the byte that is so far behind the pointer in that argument of the call.
     fn byte(&mut self, argument: u8, index: u64) -> Result<Value, Self::Halt>;
 
-    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Result<Self::Outcome, Self::Halt>;
+    fn scan(&mut self, scan: Scan, exits_at: &mut ExitsAt<'_, Self>) -> Result<Self::Outcome, Self::Halt>;
 
     /// An outcome as one value.
     fn value(&mut self, outcome: Self::Outcome) -> Value;

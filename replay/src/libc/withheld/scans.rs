@@ -32,11 +32,11 @@ impl Scanner for TermScanner<'_, '_> {
         start.as_exact().and_then(|_| byte_at(self.state, start, index)).ok_or(Unreadable)
     }
 
-    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Result<Value, Unreadable> {
+    fn scan(&mut self, scan: Scan, exits_at: &mut ExitsAt<'_, Self>) -> Result<Value, Unreadable> {
         let (mut open, mut undecided, mut last) = (Vec::<Exit>::new(), 0, Value::known(scan.at_limit));
         let mut latest_outcome = Value::NULL;
         'walk: for index in 0..scan.limit {
-            let Some(Ok(exits)) = (undecided < MAX_UNDECIDED).then(|| look(self, index)) else {
+            let Some(Ok(exits)) = (undecided < MAX_UNDECIDED).then(|| exits_at(self, index)) else {
                 let least = if scan.counts_positions { index as i64 } else { scan.outcomes.least };
                 last = Range { least, ..scan.outcomes }.member(self.state);
                 break;

@@ -24,9 +24,9 @@ impl Scanner for ForkingScanner<'_, '_, '_> {
         self.executor.byte(self.site, argument, index)
     }
 
-    fn scan(&mut self, scan: Scan, look: &mut ExitsAt<'_, Self>) -> Result<Value, Halt> {
+    fn scan(&mut self, scan: Scan, exits_at: &mut ExitsAt<'_, Self>) -> Result<Value, Halt> {
         for index in 0..scan.limit {
-            for exit in look(self, index)? {
+            for exit in exits_at(self, index)? {
                 if self.executor.decide(exit.condition)? {
                     return self.executor.known(exit.outcome, 64).map(Value::known);
                 }
