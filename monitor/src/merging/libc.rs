@@ -1,11 +1,11 @@
 //! Library calls under a guard. Each is predicted from its row, for each case of its pointers and lengths.
 
 use retrocheck_program::ir::{Comparison, Part};
-use retrocheck_program::library::{Effect, Formula, Manner, Quantity, Returns, Row};
+use retrocheck_program::library::{Effect, Manner, Quantity, Returns, Row};
 use retrocheck_replay::Value;
 use retrocheck_replay::interpreter::Storage;
-use retrocheck_replay::libc::{self, Address, Call, Prediction, Write};
-use retrocheck_replay::memory::Kind;
+use retrocheck_replay::libc::{self, Address, Call, KnownCall, Prediction, Stored, Write};
+use retrocheck_replay::memory::{Kind, Version};
 use smallvec::{SmallVec, smallvec};
 
 use super::flow::Results;
@@ -21,7 +21,11 @@ const MAX_BLOCK_BYTES: u64 = 1 << 32;
 
 impl Merger<'_, '_, '_> {
     pub(super) fn call_by_row(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Results> {
-        if !libc::is_predictable(row) {
+        if libc::converts_text(row)
+            && let Some(result) = self.convert_known_text(row, arguments, results)?
+        {
+            return Ok(smallvec![result.into()]);
+        } else if !libc::is_predictable(row) {
             return self.approximate(row, arguments, results);
         }
         let result = self.by_argument_cases(arguments, SmallVec::new(), &mut |this, arguments| {
@@ -132,7 +136,12 @@ impl Merger<'_, '_, '_> {
         if !row.effects.iter().all(only_reads) {
             return Err(UNFOLLOWED);
         }
-        let values = match (self.by_formula(row, arguments, results), &row.returns) {
+        // A formula on text would read the run's memory, and not what the call sees.
+        let by_formula = (!libc::converts_text(row)).then(|| {
+            let arguments = arguments.iter().map(|(it, width)| (self.number(it, *width), *width)).collect();
+            Call::new(arguments, results, Vec::new()).result_from_arguments(self.view.state, self.view.libc, row)
+        });
+        let values = match (by_formula.flatten(), &row.returns) {
             (Some(values), _) => values.into_iter().take(results.len()).map(GuardedValue::from).collect(),
             // Such a result is mostly ignored, as that of `printf` is, and then nothing rests on it.
             (_, Returns::Nothing | Returns::Shape | Returns::EchoOrEof) if row.manner == Manner::System => {
@@ -149,21 +158,51 @@ impl Merger<'_, '_, '_> {
             ) => results.iter().map(|part| self.unknown(part.width).into()).collect(),
             _ => return Err(UNFOLLOWED),
         };
-        if row.sets_errno() {
-            let (errno, unknown) = (self.view.state.memory.errno(), self.view.state.unknown(32));
-            self.store_private(errno, 0, 4, unknown)?;
-        }
-        Ok(values)
+        self.havoc_errno(row).map(|()| values)
     }
 
-    fn by_formula(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Option<[Value; 2]> {
-        let mut arguments: SmallVec<_> =
-            arguments.iter().map(|(it, width)| (self.number(it, *width), *width)).collect();
-        if let Returns::Computed(Formula::ParseInteger { .. } | Formula::ParseFloat) = row.returns {
-            let (text, _): &mut (Value, u8) = arguments.first_mut()?;
-            *text = self.as_the_call_sees(*text)?;
+    /// Makes the stores of a call such as `sprintf` or `strtol`, and gives its result, if all follows from known values.
+    fn convert_known_text(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Option<Value>> {
+        let given: SmallVec<[Value; 6]> = arguments.iter().map(|(it, width)| self.number(it, *width)).collect();
+        let (objects, memory) = (given.iter().filter_map(|it| it.object()), &self.view.state.memory);
+        let is_writable = |id| !memory.block(Version { id, holder: id }).read_only;
+        // The private copies of two objects would hide that they overlap.
+        if objects.clone().any(|a| is_writable(a) && objects.clone().any(|b| a != b && memory.may_overlap(a, b))) {
+            return Ok(None);
         }
-        Call::new(arguments, results, Vec::new()).result_from_arguments(self.view.state, self.view.libc, row)
+        let seen = given.iter().zip(arguments).map(|(&value, &(_, width))| {
+            Some((if value.object().is_some() { self.as_the_call_sees(value)? } else { value }, width))
+        });
+        let call = seen.collect::<Option<_>>().map(|seen| Call::new(seen, results, Vec::new()));
+        let Some(KnownCall { result, stores }) =
+            call.and_then(|it| it.deduce_whole(self.view.state, self.view.libc, row))
+        else {
+            return Ok(None);
+        };
+        for (target, stored) in stores {
+            let target = given[usize::from(target)];
+            match stored {
+                Stored::Bytes(bytes) => {
+                    self.spend(bytes.len() as u64)?;
+                    (0..)
+                        .zip(bytes)
+                        .try_for_each(|(at, byte)| self.store_private(target, at, 1, Value::known(byte.into())))?;
+                }
+                Stored::Pointer { argument, offset } => {
+                    let pointer = self.view.state.displace(given[usize::from(argument)], offset);
+                    self.store_private(target, 0, 8, pointer)?;
+                }
+            }
+        }
+        self.havoc_errno(row).map(|()| Some(result))
+    }
+
+    fn havoc_errno(&mut self, row: &Row) -> Executed<()> {
+        if !row.sets_errno() {
+            return Ok(());
+        }
+        let (errno, unknown) = (self.view.state.memory.errno(), self.view.state.unknown(32));
+        self.store_private(errno, 0, 4, unknown)
     }
 }
 

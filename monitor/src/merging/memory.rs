@@ -104,6 +104,10 @@ impl Merger<'_, '_, '_> {
     /// annotation speaks of. `None` if a write through another pointer may have changed it.
     pub(super) fn as_the_call_sees(&mut self, pointer: Value) -> Option<Value> {
         let (version, offset) = self.locate(pointer, 0).ok()?;
+        if self.view.state.aliasing.is_tracked() {
+            let (_, size) = self.view.state.memory.layout(version.id);
+            self.view.state.note_reading(Value::pointer(version.id, 0), size?, self.view.snapshot);
+        }
         (!self.is_stale(version.id)).then(|| offset.within(version.holder))
     }
 

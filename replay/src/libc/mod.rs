@@ -32,6 +32,7 @@ use retrocheck_program::library::{Probe, Quantity, Returns, Row};
 use smallvec::SmallVec;
 
 use self::withheld::Deductions;
+pub use self::withheld::{KnownCall, Stored, converts_text};
 use crate::state::State;
 use crate::stop::Stop;
 use crate::value::{ObjectId, Value, sign_extend};

@@ -30,6 +30,8 @@ const CALLS: &[&str] = &[
     "digest(strcpy(own, #s))", "digest(strncpy(own, #s, #n))", "at(stpcpy(own, #s), own)", "digest(strcat(own, #s))",
     "digest(strncat(own, #s, #n))", "at(mempcpy(own, cut, #n), own)", "owned(strdup(#s), t)", "owned(strndup(#s, #n), t)",
     "nth(#n, 1L, (long)s[0], 3L, 4L, 5L, (long)t[0], 7L)", "atoi(strcpy(own, \"41\"))",
+    "({ long length = snprintf(own, #n, \"%s%3d\", \"ab\", #n); length + 9 * digest(own); })",
+    "({ char *end; long number = strtol(strcpy(own, \"-#nx\"), &end, 10); number * 9 + at(end, own); })",
 ];
 
 pub fn round(random: &mut Rng, sandbox: &Sandbox, tally: &mut Tally) -> Result<()> {

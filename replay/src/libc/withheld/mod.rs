@@ -3,6 +3,7 @@
 //! Before the row is applied, replay works out what it can of them from the bytes in memory. What stays open gets a
 //! range that the real number is always in, and the row's effects are applied to all that the range allows.
 
+mod known_text;
 mod scanf;
 mod scans;
 mod sprintf;
@@ -13,6 +14,7 @@ use retrocheck_program::ir::{Comparison, IntOperator};
 use retrocheck_program::library::{Effect, Formula, Quantity, Returns, Row, end_of_numeral};
 use smallvec::SmallVec;
 
+pub use self::known_text::{KnownCall, Stored, converts_text};
 use self::scans::TermScanner;
 use super::formulas::known_prefix;
 use super::ranges::Range;

@@ -1,14 +1,15 @@
 //! What `sscanf` makes of known text. Any field on which libraries or locales may differ leaves all unknown.
 
-use retrocheck_program::library::Quantity;
+use retrocheck_program::library::{Quantity, integer_bits, take_among};
 
-use super::sprintf::{integer_bits, take, take_number};
 use crate::libc::text::known_text;
 use crate::libc::{Call, LibcState, numerals};
 use crate::state::State;
 
 const SPACES: &[u8] = b" \t\n\x0b\x0c\r";
 const FIRST_TARGET: u8 = 2;
+/// A wider field is left unknown.
+const MAX_WIDTH: usize = 4096;
 
 impl Call<'_> {
     pub(super) fn deduce_sscanf(&mut self, state: &mut State, libc: &LibcState) -> Option<()> {
@@ -30,7 +31,7 @@ fn scan(whole: &[u8], mut format: &[u8], is_c_locale: bool) -> Option<(i64, Vec<
     let at_end = |assigned, fields| Some((if assigned == 0 { -1 } else { assigned }, fields));
     while let Some(&byte) = format.split_off_first() {
         if SPACES.contains(&byte) {
-            take(&mut text, SPACES);
+            take_among(&mut text, SPACES);
             continue;
         }
         if byte != b'%' {
@@ -40,10 +41,10 @@ fn scan(whole: &[u8], mut format: &[u8], is_c_locale: bool) -> Option<(i64, Vec<
                 Some(_) => continue,
             }
         }
-        let (is_stored, width) = (take(&mut format, b"*").is_empty(), take_number(&mut format)?);
-        let (modifier, letter) = (take(&mut format, b"hljzt"), *format.split_off_first()?);
+        let (is_stored, width) = (take_among(&mut format, b"*").is_empty(), take_width(&mut format)?);
+        let (modifier, letter) = (take_among(&mut format, b"hljzt"), *format.split_off_first()?);
         if !b"c[n".contains(&letter) {
-            take(&mut text, SPACES);
+            take_among(&mut text, SPACES);
         }
         if text.is_empty() && letter != b'n' {
             return at_end(assigned, fields);
@@ -85,6 +86,12 @@ fn scan(whole: &[u8], mut format: &[u8], is_c_locale: bool) -> Option<(i64, Vec<
         }
     }
     Some((assigned, fields))
+}
+
+/// 0 where there are no digits.
+fn take_width(format: &mut &[u8]) -> Option<usize> {
+    let add = |high: usize, digit: &u8| Some(high * 10 + usize::from(digit - b'0')).filter(|&it| it <= MAX_WIDTH);
+    take_among(format, b"0123456789").iter().try_fold(0, add)
 }
 
 /// The members of a set after its `[`, and whether it began with `^`.

@@ -1,6 +1,8 @@
 //! What `sprintf` makes of known values. Any conversion that is not listed here leaves the text unknown.
 
-use retrocheck_program::library::{Quantity, Row};
+use retrocheck_program::library::{
+    Conversion, Count, FormatPiece, Modifiers, Quantity, Row, format_pieces, integer_bits,
+};
 
 use crate::libc::text::known_text;
 use crate::libc::va_list::VaList;
@@ -9,54 +11,36 @@ use crate::state::State;
 use crate::value::{Value, mask, sign_extend};
 
 /// A wider field is left unknown.
-const MAX_WIDTH: usize = 4096;
+const MAX_WIDTH: u32 = 4096;
 
-/// Takes from the front of a format the bytes that are among `allowed`.
-pub fn take<'f>(format: &mut &'f [u8], allowed: &[u8]) -> &'f [u8] {
-    let taken;
-    (taken, *format) = format.split_at(format.iter().take_while(|byte| allowed.contains(byte)).count());
-    taken
-}
-
-/// 0 where there are no digits.
-pub fn take_number(format: &mut &[u8]) -> Option<usize> {
-    let add = |high: usize, digit: &u8| Some(high * 10 + usize::from(digit - b'0')).filter(|&it| it <= MAX_WIDTH);
-    take(format, b"0123456789").iter().try_fold(0, add)
-}
-
-/// The width in bits of an integer with that length modifier.
-pub fn integer_bits(modifier: &[u8]) -> Option<u8> {
-    match modifier {
-        b"hh" => Some(8),
-        b"h" => Some(16),
-        b"" => Some(32),
-        b"l" | b"ll" | b"j" | b"z" | b"t" => Some(64),
-        _ => None,
-    }
-}
-
-/// One conversion, after its `%`.
-struct Conversion<'f> {
+/// A conversion whose width and precision are in the format.
+struct Field<'f> {
     flags: &'f [u8],
     width: usize,
     precision: Option<usize>,
-    modifier: &'f [u8],
+    size: &'f [u8],
     letter: u8,
 }
 
-impl<'f> Conversion<'f> {
-    fn take(format: &mut &'f [u8]) -> Option<Self> {
-        let (flags, width) = (take(format, b"-+ 0"), take_number(format)?);
-        let precision = match take(format, b".") {
-            b"" => None,
-            b"." => Some(take_number(format)?),
-            _ => return None,
+impl<'f> Field<'f> {
+    fn of(conversion: &Conversion<'f>) -> Option<Self> {
+        let Modifiers { flags, width, precision, size } = conversion.modifiers()?;
+        let given = |count| match count {
+            Count::Given(count @ ..=MAX_WIDTH) => Some(count as usize),
+            _ => None,
         };
-        Some(Self { flags, width, precision, modifier: take(format, b"hljzt"), letter: *format.split_off_first()? })
+        let precision = precision.map_or(Some(None), |count| given(count).map(Some))?;
+        (!flags.contains(&b'#')).then_some(Self {
+            flags,
+            width: given(width)?,
+            precision,
+            size,
+            letter: conversion.letter,
+        })
     }
 
     fn integer(&self, bits: u64, width: u8) -> Option<Vec<u8>> {
-        let used = integer_bits(self.modifier).filter(|&used| used <= width)?;
+        let used = integer_bits(self.size).filter(|&used| used <= width)?;
         let (signed, unsigned) = (sign_extend(bits & mask(used), used), bits & mask(used));
         let (sign, digits) = match self.letter {
             b'd' | b'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
@@ -97,21 +81,22 @@ impl Call<'_> {
         let mut values = self.arguments[usize::from(format) + 1..].iter();
         let mut list = if row.signature.ends_with('.') { None } else { Some(VaList::read(state, values.next()?.0)?) };
         let format = known_text(state, self.argument(format))?;
-        let (mut rest, mut text) = (&format[..], Vec::new());
-        while let Some(&byte) = rest.split_off_first() {
-            if byte != b'%' || rest.first() == Some(&b'%') {
-                rest = &rest[usize::from(byte == b'%')..];
-                text.push(byte);
-                continue;
-            }
-            let conversion = Conversion::take(&mut rest)?;
+        let mut text = Vec::new();
+        for piece in format_pieces(&format) {
+            let conversion = match piece {
+                FormatPiece::Conversion(conversion) => Field::of(&conversion)?,
+                FormatPiece::Literal(bytes) => {
+                    text.extend(bytes);
+                    continue;
+                }
+            };
             let (value, width) = match (&mut list, conversion.letter) {
                 (None, _) => *values.next()?,
                 (Some(list), b'f') => list.next_double(state)?,
                 (Some(list), b's') => list.next_integer(state, 64)?,
-                (Some(list), _) => list.next_integer(state, integer_bits(conversion.modifier)?.max(32))?,
+                (Some(list), _) => list.next_integer(state, integer_bits(conversion.size)?.max(32))?,
             };
-            text.extend(match (conversion.letter, conversion.modifier) {
+            text.extend(match (conversion.letter, conversion.size) {
                 (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', _) => conversion.integer(value.as_known()?, width)?,
                 (b'f', b"" | b"l") if width == 64 && libc.is_in_c_locale() && state.float_mode.is_standard() => {
                     conversion.float(f64::from_bits(value.as_known()?))?

@@ -1,12 +1,13 @@
 //! What `printf` and its kin read, and how long their text is. A path forks on the digits of each number.
 
 use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
+use retrocheck_program::library::{Conversion, Count, FormatPiece, Modifiers, format_pieces};
 use retrocheck_replay::{Stop, Value, mask, sign_extend};
 
 use crate::executor::{Executor, Halt};
 
-/// One `%` of a format.
-struct ConversionSpecification<'f> {
+/// A conversion whose width and precision have their values on this path.
+struct Field<'f> {
     flags: &'f [u8],
     width: u64,
     precision: Option<u64>,
@@ -15,31 +16,18 @@ struct ConversionSpecification<'f> {
     letter: u8,
 }
 
-/// The part of a format that is still to be read.
-struct FormatReader<'f> {
-    rest: &'f [u8],
-    next_argument: u8,
-}
+/// The position of the next argument that a format takes.
+struct NextArgument(u8);
 
 fn unfollowed() -> Halt {
     Stop::unsupported("this format").into()
 }
 
-impl<'f> FormatReader<'f> {
-    fn take(&mut self, allowed: &[u8]) -> &'f [u8] {
-        let taken;
-        (taken, self.rest) = self.rest.split_at(self.rest.iter().take_while(|byte| allowed.contains(byte)).count());
-        taken
-    }
-
-    fn eat(&mut self, byte: u8) -> bool {
-        self.rest.strip_prefix(&[byte]).map(|rest| self.rest = rest).is_some()
-    }
-
-    /// The position of the next argument, which must be a scalar of that width.
-    fn argument(&mut self, site: &CallSite, width: u8) -> Result<u8, Halt> {
-        let index = self.next_argument;
-        self.next_argument = index.checked_add(1).ok_or_else(unfollowed)?;
+impl NextArgument {
+    /// Gives its position. It must be a scalar of that width.
+    fn take(&mut self, site: &CallSite, width: u8) -> Result<u8, Halt> {
+        let index = self.0;
+        self.0 = index.checked_add(1).ok_or_else(unfollowed)?;
         match site.arguments.get(usize::from(index)).map(|argument| &argument.parts[..]) {
             Some([part]) if part.width == width => Ok(index),
             _ => Err(unfollowed()),
@@ -68,50 +56,47 @@ impl Executor<'_, '_> {
         while let byte @ 1.. = self.byte(site, format, text.len() as u64)?.as_known().ok_or_else(unfollowed)? {
             text.push(byte as u8);
         }
-        let (mut format, mut total) = (FormatReader { rest: &text, next_argument: format + 1 }, is_wanted.then_some(0));
-        while let Some((&first, rest)) = format.rest.split_first() {
-            format.rest = rest;
-            let length = match first == b'%' && !format.eat(b'%') {
-                true => self.converted_length(site, &mut format, total.is_some())?,
-                false => Some(1),
+        let (mut next, mut total) = (NextArgument(format + 1), is_wanted.then_some(0));
+        for piece in format_pieces(&text) {
+            let length = match piece {
+                FormatPiece::Literal(bytes) => Some(bytes.len() as u64),
+                FormatPiece::Conversion(conversion) => {
+                    let field = self.field(site, &conversion, &mut next)?;
+                    self.field_length(site, &field, &mut next, total.is_some())?
+                }
             };
             total = total.zip(length).map(|(total, length)| total + length).filter(|&it| i32::try_from(it).is_ok());
         }
         Ok(total)
     }
 
-    fn conversion<'f>(
+    fn field<'f>(
         &mut self,
         site: &CallSite,
-        format: &mut FormatReader<'f>,
-    ) -> Result<ConversionSpecification<'f>, Halt> {
-        let mut number = |format: &mut FormatReader| match format.eat(b'*') {
-            true => Ok(sign_extend(self.count(site, format.argument(site, 32)?)?, 32)),
-            false => match format.take(b"0123456789") {
-                [] => Ok(0),
-                digits => String::from_utf8_lossy(digits).parse::<i32>().map(i64::from).map_err(|_| unfollowed()),
-            },
+        conversion: &Conversion<'f>,
+        next: &mut NextArgument,
+    ) -> Result<Field<'f>, Halt> {
+        let Modifiers { flags, width, precision, size } = conversion.modifiers().ok_or_else(unfollowed)?;
+        let mut value = |count| match count {
+            Count::Given(count) => Ok::<_, Halt>(i64::from(count)),
+            Count::Argument => Ok(sign_extend(self.count(site, next.take(site, 32)?)?, 32)),
         };
-        let (flags, width) = (format.take(b"-+ #0"), number(format)?.unsigned_abs());
-        let precision = if format.eat(b'.') { u64::try_from(number(format)?).ok() } else { None };
-        let size = format.take(b"hlLjzt");
-        let (&letter, rest) = format.rest.split_first().ok_or_else(unfollowed)?;
-        format.rest = rest;
-        Ok(ConversionSpecification { flags, width, precision, size, letter })
+        // A negative width pads on the other side, and a negative precision counts as none.
+        let width = value(width)?.unsigned_abs();
+        let precision = precision.map(value).transpose()?.and_then(|precision| u64::try_from(precision).ok());
+        Ok(Field { flags, width, precision, size, letter: conversion.letter })
     }
 
-    fn converted_length(
+    fn field_length(
         &mut self,
         site: &CallSite,
-        format: &mut FormatReader,
+        field: &Field,
+        next: &mut NextArgument,
         is_wanted: bool,
     ) -> Result<Option<u64>, Halt> {
-        let conversion = self.conversion(site, format)?;
-        let length = match (conversion.letter, conversion.size) {
-            (b's', b"") => {
-                Some(self.length(site, format.argument(site, 64)?, conversion.precision.unwrap_or(u64::MAX))?)
-            }
-            (b'c', b"") => format.argument(site, 32).map(|_| Some(1))?,
+        let length = match (field.letter, field.size) {
+            (b's', b"") => Some(self.length(site, next.take(site, 64)?, field.precision.unwrap_or(u64::MAX))?),
+            (b'c', b"") => next.take(site, 32).map(|_| Some(1))?,
             (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', size) => {
                 let (passed, width) = match size {
                     b"hh" => (32, 8),
@@ -119,32 +104,32 @@ impl Executor<'_, '_> {
                     b"" => (32, 32),
                     _ => (64, 64),
                 };
-                let argument = self.argument(site, format.argument(site, passed)?);
+                let argument = self.argument(site, next.take(site, passed)?);
                 let value =
                     if width < passed { self.thread.state.resize(argument, passed, width, false) } else { argument };
-                let is_plain = is_wanted && !conversion.flags.contains(&b'#');
-                if is_plain { Some(self.numeral_length(&conversion, value, width)?) } else { None }
+                let is_plain = is_wanted && !field.flags.contains(&b'#');
+                if is_plain { Some(self.numeral_length(field, value, width)?) } else { None }
             }
             (b'p' | b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G', size) => {
-                format.argument(site, if size == b"L" { 80 } else { 64 }).map(|_| None)?
+                next.take(site, if size == b"L" { 80 } else { 64 }).map(|_| None)?
             }
             _ => return Err(unfollowed()),
         };
-        Ok(length.map(|length| length.max(conversion.width)))
+        Ok(length.map(|length| length.max(field.width)))
     }
 
-    fn numeral_length(&mut self, conversion: &ConversionSpecification, value: Value, width: u8) -> Result<u64, Halt> {
-        let (zero, is_signed) = (Value::known(0), matches!(conversion.letter, b'd' | b'i'));
+    fn numeral_length(&mut self, field: &Field, value: Value, width: u8) -> Result<u64, Halt> {
+        let (zero, is_signed) = (Value::known(0), matches!(field.letter, b'd' | b'i'));
         let is_negative = self.thread.state.compare(Comparison::Slt, value, zero, width);
         let is_negative = is_signed && self.decide(is_negative)?;
         let magnitude =
             if is_negative { self.thread.state.binary(IntOperator::Sub, zero, value, width) } else { value };
-        let radix = match conversion.letter {
+        let radix = match field.letter {
             b'o' => 8,
             b'x' | b'X' => 16,
             _ => 10,
         };
-        let mut digits = conversion.precision.unwrap_or(1);
+        let mut digits = field.precision.unwrap_or(1);
         // The least number with more digits than that.
         while let Some(next) = u64::checked_pow(radix, digits as u32).filter(|&next| next <= mask(width)) {
             let fits = self.thread.state.compare(Comparison::Ult, magnitude, Value::known(next), width);
@@ -153,7 +138,7 @@ impl Executor<'_, '_> {
             }
             digits += 1;
         }
-        let has_sign = is_negative || (is_signed && conversion.flags.iter().any(|flag| b"+ ".contains(flag)));
+        let has_sign = is_negative || (is_signed && field.flags.iter().any(|flag| b"+ ".contains(flag)));
         Ok(digits + u64::from(has_sign))
     }
 }
