@@ -16,16 +16,16 @@ use super::watcher::Watcher;
 use super::{Finding, Verdict};
 use crate::Reason;
 
-/// A build with the assertions that are bound to it. Threads share one, and each needs a stack of 512 MiB.
+/// A build with the assertions that are bound to it. Threads may share one, and each needs a stack of 512 MiB.
 pub struct Checker {
     pub(super) image: Image,
     pub(super) plan: WatchPlan,
 }
 
-/// What a replay is to give beside verdicts.
+/// What a replay must produce besides verdicts.
 enum Purpose<'a, 'i> {
     Verdicts,
-    /// [`Finding::forced`].
+    /// The values at a violation, for [`Finding::forced`].
     Facts,
     Inspection(&'i mut (dyn Inspector<'a> + 'a)),
 }
@@ -41,7 +41,7 @@ impl Checker {
         Ok(Self::watching(build, bound, [])?.0)
     }
 
-    /// Also watches further places, for an [`Inspector`], and gives the number of the watch of each.
+    /// Like [`Self::new`], but also watches `places` for an [`Inspector`], and returns the watch number of each.
     pub fn watching(
         build: &Build,
         bound: Bound,
@@ -72,7 +72,7 @@ impl Checker {
         self.check_for(&mut worker.solver, &trace, &mut if wants_facts { Purpose::Facts } else { Purpose::Verdicts })
     }
 
-    /// The same, while an inspector looks on.
+    /// Like [`Self::check`], but reports each visit to `inspector`.
     pub fn inspect<'a>(
         &'a self,
         solver: &mut Solver,
@@ -84,12 +84,12 @@ impl Checker {
 
     fn check_for<'a>(&'a self, solver: &mut Solver, trace: &Trace, purpose: &mut Purpose<'a, '_>) -> Vec<Finding> {
         let findings = self.findings(solver, trace, purpose);
-        // A path that no execution fits proves nothing, whichever assertion brought that to light.
+        // An unsatisfiable path condition proves nothing, so all assertions are unknown, whichever one revealed it.
         findings.unwrap_or_else(|reason| vec![Finding::unknown(reason); self.plan.assertions.len()])
     }
 
-    /// A quantifier is unrolled at its visit, but only the rest of the run may say how far it has to go. Where it
-    /// stopped too early, the run is replayed once more.
+    /// A quantifier is unrolled at its visit, but only later decisions may bound its range. If the first unrolling
+    /// bound was too small and the complete path condition gives a larger one that suffices, replays once more.
     fn findings<'a>(
         &'a self,
         solver: &mut Solver,
@@ -120,7 +120,8 @@ impl Checker {
         Ok(findings)
     }
 
-    /// Evaluates the assertions that have a reach.
+    /// Replays the run with a monitor for each assertion whose unrolling bound is `Some`. Starts again whenever ghost
+    /// variables or named conditions turn out to be shared between streams.
     fn replay<'a>(
         &'a self,
         solver: &mut Solver,
@@ -154,13 +155,13 @@ impl Checker {
 }
 
 impl WatchedAssertion {
-    /// Why there may be visits that were not seen.
+    /// Why the assertion may have had visits that replay did not see.
     fn why_incomplete(&self, report: &ReplayReport) -> Option<Reason> {
         let missed = || self.watches.iter().find_map(|&watch| report.missed(watch)).cloned().map(Reason::Replay);
         self.unresolved.clone().map(Reason::Binding).or_else(missed)
     }
 
-    /// Visits that were not seen may have failed, so only a violation stands beside them.
+    /// Turns any verdict but `violated` into `unknown` if visits may have been missed, since those may have failed.
     fn qualify(&self, seen: Finding, report: &ReplayReport) -> Finding {
         if seen.verdict == Verdict::Violated {
             seen

@@ -1,15 +1,15 @@
-//! What the path forces at a visit that fails.
+//! The facts that are reported with a violation: what the path condition forces on the values that it read.
 //!
 //! Evaluation leaves notes of what it read. They become facts only at the end of the run, since later decisions say
 //! more about the same values.
 
 use retrocheck_solver::{Answer, Solver, Term};
 
-use super::sample::{Lens, Sample};
+use super::sample::{Precision, Sample};
 use super::visit::Visit;
 use super::{Fact, Knowledge, logic};
 
-/// How many visits or witnesses are put to the solver in search of one that is certain.
+/// How many visits or witnesses the solver is asked about, in search of one that certainly fails.
 const MAX_CANDIDATES: usize = 256;
 
 /// What goes before and after a name to say which state it was read in.
@@ -20,6 +20,7 @@ impl StateSyntax {
     pub const NONE: Self = Self("", "");
 }
 
+/// The source text of a read, with the state that it was made in.
 #[derive(Clone, Copy)]
 pub struct ReadName<'a> {
     pub state_syntax: StateSyntax,
@@ -39,6 +40,7 @@ pub enum Note<'a> {
     Witnesses(Vec<Witness<'a>>),
 }
 
+/// One value of a quantified variable: where it decides the quantifier, and what the body read for it.
 pub struct Witness<'a> {
     pub decides: Term,
     pub notes: Vec<Note<'a>>,
@@ -56,7 +58,8 @@ pub(super) fn facts(solver: &mut Solver, visits: &[(Visit, Vec<Note<'_>>)]) -> V
     facts
 }
 
-pub fn certain(solver: &mut Solver, condition: Term) -> bool {
+/// Whether `condition` is true in every execution that fits the path.
+pub fn is_certain(solver: &mut Solver, condition: Term) -> bool {
     logic::known(solver, condition).unwrap_or_else(|| matches!(solver.any(&[condition]), Answer::Always))
 }
 
@@ -69,9 +72,10 @@ fn first_certain(solver: &mut Solver, conditions: &[Term]) -> Option<usize> {
         let middle = start.midpoint(end);
         if matches!(solver.any(&before[..=middle]), Answer::Always) { end = middle } else { start = middle + 1 }
     }
-    (start..before.len()).take(MAX_CANDIDATES).find(|&index| certain(solver, before[index])).or(plain)
+    (start..before.len()).take(MAX_CANDIDATES).find(|&index| is_certain(solver, before[index])).or(plain)
 }
 
+/// Adds what is certain of each note to `facts`.
 pub fn collect(solver: &mut Solver, notes: &[Note<'_>], facts: &mut Vec<Fact>) {
     for note in notes {
         match note {
@@ -91,13 +95,13 @@ pub fn collect(solver: &mut Solver, notes: &[Note<'_>], facts: &mut Vec<Fact>) {
     }
 }
 
-/// `spoiled` and `unreadable` are as in a [`Note::Value`].
+/// What is certain of a sample. `spoiled` and `unreadable` are as in [`Note::Value`].
 pub(super) fn knowledge(solver: &mut Solver, sample: &Sample, spoiled: Term, unreadable: Term) -> Knowledge {
     let (exact, readable) = (logic::not(solver, spoiled), logic::not(solver, unreadable));
     match () {
-        () if !certain(solver, exact) => Knowledge::Nothing,
-        () if certain(solver, readable) => sample.knowledge(&mut Lens::Thorough(solver)),
-        () if certain(solver, unreadable) => Knowledge::Unreadable,
+        () if !is_certain(solver, exact) => Knowledge::Nothing,
+        () if is_certain(solver, readable) => sample.knowledge(&mut Precision::Thorough(solver)),
+        () if is_certain(solver, unreadable) => Knowledge::Unreadable,
         () => Knowledge::Nothing,
     }
 }

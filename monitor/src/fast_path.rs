@@ -1,7 +1,7 @@
-//! The short way through a visit at which every value is known and of ordinary size, as most are.
+//! The fast path for a visit at which every value is known and fits a machine number, as at most visits.
 //!
-//! It can only clear a visit. Whatever is unknown, undefined, large or false is left to [`super::evaluate`], so each
-//! function here may give `None` for any reason.
+//! It can only show that a visit passes. Whatever is unknown, undefined, large or false is left to [`super::evaluate`],
+//! so each function here may return `None` for any reason.
 
 use num_traits::ToPrimitive;
 use retrocheck_program::UnitId;
@@ -15,7 +15,7 @@ use super::limits::MAX_STEPS_PER_VISIT;
 use super::logic;
 use super::numbers::{Enclosure, Layout, Relation, apply_small};
 
-/// A tree is not deep enough for moves of this many bytes to add up to a wrap.
+/// The largest pointer offset taken here. No tree is deep enough for such offsets to add up and wrap.
 const MAX_MOVE_BYTES: u128 = 1 << 48;
 
 /// The value of a `\let` or quantified variable.
@@ -27,7 +27,7 @@ pub(super) enum FastValue {
     Pointer(Value),
 }
 
-/// If the visit certainly does not fail, whether it is required. `variables` is a buffer.
+/// `Some` if the visit certainly passes, with whether its guard is true. `variables` is scratch space.
 pub(super) fn try_pass(
     site: &Site,
     view: &mut StateView<'_, '_>,

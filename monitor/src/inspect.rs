@@ -1,4 +1,4 @@
-//! What an explanation needs of a check: a hook into each visit, and ways to look at the values there.
+//! The interface for analyses that observe a check: a hook at each visit, and ways to read the values there.
 
 use retrocheck_replay::{ReplayReport, State, StateView};
 use retrocheck_solver::Solver;
@@ -6,13 +6,13 @@ use retrocheck_spec::Site;
 
 use crate::Reason;
 pub use crate::evaluate::{Context, Probed, probe};
-pub use crate::facts::{Note, certain as certain_facts, collect as collect_facts};
+pub use crate::facts::{Note, collect as collect_facts, is_certain};
 pub use crate::numbers::{Integer, Layout};
 pub use crate::plan::points::function_of;
-pub use crate::sample::{Lens, Sample, integer_of};
+pub use crate::sample::{Precision, Sample, integer_of};
 pub use crate::visit::Visit;
 
-/// Looks on while a run is checked. It is shown every visit that it asks for, also after one has certainly failed.
+/// Observes a check. It is shown every visit that it asks for, even after one has certainly failed.
 pub trait Inspector<'a> {
     /// A check may replay its run more than once, and calls this before each time.
     fn restart(&mut self);
@@ -35,7 +35,7 @@ pub trait Inspector<'a> {
         context: &mut Context<'a>,
     );
 
-    /// The whole path is known. `gap` is why the assertion may have had more visits than were evaluated.
+    /// Called once the path condition is complete. `gap` is why some of the assertion's visits may have been missed.
     fn conclude(&mut self, assertion: usize, gap: Option<Reason>, report: &ReplayReport, solver: &mut Solver);
 
     /// Whether the rest of the replay is of no use.

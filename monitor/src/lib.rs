@@ -1,15 +1,28 @@
-//! Monitors watch one replay and give each assertion its verdict.
+//! Runtime monitoring: evaluates a build's bound assertions during one replay, and gives each its verdict.
 //!
-//! A visit evaluates to a boolean term, `fails`, which is true in just those executions where the assertion is false
-//! or undefined there. A monitor keeps the distinct terms, and when the whole path is known it asks the solver about
-//! their disjunction. Three invariants make the answer sound:
+//! # Model
 //!
-//! - Nothing here adds to the path, but for a [`PathChecker`], which has no run to speak of.
-//! - What cannot be evaluated exactly becomes a fresh unknown, so the real execution is always among those considered.
-//! - Each visit also says in which executions it needed such an unknown. `possible` rests only on the others.
+//! A trace stands for every execution that satisfies its *path condition*, and the real execution is one of them. Each
+//! time that replay reaches an assertion is a *visit*. It evaluates to a boolean term, `fails`, which is true in just
+//! those executions where the assertion is false or undefined there. A monitor collects these terms, and asks the
+//! solver about their disjunction once the path condition is complete: valid is `violated`, unsatisfiable is `holds`,
+//! and anything between is `possible`.
 //!
-//! The `plan` says what happens at each watch, the `watcher` does it, and the `history` keeps what later visits need.
-//! A call of the program's own functions runs in `merging`.
+//! # Invariants
+//!
+//! - Monitoring never adds to the path condition. The exception is [`PathChecker`], which assumes preconditions during
+//!   symbolic execution, where there is no recorded run.
+//! - What cannot be evaluated exactly is over-approximated by a fresh unknown, so the real execution stays among those
+//!   considered.
+//! - Each visit says in which executions it was approximated. `possible` rests only on the others.
+//! - If an assertion may have had visits that replay did not see, its verdict is `violated` or `unknown`.
+//!
+//! # Layout
+//!
+//! [`Checker`] is the entry point. `plan` lists the actions at each watched place, `watcher` performs them, and
+//! `history` keeps what later visits refer back to. A visit tries `fast_path`, and otherwise goes to `evaluate`, which
+//! computes with `numbers` and runs called C functions in `merging`. `monitor` turns visits into a verdict, and `facts`
+//! reports the values at a violation.
 
 mod checker;
 mod evaluate;

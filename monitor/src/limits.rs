@@ -13,11 +13,11 @@ pub(super) const MAX_TERMS_PER_RUN: usize = 4_000_000;
 pub(super) const MAX_NUMBER_BITS: u64 = 65_536;
 /// A quantifier is unrolled in full if at most this many of its values may or may not be in range.
 pub(super) const MAX_FULL_UNROLL: u32 = 256;
-/// How far a quantifier is otherwise unrolled past the values that are certainly in range.
+/// The unrolling bound otherwise: how many values are tried past those that are certainly in range.
 pub(super) const MAX_FIRST_UNROLL: u32 = 64;
-/// How far it is unrolled in a second replay, if the whole path shows that the range ends by then.
+/// The greatest unrolling bound of a second replay, used if the complete path condition ends the range by then.
 pub(super) const MAX_SECOND_UNROLL: u32 = 8_192;
-/// A pointer is read from a table for each value of an index that has at most this many.
+/// Loading a pointer at a symbolic index splits into cases if the index has at most this many values.
 pub(super) const MAX_POINTER_SLOTS: i128 = 64;
 /// The longest left shift by an amount that is not known.
 pub(super) const MAX_UNKNOWN_SHIFT: u32 = 128;
@@ -107,7 +107,7 @@ pub enum Limit {
 /// What is left of one visit's budgets.
 pub(super) struct VisitBudget {
     steps_left: u64,
-    /// The solver's count of terms at which it ends.
+    /// The solver's term count at which the budget runs out.
     last_term: usize,
     nesting: u32,
     /// About where the stack was when the visit began.

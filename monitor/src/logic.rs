@@ -1,4 +1,4 @@
-//! Boolean terms. Constants never reach the solver, which keeps concrete visits fast.
+//! Boolean connectives that fold constants before they reach the solver, which keeps visits with known values fast.
 
 use retrocheck_solver::{Solver, Term};
 

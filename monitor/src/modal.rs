@@ -1,7 +1,7 @@
-//! `with`: a formula over the executions of blocks.
+//! `with`: a modal formula over the executions of blocks.
 //!
-//! Executions nest, so those under way are a stack. Each keeps a tally for every node of the formula, over all that
-//! has happened inside it. When it ends it is judged, and its tallies go to the one around it.
+//! Executions nest, so those in progress form a stack. Each keeps a tally for every node of the formula, over all that
+//! has happened inside it. When it ends, the formula is evaluated on it and its tallies merge into the enclosing one.
 
 use retrocheck_replay::{Activation, StateView};
 use retrocheck_solver::{Solver, Term};
@@ -27,7 +27,7 @@ impl Tally {
         *self = Self { all: logic::and(solver, self.all, other.all), any: logic::or(solver, self.any, other.any) };
     }
 
-    /// More may have happened than was seen.
+    /// Allows for visits and executions that were not seen.
     fn havoc(&mut self, solver: &mut Solver) {
         let unseen = Self { all: solver.unknown(1), any: solver.unknown(1) };
         self.add(solver, unseen);
@@ -42,10 +42,10 @@ struct BlockExecution {
 
 pub(super) struct Modal<'a> {
     nodes: &'a [FormulaNode],
-    /// Those of the whole run.
+    /// The tallies of the whole run, by node.
     tallies: Vec<Tally>,
     open: Vec<BlockExecution>,
-    /// What was under way when each earlier stream ended.
+    /// The executions that were still in progress when each earlier stream ended.
     left_open: Vec<Vec<BlockExecution>>,
     /// The outermost `[b]` and `<b>` whose block may have begun before the run did.
     begun_earlier: Vec<usize>,
@@ -85,7 +85,7 @@ impl<'a> Modal<'a> {
         }
     }
 
-    /// With `lacks_past`, the run is one call, and its callers are unknown.
+    /// Tallies a visit of the name at `node`. With `lacks_past`, the run is one call, whose callers are unknown.
     pub fn add(&mut self, node: usize, visit: &Visit, lacks_past: bool, view: &mut StateView<'_, '_>) {
         self.catch_up(view);
         self.is_reached |= !view.is_inherited;
@@ -151,7 +151,7 @@ impl<'a> Modal<'a> {
         }
     }
 
-    /// The whole run as one visit. With `is_partial`, what was under way may have gone on.
+    /// Evaluates the formula over the whole run, as one visit. With `is_partial`, more may have happened than was seen.
     pub fn finish(mut self, solver: &mut Solver, is_partial: bool) -> Visit {
         self.begin_stream();
         while let Some(open) = self.left_open.pop() {

@@ -19,10 +19,10 @@ pub(super) struct Monitor<'a> {
     progress: Progress,
     /// How many values a quantifier tries past those that are certainly in its range.
     unroll_bound: u32,
-    /// In order, the distinct visits that the path had not cleared at the time.
+    /// The distinct visits that might fail, as far as the path condition showed at the time, in order.
     open: Vec<(Visit, Vec<Note<'a>>)>,
     seen: FxHashSet<(u32, u32)>,
-    /// Where each visit was required, while none certainly was.
+    /// The `required` term of each visit, kept until one is certainly true. They decide `unreached`.
     required: Vec<Term>,
     terms_built: usize,
     /// Whether visits are evaluated after one has certainly failed.
@@ -61,7 +61,7 @@ impl<'a> Monitor<'a> {
         if let Progress::OverBudget(limit) = self.progress { Some(limit) } else { None }
     }
 
-    /// `None` if the visit does not matter, or a budget has run out.
+    /// Evaluates a visit. `None` if the verdict no longer depends on it, or a budget has run out.
     #[inline]
     pub fn evaluate(
         &mut self,
@@ -99,7 +99,7 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    /// Notes which premises are true at a visit that has been added, while the assertion may yet hold.
+    /// Runs the vacuity check for a visit that has been added, unless the assertion has already failed.
     #[inline]
     pub fn try_premises(&mut self, sites: &'a [Site], view: &mut StateView<'_, '_>, context: &mut Context<'a>) {
         if !sites.is_empty() && matches!(self.progress, Progress::Unvisited | Progress::Watching) {
@@ -145,7 +145,8 @@ impl<'a> Monitor<'a> {
         self.open.iter().fold(Term::FALSE, |earlier, (visit, _)| logic::or(solver, earlier, visit.fails))
     }
 
-    /// A longer reach that would take every quantifier to the end of its range, now that the whole path is known.
+    /// A larger unrolling bound that covers every quantifier's range under the complete path condition, if there is
+    /// one.
     pub fn sufficient_unroll_bound(&self, solver: &mut Solver) -> Option<u32> {
         let mut suffices = |unroll_bound: u32| {
             let more = Integer::Small((unroll_bound - self.unroll_bound).into());
@@ -163,7 +164,8 @@ impl<'a> Monitor<'a> {
         std::iter::once(MAX_SECOND_UNROLL).chain(shorter).take_while(|&unroll_bound| suffices(unroll_bound)).last()
     }
 
-    /// `possible` needs an execution that fails and one that does not, neither of which rests on a limit.
+    /// The limit that rules out `possible`, if any. That verdict needs an execution that fails and one that passes, and
+    /// neither may be approximate.
     fn limit_in_the_way(&self, solver: &mut Solver) -> Option<Limit> {
         let visits = || self.open.iter().map(|(visit, _)| visit);
         let limit = visits().find(|visit| logic::known(solver, visit.inexact) != Some(false))?.limit;

@@ -1,4 +1,4 @@
-//! Checks assertions along one path of a function whose inputs are made up, and not recorded.
+//! Checks assertions along one path of a symbolic execution, whose inputs are symbolic and not recorded.
 
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_replay::{Image, Observer, State, StateView};
@@ -42,14 +42,14 @@ impl PathChecker {
         let (history, unroll_bounds) =
             (History::new(plan, Sharing::new(plan, false), false), vec![Some(MAX_FIRST_UNROLL); plan.assertions.len()]);
         let mut watcher = Watcher::new(history, &unroll_bounds, false, None);
-        // So `requires is_list(p)` leaves out the inputs on which it would never end.
+        // This makes `requires is_list(p)` exclude cyclic lists, on which it would never end.
         watcher.context.fails_cycles = true;
         watcher.context.history.has_any_ghosts = has_any_ghosts;
         PathObserver { checker: self, watcher, has_assumed: false, is_valid: true }
     }
 }
 
-/// Lets only valid inputs into the outermost call. This is the one place where an annotation adds to the path.
+/// Monitors one path, and assumes the outermost call's `requires`. Only here does an annotation constrain the path.
 pub struct PathObserver<'a> {
     checker: &'a PathChecker,
     watcher: Watcher<'a, 'a>,
@@ -82,7 +82,7 @@ impl Observer for PathObserver<'_> {
             view.state.required.is_in_precondition = true;
             let visit = evaluate::visit(site, MAX_FIRST_UNROLL, view, &mut self.watcher.context);
             view.state.required.is_in_precondition = false;
-            // One that cannot be evaluated lets more inputs in, and a failure among those is not confirmed.
+            // A precondition that cannot be evaluated is not assumed, which admits more inputs.
             if let Ok(visit) = visit {
                 let holds = logic::not(view.solver(), visit.fails);
                 self.is_valid = is_feasible(view.solver(), holds) && view.solver().assume(holds).is_ok();
@@ -105,7 +105,7 @@ impl<'a> PathObserver<'a> {
         self.watcher.context.history.has_used_ghosts
     }
 
-    /// Once the path has ended. It `is_cut_short` unless the function returned or the program exited.
+    /// Ends the path. It `is_cut_short` unless the function returned or the program exited.
     pub fn finish(self, is_cut_short: bool, solver: &mut Solver) -> PathVisits<'a> {
         let (plan, Watcher { monitors, modals, .. }) = (&self.checker.checker.plan, self.watcher);
         let mut monitors = Vec::from_iter(monitors.into_iter().flatten());
@@ -125,7 +125,7 @@ pub struct PathVisits<'a> {
 }
 
 impl PathVisits<'_> {
-    /// One for each assertion. `None` if no input takes the path.
+    /// One finding for each assertion. `None` if the path is infeasible.
     pub fn findings(&self, solver: &mut Solver) -> Option<Vec<Finding>> {
         let findings = self.monitors.iter().zip(&self.plan.assertions).map(|(monitor, assertion)| {
             let seen = monitor.conclude(solver).ok()?;

@@ -32,23 +32,23 @@ pub enum Sample {
     Opaque,
 }
 
-/// How closely values are looked at.
-pub enum Lens<'a> {
-    /// By the ranges that the path left, at no cost.
-    Quick(&'a mut Solver),
+/// How much solver effort goes into finding a sample's value.
+pub enum Precision<'a> {
+    /// Uses only the terms' ranges, at no cost.
+    Ranges(&'a mut Solver),
     /// Z3 may be asked whether a value is the only one.
     Thorough(&'a mut Solver),
-    /// These terms have the values of an example.
+    /// Takes the values of one model of the path condition.
     Example(&'a mut Solver, &'a FxHashMap<Term, u128>),
 }
 
-impl Lens<'_> {
-    /// The integer in the light of the whole path.
+impl Precision<'_> {
+    /// Narrows an integer by the complete path condition.
     fn settle(&mut self, integer: &Integer) -> Integer {
         let Integer::Symbolic(symbolic) = integer else { return integer.clone() };
         let (solver, bits) = match self {
             _ if symbolic.layout.width > 128 => return integer.clone(),
-            Self::Quick(solver) => (solver, None),
+            Self::Ranges(solver) => (solver, None),
             Self::Thorough(solver) => {
                 let bits = solver.forced(symbolic.term);
                 (solver, bits)
@@ -63,7 +63,7 @@ impl Lens<'_> {
 
     pub fn truth(&mut self, condition: Term) -> Option<bool> {
         match self {
-            Self::Quick(solver) => logic::known(solver, condition),
+            Self::Ranges(solver) => logic::known(solver, condition),
             Self::Example(solver, values) => {
                 logic::known(solver, condition).or_else(|| values.get(&condition).map(|&bit| bit != 0))
             }
@@ -96,7 +96,7 @@ impl Sample {
         (!bytes.is_empty()).then_some(Self::Text { fills_array: length == Some(bytes.len() as u64), bytes })
     }
 
-    /// Those on which its knowledge depends.
+    /// The terms that its value depends on.
     pub fn terms(&self) -> Vec<Term> {
         let of = |integer: &Integer| if let Integer::Symbolic(symbolic) = integer { Some(symbolic.term) } else { None };
         match self {
@@ -108,34 +108,38 @@ impl Sample {
     }
 
     /// The least and the greatest that a number may be, roughly. A pointer is 0 if null and 1 if not.
-    pub fn interval(&self, lens: &mut Lens) -> Option<[f64; 2]> {
+    pub fn interval(&self, precision: &mut Precision) -> Option<[f64; 2]> {
         Some(match self {
             Self::Integer(integer, _) => {
-                let Bounds { low, high } = lens.settle(integer).bounds();
+                let Bounds { low, high } = precision.settle(integer).bounds();
                 [low.to_f64()?, high.to_f64()?]
             }
-            Self::Float(bits, format) => match (lens.settle(bits).known().and_then(|bits| bits.to_u64()), format) {
-                (Some(bits), FloatFormat::Single) => [f32::from_bits(bits as u32).into(); 2],
-                (Some(bits), FloatFormat::Double) => [f64::from_bits(bits); 2],
-                _ => [f64::MIN, f64::MAX],
-            },
-            Self::Pointer { is_null } => lens.truth(*is_null).map_or([0.0, 1.0], |is_null| [f64::from(!is_null); 2]),
+            Self::Float(bits, format) => {
+                match (precision.settle(bits).known().and_then(|bits| bits.to_u64()), format) {
+                    (Some(bits), FloatFormat::Single) => [f32::from_bits(bits as u32).into(); 2],
+                    (Some(bits), FloatFormat::Double) => [f64::from_bits(bits); 2],
+                    _ => [f64::MIN, f64::MAX],
+                }
+            }
+            Self::Pointer { is_null } => {
+                precision.truth(*is_null).map_or([0.0, 1.0], |is_null| [f64::from(!is_null); 2])
+            }
             _ => return None,
         })
     }
 
-    pub fn knowledge(&self, lens: &mut Lens) -> Knowledge {
+    pub fn knowledge(&self, precision: &mut Precision) -> Knowledge {
         let known = match self {
-            Self::Integer(integer, layout) => of_integer(lens.settle(integer).bounds(), *layout),
-            Self::Float(bits, format) => (lens.settle(bits).known().and_then(|bits| bits.to_u128()))
+            Self::Integer(integer, layout) => of_integer(precision.settle(integer).bounds(), *layout),
+            Self::Float(bits, format) => (precision.settle(bits).known().and_then(|bits| bits.to_u128()))
                 .map(|bits| Knowledge::Exactly(describe_float(*format, bits))),
             Self::Real(value) => Some(Knowledge::Exactly(spell_real(value))),
-            Self::Truth(truth) => lens.truth(*truth).map(|truth| Knowledge::Exactly(truth.to_string())),
-            Self::Pointer { is_null } => lens
+            Self::Truth(truth) => precision.truth(*truth).map(|truth| Knowledge::Exactly(truth.to_string())),
+            Self::Pointer { is_null } => precision
                 .truth(*is_null)
                 .map(|is_null| if is_null { Knowledge::Exactly("NULL".to_owned()) } else { Knowledge::NotNull }),
             Self::Text { bytes, fills_array } => {
-                let known = Vec::from_iter(bytes.iter().map_while(|byte| lens.settle(byte).known()?.to_u8()));
+                let known = Vec::from_iter(bytes.iter().map_while(|byte| precision.settle(byte).known()?.to_u8()));
                 let quoted = |bytes: &[u8]| format!("{:?}", String::from_utf8_lossy(bytes));
                 match known.iter().position(|&byte| byte == 0) {
                     Some(end) => Some(Knowledge::Exactly(quoted(&known[..end]))),

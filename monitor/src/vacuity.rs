@@ -1,6 +1,6 @@
-//! Finds the implications of an assertion whose premises were never true, so that they checked nothing.
+//! The vacuity check: finds implications whose premises were never true, so that they checked nothing.
 //!
-//! This has no say in a verdict. A premise is evaluated by itself, and only until it has been true once.
+//! This never affects a verdict. A premise is evaluated by itself, and only until it has been true once.
 
 use retrocheck_replay::StateView;
 use retrocheck_solver::{Answer, Solver, Term};
@@ -10,7 +10,7 @@ use super::evaluate::{self, Context};
 use super::limits::MAX_FIRST_UNROLL;
 use super::logic;
 
-/// A premise that is open at more visits than this is taken to have been true at one.
+/// A premise that is undecided at more visits than this is assumed to have been true at one.
 const MAX_OPEN_VISITS: usize = 64;
 
 /// For each premise: where it was true at the visits so far, or `None` once it is taken to have been.
@@ -32,7 +32,7 @@ impl Premises {
         }
     }
 
-    /// A bit for each that was false at every visit, in every execution that fits the path.
+    /// A bit for each premise that was false at every visit, in every execution that fits the path.
     pub fn always_false(&self, solver: &mut Solver) -> u32 {
         let mut is_false = |open: &Vec<Term>| open.is_empty() || matches!(solver.any(open), Answer::Never);
         self.0.iter().rev().fold(0, |bits, open| bits << 1 | u32::from(open.as_ref().is_some_and(&mut is_false)))

@@ -6,21 +6,21 @@ use crate::limits::Limit;
 use crate::numbers::Integer;
 
 pub struct Visit {
-    /// Where the assertion applies. It fails nowhere else.
+    /// Where the assertion's guard is true. It can fail only there.
     pub required: Term,
     /// Where the assertion is false or undefined.
     pub fails: Term,
-    /// Where `fails` rests on a fresh unknown that stands in for something past a limit.
+    /// Where `fails` is approximate, because a limit was hit and a fresh unknown took a value's place.
     pub inexact: Term,
-    /// The first such limit.
+    /// The first limit that was hit.
     pub limit: Option<Limit>,
     pub(crate) overruns: Vec<Overrun>,
 }
 
-/// A range that may go on past the values that were tried.
+/// A quantifier's range that may extend past the unrolling bound.
 pub struct Overrun {
-    /// Where it does, and none of those decided the quantifier.
+    /// Where the range does extend further, and no value that was tried decided the quantifier.
     pub left_open: Term,
-    /// How far its last value is past the first that was not tried.
+    /// The range's last value minus the first value that was not tried.
     pub untried: Integer,
 }

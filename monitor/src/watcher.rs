@@ -1,4 +1,4 @@
-//! Takes the plan's steps as one replay passes its watches.
+//! Performs the [`WatchPlan`]'s actions as one replay passes its watches.
 
 use retrocheck_replay::{Observer, State, StateView};
 use retrocheck_solver::Term;
@@ -17,21 +17,21 @@ use super::plan::{Action, WatchAction, WatchPlan};
 
 pub(super) struct Watcher<'a, 'j> {
     plan: &'a WatchPlan,
-    /// One for each assertion that this replay evaluates.
+    /// By assertion. `None` for one that this replay does not evaluate.
     pub monitors: Vec<Option<Monitor<'a>>>,
-    /// One for each of those that has a formula.
+    /// By assertion. `Some` for one that is evaluated and has a `with` formula.
     pub modals: Vec<Option<Modal<'a>>>,
     pub context: Context<'a>,
     inspector: Option<&'j mut (dyn Inspector<'a> + 'a)>,
     has_run_initialisers: bool,
-    /// The terms that named conditions have built, and those that ghost code has.
+    /// How many terms named conditions have built, and how many ghost code has. Each has its own budget.
     terms_built: [usize; 2],
     /// For each named condition, the budget that it ran out of.
     exceeded_limit: Vec<Option<Limit>>,
 }
 
 impl<'a, 'j> Watcher<'a, 'j> {
-    /// `unroll_bounds` has an entry for each assertion that is to be evaluated.
+    /// An assertion is evaluated only if its entry in `unroll_bounds` is `Some`.
     pub fn new(
         history: History<'a>,
         unroll_bounds: &[Option<u32>],
@@ -59,7 +59,7 @@ impl<'a, 'j> Watcher<'a, 'j> {
         }
     }
 
-    /// Gives the steps that are to be taken at a watch.
+    /// Brings the history up to date at a watch, and returns the actions to perform there.
     #[inline]
     pub fn arrive(&mut self, watch: usize, view: &mut StateView<'_, '_>) -> &'a [WatchAction] {
         let plan = self.plan;

@@ -1,9 +1,9 @@
-//! Which of some formulas of linear arithmetic follow from which. This has nothing to do with any run.
+//! Implication between formulas of linear arithmetic, for `suggest`. It is independent of any run's terms.
 
 use z3::ast::Bool;
 use z3::{Params, SatResult};
 
-/// In Z3's steps and not in time, so that the answers are always the same and no timer thread starts before a fork.
+/// Z3's resource limit. Unlike a time-out it is deterministic, and starts no timer thread before a fork.
 const MAX_STEPS: u32 = 2_000_000;
 
 pub struct Implications {
@@ -27,7 +27,7 @@ impl Implications {
         Self { solver, names }
     }
 
-    /// True only with a proof.
+    /// Whether the formula `goal` provably follows from `premises`, all by their indexes.
     pub fn follows(&self, goal: usize, premises: impl Iterator<Item = usize>) -> bool {
         let assumed = premises.map(|premise| self.names[premise].clone()).chain([self.names[goal].not()]);
         self.solver.check_assumptions(&Vec::from_iter(assumed)) == SatResult::Unsat

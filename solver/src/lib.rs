@@ -1,21 +1,24 @@
-//! Bit-vector terms, the path that a run took as conditions on them, and answers about all values that fit that path.
-//! It knows nothing of C. Operations are total, as in SMT-LIB, and width 1 is a boolean.
+//! Bit-vector terms, a run's path condition over them, and queries about all values that satisfy it. It knows nothing
+//! of C. Operations are total, as in SMT-LIB, and width 1 is a boolean.
 //!
 //! # Model
 //!
-//! A run's terms are one hash-consed graph, and each has a range. An assumption narrows ranges, pushed as far inward as
-//! it will go. A compound term whose range says more than its operands' ranges do is a *fact*. The path is exactly
-//! this: each unknown and each fact lies in its range.
+//! A run's terms are one hash-consed graph, and each has a range in an interval domain. An assumption narrows ranges,
+//! and is propagated to operands as far as it will go. A compound term whose range says more than its operands' ranges
+//! do is a *constraint*. The *path condition* ("the path") is exactly this: each unknown and each constraint lies in
+//! its range. A term is *pinned* if its range has one value.
 //!
-//! A question is split into components that share no unknown. Each is copied into a scratch graph, which simplifies it
-//! under all that is known by then, and meets a cache and the cheap reasoners before Z3.
+//! A query is answered by constraint slicing: it is split into independent components, which share no unknown. Each
+//! slice is copied into a scratch graph, which simplifies it under all that is known by then. It then goes to a cache,
+//! to the cheap procedures of `presolve`, and last to Z3 in `smt`.
 //!
 //! # Invariants
 //!
-//! - A term's range follows from the facts at or below it and the ranges of the unknowns below it. So a pinned operand
-//!   may be read as a constant, as long as no fact is used to simplify itself.
+//! - A term's range follows from the constraints at or below it and the ranges of the unknowns below it. So a pinned
+//!   operand may be read as a constant, as long as no constraint is used to simplify itself.
 //! - A simplified term equals the one asked for wherever the path holds. The path only grows until a reset.
-//! - `Never` and `Always` rest on a proof from all or part of the path. Leaving out a fact can only give `Sometimes`.
+//! - `Never` and `Always` rest on a proof from all or part of the path. Leaving out a constraint can only give
+//!   `Sometimes`.
 //! - No recursion follows the depth of a term without a small bound.
 //!
 //! Operands of the wrong width are a fault of the caller, and panic.

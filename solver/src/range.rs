@@ -1,4 +1,4 @@
-//! Sets of values of 1 to 128 bits, and how operations carry them forward.
+//! The interval domain: sets of values of 1 to 128 bits, and the transfer function of each operation.
 
 use crate::operator::{Operator, Relation, mask, signed};
 
@@ -82,7 +82,7 @@ impl Range {
         self.pieces().flat_map(|(low, high)| low..=high)
     }
 
-    /// The least and greatest member in one reading, if they fit.
+    /// The least and greatest member, read as signed or unsigned, if they fit an `i128`.
     pub fn ends(&self, as_signed: bool) -> Option<(i128, i128)> {
         if as_signed { Some((self.smin, self.smax)) } else { Some((self.umin as i128, self.umax.try_into().ok()?)) }
     }
@@ -104,7 +104,7 @@ impl Range {
         Some(Self { width, umin: first.0, umax: last.1, smin: signed(width, last.0), smax: signed(width, first.1) })
     }
 
-    /// Covers both.
+    /// The least range that contains both.
     pub fn join(&self, other: &Self) -> Self {
         Self {
             width: self.width,
@@ -130,7 +130,7 @@ impl Range {
         })
     }
 
-    /// The tighter of two covers of one set.
+    /// Intersects two over-approximations of one set.
     #[inline]
     fn both(self, other: Self) -> Self {
         self.meet(&other).unwrap_or(self)
@@ -217,7 +217,7 @@ impl Range {
         }
     }
 
-    /// A sum or difference is as wide as its operands together, from where it starts in each reading.
+    /// The range of a sum or difference: it spans as much as both operands together, from the given starts.
     fn sum(&self, other: &Self, unsigned_start: u128, signed_start: i128) -> Self {
         let unsigned_span = (self.umax - self.umin).saturating_add(other.umax - other.umin);
         let signed_span = self.smax.abs_diff(self.smin).saturating_add(other.smax.abs_diff(other.smin));

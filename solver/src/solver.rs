@@ -1,4 +1,4 @@
-//! The public face of the crate.
+//! [`Solver`], the crate's interface: making terms, assuming conditions, and queries.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::graph::{Graph, MAX_RANGED_WIDTH, Table, TableId, Term};
 use crate::operator::{Comparison, Operator, mask};
 use crate::range::Range;
 
-/// Something of which all that is known is that the same arguments give the same result.
+/// An uninterpreted function: all that is known is that the same arguments give the same result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Function {
     Numbered(u32),
@@ -22,7 +22,7 @@ enum Function {
 pub struct Solver {
     graph: Graph,
     applications: FxHashMap<(Function, u32, SmallVec<[Term; 3]>), Term>,
-    /// The other way round, for the caller's own functions.
+    /// The function and arguments of each term that `opaque` made.
     origins: FxHashMap<Term, (u32, SmallVec<[Term; 3]>)>,
     contradicted: bool,
     decider: Decider,

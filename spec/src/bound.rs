@@ -1,4 +1,4 @@
-//! The annotations as they apply to one build: all that replay is given.
+//! The annotations as they apply to one build: all that a monitor is given.
 
 use retrocheck_program::UnitId;
 use retrocheck_program::source::PlaceId;
@@ -6,8 +6,8 @@ use retrocheck_program::source::PlaceId;
 use crate::Diagnostics;
 use crate::typed::{Definition, Expr, Function, GhostStatement, Point};
 
-/// Where a condition, a ghost statement, a label or a block is in doubt, so is each assertion that depends on it, and
-/// that assertion has no sites.
+/// The result of binding to one build. If a condition, ghost statement, label or block is unresolved, so is each
+/// assertion that depends on it, and that assertion has no sites.
 #[derive(Clone, Debug, Default)]
 pub struct Bound {
     /// One for each assertion, in order.
@@ -19,18 +19,18 @@ pub struct Bound {
     pub warnings: Diagnostics,
 }
 
-/// With no sites, no formula and no doubt, the assertion is unreached.
+/// Where one assertion is checked. With no sites, no formula and nothing unresolved, it is unreached.
 #[derive(Clone, Debug, Default)]
 pub struct Binding {
     pub sites: Vec<Site>,
     /// `with`: the verdict is the formula's, over the whole run, and `sites` is not used.
     pub formula: Option<Formula>,
-    /// Why the verdict is unknown, unless a site is violated. A formula is not evaluated beside a doubt.
+    /// Why the verdict is unknown, unless a site is violated. If this is set, the formula is not evaluated.
     pub unresolved: Option<String>,
 }
 
 impl Binding {
-    /// Its own, and those that its formula speaks of.
+    /// Its own sites, and those that its formula refers to.
     pub fn all_sites(&self) -> Vec<&Site> {
         let (mut all, mut pending) = (Vec::from_iter(&self.sites), Vec::from_iter(&self.formula));
         while let Some(formula) = pending.pop() {
@@ -44,20 +44,21 @@ impl Binding {
     }
 }
 
+/// A condition to evaluate each time that a run passes a program point.
 #[derive(Clone, Debug)]
 pub struct Site {
-    /// Whose points and symbols the site speaks of.
+    /// The unit that its point and symbols belong to.
     pub unit: UnitId,
     pub point: Point,
-    /// At one point, sites and ghost code take their turns in rising order of this.
+    /// Sites and ghost code at one point are evaluated in rising order of this.
     pub order: u32,
     /// A boolean from `assumes` or `assuming`. A visit is required only where it is true, and fails where it fails.
     pub guard: Option<Expr>,
     /// A boolean.
     pub condition: Expr,
-    /// The operands of the condition, each before its own. Like `shown`, they have no say in the verdict.
+    /// The condition's subexpressions, in preorder. Like `shown`, they never affect the verdict.
     pub parts: Vec<Probe>,
-    /// One for each of [`crate::Reading::shown`]. `Err` says why it means nothing here.
+    /// One for each of [`crate::ReadOptions::shown`]. `Err` says why it means nothing here.
     pub shown: Vec<Result<Probe, String>>,
 }
 
@@ -65,7 +66,7 @@ pub struct Site {
 #[derive(Clone, Debug, Hash)]
 pub struct Probe {
     pub text: String,
-    /// How many parts it lies inside.
+    /// Its depth in the tree of [`Site::parts`].
     pub depth: u32,
     pub value: Expr,
     /// Whether the value points to a string.
@@ -90,7 +91,7 @@ pub struct Condition {
 #[derive(Clone, Debug)]
 pub struct Ghost {
     pub bytes: u64,
-    /// The function of which each call has its own. Any other ghost variable starts the process as zeros.
+    /// For a local ghost variable, its function: each call has its own. A global one starts the process as zeros.
     pub owner: Option<Function>,
 }
 

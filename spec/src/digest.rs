@@ -57,7 +57,7 @@ enum Dependency {
 struct Digest<'a, H> {
     hasher: &'a mut H,
     with_probes: bool,
-    /// Of each site and piece of ghost code so far.
+    /// The `order` of each site and piece of ghost code so far.
     orders: Vec<u32>,
     seen: BTreeSet<Dependency>,
     pending: Vec<Dependency>,
@@ -101,7 +101,7 @@ impl<H: Hasher> Digest<'_, H> {
         }
     }
 
-    /// Notes what the tree names.
+    /// Queues the definitions and named conditions that the tree refers to.
     fn follow(&mut self, expr: &Expr) {
         let named = match expr.kind {
             Kind::Apply { definition, .. } => Some(Dependency::Definition(definition.0)),
@@ -123,7 +123,7 @@ impl<H: Hasher> Digest<'_, H> {
         bodies.into_iter().flatten().for_each(|statement| self.follow_statement(statement));
     }
 
-    /// Any edit above a clause moves it, and only the order of the turns matters.
+    /// Hashes the rank of each `order`. Its value is a file offset, which any edit above the clause changes.
     fn finish(self) {
         let mut sorted = self.orders.clone();
         sorted.sort_unstable();

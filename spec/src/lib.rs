@@ -1,15 +1,25 @@
-//! Annotations: parse, bind to a build, type-check.
+//! The specification language: reads ACSL annotations, binds them to recorded builds, and type-checks them.
 //!
-//! [`read`] finds the clauses in today's files, which are lexed but never compiled. [`Spec::bind`] then finds,
-//! for each stored build, the points that each clause stands at, and type-checks it there against that build's
-//! own names, types and macros. The result is a [`typed`] tree for each point.
+//! # Model
 //!
-//! Invariants:
-//! - Binding never guesses. A site is given only where the function, the place and every name are certain; an
-//!   assertion is left with neither a site nor a doubt only where the build cannot have run it.
+//! *Today's* sources are the annotated files, which are lexed but never compiled. A *build* may be of an older version
+//! of them. [`read()`] finds the clauses in today's files. [`Spec::bind`] then finds, for each build, the program
+//! points that each clause stands at, and type-checks it there against that build's own names, types and macros. Each
+//! such point is a [`Site`], with a [`typed`] tree for a runtime monitor to evaluate. A clause that has no certain
+//! place or meaning in a build is *unresolved* there, and its verdict is `unknown` unless a site is violated.
+//!
+//! # Invariants
+//!
+//! - Binding never guesses. A site is given only where the function, the place and every name are certain. An assertion
+//!   with no site is unresolved, unless the build cannot have run it.
 //! - Nothing is dropped silently. A clause is an assertion, a warning or a mistake.
-//! - A mistake is what no build could make sense of. What only some builds cannot is a doubt in those.
+//! - A mistake is what no build could make sense of. What only some builds cannot is unresolved in those.
 //! - Recursion follows nesting that the parser has already limited.
+//!
+//! # Layout
+//!
+//! `c` lexes and outlines C, `syntax` parses annotations, `read` turns files into clauses, `check` is the type checker,
+//! and `bind` matches today's code with each build's.
 
 mod bind;
 mod bound;
@@ -34,13 +44,13 @@ use read::written::{Anchor, Fragment, Grammar, Written};
 
 /// The annotations in these files, and in the `.c`, `.h` and `.acsl` files of these folders.
 pub fn read(paths: &[PathBuf]) -> Result<Spec, Diagnostics> {
-    let spec = read_despite_mistakes(paths, &Reading::default());
+    let spec = read_despite_mistakes(paths, &ReadOptions::default());
     if spec.mistakes.is_empty() { Ok(spec) } else { Err(spec.mistakes) }
 }
 
 /// As [`read`], but keeps the mistakes for [`Spec::bind`], which reports them with those that only a build shows.
-pub fn read_despite_mistakes(paths: &[PathBuf], reading: &Reading) -> Spec {
-    read::read(paths, reading)
+pub fn read_despite_mistakes(paths: &[PathBuf], options: &ReadOptions) -> Spec {
+    read::read(paths, options)
 }
 
 /// The files in which [`read`] would look, without reading them.
@@ -49,7 +59,7 @@ pub fn files_among(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Reading {
+pub struct ReadOptions {
     /// Whether C's own `assert(...)` statements are assertions too.
     pub c_asserts: bool,
     /// Whether each site gets its [`Site::parts`].
@@ -65,9 +75,9 @@ pub struct Spec {
     assertions: Vec<Assertion>,
     /// The clause of each assertion.
     asserted: Vec<usize>,
-    /// Where those assertions are written that `#line` puts elsewhere, by their names.
+    /// The physical file and line of each assertion that `#line` reports elsewhere, by its name.
     moved: rustc_hash::FxHashMap<String, (PathBuf, u32)>,
-    /// The clauses, with a verdict or without.
+    /// All clauses, including those that get no verdict. A `clause: usize` anywhere in this crate indexes this.
     written: Vec<Written>,
     fragments: Vec<Fragment>,
     /// The files that were given, or found in the folders.
@@ -86,7 +96,7 @@ impl Spec {
         &self.assertions
     }
 
-    /// Keeps the assertions that `is_chosen` picks. Those that they depend on still serve them, without a verdict.
+    /// Keeps the assertions that `is_chosen` picks. Any that they depend on are still bound, but get no verdict.
     pub fn choose(&mut self, mut is_chosen: impl FnMut(&Assertion) -> bool) {
         let both = std::mem::take(&mut self.assertions).into_iter().zip(std::mem::take(&mut self.asserted));
         (self.assertions, self.asserted) = both.filter(|(assertion, _)| is_chosen(assertion)).unzip();
@@ -123,7 +133,7 @@ impl Spec {
         self.written.iter().any(|written| written.labels.iter().any(|each| each == label))
     }
 
-    /// The stem with the first number from `first` on that makes it a new label, and that number.
+    /// The first unused label of the form `STEM_N`, with `N` at least `first`, and that `N`.
     pub fn free_label(&self, stem: &str, first: usize) -> (String, usize) {
         let mut labels = (first..).map(|number| (format!("{stem}_{number}"), number));
         labels.find(|(label, _)| !self.has_label(label)).expect("there are fewer labels than numbers")
@@ -144,7 +154,7 @@ impl Spec {
         })
     }
 
-    /// The clauses that are not checked.
+    /// Warnings about annotations that are not checked.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }
@@ -164,7 +174,7 @@ impl Spec {
         bind::lint(self, build)
     }
 
-    /// For each clause, whether it is bound: all are but the assertions that were not chosen and serve no other.
+    /// For each clause, whether it must be bound. Only unchosen assertions that nothing depends on need not be.
     fn needed(&self) -> Vec<bool> {
         let is_declaration =
             |written: &Written| written.clause.kind().is_none() && !self.files[written.file].is_only_included;
@@ -186,7 +196,7 @@ impl Spec {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assertion {
     pub name: String,
-    /// The first gave it its name, with a number if it is not the first to have that label. The rest are tags.
+    /// The first is its name, less any number that makes that unique. The rest are tags.
     pub labels: Vec<String>,
     /// With `line`, as a compiler would report it: after any `#line`.
     pub file: PathBuf,

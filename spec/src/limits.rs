@@ -5,11 +5,11 @@ use std::time::Duration;
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Hidden files, and those behind links, that are looked at for annotations which the search misses.
 pub const MAX_SKIPPED_FILES: usize = 100_000;
-/// Of one assertion, before and after its macros are expanded.
+/// The tokens of one assertion, before and after its macros are expanded.
 pub const MAX_TOKENS: usize = 50_000;
 /// Brackets and operators inside one another. A run of `&&` or of `||` is one level.
 pub const MAX_NESTING: usize = 200;
-/// The same once it is typed, where each read and conversion counts too.
+/// The depth of the typed tree, in which each read and conversion counts too.
 pub const MAX_OPERATIONS: usize = 400;
 /// Quantified variables in one assertion.
 pub const MAX_QUANTIFIED_VARIABLES: usize = 32;

@@ -7,7 +7,7 @@ use retrocheck_batch::Batch;
 use retrocheck_batch::selection::Shard;
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_explain::{list_violations, measure_coverage};
-use retrocheck_spec::{Reading, Spec};
+use retrocheck_spec::{ReadOptions, Spec};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::args::{AnnotationArgs, CachedBatchArgs, SelectionArgs, StoreArgs};
@@ -45,8 +45,10 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     options.report.destination.check_output()?;
-    let spec =
-        options.annotations.get().read(Reading { shown: options.show.clone(), ..Reading::default() }, &Terminal)?;
+    let spec = options
+        .annotations
+        .get()
+        .read(ReadOptions { shown: options.show.clone(), ..ReadOptions::default() }, &Terminal)?;
     let stored =
         StoredRuns::read_even_if_all_missing(&options.store.path(), &options.selection.get(), &options.batch.options());
     let mut stored = stored.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;

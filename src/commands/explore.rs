@@ -9,7 +9,7 @@ use retrocheck_batch::results::{CheckResults, CheckedRun};
 use retrocheck_batch::store::Problems;
 use retrocheck_explain::{Coverage, Violation};
 use retrocheck_explore::{BuildFolder, Counterexample, Exploration, explore};
-use retrocheck_spec::Reading;
+use retrocheck_spec::ReadOptions;
 use retrocheck_util::paths::{folder_of, has_extension};
 
 use crate::args::{BatchArgs, parse_time};
@@ -59,7 +59,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     options.report.destination.check_output()?;
     ensure!(options.file.is_file(), "there is no file {}", options.file.display());
-    let spec = retrocheck_spec::read_despite_mistakes(&annotated_paths(options)?, &Reading::default());
+    let spec = retrocheck_spec::read_despite_mistakes(&annotated_paths(options)?, &ReadOptions::default());
     terminal::diagnostics(spec.warnings());
     let build_folder = BuildFolder::new(&options.file, &options.arguments, options.batch.options())?;
     let deadline = Instant::now() + options.time_limit;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use retrocheck_batch::wording::counted;
 use retrocheck_lint::{DATABASE_NAME, Lints, lint};
-use retrocheck_spec::Reading;
+use retrocheck_spec::ReadOptions;
 
 use crate::status::Status;
 use crate::terminal;
@@ -27,7 +27,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let spec = retrocheck_spec::read_despite_mistakes(&options.paths, &Reading::default());
+    let spec = retrocheck_spec::read_despite_mistakes(&options.paths, &ReadOptions::default());
     let lints = lint(&spec, options.compile_commands.as_deref(), &options.flags);
     let Lints { mistakes, warnings, compile_errors: failures } =
         lints.inspect_err(|_| terminal::diagnostics(spec.mistakes()))?;

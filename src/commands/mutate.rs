@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use retrocheck_batch::wording::counted;
 use retrocheck_mutate::{MutantRunner, MutationSetup, ProjectCommands, mutants, score, try_all};
-use retrocheck_spec::{Reading, Spec};
+use retrocheck_spec::{ReadOptions, Spec};
 use retrocheck_util::paths::within;
 
 use crate::args::{AnnotationArgs, BatchArgs, parse_time};
@@ -54,7 +54,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     options.destination.check_output()?;
     let annotations = options.annotations.get();
-    let spec = annotations.read(Reading::default(), &Terminal)?;
+    let spec = annotations.read(ReadOptions::default(), &Terminal)?;
     ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
     let commands =
         ProjectCommands { build: options.build.clone(), run: options.run.clone(), time_limit: options.time_limit };

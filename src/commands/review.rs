@@ -3,7 +3,7 @@
 use anyhow::Result;
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_review::Review;
-use retrocheck_spec::Reading;
+use retrocheck_spec::ReadOptions;
 
 use crate::args::{AnnotationArgs, CachedBatchArgs, SelectionArgs, StoreArgs};
 use crate::dialog::Dialog;
@@ -32,7 +32,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let (annotations, batch_options) = (options.annotations.get(), options.batch.options());
-    annotations.read_any(Reading::default(), &Terminal)?;
+    annotations.read_any(ReadOptions::default(), &Terminal)?;
     let stored = StoredRuns::read(&options.store.path(), &options.selection.get(), &batch_options)?;
     terminal::to_stdout(|out| Omissions::of_store(&stored).write(out, ""))?;
     let review = Review { annotations: &annotations, stored: &stored, options: &batch_options };

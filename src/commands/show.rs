@@ -7,7 +7,7 @@ use retrocheck_batch::selection::Selection;
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_explain::{ExplanationDepth, explain_run};
 use retrocheck_monitor::Verdict;
-use retrocheck_spec::{Reading, Spec};
+use retrocheck_spec::{ReadOptions, Spec};
 
 use crate::args::{AnnotationArgs, CachedBatchArgs, StoreArgs};
 use crate::report::explanation;
@@ -39,7 +39,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let reading = Reading { parts: true, shown: options.show.clone(), ..Reading::default() };
+    let reading = ReadOptions { parts: true, shown: options.show.clone(), ..ReadOptions::default() };
     let spec = options.annotations.get().read(reading, &Terminal)?;
     let stored = StoredRuns::read(&options.store.path(), &Selection::default(), &options.batch.options())?;
     let status = stored.find(&options.run).and_then(|run| show(options, &spec, &stored.only(&[run])));

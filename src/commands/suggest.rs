@@ -7,7 +7,7 @@ use retrocheck_batch::store::StoredRuns;
 use retrocheck_batch::wording::{Advice, counted};
 use retrocheck_batch::{Batch, BatchOptions};
 use retrocheck_explain::{list_violations, measure_coverage};
-use retrocheck_spec::{Assertion, Reading, Spec};
+use retrocheck_spec::{Assertion, ReadOptions, Spec};
 use retrocheck_suggest::{ContractSites, RuleChecker, Suggestion, keep_best, observe, suggest};
 
 use crate::args::{BatchArgs, SelectionArgs, StoreArgs};
@@ -55,7 +55,7 @@ pub fn run(options: &Options) -> Result<Status> {
     // These options have no cache, which hundreds of rules that are checked once would only fill.
     let batch_options = options.batch.options();
     let annotations = Annotations { paths: options.paths.clone(), ..Annotations::default() };
-    let spec = annotations.read_any(Reading::default(), &Terminal)?;
+    let spec = annotations.read_any(ReadOptions::default(), &Terminal)?;
     ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
     let sites = ContractSites::find(&spec)?;
     for name in &options.function {

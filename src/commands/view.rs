@@ -5,7 +5,7 @@ use std::io;
 use anyhow::{Result, ensure};
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_review::Review;
-use retrocheck_spec::Reading;
+use retrocheck_spec::ReadOptions;
 
 use crate::args::{AnnotationArgs, CachedBatchArgs, SelectionArgs, StoreArgs};
 use crate::report::output::omissions::Omissions;
@@ -42,7 +42,7 @@ pub fn run(options: &Options) -> Result<Status> {
         let page = serde_json::json!({ "answer": answer, "problems": problems, "omissions": omissions.lines() });
         return terminal::to_stdout(|out| writeln!(out, "{page}")).map(|()| Status::Success);
     }
-    let spec = annotations.read_any(Reading::default(), &Terminal)?;
+    let spec = annotations.read_any(ReadOptions::default(), &Terminal)?;
     ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
     // Else `pack` and `prune` would wait for as long as the page is served.
     drop(stored);

@@ -1,6 +1,6 @@
 //! Variables as their C types lay them out, with what their pointers lead to.
 
-use retrocheck_monitor::inspect::{Integer, Layout, Lens, Sample, integer_of};
+use retrocheck_monitor::inspect::{Integer, Layout, Precision, Sample, integer_of};
 use retrocheck_monitor::{Knowledge, logic};
 use retrocheck_program::source::{Field, Meaning, Scope, SourceModel, Type, TypeId};
 use retrocheck_replay::{StateView, Value};
@@ -40,14 +40,16 @@ impl ValueTree {
     }
 
     /// `None` if nothing is known.
-    pub fn describe(&self, lens: &mut Lens) -> Option<String> {
+    pub fn describe(&self, precision: &mut Precision) -> Option<String> {
         match self {
             Self::Leaf(sample) => {
-                Some(sample.knowledge(lens)).filter(|it| *it != Knowledge::Nothing).map(|it| it.to_string())
+                Some(sample.knowledge(precision)).filter(|it| *it != Knowledge::Nothing).map(|it| it.to_string())
             }
-            Self::Pointee(target) => Some(target.describe(lens).map_or("not NULL".to_owned(), |it| format!("&{it}"))),
+            Self::Pointee(target) => {
+                Some(target.describe(precision).map_or("not NULL".to_owned(), |it| format!("&{it}")))
+            }
             Self::Aggregate { parts, more, is_bounded } => {
-                let mut texts = Vec::from_iter(parts.iter().map(|(name, part)| (name, part.describe(lens))));
+                let mut texts = Vec::from_iter(parts.iter().map(|(name, part)| (name, part.describe(precision))));
                 texts.truncate(texts.iter().take_while(|(_, text)| *is_bounded || text.is_some()).count());
                 texts.truncate(texts.iter().rposition(|(_, text)| text.is_some())? + 1);
                 let rest = (*more || texts.len() < parts.len()).then(|| "...".to_owned());

@@ -7,7 +7,7 @@ use retrocheck_batch::BatchOptions;
 use retrocheck_batch::sources::{Annotations, SourceDraft, version};
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_batch::wording::local_time;
-use retrocheck_spec::{Reading, Spec};
+use retrocheck_spec::{ReadOptions, Spec};
 use retrocheck_traces::Run;
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +42,7 @@ impl From<&Run> for RunName {
 impl Review<'_> {
     /// All annotations, read from the files as they are now.
     pub fn spec(&self) -> Spec {
-        self.annotations.read_all(Reading::default())
+        self.annotations.read_all(ReadOptions::default())
     }
 
     /// Opens a file for editing. Fails unless it is among the given sources and has not changed since it was seen.

@@ -6,7 +6,7 @@ use retrocheck_batch::results::{VerdictCounts, WORST_FIRST};
 use retrocheck_batch::sources::SourceDraft;
 use retrocheck_explain::list_violations;
 use retrocheck_monitor::Verdict;
-use retrocheck_spec::{Assertion, Reading, Spec};
+use retrocheck_spec::{Assertion, ReadOptions, Spec};
 use serde::{Deserialize, Serialize};
 
 use crate::clause::{TypedClause, premises};
@@ -130,7 +130,8 @@ impl Review<'_> {
     /// Checks the assertion `name` of the drafts on all runs. Fails if they have more than `count` assertions, so that
     /// none is written whose verdicts nobody saw.
     fn check_drafts(&self, drafts: &[SourceDraft], name: &str, run: usize, count: usize) -> Result<CheckedAssertion> {
-        let reading = Reading { drafts: drafts.iter().map(SourceDraft::overlay).collect(), ..Reading::default() };
+        let reading =
+            ReadOptions { drafts: drafts.iter().map(SourceDraft::overlay).collect(), ..ReadOptions::default() };
         let mut spec = self.annotations.read_all(reading);
         ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
         ensure!(spec.assertions().len() <= count, "give one clause at a time, or join their conditions with `&&`");

@@ -6,7 +6,7 @@ use retrocheck_batch::sources::{Annotations, SourceDraft};
 use retrocheck_batch::store::StoredRuns;
 use retrocheck_batch::{Batch, BatchOptions};
 use retrocheck_monitor::Verdict;
-use retrocheck_spec::{Diagnostics, Reading, Spec};
+use retrocheck_spec::{Diagnostics, ReadOptions, Spec};
 use retrocheck_util::text::{decode_line, lines};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,7 +38,8 @@ pub struct RuleChecker<'a> {
 impl RuleChecker<'_> {
     /// The annotations of the drafts that `is_chosen` picks by name.
     pub fn spec(&self, drafts: &[SourceDraft], is_chosen: impl Fn(&str) -> bool) -> Spec {
-        let reading = Reading { drafts: drafts.iter().map(SourceDraft::overlay).collect(), ..Reading::default() };
+        let reading =
+            ReadOptions { drafts: drafts.iter().map(SourceDraft::overlay).collect(), ..ReadOptions::default() };
         let mut spec = self.annotations.read_all(reading);
         spec.choose(|assertion| is_chosen(&assertion.name));
         spec

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use retrocheck_spec::{Reading, Spec};
+use retrocheck_spec::{ReadOptions, Spec};
 
 use super::filter::AssertionFilter;
 use crate::feedback::Feedback;
@@ -21,7 +21,7 @@ pub struct Annotations {
 impl Annotations {
     /// Fails if there is no assertion. Other mistakes wait for binding, so that the user gets them together with those
     /// that only a build shows.
-    pub fn read(&self, reading: Reading, feedback: &dyn Feedback) -> Result<Spec> {
+    pub fn read(&self, reading: ReadOptions, feedback: &dyn Feedback) -> Result<Spec> {
         let spec = self.read_any(reading, feedback)?;
         if spec.assertions().is_empty() {
             ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
@@ -35,7 +35,7 @@ impl Annotations {
     }
 
     /// As [`Self::read`], but there may be no assertion yet.
-    pub fn read_any(&self, reading: Reading, feedback: &dyn Feedback) -> Result<Spec> {
+    pub fn read_any(&self, reading: ReadOptions, feedback: &dyn Feedback) -> Result<Spec> {
         let mut spec = self.read_all(reading);
         feedback.diagnostics(spec.warnings());
         if !spec.assertions().is_empty() {
@@ -45,8 +45,8 @@ impl Annotations {
     }
 
     /// Reads every annotation, whatever the filter says, and shows no warnings.
-    pub fn read_all(&self, reading: Reading) -> Spec {
-        retrocheck_spec::read_despite_mistakes(&self.paths, &Reading { c_asserts: self.c_asserts, ..reading })
+    pub fn read_all(&self, reading: ReadOptions) -> Spec {
+        retrocheck_spec::read_despite_mistakes(&self.paths, &ReadOptions { c_asserts: self.c_asserts, ..reading })
     }
 
     /// The command-line options, without the paths, that give a `check` in another process the same annotations.

@@ -26,7 +26,7 @@ impl SourceDraft {
         Ok(Self { path: path.to_owned(), canonical, text: original.clone(), original })
     }
 
-    /// The entry for [`retrocheck_spec::Reading::drafts`] with which annotations are read from this text.
+    /// The entry for [`retrocheck_spec::ReadOptions::drafts`] with which annotations are read from this text.
     pub fn overlay(&self) -> (PathBuf, Vec<u8>) {
         (self.canonical.clone(), self.text.clone())
     }

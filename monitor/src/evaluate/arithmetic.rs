@@ -22,7 +22,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(Operand::Real(real))
     }
 
-    /// The result is arbitrary, not blurred, past a limit.
+    /// Compares two integers. Past a limit the result is marked arbitrary, and the caller must havoc it.
     #[inline]
     pub(super) fn test(&mut self, a: &Integer, relation: Relation, b: &Integer) -> Term {
         let result = a.compare(self.solver(), relation, b);
@@ -97,7 +97,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         self.real_result(result)
     }
 
-    /// An operand that fails the visit if it stands in the `forbidden` relation to zero.
+    /// Evaluates an integer, and fails the visit if it is in the `forbidden` relation to zero.
     fn integer_unless(&mut self, expr: &'a Expr, forbidden: Relation) -> Evaluated<Integer> {
         let ((integer, is_forbidden), effects) = self.operand(|this| {
             let integer = this.integer(expr)?;

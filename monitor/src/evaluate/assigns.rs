@@ -1,4 +1,4 @@
-//! `assigns`: whether a byte that was written, and that no region names, now has another value.
+//! `assigns`: whether any byte outside the clause's regions has changed since the saved state.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ struct Allowance {
 
 #[derive(Default)]
 struct Allowed {
-    /// Those that are certain, as an object, a start and an end. Once tidied they are in order, and no two touch.
+    /// The unconditional allowances with known bounds: object, start and end. `tidy` sorts and merges them.
     exact: Vec<(ObjectId, u64, u64)>,
     others: Vec<Allowance>,
 }
@@ -80,7 +80,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(Operand::Truth(logic::not(self.solver(), has_changed)))
     }
 
-    /// For the values of the region's variables from the one at `depth` on.
+    /// Adds the region's extent for each value of its variables, from the variable at `depth` inwards.
     fn allow(&mut self, region: &'a Region, depth: usize, guard: Term, allowed: &mut Allowed) -> Evaluated<()> {
         let Some((variable, low, high)) = region.each.get(depth) else {
             let (start, bytes) = self.extent(&region.extent)?;
@@ -128,7 +128,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         }
         allowed.tidy();
         let mut changes = self.view.state.changes_since(snapshot);
-        // Of the call's own objects, only those count that its variables are or point to. The rest are the compiler's.
+        // Of the call's stack objects, only those count that its variables are or point to. The rest are temporaries.
         let mut hidden = self.view.own_objects.to_vec();
         for &local in &assigns_scope.locals {
             let (now, outer) = (self.view.in_register(local), self.view.snapshot.replace(snapshot));
@@ -161,7 +161,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(any)
     }
 
-    /// The allowances that may hold some of the bytes from `start` on, each with how far into it `start` is.
+    /// The allowances that may overlap the bytes from `start` on, each with the offset of `start` within it.
     fn near(&mut self, start: Value, allowed: &Allowed) -> Evaluated<Vec<(Allowance, Integer)>> {
         self.spend((allowed.exact.len() + allowed.others.len()) as u64)?;
         let is_settled = |id| start.as_exact().is_some_and(|(own, _)| own == id);
@@ -230,7 +230,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         })
     }
 
-    /// Which bits of the byte at `offset` an allowance has, each under a condition.
+    /// The bit masks that an allowance covers in the byte at `offset`, each with the condition under which it does.
     fn masks(&mut self, entry: &(Allowance, Integer), offset: u64) -> Vec<(Term, u8)> {
         let (allowance, distance) = entry;
         let Some(bits) = &allowance.bits else { return vec![(self.holds_bytes(entry, offset, 1), u8::MAX)] };

@@ -1,4 +1,4 @@
-//! C's own `assert`s, whose side effects an assertion does not have.
+//! C's own `assert`s. They may have side effects, which evaluating an assertion never has.
 
 use retrocheck_solver::Term;
 use retrocheck_spec::typed::{Expr, Unchecked};
@@ -19,7 +19,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(self.unknown_truth(Limit::Unchecked(Unchecked::SideEffect)))
     }
 
-    /// This runs as ghost code, so it must not pass a limit on to the ghost variables.
+    /// Evaluates an `assert` that the build left out, only to learn whether it would have changed memory. It runs as
+    /// ghost code, so it clears any limit that it hit, which would otherwise make the ghost variables inexact.
     pub(super) fn dry_run(&mut self, condition: &'a Expr) -> Term {
         if !self.context.history.has_lost_effect {
             let is_out_of_terms = self.scoped(|this| this.truth(condition)).is_err();

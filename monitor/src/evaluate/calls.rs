@@ -13,7 +13,7 @@ use crate::logic;
 use crate::merging::{self, Callee, GuardedValue};
 use crate::numbers::Integer;
 
-/// Whether it has arithmetic on floats that may give -0.0 in C.
+/// Whether the expression has floating-point arithmetic that may give -0.0 in C.
 fn may_change_sign(expr: &Expr) -> bool {
     expr.sort == Sort::Real
         && (matches!(expr.kind, Kind::Negate(_) | Kind::Arithmetic(Operator::Multiply | Operator::Divide, ..))
@@ -21,7 +21,7 @@ fn may_change_sign(expr: &Expr) -> bool {
 }
 
 impl<'a> Evaluator<'a, '_, '_, '_> {
-    /// An operand as the machine holds it.
+    /// Converts an operand to the machine representation of `scalar`.
     pub(super) fn encode(&mut self, operand: &Operand, scalar: Scalar) -> Evaluated<GuardedValue> {
         let width = scalar.bytes() * 8;
         let term = match (operand, scalar) {
@@ -39,7 +39,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(self.view.state.value(term).into())
     }
 
-    /// A function can tell -0.0 from 0.0, and one NaN from another, which a real number cannot.
+    /// Evaluates an argument. Exact reals lose the sign of zero and a NaN's payload, which the callee can see, so such
+    /// a value is read again as raw bits.
     fn argument(&mut self, argument: &'a Expr, scalar: Scalar) -> Evaluated<GuardedValue> {
         let operand = self.evaluate(argument)?;
         let is_ambiguous = matches!(&operand, Operand::Real(real) if real.is_zero_or_nan());

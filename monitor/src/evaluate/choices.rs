@@ -13,7 +13,7 @@ use crate::numbers::{Integer, Real};
 impl<'a> Evaluator<'a, '_, '_, '_> {
     pub(super) fn connect(&mut self, connective: Connective, left: &'a Expr, right: &'a Expr) -> Evaluated<Term> {
         let left = self.truth(left)?;
-        // Where the right side is needed, and the result elsewhere.
+        // Where the right side is evaluated, and the connective's result everywhere else.
         let (needed, otherwise) = match connective {
             Connective::And => (left, false),
             Connective::Or => (logic::not(self.solver(), left), true),
@@ -34,7 +34,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(self.havoc(effects.arbitrary, truth))
     }
 
-    /// `right` where it is needed, and `otherwise` elsewhere.
+    /// Short-circuit evaluation: `right` where `needed` is true, and the constant `otherwise` elsewhere.
     pub(super) fn unless(&mut self, needed: Term, otherwise: bool, right: &'a Expr) -> Evaluated<Term> {
         match logic::known(self.solver(), needed) {
             Some(true) => self.truth(right),

@@ -16,28 +16,29 @@ use super::{Evaluator, Operand};
 use crate::limits::{Limit, MAX_OPEN_APPLICATIONS, MAX_OPEN_NESTING};
 use crate::numbers::Integer;
 
-/// Results are remembered up to this number, if they took at least so many steps.
+/// The most results that are memoised. Only those that took at least `MIN_STEPS_REMEMBERED` steps are.
 const MAX_REMEMBERED: usize = 1 << 20;
 const MIN_STEPS_REMEMBERED: u64 = 64;
 
+/// The stack of predicate and logic function applications in one visit, and their memoised results.
 #[derive(Default)]
 pub struct Applications {
     /// Where the variables of the innermost application start.
     pub base: usize,
     pub states: SmallVec<[When; 2]>,
-    /// How many undecided guards are around the node at hand.
+    /// How many undecided guards are around the current node.
     pub guards: u32,
-    /// For each definition under way, its innermost application.
+    /// For each definition in progress, its innermost application.
     under_way: FxHashMap<DefinitionId, OpenApplication>,
     open_count: u32,
     remembered: FxHashMap<ApplicationKey, (Option<Operand>, Effects)>,
-    /// With `fails_cycles`: the applications under way, and how often one has come up again inside itself.
+    /// With `fails_cycles`: the applications in progress. `cycles` counts how often one has recurred inside itself.
     keys_under_way: FxHashSet<ApplicationKey>,
     cycles: u32,
 }
 
 impl Applications {
-    /// Memory has changed.
+    /// Drops the memoised results. Call it when memory changes.
     pub fn forget_results(&mut self) {
         self.remembered.clear();
     }
@@ -53,7 +54,7 @@ struct OpenApplication {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct ApplicationKey {
     definition: DefinitionId,
-    /// The one that it reads in, then its parameters.
+    /// The state that the body reads, then the states that are passed to it.
     states: SmallVec<[When; 2]>,
     arguments: SmallVec<[ArgumentKey; 3]>,
 }
@@ -112,7 +113,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 let (steps_before, cycles_before) = (self.budget.steps_left(), self.applications.cycles);
                 let outcome = self.unfold(definition, states, values, open_depth)?;
                 watched.inspect(|key| _ = self.applications.keys_under_way.remove(key));
-                // A circle through an outer application says nothing of this one by itself.
+                // A result that hit a cycle depends on the applications around it, so it is not memoised.
                 let is_worth_it = steps_before - self.budget.steps_left() >= MIN_STEPS_REMEMBERED
                     && self.applications.cycles == cycles_before;
                 if let Some(key) = key.filter(|_| is_worth_it && self.applications.remembered.len() < MAX_REMEMBERED) {
@@ -125,7 +126,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         result.ok_or(Abort::Undefined)
     }
 
-    /// How many open applications of the definition are under way with this one. `None` if that is too many.
+    /// The depth of open recursion that this application would reach. `None` if that is past the limits.
     fn open_depth(&mut self, definition: DefinitionId, arguments: &[(Operand, Term)]) -> Option<u32> {
         let Some(&outer) = self.applications.under_way.get(&definition) else { return Some(0) };
         let state = &*self.view.state;

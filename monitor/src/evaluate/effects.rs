@@ -1,4 +1,4 @@
-//! What evaluation gives beside a value, and how guards limit it.
+//! What evaluation yields besides a value: where it is undefined or approximate, and how guards restrict that.
 
 use retrocheck_replay::Value;
 use retrocheck_solver::{Solver, Term};
@@ -11,6 +11,7 @@ use crate::numbers::Integer;
 
 pub(super) type Evaluated<T> = Result<T, Abort>;
 
+/// Why evaluation yields no value.
 pub(super) enum Abort {
     /// Every execution that gets this far fails. The nearest guard catches it.
     Undefined,
@@ -18,13 +19,13 @@ pub(super) enum Abort {
     OverBudget(Limit),
 }
 
-/// Each is a condition on executions.
+/// Each field is a boolean term that says in which executions the effect occurs.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Effects {
     /// A division by zero or a bad read fails the visit.
     pub undefined: Term,
-    /// The number or pointer at hand means nothing, because a limit was hit. No bit-vector can stand for "any
-    /// integer", so this travels up to the node that makes a boolean of it, which [blurs](Evaluator::blur) that.
+    /// The current number or pointer is meaningless, because a limit was hit. No bit-vector can stand for "any
+    /// integer", so this propagates to the nearest boolean node, whose result is [havocked](Evaluator::havoc).
     pub arbitrary: Term,
     /// A limit was hit.
     pub inexact: Term,
@@ -33,14 +34,14 @@ pub(super) struct Effects {
 impl Effects {
     pub const NONE: Self = Self { undefined: Term::FALSE, arbitrary: Term::FALSE, inexact: Term::FALSE };
 
-    /// Where the value that came with these effects is not the expression's.
+    /// Where the value that came with these effects must not be trusted.
     pub fn spoiled(self, solver: &mut Solver) -> Term {
         logic::or(solver, self.undefined, self.arbitrary)
     }
 }
 
 impl Evaluator<'_, '_, '_, '_> {
-    /// Evaluates in a scope of its own. There is no value if every execution is undefined there.
+    /// Evaluates `part` in a new scope and returns its effects unmerged. There is no value if it is always undefined.
     #[inline]
     pub(super) fn scoped<T>(
         &mut self,
@@ -87,7 +88,7 @@ impl Evaluator<'_, '_, '_, '_> {
         Ok(value)
     }
 
-    /// Evaluates an operand that is always needed. Where it is arbitrary is left for the caller to deal with.
+    /// Evaluates an unguarded operand. Merges its effects, except `arbitrary`, which the caller must handle.
     #[inline]
     pub(super) fn operand<T>(&mut self, part: impl FnOnce(&mut Self) -> Evaluated<T>) -> Evaluated<(T, Effects)> {
         let (value, effects) = self.scoped(part)?;
@@ -95,7 +96,7 @@ impl Evaluator<'_, '_, '_, '_> {
         Ok((value.ok_or(Abort::Undefined)?, effects))
     }
 
-    /// `truth`, but an unknown where it was made from something arbitrary.
+    /// Replaces `truth` by a fresh unknown where `arbitrary` is true.
     #[inline]
     pub(super) fn havoc(&mut self, arbitrary: Term, truth: Term) -> Term {
         if arbitrary == Term::FALSE {
@@ -105,7 +106,8 @@ impl Evaluator<'_, '_, '_, '_> {
         logic::choose(self.solver(), arbitrary, unknown, truth)
     }
 
-    /// Fails the visit under a condition on an operand. Where that operand is arbitrary, so is the result.
+    /// Fails the visit where `condition`, a test of an operand, is true. Where that operand is `arbitrary`, both the
+    /// failure and the result are unknown.
     #[inline]
     pub(super) fn fail_if(&mut self, condition: Term, arbitrary: Term) -> Evaluated<()> {
         let undefined = self.havoc(arbitrary, condition);
@@ -116,7 +118,7 @@ impl Evaluator<'_, '_, '_, '_> {
         Ok(())
     }
 
-    /// Makes the value at hand arbitrary where `condition` is true.
+    /// Makes the current value arbitrary where `condition` is true.
     pub(super) fn give_up_if(&mut self, condition: Term, limit: Limit) {
         if logic::known(self.solver(), condition) != Some(false) {
             self.limit.get_or_insert(limit);
@@ -124,7 +126,7 @@ impl Evaluator<'_, '_, '_, '_> {
         }
     }
 
-    /// An expression was passed over where `skipped` is true, so nothing says whether it would have failed.
+    /// Notes that `expr` was not evaluated where `skipped` is true, so it may or may not have failed there.
     pub(super) fn may_fail(&mut self, expr: &Expr, skipped: Term) {
         if skipped != Term::FALSE && expr.can_fail() {
             let undefined = self.havoc(skipped, Term::FALSE);
@@ -132,7 +134,7 @@ impl Evaluator<'_, '_, '_, '_> {
         }
     }
 
-    /// Notes that the value at hand rests on a limit where `condition` is true.
+    /// Notes that the current value is approximate, because of `limit`, where `condition` is true.
     pub(super) fn mark_inexact(&mut self, limit: Limit, condition: Term) {
         if condition != Term::FALSE {
             self.limit.get_or_insert(limit);
@@ -145,7 +147,7 @@ impl Evaluator<'_, '_, '_, '_> {
         self.solver().unknown(1)
     }
 
-    /// Stands in for an expression that is not evaluated.
+    /// An unknown value in place of an expression that is not evaluated.
     pub(super) fn skip(&mut self, expr: &Expr, limit: Limit) -> Operand {
         self.may_fail(expr, Term::TRUE);
         let placeholder = match expr.sort {

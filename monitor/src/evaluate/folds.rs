@@ -11,8 +11,8 @@ use crate::logic;
 use crate::numbers::{Integer, Relation};
 
 impl<'a> Evaluator<'a, '_, '_, '_> {
-    /// Evaluates `part` for each value of a variable that may be in its range, and gives `take` what came of it with
-    /// the condition that it is. Gives the condition that values were left out, under which the result is arbitrary.
+    /// Evaluates `part` for each value that may be in the variable's range. `take` gets each result, with the condition
+    /// that the value is in range. Returns where values were left out, which makes the result arbitrary.
     pub(super) fn for_each_value<T>(
         &mut self,
         variable: &Variable,

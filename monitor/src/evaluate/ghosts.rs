@@ -12,7 +12,7 @@ use crate::limits::{Limit, MAX_FIRST_UNROLL};
 use crate::logic;
 use crate::merging::GuardedValue;
 
-/// After an error, no ghost variable's value is known.
+/// Runs ghost code. After an error, no ghost variable's value is known.
 pub(crate) fn run_ghost<'a>(
     code: &'a GhostCode,
     view: &mut StateView<'_, '_>,
@@ -71,7 +71,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(self.havoc(effects.undefined, truth.unwrap_or(Term::FALSE)))
     }
 
-    /// As memory holds it. A bit-field is as wide as the bytes that it lies in.
+    /// Evaluates a value to be stored. For a bit-field, it is as wide as the bytes that hold the field.
     fn ghost_value(&mut self, value: &'a Expr, scalar: Scalar) -> Evaluated<Value> {
         let width = scalar.bytes() * 8;
         let (held, effects) = self.scoped(|this| {
@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     fn flatten(&mut self, held: &GuardedValue, width: u8) -> Value {
         match held.sides() {
-            // It would outlive what it points to.
+            // A temporary object ends with the visit, and the ghost variable would dangle.
             Err(value) if value.object().is_some_and(|id| self.view.state.memory.is_temporary(id)) => Value::ANY,
             Err(value) => value,
             Ok((condition, then, otherwise)) => {
@@ -141,7 +141,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
 
     fn declare(&mut self, ghost: GhostId, zeroed: bool) -> Evaluated<()> {
         let history = &mut self.context.history;
-        // Any other lives as long as the process.
+        // A global ghost variable lives as long as the process, and needs no declaring.
         if history.plan.ghosts[ghost.0 as usize].owner.is_some() {
             history.end_ghost(ghost, self.view);
             let address = history.ghost(ghost, self.view).map_err(Abort::OverBudget)?;

@@ -21,7 +21,7 @@ pub(super) enum Pointer {
     /// `moved` is the exact number of bytes that the assertion added. The machine's `address` has it modulo 2^64, and
     /// by that alone `a[1 << 62]` would pass for `a[0]`.
     At { address: Value, moved: Integer },
-    /// A machine pointer has one object, so a choice between two stays open until it is used.
+    /// A machine pointer has a single provenance, so a choice between two is kept symbolic until it is used.
     Either { choice: Rc<(Term, Pointer, Pointer)>, depth: u32 },
 }
 
@@ -120,8 +120,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         self.moved(&pointer, &index, stride)
     }
 
-    /// The address of a pointer that is to be read. Memory has no one value for a choice between objects, so an
-    /// index that is not known, but has few values, is tried with each.
+    /// Evaluates the address from which a pointer will be loaded. No one value can point into several objects, so a
+    /// symbolic index with few values is split into cases.
     fn slot(&mut self, address: &'a Expr) -> Evaluated<Pointer> {
         let Kind::Advance { pointer, index, stride } = &address.kind else { return self.pointer(address) };
         let (pointer, index) = (self.slot(pointer)?, self.integer(index)?);
@@ -159,7 +159,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     fn moved(&mut self, pointer: &Pointer, index: &Integer, stride: u64) -> Evaluated<Operand> {
         let exact = self.calculate(index, Operator::Multiply, &Integer::Small(stride.into()));
         let bytes = if matches!(exact, Integer::Symbolic(_)) {
-            // In 64 bits, as the program computes it, so that memory meets the same term for the same element.
+            // Multiply in 64 bits, as the program does, so that the same element gets the same address term.
             let (index, stride) = (index.bits(self.solver(), 64), self.solver().constant(64, stride.into()));
             Value::of(self.solver().binary(Bits::Mul, index, stride))
         } else {

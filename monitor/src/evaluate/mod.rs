@@ -1,7 +1,9 @@
-//! Evaluates an assertion at one visit.
+//! Evaluates an assertion symbolically at one visit.
 //!
-//! A node gives an [`Operand`], and adds to the [`Effects`] of the scope that it is evaluated in. An operand that is
-//! guarded has a scope of its own, whose effects count only where the guard is true.
+//! A node yields an [`Operand`], and adds to the [`Effects`] of the scope that it is evaluated in. A guarded operand,
+//! such as the right side of `&&`, has a scope of its own, whose effects count only where the guard is true.
+//!
+//! "Where" always means "in which of the executions that fit the path", and is a boolean term.
 
 mod arithmetic;
 mod assigns;
@@ -41,14 +43,14 @@ use super::visit::{Overrun, Visit};
 pub(super) use self::ghosts::run_ghost;
 pub use self::probes::{Probed, probe};
 
-/// What outlives a visit: the ledger, and buffers, so that a concrete visit allocates nothing.
+/// What outlives a visit: the history, and buffers that spare the fast path any allocation.
 pub struct Context<'a> {
     pub(crate) history: History<'a>,
-    /// Whether a definition that comes back to its own arguments fails the visit, rather than run into a budget.
+    /// Whether a predicate that recurs on the same arguments fails the visit, instead of exhausting a budget.
     pub(crate) fails_cycles: bool,
-    /// The variables of each application under way, by [`VariableId`]: the value, and where it is arbitrary.
+    /// The variables of each application in progress, by [`VariableId`]: the value, and where it is arbitrary.
     variables: Vec<(Operand, Term)>,
-    /// The same for a [concrete] visit.
+    /// The variables of the [fast path](fast_path).
     known: Vec<FastValue>,
     wants_facts: bool,
     notes: Vec<Note<'a>>,
@@ -59,14 +61,14 @@ impl<'a> Context<'a> {
         Self { history, fails_cycles: false, variables: Vec::new(), known: Vec::new(), wants_facts, notes: Vec::new() }
     }
 
-    /// What the last visit read.
+    /// Takes the notes of the values that the last visit read.
     pub fn take_notes(&mut self) -> Vec<Note<'a>> {
         std::mem::take(&mut self.notes)
     }
 }
 
-/// `unroll_bound` is how many values a quantifier tries past those that are certainly in its range. An error is a budget
-/// that ran out, which leaves nothing known of the visit.
+/// Evaluates a site. A quantifier tries `unroll_bound` values past those that are certainly in its range. `Err` names a
+/// budget that ran out, and nothing is then known of the visit.
 #[inline]
 pub(super) fn visit<'a>(
     site: &'a Site,
@@ -95,7 +97,7 @@ enum Operand {
 }
 
 struct Evaluator<'a, 'visit, 'view, 'run> {
-    /// Whose symbols the expression names.
+    /// The unit in which the expression's global symbols are looked up.
     unit: UnitId,
     view: &'visit mut StateView<'view, 'run>,
     context: &'visit mut Context<'a>,
@@ -105,13 +107,13 @@ struct Evaluator<'a, 'visit, 'view, 'run> {
     overruns: Vec<Overrun>,
     budget: VisitBudget,
     applications: Applications,
-    /// How a report shows what is read in the state at hand. `None` where it shows nothing.
+    /// How a report writes reads in the current state, such as `\old(...)`. `None` while no notes are taken.
     state_syntax: Option<StateSyntax>,
-    /// The objects that string literals have been given.
+    /// The object made for each string literal so far.
     texts: Vec<(&'a [u8], Value)>,
     /// Whether something that was evaluated would, in C, have changed the run's memory.
     has_side_effect: bool,
-    /// That is a side effect only once `errno` is read.
+    /// Whether a call has set `errno`, which counts as a side effect only once `errno` is read.
     has_set_errno: bool,
     /// Whether it has read a -0.0 or a NaN, whose bits the real number does not keep.
     has_lost_bits: bool,
@@ -189,12 +191,12 @@ impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
         self.budget.spend(steps, self.view.solver()).map_err(Abort::OverBudget)
     }
 
-    /// As a report shows what is read here, if it does.
+    /// The name under which a read is noted, if notes are being taken.
     fn name(&self, text: &'a str) -> Option<ReadName<'a>> {
         self.state_syntax.map(|state_syntax| ReadName { state_syntax, text })
     }
 
-    /// Evaluates what reads too many places under one name for a report to show them.
+    /// Evaluates `part` without notes, for expressions that read many places under one name.
     fn without_notes<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.state_syntax.take();
         let result = part(self);

@@ -1,4 +1,4 @@
-//! What looks back: other states, named conditions, callers and ghost variables.
+//! Expressions that refer to the [history](crate::history): earlier states, named conditions, callers and ghosts.
 
 use retrocheck_replay::Value;
 use retrocheck_replay::memory::Snapshot;
@@ -17,7 +17,7 @@ use crate::logic;
 pub enum When {
     Now,
     Then(Snapshot),
-    /// The call has not been at that point.
+    /// The current call has not passed the label's point.
     Never,
 }
 

@@ -1,4 +1,4 @@
-//! `\valid` and its kin. Each goes by the object that a pointer was made from, wherever it has strayed to.
+//! `\valid` and the other memory predicates. Each goes by the pointer's provenance, even if it is out of bounds.
 
 use retrocheck_replay::Value;
 use retrocheck_replay::memory::{Access, Block, Kind, Version};
@@ -20,7 +20,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok((self.pointer(&extent.start)?, self.integer(&extent.bytes)?))
     }
 
-    /// Makes a boolean of operands that may be arbitrary.
+    /// Evaluates a predicate, whose result is unknown where an operand is arbitrary.
     fn decide(&mut self, part: impl FnOnce(&mut Self) -> Evaluated<Operand>) -> Evaluated<Term> {
         let (Operand::Truth(truth), effects) = self.operand(part)? else { unreachable!("a predicate is a boolean") };
         Ok(self.havoc(effects.arbitrary, truth))
@@ -90,7 +90,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(logic::and(self.solver(), is_valid, is_written))
     }
 
-    /// By the protection of the bytes' pages and the type of their variable.
+    /// Whether page protection and `const` allow the access to these bytes.
     fn is_allowed(&mut self, version: Version, access: Access, start: &Integer, bytes: &Integer) -> Evaluated<Term> {
         let mut all = Term::TRUE;
         for (from, to, is_forbidden) in self.view.state.memory.restricted_runs(version, access) {
@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         logic::and_not(self.solver(), unknown, is_null)
     }
 
-    /// Of those of the bytes that are before `size`.
+    /// Whether the bytes are initialised. Those at or past `size` are ignored.
     fn is_written(&mut self, version: Version, start: &Integer, bytes: &Integer, size: u64) -> Evaluated<Term> {
         let end = self.calculate(start, Operator::Add, bytes);
         let clamped = |bound: num_bigint::BigInt| u64::try_from(bound.clamp(0.into(), size.into())).unwrap_or(size);
@@ -172,7 +172,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         })
     }
 
-    /// For extents in two objects.
+    /// Whether extents in two distinct objects are separated. Symbolic execution also notes this, for its inputs.
     fn note_apart(&mut self, extents: [(Value, &Integer); 2]) -> Term {
         if !self.view.state.aliasing.is_tracked() {
             return Term::TRUE;

@@ -43,7 +43,7 @@ impl Evaluator<'_, '_, '_, '_> {
         match operand {
             Operand::Truth(truth) => Sample::Truth(truth),
             Operand::Pointer(Pointer::At { address, moved }) if self.wraps(&moved) == Term::FALSE => {
-                // Under `\old`, the bytes of now would pass for those of then.
+                // A string is read from current memory, which would be wrong under `\old` or `\at`.
                 let is_text = probe.is_text && !probe.text.contains("\\old") && !probe.text.contains("\\at");
                 let text = is_text.then(|| Sample::text(self.view, address, None)).flatten();
                 text.unwrap_or_else(|| Sample::Pointer {

@@ -16,10 +16,10 @@ use crate::numbers::{Integer, Relation};
 use crate::sample::Sample;
 use crate::visit::Overrun;
 
-/// Which values to try.
+/// The values for which a quantifier's body is evaluated.
 pub(super) struct Unrolling {
     pub first: Integer,
-    /// Saturated: the budget of steps ends a visit long before.
+    /// Saturates, since the step budget ends a visit long before that matters.
     pub count: u64,
     /// Whether the range may go on after them.
     pub partial: bool,
@@ -126,7 +126,8 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         logic::and(self.solver(), started, unfinished)
     }
 
-    /// Gives up where the range goes on after `count` values and `matters` is true, and gives that condition.
+    /// Marks the result arbitrary where the range has more than `count` values and `matters` is true. Returns that
+    /// condition.
     pub(super) fn stop_short(&mut self, first: &Integer, count: u64, high: &Integer, matters: Term) -> Term {
         let next = self.calculate(first, Operator::Add, &Integer::Small(count.into()));
         let goes_further = self.test(&next, Relation::LE, high);

@@ -11,7 +11,7 @@ use crate::numbers::Integer;
 
 impl<'a> Evaluator<'a, '_, '_, '_> {
     pub(super) fn search(&mut self, variable: VariableId, found: &'a Expr) -> Evaluated<Operand> {
-        // Each index at which the search may end, with where it does if it gets there.
+        // Each index at which the search may end, with the condition that it does once it gets there.
         let (mut ends, mut gets_here) = (Vec::new(), Term::TRUE);
         for index in (0..).map(|index| Operand::Integer(Integer::Small(index))) {
             self.bind(variable, index.clone(), Term::FALSE);

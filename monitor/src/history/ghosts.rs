@@ -12,16 +12,16 @@ const ALIGNMENT: u32 = 16;
 
 #[derive(Default)]
 pub struct Ghosts {
-    /// The objects of those that no call owns.
+    /// The object of each global ghost variable, by its id. `None` for one that belongs to a call.
     lasting: Vec<Option<ObjectId>>,
-    /// Why none of their values is known any more.
+    /// Set once ghost code could not be run. No ghost variable's value is known after that.
     lost: Option<Limit>,
-    /// The first limit that a value of theirs rests on.
+    /// The first limit that made a ghost variable's value approximate.
     limit: Option<Limit>,
 }
 
 impl History<'_> {
-    /// Before anything else happens in a stream.
+    /// Allocates the global ghost variables. Call it at the start of each stream.
     pub fn make_ghosts(&mut self, state: &mut State<'_>) {
         for ghost in &self.plan.ghosts {
             let object =

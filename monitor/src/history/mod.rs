@@ -21,18 +21,18 @@ pub(super) use self::sharing::Sharing;
 pub(super) struct History<'a> {
     pub plan: &'a WatchPlan,
     pub sharing: Sharing,
-    /// Whether the run is one call, whose past is unknown.
+    /// Whether the run is a single recorded call, so that what came before it is unknown.
     pub lacks_past: bool,
-    /// Whether the ghost variables that no call owns begin with unknown values, and not their first.
+    /// Whether global ghost variables start with unknown values, instead of running their initialisers.
     pub has_any_ghosts: bool,
-    /// Whether anything but their initialisers has used one of those.
+    /// Whether anything but an initialiser has used a global ghost variable.
     pub has_used_ghosts: bool,
     /// Whether the run has passed an `assert` that the build left out, and that would have changed memory.
     pub has_lost_effect: bool,
-    /// The calls under way of the functions that the plan follows, outermost first.
+    /// The active calls of the functions in [`WatchPlan::followed`], outermost first.
     calls: Vec<ActiveCall>,
     call_counts: FxHashMap<Function, u32>,
-    /// `None` before the first visit.
+    /// The latest visit of each named condition. `None` before the first.
     conditions: Vec<Option<Latest>>,
     ghosts: ghosts::Ghosts,
 }
@@ -41,7 +41,7 @@ struct ActiveCall {
     activation: Activation,
     function: Function,
     saved: SmallVec<[(Point, Snapshot); 2]>,
-    /// The loops under way that have reached their heads.
+    /// The loops in progress that have reached their heads.
     loops: SmallVec<[PlaceId; 2]>,
     ghosts: Vec<(GhostId, ObjectId)>,
 }
@@ -49,7 +49,7 @@ struct ActiveCall {
 /// What is known of a named condition's latest visit.
 #[derive(Clone, Copy)]
 pub(super) enum Latest {
-    /// Where it was true, where that rests on a limit, and the limit.
+    /// Where it was true, where that is approximate, and the limit that made it so.
     Seen {
         truth: Term,
         inexact: Term,
@@ -87,7 +87,7 @@ impl<'a> History<'a> {
         self.sharing.begin_stream();
     }
 
-    /// Ends the calls that a jump has left since the last visit.
+    /// Pops the calls that ended without returning, as by `longjmp`.
     #[inline]
     pub fn catch_up(&mut self, view: &mut StateView<'_, '_>) {
         while self.calls.last().is_some_and(|call| !view.is_under_way(call.activation)) {
@@ -134,7 +134,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// The state at the latest visit of a point in the call at hand.
+    /// The state at the latest visit of a point in the current call.
     #[inline]
     pub fn saved(&mut self, point: Point, view: &StateView<'_, '_>) -> Option<Snapshot> {
         self.current(view)?.saved.iter().find(|&&(saved, _)| saved == point).map(|&(_, snapshot)| snapshot)
@@ -152,7 +152,7 @@ impl<'a> History<'a> {
         self.current(view).is_some_and(|call| call.loops.contains(&place) == (arrival == Arrival::Later(place)))
     }
 
-    /// `Ok(None)` where the answer lies in the run's unknown past.
+    /// Whether one of the functions is on the call stack. `Ok(None)` if that depends on callers that were not seen.
     pub fn is_inside(&self, functions: &[Function]) -> Result<Option<bool>, Limit> {
         if functions.iter().any(|function| self.call_counts.get(function).is_some_and(|&count| count > 0)) {
             return Ok(Some(true));

@@ -15,7 +15,7 @@ pub enum HistoryVariable {
 
 #[derive(Clone, Copy, Default)]
 struct StreamUsage {
-    /// Whether this replay takes it as unknown.
+    /// Whether this replay treats it as shared, and so as unknown.
     is_shared: bool,
     is_written: bool,
     /// The latest stream that used it, counted from 1.
@@ -28,12 +28,12 @@ pub(crate) struct Sharing {
     conditions: Vec<StreamUsage>,
     ghosts: Vec<StreamUsage>,
     stream: u32,
-    /// Whether the stream at hand is that of signal handlers.
+    /// Whether the current stream is that of signal handlers.
     pub is_in_handler: bool,
 }
 
 impl Sharing {
-    /// With `has_unrecorded_streams`, recorded code ran that has no stream.
+    /// `has_unrecorded_streams` says that instrumented code also ran outside the trace's streams.
     pub fn new(plan: &WatchPlan, has_unrecorded_streams: bool) -> Self {
         let usage = |is_shared| StreamUsage { is_shared, ..StreamUsage::default() };
         Self {
@@ -57,7 +57,7 @@ impl Sharing {
         usage
     }
 
-    /// Says whether it is shared.
+    /// Notes a read, and returns whether the variable is shared.
     pub(super) fn read(&mut self, variable: HistoryVariable) -> bool {
         self.usage(variable).is_shared
     }
@@ -66,7 +66,8 @@ impl Sharing {
         self.usage(variable).is_written = true;
     }
 
-    /// Gets ready for another replay, and says whether the last one took something for its own that was not.
+    /// Prepares for another replay. Returns true if the last one treated a shared variable as private, and must be
+    /// redone.
     pub fn learn(&mut self, plan: &WatchPlan, outcome: &ReplayReport) -> bool {
         let has_other_streams = std::mem::take(&mut self.stream) > 1;
         let is_lost =

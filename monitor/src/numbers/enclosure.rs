@@ -1,4 +1,4 @@
-//! A known real between two doubles, which settles all but the closest comparisons without big numbers.
+//! Interval arithmetic in doubles, which decides all but the closest comparisons of known reals without big numbers.
 
 use std::cmp::Ordering;
 
@@ -20,7 +20,7 @@ impl Enclosure {
         (low.is_finite() && high.is_finite()).then_some(Self { low, high })
     }
 
-    /// From ends that were each rounded once.
+    /// Widens by one ulp each way, for ends that were each rounded once.
     fn widened(low: f64, high: f64) -> Option<Self> {
         Self::new(low.next_down(), high.next_up())
     }
@@ -70,7 +70,7 @@ impl Enclosure {
         }
     }
 
-    /// Rounding keeps order, so it takes the ends to ends.
+    /// Rounding is monotonic, so it maps the ends to the ends.
     pub fn round(self, format: FloatFormat) -> Option<Self> {
         match format {
             FloatFormat::Half => None,

@@ -28,7 +28,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The integer in the low bits, unless it is unsigned and has all 128.
+    /// Reads the low bits as an integer. `None` if it does not fit an `i128`.
     #[inline]
     pub fn small(self, bits: u128) -> Option<i128> {
         let spare = 128 - self.width;
@@ -76,7 +76,7 @@ impl Integer {
         }
     }
 
-    /// What the path so far says of it.
+    /// Its bounds under the path condition so far.
     pub fn bounds(&self) -> Bounds {
         match self {
             Self::Small(value) => Bounds::point((*value).into()),

@@ -83,7 +83,7 @@ impl Real {
         }
     }
 
-    /// Whether it is known, and yet stands for several bit patterns.
+    /// Whether it is a known zero or NaN, each of which stands for several bit patterns.
     pub fn is_zero_or_nan(&self) -> bool {
         let Self::Known(known) = self else { return false };
         match &**known {
@@ -250,7 +250,7 @@ impl Real {
 }
 
 impl Fraction {
-    /// The two numerators, then the denominator.
+    /// Both numerators over a common denominator, and that denominator.
     fn over_common_denominator(&self, solver: &mut Solver, other: &Self) -> Result<(Integer, Integer, Integer), Limit> {
         let (own_factor, other_factor) = match (self.denominator.known(), other.denominator.known()) {
             (Some(own), Some(other)) => {

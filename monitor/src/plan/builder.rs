@@ -1,4 +1,4 @@
-//! Drawing up the plan: each site, and all the states and calls that its expressions need.
+//! Builds the [`WatchPlan`]: an action for each site, and for each saved state and call that its expressions need.
 
 use retrocheck_program::source::{Meaning, PlaceId, Type};
 use retrocheck_program::{Build, UnitId, Watch};
@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::points::{self, Stage, WatchPosition};
 use super::{Action, AssignsScope, FormulaNode, WatchAction, WatchPlan, Watched, WatchedAssertion, premises};
 
-/// The order within a stage.
+/// The order of the actions within one [`Stage`] of a watch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     First,
@@ -99,7 +99,7 @@ fn expressions<'a>(statements: &'a [GhostStatement], visit: &mut impl FnMut(&'a 
 }
 
 impl PlanBuilder<'_> {
-    /// Gives the watch.
+    /// Adds an action at a position, and returns the number of its watch.
     fn add(&mut self, position: WatchPosition, rank: Rank, action: Action) -> usize {
         let watch = *self.watch_numbers.entry((position.unit, position.watch)).or_insert_with(|| {
             self.plan.watches.push((position.unit, position.watch));
@@ -112,7 +112,8 @@ impl PlanBuilder<'_> {
         watch
     }
 
-    /// Notes the watches in `found`, or a doubt if the build lacks them.
+    /// Adds an action at each watch of a point, and lists those in `found`. Marks it unresolved if the build lacks
+    /// them.
     fn add_at(&mut self, unit: UnitId, point: Point, rank: Rank, action: Action, found: &mut WatchedAssertion) {
         match points::locate(self.build, unit, point) {
             Ok(positions) => found.watches.extend(positions.into_iter().map(|it| self.add(it, rank, action))),
@@ -178,7 +179,7 @@ impl PlanBuilder<'_> {
         }
     }
 
-    /// Where a point that a node needs is not marked, nothing is saved there, and the node has an unknown value.
+    /// Adds the actions that an expression node needs. If a point is not marked, the node's value will be unknown.
     fn provide_for(&mut self, unit: UnitId, kind: &Kind) {
         match kind {
             Kind::At { state, .. } => self.save(unit, *state),

@@ -13,22 +13,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Default)]
 pub(super) struct WatchPlan {
     pub watches: Vec<(UnitId, Watch)>,
-    /// For each watch, in the order in which they are taken.
+    /// The actions at each watch, in order.
     pub actions: Vec<Vec<WatchAction>>,
     pub assertions: Vec<WatchedAssertion>,
     pub sites: Vec<Site>,
-    /// For each site, those of its premises.
+    /// For each site, the sites of its premises, for the vacuity check.
     pub premises: Vec<Vec<Site>>,
     pub definitions: Vec<Definition>,
     pub ghosts: Vec<Ghost>,
     pub ghost_code: Vec<GhostCode>,
     /// The watches of each named condition.
     pub conditions: Vec<Watched>,
-    /// Those of all ghost code.
+    /// The watches of all ghost code.
     pub ghost_watches: Watched,
-    /// The functions whose calls the ledger follows, each with the watch of its entry.
+    /// The functions whose calls the history tracks, each with the watch of its entry.
     pub followed: FxHashMap<Function, usize>,
-    /// The points that an `assigns` clause starts from.
+    /// The scope of each `assigns` clause, by the point that it compares with.
     pub assigns_scopes: FxHashMap<(UnitId, Point), AssignsScope>,
     /// The watches in functions that run unrecorded.
     pub unrecorded_watches: FxHashSet<usize>,
@@ -37,10 +37,11 @@ pub(super) struct WatchPlan {
     pub asks_initialisation: bool,
 }
 
+/// The watches at which a named condition, or ghost code, is evaluated.
 #[derive(Default)]
 pub(super) struct Watched {
     pub watches: Vec<usize>,
-    /// Whether a point is not among them, since the build has not marked it.
+    /// Whether a watch is missing, because the build has not marked its point.
     pub is_partial: bool,
 }
 
@@ -52,7 +53,7 @@ pub(super) struct WatchedAssertion {
     pub formula: Vec<FormulaNode>,
 }
 
-/// Operands are positions among the formula's nodes.
+/// A node of a `with` formula. Operands are indexes into the formula's nodes.
 pub(super) enum FormulaNode {
     Visits {
         if_unvisited: bool,
@@ -69,7 +70,7 @@ pub(super) enum FormulaNode {
     },
 }
 
-/// Which of a call's own memory an `assigns` clause speaks of.
+/// The part of a call's own memory that an `assigns` clause covers.
 pub(super) struct AssignsScope {
     pub locals: Vec<LocalId>,
     /// The size of the function's result, if that is a struct.
@@ -82,7 +83,7 @@ pub(super) struct WatchAction {
     pub action: Action,
 }
 
-/// At the head of the loop that follows a place.
+/// Restricts an action to the first, or to each later, arrival at the head of the loop that follows a place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Arrival {
     First(PlaceId),
@@ -101,7 +102,7 @@ pub(super) enum Action {
     Discard(Point),
     /// The head of a loop has been reached.
     Arrive(PlaceId),
-    /// The loop is not under way.
+    /// The loop is not in progress.
     Reset(PlaceId),
     Check {
         assertion: usize,
@@ -122,7 +123,7 @@ pub(super) enum Action {
         assertion: usize,
         block: Block,
     },
-    /// The call at hand is no longer in that block, if it was.
+    /// The current call has left the block, if it was in it.
     Leave {
         assertion: usize,
         block: Block,

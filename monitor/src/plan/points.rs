@@ -91,9 +91,9 @@ pub fn function_of(source: &SourceModel, point: Point) -> Option<SourceFunctionI
 /// One execution of a block that is a statement.
 pub struct BlockExtent {
     pub start: Point,
-    /// The places that show it to be over.
+    /// The places at which the execution has certainly ended.
     pub outside: Vec<PlaceId>,
-    /// The place at the end of a loop's body, after which it is.
+    /// For a loop, the place at the end of its body, just after which an iteration ends.
     pub last: Option<PlaceId>,
 }
 

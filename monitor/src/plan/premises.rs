@@ -3,10 +3,10 @@
 use retrocheck_spec::Site;
 use retrocheck_spec::typed::{Connective, Expr, Kind, Quantifier, Sort};
 
-/// One for each bit of [`crate::Finding::false_premises`].
+/// Each premise takes one bit of [`crate::Finding::false_premises`].
 const MAX_PREMISES: usize = u32::BITS as usize;
 
-/// A site for each implication that the condition is a conjunction of. It is required where that premise is true.
+/// A site for the premise of each implication among the condition's conjuncts. Its guard is that premise.
 pub(super) fn sites(site: &Site) -> Vec<Site> {
     let of_premise = |premise| {
         let guard = Some(site.guard.iter().fold(premise, |premise, guard| and(guard.clone(), premise)));

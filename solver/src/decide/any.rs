@@ -20,7 +20,7 @@ const MAX_BATCH: usize = 64;
 /// How many batches from huge components may come out unsettled before the rest are left untried.
 const MAX_UNSETTLED_BATCHES: u32 = 3;
 
-/// The conditions that the disjunction comes to, or `None` if one is plainly true.
+/// Flattens the disjunction of `conditions` into its open disjuncts. `None` if one is already known to be true.
 pub(super) fn disjuncts(graph: &mut Graph, conditions: &[Term]) -> Option<Vec<Term>> {
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     let mut pending: Vec<Term> = conditions.iter().rev().copied().collect();
@@ -49,7 +49,7 @@ pub(super) struct Question<'a> {
     index: &'a mut Index,
     prover: &'a mut Prover,
     last_separate_call: u64,
-    /// Something seen so far can be true.
+    /// Whether some component examined so far is satisfiable.
     sometimes: bool,
     undecided: bool,
 }
@@ -67,7 +67,7 @@ impl<'a> Question<'a> {
         Self { graph, sizes, index, prover, last_separate_call, sometimes: false, undecided: false }
     }
 
-    /// `None` if time ran out. The index has been prepared for `conditions`.
+    /// Answers the question, or gives `None` if time runs out. The index must have been prepared for `conditions`.
     pub fn answer(mut self, conditions: &[Term]) -> Option<Answer> {
         match self.work(conditions) {
             Break(answer) => Some(answer),
@@ -132,13 +132,13 @@ impl<'a> Question<'a> {
         self.examine(&mut region, conditions, ask)
     }
 
-    /// False if more needs to be known of these conditions.
+    /// Notes what is known of a component. Returns whether that is all that the answer needs of it.
     fn record(&mut self, feasibility: Feasibility) -> bool {
         self.sometimes |= feasibility.can_be_true == Some(true);
         feasibility.can_be_true == Some(false) || self.sometimes && feasibility.can_be_false == Some(true)
     }
 
-    /// Drops the conditions that the facts closest to each rule out.
+    /// Drops the conditions that the constraints closest to each rule out.
     fn sift(&mut self, conditions: Vec<Term>) -> ControlFlow<Answer, Vec<Term>> {
         let mut left = Vec::new();
         for condition in conditions {
@@ -176,7 +176,8 @@ impl<'a> Question<'a> {
         Continue(())
     }
 
-    /// Here only the facts near each condition are used, so `Sometimes` is no more than "not settled by those".
+    /// For components too large to slice whole. Only the constraints near each condition are used, so `Sometimes` means
+    /// no more than that those do not decide it.
     fn huge_components(&mut self, mut conditions: Vec<Term>) -> ControlFlow<Answer> {
         conditions.sort_unstable();
         let mut unsettled = 0;

@@ -1,13 +1,13 @@
-//! Values that fit the path and make a condition true.
+//! Finds a model: values that satisfy both the path condition and a given condition.
 
 use rustc_hash::FxHashSet;
 
 use super::Decider;
 use crate::graph::{Graph, Term};
 
-/// How far below a subject its ties to the condition are looked for.
+/// How many terms below a subject are searched for one that it shares with the condition.
 const MAX_VISITED_TERMS: usize = 4096;
-/// Each may cost a few calls of Z3.
+/// How many terms get a value. Each may cost a few calls of Z3.
 const MAX_SUBJECTS: usize = 64;
 
 impl Decider {

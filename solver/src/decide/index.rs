@@ -1,7 +1,7 @@
-//! Finds the part of the path that bears on a question, nearest first.
+//! Constraint slicing: finds the part of the path condition that a question depends on, nearest first.
 //!
 //! Two terms are neighbours if one is an operand of the other and that operand is not pinned. The index from operands
-//! to their users is built only when a question is asked, and only for the facts that are new since the last one.
+//! to their users is built only when a question is asked, and only for the constraints that are new since the last.
 
 use std::collections::VecDeque;
 
@@ -13,6 +13,7 @@ use crate::operator::Relation;
 const MAX_NEIGHBOURS_PER_TERM: usize = 8;
 const MAX_USERS_PER_TURN: usize = 4;
 
+/// Why a term is in the index: it lies below a constraint of the path, or only below the current question.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Below {
     #[default]
@@ -45,7 +46,7 @@ impl Users {
 /// Terms that a walk reached.
 pub(super) struct Region {
     pub members: Vec<Term>,
-    /// No other fact bears on them.
+    /// Whether they are a whole component, so that no other constraint affects them.
     pub complete: bool,
 }
 
@@ -59,7 +60,7 @@ pub(super) struct Index {
     /// By term, the last walk that reached it.
     reached: Vec<u32>,
     walks: u32,
-    /// The last walk before the present question.
+    /// The number of the last walk before the current question.
     earlier_walks: u32,
 }
 
@@ -75,7 +76,7 @@ impl Index {
         (self.constraints_done, self.walks) = (0, 0);
     }
 
-    /// Takes in the new facts and the terms of a new question, and tightens their ranges on the way.
+    /// Takes in the new constraints and the terms of a new question, and tightens their ranges on the way.
     pub fn prepare(&mut self, graph: &mut Graph, question: &[Term]) -> Result<(), Contradiction> {
         for term in self.question_terms.drain(..) {
             self.below[term.index()] = Below::Nothing;
@@ -158,7 +159,7 @@ impl Index {
             limit: limit.max(seeds.len() * 2),
         };
         let mut complete = seeds.iter().all(|&seed| walk.take(seed));
-        // The seeds' own structure matters most, but must leave room for other facts.
+        // The seeds' own structure matters most, but must leave room for other constraints.
         let mut next = 0;
         while complete && next < walk.members.len() && walk.members.len() < walk.limit / 2 {
             let term = walk.members[next];
@@ -199,14 +200,14 @@ impl Index {
 struct Walk<'a> {
     reached: &'a mut [u32],
     number: u32,
-    /// Terms reached by walks after this one, other than the present walk, may not be taken.
+    /// A term that another walk with a higher number than this has reached may not be taken.
     foreign_after: u32,
     members: Vec<Term>,
     limit: usize,
 }
 
 impl Walk<'_> {
-    /// False if the term has to be left out.
+    /// Adds a term to the region. False if it has to be left out.
     fn take(&mut self, term: Term) -> bool {
         let reached = &mut self.reached[term.index()];
         if *reached != self.number {
@@ -224,7 +225,7 @@ fn open_operands(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
     graph.node(term).operands().filter(|&operand| !graph.is_pinned(operand))
 }
 
-/// If `term` is a comparison, the facts that compare the same two terms.
+/// If `term` is a comparison, the constraints that compare the same two terms.
 fn constraints_on_same_pair(graph: &Graph, term: Term) -> impl Iterator<Item = Term> {
     let pair = match graph.node(term) {
         Node::Compare(_, a, b) if !graph.is_pinned(term) => Some((a, b)),

@@ -17,9 +17,9 @@ use crate::range::Range;
 /// The sizes of the regions that are tried, in terms.
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
-    /// Enough for one comparison and the facts on the same two terms.
+    /// Enough for one comparison and the constraints on the same two terms.
     pub closest: usize,
-    /// What counts as close to one condition.
+    /// The neighbourhood of one condition that is tried before its whole component.
     pub close: usize,
     /// A component up to this size goes to Z3 whole, with no try at its parts first.
     pub small: usize,

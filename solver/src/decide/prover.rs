@@ -1,4 +1,4 @@
-//! Settles one region: from the cache, by the cheap reasoners, or by Z3.
+//! Decides one region: from the cache, by the presolvers, or by Z3.
 
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use crate::smt;
 
 /// A cache is emptied when it has this many entries.
 const MAX_CACHED: usize = 1 << 17;
-/// How many regions of a question the cheap reasoners take on even when the run has no time left.
+/// How many regions of a question are presolved even when the run has no time left.
 const MIN_PRESOLVED_REGIONS: u32 = 64;
 /// A brief call of Z3 gets one part in this many of the usual time.
 const BRIEF_SHARE: u32 = 16;
@@ -30,13 +30,13 @@ pub(super) struct Feasibility {
     pub can_be_false: Option<bool>,
 }
 
-/// What Z3 should be asked, if the cheap reasoners leave it open.
+/// What to ask Z3 about a region that the presolvers leave open.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Ask {
     Nothing,
-    /// Something else can be true, so all that matters is whether this must be.
+    /// Only whether it is valid, since another disjunct is already known to be satisfiable.
     WhetherAlways,
-    /// Everything, but a larger region is yet to be tried.
+    /// Everything, with a short time-out, since a larger region is yet to be tried.
     Briefly,
     Everything,
 }

@@ -1,4 +1,4 @@
-//! A region of the graph, cut loose from the rest. An operand outside it stands for any value in its range.
+//! A slice: a region of the graph, copied out of the rest. An operand outside it stands for any value in its range.
 
 use std::hash::{Hash, Hasher};
 
@@ -9,7 +9,7 @@ use crate::graph::{Graph, Node, Term};
 
 #[derive(Default)]
 pub(super) struct Slice {
-    /// Bottom-up, each with whether it keeps its structure.
+    /// The terms, bottom-up. The flag is false for a leaf, of which only the range is kept.
     parts: Vec<(Term, bool)>,
     /// By term, its position in `parts`. Stale for terms that are not there.
     positions: Vec<u32>,
@@ -34,7 +34,7 @@ impl Hasher for Bytes {
 }
 
 impl Slice {
-    /// Makes this the slice of `members`, and gives a key that is equal only for slices and roots of the same shape.
+    /// Makes this the slice of `members`. Returns a cache key, equal only for slices and roots of the same shape.
     pub fn cut(&mut self, graph: &Graph, members: &mut [Term], roots: &[Term]) -> u128 {
         self.parts.clear();
         if self.positions.len() < graph.len() {
@@ -83,7 +83,7 @@ impl Slice {
         xxh3_128(&shape.0)
     }
 
-    /// Makes the slice's terms anew in `scratch` and assumes its facts there, which simplifies each under those before it.
+    /// Rebuilds the slice in `scratch` and assumes its constraints there, which simplifies each under the earlier ones.
     pub fn copy(&mut self, graph: &Graph, scratch: &mut Graph) -> Result<(), Contradiction> {
         scratch.clear();
         self.copies.clear();

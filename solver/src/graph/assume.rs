@@ -1,7 +1,7 @@
-//! Carries assumptions inward, from a condition to the terms that it is made of.
+//! Backward propagation: narrows the ranges of a condition's operands when it is assumed.
 //!
 //! Each step inward may say less than the assumption does. What is lost shows when the range is derived back from the
-//! operands, and only then is the term kept as a fact.
+//! operands, and only then is the term kept as a constraint.
 
 use super::{Graph, MAX_SCANNED_ENTRIES, Node, TableId, Term};
 use crate::Contradiction;
@@ -28,7 +28,7 @@ impl Graph {
         narrowing.narrow(term, wanted)
     }
 
-    /// Forgets that `term` is a fact if its operands now say all that it does. False if they rule it out.
+    /// Drops the constraint on `term` if its operands' ranges now imply it. False if they contradict it.
     pub fn review_constraint(&mut self, term: Term) -> bool {
         self.node(term).operands().for_each(|operand| self.refresh(operand));
         let derived = self.derived(term);

@@ -1,7 +1,7 @@
-//! Keeps one term for each node. It holds only numbers; the graph holds the nodes.
+//! Hash-consing: keeps one term for each node. It holds only term numbers; the graph holds the nodes.
 //!
 //! Most terms are the operand of only a few others, made soon after. Those are chained to it, which spares a hash table
-//! of millions of entries and a cache miss for each. The table takes constants, and what a full chain cannot.
+//! of millions of entries and a cache miss for each. The table takes constants, and the overflow of full chains.
 
 use super::Term;
 
@@ -13,7 +13,7 @@ const MAX_FILTER_BITS: u32 = 8;
 struct Links {
     /// The newest term that is chained to this one.
     first: Option<Term>,
-    /// Has one bit set for each term that is chained to this one.
+    /// A Bloom filter of the terms that are chained to this one, with one bit for each.
     filter: u32,
     /// The next older term in the chain that this one is in.
     next: Option<Term>,
@@ -88,7 +88,7 @@ impl Default for HashTable {
 }
 
 impl HashTable {
-    /// Costs no more than filling it did.
+    /// Shrinks the table first, so that clearing costs no more than filling it did.
     fn clear(&mut self) {
         self.buckets.truncate((self.used * 4).next_power_of_two().max(MIN_BUCKETS));
         self.buckets.fill(Bucket::default());

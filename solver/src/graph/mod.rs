@@ -45,7 +45,7 @@ pub(crate) struct Graph {
     constraints: Vec<Term>,
     /// Terms from this number on were made after the last assumption, so their ranges need no refreshing.
     fresh_from: usize,
-    /// How many rewrites are under way, one inside another.
+    /// How many rewrites are in progress, one inside another.
     pub rewrites: u32,
 }
 

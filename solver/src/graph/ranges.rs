@@ -65,7 +65,7 @@ impl Graph {
         if depth == 0 || !self.may_be_stale(term) {
             return stored;
         }
-        // Going on down two sides would cost more than it finds.
+        // With several stale operands the work would grow exponentially, so the depth is halved.
         let node = self.node(term);
         let forks = node.operands().filter(|&operand| self.may_be_stale(operand)).count() > 1;
         let below = if forks { depth / 2 } else { depth - 1 };

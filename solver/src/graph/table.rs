@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::operator::{Relation, mask};
 use crate::range::Range;
 
-/// The longest table, or stretch of one, that is walked while terms are made.
+/// The most entries of a table that are scanned while terms are made.
 pub(crate) const MAX_SCANNED_ENTRIES: usize = 512;
 /// How many tables may be derived from others and remembered.
 const MAX_DERIVED: usize = 4096;
@@ -21,7 +21,7 @@ pub(crate) struct Table {
     pub entries: Vec<u64>,
     /// Covers all entries, and has their width.
     pub range: Range,
-    /// Stands for the width and the entries.
+    /// A hash of the width and the entries.
     pub digest: u128,
 }
 

@@ -1,4 +1,4 @@
-//! Solves and/or formulas over bounds `a + gap <= b` between integers, each of which lies in an interval.
+//! Difference logic: solves and/or formulas over bounds `a + gap <= b` between integers that lie in intervals.
 //!
 //! Each variable is kept at the least value that the bounds so far allow. A new bound raises values until all hold
 //! again; it cannot hold if that passes a variable's top, or comes back round to where it started. The search splits
@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 /// How many disjunctions may be split, one inside another.
 const MAX_DEPTH: u32 = 400;
-/// The work allowed, beyond some for each formula.
+/// The step budget is this, plus `MAX_STEPS_PER_FORMULA` for each formula.
 const MAX_STEPS: i64 = 200_000;
 const MAX_STEPS_PER_FORMULA: i64 = 100;
 
@@ -33,7 +33,7 @@ pub(crate) enum Formula {
 /// The search took too many steps.
 pub(crate) struct GaveUp;
 
-/// A change to take back.
+/// An entry of the undo trail.
 enum Change {
     Value(Variable, i128),
     Edge(Variable),
@@ -172,7 +172,7 @@ impl System {
         Ok(false)
     }
 
-    /// The newest, so that a split is followed through before another is begun.
+    /// The newest disjunction that the current values leave false, so that one split is finished before the next.
     fn unmet_disjunction(&mut self) -> Result<Option<FormulaId>, GaveUp> {
         if self.disjunctions.is_empty() {
             return Ok(None);

@@ -1,4 +1,4 @@
-//! Works out a problem's terms from values of its unknowns.
+//! Evaluates a problem's terms under an assignment of its unknowns.
 
 use super::Problem;
 use crate::graph::{Node, Term};

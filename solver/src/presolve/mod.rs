@@ -1,4 +1,5 @@
-//! Reasoners that are cheaper than Z3. Each may give up, and values that one finds are checked by evaluation.
+//! Incomplete decision procedures that are cheaper than Z3. Each may give up, and any model that one finds is checked
+//! by evaluation.
 
 pub(crate) mod bounds;
 pub(crate) mod evaluate;
@@ -11,7 +12,7 @@ mod univariate;
 use self::evaluate::ModelEvaluator;
 pub(crate) use self::problem::{Problem, Search};
 
-/// Tries each cheap reasoner in turn.
+/// Tries each presolver in turn.
 pub(crate) fn search(problem: &Problem<'_>) -> Search {
     let mut evaluator = ModelEvaluator::new(problem);
     order::search(problem, &mut evaluator)

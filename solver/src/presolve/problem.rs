@@ -1,4 +1,4 @@
-//! What every reasoner is asked: are there values that meet these demands?
+//! The satisfiability problem that each presolver, and Z3, is given: are there values that meet these demands?
 
 use crate::graph::{Graph, Node, Term};
 use crate::range::Range;

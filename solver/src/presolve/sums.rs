@@ -25,7 +25,7 @@ type Interpreted = (Term, bool);
 /// A reading and its factor.
 type Summand = (Interpreted, i128);
 
-/// Never finds values.
+/// Can only refute the goal. It never finds a model.
 pub(crate) fn search(problem: &Problem<'_>, evaluator: &mut ModelEvaluator<'_>) -> Search {
     let univariate = UnivariateParts::new(problem);
     let mut sums = Sums { graph: problem.graph, univariate, evaluator, comparisons: 0, connectives: 0 };

@@ -1,4 +1,4 @@
-//! Tries values: all of them where there are few, or likely ones to show that something is possible.
+//! Searches for a model by evaluation: exhaustively where there are few values, and otherwise by guessing.
 
 use std::hash::BuildHasher;
 
@@ -13,7 +13,7 @@ use crate::range::Range;
 
 /// Trying every value may take this many steps, which is about what one call of Z3 costs.
 const MAX_STEPS: u128 = 40_000;
-/// It is always worth trying every value of one byte.
+/// This many values, those of one byte, are always worth enumerating.
 pub(super) const MAX_ENUMERATED_VALUES: u128 = 256;
 const MAX_ROUNDS: u32 = 24;
 /// How many values an unknown gets in one round to meet the demands on it alone.
@@ -80,7 +80,7 @@ impl Guesses {
     }
 }
 
-/// Never shows that something is impossible.
+/// Tries likely values. It can find a model, but never shows that there is none.
 pub(crate) fn likely_values(problem: &Problem<'_>, evaluator: &mut ModelEvaluator<'_>) -> Search {
     if !evaluator.usable {
         return Search::Open;

@@ -1,4 +1,4 @@
-//! The parts of a problem that depend on one unknown and no other, and so can be tried apart from the rest.
+//! The parts of a problem that depend on a single unknown, and so can be tested apart from the rest.
 
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,7 @@ impl UnivariatePart {
     }
 }
 
+/// The unknowns that a term depends on.
 #[derive(Clone, Copy, PartialEq)]
 enum Support {
     Empty,
@@ -40,7 +41,7 @@ impl UnivariateParts {
         let mut univariate = Self { by_term: vec![Support::Empty; problem.graph.len()], parts: FxHashMap::default() };
         for &term in &problem.terms {
             let node = problem.graph.node(term);
-            // A compound term with no unknown below it is not worked out with any part, so no part may use it.
+            // No part evaluates a compound term that has no unknown below it, so no part may use one.
             let own = match node {
                 Node::Unknown => Support::One(term),
                 Node::Constant => Support::Empty,

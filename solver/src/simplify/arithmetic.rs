@@ -50,7 +50,7 @@ impl Graph {
         }
     }
 
-    /// Moves a constant in to meet another, or inside an extension.
+    /// Reassociates `a OP constant` to fold it with a constant inside `a`, or pushes it inside an extension.
     fn gather(&mut self, operator: Operator, a: Term, constant: u128) -> Option<Term> {
         let width = self.width(a);
         match self.node(a) {
@@ -146,7 +146,7 @@ impl Graph {
         }
     }
 
-    /// Has a one wherever `term` may.
+    /// A mask of the bits of `term` that may be 1.
     fn possible_bits(&self, term: Term) -> u128 {
         mask(128 - self.range(term).umax.leading_zeros()) & !mask(self.low_zeros(term))
     }

@@ -1,4 +1,4 @@
-//! Terms as Z3 bit-vectors, which can say anything.
+//! Encodes terms as Z3 bit-vectors, which can express every term.
 
 use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};

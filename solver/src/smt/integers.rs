@@ -12,10 +12,10 @@ use crate::graph::{Graph, Node, Term};
 use crate::operator::{Operator, Relation, mask, signed};
 use crate::range::Range;
 
-/// How to say a product of two unknowns.
+/// How to encode a product of two unknowns.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Products {
-    /// More values fit than should, so only `Search::Impossible` counts.
+    /// As a fresh unknown with linear lemmas. This over-approximates, so only `Search::Impossible` counts.
     Linear,
     /// Z3 is [not to be trusted](super::products) with a proof, so only `Search::Found` counts.
     Exact,
@@ -118,7 +118,7 @@ impl<'a> Integers<'a> {
         Self { graph, numbers: FxHashMap::default(), truths: FxHashMap::default(), product_mode, products: Vec::new() }
     }
 
-    /// The value of `term` in one reading.
+    /// The value of `term`, read as signed or unsigned.
     fn exact(&self, term: Term, as_signed: bool) -> Option<Number> {
         let number = &self.numbers[&term];
         match power_of_two(self.graph.width(term)) {
@@ -128,7 +128,8 @@ impl<'a> Integers<'a> {
         }
     }
 
-    /// Like `exact`, with the bounds tightened by the term's range. That range is among the demands or follows from them.
+    /// Like `exact`, with the bounds tightened by the term's range. That range is among the demands or follows from
+    /// them.
     fn operand(&self, term: Term, as_signed: bool) -> Option<Number> {
         let (mut number, range) = (self.exact(term, as_signed)?, self.graph.range(term));
         let (low, high) = if as_signed { (range.smin, range.smax) } else { (range.umin as i128, range.umax as i128) };

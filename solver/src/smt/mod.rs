@@ -1,4 +1,4 @@
-//! The only module that speaks to Z3.
+//! Hands a problem to Z3, as integers or as bit-vectors. No other module sends it a run's terms.
 
 mod bits;
 mod integers;
@@ -19,9 +19,9 @@ use crate::range::Range;
 
 /// Z3 recurses over some formulas, so none that it is given is nested deeper than this.
 const MAX_DEPTH: u32 = 128;
-/// How long bit-vectors get in the solver that is kept, before a new one is worth its cost.
+/// How long a bit-vector query may run in the reused incremental solver, before a new solver is worth its cost.
 const MAX_INCREMENTAL_TIME: Duration = Duration::from_millis(100);
-/// The solver that is kept ignores its time-out while it builds a circuit, so it is given only small ones.
+/// The incremental solver ignores its time-out while it bit-blasts, so it is given only small circuits.
 const MAX_INCREMENTAL_GATES: u64 = 3000;
 /// With more products of two unknowns than this, bit-vectors are the better bet.
 const MAX_PRODUCTS: usize = 4;
@@ -31,7 +31,7 @@ thread_local! {
     static SOLVER: Cell<Option<z3::Solver>> = const { Cell::new(None) };
 }
 
-/// One way to say terms to Z3. `None` means that it cannot say this one.
+/// One encoding of terms for Z3. `None` means that it cannot express a term.
 trait Encoding {
     /// Encodes a term whose operands have been added.
     fn add(&mut self, term: Term, namer: &mut Namer<'_>) -> Option<()>;
@@ -128,7 +128,7 @@ fn incrementally(encoding: impl Encoding, problem: &Problem<'_>, time: Duration)
     outcome.filter(|&outcome| outcome != Search::Open)
 }
 
-/// `None` if the encoding cannot say the problem.
+/// `None` if the encoding cannot express the problem.
 fn attempt(solver: &z3::Solver, mut encoding: impl Encoding, problem: &Problem<'_>, time: Duration) -> Option<Search> {
     let mut namer = Namer { graph: problem.graph, depths: FxHashMap::default(), definitions: Vec::new() };
     for &term in &problem.terms {

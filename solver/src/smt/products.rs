@@ -1,8 +1,8 @@
 //! Products of two unknowns, said in linear arithmetic.
 //!
-//! Z3 4.8.12 calls some non-linear formulas impossible that have a solution, such as that of its issue 5036. The fault is
-//! in nlsat, which also gets non-linear problems over integers. So where a proof is sought, a product is a new unknown
-//! of which Z3 is told a few true things.
+//! Z3 4.8.12 calls some non-linear formulas impossible that have a solution, such as that of its issue 5036. The fault
+//! is in nlsat, which also gets non-linear problems over integers. So where a proof is sought, a product is a new
+//! unknown of which Z3 is told a few true things.
 
 use z3::ast::{Bool, Int};
 
@@ -19,7 +19,7 @@ impl Product {
         Self { left: self.right.clone(), right: self.left.clone(), value: self.value.clone() }
     }
 
-    /// How it compares with the `earlier` ones, and with multiples of one factor by the `bounds` of the other.
+    /// Lemmas that order it against the `earlier` products, and against one factor times the `bounds` of the other.
     pub fn lemmas(&self, bounds: [[i128; 2]; 2], earlier: &[Self]) -> Vec<Bool> {
         let mut lemmas = Vec::new();
         for (product, [low, high]) in [self.clone(), self.swapped()].into_iter().zip(bounds) {

@@ -1,4 +1,4 @@
-//! `any`, `forced` and each reasoner behind them, against brute force.
+//! `any`, `forced` and each presolver behind them, against brute force.
 
 use std::time::Duration;
 

@@ -114,7 +114,7 @@ fn a_long_chain_of_pins_is_followed() {
     assert_eq!(solver.forced(hash), Some(plain.into()));
 }
 
-/// `x + y / 3 < x / 2`, which is never true, as no cheap reasoner can see.
+/// `x + y / 3 < x / 2`, which is never true, as no presolver can see.
 fn hard(solver: &mut Solver, top: u128) -> Term {
     let [x, y] = [(); 2].map(|()| solver.unknown_between(32, 0, top));
     let [two, three] = [2, 3].map(|value| solver.constant(32, value));

@@ -8,7 +8,8 @@ use crate::presolve::Problem;
 use crate::presolve::evaluate::ModelEvaluator;
 use crate::{Answer, Comparison, Operator, Solver, Term};
 
-/// Each term has its plain value and lies in its range in the worlds that fit the path, and the facts admit no others.
+/// Each term has its plain value and lies in its range in the worlds that fit the path, and the constraints admit no
+/// others.
 fn check(program: &Program<'_>, seed: u64) {
     let (solver, graph) = (&*program.solver, program.solver.graph());
     let mut problem = Problem::new(graph, Term::TRUE, true, Term::TRUE);

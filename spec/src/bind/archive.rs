@@ -27,11 +27,12 @@ pub struct Inclusion<'a> {
     pub file: &'a SourceFile,
 }
 
+/// The source files that one build archived, as tokens.
 pub struct LexedBuild<'a> {
     pub build: &'a Build,
     /// The main files, and the headers that define functions.
     pub files: Vec<OldFile<'a>>,
-    /// The other headers that it kept.
+    /// The archived headers that define no function.
     pub headers: Vec<OldFile<'a>>,
     /// The indexes of the files that define each function, by its key.
     definers: FxHashMap<u64, Vec<usize>>,
@@ -88,7 +89,7 @@ impl<'a> LexedBuild<'a> {
         self.definers.get(&key).into_iter().flatten().map(|&index| &self.files[index])
     }
 
-    /// All but the system's headers.
+    /// All archived files but the system's headers.
     pub fn own_files(&self) -> impl Iterator<Item = &OldFile<'a>> {
         self.files.iter().filter(|old| !old.is_system).chain(&self.headers)
     }

@@ -10,30 +10,32 @@ use crate::{Block, GhostCode, Site};
 /// What became of one clause in one build.
 #[derive(Default)]
 pub struct Attempt {
-    /// Without the guard of `assuming`.
+    /// Its sites, before linking adds the guard of `assuming`.
     pub sites: Vec<Site>,
     pub ghost_code: Vec<GhostCode>,
     /// What a `block` names.
     pub blocks: Vec<Block>,
     /// The functions that its formula names as blocks.
     pub functions: FxHashMap<String, Vec<Function>>,
-    /// Whether it made sense somewhere.
+    /// Whether it passed type checking at some target.
     pub is_checked: bool,
+    /// Why it may apply at places that were not found.
     pub unresolved: Option<String>,
     pub failures: Vec<Failure>,
 }
 
+/// Why a clause did not type-check at one target.
 pub struct Failure {
     pub problem: Problem,
     /// Whether the build's file is token for token today's.
     pub is_same_file: bool,
 }
 
-/// The attempts of one build, with what they share.
+/// The attempt of each clause in one build, with the definitions that they share.
 pub struct BuildAttempts {
     pub attempts: Vec<Attempt>,
     pub logic: Logic,
     pub warnings: Diagnostics,
-    /// Those of today's annotated files that it compiled.
+    /// The indexes of today's annotated files that the build compiled.
     pub built_files: Vec<usize>,
 }

@@ -36,29 +36,29 @@ use locate::targets::{Locator, Target};
 use lower::Binder;
 
 pub(crate) fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>, Diagnostics> {
-    let (archives, mut mistakes) = (LexedBuild::all(builds), spec.mistakes.clone());
-    let mut outcomes = attempt(spec, &archives, false, &mut mistakes);
-    Diagnoser::new(spec, &archives, false).report(&outcomes, &mut mistakes);
+    let (lexed_builds, mut mistakes) = (LexedBuild::all(builds), spec.mistakes.clone());
+    let mut all_attempts = attempt(spec, &lexed_builds, false, &mut mistakes);
+    Diagnoser::new(spec, &lexed_builds, false).report(&all_attempts, &mut mistakes);
     if !mistakes.is_empty() {
         return Err(mistakes);
     }
-    absences::mark_undefined_functions(spec, &archives, &mut outcomes);
-    let unbuilt = absences::unbuilt_files(spec, &outcomes);
-    outcomes.iter_mut().take(1).for_each(|outcome| outcome.warnings.merge(&unbuilt));
-    Ok(outcomes.into_iter().map(|outcome| link::link(spec, outcome)).collect())
+    absences::mark_undefined_functions(spec, &lexed_builds, &mut all_attempts);
+    let unbuilt = absences::unbuilt_files(spec, &all_attempts);
+    all_attempts.iter_mut().take(1).for_each(|of_build| of_build.warnings.merge(&unbuilt));
+    Ok(all_attempts.into_iter().map(|of_build| link::link(spec, of_build)).collect())
 }
 
-/// The mistakes and the warnings, where `build` is made of today's files.
+/// Returns the mistakes and the warnings. `build` must be made of today's files.
 pub(crate) fn lint(spec: &Spec, build: &Build) -> (Diagnostics, Diagnostics) {
-    let (archives, mut mistakes) = (LexedBuild::all(&[build]), spec.mistakes.clone());
-    let mut outcomes = attempt(spec, &archives, true, &mut mistakes);
-    let diagnoser = Diagnoser::new(spec, &archives, true);
-    diagnoser.report(&outcomes, &mut mistakes);
-    absences::mark_undefined_functions(spec, &archives, &mut outcomes);
-    (mistakes, diagnoser.unchecked(&outcomes[0]))
+    let (lexed_builds, mut mistakes) = (LexedBuild::all(&[build]), spec.mistakes.clone());
+    let mut all_attempts = attempt(spec, &lexed_builds, true, &mut mistakes);
+    let diagnoser = Diagnoser::new(spec, &lexed_builds, true);
+    diagnoser.report(&all_attempts, &mut mistakes);
+    absences::mark_undefined_functions(spec, &lexed_builds, &mut all_attempts);
+    (mistakes, diagnoser.unchecked(&all_attempts[0]))
 }
 
-fn attempt(spec: &Spec, archives: &[LexedBuild], is_lint: bool, mistakes: &mut Diagnostics) -> Vec<BuildAttempts> {
+fn attempt(spec: &Spec, lexed_builds: &[LexedBuild], is_lint: bool, mistakes: &mut Diagnostics) -> Vec<BuildAttempts> {
     let (evidence, needed) = (Evidence::default(), spec.needed());
     let of_build = |archive| {
         let locator = Locator::new(spec, &evidence, archive, is_lint);
@@ -84,5 +84,5 @@ fn attempt(spec: &Spec, archives: &[LexedBuild], is_lint: bool, mistakes: &mut D
         let built_files = (0..spec.files.len()).filter(|&file| !locator.owning_units(file).is_empty()).collect();
         BuildAttempts { attempts: binder.attempts, logic: binder.logic, warnings: binder.warnings, built_files }
     };
-    archives.iter().map(of_build).collect()
+    lexed_builds.iter().map(of_build).collect()
 }

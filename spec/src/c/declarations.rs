@@ -10,7 +10,7 @@ const MODIFIERS: &[&str] = &[
     "__inline", "__inline__", "_Noreturn", "_Thread_local", "thread_local", "__thread", "constexpr", "_Atomic",
 ];
 const MORE_TYPES: &[&str] = &["_Bool", "bool", "_Complex", "__int128", "__auto_type"];
-/// With what follows in brackets, each is a type.
+/// Words that form a type together with a bracketed operand.
 const TYPE_OPERATORS: &[&str] = &["typeof", "__typeof", "__typeof__", "typeof_unqual", "_Atomic", "_BitInt"];
 const ATTRIBUTES: &[&str] = &["__attribute__", "__attribute", "__declspec", "_Alignas", "alignas", "asm", "__asm__"];
 const TAGS: &[&str] = &["struct", "union", "enum"];
@@ -33,7 +33,7 @@ pub struct Declaration {
 }
 
 pub struct Declarator {
-    /// With its initialiser.
+    /// The declarator's tokens, including its initialiser.
     pub tokens: Tokens,
     pub name: usize,
     pub is_function: bool,
@@ -42,12 +42,12 @@ pub struct Declarator {
 pub struct Tagged {
     pub is_enum: bool,
     pub tag: Option<usize>,
-    /// Braces left out.
+    /// The tokens between the braces.
     pub body: Tokens,
 }
 
 impl Declaration {
-    /// `range` leaves out the `;`. `None` for any other statement.
+    /// Parses the statement in `range`, which excludes the `;`. `None` if it is no declaration.
     pub fn parse(text: &[u8], tokens: &[Token], range: Tokens) -> Option<Self> {
         let tokens = &tokens[..range.end];
         let (end, tagged) = specifiers(text, tokens, range.start)?;
@@ -65,7 +65,7 @@ impl Declaration {
         self.specifiers.clone().filter(|index| !is_inner(index)).any(|index| tokens[index].is_word(words))
     }
 
-    /// Each with its value, if one is written.
+    /// The tokens of each enumerator that it defines, including any value.
     pub fn enumerators(&self, tokens: &[Token]) -> Vec<Tokens> {
         let body = self.tagged.iter().filter(|tagged| tagged.is_enum).map(|tagged| tagged.body.clone());
         body.flat_map(|body| split(tokens, body, b',')).filter(|part| tokens[part.start].kind == Kind::Word).collect()

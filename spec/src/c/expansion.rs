@@ -7,7 +7,7 @@ use super::{Kind, Token, closing};
 /// All that follows a macro's name in its `#define`.
 pub type Lookup<'a, 'text> = &'a dyn Fn(&str) -> Option<&'text str>;
 
-/// Past either, what is left stays as it is written.
+/// Past either of these limits, the rest of the text is left unexpanded.
 const MAX_DEPTH: usize = 16;
 const MAX_BYTES: usize = 1 << 16;
 
@@ -72,7 +72,7 @@ impl<'text> Expander<'_, 'text> {
     }
 }
 
-/// As the two tokens of `++` are.
+/// Whether a token and the next form one operator, as the two tokens of `++` do.
 fn is_joined_to_next(tokens: &[Token], at: usize) -> bool {
     let is_symbol = |token: &Token| matches!(token.kind, Kind::Punctuation(_));
     matches!(&tokens[at..], [first, second, ..] if is_symbol(first) && is_symbol(second) && first.end == second.start)

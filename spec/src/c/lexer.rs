@@ -7,7 +7,7 @@ pub struct Token {
     pub kind: Kind,
     pub start: u32,
     pub end: u32,
-    /// Of the spelling.
+    /// The hash of its spelling.
     pub hash: u64,
 }
 
@@ -51,7 +51,7 @@ pub struct LineDirective {
     pub end: usize,
     /// The index of the token that follows.
     pub gap: usize,
-    /// Of the next line.
+    /// The number that it gives to the next line.
     pub number: u32,
     pub file: Option<String>,
 }

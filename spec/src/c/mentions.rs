@@ -22,7 +22,7 @@ pub enum Access {
     ElementBy(String),
 }
 
-/// In order, each once. Keywords, types and functions are among them: only a scope can tell.
+/// The distinct mentions in `code`, in order. Keywords, types and functions are among them: only a scope can tell.
 pub fn mentions(code: &[u8]) -> Vec<Mention> {
     let tokens = lex(code).tokens;
     let snippet = Snippet { code, tokens: &tokens };
@@ -89,7 +89,7 @@ impl Snippet<'_> {
         Some(Mention { text, name, accesses, is_written })
     }
 
-    /// With how many tokens it takes.
+    /// The member or element access at `at`, and how many tokens it takes.
     fn access(&self, at: usize) -> Option<(Vec<Access>, usize)> {
         if self.has(at, ".") {
             return Some((vec![Access::Member(self.word(at + 1)?)], 2));

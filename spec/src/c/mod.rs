@@ -1,5 +1,8 @@
-//! C as text. Today's files are never compiled, so they and the archived files go through the same lexer and the
-//! same rough parser. What that finds only ever proposes a place: the build's own places have the last word.
+//! A rough reading of C as text. Today's files are never compiled, so they and the archived files go through the same
+//! lexer and the same approximate parser. What that finds only proposes a place, which the build's own places must
+//! confirm.
+//!
+//! A *gap* is the position between two tokens, given as the index of the token that follows.
 
 pub mod declarations;
 pub mod expansion;
@@ -24,7 +27,7 @@ pub struct CFile {
     pub tokens: Vec<Token>,
     /// The comments that open with `@`.
     pub comments: Vec<Comment>,
-    /// Those that have white space, `*`, `!` or a third `/` before their `@`.
+    /// Near misses: comments with white space, `*`, `!` or a third `/` before their `@`.
     pub loose_comments: Vec<Comment>,
     pub definitions: Vec<Definition>,
     /// The hash of each word in a directive.
@@ -184,7 +187,7 @@ pub fn fingerprint(tokens: &[Token]) -> u64 {
     combine(tokens.iter().map(|token| token.hash))
 }
 
-/// The runs of three tokens in a piece of code. Unrelated code shares many tokens, but few runs.
+/// The token trigrams of a piece of code. Unrelated code shares many tokens, but few trigrams.
 #[derive(Debug)]
 pub struct Shingles(Vec<u64>);
 
@@ -195,14 +198,14 @@ impl Shingles {
         Self(runs)
     }
 
-    /// With all names alike and no braces, so that renaming and wrapping change nothing.
+    /// The trigrams with names ignored and braces dropped, so that renaming and wrapping change nothing.
     pub fn of_form(tokens: &[Token]) -> Self {
         let is_name = |token: &Token| token.kind == Kind::Word && !declarations::is_keyword(token);
         let kept = tokens.iter().filter(|token| !token.is(b'{') && !token.is(b'}'));
         Self::new(&Vec::from_iter(kept.map(|token| if is_name(token) { Token { hash: 0, ..*token } } else { *token })))
     }
 
-    /// From 0, for nothing in common, to 1.
+    /// The Dice coefficient: from 0, for nothing in common, to 1.
     pub fn likeness(&self, other: &Self) -> f32 {
         let (mut left, mut right, mut shared) = (0, 0, 0);
         while let (Some(ours), Some(theirs)) = (self.0.get(left), other.0.get(right)) {

@@ -7,7 +7,7 @@ use crate::limits;
 #[derive(Debug)]
 pub struct Block {
     pub statements: Vec<Statement>,
-    /// Braces left out.
+    /// The tokens between the braces.
     pub tokens: Tokens,
     pub is_braced: bool,
 }

@@ -82,7 +82,7 @@ impl TypeChecker<'_> {
         Ok(self.outcome(ty, expr))
     }
 
-    /// An exact result as the dialect keeps it.
+    /// Wraps or rounds an exact result to `ty` in C. ACSL keeps it exact.
     fn outcome(&self, ty: Ty, exact: Expr) -> Operand {
         let expr = if self.dialect == Dialect::C { conversions::fit(exact, &ty) } else { exact };
         Operand::value(ty, expr)

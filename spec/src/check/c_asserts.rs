@@ -33,21 +33,24 @@ impl TypeChecker<'_> {
 }
 
 impl Logic {
-    /// What must run beside a condition of that unit, whether or not its verdict is asked for.
+    /// The ghost statement that detects the side effect of an `assert` which the unit may have compiled out. It runs
+    /// whether or not that `assert`'s verdict is asked for.
     pub fn dry_run(&self, unit: UnitId, condition: &Expr) -> Option<GhostStatement> {
         let Kind::WithoutEffects(inner) = &condition.kind else { return None };
         let may_write = |(it, _): (&Expr, _)| is_call(it) || it.kind == Kind::Unchecked(Unchecked::SideEffect);
-        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write)).then(|| dry_run(inner.clone()))
+        (self.platforms[&unit].may_lack_asserts && build::nodes(inner).any(may_write))
+            .then(|| dry_run_statement(inner.clone()))
     }
 }
 
-/// What must run in the place of an `assert` that cannot be checked. `tokens` are `None` if expansion failed.
+/// The ghost statement that assumes a side effect for an `assert` that cannot be checked and may have one. `tokens` is
+/// `None` if macro expansion failed.
 pub fn assumed_side_effect(model: &SourceModel, tokens: Option<&[Token]>) -> Option<GhostStatement> {
     (Platform::of(model).may_lack_asserts && tokens.is_none_or(may_have_effect))
-        .then(|| dry_run(build::unchecked(Unchecked::SideEffect, Sort::Bool).into()))
+        .then(|| dry_run_statement(build::unchecked(Unchecked::SideEffect, Sort::Bool).into()))
 }
 
-fn dry_run(condition: Box<Expr>) -> GhostStatement {
+fn dry_run_statement(condition: Box<Expr>) -> GhostStatement {
     let condition = Expr { sort: Sort::Bool, kind: Kind::DryRun(condition) };
     GhostStatement::If { condition, then: Vec::new(), otherwise: Vec::new() }
 }

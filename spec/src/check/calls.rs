@@ -57,7 +57,7 @@ impl TypeChecker<'_> {
         Ok(if ty.is_aggregate() { Operand::memory(ty, call) } else { Operand::value(ty, call) })
     }
 
-    /// With no parameter, it is promoted as C does.
+    /// Converts an argument to its parameter's type. A variadic argument gets C's default promotions.
     fn argument(&mut self, parameter: Option<Ty>, node: &Node) -> Checked<(Passed, Expr)> {
         let operand = self.operand(node)?;
         if let (Ty::Record(_), Storage::Memory { address }) = (&operand.ty, &operand.storage) {

@@ -61,7 +61,8 @@ impl TypeChecker<'_> {
         Ok(build::compare(relation, first, second))
     }
 
-    /// C makes a number of the condition, and Frama-C a truth of the number. This has a value where both agree.
+    /// Compares a condition with a number. C converts the condition to 0 or 1, while Frama-C converts the number to a
+    /// boolean. The result is unknown where the two disagree.
     fn compare_with_number(&mut self, relation: Relation, condition: Expr, number: Expr) -> Checked<Expr> {
         let sort = number.sort;
         self.share(number, |checker, number| {
@@ -102,7 +103,8 @@ impl TypeChecker<'_> {
         })
     }
 
-    /// Whether `test` holds of each member or element of a type. It is told how to find that in an object.
+    /// The conjunction of `test` over the members or elements of a type. `test` is given a function from an object's
+    /// address to that part of it.
     pub(super) fn for_all_parts(
         &mut self,
         ty: &Ty,
@@ -140,7 +142,7 @@ impl TypeChecker<'_> {
         Ok(build::join(Connective::And, tests))
     }
 
-    /// Two numbers or two pointers, in one sort.
+    /// Converts two numbers, or two pointers, to a common type.
     pub(super) fn unify(
         &self,
         (first, left): (Value, &Node),

@@ -31,8 +31,8 @@ impl<'a> TypeChecker<'a> {
         marked
     }
 
-    /// `None` unless it is made of constants alone. Like clang, this takes `(int)(0.5 * 4)`, `"abc"[0]` and
-    /// `(size_t)&((struct s *)0)->member` for integer constants.
+    /// The sort of a constant expression, or `None` if it is not one. Like clang, this takes `(int)(0.5 * 4)`,
+    /// `"abc"[0]` and `(size_t)&((struct s *)0)->member` for integer constants.
     fn sort_of_constant(&self, node: &Node) -> Option<Sort> {
         let widest = |nodes: &[&Node]| {
             let sorts = nodes.iter().map(|node| self.sort_of_constant(node)).collect::<Option<Vec<_>>>()?;
@@ -75,7 +75,7 @@ impl<'a> TypeChecker<'a> {
         }
     }
 
-    /// The node by C's rules, as a plain number where that is easily had.
+    /// Checks the node by C's rules, and folds it to a literal if possible.
     pub(super) fn constant(&mut self, node: &Node) -> Checked<Operand> {
         let operand = self.as_c(node)?;
         let storage = operand.storage.map(|expr| fold(&expr).map_or(expr, build::integer));

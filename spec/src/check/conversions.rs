@@ -1,4 +1,4 @@
-//! Casts, and the conversions that happen by themselves.
+//! Casts and implicit conversions.
 
 use super::types::Ty;
 use super::{Checked, Operand, TypeChecker, Value, build};
@@ -23,7 +23,7 @@ impl TypeChecker<'_> {
         Ok(if self.dialect == Dialect::C && !common.holds(&value.ty) { fit(exact, common) } else { exact })
     }
 
-    /// With the type that it points to.
+    /// Requires a pointer, and returns its pointee type with the address.
     pub(super) fn address(&self, value: Value, node: &Node) -> Checked<(Ty, Expr)> {
         match value.ty {
             Ty::Pointer(target) => Ok((Ty::clone(&target), value.expr)),

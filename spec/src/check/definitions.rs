@@ -26,7 +26,7 @@ pub struct Logic {
     ids: FxHashMap<(UnitId, usize), DefinitionId>,
     /// The clause of each definition, by its id.
     pub clauses: Vec<usize>,
-    /// Those that have been checked, by their ids.
+    /// The body of each definition that has been checked, by its id.
     pub bodies: Vec<Checked<Expr>>,
     /// Whether any of those is an `Err`.
     pub has_problems: bool,
@@ -43,8 +43,8 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    /// How many labels are passed. With one or none, the body simply reads the state that it is applied in. After them
-    /// comes the state of each argument that is a struct or an array.
+    /// How many labels are passed as states. With one label or none, the body reads the state that it is applied in.
+    /// The state of each struct or array argument is passed after these.
     fn states(&self) -> usize {
         Some(self.written.labels.len()).filter(|count| *count > 1).unwrap_or(0)
     }
@@ -149,7 +149,7 @@ impl TypeChecker<'_> {
         }
     }
 
-    /// Whether a name by itself is a definition's.
+    /// Whether a bare name means a predicate or logic function.
     pub(super) fn is_logic_constant(&mut self, name: &str, is_of_c: bool) -> bool {
         let clauses = self.in_scope(self.unit.spec.today.definitions.get(name), is_of_c);
         clauses.into_iter().any(|clause| {

@@ -18,7 +18,7 @@ pub struct Ghosts {
     pub all: Vec<Ghost>,
     /// By the clause that declares it, and its name.
     declared: FxHashMap<(UnitId, Option<SourceFunctionId>, usize, String), Operand>,
-    /// All units share these.
+    /// The global ghost variables, which all units share, by clause and name.
     globals: FxHashMap<(usize, String), GhostId>,
 }
 
@@ -167,7 +167,7 @@ impl TypeChecker<'_> {
             }
             _ => return self.operand(node).map(drop),
         };
-        // In `log[count++] = x`, the step may as well come afterwards.
+        // In `log[count++] = x`, the increment can be done after the assignment.
         let mut later: Option<&Node> = None;
         let object = match &target.form {
             Form::Index(array, index) if let (Form::Step(_, counter), None) = (&index.form, operator) => {
@@ -216,7 +216,7 @@ impl TypeChecker<'_> {
         Ok(())
     }
 
-    /// The ghost variable of that name, if one is in sight. `meaning` is what the name is to C.
+    /// The ghost variable of that name, if one is in scope. `meaning` is what the name is to C.
     pub(super) fn ghost_variable(
         &self,
         name: &str,

@@ -33,7 +33,7 @@ enum Operation {
     FindOffset,
     AllEqual,
     OfNumbers(Arithmetic),
-    /// It speaks of what no run shows.
+    /// It is about something that no run records.
     Unchecked,
 }
 
@@ -100,7 +100,7 @@ const FUNCTIONS: &[(&str, &str, Operation)] = &[
 /// C's functions of these names mean the same as Frama-C's, and a report can show the value of a call.
 const SAME_IN_C: [&str; 3] = ["strlen", "strcmp", "strchr"];
 
-/// Not so for a word such as `maximum`, which by itself is more likely a variable that is misspelt.
+/// Whether Frama-C's libc defines the name. A word such as `maximum` is left out, as more likely a misspelt variable.
 pub fn is_defined(name: &str) -> bool {
     FUNCTIONS.iter().any(|(each, _, operation)| *each == name && !matches!(operation, Operation::OfNumbers(_)))
 }
@@ -134,7 +134,7 @@ impl Array {
         build::compare(Relation::Equal, self.get(index), build::integer(0))
     }
 
-    /// Of the first `count` elements.
+    /// Whether the first `count` elements meet the requirement.
     fn meets(&self, requirement: Requirement, count: Expr) -> Expr {
         let bytes = build::arithmetic(Operator::Multiply, count, build::integer(self.bytes));
         let extent = Extent { start: self.start.clone().into(), bytes: bytes.into() };
@@ -150,7 +150,7 @@ impl Array {
     }
 }
 
-/// Each is a variable, so that it may be used many times.
+/// The arguments of one application. Each is bound to a variable, so that it may be used many times.
 #[derive(Default)]
 struct Arguments {
     arrays: Vec<Array>,
@@ -323,7 +323,7 @@ impl TypeChecker<'_> {
         build::succeeds(self.search(|index| array.ends_at(index), |length| array.meets(requirement, with_end(length))))
     }
 
-    /// Of the result, C promises only the sign.
+    /// The result of `strcmp` or `memcmp`, of which C specifies only the sign.
     fn order(&mut self, arguments: &Arguments, is_text: bool) -> Expr {
         let [left, right] = [&arguments.arrays[0], &arguments.arrays[1]];
         let is = |relation, index: &Expr| build::compare(relation, left.get(index), right.get(index));

@@ -20,7 +20,7 @@ struct Extents {
 }
 
 impl Extents {
-    /// Objects of `size` bytes at `address`. Those that lie in a row make one extent.
+    /// Objects of `size` bytes at `address`. Contiguous ones are merged into one extent.
     fn new(mut each: Vec<Each>, guard: Option<Expr>, address: Expr, size: u64) -> Self {
         let is_row = |(variable, ..): &mut Each| match &address.kind {
             Kind::Advance { pointer, index, stride } => {
@@ -47,7 +47,7 @@ impl Extents {
     }
 }
 
-/// Whether every byte of it belongs to a value.
+/// Whether the type is certain to have no padding.
 fn is_dense(ty: &Ty) -> bool {
     match ty {
         Ty::Array(element, _) => is_dense(element),
@@ -79,7 +79,7 @@ impl TypeChecker<'_> {
             }
             _ => return Err(self.no_address(node)),
         };
-        // Bits are counted from the start of an extent, so bit-fields make no row.
+        // Bits are counted from the start of an extent, so a dummy guard keeps bit-fields from being merged.
         let Extents { each, guard, extent } =
             Extents::new(each, guard.or(bits.as_ref().map(|_| build::boolean(true))), address, size);
         let guarded = |expr: Box<Expr>, otherwise| match guard.clone().filter(|guard| guard.kind != Kind::Bool(true)) {
@@ -150,7 +150,7 @@ impl TypeChecker<'_> {
         })
     }
 
-    /// Padding need not be written.
+    /// `\initialized` of an object, member by member, since padding need not be written.
     fn is_initialised(&mut self, object: Operand, node: &Node, depth: usize, state: StateLabel) -> Checked<Expr> {
         let (address, bytes) = match (object.storage, &object.ty) {
             (Storage::Memory { address }, ty) if ty.is_aggregate() && !is_dense(ty) => {

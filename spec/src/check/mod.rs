@@ -1,4 +1,4 @@
-//! The type checker: from the tree as written, and what one point of one unit has in sight, to [`crate::typed`].
+//! The type checker: from the tree as written, and what one point of one unit has in scope, to [`crate::typed`].
 
 mod arithmetic;
 pub mod build;
@@ -117,7 +117,7 @@ impl<'a> TypeChecker<'a> {
         parse(&self.with_constants_marked(Some(&is_typedef)), Some(&is_typedef))
     }
 
-    /// A whole tree, read in the state that the view starts in.
+    /// Checks a finished tree's depth, and wraps it so that it is read in the view's starting state.
     fn finish(&self, expr: Expr) -> Checked<Expr> {
         if build::nodes(&expr).any(|(_, depth)| depth > limits::MAX_OPERATIONS) {
             let text = format!("this annotation nests more than {} operations deep", limits::MAX_OPERATIONS);
@@ -192,7 +192,7 @@ impl<'a> TypeChecker<'a> {
         VariableId(self.variables - 1)
     }
 
-    /// `body` of something that stands for `value`, which is evaluated once and in the present state.
+    /// Calls `body` with an expression that it may copy freely, while `value` is evaluated once, in the current state.
     fn share(&mut self, value: Expr, body: impl FnOnce(&mut Self, Expr) -> Checked<Expr>) -> Checked<Expr> {
         if value.operands().is_empty() && !matches!(value.kind, Kind::Text(_)) {
             return body(self, value);
@@ -202,7 +202,7 @@ impl<'a> TypeChecker<'a> {
         Ok(build::let_in(variable, value, body))
     }
 
-    /// An array or a struct is bound by its address.
+    /// Checks `\let`. An array or a struct is bound by its address.
     fn let_binding(&mut self, name: &str, value: &Node, body: &Node) -> Checked<Operand> {
         let variable = self.new_variable();
         let (meaning, value) = match self.operand(value)? {
@@ -225,7 +225,7 @@ impl<'a> TypeChecker<'a> {
         Ok(body)
     }
 
-    /// Counts a copy of `expr`, since copies within copies double at each level.
+    /// Charges a copy of `expr` to the size limit, since copies within copies double at each level.
     fn count_copy(&mut self, expr: &Expr, node: &Node) -> Checked<()> {
         self.copied += build::nodes(expr).count();
         if self.copied > limits::MAX_COPIED_NODES {

@@ -8,7 +8,7 @@ use crate::diagnostics::{Message, Problem, Span};
 use crate::syntax::{BaseType, Derivation, Dialect, Node, TypeName, Word};
 use crate::typed::Kind;
 
-/// These mean something wherever the program does not declare them itself.
+/// The type names that need no declaration, unless the program declares them itself.
 pub fn built_in_type(name: &str) -> Option<Ty> {
     Some(match name {
         "integer" => Ty::Integer,
@@ -63,7 +63,8 @@ impl<'a> TypeChecker<'a> {
         Problem::Missing { name: name.to_owned(), message: Message::new(span, text).suggest(name, candidates) }
     }
 
-    /// Innermost first: binders, parameters, locals, then what annotations declare, then the rest of C.
+    /// Resolves a name, innermost first: bound variables, parameters, locals, what annotations declare, then C's
+    /// globals.
     pub(super) fn name(&mut self, name: &str, node: &Node) -> Checked<Operand> {
         if let Some((_, operand)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return Ok(operand.clone());

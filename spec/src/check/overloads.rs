@@ -62,7 +62,7 @@ impl TypeChecker<'_> {
     }
 }
 
-/// How badly an argument fits a parameter, from 0; `None` if it does not.
+/// The cost of converting an argument to a parameter's type, from 0. `None` if there is no conversion.
 pub fn conversion_cost(parameter: &Ty, argument: &Operand, node: &Node) -> Option<u32> {
     let is_computed = matches!(node.form, Form::Literal(_) | Form::Arithmetic(..) | Form::Unary(Unary::Minus, _));
     let ty = match &argument.ty {

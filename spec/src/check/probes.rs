@@ -5,7 +5,7 @@ use super::{Checked, TypeChecker};
 use crate::Probe;
 use crate::syntax::{self, Form, Node, Unary};
 
-/// Nobody reads more of one assertion, and each part is evaluated by itself.
+/// The most subexpressions that are reported for one assertion. Each costs an evaluation of its own.
 const MAX_PARTS: usize = 48;
 
 impl TypeChecker<'_> {
@@ -15,7 +15,7 @@ impl TypeChecker<'_> {
         self.probe(&node, 0)
     }
 
-    /// What has no value by itself, such as a range or a struct, is left out.
+    /// The fragment's subexpressions, in preorder. Those with no value of their own, such as ranges, are left out.
     pub fn parts(mut self) -> Checked<Vec<Probe>> {
         let root = self.parse(|tokens, typedefs| syntax::parse(tokens, self.dialect, typedefs))?;
         let mut pending = Vec::from_iter(operands(&root).into_iter().rev().map(|node| (node, 0)));
@@ -42,7 +42,7 @@ impl TypeChecker<'_> {
     }
 }
 
-/// Those that mean the same outside the node.
+/// The operands that can be evaluated by themselves, outside the node.
 fn operands(node: &Node) -> Vec<&Node> {
     match &node.form {
         Form::Logic(_, operands) | Form::Chain(_, operands) => operands.iter().collect(),

@@ -139,7 +139,7 @@ fn limit((bits, signed): (u32, bool), side: Side) -> BigInt {
     }
 }
 
-/// The range of `binder` in terms of no open variable, and the index of the last fact that it rests on.
+/// The range of `binder` in terms of no open variable, and the index of the last conjunct that it rests on.
 fn range(
     conjuncts: &[Conjunct],
     open: &[QuantifiedVariable],
@@ -151,7 +151,7 @@ fn range(
             .then(|| build::integer(limit((bits, signed), side)))
     };
     let ids: Vec<VariableId> = open.iter().map(|binder| binder.id).collect();
-    // A bound from further on would skip values for which this fact fails the visit.
+    // A bound from a later conjunct would skip values for which this one fails the visit.
     let fails_for_some = |conjunct: &Conjunct| {
         build::nodes(conjunct.expr).any(|(node, _)| node.can_fail_by_itself() && mentions(node, &ids))
     };

@@ -1,7 +1,7 @@
-//! Draws the bounds of quantified variables from a guard.
+//! Infers the bounds of quantified variables from a guard.
 //!
-//! A bound may be loose, since the body keeps its guard. It must never be tight: each step here is an inequality
-//! that follows from the facts.
+//! A bound may be too wide, since the body keeps its guard. It must never be too narrow: each step here is an
+//! inequality that follows from the guard's conjuncts.
 
 use num_traits::Signed;
 
@@ -70,7 +70,7 @@ pub struct BoundSearch<'a> {
     implicit: &'a dyn Fn(VariableId, Side) -> Option<Expr>,
     visiting: Vec<(VariableId, Side)>,
     steps: u32,
-    /// The indexes of the facts behind the bounds found so far.
+    /// The indexes of the conjuncts behind the bounds found so far.
     pub used: Vec<usize>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> BoundSearch<'a> {
         Self { conjuncts, open, implicit, visiting: Vec::new(), steps: 0, used: Vec::new() }
     }
 
-    /// From the first fact that gives one.
+    /// A bound on `variable`, from the first conjunct that gives one, or else from its type.
     pub fn bound(&mut self, variable: VariableId, side: Side) -> Option<Expr> {
         if self.visiting.contains(&(variable, side)) {
             return None;
@@ -158,7 +158,7 @@ impl<'a> BoundSearch<'a> {
     }
 }
 
-/// An operation between an expression and the variable inside it.
+/// An operation to undo, on the way from an expression down to the variable inside it.
 #[derive(Clone, Copy)]
 enum Inversion<'a> {
     Plus(&'a Expr),

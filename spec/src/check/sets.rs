@@ -37,7 +37,7 @@ impl TypeChecker<'_> {
         Problem::unsupported(self.span(node), "a set in this place")
     }
 
-    /// The pieces of a set, each with its node. Any other expression is a set of one.
+    /// The parts whose union is a set, each with its node. Any other expression is a singleton.
     pub(super) fn set_parts<'n>(&mut self, node: &'n Node) -> Checked<Vec<(SetPart, &'n Node)>> {
         let set_part = match &node.form {
             Form::Union(parts) => {
@@ -65,7 +65,7 @@ impl TypeChecker<'_> {
         Ok(build::variable(id, Sort::Integer))
     }
 
-    /// `whole` has the bounds that a missing one stands for.
+    /// Checks `low .. high`. `whole` gives the defaults for missing bounds.
     pub(super) fn range(
         &mut self,
         bounds: [&Option<Box<Node>>; 2],
@@ -81,7 +81,7 @@ impl TypeChecker<'_> {
         Ok(Operand::value(Ty::Integer, self.any_between(low, high, node)?))
     }
 
-    /// What is added to `base`. An open range reaches to the end of its array, or else of its block.
+    /// Checks an offset or index into `base`. An open range extends to the end of its array, or else of its block.
     pub(super) fn offsets(&mut self, base: &Operand, node: &Node) -> Checked<Operand> {
         let (low, high) = match &node.form {
             Form::Range(low, high) if low.is_none() || high.is_none() => (low, high),

@@ -96,7 +96,7 @@ impl TypeChecker<'_> {
     }
 }
 
-/// What makes an expression that is read in the state `from` be read in the state `to`.
+/// A function that wraps an expression, in a context that reads state `from`, so that it reads state `to`.
 pub fn in_state(from: StateLabel, to: StateLabel) -> impl Fn(Expr) -> Expr {
     move |expr| if from == to { expr } else { build::at(to, expr) }
 }

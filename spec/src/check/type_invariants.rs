@@ -9,7 +9,7 @@ use crate::diagnostics::{Message, Problem};
 use crate::syntax::BaseType;
 use crate::typed::{Expr, Kind, Point};
 
-/// Something that may have the type.
+/// A global, parameter or result to which a type invariant may apply.
 #[derive(Clone, Copy)]
 pub enum Holder<'a> {
     Global(&'a str),

@@ -101,7 +101,7 @@ impl Ty {
         })
     }
 
-    /// That of its value, or of its address if it is an object.
+    /// The sort of its values. For a struct, array or function, that of its address.
     pub fn sort(&self) -> Sort {
         match self {
             Self::Boolean => Sort::Bool,

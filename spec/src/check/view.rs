@@ -20,7 +20,7 @@ pub struct Unit<'a> {
     pub functions: &'a dyn Fn(&Token, usize) -> Checked<Vec<Function>>,
 }
 
-/// A state, and what is declared in it if that may be less than the view has in sight.
+/// A state, with its scope if fewer variables may exist in it than at the fragment.
 #[derive(Clone, Copy)]
 pub struct Moment {
     pub state: StateLabel,

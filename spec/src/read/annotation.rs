@@ -268,7 +268,7 @@ impl<'a> Annotation<'a> {
             let written = &mut self.reader.spec.written[index];
             written.texts = requires;
             written.behaviors = chosen.iter().filter_map(|name| named.get(name).cloned()).collect();
-            // With none, there is nothing to cover but what the contract itself does.
+            // A contract with no behaviors has one default behavior, which always applies.
             written.behaviors.extend(names.is_empty().then(Vec::new));
         }
         if !named.is_empty()

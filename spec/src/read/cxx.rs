@@ -20,7 +20,7 @@ impl AnnotatedFile {
 }
 
 impl Reader {
-    /// Each such mistake is a doubt about all clauses at its place. With no clause to show it, it stays a mistake.
+    /// Marks all clauses at each C++ mistake's place as unsupported. If there is none there, it stays a mistake.
     pub(super) fn mark_cxx_unsupported(&mut self, files: &[AnnotatedFile]) {
         for (path, message) in std::mem::take(&mut self.cxx_mistakes) {
             let Some(index) = files.iter().position(|file| file.canonical == path) else { continue };

@@ -1,4 +1,5 @@
-//! C that a tool such as bison or flex made: where its `#line` directives point, and what the grammar has that it lacks.
+//! C that a tool such as bison or flex made: where its `#line` directives point, and what the grammar has that it
+//! lacks.
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! The `assert`s inside macros and expressions. They get no verdict, but their side effects bear on the later ones.
 //!
-//! Each that may have one becomes a condition with no name before its statement, so that it is rehearsed there.
+//! Each that may have one becomes an unnamed condition before its statement, so that it gets a dry run there.
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use crate::syntax::tokens::{self, Token, lex};
 /// The macros that lead to an `assert`, with all that follows the name in each definition.
 pub type Wrappers<'a> = FxHashMap<&'a str, &'a str>;
 
-/// Of these definitions, each a name and its text.
+/// Finds the wrappers among `definitions`, each a macro's name and its text.
 pub fn wrappers<'a>(definitions: &[(&'a str, &'a str)]) -> Wrappers<'a> {
     let mut found = Wrappers::default();
     loop {

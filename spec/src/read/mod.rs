@@ -28,7 +28,7 @@ use crate::c::{self, CFile};
 use crate::diagnostics::{Message, Problem, Text};
 use crate::syntax::tokens::{Kind, Token};
 use crate::syntax::{self, Dialect};
-use crate::{Reading, Spec};
+use crate::{ReadOptions, Spec};
 use dependencies::Dependencies;
 use files::Found;
 pub(crate) use position::Position;
@@ -57,15 +57,15 @@ impl AnnotatedFile {
     }
 }
 
-pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
+pub(crate) fn read(paths: &[PathBuf], options: &ReadOptions) -> Spec {
     let mut reader = Reader::default();
-    let mut files = reader.load(paths, reading);
+    let mut files = reader.load(paths, options);
     for (index, file) in files.iter().enumerate() {
         for annotation in comments::annotations(file.text.content(), &file.code.comments) {
             annotation::read(&mut reader, index, file, &annotation);
         }
     }
-    if reading.c_asserts {
+    if options.c_asserts {
         let given = files.iter().enumerate().filter(|(_, file)| !file.is_only_included);
         let definitions = files.iter().flat_map(|file| &file.code.definitions);
         let wrappers = hidden_asserts::wrappers(&Vec::from_iter(definitions.map(|it| (&*it.name, &*it.text))));
@@ -73,14 +73,14 @@ pub(crate) fn read(paths: &[PathBuf], reading: &Reading) -> Spec {
     }
     reader.resolve(&files);
     reader.mark_cxx_unsupported(&files);
-    reader.load_definers(&mut files, reading);
+    reader.load_definers(&mut files, options);
     reader.spec.files = files;
     skipped::warn(&mut reader.spec, paths);
     names::name(&mut reader.spec);
     oversights::unused_conditions(&mut reader.spec);
-    shown::attach(&mut reader.spec, &reading.shown);
-    reader.spec.has_c_asserts = reading.c_asserts;
-    reader.spec.has_parts = reading.parts;
+    shown::attach(&mut reader.spec, &options.shown);
+    reader.spec.has_c_asserts = options.c_asserts;
+    reader.spec.has_parts = options.parts;
     reader.spec
 }
 
@@ -101,14 +101,14 @@ struct Reader {
 
 impl Reader {
     /// The files that may hold annotations: of those given, and of those that they include from beside them.
-    fn load(&mut self, paths: &[PathBuf], reading: &Reading) -> Vec<AnnotatedFile> {
+    fn load(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Vec<AnnotatedFile> {
         let mut pending = files::find(paths, &mut self.spec.mistakes);
         let mut seen: FxHashSet<PathBuf> = pending.iter().map(|found| found.canonical.clone()).collect();
         self.spec.paths = pending.iter().map(|found| found.path.clone()).collect();
         let (mut files, mut next) = (Vec::new(), 0);
         while let Some(found) = pending.get(next).cloned() {
             next += 1;
-            let file = match open(found.clone(), next > self.spec.paths.len(), reading) {
+            let file = match open(found.clone(), next > self.spec.paths.len(), options) {
                 Ok(file) => file,
                 Err(error) => {
                     self.spec.mistakes.unreadable(&found.path, error);
@@ -119,7 +119,7 @@ impl Reader {
             pending.extend(included.filter(|header| seen.insert(header.canonical.clone())));
             self.spec.today.note_code(&file.canonical, file.text.content(), &file.code);
             oversights::loose_comments(&file, &mut self.spec.warnings);
-            if !file.code.comments.is_empty() || reading.c_asserts {
+            if !file.code.comments.is_empty() || options.c_asserts {
                 files.push(file);
             }
         }
@@ -127,7 +127,7 @@ impl Reader {
     }
 
     /// Adds the files that define a function whose contract is on a prototype.
-    fn load_definers(&self, files: &mut Vec<AnnotatedFile>, reading: &Reading) {
+    fn load_definers(&self, files: &mut Vec<AnnotatedFile>, options: &ReadOptions) {
         let prototypes = self.spec.written.iter().filter_map(|written| match written.anchor {
             Anchor::Prototype { name } => self.spec.today.definers.get(&files[written.file].code.tokens[name].hash),
             _ => None,
@@ -135,7 +135,7 @@ impl Reader {
         let mut missing: BTreeSet<&PathBuf> = prototypes.flatten().collect();
         files.iter().for_each(|file| _ = missing.remove(&file.canonical));
         let found = missing.into_iter().map(|path| Found { path: path.clone(), canonical: path.clone() });
-        files.extend(found.filter_map(|found| open(found, true, reading).ok()));
+        files.extend(found.filter_map(|found| open(found, true, options).ok()));
     }
 
     fn mistake(&mut self, file: &AnnotatedFile, message: &Message) {
@@ -252,8 +252,8 @@ impl Reader {
     }
 }
 
-fn open(found: Found, is_only_included: bool, reading: &Reading) -> std::io::Result<AnnotatedFile> {
-    let content = match reading.drafts.iter().find(|(path, _)| *path == found.canonical) {
+fn open(found: Found, is_only_included: bool, options: &ReadOptions) -> std::io::Result<AnnotatedFile> {
+    let content = match options.drafts.iter().find(|(path, _)| *path == found.canonical) {
         Some((_, draft)) => String::from_utf8_lossy(draft).into_owned(),
         None => files::load(&found.path)?,
     };

@@ -11,7 +11,7 @@ pub fn attach(spec: &mut Spec, expressions: &[String]) {
             continue;
         }
         for expression in expressions {
-            // On a line of its own, the end is safe from a comment.
+            // The `;` goes on a new line, where a trailing `//` comment cannot hide it.
             let text = format!("{expression}\n;");
             written.shown.push(spec.fragments.len());
             spec.fragments.push(Fragment {

@@ -19,7 +19,7 @@ const OTHER_SOURCES: &[&str] = &[
     "cc", "cpp", "cxx", "c++", "C", "hh", "hpp", "hxx", "h++", "H", "tcc", "ipp", "inc", "inl", "def", "tbl", "x", "i",
     "in", "tmpl", "tpl", "m", "cu", "ino", "pc", "pgc", "xs",
 ];
-/// Large, and full of nothing that people write.
+/// Folders of version control and of stores, which are large and hold no sources.
 const ARCHIVES: &[&str] = &[".git", ".hg", ".svn", ".jj", ".retrocheck"];
 
 pub fn warn(spec: &mut Spec, roots: &[PathBuf]) {

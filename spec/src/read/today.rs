@@ -42,7 +42,7 @@ pub struct Source {
     pub canonical: PathBuf,
     pub text: String,
     pub fingerprint: u64,
-    /// Their keys.
+    /// The keys of its functions.
     pub functions: Vec<u64>,
     includes: Vec<String>,
     code: OnceLock<CFile>,
@@ -97,7 +97,7 @@ impl TodaysSources {
         self.sources.values().flatten()
     }
 
-    /// Those with the same last component.
+    /// The sources with the same file name as `path`.
     pub fn sources_named<'a>(&'a self, path: &Path) -> impl Iterator<Item = &'a Source> + use<'a> {
         path.file_name().and_then(|name| self.sources.get(name)).into_iter().flatten()
     }

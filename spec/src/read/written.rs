@@ -16,7 +16,7 @@ pub struct Fragment {
     pub gap: usize,
     pub anchor: Anchor,
     pub grammar: Grammar,
-    /// With the token that ends them.
+    /// The tokens, including the one that ends the fragment.
     pub tokens: Vec<Token>,
     /// What the tokens' spans point into, if that is not the file.
     pub own_text: Option<String>,
@@ -82,8 +82,8 @@ pub struct Written {
     pub keyword: Span,
     /// Its name, then its tags.
     pub labels: Vec<String>,
-    /// One, but for `assigns`, which gathers the lists of its behavior, and for clauses with no expression.
-    /// `complete` and `disjoint` have those of their contract's `requires`.
+    /// Its fragments: usually one. `assigns` has all the lists of its behavior, `complete` and `disjoint` have their
+    /// contract's `requires`, and a clause with no expression has none.
     pub texts: Vec<FragmentId>,
     /// The expressions to show beside its failures.
     pub shown: Vec<FragmentId>,
@@ -177,7 +177,7 @@ impl Written {
         self.premises.iter().flatten().flatten().copied().chain(named)
     }
 
-    /// Its own, then those of its behaviors.
+    /// Its own fragments, then those of its behaviors.
     pub fn fragments(&self) -> impl Iterator<Item = FragmentId> {
         self.texts.iter().chain(self.behaviors.iter().flatten()).copied()
     }

@@ -35,7 +35,7 @@ pub enum Builtin {
     MinusInfinity,
 }
 
-/// With how many arguments each takes.
+/// Each built-in function, with how many arguments it takes.
 const BUILTINS: &[(&str, Builtin, RangeInclusive<usize>)] = &[
     ("\\result", Builtin::Result, 0..=0),
     ("\\valid", Builtin::Valid, 1..=1),
@@ -64,11 +64,11 @@ const BUILTINS: &[(&str, Builtin, RangeInclusive<usize>)] = &[
     ("\\minus_infinity", Builtin::MinusInfinity, 0..=0),
 ];
 
-/// Those that have a syntax of their own.
+/// The backslash words that have a syntax of their own.
 const FORMS: &str =
     "\\true \\false \\null \\let \\forall \\exists \\lambda \\old \\at \\inside \\nothing \\empty \\union \\in";
 
-/// The rest of ACSL's.
+/// ACSL's other backslash words, which are not supported.
 const UNCHECKED: &str = "\\exit_status \\from \\with \\valid_function \\valid_index \\valid_range \\object_pointer \
     \\dangling \\allocable \\allocation \\fresh \\aligned \\automatic \\dynamic \\static \\register \\unallocated \\sqrt \
     \\pow \\exp \\log \\log10 \\truncate \\sin \\cos \\tan \\asin \\acos \\atan \\atan2 \\sinh \\cosh \\tanh \\hypot \\fmod \

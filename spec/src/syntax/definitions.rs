@@ -12,7 +12,7 @@ pub struct Definition {
     pub name: Word,
     pub labels: Vec<Word>,
     pub parameters: Vec<(TypeName, Word)>,
-    /// Or why there is none to evaluate. The head still counts among the overloads of its name.
+    /// `Err` says why there is no body to evaluate. The head still counts among the overloads of its name.
     pub body: Parsed<Node>,
 }
 

@@ -54,7 +54,7 @@ impl Parser<'_> {
         self.at_type_keyword(0) || (first.kind == Kind::Word && declares && !is_unchecked(first))
     }
 
-    /// A declaration gives one for each name, and `;` gives none.
+    /// Parses one statement. A declaration yields one for each name, and `;` yields none.
     fn statement(&mut self) -> Parsed<Vec<Statement>> {
         self.nested(|parser| {
             let first = parser.peek();

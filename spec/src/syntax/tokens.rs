@@ -29,7 +29,7 @@ pub enum Kind {
     Invalid,
 }
 
-/// Each comes before those that it starts with.
+/// Ordered for longest match: each symbol comes before its prefixes.
 const SYMBOLS: &[&str] = &[
     "<==>", "<-->", "==>", "-->", "<<=", ">>=", "...", "..", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
     "&&", "||", "^^", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "(", ")", "[", "]", "{", "}", ".", ",", ";", ":",

@@ -15,11 +15,11 @@ pub enum Point {
     Before(PlaceId),
     /// That statement has ended normally. This comes before all that stands at the next place.
     After(PlaceId),
-    /// The parameters are in sight. As a state, this is `Pre`.
+    /// The parameters are in scope. As a state, this is `Pre`.
     Entry(SourceFunctionId),
-    /// The parameters and `\result` are in sight.
+    /// The parameters and `\result` are in scope.
     Return(SourceFunctionId),
-    /// The return of any function of any unit. No local is in sight.
+    /// The return of any function of any unit. No local is in scope.
     AnyReturn,
     /// In the loop that follows the place.
     Loop(PlaceId, Phase),
@@ -40,13 +40,14 @@ pub enum Phase {
     Iteration,
 }
 
+/// Names the memory state that an expression reads, as an ACSL label does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum StateLabel {
-    /// That of the visit.
+    /// The state at the visit.
     Here,
     /// The one that the nearest [`super::Kind::At`] around this node names, or else `Here`.
     Ambient,
-    /// That at the latest visit of a point of the site's function, in the same call.
+    /// The state at the latest visit of a point of the site's function, in the same call.
     Point(Point),
     /// In a definition: the one at this position among those that it was applied to.
     Parameter(u32),

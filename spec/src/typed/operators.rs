@@ -92,7 +92,7 @@ pub enum Fold {
 }
 
 impl Scalar {
-    /// How many are read.
+    /// How many bytes a load of it reads.
     #[inline]
     pub fn bytes(self) -> u32 {
         match self {

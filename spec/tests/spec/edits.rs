@@ -50,7 +50,7 @@ fn a_new_else_is_where_the_test_failed() {
 }
 
 #[test]
-fn an_uncertain_place_is_a_doubt() {
+fn an_uncertain_place_is_unresolved() {
     follows("a(); | b(); | c();", "a(); @ c();", "x", "unresolved");
     follows("x++; | x++;", "x++; @ x++; x++;", "x", "unresolved");
     follows("a(); | b(); | c();", "b(); c(); @ a();", "x", "unresolved");
@@ -73,7 +73,7 @@ fn an_uncertain_place_is_a_doubt() {
 }
 
 #[test]
-fn a_test_that_became_an_early_exit_is_a_doubt() {
+fn a_test_that_became_an_early_exit_is_unresolved() {
     follows("if (x > 0) { a(); b(); }", "if (x <= 0) return 0; @ a(); b();", "x", "unresolved");
     follows("if (x > 0) { a(); b(); }", "if (x <= 0) return 0; a(); b(); @", "x", "unresolved");
     follows("while (y--) { if (x) { a(); } }", "while (y--) { if (!x) continue; c(); @ }", "x", "unresolved");
@@ -85,7 +85,7 @@ fn a_test_that_became_an_early_exit_is_a_doubt() {
 }
 
 #[test]
-fn a_call_or_a_write_that_crossed_the_place_is_a_doubt() {
+fn a_call_or_a_write_that_crossed_the_place_is_unresolved() {
     follows("c(); return a();", "c(); int r = a(); @ return r;", "g", "unresolved");
     follows("c(); return g = x;", "c(); g = x; @ return g;", "g", "unresolved");
     follows("int v[1]; return v[0] = x;", "int v[1]; v[0] = x; @ return v[0];", "v[0]", "unresolved");
@@ -95,7 +95,7 @@ fn a_call_or_a_write_that_crossed_the_place_is_a_doubt() {
 }
 
 #[test]
-fn a_renumbered_case_is_a_doubt() {
+fn a_renumbered_case_is_unresolved() {
     let old = "switch (x) { case 1: { g = a(); } break; case 2: { | g = b(); | } break; }";
     let shifted = "switch (x) { case 1: { c(); } break; case 2: { @ g = a(); } break; case 3: { g = b(); } break; }";
     follows(old, shifted, "g", "unresolved");
@@ -103,7 +103,7 @@ fn a_renumbered_case_is_a_doubt() {
 }
 
 #[test]
-fn a_name_that_is_new_or_means_something_else_is_a_doubt() {
+fn a_name_that_is_new_or_means_something_else_is_unresolved() {
     follows("a(); | c();", "int z = 1; a(); @ c();", "z", "unresolved");
     follows("a(); | c();", "int g = 1; a(); @ c();", "g", "unresolved");
     follows("a(); | c();", "int g = 1; a(); @ c();", "x", "c();");
@@ -121,7 +121,7 @@ fn a_name_that_one_build_has_is_no_mistake_in_another() {
 }
 
 #[test]
-fn a_variable_that_holds_something_else_is_a_doubt() {
+fn a_variable_that_holds_something_else_is_unresolved() {
     follows("int z = 0; | a(); | c();", "int *z = 0; a(); @ c();", "z != 0", "unresolved");
     follows("char z[4]; | a(); | c();", "char *z = 0; a(); @ c();", "z[0]", "c();");
     let sum = |head: &str, term: &str| format!("for (int i = {head}; i++) {{ g += {term}; a(); b(); | @c(); | }}");
@@ -135,7 +135,7 @@ fn a_variable_that_holds_something_else_is_a_doubt() {
 }
 
 #[test]
-fn a_parameter_whose_name_passed_to_another_position_is_a_doubt() {
+fn a_parameter_whose_name_passed_to_another_position_is_unresolved() {
     let project = Project::new();
     let build = project.write("f.c", "int f(int n, int len) {\nreturn len < n;\n}\n").build(&["f.c"]);
     project.write("f.c", "//@ requires n > 0;\nint f(int cap, int n, int z) {\nreturn z ? 0 : n + 1 <= cap;\n}\n");
@@ -143,7 +143,7 @@ fn a_parameter_whose_name_passed_to_another_position_is_a_doubt() {
 }
 
 #[test]
-fn a_step_or_a_test_that_left_the_head_is_a_doubt() {
+fn a_step_or_a_test_that_left_the_head_is_unresolved() {
     let old = "for (; x < y; x++) { | a(); b(); c(); a(); | }";
     follows(old, "while (x < y) { a(); b(); c(); a(); x++; @ }", "x", "unresolved");
     follows(old, "while (x < y) { @ a(); b(); c(); a(); x++; }", "x", "a(); b(); c(); a();");
@@ -153,7 +153,7 @@ fn a_step_or_a_test_that_left_the_head_is_a_doubt() {
 }
 
 #[test]
-fn a_case_that_was_split_or_merged_is_a_doubt() {
+fn a_case_that_was_split_or_merged_is_unresolved() {
     let within = |cases: &str| format!("switch (x) {{ {cases} }}");
     for (old, today, expected) in [
         ("case 1: case 2: a(); break;", "case 1: g = 1; break; case 2: @ a(); break;", "unresolved"),
@@ -169,7 +169,7 @@ fn a_case_that_was_split_or_merged_is_a_doubt() {
 }
 
 #[test]
-fn a_test_or_a_loop_that_was_split_or_merged_is_a_doubt() {
+fn a_test_or_a_loop_that_was_split_or_merged_is_unresolved() {
     follows("if (x || y) { a(); c(); }", "if (x) { a(); @ c(); } else if (y) { a(); c(); }", "x", "unresolved");
     follows("if (x || y) { a(); c(); }", "if (x) { a(); @ c(); } if (y) g = 7;", "x", "unresolved");
     follows("if (x && y) a(); else c();", "if (x) { if (y) a(); else c(); } else { c(); @ }", "x", "unresolved");
@@ -188,7 +188,7 @@ fn a_test_or_a_loop_that_was_split_or_merged_is_a_doubt() {
 }
 
 #[test]
-fn a_return_that_now_leads_on_to_the_place_is_a_doubt() {
+fn a_return_that_now_leads_on_to_the_place_is_unresolved() {
     let search = |exit: &str| format!("while (x--) if (x == y) {{ g = x; {exit}; }}");
     follows(
         &format!("{} return g;", search("return x")),
@@ -208,7 +208,7 @@ fn a_return_that_now_leads_on_to_the_place_is_a_doubt() {
 }
 
 #[test]
-fn a_write_that_is_finished_on_the_other_side_is_a_doubt() {
+fn a_write_that_is_finished_on_the_other_side_is_unresolved() {
     follows("g = x > 1 ? 5 : 6; c();", "g = 6; @ if (x > 1) g = 5; c();", "g", "unresolved");
     let project = Project::new();
     let text = |inner: &str, outer: &str| {
@@ -222,7 +222,7 @@ fn a_write_that_is_finished_on_the_other_side_is_a_doubt() {
 }
 
 #[test]
-fn a_variable_that_traded_work_with_another_is_a_doubt() {
+fn a_variable_that_traded_work_with_another_is_unresolved() {
     let (direct, copied) = ("while (x > 0) { a(); x--; }", "int left = x; while (left > 0) { a(); left--; }");
     follows(&format!("{direct} b(); c();"), &format!("{copied} b(); @ c();"), "x", "unresolved");
     follows(&format!("{copied} b(); c();"), &format!("{direct} b(); @ c();"), "x", "unresolved");
@@ -237,7 +237,7 @@ fn a_variable_that_traded_work_with_another_is_a_doubt() {
 }
 
 #[test]
-fn a_step_that_entered_the_test_or_arms_that_changed_sides_are_a_doubt() {
+fn a_step_that_entered_the_test_or_arms_that_changed_sides_are_unresolved() {
     let work = "a(); b(); c(); g = g * 2 + y;";
     follows(&format!("while (x > 0) {{ {work} x--; }}"), &format!("while (x-- > 0) {{ @ {work} }}"), "x", "unresolved");
     follows(&format!("while (x--) {{ {work} }}"), &format!("for (; x; x--) {{ @ {work} }}"), "x", "unresolved");
@@ -246,7 +246,7 @@ fn a_step_that_entered_the_test_or_arms_that_changed_sides_are_a_doubt() {
 }
 
 #[test]
-fn a_name_that_is_hidden_in_any_way_is_a_doubt() {
+fn a_name_that_is_hidden_in_any_way_is_unresolved() {
     for hiding in [
         "#define NAME g\nlong z = 1, NAME = 1;",
         "#define MORE , g = 1\nint z = 1 MORE;",
@@ -264,7 +264,7 @@ fn a_name_that_is_hidden_in_any_way_is_a_doubt() {
 }
 
 #[test]
-fn a_global_that_was_merged_with_another_or_split_is_a_doubt() {
+fn a_global_that_was_merged_with_another_or_split_is_unresolved() {
     let text = |second: &str, claim: &str| {
         let rest = "_ = x + 1; g -= _;".replace('_', second);
         let all = if second == "k" { "g, k" } else { "g, k, m" };
@@ -278,7 +278,7 @@ fn a_global_that_was_merged_with_another_or_split_is_a_doubt() {
 }
 
 #[test]
-fn a_static_variable_that_gave_way_to_another_files_is_a_doubt() {
+fn a_static_variable_that_gave_way_to_another_files_is_unresolved() {
     let project = Project::new();
     let text = |head: &str, claim: &str| format!("{head}\nvoid f(void) {{ {claim} }}\n");
     let build = project.write("a.c", text("static int n;", "")).write("b.c", "int n = 2;\n").build(&["a.c", "b.c"]);

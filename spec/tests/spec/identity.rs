@@ -58,7 +58,7 @@ fn a_new_function_is_unreached_unless_it_may_have_been_renamed() {
 }
 
 #[test]
-fn a_function_that_was_taken_out_of_another_is_a_doubt() {
+fn a_function_that_was_taken_out_of_another_is_unresolved() {
     let rest = "for (int i = 0; i < n; i++) { if (v[i] == 0) break; v[i] = v[i] * 2 % 7; } while (n > 9) n /= 2;";
     let main = |step: &str| format!("int total;\nint run(int n, int *v) {{ {rest} {step} return n; }}\n");
     let add = "extern int total;\nvoid add(int s) { /*@*/ if (s > 0) total += s * 3; }\n";
@@ -79,7 +79,7 @@ fn a_function_that_was_taken_out_of_another_is_a_doubt() {
 }
 
 #[test]
-fn a_static_function_that_took_the_place_of_its_namesake_is_a_doubt() {
+fn a_static_function_that_took_the_place_of_its_namesake_is_unresolved() {
     let (sum, spin) = (format!("int sum{SUM}"), format!("int sum{OTHER}"));
     let cases = [
         (&spin, format!("static {sum}"), "", "unresolved"),
@@ -146,7 +146,7 @@ fn git_knows_a_staged_copy_of_a_file_that_was_since_mended() {
 }
 
 #[test]
-fn what_only_cxx_allows_is_a_doubt_and_no_mistake() {
+fn what_only_cxx_allows_is_unresolved_and_no_mistake() {
     let project = Project::new();
     let build = project.write("a.c", format!("int sum{SUM}")).build(&["a.c"]);
     let class = "class A {\n//@ requires n > 0;\nint get(int n) const {\n//@ assert n > 0;\nreturn n; } };\n";
@@ -163,7 +163,7 @@ fn what_only_cxx_allows_is_a_doubt_and_no_mistake() {
 }
 
 #[test]
-fn a_macro_that_became_a_function_in_capitals_is_a_doubt() {
+fn a_macro_that_became_a_function_in_capitals_is_unresolved() {
     let (project, user) = (Project::new(), "int f(int n) { return NEXT(n); }\n");
     let build = project.write("a.c", format!("#define NEXT(s) ((s) + 1)\n{user}")).build(&["a.c"]);
     project.write("a.c", annotated(&format!("static int NEXT(int s) {{ /*@*/ return s + 1; }}\n{user}")));
@@ -171,7 +171,7 @@ fn a_macro_that_became_a_function_in_capitals_is_a_doubt() {
 }
 
 #[test]
-fn a_function_that_was_renamed_and_rewritten_is_a_doubt() {
+fn a_function_that_was_renamed_and_rewritten_is_unresolved() {
     let old = "int fee(int n) { if (n > 10) return 3; return 0; }\nint (*rule)(int) = fee;\n";
     let late = "//@ ensures \\result == 4;\nint late(int days)";
     let (body, user) = ("{ return 3 * (days >= 11); }\n", "int late(int), (*rule)(int) = late;\n");
@@ -213,7 +213,7 @@ fn a_program_that_has_gone_is_not_known_by_its_names_alone() {
 }
 
 #[test]
-fn a_function_that_had_a_stand_in_is_a_doubt() {
+fn a_function_that_had_a_stand_in_is_unresolved() {
     let (project, next) = (Project::new(), "int next(int n) { return n + 1; }\n");
     project.write("b.c", "int next(int k) { while (k & 1) k ^= 3; return k; }");
     let [alone, by_macro] = ["", "#define next(n) ((n) + 1)\n"]

@@ -5,8 +5,16 @@ use crate::project::Project;
 const FUNCTION: &str =
     "#define M(x) (x)\nstruct s { struct s *n; int v; };\nint f(int x, int *a, struct s *p) {\n@\nreturn x;\n}\n";
 
+/// The commands read and bind annotations on the main thread, whose stack is 8 MiB by default on Linux. A test's
+/// thread has only 2 MiB.
+const MAIN_STACK_BYTES: usize = 8 << 20;
+
 #[test]
 fn nesting_is_checked_up_to_the_limit_and_refused_past_it() {
+    std::thread::Builder::new().stack_size(MAIN_STACK_BYTES).spawn(check_nesting).unwrap().join().unwrap();
+}
+
+fn check_nesting() {
     let project = Project::new();
     let build = project.write("f.c", FUNCTION.replace('@', "")).build(&["f.c"]);
     let bind = |condition: String| {

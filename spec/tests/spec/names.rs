@@ -57,7 +57,7 @@ fn a_declaration_under_another_condition_may_hide_a_global() {
 }
 
 #[test]
-fn a_variable_that_took_the_name_of_a_constant_is_a_doubt() {
+fn a_variable_that_took_the_name_of_a_constant_is_unresolved() {
     let local = "int f(int n) { int NAME = n * 2; n += NAME; n++; @\nreturn n;\n}\n";
     let global = "int NAME;\nvoid g(int k) { NAME += k; }\nint f(int n) { n++; @\nreturn n;\n}\n";
     for code in [local, global] {

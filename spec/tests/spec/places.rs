@@ -49,7 +49,7 @@ fn macros_are_those_at_the_annotation_in_the_build() {
 }
 
 #[test]
-fn a_macro_that_another_may_pop_is_a_doubt() {
+fn a_macro_that_another_may_pop_is_unresolved() {
     let project = Project::new();
     project.write(
         "a.c",
@@ -61,7 +61,7 @@ fn a_macro_that_another_may_pop_is_a_doubt() {
 }
 
 #[test]
-fn a_function_without_places_is_a_doubt() {
+fn a_function_without_places_is_unresolved() {
     let project = Project::new();
     let mut build = project.write("a.c", "void f(void) { /*@ assert 1; */ }").build(&["a.c"]);
     build.units[0].source.places.clear();
@@ -80,7 +80,7 @@ fn only_a_build_shows_some_mistakes() {
 }
 
 #[test]
-fn a_name_that_depends_on_flags_or_headers_is_a_doubt() {
+fn a_name_that_depends_on_flags_or_headers_is_unresolved() {
     let project = Project::new();
     project.write("h.h", "").write(
         "a.c",

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use retrocheck_program::source::Role;
 use retrocheck_program::{Build, Unit};
 use retrocheck_spec::typed::Point;
-use retrocheck_spec::{Binding, Bound, Diagnostics, Reading, Site, Spec};
+use retrocheck_spec::{Binding, Bound, Diagnostics, ReadOptions, Site, Spec};
 use tempfile::TempDir;
 
 pub struct Project {
@@ -44,7 +44,7 @@ impl Project {
     }
 
     pub fn read(&self, name: &str) -> Spec {
-        retrocheck_spec::read_despite_mistakes(&[self.path(name)], &Reading::default())
+        retrocheck_spec::read_despite_mistakes(&[self.path(name)], &ReadOptions::default())
     }
 
     pub fn bind(&self, name: &str, builds: &[&Build]) -> Result<Vec<Bound>, String> {

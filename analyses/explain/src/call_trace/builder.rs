@@ -1,6 +1,6 @@
 //! Writes down a passage as the run goes by.
 
-use retrocheck_monitor::inspect::Lens;
+use retrocheck_monitor::inspect::Precision;
 use retrocheck_program::source::Meaning;
 use retrocheck_replay::StateView;
 use retrocheck_solver::Solver;
@@ -178,8 +178,8 @@ impl<'a> CallTraceBuilder<'a> {
 
     pub fn finish(mut self, solver: &mut Solver) -> Option<CallTrace> {
         self.level?;
-        let mut lens = Lens::Quick(solver);
-        let mut text = |tree: &ValueTree| tree.describe(&mut lens).unwrap_or_else(|| "?".to_owned());
+        let mut precision = Precision::Ranges(solver);
+        let mut text = |tree: &ValueTree| tree.describe(&mut precision).unwrap_or_else(|| "?".to_owned());
         self.call_trace.result = self.result.as_ref().map(&mut text);
         self.call_trace.arguments = self.arguments.iter().map(|(name, it)| ((*name).to_owned(), text(it))).collect();
         for (step, pending) in self.call_trace.steps.iter_mut().zip(self.pending) {

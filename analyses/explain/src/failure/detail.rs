@@ -1,6 +1,6 @@
 //! One failing visit from close by: how the run got there, the value of each part, and examples where it may pass too.
 
-use retrocheck_monitor::inspect::{Context, Lens, Note, Probed, certain_facts, probe};
+use retrocheck_monitor::inspect::{Context, Note, Precision, Probed, is_certain, probe};
 use retrocheck_monitor::{Knowledge, logic};
 use retrocheck_replay::{ReplayReport, StateView};
 use retrocheck_solver::{Solver, Term};
@@ -127,7 +127,7 @@ impl<'a> PendingDetail<'a> {
             knowledge: value.knowledge(solver),
         };
         let parts = self.parts.iter().map(part).collect();
-        let examples = (!certain_facts(solver, self.fails)).then(|| {
+        let examples = (!is_certain(solver, self.fails)).then(|| {
             let any_fails = all.iter().fold(Term::FALSE, |any, &fails| logic::or(solver, any, fails));
             let [all_pass, passes] = [any_fails, self.fails].map(|fails| logic::not(solver, fails));
             let passing_all = self.example(all_pass, solver);
@@ -148,7 +148,7 @@ impl<'a> PendingDetail<'a> {
         let values: FxHashMap<Term, u128> =
             terms.into_iter().zip(values).filter_map(|(term, value)| Some((term, value?))).collect();
         let fixed = self.subjects.iter().filter(|(_, it)| it.terms().iter().any(|term| values.contains_key(term)));
-        let mut lens = Lens::Example(solver, &values);
-        Some(fixed.filter_map(|(name, tree)| Some((name.clone(), tree.describe(&mut lens)?))).collect())
+        let mut precision = Precision::Example(solver, &values);
+        Some(fixed.filter_map(|(name, tree)| Some((name.clone(), tree.describe(&mut precision)?))).collect())
     }
 }

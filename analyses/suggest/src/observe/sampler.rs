@@ -1,7 +1,7 @@
 //! Reads the gauges of some of a run's calls, as they begin and as they return.
 
 use retrocheck_explain::{CallStack, LocationKind, Tracer, TypedAddress, ValueReader, Visitor};
-use retrocheck_monitor::inspect::{Lens, Sample};
+use retrocheck_monitor::inspect::{Precision, Sample};
 use retrocheck_replay::{StateView, Worker};
 use retrocheck_traces::Trace;
 use serde::{Deserialize, Serialize};
@@ -120,14 +120,14 @@ pub fn sample_calls(
     let kept = points.iter().map(|_| Vec::new()).collect();
     let mut sampler = CallSampler { points, max_calls, counts: vec![0; points.len()], open: Vec::new(), kept };
     tracer.replay(&mut worker.solver, trace, &mut sampler);
-    let (mut lens, mut calls) = (Lens::Quick(&mut worker.solver), Vec::new());
+    let (mut precision, mut calls) = (Precision::Ranges(&mut worker.solver), Vec::new());
     for (point, kept) in sampler.kept.into_iter().enumerate() {
         for states in kept.into_iter().flatten() {
             let terms = |state: usize, variable: usize| states[state][variable].iter().flat_map(Sample::terms);
             let replaced =
                 (0..states[0].len()).filter(|&variable| !terms(0, variable).eq(terms(1, variable))).collect();
             let [before, after] = states.map(|samples| {
-                samples.iter().map(|each| each.iter().map_while(|it| it.interval(&mut lens)).collect()).collect()
+                samples.iter().map(|each| each.iter().map_while(|it| it.interval(&mut precision)).collect()).collect()
             });
             calls.push(SampledCall { point, before, after, replaced });
         }

@@ -1,4 +1,4 @@
-//! Names the annotations that no build has the code for, which would otherwise pass in silence.
+//! Reports annotations whose code is in no build, which would otherwise pass in silence.
 
 use retrocheck_program::Build;
 
@@ -25,20 +25,22 @@ pub fn has_undefined_function(spec: &Spec, builds: &[&Build]) -> bool {
 }
 
 /// Makes each contract on a function that nothing defines `unknown`, and warns of it.
-pub fn mark_undefined_functions(spec: &Spec, archives: &[LexedBuild], outcomes: &mut [BuildAttempts]) {
-    let builds = Vec::from_iter(archives.iter().map(|archive| archive.build));
-    let models = || archives.iter().flat_map(LexedBuild::models);
+pub fn mark_undefined_functions(spec: &Spec, lexed_builds: &[LexedBuild], all_attempts: &mut [BuildAttempts]) {
+    let builds = Vec::from_iter(lexed_builds.iter().map(|archive| archive.build));
+    let models = || lexed_builds.iter().flat_map(LexedBuild::models);
     let mut suggestions = 0;
     for (clause, written) in spec.written.iter().enumerate().filter(|(_, it)| it.unsupported.is_none()) {
-        let is_met = |outcome: &BuildAttempts| {
-            outcome.attempts[clause].is_checked || !outcome.attempts[clause].failures.is_empty()
+        let is_met = |of_build: &BuildAttempts| {
+            of_build.attempts[clause].is_checked || !of_build.attempts[clause].failures.is_empty()
         };
         let Anchor::Prototype { name: token } = written.anchor else { continue };
-        let Some(name) = undefined(spec, written, &builds).filter(|_| !outcomes.iter().any(is_met)) else { continue };
+        let Some(name) = undefined(spec, written, &builds).filter(|_| !all_attempts.iter().any(is_met)) else {
+            continue;
+        };
         let file = &spec.files[written.file];
         let span = file.code.tokens[token].start as usize..file.code.tokens[token].end as usize;
         let mut message = Message::new(span, format!("neither today's sources nor a stored build defines `{name}`"));
-        // One that a header declares is spelt right, and is some library's.
+        // A function that a header declares is not misspelt: it belongs to some library.
         let is_declared = models().any(|model| declared(model, &name).is_some());
         if !is_declared && suggestions < limits::MAX_SUGGESTIONS {
             suggestions += 1;
@@ -50,23 +52,23 @@ pub fn mark_undefined_functions(spec: &Spec, archives: &[LexedBuild], outcomes: 
             let nearest = names.into_iter().min_by_key(|other| strsim::osa_distance(&name, other));
             message.help = message.help.or(nearest.map(|other| format!("the nearest name is `{other}`")));
         }
-        for outcome in outcomes.iter_mut() {
-            let unresolved = &mut outcome.attempts[clause].unresolved;
+        for of_build in all_attempts.iter_mut() {
+            let unresolved = &mut of_build.attempts[clause].unresolved;
             if !is_declared || unresolved.is_none() {
                 *unresolved = Some(message.on_one_line());
-                outcome.warnings.warning(&file.text, &message);
+                of_build.warnings.warning(&file.text, &message);
             }
         }
     }
 }
 
 /// A warning for each file with assertions in functions, of which no build has any.
-pub fn unbuilt_files(spec: &Spec, outcomes: &[BuildAttempts]) -> Diagnostics {
+pub fn unbuilt_files(spec: &Spec, all_attempts: &[BuildAttempts]) -> Diagnostics {
     let mut warnings = Diagnostics::default();
     for (index, file) in spec.files.iter().enumerate() {
         let mut own = spec.asserted.iter().map(|&clause| &spec.written[clause]).filter(|it| it.file == index);
         if let Some(first) = own.find(|written| written.anchor.function().is_some())
-            && !outcomes.iter().any(|outcome| outcome.built_files.contains(&index))
+            && !all_attempts.iter().any(|of_build| of_build.built_files.contains(&index))
         {
             let message =
                 Message::new(first.keyword.clone(), "no run that was checked is known to have recorded this file")

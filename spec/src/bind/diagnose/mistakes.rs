@@ -15,22 +15,22 @@ use crate::{Spec, c, check, limits, syntax};
 
 pub struct Diagnoser<'a> {
     spec: &'a Spec,
-    archives: &'a [LexedBuild<'a>],
-    /// Whether the only build is of today's files, so that nothing can be put down to its age.
+    lexed_builds: &'a [LexedBuild<'a>],
+    /// Whether the only build is of today's files, so that no failure can be due to an old version.
     is_lint: bool,
     stored_names: OnceCell<FxHashSet<&'a str>>,
     stored_macros: OnceCell<FxHashSet<&'a str>>,
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn new(spec: &'a Spec, archives: &'a [LexedBuild<'a>], is_lint: bool) -> Self {
-        Self { spec, archives, is_lint, stored_names: OnceCell::new(), stored_macros: OnceCell::new() }
+    pub fn new(spec: &'a Spec, lexed_builds: &'a [LexedBuild<'a>], is_lint: bool) -> Self {
+        Self { spec, lexed_builds, is_lint, stored_names: OnceCell::new(), stored_macros: OnceCell::new() }
     }
 
-    pub fn report(&self, outcomes: &[BuildAttempts], mistakes: &mut Diagnostics) {
+    pub fn report(&self, all_attempts: &[BuildAttempts], mistakes: &mut Diagnostics) {
         let (mut reported, needed) = (FxHashSet::default(), self.spec.needed());
         for (clause, written) in self.spec.written.iter().enumerate().filter(|(clause, _)| needed[*clause]) {
-            let attempts: Vec<&Attempt> = outcomes.iter().map(|outcome| &outcome.attempts[clause]).collect();
+            let attempts: Vec<&Attempt> = all_attempts.iter().map(|of_build| &of_build.attempts[clause]).collect();
             // C's own `assert` may use what only a debugging build declares.
             let is_of_c = written.fragments().any(|id| self.spec.fragments[id].grammar == Grammar::C);
             let is_excused = is_of_c || self.spec.files[written.file].is_only_included;
@@ -38,7 +38,8 @@ impl<'a> Diagnoser<'a> {
             if is_excused || attempts.is_empty() || is_checked || self.spec.files[written.file].is_cxx() {
                 continue;
             }
-            // The checker stops at its first problem, and sees nothing of a clause that has no place.
+            // The type checker stops at its first problem and never sees a clause with no target, so look for unknown
+            // names here too.
             let own =
                 written.fragments().map(|id| &self.spec.fragments[id]).filter(|fragment| fragment.file == written.file);
             let may_suggest = reported.len() < limits::MAX_SUGGESTIONS;
@@ -52,9 +53,9 @@ impl<'a> Diagnoser<'a> {
     }
 
     /// A warning for each clause that today's sources leave unknown or unchecked.
-    pub fn unchecked(&self, outcome: &BuildAttempts) -> Diagnostics {
+    pub fn unchecked(&self, of_build: &BuildAttempts) -> Diagnostics {
         let mut warnings = Diagnostics::default();
-        for (written, attempt) in self.spec.written.iter().zip(&outcome.attempts) {
+        for (written, attempt) in self.spec.written.iter().zip(&of_build.attempts) {
             let file = &self.spec.files[written.file];
             let is_shared = written.anchor == Anchor::File && attempt.is_checked;
             let is_misread = written.texts.is_empty() && !self.spec.mistakes.is_empty();
@@ -96,7 +97,7 @@ impl<'a> Diagnoser<'a> {
             }
             Problem::Syntax(_) | Problem::Type(_) => failure.is_same_file && !is_valid_somewhere,
         };
-        // Of the units that a header was tried in, the one that got furthest says most.
+        // Of the units that a header's clause was tried in, report the one in which checking got furthest.
         let mistakes = failures.iter().filter(is_mistake).map(|failure| failure.problem.message());
         mistakes.rev().max_by_key(|message| message.span.start).cloned()
     }
@@ -128,7 +129,7 @@ impl<'a> Diagnoser<'a> {
 
     fn free_names(&self, fragment: &Fragment) -> Vec<Word> {
         let macros = self.stored_macros.get_or_init(|| {
-            self.archives
+            self.lexed_builds
                 .iter()
                 .flat_map(LexedBuild::models)
                 .flat_map(|model| &model.macros)
@@ -170,7 +171,7 @@ impl<'a> Diagnoser<'a> {
         let (today, hash) = (&self.spec.today, c::hash(name));
         let code = &self.spec.files[written.file].code;
         let copies = self
-            .archives
+            .lexed_builds
             .iter()
             .flat_map(|archive| &archive.files)
             .filter(|old| old.code.fingerprint == code.fingerprint);
@@ -189,7 +190,7 @@ impl<'a> Diagnoser<'a> {
     fn stored_names(&self) -> &FxHashSet<&str> {
         self.stored_names.get_or_init(|| {
             let mut names = FxHashSet::default();
-            for model in self.archives.iter().flat_map(LexedBuild::models) {
+            for model in self.lexed_builds.iter().flat_map(LexedBuild::models) {
                 names.extend(model.declarations.iter().map(|declaration| declaration.name.as_str()));
                 names.extend(model.macros.iter().map(|directive| directive.name.as_str()));
                 for ty in &model.types {
@@ -203,5 +204,5 @@ impl<'a> Diagnoser<'a> {
     }
 }
 
-/// Of one clause.
+/// How many unknown names are reported for one clause.
 const MAX_REPORTED_NAMES: usize = 20;

@@ -76,7 +76,7 @@ impl<'a> Alignment<'a> {
             return None;
         }
         let [now, then] = versions;
-        // A head that the other version has too was moved or copied, and not edited.
+        // A statement whose head the other version has too was moved or copied, not edited.
         let added: Vec<usize> = (0..today.len()).filter(|&at| now.count(&today[at]) > then.count(&today[at])).collect();
         let mut changed = FxHashMap::default();
         if added.len() * old.len() <= limits::MAX_STATEMENT_PAIRS / 16 {
@@ -96,7 +96,7 @@ impl<'a> Alignment<'a> {
         Some(Self { today, old, today_shingles: shingles(now, today), old_shingles: shingles(then, old), changed })
     }
 
-    /// 0 for statements that cannot be paired.
+    /// How alike two statements are, by their indexes. 0 if they cannot be paired.
     pub fn score(&self, today: usize, old: usize) -> u32 {
         let (now, then) = (&self.today[today], &self.old[old]);
         if now.fingerprint == then.fingerprint {
@@ -115,7 +115,7 @@ impl<'a> Alignment<'a> {
         best_scores(gap, self.old.len(), |today, old| self.score(today, old))
     }
 
-    /// The same for the statements after both gaps.
+    /// Like `before`, for the statements after both gaps.
     fn after(&self, gap: usize) -> Vec<u32> {
         let (today_count, old_count) = (self.today.len(), self.old.len());
         let mut scores = best_scores(today_count - gap, old_count, |today, old| {
@@ -125,7 +125,7 @@ impl<'a> Alignment<'a> {
         scores
     }
 
-    /// The old gap for the one before today's statement `gap`.
+    /// The old gap that corresponds to the gap before today's statement `gap`.
     pub fn gap(&self, gap: usize) -> Option<usize> {
         sole_best(self.before(gap).iter().zip(self.after(gap)).map(|(before, after)| before + after).collect())
     }
@@ -159,7 +159,7 @@ fn sole_best(totals: Vec<u32>) -> Option<usize> {
     first.filter(|_| first == totals.iter().rposition(|total| total == best))
 }
 
-/// Whether `statement` now stands in `arm`, as when a mend puts a test around it.
+/// Whether `statement` now stands in `arm`, as when a fix wraps it in a test.
 fn holds(arm: &Block, statement: &Statement) -> bool {
     arm.statements.iter().any(|inner| inner.fingerprint == statement.fingerprint)
 }
@@ -188,7 +188,7 @@ fn is_edit([now, then]: [&Version; 2], today: &Statement, old: &Statement) -> bo
     }
 }
 
-/// What a simple statement is about: the last name before it assigns or calls, or `return`.
+/// The name that a simple statement assigns to or calls, or else `return`.
 fn target(tokens: &[Token]) -> Option<u64> {
     let end = match tokens[0].is_word(&["return"]) {
         true => 1,
@@ -197,7 +197,7 @@ fn target(tokens: &[Token]) -> Option<u64> {
     tokens[..end].iter().rfind(|token| token.kind == Kind::Word).map(|token| token.hash)
 }
 
-/// Whether a statement ends by stepping that name, as `count++;` does.
+/// Whether a statement ends by incrementing or decrementing `name`, as `count++;` does.
 fn steps(tokens: &[Token], name: u64) -> bool {
     let is_sign = |token: &Token| token.is(b'+') || token.is(b'-');
     matches!(tokens, [.., word, one, other, _] if word.hash == name && is_sign(one) && is_sign(other))

@@ -1,5 +1,5 @@
-//! Whether a `case` label still stands for the same code. Bison and flex renumber theirs when a rule is added, and people
-//! split and merge them.
+//! Whether a `case` label still stands for the same code. Bison and flex renumber theirs when a rule is added, and
+//! people split and merge them.
 
 use rustc_hash::FxHashSet;
 
@@ -16,13 +16,13 @@ struct Case {
     shingles: Shingles,
 }
 
-/// `at` is the index of a label in each block.
+/// Whether two `case` labels stand for the same executions. `at` is the index of the label in each block.
 pub fn is_same(versions: [&Version; 2], blocks: [&Block; 2], at: [usize; 2]) -> bool {
     let [today, old] = [0, 1].map(|side| blocks[side].statements[at[side]].fingerprint);
     today == old && !may_be_relabelled(versions, blocks, today) && !is_split(versions, blocks, at)
 }
 
-/// Whether other labels lead here than did, and share this code or have a copy of it. A new `break` alone is a mend.
+/// Whether a different set of labels now leads to this code or a copy of it. A new `break` alone is just a fix.
 fn is_split(versions: [&Version; 2], blocks: [&Block; 2], at: [usize; 2]) -> bool {
     let upwards = |side: usize| blocks[side].statements[..=at[side]].iter().rev();
     let all = blocks.map(|block| labels(block.statements.iter()));
@@ -65,7 +65,8 @@ fn cases(version: &Version, block: &Block) -> Vec<Case> {
     all.collect()
 }
 
-/// Whether the code under `label` in one version is as like that of another label, whose own code has changed.
+/// Whether `label` may have been renumbered: its code in one version is as similar to another label's in the other
+/// version, and that label's own code has changed.
 fn may_be_relabelled(versions: [&Version; 2], blocks: [&Block; 2], label: u64) -> bool {
     let all = [0, 1].map(|side| cases(versions[side], blocks[side]));
     let find = |side: usize, label: u64| all[side].iter().find(|case| case.label == label);
@@ -74,7 +75,7 @@ fn may_be_relabelled(versions: [&Version; 2], blocks: [&Block; 2], label: u64) -
     [(0, today), (1, old)].into_iter().any(|(side, case)| {
         all[1 - side].iter().filter(|rival| rival.label != label).any(|rival| {
             let likeness = case.shingles.likeness(&rival.shingles);
-            // A name says more of its code than a number does.
+            // A named label is better evidence than a number, so it wins a tie.
             let is_near = if case.is_literal { likeness >= own } else { likeness > own };
             is_near && likeness >= 0.5 && find(side, rival.label).is_none_or(|it| it.fingerprint != rival.fingerprint)
         })

@@ -1,4 +1,4 @@
-//! Edits to the ways out of a function, after which other executions reach a gap.
+//! Detects edits to `return`, `break` and `goto` after which other executions reach a gap.
 
 use super::rearrangements::Gap;
 use crate::c::statements::{Shape, Statement};
@@ -19,8 +19,8 @@ fn exits(gap: Gap, statement: &Statement) -> usize {
     count_words(gap, &statement.tokens, &["return", "goto", "break", "continue"])
 }
 
-/// Whether an `if` that holds code in one version may be an early exit in the other: `if (p) { use(p); }` against
-/// `if (!p) return; use(p);`. An exit that is merely new is a mend.
+/// Whether an `if` that holds code in one version may be an early exit in the other: `if (p) { use(p); }` against `if
+/// (!p) return; use(p);`. An exit that is merely new is just a fix.
 fn has_become_exit(nested: Gap, flat: Gap) -> bool {
     let is_new_exit = |it: &Statement| it.shape == Shape::If && nested.count(it) == 0 && exits(flat, it) > 0;
     if !flat.before().iter().any(is_new_exit) {

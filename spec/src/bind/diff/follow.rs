@@ -17,6 +17,7 @@ pub struct Followed {
     pub is_exact: bool,
 }
 
+/// What to find in the old version.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Seek {
     Gap,
@@ -24,7 +25,8 @@ pub enum Seek {
     Statement,
 }
 
-/// `translated` is today's function with the build's names. `None` where the place is not certain.
+/// Finds `gap` in the old function. `translated` is today's function with the build's variable names. `None` where the
+/// place is not certain.
 pub fn follow<'a>(
     today: (&CFile, &Function),
     translated: &[Token],
@@ -54,12 +56,12 @@ pub fn follow<'a>(
     is_same.then_some(Followed { gap: old_gap, role, is_exact: false })
 }
 
-/// The tokens end with the body that opens at `brace`.
+/// Parses the body that opens at `brace`, with which `tokens` must end.
 fn version<'a>(tokens: &'a [Token], brace: usize, callees: &'a Callees) -> Option<Version<'a>> {
     Some(Version::new(tokens, Block::parse(tokens, brace)?, callees))
 }
 
-/// Goes down both versions in step: today's first, then the old.
+/// Descends through the statement trees of both versions in step. Each pair is today's, then the old.
 struct Descent<'a> {
     versions: [&'a Version<'a>; 2],
 }
@@ -67,7 +69,7 @@ struct Descent<'a> {
 impl Descent<'_> {
     fn descend(&self, gap: usize, seek: Seek) -> Option<(usize, Role)> {
         let [mut today, mut old] = self.versions.map(|version| &version.body);
-        // The statements on the way whose heads have changed, each with the arm that was taken.
+        // The enclosing statements whose heads have changed, each with the arm that holds the gap.
         let mut edited = Vec::new();
         loop {
             let alignment = Alignment::new(self.versions, [today, old])?;
@@ -78,8 +80,8 @@ impl Descent<'_> {
                 self.pass([today, old], [index, old_index])?;
                 let statements = [&today.statements[index], &old.statements[old_index]];
                 let is_loop = statements.iter().all(|it| matches!(it.shape, Shape::Loop | Shape::Do));
-                let is_certain = !self.is_crossed(&edited, [gap, old.gap(old_index)])
-                    && !(is_loop && splits::is_split(self.versions, statements, 0));
+                let is_whole = || !is_loop || !splits::is_split(self.versions, statements, 0);
+                let is_certain = !self.is_crossed(&edited, [gap, old.gap(old_index)]) && is_whole();
                 return is_certain.then(|| (old.gap(old_index), Role::Written));
             }
             if today.gap(index) == gap {
@@ -142,7 +144,7 @@ impl Descent<'_> {
         self.versions[1].tokens[token].start
     }
 
-    /// That many statements of each block must leave both versions under the same `case`.
+    /// `Some` if both versions are under the same `case` label after the first `counts` statements of their blocks.
     fn pass(&self, blocks: [&Block; 2], counts: [usize; 2]) -> Option<()> {
         let last = |side: usize| blocks[side].statements[..counts[side]].iter().rposition(|it| it.shape == Shape::Case);
         let is_same = match [0, 1].map(last) {
@@ -152,7 +154,7 @@ impl Descent<'_> {
         is_same.then_some(())
     }
 
-    /// Under a changed condition, only its content shows that an arm is still the same one.
+    /// Whether an arm is still the same one though the condition has changed, which only its content can show.
     fn keeps_arm(&self, statements: [&Statement; 2], arm: usize) -> bool {
         let [today, old] = [0, 1].map(|side| {
             Vec::from_iter(statements[side].arms.iter().map(|it| self.versions[side].shingles(&it.tokens)))
@@ -195,7 +197,7 @@ fn has_same_neighbours(
         };
         label.shape == Shape::Label && now.tokens[now.body.tokens.start..until].windows(2).any(jumps)
     };
-    // A new jump forwards brings executions here that used to leave by a way of their own.
+    // A new forward jump brings executions here that used to leave the function another way.
     let is_new_exit = |label: &Statement| is_jumped_to(label, label.tokens.start) && !has(old_before, label);
     if added.any(|statement| is_jumped_to(statement, now.body.tokens.end)) || before.iter().any(is_new_exit) {
         return false;

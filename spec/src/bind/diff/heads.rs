@@ -9,7 +9,7 @@ use crate::c::{Kind, Token};
 /// One version of a statement, around a gap in one of its arms.
 pub struct Around<'a> {
     test: &'a [Token],
-    /// The third part of a `for`.
+    /// The increment of a `for`.
     step: &'a [Token],
     before: &'a [Token],
     after: &'a [Token],

@@ -1,4 +1,4 @@
-//! Edits that leave a gap beside the same text, and yet change what has run by then.
+//! Detects edits that leave a gap beside the same text, and yet change what has run when it is reached.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +8,7 @@ use crate::c::declarations::is_keyword;
 use crate::c::statements::{Block, Shape, Statement};
 use crate::c::{Kind, Token, closing};
 
-/// The effects of each function that the other version has otherwise or not at all, by its key.
+/// The [`effects`] of each function that is different or missing in the other version, by its key.
 pub type Callees = FxHashMap<u64, Vec<u64>>;
 
 /// A gap between the statements of a block, in one version.
@@ -16,7 +16,7 @@ pub type Callees = FxHashMap<u64, Vec<u64>>;
 pub struct Gap<'a> {
     pub version: &'a Version<'a>,
     pub block: &'a Block,
-    /// Of the statement that follows.
+    /// The index of the statement that follows.
     pub index: usize,
 }
 
@@ -113,7 +113,7 @@ fn has_divided_write(today: Gap, old: Gap) -> bool {
     now[0].iter().any(|name| then[0].contains(name) && count(&now[1], name) != count(&then[1], name))
 }
 
-/// Each name that is called, assigned or stepped.
+/// The effects of some code: the hash of each name that it calls, assigns, increments or decrements.
 pub fn effects(tokens: &[Token]) -> impl Iterator<Item = u64> {
     (0..tokens.len())
         .filter(|&index| is_called(tokens, index) || is_written(tokens, index))

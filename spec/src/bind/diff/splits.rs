@@ -8,7 +8,7 @@ use crate::c::declarations::is_keyword;
 use crate::c::statements::{Shape, Statement};
 use crate::c::{Kind, Token, Tokens};
 
-/// Whether an arm of today's statement has traded work with other code since the old one.
+/// Whether code or a test has moved between this statement's arm and the rest of the function.
 pub fn is_split(versions: [&Version; 2], statements: [&Statement; 2], arm: usize) -> bool {
     let [today, old] = [0, 1].map(|side| (statements[side].head_fingerprint, versions[side].count(statements[side])));
     today != old
@@ -42,14 +42,15 @@ fn has_moved_operand(versions: [&Version; 2], statements: [&Statement; 2]) -> bo
     own.iter().flatten().any(|operand| has_passed(*operand, [[&own[0], &others[0]], [&own[1], &others[1]]]))
 }
 
-/// Each version has two lists. Whether one list has gained the item, and the other has lost it.
+/// Whether `item` has moved between two lists. Each version gives both lists.
 pub fn has_passed(item: u64, [today, old]: [[&[u64]; 2]; 2]) -> bool {
     let count = |list: &[u64]| list.iter().filter(|each| **each == item).count();
     let [one, other] = [0, 1].map(|list| count(today[list]).cmp(&count(old[list])));
     one.is_ne() && one == other.reverse()
 }
 
-/// What `&&` and `||` join in a statement's test. Operators and order are left out, so `!(a < b)` is `b <= a`.
+/// A hash of each operand of `&&` and `||` in a statement's test. It ignores operators and order, so that `!(a < b)`
+/// equals `b <= a`.
 pub fn operands(version: &Version, statement: &Statement) -> Vec<u64> {
     if !matches!(statement.shape, Shape::If | Shape::Loop | Shape::Do) {
         return Vec::new();

@@ -1,8 +1,8 @@
 //! Which function of a build is today's function: by name, and then by path and content.
 //!
 //! A name is not enough, since each program has a `main` and any file may have its own static `helper`. Ruling a
-//! function out can make a verdict `unreached`, so that takes evidence; without it there is a doubt. Other builds are
-//! no evidence: a verdict must not depend on which runs were chosen.
+//! function out can make a verdict `unreached`, so that takes evidence; without it the function is unresolved. Other
+//! builds are no evidence: a verdict must not depend on which runs were chosen.
 
 use std::path::Path;
 
@@ -14,12 +14,14 @@ use crate::read::{AnnotatedFile, TodaysSources};
 
 const SAME_PATH: usize = usize::MAX;
 
+/// The build's versions of one of today's functions, and why there may be others.
 #[derive(Default)]
 pub struct Counterparts<'a> {
     pub found: Vec<(&'a OldFile<'a>, &'a Function)>,
     pub unresolved: Option<String>,
 }
 
+/// The *subject*: one of today's functions, to be looked for in a build.
 pub struct FunctionQuery<'a> {
     pub today: &'a TodaysSources,
     pub file: &'a AnnotatedFile,
@@ -29,6 +31,7 @@ pub struct FunctionQuery<'a> {
     evidence: &'a Evidence,
 }
 
+/// Whether a file of the build is a version of the subject's file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum FileMatch {
     Same,
@@ -54,7 +57,7 @@ impl<'a> FunctionQuery<'a> {
         Self { today, file, index, function, body: Likeness::of(&file.code, function), evidence }
     }
 
-    /// The functions of its name in the files that are, or were, its own.
+    /// The build's functions with the subject's name, in the files that are versions of the subject's file.
     pub fn namesakes<'b>(&self, archive: &'b LexedBuild<'b>) -> Counterparts<'b> {
         let name = &self.function.name;
         let judged = archive.definers(self.function.key).map(|old| (old, self.file_match(archive, old)));
@@ -98,7 +101,7 @@ impl<'a> FunctionQuery<'a> {
         nearest.map(|source| source.code())
     }
 
-    /// Whether a file of the build lives on without one of its functions.
+    /// Whether today's version of `old` exists, and no longer defines `function`.
     pub fn has_lost(&self, old: &OldFile, function: &Function) -> bool {
         match self.todays_version(old) {
             Some(code) => !defines(code, function.key),
@@ -106,7 +109,7 @@ impl<'a> FunctionQuery<'a> {
         }
     }
 
-    /// Whether a file of the build that was not given has since come to use the function.
+    /// Whether `old` is not among the given files, and its version on disk has newly come to name the subject.
     pub fn is_new_to_unread(&self, old: &OldFile) -> bool {
         let key = self.function.key;
         self.todays_version(old).is_none()
@@ -172,7 +175,8 @@ impl<'a> FunctionQuery<'a> {
         archive.own_files().any(|other| other.code.functions.iter().any(is_kept) || is_beside(other))
     }
 
-    /// Whether the build was in another folder and had more units there, of which today's program shows no sign.
+    /// Whether `old` seems part of another program: it was built in another folder, with other units of which today's
+    /// sources show no sign.
     fn is_in_other_program(&self, archive: &LexedBuild, old: &OldFile) -> bool {
         let (Some(folder), Some(ours)) = (old.path.parent(), self.file.canonical.parent()) else { return false };
         let is_unit = |it: &&OldFile| it.inclusions.iter().any(|each| each.id.0 == 0) && !it.code.functions.is_empty();
@@ -184,7 +188,7 @@ impl<'a> FunctionQuery<'a> {
         folder != ours && others.peek().is_some() && !others.any(is_known)
     }
 
-    /// Whether the old file lives on as another of today's, which still defines the function.
+    /// Whether another of today's files is the better successor of `old`, and still defines the function.
     fn has_successor(&self, old: &OldFile) -> bool {
         let ours = self.closeness(old);
         let mut definers = self.today.definers.get(&self.function.key).into_iter().flatten();
@@ -202,7 +206,7 @@ impl<'a> FunctionQuery<'a> {
             .is_ok_and(|path| path != self.file.canonical && self.evidence.is_defined_at(&path, self.function.key))
     }
 
-    /// Of the definitions in the branches of an `#if`, the one in the same branch.
+    /// The subject's definition in `old`. If several are under `#if`, the one in the same branch.
     fn variant<'b>(&self, old: &'b CFile) -> Option<&'b Function> {
         if old.fingerprint == self.file.code.fingerprint {
             return old.functions.get(self.index);

@@ -1,5 +1,5 @@
-//! What is known of how a file of a build stands to one of today's. It is slow to find, and the same for all their
-//! functions.
+//! Cached evidence on whether a build's file is a version of one of today's: token similarity, the disk, and git. It is
+//! slow to find, and the same for all functions of the two files.
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,7 @@ pub struct Evidence {
 
 #[derive(Default)]
 struct FileSummary {
-    /// Their keys.
+    /// The keys of its functions.
     functions: FxHashSet<u64>,
     words: FxHashSet<u64>,
     declared: FxHashSet<u64>,

@@ -8,7 +8,8 @@ use crate::bind::archive::{LexedBuild, OldFile};
 use crate::c::declarations::is_keyword;
 use crate::c::{self, CFile, Function, Kind, Token};
 
-/// How much of the subject must be in what other code has lost: as written, or but for names where that now calls it.
+/// How much of the subject must be among the code that another function has lost. The comparison is by text, or ignores
+/// names if that function now calls the subject.
 const MIN_SHARE_OF_TEXT: f32 = 0.5;
 const MIN_SHARE_OF_FORM: f32 = 0.3;
 
@@ -16,7 +17,7 @@ const MIN_SHARE_OF_FORM: f32 = 0.3;
 #[derive(Clone, Copy)]
 struct Trigram {
     text: u64,
-    /// With all names alike.
+    /// The hash with names ignored.
     form: u64,
 }
 
@@ -61,7 +62,7 @@ impl<'a, 'b> Extractions<'a, 'b> {
         }
         let words = FxHashSet::from_iter(now.iter().map(|token| token.hash));
         let dropped = FxHashSet::from_iter(then.iter().map(|token| token.hash).filter(|it| !words.contains(it)));
-        // The subject may stand where a function was called that has gone.
+        // The subject may have replaced a callee that no longer exists.
         let has_gone = |key: &u64| {
             self.archive.definers(*key).any(|file| self.revision.has_changed(file))
                 && !self.subject.today.definers.contains_key(key)
@@ -86,7 +87,7 @@ impl<'a, 'b> Extractions<'a, 'b> {
         code.functions.iter().filter(|it| it.key == function.key).map(|it| body(code, it)).collect()
     }
 
-    /// How much of the subject is among the runs, from 0 to 1.
+    /// The share of the subject's trigrams that are among `trigrams`, from 0 to 1.
     fn share(&self, trigrams: &[Trigram], hash: fn(&Trigram) -> u64) -> f32 {
         let mut counts = tally(trigrams.iter().map(hash));
         let shared = self.trigrams.iter().filter(|trigram| take(&mut counts, hash(trigram))).count();
@@ -98,7 +99,7 @@ fn body<'a>(code: &'a CFile, function: &Function) -> &'a [Token] {
     &code.tokens[function.body.clone()]
 }
 
-/// Leaves out what comes and goes when code gets a function of its own: brackets, `return`, and `->` for `.`.
+/// The trigrams of some code, less the tokens that extraction changes: brackets, `return`, `->` and `.`.
 fn trigrams(tokens: &[Token]) -> Vec<Trigram> {
     let is_kept = |token: &&Token| !b"{}().->".iter().any(|&sign| token.is(sign)) && !token.is_word(&["return"]);
     let kept = Vec::from_iter(tokens.iter().filter(is_kept));

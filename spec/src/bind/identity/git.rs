@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use retrocheck_program::Build;
 use retrocheck_util::paths::{git_root, is_git_root};
 
-/// `None` unless today's repository has a commit of the build, and had today's file in it.
+/// Whether git shows `old` and `today` to be one file. `None` unless today's repository has a commit of the build, and
+/// had today's file in it.
 pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
     let root = git_root(today)?;
     let inside = today.strip_prefix(root).ok()?;

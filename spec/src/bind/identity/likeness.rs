@@ -1,4 +1,4 @@
-//! How alike two pieces of code are, with their names and without.
+//! Token similarity of two pieces of code: by *text*, as written, and by *form*, with names ignored.
 
 use crate::c::{CFile, Function, Shingles, Token};
 
@@ -26,7 +26,7 @@ impl Likeness {
         self.text.likeness(&other.text)
     }
 
-    /// Compares by form, and then by text.
+    /// A sort key for similarity: by form first, and then by text.
     pub fn rank(&self, other: &Self) -> (f32, f32) {
         (self.form.likeness(&other.form), self.of_text(other))
     }

@@ -18,7 +18,7 @@ pub struct Renamings<'a, 'b> {
 }
 
 impl<'b> Renamings<'_, 'b> {
-    /// The subject's namesakes, less those whose name may have changed hands.
+    /// The build's functions with the subject's name, less those that may be another function under that name.
     pub fn counterparts(&self) -> Counterparts<'b> {
         let Counterparts { mut found, mut unresolved } = self.subject.namesakes(self.archive);
         if found.is_empty() {
@@ -59,7 +59,7 @@ impl<'b> Renamings<'_, 'b> {
             let path = user.path.display();
             return Some(format!("this build has no `{name}`, but {path} may have had its code; give that file too"));
         }
-        // The name of a head that is a macro is no function's.
+        // If the head is itself a macro, as in `TEST(x) {`, the build rightly has a macro of that name.
         let has_type = !self.subject.file.code.specifiers(function.head.start).is_empty();
         let is_macro = !self.subject.today.macro_names.contains(name)
             && (has_type || !c::looks_like_macro(name))
@@ -84,7 +84,7 @@ impl<'b> Renamings<'_, 'b> {
                     || signature::types(old.text, &old.code, other.head.start)
                         == signature::types(file.text.content().as_bytes(), &file.code, function.head.start)
             }
-            // Its name may be left to a wrapper, or have passed to another function.
+            // The old name may now belong to a wrapper, or to another function.
             namesakes => {
                 let is_no_nearer =
                     |(code, it): &(&CFile, &Function)| Likeness::of(code, it).rank(&theirs) <= body.rank(&theirs);
@@ -93,7 +93,8 @@ impl<'b> Renamings<'_, 'b> {
         }
     }
 
-    /// Why today's function may be the namesake that another file had, which has moved here or been merged with this one.
+    /// Why today's function may be the namesake that another file had, which has moved here or been merged with this
+    /// one.
     fn why_maybe_moved(&self, own_file: &OldFile, namesake: &Function) -> Option<String> {
         let FunctionQuery { file, function, body, .. } = self.subject;
         let mut others = self.archive.definers(function.key).filter(|old| old.path != own_file.path);
@@ -123,7 +124,7 @@ impl<'b> Renamings<'_, 'b> {
         let then = revision.changed.iter().flat_map(|old| old.code.functions.iter().map(|it| (&*old.code, it)));
         let (kept, gone): (Vec<_>, Vec<_>) = then.partition(|(_, it)| revision.keeps(it));
         let (_, former) = gone.iter().find(|(code, it)| is_nearer(body, &Likeness::of(code, it)))?;
-        // A helper that was inlined has gone too, but then nothing else has taken the namesake's body.
+        // An inlined helper has gone too, so also require that another of today's functions has the namesake's body.
         let kept = FxHashSet::from_iter(kept.into_iter().map(|(_, it)| it.fingerprint));
         let codes = revision.successors.iter().map(|source| source.code());
         let mut now = codes.flat_map(|code| code.functions.iter().map(move |it| (code, it)));

@@ -23,7 +23,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// The one that `file` is part of.
+    /// The checkout that `file` is part of.
     pub fn around(today: &TodaysSources, file: &AnnotatedFile, archive: &LexedBuild) -> Self {
         let folder = file.canonical.parent().unwrap_or(Path::new("/"));
         let nearest_old = |path: &Path| {
@@ -50,7 +50,7 @@ pub struct Revision<'a> {
     pub changed: Vec<&'a OldFile<'a>>,
     /// The functions of `successors`, by their keys.
     functions: FxHashMap<u64, Vec<(&'a CFile, &'a Function)>>,
-    /// Those of `changed` that have a file among `successors`, or a function.
+    /// The paths of the `changed` files for which some successor was given.
     given: FxHashSet<&'a Path>,
     pub stable_callees: OnceCell<FxHashSet<u64>>,
     pub globals: OnceCell<Globals>,
@@ -132,7 +132,7 @@ impl<'a> Revision<'a> {
         [today, old]
     }
 
-    /// Today's, then the build's.
+    /// The effects of the functions that differ: today's, then the build's.
     pub fn callees(&self) -> &[Callees; 2] {
         self.callees.get_or_init(|| {
             let given = self.changed.iter().filter(|old| self.given.contains(old.path));

@@ -13,16 +13,17 @@ use crate::c::scopes::{Names, Phrase, Scopes};
 use crate::c::{self, CFile, Function, Kind, Token, file_scope};
 use crate::limits;
 
-/// By name and kind: the functions that use a global, or the names that stand before a member.
+/// How each name is reached, by name and kind: the functions that use a global, or the names before a member.
 type AccessPaths = FxHashMap<(u64, usize), FxHashSet<u64>>;
 
-/// Members have names of their own, so each array here has one entry for globals and then one for members.
+/// Matches global variables and members between versions. Members have their own namespace, so the outer arrays are
+/// indexed by *kind*: 0 for globals, 1 for members.
 pub struct Globals {
     /// Today's version, then the build's.
     sides: [[ComparedUsage; 2]; 2],
     /// The names that each of today's changed files, or structs, declares.
     declared: [Vec<Vec<u64>>; 2],
-    /// The same for the build's units, or structs.
+    /// The names that each of the build's units, or structs, declares.
     once_declared: [FxHashSet<Vec<u64>>; 2],
     /// The names that several files, or structs, of one version define.
     repeated: [FxHashSet<u64>; 2],
@@ -98,7 +99,7 @@ impl Globals {
             };
             let Some(old) = old.max_by_key(likeness) else { continue };
             crossed.extend(usage::crossed(name, [list, old]));
-            // In `price, total` and `net, price`, nothing crosses and yet the name has moved on.
+            // From `price, total` to `net, price`, no two names swap order, and yet `price` is another variable.
             let displaced = list.iter().zip(old).find(|(ours, theirs)| **ours == name && !others.contains(theirs));
             crossed.extend(displaced.map(|(_, theirs)| *theirs).filter(|_| list.len() == old.len()));
             is_redeclared |= kind == 1;

@@ -12,9 +12,9 @@ use crate::c::{self, Kind, Token};
 pub struct Locals {
     /// Today's, then the build's.
     scopes: [Scopes; 2],
-    /// For each of today's variables.
+    /// What each of today's variables was in the build.
     matches: Vec<NameMatch<usize>>,
-    /// Today's function with the names that the build has, if any differ. A name in doubt is like no other.
+    /// Today's function with the build's names for its variables. An unresolved name gets a hash that matches nothing.
     pub translated: Vec<Token>,
 }
 
@@ -84,7 +84,7 @@ impl Locals {
                 _ => {}
             }
         }
-        // In `copy(n, len)` and `copy(cap, n, flags)`, the name may have moved on.
+        // From `copy(n, len)` to `copy(cap, n, flags)`, `n` may have become another parameter.
         let is_dropped = |variables: &[Variable], position, other: &ComparedUsage| {
             variables.iter().any(|it| it.parameter == position && other.named(it.hash).is_empty())
         };
@@ -112,7 +112,7 @@ impl Locals {
             0 => matches!(self.matches[index], NameMatch::Renamed(_)),
             _ => self.is_taken(Some(index)),
         };
-        // For each version, the work that each of its variables does and has no namesake do in the other.
+        // For each variable of each version, the uses that its namesake in the other version lacks.
         let surpluses = [(0, now, then), (1, then, now)].map(|(side, own, other)| {
             let surplus = |index: usize| {
                 let namesakes = other.named(own.name(index)).iter().map(|&it| &all[1 - side][it]);
@@ -129,7 +129,7 @@ impl Locals {
             let namesakes = rank.map_or(namesakes, |rank| &namesakes[rank..=rank]);
             let is_other = |&old: &usize| {
                 let versions = [&ours[index], &theirs[old]];
-                // A variable that hands its value on to this one has taken nothing from it.
+                // A variable that is copied into this one has not taken over its role.
                 let has_yielded = |side: usize| {
                     let lost = versions[1 - side].beyond([versions[side]]);
                     let mut candidates = surpluses[side].iter().filter(|(name, _)| *name != now.name(index));
@@ -143,7 +143,7 @@ impl Locals {
         }
     }
 
-    /// `start` is the index of the function's first token.
+    /// Fills in `translated`. `start` is the index of the function's first token.
     fn translate(&mut self, global_match: &dyn Fn(u64, bool) -> NameMatch<u64>, tokens: &[Token], start: usize) {
         for (index, token) in (start..).zip(&mut self.translated).filter(|(_, token)| token.kind == Kind::Word) {
             let (name, is_member) = (tokens[index].hash, is_member(tokens, index));
@@ -163,8 +163,8 @@ impl Locals {
         }
     }
 
-    /// A new variable may be used just as one that has gone was. It is the same only if its uses say the same, and
-    /// follow the same phrases. Gives whether any renaming fell short of that.
+    /// Withdraws each renaming unless the variable's uses, and the phrases before them, read the same in both versions:
+    /// a new variable may be used much as a removed one was. Returns whether any was withdrawn.
     fn withdraw_renamings(&mut self, usages: &[Usage<usize>; 2], old_tokens: &[Token], start: usize) -> bool {
         let text = |side: usize, phrase: usize| {
             let range = self.scopes[side].phrases[phrase].tokens.clone();
@@ -185,7 +185,7 @@ impl Locals {
         !withdrawn.is_empty()
     }
 
-    /// For the gap before one of today's tokens, and the build's gap for it.
+    /// The aliases in force at today's `gap`, which is `old_gap` in the build.
     pub fn aliases(&self, gap: usize, old_gap: usize, model: &SourceModel) -> Aliases {
         let [now, then] = &self.scopes;
         let mut aliases = Aliases::default();
@@ -194,7 +194,8 @@ impl Locals {
             let [ours, theirs] = [(now, gap), (then, old_gap)].map(|(scopes, gap)| {
                 Vec::from_iter(scopes.visible_before(name, gap).map(|it| scopes.variables[it].conditions))
             });
-            // Under another `#if`, a declaration may be left out of one version, where the name means what it would hide.
+            // Under another `#if`, a declaration may be left out of one version, where the name means what it would
+            // hide.
             let may_hide = || ours.len() > 1 || model.visible(model.file_scope).any(|it| c::hash(&it.name) == name);
             let is_hidden_alike = ours == theirs || (ours.len() == theirs.len() && !may_hide());
             let alias = match innermost.map_or(NameMatch::Same, |variable| self.matches[variable]) {
@@ -253,7 +254,7 @@ impl Locals {
     }
 }
 
-/// Its entities are in the order of the variables.
+/// The uses of a function's variables. Entity `n` is variable `n`.
 fn usage(tokens: &[Token], scopes: &Scopes, stable_callees: &FxHashSet<u64>) -> Usage<usize> {
     let mut usage = Usage::new();
     scopes.variables.iter().enumerate().for_each(|(index, variable)| _ = usage.declare(index, variable.hash));

@@ -1,7 +1,7 @@
-//! Which variable or member of a build a name of today's is.
+//! Which variable or member of a build a name of today's means.
 //!
-//! A name is taken for its namesake only where nothing with another name fits as well. It is taken for something with
-//! another name only where every use agrees. Anything between is a doubt.
+//! A name is taken for its *namesake*, the thing of the same name, only where nothing with another name fits as well.
+//! It is taken for something with another name only where every use agrees. Anything between is unresolved.
 
 mod globals;
 mod locals;
@@ -35,9 +35,10 @@ fn is_member(tokens: &[Token], index: usize) -> bool {
     }
 }
 
-/// The hashes of a phrase with its names blank and as written, and the position and token of each blank.
+/// Hashes a phrase twice: with its names blanked out, and as written. Also returns each blank's position in the phrase
+/// and its token index.
 ///
-/// `stable_callees` are not left blank, so that `a = read()` is told from `b = time()`.
+/// Calls of `stable_callees` are not blanked, so that `a = read()` differs from `b = time()`.
 fn blanks(tokens: &[Token], phrase: &Phrase, stable_callees: &FxHashSet<u64>) -> (u64, u64, Vec<(usize, usize)>) {
     // A struct that is defined in the specifiers is no part of what is declared with it.
     let specifiers = phrase.specifiers.clone().take_while(|&index| !tokens[index].is(b'{'));

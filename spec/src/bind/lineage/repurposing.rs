@@ -10,12 +10,12 @@ use crate::c::{Kind, Token, combine};
 /// How one version of a function uses a variable.
 #[derive(Default)]
 pub struct UseProfile {
-    /// How many `*` and `[` its declarator has, if that is in sight.
+    /// How many `*` and `[` its declarator has, if that is in scope.
     indirection: Option<usize>,
-    /// The phrases that give it a new value with `=`.
+    /// The phrases that assign to it with `=`.
     settings: Vec<Occurrence>,
     others: Vec<Occurrence>,
-    /// The names in its settings.
+    /// The names on the right of those assignments.
     sources: FxHashSet<u64>,
     /// How often it is a term of a sum, as in `a[i - 1]`, and how often it is not.
     in_sums: usize,
@@ -24,9 +24,9 @@ pub struct UseProfile {
 }
 
 struct Occurrence {
-    /// Of the phrase with this variable's name left blank.
+    /// The hash of the phrase with this variable's name blanked out.
     text: u64,
-    /// The same with all words left blank.
+    /// The hash with all words blanked out.
     form: u64,
     is_write: bool,
 }
@@ -38,13 +38,13 @@ pub struct Surplus {
 }
 
 impl Surplus {
-    /// One write or one read that went to another variable is a mend. With both, its work has gone there.
+    /// Whether both share a write and a read, so that one variable's role has passed to the other. One alone is a fix.
     pub fn meets(&self, other: &Self) -> bool {
         !self.writes.is_disjoint(&other.writes) && !self.reads.is_disjoint(&other.reads)
     }
 }
 
-/// In the order of the variables.
+/// The profile of each of the function's variables, in order.
 pub fn profiles(tokens: &[Token], scopes: &Scopes) -> Vec<UseProfile> {
     let declared = |variable| UseProfile { indirection: indirection(tokens, variable), ..UseProfile::default() };
     let mut profiles = Vec::from_iter(scopes.variables.iter().map(declared));
@@ -105,19 +105,20 @@ impl UseProfile {
         self.indirection.zip(old.indirection).is_some_and(|(ours, theirs)| ours != theirs) || self.is_rebased(old)
     }
 
-    /// A new start alone is a mend. It is a new way to count if the uses make up for it.
+    /// Whether a counter has a new start that its uses make up for, as from 0-based to 1-based. A new start alone is a
+    /// fix.
     fn is_rebased(&self, old: &Self) -> bool {
         let forms = |mentions: &[Occurrence]| mentions.iter().map(|it| it.form).fold(0, u64::wrapping_add);
         let sums = self.in_sums.cmp(&old.in_sums);
         let is_offset = sums.is_ne() && sums == old.alone.cmp(&self.alone);
-        // Its test and its step are all its uses.
+        // A loop counter that is used only in its test and its increment.
         let only_counts = [self, old].iter().all(|it| it.is_stepped && it.others.len() <= 2);
         self.settings.len() == old.settings.len()
             && forms(&self.settings) != forms(&old.settings)
             && (is_offset || (only_counts && forms(&self.others) != forms(&old.others)))
     }
 
-    /// What this has that all of `others` together lack.
+    /// The uses in this profile that all of `others` together lack.
     pub fn beyond<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Surplus {
         let mut counts = FxHashMap::<_, i32>::default();
         for (profile, sign) in others.into_iter().map(|it| (it, -1)).chain([(self, 1)]) {

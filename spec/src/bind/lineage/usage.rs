@@ -58,11 +58,11 @@ impl<Key: Hash + Eq> Usage<Key> {
 pub struct ComparedUsage {
     names: Vec<u64>,
     named: FxHashMap<u64, Vec<usize>>,
-    /// Of each entity, sorted.
+    /// The contexts of each entity's uses, sorted.
     contexts: Vec<Vec<u64>>,
-    /// Those of phrases whose form both versions have equally often, which no mend has added or removed.
+    /// The *kept* contexts of each entity: those in phrases whose form both versions have equally often.
     kept: Vec<Vec<u64>>,
-    /// The entities that have each such list.
+    /// The entities with each list of kept contexts, by the list's hash.
     lookalikes: FxHashMap<u64, Vec<usize>>,
     /// The entities that have each context.
     users: FxHashMap<u64, Vec<usize>>,
@@ -72,7 +72,7 @@ pub struct ComparedUsage {
     texts: FxHashMap<u64, u64>,
 }
 
-/// Today's version, then the old one.
+/// Compares two versions. Both pairs are today's, then the old one.
 pub fn compare<Key>(usages: [&Usage<Key>; 2]) -> [ComparedUsage; 2] {
     let mut surplus = FxHashMap::<u64, i32>::default();
     for (usage, count) in usages.into_iter().zip([1, -1]) {
@@ -126,7 +126,7 @@ impl ComparedUsage {
     /// declared before it in one version and after it in the other.
     pub fn has_rival(&self, entity: usize, other: &Self, crossed: &FxHashSet<u64>) -> bool {
         let (name, kept) = (self.names[entity], &self.kept[entity]);
-        // Of two that are used alike, only the very text says which is which.
+        // Two entities that are used alike can be told apart only if the text around them is unchanged.
         let is_untouched = |rival: usize| {
             let mut groups = self.groups[entity].iter().chain(&other.groups[rival]);
             !crossed.contains(&other.names[rival])
@@ -141,7 +141,8 @@ impl ComparedUsage {
         // Where a declaration has gone or moved, a rival that fits in part is enough.
         let own = self.shared_with_namesake(entity, other);
         let users = self.contexts[entity].iter().filter_map(|context| other.users.get(context)).flatten();
-        // So is one whose uses this one has taken, where neither has kept more than a declaration.
+        // A partial fit is also enough if this entity has taken the rival's uses, and neither has kept more than its
+        // declaration.
         let has_traded = |rival: usize| {
             let fit = || shared(&self.contexts[entity], &other.contexts[rival]);
             own <= 1 && other.shared_with_namesake(rival, self) <= 1 && fit() > 1
@@ -183,7 +184,7 @@ impl ComparedUsage {
         gone.into_iter().any(|&rival| shared(&gained, &other.kept[rival]) > 1)
     }
 
-    /// Whether it is declared and used in no way that a namesake with several uses was.
+    /// Whether it shares no context with its namesakes, though one of them has several uses.
     pub fn shares_no_use(&self, entity: usize, other: &Self) -> bool {
         let is_used = |&namesake: &usize| other.contexts[namesake].len() > 1;
         other.named(self.names[entity]).iter().any(is_used) && self.shared_with_namesake(entity, other) == 0

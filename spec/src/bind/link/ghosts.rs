@@ -37,7 +37,7 @@ fn reachable_from<'a>(spec: &'a Spec, file: Option<usize>, mut pending: Vec<&'a 
     seen
 }
 
-/// Adds a doubt to each clause that names an unknown ghost variable. `reasons` has one entry for each clause.
+/// Marks each clause that names an unknown ghost variable as unresolved. `reasons` has an entry for each clause.
 pub fn spread_unresolved(spec: &Spec, reasons: &mut [Option<String>]) {
     let is_code = |written: &Written| written.clause == Clause::Ghost;
     let place = |written: &Written| {
@@ -67,7 +67,7 @@ pub fn spread_unresolved(spec: &Spec, reasons: &mut [Option<String>]) {
         .map(|written| if written.clause == Clause::Definition { FxHashSet::default() } else { named(written) })
         .collect();
     for (clause, written) in spec.written.iter().enumerate().filter(|(_, written)| is_code(written)) {
-        // `int a = 0, b = 0;` ties nothing together.
+        // A global declaration without pointers, such as `int a = 0, b = 0;`, makes no variable depend on another.
         let is_plain = written.anchor == Anchor::File
             && !written.fragments().any(|id| spec.fragments[id].tokens.iter().any(|token| token.is("*")));
         named[clause].iter().filter(|_| !is_plain).for_each(|name| code.entry(name).or_default().push(clause));

@@ -1,4 +1,4 @@
-//! Puts one build's clauses together: premises become guards, and a doubt reaches all that depends on it.
+//! Links one build's clauses: premises become guards, and whatever depends on an unresolved clause is unresolved.
 
 pub mod ghosts;
 
@@ -14,7 +14,7 @@ use crate::{Binding, Block, Bound, Condition, Formula, Probe, Site, Spec};
 pub fn link(spec: &Spec, BuildAttempts { mut attempts, logic, warnings, .. }: BuildAttempts) -> Bound {
     let own: Vec<Option<String>> =
         spec.written.iter().zip(&attempts).map(|(written, attempt)| why_unresolved(written, attempt)).collect();
-    // A clause with a doubt of its own keeps its other sites. One that rests on something doubtful has none.
+    // A clause that is unresolved in places keeps its other sites. One that depends on an unresolved clause has none.
     let mut inherited = own.clone();
     ghosts::spread_unresolved(spec, &mut inherited);
     let as_premise = inherited.clone();
@@ -30,7 +30,7 @@ pub fn link(spec: &Spec, BuildAttempts { mut attempts, logic, warnings, .. }: Bu
     let linker = Linker { spec, attempts: &attempts, reasons: &inherited, conditions: &conditions };
     let mut premises = Vec::from_iter(conditions.iter().map(|(clause, id)| (id.0, *clause)));
     premises.sort_unstable();
-    // What applies a definition that has a problem has no sites.
+    // A broken definition gets a dummy body, which is safe since nothing that applies it has sites.
     let definition = |body: Result<Expr, Problem>| Definition { body: body.unwrap_or(build::boolean(false)) };
     Bound {
         bindings: spec.asserted.iter().map(|&clause| linker.binding(clause, &own[clause])).collect(),
@@ -50,7 +50,8 @@ pub fn why_unresolved(written: &Written, attempt: &Attempt) -> Option<String> {
     written.unsupported.clone().or(failed).or(attempt.unresolved.clone())
 }
 
-/// An assertion is true or false as a premise whatever it assumes itself, but a condition is not.
+/// Marks the users of unresolved premises. This goes on through named conditions, whose truth depends on their own
+/// premises, but not through assertions, whose truth does not.
 fn inherit_from_premises(spec: &Spec, own: &[Option<String>], reasons: &mut [Option<String>]) {
     let mut users = FxHashMap::<usize, Vec<usize>>::default();
     for (user, written) in spec.written.iter().enumerate() {
@@ -95,7 +96,7 @@ impl Linker<'_> {
         }
     }
 
-    /// With `assuming` in their guards. A draft has none.
+    /// The clause's sites, with `assuming` added to their guards. None if `assuming` lists no alternative.
     fn sites(&self, clause: usize) -> Vec<Site> {
         let sites = self.attempts[clause].sites.clone();
         let Some(premises) = &self.spec.written[clause].premises else { return sites };
@@ -125,7 +126,7 @@ impl Linker<'_> {
         Condition { sites: sites.into_iter().map(unguarded).collect() }
     }
 
-    /// `Err` is a doubt.
+    /// Links a `with` formula. `Err` says why it is unresolved.
     fn formula(
         &self,
         formula: &written::Formula<usize, written::Block>,

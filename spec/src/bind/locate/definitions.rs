@@ -10,7 +10,7 @@ use crate::c::{self, CFile, Function, Kind, Token, file_scope};
 
 #[derive(Clone)]
 pub struct Definition {
-    /// Equal for definitions that say the same.
+    /// Equal for definitions with the same meaning.
     pub fingerprint: u64,
     /// The names that it is written in terms of.
     pub words: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Definition {
 /// By name. A tag's is `struct NAME`, whatever its keyword.
 pub type Definitions = FxHashMap<String, Vec<Definition>>;
 
-/// Those of a file that are outside its functions, and the functions themselves.
+/// The definitions of a file: its file-scope declarations and its functions.
 pub struct FileDefinitions<'a> {
     text: &'a [u8],
     code: &'a CFile,
@@ -70,7 +70,7 @@ fn scopes(text: &[u8], code: &CFile, function: &Function) -> Scopes {
     Scopes::new(text, code, function, Names::PLAIN)
 }
 
-/// A variable that the function computes is there only to hide outer names.
+/// The constants, types and statics that a function defines. Its other variables are listed only to hide outer names.
 pub fn of_function(text: &[u8], code: &CFile, function: &Function) -> Definitions {
     let (scopes, tokens, mut definitions) = (scopes(text, code, function), &code.tokens, Definitions::default());
     let is_variable =

@@ -119,7 +119,7 @@ impl<'a> Locator<'a> {
         targets
     }
 
-    /// Greatest if `definer` includes the file of a prototype, and otherwise by how many folders they share.
+    /// How likely `definer` is to define a prototype of `file`: most if it includes that file, else by shared folders.
     fn affinity(&self, file: &AnnotatedFile, definer: &AnnotatedFile) -> usize {
         let (today, paths) = (&self.spec.today, file.canonical.components().zip(definer.canonical.components()));
         match today.is_included(&file.canonical, today.source(&definer.canonical)) {
@@ -132,7 +132,7 @@ impl<'a> Locator<'a> {
         (0..).map(UnitId).zip(self.archive.build.units.iter().map(|unit| &unit.source))
     }
 
-    /// With no definition of today's to compare with: the one that all units share, or the only static one.
+    /// Finds a function by name alone, when today's sources do not define it: the external one, or the only static one.
     fn by_name(&self, name: &str) -> Result<Vec<Function>, String> {
         let key = c::hash(name);
         let all = self
@@ -163,7 +163,8 @@ impl<'a> Locator<'a> {
         Ok(named.into_iter().map(|(unit, _, id, _)| Function { unit, id }).collect())
     }
 
-    /// A function of the build that today's files do not name, and that has the prototype's very parameters, or its types.
+    /// Why a prototype's function may be in the build under another name: it is a macro there, or a function that
+    /// today's files do not name has the same parameters or types.
     fn renamed(&self, file: &AnnotatedFile, name: usize) -> Option<String> {
         let word = file.word(&file.code.tokens[name]);
         if self.archive.has_macro(&word) {
@@ -184,7 +185,7 @@ impl<'a> Locator<'a> {
         Some(format!("this build has no `{word}`, but its `{}` may be the same function", other.name))
     }
 
-    /// For `\inside` and `with`.
+    /// The build's functions that `name` means in `\inside` or `with`.
     pub fn functions_named(&self, name: &Token, file: usize, noun: &str) -> Checked<Vec<Function>> {
         let (text, key) = (&name.text, c::hash(&name.text));
         let refusal = |text: String| Problem::Unsupported(Message::new(name.span.clone(), text));
@@ -283,7 +284,7 @@ fn numbered(model: &SourceModel) -> impl Iterator<Item = (SourceFunctionId, &Sou
     (0..).map(SourceFunctionId).zip(&model.functions)
 }
 
-/// Of each parameter of the function whose name is that token.
+/// The parameter names of the function whose name is token `name`.
 fn names(file: &AnnotatedFile, name: usize) -> Vec<Option<String>> {
     let parameters = signature::parameters(&file.code.tokens, name).into_iter();
     parameters

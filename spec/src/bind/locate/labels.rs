@@ -83,7 +83,8 @@ impl Locator<'_> {
             .find(|&place| Some(inclusion.model.place(place).function) == target.function)
     }
 
-    /// A place has a state before its ghost code and one after it, but none in between.
+    /// The point of a ghost label. A place has a state before its ghost code and one after it, so a label in between
+    /// has none.
     fn after_ghosts(&self, ghost: &Written, name: &str, target: &Target, place: PlaceId) -> Option<Point> {
         let beside = self
             .spec

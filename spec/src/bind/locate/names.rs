@@ -70,7 +70,8 @@ pub fn with_former_names(
 }
 
 impl Locator<'_> {
-    /// Fails on a global variable or a member that may not be its namesake. `is_hidden` tells parameters and locals.
+    /// Fails on a global variable or member that may be a different one in the build. `is_hidden` says whether a name
+    /// is a parameter or local.
     pub fn check_globals(
         &self,
         file: usize,

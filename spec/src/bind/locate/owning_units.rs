@@ -1,6 +1,6 @@
-//! Which units the clauses outside functions belong to.
+//! The *owning units* of a file: those that compiled it, and so get its clauses that are outside functions.
 //!
-//! A header with no function, or a file of contracts, is tried in every unit.
+//! A header with no function, or a file of contracts, has none, and is tried in every unit.
 
 use std::rc::Rc;
 
@@ -17,12 +17,13 @@ use crate::read::written::Clause;
 /// The units that compiled one of today's files, each with whether its text was today's.
 pub type OwningUnits = Vec<(UnitId, bool)>;
 
+/// The units in which a clause outside functions applies.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Placement {
     Owners,
-    /// Wherever it makes sense.
+    /// Any unit in which it type-checks.
     Anywhere,
-    /// Its file has code, and is not in the build. If it makes sense there all the same, that is a doubt.
+    /// None: its file has functions, but is not in the build. If it type-checks there anyway, it is unresolved.
     NotBuilt,
 }
 
@@ -55,7 +56,7 @@ impl<'a> Locator<'a> {
         self.files_of(unit).any(|(old, id)| id == 0 && self.spec.today.fingerprints.contains(&old.code.fingerprint))
     }
 
-    /// Each with its number in the unit.
+    /// The files that a unit compiled, each with its file id there.
     fn files_of(&self, unit: UnitId) -> impl Iterator<Item = (&'a OldFile<'a>, u32)> + use<'a> {
         let number =
             move |old: &'a OldFile<'a>| Some((old, old.inclusions.iter().find(|each| each.unit == unit)?.id.0));
@@ -76,7 +77,7 @@ impl<'a> Locator<'a> {
     pub fn placement(&self, clause: usize) -> Placement {
         let written = &self.spec.written[clause];
         let (code, has_owners) = (&self.spec.files[written.file].code, !self.owning_units(written.file).is_empty());
-        // A type that the file does not define itself is other units' too.
+        // A type that the file does not define itself may be used by other units too.
         let head = self.spec.fragments[written.texts[0]].tokens.iter().take_while(|token| !token.is(")"));
         let words: Vec<u64> = head.map(|token| c::hash(&token.text)).collect();
         let is_defined = |three: &[c::Token]| {
@@ -98,7 +99,7 @@ impl<'a> Locator<'a> {
         let written = &self.spec.written[clause];
         let owning_units = self.owning_units(written.file);
         let units: OwningUnits = match (written.clause, self.placement(clause)) {
-            // Each unit that has other targets takes these in.
+            // Definitions and ghost declarations are also checked in each unit that has other targets.
             (Clause::Definition | Clause::Ghost, _) | (_, Placement::Owners) => owning_units.to_vec(),
             _ => self.units().map(|(unit, _)| (unit, owning_units.contains(&(unit, true)))).collect(),
         };

@@ -20,7 +20,7 @@ pub enum Nowhere {
     NoPlace,
 }
 
-/// One place for each time that the unit compiled the gap before token `gap`.
+/// The places at the gap before token `gap`: one for each time that the unit compiled it.
 pub fn locate(code: &CFile, gap: usize, role: Role, inclusion: Inclusion) -> Result<Vec<Located>, Nowhere> {
     let Inclusion { model, id, .. } = inclusion;
     let (before, after) = code.tokens.get(gap - 1).zip(code.tokens.get(gap)).ok_or(Nowhere::Unmarked)?;
@@ -67,7 +67,8 @@ pub fn is_skipped(code: &CFile, gap: usize, inclusion: Inclusion) -> bool {
     })
 }
 
-/// A place counts the directives up to the end of its gap, and some of those may follow the annotation.
+/// How many macro directives precede the annotation. A place counts those up to the end of its gap, and some of them
+/// may follow the annotation.
 fn macros_before(code: &CFile, gap: usize, place: &Place, inclusion: Inclusion) -> Option<usize> {
     let end = code.tokens.partition_point(|token| token.start < place.gap.end);
     let is_compiled = |index: &usize| !is_skipped(code, *index, inclusion);

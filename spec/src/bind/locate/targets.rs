@@ -34,6 +34,7 @@ pub struct Compiled<'a> {
     pub inclusion: Inclusion<'a>,
 }
 
+/// One unit, function or place of a build at which a clause is type-checked.
 #[derive(Clone)]
 pub struct Target<'a> {
     pub clause: usize,
@@ -50,6 +51,7 @@ pub struct Target<'a> {
     pub aliases: Aliases,
 }
 
+/// Finds the targets of clauses in one build.
 pub struct Locator<'a> {
     pub spec: &'a Spec,
     pub archive: &'a LexedBuild<'a>,
@@ -67,7 +69,7 @@ impl Target<'_> {
         Self { clause, unit, function, declared, versions, place, macros, is_same_file, aliases }
     }
 
-    /// The file of its function's definition, if today's sources have one.
+    /// Today's file that defines the target's function, or else `otherwise`.
     pub fn todays_file(&self, otherwise: usize) -> usize {
         self.versions.map_or(otherwise, |((file, _), _)| file)
     }

@@ -9,7 +9,7 @@ use super::targets::{Locator, TodaysFunction};
 use crate::c::{CFile, Function};
 use crate::read::files;
 
-/// What has been found of one build, since each clause asks again.
+/// Cached answers for one build, since each clause asks again.
 #[derive(Default)]
 pub struct UnrecordedCache<'a> {
     recorded: OnceCell<FxHashSet<&'a str>>,
@@ -76,7 +76,7 @@ impl Locator<'_> {
         })
     }
 
-    /// For a function that neither the build nor today's sources define.
+    /// Why a function that neither the build nor today's sources define may have run unrecorded.
     pub fn unrecorded_prototype(&self, name: &str) -> Option<String> {
         self.is_unrecorded(name).then(|| reason(name)).or_else(|| self.has_unseen_code().then(|| possibility(name)))
     }
@@ -126,7 +126,7 @@ impl Locator<'_> {
         named
     }
 
-    /// Each unit that includes a header has its own copy of the header's functions.
+    /// Whether unrecorded code may include the header, and so have its own copy of the header's functions.
     fn has_unrecorded_includer(&self, header: usize) -> bool {
         let (today, header) = (&self.spec.today, &self.spec.files[header].canonical);
         let is_cxx = |symbol: &String| symbol.starts_with("_Z") || symbol.starts_with("__gxx_");

@@ -11,7 +11,7 @@ use crate::c::{self, Directive, Kind};
 use crate::read::Source;
 use crate::read::files::is_header;
 
-/// Those of C and POSIX. Their macros declare no name that a program may use.
+/// The headers of C and POSIX. Their macros declare no name that a program may use.
 const STANDARD_HEADERS: &str = "aio alloca assert complex ctype dirent dlfcn endian err errno fcntl fenv float fnmatch \
     getopt glob grp iconv inttypes iso646 langinfo libgen limits locale malloc math memory netdb poll pthread pwd \
     regex sched search semaphore setjmp signal spawn stdalign stdarg stdatomic stdbit stdbool stdckdint stddef stdint \
@@ -28,7 +28,7 @@ pub struct UnreadHeaders {
 }
 
 impl Locator<'_> {
-    /// For a word that starts a statement in one of today's functions, of which `old` is the build's version.
+    /// Whether a word that starts a statement in today's function may be such a macro. `old` is the build's function.
     pub fn may_be_unseen_macro(&self, file: usize, old: Compiled, word: &str) -> bool {
         let (today, hash) = (&self.spec.today, c::hash(word));
         let is_known = word.starts_with('_')

@@ -1,4 +1,4 @@
-//! What a locator knows of how today's sources stand to its build, and of the macros that each version has.
+//! The [`Locator`]'s cached comparisons of today's sources with its build: files, variables and macros.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use crate::bind::lineage::{Globals, Locals, NameMatch};
 use crate::c;
 use crate::c::scopes::{Names, Scopes};
 
-/// Each is worked out when it is first needed, which for a build of today's very sources is mostly never.
+/// Each entry is computed on first use. A build of unchanged sources needs few of them.
 #[derive(Default)]
 pub struct Versions<'a> {
     revisions: RefCell<FxHashMap<Checkout, Rc<Revision<'a>>>>,
@@ -60,7 +60,8 @@ impl<'a> Locator<'a> {
         })
     }
 
-    /// Whether either version says what a word is, so that it is neither a type nor a macro of a header that was not given.
+    /// Whether either version says what a word is, so that it is neither a type nor a macro of a header that was not
+    /// given.
     pub fn is_declared(&self, word: u64) -> bool {
         let today = &self.spec.today;
         let typedefs = self.versions.typedefs.get_or_init(|| {
@@ -169,7 +170,7 @@ impl<'a> Locator<'a> {
         }
         let own = self.spec.files[file].code.definitions.iter().filter(|it| it.name == name);
         let all = today.header_macros.get(name).into_iter().flatten().chain(own).filter(|it| it.fingerprint.is_some());
-        // One that the build has the text of and lacks is under an `#if` that is false.
+        // A definition that is in the build's text, but not among its macros, is under an `#if` that is false.
         let is_left_out = |ours: &&c::Definition| {
             let mut written = self.archive.own_files().flat_map(|file| &file.code.definitions);
             old.is_none() && written.any(|it| it.name == name && it.fingerprint == ours.fingerprint)

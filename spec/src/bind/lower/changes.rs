@@ -38,7 +38,7 @@ impl<'a, 'b> ChangedDefinitions<'a, 'b> {
         if old.is_empty() {
             old.extend(revision.changed.iter().flat_map(|file| of(file)));
         }
-        // Another file's namesake says nothing of what this unit still defines as it did.
+        // If this unit's own definition is unchanged, one of the same name in another file is irrelevant.
         let successors = revision.successors.iter().filter(|_| !is_kept && !old.is_empty());
         let today = successors.flat_map(|it| self.locator.definitions_in(it.text.as_bytes(), it.code()).get(name));
         [today.collect(), old]
@@ -55,7 +55,7 @@ impl<'a, 'b> ChangedDefinitions<'a, 'b> {
         Some(self.locals.entry(today).or_insert_with(new).clone())
     }
 
-    /// A warning for each that the tokens of a fragment in `file` name, directly or not.
+    /// A warning for each changed definition that `tokens`, a fragment of `file`, name directly or indirectly.
     pub fn warnings(&mut self, file: usize, tokens: &[Token], target: Option<&Target>) -> Vec<Message> {
         let revision = self.locator.revision(target.map_or(file, |target| target.todays_file(file)));
         if revision.successors.is_empty() {

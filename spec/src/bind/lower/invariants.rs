@@ -6,7 +6,7 @@ use crate::bind::locate::owning_units::Placement;
 use crate::read::written::{Anchor, Clause};
 
 impl Binder<'_, '_> {
-    /// Decides what the invariants that were tried in every unit come to.
+    /// Keeps, drops or marks unresolved the sites of each invariant that was tried in every unit.
     pub fn settle_unowned_invariants(&mut self) {
         for (clause, written) in self.spec.written.iter().enumerate() {
             let attempt = &mut self.attempts[clause];

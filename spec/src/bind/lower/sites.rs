@@ -28,14 +28,14 @@ pub struct Lowered {
     pub blocks: Vec<Block>,
 }
 
-/// How a fragment is read.
+/// The state that a fragment is evaluated in, and the labels that it may use.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Timing {
-    /// At the visit, which is the only state that it knows beside its labels.
+    /// In the state of the visit, without `Old` or `Post`.
     Now,
     /// At the end of its function or statement, with `Old` and `Post`.
     Afterwards,
-    /// From there, as things were at the start.
+    /// Visited at the end, but evaluated in the state at the start.
     Beforehand,
 }
 
@@ -212,7 +212,7 @@ impl SiteLowering<'_, '_> {
             _ => None,
         };
         let own_loop = place.filter(|_| self.written.clause.is_of_loop()).and_then(|place| model.loop_places(place));
-        // A statement may be a declaration.
+        // The statement may be a declaration, whose name is in scope only at its end.
         let end = place.filter(|_| timing == Timing::Afterwards).and_then(|place| model.end_place(place));
         let in_scope = own_loop.map(|places| places.test).or(end).or(place);
         let view = View {

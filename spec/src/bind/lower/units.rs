@@ -87,7 +87,7 @@ impl<'a> Binder<'_, 'a> {
         }
     }
 
-    /// Whether the file of a clause is today's in a unit, if the unit compiled it.
+    /// Whether the unit compiled today's very text of the clause's file. `None` if it did not compile that file.
     fn is_unchanged_in(&self, clause: usize, unit: UnitId) -> Option<bool> {
         self.locator
             .owning_units(self.spec.written[clause].file)

@@ -65,7 +65,8 @@ impl Binder<'_, '_> {
     }
 }
 
-/// The name of each such macro where a file uses it, with the function if its `assert` may have an effect there.
+/// Each use in `old` of a macro that is in `all` but not `known`: its name, and the enclosing function if the `assert`
+/// may have a side effect there.
 fn unread_uses(
     old: &OldFile,
     (unit, model): (UnitId, &SourceModel),

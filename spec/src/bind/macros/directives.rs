@@ -9,6 +9,7 @@ use crate::read::written::Fragment;
 use crate::read::{AnnotatedFile, TodaysSources};
 use crate::syntax::tokens::{Kind, Token};
 
+/// A unit's `#define`s and `#undef`s in order. A position among them is a count of the directives before it.
 pub struct MacroHistory<'a> {
     directives: &'a [MacroDirective],
     /// The indexes of the directives for each name.
@@ -139,7 +140,7 @@ fn words(definition: &str) -> impl Iterator<Item = &str> {
     definition.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
 }
 
-/// Those that may be in force at `gap`, since which branch of an `#if` counts is not known.
+/// Today's definitions of `name` that may be in force at `gap`, since which branch of an `#if` counts is not known.
 fn current_definitions<'a>(
     today: &'a TodaysSources,
     file: &'a AnnotatedFile,

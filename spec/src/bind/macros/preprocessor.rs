@@ -4,8 +4,8 @@
 //! tokens, so it holds no line break, comment or `#`, and cannot be a directive.
 //!
 //! The checker must know where each macro's expansion starts and ends, so each use of one stands between two more
-//! markers. To find the macros that others use, all is expanded a second time with those markers in the definitions too.
-//! That result counts only if it has the same tokens, since a marker can get in the way of `#` and `##`.
+//! markers. To find the macros that others use, all is expanded a second time with those markers in the definitions
+//! too. That result counts only if it has the same tokens, since a marker can get in the way of `#` and `##`.
 
 use std::cmp::Reverse;
 use std::fmt::Write;
@@ -50,7 +50,7 @@ const BUILT_IN: [&str; 12] = [
 const MAX_DIFFED_TOKENS: usize = 4_000;
 
 pub struct ExpansionRequest<'a> {
-    /// With the token that ends the condition.
+    /// The annotation's tokens, including the one that ends the condition.
     pub tokens: &'a [Token],
     /// How many directives come before it.
     pub macros: usize,
@@ -113,7 +113,7 @@ fn input(macros: &[MacroDirective], requests: &[ExpansionRequest]) -> String {
     text
 }
 
-/// With markers around each outermost use of one of the macros.
+/// Spells an annotation for the preprocessor, with markers around each outermost use of one of `macros`.
 fn annotation(tokens: &[Token], macros: &FxHashSet<&str>) -> String {
     // Inside a use, how many of its brackets are open.
     let (mut line, mut depth) = (String::new(), None);
@@ -151,7 +151,7 @@ fn directive(MacroDirective { name, definition }: &MacroDirective, is_marked: bo
     }
 }
 
-/// Clang's output and its errors.
+/// Runs clang's preprocessor, and returns its output and its errors.
 fn preprocess(input: &str) -> Result<(String, String), String> {
     let clang = std::env::var_os("RETROCHECK_CLANG").filter(|name| !name.is_empty()).unwrap_or("clang-22".into());
     let run = || -> io::Result<(String, String)> {

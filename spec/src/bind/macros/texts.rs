@@ -64,7 +64,7 @@ impl<'a> Texts<'a> {
         Ok(texts)
     }
 
-    /// Of a fragment and a target that were wanted.
+    /// The expanded tokens of a fragment at a target. The pair must have been among `wanted`.
     pub fn get(&self, id: FragmentId, target: Option<&Target>) -> &Checked<Vec<Token>> {
         &self.expanded[&self.key(id, target)]
     }

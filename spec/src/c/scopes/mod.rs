@@ -1,4 +1,4 @@
-//! A function as a flat list of phrases, with the variables that it declares and where each is in sight.
+//! A function as a flat list of phrases, with the variables that it declares and where each is in scope.
 
 mod extents;
 mod unseen;
@@ -13,7 +13,7 @@ use extents::{closers, simple_end, statement_end};
 /// A simple statement, the head of another, or one declarator.
 #[derive(Clone)]
 pub struct Phrase {
-    /// Of the declaration that `tokens` is a declarator of. Otherwise empty.
+    /// If `tokens` is a declarator, its declaration's specifiers. Otherwise empty.
     pub specifiers: Tokens,
     pub tokens: Tokens,
 }
@@ -24,7 +24,7 @@ pub struct Variable {
     pub hash: u64,
     /// The token of its name, or of the macro that declares it.
     pub token: usize,
-    /// The last token that has it in sight.
+    /// The last token of its scope.
     pub end: usize,
     /// Equal for variables that are declared under the same branches of `#if` within their function.
     pub conditions: u64,
@@ -52,7 +52,7 @@ pub struct Scopes {
     pub phrases: Vec<Phrase>,
     pub variables: Vec<Variable>,
     pub declarations: Vec<Declaration>,
-    /// For each macro whose text is not known, the tokens that have in sight what it may declare.
+    /// For each use of a macro whose text is not known, the scope of what it may declare.
     pub unseen: Vec<Tokens>,
     /// Indexes of variables, in order.
     by_name: FxHashMap<u64, Vec<usize>>,
@@ -67,14 +67,14 @@ impl Scopes {
         scanner.scopes
     }
 
-    /// The variables of that name which are in sight at a token, innermost first.
+    /// The variables of that name which are in scope at a token, innermost first.
     pub fn visible(&self, name: u64, token: usize) -> impl Iterator<Item = usize> {
         let namesakes = self.by_name.get(&name).map_or(&[][..], Vec::as_slice);
         let earlier = &namesakes[..namesakes.partition_point(|&index| self.variables[index].token <= token)];
         earlier.iter().rev().copied().filter(move |&index| token <= self.variables[index].end)
     }
 
-    /// The same for the gap before token `gap`.
+    /// Like `visible`, for the gap before token `gap`.
     pub fn visible_before(&self, name: u64, gap: usize) -> impl Iterator<Item = usize> {
         self.visible(name, gap).filter(move |&index| self.variables[index].token < gap)
     }
@@ -185,7 +185,7 @@ impl Scanner<'_, '_> {
         }
     }
 
-    /// `loop_end` ends the scope of what a macro declares, if the macro is the head of a loop.
+    /// Scans a simple statement. `loop_end` ends the scope of what a macro declares, if the macro is a loop's head.
     fn simple(&mut self, range: Tokens, block_end: usize, loop_end: usize) {
         let (text, tokens) = (self.text, self.tokens);
         let declaration = Declaration::parse(text, tokens, range.clone());
@@ -252,13 +252,13 @@ impl Scanner<'_, '_> {
     }
 }
 
-/// Whether a macro declares a name that stays in sight. `definition` is all that follows the macro's name.
+/// Whether a macro declares a name that stays in scope. `definition` is all that follows the macro's name.
 pub fn is_declaring(definition: &str) -> bool {
     let body = definition.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(definition, |(_, body)| body);
     !left_open(body, None).0.is_empty()
 }
 
-/// The names that expanded code declares and leaves in sight, and whether an unseen macro may add to them.
+/// The names that expanded code declares and leaves in scope, and whether an unseen macro may add to them.
 fn left_open(code: &str, names: Option<Names>) -> (Vec<String>, bool) {
     let (text, tokens) = (code.as_bytes(), CFile::new(code.as_bytes()).tokens);
     let mut scanner = Scanner { text, tokens: &tokens, names, conditions: Vec::new(), scopes: Scopes::default() };
