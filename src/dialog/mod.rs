@@ -85,7 +85,7 @@ impl<'a> Dialog<'a> {
 
     fn show(&mut self, run: usize, call: Option<u64>) -> Result<()> {
         let (stored, function) = (self.review.stored, self.function);
-        let (build, (overview, passages)) =
+        let (build, (overview, call_traces)) =
             trace_run((&stored.store, &stored.runs[run]), self.review.options, |tracer, worker, trace| {
                 let overview = tracer.overview(worker, trace);
                 let wanted = overview.functions.iter().filter(|it| Some(&*it.name) == function);
@@ -96,10 +96,10 @@ impl<'a> Dialog<'a> {
             })?;
         let RunName { id, label, started } = RunName::from(&stored.runs[run]);
         say(&format!("run {id}  {started}  {label}  ({})", counted(overview.calls as usize, "call")))?;
-        ensure!(!passages.is_empty(), "the run has no such call");
+        ensure!(!call_traces.is_empty(), "the run has no such call");
         let (map, spec) = (SourceMap::new(&build), self.review.spec());
         (self.shown, self.call) = (ShownLines::default(), call);
-        for each in &passages {
+        for each in &call_traces {
             let function = &overview.functions[each.function];
             let listing = AlignedFile::new(map.files[function.file].path, map.files[function.file].text, spec.paths());
             terminal::to_stdout(|out| call_trace::write(out, &overview, each, &listing))?;

@@ -1,16 +1,16 @@
-//! Follows a replay from spot to spot: which calls are under way, and in which round of which loops.
+//! Follows a replay from location to location: which calls are under way, and in which round of which loops.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::source_map::{LocationKind, SourceMap};
 
-/// A step of a run. It is the same in every replay.
+/// Names one step of a run, the same in every replay of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Moment {
     /// Counted from 1, in the order in which calls begin.
     pub call: u64,
-    /// How many spots that call had passed before.
+    /// How many locations that call had passed before.
     pub step: u64,
 }
 
@@ -18,22 +18,24 @@ pub struct CallStack<'a> {
     pub map: &'a SourceMap<'a>,
     /// Outermost first.
     pub frames: Vec<CallFrame>,
+    /// How many calls have begun so far.
     pub calls: u64,
 }
 
 pub struct CallFrame {
-    /// The machine also counts calls of functions that the atlas lacks.
+    /// The depth of replay's own stack, which also has calls of functions that are not in the source map.
     depth: usize,
     pub moment: Moment,
     pub location: usize,
-    /// Outermost first.
+    /// The current round of each loop that the call is in, outermost first.
     pub rounds: SmallVec<[Round; 2]>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Round {
+    /// The loop's index in the source map.
     pub of: usize,
-    /// Counted from 1, and 0 after a jump into the loop.
+    /// Counted from 1. It is 0 after a `goto` into the loop, until its head is passed.
     pub number: u64,
     pub iterations: u64,
 }
@@ -47,7 +49,8 @@ impl<'a> CallStack<'a> {
         self.frames.clear();
     }
 
-    /// Gives the spot that the same call was at before, or `None` for a new call.
+    /// Moves to a location, popping the calls that have ended. `depth` is that of replay's stack. Gives the location
+    /// that the same call was at before, or `None` for a new call.
     #[inline]
     pub(crate) fn advance(&mut self, location: usize, depth: usize) -> Option<usize> {
         let (map, at) = (self.map, &self.map.locations[location]);
@@ -81,18 +84,18 @@ impl<'a> CallStack<'a> {
         previous
     }
 
-    /// The call that was advanced last.
+    /// The innermost call, which is the one at the latest location.
     pub fn top(&self) -> &CallFrame {
-        self.frames.last().expect("a spot has been passed")
+        self.frames.last().expect("a location has been passed")
     }
 
-    /// The one whose code runs next, which after a return is the caller.
+    /// The call whose code runs next. At a return, that is the caller.
     pub fn running(&self) -> Option<&CallFrame> {
         self.frames.iter().rfind(|frame| self.map.locations[frame.location].kind != LocationKind::Return)
     }
 }
 
-/// Keeps the rounds of the loops that are still around.
+/// Makes `within` the innermost loop: drops the rounds of the loops that were left, and adds those that were entered.
 fn change_loop(map: &SourceMap, rounds: &mut SmallVec<[Round; 2]>, within: Option<usize>) {
     let mut entered = SmallVec::<[usize; 4]>::new();
     let mut around = within;

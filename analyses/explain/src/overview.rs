@@ -12,7 +12,7 @@ use crate::tracer::{Tracer, Visitor};
 
 #[derive(Serialize, Deserialize)]
 pub struct Overview {
-    /// Those of the atlas, in its order.
+    /// In the order of the source map's files.
     pub files: Vec<FileUse>,
     pub functions: Vec<FunctionUse>,
     pub statements: u64,
@@ -31,7 +31,7 @@ pub struct FileUse {
 #[derive(Serialize, Deserialize)]
 pub struct LineUse {
     pub number: u32,
-    /// Of the statement on it that ran most.
+    /// How often the most frequent statement on the line ran.
     pub count: u64,
     pub first: Option<Moment>,
 }
@@ -46,7 +46,7 @@ pub struct FunctionUse {
 }
 
 struct VisitCounter {
-    /// For each spot.
+    /// For each location: how often it was passed, and when first.
     visits: Vec<(u64, Option<Moment>)>,
     calls: u64,
 }
@@ -75,7 +75,7 @@ impl Tracer<'_> {
             first_call: None,
         });
         let (mut functions, mut statements) = (Vec::from_iter(functions), 0);
-        // A header's function has spots in each unit that includes it.
+        // A header's function has locations in each unit that includes it, so counts are added up by their position.
         let mut by_offset = BTreeMap::<(usize, u32, usize), (u64, Option<Moment>)>::new();
         for (location, &(count, first)) in map.locations.iter().zip(&counter.visits) {
             if location.is_entry {

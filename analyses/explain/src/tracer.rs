@@ -1,4 +1,4 @@
-//! Replays a run with every spot watched and no assertion.
+//! Replays a run with no assertions, and shows each location that it passes to a visitor.
 
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_replay::state::MAX_TERMS;
@@ -9,21 +9,27 @@ use retrocheck_traces::{StreamKind, Trace};
 use crate::call_stack::CallStack;
 use crate::source_map::SourceMap;
 
-/// Enough for the path, which needs no terms, and for most small runs to lose nothing.
+/// The budget of terms for a visitor that reads no values. Following the path needs no terms, and with this many most
+/// small runs lose nothing.
 const MAX_TERMS_WITHOUT_VALUES: usize = 1 << 14;
 
+/// A build, loaded with every location watched.
 pub struct Tracer<'a> {
     pub map: SourceMap<'a>,
     image: Image,
 }
 
+/// Collects something from one replay.
 pub trait Visitor {
+    /// Whether it reads variables, for which replay needs its full budget of terms.
     const NEEDS_VALUES: bool = false;
+    /// Whether it asks which bytes the program has written, which replay otherwise does not track.
     const TRACKS_INITIALISATION: bool = false;
 
-    /// The tracker's innermost call has come to a spot, from `previous` unless the call is new.
+    /// The innermost call has come to a location. `previous` is where that call was before, or `None` if it is new.
     fn visit(&mut self, stack: &CallStack, previous: Option<usize>, view: &mut StateView<'_, '_>);
 
+    /// Ends the replay early once it is true.
     fn has_seen_enough(&self) -> bool {
         false
     }
@@ -42,6 +48,7 @@ impl<'a> Tracer<'a> {
     }
 }
 
+/// Makes a visitor into an observer of replay, and keeps the call stack for it.
 struct VisitorAdapter<'a, V> {
     stack: CallStack<'a>,
     visitor: &'a mut V,

@@ -1,4 +1,6 @@
-//! Variables as their C types lay them out, with what their pointers lead to.
+//! Reads variables as trees that follow their C types, with what their pointers lead to.
+//!
+//! A tree holds terms, and becomes text only after the replay, when the rest of the path has narrowed them.
 
 use retrocheck_monitor::inspect::{Integer, Layout, Precision, Sample, integer_of};
 use retrocheck_monitor::{Knowledge, logic};
@@ -11,20 +13,23 @@ use rustc_hash::FxHashSet;
 use crate::source_map::MappedFunction;
 
 const MAX_ELEMENTS: u64 = 16;
-/// The scalars and strings of one picture.
+/// The most scalars and strings in one tree.
 const MAX_LEAVES: usize = 48;
 const MAX_VARIABLES: usize = 40;
 const MAX_NESTING: u32 = 8;
 
 pub enum ValueTree {
     Leaf(Sample),
-    /// Members with their names, or elements with none. There may be `more`.
+    /// A struct's members with their names, or an array's elements with empty ones. `more` says that some were left
+    /// out.
     Aggregate {
         parts: Vec<(String, ValueTree)>,
         more: bool,
-        /// Whether they are known to be of one object. If not, what follows an unknown one may be a neighbour's.
+        /// Whether all the parts are known to lie in one object. If not, those after an unknown one are not shown,
+        /// since they may belong to something else.
         is_bounded: bool,
     },
+    /// What a pointer that is not null leads to.
     Pointee(Box<ValueTree>),
 }
 
@@ -39,7 +44,7 @@ impl ValueTree {
         }
     }
 
-    /// `None` if nothing is known.
+    /// The value as text, or `None` if nothing is known of it.
     pub fn describe(&self, precision: &mut Precision) -> Option<String> {
         match self {
             Self::Leaf(sample) => {
@@ -64,7 +69,7 @@ impl ValueTree {
     }
 }
 
-/// Something of a C type that is in memory.
+/// Where a value is in memory, and its C type.
 #[derive(Clone, Copy)]
 pub struct TypedAddress {
     address: Value,
@@ -73,7 +78,7 @@ pub struct TypedAddress {
     bits: Option<(u32, u32)>,
 }
 
-/// Looks at the state of a call of one function.
+/// Reads the variables of the innermost call, which must be one of the given function.
 pub struct ValueReader<'a, 'p, 's, 'm> {
     function: &'a MappedFunction<'a>,
     source: &'a SourceModel,
@@ -86,7 +91,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         Self { function, source: function.source, view, leaves_left: 0 }
     }
 
-    /// The function's own that are in sight, outermost first.
+    /// The parameters and locals that are visible in a scope, outermost first.
     pub fn variables(&mut self, scope: Scope) -> Vec<(&'a str, ValueTree)> {
         let is_inside = |meaning: &Meaning| matches!(meaning, Meaning::Local { .. });
         let mut seen = FxHashSet::default();
@@ -100,7 +105,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         trees.collect()
     }
 
-    /// Just before a return.
+    /// The value that the function returns. Only meaningful at its return.
     pub fn result(&mut self) -> Option<ValueTree> {
         self.result_object().map(|object| self.tree(object))
     }
@@ -112,17 +117,19 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         Some(TypedAddress { address, ty, bits: None })
     }
 
+    /// What an ordinary identifier means in a scope.
     pub fn meaning(&self, name: &str, scope: Scope) -> Option<&'a Meaning> {
         let mut visible = self.source.visible(scope).filter(|it| !matches!(it.meaning, Meaning::Tag(_)));
         visible.find(|it| it.name == name).map(|it| &it.meaning)
     }
 
-    /// What a mention stands for, if that is data at a known place.
+    /// Where a mention such as `p->items[i]` is in memory, if it names data at a known address.
     pub fn find(&mut self, mention: &Mention, scope: Scope) -> Option<TypedAddress> {
         let variable = self.object_of(self.meaning(&mention.name, scope)?)?;
         self.follow(variable, &mention.accesses, scope)
     }
 
+    /// Applies member accesses, indices and dereferences to a value. Names of indices are looked up in `scope`.
     pub fn follow(&mut self, start: TypedAddress, accesses: &[Access], scope: Scope) -> Option<TypedAddress> {
         accesses.iter().try_fold(start, |object, access| match access {
             Access::Dereference => self.element(object, 0),
@@ -144,7 +151,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         self.subtree(object, true, 0).unwrap_or(ValueTree::OPAQUE)
     }
 
-    /// A number, or whether a pointer is null. `None` if the program never wrote it.
+    /// Reads a number, or whether a pointer is null. `None` if it cannot be read, or the program never wrote it.
     pub fn scalar(&mut self, object: TypedAddress) -> Option<Sample> {
         self.read(object.address, 1)?;
         if let Ok((view, offset)) = self.view.locate(object.address)
@@ -161,12 +168,13 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         Some(sample)
     }
 
-    /// The same type, so many places further on.
+    /// The element `index` positions after this one, as if it were in an array.
     pub fn neighbour(&mut self, object: TypedAddress, index: u64) -> Option<TypedAddress> {
         let offset = Value::known(self.size(object.ty)? * index);
         Some(TypedAddress { address: self.view.advance(object.address, offset), ..object })
     }
 
+    /// Where a variable is. `None` for any other meaning.
     pub fn object_of(&mut self, meaning: &Meaning) -> Option<TypedAddress> {
         let (address, ty) = match meaning {
             Meaning::Local { local, ty } => (self.view.local(*local)?, *ty),
@@ -176,7 +184,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         (!matches!(self.source.ty(ty), Type::Function { .. })).then_some(TypedAddress { address, ty, bits: None })
     }
 
-    /// Of a type that can be shown.
+    /// The size of a type in bytes, or `None` if its values cannot be shown.
     fn size(&self, ty: TypeId) -> Option<u64> {
         match *self.source.ty(ty) {
             Type::Other { .. } => None,
@@ -185,7 +193,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         }
     }
 
-    /// With those of anonymous members.
+    /// The members of a struct or union, with those of its anonymous members in their place.
     fn fields(&self, ty: TypeId) -> Vec<Field> {
         let Type::Record(record) = self.source.ty(ty) else { return Vec::new() };
         let named = record.fields.iter().flat_map(|field| match field.name.is_empty() {
@@ -216,6 +224,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         Some(TypedAddress { address: self.view.advance(start, Value::known(bytes as u64)), ty, bits: None })
     }
 
+    /// Reads memory, if the read certainly succeeds.
     fn read(&mut self, address: Value, bytes: u32) -> Option<Value> {
         let reading = (1..=16).contains(&bytes).then(|| self.view.read(address, bytes))?;
         (logic::known(self.view.solver(), reading.fails) == Some(false)).then_some(reading.value)
@@ -225,7 +234,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         matches!(self.source.ty(ty), Type::Integer { name, bytes: 1, .. } if name == "char")
     }
 
-    /// Only the outermost pointer is followed, but for strings.
+    /// `follows` says whether a pointer here is followed, which only the outermost is. A pointer to a string always is.
     fn subtree(&mut self, object: TypedAddress, follows: bool, nesting: u32) -> Option<ValueTree> {
         (nesting <= MAX_NESTING).then_some(())?;
         let sample = match *self.source.ty(object.ty) {
@@ -296,7 +305,7 @@ impl<'a, 'p, 's, 'm> ValueReader<'a, 'p, 's, 'm> {
         Some(shown.map_or_else(|| self.leaf(Sample::Pointer { is_null }), |it| ValueTree::Pointee(it.into())))
     }
 
-    /// With no `length`, they go to the end of the object.
+    /// Reads an array. With no `length`, it goes on to the end of the object that `start` points into.
     fn elements(&mut self, start: Value, ty: TypeId, length: Option<u64>, nesting: u32) -> Option<ValueTree> {
         let stride = self.size(ty).filter(|&size| size > 0)?;
         let length = length.or_else(|| {

@@ -79,7 +79,7 @@ impl<'a> FunctionRules<'a> {
         let is_written = |rule: &Rule| site.written.contains(&without_spaces(&rule.condition()));
         // All the `assigns` of a contract merge into one, so a new one would change what the user wrote.
         rules.retain(|rule| !(rule.clause == ClauseKind::Assigns && site.has_assigns) || is_written(rule));
-        // Of rules that say the same, the plainest stays, and an equation outlasts two inequalities.
+        // Of equivalent rules, keep one that is already written, or has no premises, or is an equation, or is short.
         rules.sort_by_cached_key(|rule| {
             (
                 is_written(rule),

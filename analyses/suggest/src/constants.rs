@@ -1,4 +1,5 @@
-//! The numbers that a function's source names. A limit that the code has is worth more than one that the data has.
+//! The numbers that a function's source names. A bound that appears in the code is more likely to be meant than one
+//! that only the data shows.
 
 use retrocheck_program::source::{Declaration, Meaning, SourceModel, Type, TypeId};
 use retrocheck_spec::token_spans;

@@ -1,4 +1,4 @@
-//! One function's measured calls as columns, and how a claim fares on them.
+//! One function's sampled calls as columns of values, and how a claim fares on them.
 
 use retrocheck_program::source::SourceModel;
 
@@ -23,7 +23,7 @@ pub struct ValueColumn<'a> {
     pub range: Interval,
     /// Whether every reading is a single value.
     pub is_exact: bool,
-    /// Whether it is on entry, and some call changes it.
+    /// Whether these are the values on entry, and some call changes them. An `ensures` then needs `\old`.
     pub is_changed: bool,
     /// The names of an enumeration's values.
     pub names: Vec<(f64, &'a str)>,
@@ -74,7 +74,7 @@ impl ValueColumn<'_> {
 
 pub struct Evidence<'a> {
     pub source: &'a SourceModel,
-    /// Those on entry come first. Memory that no call changes has no variable on return.
+    /// The columns on entry, and then those on return. Memory that no call changes has none on return.
     pub variables: Vec<ValueColumn<'a>>,
     /// For each call: a run that stands for its trace, and how many runs have that trace.
     traces: Vec<(usize, usize)>,
@@ -140,7 +140,7 @@ impl<'a> Evidence<'a> {
         (0..self.variables.len()).filter(|&index| is_wanted(&self.variables[index])).collect()
     }
 
-    /// Whether one statement names both, without which comparing them seldom means anything.
+    /// Whether one statement of the function names both variables, without which comparing them seldom means anything.
     pub fn share_a_statement(&self, one: usize, other: usize) -> bool {
         let name = |index: usize| self.variables[index].info.text.rsplit(['*', '>', '.']).next().unwrap_or_default();
         self.body.split(|byte| b";{}".contains(byte)).any(|statement| {
@@ -169,7 +169,7 @@ impl<'a> Evidence<'a> {
 
 fn variables<'a>(point: &'a ProgramPoint<'a>, calls: &[&'a SampledCall]) -> Vec<ValueColumn<'a>> {
     let mut variables = Vec::<ValueColumn>::new();
-    // For each gauge, its latest variable.
+    // For each of the program point's variables, the index of its latest column.
     let mut latest = vec![None::<usize>; point.variables.len()];
     for is_after in [false, true] {
         for (index, info) in point.variables.iter().enumerate() {
@@ -207,6 +207,7 @@ fn variables<'a>(point: &'a ProgramPoint<'a>, calls: &[&'a SampledCall]) -> Vec<
     variables
 }
 
+/// Whether `broken` runs are few among the `behind` runs to which a rule applies.
 pub fn is_rare(broken: usize, behind: usize) -> bool {
     behind >= MIN_RUNS_FOR_RARITY && broken * RARITY <= behind
 }

@@ -1,8 +1,9 @@
 //! Proposes annotations from the stored runs, as Daikon detects likely invariants.
 //!
-//! `observe` reads the values of a sample of calls. Those are the `evidence`, on which `scalars`, `linear`, `arrays`
-//! and `conditional` try their forms of `rule`. That only gives `candidates`: before one is offered, the `checker`
-//! writes it into a draft of the source and checks it on every run.
+//! `observe` reads the variables of a sample of calls, each as an interval, since a trace may not fix its value. Those
+//! are the `evidence`, on which the `templates` try their forms of `rule`. That only gives `candidates`: before one is
+//! offered as a `suggestion`, the `checker` writes it at one of the `sites` in a draft of the source, and checks it on
+//! every run.
 //!
 //! Invariants: a rule is offered as holding only if no run violates it or leaves it unresolved, and as rare only by
 //! runs that certainly violate it.

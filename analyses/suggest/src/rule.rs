@@ -51,6 +51,7 @@ impl Rule {
         }
     }
 
+    /// A rule with no premises that no sampled call breaks.
     pub fn plain(kind: RuleKind, clause: ClauseKind, conclusion: String, formula: String) -> Self {
         Self { kind, clause, premises: Vec::new(), conclusion, formula, status: RuleStatus::Unbroken }
     }
@@ -135,7 +136,7 @@ impl CompareOp {
         }
     }
 
-    /// `None` if it depends on which values of the intervals they are.
+    /// Compares two intervals. `None` if the result depends on which of their values are taken.
     pub fn decide(self, [a, b]: Interval, [c, d]: Interval) -> Option<bool> {
         let either = |surely: bool, never: bool| (surely || never).then_some(surely);
         match self {
@@ -159,11 +160,13 @@ pub struct Atom {
 }
 
 impl Atom {
+    /// Compares a variable with a constant.
     pub fn with(left: usize, relation: CompareOp, constant: f64) -> Self {
         // Adding 0 turns -0 into 0.
         Self { left, relation, terms: Vec::new(), constant: constant + 0.0 }
     }
 
+    /// Compares two variables.
     pub fn between(left: usize, relation: CompareOp, right: usize) -> Self {
         Self { left, relation, terms: vec![(1.0, right)], constant: 0.0 }
     }
@@ -208,7 +211,7 @@ impl Atom {
         format!("{left} {} {right}", self.relation.symbol())
     }
 
-    /// What is added comes before what is subtracted.
+    /// The right side as text, with what is added before what is subtracted.
     fn sum(&self, evidence: &Evidence, clause: ClauseKind) -> String {
         let terms =
             self.terms.iter().map(|&(factor, variable)| match (factor.abs(), spell(evidence, variable, "", clause)) {

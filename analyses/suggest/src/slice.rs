@@ -1,4 +1,4 @@
-//! An array with what seems to give its length.
+//! An array, together with the variable or constant that seems to be its length.
 
 use std::cmp::Reverse;
 
@@ -9,7 +9,7 @@ use crate::rule::{ClauseKind, spell};
 pub struct ArraySlice<'a> {
     pub evidence: &'a Evidence<'a>,
     pub array: usize,
-    /// A name for an index that hides no other.
+    /// A name for a quantifier's index that hides no variable.
     pub index: String,
     length: Length,
 }

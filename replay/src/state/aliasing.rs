@@ -1,4 +1,4 @@
-//! Where an exploration relies on objects being apart, though a caller could make them overlap by a cast.
+//! Finds where an explored path relies on two objects not overlapping, though a caller could alias them by a cast.
 //!
 //! Apart, two objects take every pair of values that they could have together. So an overlap shows only if one is read
 //! after the other was written, or if their addresses are compared. Either is a *conflict*.
@@ -16,7 +16,7 @@ use crate::value::{ObjectId, Value};
 /// A start and a number of bytes.
 pub type ByteSpan = (Value, Value);
 
-/// Empty in the replay of a run.
+/// Empty in the replay of a run. The keys are object ids.
 #[derive(Default)]
 pub struct Aliasing {
     /// The alias class of each object that a pointer of the input leads to. Other inputs cover overlaps within a class.
@@ -38,6 +38,7 @@ pub struct Aliasing {
 struct ByteSet {
     /// One range that covers all the bytes at known offsets.
     known: Option<Range<u64>>,
+    /// The spans whose offset or length is symbolic.
     others: Vec<ByteSpan>,
 }
 
@@ -83,7 +84,7 @@ impl Aliasing {
 }
 
 impl State<'_> {
-    /// Whether it belongs to the input, or is a global of the program's that a pointer can lead to.
+    /// Whether the object belongs to the input, or is a global of the program's that a pointer can lead to.
     fn can_be_aliased(&self, object: ObjectId) -> bool {
         let global =
             self.memory.global_at(Value::pointer(object, 0)).map(|id: GlobalId| &self.memory.program.global(id).kind);
@@ -115,7 +116,7 @@ impl State<'_> {
     /// classes.
     pub fn note_reading(&mut self, start: Value, bytes: u64, snapshot: Option<Snapshot>) {
         let Some(object) = start.object().filter(|&it| self.can_be_aliased(it)) else { return };
-        // No write has reached a constant.
+        // A constant cannot have been changed through an alias.
         if !self.aliasing.classes.contains_key(&object.0) && self.memory.changeable_global(object).is_none() {
             return;
         }
@@ -169,6 +170,7 @@ impl State<'_> {
         found
     }
 
+    /// Whether the path condition implies some `\separated` of the `requires` that covers the bytes of both sides.
     fn are_separated(&mut self, sides: [(ObjectId, &ByteSet); 2]) -> bool {
         let mut separations = self.aliasing.separations.clone();
         separations.retain(|(_, spans)| spans.map(|(start, _)| start.object()) == sides.map(|(it, _)| Some(it)));

@@ -10,12 +10,12 @@ const POINTER_BYTES: u64 = 8;
 pub struct LazyPointers {
     /// The object and offset of each. Its bytes are unknown, so that no fast path reads it.
     pub locations: Vec<(ObjectId, u64)>,
-    /// The index of the first that was accessed. Nothing that was computed since means anything.
+    /// The index of the first that was accessed. Once it is set, the path is void, and must be run again with a target.
     pub needed: Option<usize>,
 }
 
 impl State<'_> {
-    /// Whether an access may touch an undecided pointer, or an earlier one has.
+    /// Whether this access may touch a lazy pointer, or an earlier one has. Notes which in [`LazyPointers::needed`].
     pub(super) fn needs_lazy_pointer(&mut self, id: ObjectId, offset: Value, length: u64) -> bool {
         if self.lazy_pointers.needed.is_none() && length > 0 {
             let (low, high) = self.bounds(offset);

@@ -1,4 +1,4 @@
-//! Writes down a passage as the run goes by.
+//! Builds the trace of one call during a replay.
 
 use retrocheck_monitor::inspect::Precision;
 use retrocheck_program::source::Meaning;
@@ -17,7 +17,7 @@ const ROUNDS_PER_PAGE: u64 = 8;
 const MAX_CALLERS: usize = 32;
 const MAX_CHILDREN: usize = 100;
 const MAX_CALLS_PER_STEP: usize = 4;
-/// Later decisions may say more of the call's values, but seldom this much later.
+/// How far replay goes on after the call has ended. Later decisions may narrow its values, but seldom this much later.
 const LOOKAHEAD_LOCATIONS: u64 = 1 << 20;
 
 pub struct CallTraceBuilder<'a> {
@@ -25,30 +25,33 @@ pub struct CallTraceBuilder<'a> {
     focus: &'a CallFocus,
     first_step: u64,
     call_trace: CallTrace,
-    /// Where the call is among the tracker's frames, once it has begun.
+    /// The call's index in the call stack, once it has begun.
     level: Option<usize>,
-    /// For each level, the latest call there under the present caller.
+    /// Until then, the latest call at each level of the stack, from which its previous sibling is taken.
     latest_calls: Vec<CallSummary>,
     locations_since_end: u64,
-    /// Whether no more can be learnt of the call after it.
+    /// Whether its next sibling has been seen, or is known not to exist.
     knows_next: bool,
-    /// One for each of the passage's steps.
+    /// The values of each of the trace's steps.
     pending: Vec<PendingStep<'a>>,
+    /// Whether the last of those steps is still running.
     is_step_open: bool,
     last_step: Option<u64>,
     arguments: Vec<(&'a str, ValueTree)>,
     result: Option<ValueTree>,
 }
 
+/// A step's values as terms, which become text once the replay is over.
 struct PendingStep<'a> {
     location: &'a Location,
     mentioned: Vec<MentionedValue>,
     variables: Vec<(&'a str, ValueTree)>,
 }
 
+/// Something that a step's code mentions, with its value before and after the step.
 struct MentionedValue {
     mention: Mention,
-    /// Where it was before the step, which may move an index or a pointer.
+    /// Its address before the step, since the step may change an index or a pointer on the way to it.
     object: Option<TypedAddress>,
     before: Option<ValueTree>,
     after: Option<ValueTree>,
@@ -73,12 +76,13 @@ impl<'a> CallTraceBuilder<'a> {
         }
     }
 
+    /// The chosen round of a loop.
     fn chosen(&self, of: usize) -> u64 {
         self.focus.rounds.iter().find(|(id, _)| *id == of).map_or(1, |&(_, round)| round.max(1))
     }
 
     fn begin(&mut self, stack: &CallStack, view: &mut StateView<'_, '_>) {
-        let (top, callers) = stack.frames.split_last().expect("a spot has been passed");
+        let (top, callers) = stack.frames.split_last().expect("a location has been passed");
         let (index, outer) = (self.map.locations[top.location].function, callers.len().saturating_sub(MAX_CALLERS));
         let caller = |frame: &CallFrame| {
             let Location { function, line, .. } = self.map.locations[frame.location];
@@ -105,6 +109,7 @@ impl<'a> CallTraceBuilder<'a> {
         }
     }
 
+    /// The traced call has come to a location: ends its open step, and begins another if that is to be shown.
     fn step(&mut self, frame: &CallFrame, previous: Option<usize>, view: &mut StateView<'_, '_>) {
         let (map, number) = (self.map, frame.moment.step);
         let location = &map.locations[frame.location];
@@ -132,7 +137,7 @@ impl<'a> CallTraceBuilder<'a> {
             before.for_each(|step| step.next = Some(number));
         }
         let Some(is_chosen) = is_chosen.filter(|_| number >= self.first_step) else { return };
-        // The steps beside the chosen round must not crowd it out.
+        // The chosen round has a higher limit, so that the rounds before it cannot use up all the room.
         if !is_in_focus && self.pending.len() >= if is_chosen { 2 * MAX_STEPS } else { MAX_STEPS } {
             self.call_trace.is_partial = true;
             return;
@@ -156,7 +161,8 @@ impl<'a> CallTraceBuilder<'a> {
         });
     }
 
-    /// If the call's step is to be shown, whether it is in the chosen round.
+    /// Updates the counts of the innermost loop. Gives `None` if the step is not to be shown, and else whether it is in
+    /// the chosen round.
     fn note_loops(&mut self, frame: &CallFrame) -> Option<bool> {
         let Some((round, outer)) = frame.rounds.split_last() else { return Some(true) };
         outer.iter().all(|outer| outer.number.max(1) == self.chosen(outer.of)).then_some(())?;
@@ -176,6 +182,7 @@ impl<'a> CallTraceBuilder<'a> {
         ((rounds - 1) / ROUNDS_PER_PAGE == (chosen - 1) / ROUNDS_PER_PAGE).then_some(rounds == chosen)
     }
 
+    /// Turns the values into text. `None` if the call never began.
     pub fn finish(mut self, solver: &mut Solver) -> Option<CallTrace> {
         self.level?;
         let mut precision = Precision::Ranges(solver);
@@ -209,7 +216,7 @@ impl<'a> PendingStep<'a> {
             let is_declared = now != then && matches!(then, Some(Meaning::Local { .. }));
             let object = if is_declared { None } else { reader.find(&mention, location.scopes[0]) };
             let is_new = is_declared && mention.is_written;
-            // What follows a new name is the length of an array, and no index.
+            // In a declaration, brackets after the name hold an array's length, and not an index.
             let mention =
                 if is_new { Mention { text: mention.name.clone(), accesses: vec![], ..mention } } else { mention };
             let before = object.map(|object| reader.tree(object));
@@ -226,9 +233,10 @@ impl<'a> PendingStep<'a> {
         }
     }
 
+    /// Reads the mentioned values again, after the step has run.
     fn close(&mut self, reader: &mut ValueReader) {
         for MentionedValue { mention, object, after, .. } in &mut self.mentioned {
-            // A variable in a register has no address that lasts.
+            // A plain variable is looked up again, since one in a register has no lasting address.
             let object = match object {
                 Some(object) if !mention.accesses.is_empty() => Some(*object),
                 Some(_) => reader.find(mention, self.location.scopes[0]),

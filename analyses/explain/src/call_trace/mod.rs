@@ -1,4 +1,7 @@
-//! One call, with a few rounds of each of its loops: the steps that it took, and the values at each.
+//! The trace of one call: the steps that it took, and the values at each.
+//!
+//! To keep it small, each loop has one *chosen* round. Only a page of rounds around that is kept, and inner loops only
+//! within the chosen round itself.
 
 mod builder;
 
@@ -12,16 +15,18 @@ use crate::source_map::{Direction, LocationKind};
 use crate::tracer::{Tracer, Visitor};
 
 const MAX_STEPS: usize = 600;
-/// A call that jumps back this often has a loop of its own making, and is shown only around the step in focus.
+/// A call that jumps back to a label more often than this loops by `goto`. It has no rounds to choose from, so only the
+/// steps around the one in focus are shown.
 const MAX_BACKWARD_JUMPS: u64 = 8;
 
+/// Which call to trace, and which parts of it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CallFocus {
     pub call: u64,
-    /// A step to show, even if nothing runs there. The loops around it are then in its rounds.
+    /// A step to show, even if nothing runs there. The rounds that it is in become the chosen ones.
     pub step: Option<u64>,
-    /// Loops, each with the round to show in place of the first.
+    /// The chosen round of each loop for which that is not the first.
     pub rounds: Vec<(usize, u64)>,
     /// How many of the call's own calls are left out of [`CallTrace::children`].
     pub skipped_children: u64,
@@ -34,10 +39,12 @@ pub struct CallTrace {
     pub function: usize,
     /// The innermost calls around it, outermost first.
     pub callers: Vec<Caller>,
+    /// How many more calls are around those.
     pub outer_callers: usize,
     /// The calls before and after it that have the same caller.
     pub previous: Option<CallSummary>,
     pub next: Option<CallSummary>,
+    /// One page of the calls that it made.
     pub children: Vec<CallSummary>,
     pub child_count: u64,
     pub arguments: Vec<(String, String)>,
@@ -80,12 +87,12 @@ pub struct LoopExecution {
 pub struct CallStep {
     /// As in [`Moment::step`].
     pub number: u64,
-    /// That of the call's next step at which something runs, and of the one before.
+    /// The numbers of the call's next and previous steps at which something runs.
     pub next: Option<u64>,
     pub previous: Option<u64>,
     pub file: usize,
     pub line: u32,
-    /// Its innermost loop, and the round of that.
+    /// Its innermost loop, and which round of that loop it is in.
     pub round: Option<(usize, u64)>,
     /// Whether that is the chosen round, and not one beside it.
     pub is_chosen: bool,
@@ -94,14 +101,14 @@ pub struct CallStep {
     #[serde(rename = "turn")]
     pub direction: Option<Direction>,
     pub values: Vec<NamedValue>,
-    /// Those in sight before it runs, if it is chosen.
+    /// The visible variables before it runs. Empty unless it is in the chosen round.
     pub variables: Vec<(String, String)>,
-    /// The first few that it made.
+    /// The first few of the calls that it made.
     pub calls: Vec<CallSummary>,
     pub call_count: u64,
 }
 
-/// Something that a step names.
+/// The value of a variable, member or element that a step's code mentions.
 #[derive(Serialize, Deserialize)]
 pub struct NamedValue {
     pub text: String,
@@ -111,7 +118,7 @@ pub struct NamedValue {
 }
 
 impl Tracer<'_> {
-    /// `None` if the run has no such call.
+    /// Traces one call, or gives `None` if the run has no such call. With a step in focus, that takes two replays.
     pub fn call_trace(&self, worker: &mut Worker, trace: &Trace, focus: &CallFocus) -> Option<CallTrace> {
         let (mut focus, mut first_step) = (focus.clone(), 0);
         if let Some(step) = focus.step {
@@ -126,10 +133,11 @@ impl Tracer<'_> {
     }
 }
 
-/// Learns the rounds that a step is in.
+/// Finds which round of each loop a step is in.
 struct RoundFinder {
     wanted: Moment,
     rounds: Option<Vec<(usize, u64)>>,
+    /// How often the call jumped back to a label before that step.
     jumps: u64,
 }
 

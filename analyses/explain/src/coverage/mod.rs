@@ -21,7 +21,7 @@ pub struct Coverage {
     /// in its rows.
     #[serde(skip)]
     pub set_of_run: Vec<Option<u32>>,
-    /// Finds a branch by its file, function, code, repeat and turn. The line number is left out, since it moves.
+    /// Finds a branch by its file, function, code, repeat and direction. The line number is left out, since it moves.
     #[serde(skip)]
     branch_numbers: FxHashMap<(String, String, String, u32, Direction), u32>,
     #[serde(skip)]

@@ -1,4 +1,4 @@
-//! Which branches a run took, so that runs can be compared.
+//! The branches that one run took, and a hash of its path, by which runs can be compared.
 
 use std::hash::Hasher;
 
@@ -15,7 +15,7 @@ use crate::tracer::{Tracer, Visitor};
 pub struct RunCoverage {
     /// Equal for runs of one build that ran the same statements in the same order.
     pub path: u64,
-    /// The branches that it took and the functions that it called, as [`SourceMap::branch_decoder`] reads them.
+    /// The branches that it took and the functions that it called. [`SourceMap::branch_decoder`] says what each is.
     pub branch_ids: Vec<u32>,
 }
 
@@ -40,7 +40,7 @@ impl Visitor for CoverageVisitor {
 }
 
 impl Tracer<'_> {
-    /// As far as replay follows the run.
+    /// Covers the run as far as replay can follow it.
     pub fn run_coverage(&self, worker: &mut Worker, trace: &Trace) -> RunCoverage {
         let is_taken = vec![false; SourceMap::branch_id(self.map.locations.len(), Direction::Called)];
         let mut visitor = CoverageVisitor { path: FxHasher::default(), is_taken };

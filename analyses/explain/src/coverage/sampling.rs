@@ -85,7 +85,8 @@ fn traces_in_scope(batch: &Batch, results: &CheckResults, scope: CoverageScope, 
     chosen
 }
 
-/// Each trace that could be replayed, in order, with the way that it went through its build.
+/// The coverage of each trace that could be replayed, in order. `skips_long` leaves out those that are too long for a
+/// sample.
 fn run_coverages(batch: &Batch, traces: BTreeSet<usize>, skips_long: bool) -> Vec<(usize, RunCoverage)> {
     let traces = Vec::from_iter(traces);
     batch.map_traces_cached("branches", "comparing runs", &traces, |task| {

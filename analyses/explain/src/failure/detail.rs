@@ -1,4 +1,5 @@
-//! One failing visit from close by: how the run got there, the value of each part, and examples where it may pass too.
+//! One failing visit in detail: how the run got there, the value of each subexpression and, if it may also pass,
+//! examples.
 
 use retrocheck_monitor::inspect::{Context, Note, Precision, Probed, is_certain, probe};
 use retrocheck_monitor::{Knowledge, logic};
@@ -18,27 +19,29 @@ const MAX_LOSSES: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FailureDetail {
-    /// Of the visit.
+    /// The number of the visit.
     pub number: u64,
-    /// Innermost first.
+    /// The line at which each call is, innermost first.
     pub stack: Vec<SourceLine>,
-    /// How many calls are around those.
+    /// How many more calls are around those.
     pub outer_calls: usize,
     pub parts: Vec<Subexpression>,
-    /// Decisions that make it fail whatever the others were. `None` if they were not found in time, or are many.
+    /// Decisions that make it fail whatever the others were. `None` if none do, or if no small set was found in
+    /// time.
     pub minimal_core: Option<Vec<Decision>>,
     /// The last branches that its call took.
     pub latest: Vec<Decision>,
-    /// Unless it fails for certain.
+    /// `None` if it fails for certain.
     pub examples: Option<Examples>,
     /// Where replay forgot something, and what.
     pub losses: Vec<String>,
 }
 
+/// A part of the assertion, with what the trace says of its value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Subexpression {
     pub text: String,
-    /// How many parts it lies inside.
+    /// How many other subexpressions it lies inside.
     pub depth: u32,
     pub knowledge: Knowledge,
 }
@@ -47,18 +50,19 @@ pub struct Subexpression {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub line: SourceLine,
-    /// With the number of the line that it led to. A `?:` or `&&` outside a condition has none.
+    /// Which way it went, and the number of the line that this led to. `None` for a `?:` or `&&` outside a condition.
     pub direction: Option<(Direction, u32)>,
-    /// Of the loop around it, where that was noted.
+    /// The round of the loop around it. Only given in a minimal core.
     pub round: Option<u64>,
 }
 
-/// Variables and reads, with values that fit the trace. They need not be those of the real run.
+/// Values of variables and reads with which the visit fails, and with which it passes. Both fit the trace, but need not
+/// be those of the real run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Examples {
     pub failing: Option<Vec<(String, String)>>,
     pub passing: Option<Vec<(String, String)>>,
-    /// Whether `passing` is known to leave room for every other visit to pass.
+    /// Whether the assertion's other visits are known to be able to pass with `passing` too.
     pub passes_all: bool,
 }
 
@@ -70,17 +74,17 @@ impl Decision {
     }
 }
 
-/// A close-up before the rest of the path is known.
+/// What is captured at the visit itself. It becomes a [`FailureDetail`] once the rest of the path is known.
 pub(super) struct PendingDetail<'a> {
     detail: FailureDetail,
     fails: Term,
     parts: Vec<(&'a Probe, Probed)>,
-    /// The variables in sight, then what else the assertion read.
+    /// What examples give values for: the visible variables, and then whatever else the assertion read.
     subjects: Vec<(String, ValueTree)>,
 }
 
 impl<'a> PendingDetail<'a> {
-    /// `is_tracked` if the visit is in the tracker's innermost call.
+    /// `is_tracked` says whether the visit is in the stack's innermost call. If not, no calls or variables are shown.
     pub fn new(
         site: &'a Site,
         (number, fails): (u64, Term),
@@ -119,7 +123,7 @@ impl<'a> PendingDetail<'a> {
         Self { detail, fails, parts, subjects }
     }
 
-    /// `all` says where each of the assertion's visits fails.
+    /// `all` has the condition under which each of the assertion's visits fails.
     pub fn finish(self, all: &[Term], outcome: &ReplayReport, solver: &mut Solver) -> FailureDetail {
         let part = |(probe, value): &(&Probe, Probed)| Subexpression {
             text: probe.text.clone(),
@@ -141,7 +145,7 @@ impl<'a> PendingDetail<'a> {
         FailureDetail { parts, examples, losses, ..self.detail }
     }
 
-    /// Only what has a say in the condition is named.
+    /// Values with which the condition is true. Leaves out the subjects that it does not depend on.
     fn example(&self, condition: Term, solver: &mut Solver) -> Option<Vec<(String, String)>> {
         let terms = Vec::from_iter(self.subjects.iter().flat_map(|(_, tree)| tree.terms()));
         let values = solver.example(condition, &terms)?;

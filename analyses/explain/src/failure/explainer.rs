@@ -1,4 +1,4 @@
-//! Why a run has its verdicts: each visit that fails, and one of them from close by.
+//! Explains each assertion's verdict in one run, by as many replays as that takes.
 
 use retrocheck_monitor::{Checker, Fact, Finding, Verdict};
 use retrocheck_program::{Build, ProgramError};
@@ -16,39 +16,40 @@ use crate::source_map::SourceMap;
 pub struct Explainer<'a> {
     checker: Checker,
     pub(super) map: SourceMap<'a>,
-    /// For each watch, its spot.
+    /// The location of each of the checker's watches. `None` for a watch that only an assertion needs.
     pub(super) locations: Vec<Option<usize>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ExplanationDepth {
-    /// No [`Explanation::detail`].
+    /// Only lists the failing visits.
     Visits,
-    /// Of the failure with this number, or else of the first that is certain.
+    /// Also details one of them: the visit with this number, or else the first that certainly fails, or else the first.
     Detail(Option<u64>),
 }
 
 pub struct Explanation {
     pub finding: Finding,
     pub visit_count: u64,
-    /// In order, for `violated` and `possible`.
+    /// The visits that fail or may fail, in order. Empty unless the verdict is `violated` or `possible`.
     pub failures: Vec<FailedVisit>,
     /// Why there may be more visits than were evaluated.
     pub gap: Option<String>,
     pub detail: Option<FailureDetail>,
 }
 
-/// A visit that the path does not clear.
+/// A visit at which the assertion fails in some execution that fits the trace.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FailedVisit {
-    /// Among the assertion's visits in the run, from 1.
+    /// Its number among the assertion's visits in the run, from 1.
     pub number: u64,
     /// Whether it fails in every execution that fits the trace.
     pub is_certain: bool,
+    /// `None` if it is in a function that the source map leaves out.
     pub moment: Option<Moment>,
     /// What the assertion read.
     pub facts: Vec<Fact>,
-    /// The expressions that were asked for, where they mean something.
+    /// The values of the expressions of `--show`, apart from those that have no meaning at this place.
     pub shown: Vec<Fact>,
 }
 
@@ -61,7 +62,7 @@ impl<'a> Explainer<'a> {
         Ok(Self { checker, map, locations })
     }
 
-    /// One for each assertion, in order.
+    /// Gives an explanation for each assertion, in order.
     pub fn explain(&self, worker: &mut Worker, trace: &Trace, depth: ExplanationDepth) -> Vec<Explanation> {
         let solver = &mut worker.solver;
         let (findings, inspector) = self.replay(solver, trace, InspectionTask::List);

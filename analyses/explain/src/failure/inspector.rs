@@ -1,4 +1,4 @@
-//! What is written down beside the monitors, in one of the replays that explain a run.
+//! Looks on while a run is checked, and collects what one replay of an explanation is for.
 
 use retrocheck_monitor::inspect::{Context, Inspector, Note, Probed, Visit, collect_facts, probe};
 use retrocheck_monitor::{Fact, Reason, logic};
@@ -11,17 +11,16 @@ use super::explainer::{Explainer, FailedVisit};
 use super::minimal_core::CoreTrial;
 use crate::call_stack::{CallStack, Moment};
 
-/// How many of a call's latest branches a close-up has.
+/// How many of a call's latest branches a failure's detail lists.
 const LATEST_BRANCHES: usize = 6;
 
+/// What a replay is for.
 pub(super) enum InspectionTask {
-    /// Every failure of every assertion.
+    /// To list every failing visit of every assertion.
     List,
-    /// A close-up of the visit with that number.
-    Detail {
-        assertion: usize,
-        visit: u64,
-    },
+    /// To describe one visit in detail.
+    Detail { assertion: usize, visit: u64 },
+    /// To learn whether some decisions are enough to make a visit fail.
     Try(Box<CoreTrial>),
 }
 
@@ -29,15 +28,16 @@ pub(super) struct FailureInspector<'a> {
     locations: &'a [Option<usize>],
     stack: CallStack<'a>,
     pub(super) task: InspectionTask,
-    /// One for each assertion.
+    /// The result of [`InspectionTask::List`], for each assertion.
     pub(super) results: Vec<AssertionFailures>,
+    /// The result of [`InspectionTask::Detail`].
     pub(super) detail: Option<FailureDetail>,
     /// For each assertion, what this replay has seen of it.
     logs: Vec<VisitLog<'a>>,
-    /// For each call under way: from which spot it went to which, the last time that it was at each branch.
+    /// For each call under way, the latest way that it took at each of its branches, as a pair of locations.
     branches: Vec<Vec<(usize, usize)>>,
     pending: Option<PendingDetail<'a>>,
-    /// Whether the watch at hand is a spot.
+    /// Whether the current watch is a location of the source map, so that the call stack is up to date.
     is_tracked: bool,
 }
 
@@ -54,9 +54,10 @@ struct VisitLog<'a> {
     suspects: Vec<SuspectVisit<'a>>,
 }
 
-/// A visit that the path had not cleared at the time.
+/// A visit that was not known to pass when it happened. The rest of the path may still show that it did.
 struct SuspectVisit<'a> {
     number: u64,
+    /// The condition under which it fails.
     fails: Term,
     moment: Option<Moment>,
     notes: Vec<Note<'a>>,
@@ -187,6 +188,7 @@ impl<'a> Inspector<'a> for FailureInspector<'a> {
 }
 
 impl SuspectVisit<'_> {
+    /// Judges the visit under the whole path. `None` if it passes after all.
     fn failure(self, solver: &mut Solver) -> Option<FailedVisit> {
         let is_certain = match solver.any(&[self.fails]) {
             Answer::Never => return None,

@@ -1,7 +1,7 @@
-//! The few decisions that make a visit fail.
+//! Finds a minimal set of decisions that make a visit fail, much like an unsatisfiable core.
 //!
-//! A trial replays the run along its path, but lets only chosen decisions say anything of the values. If the visit
-//! still fails for certain, those are enough. Forgetting is sound, so that is a proof.
+//! A trial replays the run along its path, but adds only chosen decisions to the path condition. If the visit still
+//! fails for certain, those are enough. Dropping constraints is sound, so that is a proof.
 
 use std::time::{Duration, Instant};
 
@@ -18,17 +18,18 @@ use crate::call_stack::{CallStack, Moment};
 
 /// After this long, no trial is begun.
 const TIME_LIMIT: Duration = Duration::from_secs(8);
-/// More would not be few.
+/// A larger core would explain little, so the search gives up.
 const MAX_DECISIONS: usize = 12;
-/// The decisions that are looked at, on each side of the visit.
+/// How many decisions before the visit are considered, and how many after it.
 const MAX_CANDIDATES: usize = 1 << 16;
 
 pub(super) struct CoreTrial {
     assertion: usize,
-    /// `None` for all of them together.
+    /// The visit that must fail. `None` if it is enough that any does.
     visit: Option<u64>,
+    /// The steps whose decisions are added to the path condition.
     heeded: FxHashSet<Moment>,
-    /// Whether the run is followed to its end, to learn the candidates.
+    /// Whether this is the first trial, which goes on past the visit to list the steps that decide something.
     finds_candidates: bool,
     progress: TrialProgress,
 }
@@ -40,11 +41,13 @@ struct TrialProgress {
     left: FxHashSet<Moment>,
     /// The step whose code is running.
     running: Option<DecidingStep>,
+    /// [`State::open_decisions`] at the previous location. A change means that the running step decided something.
     open_decisions: u64,
-    /// The steps that decided on open values, in order.
+    /// The steps that decided on values which the path had not settled, in order.
     candidates: Vec<DecidingStep>,
-    /// Those whose calls have not moved on yet.
+    /// The index of each candidate whose call has not come to its next location yet.
     unfinished: FxHashMap<Moment, usize>,
+    /// How many of the candidates come before the visit.
     before_visit: usize,
 }
 
@@ -53,6 +56,7 @@ struct DecidingStep {
     moment: Moment,
     location: usize,
     round: Option<u64>,
+    /// The location that it led to.
     next: Option<usize>,
 }
 
@@ -73,6 +77,7 @@ impl CoreTrial {
         is_wanted
     }
 
+    /// Whether the rest of the run cannot change the trial's result.
     pub fn is_over(&self) -> bool {
         let TrialProgress { has_visited, left, candidates, before_visit, .. } = &self.progress;
         let has_all =
@@ -80,7 +85,7 @@ impl CoreTrial {
         *has_visited && self.visit.is_some() && has_all
     }
 
-    /// The tracker has just advanced, within a call if it `has_moved_on`.
+    /// Called at each location, once the stack has advanced. `has_moved_on` is false at the start of a call.
     pub fn pass(&mut self, stack: &CallStack, has_moved_on: bool, state: &mut State<'_>) {
         let progress = &mut self.progress;
         let has_decided = std::mem::replace(&mut progress.open_decisions, state.open_decisions) != state.open_decisions;
@@ -109,7 +114,8 @@ impl CoreTrial {
 }
 
 impl Explainer<'_> {
-    /// Empty if the values alone make it fail. A failure that is not certain stands for all visits together.
+    /// Empty if the values alone make the visit fail. If `failure` is not certain, the core is one under which some
+    /// visit of the assertion fails. `None` if no small core was found in time.
     pub(super) fn minimal_core(
         &self,
         solver: &mut Solver,
@@ -121,7 +127,7 @@ impl Explainer<'_> {
         let mut attempt = |heeded: FxHashSet<Moment>, finds_candidates| {
             let trial = CoreTrial { assertion, visit, heeded, finds_candidates, progress: TrialProgress::default() };
             let (findings, inspector) = self.replay(solver, trace, InspectionTask::Try(trial.into()));
-            let InspectionTask::Try(trial) = inspector.task else { unreachable!("a journal keeps its task") };
+            let InspectionTask::Try(trial) = inspector.task else { unreachable!("an inspector keeps its task") };
             (findings[assertion].verdict == Verdict::Violated, trial.progress)
         };
         let (needs_none, TrialProgress { candidates, before_visit, .. }) = attempt(FxHashSet::default(), true);
@@ -129,7 +135,7 @@ impl Explainer<'_> {
             return Some(Vec::new());
         }
         let mut nearest = Vec::from_iter(before_visit.saturating_sub(MAX_CANDIDATES)..candidates.len());
-        // What comes after the visit is a stranger reason than what comes before.
+        // Prefers decisions near the visit, and those before it, which a reader more readily takes as its cause.
         nearest.sort_by_key(
             |&index| if index < before_visit { before_visit - index } else { 4 * (index - before_visit) + 4 },
         );
@@ -144,11 +150,13 @@ impl Explainer<'_> {
     }
 }
 
-/// A set that `suffices` and has no needless member, with early candidates preferred. The empty set does not suffice.
+/// A subset that `suffices` and has no needless member, with early candidates preferred. The empty set must not
+/// suffice. Gives `None` if there is no small one, or once `suffices` does.
 fn minimal_subset(mut candidates: &[usize], mut suffices: impl FnMut(&[usize]) -> Option<bool>) -> Option<Vec<usize>> {
     let mut needed = Vec::new();
     while needed.len() < MAX_DECISIONS {
-        // The last of the shortest run of candidates that completes the set is needed.
+        // Finds the shortest prefix of the candidates that suffices together with `needed`. Its last is then needed
+        // too.
         let mut completes = |count: usize| suffices(&[&needed, &candidates[..count]].concat());
         let (mut too_few, mut enough) = (0, candidates.len().min(1));
         while !completes(enough)? {

@@ -25,7 +25,7 @@ pub struct ShownVisit {
     /// Its number among the assertion's visits in the run, from 1.
     pub visit: u64,
     pub certain: bool,
-    /// Of the expressions that were asked for, each as C.
+    /// The values of the expressions of `--show`, each as C.
     pub shown: Vec<String>,
     pub values: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! Names the objects that a path took to be apart.
+//! Reports the pairs of objects that a path assumed not to overlap, in terms that outlast its memory.
 
 use std::ops::Range;
 
@@ -12,9 +12,9 @@ pub type PossibleAlias = [AliasSide; 2];
 
 pub struct AliasSide {
     pub object: AliasedObject,
-    /// Those that matter.
+    /// The bytes whose overlap with the other object would matter.
     pub bytes: Range<u64>,
-    /// How many bytes it must have for this path.
+    /// The least size that the object needs for this path, by what was accessed or required.
     pub min_size: u64,
 }
 
@@ -28,11 +28,11 @@ pub enum AliasedObject {
 }
 
 impl Executor<'_, '_> {
-    /// Once the path has ended.
+    /// Hands the path its possible aliases. Call it once the path has ended.
     pub(super) fn note_possible_aliases(&mut self) {
         for pair in self.thread.state.possible_aliases() {
             let alias = pair.map(|AliasExtent { object, bytes, min_size }| AliasSide {
-                object: self.object(object),
+                object: self.describe_object(object),
                 bytes,
                 min_size,
             });
@@ -43,16 +43,16 @@ impl Executor<'_, '_> {
         }
     }
 
-    fn object(&self, object: ObjectId) -> AliasedObject {
+    fn describe_object(&self, object: ObjectId) -> AliasedObject {
         let state = &self.thread.state;
         match state.memory.global_at(Value::pointer(object, 0)) {
             Some(global) => AliasedObject::Global {
                 name: self.thread.program.global(global).name.clone(),
                 bytes: state.memory.layout(object).1.unwrap_or(u64::MAX),
             },
-            None => {
-                AliasedObject::Input(self.inputs.iter().position(|&id| id == object).expect("nothing else can meet"))
-            }
+            None => AliasedObject::Input(
+                self.inputs.iter().position(|&id| id == object).expect("only inputs and globals alias"),
+            ),
         }
     }
 }

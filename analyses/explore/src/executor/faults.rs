@@ -10,7 +10,8 @@ use super::{Executor, Halt};
 pub(super) const OVERLAP: &str = "copies between bytes that overlap";
 
 impl Executor<'_, '_> {
-    /// Parts the executions in which an op has a fault from the others, and those that would cost a pointer its object.
+    /// Runs before each op. Forks off the executions in which it has a fault, and concretises the operands that must be
+    /// known, such as those without which a pointer would lose its provenance.
     pub(super) fn prepare(&mut self, op: Op) -> Result<(), Halt> {
         use IntOperator::{SDiv, SRem, UDiv, URem};
         let skip = |displacement: i32| i64::from(displacement) as u64;
@@ -41,7 +42,7 @@ impl Executor<'_, '_> {
                 let operands = [left, right].map(|register| self.thread.get(register));
                 self.guard_division(operands, width, matches!(operator, SDiv | SRem))
             }
-            // A recorded run would have logged it, since replay does better when it knows the value.
+            // A recorded run would have logged this value, so the ops after it work best if it is known.
             Op::Learn { value, width } => self.pin(value, width),
             _ => Ok(()),
         }
@@ -64,7 +65,7 @@ impl Executor<'_, '_> {
         if is_signed && self.decide(overflows)? { Err(Halt::Fault("divides the least number by -1")) } else { Ok(()) }
     }
 
-    /// An access to so many bytes, from that far behind a pointer.
+    /// Guards an access to `bytes` bytes at `at + skip`, and records it for the checks of aliasing and subobjects.
     pub(super) fn guard(&mut self, at: Reg, skip: u64, bytes: u64, access: Access) -> Result<(), Halt> {
         if bytes == 0 {
             return Ok(());
@@ -78,6 +79,7 @@ impl Executor<'_, '_> {
         self.guard_subobjects(at, skip, bytes)
     }
 
+    /// Guards a `memset` or, with a `source`, a `memcpy`.
     fn guard_range(&mut self, target: Reg, source: Option<Reg>, length: Reg) -> Result<(), Halt> {
         self.pin(length, 64)?;
         let bytes = self.thread.get(length).as_known().unwrap_or(0);
@@ -85,7 +87,8 @@ impl Executor<'_, '_> {
         source.map_or(Ok(()), |source| self.guard(source, 0, bytes, Access::Read))
     }
 
-    /// The same bytes on both sides are no fault, since the assignment of a struct to itself copies so.
+    /// Guards a copy whose sides must not overlap. An exact overlap is allowed, since assigning a struct to itself
+    /// makes one.
     fn guard_overlap(&mut self, sides: [Reg; 2], length: Reg) -> Result<(), Halt> {
         let [to, from] = sides.map(|side| self.thread.get(side));
         if to.object() != from.object() {
@@ -97,6 +100,7 @@ impl Executor<'_, '_> {
         if self.thread.state.may_overlap_partly(to, from) { Err(Halt::Fault(OVERLAP)) } else { Ok(()) }
     }
 
+    /// Halts with a memory error on the path on which `bytes` bytes at the pointer are not all valid.
     pub(super) fn guard_pointer(&mut self, pointer: Value, bytes: u64) -> Result<(), Halt> {
         let state = &mut self.thread.state;
         let Ok((id, offset)) = state.split_pointer(pointer) else { return Err(MemoryError::Null.into()) };
@@ -110,7 +114,7 @@ impl Executor<'_, '_> {
         if self.thread.state.lazy_pointers.needed.is_some() {
             return Err(Stop::End.into());
         }
-        // Where the fault is plain, the access itself names it.
+        // A load names the more specific errors, such as a use after free.
         self.thread.state.load(pointer, 1)?;
         Err(MemoryError::OutOfBounds.into())
     }

@@ -1,4 +1,4 @@
-//! Objects of known sizes and links, with unknown values in them.
+//! An input as the executor takes it: objects of known sizes and links, with symbolic values in them.
 
 use retrocheck_replay::memory::Kind;
 use retrocheck_replay::{ObjectId, State, Stop, Value};
@@ -6,29 +6,31 @@ use retrocheck_solver::Term;
 
 #[derive(Clone, Default)]
 pub struct SymbolicInput {
-    /// Each is a block of the heap.
+    /// Each becomes a block of the heap. The first is a list of pointers to the arguments.
     pub objects: Vec<InputObject>,
     /// Whether its links go in a circle, so that a walk along them may never end.
     pub has_cycle: bool,
-    /// Whether the globals that the program can change, and the ghost ones, have unknown values, and not their first.
+    /// Whether ghost variables and the globals that the program can change start with unknown values, instead of their
+    /// initial ones.
     pub has_any_globals: bool,
 }
 
 #[derive(Clone)]
 pub struct InputObject {
     pub bytes: u64,
-    /// The most that any input within the bound has in its place.
+    /// The largest size that this object has in any input within the bound.
     pub max_bytes: u64,
-    /// Only what its type demands, since a caller may pass a part of something larger.
+    /// Only what its type requires, since a caller may pass a part of something larger.
     pub alignment: u32,
-    /// A parameter is. What a pointer leads to may be there only to be written.
+    /// True of an argument. What a pointer leads to may be uninitialised, as an output buffer is.
     pub is_initialised: bool,
-    /// Objects of one kind overlap in other inputs. `None` if no pointer of the caller's leads to it.
+    /// Objects of one class have compatible types, and other inputs cover their overlaps. `None` for an object that no
+    /// pointer of the caller's leads to.
     pub alias_class: Option<usize>,
     pub cells: Vec<InputCell>,
 }
 
-/// A scalar of up to 128 bits. Only a free one may be a bit-field.
+/// A scalar of up to 128 bits in an object. Only a free one may be a bit-field.
 #[derive(Clone, Copy)]
 pub struct InputCell {
     pub bit_offset: u64,
@@ -38,8 +40,9 @@ pub struct InputCell {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum CellContent {
+    /// Any value.
     Free,
-    /// Free to be 0 or 1.
+    /// 0 or 1.
     Truth,
     Zero,
     /// An index into [`SymbolicInput::objects`], and an offset there.
@@ -49,7 +52,7 @@ pub enum CellContent {
 }
 
 impl SymbolicInput {
-    /// Gives the objects, and adds a term to `free` for each cell that is.
+    /// Allocates and fills the objects, and gives their ids. Adds the term of each free cell to `free`, in order.
     pub(super) fn build(&self, state: &mut State, free: &mut Vec<Term>) -> Result<Vec<ObjectId>, Stop> {
         let ids = Vec::from_iter(
             self.objects.iter().map(|it| state.memory.allocate(Kind::Heap, Some(it.bytes), it.alignment)),
@@ -91,7 +94,7 @@ impl SymbolicInput {
         }
         if self.has_any_globals {
             state.memory.forget_changeable_globals();
-            // A global may point to one of them. The first is only the list of parameters.
+            // An unknown global may point to any of the objects, apart from the first, which is the harness's own.
             ids[1..].iter().for_each(|&id| state.memory.escape(id));
         }
         state.lazy_pointers.locations = lazy;

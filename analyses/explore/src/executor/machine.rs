@@ -71,6 +71,7 @@ impl<'a> Machine<'a> for Executor<'a, '_> {
 }
 
 impl Executor<'_, '_> {
+    /// Forks on the cases of a `switch`, and gives the index of this path's target. The default is 0.
     fn choose(&mut self, switch: &Switch) -> Result<usize, Halt> {
         let (subject, width) = switch.subject.ok_or_else(|| Stop::unsupported("a jump in inline assembly"))?;
         let subject = self.thread.get(subject);
@@ -78,7 +79,7 @@ impl Executor<'_, '_> {
             let choice = interpreter::known_choice(&self.thread.state, switch, subject);
             return Ok(choice.ok_or_else(|| Stop::unsupported("a jump to an unknown label"))?);
         }
-        // A known subject is decided like any other, since the path numbers its decisions.
+        // Even a known subject goes through `decide`, so that decisions have the same numbers whenever a prefix is run.
         for choice in 1..switch.targets.len() {
             let is_chosen = interpreter::leads_to(&mut self.thread.state, switch, (subject, width), choice);
             if self.decide(is_chosen)? {

@@ -1,4 +1,8 @@
-//! Runs a function with no trace, on an input whose values are unknown. A [`SymbolicPath`] takes the decisions.
+//! The symbolic executor: runs one path of a function with no trace, on an input whose values are unknown.
+//!
+//! It is a `machine` of replay's interpreter, so each op means what it does in replay. A [`SymbolicPath`] takes the
+//! decisions that a trace would have. Before each op, `faults` forks off the executions in which it would fail.
+//! `subobjects`, `aliasing` and `required_ranges` note the gaps: executions that this path does not stand for.
 //!
 //! Invariant: every execution from that input follows this path, or one of the alternatives that it notes, or ends in a
 //! stop that is reported. So each decision is offered to the path, and nothing is assumed that it did not choose.
@@ -28,7 +32,8 @@ pub use self::input::{CellContent, InputCell, InputObject, SymbolicInput};
 pub use self::path::{PathPrefix, SymbolicPath};
 
 const MAX_OPS: u64 = 20_000_000;
-/// Lower, since there are many such inputs, and most walks that go on for so long are going round.
+/// The limit for an input whose links form a cycle. There are many of those, and a long path on one is most likely an
+/// endless loop.
 const MAX_OPS_WITH_CYCLE: u64 = 20_000;
 
 /// How a path ended. Each text names a file and line.
@@ -39,10 +44,11 @@ pub enum PathEnd {
     /// No input takes the path.
     Impossible,
     Aborted(String),
-    /// C promises nothing of what comes after.
+    /// A memory error or a trap, after which C promises nothing.
     Fault(String),
+    /// It came to something that the executor does not support, or to a limit.
     Unfollowed(String),
-    /// It needs the target of one of the input's undecided pointers, by its number among them.
+    /// It read a lazy pointer, so it must be run again with each target. Has the pointer's index among the lazy ones.
     NeedsPointer(usize),
 }
 
@@ -51,7 +57,7 @@ enum Halt {
     Stop(Stop),
     Exit,
     Abort,
-    /// What it does, as in "it divides by zero".
+    /// With what the function does, such as "divides by zero".
     Fault(&'static str),
 }
 
@@ -61,7 +67,8 @@ impl<T: Into<Stop>> From<T> for Halt {
     }
 }
 
-/// `entry` takes the address of the input's first object. Also gives a term for each of the input's free cells.
+/// Runs one path from `entry`, which takes the address of the input's first object. Gives how it ended, and a term for
+/// each of the input's free cells.
 pub(crate) fn execute(
     (image, entry): (&Image, FunctionId),
     input: &SymbolicInput,
@@ -83,7 +90,7 @@ pub(crate) fn execute(
     };
     let mut cells = Vec::new();
     let halt = executor.run(entry, input, &mut cells).err();
-    // Annotations read globals too.
+    // Annotations read globals too, and their reads do not pass through the executor.
     Vec::from_iter(executor.thread.state.memory.paged_globals()).into_iter().for_each(|id| executor.note_use(id));
     if executor.thread.state.lazy_pointers.needed.is_none() {
         executor.note_possible_aliases();
@@ -108,7 +115,7 @@ struct Executor<'a, 'r> {
     observer: &'r mut dyn Observer,
     path: &'r mut SymbolicPath,
     subobjects: SubobjectBounds,
-    /// One for each of the input's objects.
+    /// The id in memory of each of the input's objects.
     inputs: Vec<ObjectId>,
     stack: StackUsage,
     /// The objects of the input that the `requires` only asks to be readable.
@@ -130,7 +137,7 @@ impl<'a> Executor<'a, '_> {
             let (function, op) = (frame.function, frame.function.code[frame.next]);
             frame.next += 1;
             let stepped = self.step(function, op);
-            // Also where the `requires` has ended the path, since it may have pruned too much.
+            // This comes before a halt is passed on: a `requires` that rejects this input may accept a larger one.
             if !self.thread.state.required.ranges.is_empty() {
                 self.apply_required_ranges(input, &ids);
             }
@@ -152,15 +159,18 @@ impl<'a> Executor<'a, '_> {
         Ok(())
     }
 
+    /// Notes something that the path does not cover, with the current file and line.
     fn note_gap(&mut self, what: &str) {
         self.path.gaps.insert(format!("{what} at {}", self.thread.position()));
     }
 
+    /// Notes the object if it is a global that the program can change, since its first value is then not the only one.
     fn note_use(&mut self, id: ObjectId) {
         let global = self.thread.state.memory.changeable_global(id).map(|it| self.thread.program.global(it));
         self.path.globals.extend(global.map(|it| it.name.clone()));
     }
 
+    /// Forks on a condition, and gives its truth on this path.
     fn decide(&mut self, condition: Value) -> Result<bool, Halt> {
         Ok(self.path.decide(&mut self.thread.state, condition)?)
     }
@@ -175,7 +185,7 @@ impl<'a> Executor<'a, '_> {
         Ok(self.path.pin(&mut self.thread.state, number, width)?)
     }
 
-    /// Makes a register's number, or its offset in an object, known.
+    /// Concretises a register: forks on the values of its number, or of its offset if it is a pointer.
     fn pin(&mut self, register: Reg, width: u8) -> Result<(), Halt> {
         let value = self.thread.get(register);
         let number = Value::known(self.known(value.offset(), width)?);

@@ -1,6 +1,7 @@
-//! One way through a function's decisions, and the other ways that branch off it.
+//! One path through a function's decisions, and the alternatives that fork off it.
 //!
-//! Nothing is copied at a fork. Each alternative is run from the start, and takes its earlier choices without the solver.
+//! No state is copied at a fork. Each alternative is a path prefix, which is run from the start and repeats its choices
+//! without the solver.
 
 use std::collections::BTreeSet;
 
@@ -9,17 +10,17 @@ use retrocheck_solver::{Answer, Comparison, Solver, Term};
 
 use super::PossibleAlias;
 
-/// A loop on an unbounded number would fork for ever.
+/// The most forks on one path, since a loop on an unbounded number would fork for ever.
 const MAX_FORKS: usize = 256;
-/// Of a size or an index that must be known.
+/// The most values that are tried for a size or an index that must be concrete.
 const MAX_VALUES: usize = 64;
 
 pub type PathPrefix = Vec<PathChoice>;
 
-/// What was chosen where the solver had to be asked.
+/// The value that was chosen at a decision for which the solver had to be asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct PathChoice {
-    /// Its number among all decisions, open or not.
+    /// The decision's number on the path, counting those that needed no solver.
     serial: u64,
     value: u64,
     /// Whether another value was feasible.
@@ -28,19 +29,22 @@ pub struct PathChoice {
 
 #[derive(Default)]
 pub struct SymbolicPath {
+    /// The prefix that it was given, followed by its own choices.
     pub choices: PathPrefix,
+    /// A prefix for each feasible choice that it did not take.
     pub alternatives: Vec<PathPrefix>,
-    /// Whether some values of a size were left out.
+    /// Whether a size or an index had more values than were tried.
     pub is_partial: bool,
-    /// What else it does not cover, though it went on.
+    /// What else it does not cover, in words.
     pub gaps: BTreeSet<String>,
     /// The globals that it used and that the program can change.
     pub globals: BTreeSet<String>,
     pub possible_aliases: Vec<PossibleAlias>,
     /// Whether an annotation used a ghost variable that outlives the call.
     pub uses_ghosts: bool,
-    /// Whether it took an allocation to succeed.
+    /// Whether it assumed that an allocation succeeds.
     pub allocates: bool,
+    /// How many of `choices` have been used.
     taken: usize,
     serial: u64,
 }
@@ -50,6 +54,7 @@ impl SymbolicPath {
         Self { choices, ..Self::default() }
     }
 
+    /// Chooses the truth of a condition, and assumes it. If the solver cannot tell, both count as feasible.
     pub(super) fn decide(&mut self, state: &mut State, condition: Value) -> Result<bool, Stop> {
         let sides = |solver: &mut Solver, condition| match solver.any(&[condition]) {
             Answer::Always => vec![1],
@@ -60,6 +65,7 @@ impl SymbolicPath {
         Ok(self.choose(state, condition, 1, sides)? != 0)
     }
 
+    /// Chooses the least feasible value of a number, and assumes it.
     pub(super) fn pin(&mut self, state: &mut State, number: Value, width: u8) -> Result<u64, Stop> {
         if width > 64 {
             return Err(Stop::unsupported("a size of more than 64 bits"));
@@ -71,6 +77,7 @@ impl SymbolicPath {
         })
     }
 
+    /// Takes the prefix's value for this decision if it has one, and else forks on the `feasible` values.
     fn choose(
         &mut self,
         state: &mut State,
@@ -95,6 +102,7 @@ impl SymbolicPath {
         Ok(chosen)
     }
 
+    /// Chooses the first of the values, and notes an alternative for each other.
     fn fork(&mut self, mut values: Vec<u64>) -> Result<u64, Stop> {
         self.is_partial |= values.len() > MAX_VALUES;
         values.truncate(MAX_VALUES);
@@ -114,7 +122,8 @@ impl SymbolicPath {
     }
 }
 
-/// Adds those within the range that the path may allow, in rising order, until there are too many.
+/// Adds the term's values from `low` to `high` that the path may allow, in rising order. Stops once there are more than
+/// [`MAX_VALUES`].
 fn least_values(solver: &mut Solver, term: Term, (low, high): (u64, u64), values: &mut Vec<u64>) {
     let [from, to] = [low, high].map(|bound| solver.constant(solver.width(term), bound.into()));
     let (above, below) = (solver.compare(Comparison::Ule, from, term), solver.compare(Comparison::Ule, term, to));

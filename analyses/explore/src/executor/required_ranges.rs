@@ -1,4 +1,4 @@
-//! Where the `requires` allows inputs that the objects of an exploration do not stand for: larger or read-only ones.
+//! Notes a gap where the `requires` allows objects that no input stands for: larger ones, or read-only ones.
 
 use retrocheck_program::ir::Restriction;
 use retrocheck_replay::memory::Access;
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Executor, SymbolicInput};
 
 impl Executor<'_, '_> {
-    /// Once the `requires` has been evaluated. `ids` are those of the input's objects.
+    /// Compares what the `requires` asked of each object with what the input gives. `ids` are those of its objects.
     pub(super) fn apply_required_ranges(&mut self, input: &SymbolicInput, ids: &[ObjectId]) {
         let ranges = std::mem::take(&mut self.thread.state.required.ranges);
         for (object, &id) in input.objects.iter().zip(ids) {
@@ -27,6 +27,7 @@ impl Executor<'_, '_> {
         }
     }
 
+    /// Records a write for the aliasing check, and notes a gap if the caller may pass read-only memory there.
     pub(super) fn note_write(&mut self, pointer: Value, bytes: u64) {
         self.thread.state.note_writing(pointer, bytes);
         if pointer.object().is_some_and(|id| self.may_be_constant.contains(&id)) {

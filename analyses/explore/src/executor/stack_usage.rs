@@ -14,14 +14,14 @@ const OVERFLOW: Halt = Halt::Fault("may overflow the stack");
 
 #[derive(Default)]
 pub(super) struct StackUsage {
-    /// For each call, its bytes and those of its callers.
+    /// For each call under way, the bytes of its frame and of all its callers' frames.
     totals: Vec<u64>,
-    /// The total at each mark that the end of a variable-length array may go back to.
+    /// Each saved stack pointer, with the total to go back to when a variable-length array's scope ends.
     marks: Vec<(Value, u64)>,
     frame_sizes: FxHashMap<GlobalId, u64>,
 }
 
-/// A variable has its room outside its block too. An `alloca` counts when it is made.
+/// Estimates a frame. Each variable counts for the whole call, whatever its scope. An `alloca` is added when it runs.
 fn frame_size(function: &Function) -> u64 {
     let variables = function.code.iter().filter_map(|op| match op {
         Op::BeginLifetime { variable, size, .. } => Some((*variable, u64::from(*size))),
@@ -33,7 +33,7 @@ fn frame_size(function: &Function) -> u64 {
 }
 
 impl StackUsage {
-    /// `depth` counts this call.
+    /// Adds a call's frame. `depth` is the number of calls under way, this one included.
     pub fn enter(&mut self, function: &Function, depth: usize) -> Result<(), Halt> {
         let bytes = *self.frame_sizes.entry(function.address).or_insert_with(|| frame_size(function));
         self.totals.push(self.total());
@@ -44,7 +44,7 @@ impl StackUsage {
         self.totals.pop();
     }
 
-    /// `None` is more than a number holds.
+    /// Adds an `alloca` or a variable-length array. `None` stands for a size that overflowed.
     pub fn allocate(&mut self, bytes: Option<u64>) -> Result<(), Halt> {
         self.set_total(self.total() + bytes.filter(|&bytes| bytes <= MAX_VARIABLE_BYTES).ok_or(OVERFLOW)?)
     }

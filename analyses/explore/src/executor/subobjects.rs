@@ -1,7 +1,7 @@
-//! Follows each pointer that was made from a part of a larger object, such as a struct's member.
+//! Subobject bounds: tracks which members and array rows each pointer was derived through.
 //!
-//! An access past that subobject stays inside the object, so it need not crash and no test can confirm it. The path goes
-//! on as the machine would, and notes a gap.
+//! An access that leaves such a subobject may stay inside the whole object, so it need not crash and no test can
+//! confirm it. The path goes on as the hardware would, and notes a gap.
 
 use std::rc::Rc;
 
@@ -22,15 +22,15 @@ struct Subobject {
     region: Region,
 }
 
-/// The parts through which a pointer was made, outermost first. Never empty.
+/// The subobjects through which a pointer was derived, outermost first. Never empty.
 type SubobjectChain = Rc<[Subobject]>;
 
-/// The nest of each pointer that has one.
+/// Shadow state that holds the chain of each pointer that has one.
 #[derive(Default)]
 pub(super) struct SubobjectBounds {
-    /// By the position among all frames' registers.
+    /// Keyed by a register's position among those of all frames.
     in_registers: FxHashMap<usize, SubobjectChain>,
-    /// The pointer that was last stored at each place.
+    /// The pointer that was last stored at each address, with its chain. That is stale if memory now holds another.
     in_memory: FxHashMap<(ObjectId, u64), (Value, Option<SubobjectChain>)>,
     /// For the pointers that reach memory without a store: in a copy of a struct, or as an argument for `...`.
     by_value: FxHashMap<Value, SubobjectChain>,
@@ -46,6 +46,7 @@ impl SubobjectBounds {
 }
 
 impl Executor<'_, '_> {
+    /// The chain of a register, unless the register has since come to point into another object.
     fn chain_at(&self, position: usize) -> Option<SubobjectChain> {
         let chain = self.subobjects.in_registers.get(&position)?;
         (chain[0].start.object() == self.thread.registers[position].object()).then(|| chain.clone())
@@ -55,7 +56,7 @@ impl Executor<'_, '_> {
         self.chain_at(register.position(self.thread.frame().base))
     }
 
-    /// Of so many bytes, from that far behind the pointer.
+    /// Notes a gap if an access to `bytes` bytes at `pointer + skip` leaves a subobject of the pointer's chain.
     pub(super) fn guard_subobjects(&mut self, pointer: Reg, skip: u64, bytes: u64) -> Result<(), Halt> {
         let Some(chain) = self.chain_of(pointer).filter(|_| bytes > 0) else { return Ok(()) };
         let (pointer, state) = (self.thread.get(pointer), &mut self.thread.state);
@@ -82,10 +83,11 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
+    /// The pointer's chain, extended by a subobject that starts where it points.
     fn confined(&self, pointer: Reg, bytes: u64, region: Region) -> Result<Option<SubobjectChain>, Halt> {
         let (start, mut chain) = (self.thread.get(pointer), self.chain_of(pointer).unwrap_or_default().to_vec());
         if region == Region::Whole {
-            // A pointer that has come back to what it was taken from may go to any part of that.
+            // A pointer that is back at an enclosing struct may go to any member of it, so inner bounds are dropped.
             let is_same =
                 |subobject: &Subobject| (subobject.start, subobject.bytes, subobject.region) == (start, bytes, region);
             if let Some(depth) = chain.iter().position(is_same) {
@@ -101,6 +103,7 @@ impl Executor<'_, '_> {
         Ok(start.object().map(|_| chain.into()))
     }
 
+    /// The chain of the pointer that is in memory at that address.
     fn stored_chain(&mut self, at: Reg, displacement: i32) -> Option<SubobjectChain> {
         let at = self.thread.state.displace(self.thread.get(at), i64::from(displacement) as u64);
         let (pointer, _) = self.thread.state.inspect(at, POINTER_BYTES);
@@ -120,7 +123,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// Before the op runs.
+    /// Gives an op's result the chain of the pointer that it comes from. Call it before the op runs.
     pub(super) fn propagate_subobjects(&mut self, op: Op) -> Result<(), Halt> {
         let (base, function) = (self.thread.frame().base, self.thread.frame().function);
         let (to, chain) = match op {
@@ -168,7 +171,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// Once a call has entered its function.
+    /// Gives the parameters the chains of their arguments. Call it once the callee's frame has been pushed.
     pub(super) fn pass_subobjects_to_callee(&mut self) {
         let [.., caller, callee] = &self.thread.frames[..] else { return };
         for (index, argument) in caller.pending_call().arguments.iter().enumerate() {
@@ -186,7 +189,7 @@ impl Executor<'_, '_> {
     }
 }
 
-/// Where a load that may give a pointer puts it, and where it finds it.
+/// The destination, address and displacement of a load that is as wide as a pointer.
 fn pointer_load(op: Op) -> Option<(Reg, Reg, i32)> {
     match op {
         Op::Load { to, at, displacement, bytes: POINTER_BYTES } => Some((to, at, displacement)),

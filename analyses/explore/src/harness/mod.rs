@@ -1,4 +1,4 @@
-//! The C programs that call the function: one for replay to enter, and a test for each failure.
+//! The C programs that call the function: one for the executor to enter, and a test for each failure.
 
 mod build_folder;
 

@@ -40,8 +40,8 @@ impl InputSpace<'_> {
         if self.is_member(a, b.0, b.1.bytes.clone()) || self.is_member(b, a.0, a.1.bytes.clone()) {
             return false;
         }
-        // A node overlaps only what has its layout, or else no function could be proved that changes both a list and
-        // the struct that holds its head.
+        // A node is taken to overlap only objects with its layout. Otherwise nothing could be proved of a function that
+        // changes both a list and the struct that holds its head.
         let needs_same_layout = [a, b].iter().any(|(it, _)| self.element(it).is_node) && !is_byte(a) && !is_byte(b);
         !needs_same_layout || self.is_laid_out_in(a, b.0) || self.is_laid_out_in(b, a.0)
     }

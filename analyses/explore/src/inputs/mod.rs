@@ -1,8 +1,8 @@
-//! Which inputs there are. `docs/explore.md` lists them.
+//! The inputs of a function up to a bound. `docs/explore.md` lists them.
 //!
 //! Pointers are initialised lazily, as in Korat and Java PathFinder: a shape leaves each one undecided until a path or
-//! an annotation reads it, and then gives way to one shape for each target. So the `requires` prunes the links as it
-//! reads them, and no shape need be guessed.
+//! an annotation reads it, and `refinement` then replaces it by one shape for each target. So the `requires` prunes the
+//! links as it reads them, and no shape need be guessed.
 
 mod aliasing;
 mod array_usage;
@@ -29,7 +29,7 @@ pub struct InputSpace<'a> {
     elements: FxHashMap<TypeId, Result<ElementType, String>>,
     arrays: ArrayUsage,
     bound: u64,
-    /// The shape that has only the parameters, with every pointer undecided.
+    /// The shape that has only the parameters, with every pointer still lazy.
     pub start: InputShape,
 }
 
@@ -37,7 +37,7 @@ pub struct InputSpace<'a> {
 struct ElementType {
     layout: TypeLayout,
     bytes: u64,
-    /// Whether its pointers can lead to another of its type.
+    /// Whether its pointers can lead to another of its type, as in a list or a tree.
     is_node: bool,
 }
 

@@ -15,7 +15,7 @@ const MAX_TARGETS: usize = 50_000;
 /// The shapes that take the place of one, once a pointer of it is needed.
 #[derive(Default)]
 pub struct Refinement {
-    /// Each with whether an older object has moved or grown, so that what was chosen on the way here no longer applies.
+    /// Each with whether an older object has moved or grown, in which case the path's prefix no longer applies.
     pub shapes: Vec<(InputShape, bool)>,
     /// In words, which targets the pointer was given.
     pub description: Option<String>,
@@ -24,15 +24,15 @@ pub struct Refinement {
 }
 
 impl InputSpace<'_> {
-    /// Gives a shape for each target of one pointer. `number` counts the shape's undecided pointers in order.
+    /// Gives a shape for each target of one pointer. `number` is its index among the shape's lazy pointers.
     pub fn refine(&self, shape: &InputShape, number: usize) -> Refinement {
         let scalars =
             shape.objects.iter().enumerate().flat_map(|(index, it)| self.scalars(it).map(move |it| (index, it)));
         let mut lazy = scalars.filter(|(_, scalar)| scalar.content == CellContent::Lazy);
-        let (object, InputScalar { leaf, bit_offset, .. }) = lazy.nth(number).expect("replay counts them alike");
+        let (object, InputScalar { leaf, bit_offset, .. }) = lazy.nth(number).expect("the executor counts them alike");
         let (pointer, name) =
             (ShapeAddress { object, offset: bit_offset / 8 }, leaf.name().unwrap_or(&shape.objects[object].name));
-        let &Type::Pointer(ty) = self.model.ty(leaf.ty) else { unreachable!("only a pointer is undecided") };
+        let &Type::Pointer(ty) = self.model.ty(leaf.ty) else { unreachable!("only a pointer is lazy") };
         let linked = |target| {
             let mut shape = shape.clone();
             shape.link(pointer, target);
@@ -77,7 +77,7 @@ impl InputSpace<'_> {
         refinement
     }
 
-    /// Adds the shapes in which a new array overlaps an older one, each within the bound, and together they are longer.
+    /// Adds the shapes in which a new array partly overlaps an older one, so that together they exceed the bound.
     fn add_long_overlaps(
         &self,
         shape: &InputShape,

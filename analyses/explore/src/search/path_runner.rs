@@ -9,7 +9,7 @@ use retrocheck_spec::Bound;
 
 use crate::executor::{self, PathEnd, PathPrefix, SymbolicInput, SymbolicPath};
 
-/// An example's numbers stay this near 0 if they can.
+/// An example's numbers stay within this distance of 0 if they can.
 const SMALL: u128 = 100;
 
 pub struct PathRunner {
@@ -20,7 +20,7 @@ pub struct PathRunner {
 pub struct PathResult {
     pub path: SymbolicPath,
     pub ending: PathEnd,
-    /// One for each assertion, of the visits up to the ending. Empty if the path is impossible or undecided.
+    /// For each assertion, the result of its visits on this path. Empty if the path is impossible or needs a pointer.
     pub findings: Vec<Finding>,
 }
 
@@ -31,7 +31,7 @@ impl PathRunner {
         Ok(Self { entry: checker.image().function_named(entry), checker })
     }
 
-    /// Takes the given choices, and then the first of each that is feasible.
+    /// Runs the path that starts with the given prefix, and then takes the first feasible choice at each decision.
     pub fn follow(&self, worker: &mut Worker, input: &SymbolicInput, choices: PathPrefix) -> PathResult {
         let (solver, mut path) = (&mut worker.solver, SymbolicPath::new(choices));
         let (ending, findings) = match self.execute(solver, input, &mut path) {
@@ -61,7 +61,7 @@ impl PathRunner {
         cells.into_iter().map(|cell| fix_simplest_value(solver, cell)).collect()
     }
 
-    /// Also gives a term for each of the input's free cells. `None` if the entry was not recorded.
+    /// Runs a path, and gives its end, its visits and a term for each free cell. `None` if the entry was not recorded.
     fn execute(
         &self,
         solver: &mut Solver,
@@ -78,7 +78,7 @@ impl PathRunner {
     }
 }
 
-/// Gives a term the plainest value that the path allows, and keeps it there.
+/// Picks a value that the path allows, the nearest to 0 by preference, and assumes it so that later picks agree.
 fn fix_simplest_value(solver: &mut Solver, term: Term) -> Option<u128> {
     let width = solver.width(term);
     let [zero, small, negative] = [0, SMALL, SMALL.wrapping_neg()].map(|value| solver.constant(width, value));

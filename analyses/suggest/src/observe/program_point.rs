@@ -1,4 +1,5 @@
-//! What a contract on a function could speak of: its parameters, its result, what they point to, and its globals.
+//! The variables that a function's contract could speak of: its parameters, its result, what they point to, and the
+//! globals that it names. "Program point" and "variable" are Daikon's words, and a variable may be `p->count`.
 
 use retrocheck_explain::{MappedFunction, SourceMap};
 use retrocheck_program::source::{FloatFormat, Meaning, SourceFunction, SourceModel, Type, TypeId};
@@ -6,9 +7,10 @@ use retrocheck_spec::{Access, mentions, token_spans};
 use rustc_hash::FxHashSet;
 
 const MAX_VARIABLES: usize = 40;
-/// Of one parameter or global, so that a large struct leaves room for the others.
+/// The most that come from one parameter or global, so that a large struct leaves room for the others.
 const MAX_VARIABLES_PER_ROOT: usize = 16;
 
+/// A function, with the variables that are read at its entry and its return.
 #[derive(Clone)]
 pub struct ProgramPoint<'a> {
     pub source: &'a SourceModel,
@@ -18,17 +20,18 @@ pub struct ProgramPoint<'a> {
 
 #[derive(Clone, PartialEq)]
 pub struct VariableInfo<'a> {
-    /// As an annotation writes it.
+    /// The expression, as an annotation writes it.
     pub text: String,
     pub sort: VariableSort,
-    /// Of a scalar, or of an array's elements.
+    /// The type of a scalar, or of an array's elements.
     pub ty: TypeId,
-    /// The gauge of the pointer that it lies behind.
+    /// The index of the pointer variable through which it is reached.
     pub behind: Option<usize>,
-    /// Whether the caller sees it change.
+    /// Whether the caller would see a change to it, as with a global or what a pointer leads to.
     pub is_memory: bool,
-    /// A variable, or else the result.
+    /// The parameter or global that the expression starts from. `None` for the result.
     pub(super) root: Option<&'a Meaning>,
+    /// The way from the root to the value.
     pub(super) accesses: Vec<Access>,
 }
 
@@ -40,7 +43,7 @@ pub enum VariableSort {
     },
     Real,
     Pointer,
-    /// Of numbers. What a pointer points to has no length.
+    /// An array of numbers. One that is reached through a pointer has no declared length.
     Array {
         length: Option<u64>,
     },
@@ -91,12 +94,13 @@ impl<'a> ProgramPoint<'a> {
         text.get(body.start as usize..body.end as usize).unwrap_or_default()
     }
 
+    /// Whether the function's body has that name followed by `[`.
     fn is_indexed(&self, name: &str) -> bool {
         let (body, tokens) = (self.body(), token_spans(self.body()));
         tokens.windows(2).any(|pair| body[pair[0].clone()] == *name.as_bytes() && body[pair[1].start] == b'[')
     }
 
-    /// `char` is text, unless it stands alone.
+    /// Whether an array of this type counts as an array of numbers. One of plain `char` is text, and does not.
     fn is_element(&self, ty: TypeId) -> bool {
         match self.source.ty(ty) {
             Type::Integer { name, bytes, .. } => name != "char" && *bytes <= 8,
@@ -104,7 +108,8 @@ impl<'a> ProgramPoint<'a> {
         }
     }
 
-    /// Adds the scalars and arrays of an object. A struct is looked into behind a parameter or the result only.
+    /// Adds the scalars and arrays in an object, until there are `limit` variables. Of pointers to structs, only a
+    /// parameter or the result is followed.
     fn add(&mut self, object: VariableInfo<'a>, limit: usize) {
         if self.variables.len() >= limit {
             return;

@@ -1,4 +1,4 @@
-//! Reads the gauges of some of a run's calls, as they begin and as they return.
+//! Reads the variables of a sample of one run's calls, on entry and on return.
 
 use retrocheck_explain::{CallStack, LocationKind, Tracer, TypedAddress, ValueReader, Visitor};
 use retrocheck_monitor::inspect::{Precision, Sample};
@@ -10,30 +10,33 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::program_point::{ProgramPoint, VariableInfo, VariableSort};
 
-/// No more of an array is read.
+/// Only this many elements of an array are read.
 pub const MAX_ELEMENTS: usize = 32;
 
 /// The least and the greatest value that the run allows.
 pub type Interval = [f64; 2];
-/// For each gauge: one interval or, for an array, several. None if it cannot be read.
+/// For each variable: one interval for a scalar, one for each element of an array, or none if it cannot be read.
 pub type Readings = Vec<SmallVec<[Interval; 1]>>;
 
 #[derive(Serialize, Deserialize)]
 pub struct SampledCall {
+    /// The function's index among [`ProgramPoint::all`].
     pub point: usize,
     pub before: Readings,
     pub after: Readings,
-    /// The gauges that are left with other unknown values, which intervals do not show.
+    /// The variables that hold other terms on return than on entry. Their intervals may still be equal.
     pub replaced: Vec<usize>,
 }
 
+/// Like [`Readings`], but as terms, which the rest of the path may still narrow.
 type Samples = Vec<Vec<Sample>>;
 
+/// A sampled call that has not returned yet.
 struct OpenCall {
     number: u64,
     /// Which of the function's kept calls it will be.
     slot: usize,
-    /// Found on entry, since the function may change its parameters.
+    /// The address of each variable, found on entry, since the function may change its parameters.
     objects: Vec<Option<TypedAddress>>,
     before: Samples,
 }
@@ -41,13 +44,16 @@ struct OpenCall {
 struct CallSampler<'a> {
     points: &'a [Option<&'a ProgramPoint<'a>>],
     max_calls: usize,
+    /// For each function, how often it has been called.
     counts: Vec<u64>,
     open: Vec<OpenCall>,
+    /// For each function, its sampled calls' values on entry and on return. `None` until the call returns.
     kept: Vec<Vec<Option<[Samples; 2]>>>,
 }
 
 impl CallSampler<'_> {
-    /// Each call has the same chance to be among those kept in the end.
+    /// Reservoir sampling: gives the slot for a new call, or `None` to skip it. All calls are equally likely to be
+    /// kept.
     fn slot(&mut self, function: usize) -> Option<usize> {
         self.counts[function] += 1;
         let (count, kept) = (self.counts[function], &mut self.kept[function]);
@@ -86,7 +92,7 @@ impl Visitor for CallSampler<'_> {
         if location.kind != LocationKind::Return {
             return;
         }
-        // Those that `longjmp` left.
+        // Drops the calls that `longjmp` left without a return.
         while self.open.pop_if(|call| call.number > number).is_some() {}
         let Some(OpenCall { slot, objects, before, .. }) = self.open.pop_if(|call| call.number == number) else {
             return;
@@ -109,7 +115,8 @@ fn read(reader: &mut ValueReader, variable: &VariableInfo, object: Option<TypedA
     (0..count).map_while(|index| reader.neighbour(object?, index).and_then(|it| reader.scalar(it))).collect()
 }
 
-/// `points` has those of [`ProgramPoint::all`] that are wanted. Of each, at most `max_calls` are measured.
+/// Samples at most `max_calls` calls of each function. `points` is in the order of [`ProgramPoint::all`], with `None`
+/// for each function that is not wanted.
 pub fn sample_calls(
     tracer: &Tracer,
     worker: &mut Worker,

@@ -53,10 +53,12 @@ fn rule(
     Rule::about(slice.evidence, RuleKind::Array, &variables, premises, status, |clause| (text(clause), formula.clone()))
 }
 
+/// Whether some element is certainly not in that relation to `limit`, in one call.
 fn has_exception(slice: &ArraySlice, call: usize, relation: CompareOp, limit: Interval) -> Option<bool> {
     Some(slice.elements(call)?.iter().any(|&element| relation.decide(element, limit) == Some(false)))
 }
 
+/// The text of the rule that every element is in that relation to `right`.
 fn each(slice: &ArraySlice, clause: ClauseKind, relation: CompareOp, right: &str) -> String {
     let (i, length) = (&slice.index, slice.length(clause));
     format!("\\forall integer {i}; 0 <= {i} < {length} ==> {} {} {right}", slice.element(i, clause), relation.symbol())

@@ -150,7 +150,7 @@ fn find_premises(evidence: &Evidence, predicates: &[Premise], conclusion: &Atom)
     };
     let speaks_of_results = evidence.variables[conclusion.left].info.is_of_result();
     let is_usable = |predicate: &Premise| !(speaks_of_results && evidence.variables[predicate.atom.left].is_after);
-    // What one flag nearly decides is worth saying, even where other rules cover the same calls.
+    // A single equality that nearly decides the conclusion is worth a rule, even where others cover the same calls.
     let is_flag = |predicate: &&Premise| is_usable(predicate) && matches!(predicate.atom.relation, Eq | Ne);
     let decides = |predicate: &&Premise| {
         let (support, exceptions) = (keeping.shared(&predicate.surely), breaking.shared(&predicate.maybe));

@@ -48,12 +48,14 @@ pub fn rules(evidence: &Evidence) -> (Vec<Rule>, Vec<Atom>) {
     (rules, partial.into_iter().map(|(_, atom)| atom).collect())
 }
 
-/// Whether all its numbers appear in the function. Some equation fits any handful of calls, but seldom such a one.
+/// Whether all the equation's numbers appear in the function. Some equation fits any handful of calls, but seldom with
+/// those numbers.
 fn is_from_the_code(evidence: &Evidence, atom: &Atom) -> bool {
     let mut numbers = atom.terms.iter().map(|term| term.0).chain([atom.constant]).map(f64::abs);
     numbers.all(|number| number <= 1.0 || evidence.own_constants().iter().any(|it| it.abs() == number))
 }
 
+/// All subsets that are not empty and have at most `limit` items.
 fn subsets(items: &[usize], limit: usize) -> Vec<Vec<usize>> {
     let mut all = vec![Vec::new()];
     for &item in items {

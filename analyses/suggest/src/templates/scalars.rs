@@ -8,7 +8,7 @@ use crate::slice::ArraySlice;
 
 /// A larger bound most likely comes from the type or is an address, so it is not offered.
 const MAX_LIMIT: f64 = 1e9;
-/// How many calls are paired off to see what chance would give.
+/// How many calls are paired with each other, to estimate how often a comparison would fail by chance.
 const PAIRED_CALLS: usize = 48;
 const MAX_ASSIGNED: usize = 8;
 
@@ -57,6 +57,7 @@ pub fn rules(evidence: &Evidence) -> Vec<Rule> {
     rules
 }
 
+/// Offers rules that compare a number with 0, with its usual values, and with the ends of its range.
 fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(RuleKind, Atom, bool)) {
     let variable = &evidence.variables[index];
     let count = |relation: CompareOp, value: f64| {
@@ -85,7 +86,7 @@ fn bounds(evidence: &Evidence, index: usize, offer: &mut impl FnMut(RuleKind, At
         } else if count(Eq, end) >= 5 || !variable.is_exact {
             offer(RuleKind::Extreme, Atom::with(index, within, end), false);
         }
-        // A limit that values pile up at, and a few get past.
+        // A constant that many results equal and a few get past looks like a clamp with a hole in it.
         for &limit in evidence.constants.iter().filter(|&&it| variable.range[0] < it && it < variable.range[1]).take(32)
         {
             if variable.is_after && (limit, within) != (0.0, Ge) && count(Eq, limit) >= 8 * count(beyond, limit).max(1)
@@ -112,7 +113,7 @@ fn breakage(evidence: &Evidence, atom: &Atom) -> (f64, f64) {
     (by_chance, really as f64 / evidence.distinct.len() as f64)
 }
 
-/// What the function leaves alone, in one `assigns` and piece by piece.
+/// The frame condition: one `assigns` of what the function changes, and an `ensures` for each thing that it does not.
 fn frame(evidence: &Evidence) -> Vec<Rule> {
     let memory = |it: &ValueColumn| it.info.is_memory && it.is_scalar() && it.is_read();
     let mut rules = Vec::new();
@@ -130,7 +131,7 @@ fn frame(evidence: &Evidence) -> Vec<Rule> {
     let changed = Vec::from_iter(changed);
     if changed.len() <= MAX_ASSIGNED {
         let list = if changed.is_empty() { "\\nothing".to_owned() } else { changed.join(", ") };
-        // It implies that each other thing is unchanged, and they do not imply it.
+        // The `assigns` implies each of those `ensures`. The `frame` predicate keeps them from implying it in turn.
         let others = evidence.indices(|it| !it.is_after && it.info.is_memory && !it.is_changed);
         let others = String::from_iter(others.into_iter().map(unchanged));
         rules.push(Rule::plain(

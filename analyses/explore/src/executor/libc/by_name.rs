@@ -1,6 +1,6 @@
-//! What library calls read and write, for the few that are followed though their rows do not say it all.
+//! Guards the library calls whose rows do not say all that they read and write. These few are known by name.
 //!
-//! Any other call is followed only if it is predictable from its row, or takes no pointer.
+//! Any other such call is followed only if it takes no pointer.
 
 use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
 use retrocheck_program::library::{Formula, Manner, Quantity, Returns, Row};
@@ -41,6 +41,7 @@ impl Executor<'_, '_> {
         Ok(true)
     }
 
+    /// Guards a call that is not known by name. False unless it takes only numbers, and has only local effects.
     fn guard_numbers(&mut self, site: &CallSite, row: &Row) -> Result<bool, Halt> {
         match row.returns {
             Returns::Computed(Formula::Divide) => {
@@ -62,17 +63,17 @@ impl Executor<'_, '_> {
         Ok(takes_numbers && row.manner <= Manner::Local)
     }
 
-    /// The call reads so many bytes, from that far behind the argument.
+    /// Guards a read of `bytes` bytes, `skip` bytes past the pointer in argument `index`.
     pub(super) fn guard_read(&mut self, site: &CallSite, index: u8, skip: u64, bytes: u64) -> Result<(), Halt> {
         self.guard(site.arguments[usize::from(index)].parts[0].register, skip, bytes, Access::Read)
     }
 
-    /// The same for what the call writes behind its first argument.
+    /// Guards a write of `bytes` bytes, `skip` bytes past the pointer in the first argument.
     pub(super) fn guard_target(&mut self, site: &CallSite, skip: u64, bytes: u64) -> Result<(), Halt> {
         self.guard(site.arguments[0].parts[0].register, skip, bytes, Access::Write)
     }
 
-    /// The call frees a block, and may read all of it first.
+    /// Guards the freeing of a block. With `is_read`, all of it is read first, as by `realloc`.
     pub(super) fn guard_block(&mut self, pointer: Value, is_read: bool) -> Result<(), Halt> {
         if self.is_equal(pointer, Value::NULL, 64)? {
             return Ok(());
@@ -88,7 +89,8 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// Whether it is a stream that libc had from the start, such as `stderr`. Nothing here can close one.
+    /// Whether the argument is a stream that libc had from the start, such as `stderr`. Those stay valid, since no call
+    /// that closes one is followed.
     fn guard_stream(&mut self, site: &CallSite, index: u8) -> Result<bool, Halt> {
         let stream = self.argument(site, index);
         match stream.object() {

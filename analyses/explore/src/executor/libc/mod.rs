@@ -1,5 +1,5 @@
-//! Library calls on one path. What a call would have logged is predicted with forks, and its row is then applied as in
-//! replay.
+//! Library calls on one path. There is no trace, so what the recorder would have logged of a call is predicted, with
+//! forks. Its row of the library table is then applied as in replay.
 
 mod by_name;
 mod printf;
@@ -16,7 +16,7 @@ use self::scans::ForkingScanner;
 use crate::executor::faults::OVERLAP;
 use crate::executor::{Executor, Halt};
 
-/// No machine grants more, so the promise that allocation does not fail ends here.
+/// Allocation is assumed to succeed, but only below this size, which no machine would grant.
 const MAX_ALLOCATION: u64 = 1 << 40;
 
 impl Executor<'_, '_> {
@@ -54,7 +54,8 @@ impl Executor<'_, '_> {
         Ok(self.argument(site, index).as_known().unwrap_or(u64::MAX))
     }
 
-    /// Also forks off the executions in which the call has a fault. `None` if that cannot be done.
+    /// Predicts what a call would have logged, and forks off the executions in which it has a fault. `None` if the call
+    /// is not supported.
     fn predict<'c>(&mut self, site: &'c CallSite, name: &str, row: &'c Row) -> Result<Option<Prediction<'c>>, Halt> {
         for part in site.arguments.iter().flat_map(|argument| &argument.parts) {
             if self.thread.get(part.register).object().is_some() {

@@ -1,4 +1,4 @@
-//! What `printf` and its kin read, and how long their text is. A path forks on the digits of each number.
+//! What the `printf` family reads, and how long its text is. A path forks on the count of digits of each number.
 
 use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
 use retrocheck_program::library::{Conversion, Count, FormatPiece, Modifiers, format_pieces};
@@ -50,7 +50,8 @@ impl Executor<'_, '_> {
         Ok(length)
     }
 
-    /// Guards the reads. Gives the length only if it `is_wanted`, and not of floats and pointers.
+    /// Guards the reads of the format in argument `format`, and of the strings that it prints. Gives the text's length
+    /// if it `is_wanted` and can be known, which it cannot with a float or a pointer.
     pub(super) fn printed_length(&mut self, site: &CallSite, format: u8, is_wanted: bool) -> Result<Option<u64>, Halt> {
         let mut text = Vec::new();
         while let byte @ 1.. = self.byte(site, format, text.len() as u64)?.as_known().ok_or_else(unfollowed)? {
@@ -118,6 +119,7 @@ impl Executor<'_, '_> {
         Ok(length.map(|length| length.max(field.width)))
     }
 
+    /// Forks on an integer's sign and count of digits, and gives its length without padding.
     fn numeral_length(&mut self, field: &Field, value: Value, width: u8) -> Result<u64, Halt> {
         let (zero, is_signed) = (Value::known(0), matches!(field.letter, b'd' | b'i'));
         let is_negative = self.thread.state.compare(Comparison::Slt, value, zero, width);
@@ -130,7 +132,7 @@ impl Executor<'_, '_> {
             _ => 10,
         };
         let mut digits = field.precision.unwrap_or(1);
-        // The least number with more digits than that.
+        // `next` is the least number that has more than `digits` digits.
         while let Some(next) = u64::checked_pow(radix, digits as u32).filter(|&next| next <= mask(width)) {
             let fits = self.thread.state.compare(Comparison::Ult, magnitude, Value::known(next), width);
             if self.decide(fits)? {

@@ -1,4 +1,4 @@
-//! The executor's way through a scan of libc's: it forks at each exit that may or may not be taken.
+//! Runs libc's scans of strings and memory, with a fork at each byte at which one may or may not stop.
 
 use retrocheck_program::ir::CallSite;
 use retrocheck_replay::libc::{self, ExitsAt, Scan, Scanner};
@@ -12,7 +12,7 @@ pub(super) struct ForkingScanner<'x, 'a, 'r> {
 }
 
 impl Scanner for ForkingScanner<'_, '_, '_> {
-    /// Always known.
+    /// Always a known number, since the path has forked on it.
     type Outcome = Value;
     type Halt = Halt;
 
@@ -41,14 +41,14 @@ impl Scanner for ForkingScanner<'_, '_, '_> {
 }
 
 impl Executor<'_, '_> {
-    /// Reads the byte that is so far behind the pointer in an argument.
+    /// Reads the byte at `index` of the string or array that an argument points to.
     pub(super) fn byte(&mut self, site: &CallSite, argument: u8, index: u64) -> Result<Value, Halt> {
         let at = self.thread.state.displace(self.argument(site, argument), index);
         self.guard_read(site, argument, index, 1)?;
         Ok(self.thread.state.load(at, 1)?)
     }
 
-    /// As `strnlen` on an argument.
+    /// The length of the string that an argument points to, as `strnlen` gives it.
     pub(super) fn length(&mut self, site: &CallSite, argument: u8, limit: u64) -> Result<u64, Halt> {
         Ok(libc::length(&mut ForkingScanner { executor: self, site }, argument, limit)?.bits)
     }

@@ -1,18 +1,24 @@
-//! Every place of a build that replay can watch, with its line and its part in the control flow.
+//! Maps each location that replay can watch to its source line and its role in the control flow.
+//!
+//! Files, functions, locations and loops are named throughout the crate by their indices in a [`SourceMap`].
+
+mod branches;
+mod file;
 
 use std::ops::Range;
 use std::path::Path;
 
-use retrocheck_monitor::inspect::function_of;
 use retrocheck_program::source::{
     FileId, Place, PlaceId, Role, Scope, SourceFunctionId, SourceModel, Span, StatementKind,
 };
 use retrocheck_program::{Build, UnitId, Watch};
-use retrocheck_spec::Bound;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// More of a line is not quoted.
+pub use self::branches::{Direction, TakenBranch};
+pub use self::file::MappedFile;
+
+/// A longer line of source is cut off when it is quoted.
 const QUOTED_CHARACTERS: usize = 200;
 
 pub struct SourceMap<'a> {
@@ -22,47 +28,43 @@ pub struct SourceMap<'a> {
     pub(crate) loops: Vec<MappedLoop>,
 }
 
-pub struct MappedFile<'a> {
-    /// As it was on the machine that compiled it.
-    pub path: &'a str,
-    /// Without the folders that all the build's own files are in.
-    pub name: &'a str,
-    pub text: &'a [u8],
-    line_starts: Vec<u32>,
-}
-
+/// A function of one unit. One that a header defines appears once for each unit that includes it.
 pub struct MappedFunction<'a> {
     pub name: &'a str,
     pub source: &'a SourceModel,
     pub unit: UnitId,
     pub id: SourceFunctionId,
     pub file: usize,
+    /// Its first and last line.
     pub lines: [u32; 2],
 }
 
-/// A place, or the returns of a function.
+/// A point that replay reports: a place between statements, or any return of one function.
 pub struct Location {
     pub watch: Watch,
     pub function: usize,
     pub file: usize,
     pub line: u32,
     pub kind: LocationKind,
+    /// Whether it is the first place of its function.
     pub is_entry: bool,
     /// The innermost loop that it is in.
     pub within: Option<usize>,
-    /// The text that runs from here to the next place.
+    /// The bytes of the file from here to the next place: the code that runs after this location.
     pub code: Range<usize>,
-    /// What is in sight here, and after that text.
+    /// The scope here, and the scope after that code, which also has what the code declares.
     pub scopes: [Scope; 2],
 }
 
+/// What the code after a location does to the control flow.
 #[derive(Clone, Copy, PartialEq)]
 pub enum LocationKind {
     Statement,
-    /// Only what falls through to a label passes this; a jump lands after it.
+    /// Before a label or a `case`. Only code that falls through passes it, since a jump lands after the label.
     Label,
-    /// With the spot that a true condition leads to.
+    /// Before an `if`, with the location that a true condition leads to.
     If(usize),
+    /// Before a loop's test, with the location at which its body begins.
     Test(usize),
     Switch,
     /// The end of a block or an arm, where nothing runs.
@@ -73,8 +75,9 @@ pub enum LocationKind {
 pub struct MappedLoop {
     pub parent: Option<usize>,
     pub depth: usize,
-    /// The spots at which a round and an iteration begin. A failed test is a round and no iteration.
+    /// Where a round begins. Each pass of the loop's head is a round, even if the test then fails.
     pub head: usize,
+    /// Where an iteration begins, which is a round that enters the body.
     pub body: usize,
     pub lines: [u32; 2],
 }
@@ -88,33 +91,8 @@ pub struct SourceLine {
     pub code: String,
 }
 
-/// Which way a run went at a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Direction {
-    /// The function was called.
-    Called,
-    True,
-    False,
-    /// A `switch` led to the line.
-    Chosen,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct TakenBranch {
-    pub line: SourceLine,
-    #[serde(rename = "turn")]
-    pub direction: Direction,
-    /// How many statements before it in its function are on lines that read the same.
-    pub repeat: u32,
-    /// Whether an assertion is bound in its function.
-    pub is_annotated: bool,
-}
-
-const DIRECTIONS: [Direction; 4] = [Direction::Called, Direction::True, Direction::False, Direction::Chosen];
-
 impl<'a> SourceMap<'a> {
-    /// Leaves out the functions of system headers, and those that a macro wrote.
+    /// Maps the build's own functions. Leaves out those of system headers, and those that a macro wrote.
     pub fn new(build: &'a Build) -> Self {
         let mut map = Self { files: Vec::new(), functions: Vec::new(), locations: Vec::new(), loops: Vec::new() };
         let mut numbers = FxHashMap::default();
@@ -146,7 +124,7 @@ impl<'a> SourceMap<'a> {
         map
     }
 
-    /// Of the latest function.
+    /// Adds the locations and loops of the function that was added last. `files` maps its unit's file ids to ours.
     fn add_locations(&mut self, entry: PlaceId, files: &[usize]) {
         let function = self.functions.len() - 1;
         let MappedFunction { source, id, file: home, lines, .. } = self.functions[function];
@@ -159,7 +137,7 @@ impl<'a> SourceMap<'a> {
             in_order.get(after).copied().filter(|(_, it)| it.file == place.file)
         };
 
-        // Outer loops come first.
+        // Outer loops come first, so the last one that contains a place is its innermost.
         let mut loops: Vec<(&Place, Span, usize)> = Vec::new();
         let around = |loops: &[(&Place, Span, usize)], place: &Place| {
             loops.iter().rfind(|(before, span, _)| before.file == place.file && place.is_within(*span)).map(|it| it.2)
@@ -225,7 +203,7 @@ impl<'a> SourceMap<'a> {
         });
     }
 
-    /// One for each spot.
+    /// What replay must watch to report every location, in the order of the locations.
     pub(crate) fn watches(&self) -> impl Iterator<Item = (UnitId, Watch)> {
         self.locations.iter().map(|location| (self.functions[location.function].unit, location.watch))
     }
@@ -240,78 +218,14 @@ impl<'a> SourceMap<'a> {
         let code = String::from_utf8_lossy(file.line(number)).trim().chars().take(QUOTED_CHARACTERS).collect();
         SourceLine { file: file.name.to_owned(), number, function: self.functions[function].name.to_owned(), code }
     }
-
-    /// The branch that a call took when it went from one spot to the next, as a spot and a turn.
-    #[inline]
-    pub(crate) fn direction(&self, from: usize, to: usize) -> Option<(usize, Direction)> {
-        match self.locations[from].kind {
-            LocationKind::If(arm) | LocationKind::Test(arm) => {
-                Some((from, if to == arm { Direction::True } else { Direction::False }))
-            }
-            LocationKind::Switch => Some((to, Direction::Chosen)),
-            _ => None,
-        }
-    }
-
-    /// A number below four times that of the spots.
-    pub(crate) fn branch_id(location: usize, direction: Direction) -> usize {
-        location * DIRECTIONS.len() + direction as usize
-    }
-
-    /// What the marks of a [`crate::RunCoverage`] stand for.
-    pub fn branch_decoder(&self, bound: &Bound) -> impl Fn(u32) -> TakenBranch {
-        let sites = bound.bindings.iter().flat_map(|binding| binding.all_sites());
-        let source_of = |unit| self.functions.iter().find(|function| function.unit == unit).map(|it| it.source);
-        let annotated: FxHashSet<_> =
-            sites.filter_map(|site| Some((site.unit, function_of(source_of(site.unit)?, site.point)?))).collect();
-        move |branch_id| {
-            let (location, direction) =
-                (branch_id as usize / DIRECTIONS.len(), DIRECTIONS[branch_id as usize % DIRECTIONS.len()]);
-            let index = self.locations[location].function;
-            let MappedFunction { unit, id, file, lines, .. } = self.functions[index];
-            let line =
-                if direction == Direction::Called { self.line_in(index, file, lines[0]) } else { self.line(location) };
-            let text = |location: &Location| self.files[location.file].line(location.line).trim_ascii();
-            let earlier = self.locations[..location].iter().rev().take_while(|other| other.function == index);
-            let is_alike =
-                |other: &&Location| other.kind != LocationKind::End && text(other) == text(&self.locations[location]);
-            let repeat = if direction == Direction::Called { 0 } else { earlier.filter(is_alike).count() as u32 };
-            TakenBranch { line, direction, repeat, is_annotated: annotated.contains(&(unit, id)) }
-        }
-    }
-}
-
-impl<'a> MappedFile<'a> {
-    fn new(path: &'a str, text: &'a [u8]) -> Self {
-        let ends_line = |at: &usize| text[*at] == b'\n' || (text[*at] == b'\r' && text.get(at + 1) != Some(&b'\n'));
-        let starts = (0..text.len()).filter(ends_line).map(|end| end as u32 + 1);
-        Self { path, name: path, text, line_starts: [0].into_iter().chain(starts).collect() }
-    }
-
-    fn line_of(&self, offset: u32) -> u32 {
-        self.line_starts.partition_point(|&start| start <= offset) as u32
-    }
-
-    fn lines_of(&self, span: Span) -> [u32; 2] {
-        [span.start, span.end.saturating_sub(1)].map(|offset| self.line_of(offset))
-    }
-
-    /// Counted from 1, with its end.
-    pub fn line(&self, number: u32) -> &'a [u8] {
-        let start = |index: usize| self.line_starts.get(index).map_or(self.text.len(), |&start| start as usize);
-        &self.text[start((number as usize).saturating_sub(1))..start(number as usize)]
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = &'a [u8]> {
-        (1..=self.line_starts.len() as u32).map(|number| self.line(number)).filter(|line| !line.is_empty())
-    }
 }
 
 fn starts_with_word(code: &[u8], word: &str) -> bool {
     code.strip_prefix(word.as_bytes()).is_some_and(|rest| rest.trim_ascii_start().starts_with(b"("))
 }
 
-/// Whether the next place is that of the first arm. It is not if a macro or a statement expression hides the arm.
+/// Whether the code up to the next place is just `if (...)`, so that the next place begins the first arm. It is not if
+/// a macro or a statement expression hides the arm.
 fn is_head_of_if(code: &[u8]) -> bool {
     starts_with_word(code, "if") && retrocheck_spec::is_bare_head(code)
 }
