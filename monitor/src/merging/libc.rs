@@ -16,6 +16,9 @@ use crate::limits::{Limit, MAX_FORKS};
 /// The scalars of all arguments in a row, each with its width.
 pub(super) type Arguments = SmallVec<[(GuardedValue, u8); 6]>;
 
+/// The same, in one case of the objects that they point to.
+type PlainArguments = SmallVec<[(Value, u8); 6]>;
+
 /// A larger allocation may well fail.
 const MAX_BLOCK_BYTES: u64 = 1 << 32;
 
@@ -38,8 +41,8 @@ impl Merger<'_, '_, '_> {
     fn by_argument_cases(
         &mut self,
         rest: &[(GuardedValue, u8)],
-        chosen: SmallVec<[(Value, u8); 6]>,
-        action: &mut dyn FnMut(&mut Self, SmallVec<[(Value, u8); 6]>) -> Executed<GuardedValue>,
+        chosen: PlainArguments,
+        action: &mut dyn FnMut(&mut Self, PlainArguments) -> Executed<GuardedValue>,
     ) -> Executed<GuardedValue> {
         let Some(((argument, width), rest)) = rest.split_first() else { return action(self, chosen) };
         let argument = self.simplified(argument, *width);
