@@ -10,6 +10,7 @@
 //! - An instruction that replay has no model for becomes an op at which replay stops, never a guess.
 //! - Checking a store needs this crate only to migrate the units of [`version1`].
 
+pub mod assembly;
 pub mod dead_ends;
 pub mod intrinsics;
 pub mod library_calls;

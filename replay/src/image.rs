@@ -18,6 +18,10 @@ pub struct Image {
     pub(crate) may_handle_signals: bool,
     /// Whether the process may be told the address of any object, with no fork that replay sees.
     pub(crate) may_hear_addresses: bool,
+    /// Whether an earlier process of the program had its variables at the same addresses.
+    pub(crate) has_fixed_addresses: bool,
+    /// Whether a process of the program may write to its own memory or another's through the kernel.
+    pub(crate) may_be_written_by_kernel: bool,
     /// Version 1 does not note the floating-point mode. These are the modes that a process may then begin in, and
     /// those that other streams may.
     pub(crate) first_float_mode: FloatMode,
@@ -57,7 +61,12 @@ impl Image {
             watch_count,
             has_unrecorded_code,
             may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
-            may_hear_addresses: names_address_file(&program)
+            has_fixed_addresses: (build.modules.iter().filter_map(|it| it.link.overrides.as_ref()))
+                .any(|it| it.has_fixed_addresses),
+            may_be_written_by_kernel: has_text(&program, library::is_memory_file)
+                || imports().any(library::writes_processes)
+                || named_by_unrecorded_code(library::writes_processes),
+            may_hear_addresses: has_text(&program, library::tells_addresses)
                 || named_by_unrecorded_code(library::forks) && !imports().any(library::forks),
             first_float_mode,
             later_float_mode: match hides_float_mode && imports().any(library::sets_float_mode) {
@@ -79,11 +88,9 @@ impl Image {
     }
 }
 
-fn names_address_file(program: &Program) -> bool {
+fn has_text(program: &Program, test: fn(&[u8]) -> bool) -> bool {
     program.globals.iter().any(|global| match &global.kind {
-        GlobalKind::Variable(variable) => {
-            variable.contents.as_ref().is_some_and(|it| library::tells_addresses(&it.bytes))
-        }
+        GlobalKind::Variable(variable) => variable.contents.as_ref().is_some_and(|it| test(&it.bytes)),
         _ => false,
     })
 }

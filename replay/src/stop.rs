@@ -72,6 +72,7 @@ impl From<retrocheck_solver::Contradiction> for Stop {
 
 impl Stop {
     pub(crate) const ASSEMBLY: &str = "inline assembly or a built-in";
+    pub(crate) const X87_IN_USE: &'static str = "a call that leaves x87 registers in use";
 
     pub fn assembly() -> Self {
         Self::unsupported(Self::ASSEMBLY)

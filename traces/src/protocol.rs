@@ -1,10 +1,10 @@
 //! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
 //! nothing of `std`.
 //!
-//! Each thread has four words at `%fs:__retrocheck_state_offset`: its cursor, what it is calling, its privacy and its
-//! slots for addresses. Instrumented code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for
-//! another buffer once it has none of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the
-//! first word of the buffer. That commits all that came before, even if the process is then killed.
+//! Each thread has five words at `%fs:__retrocheck_state_offset`, which the `*_FIELD` constants describe. Instrumented
+//! code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for another buffer once it has none
+//! of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the first word of the buffer. That
+//! commits all that came before, even if the process is then killed.
 
 /// Where the cursor is in a thread's state.
 pub const CURSOR_FIELD: u64 = 0;
@@ -14,6 +14,8 @@ pub const CALLEE_FIELD: u64 = 8;
 pub const PRIVACY_FIELD: u64 = 16;
 /// Where the pointer to the current stream's [`ADDRESS_SLOTS`] is.
 pub const ADDRESSES_FIELD: u64 = 24;
+/// Where the stack pointer is that the call under way was made with, or 0.
+pub const CALL_STACK_FIELD: u64 = 32;
 
 /// The thread is outside recorded code and was not sent there by it, as when it starts.
 pub const CALLEE_NONE: u64 = 0;
@@ -56,6 +58,21 @@ pub const EVENT_CALLBACK: u8 = 2;
 /// As [`EVENT_CALLBACK`], but the function was the target of the call, and its return ends the call.
 pub const EVENT_DIRECT: u8 = 3;
 
+/// A byte before any event but [`EVENT_DIRECT`], and before [`float_mode`], if unrecorded code has done one of these.
+pub mod news {
+    /// Its low four bits. The others are flags.
+    pub const EVENT: u8 = 12;
+    pub const MASK: u8 = 15;
+    /// It returns to another call than the latest, after a `longjmp`, an exception or a switch of stacks.
+    pub const STRAYED: u8 = 16;
+    /// It has called glibc's `fork`.
+    pub const FORKED: u8 = 32;
+    /// It has left x87 registers in use, as MMX code does before `emms`, and the program has a `long double`.
+    pub const X87_IN_USE: u8 = 64;
+    /// It has started the process's first other thread.
+    pub const THREADS: u8 = 128;
+}
+
 /// A byte before any event but [`EVENT_DIRECT`], if the thread's floating-point mode is not the one that C starts with.
 pub mod float_mode {
     /// Its low four bits. The others are flags.
@@ -97,6 +114,8 @@ pub const UNIT_READS_MAPPINGS: u64 = 2;
 pub const UNIT_NEEDS_KEEPER_APART: u64 = 4;
 /// Set there if the unit names `mlockall`.
 pub const UNIT_LOCKS_MEMORY: u64 = 8;
+/// Set there if the unit has a value of type `long double`.
+pub const UNIT_USES_LONG_DOUBLE: u64 = 16;
 
 #[repr(C)]
 pub struct UnitDescriptor {

@@ -1,6 +1,7 @@
 //! Lowering calls, parameters and inline assembly.
 
 use super::function::Lowering;
+use crate::assembly::{leaves_mmx_state, may_write_memory, words};
 use crate::library_calls::{argument_hints, imported_callee, signature};
 use crate::lifetimes::variables_in_scope;
 use crate::llvm::{Opcode, Shape, Type, Value};
@@ -103,16 +104,19 @@ impl Lowering<'_> {
     }
 
     fn assembly(&mut self, call: Value) -> Option<()> {
-        let (template, constraints) = call.callee().assembly();
+        let (template, _) = call.callee().assembly();
         let instructions = template.to_ascii_lowercase();
         if SETTING_FLOAT_MODE.iter().any(|it| instructions.contains(it)) {
             self.give_up("assembly that sets the floating-point mode".into());
         }
-        // The compiler may assume that memory is left alone unless the statement says otherwise.
+        if leaves_mmx_state(call) {
+            self.emit(UnitOp::OccupyX87);
+        }
+        let names_variable = words(&template).any(|word| self.unit.module.variable(word).is_some());
         let is_barrier = template.trim().is_empty() && call.ty().shape() == Shape::Void;
         if is_barrier {
             self.emit(UnitOp::Synchronise);
-        } else if constraints.contains("~{memory}") || self.has_addresses(call) {
+        } else if may_write_memory(call) || names_variable || self.has_addresses(call) {
             self.run_unknown(call)?;
         }
         self.result_from_outside(call)

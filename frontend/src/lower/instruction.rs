@@ -37,9 +37,21 @@ fn needs_routine(instruction: Value, opcode: Opcode) -> bool {
     })
 }
 
+/// Without SSE2, the x87 unit computes with `float` or `double`, and rounds a result only when it happens to be stored.
+fn has_excess_precision(instruction: Value) -> bool {
+    let is_narrow_float = float_format(instruction.ty()).is_some_and(|format| format.bits() <= 64);
+    is_narrow_float && {
+        let features = instruction.block().function().setting("target-features").unwrap_or_default();
+        features.split(',').any(|feature| feature == "-sse2" || feature == "-sse")
+    }
+}
+
 impl Lowering<'_> {
     pub fn instruction(&mut self, instruction: Value) -> Option<()> {
         use Opcode::*;
+        if has_excess_precision(instruction) {
+            self.give_up("floating point without SSE2".into());
+        }
         match instruction.opcode()? {
             // The edges that lead here set it.
             LLVMPHI => Some(()),

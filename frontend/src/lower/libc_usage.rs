@@ -18,6 +18,7 @@ pub fn libc_usage(module: &Module) -> LibcUsage {
         gives_buffers: gives_buffers(module),
         looks_into_streams: module.has_struct("_IO_FILE"),
         may_flush_subnormals: module.functions().into_iter().any(ignores_signs_of_zero),
+        uses_long_double: module.functions().into_iter().flat_map(Value::instructions).any(has_long_double),
     }
 }
 
@@ -40,6 +41,10 @@ fn gives_buffers(module: &Module) -> bool {
 /// `-ffast-math` and `-funsafe-math-optimizations` both say so.
 fn ignores_signs_of_zero(function: Value) -> bool {
     function.setting("no-signed-zeros-fp-math").is_some_and(|it| it == "true")
+}
+
+fn has_long_double(instruction: Value) -> bool {
+    instruction.operands().chain([instruction]).any(|it| it.ty().lane().shape() == Shape::Float(FloatFormat::Extended))
 }
 
 fn calls_libm_unseen(function: Value) -> bool {

@@ -3,6 +3,7 @@
 use retrocheck_program::archive::{Binding, Symbol, SymbolId, SymbolKind, SymbolUses, UnitVariable};
 use rustc_hash::FxHashMap;
 
+use crate::assembly::words;
 use crate::llvm::{Block, Linkage, Module, Value};
 use crate::plan::PARTLY_CONSTANT;
 use crate::uses::{base_of, final_users, is_address_taken, is_assigned, is_called_indirectly};
@@ -35,6 +36,7 @@ impl SymbolTable {
         };
         let mut table = Self { symbols: values.iter().map(symbol).collect(), ids, labels: FxHashMap::default() };
         table.expose_kept(module);
+        table.expose_named_by_assembly(module);
         table
     }
 
@@ -57,6 +59,14 @@ impl SymbolTable {
     pub fn expose(&mut self, pointer: Value) {
         if let Some(id) = self.ids.get(&base_of(pointer)) {
             self.symbols[id.0 as usize].uses.exposed = true;
+        }
+    }
+
+    fn expose_named_by_assembly(&mut self, module: &Module) {
+        let instructions = module.functions().into_iter().flat_map(Value::instructions);
+        let statements = instructions.filter(|it| it.is_call() && it.callee().is_assembly());
+        for text in statements.map(|it| it.callee().assembly().0).chain([module.assembly()]) {
+            words(&text).filter_map(|word| module.variable(word)).for_each(|variable| self.expose(variable));
         }
     }
 

@@ -94,6 +94,8 @@ pub enum UnitOp {
     MarkShared { at: Operand, bytes: u8 },
     /// Other threads' writes may become visible.
     Synchronise,
+    /// Assembly leaves the x87 registers in use as those of MMX, so that loading a `long double` gives a NaN.
+    OccupyX87,
     /// A new object on the stack, of `size * count` bytes.
     Allocate { to: Operand, size: u32, count: Operand, alignment: u32 },
     /// As `Allocate`, unless the variable's object is still there.

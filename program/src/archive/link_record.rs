@@ -28,6 +28,8 @@ pub struct Overrides {
     pub redirected: Vec<String>,
     /// libc is linked in, so its own calls go to those definitions too.
     pub is_static: bool,
+    /// It is not position-independent, so its variables have the same addresses in every process.
+    pub has_fixed_addresses: bool,
 }
 
 impl LinkRecord {

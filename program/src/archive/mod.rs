@@ -81,6 +81,8 @@ pub struct LibcUsage {
     pub looks_into_streams: bool,
     /// Whether it has fast arithmetic. A link with the same flags makes the process take subnormal numbers for 0.
     pub may_flush_subnormals: bool,
+    /// Whether it has a value of that type, and so needs the x87 registers.
+    pub uses_long_double: bool,
 }
 
 impl LibcUsage {
@@ -94,6 +96,7 @@ impl LibcUsage {
             gives_buffers: self.gives_buffers || other.gives_buffers,
             looks_into_streams: self.looks_into_streams || other.looks_into_streams,
             may_flush_subnormals: self.may_flush_subnormals || other.may_flush_subnormals,
+            uses_long_double: self.uses_long_double || other.uses_long_double,
         }
     }
 }

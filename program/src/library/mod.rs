@@ -87,12 +87,26 @@ pub fn system_call_forks(number: u64) -> bool {
     matches!(number as u32, 56 | 57 | 435)
 }
 
-/// Whether a text is the path, or a format for the path, of a file that gives addresses in a process.
+/// Whether this function can write to a process's memory by address, from another process.
+pub fn writes_processes(name: &str) -> bool {
+    matches!(name, "process_vm_writev" | "ptrace")
+}
+
+/// If a text is the path, or a format for the path, of one of a process's files in `/proc`: that file's name.
+fn file_of_process(text: &[u8]) -> Option<&[u8]> {
+    let path = text.split(|&byte| byte == 0).next()?.strip_prefix(b"/proc/")?;
+    path.rsplit(|&byte| byte == b'/').next().filter(|file| file.len() < path.len())
+}
+
+/// Whether a text is the path of the file that is a process's memory.
+pub fn is_memory_file(text: &[u8]) -> bool {
+    file_of_process(text) == Some(b"mem")
+}
+
+/// Whether a text is the path of a file that gives addresses in a process.
 pub fn tells_addresses(text: &[u8]) -> bool {
-    let path = text.split(|&byte| byte == 0).next().and_then(|it| it.strip_prefix(b"/proc/"));
-    let file = path.and_then(|path| path.rsplit(|&byte| byte == b'/').next().filter(|file| file.len() < path.len()));
     matches!(
-        file,
+        file_of_process(text),
         Some(b"maps" | b"smaps" | b"numa_maps" | b"map_files" | b"stat" | b"syscall" | b"auxv" | b"%s" | b"")
     )
 }

@@ -114,6 +114,8 @@ impl Assembler<'_> {
             LoadShared { to, at, bytes, logged } => same!(LoadShared { to, at; bytes, logged }),
             MarkShared { at, bytes } => same!(Unsettle { at; bytes }),
             Synchronise => self.out.code.push(Op::Synchronise),
+            OccupyX87 if self.unit.uses_long_double => self.give_up("MMX code in a program with `long double`"),
+            OccupyX87 => {}
             Allocate { to, size, count, alignment } => same!(Allocate { to, count; size, alignment }),
             BeginLifetime { variable, size, alignment } => same!(BeginLifetime { variable; size, alignment }),
             EndLifetime { variable } => same!(EndLifetime { variable }),

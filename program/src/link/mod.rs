@@ -43,6 +43,7 @@ pub fn link(build: &Build, watches: &[(UnitId, Watch)], part_marks: PartMarks) -
         return Err(malformed(unit));
     }
     let symbols = Symbols::link(build);
+    let libc_usage = build.units.iter().map(|unit| unit.code.libc_usage).fold(LibcUsage::default(), LibcUsage::union);
     let (mut program, mut pool) = (Program::default(), ConstantPool::default());
     for (id, unit) in (0..).map(UnitId).zip(&build.units) {
         let globals = &symbols.ids[id.0 as usize];
@@ -56,6 +57,7 @@ pub fn link(build: &Build, watches: &[(UnitId, Watch)], part_marks: PartMarks) -
             first_file: program.files.len() as u32,
             watches: watches_in(id, unit, watches),
             part_marks,
+            uses_long_double: libc_usage.uses_long_double,
         };
         for function in &unit.code.functions {
             program.functions.push(assemble(&scope, &mut pool, function).ok_or_else(|| malformed(unit))?);
@@ -78,7 +80,7 @@ pub fn link(build: &Build, watches: &[(UnitId, Watch)], part_marks: PartMarks) -
         public_symbols: public,
         replaced,
         shares_variables,
-        libc_usage: build.units.iter().map(|unit| unit.code.libc_usage).fold(LibcUsage::default(), LibcUsage::union),
+        libc_usage,
         ..program
     })
 }

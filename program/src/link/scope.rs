@@ -21,6 +21,8 @@ pub struct UnitScope<'a> {
     /// The position of each watch, by its function's symbol and its marker. A return has no marker.
     pub watches: FxHashMap<(&'a str, Option<u32>), u32>,
     pub part_marks: PartMarks,
+    /// Whether any unit of the program does.
+    pub uses_long_double: bool,
 }
 
 impl<'a> UnitScope<'a> {

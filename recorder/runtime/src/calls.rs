@@ -8,10 +8,10 @@ use crate::format::missing::Cause;
 use crate::format::{self, chunk};
 use crate::labels::Label;
 use crate::process::Process;
-use crate::stream;
 use crate::system::clock::SECOND;
 use crate::thread::Thread;
 use crate::word::{Flag, Link, Word};
+use crate::{news, stream};
 
 /// What the calls of a process share.
 #[repr(C)]
@@ -136,6 +136,7 @@ pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
         thread.outermost().setjmps.store(0, Ordering::Relaxed);
         thread.forget_addresses();
         write_beginning(process, thread, seq, now);
+        news::put(process, thread, 0);
         thread.put_callback(function);
     }
     true

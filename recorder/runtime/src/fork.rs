@@ -14,6 +14,7 @@ use crate::{calls, joining, waiting};
 /// `fork` calls it first. The child knows the thread that forked by the lifeline that it watches.
 pub extern "C" fn before() {
     let thread = Thread::current();
+    thread.has_forked.set(true);
     if thread.is_alive() || thread.has_come_through_fork() {
         thread.watch_lifeline();
     }

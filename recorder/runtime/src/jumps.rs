@@ -8,7 +8,7 @@ use crate::process::Process;
 use crate::protocol::{EVENT_LANDED, FRAME_WORDS};
 use crate::thread::{self, Thread};
 use crate::word::Word;
-use crate::{calls, format, stream};
+use crate::{calls, format, news, stream};
 
 /// How things stood at a `setjmp`.
 #[repr(C)]
@@ -57,6 +57,7 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     if result != 0 {
         privacy.unwind(frame.private_depth);
     }
+    news::put(process, thread, news::of_process(thread));
     thread.put_float_mode();
     thread.put(&[EVENT_LANDED]);
     thread.put_number(frame.count.into());

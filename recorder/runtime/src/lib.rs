@@ -39,6 +39,7 @@ mod keeper;
 mod labels;
 mod loading;
 mod module;
+mod news;
 mod privacy;
 mod process;
 mod settings;

@@ -141,6 +141,9 @@ fn attach(process: &'static Process, module: &Module) {
     if module.has_company() {
         process.may_be_filtered.set(true);
     }
+    if module.uses_long_double() {
+        process.uses_long_double.set(true);
+    }
     module.process.set(Some(process));
     module.state_offset.set(tcb::UNUSED);
 }

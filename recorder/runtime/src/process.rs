@@ -43,6 +43,7 @@ pub struct Process {
     pub is_recording: Flag,
     /// Code has run that may have filtered the process's system calls.
     pub may_be_filtered: Flag,
+    pub uses_long_double: Flag,
     /// Whether runs are `--record-fn` calls, and not the whole process.
     pub records_calls: Flag,
     /// Whether any thread has entered recorded code. From then on, `records_calls` is settled.

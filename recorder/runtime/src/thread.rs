@@ -14,7 +14,7 @@ use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_C
 use crate::stream::{self, Stream};
 use crate::system::{floats, glibc, tcb};
 use crate::word::{Flag, Link, Word};
-use crate::{ending, joining};
+use crate::{ending, joining, news};
 
 /// Handlers that are nested deeper are not recorded.
 const MAX_HANDLERS: usize = 3;
@@ -26,6 +26,7 @@ pub struct Thread {
     pub callee: Word,
     process_privacy: Link<ProcessPrivacy>,
     current_addresses: Link<[Word; ADDRESS_SLOTS]>,
+    pub call_stack: Word,
     /// Of the process that it has joined, or 0.
     pub process_number: Word,
     pub process: Link<Process>,
@@ -51,6 +52,9 @@ pub struct Thread {
     pub is_leaving: Flag,
     /// The child of its `vfork` runs in its place.
     pub is_in_vfork: Flag,
+    /// It has called `fork`, and its stream does not say so yet.
+    pub has_forked: Flag,
+    pub has_told_of_threads: Flag,
     /// First that of code which is in no handler, or with `--record-fn` that of calls. Then one for each depth.
     streams: [Stream; 1 + MAX_HANDLERS],
     pub call: Call,
@@ -64,10 +68,12 @@ const _: () = assert!(offset_of!(Thread, cursor) as u64 == protocol::CURSOR_FIEL
 const _: () = assert!(offset_of!(Thread, callee) as u64 == protocol::CALLEE_FIELD);
 const _: () = assert!(offset_of!(Thread, process_privacy) as u64 == protocol::PRIVACY_FIELD);
 const _: () = assert!(offset_of!(Thread, current_addresses) as u64 == protocol::ADDRESSES_FIELD);
+const _: () = assert!(offset_of!(Thread, call_stack) as u64 == protocol::CALL_STACK_FIELD);
 
 #[repr(C)]
 pub struct EntryFrame {
     callee: usize,
+    call_stack: usize,
     /// The rest is restored only after a handler that interrupted recorded code.
     is_handler: bool,
     cursor: usize,
@@ -127,7 +133,7 @@ impl Thread {
         self.callee.set(CALLEE_NONE as usize);
         self.depth.set(0);
         Privacy::of(process, self).begin_thread();
-        [&self.has_entered, &self.is_in_vfork].into_iter().for_each(|flag| flag.set(false));
+        [&self.has_entered, &self.is_in_vfork, &self.has_told_of_threads].into_iter().for_each(|flag| flag.set(false));
         self.outermost().setjmps.store(0, Ordering::Relaxed);
         self.call.reset();
         self.forget_addresses();
@@ -324,6 +330,7 @@ pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     thread.process_privacy.set(Some(&process.privacy));
     process.note_callee(thread.callee.get());
     joining::ensure(process, thread);
+    frame.call_stack = thread.call_stack.get();
     frame.callee = thread.resume_recorded_code();
     frame.is_handler = frame.callee == CALLEE_RECORDED as usize || thread.is_joining();
     if frame.is_handler {
@@ -339,6 +346,7 @@ pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     } else if !thread.has_entered.get() {
         thread.enter_first(process);
     }
+    news::put(process, thread, if frame.is_handler { 0 } else { news::of_process(thread) });
     thread.put_callback(function);
 }
 
@@ -350,6 +358,7 @@ pub fn leave(frame: &EntryFrame) {
         thread.current_addresses.set(frame.addresses);
         thread.depth.set(frame.depth);
     }
+    thread.call_stack.set(frame.call_stack);
     thread.callee.set(frame.callee);
 }
 
@@ -376,6 +385,9 @@ pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
     calls::notice_escape(thread, stack);
     stream::commit_running(thread.cursor.get());
     let withheld = Privacy::of(process, thread).withheld_after(site);
+    // A function that leaves `errno` alone neither forks nor starts a thread.
+    let of_process = if site & LOGS_ERRNO != 0 { news::of_process(thread) } else { 0 };
+    news::put(process, thread, of_process | news::of_return(thread, stack));
     thread.put_float_mode();
     thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);
     if site & LOGS_ERRNO != 0 {

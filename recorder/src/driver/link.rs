@@ -67,7 +67,11 @@ impl Driver<'_> {
         if !is_partial && (symbols.recorded_objects > 0 || (has_inputs && has_libc)) {
             let source = arguments.inputs().find(|input| input.is_recorded());
             let commit = commit(source.and_then(|source| source.path.parent()).unwrap_or(Path::new(".")));
-            let overrides = Some(symbols.overrides(redirections::redirected(&linker_words, &scripts), is_static));
+            let has_fixed_addresses = !shared
+                && (arguments.has(&["-no-pie", "-nopie", "-static", "--static"])
+                    || linker_words.iter().any(|word| word == "-no-pie" || word == "--no-pie"));
+            let redirected = redirections::redirected(&linker_words, &scripts);
+            let overrides = Some(symbols.overrides(redirected, is_static, has_fixed_addresses));
             let store = arguments.store.as_ref().map(|store| store.as_os_str().as_bytes().to_vec());
             let record = LinkRecord { shared, exposed: symbols.exposed(), store, commit, overrides };
             let inputs = crate::runtime::link_inputs(&record, self.scratch.folder());

@@ -26,6 +26,8 @@ pub struct Symbols {
     firm: BTreeSet<String>,
     /// Those that recorded objects define, each with whether its source may have made it firm.
     own: BTreeMap<String, bool>,
+    /// The variables among them.
+    own_variables: BTreeSet<String>,
     /// Those that recorded objects define or use.
     recorded: BTreeSet<String>,
     /// Those that a recorded object used until it was edited, and the new names of its variables.
@@ -102,6 +104,9 @@ impl Symbols {
             let is_merged = may_be_merged(&file);
             definitions(false).for_each(|name| *self.own.entry(name).or_default() |= is_merged);
             self.own.extend(definitions(true).map(|name| (name, true)));
+            let is_variable = |it: &object::Symbol| matches!(it.kind(), SymbolKind::Data | SymbolKind::Tls);
+            let variables = file.symbols().filter(|it| it.is_global() && !it.is_undefined() && is_variable(it));
+            self.own_variables.extend(variables.filter_map(|it| it.name_bytes().ok()).map(text));
             // Assembly in a recorded unit can define one of libc's names too.
             self.defined.extend(definitions(!is_merged).filter(|name| is_merged || has_row(name)));
             self.renamed.extend(lost_imports(&file).into_iter().chain(renamed_variables(&file)).map(text));
@@ -111,20 +116,26 @@ impl Symbols {
         Some(())
     }
 
-    /// For an archive or object of the system's. It is trusted to name no variable, but it may override a symbol.
+    /// For an archive or object of the system's. It matters only if it overrides a symbol or names a recorded variable.
     pub fn read_definitions(&mut self, path: &Path) {
         let mut other = Self::default();
         other.read(path);
         let matters = |name: &String| has_row(name) || self.own.contains_key(name);
         let names = Vec::from_iter(other.defined.into_iter().filter(matters));
         self.defined.extend(names);
+        self.unrecorded.extend(other.unrecorded.intersection(&self.own_variables).cloned());
     }
 
-    pub fn overrides(&self, mut redirected: BTreeSet<String>, is_static: bool) -> Overrides {
+    pub fn overrides(&self, mut redirected: BTreeSet<String>, is_static: bool, has_fixed_addresses: bool) -> Overrides {
         redirected.extend(self.renamed.iter().cloned());
         // Only the order of the link, or a change to an object file, decides between these.
         redirected.extend(self.firm.iter().filter(|name| self.own.get(*name) == Some(&true)).cloned());
-        Overrides { defined: self.defined.iter().cloned().collect(), redirected: Vec::from_iter(redirected), is_static }
+        Overrides {
+            defined: self.defined.iter().cloned().collect(),
+            redirected: Vec::from_iter(redirected),
+            is_static,
+            has_fixed_addresses,
+        }
     }
 
     fn is_named(&self, name: &str) -> bool {

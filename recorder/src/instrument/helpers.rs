@@ -45,6 +45,7 @@ pub fn after_optimising() -> String {
         ("$BACK_RECORDED", privacy::BACK_RECORDED.into()),
         ("$WITHHELD", u16::from_le_bytes(WITHHELD).into()),
         ("$ADDRESSES_FIELD", ADDRESSES_FIELD),
+        ("$CALL_STACK_FIELD", CALL_STACK_FIELD),
         ("$CALLEE_NONE", CALLEE_NONE),
         ("$CALLEE_RECORDED", CALLEE_RECORDED),
         ("$ROOM_BITS", ROOM_BITS),

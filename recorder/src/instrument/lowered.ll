@@ -199,6 +199,9 @@ define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
   %multiple = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_SIZE)
   %buffer = getelementptr i8, ptr %multiple, i64 $BUFFER_OFFSET
   store atomic volatile ptr %at, ptr %buffer syncscope("singlethread") release, align 8
+  %stack = call ptr @llvm.stacksave.p0()
+  %field = call ptr addrspace(257) @rc.field(i64 $CALL_STACK_FIELD)
+  store volatile ptr %stack, ptr addrspace(257) %field
   call void @rc.set_callee(i64 %target)
   ret void
 }

@@ -27,7 +27,7 @@ use retrocheck_program::Unit;
 use retrocheck_program::archive::HeaderCounts;
 use retrocheck_program::source::SourceModel;
 use retrocheck_traces::SealedUnit;
-use retrocheck_traces::protocol::UNIT_RECORDS_CALLS;
+use retrocheck_traces::protocol::{UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
@@ -79,6 +79,7 @@ pub fn instrument(
     let plan = plan::draft(&module, &source, &settings.request, &chains.joins);
     plan::mark_partly_constant(&module);
     let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
+    let uses_long_double = code.libc_usage.uses_long_double;
     let unit = Unit { level: settings.request.level, source, code }.encode(header_counts);
     if !settings.keep_debug_info {
         module.strip_debug_info();
@@ -118,6 +119,7 @@ pub fn instrument(
         archive: SealedUnit::new(&unit.own, &unit.shared),
         function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
+            | if uses_long_double { UNIT_USES_LONG_DOUBLE } else { 0 }
             | if settings.request.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),
     };

@@ -33,6 +33,7 @@ impl LibcState {
             Some(id) if state.memory.is_placed(id) => state.memory.escape_as_unstable(id),
             _ => {
                 self.widen_io_havoc(IoHavoc::Escaped);
+                state.memory.escape_leaked();
                 state.memory.note_unrecorded_writes();
             }
         }

@@ -1,9 +1,10 @@
 //! Leaked addresses: those that the process may learn from outside, though it never let them escape.
 //!
 //! After a fork, two processes have the same objects at the same addresses, and either can send the other one of them.
-//! Files in `/proc` give addresses too. A wildcard pointer may point to a leaked object, as to an escaped one. But the
-//! object escapes only once a *raw address*, a number without provenance, is written through or handed to unrecorded
-//! code. So an ordinary daemon loses nothing by its forks.
+//! Files in `/proc` give addresses too, and so can an earlier process of an executable that is not position-independent.
+//! A wildcard pointer may point to a leaked object, as to an escaped one. But the object escapes only once a *raw
+//! address*, a number without provenance, is written through or handed to unrecorded code. So an ordinary daemon loses
+//! nothing by its forks.
 //!
 //! All that a leaked object points to has leaked too, or has escaped.
 //!
@@ -74,6 +75,11 @@ impl Memory<'_> {
     pub(crate) fn leak_all_addresses(&mut self) {
         self.leak_addresses();
         self.leaks.covers_new_objects = true;
+    }
+
+    /// Leaks the global variables alone, for a program that has them at the same addresses in each process.
+    pub(crate) fn leak_fixed_addresses(&mut self) {
+        self.variables().filter(|(_, it)| it.address_taken).for_each(|(id, _)| _ = self.mark_leaked(id));
     }
 
     #[inline]

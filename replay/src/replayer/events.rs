@@ -4,7 +4,7 @@ use retrocheck_program::ir::{CallOut, CallSite, Comparison, Function, Target};
 use retrocheck_program::library::{Manner, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
-    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode,
+    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode, news,
 };
 
 use super::Replayer;
@@ -18,12 +18,16 @@ use crate::value::Value;
 impl<'a> Replayer<'a, '_> {
     pub(super) fn next_event(&mut self) -> Result<(), Stop> {
         let mut first = self.reader.byte()?;
+        let site = self.thread.frames.last().map(Frame::pending_call);
+        let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
+        if first & news::MASK == news::EVENT {
+            self.take_news(first, call.map(|(_, call)| call))?;
+            first = self.reader.byte()?;
+        }
         if first & float_mode::MASK == float_mode::EVENT {
             self.thread.state.float_mode.change(first)?;
             first = self.reader.byte()?;
         }
-        let site = self.thread.frames.last().map(Frame::pending_call);
-        let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
         match (first & EVENT_MASK, call) {
             (EVENT_CALLBACK, _) => {
                 let function = self.announced(first)?;
@@ -54,6 +58,25 @@ impl<'a> Replayer<'a, '_> {
             _ => return Err(Stop::Contradiction),
         }
         self.note_loss();
+        Ok(())
+    }
+
+    fn take_news(&mut self, flags: u8, call: Option<&CallOut>) -> Result<(), Stop> {
+        // The target of a `musttail` call is meant to return to an earlier caller.
+        let has_jumped = call.is_some_and(|call| call.forced_tail && !self.thread.frame().called_back);
+        if flags & news::STRAYED != 0 && !has_jumped {
+            return Err(Stop::unsupported("a jump or a switch of stacks in code that was not recorded"));
+        }
+        if flags & news::X87_IN_USE != 0 {
+            return Err(Stop::unsupported(Stop::X87_IN_USE));
+        }
+        if flags & news::THREADS != 0 {
+            self.thread.note_other_threads();
+        }
+        // The parent of `daemon` ends at once, and so tells nothing.
+        if flags & news::FORKED != 0 && call.and_then(|call| self.thread.callee_name(call)) != Some("daemon") {
+            self.thread.note_fork();
+        }
         Ok(())
     }
 

@@ -58,6 +58,8 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
         state.float_mode = if begins_process { image.first_float_mode } else { image.later_float_mode };
         if image.may_hear_addresses {
             state.memory.leak_all_addresses();
+        } else if image.has_fixed_addresses {
+            state.memory.leak_fixed_addresses();
         }
         observer.begin(stream.kind, &mut state);
         let thread = Thread::new(image, state, past, concurrent);
@@ -66,8 +68,8 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
 
     // Handlers go first, since the others must know what can change under them.
     let everything = HandlerWrites { anywhere: true, statics: Vec::new(), libc_state: true };
-    let mut written =
-        HandlerWrites { anywhere: trace.unrecorded_handlers && image.may_handle_signals, ..HandlerWrites::default() };
+    let anywhere = trace.unrecorded_handlers && image.may_handle_signals || image.may_be_written_by_kernel;
+    let mut written = HandlerWrites { anywhere, ..HandlerWrites::default() };
     for stream in handlers {
         let writes = follow(stream, &everything);
         written.anywhere |= writes.anywhere;

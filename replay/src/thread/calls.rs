@@ -1,6 +1,6 @@
 //! Entering and leaving recorded functions.
 
-use retrocheck_program::ir::{Argument, CallSite, Class, Function, Reg};
+use retrocheck_program::ir::{Argument, CallSite, Class, Function, Part, Reg};
 
 use super::{Frame, Thread};
 use crate::interpreter::{self, Storage};
@@ -49,6 +49,11 @@ impl<'a> Thread<'a> {
     /// Begins the call that the running frame makes at that site.
     #[inline]
     pub fn enter(&mut self, function: &'a Function, site: &CallSite) -> Result<(), Stop> {
+        // A `long double` that the caller does not expect stays on the x87 stack, which soon overflows.
+        let is_extended = |part: Option<&Part>| part.is_some_and(|it| it.is_float && it.width == 80);
+        if is_extended(function.results.last()) && !is_extended(site.results.get(function.results.len() - 1)) {
+            return Err(Stop::unsupported(Stop::X87_IN_USE));
+        }
         let caller = self.frame().base;
         self.push_frame(function, false)?;
         let given = |thread: &Self, register: Reg| thread.registers[register.position(caller)];

@@ -18,6 +18,8 @@ pub struct OtherThreads {
     concurrent: bool,
     /// Whether any can have begun by now.
     may_have_begun: bool,
+    /// Whether some may run unrecorded code, or a signal's handler may.
+    may_run_unseen: bool,
     has_shared_variables: bool,
     has_exposed_variables: bool,
 }
@@ -25,7 +27,8 @@ pub struct OtherThreads {
 impl OtherThreads {
     pub fn new(image: &Image, concurrent: bool, past: Past) -> Self {
         let may_have_begun = past == Past::Unknown || image.has_unrecorded_code;
-        Self { concurrent, may_have_begun, has_shared_variables: false, has_exposed_variables: false }
+        let may_run_unseen = image.has_unrecorded_code;
+        Self { concurrent, may_have_begun, may_run_unseen, has_shared_variables: false, has_exposed_variables: false }
     }
 }
 
@@ -73,8 +76,7 @@ impl<'a> Thread<'a> {
             self.run_anything();
         }
         self.run_replacements(row);
-        let others_may_wait = self.others.may_have_begun
-            && (self.others.concurrent || self.others.has_exposed_variables && self.image.has_unrecorded_code);
+        let others_may_wait = self.others.may_have_begun && (self.others.concurrent || self.others.may_run_unseen);
         let others_may_run = self.others.concurrent || self.others.has_exposed_variables || self.others.may_have_begun;
         if (row.manner == Manner::Synchronising && others_may_run) || (row.manner == Manner::System && others_may_wait)
         {
@@ -134,9 +136,14 @@ impl<'a> Thread<'a> {
         self.forked_frames = self.frames.len();
         self.state.memory.leak_addresses();
         // Replay would not see such code being told an address.
-        if self.others.concurrent || self.image.has_unrecorded_code {
+        if self.others.concurrent || self.others.may_run_unseen {
             self.state.memory.escape_leaked();
         }
+    }
+
+    /// The process has more threads, which may be those of one of the system's libraries.
+    pub(crate) fn note_other_threads(&mut self) {
+        (self.others.may_have_begun, self.others.may_run_unseen) = (true, true);
     }
 
     /// From here on, this thread sees what the others have written.

@@ -1,5 +1,6 @@
 //! The attributes and metadata that reach the optimiser. None of them says anything of a value or of what a call does.
 
+use retrocheck_frontend::assembly::may_write_memory;
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Position, Value};
 use retrocheck_program::library::Manner;
@@ -67,7 +68,9 @@ pub fn filter_instruction(instruction: Value) {
         return;
     }
     let arguments = instruction.arguments();
-    let only_computes = instruction.callee().is_assembly() && !arguments.iter().any(|it| it.ty().holds_pointer());
+    let only_computes = instruction.callee().is_assembly()
+        && !may_write_memory(instruction)
+        && !arguments.iter().any(|it| it.ty().holds_pointer());
     // Clang has put an `unreachable` after a call that says `noreturn`, so replay stops there too.
     let also: &[&str] = if only_computes { &["noreturn", "memory"] } else { &["noreturn"] };
     filter(instruction, arguments.len(), also);

@@ -22,10 +22,16 @@ pub fn distrust_upper_bits(module: &Module) {
         for (position, _) in (0..).zip(function.parameters()).filter(is_general).take(GENERAL_REGISTERS) {
             function.drop_attributes(Position::Parameter(position), EXTENDED);
         }
-        for call in function.instructions().into_iter().filter(|&it| it.is_call() && !may_be_returned(it)) {
+        // They are listed first, since splitting an edge replaces phis.
+        let calls = function.instructions().into_iter().filter(|&it| it.is_call() && !may_be_returned(it));
+        for call in Vec::from_iter(calls) {
             call.drop_attributes(Position::Result, EXTENDED);
             // A definition still promises a whole `_Bool`, though it may pass on what a tail call gave it.
-            if is_bool(call) && may_pass_on_result(call.callee()) && can_insert_after(call) {
+            if is_bool(call) && may_pass_on_result(call.callee()) {
+                // Nothing can stand between an `invoke` and a phi of the block where it goes on.
+                if call.is(Opcode::LLVMInvoke) {
+                    build.split_edge(call.block(), call.successors()[0]);
+                }
                 let hidden = build.after(call).through_assembly(call);
                 call.replace_with(hidden);
                 hidden.set_operand(0, call);
@@ -41,11 +47,6 @@ fn is_bool(value: Value) -> bool {
 fn may_pass_on_result(function: Value) -> bool {
     function.is_function()
         && function.instructions().into_iter().any(|it| it.is_call() && is_bool(it) && may_be_returned(it))
-}
-
-/// Nothing can stand between an `invoke` and a phi of the block where it goes on.
-fn can_insert_after(call: Value) -> bool {
-    call.is(Opcode::LLVMCall) || call.users().all(|user| !user.is(Opcode::LLVMPHI))
 }
 
 /// A tail call must promise as much of its result as its function does.
