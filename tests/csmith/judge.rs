@@ -1,10 +1,10 @@
 //! Judging the verdicts of one seed.
 
 use crate::campaign::Tally;
-use crate::trial::{LEVELS, Outcome};
+use crate::trial::{LEVELS, TrialResult};
 
-pub fn judge(seed: u64, outcome: Outcome, tally: &mut Tally) -> Result<(), String> {
-    let Outcome::Checked { has_input, claims, rows } = outcome else {
+pub fn judge(seed: u64, outcome: TrialResult, tally: &mut Tally) -> Result<(), String> {
+    let TrialResult::Checked { has_input, claims, rows } = outcome else {
         tally.add("skipped");
         return Ok(());
     };

@@ -14,14 +14,14 @@ use crate::support::{CLANG, Row, Sandbox, parse_rows};
 
 pub const LEVELS: [&str; 2] = ["path", "inputs"];
 
-pub enum Outcome {
+pub enum TrialResult {
     /// The plain program loops too long.
     Skipped,
     /// For each level, a row for each claim.
     Checked { has_input: bool, claims: Vec<Claim>, rows: Vec<Vec<Row>> },
 }
 
-pub fn run(seed: u64, retrocheck: &Path, sandbox: &Sandbox) -> Result<Outcome> {
+pub fn run(seed: u64, retrocheck: &Path, sandbox: &Sandbox) -> Result<TrialResult> {
     let mut random = Rng::with_seed(seed);
     let program = generate(seed, &mut random, sandbox)?;
     let probes = probes::choose(&program.source, &mut random)?;
@@ -32,7 +32,7 @@ pub fn run(seed: u64, retrocheck: &Path, sandbox: &Sandbox) -> Result<Outcome> {
     succeed(sandbox.command(CLANG).args(&program.flags).args(["-O0", "plain.c", "-o", "plain"]))?;
     let plain = sandbox.command(sandbox.path("plain")).args(&program.arguments).output()?;
     if plain.status.code() == Some(ENDLESS) {
-        return Ok(Outcome::Skipped);
+        return Ok(TrialResult::Skipped);
     }
     ensure!(plain.status.success(), "the plain program ended with {}", plain.status);
     let visits = probes::read_report(&String::from_utf8_lossy(&plain.stderr), probes.len())?;
@@ -46,7 +46,7 @@ pub fn run(seed: u64, retrocheck: &Path, sandbox: &Sandbox) -> Result<Outcome> {
         |(index, claim): (usize, &Claim)| (claim.line, format!("//@ assert c{index}: {};", claim.condition));
     sandbox.write("program.c", probes::inserting(&program.source, claims.iter().enumerate().map(annotation)));
     let rows = LEVELS.iter().map(|level| check(level, claims.len(), retrocheck, sandbox)).collect::<Result<_>>()?;
-    Ok(Outcome::Checked { has_input: !program.arguments.is_empty(), claims, rows })
+    Ok(TrialResult::Checked { has_input: !program.arguments.is_empty(), claims, rows })
 }
 
 fn record(program: &Program, level: &str, retrocheck: &Path, plain: &Output, sandbox: &Sandbox) -> Result<()> {

@@ -19,7 +19,7 @@ pub type Successors = SmallVec<[(u32, Term); 2]>;
 
 /// The call that is running, in the state that is running.
 #[derive(Default)]
-pub struct Frame {
+pub struct GuardedFrame {
     pub registers: Vec<GuardedValue>,
     /// The index of the next op.
     pub next: u32,

@@ -5,7 +5,7 @@ use retrocheck_replay::Value;
 use retrocheck_replay::interpreter::{self, Branch, Machine, Storage};
 use retrocheck_solver::Term;
 
-use super::flow::{Frame, Results, Successors, Transfer};
+use super::flow::{GuardedFrame, Results, Successors, Transfer};
 use super::libc::Arguments;
 use super::{Executed, GuardedValue, Halt, Merger, UNFOLLOWED};
 use crate::logic;
@@ -130,7 +130,7 @@ impl<'m> Merger<'_, '_, 'm> {
         self.spend(function.register_count.into())?;
         self.budget.descend().map_err(Halt::Spent)?;
         let registers = vec![Value::ANY.into(); function.register_count as usize];
-        let outer = std::mem::replace(&mut self.frame, Frame { registers, ..Frame::default() });
+        let outer = std::mem::replace(&mut self.frame, GuardedFrame { registers, ..GuardedFrame::default() });
         let stack_mark = self.private.stack.len();
         let passed = interpreter::pass_arguments(self, function, arguments, |this, it| this.read(caller, it));
         let results = passed.and_then(|passed| {

@@ -22,7 +22,7 @@ use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::typed::Passed;
 use rustc_hash::FxHashMap;
 
-use self::flow::Frame;
+use self::flow::GuardedFrame;
 use self::memory::PrivateMemory;
 use super::limits::{Limit, VisitBudget};
 use super::logic;
@@ -73,7 +73,7 @@ struct Merger<'v, 's, 'm> {
     private: PrivateMemory,
     /// The condition under which the op at hand really runs.
     guard: Term,
-    frame: Frame,
+    frame: GuardedFrame,
     forks: u32,
     /// For each guard that a branch made: the guard before it, and the condition that the branch added.
     origins: FxHashMap<Term, (Term, Term)>,

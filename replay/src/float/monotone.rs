@@ -26,14 +26,14 @@ enum Change {
 
 /// One operation, from a value of type `old` to a float of format `new`.
 #[derive(Clone, Copy)]
-struct Step {
+struct MonotoneOperation {
     change: Change,
     operand: Term,
     old: Numeric,
     new: FloatFormat,
 }
 
-impl Step {
+impl MonotoneOperation {
     /// The monotone operation that made a term, if one did.
     fn behind(solver: &mut Solver, term: Term) -> Option<Self> {
         Self::opaque(solver, term).or_else(|| {
@@ -190,7 +190,7 @@ pub fn compare(solver: &mut Solver, format: FloatFormat, predicate: u8, a: Term,
             against_constant(solver, format, mirrored, b, constant)
         }
         _ => {
-            let (a, b) = (Step::opaque(solver, a)?, Step::opaque(solver, b)?);
+            let (a, b) = (MonotoneOperation::opaque(solver, a)?, MonotoneOperation::opaque(solver, b)?);
             (a.old == b.old && a.is_exact(solver) && b.is_exact(solver))
                 .then(|| compare_as(solver, a.old, predicate, a.operand, b.operand))
         }
@@ -208,10 +208,11 @@ fn against_constant(
         let opposite = against_constant(solver, format, !predicate & (LESS | EQUAL | GREATER), term, constant)?;
         return Some(solver.not(opposite));
     }
-    let last = Step::behind(solver, term);
-    let earlier =
-        |step: &Step| if let Numeric::Float(_) = step.old { Step::behind(solver, step.operand) } else { None };
-    let mut steps: Vec<Step> = std::iter::successors(last, earlier).take(MAX_STEPS).collect();
+    let last = MonotoneOperation::behind(solver, term);
+    let earlier = |step: &MonotoneOperation| {
+        if let Numeric::Float(_) = step.old { MonotoneOperation::behind(solver, step.operand) } else { None }
+    };
+    let mut steps: Vec<MonotoneOperation> = std::iter::successors(last, earlier).take(MAX_STEPS).collect();
     // Not every x87 bit pattern between two numbers is a number.
     while steps.pop_if(|step| step.old == Numeric::Float(FloatFormat::Extended)).is_some() {}
     let first = *steps.last().filter(|_| known::outcome(constant, constant, format) == EQUAL)?;
