@@ -6,6 +6,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 
+use retrocheck_util::clang::program;
+
 use crate::error::{Doing, RecorderError};
 use crate::scratch::Scratch;
 
@@ -75,10 +77,6 @@ pub struct Installation {
     pub binaries: PathBuf,
     /// Where clang's own headers are. Known if the command line compiles something.
     pub resources: Option<PathBuf>,
-}
-
-fn program() -> PathBuf {
-    std::env::var_os("RETROCHECK_CLANG").filter(|name| !name.is_empty()).unwrap_or_else(|| "clang-22".into()).into()
 }
 
 impl<'a> Clang<'a> {

@@ -153,7 +153,7 @@ fn directive(MacroDirective { name, definition }: &MacroDirective, is_marked: bo
 
 /// Runs clang's preprocessor, and returns its output and its errors.
 fn preprocess(input: &str) -> Result<(String, String), String> {
-    let clang = std::env::var_os("RETROCHECK_CLANG").filter(|name| !name.is_empty()).unwrap_or("clang-22".into());
+    let clang = retrocheck_util::clang::program();
     let run = || -> io::Result<(String, String)> {
         let [mut source, output, errors] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         io::Write::write_all(&mut source, input.as_bytes())?;
