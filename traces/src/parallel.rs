@@ -1,11 +1,10 @@
 //! Reads many files at once, on threads that are gone when it returns, so that the caller may fork.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{panic, thread};
+use std::thread;
 
-/// Each thread's share comes in about this many turns, which evens out items of unlike size.
-const TURNS: usize = 32;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 pub fn cores() -> NonZeroUsize {
     thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
@@ -17,30 +16,31 @@ pub fn map<T: Sync, R: Send, F: Fn(&T) -> R + Sync>(
     threads: NonZeroUsize,
     work: F,
 ) -> impl Iterator<Item = R> + use<T, R, F> {
-    let threads = threads.min(cores()).get();
-    let turns: Vec<&[T]> = items.chunks(items.len() / (threads * TURNS) + 1).collect();
-    let next = AtomicUsize::new(0);
-    let take_turns = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let done = indices.map_while(|index| Some((index, Vec::from_iter(turns.get(index)?.iter().map(&work)))));
-        Vec::from_iter(done)
-    };
-    let mut done = thread::scope(|scope| {
-        // A thread that cannot be started leaves its share to the others.
-        let start = |_| thread::Builder::new().spawn_scoped(scope, take_turns).ok();
-        let others: Vec<_> = (1..threads.min(turns.len())).filter_map(start).collect();
-        let mut done = take_turns();
-        for other in others {
-            done.extend(other.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
-        }
-        done
+    let threads = threads.min(cores()).get().min(items.len());
+    let in_pool = || with_threads(threads, || items.par_iter().map(&work).collect());
+    // Where no thread can be started, the caller's own does all the work.
+    let results: Vec<R> = (threads > 1).then(in_pool).flatten().unwrap_or_else(|| items.iter().map(&work).collect());
+    results.into_iter()
+}
+
+/// Runs `task` in a pool of its own, and joins the threads. Rayon's global pool never ends, and a scoped one does not
+/// wait for its threads' destructors.
+fn with_threads<R: Send>(count: usize, task: impl FnOnce() -> R + Send) -> Option<R> {
+    let mut started = Vec::new();
+    let pool = ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
+        started.push(thread::Builder::new().spawn(|| worker.run())?);
+        Ok(())
     });
-    done.sort_unstable_by_key(|&(index, _)| index);
-    done.into_iter().flat_map(|(_, results)| results)
+    let result = pool.build().ok().map(|pool| pool.install(task));
+    started.into_iter().for_each(|thread| thread.join().expect("the pool passes a task's panic to its caller"));
+    result
 }
 
 #[cfg(test)]
 mod tests {
+    use std::cell::RefCell;
+    use std::sync::Arc;
+
     use super::*;
 
     #[test]
@@ -48,6 +48,16 @@ mod tests {
         for count in [0, 1, 2, 63, 64, 1000] {
             let items = Vec::from_iter(0..count);
             assert!(map(&items, cores(), |item| item * 2).eq((0..count).map(|item| item * 2)));
+        }
+    }
+
+    #[test]
+    fn no_thread_is_left_when_it_returns() {
+        thread_local!(static HELD: RefCell<Option<Arc<()>>> = const { RefCell::new(None) });
+        for _ in 0..50 {
+            let token = Arc::new(());
+            with_threads(3, || rayon::broadcast(|_| HELD.set(Some(token.clone())))).unwrap();
+            assert_eq!(Arc::strong_count(&token), 1);
         }
     }
 }
