@@ -1,6 +1,6 @@
 //! How the bitcode uses a value: what the recorder and lowering both need to know.
 
-use crate::llvm::{Constant, Opcode, Shape, Value};
+use crate::llvm::{Opcode, Shape, Value};
 
 /// The name of the intrinsic that an instruction calls, without `llvm.`.
 pub fn intrinsic(instruction: Value) -> Option<String> {
@@ -42,9 +42,7 @@ pub fn is_plain_variable(value: Value) -> bool {
 }
 
 fn is_offset(value: Value) -> bool {
-    value.is(Opcode::LLVMGetElementPtr)
-        || matches!(value.constant(), Constant::Expression(Opcode::LLVMGetElementPtr))
-        || intrinsic(value).is_some_and(|name| name.starts_with("threadlocal.address"))
+    value.is_offset() || intrinsic(value).is_some_and(|name| name.starts_with("threadlocal.address"))
 }
 
 /// What a pointer is an offset from.

@@ -104,7 +104,8 @@ mod tests {
               %y = call <2 x i64> @old(<4 x i32> %x, <4 x i32> %x)
               ret <2 x i64> %y
             }";
-        module.link_text(text).unwrap();
+        // SAFETY: no handle into the module exists yet.
+        unsafe { module.link_text(text) }.unwrap();
         let (level, source) = (Level::Path, SourceModel::default());
         let archived = |module: &Module| {
             let plan = draft(module, &source, &Request::default(), &FxHashSet::default());

@@ -46,15 +46,16 @@ fn text_of(
 }
 
 /// Each of these works on a function and on a call.
-impl Value {
+impl<'m> Value<'m> {
     fn attribute(self, position: Position, name: &str) -> Option<LLVMAttributeRef> {
         let get = if self.is_function() { LLVMGetEnumAttributeAtIndex } else { LLVMGetCallSiteEnumAttribute };
-        Some(llvm!(get(self.0, position.index(), kind(name)))).filter(|attribute| !attribute.is_null())
+        Some(llvm!(get(self.as_function_or_call(), position.index(), kind(name))))
+            .filter(|attribute| !attribute.is_null())
     }
 
     fn add(self, position: Position, attribute: LLVMAttributeRef) {
         let add = if self.is_function() { LLVMAddAttributeAtIndex } else { LLVMAddCallSiteAttribute };
-        llvm!(add(self.0, position.index(), attribute));
+        llvm!(add(self.as_function_or_call(), position.index(), attribute));
     }
 
     pub fn has_attribute(self, name: &str) -> bool {
@@ -71,8 +72,8 @@ impl Value {
         } else {
             (LLVMGetCallSiteAttributeCount, LLVMRemoveCallSiteEnumAttribute)
         };
-        if llvm!(count(self.0, position.index())) > 0 {
-            names.iter().for_each(|name| llvm!(remove(self.0, position.index(), kind(name))));
+        if llvm!(count(self.as_function_or_call(), position.index())) > 0 {
+            names.iter().for_each(|name| llvm!(remove(self.as_function_or_call(), position.index(), kind(name))));
         }
     }
 
@@ -82,7 +83,7 @@ impl Value {
         for attribute in self.attributes(position).into_iter().filter(|&it| !is_text(it)) {
             let own = llvm!(LLVMGetEnumAttributeKind(attribute));
             if !lists.iter().copied().flatten().any(|name| kind(name) == own) {
-                llvm!(remove(self.0, position.index(), own));
+                llvm!(remove(self.as_function_or_call(), position.index(), own));
             }
         }
     }
@@ -90,15 +91,16 @@ impl Value {
     fn attributes(self, position: Position) -> Vec<LLVMAttributeRef> {
         let count = if self.is_function() { LLVMGetAttributeCountAtIndex } else { LLVMGetCallSiteAttributeCount };
         let get = if self.is_function() { LLVMGetAttributesAtIndex } else { LLVMGetCallSiteAttributes };
-        let mut attributes = vec![std::ptr::null_mut(); llvm!(count(self.0, position.index())) as usize];
-        llvm!(get(self.0, position.index(), attributes.as_mut_ptr()));
+        let mut attributes =
+            vec![std::ptr::null_mut(); llvm!(count(self.as_function_or_call(), position.index())) as usize];
+        llvm!(get(self.as_function_or_call(), position.index(), attributes.as_mut_ptr()));
         attributes
     }
 
     /// The type and alignment of a parameter that is copied onto the stack.
-    pub fn passed_by_value(self, parameter: u32) -> Option<(Type, u32)> {
+    pub fn passed_by_value(self, parameter: u32) -> Option<(Type<'m>, u32)> {
         let position = Position::Parameter(parameter);
-        let ty = Type(llvm!(LLVMGetTypeAttributeValue(self.attribute(position, "byval")?)));
+        let ty = Type::of(llvm!(LLVMGetTypeAttributeValue(self.attribute(position, "byval")?)));
         let alignment = self.attribute(position, "align").map_or(8, |align| llvm!(LLVMGetEnumAttributeValue(align)));
         Some((ty, alignment as u32))
     }
@@ -109,7 +111,7 @@ impl Value {
     }
 
     /// From one call to another.
-    pub(super) fn copy_call_attributes(self, call: Value) {
+    pub(super) fn copy_call_attributes(self, call: Value<'m>) {
         let parameters = (0..call.arguments().len() as u32).map(Position::Parameter);
         for position in parameters.chain([Position::Result, Position::Function]) {
             call.attributes(position).into_iter().for_each(|attribute| self.add(position, attribute));
@@ -117,7 +119,7 @@ impl Value {
     }
 
     /// Copies a function's attributes. A call takes only those of the result and parameters.
-    pub(super) fn copy_attributes(self, function: Value) {
+    pub(super) fn copy_attributes(self, function: Value<'m>) {
         let parameters = (0..function.parameters().len() as u32).map(Position::Parameter);
         for position in parameters.chain([Position::Result]).chain(self.is_function().then_some(Position::Function)) {
             function.attributes(position).into_iter().for_each(|attribute| self.add(position, attribute));
@@ -126,21 +128,27 @@ impl Value {
 }
 
 /// Attributes of a function or a call that are text.
-impl Value {
+impl<'m> Value<'m> {
     pub fn retain_settings(self, is_kept: impl Fn(&str) -> bool) {
         let remove =
             if self.is_function() { LLVMRemoveStringAttributeAtIndex } else { LLVMRemoveCallSiteStringAttribute };
         for attribute in self.attributes(Position::Function).into_iter().filter(|&it| is_text(it)) {
             let key = text_of(attribute, LLVMGetStringAttributeKind);
             if !is_kept(&key) {
-                llvm!(remove(self.0, Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
+                llvm!(remove(
+                    self.as_function_or_call(),
+                    Position::Function.index(),
+                    key.as_ptr().cast(),
+                    key.len() as u32
+                ));
             }
         }
     }
 
     pub fn setting(self, key: &str) -> Option<String> {
         let get = if self.is_function() { LLVMGetStringAttributeAtIndex } else { LLVMGetCallSiteStringAttribute };
-        let found = llvm!(get(self.0, Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
+        let found =
+            llvm!(get(self.as_function_or_call(), Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
         (!found.is_null()).then(|| text_of(found, LLVMGetStringAttributeValue))
     }
 

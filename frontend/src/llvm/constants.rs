@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 
 use super::{Block, Module, Opcode, Shape, Type, Value, owned_text};
 
-pub enum Constant {
+pub enum Constant<'m> {
     /// An integer, or a float's bit pattern.
     Bits(u128),
     Zero,
@@ -15,12 +15,12 @@ pub enum Constant {
     /// A struct, array or vector; see [`Value::element`].
     Aggregate,
     Expression(Opcode),
-    BlockAddress(Block),
+    BlockAddress(Block<'m>),
     Other,
 }
 
-impl Value {
-    pub fn constant(self) -> Constant {
+impl<'m> Value<'m> {
+    pub fn constant(self) -> Constant<'m> {
         match self.kind() {
             LLVMConstantIntValueKind | LLVMConstantFPValueKind if self.ty().lane() != self.ty() => Constant::Aggregate,
             LLVMConstantIntValueKind => self.integer().map_or(Constant::Other, Constant::Bits),
@@ -34,7 +34,9 @@ impl Value {
             }
             LLVMConstantDataArrayValueKind | LLVMConstantDataVectorValueKind => Constant::Aggregate,
             LLVMConstantExprValueKind => Constant::Expression(llvm!(LLVMGetConstOpcode(self.0))),
-            LLVMBlockAddressValueKind => Constant::BlockAddress(Block(llvm!(LLVMGetBlockAddressBasicBlock(self.0)))),
+            LLVMBlockAddressValueKind => {
+                Constant::BlockAddress(Block::of(llvm!(LLVMGetBlockAddressBasicBlock(self.0))))
+            }
             _ => Constant::Other,
         }
     }
@@ -56,7 +58,10 @@ impl Value {
     /// Each 64 bits, from the lowest, of a number of a type that has [`Type::inert_bits`].
     pub fn words(self) -> Option<Vec<u64>> {
         let bits = self.ty().inert_bits()?;
-        let integer = Value(llvm!(LLVMConstBitCast(self.0, LLVMIntTypeInContext(self.context(), bits))));
+        let integer = Value::of(llvm!(LLVMConstBitCast(
+            self.cast(self.is_constant()),
+            LLVMIntTypeInContext(self.context(), bits)
+        )));
         (integer.kind() == LLVMConstantIntValueKind).then_some(())?;
         let signed: BigInt = owned_text(llvm!(LLVMPrintValueToString(integer.0))).rsplit(' ').next()?.parse().ok()?;
         let mut words = (signed & ((BigInt::from(1) << bits) - 1u8)).to_u64_digits().1;
@@ -66,11 +71,11 @@ impl Value {
 
     fn float_bits(self) -> Option<u128> {
         let integer = llvm!(LLVMIntTypeInContext(self.context(), self.ty().scalar_bits()?));
-        Value(llvm!(LLVMConstBitCast(self.0, integer))).integer()
+        Value::of(llvm!(LLVMConstBitCast(self.cast(self.is_constant()), integer))).integer()
     }
 
-    pub fn element(self, index: u32) -> Option<Value> {
-        Value::new(llvm!(LLVMGetAggregateElement(self.0, index)))
+    pub fn element(self, index: u32) -> Option<Value<'m>> {
+        Value::new(llvm!(LLVMGetAggregateElement(self.cast(self.is_constant()), index)))
     }
 
     /// The contents of a constant array of bytes.
@@ -93,14 +98,14 @@ impl Value {
     }
 }
 
-impl Type {
-    pub fn poison(self) -> Value {
-        Value(llvm!(LLVMGetPoison(self.0)))
+impl<'m> Type<'m> {
+    pub fn poison(self) -> Value<'m> {
+        Value::of(llvm!(LLVMGetPoison(self.0)))
     }
 }
 
 impl Module {
-    pub fn integer(&self, bits: u32, value: u64) -> Value {
+    pub fn integer(&self, bits: u32, value: u64) -> Value<'_> {
         self.integer_type(bits).constant(value)
     }
 }

@@ -29,10 +29,10 @@ const RESTRICT: u16 = 0x37;
 const ATOMIC: u16 = 0x47;
 
 #[derive(Debug)]
-pub struct DebugVariable {
+pub struct DebugVariable<'m> {
     pub name: String,
     pub line: u32,
-    pub storage: Value,
+    pub storage: Value<'m>,
     /// Whether the storage holds the variable's address, as for a struct that is built where it will be returned.
     pub indirect: bool,
     pub is_constant: bool,
@@ -80,7 +80,7 @@ fn reaches_const(variable: LLVMValueRef, through_members: bool) -> bool {
     false
 }
 
-impl Value {
+impl<'m> Value<'m> {
     /// An instruction's line; 0 where it has none.
     pub fn line(self) -> u32 {
         llvm!(LLVMGetDebugLocLine(self.0))
@@ -91,8 +91,8 @@ impl Value {
     }
 
     /// The variables that are declared just before an instruction.
-    pub fn declared_variables(self) -> Vec<DebugVariable> {
-        list(llvm!(LLVMGetFirstDbgRecord(self.0)), LLVMGetNextDbgRecord)
+    pub fn declared_variables(self) -> Vec<DebugVariable<'m>> {
+        list(llvm!(LLVMGetFirstDbgRecord(self.as_instruction())), LLVMGetNextDbgRecord)
             .filter(|&record| matches!(llvm!(LLVMDbgRecordGetKind(record)), LLVMDbgRecordKind::LLVMDbgRecordDeclare))
             .filter_map(|record| {
                 let storage = Value::new(llvm!(LLVMDbgVariableRecordGetValue(record, 0)))?;
@@ -108,10 +108,10 @@ impl Value {
     }
 
     /// How the source declares a global variable.
-    pub fn debug_variable(self) -> Option<DebugVariable> {
+    pub fn debug_variable(self) -> Option<DebugVariable<'m>> {
         let debug = llvm!(LLVMGetMDKindIDInContext(self.context(), c"dbg".as_ptr(), 3));
         let mut count = 0;
-        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.as_global(), &mut count));
         let expression = (0..count as u32)
             .find(|&index| llvm!(LLVMValueMetadataEntriesGetKind(entries, index)) == debug)
             .map(|index| llvm!(LLVMValueMetadataEntriesGetMetadata(entries, index)));

@@ -4,9 +4,9 @@ use llvm_sys::core::*;
 
 use super::{Block, Builder, Opcode, Value};
 
-impl Builder {
+impl<'m> Builder<'m> {
     /// Leads the branch or switch that ends `from` to `to` through a new block, and gives that block's jump.
-    pub fn split_edge(&self, from: Block, to: Block) -> Value {
+    pub fn split_edge(&self, from: Block<'m>, to: Block<'m>) -> Value<'m> {
         let between = to.new_block_before();
         let jump = self.at_end(between).on_line_of(to.first_insertion_point()).jump(to);
         let branch = from.terminator();
@@ -18,7 +18,7 @@ impl Builder {
     }
 
     /// Moves an instruction and all that follows it to a new block. The old one is left without a terminator.
-    pub fn split_block(&self, first: Value) -> Block {
+    pub fn split_block(&self, first: Value<'m>) -> Block<'m> {
         let (old, new) = (first.block(), first.block().function().append_block());
         for instruction in std::iter::successors(Some(first), |it| it.next()).collect::<Vec<_>>() {
             self.at_end(new).take(instruction);
@@ -30,14 +30,14 @@ impl Builder {
     }
 
     /// The C API cannot change a phi's blocks, so each is built anew, with an entry for each edge from `new`.
-    fn replace_predecessor(&self, block: Block, old: Block, new: Block) {
+    fn replace_predecessor(&self, block: Block<'m>, old: Block<'m>, new: Block<'m>) {
         let edges = new.terminator().successors().into_iter().filter(|&successor| successor == block).count();
         let phis: Vec<Value> = block.instructions().take_while(|it| it.is(Opcode::LLVMPHI)).collect();
         for phi in phis {
             let Some(passed) = phi.incoming(old) else { continue };
             let rebuilt = self.phi(block, phi.ty());
             for (index, value) in (0..).zip(phi.operands()) {
-                let from = Block(llvm!(LLVMGetIncomingBlock(phi.0, index)));
+                let from = Block::of(llvm!(LLVMGetIncomingBlock(phi.0, index)));
                 if from != old {
                     rebuilt.add_incoming(value, from);
                 }
@@ -49,8 +49,8 @@ impl Builder {
     }
 }
 
-impl Block {
+impl<'m> Block<'m> {
     fn new_block_before(self) -> Self {
-        Self(llvm!(LLVMInsertBasicBlockInContext(self.function().context(), self.0, super::UNNAMED)))
+        Self::of(llvm!(LLVMInsertBasicBlockInContext(self.function().context(), self.0, super::UNNAMED)))
     }
 }

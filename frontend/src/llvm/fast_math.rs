@@ -5,19 +5,19 @@ use llvm_sys::{LLVMFastMathNoInfs, LLVMFastMathNoNaNs};
 
 use super::{Block, Builder, Opcode, UNNAMED, Value};
 
-impl Value {
+impl<'m> Value<'m> {
     pub fn has_fast_math(self) -> bool {
         llvm!(LLVMCanValueUseFastMathFlags(self.0) != 0 && LLVMGetFastMathFlags(self.0) != 0)
     }
 }
 
-impl Builder {
+impl<'m> Builder<'m> {
     /// Of a phi, a select or a call.
-    pub fn drop_fast_math(&self, old: Value) {
+    pub fn drop_fast_math(&self, old: Value<'m>) {
         let plain = if old.is(Opcode::LLVMPHI) {
             let phi = self.phi(old.block(), old.ty());
             for (index, value) in (0..).zip(old.operands()) {
-                phi.add_incoming(value, Block(llvm!(LLVMGetIncomingBlock(old.0, index))));
+                phi.add_incoming(value, Block::of(llvm!(LLVMGetIncomingBlock(old.0, index))));
             }
             phi
         } else if old.is(Opcode::LLVMSelect) {
@@ -30,7 +30,7 @@ impl Builder {
     }
 
     /// Drops the flags by which arithmetic on two operands promises to see no NaN and no infinity.
-    pub fn drop_finite_math(&self, old: Value, opcode: Opcode) {
+    pub fn drop_finite_math(&self, old: Value<'m>, opcode: Opcode) {
         let flags = llvm!(LLVMGetFastMathFlags(old.0)) & !(LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
         let new = self.before(old).binary(opcode, old.operand(0), old.operand(1));
         if !new.is_constant() {
@@ -40,11 +40,11 @@ impl Builder {
         old.erase();
     }
 
-    fn call_like(&self, old: Value) -> Value {
+    fn call_like(&self, old: Value<'m>) -> Value<'m> {
         let mut arguments = Vec::from_iter(old.arguments().iter().map(|argument| argument.0));
         let bundles = 0..llvm!(LLVMGetNumOperandBundles(old.0));
         let mut bundles = Vec::from_iter(bundles.map(|index| llvm!(LLVMGetOperandBundleAtIndex(old.0, index))));
-        let call = Value(llvm!(LLVMBuildCallWithOperandBundles(
+        let call = Value::of(llvm!(LLVMBuildCallWithOperandBundles(
             self.0,
             LLVMGetCalledFunctionType(old.0),
             LLVMGetCalledValue(old.0),

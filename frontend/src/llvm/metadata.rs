@@ -4,24 +4,26 @@ use llvm_sys::core::*;
 
 use super::Value;
 
-impl Value {
+impl<'m> Value<'m> {
     fn metadata_kind(self, name: &str) -> u32 {
         llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32))
     }
 
     /// Of an instruction.
     pub fn has_metadata(self, name: &str) -> bool {
-        llvm!(LLVMHasMetadata(self.0) != 0 && !LLVMGetMetadata(self.0, self.metadata_kind(name)).is_null())
+        llvm!(
+            LLVMHasMetadata(self.as_instruction()) != 0 && !LLVMGetMetadata(self.0, self.metadata_kind(name)).is_null()
+        )
     }
 
     pub fn mark_global(self, name: &str) {
         let empty = llvm!(LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0));
-        llvm!(LLVMGlobalSetMetadata(self.0, self.metadata_kind(name), empty));
+        llvm!(LLVMGlobalSetMetadata(self.as_global(), self.metadata_kind(name), empty));
     }
 
     pub fn is_marked_global(self, name: &str) -> bool {
         let (kind, mut count) = (self.metadata_kind(name), 0);
-        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.as_global(), &mut count));
         let is_marked = (0..count as u32).any(|it| llvm!(LLVMValueMetadataEntriesGetKind(entries, it)) == kind);
         llvm!(LLVMDisposeValueMetadataEntries(entries));
         is_marked

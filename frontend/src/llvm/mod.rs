@@ -1,19 +1,22 @@
 //! The one module that calls LLVM's C API.
 //!
-//! [`Value`], [`Block`] and [`Type`] are plain handles into a [`Module`]. Two rules make the calls on them safe, and
-//! every user in this workspace keeps them: a handle is not used after its module is dropped or after it is erased,
-//! and an accessor named for one kind of value is only called on that kind.
+//! [`Value`], [`Block`] and [`Type`] are handles that borrow their [`Module`], and none is ever null or dangling: passes
+//! need the module exclusively, an erased instruction is not freed, and the two other ways to free a value are `unsafe`.
+//!
+//! The C API casts without checking, so an accessor for one kind of value panics on any other. Building is not checked
+//! call by call: operands must be of one module and of the types that LLVM asks for, which [`Module::verify`] tests.
 
 /// Calls the C API on handles.
 macro_rules! llvm {
     ($call:expr) => {
-        // SAFETY: the handles are live and of the kind that the function expects, by the module's two rules.
+        // SAFETY: the handles are live and of the kind that the function expects, as the module's header explains.
         unsafe { $call }
     };
 }
 
 mod attributes;
 mod builder;
+mod casts;
 mod constants;
 mod debug;
 mod edges;
@@ -36,6 +39,9 @@ pub use llvm_sys::{
 pub use module::{LlvmError, Module};
 pub use types::{Shape, Type};
 pub use value::{Block, Value};
+
+/// What ties a handle to the life of its module.
+type InModule<'m> = std::marker::PhantomData<&'m Module>;
 
 /// The name of a value that needs none.
 const UNNAMED: *const c_char = c"".as_ptr();

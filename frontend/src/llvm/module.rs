@@ -72,7 +72,10 @@ impl Module {
     }
 
     /// Adds the definitions and declarations in a piece of IR text.
-    pub fn link_text(&self, text: &str) -> Result<(), LlvmError> {
+    ///
+    /// # Safety
+    /// The linker frees each global that the text defines or appends to, so no handle to one may be used afterwards.
+    pub unsafe fn link_text(&self, text: &str) -> Result<(), LlvmError> {
         let (input, mut other, mut message) = (buffer(text.as_bytes()), null_mut(), null_mut());
         let failed = llvm!(LLVMParseIRInContext2(self.context, input, &mut other, &mut message)) != 0;
         llvm!(LLVMDisposeMemoryBuffer(input));
@@ -87,7 +90,7 @@ impl Module {
     }
 
     /// Runs a pipeline in the syntax of `opt -passes`.
-    pub fn run_passes(&self, pipeline: &CStr) -> Result<(), LlvmError> {
+    pub fn run_passes(&mut self, pipeline: &CStr) -> Result<(), LlvmError> {
         let options = llvm!(LLVMCreatePassBuilderOptions());
         let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), null_mut(), options));
         llvm!(LLVMDisposePassBuilderOptions(options));
@@ -107,42 +110,42 @@ impl Module {
         if broken == 0 { Ok(()) } else { Err(LlvmError(text)) }
     }
 
-    pub fn functions(&self) -> Vec<Value> {
-        list(llvm!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value).collect()
+    pub fn functions(&self) -> Vec<Value<'_>> {
+        list(llvm!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value::of).collect()
     }
 
-    pub fn variables(&self) -> Vec<Value> {
-        list(llvm!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal).map(Value).collect()
+    pub fn variables(&self) -> Vec<Value<'_>> {
+        list(llvm!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal).map(Value::of).collect()
     }
 
-    pub fn aliases(&self) -> Vec<Value> {
-        list(llvm!(LLVMGetFirstGlobalAlias(self.raw)), LLVMGetNextGlobalAlias).map(Value).collect()
+    pub fn aliases(&self) -> Vec<Value<'_>> {
+        list(llvm!(LLVMGetFirstGlobalAlias(self.raw)), LLVMGetNextGlobalAlias).map(Value::of).collect()
     }
 
-    pub fn ifuncs(&self) -> Vec<Value> {
-        list(llvm!(LLVMGetFirstGlobalIFunc(self.raw)), LLVMGetNextGlobalIFunc).map(Value).collect()
+    pub fn ifuncs(&self) -> Vec<Value<'_>> {
+        list(llvm!(LLVMGetFirstGlobalIFunc(self.raw)), LLVMGetNextGlobalIFunc).map(Value::of).collect()
     }
 
-    pub fn function(&self, name: &str) -> Option<Value> {
+    pub fn function(&self, name: &str) -> Option<Value<'_>> {
         Value::new(llvm!(LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len())))
     }
 
-    pub fn variable(&self, name: &str) -> Option<Value> {
+    pub fn variable(&self, name: &str) -> Option<Value<'_>> {
         Value::new(llvm!(LLVMGetNamedGlobalWithLength(self.raw, name.as_ptr().cast(), name.len())))
     }
 
-    pub fn add_function(&self, name: &str, ty: Type) -> Value {
-        Value(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
+    pub fn add_function(&self, name: &str, ty: Type) -> Value<'_> {
+        Value::of(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
     }
 
     /// An intrinsic that is overloaded on one type.
-    pub fn intrinsic(&self, name: &str, mut ty: Type) -> Value {
+    pub fn intrinsic(&self, name: &str, mut ty: Type) -> Value<'_> {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-        Value(llvm!(LLVMGetIntrinsicDeclaration(self.raw, id, &mut ty.0, 1)))
+        Value::of(llvm!(LLVMGetIntrinsicDeclaration(self.raw, id, &mut ty.0, 1)))
     }
 
     /// A declaration that has a function's symbol in the object file, but that LLVM takes for another function.
-    pub fn declare_again(&self, function: Value) -> Value {
+    pub fn declare_again(&self, function: Value) -> Value<'_> {
         let symbol = function.symbol();
         let name = if function.name() == symbol { format!("\u{1}{symbol}") } else { symbol };
         self.function(&name).unwrap_or_else(|| {
@@ -160,7 +163,7 @@ impl Module {
 
     /// Where a call of `callee` arrives. In code that is not position-independent, a function of a shared library
     /// has the address of a stub instead, unless it is declared as it would be elsewhere.
-    pub fn true_address(&self, callee: Value) -> Value {
+    pub fn true_address<'m>(&'m self, callee: Value<'m>) -> Value<'m> {
         if !(self.has_fixed_addresses() && callee.is_function() && callee.is_declaration()) {
             return callee;
         }
@@ -170,8 +173,8 @@ impl Module {
     }
 
     /// The address of this very definition, whatever its symbol comes to stand for.
-    pub fn local_alias(&self, function: Value) -> Value {
-        let alias = Value(llvm!(LLVMAddAlias2(self.raw, function.value_type().0, 0, function.0, super::UNNAMED)));
+    pub fn local_alias(&self, function: Value) -> Value<'_> {
+        let alias = Value::of(llvm!(LLVMAddAlias2(self.raw, function.value_type().0, 0, function.0, super::UNNAMED)));
         alias.set_name(&format!("{}.local", function.symbol()));
         alias.set_linkage(super::Linkage::LLVMPrivateLinkage);
         alias
@@ -187,13 +190,13 @@ impl Module {
     }
 
     /// A variable of another module's. One of this module's own that has the name gets another.
-    pub fn import_variable(&self, name: &str) -> Value {
+    pub fn import_variable(&self, name: &str) -> Value<'_> {
         match self.variable(name).or_else(|| self.function(name)) {
             Some(public) if !public.is_local_to_unit() => return public,
             Some(own) => own.set_name(&format!("{name}.own")),
             None => {}
         }
-        Value(llvm!(LLVMAddGlobal(self.raw, self.integer_type(8).array(0).0, c_string(name).as_ptr())))
+        Value::of(llvm!(LLVMAddGlobal(self.raw, self.integer_type(8).array(0).0, c_string(name).as_ptr())))
     }
 
     /// Whether the module's code uses the layout of `struct NAME`.
@@ -207,10 +210,10 @@ impl Module {
     }
 
     /// Adds a private constant that holds these bytes.
-    pub fn add_bytes(&self, name: &str, bytes: &[u8]) -> Value {
+    pub fn add_bytes(&self, name: &str, bytes: &[u8]) -> Value<'_> {
         let contents = llvm!(LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1));
-        let variable = Value(llvm!(LLVMAddGlobal(self.raw, LLVMTypeOf(contents), c_string(name).as_ptr())));
-        variable.set_initialiser(Value(contents));
+        let variable = Value::of(llvm!(LLVMAddGlobal(self.raw, LLVMTypeOf(contents), c_string(name).as_ptr())));
+        variable.set_initialiser(Value::of(contents));
         variable.set_linkage(super::Linkage::LLVMPrivateLinkage);
         llvm!(LLVMSetGlobalConstant(variable.0, 1));
         variable

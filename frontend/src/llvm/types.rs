@@ -1,32 +1,39 @@
 //! IR types and their layout.
 
+use std::marker::PhantomData;
+
 use llvm_sys::LLVMTypeKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 
-use super::Module;
+use super::{InModule, Module};
 use retrocheck_program::source::FloatFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Type(pub(super) LLVMTypeRef);
+pub struct Type<'m>(pub(super) LLVMTypeRef, InModule<'m>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
+pub enum Shape<'m> {
     Void,
     Integer(u32),
     Float(FloatFormat),
     Pointer,
-    Array(Type, u64),
-    Vector(Type, u64),
+    Array(Type<'m>, u64),
+    Vector(Type<'m>, u64),
     Struct(u32),
     Other,
 }
 
-impl Type {
+impl<'m> Type<'m> {
+    pub(super) fn of(raw: LLVMTypeRef) -> Self {
+        assert!(!raw.is_null(), "LLVM has no type there");
+        Self(raw, PhantomData)
+    }
+
     /// A constant of this integer type.
-    pub fn constant(self, value: u64) -> super::Value {
-        super::Value(llvm!(LLVMConstInt(self.0, value, 0)))
+    pub fn constant(self, value: u64) -> super::Value<'m> {
+        super::Value::of(llvm!(LLVMConstInt(self.0, value, 0)))
     }
 
     /// As LLVM writes it, such as `<4 x i32>`.
@@ -34,7 +41,7 @@ impl Type {
         super::owned_text(llvm!(LLVMPrintTypeToString(self.0)))
     }
 
-    pub fn shape(self) -> Shape {
+    pub fn shape(self) -> Shape<'m> {
         match llvm!(LLVMGetTypeKind(self.0)) {
             LLVMVoidTypeKind => Shape::Void,
             LLVMIntegerTypeKind => Shape::Integer(llvm!(LLVMGetIntTypeWidth(self.0))),
@@ -52,12 +59,12 @@ impl Type {
         }
     }
 
-    fn element(self) -> Type {
-        Type(llvm!(LLVMGetElementType(self.0)))
+    fn element(self) -> Type<'m> {
+        Type::of(llvm!(LLVMGetElementType(self.0)))
     }
 
     /// The type of a vector's lanes, or the type itself.
-    pub fn lane(self) -> Type {
+    pub fn lane(self) -> Type<'m> {
         if let Shape::Vector(lane, _) = self.shape() { lane } else { self }
     }
 
@@ -79,8 +86,9 @@ impl Type {
         }
     }
 
-    pub fn field(self, index: u32) -> Type {
-        Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index)))
+    pub fn field(self, index: u32) -> Type<'m> {
+        assert!(matches!(self.shape(), Shape::Struct(fields) if index < fields));
+        Type::of(llvm!(LLVMStructGetTypeAtIndex(self.0, index)))
     }
 
     /// How many fields, elements or lanes it has.
@@ -105,30 +113,31 @@ impl Type {
         }
     }
 
-    pub fn result(self) -> Type {
-        Type(llvm!(LLVMGetReturnType(self.0)))
+    pub fn result(self) -> Type<'m> {
+        assert!(self.is_function());
+        Type::of(llvm!(LLVMGetReturnType(self.0)))
     }
 
     pub fn is_variadic(self) -> bool {
-        llvm!(LLVMIsFunctionVarArg(self.0)) != 0
+        self.is_function() && llvm!(LLVMIsFunctionVarArg(self.0)) != 0
     }
 
-    pub fn array(self, length: u64) -> Type {
-        Type(llvm!(LLVMArrayType2(self.0, length)))
+    pub fn array(self, length: u64) -> Type<'m> {
+        Type::of(llvm!(LLVMArrayType2(self.0, length)))
     }
 
-    pub fn vector(self, lanes: u32) -> Type {
-        Type(llvm!(LLVMVectorType(self.0, lanes)))
+    pub fn vector(self, lanes: u32) -> Type<'m> {
+        Type::of(llvm!(LLVMVectorType(self.0, lanes)))
     }
 }
 
 impl Module {
-    pub fn integer_type(&self, bits: u32) -> Type {
-        Type(llvm!(LLVMIntTypeInContext(self.context, bits)))
+    pub fn integer_type(&self, bits: u32) -> Type<'_> {
+        Type::of(llvm!(LLVMIntTypeInContext(self.context, bits)))
     }
 
-    pub fn pointer_type(&self) -> Type {
-        Type(llvm!(LLVMPointerTypeInContext(self.context, 0)))
+    pub fn pointer_type(&self) -> Type<'_> {
+        Type::of(llvm!(LLVMPointerTypeInContext(self.context, 0)))
     }
 
     /// The distance between two of them in an array; 0 for a type without a size.
@@ -137,6 +146,7 @@ impl Module {
     }
 
     pub fn field_offset(&self, ty: Type, index: u32) -> u64 {
+        assert!(matches!(ty.shape(), Shape::Struct(fields) if index < fields));
         llvm!(LLVMOffsetOfElement(self.layout(), ty.0, index))
     }
 

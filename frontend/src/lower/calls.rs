@@ -12,7 +12,7 @@ use retrocheck_program::source::FloatFormat;
 
 const SETTING_FLOAT_MODE: [&str; 5] = ["ldmxcsr", "fldcw", "fldenv", "frstor", "xrstor"];
 
-impl Lowering<'_> {
+impl<'m> Lowering<'_, 'm> {
     pub fn declare_signature(&mut self) -> Option<()> {
         for (index, parameter) in (0..).zip(self.source.parameters()) {
             let registers = self.own(parameter)?;
@@ -23,7 +23,7 @@ impl Lowering<'_> {
         Some(())
     }
 
-    fn parts(&self, ty: Type, registers: impl IntoIterator<Item = Operand>) -> Option<Vec<UnitPart>> {
+    fn parts(&self, ty: Type<'m>, registers: impl IntoIterator<Item = Operand>) -> Option<Vec<UnitPart>> {
         let scalars = registers.into_iter().zip(self.scalars(ty)?);
         Some(
             scalars
@@ -37,7 +37,7 @@ impl Lowering<'_> {
         )
     }
 
-    fn argument(&self, ty: Type, registers: Vec<Operand>, copied: Option<(Type, u32)>) -> Option<UnitArgument> {
+    fn argument(&self, ty: Type<'m>, registers: Vec<Operand>, copied: Option<(Type<'m>, u32)>) -> Option<UnitArgument> {
         let size: u32 = self.unit.module.size_of(copied.map_or(ty, |(contents, _)| contents)).try_into().ok()?;
         let class = match ty.shape() {
             _ if copied.is_some() => Class::Copied,
@@ -52,7 +52,7 @@ impl Lowering<'_> {
         Some(UnitArgument { parts: self.parts(ty, registers)?, class, size, alignment })
     }
 
-    pub fn call(&mut self, call: Value) -> Option<()> {
+    pub fn call(&mut self, call: Value<'m>) -> Option<()> {
         if let Some(marker) = place_marker(call) {
             self.emit(UnitOp::Place { marker });
             return Some(());
@@ -94,7 +94,7 @@ impl Lowering<'_> {
     }
 
     /// `longjmp` may come back into a block that has ended. Its objects then begin anew; those that are alive stay.
-    fn reenter_scopes(&mut self, setjmp: Value) -> Option<()> {
+    fn reenter_scopes(&mut self, setjmp: Value<'m>) -> Option<()> {
         for variable in variables_in_scope(setjmp) {
             if !self.registers.is_variable(variable) {
                 self.begin_lifetime(variable, setjmp)?;
@@ -103,7 +103,7 @@ impl Lowering<'_> {
         Some(())
     }
 
-    fn assembly(&mut self, call: Value) -> Option<()> {
+    fn assembly(&mut self, call: Value<'m>) -> Option<()> {
         let (template, _) = call.callee().assembly();
         let instructions = template.to_ascii_lowercase();
         if SETTING_FLOAT_MODE.iter().any(|it| instructions.contains(it)) {
@@ -122,11 +122,11 @@ impl Lowering<'_> {
         self.result_from_outside(call)
     }
 
-    pub fn has_addresses(&self, call: Value) -> bool {
+    pub fn has_addresses(&self, call: Value<'m>) -> bool {
         call.arguments().iter().any(|value| value.ty().holds_pointer() || value.is(Opcode::LLVMPtrToInt))
     }
 
-    pub fn run_unknown(&mut self, call: Value) -> Option<()> {
+    pub fn run_unknown(&mut self, call: Value<'m>) -> Option<()> {
         let values = call.arguments().into_iter().map(|value| self.read_all(value)).collect::<Option<Vec<_>>>()?;
         self.emit(UnitOp::RunUnknown(values.concat()));
         Some(())
@@ -134,7 +134,7 @@ impl Lowering<'_> {
 
     /// An unknown result may be made of addresses that its operands hold as integers, so their objects must escape.
     /// Taking one bit of a value does that.
-    pub fn lose_sight_of(&mut self, operands: impl IntoIterator<Item = Value>) -> Option<()> {
+    pub fn lose_sight_of(&mut self, operands: impl IntoIterator<Item = Value<'m>>) -> Option<()> {
         // Metadata has no scalars.
         for operand in operands.into_iter().filter(|it| it.ty().shape() != Shape::Other) {
             for (register, scalar) in self.read_all(operand)?.into_iter().zip(self.scalars(operand.ty())?) {
@@ -151,7 +151,7 @@ impl Lowering<'_> {
     }
 
     /// The result of a call without a model: logged if the plan says so, else unknown.
-    pub fn result_from_outside(&mut self, call: Value) -> Option<()> {
+    pub fn result_from_outside(&mut self, call: Value<'m>) -> Option<()> {
         let logged = self.logs_result();
         if call.ty().shape() != Shape::Void {
             self.lose_sight_of(call.arguments())?;

@@ -7,14 +7,14 @@ use super::symbols::SymbolTable;
 use crate::llvm::{self, Module, Opcode, Shape, Value};
 use retrocheck_program::archive::{Initialiser, Operand, Symbol, SymbolKind, UnitConstant};
 
-pub struct Constants {
-    pub symbols: SymbolTable,
+pub struct Constants<'m> {
+    pub symbols: SymbolTable<'m>,
     pool: Vec<UnitConstant>,
     operands: FxHashMap<UnitConstant, Operand>,
 }
 
-impl Constants {
-    pub fn new(symbols: SymbolTable) -> Self {
+impl<'m> Constants<'m> {
+    pub fn new(symbols: SymbolTable<'m>) -> Self {
         Self { symbols, pool: Vec::new(), operands: FxHashMap::default() }
     }
 
@@ -30,7 +30,7 @@ impl Constants {
     }
 
     /// A scalar constant of up to 64 bits.
-    pub fn scalar(&mut self, module: &Module, value: Value) -> UnitConstant {
+    pub fn scalar(&mut self, module: &'m Module, value: Value<'m>) -> UnitConstant {
         match value.constant() {
             llvm::Constant::Bits(bits) => UnitConstant::Number(bits as u64),
             llvm::Constant::Zero => UnitConstant::Number(0),
@@ -47,14 +47,14 @@ impl Constants {
     }
 
     /// Each 64 bits of a constant of an inert type, from the lowest.
-    pub fn pieces(&mut self, value: Value) -> Vec<UnitConstant> {
+    pub fn pieces(&mut self, value: Value<'m>) -> Vec<UnitConstant> {
         value.words().map(|words| words.into_iter().map(UnitConstant::Number).collect()).unwrap_or_else(|| {
             self.expose_all(value);
             vec![UnitConstant::Unknown; value.ty().inert_bits().unwrap_or(0).div_ceil(64) as usize]
         })
     }
 
-    fn expression(&mut self, module: &Module, value: Value, opcode: Opcode) -> Option<UnitConstant> {
+    fn expression(&mut self, module: &'m Module, value: Value<'m>, opcode: Opcode) -> Option<UnitConstant> {
         if value.ty().scalar_bits()? != 64 || value.operand(0).ty().scalar_bits()? > 64 {
             return None;
         }
@@ -80,7 +80,7 @@ impl Constants {
     }
 
     /// An unknown value may point to any variable that it was made from.
-    fn expose_all(&mut self, value: Value) {
+    fn expose_all(&mut self, value: Value<'m>) {
         match value.constant() {
             llvm::Constant::Global => self.symbols.expose(value),
             llvm::Constant::Expression(_) => value.operands().for_each(|operand| self.expose_all(operand)),
@@ -88,7 +88,7 @@ impl Constants {
         }
     }
 
-    pub fn initialise_variables(&mut self, module: &Module) {
+    pub fn initialise_variables(&mut self, module: &'m Module) {
         for variable in module.variables() {
             let Some((&id, value)) = self.symbols.ids.get(&variable).zip(variable.initialiser()) else { continue };
             let mut contents = Initialiser { size: module.size_of(value.ty()), ..Initialiser::default() };
@@ -99,7 +99,7 @@ impl Constants {
         }
     }
 
-    fn write(&mut self, module: &Module, value: Value, offset: u64, contents: &mut Initialiser) {
+    fn write(&mut self, module: &'m Module, value: Value<'m>, offset: u64, contents: &mut Initialiser) {
         let ty = value.ty();
         let bytes = ty.scalar_bits().map_or_else(|| module.size_of(ty), |bits| bits.div_ceil(8).into());
         let mut put = |data: &[u8]| {

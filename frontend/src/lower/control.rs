@@ -18,7 +18,7 @@ fn decision(choices: &[(u8, u8)], condition: Operand, if_true: u32, if_false: u3
     UnitOp::Decide { condition, threshold: choices[1].0, below: choices[0].1 == 0, if_true, if_false }
 }
 
-impl Lowering<'_> {
+impl<'m> Lowering<'_, 'm> {
     fn chosen(&self) -> Chosen {
         match self.steps.last() {
             Some(Step::Decide(starts)) => {
@@ -31,7 +31,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn terminator(&mut self, instruction: Value) -> Option<()> {
+    pub fn terminator(&mut self, instruction: Value<'m>) -> Option<()> {
         if instruction.is(Opcode::LLVMRet) {
             let list = match instruction.operands().next() {
                 Some(result) => self.read_all(result)?,
@@ -59,7 +59,7 @@ impl Lowering<'_> {
         Some(())
     }
 
-    fn branch(&mut self, instruction: Value, blocks: &[Block], targets: &[u32]) -> Option<UnitOp> {
+    fn branch(&mut self, instruction: Value<'m>, blocks: &[Block<'m>], targets: &[u32]) -> Option<UnitOp> {
         let how = self.chosen();
         let is_trusted =
             matches!(how, Chosen::ByValue) || !blocks.iter().any(|&block| is_promised_away(block, &self.decisions));
@@ -95,7 +95,7 @@ impl Lowering<'_> {
     }
 
     /// Sets the phis of `to`, all at once, and goes there.
-    fn cross(&mut self, from: Block, to: Block) -> Option<()> {
+    fn cross(&mut self, from: Block<'m>, to: Block<'m>) -> Option<()> {
         let mut moves = Vec::new();
         for phi in phis(to) {
             moves.extend(self.own(phi)?.into_iter().zip(self.read_all(phi.incoming(from)?)?));
@@ -111,7 +111,7 @@ impl Lowering<'_> {
     }
 
     /// A `?:` that clang made a `select` of.
-    pub fn decided_select(&mut self, instruction: Value) -> Option<()> {
+    pub fn decided_select(&mut self, instruction: Value<'m>) -> Option<()> {
         let Chosen::ByPath(choices) = self.chosen() else { return None };
         let condition = self.read(instruction.operand(0))?;
         let arms = [self.read_all(instruction.operand(1))?, self.read_all(instruction.operand(2))?];

@@ -17,13 +17,13 @@ const QUIET_NAN_CLASS: u128 = 2;
 const SUBNORMAL_CLASSES: u128 = 0x90;
 const ZERO_CLASSES: u128 = 0x60;
 
-impl Lowering<'_> {
+impl<'m> Lowering<'_, 'm> {
     /// One lane of the result.
     pub fn float_intrinsic(
         &mut self,
         intrinsic: Intrinsic,
         format: FloatFormat,
-        arguments: &[Value],
+        arguments: &[Value<'m>],
         lanes: &[Operand],
     ) -> Option<Operand> {
         let (from, width) = (lanes[0], format.bits() as u8);

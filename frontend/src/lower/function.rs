@@ -12,31 +12,31 @@ use crate::uses::intrinsic;
 use retrocheck_program::archive::{UnitFunction, UnitLocal, UnitOp};
 
 /// `None` from any step of lowering means that replay has no model for the instruction.
-pub struct Lowering<'a> {
-    pub unit: &'a UnitContext<'a>,
-    pub constants: &'a mut Constants,
-    pub source: Value,
+pub struct Lowering<'a, 'm> {
+    pub unit: &'a UnitContext<'m>,
+    pub constants: &'a mut Constants<'m>,
+    pub source: Value<'m>,
     pub out: UnitFunction,
-    pub registers: Registers,
-    pub restrictions: Restrictions,
+    pub registers: Registers<'m>,
+    pub restrictions: Restrictions<'m>,
     /// Blocks have the first labels, in their order.
-    pub block_labels: FxHashMap<Block, u32>,
+    pub block_labels: FxHashMap<Block<'m>, u32>,
     label_count: u32,
     /// Those that were made for the instruction at hand, and are not in the code yet.
     unplaced_labels: Vec<u32>,
     /// The instructions whose choice the trace holds.
-    pub decisions: FxHashSet<Value>,
+    pub decisions: FxHashSet<Value<'m>>,
     /// For the globals that have been asked about, whether the function's text names a part of each.
     pub named_parts: FxHashMap<String, bool>,
     /// The plan's steps for the instruction at hand.
     pub steps: Vec<&'a Step>,
 }
 
-pub fn lower_function<'a>(
-    unit: &'a UnitContext<'a>,
-    constants: &'a mut Constants,
-    source: Value,
-    plan: &'a FunctionPlan,
+pub fn lower_function<'m>(
+    unit: &UnitContext<'m>,
+    constants: &mut Constants<'m>,
+    source: Value<'m>,
+    plan: &FunctionPlan,
 ) -> UnitFunction {
     let instructions = source.instructions();
     let blocks = source.blocks();
@@ -78,8 +78,8 @@ pub fn lower_function<'a>(
     UnitFunction { register_count: lowering.registers.count(), ..lowering.out }
 }
 
-impl<'a> Lowering<'a> {
-    fn lower_body(&mut self, instructions: &[Value], plan: &'a FunctionPlan) {
+impl<'a, 'm> Lowering<'a, 'm> {
+    fn lower_body(&mut self, instructions: &[Value<'m>], plan: &'a FunctionPlan) {
         let (mut steps, mut lines) = (plan.steps.iter().peekable(), plan.lines.iter().peekable());
         let mut block = None;
         for (position, &instruction) in (0..).zip(instructions) {
@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn steps_before(&mut self, instruction: Value) -> Option<()> {
+    fn steps_before(&mut self, instruction: Value<'m>) -> Option<()> {
         for step in self.steps.clone() {
             match *step {
                 Step::Cut { writes, .. } => self.emit(UnitOp::Cut { writes }),
@@ -117,7 +117,7 @@ impl<'a> Lowering<'a> {
         self.steps.contains(&step)
     }
 
-    pub fn learn(&mut self, value: Value) -> Option<()> {
+    pub fn learn(&mut self, value: Value<'m>) -> Option<()> {
         for (register, scalar) in self.read_all(value)?.into_iter().zip(self.scalars(value.ty())?) {
             self.emit(UnitOp::Learn { value: register, width: scalar.width });
         }
@@ -144,7 +144,7 @@ impl<'a> Lowering<'a> {
         self.emit(UnitOp::Label(label));
     }
 
-    fn local(&mut self, storage: &Storage, instructions: &[Value]) -> UnitLocal {
+    fn local(&mut self, storage: &Storage, instructions: &[Value<'m>]) -> UnitLocal {
         let found = match storage {
             Storage::NotFound => None,
             Storage::Constant(storage) | Storage::PartlyConstant(storage) => return self.local(storage, instructions),

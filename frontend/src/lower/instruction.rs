@@ -46,8 +46,8 @@ fn has_excess_precision(instruction: Value) -> bool {
     }
 }
 
-impl Lowering<'_> {
-    pub fn instruction(&mut self, instruction: Value) -> Option<()> {
+impl<'m> Lowering<'_, 'm> {
+    pub fn instruction(&mut self, instruction: Value<'m>) -> Option<()> {
         use Opcode::*;
         if has_excess_precision(instruction) {
             self.give_up("floating point without SSE2".into());
@@ -82,7 +82,7 @@ impl Lowering<'_> {
     }
 
     /// The scalars of an instruction that only computes.
-    fn computed(&mut self, instruction: Value, opcode: Opcode) -> Option<Vec<Operand>> {
+    fn computed(&mut self, instruction: Value<'m>, opcode: Opcode) -> Option<Vec<Operand>> {
         use Opcode::*;
         let first = instruction.operands().next()?;
         let member = || member_range(self.unit.module, first.ty(), &instruction.indices());
@@ -114,8 +114,8 @@ impl Lowering<'_> {
     /// unknown in a process that has replaced one of the `routines`.
     pub fn each_lane(
         &mut self,
-        result: Value,
-        operands: &[Value],
+        result: Value<'m>,
+        operands: &[Value<'m>],
         routines: &[Routine],
         compute: impl Fn(&mut Self, &[Operand]) -> Option<Operand>,
     ) -> Option<Vec<Operand>> {
@@ -150,7 +150,7 @@ impl Lowering<'_> {
         Some(to)
     }
 
-    fn unknown(&mut self, ty: Type) -> Option<Vec<Operand>> {
+    fn unknown(&mut self, ty: Type<'m>) -> Option<Vec<Operand>> {
         Some(
             self.scalars(ty)?
                 .iter()
@@ -159,7 +159,7 @@ impl Lowering<'_> {
         )
     }
 
-    fn lane(&mut self, instruction: Value, opcode: Opcode, operands: &[Operand]) -> Option<Operand> {
+    fn lane(&mut self, instruction: Value<'m>, opcode: Opcode, operands: &[Operand]) -> Option<Operand> {
         use Opcode::*;
         let source = instruction.operand(0);
         let (old, new) = (lane_width(source)?, lane_width(instruction)?);
@@ -193,7 +193,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn rearrange(&mut self, instruction: Value, opcode: Opcode) -> Option<Vec<Operand>> {
+    fn rearrange(&mut self, instruction: Value<'m>, opcode: Opcode) -> Option<Vec<Operand>> {
         let (mut lanes, width) = (self.read_all(instruction.operand(0))?, lane_width(instruction)?);
         let poison = self.constants.operand(UnitConstant::Unknown);
         if opcode == Opcode::LLVMShuffleVector {
@@ -222,7 +222,7 @@ impl Lowering<'_> {
     }
 
     /// The same bits, cut into the scalars of another type.
-    fn repack(&mut self, value: Value, ty: Type) -> Option<Vec<Operand>> {
+    fn repack(&mut self, value: Value<'m>, ty: Type<'m>) -> Option<Vec<Operand>> {
         let sources: Vec<(Operand, Scalar)> =
             self.read_all(value)?.into_iter().zip(self.scalars(value.ty())?).collect();
         let end = |scalar: Scalar| scalar.bit_offset + u64::from(scalar.width);

@@ -18,8 +18,8 @@ fn bulk_call(routine: Routine, op: UnitOp, arguments: [Operand; 3]) -> UnitOp {
     UnitOp::UnlessReplaced { routine, ops: [op].into(), otherwise: [UnitOp::RunUnknown(arguments.into())].into() }
 }
 
-impl Lowering<'_> {
-    pub fn intrinsic(&mut self, call: Value, name: &str) -> Option<()> {
+impl<'m> Lowering<'_, 'm> {
+    pub fn intrinsic(&mut self, call: Value<'m>, name: &str) -> Option<()> {
         let arguments = call.arguments();
         let Some(intrinsic) = Intrinsic::of(call, name) else {
             if self.has_addresses(call) {
@@ -93,7 +93,7 @@ impl Lowering<'_> {
         Some(())
     }
 
-    fn intrinsic_lane(&mut self, intrinsic: Intrinsic, arguments: &[Value], lanes: &[Operand]) -> Option<Operand> {
+    fn intrinsic_lane(&mut self, intrinsic: Intrinsic, arguments: &[Value<'m>], lanes: &[Operand]) -> Option<Operand> {
         let (from, width) = (lanes[0], lane_width(arguments[0])?);
         let sign_bit = 1 << (width - 1);
         Some(match intrinsic {

@@ -70,12 +70,12 @@ pub fn member_range(module: &Module, mut ty: Type, path: &[u32]) -> Option<std::
 }
 
 /// What one index of a `getelementptr` does.
-pub struct IndexStep {
+pub struct IndexStep<'m> {
     /// What the pointer points to before it.
-    pub outer: Type,
+    pub outer: Type<'m>,
     /// The same after it. The first index steps over whole objects, so for that the two are the same.
-    pub inner: Type,
-    pub index: Value,
+    pub inner: Type<'m>,
+    pub index: Value<'m>,
     pub distance: Distance,
 }
 
@@ -85,7 +85,7 @@ pub enum Distance {
     Scaled(u64),
 }
 
-pub fn index_steps(module: &Module, address: Value) -> Option<Vec<IndexStep>> {
+pub fn index_steps<'m>(module: &'m Module, address: Value<'m>) -> Option<Vec<IndexStep<'m>>> {
     let (mut inner, mut steps) = (address.indexed_type(), Vec::new());
     for index in address.operands().skip(1) {
         let (outer, Shape::Integer(width)) = (inner, index.ty().shape()) else { return None };

@@ -19,8 +19,8 @@ fn is_set_before_seen(variable: Value, start: Value) -> bool {
         || looks.next().is_some_and(|first| first.is(Opcode::LLVMStore))
 }
 
-impl Lowering<'_> {
-    pub fn allocate(&mut self, variable: Value) -> Option<()> {
+impl<'m> Lowering<'_, 'm> {
+    pub fn allocate(&mut self, variable: Value<'m>) -> Option<()> {
         if self.registers.is_variable(variable) {
             return self.begin_lifetime(variable, variable);
         }
@@ -35,12 +35,12 @@ impl Lowering<'_> {
         self.restrict_writes(variable)
     }
 
-    fn stack_size(&self, variable: Value) -> Option<u32> {
+    fn stack_size(&self, variable: Value<'m>) -> Option<u32> {
         self.unit.module.size_of(variable.allocated_type()).try_into().ok()
     }
 
     /// `start` is its `alloca`, or the marker at which its life begins.
-    pub fn begin_lifetime(&mut self, variable: Value, start: Value) -> Option<()> {
+    pub fn begin_lifetime(&mut self, variable: Value<'m>, start: Value<'m>) -> Option<()> {
         if self.registers.is_variable(variable) {
             if is_set_before_seen(variable, start) {
                 return Some(());
@@ -55,7 +55,7 @@ impl Lowering<'_> {
     }
 
     /// An unsigned operand as 64 bits.
-    pub fn length(&mut self, value: Value) -> Option<Operand> {
+    pub fn length(&mut self, value: Value<'m>) -> Option<Operand> {
         let register = self.read(value)?;
         Some(if matches!(register, Operand::Constant(_)) {
             register
@@ -64,7 +64,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub fn offset(&mut self, instruction: Value) -> Option<()> {
+    pub fn offset(&mut self, instruction: Value<'m>) -> Option<()> {
         (instruction.ty().shape() == Shape::Pointer).then_some(())?;
         let (start, displacement) = self.address(instruction.operand(0))?;
         let (base, total) = self.marked_offset(instruction, (start, displacement.into()))?;
@@ -78,7 +78,7 @@ impl Lowering<'_> {
     }
 
     /// The scalars of a type with their offsets. Vectors of bits are not laid out in whole bytes.
-    fn in_memory(&self, ty: Type) -> Option<Vec<(Scalar, i32)>> {
+    fn in_memory(&self, ty: Type<'m>) -> Option<Vec<(Scalar, i32)>> {
         let placed =
             |scalar: Scalar| scalar.bit_offset.is_multiple_of(8).then_some((scalar, (scalar.bit_offset / 8) as i32));
         self.scalars(ty)?.into_iter().map(placed).collect()
@@ -89,7 +89,7 @@ impl Lowering<'_> {
         if displacement == 0 { base } else { self.compute(|to| UnitOp::Offset { to, base, index, scale: 1 }) }
     }
 
-    pub fn load(&mut self, instruction: Value) -> Option<()> {
+    pub fn load(&mut self, instruction: Value<'m>) -> Option<()> {
         let pointer = instruction.operand(0);
         if self.registers.is_variable(pointer) {
             let variable = self.own_scalar(pointer)?;
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         self.compute(|to| UnitOp::LoadShared { to, at, bytes, logged })
     }
 
-    pub fn store(&mut self, instruction: Value) -> Option<()> {
+    pub fn store(&mut self, instruction: Value<'m>) -> Option<()> {
         let (value, pointer) = (instruction.operand(0), instruction.operand(1));
         let scalars = self.read_all(value)?;
         if self.registers.is_variable(pointer) {
@@ -150,7 +150,7 @@ impl Lowering<'_> {
     /// Replaces a value in memory by what `update` makes of it, and gives the old one.
     fn atomically(
         &mut self,
-        pointer: Value,
+        pointer: Value<'m>,
         width: u8,
         update: impl FnOnce(&mut Self, Operand) -> Option<Operand>,
     ) -> Option<Operand> {
@@ -162,7 +162,7 @@ impl Lowering<'_> {
         Some(old)
     }
 
-    pub fn read_modify_write(&mut self, instruction: Value) -> Option<()> {
+    pub fn read_modify_write(&mut self, instruction: Value<'m>) -> Option<()> {
         use AtomicOperation::*;
         let (right, width) = (self.read(instruction.operand(1))?, instruction.ty().scalar_bits()? as u8);
         let old = self.atomically(instruction.operand(0), width, |lowering, left| {
@@ -197,7 +197,7 @@ impl Lowering<'_> {
         self.define(instruction, &[old])
     }
 
-    pub fn compare_exchange(&mut self, instruction: Value) -> Option<()> {
+    pub fn compare_exchange(&mut self, instruction: Value<'m>) -> Option<()> {
         let (expected, new) = (self.read(instruction.operand(1))?, self.read(instruction.operand(2))?);
         let width = lane_width(instruction.operand(1))?;
         let mut swapped = None;

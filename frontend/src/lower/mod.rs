@@ -37,7 +37,7 @@ struct UnitContext<'a> {
     source_functions: FxHashMap<&'a str, SourceFunctionId>,
     source: &'a SourceModel,
     /// The position of each recorded function in the plan.
-    functions: &'a FxHashMap<Value, u32>,
+    functions: &'a FxHashMap<Value<'a>, u32>,
     /// Whether a typedef or a macro may make a compound literal `const`. Few units need the answer.
     hides_const: OnceCell<bool>,
     declared_types: DeclaredTypes<'a>,

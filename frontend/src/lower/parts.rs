@@ -35,9 +35,9 @@ impl<'a> DeclaredTypes<'a> {
     }
 }
 
-impl Lowering<'_> {
+impl<'m> Lowering<'_, 'm> {
     /// Lowers a `getelementptr` from `at`, one index at a time.
-    pub fn marked_offset(&mut self, address: Value, mut at: Pointer) -> Option<Pointer> {
+    pub fn marked_offset(&mut self, address: Value<'m>, mut at: Pointer) -> Option<Pointer> {
         let module = self.unit.module;
         for (position, step) in index_steps(module, address)?.into_iter().enumerate() {
             let IndexStep { outer, inner, index, distance } = step;
@@ -73,7 +73,7 @@ impl Lowering<'_> {
 
     /// Clang folds the address of a global's member into a constant, and that of its first into the global's own. `at`
     /// is the constant's value, and so is the result, with the same displacement.
-    pub fn marked_constant(&mut self, constant: Value, at: Pointer) -> Pointer {
+    pub fn marked_constant(&mut self, constant: Value<'m>, at: Pointer) -> Pointer {
         let marked = match constant.constant() {
             Constant::Expression(Opcode::LLVMGetElementPtr) => {
                 fixed_offset(self.unit.module, constant).and_then(|offset| {
@@ -88,7 +88,7 @@ impl Lowering<'_> {
     }
 
     /// Takes the address for that of the smallest part which starts there. Naming any other part widens it again.
-    fn marked_global(&mut self, global: Value, mut at: Pointer) -> Option<Pointer> {
+    fn marked_global(&mut self, global: Value<'m>, mut at: Pointer) -> Option<Pointer> {
         matches!(global.value_type().shape(), Shape::Struct(_) | Shape::Array(..)).then_some(())?;
         let (source, symbol) = (self.unit.source, global.symbol());
         // A static local is `FUNCTION.NAME`.

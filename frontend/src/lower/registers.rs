@@ -13,12 +13,12 @@ use crate::uses::{is_plain_variable, is_setjmp};
 use retrocheck_program::archive::{Operand, UnitConstant, UnitLocal, UnitOp};
 
 #[derive(Default)]
-pub struct Registers {
-    variables: FxHashSet<Value>,
+pub struct Registers<'m> {
+    variables: FxHashSet<Value<'m>>,
     /// How many uses are still to come of each value that is used only in its own block.
-    remaining_uses: FxHashMap<Value, usize>,
-    assigned: FxHashMap<Value, Vec<Operand>>,
-    views: Vec<(Value, Operand, i32)>,
+    remaining_uses: FxHashMap<Value<'m>, usize>,
+    assigned: FxHashMap<Value<'m>, Vec<Operand>>,
+    views: Vec<(Value<'m>, Operand, i32)>,
     /// Registers that serve one block at a time.
     scratch: Vec<Operand>,
     scratch_used: usize,
@@ -27,8 +27,8 @@ pub struct Registers {
     marked_bases: Vec<Operand>,
 }
 
-impl Registers {
-    pub fn new(instructions: &[Value]) -> Self {
+impl<'m> Registers<'m> {
+    pub fn new(instructions: &[Value<'m>]) -> Self {
         let mut registers = Self::default();
         // `longjmp` comes back into the middle of a block, after other blocks have used the scratch registers.
         let can_recycle = !instructions.iter().any(|&it| it.is_call() && is_setjmp(it));
@@ -48,7 +48,7 @@ impl Registers {
         self.count
     }
 
-    pub fn is_variable(&self, value: Value) -> bool {
+    pub fn is_variable(&self, value: Value<'m>) -> bool {
         self.variables.contains(&value)
     }
 
@@ -58,7 +58,7 @@ impl Registers {
         self.marked_bases.clear();
     }
 
-    pub fn note_uses_by(&mut self, instruction: Value) {
+    pub fn note_uses_by(&mut self, instruction: Value<'m>) {
         for operand in instruction.operands() {
             if let Some(remaining) = self.remaining_uses.get_mut(&operand) {
                 *remaining -= 1;
@@ -94,8 +94,8 @@ impl Registers {
     }
 }
 
-impl Lowering<'_> {
-    pub fn scalars(&self, ty: Type) -> Option<Vec<Scalar>> {
+impl<'m> Lowering<'_, 'm> {
+    pub fn scalars(&self, ty: Type<'m>) -> Option<Vec<Scalar>> {
         scalars(self.unit.module, ty)
     }
 
@@ -120,7 +120,7 @@ impl Lowering<'_> {
     }
 
     /// The registers that hold an instruction's result or a parameter. For a plain variable, they hold its value.
-    pub fn own(&mut self, value: Value) -> Option<Vec<Operand>> {
+    pub fn own(&mut self, value: Value<'m>) -> Option<Vec<Operand>> {
         if let Some(registers) = self.registers.assigned.get(&value) {
             return Some(registers.clone());
         }
@@ -131,15 +131,15 @@ impl Lowering<'_> {
         Some(registers)
     }
 
-    pub fn own_scalar(&mut self, value: Value) -> Option<Operand> {
+    pub fn own_scalar(&mut self, value: Value<'m>) -> Option<Operand> {
         self.own(value)?.first().copied()
     }
 
-    pub fn read(&mut self, value: Value) -> Option<Operand> {
+    pub fn read(&mut self, value: Value<'m>) -> Option<Operand> {
         self.read_all(value)?.first().copied()
     }
 
-    pub fn read_all(&mut self, value: Value) -> Option<Vec<Operand>> {
+    pub fn read_all(&mut self, value: Value<'m>) -> Option<Vec<Operand>> {
         if value.is_constant() {
             return self.constant(value);
         }
@@ -151,14 +151,14 @@ impl Lowering<'_> {
     }
 
     /// A pointer as a register and a displacement.
-    pub fn address(&mut self, pointer: Value) -> Option<(Operand, i32)> {
+    pub fn address(&mut self, pointer: Value<'m>) -> Option<(Operand, i32)> {
         match self.registers.views.iter().find(|&&(viewed, ..)| viewed == pointer) {
             Some(&(_, register, displacement)) => Some((register, displacement)),
             None => Some((self.read(pointer)?, 0)),
         }
     }
 
-    fn constant(&mut self, value: Value) -> Option<Vec<Operand>> {
+    fn constant(&mut self, value: Value<'m>) -> Option<Vec<Operand>> {
         if value.ty().inert_bits().is_some() {
             let pieces = self.constants.pieces(value).into_iter();
             return Some(pieces.map(|piece| self.constants.operand(piece)).collect());
@@ -180,7 +180,7 @@ impl Lowering<'_> {
     }
 
     /// Makes `value` stand for `register + displacement`.
-    pub fn define_as(&mut self, value: Value, register: Operand, displacement: i32) -> Option<()> {
+    pub fn define_as(&mut self, value: Value<'m>, register: Operand, displacement: i32) -> Option<()> {
         self.registers.views.push((value, register, displacement));
         if !self.registers.remaining_uses.contains_key(&value) {
             self.copy_view(self.registers.views.len() - 1)?;
@@ -189,7 +189,7 @@ impl Lowering<'_> {
     }
 
     /// Makes `value` the given scalars.
-    pub fn define(&mut self, value: Value, scalars: &[Operand]) -> Option<()> {
+    pub fn define(&mut self, value: Value<'m>, scalars: &[Operand]) -> Option<()> {
         if let [register] = *scalars {
             return self.define_as(value, register, 0);
         }
@@ -211,7 +211,7 @@ impl Lowering<'_> {
     }
 
     /// Sets a plain variable. With `last_use`, the op that made `from` may write the variable instead.
-    pub fn assign(&mut self, variable: Value, from: Operand, last_use: bool) -> Option<()> {
+    pub fn assign(&mut self, variable: Value<'m>, from: Operand, last_use: bool) -> Option<()> {
         let to = self.own_scalar(variable)?;
         while let Some(view) = self.registers.views.iter().position(|&(_, it, _)| self.registers.behind(it) == to) {
             self.copy_view(view)?;
@@ -224,7 +224,7 @@ impl Lowering<'_> {
     }
 
     /// Whether `value` is in the newest temporary, which only the instruction at hand will read.
-    pub fn is_last_use(&self, value: Value) -> bool {
+    pub fn is_last_use(&self, value: Value<'m>) -> bool {
         let Registers { views, scratch, scratch_used, remaining_uses, assigned, .. } = &self.registers;
         let Some(newest) = scratch[..*scratch_used].last() else { return false };
         let mut viewers = views.iter().filter(|(_, register, _)| register == newest).map(|&(viewer, ..)| viewer);
@@ -234,7 +234,7 @@ impl Lowering<'_> {
         is_only_viewer && remaining_uses.get(&value) == Some(&1) && !has_an_owner()
     }
 
-    pub fn storage(&mut self, value: Value) -> Option<UnitLocal> {
+    pub fn storage(&mut self, value: Value<'m>) -> Option<UnitLocal> {
         if self.registers.remaining_uses.contains_key(&value) {
             return None;
         }

@@ -12,21 +12,21 @@ use retrocheck_program::archive::{Restriction, UnitOp};
 use retrocheck_program::source::{Local, SourceFile};
 
 #[derive(Default)]
-pub struct Restrictions {
+pub struct Restrictions<'m> {
     /// The variables that may be `const`, each as in [`Restriction::Writable`].
-    constants: FxHashMap<Value, Option<bool>>,
+    constants: FxHashMap<Value<'m>, Option<bool>>,
     /// The parameters that point to a variable which may be `const`, in memory that the caller gave.
-    borrowed_constants: Vec<Value>,
-    crossings: Crossings,
+    borrowed_constants: Vec<Value<'m>>,
+    crossings: Crossings<'m>,
 }
 
-impl Restrictions {
+impl<'m> Restrictions<'m> {
     /// Also says of each of the function's locals whether it is writable.
     pub fn of(
-        unit: &UnitContext,
-        function: Value,
+        unit: &UnitContext<'m>,
+        function: Value<'m>,
         plan: &FunctionPlan,
-        instructions: &[Value],
+        instructions: &[Value<'m>],
     ) -> (Self, Vec<Option<bool>>) {
         let Some(&id) = unit.source_functions.get(&*function.symbol()) else { return Default::default() };
         let source = &unit.source.functions[id.0 as usize];
@@ -66,7 +66,7 @@ impl Restrictions {
     }
 }
 
-fn variable(storage: &Storage, instructions: &[Value]) -> Option<Value> {
+fn variable<'m>(storage: &Storage, instructions: &[Value<'m>]) -> Option<Value<'m>> {
     match storage {
         Storage::Instruction(position) => instructions.get(*position as usize).copied(),
         Storage::Constant(storage) | Storage::PartlyConstant(storage) => variable(storage, instructions),
@@ -75,7 +75,7 @@ fn variable(storage: &Storage, instructions: &[Value]) -> Option<Value> {
 }
 
 /// For a struct that is passed by value, or built where it will be returned.
-fn parameter(storage: &Storage, function: Value) -> Option<Value> {
+fn parameter<'m>(storage: &Storage, function: Value<'m>) -> Option<Value<'m>> {
     match storage {
         Storage::Parameter(index) => function.parameters().get(*index as usize).copied(),
         Storage::Indirect(_) => function.parameters().first().copied().filter(|_| function.builds_result_in_place()),
@@ -109,9 +109,9 @@ fn hides_const(file: &SourceFile) -> bool {
     types.any(|it| !names_after_const(it).is_empty()) || directives.any(has_constant_literal)
 }
 
-impl Lowering<'_> {
+impl<'m> Lowering<'_, 'm> {
     /// For a variable that has just got its object.
-    pub fn restrict_writes(&mut self, variable: Value) -> Option<()> {
+    pub fn restrict_writes(&mut self, variable: Value<'m>) -> Option<()> {
         match self.restrictions.constants.get(&variable) {
             Some(&writable) => self.restrict(variable, Restriction::Writable(writable)),
             None => Some(()),
@@ -119,7 +119,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers an instruction, with the scopes that end and begin there.
-    pub fn restricted_instruction(&mut self, instruction: Value) -> Option<()> {
+    pub fn restricted_instruction(&mut self, instruction: Value<'m>) -> Option<()> {
         for parameter in std::mem::take(&mut self.restrictions.borrowed_constants) {
             self.restrict(parameter, Restriction::Writable(None))?;
         }
@@ -131,7 +131,7 @@ impl Lowering<'_> {
         crossing.begun_after.into_iter().try_for_each(|it| self.restrict(it, Restriction::OutOfScope(false)))
     }
 
-    fn restrict(&mut self, variable: Value, restriction: Restriction) -> Option<()> {
+    fn restrict(&mut self, variable: Value<'m>, restriction: Restriction) -> Option<()> {
         let variable = self.own_scalar(variable)?;
         self.emit(UnitOp::Restrict { variable, restriction });
         Some(())

@@ -15,22 +15,22 @@ const BLOCK_KEYWORDS: [&[u8]; 4] = [b"if", b"for", b"while", b"switch"];
 
 /// What changes at the marker of a place, or at a return.
 #[derive(Default)]
-pub struct Crossing {
+pub struct Crossing<'m> {
     /// Each variable with whether it is out of scope from here on.
-    pub before: Vec<(Value, bool)>,
+    pub before: Vec<(Value<'m>, bool)>,
     /// The literals of the statement that follows.
-    pub begun_after: Vec<Value>,
+    pub begun_after: Vec<Value<'m>>,
 }
 
-pub type Crossings = FxHashMap<Value, Crossing>;
+pub type Crossings<'m> = FxHashMap<Value<'m>, Crossing<'m>>;
 
 /// `locals` has the storage of each of the source function's.
-pub fn crossings(
+pub fn crossings<'m>(
     source: &SourceModel,
     function: SourceFunctionId,
-    locals: &[Option<Value>],
-    instructions: &[Value],
-) -> Crossings {
+    locals: &[Option<Value<'m>>],
+    instructions: &[Value<'m>],
+) -> Crossings<'m> {
     let mut crossings = Crossings::default();
     let parameter_count = source.functions[function.0 as usize].parameter_count as usize;
     let fixed = instructions.iter().copied().take_while(|it| it.is(Opcode::LLVMAlloca));
@@ -101,7 +101,11 @@ fn literal_scope<'a>(
 }
 
 /// For each variable, the position of the last marker before its first use.
-fn first_uses(variables: &[Value], markers: &[(Value, &Place)], instructions: &[Value]) -> FxHashMap<Value, usize> {
+fn first_uses<'m>(
+    variables: &[Value<'m>],
+    markers: &[(Value<'m>, &Place)],
+    instructions: &[Value<'m>],
+) -> FxHashMap<Value<'m>, usize> {
     let mut unused: FxHashSet<Value> = variables.iter().copied().collect();
     let (mut found, mut passed) = (FxHashMap::default(), 0);
     for &instruction in instructions {

@@ -8,16 +8,16 @@ use crate::llvm::{Block, Linkage, Module, Value};
 use crate::plan::PARTLY_CONSTANT;
 use crate::uses::{base_of, final_users, is_address_taken, is_assigned, is_called_indirectly};
 
-pub struct SymbolTable {
+pub struct SymbolTable<'m> {
     pub symbols: Vec<Symbol>,
     /// For every function, variable, alias and ifunc but LLVM's own.
-    pub ids: FxHashMap<Value, SymbolId>,
-    labels: FxHashMap<Block, SymbolId>,
+    pub ids: FxHashMap<Value<'m>, SymbolId>,
+    labels: FxHashMap<Block<'m>, SymbolId>,
 }
 
-impl SymbolTable {
+impl<'m> SymbolTable<'m> {
     /// `recorded` has the position of each recorded function. Variables get their initialisers later.
-    pub fn of(module: &Module, recorded: &FxHashMap<Value, u32>) -> Self {
+    pub fn of(module: &'m Module, recorded: &FxHashMap<Value<'m>, u32>) -> Self {
         let mut values = [module.functions(), module.variables(), module.aliases(), module.ifuncs()].concat();
         values.retain(|value| !value.name().starts_with("llvm."));
         let ids = values.iter().copied().zip((0..).map(SymbolId)).collect();
@@ -41,7 +41,7 @@ impl SymbolTable {
     }
 
     /// The symbol for the target of a computed goto.
-    pub fn label(&mut self, block: Block) -> SymbolId {
+    pub fn label(&mut self, block: Block<'m>) -> SymbolId {
         *self.labels.entry(block).or_insert_with(|| {
             self.symbols.push(Symbol {
                 name: format!("a label in {}", block.function().symbol()),
@@ -56,13 +56,13 @@ impl SymbolTable {
     }
 
     /// Notes that what a constant pointer points into can be reached unseen.
-    pub fn expose(&mut self, pointer: Value) {
+    pub fn expose(&mut self, pointer: Value<'m>) {
         if let Some(id) = self.ids.get(&base_of(pointer)) {
             self.symbols[id.0 as usize].uses.exposed = true;
         }
     }
 
-    fn expose_named_by_assembly(&mut self, module: &Module) {
+    fn expose_named_by_assembly(&mut self, module: &'m Module) {
         let instructions = module.functions().into_iter().flat_map(Value::instructions);
         let statements = instructions.filter(|it| it.is_call() && it.callee().is_assembly());
         for text in statements.map(|it| it.callee().assembly().0).chain([module.assembly()]) {
@@ -71,7 +71,7 @@ impl SymbolTable {
     }
 
     /// Assembly may name what is marked `used`, and an alias may overlap part of a variable.
-    fn expose_kept(&mut self, module: &Module) {
+    fn expose_kept(&mut self, module: &'m Module) {
         let lists =
             ["llvm.used", "llvm.compiler.used"].into_iter().filter_map(|name| module.variable(name)?.initialiser());
         let partly_aliased = module.aliases().into_iter().map(|alias| alias.operand(0)).filter(|it| !it.is_global());

@@ -9,10 +9,10 @@ use retrocheck_program::archive::{Comparison, Operand};
 /// The width of the mask that x86 gathers, and of the amount by which it shifts.
 const INT_BITS: u8 = 32;
 
-impl Lowering<'_> {
+impl<'m> Lowering<'_, 'm> {
     pub fn reduce(
         &mut self,
-        call: Value,
+        call: Value<'m>,
         mut combine: impl FnMut(&mut Self, Operand, Operand, u8) -> Operand,
     ) -> Option<()> {
         let (lanes, width) = (self.read_all(call.operand(0))?, lane_width(call)?);
@@ -20,7 +20,7 @@ impl Lowering<'_> {
         self.define(call, &[result])
     }
 
-    pub fn sign_mask(&mut self, call: Value) -> Option<()> {
+    pub fn sign_mask(&mut self, call: Value<'m>) -> Option<()> {
         let (lanes, width) = (self.read_all(call.operand(0))?, lane_width(call.operand(0))?);
         let mut mask = self.number(0);
         for (position, lane) in (0..).zip(lanes) {

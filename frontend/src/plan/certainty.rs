@@ -14,26 +14,26 @@ use super::slots::{slot_indices, variable_read_by};
 use crate::llvm::{Opcode, Shape, Value};
 use crate::uses::is_plain_variable;
 
-pub struct Certainty {
-    from_constants: Known,
-    from_logs: Known,
+pub struct Certainty<'m> {
+    from_constants: Known<'m>,
+    from_logs: Known<'m>,
 }
 
 /// The values that replay can work out.
-struct Known {
+struct Known<'m> {
     /// Instructions and parameters. A plain variable stands for its loads, and a function for its result.
-    values: FxHashSet<Value>,
+    values: FxHashSet<Value<'m>>,
     /// The loads of variables that are known because the trace has their values.
-    logged: FxHashSet<Value>,
+    logged: FxHashSet<Value<'m>>,
 }
 
-impl Certainty {
+impl<'m> Certainty<'m> {
     /// `called_within` are the functions whose calls replay follows without the trace, and `has_other_callers` says
     /// which functions can be entered otherwise too.
     pub fn of(
-        functions: &[Value],
-        called_within: &FxHashSet<Value>,
-        has_other_callers: impl Fn(Value) -> bool,
+        functions: &[Value<'m>],
+        called_within: &FxHashSet<Value<'m>>,
+        has_other_callers: impl Fn(Value<'m>) -> bool,
     ) -> Self {
         let is_followed =
             |call: Value| called_within.contains(&call.callee()) && call.call_type() == call.callee().value_type();
@@ -56,23 +56,27 @@ impl Certainty {
         }
     }
 
-    pub fn holds_for(&self, value: Value) -> bool {
+    pub fn holds_for(&self, value: Value<'m>) -> bool {
         self.from_constants.holds_for(value)
     }
 
     /// Whether replay knows a value unless the trace withholds an index.
-    pub fn follows_from_logs(&self, value: Value) -> bool {
+    pub fn follows_from_logs(&self, value: Value<'m>) -> bool {
         self.from_logs.holds_for(value)
     }
 
-    pub fn is_logged(&self, load: Value) -> bool {
+    pub fn is_logged(&self, load: Value<'m>) -> bool {
         self.from_logs.logged.contains(&load)
     }
 }
 
-impl Known {
+impl<'m> Known<'m> {
     /// What is left of `values` once doubt has spread. It stops at `index_loads`, which are then logged.
-    fn after_doubts(values: FxHashSet<Value>, instructions: &[Value], index_loads: &FxHashSet<Value>) -> Self {
+    fn after_doubts(
+        values: FxHashSet<Value<'m>>,
+        instructions: &[Value<'m>],
+        index_loads: &FxHashSet<Value<'m>>,
+    ) -> Self {
         let mut reach = Reach::new(instructions, |variable| values.contains(&variable));
         let mut known = Self { values, logged: FxHashSet::default() };
         let mut pending = instructions.to_vec();
@@ -93,18 +97,18 @@ impl Known {
         known
     }
 
-    fn stores_doubt(&self, store: Value) -> bool {
+    fn stores_doubt(&self, store: Value<'m>) -> bool {
         self.is_variable(store.operand(1)) && !self.holds_for(store.operand(0))
     }
 
-    fn is_variable(&self, pointer: Value) -> bool {
+    fn is_variable(&self, pointer: Value<'m>) -> bool {
         pointer.is(Opcode::LLVMAlloca) && self.values.contains(&pointer)
     }
 
     /// What an instruction other than a store makes uncertain, given what is uncertain so far.
-    fn doubts_from(&self, instruction: Value) -> Vec<Value> {
+    fn doubts_from(&self, instruction: Value<'m>) -> Vec<Value<'m>> {
         use Opcode::*;
-        let unless = |is_sure: bool, doubted: Value| Vec::from_iter((!is_sure).then_some(doubted));
+        let unless = |is_sure: bool, doubted: Value<'m>| Vec::from_iter((!is_sure).then_some(doubted));
         let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.holds_for(operand));
         match instruction.opcode() {
             Some(LLVMAlloca | LLVMStore) => Vec::new(),
@@ -122,7 +126,7 @@ impl Known {
         }
     }
 
-    fn holds_for(&self, value: Value) -> bool {
+    fn holds_for(&self, value: Value<'m>) -> bool {
         is_word(value) && (self.values.contains(&value) || value.integer().is_some())
     }
 }

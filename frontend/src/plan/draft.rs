@@ -94,7 +94,7 @@ pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &Fx
 
 /// The functions that must stay as they are: naked ones, and those that resolve an `ifunc`, which may run before
 /// the thread has its storage.
-pub fn unrecorded_functions(module: &Module) -> FxHashSet<Value> {
+pub fn unrecorded_functions<'m>(module: &'m Module) -> FxHashSet<Value<'m>> {
     let mut found: FxHashSet<Value> = module.functions().into_iter().filter(|f| f.has_attribute("naked")).collect();
     let mut pending: Vec<Value> = module.ifuncs().into_iter().map(|ifunc| ifunc.operand(0)).collect();
     while let Some(function) = pending.pop() {
@@ -123,7 +123,7 @@ fn is_called_within(function: Value) -> bool {
             || !(function.value_type().is_variadic() || has_computed_goto() || has_forced_tail_call(function)))
 }
 
-fn callees_first(functions: &[Value]) -> Vec<Value> {
+fn callees_first<'m>(functions: &[Value<'m>]) -> Vec<Value<'m>> {
     let mut graph = DiGraph::<Value, ()>::new();
     let nodes: FxHashMap<Value, _> = functions.iter().map(|&function| (function, graph.add_node(function))).collect();
     for function in functions {

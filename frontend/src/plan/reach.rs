@@ -5,16 +5,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::llvm::{Block, Opcode, Value};
 use crate::uses::is_setjmp;
 
-pub struct Reach {
+pub struct Reach<'m> {
     /// What each block does with each variable, in order: loads, stores and the markers of its lifetime.
-    accesses: FxHashMap<(Value, Block), Vec<Value>>,
-    entered: FxHashSet<(Value, Block)>,
+    accesses: FxHashMap<(Value<'m>, Block<'m>), Vec<Value<'m>>>,
+    entered: FxHashSet<(Value<'m>, Block<'m>)>,
     /// The functions that `longjmp` can come back to from anywhere.
-    jumped_into: FxHashSet<Value>,
+    jumped_into: FxHashSet<Value<'m>>,
 }
 
-impl Reach {
-    pub fn new(instructions: &[Value], is_variable: impl Fn(Value) -> bool) -> Self {
+impl<'m> Reach<'m> {
+    pub fn new(instructions: &[Value<'m>], is_variable: impl Fn(Value<'m>) -> bool) -> Self {
         let mut accesses = FxHashMap::<_, Vec<Value>>::default();
         for &instruction in instructions {
             for variable in instruction.operands().filter(|&it| it.is(Opcode::LLVMAlloca) && is_variable(it)) {
@@ -27,7 +27,7 @@ impl Reach {
 
     /// The loads that a store reaches without passing one that `is_barrier`. Those that were given for another store
     /// may be left out, so that all calls together cost no more than one walk for each variable.
-    pub fn loads_after(&mut self, store: Value, is_barrier: impl Fn(Value) -> bool) -> Vec<Value> {
+    pub fn loads_after(&mut self, store: Value<'m>, is_barrier: impl Fn(Value<'m>) -> bool) -> Vec<Value<'m>> {
         let (variable, block) = (store.operand(1), store.block());
         if self.jumped_into.contains(&block.function()) {
             let is_first = self.entered.insert((variable, variable.block()));

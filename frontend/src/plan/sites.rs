@@ -34,16 +34,16 @@ pub struct Sites<'a> {
     /// Whether memory from before the run is an input, as with `--record-fn`.
     pub logs_reads: bool,
     /// The functions that the unit calls without announcing it.
-    pub called_within: &'a FxHashSet<Value>,
+    pub called_within: &'a FxHashSet<Value<'a>>,
     /// Those of them that write nothing to the trace.
-    pub silent: &'a FxHashSet<Value>,
-    pub certainty: &'a Certainty,
+    pub silent: &'a FxHashSet<Value<'a>>,
+    pub certainty: &'a Certainty<'a>,
     /// For the next address that is logged.
     pub next_slot: &'a Cell<u8>,
 }
 
-impl Sites<'_> {
-    pub fn of(&self, instruction: Value) -> Site {
+impl<'a> Sites<'a> {
+    pub fn of(&self, instruction: Value<'a>) -> Site {
         use Opcode::*;
         match instruction.opcode() {
             Some(LLVMCall | LLVMInvoke | LLVMCallBr) => return self.call(instruction),
@@ -63,29 +63,29 @@ impl Sites<'_> {
         .into()
     }
 
-    fn input(&self, instruction: Value, step: Step) -> Vec<Step> {
+    fn input(&self, instruction: Value<'a>, step: Step) -> Vec<Step> {
         let has_result = instruction.ty().shape() != Shape::Void;
         if self.level == Level::Inputs && has_result { vec![step] } else { Vec::new() }
     }
 
-    fn address(&self, cast: Value) -> Vec<Step> {
+    fn address(&self, cast: Value<'a>) -> Vec<Step> {
         let slot = self.next_slot.replace((self.next_slot.get() + 1) % ADDRESS_SLOTS as u8);
         self.input(cast, if cast.ty().shape() == Shape::Integer(64) { Step::LogAddress(slot) } else { Step::LogRead })
     }
 
-    fn shape(&self, instruction: Value, operand: u32) -> Vec<Step> {
+    fn shape(&self, instruction: Value<'a>, operand: u32) -> Vec<Step> {
         let value = instruction.operand(operand);
         let is_open = matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.certainty.follows_from_logs(value);
         if is_open { vec![Step::LogOperand(operand)] } else { Vec::new() }
     }
 
-    fn reads_the_past(&self, pointer: Value) -> bool {
+    fn reads_the_past(&self, pointer: Value<'a>) -> bool {
         let base = base_of(pointer);
         let is_fixed = base.is_variable() && base.is_read_only() && !base.is_declaration();
         self.logs_reads && !base.is(Opcode::LLVMAlloca) && !is_fixed
     }
 
-    fn call(&self, call: Value) -> Site {
+    fn call(&self, call: Value<'a>) -> Site {
         let callee = call.callee();
         if callee.is_assembly() {
             let goes_straight_on = !call.is(Opcode::LLVMCallBr);
@@ -117,7 +117,7 @@ impl Sites<'_> {
         vec![Step::CallOut { errno: row.as_ref().is_none_or(Row::sets_errno), probes, private_probes }].into()
     }
 
-    fn intrinsic(&self, call: Value, name: &str) -> Vec<Step> {
+    fn intrinsic(&self, call: Value<'a>, name: &str) -> Vec<Step> {
         match Intrinsic::of(call, name) {
             Some(Intrinsic::OptimiserChoice) => vec![Step::LogOptimiserChoice],
             Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {

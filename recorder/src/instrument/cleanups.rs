@@ -33,7 +33,7 @@ fn is_jump(instruction: Value) -> bool {
 }
 
 /// The markers up to the last switch on `slot` that nothing else comes before, and where that switch leads.
-fn follow(start: Block, slot: Value, number: Value) -> Option<(Vec<Value>, Block)> {
+fn follow<'m>(start: Block<'m>, slot: Value<'m>, number: Value<'m>) -> Option<(Vec<Value<'m>>, Block<'m>)> {
     let (mut markers, mut found, mut next) = (Vec::new(), None, start.instructions().next());
     for _ in 0..MOST_PASSED {
         let Some(instruction) = next else { break };
@@ -54,7 +54,7 @@ fn follow(start: Block, slot: Value, number: Value) -> Option<(Vec<Value>, Block
 }
 
 /// The switch that directly follows a load of `slot`, and is its only use.
-fn switch_on(slot: Value, load: Value) -> Option<Value> {
+fn switch_on<'m>(slot: Value<'m>, load: Value<'m>) -> Option<Value<'m>> {
     let is_read = load.is(Opcode::LLVMLoad) && load.operand(0) == slot && !load.is_volatile();
     load.next().filter(|&next| is_read && next.is(Opcode::LLVMSwitch) && load.users().eq([next]))
 }

@@ -56,7 +56,12 @@ pub fn make_private(emitter: &Emitter, function: Value) {
 
 /// Where to put what only the outermost call of a function must do. That is a wrapper if the function ends by calling
 /// itself, so that the optimiser can still make a loop of it. `calls` are those that it makes within its unit.
-pub fn outside_recursion(emitter: &Emitter, function: Value, calls: &[Value], keeps_debug_info: bool) -> Value {
+pub fn outside_recursion<'m>(
+    emitter: &Emitter<'m>,
+    function: Value<'m>,
+    calls: &[Value<'m>],
+    keeps_debug_info: bool,
+) -> Value<'m> {
     let recursive: Vec<Value> = calls.iter().copied().filter(|call| call.callee() == function).collect();
     let has_labels = || function.blocks().iter().any(|block| block.terminator().is(Opcode::LLVMIndirectBr));
     if !recursive.iter().any(|&call| is_chained(call)) || function.value_type().is_variadic() || has_labels() {
@@ -72,7 +77,7 @@ fn is_chained(instruction: Value) -> bool {
 }
 
 /// Gives the function's name and address to a wrapper, and leaves the body to `callers`.
-fn wrap(emitter: &Emitter, body: Value, callers: &[Value], keeps_debug_info: bool) -> Value {
+fn wrap<'m>(emitter: &Emitter<'m>, body: Value<'m>, callers: &[Value<'m>], keeps_debug_info: bool) -> Value<'m> {
     let wrapper = emitter.module.add_function("", body.value_type());
     wrapper.take_place_of(body, &format!("{}.body", body.symbol()));
     // The body can be inlined wherever the function had to be.
@@ -116,7 +121,11 @@ fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan, 
 }
 
 /// Runs `enter` at the top of a function, and puts the call that it gives before each return.
-fn surround(emitter: &Emitter, function: Value, enter: impl FnOnce(Value) -> (&'static str, Vec<Value>)) {
+fn surround<'m>(
+    emitter: &Emitter<'m>,
+    function: Value<'m>,
+    enter: impl FnOnce(Value<'m>) -> (&'static str, Vec<Value<'m>>),
+) {
     let instructions = function.instructions();
     let frame = emitter.frame(function);
     // The inliner splits the block at a helper, and a variable after the split would be allocated dynamically.

@@ -11,7 +11,8 @@ use super::helpers::{self, Emitter, MARKERS, TAKES_CURSOR};
 
 pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), LlvmError> {
     let functions = module.functions();
-    module.link_text(&(helpers::after_optimising() + &descriptor_text(descriptor)))?;
+    // SAFETY: none of `functions` is defined by the text, which gives the markers' bodies other names.
+    unsafe { module.link_text(&(helpers::after_optimising() + &descriptor_text(descriptor))) }?;
     fill_descriptor(module, descriptor);
 
     let emitter = Emitter::new(module);
@@ -25,7 +26,7 @@ pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), Llv
     }
     super::tails::jumps::add(&emitter)?;
     emitter.hide_helpers();
-    module.run_passes(c"always-inline,globaldce")
+    Ok(())
 }
 
 fn takes_cursor(function: Value) -> bool {

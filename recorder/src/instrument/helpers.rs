@@ -70,7 +70,7 @@ pub fn tag(name: &str) -> u64 {
 /// Inserts calls of the helpers into a module that has them.
 pub struct Emitter<'a> {
     pub module: &'a Module,
-    pub builder: Builder,
+    pub builder: Builder<'a>,
 }
 
 impl<'a> Emitter<'a> {
@@ -78,28 +78,28 @@ impl<'a> Emitter<'a> {
         Self { module, builder: Builder::new(module) }
     }
 
-    pub fn before(&self, instruction: Value) -> &Self {
+    pub fn before(&self, instruction: Value<'a>) -> &Self {
         self.builder.before(instruction);
         self
     }
 
-    pub fn after(&self, instruction: Value) -> &Self {
+    pub fn after(&self, instruction: Value<'a>) -> &Self {
         self.builder.after(instruction);
         self
     }
 
-    pub fn call(&self, helper: &str, arguments: &[Value]) -> Value {
+    pub fn call(&self, helper: &str, arguments: &[Value<'a>]) -> Value<'a> {
         self.builder.call(self.module.function(helper).expect("the helpers are linked in"), arguments)
     }
 
     /// New room on a function's stack.
-    pub fn words(&self, function: Value, count: u32) -> Value {
+    pub fn words(&self, function: Value<'a>, count: u32) -> Value<'a> {
         self.builder.before(function.blocks()[0].first_insertion_point());
         self.builder.allocate(self.module.integer_type(64).array(count.into()))
     }
 
     /// Room for the runtime to note what it must restore.
-    pub fn frame(&self, function: Value) -> Value {
+    pub fn frame(&self, function: Value<'a>) -> Value<'a> {
         self.words(function, FRAME_WORDS)
     }
 

@@ -73,7 +73,7 @@ impl Interposable {
     }
 }
 
-fn calls_of_exports(module: &Module) -> Vec<Value> {
+fn calls_of_exports<'m>(module: &'m Module) -> Vec<Value<'m>> {
     let is_export = |callee: Value| {
         callee.is_function()
             && !callee.is_declaration()

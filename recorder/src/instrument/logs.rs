@@ -7,9 +7,9 @@ use retrocheck_traces::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, BACK_REC
 
 use super::helpers::Emitter;
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// A pointer, or an integer of up to 64 bits, as 64 bits.
-    pub fn widen(&self, value: Value, signed: bool) -> Value {
+    pub fn widen(&self, value: Value<'a>, signed: bool) -> Value<'a> {
         let word = self.module.integer_type(64);
         match value.ty().shape() {
             Shape::Integer(_) => self.builder.resize(value, word, signed),
@@ -17,17 +17,17 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn log_value(&self, when: Value, value: Value) {
+    pub fn log_value(&self, when: Value<'a>, value: Value<'a>) {
         self.log_numbers("rc.number_if", when, value);
     }
 
     /// It is withheld once a `--private` function has begun.
-    pub fn log_input(&self, when: Value, value: Value) {
+    pub fn log_input(&self, when: Value<'a>, value: Value<'a>) {
         self.log_numbers("rc.input_if", when, value);
     }
 
     /// Logs each 64 bits of each scalar. A type that replay cannot hold is left out, since replay stops at it.
-    fn log_numbers(&self, helper: &str, when: Value, value: Value) {
+    fn log_numbers(&self, helper: &str, when: Value<'a>, value: Value<'a>) {
         let (build, ty) = (&self.builder, value.ty());
         for index in 0..ty.member_count() {
             let is_vector = ty.lane() != ty;
@@ -48,7 +48,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn log_parameters(&self, when: Value, function: Value, logs: &[ParameterLog]) {
+    pub fn log_parameters(&self, when: Value<'a>, function: Value<'a>, logs: &[ParameterLog]) {
         for (parameter, log) in function.parameters().into_iter().zip(logs) {
             match log {
                 ParameterLog::Nothing => {}
@@ -64,7 +64,13 @@ impl Emitter<'_> {
     }
 
     /// After a call. `outcome` says whether `probes` are logged, or `private_probes` in their place, or neither.
-    pub fn log_late_probes(&self, outcome: Value, call: Value, probes: &[Probe], private_probes: Option<&[Probe]>) {
+    pub fn log_late_probes(
+        &self,
+        outcome: Value<'a>,
+        call: Value<'a>,
+        probes: &[Probe],
+        private_probes: Option<&[Probe]>,
+    ) {
         let log = |predicate, code: u32, probes: &[Probe]| {
             let when = self.builder.compare(predicate, outcome, self.module.integer(32, code.into()));
             probes.iter().filter(|probe| !probe.is_early()).for_each(|probe| self.log_probe(when, call, probe));
@@ -74,7 +80,7 @@ impl Emitter<'_> {
         log(IntPredicate::LLVMIntEQ, BACK_PRIVATELY, private_probes);
     }
 
-    pub fn log_probe(&self, when: Value, call: Value, probe: &Probe) {
+    pub fn log_probe(&self, when: Value<'a>, call: Value<'a>, probe: &Probe) {
         match probe {
             Probe::Result => self.log_value(when, call),
             Probe::Number(quantity) => self.log_value(when, self.quantity(when, call, quantity)),
@@ -88,7 +94,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn pointer(&self, when: Value, call: Value, address: &Quantity) -> Value {
+    fn pointer(&self, when: Value<'a>, call: Value<'a>, address: &Quantity) -> Value<'a> {
         match address {
             Quantity::Result => call,
             Quantity::Argument(index) => call.operand((*index).into()),
@@ -99,7 +105,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn quantity(&self, when: Value, call: Value, quantity: &Quantity) -> Value {
+    pub fn quantity(&self, when: Value<'a>, call: Value<'a>, quantity: &Quantity) -> Value<'a> {
         let (build, zero) = (&self.builder, self.module.integer(64, 0));
         let of = |part| self.quantity(when, call, part);
         let truth = |predicate, left, right| self.widen(build.compare(predicate, of(left), of(right)), false);

@@ -70,8 +70,8 @@ pub fn instrument(
     header_counts: HeaderCounts,
     settings: &Settings,
 ) -> Result<Instrumented, InstrumentError> {
-    let module = Module::parse(marked_bitcode)?;
-    prepare::settle_definitions(&module);
+    let mut module = Module::parse(marked_bitcode)?;
+    prepare::settle_definitions(&mut module);
     restrain::fast_math::drop_from_calls(&module);
     cleanups::thread_jumps(&module);
     settings.interposable.call_through_symbols(&module);
@@ -86,7 +86,8 @@ pub fn instrument(
     }
 
     restrain::restrain_globals(&module);
-    module.link_text(&helpers::before_optimising())?;
+    // SAFETY: the only handles that are held are to instructions.
+    unsafe { module.link_text(&helpers::before_optimising()) }?;
     let emitter = Emitter::new(&module);
     chains.calls.iter().for_each(|call| call.add_setting(tails::CHAINED));
     let mut functions: Vec<_> = plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
@@ -111,6 +112,7 @@ pub fn instrument(
     }
     entries::announce(&emitter, &functions, &calls_within, &tail_calls, settings.keep_debug_info);
     emitter.hide_helpers();
+    drop(emitter);
     // Even at -O0, functions that only annotations may call must not be linked.
     module.run_passes(c"globaldce")?;
     module.verify()?;
@@ -135,16 +137,17 @@ impl Instrumented {
         may_tidy: bool,
         keep_debug_info: bool,
     ) -> Result<Vec<u8>, LlvmError> {
-        let module = Module::parse(optimised_bitcode)?;
+        let mut module = Module::parse(optimised_bitcode)?;
         if !keep_debug_info {
             module.strip_debug_info();
         }
         finish::lower_markers(&module, &self.descriptor)?;
-        notes::require_runtime(&module)?;
+        module.run_passes(c"always-inline,globaldce")?;
+        notes::require_runtime(&mut module)?;
         if may_tidy {
             module.run_passes(c"function(sroa,early-cse)")?;
         }
-        restrain::reveal(&module);
+        restrain::reveal(&mut module);
         restrain::settle_copies(&module);
         restrain::distrust_upper_bits(&module);
         restrain::keep_float_choices(&module);

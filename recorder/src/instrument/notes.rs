@@ -65,10 +65,12 @@ pub fn note_variables(module: &Module) {
     }
 }
 
-pub fn require_runtime(module: &Module) -> Result<(), LlvmError> {
-    module.link_text(&format!(
+pub fn require_runtime(module: &mut Module) -> Result<(), LlvmError> {
+    let text = format!(
         "@{RUNTIME_SYMBOL} = external hidden global i8\n\
          @rc.runtime = internal constant ptr @{RUNTIME_SYMBOL}\n\
          @llvm.used = appending global [1 x ptr] [ptr @rc.runtime], section \"llvm.metadata\"\n"
-    ))
+    );
+    // SAFETY: the module is borrowed exclusively, so nobody else has a handle into it.
+    unsafe { module.link_text(&text) }
 }

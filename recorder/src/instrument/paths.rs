@@ -10,7 +10,7 @@ use super::hooks;
 use super::restrain::may_be_rewritten;
 
 /// The calls of defined functions that go straight to the body, without announcing themselves.
-pub fn calls_within(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
+pub fn calls_within<'m>(instructions: &[Value<'m>], plan: &FunctionPlan) -> Vec<Value<'m>> {
     let leaves_unit = |position: u32| {
         let from = plan.steps.partition_point(|&(at, _)| at < position);
         plan.steps[from..]
@@ -27,10 +27,10 @@ pub fn calls_within(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
 }
 
 /// How the path id leaves a block.
-struct Exit {
-    id: Value,
+struct Exit<'m> {
+    id: Value<'m>,
     /// What each choice adds.
-    increments: FxHashMap<Block, u8>,
+    increments: FxHashMap<Block<'m>, u8>,
 }
 
 pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
@@ -131,7 +131,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
 }
 
 /// Computes, just before a terminator, the position of the choice that it will take.
-fn choice_taken(emitter: &Emitter, terminator: Value) -> Value {
+fn choice_taken<'m>(emitter: &Emitter<'m>, terminator: Value<'m>) -> Value<'m> {
     let (build, subject) = (&emitter.builder, terminator.operand(0));
     let position = |index: usize| emitter.module.integer(32, index as u64);
     let blocks = choices(terminator);

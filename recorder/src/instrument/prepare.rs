@@ -6,9 +6,10 @@ use retrocheck_program::library;
 /// The function that the survey adds so that clang emits unused statics.
 const KEEPER: &str = "__retrocheck_keep";
 
-pub fn settle_definitions(module: &Module) {
+pub fn settle_definitions(module: &mut Module) {
     if let Some(keeper) = module.function(KEEPER) {
-        keeper.delete_function();
+        // SAFETY: the module is borrowed exclusively, and this is the only handle into it.
+        unsafe { keeper.delete_function() };
     }
     // Such a body is only an offer to inline, so nothing says whether it or the library's would run.
     for function in module.functions().into_iter().filter(|it| it.linkage() == Linkage::LLVMAvailableExternallyLinkage)
@@ -17,7 +18,8 @@ pub fn settle_definitions(module: &Module) {
             let declaration = module.add_function("", function.value_type());
             declaration.take_place_of(function, "");
             declaration.set_linkage(Linkage::LLVMExternalLinkage);
-            function.delete_function();
+            // SAFETY: the other handles are to other functions.
+            unsafe { function.delete_function() };
         } else {
             function.set_linkage(Linkage::LLVMInternalLinkage);
         }

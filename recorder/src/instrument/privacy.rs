@@ -24,9 +24,9 @@ fn site_flags(call: Value, logs_errno: bool) -> u32 {
     withheld_by | if may_start_threads { MAY_START_THREADS } else { 0 } | if logs_errno { LOGS_ERRNO } else { 0 }
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// Just before a call that leaves its unit.
-    pub fn note_privacy(&self, call: Value) {
+    pub fn note_privacy(&self, call: Value<'a>) {
         if let Some(channel) = channel_fed_by(call) {
             self.call("__retrocheck_raise_privacy", &[self.module.integer(32, flag(channel).into())]);
         }
@@ -36,7 +36,7 @@ impl Emitter<'_> {
     }
 
     /// Just after it. Gives which of its probes the site is to log.
-    pub fn come_back(&self, call: Value, logs_errno: bool) -> Value {
+    pub fn come_back(&self, call: Value<'a>, logs_errno: bool) -> Value<'a> {
         let (build, flags) = (&self.builder, site_flags(call, logs_errno));
         let mut site = self.module.integer(32, flags.into());
         if let Some(failure) = row_of_call(call).and_then(|row| row.failure()) {
@@ -51,7 +51,7 @@ impl Emitter<'_> {
     }
 
     /// At the top of an open function. Its thread is not private if code that was not private asked for this call.
-    pub fn redeem_ticket(&self, called_back: Value, function: Value) {
+    pub fn redeem_ticket(&self, called_back: Value<'a>, function: Value<'a>) {
         if let [argument] = function.parameters()[..]
             && argument.ty().shape() == Shape::Pointer
         {

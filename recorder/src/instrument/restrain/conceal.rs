@@ -13,8 +13,8 @@ const CONCEAL: &str = "rc.conceal";
 /// `memory` without a value is `memory(none)`.
 const PURE: &[&str] = &["memory", "nocallback", "nofree", "nosync", "nounwind", "speculatable", "willreturn"];
 
-impl Emitter<'_> {
-    pub(super) fn conceal(&self, value: Value) -> Value {
+impl<'a> Emitter<'a> {
+    pub(super) fn conceal(&self, value: Value<'a>) -> Value<'a> {
         let (ty, name) = (value.ty(), format!("{CONCEAL}.{}", value.ty().text()));
         let function = self.module.function(&name).unwrap_or_else(|| {
             let function = self.module.add_function(&name, Builder::function_type(ty, ty));
@@ -26,7 +26,7 @@ impl Emitter<'_> {
     }
 
     /// Lets the optimiser know the result of an instruction only if it can work it out entirely.
-    pub(super) fn conceal_unless_constant(&self, instruction: Value) {
+    pub(super) fn conceal_unless_constant(&self, instruction: Value<'a>) {
         let users = Vec::from_iter(instruction.users());
         let concealed = self.after(instruction).conceal(instruction);
         let is_constant =
@@ -38,22 +38,24 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn conceal_operand(&self, instruction: Value, operand: u32) {
+    pub(super) fn conceal_operand(&self, instruction: Value<'a>, operand: u32) {
         instruction.set_operand(operand, self.before(instruction).conceal(instruction.operand(operand)));
     }
 }
 
 /// Once no pass is left to run, takes out the calls that conceal a value or pretend to write a variable.
-pub fn reveal(module: &Module) {
+pub fn reveal(module: &mut Module) {
     let build = Builder::new(module);
     for function in module.functions().into_iter().filter(|it| it.name().starts_with(CONCEAL)) {
         function.users().collect::<Vec<_>>().into_iter().for_each(|call| reveal_one(&build, call));
-        function.delete_function();
+        // SAFETY: the module is borrowed exclusively, and the loop comes to each function once.
+        unsafe { function.delete_function() };
     }
     // All that is left to assume came from concealed conditions.
     for function in ["rc.fill", "llvm.assume"].into_iter().filter_map(|name| module.function(name)) {
         function.users().collect::<Vec<_>>().into_iter().for_each(Value::erase);
-        function.delete_function();
+        // SAFETY: the module is borrowed exclusively, and the loop comes to each function once.
+        unsafe { function.delete_function() };
     }
 }
 

@@ -63,7 +63,7 @@ pub fn settle_copies(module: &Module) {
     }
 }
 
-fn calls_of(module: &Module, name: &str) -> Vec<Value> {
+fn calls_of<'m>(module: &'m Module, name: &str) -> Vec<Value<'m>> {
     let Some(function) = module.function(name).filter(|it| it.is_declaration()) else { return Vec::new() };
     let is_call = |user: &Value| user.is(Opcode::LLVMCall) && !user.arguments().contains(&function);
     function.users().filter(is_call).collect()

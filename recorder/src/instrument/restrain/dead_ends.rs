@@ -12,15 +12,15 @@ use rustc_hash::FxHashSet;
 use crate::instrument::helpers::Emitter;
 
 #[derive(Default)]
-pub struct DeadEnds {
+pub struct DeadEnds<'m> {
     /// The branches and switches that may be dropped.
-    tests: Vec<Value>,
-    trapped: Vec<Value>,
+    tests: Vec<Value<'m>>,
+    trapped: Vec<Value<'m>>,
 }
 
-impl DeadEnds {
+impl<'m> DeadEnds<'m> {
     /// Comes before recording adds calls to the function.
-    pub fn find(instructions: &[Value], plan: &FunctionPlan) -> Self {
+    pub fn find(instructions: &[Value<'m>], plan: &FunctionPlan) -> Self {
         let decides = |(_, step): &&(u32, Step)| matches!(step, Step::Decide(_) | Step::LogChoice);
         let decisions = plan.steps.iter().filter(decides).map(|&(at, _)| instructions[at as usize]).collect();
         let (mut found, mut seen) = (Self::default(), FxHashSet::default());
@@ -33,14 +33,14 @@ impl DeadEnds {
         found
     }
 
-    pub fn guard(&self, emitter: &Emitter) {
+    pub fn guard(&self, emitter: &Emitter<'m>) {
         self.tests.iter().for_each(|&test| emitter.conceal_operand(test, 0));
         self.trapped.iter().for_each(|&end| _ = emitter.before(end).call("llvm.trap", &[]));
     }
 }
 
 /// The tests that lead to a block, if every way there begins with one that replay distrusts and that has another way on.
-fn tests_before(block: Block, decisions: &FxHashSet<Value>, blocks_left: u32) -> Option<Vec<Value>> {
+fn tests_before<'m>(block: Block<'m>, decisions: &FxHashSet<Value<'m>>, blocks_left: u32) -> Option<Vec<Value<'m>>> {
     if block.is_entry() || !is_idle(block) {
         return None;
     }

@@ -13,7 +13,7 @@ use crate::instrument::helpers::Emitter;
 const MAX_CLEARED_BYTES: u64 = 128;
 
 /// Takes out of `instructions` those that it erases.
-pub fn define(emitter: &Emitter, function: Value, instructions: &mut Vec<Value>) {
+pub fn define<'m>(emitter: &Emitter<'m>, function: Value<'m>, instructions: &mut Vec<Value<'m>>) {
     let setjmps: Vec<Value> = instructions.iter().copied().filter(|&it| it.is_call() && is_setjmp(it)).collect();
     // Code between two variables could part the later one from the entry block, and make it dynamic.
     let leading = instructions.iter().take_while(|&&it| is_fixed_variable(it)).count();

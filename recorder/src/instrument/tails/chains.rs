@@ -8,21 +8,21 @@ use retrocheck_frontend::uses::{intrinsic, is_called_indirectly, is_plain_variab
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
-pub struct Chains {
-    pub calls: Vec<Value>,
+pub struct Chains<'m> {
+    pub calls: Vec<Value<'m>>,
     /// The jumps by which other paths join the way from such a call to the return. A stretch must end at each, so that
     /// the return itself has no id to write.
-    pub joins: FxHashSet<Value>,
+    pub joins: FxHashSet<Value<'m>>,
 }
 
 /// A call after which its function does nothing but compute a result, and the blocks from there to the return.
-struct TailCall {
-    call: Value,
-    way_out: Vec<Block>,
+struct TailCall<'m> {
+    call: Value<'m>,
+    way_out: Vec<Block<'m>>,
 }
 
 /// Gives each join a block of its own if it has none.
-pub fn find(module: &Module) -> Chains {
+pub fn find<'m>(module: &'m Module) -> Chains<'m> {
     let (build, mut chains) = (Builder::new(module), Chains::default());
     for tail_calls in on_cycles(module) {
         let entered: FxHashSet<Block> = tail_calls.iter().flat_map(|it| it.way_out.iter().copied()).collect();
@@ -44,7 +44,7 @@ pub fn find(module: &Module) -> Chains {
 }
 
 /// For each function that has any, the tail calls that may lead back to it by tail calls alone.
-fn on_cycles(module: &Module) -> Vec<Vec<TailCall>> {
+fn on_cycles<'m>(module: &'m Module) -> Vec<Vec<TailCall<'m>>> {
     let functions: Vec<Value> = module.functions().into_iter().filter(|it| !it.is_declaration()).collect();
     let mut graph = DiGraph::<(), ()>::new();
     let outside = graph.add_node(());
@@ -65,7 +65,7 @@ fn on_cycles(module: &Module) -> Vec<Vec<TailCall>> {
     for (component, members) in kosaraju_scc(&graph).into_iter().enumerate() {
         members.into_iter().for_each(|node| components[node.index()] = component);
     }
-    let cyclic = |(function, mut tail_calls): (&Value, Vec<TailCall>)| {
+    let cyclic = |(function, mut tail_calls): (&Value, Vec<TailCall<'m>>)| {
         tail_calls.retain(|it| components[nodes[function].index()] == components[target(it.call).index()]);
         Some(tail_calls).filter(|calls| !calls.is_empty())
     };
@@ -104,7 +104,7 @@ fn tail_call(block: Block) -> Option<TailCall> {
     row_of_call(call).is_none().then_some(TailCall { call, way_out })
 }
 
-fn only_successor(terminator: Value, stored: &FxHashMap<Value, Value>) -> Option<Block> {
+fn only_successor<'m>(terminator: Value<'m>, stored: &FxHashMap<Value<'m>, Value<'m>>) -> Option<Block<'m>> {
     let successors = terminator.successors();
     if !terminator.is(Opcode::LLVMSwitch) {
         return (terminator.is(Opcode::LLVMBr) && successors.len() == 1).then(|| successors[0]);

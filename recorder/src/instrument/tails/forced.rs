@@ -11,7 +11,7 @@ use retrocheck_frontend::plan::{FunctionPlan, Step};
 use crate::instrument::helpers::Emitter;
 
 /// The others call a library function, or one that makes no `musttail` call itself, so they end their chain.
-pub fn chained_calls(instructions: &[Value], plan: &FunctionPlan) -> Vec<Value> {
+pub fn chained_calls<'m>(instructions: &[Value<'m>], plan: &FunctionPlan) -> Vec<Value<'m>> {
     let calls_out = plan.steps.iter().filter(|(_, step)| matches!(step, Step::CallOut { .. }));
     let calls = calls_out.map(|&(position, _)| instructions[position as usize]);
     // A run ends when its function returns.

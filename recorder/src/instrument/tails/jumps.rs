@@ -26,7 +26,9 @@ pub fn add(emitter: &Emitter) -> Result<(), LlvmError> {
     // The optimiser marks the calls that need nothing of their caller's frame.
     let calls: Vec<Value> = instructions.filter(|it| it.may_be_tail_call() && it.setting(CHAINED).is_some()).collect();
     if !calls.is_empty() {
-        emitter.module.link_text(&include_str!("jumps.ll").replace("$SIGNATURE", &SIGNATURE.to_string()))?;
+        let text = include_str!("jumps.ll").replace("$SIGNATURE", &SIGNATURE.to_string());
+        // SAFETY: the text defines only a helper that the module does not have yet.
+        unsafe { emitter.module.link_text(&text) }?;
     }
     // A jump changes what its function seems to return, so this is settled first.
     let equivalents: Vec<_> = calls.iter().map(|&call| known_result(call)).collect();
@@ -50,13 +52,13 @@ fn known_result(call: Value) -> Option<Value> {
 }
 
 /// A reason why a call may have to come back.
-enum Duty {
+enum Duty<'m> {
     /// To note the return of a target that is not recorded.
     NoteReturn,
     /// To return to unrecorded code, if this is true.
-    Leave(Value),
+    Leave(Value<'m>),
     /// To end the run, if this is not 0.
-    EndRun(Value),
+    EndRun(Value<'m>),
 }
 
 fn add_jump(emitter: &Emitter, call: Value, duties: &[Duty]) {
@@ -83,16 +85,16 @@ fn add_jump(emitter: &Emitter, call: Value, duties: &[Duty]) {
 
 /// Follows the code after a call as it runs when the target was recorded.
 #[derive(Default)]
-struct Walk {
+struct Walk<'m> {
     /// What the instructions so far give: a value from before the walk, or `None` if that is not known.
-    results: FxHashMap<Value, Option<Value>>,
-    entered: FxHashSet<Block>,
-    duties: Vec<Duty>,
+    results: FxHashMap<Value<'m>, Option<Value<'m>>>,
+    entered: FxHashSet<Block<'m>>,
+    duties: Vec<Duty<'m>>,
 }
 
-impl Walk {
+impl<'m> Walk<'m> {
     /// `None` unless the function returns the call's result and does nothing else but its duties.
-    fn from(call: Value, equivalent: Option<Value>) -> Option<Vec<Duty>> {
+    fn from(call: Value<'m>, equivalent: Option<Value<'m>>) -> Option<Vec<Duty<'m>>> {
         let mut walk = Self::default();
         if !(call.callee().is_function() && call.callee().setting(TAKES_CURSOR).is_some()) {
             walk.duties.push(Duty::NoteReturn);
@@ -108,16 +110,16 @@ impl Walk {
         instruction.operands().all(|result| walk.value(result).is_some_and(is_result)).then_some(walk.duties)
     }
 
-    fn value(&self, operand: Value) -> Option<Value> {
+    fn value(&self, operand: Value<'m>) -> Option<Value<'m>> {
         self.results.get(&operand).copied().unwrap_or(Some(operand))
     }
 
-    fn bit(&self, operand: Value) -> Option<bool> {
+    fn bit(&self, operand: Value<'m>) -> Option<bool> {
         self.value(operand).filter(|it| it.ty().shape() == Shape::Integer(1))?.integer().map(|bit| bit != 0)
     }
 
     /// The outcome of a test for equality whose operands are known, such as one of what `rc.back` gave.
-    fn equality(&self, comparison: Value) -> Option<bool> {
+    fn equality(&self, comparison: Value<'m>) -> Option<bool> {
         let [left, right] = [0, 1].map(|index| self.value(comparison.operand(index))?.integer());
         match comparison.int_predicate() {
             IntPredicate::LLVMIntEQ => Some(left? == right?),
@@ -127,7 +129,7 @@ impl Walk {
     }
 
     /// Gives the first instruction after the phis of the block where it goes on.
-    fn branch(&mut self, branch: Value) -> Option<Value> {
+    fn branch(&mut self, branch: Value<'m>) -> Option<Value<'m>> {
         let next = match branch.successors()[..] {
             [default, ref cases @ ..] if branch.is(Opcode::LLVMSwitch) => {
                 let subject = self.value(branch.operand(0))?.integer()?;
@@ -147,7 +149,7 @@ impl Walk {
     }
 
     /// `None` if the instruction has an effect that a jump would lose.
-    fn pass(&mut self, instruction: Value) -> Option<()> {
+    fn pass(&mut self, instruction: Value<'m>) -> Option<()> {
         use Opcode::*;
         let bit = |index| self.bit(instruction.operand(index));
         let constant = |bit: bool| instruction.ty().constant(bit.into());
@@ -167,7 +169,7 @@ impl Walk {
     }
 
     /// The first argument of a lowered marker is the cursor.
-    fn call(&mut self, call: Value) -> Option<Option<Value>> {
+    fn call(&mut self, call: Value<'m>) -> Option<Option<Value<'m>>> {
         match &*call.callee().name() {
             "rc.back.lowered" => return Some(Some(call.ty().constant(BACK_RECORDED.into()))),
             // The target leaves the cursor in the thread's state, where the caller's caller looks for it.
