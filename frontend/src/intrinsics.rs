@@ -1,8 +1,9 @@
 //! The LLVM intrinsics that replay has a model for.
 
+use retrocheck_program::archive::{FloatUnary, IntOperator, IntUnary};
+
 use crate::llvm::Value;
 use crate::uses::touches_inert_type;
-use retrocheck_program::archive::{FloatUnary, IntOperator, IntUnary};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Intrinsic {
@@ -158,5 +159,5 @@ impl Intrinsic {
 
 /// Whether a function is compiled for a processor that fuses a multiplication with an addition.
 pub fn fuses_multiply_add(function: Value) -> bool {
-    function.setting("target-features").is_some_and(|features| features.contains("+fma"))
+    function.string_attribute("target-features").is_some_and(|features| features.contains("+fma"))
 }

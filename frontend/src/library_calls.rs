@@ -5,7 +5,7 @@ use retrocheck_program::library::{self, Channel, Content, Effect, Origin, Quanti
 use retrocheck_program::source::FloatFormat;
 
 use crate::llvm::{Constant, Opcode, Shape, Type, Value};
-use crate::uses::is_plain_variable;
+use crate::uses::is_promotable;
 
 /// The attribute of a declaration that stands for one of the unit's own functions, and so for none of the library's.
 pub const DEFINED_IN_UNIT: &str = "retrocheck-defined-in-unit";
@@ -13,7 +13,8 @@ pub const DEFINED_IN_UNIT: &str = "retrocheck-defined-in-unit";
 /// The callee, if it is called directly and the unit does not define it.
 pub(crate) fn imported_callee(call: Value) -> Option<Value> {
     let callee = call.callee();
-    (callee.is_function() && callee.is_declaration() && callee.setting(DEFINED_IN_UNIT).is_none()).then_some(callee)
+    (callee.is_function() && callee.is_declaration() && callee.string_attribute(DEFINED_IN_UNIT).is_none())
+        .then_some(callee)
 }
 
 /// The row for a direct call of a function that the unit does not define, fitted to its format string.
@@ -111,7 +112,7 @@ fn is_from_a_stream(byte: Value) -> bool {
     };
     let holds_only_those = |variable: Value| {
         let mut stores = variable.users().filter(|user| user.is(Opcode::LLVMStore));
-        is_plain_variable(variable) && stores.all(|store| is_read(store.operand(0)))
+        is_promotable(variable) && stores.all(|store| is_read(store.operand(0)))
     };
     is_read(byte) || (byte.is(Opcode::LLVMLoad) && holds_only_those(byte.operand(0)))
 }

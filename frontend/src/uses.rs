@@ -18,7 +18,8 @@ pub fn place_marker(instruction: Value) -> Option<u32> {
     assembly.assembly().0.strip_prefix("#rc ")?.parse().ok()
 }
 
-/// Whether a call is `setjmp` or one of its kin. To its thread, the second return of `vfork` is a jump out of the child.
+/// Whether a call is `setjmp` or one of its kin. To its thread, the second return of `vfork` is a jump out of the
+/// child.
 pub fn is_setjmp(call: Value) -> bool {
     let callee = call.callee();
     let has_result = matches!(call.ty().shape(), Shape::Integer(_));
@@ -27,8 +28,8 @@ pub fn is_setjmp(call: Value) -> bool {
         && matches!(&*callee.symbol(), "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork")
 }
 
-/// Whether a value is a scalar variable on the stack that is only ever loaded and stored whole.
-pub fn is_plain_variable(value: Value) -> bool {
+/// Whether a value is a scalar variable on the stack that is only ever loaded and stored whole, as `mem2reg` requires.
+pub fn is_promotable(value: Value) -> bool {
     if !value.is(Opcode::LLVMAlloca) || value.operand(0).integer() != Some(1) {
         return false;
     }

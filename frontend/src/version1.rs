@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::llvm::{LlvmError, Module};
 use crate::lower::{PlanMismatch, lower};
-use crate::plan::Plan;
+use crate::plan::RecordingPlan;
 
 #[derive(Serialize, Deserialize)]
 struct Version1Unit {
     level: Level,
     source: SourceModel,
-    plan: Plan,
+    plan: RecordingPlan,
     /// Unoptimised, with the markers of places and without debug metadata.
     #[serde(with = "serde_bytes")]
     bitcode: Vec<u8>,
@@ -50,7 +50,7 @@ mod tests {
 
     use super::*;
     use crate::llvm::{Builder, Opcode};
-    use crate::plan::{Request, draft};
+    use crate::plan::{RecordingOptions, plan_recording};
 
     /// The payload of each unit in the store of the first release.
     fn released_units() -> Vec<Vec<u8>> {
@@ -108,7 +108,7 @@ mod tests {
         unsafe { module.link_text(text) }.unwrap();
         let (level, source) = (Level::Path, SourceModel::default());
         let archived = |module: &Module| {
-            let plan = draft(module, &source, &Request::default(), &FxHashSet::default());
+            let plan = plan_recording(module, &source, &RecordingOptions::default(), &FxHashSet::default());
             encode(&Version1Unit { level, source: source.clone(), plan, bitcode: module.bitcode() })
         };
         assert!(migrate(&archived(&module)).is_ok());

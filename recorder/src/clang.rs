@@ -8,11 +8,11 @@ use std::process::{Child, Command, ExitStatus, Output, Stdio};
 
 use retrocheck_util::clang::program;
 
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 
 /// A command line longer than this goes through a response file, as Linux may allow as little as 128 KiB.
-const LONGEST_COMMAND: usize = 100_000;
+const MAX_COMMAND_BYTES: usize = 100_000;
 
 /// One run of clang.
 pub struct Clang<'a> {
@@ -22,7 +22,7 @@ pub struct Clang<'a> {
 }
 
 /// What clang would do for a command line, from `-###`.
-pub struct Plan {
+pub struct DryRun {
     pub accepted: bool,
     /// The warnings and errors about the command line itself.
     pub diagnostics: Vec<String>,
@@ -35,7 +35,7 @@ pub struct Plan {
 #[derive(Clone, Default)]
 pub struct Job(Vec<OsString>);
 
-impl Plan {
+impl DryRun {
     /// The command that would read a source. It is empty if there is none.
     pub fn job_for(&self, source: &Path) -> Job {
         self.jobs.iter().find(|job| job.0.last().is_some_and(|input| input == source)).cloned().unwrap_or_default()
@@ -107,7 +107,7 @@ impl<'a> Clang<'a> {
     pub fn spawn(self, stdout: Stdio, stderr: Stdio) -> Result<Child, RecorderError> {
         tracing::debug!(arguments = ?self.arguments, "running clang");
         let mut command = Command::new(program());
-        if self.arguments.iter().map(|argument| argument.len() + 9).sum::<usize>() > LONGEST_COMMAND {
+        if self.arguments.iter().map(|argument| argument.len() + 9).sum::<usize>() > MAX_COMMAND_BYTES {
             let mut argument = OsString::from("@");
             argument.push(self.scratch.write("rsp", &quoted(&self.arguments))?);
             command.arg(argument);
@@ -136,7 +136,7 @@ impl<'a> Clang<'a> {
         if output.status.success() { Ok(output.stdout) } else { Err(failure(step(), &output)) }
     }
 
-    pub fn plan(mut self) -> Result<Plan, RecorderError> {
+    pub fn dry_run(mut self) -> Result<DryRun, RecorderError> {
         self.arguments.insert(0, "-###".into());
         let output = self.arg("-fno-color-diagnostics").output()?;
         let text = String::from_utf8_lossy(&output.stderr);
@@ -148,7 +148,7 @@ impl<'a> Clang<'a> {
         let (jobs, remarks): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.starts_with(" \""));
         let jobs: Vec<_> = jobs.iter().map(|job| Job(split_words(job.as_bytes()))).collect();
         let is_diagnostic = |line: &&str| ["error: ", "warning: ", "note: "].iter().any(|kind| line.contains(kind));
-        Ok(Plan {
+        Ok(DryRun {
             accepted: output.status.success(),
             diagnostics: remarks.into_iter().filter(is_diagnostic).map(str::to_owned).collect(),
             target: field("Target: ").to_owned(),

@@ -26,7 +26,7 @@ pub enum RecorderError {
     #[error("{0}")]
     Usage(String),
     #[error("cannot read the declarations of {file:?}: {detail}")]
-    Survey { file: PathBuf, detail: String },
+    Index { file: PathBuf, detail: String },
     #[error("cannot instrument {file:?}: {detail}")]
     Instrument { file: PathBuf, detail: String },
     #[error("clang failed to {step}:\n{detail}")]
@@ -36,11 +36,11 @@ pub enum RecorderError {
 }
 
 /// Says what an input or output operation was for.
-pub(crate) trait Doing<T> {
+pub(crate) trait IoContext<T> {
     fn doing(self, action: impl FnOnce() -> String) -> Result<T, RecorderError>;
 }
 
-impl<T> Doing<T> for io::Result<T> {
+impl<T> IoContext<T> for io::Result<T> {
     fn doing(self, action: impl FnOnce() -> String) -> Result<T, RecorderError> {
         self.map_err(|cause| RecorderError::Io { action: action(), cause })
     }

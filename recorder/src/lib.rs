@@ -1,6 +1,6 @@
 //! The compiler driver that builds programs with the recorder, and its runtime.
 //!
-//! A C source is surveyed for its names and places, compiled from copies with a marker at each place, archived and
+//! A C source is indexed for its names and places, compiled from copies with a marker at each place, archived and
 //! instrumented, and only then optimised. A link adds the runtime. These hold throughout:
 //!
 //! - The code that is archived is the code that runs, and it means what the real source means.
@@ -10,13 +10,13 @@
 mod clang;
 mod driver;
 mod error;
+mod index;
 mod instrument;
 pub mod runtime;
 mod scratch;
 pub mod strip;
-mod survey;
 
-pub use driver::{Language, cc, survey_as_built};
+pub use driver::{Language, cc, index_source_as_built};
 pub use error::RecorderError;
+pub use index::index_source;
 pub use runtime::HEADER;
-pub use survey::survey;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use tempfile::TempDir;
 
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 
 pub struct Scratch {
     folder: TempDir,

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::id::ProcessId;
-use crate::recording::{Inheritance, Progress, Recording, Source, Strand};
+use crate::recording::{Inheritance, Progress, Recording, Source, StreamKey};
 use crate::{StoreError, files, format};
 
 #[derive(Clone)]
-pub enum Home {
+pub enum LogLocation {
     /// `PROCESS.run` in that folder.
     Whole(Arc<Path>),
     /// `PROCESS.open` in that folder, with the buffers of these streams.
@@ -20,7 +20,7 @@ pub enum Home {
     Packed(Arc<Path>, u64),
 }
 
-impl Home {
+impl LogLocation {
     pub fn path(&self, process: ProcessId) -> Arc<Path> {
         match self {
             Self::Whole(folder) => folder.join(format!("{process}.{}", format::LOG_EXTENSION)).into(),
@@ -50,36 +50,37 @@ pub struct LogCopy {
     pub origin: ProcessId,
     /// From the lowest `seq` of its calls to the highest. A process's calls may lie in thousands of logs.
     pub calls: Range<u64>,
-    pub home: Home,
+    pub location: LogLocation,
     pub length: u64,
     pub progress: Progress,
-    /// Which of its strands continue a parent's.
-    pub heirs: Box<[(Strand, Inheritance)]>,
+    /// Which of its streams and calls continue a parent's.
+    pub continuations: Box<[(StreamKey, Inheritance)]>,
     /// Whether it keeps part of a pruned run for that run's children.
     pub has_pasts: bool,
-    /// Only if it may change, or is long and has many runs. A million recordings would not fit in memory.
+    /// Its contents, which are kept only if the file may change, or is long and has many runs. A million recordings
+    /// would not fit in memory.
     pub held: Option<Box<Recording>>,
 }
 
 impl LogCopy {
-    pub fn may_have(&self, strand: Strand) -> bool {
-        if let Strand::Call(seq) = strand { self.calls.contains(&seq) } else { self.process == self.origin }
+    pub fn may_have(&self, key: StreamKey) -> bool {
+        if let StreamKey::Call(seq) = key { self.calls.contains(&seq) } else { self.process == self.origin }
     }
 
     pub fn path(&self) -> Arc<Path> {
-        self.home.path(self.process)
+        self.location.path(self.process)
     }
 
     /// Its buffers come first, so that removing them in order never leaves one without its log.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.home.buffers(self.process).into_iter().map(|(_, path)| path).chain([self.path().to_path_buf()])
+        self.location.buffers(self.process).into_iter().map(|(_, path)| path).chain([self.path().to_path_buf()])
     }
 
     pub fn recording(&self) -> Result<Cow<'_, Recording>, StoreError> {
         if let Some(recording) = &self.held {
             return Ok(Cow::Borrowed(recording));
         }
-        let (path, start) = (self.path(), self.home.start());
+        let (path, start) = (self.path(), self.location.start());
         let mut file = files::open_log(&path)?;
         if start > 0 {
             file.seek(SeekFrom::Start(start)).map_err(StoreError::unreadable(&path))?;

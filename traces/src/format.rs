@@ -30,9 +30,9 @@ pub const MODULE_EXTENSION: &str = "module";
 pub const MISSING_EXTENSION: &str = "missing";
 
 /// Longer labels and program names are cut to this many bytes.
-pub const LONGEST_TEXT: usize = 4000;
+pub const MAX_TEXT_BYTES: usize = 4000;
 /// In one process. Each `dlopen` of a recorded library counts.
-pub const MOST_MODULES: usize = 4096;
+pub const MAX_MODULES: usize = 4096;
 
 /// The permissions of what is made in a store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +105,7 @@ pub mod bindings {
 pub mod log {
     pub const FIRST_RECORD: u64 = 32;
     /// The most that a record unpacks to.
-    pub const LONGEST_BODY: usize = 260 << 10;
+    pub const MAX_BODY_BYTES: usize = 260 << 10;
 
     /// The log's id (two words), nanoseconds since 1970, and flags. From version 2, also N for a sample of one in N
     /// runs, and the id of the log's process. That is the log's own id unless it holds calls.

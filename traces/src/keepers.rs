@@ -14,10 +14,10 @@ use xxhash_rust::xxh64::xxh64;
 use crate::StoreError;
 use crate::format::{self, locks, log};
 
-/// A keeper that takes longer has been stopped, or hangs on its disk.
+/// How long a reader waits for a keeper. One that takes longer has been stopped, or hangs on its disk.
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL_PERIOD: Duration = Duration::from_micros(500);
-/// The first may be of a pass that began before our request.
+/// A keeper must answer twice, since its first answer may be for a pass that began before the request.
 const ANSWERS_NEEDED: u64 = 2;
 
 /// Waits until this machine's keepers have met `request`, one of `format::locks`. Tells whether all did.
@@ -44,7 +44,7 @@ pub fn ask(store: &Path, request: u64) -> bool {
     }
 }
 
-/// Some lock of another's that has any of those bytes.
+/// The range of one lock that another process holds on any of those bytes.
 fn lock_within(folder: &File, bytes: Range<u64>) -> Option<Range<u64>> {
     let mut lock = byte_lock(libc::F_WRLCK, Some(bytes).filter(|bytes| !bytes.is_empty())?);
     fcntl(folder, FcntlArg::F_OFD_GETLK(&mut lock)).ok()?;
@@ -75,7 +75,7 @@ pub fn is_original(log: &Metadata, identity: u64) -> bool {
     identity != 0 && [born.as_nanos() as u64, 0].iter().any(|&born| log::file_identity(log.ino(), born) == identity)
 }
 
-/// Makes the log of a killed keeper, if it is still there, the same as a copy of it.
+/// Clears the identity in a killed keeper's log, so that it reads like a copy and no longer counts as a loss.
 pub fn disown(log: &Path) -> Result<(), StoreError> {
     let header = log::header(0, xxh64).map(u64::to_le_bytes);
     match File::options().write(true).open(log).and_then(|file| file.write_all_at(header.as_flattened(), 0)) {

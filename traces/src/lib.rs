@@ -1,7 +1,7 @@
 //! The trace and archive formats, and the store. `docs/formats.md` describes the files.
 //!
-//! The *keeper* of a recorded process writes a *log* for it, or a series of logs for its calls, and only ever appends. A
-//! [`Run`] is a whole process or one call in it, and its [`Trace`] is a set of streams whose bytes only replay
+//! The *keeper* of a recorded process writes a *log* for it, or a series of logs for its calls, and only ever appends.
+//! A [`Run`] is a whole process or one call in it, and its [`Trace`] is a set of streams whose bytes only replay
 //! understands. A *pack* is many logs.
 //!
 //! - A store may hold several *copies* of one log, some less complete than others. Each run is listed once, from its best.

@@ -18,7 +18,7 @@ const FIRST_ENTRY: u64 = 32;
 const ENTRY_MAGIC: u64 = u64::from_le_bytes(*b"RETROENT");
 const ENTRY_WORDS: usize = 7;
 const ENTRY_BYTES: u64 = ENTRY_WORDS as u64 * 8;
-pub const MOST_BYTES_BESIDE_LOG: u64 = ENTRY_BYTES + 7;
+pub const MAX_BYTES_BESIDE_LOG: u64 = ENTRY_BYTES + 7;
 
 /// What a pack says of one of its logs.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 //! nothing of `std`.
 //!
 //! Each thread has five words at `%fs:__retrocheck_state_offset`, which the `*_FIELD` constants describe. Instrumented
-//! code stores up to [`LONGEST_STORE`] bytes at the cursor, advances it, and asks for another buffer once it has none
+//! code stores up to [`MAX_STORE_BYTES`] bytes at the cursor, advances it, and asks for another buffer once it has none
 //! of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the first word of the buffer. That
 //! commits all that came before, even if the process is then killed.
 
@@ -32,7 +32,7 @@ pub const BUFFER_OFFSET: u64 = 512;
 pub const ROOM_BITS: u64 = BUFFER_SIZE - BUFFER_OFFSET;
 /// The most that instrumented code stores between two looks at [`ROOM_BITS`]. Any of it that lies past the advanced
 /// cursor must be zeros.
-pub const LONGEST_STORE: u64 = 16;
+pub const MAX_STORE_BYTES: u64 = 16;
 
 /// A path id below this is one byte. Any other is this byte, and then the rest as a number.
 pub const LONG_ID: u8 = 255;
@@ -51,7 +51,8 @@ pub const EVENT_MASK: u8 = 3;
 pub const EVENT_RETURNED: u8 = 0;
 /// The same where what the site logs may come from a secret. Its private probes follow instead.
 pub const EVENT_RETURNED_PRIVATELY: u8 = 4;
-/// One byte: `setjmp` or `vfork` returned. Two numbers follow: which of the stream's calls of it, from 1, and its result.
+/// One byte: `setjmp` or `vfork` returned. Two numbers follow: which of the stream's calls of it, from 1, and its
+/// result.
 pub const EVENT_LANDED: u8 = 1;
 /// Four bytes, with a function's number above the low two bits: unrecorded code called that function.
 pub const EVENT_CALLBACK: u8 = 2;

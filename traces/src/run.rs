@@ -8,10 +8,10 @@ use std::time::SystemTime;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::copy::{Home, LogCopy};
+use crate::copy::{LogCopy, LogLocation};
 use crate::id::ProcessId;
 use crate::lineage::Parents;
-use crate::recording::{BlockCache, Course, Piece, Recording, Strand};
+use crate::recording::{BlockCache, BlockSlice, Recording, StreamData, StreamKey};
 use crate::{Ending, ModuleId, RunId, RunKind, StoreError, Stream, StreamKind, Trace, format};
 
 #[derive(Clone)]
@@ -28,11 +28,11 @@ pub struct Run {
     pub complete: bool,
     /// It was kept as one in so many runs, by `RETROCHECK_SAMPLE`; otherwise 1.
     pub one_in: u64,
-    /// In the order of their function numbers, which run on from 0 without gaps.
+    /// The modules of its build, in the order of their function numbers, which run on from 0 without gaps.
     pub modules: Arc<[ModuleId]>,
     /// For a call, its share of what its process takes.
     pub stored_bytes: u64,
-    /// Of a short trace, which was at hand when it was listed.
+    /// The fingerprint of its trace, if that was short enough to be read when the run was listed.
     pub(crate) fingerprint: Option<NonZeroU128>,
     pub(crate) copy: Arc<LogCopy>,
     /// Set once the whole store is listed.
@@ -48,14 +48,14 @@ impl Run {
 
     /// Whether more of it may come, since its log has no end.
     pub fn is_open(&self) -> bool {
-        !self.complete && matches!(self.copy.home, Home::Open(..))
+        !self.complete && matches!(self.copy.location, LogLocation::Open(..))
     }
 
-    /// Whether this strand of its process is part of the run.
-    pub(crate) fn has(&self, strand: Strand) -> bool {
-        match strand {
-            Strand::Stream(_) => self.kind == RunKind::Process,
-            Strand::Call(seq) => self.kind == RunKind::Call && seq == self.seq,
+    /// Whether this stream or call of its process is part of the run.
+    pub(crate) fn has(&self, key: StreamKey) -> bool {
+        match key {
+            StreamKey::Stream(_) => self.kind == RunKind::Process,
+            StreamKey::Call(seq) => self.kind == RunKind::Call && seq == self.seq,
         }
     }
 
@@ -77,20 +77,20 @@ impl Run {
             StoreError::MissingParent { run: self.id, parent }
         };
         let no_parents = Parents::default();
-        let mut add_stream = |kind, course: &Course| {
-            let inheritance = course.inheritance.as_deref().copied();
+        let mut add_stream = |kind, data: &StreamData| {
+            let inheritance = data.inheritance.as_deref().copied();
             let past = self.parents.get().unwrap_or(&no_parents).past(inheritance, missing)?;
-            let (inherited, mut pieces) = (past.pieces.iter().map(Piece::length).sum(), past.pieces);
-            pieces.extend(course.pieces.iter().filter(|_| past.is_whole).cloned());
-            let ending = if past.is_whole { course.ending } else { Ending::Lost };
-            trace.streams.push(Stream { kind, inherited, ending, pieces, cache: cache.clone() });
-            trace.note_disturbance(past.disturbed | course.disturbed);
+            let (inherited, mut slices) = (past.slices.iter().map(BlockSlice::length).sum(), past.slices);
+            slices.extend(data.slices.iter().filter(|_| past.is_whole).cloned());
+            let ending = if past.is_whole { data.ending } else { Ending::Lost };
+            trace.streams.push(Stream { kind, inherited, ending, slices, cache: cache.clone() });
+            trace.note_disturbance(past.disturbed | data.disturbed);
             Ok::<_, StoreError>(())
         };
 
         if self.kind == RunKind::Call {
             let changed = || StoreError::damaged(&self.copy.path(), "it has changed since it was listed");
-            add_stream(StreamKind::Main, &recording.calls.get(&self.seq).ok_or_else(changed)?.course)?;
+            add_stream(StreamKind::Main, &recording.calls.get(&self.seq).ok_or_else(changed)?.data)?;
             return Ok(trace);
         }
         for stream in &recording.streams {
@@ -99,12 +99,12 @@ impl Run {
                 format::STREAM_HANDLER => StreamKind::Handler,
                 _ => StreamKind::Thread,
             };
-            add_stream(kind, &stream.course)?;
+            add_stream(kind, &stream.data)?;
         }
         // Unless its end was seen, a process whose streams have all ended may yet have started another.
         let may_have_gone_on = !recording.is_end_known && recording.have_all_ended();
         if recording.lost_activity || may_have_gone_on {
-            add_stream(StreamKind::Thread, &Course::default())?;
+            add_stream(StreamKind::Thread, &StreamData::default())?;
         }
         if recording.parent_had_company || recording.lost_activity {
             trace.note_disturbance(format::chunk::BY_THREAD | format::chunk::BY_HANDLER);

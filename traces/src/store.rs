@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::archive::read_module;
 use crate::files::NewFile;
 use crate::format::{self, Modes};
-use crate::listing::Survey;
+use crate::listing::StoreScan;
 use crate::recording::BlockCache;
 use crate::{Listing, Memo, ModuleId, Run, SealedModule, StoreError, StoredModule, Trace, parallel};
 
@@ -72,7 +72,7 @@ impl Store {
 
     /// As [`Self::runs`], with at most so many threads.
     pub fn runs_on(&self, threads: NonZeroUsize) -> Result<Listing, StoreError> {
-        Survey::of(&self.path, threads, &[]).map(Listing::from)
+        StoreScan::of(&self.path, threads, &[]).map(Listing::from)
     }
 
     /// As [`Self::runs_on`], but reads no file that is as it was when `memos` were made. `keep` gets those for the next
@@ -83,12 +83,12 @@ impl Store {
         memos: Vec<Memo>,
         keep: impl FnOnce(&[Memo]),
     ) -> Result<Listing, StoreError> {
-        let survey = Survey::of(&self.path, threads, &memos)?;
-        if !survey.is_described_by(&memos) {
+        let scan = StoreScan::of(&self.path, threads, &memos)?;
+        if !scan.is_described_by(&memos) {
             drop(memos);
-            keep(&survey.memos());
+            keep(&scan.memos());
         }
-        Ok(survey.into())
+        Ok(scan.into())
     }
 
     pub fn module(&self, id: &ModuleId) -> Result<StoredModule, StoreError> {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::recording::{Block, BlockCache, Piece};
+use crate::recording::{Block, BlockCache, BlockSlice};
 use crate::{StoreError, format};
 
-/// Long traces seldom repeat, so a fingerprint saves the time to decompress them.
-const LONGEST_UNPACKED: u64 = 1 << 20;
+/// The fingerprint of a longer trace hashes its blocks as stored. Long traces seldom repeat, so decompressing them
+/// would be wasted.
+const MAX_UNPACKED_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RunKind {
@@ -60,7 +61,7 @@ pub struct Trace {
     pub streams: Vec<Stream>,
     /// A handler or thread ran recorded code during this run but has no stream here.
     pub unrecorded_activity: bool,
-    /// It may have been a handler.
+    /// That activity may have been a signal handler's.
     pub unrecorded_handlers: bool,
 }
 
@@ -81,21 +82,21 @@ impl Trace {
     ///
     /// Short traces with the same content have the same fingerprint. Long ones must also be stored alike.
     pub fn fingerprint(&self) -> Result<u128, StoreError> {
-        let is_long = self.streams.iter().map(Stream::remaining).sum::<u64>() > LONGEST_UNPACKED;
+        let is_long = self.streams.iter().map(Stream::remaining).sum::<u64>() > MAX_UNPACKED_BYTES;
         let mut hasher = Xxh3Default::new();
         hasher.update(&[self.kind as u8, self.unrecorded_activity.into(), self.unrecorded_handlers.into()]);
         hasher.update(&[is_long.into()]);
         for stream in &self.streams {
             let shape = [stream.kind as u64, stream.ending as u64, stream.inherited, stream.remaining()];
             hasher.update(shape.map(u64::to_le_bytes).as_flattened());
-            for piece in &stream.pieces {
+            for slice in &stream.slices {
                 if is_long {
-                    let stored = piece.block.stored()?;
-                    let shape = [piece.range.start, piece.range.end, piece.block.length(), stored.len()];
+                    let stored = slice.block.stored()?;
+                    let shape = [slice.range.start, slice.range.end, slice.block.length(), stored.len()];
                     hasher.update(shape.map(usize::to_le_bytes).as_flattened());
                     hasher.update(&stored);
                 } else {
-                    hasher.update(&piece.read(&stream.cache)?);
+                    hasher.update(&slice.read(&stream.cache)?);
                 }
             }
         }
@@ -109,27 +110,28 @@ pub struct Stream {
     /// How many leading bytes are a forked child's parent's past. The kind is then that of the stream that forked.
     pub inherited: u64,
     pub ending: Ending,
-    pub(crate) pieces: VecDeque<Piece>,
+    pub(crate) slices: VecDeque<BlockSlice>,
     pub(crate) cache: Arc<BlockCache>,
 }
 
 impl Stream {
     /// A stream held in memory.
     pub fn from_blocks(kind: StreamKind, ending: Ending, blocks: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
-        let pieces = blocks.into_iter().filter_map(|bytes| Piece::whole(Block::in_memory(bytes.as_ref()))).collect();
-        Self { kind, inherited: 0, ending, pieces, cache: Arc::default() }
+        let slices =
+            blocks.into_iter().filter_map(|bytes| BlockSlice::whole(Block::in_memory(bytes.as_ref()))).collect();
+        Self { kind, inherited: 0, ending, slices, cache: Arc::default() }
     }
 
     /// The next bytes, never none of them. A block may end in the middle of a number.
     pub fn next_block(&mut self) -> Result<Option<Vec<u8>>, StoreError> {
-        let bytes = self.pieces.front().map(|piece| piece.read(&self.cache)).transpose()?;
-        self.pieces.pop_front();
+        let bytes = self.slices.front().map(|slice| slice.read(&self.cache)).transpose()?;
+        self.slices.pop_front();
         Ok(bytes)
     }
 
     /// How many bytes are still to be read.
     pub fn remaining(&self) -> u64 {
-        self.pieces.iter().map(Piece::length).sum()
+        self.slices.iter().map(BlockSlice::length).sum()
     }
 }
 
@@ -153,7 +155,7 @@ mod tests {
 
     #[test]
     fn the_last_byte_of_a_long_trace_counts() {
-        let start = vec![7; LONGEST_UNPACKED as usize];
+        let start = vec![7; MAX_UNPACKED_BYTES as usize];
         let [a, again, b] = [b"a", b"a", b"b"].map(|last| of(&[&start, last], Ending::Ended, RunKind::Process));
         assert_eq!(a, again);
         assert_ne!(a, b);

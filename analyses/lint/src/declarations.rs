@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use retrocheck_program::{Build, Unit};
-use retrocheck_recorder::{RecorderError, survey_as_built};
+use retrocheck_recorder::{RecorderError, index_source_as_built};
 use retrocheck_spec::Spec;
 use retrocheck_util::paths::has_extension;
 
@@ -61,7 +61,7 @@ impl<'a> DeclarationReader<'a> {
         for CompileCommand { directory, words } in self.commands(&canonical)? {
             // libclang has no directory of its own to read relative paths in.
             std::env::set_current_dir(&directory).with_context(|| format!("cannot enter {}", directory.display()))?;
-            let source = survey_as_built(
+            let source = index_source_as_built(
                 canonical
                     .strip_prefix(&directory)
                     .map_or(canonical.clone(), |near| Path::new(".").join(near))
@@ -71,7 +71,7 @@ impl<'a> DeclarationReader<'a> {
             std::env::set_current_dir(&self.working_folder)?;
             match source {
                 Ok(source) => self.build.units.push(Unit { source, ..Unit::default() }),
-                Err(RecorderError::Survey { detail, .. }) => {
+                Err(RecorderError::Index { detail, .. }) => {
                     return Ok(Some(format!("{} does not compile: {detail}", path.display())));
                 }
                 Err(other) => return Err(other.into()),

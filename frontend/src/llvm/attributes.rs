@@ -129,7 +129,7 @@ impl<'m> Value<'m> {
 
 /// Attributes of a function or a call that are text.
 impl<'m> Value<'m> {
-    pub fn retain_settings(self, is_kept: impl Fn(&str) -> bool) {
+    pub fn retain_string_attributes(self, is_kept: impl Fn(&str) -> bool) {
         let remove =
             if self.is_function() { LLVMRemoveStringAttributeAtIndex } else { LLVMRemoveCallSiteStringAttribute };
         for attribute in self.attributes(Position::Function).into_iter().filter(|&it| is_text(it)) {
@@ -145,18 +145,18 @@ impl<'m> Value<'m> {
         }
     }
 
-    pub fn setting(self, key: &str) -> Option<String> {
+    pub fn string_attribute(self, key: &str) -> Option<String> {
         let get = if self.is_function() { LLVMGetStringAttributeAtIndex } else { LLVMGetCallSiteStringAttribute };
         let found =
             llvm!(get(self.as_function_or_call(), Position::Function.index(), key.as_ptr().cast(), key.len() as u32));
         (!found.is_null()).then(|| text_of(found, LLVMGetStringAttributeValue))
     }
 
-    pub fn add_setting(self, key: &str) {
-        self.set_setting(key, "");
+    pub fn add_string_attribute(self, key: &str) {
+        self.set_string_attribute(key, "");
     }
 
-    pub fn set_setting(self, key: &str, value: &str) {
+    pub fn set_string_attribute(self, key: &str, value: &str) {
         let [(key, key_length), (value, length)] = [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
         self.add(Position::Function, llvm!(LLVMCreateStringAttribute(self.context(), key, key_length, value, length)));
     }

@@ -90,7 +90,7 @@ impl<'m> Value<'m> {
 
     /// The text that a pointer to a string literal points to, up to its first NUL.
     pub fn literal_text(self) -> Option<Vec<u8>> {
-        let is_fixed = self.is_variable() && self.is_read_only() && self.is_firm_definition();
+        let is_fixed = self.is_variable() && self.is_read_only() && self.is_strong_definition();
         let contents = is_fixed.then(|| self.initialiser())??;
         let mut bytes = if matches!(contents.constant(), Constant::Zero) { vec![0] } else { contents.bytes()? };
         bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);

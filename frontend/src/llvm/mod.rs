@@ -1,7 +1,8 @@
 //! The one module that calls LLVM's C API.
 //!
-//! [`Value`], [`Block`] and [`Type`] are handles that borrow their [`Module`], and none is ever null or dangling: passes
-//! need the module exclusively, an erased instruction is not freed, and the two other ways to free a value are `unsafe`.
+//! [`Value`], [`Block`] and [`Type`] are handles that borrow their [`Module`], and none is ever null or dangling:
+//! passes need the module exclusively, an erased instruction is not freed, and the two other ways to free a value are
+//! `unsafe`.
 //!
 //! The C API casts without checking, so an accessor for one kind of value panics on any other. Building is not checked
 //! call by call: operands must be of one module and of the types that LLVM asks for, which [`Module::verify`] tests.

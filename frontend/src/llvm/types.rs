@@ -6,9 +6,9 @@ use llvm_sys::LLVMTypeKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
+use retrocheck_program::source::FloatFormat;
 
 use super::{InModule, Module};
-use retrocheck_program::source::FloatFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type<'m>(pub(super) LLVMTypeRef, InModule<'m>);

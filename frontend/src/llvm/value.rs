@@ -299,8 +299,8 @@ impl<'m> Value<'m> {
         matches!(self.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
     }
 
-    /// Whether this definition is the one that the linker keeps.
-    pub fn is_firm_definition(self) -> bool {
+    /// Whether it is a definition that no other can replace at the link: one that is neither weak nor common.
+    pub fn is_strong_definition(self) -> bool {
         !self.is_declaration() && (self.is_local_to_unit() || self.linkage() == Linkage::LLVMExternalLinkage)
     }
 
@@ -379,7 +379,8 @@ impl<'m> Value<'m> {
         llvm!(LLVMDeleteFunction(self.as_function()));
     }
 
-    /// Gives this function the other's name and all that the linker and callers see of it, and makes the other internal.
+    /// Gives this function the other's name and all that the linker and callers see of it, and makes the other
+    /// internal.
     pub fn take_place_of(self, other: Value<'m>, new_name: &str) {
         let name = other.name();
         other.replace_with(self);

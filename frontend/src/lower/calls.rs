@@ -1,14 +1,15 @@
 //! Lowering calls, parameters and inline assembly.
 
+use retrocheck_program::archive::{Class, ImportCall, Operand, UnitArgument, UnitCall, UnitOp, UnitPart, UnitTarget};
+use retrocheck_program::source::FloatFormat;
+
 use super::function::Lowering;
 use crate::assembly::{leaves_mmx_state, may_write_memory, words};
 use crate::library_calls::{argument_hints, imported_callee, signature};
 use crate::lifetimes::variables_in_scope;
 use crate::llvm::{Opcode, Shape, Type, Value};
-use crate::plan::Step;
+use crate::plan::PlanStep;
 use crate::uses::{intrinsic, place_marker};
-use retrocheck_program::archive::{Class, ImportCall, Operand, UnitArgument, UnitCall, UnitOp, UnitPart, UnitTarget};
-use retrocheck_program::source::FloatFormat;
 
 const SETTING_FLOAT_MODE: [&str; 5] = ["ldmxcsr", "fldcw", "fldenv", "frstor", "xrstor"];
 
@@ -65,8 +66,8 @@ impl<'m> Lowering<'_, 'm> {
         }
         let symbol = imported_callee(call).map(|callee| self.constants.symbols.ids[&callee]);
         let import = symbol.map(|symbol| ImportCall { symbol, hints: argument_hints(call) });
-        let target = match self.steps.iter().find(|step| matches!(step, Step::CallOut { .. } | Step::Setjmp)) {
-            Some(Step::CallOut { errno, probes, private_probes }) => UnitTarget::Out {
+        let target = match self.steps.iter().find(|step| matches!(step, PlanStep::CallOut { .. } | PlanStep::Setjmp)) {
+            Some(PlanStep::CallOut { errno, probes, private_probes }) => UnitTarget::Out {
                 callee: self.read(call.callee())?,
                 signature: signature(call),
                 import,
@@ -93,7 +94,8 @@ impl<'m> Lowering<'_, 'm> {
         if returns_twice { self.reenter_scopes(call) } else { Some(()) }
     }
 
-    /// `longjmp` may come back into a block that has ended. Its objects then begin anew; those that are alive stay.
+    /// After a `setjmp`, begins the lifetimes of the variables in scope again, since `longjmp` may come back into a
+    /// block that has ended. Those that are still alive keep their objects.
     fn reenter_scopes(&mut self, setjmp: Value<'m>) -> Option<()> {
         for variable in variables_in_scope(setjmp) {
             if !self.registers.is_variable(variable) {
@@ -132,8 +134,8 @@ impl<'m> Lowering<'_, 'm> {
         Some(())
     }
 
-    /// An unknown result may be made of addresses that its operands hold as integers, so their objects must escape.
-    /// Taking one bit of a value does that.
+    /// Lets the objects escape whose addresses these operands may hold as integers, since an unknown result may be made
+    /// from them. Replay does that for any address that is truncated, so this takes one bit of each.
     pub fn lose_sight_of(&mut self, operands: impl IntoIterator<Item = Value<'m>>) -> Option<()> {
         // Metadata has no scalars.
         for operand in operands.into_iter().filter(|it| it.ty().shape() != Shape::Other) {
@@ -147,7 +149,7 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     pub fn logs_result(&self) -> bool {
-        self.has_step(&Step::LogResult) || self.has_step(&Step::LogOptimiserChoice)
+        self.has_step(&PlanStep::LogResult) || self.has_step(&PlanStep::LogOptimiserChoice)
     }
 
     /// The result of a call without a model: logged if the plan says so, else unknown.

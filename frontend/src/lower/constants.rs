@@ -1,11 +1,11 @@
 //! Constants: the pool that ops refer to, and the initial contents of variables.
 
+use retrocheck_program::archive::{InitialValue, Operand, Symbol, SymbolKind, UnitConstant};
 use rustc_hash::FxHashMap;
 
 use super::layout::fixed_offset;
 use super::symbols::SymbolTable;
 use crate::llvm::{self, Module, Opcode, Shape, Value};
-use retrocheck_program::archive::{Initialiser, Operand, Symbol, SymbolKind, UnitConstant};
 
 pub struct Constants<'m> {
     pub symbols: SymbolTable<'m>,
@@ -91,7 +91,7 @@ impl<'m> Constants<'m> {
     pub fn initialise_variables(&mut self, module: &'m Module) {
         for variable in module.variables() {
             let Some((&id, value)) = self.symbols.ids.get(&variable).zip(variable.initialiser()) else { continue };
-            let mut contents = Initialiser { size: module.size_of(value.ty()), ..Initialiser::default() };
+            let mut contents = InitialValue { size: module.size_of(value.ty()), ..InitialValue::default() };
             self.write(module, value, 0, &mut contents);
             if let SymbolKind::Variable(variable) = &mut self.symbols.symbols[id.0 as usize].kind {
                 variable.initialiser = Some(contents);
@@ -99,7 +99,7 @@ impl<'m> Constants<'m> {
         }
     }
 
-    fn write(&mut self, module: &'m Module, value: Value<'m>, offset: u64, contents: &mut Initialiser) {
+    fn write(&mut self, module: &'m Module, value: Value<'m>, offset: u64, contents: &mut InitialValue) {
         let ty = value.ty();
         let bytes = ty.scalar_bits().map_or_else(|| module.size_of(ty), |bits| bits.div_ceil(8).into());
         let mut put = |data: &[u8]| {

@@ -1,14 +1,14 @@
 //! Lowering branches, decisions and the moves that phis stand for.
 
+use retrocheck_program::archive::{Chosen, Operand, UnitOp, UnitSwitch};
 use rustc_hash::FxHashMap;
 
 use super::function::Lowering;
 use super::instruction::lane_width;
 use crate::dead_ends::is_promised_away;
 use crate::llvm::{Block, Opcode, Value};
-use crate::plan::{Step, choices};
+use crate::plan::{PlanStep, choices};
 use crate::uses::touches_inert_type;
-use retrocheck_program::archive::{Chosen, Operand, UnitOp, UnitSwitch};
 
 fn phis(block: Block) -> impl Iterator<Item = Value> {
     block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
@@ -21,12 +21,12 @@ fn decision(choices: &[(u8, u8)], condition: Operand, if_true: u32, if_false: u3
 impl<'m> Lowering<'_, 'm> {
     fn chosen(&self) -> Chosen {
         match self.steps.last() {
-            Some(Step::Decide(starts)) => {
+            Some(PlanStep::Decide(starts)) => {
                 let mut choices: Vec<(u8, u8)> = starts.iter().copied().zip(0..=u8::MAX).collect();
                 choices.sort_unstable();
                 Chosen::ByPath(choices)
             }
-            Some(Step::LogChoice) => Chosen::ByLog,
+            Some(PlanStep::LogChoice) => Chosen::ByLog,
             _ => Chosen::ByValue,
         }
     }

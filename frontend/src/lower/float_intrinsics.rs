@@ -1,11 +1,12 @@
 //! Lowering the intrinsics on floats.
 
-use super::function::Lowering;
-use crate::intrinsics::Intrinsic;
-use crate::llvm::Value;
 use retrocheck_program::archive::IntOperator::{And, Or};
 use retrocheck_program::archive::{Comparison, FloatOperator, Operand, UnitConstant, UnitOp};
 use retrocheck_program::source::FloatFormat;
+
+use super::function::Lowering;
+use crate::intrinsics::Intrinsic;
+use crate::llvm::Value;
 
 // Predicates of `UnitOp::FloatCompare`.
 const EQUAL: u8 = 1;

@@ -1,5 +1,6 @@
 //! Lowering one function, block by block.
 
+use retrocheck_program::archive::{UnitFunction, UnitLocal, UnitOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::UnitContext;
@@ -7,11 +8,11 @@ use super::constants::Constants;
 use super::registers::Registers;
 use super::restrictions::Restrictions;
 use crate::llvm::{Block, Value};
-use crate::plan::{FunctionPlan, Step, Storage};
+use crate::plan::{FunctionPlan, PlanStep, VariableAddress};
 use crate::uses::intrinsic;
-use retrocheck_program::archive::{UnitFunction, UnitLocal, UnitOp};
 
-/// `None` from any step of lowering means that replay has no model for the instruction.
+/// The state of lowering one function. `None` from any of its methods means that replay has no model for the
+/// instruction.
 pub struct Lowering<'a, 'm> {
     pub unit: &'a UnitContext<'m>,
     pub constants: &'a mut Constants<'m>,
@@ -29,7 +30,7 @@ pub struct Lowering<'a, 'm> {
     /// For the globals that have been asked about, whether the function's text names a part of each.
     pub named_parts: FxHashMap<String, bool>,
     /// The plan's steps for the instruction at hand.
-    pub steps: Vec<&'a Step>,
+    pub steps: Vec<&'a PlanStep>,
 }
 
 pub fn lower_function<'m>(
@@ -64,7 +65,7 @@ pub fn lower_function<'m>(
         label_count: blocks.len() as u32,
         unplaced_labels: Vec::new(),
         block_labels: blocks.iter().copied().zip(0..).collect(),
-        decisions: (plan.steps.iter().filter(|(_, step)| matches!(step, Step::Decide(_))))
+        decisions: (plan.steps.iter().filter(|(_, step)| matches!(step, PlanStep::Decide(_))))
             .filter_map(|&(position, _)| instructions.get(position as usize).copied())
             .collect(),
         named_parts: FxHashMap::default(),
@@ -104,16 +105,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn steps_before(&mut self, instruction: Value<'m>) -> Option<()> {
         for step in self.steps.clone() {
             match *step {
-                Step::Cut { writes, .. } => self.emit(UnitOp::Cut { writes }),
-                Step::Lap => self.emit(UnitOp::Iterate),
-                Step::LogOperand(operand) => self.learn(instruction.operand(operand))?,
+                PlanStep::Cut { writes, .. } => self.emit(UnitOp::Cut { writes }),
+                PlanStep::Iteration => self.emit(UnitOp::Iterate),
+                PlanStep::LogOperand(operand) => self.learn(instruction.operand(operand))?,
                 _ => {}
             }
         }
         Some(())
     }
 
-    pub fn has_step(&self, step: &Step) -> bool {
+    pub fn has_step(&self, step: &PlanStep) -> bool {
         self.steps.contains(&step)
     }
 
@@ -144,19 +145,25 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.emit(UnitOp::Label(label));
     }
 
-    fn local(&mut self, storage: &Storage, instructions: &[Value<'m>]) -> UnitLocal {
+    fn local(&mut self, storage: &VariableAddress, instructions: &[Value<'m>]) -> UnitLocal {
         let found = match storage {
-            Storage::NotFound => None,
-            Storage::Constant(storage) | Storage::PartlyConstant(storage) => return self.local(storage, instructions),
-            Storage::Instruction(position) => instructions.get(*position as usize).and_then(|&it| self.storage(it)),
-            Storage::Indirect(position) => {
+            VariableAddress::NotFound => None,
+            VariableAddress::Constant(storage) | VariableAddress::PartlyConstant(storage) => {
+                return self.local(storage, instructions);
+            }
+            VariableAddress::Instruction(position) => {
+                instructions.get(*position as usize).and_then(|&it| self.storage(it))
+            }
+            VariableAddress::Indirect(position) => {
                 match instructions.get(*position as usize).and_then(|&it| self.storage(it)) {
                     Some(UnitLocal::Register(register, _)) => Some(UnitLocal::Address(register)),
                     _ => None,
                 }
             }
-            Storage::Parameter(index) => self.source.parameters().get(*index as usize).and_then(|&it| self.storage(it)),
-            Storage::Global(name) => {
+            VariableAddress::Parameter(index) => {
+                self.source.parameters().get(*index as usize).and_then(|&it| self.storage(it))
+            }
+            VariableAddress::Global(name) => {
                 self.unit.module.variable(name).map(|it| UnitLocal::Static(self.constants.symbols.ids[&it]))
             }
         };

@@ -1,15 +1,16 @@
 //! Lowering the instructions that compute.
 
-use super::function::Lowering;
-use super::layout::{Scalar, member_range};
-use crate::library_calls::libm_name;
-use crate::llvm::{IntPredicate, Opcode, Shape, Type, Value};
-use crate::plan::Step;
-use crate::uses::touches_inert_type;
 use retrocheck_program::archive::{
     Comparison, FloatOperator, IntOperator, Numeric, Operand, Routine, UnitConstant, UnitOp,
 };
 use retrocheck_program::source::FloatFormat;
+
+use super::function::Lowering;
+use super::layout::{Scalar, member_range};
+use crate::library_calls::libm_name;
+use crate::llvm::{IntPredicate, Opcode, Shape, Type, Value};
+use crate::plan::PlanStep;
+use crate::uses::touches_inert_type;
 
 pub fn float_format(ty: Type) -> Option<FloatFormat> {
     if let Shape::Float(format) = ty.lane().shape() { Some(format) } else { None }
@@ -41,7 +42,7 @@ fn needs_routine(instruction: Value, opcode: Opcode) -> bool {
 fn has_excess_precision(instruction: Value) -> bool {
     let is_narrow_float = float_format(instruction.ty()).is_some_and(|format| format.bits() <= 64);
     is_narrow_float && {
-        let features = instruction.block().function().setting("target-features").unwrap_or_default();
+        let features = instruction.block().function().string_attribute("target-features").unwrap_or_default();
         features.split(',').any(|feature| feature == "-sse2" || feature == "-sse")
     }
 }
@@ -68,15 +69,15 @@ impl<'m> Lowering<'_, 'm> {
                 self.emit(UnitOp::Synchronise);
                 Some(())
             }
-            LLVMSelect if matches!(self.steps.last(), Some(Step::Decide(_))) => self.decided_select(instruction),
+            LLVMSelect if matches!(self.steps.last(), Some(PlanStep::Decide(_))) => self.decided_select(instruction),
             opcode => {
                 let result = self.computed(instruction, opcode)?;
                 self.define(instruction, &result)?;
-                if let Some(&&Step::LogAddress(slot)) = self.steps.last() {
+                if let Some(&&PlanStep::LogAddress(slot)) = self.steps.last() {
                     let value = self.read(instruction)?;
                     self.emit(UnitOp::LearnAddress { value, slot });
                 }
-                if self.has_step(&Step::LogRead) { self.learn(instruction) } else { Some(()) }
+                if self.has_step(&PlanStep::LogRead) { self.learn(instruction) } else { Some(()) }
             }
         }
     }
@@ -128,8 +129,8 @@ impl<'m> Lowering<'_, 'm> {
         lanes.map(|lane| self.unless_any_replaced(routines, &lane_of(lane)?, widths, &compute)).collect()
     }
 
-    /// Computes a scalar by ops that hold only if the process has replaced none of the `routines`. If it has, the result
-    /// is unknown. `widths` are those of the operands and of the result.
+    /// Computes a scalar by ops that hold only if the process has replaced none of the `routines`. If it has, the
+    /// result is unknown. `widths` are those of the operands and of the result.
     fn unless_any_replaced(
         &mut self,
         routines: &[Routine],

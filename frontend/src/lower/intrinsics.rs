@@ -1,13 +1,14 @@
 //! Lowering intrinsics, mostly to plain ops.
 
+use retrocheck_program::archive::IntOperator::{self, *};
+use retrocheck_program::archive::{Comparison, IntUnary, Operand, Routine, UnitConstant, UnitOp};
+
 use super::function::Lowering;
 use super::instruction::{float_format, lane_width};
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library_calls::libm_name;
 use crate::llvm::{Opcode, Value};
-use crate::plan::Step;
-use retrocheck_program::archive::IntOperator::{self, *};
-use retrocheck_program::archive::{Comparison, IntUnary, Operand, Routine, UnitConstant, UnitOp};
+use crate::plan::PlanStep;
 
 const VA_LIST_BYTES: u64 = 24;
 /// The code generator makes no call for a `memcpy` of up to this many bytes.
@@ -42,7 +43,7 @@ impl<'m> Lowering<'_, 'm> {
             Intrinsic::Copy => {
                 let (to, from, length) =
                     (self.read(arguments[0])?, self.read(arguments[1])?, self.length(arguments[2])?);
-                if self.has_step(&Step::LogSource) {
+                if self.has_step(&PlanStep::LogSource) {
                     self.emit(UnitOp::LearnBytes { at: from, length });
                 }
                 let may_overlap = name.starts_with("memmove");

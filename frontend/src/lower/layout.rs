@@ -3,7 +3,7 @@
 use crate::llvm::{Module, Shape, Type, Value};
 
 /// Values with more scalars than this are only ever copied through memory by clang.
-const MOST_SCALARS: usize = 1024;
+const MAX_SCALARS: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar {
@@ -27,7 +27,7 @@ pub fn scalars(module: &Module, ty: Type) -> Option<Vec<Scalar>> {
 
 fn collect(module: &Module, ty: Type, bit_offset: u64, found: &mut Vec<Scalar>) -> Option<()> {
     let mut repeat = |element, count: u64, step: u64| {
-        (count <= MOST_SCALARS as u64).then_some(())?;
+        (count <= MAX_SCALARS as u64).then_some(())?;
         (0..count).try_for_each(|index| collect(module, element, bit_offset + index * step, found))
     };
     match ty.shape() {
@@ -50,7 +50,7 @@ fn collect(module: &Module, ty: Type, bit_offset: u64, found: &mut Vec<Scalar>) 
             bit_offset,
         }),
     }
-    (found.len() <= MOST_SCALARS).then_some(())
+    (found.len() <= MAX_SCALARS).then_some(())
 }
 
 /// Which of an aggregate's scalars make up the member at that path.

@@ -1,9 +1,10 @@
 //! What a unit's code does with libc's state, other than by calls that have a row.
 
-use crate::llvm::{Constant, Module, Opcode, Shape, Value};
-use crate::uses::is_address_taken;
 use retrocheck_program::archive::LibcUsage;
 use retrocheck_program::source::FloatFormat;
+
+use crate::llvm::{Constant, Module, Opcode, Shape, Value};
+use crate::uses::is_address_taken;
 
 /// The intrinsics that the code generator turns into calls of libm's functions which may set `errno`.
 const CALLING_LIBM: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh sincos sincospi pow exp exp2 exp10 \
@@ -40,7 +41,7 @@ fn gives_buffers(module: &Module) -> bool {
 
 /// `-ffast-math` and `-funsafe-math-optimizations` both say so.
 fn ignores_signs_of_zero(function: Value) -> bool {
-    function.setting("no-signed-zeros-fp-math").is_some_and(|it| it == "true")
+    function.string_attribute("no-signed-zeros-fp-math").is_some_and(|it| it == "true")
 }
 
 fn has_long_double(instruction: Value) -> bool {

@@ -1,17 +1,18 @@
 //! Lowering the instructions that allocate, address, load and store.
 
+use retrocheck_program::archive::{Comparison, FloatOperator, IntOperator, Operand, UnitConstant, UnitOp};
+
 use super::function::Lowering;
 use super::instruction::{float_format, lane_width};
 use super::layout::Scalar;
 use crate::llvm::{AtomicOperation, Opcode, Shape, Type, Value};
-use crate::plan::Step;
+use crate::plan::PlanStep;
 use crate::uses::{is_lifetime_marker, is_shared_access, place_marker};
-use retrocheck_program::archive::{Comparison, FloatOperator, IntOperator, Operand, UnitConstant, UnitOp};
 
 /// How many instructions are searched for a variable's first value.
 const LOOK_AHEAD: usize = 64;
 
-/// Whether neither code nor an annotation can look at a plain variable between `start` and its next value.
+/// Whether neither code nor an annotation can look at a promotable variable between `start` and its next value.
 fn is_set_before_seen(variable: Value, start: Value) -> bool {
     let later = std::iter::successors(start.next(), |instruction| instruction.next()).take(LOOK_AHEAD);
     let mut looks = later.filter(|&it| place_marker(it).is_some() || it.operands().any(|operand| operand == variable));
@@ -93,7 +94,7 @@ impl<'m> Lowering<'_, 'm> {
         let pointer = instruction.operand(0);
         if self.registers.is_variable(pointer) {
             let variable = self.own_scalar(pointer)?;
-            if self.has_step(&Step::LogShape) {
+            if self.has_step(&PlanStep::LogShape) {
                 self.emit(UnitOp::Learn { value: variable, width: lane_width(instruction)? });
             }
             return self.define_as(instruction, variable, 0);
@@ -115,12 +116,12 @@ impl<'m> Lowering<'_, 'm> {
             result.push(self.resize(loaded, bytes * 8, scalar.width, false));
         }
         self.define(instruction, &result)?;
-        let is_logged = self.has_step(&Step::LogRead) || self.has_step(&Step::LogShape);
+        let is_logged = self.has_step(&PlanStep::LogRead) || self.has_step(&PlanStep::LogShape);
         if is_logged { self.learn(instruction) } else { Some(()) }
     }
 
     fn load_shared(&mut self, at: Operand, bytes: u8) -> Operand {
-        let logged = self.has_step(&Step::LogResult);
+        let logged = self.has_step(&PlanStep::LogResult);
         self.compute(|to| UnitOp::LoadShared { to, at, bytes, logged })
     }
 
@@ -204,7 +205,7 @@ impl<'m> Lowering<'_, 'm> {
         let old = self.atomically(instruction.operand(0), width, |lowering, old| {
             // On x86-64 even a weak exchange fails only if the values differ.
             let equal = lowering.compare(Comparison::Eq, old, expected, width);
-            if lowering.has_step(&Step::LogResult) {
+            if lowering.has_step(&PlanStep::LogResult) {
                 lowering.emit(UnitOp::Learn { value: equal, width: 1 });
             }
             swapped = Some(equal);

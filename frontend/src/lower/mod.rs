@@ -29,7 +29,7 @@ use self::libc_usage::libc_usage;
 use self::parts::DeclaredTypes;
 use self::symbols::SymbolTable;
 use crate::llvm::{Module, Value};
-use crate::plan::{Plan, fits};
+use crate::plan::{RecordingPlan, fits};
 
 /// What lowering a function needs to know of its unit.
 struct UnitContext<'a> {
@@ -52,7 +52,7 @@ pub struct PlanMismatch {
 
 /// `module` must be freshly read from bitcode without debug metadata. One that has been edited in memory keeps dead
 /// constants and types, which would count as uses.
-pub fn lower(module: &Module, source: &SourceModel, plan: &Plan) -> Result<UnitCode, PlanMismatch> {
+pub fn lower(module: &Module, source: &SourceModel, plan: &RecordingPlan) -> Result<UnitCode, PlanMismatch> {
     let recorded = plan.functions.iter().map(|plan| {
         let function = module.function(&plan.name).filter(|&it| !it.is_declaration() && fits(it, plan));
         function.ok_or_else(|| PlanMismatch { function: plan.name.clone() })

@@ -87,7 +87,8 @@ impl<'m> Lowering<'_, 'm> {
         marked.unwrap_or(at)
     }
 
-    /// Takes the address for that of the smallest part which starts there. Naming any other part widens it again.
+    /// Marks a global's address as that of the smallest member or element which starts there. Code that goes on to name
+    /// any other part marks the whole again.
     fn marked_global(&mut self, global: Value<'m>, mut at: Pointer) -> Option<Pointer> {
         matches!(global.value_type().shape(), Shape::Struct(_) | Shape::Array(..)).then_some(())?;
         let (source, symbol) = (self.unit.source, global.symbol());
@@ -140,7 +141,7 @@ impl<'m> Lowering<'_, 'm> {
         })
     }
 
-    /// What has no bytes is a flexible array, which ends only with its object.
+    /// Emits a mark. A region without bytes is a flexible array, which ends only with its object, and gets none.
     fn marked(&mut self, (base, displacement): Pointer, bytes: u64, region: Region) -> Pointer {
         let Ok(bytes @ 1..) = u32::try_from(bytes) else { return (base, displacement) };
         let number = self.registers.add_mark(base);

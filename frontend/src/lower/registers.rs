@@ -1,16 +1,16 @@
 //! Giving values registers, with as few moves as unoptimised code allows.
 //!
-//! Clang loads a variable for each use and stores each result. Here a plain variable is a register, a load of it is
-//! a *view* of that register, and a constant offset from a pointer is a view with a displacement. A view turns into
+//! Clang loads a variable for each use and stores each result. Here a promotable variable is a register, a load of it
+//! is a *view* of that register, and a constant offset from a pointer is a view with a displacement. A view turns into
 //! a copy only if its register is about to change while the view is still needed.
 
+use retrocheck_program::archive::{Operand, UnitConstant, UnitLocal, UnitOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::Lowering;
 use super::layout::{Scalar, scalars};
 use crate::llvm::{self, Opcode, Type, Value};
-use crate::uses::{is_plain_variable, is_setjmp};
-use retrocheck_program::archive::{Operand, UnitConstant, UnitLocal, UnitOp};
+use crate::uses::{is_promotable, is_setjmp};
 
 #[derive(Default)]
 pub struct Registers<'m> {
@@ -35,7 +35,7 @@ impl<'m> Registers<'m> {
         for &value in instructions {
             let stays_in_block =
                 || value.users().all(|user| user.block() == value.block() && !user.is(Opcode::LLVMPHI));
-            if is_plain_variable(value) {
+            if is_promotable(value) {
                 registers.variables.insert(value);
             } else if can_recycle && !value.is(Opcode::LLVMAlloca) && !value.is(Opcode::LLVMPHI) && stays_in_block() {
                 registers.remaining_uses.insert(value, value.users().count());
@@ -119,7 +119,7 @@ impl<'m> Lowering<'_, 'm> {
         self.compute(|to| UnitOp::Join { to, low, high, width })
     }
 
-    /// The registers that hold an instruction's result or a parameter. For a plain variable, they hold its value.
+    /// The registers that hold an instruction's result or a parameter. For a promotable variable, they hold its value.
     pub fn own(&mut self, value: Value<'m>) -> Option<Vec<Operand>> {
         if let Some(registers) = self.registers.assigned.get(&value) {
             return Some(registers.clone());
@@ -210,7 +210,7 @@ impl<'m> Lowering<'_, 'm> {
         Some(to)
     }
 
-    /// Sets a plain variable. With `last_use`, the op that made `from` may write the variable instead.
+    /// Sets a promotable variable. With `last_use`, the op that made `from` may write the variable instead.
     pub fn assign(&mut self, variable: Value<'m>, from: Operand, last_use: bool) -> Option<()> {
         let to = self.own_scalar(variable)?;
         while let Some(view) = self.registers.views.iter().position(|&(_, it, _)| self.registers.behind(it) == to) {
@@ -223,7 +223,8 @@ impl<'m> Lowering<'_, 'm> {
         Some(())
     }
 
-    /// Whether `value` is in the newest temporary, which only the instruction at hand will read.
+    /// Whether `value` is in the newest temporary and only the instruction at hand will read it, so that the op which
+    /// computed it may write somewhere else instead.
     pub fn is_last_use(&self, value: Value<'m>) -> bool {
         let Registers { views, scratch, scratch_used, remaining_uses, assigned, .. } = &self.registers;
         let Some(newest) = scratch[..*scratch_used].last() else { return false };

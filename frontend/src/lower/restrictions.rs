@@ -1,15 +1,15 @@
 //! What C forbids of a variable though its bitcode allows it: a write to a `const` one, and a use after its block.
 
+use retrocheck_program::archive::{Restriction, UnitOp};
+use retrocheck_program::source::{Local, SourceFile};
 use rustc_hash::FxHashMap;
 
 use super::UnitContext;
 use super::function::Lowering;
 use super::scopes::{Crossings, crossings};
 use crate::llvm::{Opcode, Value};
-use crate::plan::{FunctionPlan, Storage};
+use crate::plan::{FunctionPlan, VariableAddress};
 use crate::uses::is_address_taken;
-use retrocheck_program::archive::{Restriction, UnitOp};
-use retrocheck_program::source::{Local, SourceFile};
 
 #[derive(Default)]
 pub struct Restrictions<'m> {
@@ -34,9 +34,9 @@ impl<'m> Restrictions<'m> {
         let text = text.get(source.span.start as usize..source.span.end as usize).unwrap_or_default();
         let text = String::from_utf8_lossy(text);
         let seem_constant = names_after_const(&text);
-        let is_writable = |(storage, local): (&Storage, &Local)| match storage {
-            Storage::Constant(_) => Some(false),
-            Storage::PartlyConstant(_) => None,
+        let is_writable = |(storage, local): (&VariableAddress, &Local)| match storage {
+            VariableAddress::Constant(_) => Some(false),
+            VariableAddress::PartlyConstant(_) => None,
             // Archives of the first format do not mark constants.
             _ => (!seem_constant.contains(&local.name)).then_some(true),
         };
@@ -66,20 +66,24 @@ impl<'m> Restrictions<'m> {
     }
 }
 
-fn variable<'m>(storage: &Storage, instructions: &[Value<'m>]) -> Option<Value<'m>> {
+fn variable<'m>(storage: &VariableAddress, instructions: &[Value<'m>]) -> Option<Value<'m>> {
     match storage {
-        Storage::Instruction(position) => instructions.get(*position as usize).copied(),
-        Storage::Constant(storage) | Storage::PartlyConstant(storage) => variable(storage, instructions),
+        VariableAddress::Instruction(position) => instructions.get(*position as usize).copied(),
+        VariableAddress::Constant(storage) | VariableAddress::PartlyConstant(storage) => {
+            variable(storage, instructions)
+        }
         _ => None,
     }
 }
 
-/// For a struct that is passed by value, or built where it will be returned.
-fn parameter<'m>(storage: &Storage, function: Value<'m>) -> Option<Value<'m>> {
+/// The parameter that points to a variable: a struct that is passed by value, or built where it will be returned.
+fn parameter<'m>(storage: &VariableAddress, function: Value<'m>) -> Option<Value<'m>> {
     match storage {
-        Storage::Parameter(index) => function.parameters().get(*index as usize).copied(),
-        Storage::Indirect(_) => function.parameters().first().copied().filter(|_| function.builds_result_in_place()),
-        Storage::Constant(storage) | Storage::PartlyConstant(storage) => parameter(storage, function),
+        VariableAddress::Parameter(index) => function.parameters().get(*index as usize).copied(),
+        VariableAddress::Indirect(_) => {
+            function.parameters().first().copied().filter(|_| function.builds_result_in_place())
+        }
+        VariableAddress::Constant(storage) | VariableAddress::PartlyConstant(storage) => parameter(storage, function),
         _ => None,
     }
 }
@@ -110,7 +114,7 @@ fn hides_const(file: &SourceFile) -> bool {
 }
 
 impl<'m> Lowering<'_, 'm> {
-    /// For a variable that has just got its object.
+    /// Says whether a variable that has just got its object may be written, unless it certainly may.
     pub fn restrict_writes(&mut self, variable: Value<'m>) -> Option<()> {
         match self.restrictions.constants.get(&variable) {
             Some(&writable) => self.restrict(variable, Restriction::Writable(writable)),

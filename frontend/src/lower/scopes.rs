@@ -4,11 +4,11 @@
 //! Their scopes are read off the places of the source. A scope may come out too small, since replay only takes a
 //! variable outside it to be *perhaps* dead.
 
+use retrocheck_program::source::{LocalId, Meaning, Place, Role, SourceFunctionId, SourceModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::{Block, Opcode, Value};
 use crate::uses::{is_address_taken, is_lifetime_marker, place_marker};
-use retrocheck_program::source::{LocalId, Meaning, Place, Role, SourceFunctionId, SourceModel};
 
 /// The statements that are blocks themselves, so that a literal in their head ends with them.
 const BLOCK_KEYWORDS: [&[u8]; 4] = [b"if", b"for", b"while", b"switch"];
@@ -117,7 +117,7 @@ fn first_uses<'m>(
     found
 }
 
-/// For each marker, those that control may have passed last when it gets there.
+/// For each marker, the markers from which control can reach it without passing another.
 fn earlier_markers(markers: &[(Value, &Place)]) -> Vec<Vec<usize>> {
     let mut first_in_block = FxHashMap::<Block, usize>::default();
     for (index, (marker, _)) in markers.iter().enumerate() {

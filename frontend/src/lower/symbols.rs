@@ -1,6 +1,6 @@
 //! The unit's symbol table, with what linking needs to know of how each symbol is defined and used.
 
-use retrocheck_program::archive::{Binding, Symbol, SymbolId, SymbolKind, SymbolUses, UnitVariable};
+use retrocheck_program::archive::{Symbol, SymbolBinding, SymbolId, SymbolKind, SymbolUses, UnitVariable};
 use rustc_hash::FxHashMap;
 
 use crate::assembly::words;
@@ -46,7 +46,7 @@ impl<'m> SymbolTable<'m> {
             self.symbols.push(Symbol {
                 name: format!("a label in {}", block.function().symbol()),
                 kind: SymbolKind::Label,
-                binding: Binding::Local,
+                binding: SymbolBinding::Local,
                 is_hidden: false,
                 is_mergeable: true,
                 uses: SymbolUses::default(),
@@ -105,15 +105,15 @@ fn kind_of(value: Value, ids: &FxHashMap<Value, SymbolId>, recorded: &FxHashMap<
     }
 }
 
-fn binding_of(module: &Module, value: Value) -> Binding {
+fn binding_of(module: &Module, value: Value) -> SymbolBinding {
     match value.linkage() {
-        Linkage::LLVMExternalWeakLinkage => Binding::UndefinedWeak,
-        _ if value.is_declaration() => Binding::Undefined,
-        _ if value.is_local_to_unit() => Binding::Local,
-        Linkage::LLVMExternalLinkage => Binding::Strong,
-        Linkage::LLVMCommonLinkage => Binding::Common(module.size_of(value.value_type())),
-        Linkage::LLVMWeakAnyLinkage => Binding::Weak,
-        _ => Binding::Equivalent,
+        Linkage::LLVMExternalWeakLinkage => SymbolBinding::UndefinedWeak,
+        _ if value.is_declaration() => SymbolBinding::Undefined,
+        _ if value.is_local_to_unit() => SymbolBinding::Local,
+        Linkage::LLVMExternalLinkage => SymbolBinding::Strong,
+        Linkage::LLVMCommonLinkage => SymbolBinding::Common(module.size_of(value.value_type())),
+        Linkage::LLVMWeakAnyLinkage => SymbolBinding::Weak,
+        _ => SymbolBinding::Equivalent,
     }
 }
 

@@ -1,10 +1,11 @@
 //! Lowering the intrinsics that only vectors have.
 
+use retrocheck_program::archive::IntOperator::{self, AShr, LShr, Or, Shl};
+use retrocheck_program::archive::{Comparison, Operand};
+
 use super::function::Lowering;
 use super::instruction::lane_width;
 use crate::llvm::Value;
-use retrocheck_program::archive::IntOperator::{self, AShr, LShr, Or, Shl};
-use retrocheck_program::archive::{Comparison, Operand};
 
 /// The width of the mask that x86 gathers, and of the amount by which it shifts.
 const INT_BITS: u8 = 32;

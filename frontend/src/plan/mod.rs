@@ -1,36 +1,38 @@
 //! The recording plan: how a unit's paths are numbered and what each site logs.
 //!
-//! A function is cut into stretches at returns, calls that record, sites that log and the heads of loops with several
-//! ways round. The paths through a stretch are numbered from 0 (Ball and Larus), and the cut that ends it writes that
-//! id. It is one byte, unless the laps of a loop have added up to more. Replay reads it at the stretch's first decision
-//! and peels the decisions off it in order.
+//! A function is cut into *acyclic regions* at returns, at calls that record, at sites that log, and at the heads of
+//! loops with several ways round. The paths through a region are numbered from 0, as in Ball and Larus's path
+//! profiling, and the *cut* that ends the region writes that id to the trace. A loop with only one way round needs no
+//! cut: each of its iterations adds to the id, which is otherwise one byte. Replay reads the id at the region's first
+//! decision, and subtracts each decision's share in turn.
 //!
-//! Version 1 archived the plan beside its bitcode, so these types must go on decoding those: new variants go at the end.
+//! Version 1 archived the plan beside its bitcode, so these types must go on decoding those: new variants go at the
+//! end.
 
-mod certainty;
-mod draft;
+mod blocks;
 mod fit;
+mod known_values;
 mod locals;
 mod loops;
 mod numbering;
-mod pieces;
-mod reach;
+mod planner;
+mod reaching_stores;
 mod sites;
-mod slots;
+mod table_indices;
 
 use retrocheck_program::archive::{ParameterLog, Probe};
 use serde::{Deserialize, Serialize};
 
-pub use draft::{Request, draft, unrecorded_functions};
+pub use blocks::choices;
 pub(crate) use fit::fits;
 pub use locals::{PARTLY_CONSTANT, mark_partly_constant};
-pub use pieces::choices;
+pub use planner::{RecordingOptions, plan_recording, unrecorded_functions};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Plan {
+pub struct RecordingPlan {
     /// The recorded functions. A function's position is its number in traces.
     pub functions: Vec<FunctionPlan>,
-    /// The names of files that [`Line`]s refer to.
+    /// The names of files that [`LineStart`]s refer to.
     pub files: Vec<String>,
 }
 
@@ -40,44 +42,45 @@ pub struct FunctionPlan {
     pub name: String,
     /// Whether code outside the unit can enter it.
     pub open: bool,
-    /// Whether its body writes nothing to the trace, so that a call of it need not end a stretch.
+    /// Whether its body writes nothing to the trace, so that a call of it need not end a region.
     pub silent: bool,
     /// What is logged of each parameter when unrecorded code calls it.
     pub callback_logs: Vec<ParameterLog>,
     /// The same for a call that begins a run, if this is a `--record-fn` function.
     pub run_logs: Option<Vec<ParameterLog>>,
-    /// By the position of an instruction, in order.
-    pub steps: Vec<(u32, Step)>,
+    /// What happens at each instruction that needs anything, by its position in the function and in that order.
+    pub steps: Vec<(u32, PlanStep)>,
     /// One for each of the source function's locals.
-    pub locals: Vec<Storage>,
-    pub lines: Vec<Line>,
+    pub locals: Vec<VariableAddress>,
+    pub lines: Vec<LineStart>,
 }
 
 /// What the recorded program does at an instruction. Values are logged as LEB128 numbers, one for each 64 bits of
 /// each scalar. Any value but that of `LogChoice` may be withheld.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Step {
-    /// A stretch ends just before the instruction. It writes no id if only one path can have led here.
+pub enum PlanStep {
+    /// An acyclic region ends just before the instruction. It writes no id if only one path can have led here.
     Cut {
         writes: bool,
         /// Whether the id may take more than a byte.
         long: bool,
     },
-    /// A loop with no cut and no decision goes round here.
-    Lap,
+    /// Each iteration of a loop that has no cut and no decision passes here, so that replay can notice an endless one.
+    Iteration,
     /// A decision: what each of its [`choices`] adds to the id. A branch without a step follows from constants.
     Decide(Vec<u8>),
     /// A decision with too many choices for an id: the choice's position is logged.
     LogChoice,
-    /// That operand is logged before the instruction.
+    /// The operand at this position, which is a size or an index, is logged before the instruction.
     LogOperand(u32),
-    /// The same for the result, which says nothing of the run's inputs but their shape.
+    /// The result of a load is logged at both levels, since it will be used as an index into a table of pointers.
     LogShape,
     /// The result is logged, and replay cannot work it out.
     LogResult,
     /// The result is logged, and replay may know some of it already.
     LogRead,
-    /// The same for a `ptrtoint` to 64 bits, through this one of the stream's slots for addresses.
+    /// As `LogRead`, for a `ptrtoint` to 64 bits. It is stored as its XOR with the last address in the slot with this
+    /// number.
     LogAddress(u8),
     /// The result is logged, and is the optimiser's choice.
     LogOptimiserChoice,
@@ -95,24 +98,24 @@ pub enum Step {
 
 /// Where a variable of the source lives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Storage {
+pub enum VariableAddress {
     NotFound,
     /// At the address that the instruction at this position gives.
     Instruction(u32),
-    /// At the address that is stored there.
+    /// At the address that is stored in the variable which the instruction at this position makes.
     Indirect(u32),
     /// At the address in this parameter.
     Parameter(u32),
     Global(String),
-    /// That of an automatic variable whose type is `const`.
-    Constant(Box<Storage>),
-    /// That of one with a `const` member.
-    PartlyConstant(Box<Storage>),
+    /// The address of an automatic variable whose type is `const`.
+    Constant(Box<VariableAddress>),
+    /// The address of an automatic variable that has a `const` member.
+    PartlyConstant(Box<VariableAddress>),
 }
 
 /// The instructions from this position on come from that line.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Line {
+pub struct LineStart {
     pub from: u32,
     pub file: u32,
     pub line: u32,

@@ -1,46 +1,49 @@
-//! Numbering the paths through each stretch, with further cuts where there are too many.
+//! Numbering the paths through each acyclic region, with further cuts where there are too many.
 
 use retrocheck_traces::protocol::LONG_ID;
 use rustc_hash::FxHashSet;
 
-use super::Step;
+use super::PlanStep;
+use super::blocks::{PathBlock, components, is_loop, reachable};
 use super::loops::cut_loops;
-use super::pieces::{Piece, groups, is_loop, reachable};
 
-/// Each lap of a loop adds the number of its ways out to the id, which should mostly stay within a byte.
-const MOST_WAYS_OUT: u32 = 6;
+/// Each iteration of a loop adds the number of its ways out to the id, which should mostly stay within a byte.
+const MAX_LOOP_EXITS: u32 = 6;
 /// For the same reason, the paths that go round no loop leave half of the byte to one that does.
-const MOST_PATHS_BESIDE_LOOP: u32 = 128;
+const MAX_PATHS_BESIDE_LOOP: u32 = 128;
 
-/// The ids that lead from the start of a piece to the end of its stretch.
+/// How many paths lead from the start of a block to the end of its region.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Ids {
-    /// Whether they go on without end, since a loop adds to them.
+struct PathCount {
+    /// Whether there is no bound on their ids, since a loop without a cut lies ahead.
     endless: bool,
-    /// How many there are, before any lap.
+    /// How many paths there are that repeat no loop.
     count: u32,
 }
 
-/// Gives the cuts and decisions of the pieces that can run, in order. `own_steps` are those of each piece's sites.
-pub fn number(mut pieces: Vec<Piece>, mut own_steps: impl FnMut(&Piece) -> Vec<(u32, Step)>) -> Vec<(u32, Step)> {
-    let order = reachable(&pieces);
-    cut_loops(&mut pieces, &order);
-    let mut numbering = Numbering { ids: vec![Ids::default(); pieces.len()], pieces };
-    let groups = numbering.count_all(&order);
-    let (arrivals, laps) = (numbering.arrivals(&groups), numbering.lap_starts(&groups));
+/// Gives the cuts and decisions of the blocks that can run, in order. `own_steps` are those of each block's sites.
+pub fn number(
+    mut blocks: Vec<PathBlock>,
+    mut own_steps: impl FnMut(&PathBlock) -> Vec<(u32, PlanStep)>,
+) -> Vec<(u32, PlanStep)> {
+    let order = reachable(&blocks);
+    cut_loops(&mut blocks, &order);
+    let mut numbering = Numbering { ids: vec![PathCount::default(); blocks.len()], blocks };
+    let components = numbering.count_all(&order);
+    let (arrivals, iterations) = (numbering.arrivals(&components), numbering.iteration_starts(&components));
 
     let mut steps = Vec::new();
     for &index in &order {
-        let piece = &numbering.pieces[index];
-        if piece.cut {
-            let writes = piece.always_writes || arrivals[index].is_some();
-            steps.push((piece.first, Step::Cut { writes, long: arrivals[index] == Some(true) }));
-        } else if laps.contains(&index) {
-            steps.push((piece.first, Step::Lap));
+        let block = &numbering.blocks[index];
+        if block.cut {
+            let writes = block.always_writes || arrivals[index].is_some();
+            steps.push((block.first, PlanStep::Cut { writes, long: arrivals[index] == Some(true) }));
+        } else if iterations.contains(&index) {
+            steps.push((block.first, PlanStep::Iteration));
         }
-        steps.extend(own_steps(piece));
-        if piece.decides {
-            steps.push((piece.last, Step::Decide(numbering.starts(piece))));
+        steps.extend(own_steps(block));
+        if block.decides {
+            steps.push((block.last, PlanStep::Decide(numbering.starts(block))));
         }
     }
     steps.sort_by_key(|&(position, _)| position);
@@ -48,34 +51,38 @@ pub fn number(mut pieces: Vec<Piece>, mut own_steps: impl FnMut(&Piece) -> Vec<(
 }
 
 struct Numbering {
-    pieces: Vec<Piece>,
-    ids: Vec<Ids>,
+    blocks: Vec<PathBlock>,
+    ids: Vec<PathCount>,
 }
 
 impl Numbering {
-    /// A cut made for one piece lowers the count of others that lead to it, so this goes on until none is added.
+    /// A cut made for one block lowers the count of others that lead to it, so this goes on until none is added.
     fn count_all(&mut self, order: &[usize]) -> Vec<Vec<usize>> {
-        let cuts = |pieces: &[Piece]| pieces.iter().filter(|piece| piece.cut).count();
+        let cuts = |blocks: &[PathBlock]| blocks.iter().filter(|block| block.cut).count();
         loop {
-            let (groups, cuts_before) = (groups(&self.pieces, order), cuts(&self.pieces));
-            for group in &groups {
-                if is_loop(&self.pieces, group) { self.count_loop(group) } else { self.count_piece(group[0]) }
+            let (components, cuts_before) = (components(&self.blocks, order), cuts(&self.blocks));
+            for component in &components {
+                if is_loop(&self.blocks, component) {
+                    self.count_loop(component)
+                } else {
+                    self.count_block(component[0])
+                }
             }
-            if cuts(&self.pieces) == cuts_before {
-                return groups;
+            if cuts(&self.blocks) == cuts_before {
+                return components;
             }
         }
     }
 
-    fn entering(&self, index: usize) -> Ids {
-        if self.pieces[index].cut { Ids { endless: false, count: 1 } } else { self.ids[index] }
+    fn entering(&self, index: usize) -> PathCount {
+        if self.blocks[index].cut { PathCount { endless: false, count: 1 } } else { self.ids[index] }
     }
 
     /// The choices of a branch that follows from constants may share ids, since replay knows which is taken.
-    fn total(&self, choices: &[usize], decides: bool) -> Ids {
+    fn total(&self, choices: &[usize], decides: bool) -> PathCount {
         let counts = choices.iter().map(|&next| self.entering(next).count);
         let count = if decides { counts.sum() } else { counts.max().unwrap_or(1) };
-        Ids { endless: choices.iter().any(|&next| self.entering(next).endless), count }
+        PathCount { endless: choices.iter().any(|&next| self.entering(next).endless), count }
     }
 
     /// Cuts before the choices with most ids until the rest fit.
@@ -84,66 +91,67 @@ impl Numbering {
         while !fits(self)
             && let Some(next) = choices.pop().filter(|&next| self.entering(next).count > 1)
         {
-            self.pieces[next].cut = true;
+            self.blocks[next].cut = true;
         }
     }
 
-    fn count_piece(&mut self, index: usize) {
-        let Piece { next, decides, .. } = self.pieces[index].clone();
+    fn count_block(&mut self, index: usize) {
+        let PathBlock { next, decides, .. } = self.blocks[index].clone();
         if decides {
             let endless: Vec<usize> = next.iter().copied().filter(|&next| self.entering(next).endless).collect();
-            endless.into_iter().skip(1).for_each(|next| self.pieces[next].cut = true);
+            endless.into_iter().skip(1).for_each(|next| self.blocks[next].cut = true);
             self.make_room(next.clone(), |numbering| {
                 let total = numbering.total(&next, true);
-                total.count <= if total.endless { MOST_PATHS_BESIDE_LOOP } else { LONG_ID.into() }
+                total.count <= if total.endless { MAX_PATHS_BESIDE_LOOP } else { LONG_ID.into() }
             });
         }
         self.ids[index] = self.total(&next, decides);
     }
 
-    fn count_loop(&mut self, group: &[usize]) {
-        let members: FxHashSet<usize> = group.iter().copied().collect();
-        let ways_out = |decides: bool| -> Vec<usize> {
-            let pieces = group.iter().map(|&index| &self.pieces[index]).filter(|piece| piece.decides == decides);
-            pieces.flat_map(|piece| &piece.next).copied().filter(|next| !members.contains(next)).collect()
+    fn count_loop(&mut self, component: &[usize]) {
+        let members: FxHashSet<usize> = component.iter().copied().collect();
+        let exits = |decides: bool| -> Vec<usize> {
+            let blocks = component.iter().map(|&index| &self.blocks[index]).filter(|block| block.decides == decides);
+            blocks.flat_map(|block| &block.next).copied().filter(|next| !members.contains(next)).collect()
         };
-        let (decided, certain) = (ways_out(true), ways_out(false));
+        let (decided, certain) = (exits(true), exits(false));
         for &next in &decided {
-            self.pieces[next].cut |= self.ids[next].endless;
+            self.blocks[next].cut |= self.ids[next].endless;
         }
-        self.make_room(decided.clone(), |numbering| numbering.total(&decided, true).count <= MOST_WAYS_OUT);
-        let (lap, rest) = (self.total(&decided, true), self.total(&certain, false));
-        let ids = Ids { endless: lap.count > 0 || rest.endless, count: lap.count + rest.count };
-        group.iter().for_each(|&index| self.ids[index] = ids);
+        self.make_room(decided.clone(), |numbering| numbering.total(&decided, true).count <= MAX_LOOP_EXITS);
+        let (iteration, rest) = (self.total(&decided, true), self.total(&certain, false));
+        let ids = PathCount { endless: iteration.count > 0 || rest.endless, count: iteration.count + rest.count };
+        component.iter().for_each(|&index| self.ids[index] = ids);
     }
 
     /// What each choice adds to the id. An endless one comes last.
-    fn starts(&self, piece: &Piece) -> Vec<u8> {
-        let mut endless_last: Vec<usize> = (0..piece.next.len()).collect();
-        endless_last.sort_by_key(|&choice| self.entering(piece.next[choice]).endless);
-        let (mut starts, mut sum) = (vec![0; piece.next.len()], 0);
+    fn starts(&self, block: &PathBlock) -> Vec<u8> {
+        let mut endless_last: Vec<usize> = (0..block.next.len()).collect();
+        endless_last.sort_by_key(|&choice| self.entering(block.next[choice]).endless);
+        let (mut starts, mut sum) = (vec![0; block.next.len()], 0);
         for choice in endless_last {
             starts[choice] = sum as u8;
-            sum += self.entering(piece.next[choice]).count;
+            sum += self.entering(block.next[choice]).count;
         }
         starts
     }
 
-    /// For each cut that a decision can come before: whether the id can then be longer than a byte.
-    fn arrivals(&self, groups: &[Vec<usize>]) -> Vec<Option<bool>> {
-        let (mut carried, mut arrivals) = (vec![None; self.pieces.len()], vec![None; self.pieces.len()]);
-        for group in groups.iter().rev() {
+    /// For each block that starts with a cut: `None` if no decision can come before it in its region, and otherwise
+    /// whether the id can be longer than a byte there.
+    fn arrivals(&self, components: &[Vec<usize>]) -> Vec<Option<bool>> {
+        let (mut carried, mut arrivals) = (vec![None; self.blocks.len()], vec![None; self.blocks.len()]);
+        for component in components.iter().rev() {
             let own = |&index: &usize| {
-                let piece = &self.pieces[index];
-                carried[index].max(piece.decides.then(|| is_loop(&self.pieces, group)))
+                let block = &self.blocks[index];
+                carried[index].max(block.decides.then(|| is_loop(&self.blocks, component)))
             };
-            let leaving = group.iter().filter_map(own).max();
-            for &index in group {
-                let piece = &self.pieces[index];
-                for &next in &piece.next {
+            let leaving = component.iter().filter_map(own).max();
+            for &index in component {
+                let block = &self.blocks[index];
+                for &next in &block.next {
                     // Beside an endless choice, the others stay within a byte, but what follows it may not.
-                    let is_long = piece.decides && self.entering(next).endless;
-                    let slot = &mut (if self.pieces[next].cut { &mut arrivals } else { &mut carried })[next];
+                    let is_long = block.decides && self.entering(next).endless;
+                    let slot = &mut (if self.blocks[next].cut { &mut arrivals } else { &mut carried })[next];
                     *slot = leaving.map(|long| long || is_long).max(*slot);
                 }
             }
@@ -151,16 +159,19 @@ impl Numbering {
         arrivals
     }
 
-    /// A piece on each cycle that neither a cut nor a decision is sure to be on.
-    fn lap_starts(&self, groups: &[Vec<usize>]) -> FxHashSet<usize> {
+    /// One block on each cycle that has neither a cut nor a decision, for [`PlanStep::Iteration`].
+    fn iteration_starts(&self, components: &[Vec<usize>]) -> FxHashSet<usize> {
         let mut starts = FxHashSet::default();
-        for group in groups {
-            let undecided: Vec<usize> = group.iter().copied().filter(|&index| !self.pieces[index].decides).collect();
-            for cycle in super::pieces::groups(&self.pieces, &undecided).iter().filter(|it| is_loop(&self.pieces, it)) {
+        for component in components {
+            let undecided: Vec<usize> =
+                component.iter().copied().filter(|&index| !self.blocks[index].decides).collect();
+            for cycle in
+                super::blocks::components(&self.blocks, &undecided).iter().filter(|it| is_loop(&self.blocks, it))
+            {
                 let mut passed = FxHashSet::default();
                 for &index in cycle {
                     passed.insert(index);
-                    starts.extend(self.pieces[index].next.iter().filter(|next| passed.contains(*next)));
+                    starts.extend(self.blocks[index].next.iter().filter(|next| passed.contains(*next)));
                 }
             }
         }
@@ -174,9 +185,9 @@ mod tests {
 
     use super::*;
 
-    fn random_pieces(random: &mut fastrand::Rng) -> Vec<Piece> {
+    fn random_blocks(random: &mut fastrand::Rng) -> Vec<PathBlock> {
         let count = random.usize(2..40);
-        let piece = |index: usize| {
+        let block = |index: usize| {
             let choices = [1, 1, 2, 2, 2, 5][random.usize(..6)];
             let mut target = |_| match random.u8(..5) {
                 0 => random.usize(1..count),
@@ -184,27 +195,27 @@ mod tests {
             };
             let next: Vec<usize> = (0..choices).map(&mut target).collect();
             let (first, cut) = (index as u32, index == count - 1 || random.u8(..12) == 0);
-            let (decides, seldom) = (choices > 1 && random.u8(..4) > 0, random.bool().then_some(next[0]));
-            Piece { first, last: first, cut, always_writes: false, next, decides, seldom }
+            let (decides, unlikely) = (choices > 1 && random.u8(..4) > 0, random.bool().then_some(next[0]));
+            PathBlock { first, last: first, cut, always_writes: false, next, decides, unlikely }
         };
-        (0..count).map(piece).collect()
+        (0..count).map(block).collect()
     }
 
     #[test]
     fn the_ids_of_a_walk_give_its_decisions_back() {
         for seed in 0..3000 {
             let random = &mut fastrand::Rng::with_seed(seed);
-            let pieces = random_pieces(random);
-            let mut steps = FxHashMap::<usize, Vec<Step>>::default();
-            for (position, step) in number(pieces.clone(), |_| Vec::new()) {
+            let blocks = random_blocks(random);
+            let mut steps = FxHashMap::<usize, Vec<PlanStep>>::default();
+            for (position, step) in number(blocks.clone(), |_| Vec::new()) {
                 steps.entry(position as usize).or_default().push(step);
             }
             let (mut at, mut id, mut decisions) = (0, 0, Vec::<(&[u8], usize)>::new());
             for _ in 0..2000 {
-                let choice = random.usize(..pieces[at].next.len());
+                let choice = random.usize(..blocks[at].next.len());
                 for step in steps.get(&at).into_iter().flatten() {
                     match step {
-                        Step::Cut { writes, long } => {
+                        PlanStep::Cut { writes, long } => {
                             assert!(*writes || decisions.is_empty(), "seed {seed}");
                             assert!(*long || id < u64::from(LONG_ID), "seed {seed}");
                             for (starts, choice) in decisions.drain(..) {
@@ -213,14 +224,14 @@ mod tests {
                                 id -= u64::from(starts[choice]);
                             }
                         }
-                        Step::Decide(starts) => {
+                        PlanStep::Decide(starts) => {
                             id += u64::from(starts[choice]);
                             decisions.push((starts, choice));
                         }
                         _ => {}
                     }
                 }
-                at = pieces[at].next[choice];
+                at = blocks[at].next[choice];
             }
         }
     }

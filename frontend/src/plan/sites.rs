@@ -2,81 +2,85 @@
 
 use std::cell::Cell;
 
+use retrocheck_program::Level;
+use retrocheck_program::library::{Manner, Probe, Quantity, Row};
 use retrocheck_traces::protocol::ADDRESS_SLOTS;
 use rustc_hash::FxHashSet;
 
-use super::Step;
-use super::certainty::Certainty;
-use super::slots::slot_indices;
+use super::PlanStep;
+use super::known_values::KnownValues;
+use super::table_indices::slot_indices;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library_calls::row_of_call;
 use crate::llvm::{Opcode, Shape, Value};
 use crate::uses::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
-use retrocheck_program::Level;
-use retrocheck_program::library::{Manner, Probe, Quantity, Row};
 
 /// What an instruction means for the trace.
 #[derive(Default)]
-pub struct Site {
-    /// Whether something writes to the trace here, so that the stretch must end first.
+pub struct LogSite {
+    /// Whether something writes to the trace here, so that the acyclic region must end first.
     pub cuts: bool,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
 }
 
-impl From<Vec<Step>> for Site {
-    fn from(steps: Vec<Step>) -> Self {
+impl From<Vec<PlanStep>> for LogSite {
+    fn from(steps: Vec<PlanStep>) -> Self {
         Self { cuts: !steps.is_empty(), steps }
     }
 }
 
-pub struct Sites<'a> {
+pub struct LogPolicy<'a> {
     pub level: Level,
     /// Whether memory from before the run is an input, as with `--record-fn`.
     pub logs_reads: bool,
     /// The functions that the unit calls without announcing it.
     pub called_within: &'a FxHashSet<Value<'a>>,
-    /// Those of them that write nothing to the trace.
+    /// The functions among `called_within` that write nothing to the trace.
     pub silent: &'a FxHashSet<Value<'a>>,
-    pub certainty: &'a Certainty<'a>,
-    /// For the next address that is logged.
+    pub known_values: &'a KnownValues<'a>,
+    /// The slot that the next [`PlanStep::LogAddress`] gets.
     pub next_slot: &'a Cell<u8>,
 }
 
-impl<'a> Sites<'a> {
-    pub fn of(&self, instruction: Value<'a>) -> Site {
+impl<'a> LogPolicy<'a> {
+    pub fn of(&self, instruction: Value<'a>) -> LogSite {
         use Opcode::*;
         match instruction.opcode() {
             Some(LLVMCall | LLVMInvoke | LLVMCallBr) => return self.call(instruction),
             Some(LLVMGetElementPtr) => {
                 slot_indices(instruction).into_iter().flat_map(|it| self.shape(instruction, it)).collect()
             }
-            Some(LLVMLoad) if self.certainty.is_logged(instruction) => vec![Step::LogShape],
+            Some(LLVMLoad) if self.known_values.is_logged(instruction) => vec![PlanStep::LogShape],
             Some(LLVMAlloca) => self.shape(instruction, 0),
-            Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, Step::LogResult),
-            Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, Step::LogRead),
-            Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, Step::LogResult),
+            Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, PlanStep::LogResult),
+            Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, PlanStep::LogRead),
+            Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, PlanStep::LogResult),
             Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.address(instruction),
             Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
-            _ if touches_inert_type(instruction) => self.input(instruction, Step::LogRead),
+            _ if touches_inert_type(instruction) => self.input(instruction, PlanStep::LogRead),
             _ => Vec::new(),
         }
         .into()
     }
 
-    fn input(&self, instruction: Value<'a>, step: Step) -> Vec<Step> {
+    fn input(&self, instruction: Value<'a>, step: PlanStep) -> Vec<PlanStep> {
         let has_result = instruction.ty().shape() != Shape::Void;
         if self.level == Level::Inputs && has_result { vec![step] } else { Vec::new() }
     }
 
-    fn address(&self, cast: Value<'a>) -> Vec<Step> {
+    fn address(&self, cast: Value<'a>) -> Vec<PlanStep> {
         let slot = self.next_slot.replace((self.next_slot.get() + 1) % ADDRESS_SLOTS as u8);
-        self.input(cast, if cast.ty().shape() == Shape::Integer(64) { Step::LogAddress(slot) } else { Step::LogRead })
+        self.input(
+            cast,
+            if cast.ty().shape() == Shape::Integer(64) { PlanStep::LogAddress(slot) } else { PlanStep::LogRead },
+        )
     }
 
-    fn shape(&self, instruction: Value<'a>, operand: u32) -> Vec<Step> {
+    fn shape(&self, instruction: Value<'a>, operand: u32) -> Vec<PlanStep> {
         let value = instruction.operand(operand);
-        let is_open = matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.certainty.follows_from_logs(value);
-        if is_open { vec![Step::LogOperand(operand)] } else { Vec::new() }
+        let is_open =
+            matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.known_values.follows_from_logs(value);
+        if is_open { vec![PlanStep::LogOperand(operand)] } else { Vec::new() }
     }
 
     fn reads_the_past(&self, pointer: Value<'a>) -> bool {
@@ -85,24 +89,24 @@ impl<'a> Sites<'a> {
         self.logs_reads && !base.is(Opcode::LLVMAlloca) && !is_fixed
     }
 
-    fn call(&self, call: Value<'a>) -> Site {
+    fn call(&self, call: Value<'a>) -> LogSite {
         let callee = call.callee();
         if callee.is_assembly() {
             let goes_straight_on = !call.is(Opcode::LLVMCallBr);
-            return if goes_straight_on { self.input(call, Step::LogResult).into() } else { Site::default() };
+            return if goes_straight_on { self.input(call, PlanStep::LogResult).into() } else { LogSite::default() };
         }
         if let Some(name) = intrinsic(call) {
             return self.intrinsic(call, &name).into();
         }
         if self.called_within.contains(&callee) {
-            return Site { cuts: !self.silent.contains(&callee), steps: Vec::new() };
+            return LogSite { cuts: !self.silent.contains(&callee), steps: Vec::new() };
         }
         if is_setjmp(call) {
-            return vec![Step::Setjmp].into();
+            return vec![PlanStep::Setjmp].into();
         }
         let row = row_of_call(call);
         if row.as_ref().is_some_and(|row| row.manner == Manner::Quiet) {
-            return Site::default();
+            return LogSite::default();
         }
         let probes = match (&row, call.ty().shape(), self.level) {
             (Some(row), ..) => {
@@ -114,21 +118,21 @@ impl<'a> Sites<'a> {
             (None, _, Level::Inputs) => vec![Probe::Result],
         };
         let private_probes = Some(row.as_ref().map_or_else(Vec::new, Row::private_probes)).filter(|it| *it != probes);
-        vec![Step::CallOut { errno: row.as_ref().is_none_or(Row::sets_errno), probes, private_probes }].into()
+        vec![PlanStep::CallOut { errno: row.as_ref().is_none_or(Row::sets_errno), probes, private_probes }].into()
     }
 
-    fn intrinsic(&self, call: Value<'a>, name: &str) -> Vec<Step> {
+    fn intrinsic(&self, call: Value<'a>, name: &str) -> Vec<PlanStep> {
         match Intrinsic::of(call, name) {
-            Some(Intrinsic::OptimiserChoice) => vec![Step::LogOptimiserChoice],
+            Some(Intrinsic::OptimiserChoice) => vec![PlanStep::LogOptimiserChoice],
             Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
-                vec![Step::LogSource]
+                vec![PlanStep::LogSource]
             }
             Some(Intrinsic::Copy | Intrinsic::Set) => self.shape(call, 2),
             Some(Intrinsic::MultiplyAdd) if fuses_multiply_add(call.block().function()) => {
-                self.input(call, Step::LogResult)
+                self.input(call, PlanStep::LogResult)
             }
             Some(_) => Vec::new(),
-            None => self.input(call, Step::LogResult),
+            None => self.input(call, PlanStep::LogResult),
         }
     }
 }

@@ -119,7 +119,7 @@ pub enum UnitOp {
     Follow { threshold: u8, if_true: u32, if_false: u32 },
     /// A branch that follows from constants, and so is not in the trace.
     Branch { condition: Operand, if_true: u32, if_false: u32 },
-    /// The end of a region whose paths are numbered. If it `writes`, the trace has the id of the path that led here.
+    /// The end of an acyclic region. If it `writes`, the trace has the id of the path that led here.
     Cut { writes: bool },
     /// Each iteration of a loop passes here, though it may write nothing to the trace.
     Iterate,

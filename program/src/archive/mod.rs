@@ -24,7 +24,7 @@ pub use link_record::{LinkRecord, Overrides};
 pub use operators::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction};
 pub use probes::{Probe, Quantity};
 pub use sharing::{EncodedUnit, HeaderCounts};
-pub use symbols::{Binding, Initialiser, Symbol, SymbolId, SymbolKind, SymbolUses, UnitConstant, UnitVariable};
+pub use symbols::{InitialValue, Symbol, SymbolBinding, SymbolId, SymbolKind, SymbolUses, UnitConstant, UnitVariable};
 
 use crate::source::SourceModel;
 

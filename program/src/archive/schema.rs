@@ -16,7 +16,7 @@ fn schema() -> String {
     }
     trace!(FloatFormat, LoopTest, Meaning, Role, StatementKind, Type);
     trace!(Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction, Quantity, Probe);
-    trace!(ArgumentHint, Binding, Chosen, Class, Level, Operand, ParameterLog, Routine, UnitConstant, SymbolKind);
+    trace!(ArgumentHint, SymbolBinding, Chosen, Class, Level, Operand, ParameterLog, Routine, UnitConstant, SymbolKind);
     trace!(UnitLocal, UnitTarget, UnitOp, Unit, sharing::SharedPart, LinkRecord);
 
     let mut text = String::new();

@@ -11,7 +11,7 @@ pub struct Symbol {
     /// As in the object file.
     pub name: String,
     pub kind: SymbolKind,
-    pub binding: Binding,
+    pub binding: SymbolBinding,
     /// Whether its visibility keeps it within its executable or shared library.
     pub is_hidden: bool,
     /// Whether it may share its address with an equal constant.
@@ -39,7 +39,7 @@ pub enum SymbolKind {
 
 /// Who can refer to a symbol, and which of several definitions the linker keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Binding {
+pub enum SymbolBinding {
     Local,
     Strong,
     /// A tentative definition of so many bytes, as with `-fcommon`.
@@ -70,7 +70,7 @@ pub struct SymbolUses {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnitVariable {
     /// `None` for a declaration.
-    pub initialiser: Option<Initialiser>,
+    pub initialiser: Option<InitialValue>,
     pub alignment: u32,
     pub is_constant: bool,
     pub has_constant_member: bool,
@@ -81,7 +81,7 @@ pub struct UnitVariable {
 
 /// A variable's initial value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Initialiser {
+pub struct InitialValue {
     pub size: u64,
     /// All bytes after these are zero.
     #[serde(with = "serde_bytes")]
@@ -102,12 +102,12 @@ pub enum UnitConstant {
 
 impl Symbol {
     pub fn is_defined(&self) -> bool {
-        !matches!(self.binding, Binding::Undefined | Binding::UndefinedWeak)
+        !matches!(self.binding, SymbolBinding::Undefined | SymbolBinding::UndefinedWeak)
     }
 
     /// Whether it is a definition that the linker keeps, whatever other definitions there are.
-    pub fn is_firm(&self) -> bool {
-        matches!(self.binding, Binding::Local | Binding::Strong)
+    pub fn is_strong(&self) -> bool {
+        matches!(self.binding, SymbolBinding::Local | SymbolBinding::Strong)
     }
 
     pub fn is_function(&self) -> bool {

@@ -135,7 +135,7 @@ pub struct Function {
     /// Why replay stops at each [`Op::Unsupported`].
     pub unsupported: Vec<String>,
     pub locals: Vec<LocalStorage>,
-    /// For each of them, as in [`Restriction::Writable`].
+    /// Whether each local may be written, as in [`Restriction::Writable`].
     pub writable_locals: Vec<Option<bool>>,
     /// The first op, file and line of each run of ops from one line.
     pub lines: Vec<(u32, u32, u32)>,
@@ -190,9 +190,9 @@ pub enum Target {
 #[derive(Debug)]
 pub struct CallOut {
     pub callee: Reg,
-    /// For a direct call.
+    /// The row of a direct call of the library.
     pub row: Option<Row>,
-    /// For finding the row of an indirect call.
+    /// The call's signature, by which the row of an indirect call is found once its target is known.
     pub signature: String,
     /// Whether it is a `musttail` call.
     pub forced_tail: bool,
@@ -200,7 +200,7 @@ pub struct CallOut {
     pub may_be_forwarded: bool,
     pub errno: bool,
     pub probes: Vec<Probe>,
-    /// Those that follow the call where these may be secret, if they differ.
+    /// What is logged after the call in place of `probes` where those may be secret, if that differs.
     pub private_probes: Option<Vec<Probe>>,
 }
 

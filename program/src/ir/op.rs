@@ -92,7 +92,7 @@ pub enum Op {
     Follow { threshold: u8, if_true: u32, if_false: u32 },
     /// A branch that follows from constants.
     Branch { condition: Reg, if_true: u32, if_false: u32 },
-    /// The end of a stretch.
+    /// The end of an acyclic region. If it `writes`, the trace has the id of the path that led here.
     Cut { writes: bool },
     Switch { table: u32 },
     Call { site: u32 },

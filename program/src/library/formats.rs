@@ -5,7 +5,7 @@ use super::{Content, Effect, Printed, Quantity, Row, Sent, printed_arguments, pr
 use crate::archive::ArgumentHint;
 
 /// A shorter array at the end of a struct may be the old way to write one of any length.
-const SHORTEST_TRUSTED_ARRAY: u64 = 9;
+const MIN_TRUSTED_ARRAY: u64 = 9;
 
 /// What a call shows of one argument: its letter in the call's signature, and its hint.
 type Shown<'a> = (u8, &'a ArgumentHint);
@@ -56,7 +56,7 @@ fn sent(printed: &[Printed], first: u8, arguments: &[Shown]) -> Option<Vec<Effec
 /// The size of the array of `char` that a pointer was just made from.
 fn capacity(pointer: &ArgumentHint) -> Option<i64> {
     match *pointer {
-        ArgumentHint::CharArray(count @ SHORTEST_TRUSTED_ARRAY..) => count.try_into().ok(),
+        ArgumentHint::CharArray(count @ MIN_TRUSTED_ARRAY..) => count.try_into().ok(),
         _ => None,
     }
 }

@@ -25,11 +25,11 @@ const OTHER_VARIABLES: &[&str] = &[
 ];
 
 /// Whether a public variable that a program defines may be glibc's in effect. A common or weak one can lose to it.
-pub fn may_be_variable_of_libc(name: &str, is_firm: bool) -> bool {
-    WRITTEN_VARIABLES.contains(&name) || !is_firm && OTHER_VARIABLES.contains(&name)
+pub fn may_be_variable_of_libc(name: &str, is_strong: bool) -> bool {
+    WRITTEN_VARIABLES.contains(&name) || !is_strong && OTHER_VARIABLES.contains(&name)
 }
 
-/// Whose code answers to a name in libc's place. The later is the less known.
+/// Whose code runs in place of a function of libc's. Replay knows less of the later variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Replacement {
     Recorded,
@@ -44,7 +44,8 @@ pub struct Replaced {
     pub has_own_conversions: bool,
     /// Whether one of libgcc's routines for 128-bit integers, `__float128` or `_Float16` is replaced.
     has_own_arithmetic: bool,
-    /// What any call of libc may run, or write the memory of.
+    /// The kind of replacement that libc itself may call, as it does an allocator. Any call of libc may then run that
+    /// code.
     pub inside_libc: Option<Replacement>,
     /// Whether unrecorded code may run where the source has no call.
     pub runs_unseen: bool,
@@ -86,7 +87,7 @@ impl Replaced {
         self.by(name).or(self.by(plain)).is_none() && !is_extended && !(self.has_own_allocator && uses_allocator(row))
     }
 
-    /// As [`super::row`].
+    /// The row for a call, as [`super::row`] gives it, unless the process has replaced what the row describes.
     pub fn row(&self, name: &str, signature: &str) -> Option<&'static Row> {
         super::row(name, signature).filter(|row| self.keeps(name, row))
     }

@@ -26,7 +26,7 @@ pub enum Intake {
     },
 }
 
-/// How far a function's reach goes beyond its effects, from least to most.
+/// What a function may do besides its listed effects, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Manner {
     /// It logs nothing and is not even marked as a call.

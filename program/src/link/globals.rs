@@ -1,6 +1,6 @@
 //! A unit's variables and constants in the linked program's terms. `globals` has the global of each of its symbols.
 
-use crate::archive::{Initialiser, Symbol, SymbolKind, UnitConstant};
+use crate::archive::{InitialValue, Symbol, SymbolKind, UnitConstant};
 use crate::ir::{Constant, Contents, FunctionId, GlobalId, GlobalKind, Patch, Variable};
 
 /// What a symbol alone shows of its global. `body` is its code, if it is a recorded function.
@@ -32,7 +32,7 @@ pub fn constant(constant: UnitConstant, globals: &[GlobalId]) -> Option<Constant
     })
 }
 
-pub fn contents(initialiser: &Initialiser, globals: &[GlobalId]) -> Option<Contents> {
+pub fn contents(initialiser: &InitialValue, globals: &[GlobalId]) -> Option<Contents> {
     let patch = |&(offset, bytes, value)| Some(Patch { offset, bytes, value: constant(value, globals)? });
     let patches = initialiser.patches.iter().map(patch).collect::<Option<_>>()?;
     Some(Contents { size: initialiser.size, bytes: initialiser.bytes.clone(), patches })

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::function::assemble;
 use self::scope::{ConstantPool, UnitScope};
-use self::symbols::Symbols;
+use self::symbols::ResolvedSymbols;
 use crate::archive::{LibcUsage, SymbolKind, Unit, UnitCode};
 use crate::ir::{GlobalKind, Program};
 use crate::source::{PlaceId, SourceFunctionId};
@@ -42,7 +42,7 @@ pub fn link(build: &Build, watches: &[(UnitId, Watch)], part_marks: PartMarks) -
     if let Some(unit) = build.units.iter().find(|unit| !has_sound_symbols(&unit.code)) {
         return Err(malformed(unit));
     }
-    let symbols = Symbols::link(build);
+    let symbols = ResolvedSymbols::link(build);
     let libc_usage = build.units.iter().map(|unit| unit.code.libc_usage).fold(LibcUsage::default(), LibcUsage::union);
     let (mut program, mut pool) = (Program::default(), ConstantPool::default());
     for (id, unit) in (0..).map(UnitId).zip(&build.units) {
@@ -66,7 +66,7 @@ pub fn link(build: &Build, watches: &[(UnitId, Watch)], part_marks: PartMarks) -
         program.blind_watches.extend(scope.blind_watches());
     }
 
-    let Symbols { mut globals, ids, initialised, by_unit, public, replaced, shares_variables, .. } = symbols;
+    let ResolvedSymbols { mut globals, ids, initialised, by_unit, public, replaced, shares_variables, .. } = symbols;
     for (id, unit, initialiser) in initialised {
         let contents = globals::contents(initialiser, &ids[unit]).ok_or_else(|| malformed(&build.units[unit]))?;
         if let GlobalKind::Variable(variable) = &mut globals[id.0 as usize].kind {

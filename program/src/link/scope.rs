@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PartMarks;
-use super::symbols::Symbols;
+use super::symbols::ResolvedSymbols;
 use crate::UnitId;
 use crate::archive::{SymbolId, SymbolKind, UnitCode};
 use crate::ir::{Constant, GlobalId, Reg};
@@ -11,7 +11,7 @@ use crate::ir::{Constant, GlobalId, Reg};
 pub struct UnitScope<'a> {
     pub id: UnitId,
     pub code: &'a UnitCode,
-    pub symbols: &'a Symbols<'a>,
+    pub symbols: &'a ResolvedSymbols<'a>,
     /// The register of each of the unit's constants.
     pub constants: Vec<Reg>,
     /// Where the unit's functions start among the program's.

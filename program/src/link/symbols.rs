@@ -9,20 +9,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::kind_of;
 use super::rivals::Rivals;
-use crate::archive::{Binding, Initialiser, Symbol, SymbolId, SymbolKind, UnitVariable};
+use crate::archive::{InitialValue, Symbol, SymbolBinding, SymbolId, SymbolKind, UnitVariable};
 use crate::ir::{FunctionId, Global, GlobalId, GlobalKind};
 use crate::library::{Replaced, Replacement, adds_conversions, may_be_variable_of_libc};
 use crate::{Build, Linked, UnitId};
 
 #[derive(Default)]
-pub struct Symbols<'a> {
+pub struct ResolvedSymbols<'a> {
     pub globals: Vec<Global>,
     /// For each unit, the global that each of its symbols refers to.
     pub ids: Vec<Vec<GlobalId>>,
     /// The global that each definition makes, by its unit and position. It may lose its name to another.
     defined: FxHashMap<(usize, SymbolId), GlobalId>,
     /// The variables among them whose initial value is known, each with its unit.
-    pub initialised: Vec<(GlobalId, usize, &'a Initialiser)>,
+    pub initialised: Vec<(GlobalId, usize, &'a InitialValue)>,
     pub by_unit: Vec<FxHashMap<String, GlobalId>>,
     pub public: FxHashMap<String, GlobalId>,
     pub replaced: Replaced,
@@ -32,7 +32,7 @@ pub struct Symbols<'a> {
 
 /// A symbol of one of the build's units.
 #[derive(Clone, Copy)]
-struct Entry<'a> {
+struct SymbolRef<'a> {
     unit: usize,
     id: SymbolId,
     symbol: &'a Symbol,
@@ -40,7 +40,7 @@ struct Entry<'a> {
 
 /// The definition that a module's link keeps for a name, of those in its units.
 struct Winner<'a> {
-    entry: Entry<'a>,
+    entry: SymbolRef<'a>,
     /// Another is just as strong, so one was weakened in its object file.
     is_tied: bool,
 }
@@ -60,19 +60,19 @@ struct Resolution<'a> {
 
 impl<'a> Resolution<'a> {
     /// What an alias stands for, if that is a whole function or variable. Otherwise the entry itself.
-    fn aliased(&self, entry: Entry<'a>) -> Entry<'a> {
+    fn aliased(&self, entry: SymbolRef<'a>) -> SymbolRef<'a> {
         let SymbolKind::Alias { target: id, .. } = entry.symbol.kind else { return entry };
-        Entry { id, symbol: &self.build.units[entry.unit].code.symbols[id.0 as usize], ..entry }
+        SymbolRef { id, symbol: &self.build.units[entry.unit].code.symbols[id.0 as usize], ..entry }
     }
 
     /// The code of a recorded function.
-    fn body(&self, entry: Entry) -> Option<FunctionId> {
+    fn body(&self, entry: SymbolRef) -> Option<FunctionId> {
         let SymbolKind::Function(position) = entry.symbol.kind else { return None };
         Some(FunctionId(self.first_functions[entry.unit] + position?))
     }
 }
 
-impl<'a> Symbols<'a> {
+impl<'a> ResolvedSymbols<'a> {
     pub fn link(build: &'a Build) -> Self {
         let mut symbols = Self::default();
         let rivals = Rivals::of(build, |linked| winners(build, linked).into_keys().collect());
@@ -113,9 +113,9 @@ impl<'a> Symbols<'a> {
         for (name, Winner { entry, is_tied }) in winners(build, linked) {
             let (symbol, link) = (entry.symbol, &state.rivals.links[index]);
             let is_variable = matches!(symbol.kind, SymbolKind::Variable(_));
-            let is_overridden = !symbol.is_firm() && link.defined.contains(name)
-                || symbol.binding == Binding::Weak && link.named.contains(name)
-                || is_variable && may_be_variable_of_libc(name, symbol.is_firm());
+            let is_overridden = !symbol.is_strong() && link.defined.contains(name)
+                || symbol.binding == SymbolBinding::Weak && link.named.contains(name)
+                || is_variable && may_be_variable_of_libc(name, symbol.is_strong());
             let is_interposed = linked.link.shared && !symbol.is_hidden && {
                 let mut earlier = state.rivals.links[..index].iter();
                 build.library_symbols.may_define(name)
@@ -157,7 +157,7 @@ impl<'a> Symbols<'a> {
                 let (mut ids, mut names) = (Vec::new(), FxHashMap::default());
                 for entry in entries(build, unit) {
                     let (symbol, name) = (entry.symbol, &*entry.symbol.name);
-                    let public = symbol.binding != Binding::Local;
+                    let public = symbol.binding != SymbolBinding::Local;
                     let id = if !public {
                         self.define(state, state.aliased(entry))
                     } else if let Some(&id) = scope.get(name) {
@@ -167,7 +167,7 @@ impl<'a> Symbols<'a> {
                     {
                         let imported = self.import(symbol);
                         *scope.entry(name).or_insert(self.displace(imported))
-                    } else if symbol.binding == Binding::UndefinedWeak && answers.contains_key(name) {
+                    } else if symbol.binding == SymbolBinding::UndefinedWeak && answers.contains_key(name) {
                         *scope.entry(name).or_insert(self.import_if_loaded(symbol))
                     } else {
                         self.import(symbol)
@@ -197,7 +197,7 @@ impl<'a> Symbols<'a> {
         GlobalId(self.globals.len() as u32 - 1)
     }
 
-    fn define(&mut self, state: &Resolution, entry: Entry<'a>) -> GlobalId {
+    fn define(&mut self, state: &Resolution, entry: SymbolRef<'a>) -> GlobalId {
         if let Some(&id) = self.defined.get(&(entry.unit, entry.id)) {
             return id;
         }
@@ -257,7 +257,7 @@ impl<'a> Symbols<'a> {
         let global = &mut self.globals[id.0 as usize];
         // Libraries give one thing several names.
         global.mergeable = true;
-        global.may_be_absent = symbol.binding == Binding::UndefinedWeak;
+        global.may_be_absent = symbol.binding == SymbolBinding::UndefinedWeak;
         self.public.insert(symbol.name.clone(), id);
         id
     }
@@ -282,23 +282,23 @@ fn may_add_conversions(build: &Build) -> bool {
     build.library_symbols.adds_conversions || names.any(|name| adds_conversions(name))
 }
 
-fn entries(build: &Build, unit: usize) -> impl Iterator<Item = Entry<'_>> {
-    (0..).zip(&build.units[unit].code.symbols).map(move |(id, symbol)| Entry { unit, id: SymbolId(id), symbol })
+fn entries(build: &Build, unit: usize) -> impl Iterator<Item = SymbolRef<'_>> {
+    (0..).zip(&build.units[unit].code.symbols).map(move |(id, symbol)| SymbolRef { unit, id: SymbolId(id), symbol })
 }
 
 /// For each name: a strong definition, else the largest common one, else the first.
 fn winners<'a>(build: &'a Build, linked: &Linked) -> BTreeMap<&'a str, Winner<'a>> {
-    let strength = |entry: Entry| match entry.symbol.binding {
-        Binding::Strong => u64::MAX,
-        Binding::Common(bytes) => bytes.saturating_add(1),
+    let strength = |entry: SymbolRef| match entry.symbol.binding {
+        SymbolBinding::Strong => u64::MAX,
+        SymbolBinding::Common(bytes) => bytes.saturating_add(1),
         _ => 0,
     };
     let all = linked.units.clone().flat_map(|unit| entries(build, unit));
     let mut winners = BTreeMap::<&str, Winner>::new();
-    for entry in all.filter(|it| it.symbol.is_defined() && it.symbol.binding != Binding::Local) {
+    for entry in all.filter(|it| it.symbol.is_defined() && it.symbol.binding != SymbolBinding::Local) {
         match winners.get_mut(&*entry.symbol.name) {
             Some(winner) if strength(entry) <= strength(winner.entry) => {
-                winner.is_tied |= entry.symbol.binding == Binding::Strong;
+                winner.is_tied |= entry.symbol.binding == SymbolBinding::Strong;
             }
             _ => _ = winners.insert(&entry.symbol.name, Winner { entry, is_tied: false }),
         }

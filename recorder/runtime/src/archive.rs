@@ -17,7 +17,7 @@ pub struct Part<'a> {
     pub hash: [u64; 2],
 }
 
-/// What a family starts with.
+/// The archives of the modules that were loaded when recording began.
 #[derive(Clone, Copy)]
 pub struct FirstArchives {
     pub modules: &'static Module,
@@ -39,7 +39,7 @@ impl Archive {
         module.into_iter().flat_map(Module::parts).chain(bindings)
     }
 
-    /// They do not count towards its id, since its units hold their hashes.
+    /// The parts that a module's units share. They do not count towards its id, since the units hold their hashes.
     fn shared_parts(self) -> Option<&'static [u8]> {
         let Self::Module(module) = self else { return None };
         Some(module.shared_parts()).filter(|bytes| !bytes.is_empty())
@@ -49,7 +49,7 @@ impl Archive {
         self.parts().fold([0; 2], |id, part| extend_module_id(id, part.hash, checksum))
     }
 
-    /// Of its file. `None` if `retrocheck strip` has taken it out of the program.
+    /// The size of its file. `None` if `retrocheck strip` has taken it out of the program.
     pub fn size(self) -> Option<u64> {
         let is_stripped = matches!(self, Self::Module(module) if module.is_stripped());
         let lengths = self.parts().map(|part| 8 + part.bytes.len()).chain(self.shared_parts().map(<[u8]>::len));

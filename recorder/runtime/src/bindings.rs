@@ -17,7 +17,7 @@ use crate::system::elf::{self, Object};
 use crate::system::symbols::SymbolTable;
 use crate::system::{bytes_of, file, glibc};
 
-const MOST_WORDS: usize = 8 << 10;
+const MAX_WORDS: usize = 8 << 10;
 
 /// glibc calls these through their symbols, whether or not the program does.
 const ALLOCATOR: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
@@ -27,7 +27,7 @@ const LOOK_UPS: [&[u8]; 2] = [b"dlsym", b"dlvsym"];
 
 /// Room for one list. All zeros is valid.
 #[repr(transparent)]
-pub struct Bindings(UnsafeCell<[u64; MOST_WORDS]>);
+pub struct Bindings(UnsafeCell<[u64; MAX_WORDS]>);
 
 impl Bindings {
     /// For the modules that are `chosen`. It begins with `first`. `None` if it is empty.
@@ -39,8 +39,8 @@ impl Bindings {
         let words = unsafe { &mut *self.0.get() };
         let mut length = 2;
         let mut push = |word: u64| {
-            let word = if length < MOST_WORDS { word } else { EVERYTHING };
-            length = (length + 1).min(MOST_WORDS);
+            let word = if length < MAX_WORDS { word } else { EVERYTHING };
+            length = (length + 1).min(MAX_WORDS);
             words[length - 1] = word;
         };
         first.into_iter().for_each(&mut push);

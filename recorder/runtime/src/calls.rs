@@ -1,5 +1,5 @@
-//! `--record-fn`: each outermost call is a run. A thread's calls share one stream, as a chain of chunks. No chunk crosses
-//! the end of a buffer.
+//! `--record-fn`: each outermost call is a run. A thread's calls share one stream, as a chain of chunks. No chunk
+//! crosses the end of a buffer.
 
 use core::sync::atomic::{AtomicU16, AtomicU32, Ordering};
 
@@ -112,7 +112,8 @@ fn write_chunk(cursor: usize, kind: u8, body: &[u8]) -> usize {
     stream::write(stream::write(cursor, &chunk::header(kind, body.len())), body)
 }
 
-/// Tells whether this is an outermost call, which must be ended even if it is not recorded.
+/// Begins a run, unless one is under way. Tells whether this is an outermost call, which must be ended even if it is
+/// not recorded.
 pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
     let (process, thread) = (Process::current(), Thread::current());
     let call = &thread.call;
@@ -142,7 +143,7 @@ pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
     true
 }
 
-/// Counts the call as missing if there can be none.
+/// Opens the thread's stream of calls if it has none. If that fails, the call counts as missing.
 fn ensure_stream(process: &Process, thread: &Thread, inheritance: Option<Inheritance>, now: u64) -> bool {
     let (calls, stream) = (&process.calls, thread.outermost());
     let may_open = !thread.is_joining() || inheritance.is_some();
@@ -216,7 +217,7 @@ fn drop_label(call: &Call) {
     }
 }
 
-/// The chain may have been interrupted anywhere, so the next call starts another stream.
+/// Gives up the call under way. Its chunks may have been interrupted anywhere, so the next call starts another stream.
 fn lose_call(thread: &Thread) {
     thread.cursor.set(thread.scratch().start());
     thread.outermost().close(thread, format::ENDING_LOST);

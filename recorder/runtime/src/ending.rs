@@ -1,7 +1,7 @@
 //! The ends of threads and processes.
 //!
-//! The keeper sees each by itself. What it cannot see is whether a process meant to end, and it may be killed along with
-//! a container as soon as that has happened. So a process says when it is about to, and waits until all is stored.
+//! The keeper sees each by itself. What it cannot see is whether a process meant to end, and it may be killed along
+//! with a container as soon as that has happened. So a process says when it is about to, and waits until all is stored.
 
 use crate::arena::flags;
 use crate::privacy::Privacy;
@@ -60,7 +60,7 @@ pub fn leave() {
     }
 }
 
-/// That has failed.
+/// After such a call has failed, so that the process goes on.
 #[cold]
 pub fn stay(thread: &Thread) {
     thread.is_leaving.set(false);
@@ -80,7 +80,8 @@ pub fn system_call(number: usize) {
     Process::current().may_be_filtered.set(true);
 }
 
-/// A worker does not wait while an elder lives: the keeper outlives it, and readers wait for the keeper.
+/// Tells the keeper that the process is about to end, and waits until its trace is stored. It need not wait while an
+/// older process of the family lives, since the keeper then outlives it, and readers wait for the keeper.
 fn tell(process: &Process, thread: &Thread, flags: u32) {
     if let Some((control, lifeline)) = process.control().zip(thread.lifeline.get()) {
         lifeline.raise(flags);

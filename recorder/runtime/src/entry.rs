@@ -88,7 +88,8 @@ extern "C" fn __retrocheck_leave(frame: &thread::EntryFrame) {
     thread::leave(frame);
 }
 
-/// At the top of a `--record-fn` function: 1 if this call starts a run, in the sample or not. Only the frame's address is used.
+/// At the top of a `--record-fn` function: 1 if this call starts a run, in the sample or not. Only the frame's address
+/// is used.
 // SAFETY: it adds the stack pointer as the next argument of a function with the same convention.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
@@ -113,7 +114,7 @@ extern "C" fn __retrocheck_returned(site: u32) -> u32 {
     naked_asm!(".cfi_startproc", "mov rsi, rsp", "jmp {}", ".cfi_endproc", sym thread::returned)
 }
 
-/// Writes it as unsigned LEB128.
+/// Writes a number to the trace, as unsigned LEB128.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_number(number: u64) {
     Thread::current().put_number(number);
@@ -211,7 +212,7 @@ extern "C" fn __retrocheck_enter_private() {
     privacy.set_depth(privacy.depth().saturating_add(1));
 }
 
-/// Before it returns.
+/// Before a `--private` function returns.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_leave_private() {
     let privacy = Privacy::current();

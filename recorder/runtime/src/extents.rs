@@ -1,11 +1,11 @@
 //! Where the code of a process's modules lies, so that a tail call can jump from one module into another.
 //!
-//! Only a module that has joined this process and is still loaded is listed. To leave one out is always safe: calls into
-//! it then keep their frames.
+//! Only a module that has joined this process and is still loaded is listed. To leave one out is always safe: calls
+//! into it then keep their frames.
 
 use core::ops::Range;
 
-use crate::format::MOST_MODULES;
+use crate::format::MAX_MODULES;
 use crate::system::memory::PAGE;
 use crate::word::Word;
 
@@ -18,14 +18,14 @@ const COUNT_BITS: u32 = 28;
 pub struct Extents {
     /// No slot from this one on has been used.
     used: Word,
-    slots: [Word; MOST_MODULES],
+    slots: [Word; MAX_MODULES],
 }
 
 impl Extents {
     pub fn add(&self, extent: Range<usize>) {
         let Some(packed) = pack(extent) else { return };
         while !self.used_slots().any(|slot| slot.replace(0, packed)) {
-            if self.used.add(1) >= MOST_MODULES {
+            if self.used.add(1) >= MAX_MODULES {
                 return;
             }
         }

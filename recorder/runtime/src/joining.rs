@@ -145,7 +145,7 @@ pub fn thread_key(process: &Process) -> Option<ThreadKey> {
     Some(ThreadKey(process.thread_key.get().checked_sub(1)? as u32))
 }
 
-/// The key's destructor is about to be unloaded.
+/// Deletes the thread key if its destructor is in a module that is about to be unloaded.
 pub fn delete_thread_key_of(process: &Process, module: &Module) {
     if process.thread_key_owner.get().is_some_and(|owner| core::ptr::eq(owner, module)) {
         let key = thread_key(process);

@@ -64,7 +64,7 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     thread.put_input(result.into(), result != 0 && privacy.holds_secrets());
 }
 
-/// The calls that are under way may go on at any time, in any order, or never.
+/// Before a switch of stacks, after which the calls that are under way may go on at any time, in any order, or never.
 pub fn switch_context() {
     calls::abandon(Thread::current());
     Privacy::current().suspend();

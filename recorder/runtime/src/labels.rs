@@ -3,7 +3,7 @@
 use core::cell::UnsafeCell;
 
 use crate::arena::Notice;
-use crate::format::LONGEST_TEXT;
+use crate::format::MAX_TEXT_BYTES;
 use crate::process::{Guard, Process};
 use crate::thread::Thread;
 use crate::word::{Flag, Word};
@@ -22,7 +22,7 @@ pub struct Labels {
 pub struct Label {
     is_taken: Flag,
     length: Word,
-    bytes: UnsafeCell<[u8; LONGEST_TEXT]>,
+    bytes: UnsafeCell<[u8; MAX_TEXT_BYTES]>,
 }
 
 impl Label {
@@ -65,7 +65,7 @@ impl Labels {
 }
 
 pub fn shortened(text: &[u8]) -> &[u8] {
-    &text[..text.len().min(LONGEST_TEXT)]
+    &text[..text.len().min(MAX_TEXT_BYTES)]
 }
 
 /// Labels the current run.

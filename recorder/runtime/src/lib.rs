@@ -5,6 +5,15 @@
 //! and writes the store for it and for all that it forks (its *family*). Each [`thread`] has a few [`stream`]s, which
 //! fill buffers in the [`arena`], memory that the family shares with its keeper.
 //!
+//! | word | meaning |
+//! | --- | --- |
+//! | cursor | where a thread writes the next byte of its stream |
+//! | commit | a cursor that is published in its buffer; the bytes before it are stored even if the process is killed |
+//! | notice | a message from a process to the keeper, such as a new stream, module or label |
+//! | lifeline | a thread's robust futex in the arena, by which the keeper learns that the thread has died |
+//! | tether | a file that each process of the family has mapped, so that the keeper can tell when none is left |
+//! | anchor | an empty open log, by which readers can tell that a keeper with no other open log was killed |
+//!
 //! - After its start, the program's side holds no descriptor and maps no file of the store. It makes no system call
 //!   unless [`waiting::may_call_kernel`] has ruled out a filter on those. It never changes `errno`.
 //! - Any fault ends in code that writes to scratch memory, and a store that says so.

@@ -3,8 +3,8 @@
 use crate::archive::{Archive, FirstArchives};
 use crate::arena::{Buffer, LARGE_EXTENT, Notice, SMALL_EXTENT, flags};
 use crate::format::missing::Cause;
-use crate::format::{self, MOST_MODULES};
-use crate::keeper::{self, Orders};
+use crate::format::{self, MAX_MODULES};
+use crate::keeper::{self, LaunchParameters};
 use crate::module::Module;
 use crate::process::{Guard, Process};
 use crate::settings::Settings;
@@ -86,7 +86,7 @@ fn start() -> &'static Process {
         // SAFETY: nobody else has seen the process yet.
         let bindings = unsafe { process.first_bindings.find(|_| true, crate::bindings::inherited_input()) };
         process.module_count.add(bindings.is_some().into());
-        let orders = Orders {
+        let parameters = LaunchParameters {
             process,
             settings,
             records_calls,
@@ -98,7 +98,7 @@ fn start() -> &'static Process {
             archives: FirstArchives { modules: first, bindings },
             image,
         };
-        process.is_recording.set(keeper::launch(&orders));
+        process.is_recording.set(keeper::launch(&parameters));
     }
     if first.onwards().any(Module::reads_mappings) && glibc::is_single_threaded() {
         // SAFETY: signals are blocked, and there is no other thread.
@@ -188,7 +188,7 @@ fn announce(process: &'static Process, thread: &Thread, module: &'static Module,
     let is_new = |id| process.late_modules().all(|known| known != id);
     let bindings = bindings.filter(|bindings| is_new(bindings.id()));
     process.module_count.add(bindings.is_some().into());
-    if process.module_count.get() > MOST_MODULES || process.function_count.get() > MAX_FUNCTIONS {
+    if process.module_count.get() > MAX_MODULES || process.function_count.get() > MAX_FUNCTIONS {
         return Err(Cause::TooManyModules);
     }
     [Archive::Module(module)].into_iter().chain(bindings).try_for_each(|archive| send(process, thread, archive, guard))

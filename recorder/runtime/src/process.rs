@@ -7,7 +7,7 @@ use crate::arena::{Arena, Buffer, Control, STRIDE};
 use crate::bindings::Bindings;
 use crate::calls::Calls;
 use crate::extents::Extents;
-use crate::format::MOST_MODULES;
+use crate::format::MAX_MODULES;
 use crate::labels::Labels;
 use crate::module::Module;
 use crate::privacy::ProcessPrivacy;
@@ -21,7 +21,7 @@ use crate::word::{Flag, Link, Word};
 /// Threads take these in turn, since those that shared one would fight over its cache lines.
 const SCRATCH_BUFFERS: usize = 32;
 /// A call's time is stored in microseconds.
-const LEAST_STEP: u64 = 1000;
+const MIN_STEP: u64 = 1000;
 
 /// All zeros in a new child, however it was forked. So the lock is free there, even if another thread held it.
 #[repr(C, align(4096))]
@@ -80,7 +80,7 @@ pub struct Process {
     late_module_count: Word,
     pub labels: Labels,
     pub extents: Extents,
-    late_modules: [[AtomicU64; 2]; MOST_MODULES],
+    late_modules: [[AtomicU64; 2]; MAX_MODULES],
     /// The keeper may read these at any time, so modules that come later have room of their own.
     pub first_bindings: Bindings,
     pub late_bindings: Bindings,
@@ -180,12 +180,12 @@ impl Process {
         self.clock.coarse()
     }
 
-    /// Nanoseconds since 1970. Even by the coarse clock, it is no less than at an earlier call, and is after the start of
-    /// the family's latest process.
+    /// Nanoseconds since 1970. Even by the coarse clock, it is no less than at an earlier call, and is after the start
+    /// of the family's latest process.
     pub fn time(&self) -> u64 {
         let now = if self.may_be_filtered.get() { self.clock.coarse() } else { self.clock.precise() };
         let last_start = self.control().map_or(0, |control| control.last_start.load(Ordering::Relaxed));
-        self.advance_time(now.max(last_start.saturating_add(LEAST_STEP)))
+        self.advance_time(now.max(last_start.saturating_add(MIN_STEP)))
     }
 
     /// Gives the time at which it starts.

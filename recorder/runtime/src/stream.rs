@@ -96,7 +96,8 @@ pub fn commit_running(cursor: usize) {
     Buffer::of(cursor).commit.set(cursor | RUNNING);
 }
 
-/// Copies `bytes` to the cursor and gives the one after them. [`Buffer::LONGEST_WRITE`] fits if the buffer was not full.
+/// Copies `bytes` to the cursor and gives the one after them. [`Buffer::MAX_WRITE_BYTES`] fits if the buffer was not
+/// full.
 #[inline]
 pub fn write(cursor: usize, bytes: &[u8]) -> usize {
     // SAFETY: that much follows the point where a buffer is full, and callers make room after each write.

@@ -235,7 +235,7 @@ impl Thread {
         self.addresses.iter().for_each(|slot| slot.set(0));
     }
 
-    /// Writes at most [`Buffer::LONGEST_WRITE`] bytes.
+    /// Writes at most [`Buffer::MAX_WRITE_BYTES`] bytes.
     #[inline]
     pub fn put(&self, bytes: &[u8]) {
         self.cursor.set(stream::make_room(stream::write(self.cursor.get(), bytes)));
@@ -362,7 +362,8 @@ pub fn leave(frame: &EntryFrame) {
     thread.callee.set(frame.callee);
 }
 
-/// Comes first wherever control is back from unrecorded code. Tells whether a handler took it from recorded code instead.
+/// Comes first wherever control is back from unrecorded code. Tells whether a handler took it from recorded code
+/// instead.
 #[inline]
 pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
     process.note_callee(thread.callee.get());

@@ -1,7 +1,8 @@
 //! What a thread may have to wait for: a free buffer, and word that its bytes are stored.
 //!
 //! A seccomp filter kills the process for a call that it forbids, and any unrecorded code can install one. So once such
-//! code has run, a thread spins unless the keeper has just seen that it has no new filter. The keeper never needs waking.
+//! code has run, a thread spins unless the keeper has just seen that it has no new filter. The keeper never needs
+//! waking.
 
 use core::sync::atomic::Ordering;
 
@@ -15,7 +16,7 @@ use crate::thread::Thread;
 /// A keeper that shows no sign of life for this long costs runs, and no more of the program's time.
 const PATIENCE: u64 = 5 * SECOND;
 /// Also the most that one look at the clock counts for, since the whole machine may have been stopped.
-const LONGEST_SLEEP: u64 = 20 * MILLISECOND;
+const MAX_SLEEP: u64 = 20 * MILLISECOND;
 /// New streams leave so many buffers for the open ones to go on in.
 const RESERVE: usize = 32;
 /// By then the keeper has given back every buffer that it could.
@@ -49,7 +50,7 @@ fn until(
         }
         if last_beat.replace(beat) == Some(beat) {
             let now = process.rough_time();
-            waited += now.saturating_sub(core::mem::replace(&mut last_time, now)).min(LONGEST_SLEEP);
+            waited += now.saturating_sub(core::mem::replace(&mut last_time, now)).min(MAX_SLEEP);
         } else {
             waited = 0;
         }
@@ -62,7 +63,7 @@ fn until(
         if may_sleep {
             control.has_sleepers.swap(true);
             control.ring();
-            futex::wait(&control.heartbeat, beat, LONGEST_SLEEP);
+            futex::wait(&control.heartbeat, beat, MAX_SLEEP);
         } else {
             (0..16).for_each(|_| core::hint::spin_loop());
         }

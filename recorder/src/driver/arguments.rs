@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use retrocheck_frontend::plan::Request;
+use retrocheck_frontend::plan::RecordingOptions;
 use retrocheck_program::Level;
 
 use super::options::{Role, classify};
@@ -59,7 +59,7 @@ pub enum Item {
 #[derive(Debug, Default)]
 pub struct Arguments {
     pub language: Language,
-    pub request: Request,
+    pub recording: RecordingOptions,
     pub store: Option<PathBuf>,
     pub wants_help: bool,
     pub goal: Goal,
@@ -156,10 +156,10 @@ impl Arguments {
         match name {
             "--help" | "-help" => self.wants_help = true,
             "--store" => self.store = Some(value()?.into()),
-            "--record-fn" => self.request.record_functions.push(value()?.to_string_lossy().into_owned()),
-            "--private" => self.request.private_functions.push(value()?.to_string_lossy().into_owned()),
+            "--record-fn" => self.recording.record_functions.push(value()?.to_string_lossy().into_owned()),
+            "--private" => self.recording.private_functions.push(value()?.to_string_lossy().into_owned()),
             "--record" => {
-                self.request.level = match value()? {
+                self.recording.level = match value()? {
                     level if level == "path" => Level::Path,
                     level if level == "inputs" => Level::Inputs,
                     level => {
@@ -245,8 +245,8 @@ mod tests {
     #[test]
     fn our_options_are_taken_out() {
         let parsed = parse("--record inputs -c --record-fn=a a.c --record-fn b --store=/s=t").unwrap();
-        assert_eq!(parsed.request.level, Level::Inputs);
-        assert_eq!(parsed.request.record_functions, ["a", "b"]);
+        assert_eq!(parsed.recording.level, Level::Inputs);
+        assert_eq!(parsed.recording.record_functions, ["a", "b"]);
         assert_eq!(parsed.store, Some("/s=t".into()));
         assert_eq!(parsed.for_clang(), ["-c", "a.c"]);
     }

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-const LONGEST: usize = 100;
+const MAX_LENGTH: usize = 100;
 
 /// `RETROCHECK_COMMIT` if it is set, or else what is checked out around `folder`.
 pub fn commit(folder: &Path) -> Option<String> {
     match std::env::var_os("RETROCHECK_COMMIT") {
-        Some(given) => Some(given.to_string_lossy().trim().chars().take(LONGEST).collect::<String>()),
+        Some(given) => Some(given.to_string_lossy().trim().chars().take(MAX_LENGTH).collect::<String>()),
         None => checked_out(folder),
     }
     .filter(|commit| !commit.is_empty())

@@ -10,24 +10,24 @@ use retrocheck_program::source::SourceModel;
 use super::Driver;
 use super::arguments::{Goal, Input, InputKind};
 use super::options::Role;
-use crate::clang::{self, Clang, Job, Plan};
-use crate::error::{Doing, RecorderError};
+use crate::clang::{self, Clang, DryRun, Job};
+use crate::error::{IoContext, RecorderError};
+use crate::index::{Marking, Source, SourceIndex};
 use crate::instrument::interposition::{self, Interposable};
 use crate::instrument::{Settings, instrument};
-use crate::survey::{Marking, Source, Survey};
 
 /// The register allocator of `-O0` gives each of the recorder's values a slot, which triples the stack that a deep
 /// recursion needs. This is the usual one, with the instructions left in their order for a debugger.
 const SMALL_FRAMES: &[&str] = &["-mllvm", "-optimize-regalloc", "-mllvm", "-enable-misched=false"];
 
 impl Driver<'_> {
-    pub fn compile(&self, input: &Input, plan: &Plan, output: &Path) -> Result<ExitStatus, RecorderError> {
-        let (job, mut source) = (plan.job_for(&input.path), self.source(input)?);
+    pub fn compile(&self, input: &Input, dry_run: &DryRun, output: &Path) -> Result<ExitStatus, RecorderError> {
+        let (job, mut source) = (dry_run.job_for(&input.path), self.source(input)?);
         let checking = self.diagnose(&source)?.spawn(Stdio::inherit(), Stdio::inherit())?;
         let marked = self.flags_without_precompiled_header(&job).and_then(|flags| {
             source.flags = [flags, self.header_flags.clone()].concat();
-            let survey = Survey::take(&source, &plan.installation)?;
-            Ok((survey.header_counts, self.marked_bitcode(&source, &job, survey)?))
+            let index = SourceIndex::take(&source, &dry_run.installation)?;
+            Ok((index.header_counts, self.marked_bitcode(&source, &job, index)?))
         });
         // If the source is wrong, clang has said so, and what else went wrong follows from that.
         let status = clang::wait(checking)?.status;
@@ -41,7 +41,7 @@ impl Driver<'_> {
 
         let (optimises, wants_debug_info) = (self.arguments.optimises(), job.wants_debug_info());
         let settings = Settings {
-            request: self.arguments.request.clone(),
+            recording: self.arguments.recording.clone(),
             store: self.arguments.store.clone(),
             // The optimiser adds the counters for `gcov`, and needs their lines.
             keep_debug_info: wants_debug_info || !job.coverage_files().is_empty(),
@@ -70,7 +70,7 @@ impl Driver<'_> {
         {
             return Ok(failure);
         }
-        let is_news = |line: &&str| !plan.diagnostics.iter().any(|said| said == line);
+        let is_news = |line: &&str| !dry_run.diagnostics.iter().any(|said| said == line);
         for line in String::from_utf8_lossy(&generated.stderr).lines().filter(is_news) {
             eprintln!("{}: {line}", input.path.display());
         }
@@ -129,20 +129,25 @@ impl Driver<'_> {
         &self,
         source: &Source,
         job: &Job,
-        survey: Survey,
+        index: SourceIndex,
     ) -> Result<(Vec<u8>, SourceModel), RecorderError> {
         let (marked, macros) = std::thread::scope(|scope| {
-            let macros = scope.spawn(|| survey.macros(source, self.scratch));
-            let marked = self.most_marked(source, job, &survey);
+            let macros = scope.spawn(|| index.macros(source, self.scratch));
+            let marked = self.most_marked(source, job, &index);
             (marked, macros.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let (bitcode, marking) = marked?;
-        Ok((bitcode, survey.into_model(macros?, &marking)))
+        Ok((bitcode, index.into_model(macros?, &marking)))
     }
 
     /// Compiles the marked copies, giving up markers until clang accepts them.
-    fn most_marked(&self, source: &Source, job: &Job, survey: &Survey) -> Result<(Vec<u8>, Marking), RecorderError> {
-        // Each is (without the keeper, without prefixes, without any marker).
+    fn most_marked(
+        &self,
+        source: &Source,
+        job: &Job,
+        index: &SourceIndex,
+    ) -> Result<(Vec<u8>, Marking), RecorderError> {
+        // What to give up next. Each is (the unused statics, the markers that prefix a statement, all markers).
         let mut retreats =
             [(true, false, false), (false, true, false), (false, true, true), (true, true, true)].into_iter();
         let mut marking = Marking::default();
@@ -152,25 +157,25 @@ impl Driver<'_> {
                 .args(["-g", "-fno-strict-aliasing"])
                 // A marker in the test of `while (1)` would otherwise let the optimiser assume that the loop ends.
                 .arg("-fno-finite-loops")
-                // `Survey::blamed` reads errors in this form.
+                // `SourceIndex::blamed` reads errors in this form.
                 .args(["-fno-color-diagnostics", "-fno-show-column", "-fdiagnostics-format=clang", "-ferror-limit=0"])
                 .frontend_args(["-fno-diagnostics-use-presumed-location", "-disable-O0-optnone"])
                 // This alone gives variables their lifetimes at -O0, and turns no sanitiser on.
                 .frontend_args(["-fsanitize-address-use-after-scope"])
                 .args(["-fno-crash-diagnostics", "-x", source.language()]);
-            let output = source.feed(clang, &survey.marked_copies(&marking), self.scratch)?.output()?;
+            let output = source.feed(clang, &index.marked_copies(&marking), self.scratch)?.output()?;
             if output.status.success() {
                 return Ok((output.stdout, marking));
             }
             let diagnostics = String::from_utf8_lossy(&output.stderr);
             tracing::debug!(%diagnostics, "the marked copies do not compile");
             let given_up = marking.without_functions.len();
-            marking.without_functions.extend(survey.blamed(&diagnostics));
+            marking.without_functions.extend(index.blamed(&diagnostics));
             if marking.without_functions.len() == given_up {
                 let Some(retreat) = retreats.next() else {
                     return Err(clang::failure(format!("compile {:?}", source.path), &output));
                 };
-                (marking.without_keeper, marking.without_prefixes, marking.without_markers) = retreat;
+                (marking.without_unused_statics, marking.without_prefixes, marking.without_markers) = retreat;
             }
         }
     }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use super::arguments::Arguments;
 use super::options::Role;
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 
 pub const FOLDER: &str = "/retrocheck/include";

@@ -11,9 +11,9 @@ use super::arguments::{Arguments, InputKind, Item};
 use super::commit::commit;
 use super::link_inputs::{LinkInputs, linker_words};
 use super::options::Role;
-use super::symbols::Symbols;
+use super::symbols::LinkSymbols;
 use super::{Driver, notices, redirections};
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 
 const WITHOUT_LIBC: &[&str] = &["-nostdlib", "-nodefaultlibs", "-nolibc"];
 
@@ -43,7 +43,7 @@ impl Driver<'_> {
         let linker_words = linker_words(arguments)?;
         let is_static = arguments.has(&["-static", "--static", "-static-pie"]);
         let LinkInputs { own, of_system, scripts } = LinkInputs::find(files, &linker_words, is_static);
-        let mut symbols = Symbols::default();
+        let mut symbols = LinkSymbols::default();
         own.iter().for_each(|file| symbols.read(file));
         of_system.iter().for_each(|file| symbols.read_definitions(file));
         // A library that is loaded later can name whatever the program exports.

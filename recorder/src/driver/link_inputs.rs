@@ -140,7 +140,8 @@ fn file_name(path: &Path) -> &OsStr {
     path.file_name().unwrap_or_default()
 }
 
-/// Whether one of the system's files is linked in, and is no part of libc. Shared ones are seen when the program starts.
+/// Whether one of the system's files is linked in, and is no part of libc. Shared ones are seen when the program
+/// starts.
 fn may_override(file: &Path) -> bool {
     let name = file_name(file).to_string_lossy();
     let library = name.strip_prefix("lib").and_then(|rest| rest.split(['.', '-']).next());

@@ -23,8 +23,8 @@ use std::process::{ExitCode, ExitStatus, Stdio};
 
 use retrocheck_program::source::SourceModel;
 
-use crate::clang::{self, Clang, Plan};
-use crate::error::{Doing, RecorderError};
+use crate::clang::{self, Clang, DryRun};
+use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 pub use arguments::Language;
 use arguments::{Arguments, Goal, Input, InputKind};
@@ -56,7 +56,7 @@ struct Driver<'a> {
     header_flags: Vec<OsString>,
 }
 
-/// Runs `retrocheck cc` or `c++` with all that follows. The code is clang's, which has then said what was wrong.
+/// Runs `retrocheck cc` or `c++` with these arguments. The exit code is clang's, and clang has printed any errors.
 pub fn cc(language: Language, arguments: Vec<OsString>) -> Result<ExitCode, RecorderError> {
     let arguments = Arguments::parse(response::expand(arguments)?, language)?;
     if arguments.wants_help {
@@ -71,9 +71,9 @@ pub fn cc(language: Language, arguments: Vec<OsString>) -> Result<ExitCode, Reco
 }
 
 /// The model of a C file as `cc` would see it. `words` may be a whole command line: only its flags count.
-pub fn survey_as_built(file: &Path, words: Vec<OsString>) -> Result<SourceModel, RecorderError> {
+pub fn index_source_as_built(file: &Path, words: Vec<OsString>) -> Result<SourceModel, RecorderError> {
     let (arguments, scratch) = (Arguments::parse(response::expand(words)?, Language::C)?, Scratch::new()?);
-    crate::survey(file, &[arguments.flags(&[Role::Compile]), header::flags(&scratch)?].concat())
+    crate::index_source(file, &[arguments.flags(&[Role::Compile]), header::flags(&scratch)?].concat())
 }
 
 fn print(bytes: &[u8]) -> Result<(), RecorderError> {
@@ -99,21 +99,21 @@ impl Driver<'_> {
             return self.pass_through();
         }
 
-        let plan = self.clang().args(arguments.for_clang()).plan()?;
-        if !plan.accepted {
-            plan.diagnostics.iter().for_each(|line| eprintln!("{line}"));
+        let dry_run = self.clang().args(arguments.for_clang()).dry_run()?;
+        if !dry_run.accepted {
+            dry_run.diagnostics.iter().for_each(|line| eprintln!("{line}"));
             return Ok(ExitStatus::from_raw(1 << 8));
         }
-        if !is_supported(&plan.target) {
-            return Err(RecorderError::UnsupportedTarget(plan.target));
+        if !is_supported(&dry_run.target) {
+            return Err(RecorderError::UnsupportedTarget(dry_run.target));
         }
-        // No one step uses every argument, so only the plan knows which go unused.
+        // No one step uses every argument, so only the dry run knows which go unused.
         if arguments.inputs().any(|input| input.kind != InputKind::ForLinker) {
-            let unused = plan.diagnostics.iter().filter(|line| line.ends_with("unused-command-line-argument]"));
+            let unused = dry_run.diagnostics.iter().filter(|line| line.ends_with("unused-command-line-argument]"));
             unused.for_each(|line| eprintln!("{line}"));
         }
 
-        let (status, objects) = self.compile_all(&plan)?;
+        let (status, objects) = self.compile_all(&dry_run)?;
         if status.success() && arguments.goal == Goal::Link { self.link(&objects) } else { Ok(status) }
     }
 
@@ -133,7 +133,7 @@ impl Driver<'_> {
     }
 
     /// Like clang, goes on after a source that fails, and gives the first failure. Also gives the objects.
-    fn compile_all(&self, plan: &Plan) -> Result<(ExitStatus, Vec<PathBuf>), RecorderError> {
+    fn compile_all(&self, dry_run: &DryRun) -> Result<(ExitStatus, Vec<PathBuf>), RecorderError> {
         let (mut first_failure, mut objects) = (None, Vec::new());
         let can_record = self.arguments.goal != Goal::Link || !link::lacks_libc(self.arguments)?;
         for input in self.arguments.inputs().filter(|input| input.kind != InputKind::ForLinker) {
@@ -143,7 +143,7 @@ impl Driver<'_> {
                 _ => self.arguments.output().unwrap_or_else(|| input.default_output(extension)),
             };
             let status = if input.is_recorded() && can_record {
-                let compiled = self.compile(input, plan, &output);
+                let compiled = self.compile(input, dry_run, &output);
                 if !compiled.as_ref().is_ok_and(ExitStatus::success) {
                     remove_stale(&output);
                 }
@@ -161,7 +161,7 @@ impl Driver<'_> {
     }
 }
 
-/// As clang does, so that an old object cannot pass for the new one.
+/// Removes the output of a failed compilation, as clang does, so that an old object cannot pass for the new one.
 fn remove_stale(output: &Path) {
     if output != Path::new("-") && output.symlink_metadata().is_ok_and(|file| file.is_file()) {
         // The failure to compile is the one to report.

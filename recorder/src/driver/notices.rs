@@ -1,10 +1,10 @@
 //! What a link tells the user about code that is not recorded as they may expect.
 
 use super::arguments::{Arguments, Language};
-use super::symbols::Symbols;
+use super::symbols::LinkSymbols;
 use crate::instrument::notes::named_function;
 
-pub fn after_link(arguments: &Arguments, symbols: &Symbols, is_library: bool, lacks_libc: bool) {
+pub fn after_link(arguments: &Arguments, symbols: &LinkSymbols, is_library: bool, lacks_libc: bool) {
     if is_probe(arguments) {
         return;
     }
@@ -14,8 +14,8 @@ pub fn after_link(arguments: &Arguments, symbols: &Symbols, is_library: bool, la
     if lacks_libc {
         eprintln!("retrocheck: note: a program without the C library is not recorded");
     }
-    let request = &arguments.request;
-    for (option, names) in [("--record-fn", &request.record_functions), ("--private", &request.private_functions)] {
+    let recording = &arguments.recording;
+    for (option, names) in [("--record-fn", &recording.record_functions), ("--private", &recording.private_functions)] {
         for name in names.iter().filter(|name| !symbols.named_functions.contains(&named_function(option, name))) {
             let place = match is_library {
                 true => "library, which is right only if another part of the program defines it",

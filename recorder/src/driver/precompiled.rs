@@ -11,7 +11,7 @@ use super::Driver;
 use super::arguments::value;
 use super::options::Role;
 use crate::clang::{Clang, Job, failure};
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 
 /// Clang does not tell which files a header was precompiled after, so each leaves a macro of this name, with its path
 /// in hexadecimal.
@@ -19,7 +19,7 @@ const INCLUDED: &str = "__retrocheck_included_";
 
 /// What a precompiled header and those that it was chained to were made from.
 #[derive(Default)]
-struct Recipe {
+struct PrecompiledFrom {
     /// As `-D` and `-U` options.
     macros: Vec<OsString>,
     /// In the order in which they were read.
@@ -30,8 +30,8 @@ struct Recipe {
 impl Driver<'_> {
     /// What to add to a command that precompiles a header.
     pub fn precompiling_flags(&self) -> Result<Vec<String>, RecorderError> {
-        let plan = self.clang().args(self.arguments.for_clang()).plan()?;
-        let files = plan.jobs.first().map(|job| job.values("-include")).unwrap_or_default();
+        let dry_run = self.clang().args(self.arguments.for_clang()).dry_run()?;
+        let files = dry_run.jobs.first().map(|job| job.values("-include")).unwrap_or_default();
         let hexadecimal = |file| absolute(file).as_bytes().iter().map(|byte| format!("{byte:02x}")).collect::<String>();
         Ok(files.into_iter().map(|file| format!("-D{INCLUDED}{}", hexadecimal(file))).collect())
     }
@@ -39,7 +39,7 @@ impl Driver<'_> {
     /// The flags that compile `job` from text alone.
     pub fn flags_without_precompiled_header(&self, job: &Job) -> Result<Vec<OsString>, RecorderError> {
         let Some(header) = job.values("-include-pch").pop() else { return Ok(self.arguments.flags(&[Role::Compile])) };
-        let mut recipe = Recipe::default();
+        let mut recipe = PrecompiledFrom::default();
         self.read_recipe(header, &mut recipe)?;
 
         let (mut flags, mut later_macros) = (Vec::new(), Vec::new());
@@ -74,7 +74,7 @@ impl Driver<'_> {
         Ok(flags)
     }
 
-    fn read_recipe(&self, header: &OsStr, recipe: &mut Recipe) -> Result<(), RecorderError> {
+    fn read_recipe(&self, header: &OsStr, recipe: &mut PrecompiledFrom) -> Result<(), RecorderError> {
         // GCC's way is a folder of them, one for each set of flags.
         let variants = std::fs::read_dir(header).into_iter().flatten().flatten().map(|entry| entry.path());
         let header: PathBuf = variants.min().unwrap_or_else(|| header.into());

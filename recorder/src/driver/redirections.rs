@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 /// With fewer letters, none of the options that matter here is told from others.
-const SHORTEST_ABBREVIATION: usize = 2;
+const MIN_ABBREVIATION: usize = 2;
 
 /// The values of an option of the linker's, which takes one dash or two, and its value after `=` or as the next word.
 /// A long one may be cut short.
@@ -15,7 +15,7 @@ pub fn values_of(option: &str, words: &[OsString]) -> Vec<String> {
     while let Some(word) = words.next() {
         let Some(spelling) = word.strip_prefix("--").or(word.strip_prefix('-')) else { continue };
         let name = spelling.split('=').next().unwrap_or_default();
-        let option = if name.len() >= SHORTEST_ABBREVIATION && option.starts_with(name) { name } else { option };
+        let option = if name.len() >= MIN_ABBREVIATION && option.starts_with(name) { name } else { option };
         match spelling.strip_prefix(option) {
             Some("") => values.extend(words.next().map(String::from)),
             Some(joined) if option.len() == 1 => values.push(joined.into()),
@@ -34,12 +34,12 @@ pub fn script(path: &Path) -> Option<String> {
     if is_binary { None } else { std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned()) }
 }
 
-/// Among them are the files and libraries of `INPUT` and `GROUP`.
+/// Every word of a linker script, which includes the files and libraries of `INPUT` and `GROUP`.
 pub fn words_of(script: &str) -> impl Iterator<Item = OsString> {
     script.split(|it: char| it.is_whitespace() || "(),\"".contains(it)).filter(|it| !it.is_empty()).map(OsString::from)
 }
 
-/// Those of `SEARCH_DIR`.
+/// The folders that a linker script names with `SEARCH_DIR`.
 pub fn search_folders(script: &str) -> impl Iterator<Item = &str> {
     let arguments = script.split("SEARCH_DIR").skip(1).filter_map(|rest| rest.split_once(')'));
     arguments.map(|(folder, _)| folder.trim_matches(|it: char| it.is_whitespace() || "(\"".contains(it)))

@@ -8,7 +8,7 @@ use retrocheck_util::text;
 use crate::clang::split_words;
 use crate::error::RecorderError;
 
-const DEEPEST_NESTING: u32 = 32;
+const MAX_NESTING: u32 = 32;
 
 /// As in clang, `@name` stays as it is if there is no such file.
 pub fn expand(words: Vec<OsString>) -> Result<Vec<OsString>, RecorderError> {
@@ -21,7 +21,7 @@ fn expand_into(expanded: &mut Vec<OsString>, words: Vec<OsString>, depth: u32) -
     for word in words {
         match word.as_bytes().strip_prefix(b"@").and_then(|name| text::read(OsStr::from_bytes(name).as_ref()).ok()) {
             None => expanded.push(word),
-            Some(_) if depth == DEEPEST_NESTING => {
+            Some(_) if depth == MAX_NESTING => {
                 return Err(RecorderError::Usage(format!("response files nest more than {depth} deep at {word:?}")));
             }
             Some(text) => expand_into(expanded, split_words(&text), depth + 1)?,

@@ -17,14 +17,14 @@ use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 use crate::instrument::notes::{IMPORTS_SECTION, NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL, VARIABLES_SECTION};
 
 #[derive(Default)]
-pub struct Symbols {
-    /// Those that unrecorded code defines or uses.
+pub struct LinkSymbols {
+    /// The symbols that unrecorded code defines or uses.
     unrecorded: BTreeSet<String>,
-    /// Those that objects define whose code may be unrecorded.
+    /// The symbols that are defined by objects whose code may be unrecorded.
     defined: BTreeSet<String>,
-    /// Those of them that are neither weak nor common, and certainly unrecorded.
-    firm: BTreeSet<String>,
-    /// Those that recorded objects define, each with whether its source may have made it firm.
+    /// Those of `defined` that are neither weak nor common, and certainly unrecorded.
+    strong: BTreeSet<String>,
+    /// The symbols that recorded objects define, each with whether its source may have made it strong.
     own: BTreeMap<String, bool>,
     /// The variables among them.
     own_variables: BTreeSet<String>,
@@ -43,7 +43,7 @@ pub struct Symbols {
     pub is_open: bool,
 }
 
-impl Symbols {
+impl LinkSymbols {
     /// A file that is missing is left for the linker to report.
     pub fn read(&mut self, path: &Path) {
         if let Ok(bytes) = std::fs::read(path) {
@@ -83,10 +83,10 @@ impl Symbols {
         let symbols = if is_library { file.dynamic_symbols() } else { file.symbols() };
         let names = symbols.filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name_bytes().ok());
         let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
-        let definitions = |only_firm: bool| {
-            let is_firm = |it: &object::Symbol| !it.is_weak() && !it.is_common();
+        let definitions = |only_strong: bool| {
+            let is_strong = |it: &object::Symbol| !it.is_weak() && !it.is_common();
             let all = file.symbols().filter(|it| !is_library && it.is_global() && !it.is_undefined());
-            all.filter(move |it| !only_firm || is_firm(it)).filter_map(|it| it.name_bytes().ok()).map(text)
+            all.filter(move |it| !only_strong || is_strong(it)).filter_map(|it| it.name_bytes().ok()).map(text)
         };
         if let Some(notes) = file.section_by_name(NAMED_FUNCTIONS_SECTION).and_then(|section| section.data().ok()) {
             self.named_functions.extend(notes.split(|&byte| byte == 0).map(text));
@@ -96,7 +96,7 @@ impl Symbols {
         {
             self.unrecorded.extend(names.map(text));
             self.defined.extend(definitions(false));
-            self.firm.extend(definitions(true));
+            self.strong.extend(definitions(true));
             self.has_cxx |= !is_library && file.symbols().any(|symbol| shows_cxx(&symbol));
         } else if !is_library {
             let named = if may_be_merged(&file) { &mut self.unrecorded } else { &mut self.recorded };
@@ -129,7 +129,7 @@ impl Symbols {
     pub fn overrides(&self, mut redirected: BTreeSet<String>, is_static: bool, has_fixed_addresses: bool) -> Overrides {
         redirected.extend(self.renamed.iter().cloned());
         // Only the order of the link, or a change to an object file, decides between these.
-        redirected.extend(self.firm.iter().filter(|name| self.own.get(*name) == Some(&true)).cloned());
+        redirected.extend(self.strong.iter().filter(|name| self.own.get(*name) == Some(&true)).cloned());
         Overrides {
             defined: self.defined.iter().cloned().collect(),
             redirected: Vec::from_iter(redirected),
@@ -178,8 +178,8 @@ fn shows_cxx(symbol: &object::Symbol) -> bool {
     if symbol.kind() == SymbolKind::File { is_cxx_file() } else { name.starts_with("_Z") && !name.starts_with("_ZGV") }
 }
 
-/// Nothing says which parts of a merged object were recorded. Clang keeps the names of sections with those of symbols,
-/// and linkers give them a table of their own.
+/// Whether a linker or binutils may have written the object, so that nothing says which parts of it were recorded.
+/// Those tools give the names of sections a table of their own, while clang keeps them with the names of symbols.
 fn may_be_merged(object: &object::File) -> bool {
     object.section_by_name(".shstrtab").is_some()
 }

@@ -2,14 +2,14 @@
 //!
 //! Clang leads every way out of a scope through one block, which ends the variables' lives and then switches on a
 //! number that the jump has stored. That makes a `break` or `return` look like another way round its loop, so that the
-//! loop needs an id for each lap. Here each jump gets its own copy of the ends of those lives.
+//! loop needs an id for each iteration. Here each jump gets its own copy of the ends of those lives.
 
 use retrocheck_frontend::llvm::{Block, Builder, Module, Opcode, Value};
-use retrocheck_frontend::uses::{is_lifetime_marker, is_plain_variable};
+use retrocheck_frontend::uses::{is_lifetime_marker, is_promotable};
 use rustc_hash::FxHashMap;
 
 /// A jump passes no more instructions than this, which bounds what is copied.
-const MOST_PASSED: usize = 48;
+const MAX_PASSED: usize = 48;
 
 pub fn thread_jumps(module: &Module) {
     let build = Builder::new(module);
@@ -19,7 +19,7 @@ pub fn thread_jumps(module: &Module) {
         if let Some(jump) = store.next().filter(|&next| is_jump(next))
             && number.integer().is_some()
             && !store.is_volatile()
-            && *is_plain.entry(slot).or_insert_with(|| is_plain_variable(slot))
+            && *is_plain.entry(slot).or_insert_with(|| is_promotable(slot))
             && let Some((markers, destination)) = follow(jump.successors()[0], slot, number)
         {
             markers.into_iter().for_each(|marker| _ = build.before(jump).copy(marker));
@@ -35,7 +35,7 @@ fn is_jump(instruction: Value) -> bool {
 /// The markers up to the last switch on `slot` that nothing else comes before, and where that switch leads.
 fn follow<'m>(start: Block<'m>, slot: Value<'m>, number: Value<'m>) -> Option<(Vec<Value<'m>>, Block<'m>)> {
     let (mut markers, mut found, mut next) = (Vec::new(), None, start.instructions().next());
-    for _ in 0..MOST_PASSED {
+    for _ in 0..MAX_PASSED {
         let Some(instruction) = next else { break };
         next = if is_lifetime_marker(instruction) {
             markers.push(instruction);

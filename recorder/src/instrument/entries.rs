@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};
 use super::notes::note_named_function;
-use super::restrain::{is_fixed_variable, is_initialisation};
+use super::strip_ub::{is_fixed_variable, is_initialisation};
 use super::tails::{self, CHAINED};
 
 /// `tail_calls` has, for each function, the `musttail` calls that are to stay so.
@@ -40,7 +40,7 @@ pub fn announce(
             }
         }
         if !plan.silent {
-            function.add_setting(TAKES_CURSOR);
+            function.add_string_attribute(TAKES_CURSOR);
         }
     }
 }
@@ -68,12 +68,12 @@ pub fn outside_recursion<'m>(
         return function;
     }
     let wrapper = wrap(emitter, function, &recursive, keeps_debug_info);
-    function.add_setting(TAKES_CURSOR);
+    function.add_string_attribute(TAKES_CURSOR);
     wrapper
 }
 
 fn is_chained(instruction: Value) -> bool {
-    instruction.is_call() && instruction.setting(CHAINED).is_some()
+    instruction.is_call() && instruction.string_attribute(CHAINED).is_some()
 }
 
 /// Gives the function's name and address to a wrapper, and leaves the body to `callers`.
@@ -87,7 +87,7 @@ fn wrap<'m>(emitter: &Emitter<'m>, body: Value<'m>, callers: &[Value<'m>], keeps
     let result = build.forward(body, &wrapper.parameters());
     build.leave((result.ty().shape() != Shape::Void).then_some(result));
     if body.instructions().into_iter().any(is_chained) {
-        result.add_setting(CHAINED);
+        result.add_string_attribute(CHAINED);
     }
     // The wrapper has no debug information, so a body inlined into it would lose its own.
     if keeps_debug_info {
@@ -99,7 +99,7 @@ fn wrap<'m>(emitter: &Emitter<'m>, body: Value<'m>, callers: &[Value<'m>], keeps
 fn open(emitter: &Emitter, function: Value, number: Value, plan: &FunctionPlan, tail_calls: &[Value]) {
     // The kernel jumps here without pushing a return address, and the runtime needs an aligned stack.
     if function.symbol() == "_start" {
-        function.add_setting("stackrealign");
+        function.add_string_attribute("stackrealign");
     }
     // A `musttail` call may end in unrecorded code, whose return someone has to note.
     if tail_calls.is_empty() && function.instructions().into_iter().any(is_chained) {

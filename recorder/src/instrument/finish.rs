@@ -30,7 +30,7 @@ pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), Llv
 }
 
 fn takes_cursor(function: Value) -> bool {
-    function.is_function() && function.setting(TAKES_CURSOR).is_some()
+    function.is_function() && function.string_attribute(TAKES_CURSOR).is_some()
 }
 
 fn lower_function(emitter: &Emitter, function: Value, lowered: &FxHashMap<Value, Value>) {

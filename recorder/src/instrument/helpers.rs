@@ -60,7 +60,8 @@ pub fn after_optimising() -> String {
         .fold(include_str!("lowered.ll").into(), |text: String, (name, value)| text.replace(name, &value.to_string()))
 }
 
-/// Stands for a library function's address as the target of a call. The top bit keeps it apart from real addresses.
+/// The number that stands for a library function's address as the target of a call. Its top bit keeps it apart from
+/// real addresses.
 pub fn tag(name: &str) -> u64 {
     // FNV-1a: objects from different releases must agree on it.
     name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
@@ -103,7 +104,8 @@ impl<'a> Emitter<'a> {
         self.words(function, FRAME_WORDS)
     }
 
-    /// Makes the helpers the unit's own, so that the unused ones can go. They cannot start out so: linking would skip them.
+    /// Makes the helpers the unit's own, so that the unused ones can go. They cannot start out so: linking would skip
+    /// them.
     pub fn hide_helpers(&self) {
         for helper in
             self.module.functions().into_iter().filter(|it| !it.is_declaration() && it.name().starts_with("rc."))

@@ -1,8 +1,8 @@
 //! Calls in a shared library that the executable or `LD_PRELOAD` can take over.
 //!
 //! In code for a shared library, a call of one of the unit's own exported functions goes through the function's symbol,
-//! unless the optimiser inlines it. Recording changes what is inlined, so the plain code is optimised first to see which
-//! calls remain. Those become calls that leave the unit, and the rest go straight to the body.
+//! unless the optimiser inlines it. Recording changes what is inlined, so the plain code is optimised first to see
+//! which calls remain. Those become calls that leave the unit, and the rest go straight to the body.
 
 use retrocheck_frontend::library_calls::DEFINED_IN_UNIT;
 use retrocheck_frontend::llvm::{Linkage, LlvmError, Module, Value};
@@ -31,7 +31,7 @@ pub fn number_calls(plain_bitcode: &[u8]) -> Result<(NumberedCalls, Vec<u8>), Ll
     let module = Module::parse(plain_bitcode)?;
     let mut numbers = FxHashMap::<Pair, Vec<usize>>::default();
     for (number, call) in calls_of_exports(&module).into_iter().enumerate() {
-        call.set_setting(CALL_NUMBER, &number.to_string());
+        call.set_string_attribute(CALL_NUMBER, &number.to_string());
         numbers.entry(pair(call)).or_default().push(number);
     }
     Ok((NumberedCalls(numbers), module.bitcode()))
@@ -41,7 +41,8 @@ impl NumberedCalls {
     pub fn left_in(self, optimised_bitcode: &[u8]) -> Result<Interposable, LlvmError> {
         let module = Module::parse(optimised_bitcode)?;
         let calls = module.functions().into_iter().flat_map(Value::instructions).filter(|it| it.is_call());
-        let left: FxHashSet<usize> = calls.filter_map(|call| call.setting(CALL_NUMBER)?.parse().ok()).collect();
+        let left: FxHashSet<usize> =
+            calls.filter_map(|call| call.string_attribute(CALL_NUMBER)?.parse().ok()).collect();
         let fates = |numbers: Vec<usize>| numbers.iter().map(|number| left.contains(number)).collect();
         Ok(Interposable(self.0.into_iter().map(|(pair, numbers)| (pair, fates(numbers))).collect()))
     }
@@ -65,7 +66,7 @@ impl Interposable {
             let is_left = |position: usize| fate_of_all.unwrap_or_else(|| fates[position]);
             for call in (0..siblings.len()).filter(|&it| is_left(it)).map(|it| siblings[it]) {
                 let symbol = module.declare_again(call.callee());
-                symbol.add_setting(DEFINED_IN_UNIT);
+                symbol.add_string_attribute(DEFINED_IN_UNIT);
                 call.set_callee(symbol);
                 call.add_attribute("nobuiltin");
             }

@@ -15,13 +15,13 @@ pub mod notes;
 mod paths;
 mod prepare;
 mod privacy;
-mod restrain;
+mod strip_ub;
 mod tails;
 
 use std::path::PathBuf;
 
 use retrocheck_frontend::llvm::{LlvmError, Module};
-use retrocheck_frontend::plan::Request;
+use retrocheck_frontend::plan::RecordingOptions;
 use retrocheck_frontend::{PlanMismatch, lower, plan};
 use retrocheck_program::Unit;
 use retrocheck_program::archive::HeaderCounts;
@@ -31,11 +31,11 @@ use retrocheck_traces::protocol::{UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
-use self::restrain::dead_ends::DeadEnds;
+use self::strip_ub::dead_ends::DeadEnds;
 use self::tails::chains::{self, Chains};
 
 pub struct Settings {
-    pub request: Request,
+    pub recording: RecordingOptions,
     pub store: Option<PathBuf>,
     pub keep_debug_info: bool,
     pub optimises: bool,
@@ -47,7 +47,7 @@ pub enum InstrumentError {
     #[error(transparent)]
     Llvm(#[from] LlvmError),
     #[error(transparent)]
-    Plan(#[from] PlanMismatch),
+    RecordingPlan(#[from] PlanMismatch),
 }
 
 pub struct Instrumented {
@@ -72,36 +72,36 @@ pub fn instrument(
 ) -> Result<Instrumented, InstrumentError> {
     let mut module = Module::parse(marked_bitcode)?;
     prepare::settle_definitions(&mut module);
-    restrain::fast_math::drop_from_calls(&module);
+    strip_ub::fast_math::drop_from_calls(&module);
     cleanups::thread_jumps(&module);
     settings.interposable.call_through_symbols(&module);
     let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };
-    let plan = plan::draft(&module, &source, &settings.request, &chains.joins);
+    let plan = plan::plan_recording(&module, &source, &settings.recording, &chains.joins);
     plan::mark_partly_constant(&module);
     let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
     let uses_long_double = code.libc_usage.uses_long_double;
-    let unit = Unit { level: settings.request.level, source, code }.encode(header_counts);
+    let unit = Unit { level: settings.recording.level, source, code }.encode(header_counts);
     if !settings.keep_debug_info {
         module.strip_debug_info();
     }
 
-    restrain::restrain_globals(&module);
+    strip_ub::strip_globals(&module);
     // SAFETY: the only handles that are held are to instructions.
     unsafe { module.link_text(&helpers::before_optimising()) }?;
     let emitter = Emitter::new(&module);
-    chains.calls.iter().for_each(|call| call.add_setting(tails::CHAINED));
+    chains.calls.iter().for_each(|call| call.add_string_attribute(tails::CHAINED));
     let mut functions: Vec<_> = plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
     let (mut calls_within, mut tail_calls) = (Vec::new(), Vec::new());
     for (function, plan) in &mut functions {
         let instructions = function.instructions();
         let own_calls = paths::calls_within(&instructions, plan);
-        let is_private = settings.request.is_private(*function);
+        let is_private = settings.recording.is_private(*function);
         // Privacy ends when its function returns.
         tail_calls.push(if is_private { Vec::new() } else { tails::forced::chained_calls(&instructions, plan) });
         let dead_ends = DeadEnds::find(&instructions, plan);
         paths::record(&emitter, &instructions, plan);
         dead_ends.guard(&emitter);
-        restrain::restrain_function(&emitter, *function, &instructions);
+        strip_ub::strip_function(&emitter, *function, &instructions);
         if is_private || plan.run_logs.is_some() {
             *function = entries::outside_recursion(&emitter, *function, &own_calls, settings.keep_debug_info);
         }
@@ -122,7 +122,7 @@ pub fn instrument(
         function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
             | if uses_long_double { UNIT_USES_LONG_DOUBLE } else { 0 }
-            | if settings.request.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
+            | if settings.recording.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),
     };
     Ok(Instrumented { bitcode: module.bitcode(), descriptor })
@@ -147,10 +147,10 @@ impl Instrumented {
         if may_tidy {
             module.run_passes(c"function(sroa,early-cse)")?;
         }
-        restrain::reveal(&mut module);
-        restrain::settle_copies(&module);
-        restrain::distrust_upper_bits(&module);
-        restrain::keep_float_choices(&module);
+        strip_ub::reveal(&mut module);
+        strip_ub::settle_copies(&module);
+        strip_ub::distrust_upper_bits(&module);
+        strip_ub::keep_float_choices(&module);
         notes::note_imports(&module);
         notes::note_variables(&module);
         module.verify()?;

@@ -2,12 +2,12 @@
 
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Value};
-use retrocheck_frontend::plan::{FunctionPlan, Step, choices};
+use retrocheck_frontend::plan::{FunctionPlan, PlanStep, choices};
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, tag};
 use super::hooks;
-use super::restrain::may_be_rewritten;
+use super::strip_ub::may_be_rewritten;
 
 /// The calls of defined functions that go straight to the body, without announcing themselves.
 pub fn calls_within<'m>(instructions: &[Value<'m>], plan: &FunctionPlan) -> Vec<Value<'m>> {
@@ -16,7 +16,7 @@ pub fn calls_within<'m>(instructions: &[Value<'m>], plan: &FunctionPlan) -> Vec<
         plan.steps[from..]
             .iter()
             .take_while(|(at, _)| *at == position)
-            .any(|(_, it)| matches!(it, Step::CallOut { .. }))
+            .any(|(_, it)| matches!(it, PlanStep::CallOut { .. }))
     };
     let has_body = |call: Value| call.is_call() && call.callee().is_function() && !call.callee().is_declaration();
     (0..)
@@ -51,18 +51,18 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
         let instruction = instructions[*position as usize];
         let Some(exit) = exits.get_mut(&instruction.block()) else { continue };
         match step {
-            Step::Cut { writes, long } => {
+            PlanStep::Cut { writes, long } => {
                 if *writes {
                     emitter.before(instruction).call(if *long { "rc.long_id" } else { "rc.id" }, &[exit.id]);
                 }
                 exit.id = number(0);
             }
-            Step::Decide(starts) if instruction.is(Opcode::LLVMSelect) => {
+            PlanStep::Decide(starts) if instruction.is(Opcode::LLVMSelect) => {
                 let added =
                     build.before(instruction).select(instruction.operand(0), number(starts[0]), number(starts[1]));
                 exit.id = build.binary(Opcode::LLVMAdd, exit.id, added);
             }
-            Step::Decide(starts) => {
+            PlanStep::Decide(starts) => {
                 exit.increments = choices(instruction).into_iter().zip(starts.iter().copied()).collect()
             }
             _ => log(emitter, instruction, step),
@@ -83,23 +83,23 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
     }
 }
 
-fn log(emitter: &Emitter, instruction: Value, step: &Step) {
+fn log(emitter: &Emitter, instruction: Value, step: &PlanStep) {
     let always = emitter.module.integer(1, 1);
     match step {
-        Step::LogChoice => emitter.log_value(always, choice_taken(emitter, instruction)),
-        Step::LogOperand(operand) => emitter.before(instruction).log_input(always, instruction.operand(*operand)),
-        Step::LogShape | Step::LogOptimiserChoice | Step::LogResult | Step::LogRead => {
+        PlanStep::LogChoice => emitter.log_value(always, choice_taken(emitter, instruction)),
+        PlanStep::LogOperand(operand) => emitter.before(instruction).log_input(always, instruction.operand(*operand)),
+        PlanStep::LogShape | PlanStep::LogOptimiserChoice | PlanStep::LogResult | PlanStep::LogRead => {
             emitter.after(instruction).log_input(always, instruction)
         }
-        Step::LogAddress(slot) => {
+        PlanStep::LogAddress(slot) => {
             let slot = emitter.module.integer(64, (*slot).into());
             emitter.call("rc.address", &[emitter.after(instruction).builder.freeze(instruction), slot]);
         }
-        Step::LogSource => {
+        PlanStep::LogSource => {
             let length = emitter.before(instruction).widen(instruction.operand(2), false);
             emitter.call("rc.input_bytes_if", &[always, instruction.operand(1), length]);
         }
-        Step::CallOut { errno, probes, private_probes } => {
+        PlanStep::CallOut { errno, probes, private_probes } => {
             let callee = instruction.callee();
             let target = if may_be_rewritten(instruction) {
                 // No function has this name, so the program's own is replayed as a callback, with what it really got.
@@ -118,7 +118,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
             let outcome = emitter.after(instruction).come_back(instruction, *errno);
             emitter.log_late_probes(outcome, instruction, probes, private_probes.as_deref());
         }
-        Step::Setjmp => {
+        PlanStep::Setjmp => {
             let frame = emitter.frame(instruction.block().function());
             emitter.before(instruction).call("rc.setjmp", &[frame]);
             hooks::before_setjmp(emitter, instruction, frame);
@@ -126,7 +126,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &Step) {
             let result = emitter.after(instruction).builder.resize(instruction, emitter.module.integer_type(32), true);
             emitter.call("rc.landed", &[frame, result]);
         }
-        Step::Cut { .. } | Step::Lap | Step::Decide(_) => {}
+        PlanStep::Cut { .. } | PlanStep::Iteration | PlanStep::Decide(_) => {}
     }
 }
 

@@ -3,13 +3,13 @@
 use retrocheck_frontend::llvm::{Linkage, Module};
 use retrocheck_program::library;
 
-/// The function that the survey adds so that clang emits unused statics.
-const KEEPER: &str = "__retrocheck_keep";
+/// The function that indexing adds so that clang emits unused statics.
+const USER_OF_STATICS: &str = "__retrocheck_keep";
 
 pub fn settle_definitions(module: &mut Module) {
-    if let Some(keeper) = module.function(KEEPER) {
+    if let Some(user) = module.function(USER_OF_STATICS) {
         // SAFETY: the module is borrowed exclusively, and this is the only handle into it.
-        unsafe { keeper.delete_function() };
+        unsafe { user.delete_function() };
     }
     // Such a body is only an offer to inline, so nothing says whether it or the library's would run.
     for function in module.functions().into_iter().filter(|it| it.linkage() == Linkage::LLVMAvailableExternallyLinkage)

@@ -50,7 +50,8 @@ impl<'a> Emitter<'a> {
         self.call("rc.back", &[site])
     }
 
-    /// At the top of an open function. Its thread is not private if code that was not private asked for this call.
+    /// At the top of a function that could be a thread's routine. If code outside any `--private` function started the
+    /// thread with this routine and argument, the thread is not private.
     pub fn redeem_ticket(&self, called_back: Value<'a>, function: Value<'a>) {
         if let [argument] = function.parameters()[..]
             && argument.ty().shape() == Shape::Pointer

@@ -1,4 +1,4 @@
-//! The crate through its public API, on small C files that clang surveys.
+//! The crate through its public API, on small C files that libclang reads.
 
 mod changes;
 mod edits;

@@ -37,7 +37,8 @@ impl Project {
             let mut words = command.split(' ');
             let file = self.path(words.next().unwrap());
             let mut unit = Unit::default();
-            unit.source = retrocheck_recorder::survey(&file, &words.map(OsString::from).collect::<Vec<_>>()).unwrap();
+            unit.source =
+                retrocheck_recorder::index_source(&file, &words.map(OsString::from).collect::<Vec<_>>()).unwrap();
             build.units.push(unit);
         }
         build

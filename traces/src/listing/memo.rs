@@ -10,12 +10,12 @@ use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;
 use serde::{Deserialize, Serialize};
 
-use super::Found;
+use super::ScannedLog;
 use crate::format::LOG_EXTENSION;
 use crate::id::ProcessId;
 use crate::{ModuleId, Run, RunKind};
 
-/// No write to a file leaves its change time as it was.
+/// Tells whether a file is as it was, since every write to it moves its change time.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     inode: u64,
@@ -35,7 +35,8 @@ impl Stamp {
     }
 }
 
-/// It is believed, so it must come from this same program's own listing of this same store.
+/// The runs that a listing found in one file. Nothing in it is checked again, so it must come from this binary's own
+/// listing of this store.
 #[derive(Serialize, Deserialize)]
 pub struct Memo {
     pub(super) process: ProcessId,
@@ -59,7 +60,7 @@ pub(super) struct RunMemo {
 }
 
 impl Memo {
-    pub(super) fn of(found: &Found) -> Option<Self> {
+    pub(super) fn of(found: &ScannedLog) -> Option<Self> {
         let (stamp, first) = (**found.stamp.as_ref()?, found.runs.first()?);
         let runs = found.runs.iter().map(|run| {
             let Run { kind, seq, started, complete, one_in, stored_bytes, fingerprint, .. } = *run;

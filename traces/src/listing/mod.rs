@@ -15,13 +15,13 @@ pub use self::memo::Memo;
 use self::memo::Stamp;
 pub(crate) use self::names::{Names, Role};
 use self::reader::LogReader;
-use crate::copy::{Home, LogCopy};
+use crate::copy::{LogCopy, LogLocation};
 use crate::format::locks;
 use crate::lineage::Parents;
 use crate::{Missing, Run, StoreError, keepers, parallel};
 
-/// They take memory beside the listing. A store with more files than this is better packed.
-const MOST_MEMOS: usize = 200_000;
+/// Memos take memory beside the listing, so later files get none. A store with more files than this is better packed.
+const MAX_MEMOS: usize = 200_000;
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -35,32 +35,32 @@ pub struct Listing {
     pub foreign: Vec<PathBuf>,
 }
 
-pub(crate) struct Found {
+pub(crate) struct ScannedLog {
     pub copy: Arc<LogCopy>,
     pub runs: Box<[Run]>,
     /// Runs that were pruned, of which it keeps what their children inherit.
     pub pasts: Box<[Run]>,
-    /// If its keeper was killed.
+    /// The runs that may be missing because its keeper was killed.
     pub missing: Option<Box<Missing>>,
-    /// If it is worth a memo.
+    /// The state of its file, if that is worth a [`Memo`].
     stamp: Option<Box<Stamp>>,
 }
 
-pub(crate) struct Survey {
+pub(crate) struct StoreScan {
     /// Process by process, each one's best copy first.
-    pub found: Vec<Found>,
+    pub found: Vec<ScannedLog>,
     pub parents: Arc<OnceLock<Parents>>,
     pub problems: Vec<StoreError>,
     pub names: Names,
-    /// Whether every running keeper stored what it held before the survey began.
+    /// Whether every running keeper stored what it held before the scan began.
     is_up_to_date: bool,
 }
 
-impl Survey {
+impl StoreScan {
     /// `memos` are in the order that [`Self::memos`] gave.
     pub fn of(store: &Path, threads: NonZeroUsize, memos: &[Memo]) -> Result<Self, StoreError> {
         let is_up_to_date = keepers::ask(store, locks::FLUSH);
-        Self::as_it_is(store, threads, memos).map(|survey| Self { is_up_to_date, ..survey })
+        Self::as_it_is(store, threads, memos).map(|scan| Self { is_up_to_date, ..scan })
     }
 
     /// As [`Self::of`], without waiting for keepers.
@@ -68,22 +68,28 @@ impl Survey {
         let (names, reader) = (Names::in_store(store)?, LogReader::new(store, memos));
         let logs = Vec::from_iter(names.logs());
         let mut found = Vec::with_capacity(logs.len());
-        found.extend(parallel::map(&logs, threads, |(process, home)| reader.loose(*process, home)).flatten());
+        found.extend(parallel::map(&logs, threads, |(process, location)| reader.loose(*process, location)).flatten());
         drop(logs);
         found.extend(parallel::map(&names.packs, threads, |pack| reader.packed(pack)).flatten());
 
         found.sort_by_cached_key(|found| found.copy.process);
         let mut outdated = FxHashSet::default();
         for copies in found.chunk_by_mut(is_same_process).filter(|copies| copies.len() > 1) {
-            copies.sort_by_cached_key(|Found { copy, runs, .. }| {
+            copies.sort_by_cached_key(|ScannedLog { copy, runs, .. }| {
                 let recording = copy.recording();
                 let has_lost = recording.as_ref().is_ok_and(|it| it.lost_activity);
                 // A damaged copy must not stand in for a sound one.
                 let is_intact = recording.and_then(|it| it.verify()).map_err(|it| reader.note(it)).is_ok();
-                Reverse((is_intact, copy.progress, has_lost, runs.len(), matches!(copy.home, Home::Packed(..))))
+                Reverse((
+                    is_intact,
+                    copy.progress,
+                    has_lost,
+                    runs.len(),
+                    matches!(copy.location, LogLocation::Packed(..)),
+                ))
             });
             // What was copied while its process wrote may not fit together, which no longer matters.
-            let early = copies[1..].iter().filter(|found| matches!(found.copy.home, Home::Open(..)));
+            let early = copies[1..].iter().filter(|found| matches!(found.copy.location, LogLocation::Open(..)));
             outdated
                 .extend(early.filter(|it| it.copy.progress < copies[0].copy.progress).flat_map(|it| it.copy.files()));
         }
@@ -113,12 +119,12 @@ impl Survey {
         files.eq(memos.iter().map(|memo| (memo.process, Some(&memo.stamp))))
     }
 
-    fn stamped(&self) -> impl Iterator<Item = &Found> {
-        self.found.iter().filter(|found| found.stamp.is_some()).take(MOST_MEMOS)
+    fn stamped(&self) -> impl Iterator<Item = &ScannedLog> {
+        self.found.iter().filter(|found| found.stamp.is_some()).take(MAX_MEMOS)
     }
 
-    /// For each of `found`, which of its runs no better copy has.
-    pub fn firsts(&self) -> impl Iterator<Item = (&Found, Vec<&Run>)> {
+    /// Each copy of a log, with those of its runs that no better copy has.
+    pub fn firsts(&self) -> impl Iterator<Item = (&ScannedLog, Vec<&Run>)> {
         self.found.chunk_by(is_same_process).flat_map(|copies| {
             let (mut seen, is_alone) = (FxHashSet::default(), copies.len() == 1);
             copies.iter().map(move |it| (it, it.runs.iter().filter(|run| is_alone || seen.insert(run.id)).collect()))
@@ -126,25 +132,25 @@ impl Survey {
     }
 }
 
-pub(crate) fn is_same_process(a: &Found, b: &Found) -> bool {
+pub(crate) fn is_same_process(a: &ScannedLog, b: &ScannedLog) -> bool {
     a.copy.process == b.copy.process
 }
 
-/// The same in every copy of a store.
+/// A key that sorts runs by age, in the same way in every copy of a store.
 pub(crate) fn age_order(run: &Run) -> impl Ord + use<> {
     (run.started, run.seq, run.id)
 }
 
-impl From<Survey> for Listing {
-    fn from(mut survey: Survey) -> Self {
-        let mut runs = Vec::with_capacity(survey.found.iter().map(|found| found.runs.len()).sum());
-        for copies in survey.found.chunk_by_mut(is_same_process) {
+impl From<StoreScan> for Listing {
+    fn from(mut scan: StoreScan) -> Self {
+        let mut runs = Vec::with_capacity(scan.found.iter().map(|found| found.runs.len()).sum());
+        for copies in scan.found.chunk_by_mut(is_same_process) {
             let (mut seen, is_alone) = (FxHashSet::default(), copies.len() == 1);
             let all = copies.iter_mut().flat_map(|found| std::mem::take(&mut found.runs));
             runs.extend(all.filter(|run| is_alone || seen.insert(run.id)));
         }
         runs.sort_by_cached_key(age_order);
-        let missing = survey.missing();
-        Self { runs, missing, problems: survey.problems, foreign: survey.names.foreign }
+        let missing = scan.missing();
+        Self { runs, missing, problems: scan.problems, foreign: scan.names.foreign }
     }
 }

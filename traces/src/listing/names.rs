@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::copy::Home;
+use crate::copy::LogLocation;
 use crate::id::{ProcessId, hexadecimal};
 use crate::{Missing, StoreError, files, format};
 
@@ -17,7 +17,7 @@ pub enum Role {
 
 pub struct Names {
     pub runs_folder: Arc<Path>,
-    /// The files in it, in order.
+    /// The files in the folder of runs, in order.
     pub loose: Vec<(ProcessId, Role)>,
     /// Every reading of each count of missing runs.
     pub missing: Vec<Missing>,
@@ -57,14 +57,14 @@ impl Names {
     }
 
     /// The logs that are not in packs.
-    pub fn logs(&self) -> impl Iterator<Item = (ProcessId, Home)> {
+    pub fn logs(&self) -> impl Iterator<Item = (ProcessId, LogLocation)> {
         self.loose.iter().enumerate().filter_map(|(index, &(process, role))| {
             let own = self.loose[index..].iter().take_while(|(other, _)| *other == process);
             let buffers =
                 own.filter_map(|(_, role)| if let Role::Buffer(stream) = role { Some(*stream) } else { None });
             match role {
-                Role::WholeLog => Some((process, Home::Whole(self.runs_folder.clone()))),
-                Role::OpenLog => Some((process, Home::Open(self.runs_folder.clone(), buffers.collect()))),
+                Role::WholeLog => Some((process, LogLocation::Whole(self.runs_folder.clone()))),
+                Role::OpenLog => Some((process, LogLocation::Open(self.runs_folder.clone(), buffers.collect()))),
                 Role::Buffer(_) => None,
             }
         })

@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::Found;
+use super::ScannedLog;
 use super::memo::{Memo, RunMemo, Stamp};
-use crate::copy::{Home, LogCopy};
+use crate::copy::{LogCopy, LogLocation};
 use crate::id::ProcessId;
 use crate::lineage::Parents;
 use crate::recording::{BlockCache, Progress, Recording, SMALL_LOG, Source};
@@ -30,7 +30,7 @@ pub struct LogReader<'a> {
     problems: Mutex<Vec<StoreError>>,
 }
 
-/// One allocation for all that are equal.
+/// Interns values, so that equal ones share one allocation.
 struct Shared<T: ?Sized>(Mutex<FxHashSet<Arc<T>>>);
 
 impl<T: Hash + Eq + ?Sized> Shared<T> {
@@ -62,34 +62,36 @@ impl<'a> LogReader<'a> {
         self.problems.lock().unwrap_or_else(PoisonError::into_inner).push(problem);
     }
 
-    pub fn loose(&self, process: ProcessId, home: &Home) -> Option<Found> {
-        let found = self.try_loose(process, home).or_else(|error| match home {
+    pub fn loose(&self, process: ProcessId, location: &LogLocation) -> Option<ScannedLog> {
+        let found = self.try_loose(process, location).or_else(|error| match location {
             // Its process has ended since the folder was listed, or has gone on after its last exit handler.
-            Home::Open(folder, _) if error.is_absence() => self.try_loose(process, &Home::Whole(folder.clone())),
-            Home::Whole(folder) if error.is_absence() => {
-                self.try_loose(process, &Home::Open(folder.clone(), [].into()))
+            LogLocation::Open(folder, _) if error.is_absence() => {
+                self.try_loose(process, &LogLocation::Whole(folder.clone()))
+            }
+            LogLocation::Whole(folder) if error.is_absence() => {
+                self.try_loose(process, &LogLocation::Open(folder.clone(), [].into()))
             }
             _ => Err(error),
         });
         found.map_err(|error| (!error.is_absence()).then(|| self.note(error))).ok()?
     }
 
-    fn try_loose(&self, process: ProcessId, home: &Home) -> Result<Option<Found>, StoreError> {
-        if let (Home::Whole(_), Some(memo)) = (home, self.current_memo(process)) {
-            return Ok(Some(self.recalled(memo, home.clone())));
+    fn try_loose(&self, process: ProcessId, location: &LogLocation) -> Result<Option<ScannedLog>, StoreError> {
+        if let (LogLocation::Whole(_), Some(memo)) = (location, self.current_memo(process)) {
+            return Ok(Some(self.recalled(memo, location.clone())));
         }
-        let path = home.path(process);
-        if let Home::Open(..) = home {
-            let read = Recording::read_open(process, path, &home.buffers(process), |problem| self.note(problem))?;
-            return Ok(read.map(|(recording, missing)| Found {
+        let path = location.path(process);
+        if let LogLocation::Open(..) = location {
+            let read = Recording::read_open(process, path, &location.buffers(process), |problem| self.note(problem))?;
+            return Ok(read.map(|(recording, missing)| ScannedLog {
                 missing: missing.map(Box::new),
-                ..self.found(process, home.clone(), recording.progress, recording)
+                ..self.found(process, location.clone(), recording.progress, recording)
             }));
         }
         let (file, metadata) = files::open(&path)?;
         let source = Source { process, path, start: 0, length: metadata.len() };
         let recording = Recording::read_whole(&source, &mut BufReader::new(file))?;
-        let mut found = self.found(process, home.clone(), recording.progress, recording);
+        let mut found = self.found(process, location.clone(), recording.progress, recording);
         let is_all_known = found.runs.iter().all(|run| run.fingerprint.is_some()) && !found.copy.has_pasts;
         found.stamp = (is_all_known && !found.runs.is_empty()).then(|| Stamp::of(&metadata).into());
         Ok(Some(found))
@@ -100,7 +102,7 @@ impl<'a> LogReader<'a> {
         (Stamp::of_log(self.runs_folder.as_ref()?, process)? == memo.stamp).then_some(memo)
     }
 
-    fn recalled(&self, memo: &Memo, home: Home) -> Found {
+    fn recalled(&self, memo: &Memo, location: LogLocation) -> ScannedLog {
         let (process, origin, length) = (memo.process, memo.origin, memo.stamp.size);
         let calls = span(memo.runs.iter().filter(|run| run.kind == RunKind::Call).map(|run| run.seq));
         let progress = Progress { logged: length, buffered: 0 };
@@ -108,10 +110,10 @@ impl<'a> LogReader<'a> {
             process,
             origin,
             calls,
-            home,
+            location,
             length,
             progress,
-            heirs: [].into(),
+            continuations: [].into(),
             has_pasts: false,
             held: None,
         });
@@ -134,16 +136,16 @@ impl<'a> LogReader<'a> {
                 parents: self.parents.clone(),
             }
         });
-        Found { runs: runs.collect(), pasts: [].into(), missing: None, copy, stamp: Some(memo.stamp.into()) }
+        ScannedLog { runs: runs.collect(), pasts: [].into(), missing: None, copy, stamp: Some(memo.stamp.into()) }
     }
 
-    pub fn packed(&self, path: &Arc<Path>) -> Vec<Found> {
+    pub fn packed(&self, path: &Arc<Path>) -> Vec<ScannedLog> {
         let mut found = Vec::new();
         let scanned = pack::scan(path, |entry, start, reader| {
             let source = Source { process: entry.process, path: path.clone(), start, length: entry.length };
             match Recording::read_whole(&source, reader) {
                 Ok(log) => {
-                    found.push(self.found(entry.process, Home::Packed(path.clone(), start), entry.progress, log))
+                    found.push(self.found(entry.process, LogLocation::Packed(path.clone(), start), entry.progress, log))
                 }
                 Err(problem) => self.note(problem),
             }
@@ -152,18 +154,19 @@ impl<'a> LogReader<'a> {
         found
     }
 
-    fn found(&self, process: ProcessId, home: Home, progress: Progress, recording: Recording) -> Found {
+    fn found(&self, process: ProcessId, location: LogLocation, progress: Progress, recording: Recording) -> ScannedLog {
         let length = recording.progress.logged;
-        let is_open = matches!(home, Home::Open(..));
+        let is_open = matches!(location, LogLocation::Open(..));
         let is_held = is_open || (length > SMALL_LOG && !recording.calls.is_empty());
-        let (heirs, has_pasts) = (recording.heirs().collect(), recording.pasts().next().is_some());
+        let (continuations, has_pasts) = (recording.continuations().collect(), recording.pasts().next().is_some());
         let (origin, calls) = (recording.origin, span(recording.calls.keys().copied()));
         let (held, own) = if is_held { (Some(Box::new(recording)), None) } else { (None, Some(recording)) };
-        let copy = Arc::new(LogCopy { process, origin, calls, home, length, progress, heirs, has_pasts, held });
+        let copy =
+            Arc::new(LogCopy { process, origin, calls, location, length, progress, continuations, has_pasts, held });
         let recording = own.as_ref().or(copy.held.as_deref()).expect("it is one or the other");
 
         let (mut runs, pasts) = self.runs(&copy, recording);
-        if !is_open && length <= SMALL_LOG && copy.heirs.is_empty() {
+        if !is_open && length <= SMALL_LOG && copy.continuations.is_empty() {
             let cache = Arc::<BlockCache>::default();
             for run in &mut runs {
                 // Damage is reported by whoever asks for the trace.
@@ -171,7 +174,7 @@ impl<'a> LogReader<'a> {
                 run.fingerprint = fingerprint.ok().and_then(NonZeroU128::new);
             }
         }
-        Found { copy, runs: runs.into(), pasts: pasts.into(), missing: None, stamp: None }
+        ScannedLog { copy, runs: runs.into(), pasts: pasts.into(), missing: None, stamp: None }
     }
 
     /// Its runs, and those that were pruned and are only a past.
@@ -192,7 +195,7 @@ impl<'a> LogReader<'a> {
             parents: self.parents.clone(),
         };
         // Each call counts for its bytes, and for one more so that none counts for nothing.
-        let total: u64 = recording.calls.values().map(|call| call.course.length() + 1).sum();
+        let total: u64 = recording.calls.values().map(|call| call.data.length() + 1).sum();
         let (mut counted, bytes) = (0, u128::from(whole.stored_bytes));
         let mut next_share = |length: u64| {
             let [before, after] =
@@ -209,8 +212,8 @@ impl<'a> LogReader<'a> {
                 label: call.label.as_ref().unwrap_or(&recording.label).clone(),
                 seq,
                 started: call.started,
-                complete: call.course.ending == Ending::Ended,
-                stored_bytes: next_share(call.course.length()),
+                complete: call.data.ending == Ending::Ended,
+                stored_bytes: next_share(call.data.length()),
                 ..whole.clone()
             });
         }
@@ -219,7 +222,7 @@ impl<'a> LogReader<'a> {
     }
 }
 
-/// `seqs` rise.
+/// The range from the first to the last of `seqs`, which are in rising order.
 fn span(mut seqs: impl DoubleEndedIterator<Item = u64>) -> Range<u64> {
     seqs.next().map_or(0..0, |first| first..seqs.next_back().unwrap_or(first).saturating_add(1))
 }

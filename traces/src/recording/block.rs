@@ -1,4 +1,4 @@
-//! Blocks, which are read only when they are needed, and the pieces of them that make up a stream.
+//! Blocks, which are read only when they are needed, and the slices of them that make up a stream.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -13,7 +13,8 @@ use xxhash_rust::xxh64::xxh64;
 use crate::format::log::RecordHeader;
 use crate::{StoreError, files};
 
-/// Enough for calls that many threads or processes made in turn, in at most 64 MB.
+/// How many unpacked blocks are kept. It is enough for calls that many threads or processes made in turn, and takes at
+/// most 64 MB.
 const CACHED_BLOCKS: usize = 256;
 
 enum Source {
@@ -115,14 +116,14 @@ impl fmt::Debug for BlockCache {
     }
 }
 
-/// Some of a block's bytes, at least one.
+/// A range of a block's bytes, which is never empty.
 #[derive(Clone)]
-pub(crate) struct Piece {
+pub(crate) struct BlockSlice {
     pub block: Arc<Block>,
     pub range: Range<usize>,
 }
 
-impl Piece {
+impl BlockSlice {
     pub fn whole(block: Block) -> Option<Self> {
         (block.length > 0).then(|| Self { range: 0..block.length, block: Arc::new(block) })
     }
@@ -143,7 +144,7 @@ impl Piece {
     }
 }
 
-impl fmt::Debug for Piece {
+impl fmt::Debug for BlockSlice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} bytes", self.length())
     }

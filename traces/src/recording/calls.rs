@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::log::text;
-use super::{Course, Inheritance, Piece, Progress, take_words};
+use super::{BlockSlice, Inheritance, Progress, StreamData, take_words};
 use crate::format::chunk;
 use crate::{Ending, StoreError};
 
 /// A log's calls may unpack to this, and to so many times what the log takes. Real ones stay under a hundred times.
 const FREE_BYTES: u64 = 64 << 20;
-const GREATEST_RATIO: u64 = 1000;
+const MAX_RATIO: u64 = 1000;
 
 #[derive(Clone)]
 pub struct Call {
@@ -21,37 +21,37 @@ pub struct Call {
     /// `None` if the call has its process's label.
     pub label: Option<Arc<str>>,
     pub is_only_a_past: bool,
-    pub course: Course,
+    pub data: StreamData,
 }
 
 pub struct Splitter {
     pub calls: BTreeMap<u64, Call>,
     current: Option<u64>,
-    /// For the stream's first call.
+    /// What the stream inherits, until its first call takes that.
     inheritance: Option<Box<Inheritance>>,
-    /// Calls often repeat it.
+    /// The latest call's label, which later calls with the same one share.
     last_label: Arc<str>,
-    /// How many more bytes of memory they may take.
+    /// How many more bytes of memory the calls may take before the log counts as damaged.
     room: u64,
 }
 
 impl Splitter {
     pub fn new(stored: Progress) -> Self {
-        let room = FREE_BYTES + (stored.logged + stored.buffered) * GREATEST_RATIO;
+        let room = FREE_BYTES + (stored.logged + stored.buffered) * MAX_RATIO;
         Self { calls: BTreeMap::new(), current: None, inheritance: None, last_label: Default::default(), room }
     }
 
     /// A call that is under way at the end ends as the stream does.
-    pub fn split(&mut self, path: &Path, stream: Course) -> Result<(), StoreError> {
+    pub fn split(&mut self, path: &Path, stream: StreamData) -> Result<(), StoreError> {
         (self.current, self.inheritance) = (None, stream.inheritance);
-        for piece in &stream.pieces {
-            self.follow(piece, &piece.block.read()?).ok_or_else(|| match self.room {
+        for slice in &stream.slices {
+            self.follow(slice, &slice.block.read()?).ok_or_else(|| match self.room {
                 0 => StoreError::damaged(path, "its calls unpack to more than a thousand times its size"),
                 _ => StoreError::damaged(path, "its calls cannot be told apart"),
             })?;
         }
         if let Some(call) = self.current_call() {
-            (call.course.ending, call.course.disturbed) = (stream.ending, stream.disturbed);
+            (call.data.ending, call.data.disturbed) = (stream.ending, stream.disturbed);
         }
         Ok(())
     }
@@ -65,7 +65,7 @@ impl Splitter {
         (self.room > 0).then_some(())
     }
 
-    fn follow(&mut self, piece: &Piece, bytes: &[u8]) -> Option<()> {
+    fn follow(&mut self, slice: &BlockSlice, bytes: &[u8]) -> Option<()> {
         let mut offset = 0;
         while offset < bytes.len() {
             let header = u32::from_le_bytes(*bytes[offset..].first_chunk()?);
@@ -74,7 +74,7 @@ impl Splitter {
             if kind == chunk::DATA {
                 // It is unclosed, or a running process closed it after its commit had been read.
                 offset = offset.min(bytes.len());
-                self.add_data(piece, start..offset)?;
+                self.add_data(slice, start..offset)?;
             } else {
                 self.apply(kind, bytes.get(start..offset)?)?;
             }
@@ -82,11 +82,11 @@ impl Splitter {
         Some(())
     }
 
-    fn add_data(&mut self, piece: &Piece, range: Range<usize>) -> Option<()> {
-        self.spend(size_of::<Piece>())?;
+    fn add_data(&mut self, slice: &BlockSlice, range: Range<usize>) -> Option<()> {
+        self.spend(size_of::<BlockSlice>())?;
         let call = self.current_call()?;
         if !range.is_empty() {
-            call.course.pieces.push(Piece { block: piece.block.clone(), range });
+            call.data.slices.push(BlockSlice { block: slice.block.clone(), range });
         }
         Some(())
     }
@@ -96,12 +96,12 @@ impl Splitter {
             chunk::BEGIN if self.current.is_none() => {
                 self.spend(size_of::<Call>())?;
                 let [seq, microseconds] = take_words(&mut body)?;
-                let (inheritance, pieces) = (self.inheritance.take(), Vec::with_capacity(1));
+                let (inheritance, slices) = (self.inheritance.take(), Vec::with_capacity(1));
                 let call = Call {
                     started: UNIX_EPOCH + Duration::from_nanos(microseconds.checked_mul(1000)?),
                     label: None,
                     is_only_a_past: false,
-                    course: Course { inheritance, pieces, ..Course::default() },
+                    data: StreamData { inheritance, slices, ..StreamData::default() },
                 };
                 self.calls.insert(seq, call).is_none().then_some(())?;
                 self.current = Some(seq);
@@ -116,9 +116,9 @@ impl Splitter {
             }
             chunk::ONLY_A_PAST => self.current_call()?.is_only_a_past = true,
             chunk::END => {
-                let course = &mut self.current_call()?.course;
-                course.disturbed = *body.first()?;
-                course.ending = body.get(1).map_or(Some(Ending::Ended), |&word| Ending::of_word(word.into()))?;
+                let data = &mut self.current_call()?.data;
+                data.disturbed = *body.first()?;
+                data.ending = body.get(1).map_or(Some(Ending::Ended), |&word| Ending::of_word(word.into()))?;
                 self.current = None;
             }
             _ => return None,

@@ -8,11 +8,11 @@ use std::time::{Duration, UNIX_EPOCH};
 use xxhash_rust::xxh64::xxh64;
 
 use super::block::check;
-use super::{Block, Course, Inheritance, Piece, Progress, RecordedStream, Recording, Source, Strand};
+use super::{Block, BlockSlice, Inheritance, Progress, RecordedStream, Recording, Source, StreamData, StreamKey};
 use super::{read_words, take_words, version1};
 use crate::error::check_format;
 use crate::format::log::{self, HeaderWords, RecordHeader};
-use crate::format::{self, LONGEST_TEXT, MOST_MODULES, chunk};
+use crate::format::{self, MAX_MODULES, MAX_TEXT_BYTES, chunk};
 use crate::id::ProcessId;
 use crate::{Ending, ModuleId, StoreError};
 
@@ -76,7 +76,7 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
         let mut words = HeaderWords::default();
         reader.read_exact(words.as_flattened_mut()).map_err(&unreadable)?;
         let header = RecordHeader::from_words(words, offset, xxh64)
-            .filter(|header| header.stored_length <= header.length && header.length as usize <= log::LONGEST_BODY)
+            .filter(|header| header.stored_length <= header.length && header.length as usize <= log::MAX_BODY_BYTES)
             .filter(|header| header.kind == log::BLOCK || header.stored_length == header.length)
             .filter(|header| (header.kind == log::START) == (offset == log::FIRST_RECORD))
             .filter(|header| (header.kind == log::RESUME) == end.is_some())
@@ -96,7 +96,7 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
         let fits = if header.kind == log::BLOCK {
             let kept = is_read.then(|| body[..].into());
             let block = Block::in_log(path.clone(), source.start + body_offset, header, kept);
-            open_stream(&mut recording, &header).map(|stream| stream.course.pieces.extend(Piece::whole(block)))
+            open_stream(&mut recording, &header).map(|stream| stream.data.slices.extend(BlockSlice::whole(block)))
         } else {
             check(path, &header, &body)?;
             end = (header.kind == log::END).then(|| body.clone());
@@ -121,7 +121,7 @@ fn apply_end(recording: &mut Recording, mut body: &[u8]) -> Option<()> {
         let [word] = take_words(&mut body)?;
         let position = recording.position_of(word as u32)?;
         let stream = Some(&mut recording.streams[position]).filter(|stream| !stream.is_closed)?;
-        (stream.course.ending, stream.course.disturbed) = (Ending::of_word(word >> 32 & 0xff)?, (word >> 40) as u8);
+        (stream.data.ending, stream.data.disturbed) = (Ending::of_word(word >> 32 & 0xff)?, (word >> 40) as u8);
     }
     recording.streams.iter_mut().for_each(|stream| stream.is_closed = true);
     Some(())
@@ -148,7 +148,7 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
         log::PROGRAM => recording.program = text(body)?.into_owned(),
         log::MODULES => {
             while !body.is_empty() {
-                (recording.modules.len() < MOST_MODULES).then_some(())?;
+                (recording.modules.len() < MAX_MODULES).then_some(())?;
                 recording.modules.push(ModuleId(take_words(&mut body)?));
             }
         }
@@ -157,24 +157,22 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
             let [kind] = take_words(&mut body).filter(|&[kind]| kind <= format::STREAM_CALLS)?;
             // Threads that start at once may be logged out of turn.
             let position = recording.streams.binary_search_by_key(&header.stream, |stream| stream.number).err()?;
-            let mut course = Course::default();
+            let mut data = StreamData::default();
             // These words share a record with the kind so that no kill can leave a child without its past.
             if let Some([high, low, stream, seq, length]) = take_words(&mut body) {
                 let is_call = kind == format::STREAM_CALLS;
-                let strand = if is_call { Strand::Call(seq) } else { Strand::Stream(stream.try_into().ok()?) };
-                course.inheritance = Some(Box::new(Inheritance { process: ProcessId([high, low]), strand, length }));
+                let key = if is_call { StreamKey::Call(seq) } else { StreamKey::Stream(stream.try_into().ok()?) };
+                data.inheritance = Some(Box::new(Inheritance { process: ProcessId([high, low]), key, length }));
             }
             if kind == format::STREAM_CALLS {
                 // Only the stream's end can say better of a call that is left under way.
-                course.disturbed = chunk::BY_THREAD | chunk::BY_HANDLER;
+                data.disturbed = chunk::BY_THREAD | chunk::BY_HANDLER;
             }
-            recording
-                .streams
-                .insert(position, RecordedStream { number: header.stream, kind, is_closed: false, course });
+            recording.streams.insert(position, RecordedStream { number: header.stream, kind, is_closed: false, data });
         }
         log::CLOSE => {
             let ([ending], stream) = (take_words(&mut body)?, open_stream(recording, header)?);
-            (stream.is_closed, stream.course.ending) = (true, Ending::of_word(ending)?);
+            (stream.is_closed, stream.data.ending) = (true, Ending::of_word(ending)?);
         }
         log::EXIT => (recording.exited, recording.is_end_known) = (true, true),
         log::LOST => recording.lost_activity = true,
@@ -186,5 +184,5 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
 
 /// A byte that is not UTF-8 becomes three, and a rewritten log keeps those.
 pub fn text(bytes: &[u8]) -> Option<std::borrow::Cow<'_, str>> {
-    Some(String::from_utf8_lossy(bytes)).filter(|text| text.len() <= 3 * LONGEST_TEXT)
+    Some(String::from_utf8_lossy(bytes)).filter(|text| text.len() <= 3 * MAX_TEXT_BYTES)
 }

@@ -2,9 +2,9 @@
 
 mod block;
 mod calls;
-mod course;
 mod log;
 mod rewrite;
+mod stream_data;
 mod version1;
 
 use std::collections::BTreeMap;
@@ -14,11 +14,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use block::{Block, BlockCache, Piece};
+pub(crate) use block::{Block, BlockCache, BlockSlice};
 use calls::{Call, Splitter};
-pub(crate) use course::{Course, Inheritance, Strand};
 pub(crate) use log::SMALL_LOG;
-pub(crate) use rewrite::Fate;
+pub(crate) use rewrite::Retention;
+pub(crate) use stream_data::{Inheritance, StreamData, StreamKey};
 use version1::Buffer;
 
 use crate::id::ProcessId;
@@ -45,7 +45,7 @@ pub(crate) struct RecordedStream {
     /// One of `format::STREAM_*`.
     pub kind: u64,
     pub is_closed: bool,
-    pub course: Course,
+    pub data: StreamData,
 }
 
 #[derive(Clone)]
@@ -74,7 +74,8 @@ impl Recording {
     /// A log that needs no buffers. `reader` stands at its start.
     pub fn read_whole(source: &Source, reader: &mut BufReader<File>) -> Result<Self, StoreError> {
         let (recording, framing) = log::read(source, reader)?;
-        // In version 1, the log of a process that died has no exit, and is whole only in a pack, which gives its length.
+        // In version 1, the log of a process that died has no exit, and is whole only in a pack, which gives its
+        // length.
         let has_end = if framing.version == 1 { recording.exited || source.start > 0 } else { framing.has_end };
         let is_whole = recording.progress.logged == source.length
             && framing.has_all_streams
@@ -86,8 +87,8 @@ impl Recording {
         recording.split_calls(&source.path)
     }
 
-    /// `None` if it is still empty. Damage that costs only the end of the run is given to `note`. If its keeper was
-    /// killed, it comes with word of that.
+    /// Reads a log that has no end, with its buffers. `None` if it is still empty. Damage that costs only the end of
+    /// the run is given to `note`. If its keeper was killed, the [`Missing`] says that runs may be lost.
     pub fn read_open(
         process: ProcessId,
         path: Arc<Path>,
@@ -114,7 +115,7 @@ impl Recording {
                 Some(Ok(buffer)) => recording.progress.buffered += buffer.join(stream),
                 Some(Err(problem)) if !problem.is_absence() => note(problem),
                 // Its keeper has stored all that it had committed a moment ago.
-                None if framing.version > 1 && has_keeper == Some(true) => stream.course.ending = Ending::Died,
+                None if framing.version > 1 && has_keeper == Some(true) => stream.data.ending = Ending::Died,
                 _ => {}
             }
         }
@@ -127,24 +128,24 @@ impl Recording {
     fn split_calls(mut self, path: &Path) -> Result<Self, StoreError> {
         let mut splitter = Splitter::new(self.progress);
         for stream in self.streams.extract_if(.., |stream| stream.kind == format::STREAM_CALLS) {
-            splitter.split(path, stream.course)?;
+            splitter.split(path, stream.data)?;
         }
         Ok(Self { calls: splitter.calls, ..self })
     }
 
     pub fn have_all_ended(&self) -> bool {
-        self.streams.iter().all(|stream| stream.course.ending == Ending::Ended)
+        self.streams.iter().all(|stream| stream.data.ending == Ending::Ended)
     }
 
-    fn courses(&self) -> impl Iterator<Item = (Strand, &Course)> {
-        let streams = self.streams.iter().map(|stream| (Strand::Stream(stream.number), &stream.course));
-        streams.chain(self.calls.iter().map(|(&seq, call)| (Strand::Call(seq), &call.course)))
+    fn all_data(&self) -> impl Iterator<Item = (StreamKey, &StreamData)> {
+        let streams = self.streams.iter().map(|stream| (StreamKey::Stream(stream.number), &stream.data));
+        streams.chain(self.calls.iter().map(|(&seq, call)| (StreamKey::Call(seq), &call.data)))
     }
 
-    pub fn course(&self, strand: Strand) -> Option<Course> {
-        match strand {
-            Strand::Stream(number) => self.position_of(number).map(|index| self.streams[index].course.clone()),
-            Strand::Call(seq) => self.calls.get(&seq).map(|call| call.course.clone()),
+    pub fn data(&self, key: StreamKey) -> Option<StreamData> {
+        match key {
+            StreamKey::Stream(number) => self.position_of(number).map(|index| self.streams[index].data.clone()),
+            StreamKey::Call(seq) => self.calls.get(&seq).map(|call| call.data.clone()),
         }
     }
 
@@ -152,25 +153,25 @@ impl Recording {
         self.streams.binary_search_by_key(&stream, |stream| stream.number).ok()
     }
 
-    /// The strands that continue a parent's.
-    pub fn heirs(&self) -> impl Iterator<Item = (Strand, Inheritance)> {
-        self.courses().filter_map(|(strand, course)| Some((strand, **course.inheritance.as_ref()?)))
+    /// The streams and calls that continue a parent's.
+    pub fn continuations(&self) -> impl Iterator<Item = (StreamKey, Inheritance)> {
+        self.all_data().filter_map(|(key, data)| Some((key, **data.inheritance.as_ref()?)))
     }
 
-    /// The strands of pruned runs, with their lengths.
-    pub fn pasts(&self) -> impl Iterator<Item = (Strand, u64)> {
-        let pasts = self.courses().filter(|(strand, _)| self.is_past(*strand));
-        pasts.map(|(strand, course)| (strand, course.length()))
+    /// The streams and calls of pruned runs, with their lengths.
+    pub fn pasts(&self) -> impl Iterator<Item = (StreamKey, u64)> {
+        let pasts = self.all_data().filter(|(key, _)| self.is_past(*key));
+        pasts.map(|(key, data)| (key, data.length()))
     }
 
-    fn is_past(&self, strand: Strand) -> bool {
-        if let Strand::Call(seq) = strand { self.calls[&seq].is_only_a_past } else { self.is_only_a_past }
+    fn is_past(&self, key: StreamKey) -> bool {
+        if let StreamKey::Call(seq) = key { self.calls[&seq].is_only_a_past } else { self.is_only_a_past }
     }
 
     /// Checks the blocks against their checksums. Those of calls were checked when they were split.
     pub fn verify(&self) -> Result<(), StoreError> {
-        let mut pieces = self.streams.iter().flat_map(|stream| &stream.course.pieces);
-        pieces.try_for_each(|piece| piece.block.stored().map(drop))
+        let mut slices = self.streams.iter().flat_map(|stream| &stream.data.slices);
+        slices.try_for_each(|slice| slice.block.stored().map(drop))
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use xxhash_rust::xxh64::xxh64;
 
-use super::{BlockCache, Call, Course, Inheritance, Piece, Recording, Strand};
+use super::{BlockCache, BlockSlice, Call, Inheritance, Recording, StreamData, StreamKey};
 use crate::format::log::{self, RecordHeader};
 use crate::format::{self, chunk};
 use crate::id::ProcessId;
@@ -13,44 +13,47 @@ use crate::{Ending, StoreError};
 const COMPRESSION_LEVEL: i32 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum Retention {
     Kept,
-    /// It stays a run, but its past is erased. Its own bytes go too: they may repeat that past, and mean nothing without.
+    /// It stays a run, but its past is erased. Its own bytes go too: they may repeat that past, and mean nothing
+    /// without.
     Orphaned,
     /// Only so many bytes stay, which children inherit. So does its label, by which they can be erased later.
     Past(u64),
     Gone,
 }
 
-impl Fate {
+impl Retention {
     fn is_listed(self) -> bool {
         matches!(self, Self::Kept | Self::Orphaned)
     }
 
-    fn remains_of(self, course: &Course) -> Option<Course> {
-        let mut course = (self != Self::Gone).then(|| course.clone())?;
+    fn remains_of(self, data: &StreamData) -> Option<StreamData> {
+        let mut data = (self != Self::Gone).then(|| data.clone())?;
         match self {
-            Self::Past(length) => course.shorten_to(length),
-            Self::Orphaned => course = Course::default(),
+            Self::Past(length) => data.shorten_to(length),
+            Self::Orphaned => data = StreamData::default(),
             Self::Kept | Self::Gone => {}
         }
-        Some(course)
+        Some(data)
     }
 }
 
 type Written = Result<(), StoreError>;
 
 impl Recording {
-    /// `fate` must keep all of the process's streams, or none.
+    /// `retention` must keep all of the process's streams, or none.
     pub fn rewrite(
         &self,
         id: ProcessId,
-        fate: impl Fn(Strand) -> Fate,
+        retention: impl Fn(StreamKey) -> Retention,
         out: &mut dyn FnMut(&[u8]) -> Written,
     ) -> Written {
-        let is_a_run = self.streams.iter().any(|stream| fate(Strand::Stream(stream.number)).is_listed());
-        let has_streams = self.streams.iter().any(|stream| fate(Strand::Stream(stream.number)) != Fate::Gone);
-        let lends_label = |(&seq, call): (&u64, &Call)| call.label.is_none() && fate(Strand::Call(seq)) != Fate::Gone;
+        let is_a_run = self.streams.iter().any(|stream| retention(StreamKey::Stream(stream.number)).is_listed());
+        let has_streams =
+            self.streams.iter().any(|stream| retention(StreamKey::Stream(stream.number)) != Retention::Gone);
+        let lends_label =
+            |(&seq, call): (&u64, &Call)| call.label.is_none() && retention(StreamKey::Call(seq)) != Retention::Gone;
         out(log::header(0, xxh64).map(u64::to_le_bytes).as_flattened())?;
 
         let mut writer =
@@ -65,14 +68,14 @@ impl Recording {
             writer.plain(log::LABEL, self.label.as_bytes())?;
         }
         for stream in &self.streams {
-            if let Some(course) = fate(Strand::Stream(stream.number)).remains_of(&stream.course) {
+            if let Some(data) = retention(StreamKey::Stream(stream.number)).remains_of(&stream.data) {
                 writer.stream = stream.number;
-                writer.open(stream.kind, course.inheritance.as_deref())?;
-                course.pieces.iter().try_for_each(|piece| writer.piece(piece))?;
-                writer.close(course.ending)?;
+                writer.open(stream.kind, data.inheritance.as_deref())?;
+                data.slices.iter().try_for_each(|slice| writer.slice(slice))?;
+                writer.close(data.ending)?;
             }
         }
-        writer.calls(self.calls.iter().map(|(&seq, call)| (seq, call, fate(Strand::Call(seq)))))?;
+        writer.calls(self.calls.iter().map(|(&seq, call)| (seq, call, retention(StreamKey::Call(seq)))))?;
         if self.lost_activity {
             writer.words(log::LOST, &[])?;
         }
@@ -91,40 +94,40 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn calls<'a>(&mut self, calls: impl Iterator<Item = (u64, &'a Call, Fate)>) -> Written {
+    fn calls<'a>(&mut self, calls: impl Iterator<Item = (u64, &'a Call, Retention)>) -> Written {
         let mut is_open = false;
-        for (seq, call, fate) in calls {
-            let Some(course) = fate.remains_of(&call.course) else { continue };
+        for (seq, call, retention) in calls {
+            let Some(data) = retention.remains_of(&call.data) else { continue };
             // Only a stream's first call can inherit.
-            if !is_open || course.inheritance.is_some() {
+            if !is_open || data.inheritance.is_some() {
                 if std::mem::replace(&mut is_open, true) {
                     self.close(Ending::Ended)?;
                 }
                 self.stream = self.stream.wrapping_add(1);
-                self.open(format::STREAM_CALLS, course.inheritance.as_deref())?;
+                self.open(format::STREAM_CALLS, data.inheritance.as_deref())?;
             }
             let microseconds = since_1970(call.started).as_micros() as u64;
             self.chunk(chunk::BEGIN, [seq, microseconds].map(u64::to_le_bytes).as_flattened())?;
             call.label.iter().try_for_each(|label| self.chunk(chunk::LABEL, label.as_bytes()))?;
-            if !fate.is_listed() {
+            if !retention.is_listed() {
                 self.chunk(chunk::ONLY_A_PAST, &[])?;
             }
-            for piece in &course.pieces {
-                self.chunk(chunk::DATA, &piece.read(&self.cache)?)?;
+            for slice in &data.slices {
+                self.chunk(chunk::DATA, &slice.read(&self.cache)?)?;
             }
-            let end = [course.disturbed, course.ending.word() as u8];
-            self.chunk(chunk::END, if course.ending == Ending::Ended { &end[..1] } else { &end })?;
+            let end = [data.disturbed, data.ending.word() as u8];
+            self.chunk(chunk::END, if data.ending == Ending::Ended { &end[..1] } else { &end })?;
         }
         if is_open { self.close(Ending::Ended) } else { Ok(()) }
     }
 
     fn open(&mut self, kind: u64, inheritance: Option<&Inheritance>) -> Written {
-        let Some(&Inheritance { process: ProcessId([high, low]), strand, length }) = inheritance else {
+        let Some(&Inheritance { process: ProcessId([high, low]), key, length }) = inheritance else {
             return self.words(log::OPEN, &[kind]);
         };
-        match strand {
-            Strand::Stream(stream) => self.words(log::OPEN, &[kind, high, low, stream.into(), 0, length]),
-            Strand::Call(seq) => self.words(log::OPEN, &[kind, high, low, 0, seq, length]),
+        match key {
+            StreamKey::Stream(stream) => self.words(log::OPEN, &[kind, high, low, stream.into(), 0, length]),
+            StreamKey::Call(seq) => self.words(log::OPEN, &[kind, high, low, 0, seq, length]),
         }
     }
 
@@ -134,7 +137,7 @@ impl Writer<'_> {
     }
 
     fn chunk(&mut self, kind: u8, body: &[u8]) -> Written {
-        if self.chunks.len() + chunk::HEADER_SIZE + body.len() > log::LONGEST_BODY {
+        if self.chunks.len() + chunk::HEADER_SIZE + body.len() > log::MAX_BODY_BYTES {
             self.flush_chunks()?;
         }
         self.chunks.extend(chunk::header(kind, body.len()));
@@ -147,15 +150,15 @@ impl Writer<'_> {
         if chunks.is_empty() { Ok(()) } else { self.block(&chunks) }
     }
 
-    fn piece(&mut self, piece: &Piece) -> Written {
-        if piece.is_whole() {
-            let stored = piece.block.stored()?;
+    fn slice(&mut self, slice: &BlockSlice) -> Written {
+        if slice.is_whole() {
+            let stored = slice.block.stored()?;
             // A buffer is held compressed, even if that did not shrink it.
-            if stored.len() < piece.block.length() {
-                return self.record(log::BLOCK, &stored, piece.block.length());
+            if stored.len() < slice.block.length() {
+                return self.record(log::BLOCK, &stored, slice.block.length());
             }
         }
-        self.block(&piece.read(&self.cache)?)
+        self.block(&slice.read(&self.cache)?)
     }
 
     fn block(&mut self, bytes: &[u8]) -> Written {

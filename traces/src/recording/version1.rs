@@ -1,13 +1,13 @@
 //! What only version 1 has: a status in each log's header, and a buffer file for each stream that was never closed.
 //!
-//! The process wrote to such a file directly, so it has no checksum. A full buffer was appended to the log, then emptied,
-//! and only then given its new position.
+//! The process wrote to such a file directly, so it has no checksum. A full buffer was appended to the log, then
+//! emptied, and only then given its new position.
 
 use std::cmp::Ordering;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use super::{Block, Piece, RecordedStream};
+use super::{Block, BlockSlice, RecordedStream};
 use crate::error::check_format;
 use crate::format;
 use crate::{Ending, StoreError, files};
@@ -89,17 +89,17 @@ impl Buffer {
 
     /// Adds what the log lacks to `stream`, and tells how many bytes that was.
     pub fn join(self, stream: &mut RecordedStream) -> u64 {
-        let (piece, ending) = match (self.position.cmp(&stream.course.length()), self.committed) {
+        let (slice, ending) = match (self.position.cmp(&stream.data.length()), self.committed) {
             (Ordering::Less, _) => (None, self.ending),
-            (Ordering::Equal, Some(block)) => (Piece::whole(block), self.ending),
+            (Ordering::Equal, Some(block)) => (BlockSlice::whole(block), self.ending),
             _ => (None, Ending::Lost),
         };
-        stream.course.ending = ending;
+        stream.data.ending = ending;
         if stream.kind == format::STREAM_CALLS {
-            stream.course.disturbed = self.disturbed;
+            stream.data.disturbed = self.disturbed;
         }
-        let added = piece.as_ref().map_or(0, Piece::length);
-        stream.course.pieces.extend(piece);
+        let added = slice.as_ref().map_or(0, BlockSlice::length);
+        stream.data.slices.extend(slice);
         added
     }
 }

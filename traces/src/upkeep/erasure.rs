@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::RunId;
-use crate::listing::Survey;
+use crate::listing::StoreScan;
 
 /// Who forked whom. A run that was pruned and is only a past keeps its id here.
 pub struct FamilyTree {
@@ -12,11 +12,11 @@ pub struct FamilyTree {
 }
 
 impl FamilyTree {
-    pub fn of(survey: &Survey) -> Self {
+    pub fn of(scan: &StoreScan) -> Self {
         let mut tree = Self { children: FxHashMap::default(), parents: FxHashMap::default() };
-        for copy in survey.found.iter().map(|found| &found.copy) {
-            for (strand, inheritance) in &copy.heirs {
-                let (parent, child) = (inheritance.strand.run_in(inheritance.process), strand.run_in(copy.origin));
+        for copy in scan.found.iter().map(|found| &found.copy) {
+            for (key, inheritance) in &copy.continuations {
+                let (parent, child) = (inheritance.key.run_in(inheritance.process), key.run_in(copy.origin));
                 tree.children.entry(parent).or_default().push(child);
                 tree.parents.entry(child).or_default().push(parent);
             }

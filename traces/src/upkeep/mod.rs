@@ -5,7 +5,7 @@
 //! touched, nor is a damaged file unless that is asked for.
 
 mod erasure;
-mod plan;
+mod retention;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use self::erasure::FamilyTree;
-use self::plan::{Action, Remains};
-use crate::copy::{Home, LogCopy, buffer_path};
+use self::retention::{Action, Trimming};
+use crate::copy::{LogCopy, LogLocation, buffer_path};
 use crate::id::ProcessId;
-use crate::listing::{Found, Names, Role, Survey, age_order};
+use crate::listing::{Names, Role, ScannedLog, StoreScan, age_order};
 use crate::pack::{self, Entry, PackWriter};
 use crate::{Missing, Run, RunId, Store, StoreError, files, format, keepers, parallel};
 
@@ -25,11 +25,11 @@ const PACK_BYTES: u64 = 64 << 20;
 /// A whole log from this size on gains nothing from a pack, and a pack nothing from joining another.
 const LARGE_BYTES: u64 = 16 << 20;
 
-/// A store, with nobody else reading it.
+/// Exclusive access to a store, for packing and pruning.
 pub struct Upkeep<'a> {
     store: &'a Store,
-    survey: Survey,
-    /// The logs that nothing was writing to before the survey began.
+    scan: StoreScan,
+    /// The logs that nothing was writing to before the scan began.
     gone: FxHashSet<ProcessId>,
     /// Damaged files that are to go, with whatever in them cannot be read.
     abandoned: FxHashSet<PathBuf>,
@@ -50,31 +50,32 @@ impl<'a> Upkeep<'a> {
         // A keeper that does not answer keeps its logs locked, so they are left alone.
         keepers::ask(store.path(), format::locks::ROTATE);
         let logs = Vec::from_iter(Names::in_store(store.path())?.logs());
-        let probes = parallel::map(&logs, parallel::cores(), |(process, home)| is_unlocked(&home.path(*process)));
+        let probes =
+            parallel::map(&logs, parallel::cores(), |(process, location)| is_unlocked(&location.path(*process)));
         let (mut gone, mut running) = (FxHashSet::default(), FxHashSet::default());
         for ((process, _), is_gone) in logs.iter().zip(probes) {
             if is_gone { &mut gone } else { &mut running }.insert(*process);
         }
         gone.retain(|process| !running.contains(process));
 
-        let survey = Survey::as_it_is(store.path(), parallel::cores(), &[])?;
-        Ok(Self { store, survey, gone, abandoned: FxHashSet::default() })
+        let scan = StoreScan::as_it_is(store.path(), parallel::cores(), &[])?;
+        Ok(Self { store, scan, gone, abandoned: FxHashSet::default() })
     }
 
     /// Reads the blocks of the chosen logs, and leaves out those that are damaged.
     fn verify(&mut self, is_chosen: impl Fn(&LogCopy) -> bool + Sync) {
-        let verify = |Found { copy, runs, .. }: &Found| {
+        let verify = |ScannedLog { copy, runs, .. }: &ScannedLog| {
             let was_read = runs.iter().all(|run| run.fingerprint.is_some()) && !copy.has_pasts;
             if was_read || !is_chosen(copy) { Ok(()) } else { copy.recording()?.verify() }
         };
-        let Survey { found, problems, .. } = &mut self.survey;
+        let StoreScan { found, problems, .. } = &mut self.scan;
         let mut outcomes = parallel::map(found, parallel::cores(), verify).collect::<Vec<_>>().into_iter();
         found.retain(|_| outcomes.next().is_some_and(|outcome| outcome.map_err(|it| problems.push(it)).is_ok()));
     }
 
     /// Oldest first.
     pub fn runs(&self) -> Vec<&Run> {
-        let mut runs = Vec::from_iter(self.survey.firsts().flat_map(|(_, runs)| runs));
+        let mut runs = Vec::from_iter(self.scan.firsts().flat_map(|(_, runs)| runs));
         runs.sort_by_cached_key(|run| age_order(run));
         runs
     }
@@ -82,17 +83,17 @@ impl<'a> Upkeep<'a> {
     /// Runs that were pruned, but of which the store keeps what their children inherit.
     pub fn pasts(&self) -> Vec<&Run> {
         let mut seen = FxHashSet::default();
-        self.survey.found.iter().flat_map(|found| &found.pasts).filter(|past| seen.insert(past.id)).collect()
+        self.scan.found.iter().flat_map(|found| &found.pasts).filter(|past| seen.insert(past.id)).collect()
     }
 
     /// Oldest first.
     pub fn missing(&self) -> Vec<Missing> {
-        self.survey.missing()
+        self.scan.missing()
     }
 
     /// Removes a count of missing runs. One that is still rising comes back.
     pub fn forget(&self, missing: &Missing) -> Result<(), StoreError> {
-        let Survey { names: Names { runs_folder, missing: all, .. }, found, .. } = &self.survey;
+        let StoreScan { names: Names { runs_folder, missing: all, .. }, found, .. } = &self.scan;
         let mut abandoned_logs = found.iter().filter(|found| found.missing.as_deref() == Some(missing));
         abandoned_logs.try_for_each(|found| keepers::disown(&found.copy.path()))?;
         let mut readings = all.iter().chain([missing]).filter(|it| it.is_same_count(missing));
@@ -100,17 +101,17 @@ impl<'a> Upkeep<'a> {
     }
 
     pub fn problems(&self) -> &[StoreError] {
-        &self.survey.problems
+        &self.scan.problems
     }
 
     pub fn foreign(&self) -> &[PathBuf] {
-        &self.survey.names.foreign
+        &self.scan.names.foreign
     }
 
     /// About what dropping a run would free.
     pub fn bytes_of(run: &Run) -> u64 {
-        let has_entry = matches!(run.copy.home, Home::Packed(..)) && run.seq == 0;
-        run.stored_bytes + if has_entry { pack::MOST_BYTES_BESIDE_LOG } else { 0 }
+        let has_entry = matches!(run.copy.location, LogLocation::Packed(..)) && run.seq == 0;
+        run.stored_bytes + if has_entry { pack::MAX_BYTES_BESIDE_LOG } else { 0 }
     }
 
     /// What the archives of builds take. They are never pruned, since a stripped binary cannot give its own again.
@@ -120,13 +121,14 @@ impl<'a> Upkeep<'a> {
         Ok(bytes)
     }
 
-    /// Has the damaged files removed too, once the runs that can be read in them are safe, and gives their paths.
+    /// Marks the damaged files for removal, which happens once the runs that can be read in them are safe. Gives their
+    /// paths.
     pub fn abandon_damaged(&mut self) -> Vec<PathBuf> {
         self.verify(|_| true);
-        let (damage, others): (Vec<_>, Vec<_>) = self.survey.problems.drain(..).partition(StoreError::is_damage);
+        let (damage, others): (Vec<_>, Vec<_>) = self.scan.problems.drain(..).partition(StoreError::is_damage);
         self.abandoned = damage.iter().filter_map(|problem| Some(problem.file()?.to_owned())).collect();
         others.iter().filter_map(StoreError::file).for_each(|file| _ = self.abandoned.remove(file));
-        self.survey.problems = others;
+        self.scan.problems = others;
         let mut paths = Vec::from_iter(self.abandoned.iter().cloned());
         paths.sort_unstable();
         paths
@@ -135,19 +137,20 @@ impl<'a> Upkeep<'a> {
     /// The runs that cannot be moved or dropped: their process is still running, or a file of it is damaged.
     pub fn fixed_runs(&self) -> FxHashSet<RunId> {
         let fixed = self.fixed();
-        let found = self.survey.found.iter().filter(|found| fixed.contains(&found.copy.process));
+        let found = self.scan.found.iter().filter(|found| fixed.contains(&found.copy.process));
         found.flat_map(|found| &found.runs).map(|run| run.id).collect()
     }
 
     fn fixed(&self) -> FxHashSet<ProcessId> {
-        let faulty: FxHashSet<&Path> = self.survey.problems.iter().filter_map(StoreError::file).collect();
+        let faulty: FxHashSet<&Path> = self.scan.problems.iter().filter_map(StoreError::file).collect();
         let is_fixed = |copy: &LogCopy| {
-            let may_be_running = !matches!(copy.home, Home::Packed(..)) && !self.gone.contains(&copy.process);
+            let may_be_running =
+                !matches!(copy.location, LogLocation::Packed(..)) && !self.gone.contains(&copy.process);
             // A past may be that of a child whose file cannot be read.
             may_be_running
                 || (!faulty.is_empty() && (copy.has_pasts || copy.files().any(|file| faulty.contains(&*file))))
         };
-        self.survey.found.iter().filter(|found| is_fixed(&found.copy)).map(|found| found.copy.process).collect()
+        self.scan.found.iter().filter(|found| is_fixed(&found.copy)).map(|found| found.copy.process).collect()
     }
 
     /// Folds small files into packs, and removes second copies.
@@ -164,14 +167,14 @@ impl<'a> Upkeep<'a> {
     /// The runs and pasts that cannot be erased: they are fixed, or are the past of one that is.
     pub fn indelible_runs(&self) -> FxHashSet<RunId> {
         let (fixed, mut runs) = (self.fixed(), self.fixed_runs());
-        runs.extend(FamilyTree::of(&self.survey).ancestors(&runs));
+        runs.extend(FamilyTree::of(&self.scan).ancestors(&runs));
         runs.extend(self.pasts().iter().filter(|past| fixed.contains(&past.copy.process)).map(|past| past.id));
         runs
     }
 
     /// The runs that lose their past, and so their trace, if those are erased.
     pub fn orphans_of(&self, erased: &FxHashSet<RunId>) -> FxHashSet<RunId> {
-        FamilyTree::of(&self.survey).descendants(erased)
+        FamilyTree::of(&self.scan).descendants(erased)
     }
 
     /// As [`Self::prune`], and leaves nothing of the runs and pasts that are `erased`. None may be indelible.
@@ -182,10 +185,10 @@ impl<'a> Upkeep<'a> {
     }
 
     fn apply(&self, doomed: &FxHashSet<RunId>, orphans: &FxHashSet<RunId>, folds: bool) -> Result<Changes, StoreError> {
-        self.survey.names.parts.iter().try_for_each(|part| files::remove(part))?;
+        self.scan.names.parts.iter().try_for_each(|part| files::remove(part))?;
         let fixed = self.fixed();
-        let actions = plan::plan(&self.survey, doomed, orphans, &fixed)?;
-        let all = || self.survey.found.iter().zip(&actions);
+        let actions = retention::choose_actions(&self.scan, doomed, orphans, &fixed)?;
+        let all = || self.scan.found.iter().zip(&actions);
         let leaves_loose = |copy: &LogCopy, action: &Action| {
             let is_abandoned = !self.abandoned.is_empty() && copy.files().any(|file| self.abandoned.contains(&file));
             !fixed.contains(&copy.process)
@@ -194,10 +197,10 @@ impl<'a> Upkeep<'a> {
 
         let mut old_packs: FxHashSet<&Path> = self.abandoned.iter().map(PathBuf::as_path).collect();
         let mut adds_logs = false;
-        for (Found { copy, .. }, action) in all() {
-            match (&copy.home, action) {
-                (Home::Packed(..), Action::Keep) => {}
-                (Home::Packed(pack, _), _) => _ = old_packs.insert(pack),
+        for (ScannedLog { copy, .. }, action) in all() {
+            match (&copy.location, action) {
+                (LogLocation::Packed(..), Action::Keep) => {}
+                (LogLocation::Packed(pack, _), _) => _ = old_packs.insert(pack),
                 _ => adds_logs |= leaves_loose(copy, action) && !matches!(action, Action::Drop),
             }
         }
@@ -205,8 +208,8 @@ impl<'a> Upkeep<'a> {
         if folds && (adds_logs || small_packs.len() > 1) {
             old_packs.extend(small_packs);
         }
-        let mut leaving = Vec::from_iter(all().filter(|(Found { copy, .. }, action)| match &copy.home {
-            Home::Packed(pack, _) => old_packs.contains(&**pack),
+        let mut leaving = Vec::from_iter(all().filter(|(ScannedLog { copy, .. }, action)| match &copy.location {
+            LogLocation::Packed(pack, _) => old_packs.contains(&**pack),
             _ => leaves_loose(copy, action),
         }));
         // Runs of one age then share a pack, and pruning by age rewrites few.
@@ -217,7 +220,7 @@ impl<'a> Upkeep<'a> {
         let after_kills = leaving.iter().filter_map(|(found, _)| found.missing.as_deref());
         after_kills.into_iter().try_for_each(|missing| self.keep_count(missing))?;
         // Children go before their parents.
-        let loose = leaving.iter().rev().filter(|(found, _)| !matches!(found.copy.home, Home::Packed(..)));
+        let loose = leaving.iter().rev().filter(|(found, _)| !matches!(found.copy.location, LogLocation::Packed(..)));
         let files = self.stray_buffers(&fixed).chain(loose.flat_map(|(found, _)| found.copy.files()));
         for file in files.chain(old_packs.into_iter().map(Path::to_owned)) {
             files::remove(&file)?;
@@ -228,37 +231,40 @@ impl<'a> Upkeep<'a> {
 
     fn keep_count(&self, missing: &Missing) -> Result<(), StoreError> {
         let file = files::NewFile::create(self.store.path(), format::RUNS_FOLDER)?;
-        file.publish(&missing.path(&self.survey.names.runs_folder))
+        file.publish(&missing.path(&self.scan.names.runs_folder))
     }
 
     fn small_packs(&self) -> Vec<&Path> {
-        let is_sound = |pack: &Path| self.survey.problems.iter().all(|problem| problem.file() != Some(pack));
+        let is_sound = |pack: &Path| self.scan.problems.iter().all(|problem| problem.file() != Some(pack));
         let is_small = |pack: &Path| pack.metadata().is_ok_and(|file| file.len() < LARGE_BYTES);
-        self.survey.names.packs.iter().map(|pack| &**pack).filter(|pack| is_small(pack) && is_sound(pack)).collect()
+        self.scan.names.packs.iter().map(|pack| &**pack).filter(|pack| is_small(pack) && is_sound(pack)).collect()
     }
 
-    /// Those of a damaged log that is given up, and those that an early copy brought of a log that is now whole.
+    /// The buffer files that no log needs: those of a damaged log that is given up, and those that an early copy
+    /// brought of a log that is now whole.
     fn stray_buffers(&self, fixed: &FxHashSet<ProcessId>) -> impl Iterator<Item = PathBuf> {
-        let Survey { names, found, .. } = &self.survey;
+        let StoreScan { names, found, .. } = &self.scan;
         names.loose.iter().filter_map(move |&(process, role)| {
             let Role::Buffer(stream) = role else { return None };
             let is_stray = match names.loose.binary_search(&(process, Role::OpenLog)) {
-                Ok(_) => self.abandoned.contains(&*Home::Open(names.runs_folder.clone(), [].into()).path(process)),
+                Ok(_) => {
+                    self.abandoned.contains(&*LogLocation::Open(names.runs_folder.clone(), [].into()).path(process))
+                }
                 Err(_) => found.binary_search_by_key(&process, |found| found.copy.process).is_ok(),
             };
             (is_stray && !fixed.contains(&process)).then(|| buffer_path(&names.runs_folder, process, stream))
         })
     }
 
-    fn write_packs(&self, logs: &[(&Found, &Action)]) -> Result<Changes, StoreError> {
+    fn write_packs(&self, logs: &[(&ScannedLog, &Action)]) -> Result<Changes, StoreError> {
         let (mut changes, mut current) = (Changes::default(), None);
-        for &(Found { copy, runs, .. }, action) in logs {
+        for &(ScannedLog { copy, runs, .. }, action) in logs {
             let whole;
-            let remains = match (action, &copy.home) {
+            let remains = match (action, &copy.location) {
                 (Action::Drop, _) => continue,
                 (Action::Trim(remains), _) => Some(remains),
-                (Action::Keep, Home::Open(..)) => {
-                    whole = Remains::of(&Vec::from_iter(runs), &Default::default(), Default::default());
+                (Action::Keep, LogLocation::Open(..)) => {
+                    whole = Trimming::of(&Vec::from_iter(runs), &Default::default(), Default::default());
                     Some(&whole)
                 }
                 (Action::Keep, _) => None,
@@ -266,8 +272,10 @@ impl<'a> Upkeep<'a> {
             let mut pack = current.take().map_or_else(|| PackWriter::create(self.store.path()), Ok)?;
             let entry = Entry { process: copy.process, length: copy.length, progress: copy.progress };
             match remains {
-                Some(it) => pack.compose(entry, |out| copy.recording()?.rewrite(copy.process, |s| it.fate(s), out))?,
-                None => pack.copy(entry, &copy.path(), copy.home.start())?,
+                Some(it) => {
+                    pack.compose(entry, |out| copy.recording()?.rewrite(copy.process, |s| it.retention(s), out))?
+                }
+                None => pack.copy(entry, &copy.path(), copy.location.start())?,
             }
             changes.packed_runs += runs.len();
             if pack.length() < PACK_BYTES {
@@ -282,12 +290,13 @@ impl<'a> Upkeep<'a> {
     }
 }
 
-/// An open log is packed whatever its size, since it may have buffers, which have no checksum.
+/// Whether `pack` moves a log into a new pack. An open one goes whatever its size, since it may have buffers, which
+/// have no checksum.
 fn is_folded(copy: &LogCopy) -> bool {
-    match copy.home {
-        Home::Whole(_) => copy.length < LARGE_BYTES,
-        Home::Open(..) => true,
-        Home::Packed(..) => false,
+    match copy.location {
+        LogLocation::Whole(_) => copy.length < LARGE_BYTES,
+        LogLocation::Open(..) => true,
+        LogLocation::Packed(..) => false,
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Buffer {
     pub lifeline: AtomicU32,
     pub process: AtomicU64,
     notice: [AtomicU64; NOTICE_WORDS],
-    /// For a stream of handlers, or scratch.
+    /// The slots through which addresses are logged, where this buffer belongs to a stream of handlers or is scratch.
     pub addresses: [Word; ADDRESS_SLOTS],
     bytes: UnsafeCell<[u8; Self::CAPACITY]>,
 }
@@ -105,7 +105,7 @@ impl Buffer {
     /// It is full once it holds this much.
     pub const ROOM: usize = Self::CAPACITY - OFFSET;
     /// What can be written at a cursor that has room, with a word to spare for the keeper to look at.
-    pub const LONGEST_WRITE: usize = OFFSET - 8;
+    pub const MAX_WRITE_BYTES: usize = OFFSET - 8;
 
     /// # Safety
     /// A buffer must be mapped there for ever.
@@ -114,7 +114,7 @@ impl Buffer {
         unsafe { &*(address as *const Self) }
     }
 
-    /// The one that a cursor points into.
+    /// The buffer that a cursor points into.
     pub fn of(cursor: usize) -> &'static Self {
         // SAFETY: cursors come from `start`, and no buffer is unmapped.
         unsafe { Self::at(((cursor - OFFSET) & !(STRIDE - 1)) + OFFSET) }

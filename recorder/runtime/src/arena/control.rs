@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use super::{Buffer, MAX_EXTENTS, MOST_PER_EXTENT};
+use super::{Buffer, MAX_EXTENTS, MAX_PER_EXTENT};
 use crate::format::missing::Cause;
 use crate::system::futex::{self, OWNER, OWNER_DIED, WAITERS};
 use crate::word::{Flag, Word};
@@ -11,7 +11,7 @@ const MAX_LIFELINES: usize = 24_000;
 
 #[repr(C)]
 pub struct Control {
-    /// A robust word with the keeper's id.
+    /// A robust futex that holds the keeper's id, so the kernel marks it when the keeper dies.
     pub keeper: AtomicU32,
     /// The keeper raises it as it works, and wakes those who sleep on it.
     pub heartbeat: AtomicU32,
@@ -21,7 +21,7 @@ pub struct Control {
     /// How often the family has asked for all that it has committed to be stored, and how many of those asks are met.
     pub requests: AtomicU32,
     pub answers: AtomicU32,
-    /// Set after [`flags::ASKING`].
+    /// Tells the keeper that some thread has raised [`flags::ASKING`].
     pub has_questions: Flag,
     /// A thread has run recorded code without a lifeline, so its process is not known.
     pub has_stray_activity: Flag,
@@ -38,15 +38,16 @@ pub struct Control {
     pub last_start: AtomicU64,
     /// For each cause, twice the number of runs that it has cost, and one more if it has cut any short.
     losses: [AtomicU64; Cause::ALL.len()],
-    /// A bit for each buffer.
-    pub(super) taken: [AtomicU64; MAX_EXTENTS * MOST_PER_EXTENT / 64],
+    /// A bit for each buffer, which is set while it is in use.
+    pub(super) taken: [AtomicU64; MAX_EXTENTS * MAX_PER_EXTENT / 64],
     lifelines: [Lifeline; MAX_LIFELINES],
 }
 
 /// How the keeper learns that a thread has ended, however that came and without a system call of the thread's.
 #[repr(C)]
 pub struct Lifeline {
-    /// A robust word with the thread's id, or 0 while the lifeline is free.
+    /// A robust futex that holds the thread's id, or 0 while the lifeline is free. The kernel marks it when the thread
+    /// dies.
     pub owner: AtomicU32,
     flags: AtomicU32,
     pub process: AtomicU64,
@@ -81,7 +82,7 @@ impl Lifeline {
         self.flags.fetch_or(flags, Ordering::SeqCst);
     }
 
-    /// Tells whether any of them was set.
+    /// Clears the flags, and tells whether any of them was set.
     pub fn lower(&self, flags: u32) -> bool {
         self.flags() & flags != 0 && self.flags.fetch_and(!flags, Ordering::SeqCst) & flags != 0
     }
@@ -150,13 +151,13 @@ impl Control {
         self.inbox.swap(0, Ordering::SeqCst)
     }
 
-    /// With no runs, it says that one was cut short.
+    /// Adds to the runs that a cause has cost. A count of 0 says that it has cut one short.
     pub fn count_loss(&self, cause: Cause, runs: u64) {
         self.losses[cause as usize].fetch_add(runs * 2, Ordering::Relaxed);
         self.losses[cause as usize].fetch_or(1, Ordering::Relaxed);
     }
 
-    /// Takes off what an earlier store was told.
+    /// Subtracts the losses that were published in an earlier store.
     pub fn discount_loss(&self, cause: Cause, runs: u64) {
         self.losses[cause as usize].fetch_sub(runs * 2, Ordering::Relaxed);
         self.losses[cause as usize].fetch_and(!1, Ordering::Relaxed);

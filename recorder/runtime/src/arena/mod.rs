@@ -1,8 +1,8 @@
 //! The memory that a family of processes shares with its keeper.
 //!
-//! It starts with the [`Control`], and the rest is [`Buffer`]s. It is mapped before the program's own code runs, so a new
-//! thread or a forked child finds it ready. A family with very many threads maps further *extents* of it, each process
-//! for itself and at addresses of its own. So buffers name each other by index.
+//! It starts with the [`Control`], and the rest is [`Buffer`]s. It is mapped before the program's own code runs, so a
+//! new thread or a forked child finds it ready. A family with very many threads maps further *extents* of it, each
+//! process for itself and at addresses of its own. So buffers name each other by index.
 
 mod buffer;
 mod control;
@@ -19,22 +19,22 @@ use crate::system::task::Resource;
 use crate::word::Word;
 
 pub const STRIDE: usize = BUFFER_SIZE as usize;
-const MOST_PER_EXTENT: usize = 512;
-pub const LARGE_EXTENT: usize = MOST_PER_EXTENT * STRIDE;
+const MAX_PER_EXTENT: usize = 512;
+pub const LARGE_EXTENT: usize = MAX_PER_EXTENT * STRIDE;
 /// For a process whose address space is limited.
 pub const SMALL_EXTENT: usize = LARGE_EXTENT / 4;
 const MAX_EXTENTS: usize = 48;
 const FIRST_BUFFER: usize = size_of::<Control>().div_ceil(STRIDE);
 const _: () = assert!(FIRST_BUFFER < 60);
 
-/// One process's view of it. All zeros is none.
+/// One process's view of the arena. It is all zeros while there is none.
 #[repr(C)]
 pub struct Arena {
-    /// Where each is mapped, or 0.
+    /// Where each extent is mapped, or 0.
     extents: [Word; MAX_EXTENTS],
-    /// How many there can be.
+    /// How many extents there can be.
     limit: Word,
-    /// The size of each, in strides.
+    /// The size of an extent, in multiples of [`STRIDE`].
     per_extent: Word,
 }
 
@@ -67,12 +67,12 @@ impl Arena {
         copy
     }
 
-    /// The size of each.
+    /// The size of an extent, in bytes.
     pub fn extent(&self) -> usize {
         self.per_extent.get() * STRIDE
     }
 
-    /// Of the first extent.
+    /// Where the first extent is mapped.
     pub fn address(&self) -> usize {
         self.extents[0].get()
     }
@@ -129,7 +129,7 @@ impl Arena {
         })
     }
 
-    /// Only the first `used` of its bytes were written.
+    /// Clears a buffer and frees it. Only the first `used` of its bytes were written.
     pub fn give_back(&self, index: u32, used: usize) {
         if let Some(buffer) = self.buffer(index) {
             buffer.clear(used);

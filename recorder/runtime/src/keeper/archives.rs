@@ -11,7 +11,7 @@ use crate::system::{Errno, unique_id};
 
 pub type ModuleId = [u64; 2];
 
-/// Those that the store has.
+/// The archives that the store is known to have.
 #[derive(Default)]
 pub struct Archives {
     all: Vec<Stored>,
@@ -26,7 +26,7 @@ struct Stored {
 }
 
 /// An archive that is being written. Dropping it unfinished removes it.
-pub struct Draft {
+pub struct PartialArchive {
     pub id: ModuleId,
     size: u64,
     written: u64,
@@ -35,7 +35,7 @@ pub struct Draft {
     file: Option<File>,
 }
 
-impl Draft {
+impl PartialArchive {
     pub fn create(folders: &Folders, id: ModuleId, size: u64) -> Result<Self, Errno> {
         let (folder, name) = (folders.modules()?, Name::of(unique_id(), PART_EXTENSION));
         Ok(Self { id, size, written: 0, file: Some(folders.create(&folder, &name)?), folder, name })
@@ -56,7 +56,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for PartialArchive {
     fn drop(&mut self) {
         if self.file.is_some() {
             self.folder.remove(self.name.as_c_str());
@@ -88,25 +88,25 @@ impl Archives {
         }
     }
 
-    pub fn add(&mut self, draft: Draft) -> Result<(), Errno> {
+    pub fn add(&mut self, draft: PartialArchive) -> Result<(), Errno> {
         draft.publish().map(|archive| self.all.push(archive))
     }
 
-    /// For one in the keeper's own memory.
+    /// Stores an archive that lies in the keeper's own memory, unless the store has it.
     pub fn keep(&mut self, folders: &Folders, archive: Archive, id: ModuleId) -> Result<(), Cause> {
         let size = archive.size().unwrap_or(0);
         if !self.find(folders, id, size) {
-            let mut draft = Draft::create(folders, id, size).map_err(cause_of)?;
+            let mut draft = PartialArchive::create(folders, id, size).map_err(cause_of)?;
             archive.write(|piece| draft.write(piece)).and_then(|()| self.add(draft)).map_err(cause_of)?;
         }
         Ok(())
     }
 
-    /// If one cannot be copied, readers name it.
+    /// Copies the archives to a new store. A failure is left for readers to report.
     pub fn copy_to(&self, folders: &Folders) {
         for &Stored { id, size, ref file } in &self.all {
             if let Some(source) = file.as_ref().filter(|_| !is_in_store(folders, id, size))
-                && let Ok(draft) = Draft::create(folders, id, size)
+                && let Ok(draft) = PartialArchive::create(folders, id, size)
                 && draft.file.iter().all(|file| file.copy_from(source, 0..size).is_ok())
             {
                 _ = draft.publish();

@@ -1,24 +1,24 @@
 //! Takes the calls of one thread out of its stream.
 //!
-//! A call is held back until it has ended, and then joins its process's [`Segment`]. One that is long, slow or part of a
-//! fork gets a log of its own instead.
+//! A call is held back until it has ended, and then joins its process's [`Segment`]. One that is long, slow or part of
+//! a fork gets a log of its own instead.
 
 use alloc::vec::Vec;
 
 use super::Writer;
 use super::chain::Committed;
-use super::effort::Effort;
+use super::effort::SearchEffort;
 use super::log::{BLOCK, Log};
 use super::process::Profile;
 use super::segment::Segment;
 use crate::arena::{Buffer, Inheritance};
 use crate::format::log::{self, end_of_stream};
 use crate::format::missing::Cause;
-use crate::format::{ENDING_ENDED, ENDING_LOST, LONGEST_TEXT, STREAM_CALLS, chunk};
+use crate::format::{ENDING_ENDED, ENDING_LOST, MAX_TEXT_BYTES, STREAM_CALLS, chunk};
 use crate::system::clock::SECOND;
 
 /// The most that is held back, with room for the chunks of one more buffer.
-const LONGEST_HELD: usize = BLOCK - 2 * Buffer::CAPACITY;
+const MAX_HELD_BYTES: usize = BLOCK - 2 * Buffer::CAPACITY;
 const OLDEST_HELD: u64 = SECOND;
 
 #[derive(Default)]
@@ -32,9 +32,9 @@ pub struct Splitter {
     /// For the stream's first call.
     inheritance: Option<Inheritance>,
     call: Option<Call>,
-    /// Those of that call which are in no log yet.
+    /// The chunks of the call under way that are in no log yet.
     chunks: Vec<u8>,
-    effort: Effort,
+    effort: SearchEffort,
 }
 
 struct Call {
@@ -71,7 +71,7 @@ impl Splitter {
         if committed.is_full {
             (self.offset, self.taken) = (0, 0);
         }
-        if self.chunks.len() > LONGEST_HELD {
+        if self.chunks.len() > MAX_HELD_BYTES {
             self.write_own_log(to, None);
         }
     }
@@ -122,7 +122,7 @@ impl Splitter {
                 self.call = Some(Call { began: to.writer.now, length: 0, is_capped, inheritance, own_log: None });
                 self.add_chunk(kind, body);
             }
-            (chunk::LABEL, Some(_), _) if body.len() <= LONGEST_TEXT => self.add_chunk(kind, body),
+            (chunk::LABEL, Some(_), _) if body.len() <= MAX_TEXT_BYTES => self.add_chunk(kind, body),
             (chunk::END, Some(_), &[disturbed]) => self.cut(to, ENDING_ENDED, disturbed),
             _ => return None,
         }

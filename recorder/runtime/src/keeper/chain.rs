@@ -6,11 +6,12 @@ use super::Writer;
 use crate::arena::Buffer;
 use crate::format::{ENDING_DIED, ENDING_ENDED, ENDING_LOST};
 
-/// So that one busy stream cannot keep a pass from ending. A process has no more buffers unless it has many streams.
+/// The most buffers that one stream gives in a pass, so that a busy one cannot keep the pass from ending. A process has
+/// no more than that unless it has many streams.
 const MAX_BUFFERS_A_PASS: usize = 1024;
 
 pub struct Chain {
-    /// Its thread's.
+    /// The index of the lifeline of the stream's thread.
     pub lifeline: usize,
     index: u32,
     /// How many of that buffer's bytes were committed at the last look.
@@ -60,9 +61,9 @@ impl Chain {
         }
     }
 
-    /// Once its thread can write no more.
+    /// Frees the stream's buffers, once its thread can write no more.
     pub fn release(&self, writer: &mut Writer) {
-        let used = if self.is_outside { self.seen + Buffer::LONGEST_WRITE } else { Buffer::CAPACITY };
+        let used = if self.is_outside { self.seen + Buffer::MAX_WRITE_BYTES } else { Buffer::CAPACITY };
         writer.arena.give_back(self.index, used);
         writer.arena.control().streams.add(-1);
         writer.buffers_drained += 1;

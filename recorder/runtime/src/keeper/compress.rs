@@ -2,9 +2,9 @@
 
 use alloc::boxed::Box;
 
-use super::effort::Effort;
+use super::effort::SearchEffort;
 use super::matches::{Finder, Sequence};
-use crate::format::log::LONGEST_BODY;
+use crate::format::log::MAX_BODY_BYTES;
 
 /// zstd's numbers for its parameters, each with our value: level 1, a window that holds a whole block, the least hash
 /// table since its own search is not used, Huffman codes for literals, and sequences that say where its blocks end.
@@ -12,7 +12,7 @@ const PARAMETERS: [(i32, i32); 5] = [(100, 1), (101, 19), (102, 6), (1002, 1), (
 /// `ZSTD_reset_session_and_parameters`, without which a context that has failed would stay so.
 const RESET_ALL: i32 = 3;
 /// Anything shorter fits one disk block with the rest of its log, and is not worth zstd's page faults.
-const SHORTEST_COMPRESSED: usize = 1024;
+const MIN_COMPRESSED_BYTES: usize = 1024;
 
 unsafe extern "C" {
     fn ZSTD_initStaticCCtx(workspace: *mut u8, size: usize) -> *mut u8;
@@ -37,15 +37,15 @@ pub struct Compressor(Option<Box<Workspace>>);
 struct Workspace {
     context: *mut u8,
     finder: Finder,
-    output: [u8; LONGEST_BODY],
+    output: [u8; MAX_BODY_BYTES],
     /// More than zstd needs for these parameters.
     tables: [u8; 1 << 20],
 }
 
 impl Compressor {
     /// Bytes that do not shrink are left as they are.
-    pub fn pack<'a>(&'a mut self, bytes: &'a [u8], effort: &mut Effort) -> &'a [u8] {
-        if bytes.len() < SHORTEST_COMPRESSED {
+    pub fn pack<'a>(&'a mut self, bytes: &'a [u8], effort: &mut SearchEffort) -> &'a [u8] {
+        if bytes.len() < MIN_COMPRESSED_BYTES {
             return bytes;
         }
         // SAFETY: zeros are a valid workspace.
@@ -58,7 +58,7 @@ impl Compressor {
 }
 
 impl Workspace {
-    fn compress(&mut self, block: &[u8], effort: &Effort) -> usize {
+    fn compress(&mut self, block: &[u8], effort: &SearchEffort) -> usize {
         let Self { context, finder, output, tables } = self;
         // SAFETY: zstd stays within the sizes that it is given, if the sequences are true.
         unsafe {

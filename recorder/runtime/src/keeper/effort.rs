@@ -12,7 +12,7 @@ const PERIOD: usize = 32;
 
 /// All zeros is a stream with no block yet.
 #[derive(Default)]
-pub struct Effort {
+pub struct SearchEffort {
     /// What the latest full search left.
     searched_share: usize,
     skims_left: usize,
@@ -20,7 +20,7 @@ pub struct Effort {
     searches_left: usize,
 }
 
-impl Effort {
+impl SearchEffort {
     pub fn skims(&self) -> bool {
         self.skims_left > 0
     }
@@ -45,7 +45,7 @@ mod tests {
 
     /// How many of 330 blocks of 256 bytes are skimmed, given what a search and a skim would leave of each.
     fn skimmed(searched: usize, skimmed: usize) -> usize {
-        let mut effort = Effort::default();
+        let mut effort = SearchEffort::default();
         let skims = |_: &usize| {
             let skims = effort.skims();
             effort.note(256, if skims { skimmed } else { searched });

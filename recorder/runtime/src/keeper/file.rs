@@ -9,10 +9,10 @@ use crate::system::clock::MILLISECOND;
 use crate::system::file::File;
 use crate::system::{Errno, bytes_of};
 
-/// Nobody copies a younger file away and back again.
+/// A log gets its mirror at this age. Nobody copies a younger file away and back again.
 const MIRROR_AGE: u64 = 20 * MILLISECOND;
 /// A mirror doubles what its log takes on disk until that is closed.
-const LARGEST_MIRROR: u64 = 64 << 20;
+const MAX_MIRROR_BYTES: u64 = 64 << 20;
 
 pub struct LogFile {
     id: [u64; 2],
@@ -74,7 +74,7 @@ impl LogFile {
             written.map_err(cause_of)?;
             self.restore(folders, records)?;
         }
-        if matches!(&self.mirror, Mirror::Kept(mirror) if end > LARGEST_MIRROR || mirror.write(records).is_err()) {
+        if matches!(&self.mirror, Mirror::Kept(mirror) if end > MAX_MIRROR_BYTES || mirror.write(records).is_err()) {
             self.mirror = Mirror::GivenUp;
         }
         self.size = end;
@@ -97,7 +97,7 @@ impl LogFile {
                 .create_unnamed()
                 .ok()
                 .and_then(File::unless_scarce)
-                .filter(|_| self.size <= LARGEST_MIRROR);
+                .filter(|_| self.size <= MAX_MIRROR_BYTES);
             let mirror = mirror.filter(|mirror| mirror.copy_from(&self.file, 0..self.size).is_ok());
             self.mirror = mirror.map_or(Mirror::GivenUp, Mirror::Kept);
         }
@@ -135,7 +135,7 @@ impl LogFile {
         Ok((file, inode))
     }
 
-    /// A log that keeps its old name reads the same.
+    /// Renames the log for whether it has an end. A failure is harmless, since it reads the same under either name.
     pub fn set_ended(&mut self, folders: &Folders, is_ended: bool) {
         let old_name = self.name();
         if core::mem::replace(&mut self.is_ended, is_ended) != is_ended
@@ -145,7 +145,8 @@ impl LogFile {
         }
     }
 
-    /// It gets no end. Without its identity, readers do not take that for the death of its keeper.
+    /// Leaves the log without an end. Its identity is cleared, so that readers do not take that for the death of its
+    /// keeper.
     pub fn abandon(&self) {
         self.file.set_appending(false);
         self.file.overwrite_start(bytes_of(&log::header(0, checksum)));

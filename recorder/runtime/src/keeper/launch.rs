@@ -1,16 +1,16 @@
 //! Starts the keeper, so that the program never meets it.
 //!
-//! A short-lived *launcher* runs on the program's memory, but with descriptors of its own. It opens the store, starts the
-//! keeper and ends, which leaves the keeper no child that `wait` sees. It has done that much before the program goes on, so a
-//! reader that comes after the program's end finds the keeper's lock.
+//! A short-lived *launcher* runs on the program's memory, but with descriptors of its own. It opens the store, starts
+//! the keeper and ends, which leaves the keeper no child that `wait` sees. It has done that much before the program
+//! goes on, so a reader that comes after the program's end finds the keeper's lock.
 
 use alloc::boxed::Box;
 use core::ops::Range;
 use core::sync::atomic::Ordering;
 
 use super::Keeper;
+use super::daemon::{self, Daemon};
 use super::losses::Count;
-use super::residence::{self, Residence};
 use super::store::{Folders, Name};
 use crate::archive::FirstArchives;
 use crate::format::missing::Cause;
@@ -27,7 +27,7 @@ use crate::system::{elf, glibc, heap, unique_id};
 const STACK: usize = (192 << 10) - PAGE / 2;
 const OWN_MEMORY: usize = 512 << 10;
 
-pub struct Orders<'a> {
+pub struct LaunchParameters<'a> {
     pub process: &'static Process,
     pub settings: Settings,
     pub records_calls: bool,
@@ -43,9 +43,10 @@ pub struct Orders<'a> {
 }
 
 /// Tells whether there is a keeper. Signals must be blocked, and stay so in the keeper.
-pub fn launch(orders: &Orders) -> bool {
-    let (process, family, program) = (orders.process, unique_id(), glibc::program_name());
-    let give_up = || Folders::open(orders.store, family).iter().for_each(|it| count_as_missing(it, orders, family));
+pub fn launch(parameters: &LaunchParameters) -> bool {
+    let (process, family, program) = (parameters.process, unique_id(), glibc::program_name());
+    let give_up =
+        || Folders::open(parameters.store, family).iter().for_each(|it| count_as_missing(it, parameters, family));
     if task::has_children_in_other_namespace() {
         give_up();
         return false;
@@ -53,9 +54,10 @@ pub fn launch(orders: &Orders) -> bool {
     let tether = process.is_recording.get().then(|| File::in_memory(c"retrocheck-tether").ok()).flatten();
     let outfit =
         tether.and_then(|file| Some((memory::hold(&file).ok()?, file, memory::allocate_apart(OWN_MEMORY).ok()?)));
-    // An orphan would come back to such a process as a child that `wait` sees. One that starts as its child stays unseen.
+    // An orphan would come back to such a process as a child that `wait` sees. One that starts as its child stays
+    // unseen.
     let adopts_orphans = task::adopts_orphans();
-    let shares_memory = !adopts_orphans && residence::can_share_memory_with(orders.archives.modules);
+    let shares_memory = !adopts_orphans && daemon::can_share_memory_with(parameters.archives.modules);
     // At the program's end, Linux looks for whoever shares its memory among its children, and then among all processes.
     let flags = match (shares_memory, adopts_orphans) {
         (true, _) => CLONE_PARENT | CLONE_VM,
@@ -71,14 +73,14 @@ pub fn launch(orders: &Orders) -> bool {
         unsafe { file::close_all_but(outfit.as_ref().map(|(_, tether, _)| tether)) };
         task::leave_process_group();
         task::outrank_if_real_time();
-        let Ok(folders) = Folders::open(orders.store, family) else { return };
+        let Ok(folders) = Folders::open(parameters.store, family) else { return };
         let Some(&(tether_page, ref tether, own)) = outfit.as_ref() else {
-            return count_as_missing(&folders, orders, family);
+            return count_as_missing(&folders, parameters, family);
         };
         let arena = process.arena.address();
-        let needed = [orders.image.clone(), arena..arena + process.arena.extent(), own..own + OWN_MEMORY];
+        let needed = [parameters.image.clone(), arena..arena + process.arena.extent(), own..own + OWN_MEMORY];
         let needed = (!is_emulated).then_some(needed);
-        let residence = Residence {
+        let daemon = Daemon {
             host: shares_memory.then_some(process),
             tether_page: Some(tether_page),
             needed,
@@ -87,7 +89,7 @@ pub fn launch(orders: &Orders) -> bool {
         // SAFETY: that memory is new, and is the keeper's from here on. So is this table's copy of the tether.
         let keeper = unsafe {
             heap::start_with(own + STACK..own + OWN_MEMORY);
-            Box::into_raw(Box::new(Keeper::new(orders, family, program, folders, core::ptr::read(tether), residence)))
+            Box::into_raw(Box::new(Keeper::new(parameters, family, program, folders, core::ptr::read(tether), daemon)))
         };
         // SAFETY: nothing else uses that stack, and nothing here touches the keeper unless it could not be started.
         match unsafe { task::spawn_on(flags, own + STACK, run, keeper as usize) } {
@@ -95,12 +97,12 @@ pub fn launch(orders: &Orders) -> bool {
                 _ = process.arena.control().keeper.compare_exchange(0, id as u32, Ordering::SeqCst, Ordering::SeqCst)
             }
             // SAFETY: it is still ours alone.
-            Err(_) => count_as_missing(unsafe { &(*keeper).writer.folders }, orders, family),
+            Err(_) => count_as_missing(unsafe { &(*keeper).writer.folders }, parameters, family),
         }
     };
     // SAFETY: we wait until it has ended, and signals are blocked.
     let mut start = || unsafe { task::spawn(CLONE_VM | CLONE_VFORK, &mut launcher) };
-    match if shares_memory || is_emulated { start() } else { without_libraries(orders, start) } {
+    match if shares_memory || is_emulated { start() } else { without_libraries(parameters, start) } {
         Ok(id) => task::reap(id),
         Err(_) => give_up(),
     }
@@ -117,8 +119,8 @@ extern "C" fn run(keeper: usize) {
 }
 
 /// Copying the mappings of libraries that the keeper never uses is much of what a short run would pay.
-fn without_libraries<T>(orders: &Orders, fork: impl FnOnce() -> T) -> T {
-    let needed = [orders.image.start, glibc::vdso()];
+fn without_libraries<T>(parameters: &LaunchParameters, fork: impl FnOnce() -> T) -> T {
+    let needed = [parameters.image.start, glibc::vdso()];
     let set_inherited = |is_inherited| {
         elf::for_each_object(|object| {
             let extent = object.extent();
@@ -135,7 +137,7 @@ fn without_libraries<T>(orders: &Orders, fork: impl FnOnce() -> T) -> T {
     result
 }
 
-fn count_as_missing(folders: &Folders, orders: &Orders, family: [u64; 2]) {
-    let count = Count { since: clock::nanoseconds() / SECOND, runs: (!orders.records_calls).into() };
+fn count_as_missing(folders: &Folders, parameters: &LaunchParameters, family: [u64; 2]) {
+    let count = Count { since: clock::nanoseconds() / SECOND, runs: (!parameters.records_calls).into() };
     _ = folders.runs.create(Name::missing(family, Cause::NoKeeper, count).as_c_str(), folders.modes.file);
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Writer;
-use super::effort::Effort;
+use super::effort::SearchEffort;
 use super::file::LogFile;
 use super::process::Profile;
 use crate::arena::Inheritance;
@@ -14,7 +14,7 @@ use crate::system::checksum::checksum;
 
 /// A stream's bytes are compressed in blocks of about this size.
 pub const BLOCK: usize = 240 << 10;
-const _: () = assert!(BLOCK + crate::arena::Buffer::CAPACITY <= log::LONGEST_BODY);
+const _: () = assert!(BLOCK + crate::arena::Buffer::CAPACITY <= log::MAX_BODY_BYTES);
 
 pub struct Log {
     id: [u64; 2],
@@ -78,7 +78,7 @@ impl Log {
         self.add(writer, kind, stream, bytes_of(words), size_of_val(words));
     }
 
-    pub fn add_block(&mut self, writer: &mut Writer, stream: u32, bytes: &[u8], effort: &mut Effort) {
+    pub fn add_block(&mut self, writer: &mut Writer, stream: u32, bytes: &[u8], effort: &mut SearchEffort) {
         if !bytes.is_empty() && self.failure.is_none() {
             let mut compressor = core::mem::take(&mut writer.compressor);
             self.add(writer, log::BLOCK, stream, compressor.pack(bytes, effort), bytes.len());
@@ -118,7 +118,7 @@ impl Log {
     /// Nothing changes if it has just that end already.
     pub fn end(&mut self, writer: &Writer, body: Vec<u64>) {
         if self.end.as_ref() != Some(&body) {
-            self.add_words(writer, log::END, 0, &body[..body.len().min(log::LONGEST_BODY / 8)]);
+            self.add_words(writer, log::END, 0, &body[..body.len().min(log::MAX_BODY_BYTES / 8)]);
             self.end = Some(body);
         }
     }

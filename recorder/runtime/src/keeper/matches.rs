@@ -4,7 +4,7 @@
 //! occurrence is seldom the longest. Looking up 32 bytes first gives fewer and longer matches, which take less time
 //! and less room.
 
-use crate::format::log::LONGEST_BODY;
+use crate::format::log::MAX_BODY_BYTES;
 
 const WORD: usize = 8;
 const LONG_WORDS: usize = 4;
@@ -12,7 +12,7 @@ const TABLE_BITS: u32 = 13;
 const HASH_FACTOR: u64 = 0x9e37_79b1_85eb_ca87;
 /// `ZSTD_BLOCKSIZE_MAX`. No match may cross from one of zstd's blocks into the next.
 const SECTION: usize = 128 << 10;
-const MOST_SEQUENCES: usize = LONGEST_BODY / WORD + LONGEST_BODY.div_ceil(SECTION);
+const MAX_SEQUENCES: usize = MAX_BODY_BYTES / WORD + MAX_BODY_BYTES.div_ceil(SECTION);
 
 /// `ZSTD_Sequence`: some bytes as they are, and then a copy of earlier ones. One with no copy ends a section.
 #[repr(C)]
@@ -28,7 +28,7 @@ pub struct Sequence {
 pub struct Finder {
     /// By the hash of a long and of a short string, where it was last seen.
     latest: [[u32; 1 << TABLE_BITS]; 2],
-    sequences: [Sequence; MOST_SEQUENCES],
+    sequences: [Sequence; MAX_SEQUENCES],
 }
 
 impl Finder {

@@ -1,8 +1,8 @@
 //! The keeper: the process that stores a family's runs.
 //!
 //! It keeps the user, root, limits and freedom of system calls that the program started with, whatever becomes of the
-//! program's own. It goes over the arena again and again, in *passes*: it sights the threads, takes the notices, drains
-//! the streams and writes what is due. It ends when the last process of the family has.
+//! program's own. It goes over the arena again and again, in *passes*: it looks at the threads, takes the notices,
+//! drains the streams and writes what is due. It ends when the last process of the family has.
 //!
 //! It has one thread, runs with all signals blocked, and uses nothing of libc or of the program.
 
@@ -10,7 +10,9 @@ mod archives;
 mod calls;
 mod chain;
 mod compress;
+mod daemon;
 mod effort;
+mod exit_cause;
 mod file;
 mod launch;
 mod log;
@@ -18,13 +20,11 @@ mod losses;
 mod matches;
 mod notices;
 mod process;
-mod residence;
 mod schedule;
 mod segment;
 mod store;
 mod stream;
 mod threads;
-mod witness;
 mod writer;
 
 use alloc::boxed::Box;
@@ -33,15 +33,15 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
 use self::archives::ModuleId;
-pub use self::launch::{Orders, launch};
+use self::daemon::Daemon;
+use self::exit_cause::ExitCause;
+pub use self::launch::{LaunchParameters, launch};
 use self::log::Log;
 use self::losses::Losses;
 use self::process::{Process, Profile};
-use self::residence::Residence;
-use self::schedule::{Duties, Schedule};
+use self::schedule::{DueWork, Schedule};
 use self::store::{Address, Folders};
-use self::threads::Sighting;
-use self::witness::Witness;
+use self::threads::ThreadSnapshot;
 use self::writer::Writer;
 use crate::archive::{Archive, FirstArchives};
 use crate::joining::FIRST_PROCESS;
@@ -54,17 +54,17 @@ struct Keeper {
     address: Address,
     /// Each process of the family has a mapping of it, so it can be sealed once none is left.
     tether: File,
-    /// Until the run has lasted.
-    residence: Option<Residence>,
+    /// What it takes to detach from the program. `None` once that is done.
+    daemon: Option<Daemon>,
     schedule: Schedule,
     /// The modules that the family started with.
     first_modules: Vec<ModuleId>,
-    /// Their archives, for as long as the store lacks any.
+    /// The archives of those modules, for as long as the store lacks any.
     unstored: Option<FirstArchives>,
     /// By number.
     processes: BTreeMap<u64, Box<Process>>,
     /// By the index of their lifelines.
-    threads: Vec<Sighting>,
+    threads: Vec<ThreadSnapshot>,
     losses: Losses,
     /// When the eldest process started that was alive at the last pass.
     earliest_start: u64,
@@ -74,33 +74,33 @@ struct Keeper {
 
 impl Keeper {
     fn new(
-        orders: &Orders,
+        parameters: &LaunchParameters,
         family: [u64; 2],
         program: &[u8],
         folders: Folders,
         tether: File,
-        residence: Residence,
+        daemon: Daemon,
     ) -> Self {
-        let writer = Writer::new(orders, family, program, folders);
+        let writer = Writer::new(parameters, family, program, folders);
         let mut keeper = Self {
-            first_modules: orders.archives.iter().map(Archive::id).collect(),
-            unstored: Some(orders.archives),
+            first_modules: parameters.archives.iter().map(Archive::id).collect(),
+            unstored: Some(parameters.archives),
             schedule: Schedule::starting(writer.now),
             writer,
-            address: Address::new(orders.store),
+            address: Address::new(parameters.store),
             tether,
-            residence: Some(residence),
+            daemon: Some(daemon),
             processes: BTreeMap::new(),
             threads: Vec::new(),
             losses: Losses::default(),
-            earliest_start: orders.started,
+            earliest_start: parameters.started,
             anchor: None,
         };
-        let first = keeper.add_process(FIRST_PROCESS as u64, orders.started, true);
-        first.set_label(orders.label);
+        let first = keeper.add_process(FIRST_PROCESS as u64, parameters.started, true);
+        first.set_label(parameters.label);
         // Other processes get one when the keeper first sees them, which for this one may be too late.
-        if orders.archives.modules.onwards().any(Module::has_company) {
-            first.life.witness = Witness::of(orders.process_id);
+        if parameters.archives.modules.onwards().any(Module::has_company) {
+            first.life.exit_cause = ExitCause::of(parameters.process_id);
         }
         keeper
     }
@@ -113,40 +113,40 @@ impl Keeper {
         self.unstored = self.unstored.filter(|_| failure.is_some());
     }
 
-    /// Does what a short run need not pay for, once this has turned out to be no such run.
-    fn settle_if_due(&mut self) {
+    /// Detaches, and does the other things that a short run need not pay for, once the run has lasted.
+    fn detach_if_due(&mut self) {
         let control = self.writer.arena.control();
         let is_due = self.schedule.has_lasted(self.writer.now) || self.writer.arena.is_busy();
-        match self.residence.take_if(|_| is_due) {
-            Some(residence) => {
-                residence.settle(control, self.unstored.is_some());
+        match self.daemon.take_if(|_| is_due) {
+            Some(daemon) => {
+                daemon.detach(control, self.unstored.is_some());
                 self.address.leave_working_folder();
                 self.writer.archives.hold_all(&self.writer.folders);
             }
-            None => self.residence.iter_mut().for_each(|residence| residence.release_tether(control)),
+            None => self.daemon.iter_mut().for_each(|daemon| daemon.release_tether(control)),
         }
     }
 
     fn run(&mut self) {
         let control = self.writer.arena.control();
-        self.residence.iter_mut().for_each(|residence| residence.move_in(control));
+        self.daemon.iter_mut().for_each(|daemon| daemon.take_over(control));
         self.store_first_modules();
         loop {
             // Whoever rings or dies from here on changes the word, so the sleep below cannot miss it.
             let doorbell = control.doorbell().fetch_or(WAITERS, Ordering::SeqCst) | WAITERS;
             let requests = control.requests.load(Ordering::SeqCst);
             self.writer.begin_pass();
-            self.settle_if_due();
+            self.detach_if_due();
             let is_asked = requests != control.answers.load(Ordering::Relaxed);
-            let duties = self.schedule.duties(&self.writer, is_asked);
-            let may_be_over = duties.flushes || self.processes.values().all(|process| process.life.living_threads == 0);
+            let due = self.schedule.due(&self.writer, is_asked);
+            let may_be_over = due.flushes || self.processes.values().all(|process| process.life.living_threads == 0);
             let is_over = may_be_over && self.tether.seal();
 
-            self.pass(duties, is_over);
+            self.pass(due, is_over);
             if is_over || (self.processes.is_empty() && self.tether.seal() && self.is_arena_idle()) {
                 return self.remove_anchor();
             }
-            if duties.answers_readers {
+            if due.answers_readers {
                 self.writer.folders.answer();
             }
             control.answers.store(requests, Ordering::Release);
@@ -172,13 +172,13 @@ impl Keeper {
         self.processes.is_empty()
     }
 
-    fn pass(&mut self, duties: Duties, is_family_over: bool) {
+    fn pass(&mut self, due: DueWork, is_family_over: bool) {
         let control = self.writer.arena.control();
-        let has_moved = duties.checks_files && self.follow_store();
-        if duties.checks_files {
+        let has_moved = due.checks_files && self.follow_store();
+        if due.checks_files {
             self.store_first_modules();
         }
-        threads::sight_all(control, is_family_over, &mut self.threads);
+        threads::snapshot_all(control, is_family_over, &mut self.threads);
         self.take_notices();
         self.processes.values_mut().for_each(|process| process.life.begin_pass(is_family_over));
         for &thread in &self.threads {
@@ -187,13 +187,13 @@ impl Keeper {
         let has_lasted = self.schedule.has_lasted(self.writer.now);
         let has_stray_activity = control.has_stray_activity.swap(false);
 
-        let (writer, duties) = (&mut self.writer, Duties { rotates: duties.rotates || has_moved, ..duties });
+        let (writer, due) = (&mut self.writer, DueWork { rotates: due.rotates || has_moved, ..due });
         // A parent comes first, so the store has a child's past before it has the child.
         self.processes.retain(|&number, process| {
-            process.life.end_sightings(has_lasted || number != FIRST_PROCESS as u64, writer.first_thread);
+            process.life.end_snapshots(has_lasted || number != FIRST_PROCESS as u64, writer.first_thread);
             process.life.has_lost |= has_stray_activity;
             process.drain(writer, &self.threads);
-            process.store(writer, &self.threads, duties);
+            process.store(writer, &self.threads, due);
             let is_over = process.is_over() || is_family_over;
             if is_over {
                 process.finish(writer);
@@ -205,8 +205,8 @@ impl Keeper {
 
         let eldest = self.processes.iter().find(|(_, process)| !process.life.is_exiting());
         control.eldest.set(eldest.map_or(usize::MAX, |(&number, _)| number as usize));
-        self.tend_anchor(eldest.is_some(), duties.checks_files);
-        if duties.flushes || is_family_over || self.processes.is_empty() {
+        self.tend_anchor(eldest.is_some(), due.checks_files);
+        if due.flushes || is_family_over || self.processes.is_empty() {
             self.publish_losses();
         }
     }
@@ -228,7 +228,8 @@ impl Keeper {
         true
     }
 
-    /// A family that is about to end must leave no anchor, since its keeper may be killed with its container.
+    /// Opens or removes the anchor. A family that is about to end must leave none, since its keeper may be killed with
+    /// its container.
     fn tend_anchor(&mut self, has_living_process: bool, may_remove: bool) {
         let has_open_log = || self.processes.values().any(|process| process.has_open_log());
         if !has_living_process && !self.processes.is_empty() {

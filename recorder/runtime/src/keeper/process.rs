@@ -2,19 +2,19 @@
 
 use alloc::vec::Vec;
 
-use super::archives::{Draft, ModuleId};
+use super::archives::{ModuleId, PartialArchive};
 use super::calls::{Destination, Splitter};
 use super::chain::Chain;
 use super::log::Log;
 use super::segment::Segment;
 use super::store::cause_of;
 use super::stream::{Content, Stream};
-use super::threads::{Life, Sighting};
-use super::{Duties, Writer};
+use super::threads::{Life, ThreadSnapshot};
+use super::{DueWork, Writer};
 use crate::arena::{Inheritance, Notice};
 use crate::format::log::{self, end_of_stream};
 use crate::format::missing::Cause;
-use crate::format::{MOST_MODULES, STREAM_CALLS};
+use crate::format::{MAX_MODULES, STREAM_CALLS};
 use crate::labels::shortened;
 
 /// What each of a process's logs says of it.
@@ -38,13 +38,13 @@ pub struct Process {
     /// A child has inherited part of it at this pass.
     pub has_heirs: bool,
     /// The archive that it is sending.
-    incoming: Option<Draft>,
+    incoming: Option<PartialArchive>,
     streams: Vec<Stream>,
-    /// That of its own run. It has none with `--record-fn`, or if no recorded code ran.
+    /// The log of the process's own run. It has none with `--record-fn`, or if no recorded code ran.
     log: Option<Log>,
-    /// Whether that says that code ran without a stream.
+    /// Whether that log already says that code ran without a stream.
     has_logged_loss: bool,
-    /// How many bytes its streams have offered to that, with those that it inherited.
+    /// How many bytes its streams have offered to that log, with those that it inherited.
     offered: u64,
     segment: Segment,
 }
@@ -63,14 +63,14 @@ impl Process {
 
     /// Tells whether the process is to send the archive.
     pub fn add_module(&mut self, writer: &mut Writer, id: ModuleId, size: u64) -> bool {
-        if self.profile.modules.len() >= MOST_MODULES {
+        if self.profile.modules.len() >= MAX_MODULES {
             self.profile.failure = Some(Cause::TooManyModules);
         } else if writer.archives.find(&writer.folders, id, size) {
             self.profile.modules.push(id);
         } else if size == Notice::INHERITED {
             self.profile.failure = Some(Cause::Unwritable);
         } else {
-            let draft = Draft::create(&writer.folders, id, size);
+            let draft = PartialArchive::create(&writer.folders, id, size);
             self.incoming = draft.map_err(|errno| self.profile.failure = Some(cause_of(errno))).ok();
         }
         self.incoming.is_some()
@@ -125,7 +125,7 @@ impl Process {
     }
 
     /// Takes what its streams have committed.
-    pub fn drain(&mut self, writer: &mut Writer, threads: &[Sighting]) {
+    pub fn drain(&mut self, writer: &mut Writer, threads: &[ThreadSnapshot]) {
         let Self { profile, life, streams, log, offered, segment, .. } = self;
         if let Some(log) = log {
             profile.failure.or(writer.failure).inspect(|&cause| log.fail(cause));
@@ -136,9 +136,9 @@ impl Process {
     }
 
     /// Writes what is due. A process that is over, or seems about to be, gets the ends of its logs.
-    pub fn store(&mut self, writer: &mut Writer, threads: &[Sighting], duties: Duties) {
+    pub fn store(&mut self, writer: &mut Writer, threads: &[ThreadSnapshot], due: DueWork) {
         let is_ending = self.life.is_exiting() || self.is_over();
-        let flushes = is_ending || duties.flushes || self.has_heirs;
+        let flushes = is_ending || due.flushes || self.has_heirs;
         let Self { profile, life, streams, log, has_logged_loss, segment, has_heirs, .. } = self;
         let (to, mut end) = (&mut Destination { writer, process: profile, segment }, Vec::new());
         streams.retain_mut(|stream| {
@@ -146,7 +146,7 @@ impl Process {
             match (&mut stream.content, &mut *log) {
                 (Content::Calls(splitter), _) if is_ending => splitter.write_own_log(to, Some((ending, disturbed))),
                 (Content::Calls(splitter), _) if flushes => {
-                    splitter.flush(to, *has_heirs || duties.rotates, duties.checks_files)
+                    splitter.flush(to, *has_heirs || due.rotates, due.checks_files)
                 }
                 // An end that was written before the process died then needs no change.
                 (Content::Bytes(bytes), Some(log)) if is_ending => {
@@ -164,10 +164,10 @@ impl Process {
         });
         *has_heirs = false;
 
-        if duties.flushes {
-            segment.guard(writer, duties.checks_files);
+        if due.flushes {
+            segment.guard(writer, due.checks_files);
         }
-        if is_ending || duties.rotates || segment.is_due(writer.now) {
+        if is_ending || due.rotates || segment.is_due(writer.now) {
             segment.end(writer, profile);
         } else if flushes {
             segment.flush(writer, profile);
@@ -183,8 +183,8 @@ impl Process {
         } else {
             log.resume(writer);
         }
-        if duties.flushes {
-            log.guard(writer, duties.checks_files);
+        if due.flushes {
+            log.guard(writer, due.checks_files);
         }
         if flushes || !log.is_stored() || log.is_backed_up() {
             log.write(writer);

@@ -7,20 +7,20 @@ use super::Writer;
 use crate::format::locks;
 use crate::system::clock::{MILLISECOND, SECOND};
 
-const SHORTEST_PAUSE: u64 = MILLISECOND / 4;
-/// A busy thread fills a small part of the arena meanwhile.
+const MIN_PAUSE: u64 = MILLISECOND / 4;
+/// The pause between passes while threads are writing. A busy one fills only a small part of the arena meanwhile.
 const BUSY_PAUSE: u64 = 2 * MILLISECOND;
-const LONGEST_PAUSE: u64 = 20 * MILLISECOND;
+const MAX_PAUSE: u64 = 20 * MILLISECOND;
 /// A pass that drains so many buffers is followed by another at once.
 const BACKLOG: usize = 128;
 /// What a kill of the keeper along with its program can cost. Each flush ends a block, which then compresses less well.
 const FLUSH_PERIOD: u64 = 100 * MILLISECOND;
 const FILE_CHECK_PERIOD: u64 = SECOND;
-/// Most processes that short are gone before anyone looks at them or at their store.
+/// Most processes that are younger than this end before anyone looks at them or at their store.
 const SHORT_LIFE: u64 = 3 * MILLISECOND;
 
 #[derive(Clone, Copy)]
-pub struct Duties {
+pub struct DueWork {
     /// Store all that is committed, without waiting for a full block.
     pub flushes: bool,
     /// End the logs of finished calls.
@@ -53,14 +53,14 @@ impl Schedule {
     }
 
     /// `is_asked` if the family waits for a flush.
-    pub fn duties(&mut self, Writer { folders, now, .. }: &Writer, is_asked: bool) -> Duties {
+    pub fn due(&mut self, Writer { folders, now, .. }: &Writer, is_asked: bool) -> DueWork {
         let answers_readers = self.has_lasted(*now) && folders.is_asked(locks::FLUSH);
         let is_due = |next: &mut u64, period| (*now >= *next).then(|| *next = now + period).is_some();
         let checks_files = is_due(&mut self.next_file_check, FILE_CHECK_PERIOD)
             || answers_readers
             || (is_asked && self.has_lasted(*now));
         let flushes = is_due(&mut self.next_flush, FLUSH_PERIOD) || checks_files || is_asked;
-        Duties { flushes, rotates: answers_readers && folders.is_asked(locks::ROTATE), checks_files, answers_readers }
+        DueWork { flushes, rotates: answers_readers && folders.is_asked(locks::ROTATE), checks_files, answers_readers }
     }
 
     /// A family that `is_ending` is watched closely, since its executable cannot be written to until the keeper ends.
@@ -71,7 +71,7 @@ impl Schedule {
         self.ending_since = is_ending.then(|| self.ending_since.unwrap_or(*now));
         let pause =
             ((now - self.ending_since.unwrap_or(self.started)) / 8).min(BUSY_PAUSE + (now - self.last_activity) / 4);
-        (*buffers_drained < BACKLOG).then_some(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
+        (*buffers_drained < BACKLOG).then_some(pause.clamp(MIN_PAUSE, MAX_PAUSE))
     }
 
     pub fn has_lasted(&self, now: u64) -> bool {

@@ -4,7 +4,7 @@
 use alloc::vec::Vec;
 
 use super::Writer;
-use super::effort::Effort;
+use super::effort::SearchEffort;
 use super::log::{BLOCK, Log};
 use super::process::Profile;
 use crate::format::log::{self, end_of_stream};
@@ -13,7 +13,7 @@ use crate::format::{ENDING_ENDED, STREAM_CALLS};
 use crate::system::clock::SECOND;
 
 /// Pruning one call rewrites its log, and a reader on another machine cannot ask for its end.
-const LARGEST: u64 = 4 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 const OLDEST: u64 = 3600 * SECOND;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Segment {
     /// The calls that are not in the log yet.
     chunks: Vec<u8>,
     calls: u64,
-    effort: Effort,
+    effort: SearchEffort,
 }
 
 impl Segment {
@@ -80,7 +80,7 @@ impl Segment {
     }
 
     pub fn is_due(&self, now: u64) -> bool {
-        self.log.as_ref().is_some_and(|log| log.size() >= LARGEST || now - self.began >= OLDEST)
+        self.log.as_ref().is_some_and(|log| log.size() >= MAX_BYTES || now - self.began >= OLDEST)
     }
 
     /// A log that cannot be given its end has all its calls even so.

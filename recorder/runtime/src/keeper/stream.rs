@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 use super::Writer;
 use super::calls::{Destination, Splitter};
 use super::chain::{Chain, Committed};
-use super::effort::Effort;
+use super::effort::SearchEffort;
 use super::log::{BLOCK, Log};
-use super::threads::{Life, Sighting};
+use super::threads::{Life, ThreadSnapshot};
 use crate::arena::flags;
 use crate::format::{ENDING_DIED, ENDING_ENDED, ENDING_LOST, chunk, log};
 
@@ -31,7 +31,7 @@ pub enum Content {
 #[derive(Default)]
 pub struct Bytes {
     unlogged: Vec<u8>,
-    effort: Effort,
+    effort: SearchEffort,
 }
 
 impl Bytes {
@@ -68,12 +68,12 @@ impl Stream {
         matches!(&self.content, Content::Calls(splitter) if splitter.has_open_log())
     }
 
-    fn thread(&self, threads: &[Sighting]) -> Sighting {
+    fn thread(&self, threads: &[ThreadSnapshot]) -> ThreadSnapshot {
         threads.get(self.chain.lifeline).copied().unwrap_or_default()
     }
 
     /// How it ends if its thread runs no further, and what has disturbed its call.
-    pub fn ending(&self, life: &Life, threads: &[Sighting]) -> (u64, u8) {
+    pub fn ending(&self, life: &Life, threads: &[ThreadSnapshot]) -> (u64, u8) {
         let thread = self.thread(threads);
         let ending = match self.final_ending.or(self.chain.ending) {
             Some(ending) => ending,
@@ -97,7 +97,7 @@ impl Stream {
         mut log: Option<&mut Log>,
         offered: &mut u64,
         life: &Life,
-        threads: &[Sighting],
+        threads: &[ThreadSnapshot],
     ) {
         if self.is_finished() {
             return;

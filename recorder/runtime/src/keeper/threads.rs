@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
+use super::exit_cause::ExitCause;
 use super::store::Name;
-use super::witness::Witness;
 use crate::arena::{Control, flags};
 use crate::system::file::File;
 use crate::system::task;
@@ -14,7 +14,7 @@ const RESERVED_IDS: u32 = 300;
 
 /// One lifeline at the start of a pass. All that its thread did before that is in the arena.
 #[derive(Clone, Copy, Default)]
-pub struct Sighting {
+pub struct ThreadSnapshot {
     /// 0 if it is free, or only just claimed.
     pub process: u64,
     /// 0 once it has died.
@@ -23,17 +23,17 @@ pub struct Sighting {
     pub has_ended: bool,
 }
 
-pub fn sight_all(control: &Control, is_family_over: bool, sightings: &mut Vec<Sighting>) {
-    sightings.clear();
-    sightings.extend(control.lifelines().iter().map(|lifeline| {
+pub fn snapshot_all(control: &Control, is_family_over: bool, snapshots: &mut Vec<ThreadSnapshot>) {
+    snapshots.clear();
+    snapshots.extend(control.lifelines().iter().map(|lifeline| {
         let has_died = lifeline.has_died() || is_family_over;
         let flags = lifeline.flags();
         let has_ended = has_died || flags & flags::RETIRED != 0;
-        Sighting { process: lifeline.process.load(Ordering::Acquire), id: lifeline.thread_id(), flags, has_ended }
+        ThreadSnapshot { process: lifeline.process.load(Ordering::Acquire), id: lifeline.thread_id(), flags, has_ended }
     }));
 }
 
-/// What the sightings have shown of a process.
+/// What the snapshots have shown of a process.
 #[derive(Default)]
 pub struct Life {
     // At this pass.
@@ -48,7 +48,7 @@ pub struct Life {
     has_casualty: bool,
     /// The id of the thread that was seen first. In a forked child that is the process's own.
     first_id: Option<u32>,
-    pub witness: Option<Witness>,
+    pub exit_cause: Option<ExitCause>,
 }
 
 impl Life {
@@ -57,7 +57,7 @@ impl Life {
         self.has_casualty |= is_family_over;
     }
 
-    pub fn see(&mut self, Sighting { id, flags, has_ended, .. }: Sighting) {
+    pub fn see(&mut self, ThreadSnapshot { id, flags, has_ended, .. }: ThreadSnapshot) {
         self.first_id.get_or_insert(id);
         let has = |flag| flags & flag != 0;
         self.seen_threads += 1;
@@ -69,16 +69,17 @@ impl Life {
         self.has_casualty |= has_ended && !has(flags::RETIRED | flags::MAY_END_SILENTLY);
     }
 
-    /// After all its threads have been seen. `wants_witness` once that is worth a descriptor.
-    pub fn end_sightings(&mut self, wants_witness: bool, first_thread: u32) {
+    /// After all its threads have been seen. `wants_exit_cause` once that is worth a descriptor.
+    pub fn end_snapshots(&mut self, wants_exit_cause: bool, first_thread: u32) {
         if self.living_threads == 0 && !self.is_over() {
-            self.has_casualty = self.witness.as_ref().is_some_and(Witness::is_gone);
+            self.has_casualty = self.exit_cause.as_ref().is_some_and(ExitCause::is_gone);
         }
         if self.is_over() {
-            self.has_exited = self.has_exited || self.witness.take().is_some_and(|witness| witness.saw_it_leave());
-        } else if wants_witness && self.witness.is_none() && !self.is_exiting() {
+            self.has_exited =
+                self.has_exited || self.exit_cause.take().is_some_and(|exit_cause| exit_cause.saw_it_leave());
+        } else if wants_exit_cause && self.exit_cause.is_none() && !self.is_exiting() {
             let id = self.first_id.as_mut().map(core::mem::take).filter(|&id| id != 0 && is_ours(id, first_thread));
-            self.witness = id.and_then(Witness::of);
+            self.exit_cause = id.and_then(ExitCause::of);
         }
     }
 

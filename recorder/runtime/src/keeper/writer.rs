@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering;
 
 use super::archives::Archives;
 use super::compress::Compressor;
-use super::launch::Orders;
+use super::launch::LaunchParameters;
 use super::store::Folders;
 use super::threads;
 use crate::arena::{Arena, Buffer};
@@ -38,22 +38,22 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(orders: &Orders, family: [u64; 2], program: &[u8], folders: Folders) -> Self {
+    pub fn new(parameters: &LaunchParameters, family: [u64; 2], program: &[u8], folders: Folders) -> Self {
         Self {
-            arena: orders.process.arena.duplicate(),
+            arena: parameters.process.arena.duplicate(),
             folders,
             archives: Archives::default(),
             failure: None,
             compressor: Compressor::default(),
-            settings: orders.settings,
-            records_calls: orders.records_calls,
+            settings: parameters.settings,
+            records_calls: parameters.records_calls,
             family,
             program: shortened(program).into(),
             now: clock::monotonic(),
             buffers_drained: 0,
             copy: Vec::new(),
             log_count: 0,
-            first_thread: orders.first_thread,
+            first_thread: parameters.first_thread,
         }
     }
 

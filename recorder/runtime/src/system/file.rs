@@ -82,7 +82,8 @@ impl File {
         self.0
     }
 
-    /// For a file that we can do without. Descriptors are given out from the lowest, so such files take at most a quarter.
+    /// For a file that we can do without. Descriptors are given out from the lowest, so such files take at most a
+    /// quarter.
     pub fn unless_scarce(self) -> Option<Self> {
         ((self.0 as u64) < Resource::Descriptors.limit() / 4).then_some(self)
     }

@@ -7,8 +7,8 @@ use super::memory::{self, PAGE};
 use crate::word::Word;
 
 /// Anything larger is a mapping of its own, whose pages cost nothing until they are used.
-const LARGEST_SMALL: usize = 32 << 10;
-const SMALLEST: usize = 16;
+const MAX_SMALL_BYTES: usize = 32 << 10;
+const MIN_BYTES: usize = 16;
 const CHUNK: usize = 1 << 20;
 
 struct Heap {
@@ -16,7 +16,7 @@ struct Heap {
     end: Word,
     mappings: Word,
     /// For each power of two, the latest block of that size that was freed. Each holds the address of the one before.
-    freed: [Word; LARGEST_SMALL.ilog2() as usize + 1],
+    freed: [Word; MAX_SMALL_BYTES.ilog2() as usize + 1],
 }
 
 #[global_allocator]
@@ -38,7 +38,7 @@ pub fn is_within_start() -> bool {
 }
 
 fn rounded(layout: Layout) -> usize {
-    layout.size().max(layout.align()).max(SMALLEST).next_power_of_two()
+    layout.size().max(layout.align()).max(MIN_BYTES).next_power_of_two()
 }
 
 impl Heap {
@@ -70,7 +70,7 @@ unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let block = match rounded(layout) {
             _ if layout.align() > PAGE => None,
-            size @ ..=LARGEST_SMALL => self.small(size, layout.align()),
+            size @ ..=MAX_SMALL_BYTES => self.small(size, layout.align()),
             _ => self.map(layout.size()),
         };
         block.unwrap_or(0) as *mut u8
@@ -80,7 +80,7 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: our caller's promises are those of `alloc`, and the block has that size.
         unsafe {
             let block = self.alloc(layout);
-            if !block.is_null() && rounded(layout) <= LARGEST_SMALL {
+            if !block.is_null() && rounded(layout) <= MAX_SMALL_BYTES {
                 block.write_bytes(0, layout.size());
             }
             block
@@ -91,7 +91,7 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: the block is ours again. A small one is at least a word, and aligned for one.
         unsafe {
             match rounded(layout) {
-                size @ ..=LARGEST_SMALL => {
+                size @ ..=MAX_SMALL_BYTES => {
                     let freed = &self.freed[size.ilog2() as usize];
                     block.cast::<usize>().write(freed.get());
                     freed.set(block as usize);

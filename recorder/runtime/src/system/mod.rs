@@ -19,7 +19,7 @@ use core::ffi::CStr;
 
 const SYS_GETRANDOM: usize = 318;
 const GRND_NONBLOCK: usize = 1;
-const HIGHEST_ERROR: usize = 4095;
+const MAX_ERRNO: usize = 4095;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Errno(usize);
@@ -37,7 +37,7 @@ impl Errno {
     /// What the kernel's answer to a call means.
     fn check(answer: usize) -> Result<usize, Self> {
         match answer.wrapping_neg() {
-            errno @ 1..=HIGHEST_ERROR => Err(Self(errno)),
+            errno @ 1..=MAX_ERRNO => Err(Self(errno)),
             _ => Ok(answer),
         }
     }

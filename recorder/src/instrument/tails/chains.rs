@@ -4,14 +4,14 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Block, Builder, Module, Opcode, Value};
-use retrocheck_frontend::uses::{intrinsic, is_called_indirectly, is_plain_variable, place_marker};
+use retrocheck_frontend::uses::{intrinsic, is_called_indirectly, is_promotable, place_marker};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Chains<'m> {
     pub calls: Vec<Value<'m>>,
-    /// The jumps by which other paths join the way from such a call to the return. A stretch must end at each, so that
-    /// the return itself has no id to write.
+    /// The jumps by which other paths join the way from such a call to the return. An acyclic region must end at each,
+    /// so that the return itself has no id to write.
     pub joins: FxHashSet<Value<'m>>,
 }
 
@@ -50,7 +50,7 @@ fn on_cycles<'m>(module: &'m Module) -> Vec<Vec<TailCall<'m>>> {
     let outside = graph.add_node(());
     let nodes: FxHashMap<Value, _> = functions.iter().map(|&function| (function, graph.add_node(()))).collect();
     let target = |call: Value| {
-        nodes.get(&call.callee()).copied().filter(|_| call.callee().is_firm_definition()).unwrap_or(outside)
+        nodes.get(&call.callee()).copied().filter(|_| call.callee().is_strong_definition()).unwrap_or(outside)
     };
     let tail_calls: Vec<Vec<TailCall>> =
         functions.iter().map(|function| function.blocks().into_iter().filter_map(tail_call).collect()).collect();
@@ -110,7 +110,6 @@ fn only_successor<'m>(terminator: Value<'m>, stored: &FxHashMap<Value<'m>, Value
         return (terminator.is(Opcode::LLVMBr) && successors.len() == 1).then(|| successors[0]);
     }
     let load = Some(terminator.operand(0)).filter(|it| it.is(Opcode::LLVMLoad))?;
-    let value =
-        stored.get(&load.operand(0)).filter(|it| it.integer().is_some() && is_plain_variable(load.operand(0)))?;
+    let value = stored.get(&load.operand(0)).filter(|it| it.integer().is_some() && is_promotable(load.operand(0)))?;
     Some(successors[terminator.case_values().iter().position(|case| case == value).map_or(0, |case| case + 1)])
 }

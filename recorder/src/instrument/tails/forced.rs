@@ -6,13 +6,14 @@
 
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Shape, Value};
-use retrocheck_frontend::plan::{FunctionPlan, Step};
+use retrocheck_frontend::plan::{FunctionPlan, PlanStep};
 
 use crate::instrument::helpers::Emitter;
 
-/// The others call a library function, or one that makes no `musttail` call itself, so they end their chain.
+/// The `musttail` calls that must stay jumps. The others call a library function, or one that makes no `musttail` call
+/// itself, so they end their chain.
 pub fn chained_calls<'m>(instructions: &[Value<'m>], plan: &FunctionPlan) -> Vec<Value<'m>> {
-    let calls_out = plan.steps.iter().filter(|(_, step)| matches!(step, Step::CallOut { .. }));
+    let calls_out = plan.steps.iter().filter(|(_, step)| matches!(step, PlanStep::CallOut { .. }));
     let calls = calls_out.map(|&(position, _)| instructions[position as usize]);
     // A run ends when its function returns.
     calls.filter(|&it| it.is_forced_tail_call() && row_of_call(it).is_none() && plan.run_logs.is_none()).collect()

@@ -24,7 +24,8 @@ pub fn sign(emitter: &Emitter, function: Value) {
 pub fn add(emitter: &Emitter) -> Result<(), LlvmError> {
     let instructions = emitter.module.functions().into_iter().flat_map(Value::instructions);
     // The optimiser marks the calls that need nothing of their caller's frame.
-    let calls: Vec<Value> = instructions.filter(|it| it.may_be_tail_call() && it.setting(CHAINED).is_some()).collect();
+    let calls: Vec<Value> =
+        instructions.filter(|it| it.may_be_tail_call() && it.string_attribute(CHAINED).is_some()).collect();
     if !calls.is_empty() {
         let text = include_str!("jumps.ll").replace("$SIGNATURE", &SIGNATURE.to_string());
         // SAFETY: the text defines only a helper that the module does not have yet.
@@ -33,8 +34,8 @@ pub fn add(emitter: &Emitter) -> Result<(), LlvmError> {
     // A jump changes what its function seems to return, so this is settled first.
     let equivalents: Vec<_> = calls.iter().map(|&call| known_result(call)).collect();
     for (call, equivalent) in calls.into_iter().zip(equivalents) {
-        if let Some(duties) = Walk::from(call, equivalent) {
-            add_jump(emitter, call, &duties);
+        if let Some(pending) = Epilogue::from(call, equivalent) {
+            add_jump(emitter, call, &pending);
         }
     }
     Ok(())
@@ -42,7 +43,7 @@ pub fn add(emitter: &Emitter) -> Result<(), LlvmError> {
 
 /// The constant or argument that a call always gives back. The optimiser uses that in place of its result.
 fn known_result(call: Value) -> Option<Value> {
-    let callee = Some(call.callee()).filter(|it| it.is_function() && it.is_firm_definition())?;
+    let callee = Some(call.callee()).filter(|it| it.is_function() && it.is_strong_definition())?;
     let returns = callee.blocks().into_iter().map(Block::terminator).filter(|it| it.is(Opcode::LLVMRet));
     let results: FxHashSet<Value> = returns.flat_map(Value::operands).collect();
     let result =
@@ -51,8 +52,8 @@ fn known_result(call: Value) -> Option<Value> {
     parameter.map(|index| call.operand(index as u32)).or(result.is_constant().then_some(result))
 }
 
-/// A reason why a call may have to come back.
-enum Duty<'m> {
+/// Work of the recorder's that may have to follow a call, which then cannot be a jump.
+enum PendingWork<'m> {
     /// To note the return of a target that is not recorded.
     NoteReturn,
     /// To return to unrecorded code, if this is true.
@@ -61,19 +62,19 @@ enum Duty<'m> {
     EndRun(Value<'m>),
 }
 
-fn add_jump(emitter: &Emitter, call: Value, duties: &[Duty]) {
+fn add_jump(emitter: &Emitter, call: Value, pending: &[PendingWork]) {
     let (build, block) = (&emitter.builder, call.block());
     let truth = emitter.module.integer(1, 1);
     build.before(call);
-    let comes_back = duties.iter().fold(emitter.module.integer(1, 0), |so_far, duty| {
-        let is_due = match *duty {
-            Duty::NoteReturn => build.binary(
+    let comes_back = pending.iter().fold(emitter.module.integer(1, 0), |so_far, work| {
+        let is_due = match *work {
+            PendingWork::NoteReturn => build.binary(
                 Opcode::LLVMXor,
                 emitter.call("rc.takes_jumps", &[emitter.module.true_address(call.callee())]),
                 truth,
             ),
-            Duty::Leave(called_back) => called_back,
-            Duty::EndRun(begun) => build.compare(IntPredicate::LLVMIntNE, begun, emitter.module.integer(32, 0)),
+            PendingWork::Leave(called_back) => called_back,
+            PendingWork::EndRun(begun) => build.compare(IntPredicate::LLVMIntNE, begun, emitter.module.integer(32, 0)),
         };
         build.binary(Opcode::LLVMOr, is_due, so_far)
     });
@@ -85,19 +86,20 @@ fn add_jump(emitter: &Emitter, call: Value, duties: &[Duty]) {
 
 /// Follows the code after a call as it runs when the target was recorded.
 #[derive(Default)]
-struct Walk<'m> {
+struct Epilogue<'m> {
     /// What the instructions so far give: a value from before the walk, or `None` if that is not known.
     results: FxHashMap<Value<'m>, Option<Value<'m>>>,
     entered: FxHashSet<Block<'m>>,
-    duties: Vec<Duty<'m>>,
+    pending: Vec<PendingWork<'m>>,
 }
 
-impl<'m> Walk<'m> {
-    /// `None` unless the function returns the call's result and does nothing else but its duties.
-    fn from(call: Value<'m>, equivalent: Option<Value<'m>>) -> Option<Vec<Duty<'m>>> {
+impl<'m> Epilogue<'m> {
+    /// What the recorder may still have to do after the call. `None` unless the function does nothing but that, and
+    /// returns the call's result.
+    fn from(call: Value<'m>, equivalent: Option<Value<'m>>) -> Option<Vec<PendingWork<'m>>> {
         let mut walk = Self::default();
-        if !(call.callee().is_function() && call.callee().setting(TAKES_CURSOR).is_some()) {
-            walk.duties.push(Duty::NoteReturn);
+        if !(call.callee().is_function() && call.callee().string_attribute(TAKES_CURSOR).is_some()) {
+            walk.pending.push(PendingWork::NoteReturn);
         }
         let mut instruction = call.next()?;
         while !instruction.is(Opcode::LLVMRet) {
@@ -107,7 +109,7 @@ impl<'m> Walk<'m> {
             };
         }
         let is_result = |value: Value| value == call || Some(value) == equivalent;
-        instruction.operands().all(|result| walk.value(result).is_some_and(is_result)).then_some(walk.duties)
+        instruction.operands().all(|result| walk.value(result).is_some_and(is_result)).then_some(walk.pending)
     }
 
     fn value(&self, operand: Value<'m>) -> Option<Value<'m>> {
@@ -174,11 +176,11 @@ impl<'m> Walk<'m> {
             "rc.back.lowered" => return Some(Some(call.ty().constant(BACK_RECORDED.into()))),
             // The target leaves the cursor in the thread's state, where the caller's caller looks for it.
             "rc.fetch" | "rc.publish" => {}
-            "rc.leave.lowered" => self.duties.push(Duty::Leave(self.value(call.operand(1))?)),
+            "rc.leave.lowered" => self.pending.push(PendingWork::Leave(self.value(call.operand(1))?)),
             "__retrocheck_end_call" => {
                 let is_beginning = |it: &Value| it.is_call() && it.callee().name() == "__retrocheck_begin_call";
                 let [begun] = call.operand(0).users().filter(is_beginning).collect::<Vec<_>>()[..] else { return None };
-                self.duties.push(Duty::EndRun(begun));
+                self.pending.push(PendingWork::EndRun(begun));
             }
             _ if is_lifetime_marker(call) => {}
             _ => return None,

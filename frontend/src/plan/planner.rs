@@ -3,23 +3,23 @@
 use std::cell::Cell;
 
 use petgraph::graph::DiGraph;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::certainty::Certainty;
-use super::locals::{Locals, lines};
-use super::numbering::number;
-use super::pieces::split;
-use super::sites::Sites;
-use super::{FunctionPlan, Plan, Step};
-use crate::llvm::{Module, Opcode, Shape, Value};
-use crate::uses::is_called_indirectly;
 use retrocheck_program::Level;
 use retrocheck_program::archive::ParameterLog;
 use retrocheck_program::source::SourceModel;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::blocks::split;
+use super::known_values::KnownValues;
+use super::locals::{VariableFinder, lines};
+use super::numbering::number;
+use super::sites::LogPolicy;
+use super::{FunctionPlan, PlanStep, RecordingPlan};
+use crate::llvm::{Module, Opcode, Shape, Value};
+use crate::uses::is_called_indirectly;
 
 /// What the user asks to have recorded.
 #[derive(Clone, Debug, Default)]
-pub struct Request {
+pub struct RecordingOptions {
     pub level: Level,
     /// Each outermost call of one of these is to be a run.
     pub record_functions: Vec<String>,
@@ -27,15 +27,20 @@ pub struct Request {
     pub private_functions: Vec<String>,
 }
 
-impl Request {
+impl RecordingOptions {
     pub fn is_private(&self, function: Value) -> bool {
         self.private_functions.contains(&function.symbol())
     }
 }
 
-/// `module` is unoptimised and has its debug metadata. A stretch ends before each instruction in `cuts`.
-pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &FxHashSet<Value>) -> Plan {
-    let record_functions = &request.record_functions;
+/// `module` is unoptimised and has its debug metadata. An acyclic region ends before each instruction in `cuts`.
+pub fn plan_recording(
+    module: &Module,
+    source: &SourceModel,
+    recording: &RecordingOptions,
+    cuts: &FxHashSet<Value>,
+) -> RecordingPlan {
+    let record_functions = &recording.record_functions;
     let unrecorded = unrecorded_functions(module);
     let functions: Vec<Value> = module
         .functions()
@@ -45,35 +50,36 @@ pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &Fx
     let called_within: FxHashSet<Value> =
         functions.iter().copied().filter(|&function| is_called_within(function)).collect();
     let begins_runs = |function: Value| record_functions.contains(&function.symbol());
-    let certainty = Certainty::of(&functions, &called_within, |function| is_open(function) || begins_runs(function));
-    let locals = Locals::new(module, source);
+    let known_values =
+        KnownValues::of(&functions, &called_within, |function| is_open(function) || begins_runs(function));
+    let locals = VariableFinder::new(module, source);
 
-    let mut plan = Plan::default();
+    let mut plan = RecordingPlan::default();
     let (mut silent, next_slot) = (FxHashSet::default(), Cell::new(0));
     for function in callees_first(&functions) {
         let instructions = function.instructions();
-        let level = if request.is_private(function) { Level::Path } else { request.level };
-        let sites = Sites {
+        let level = if recording.is_private(function) { Level::Path } else { recording.level };
+        let sites = LogPolicy {
             level,
             logs_reads: !record_functions.is_empty(),
             called_within: &called_within,
             silent: &silent,
-            certainty: &certainty,
+            known_values: &known_values,
             next_slot: &next_slot,
         };
         let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
-        let has_loud_site = sites.iter().any(|site| site.cuts);
+        let has_logging_site = sites.iter().any(|site| site.cuts);
         for (site, instruction) in sites.iter_mut().zip(&instructions) {
             site.cuts |= cuts.contains(instruction);
         }
-        let steps = number(split(&instructions, &mut sites, &certainty), |piece| {
+        let steps = number(split(&instructions, &mut sites, &known_values), |block| {
             let own = |position: u32| sites[position as usize].steps.iter().map(move |step| (position, step.clone()));
-            (piece.first..=piece.last).flat_map(own).collect()
+            (block.first..=block.last).flat_map(own).collect()
         });
 
-        if !has_loud_site
+        if !has_logging_site
             && !begins_runs(function)
-            && steps.iter().all(|(_, step)| matches!(step, Step::Cut { writes: false, .. } | Step::Lap))
+            && steps.iter().all(|(_, step)| matches!(step, PlanStep::Cut { writes: false, .. } | PlanStep::Iteration))
         {
             silent.insert(function);
         }
@@ -82,7 +88,7 @@ pub fn draft(module: &Module, source: &SourceModel, request: &Request, cuts: &Fx
             name: function.name(),
             open: is_open(function),
             silent: silent.contains(&function),
-            callback_logs: callback_logs(function, level, request.is_private(function)),
+            callback_logs: callback_logs(function, level, recording.is_private(function)),
             run_logs: begins_runs(function).then(|| parameter_logs(function, level, true)),
             steps,
             locals: locals.storage(function, &instructions),
@@ -118,7 +124,7 @@ fn has_forced_tail_call(function: Value) -> bool {
 /// address.
 fn is_called_within(function: Value) -> bool {
     let has_computed_goto = || function.blocks().iter().any(|block| block.terminator().is(Opcode::LLVMIndirectBr));
-    function.is_firm_definition()
+    function.is_strong_definition()
         && (!is_open(function)
             || !(function.value_type().is_variadic() || has_computed_goto() || has_forced_tail_call(function)))
 }

@@ -24,8 +24,9 @@ pub use self::upper_bits::distrust_upper_bits;
 pub use self::variables::{is_fixed_variable, is_initialisation};
 use super::helpers::Emitter;
 
-/// Comes before anything is added to the module, whose helpers keep their attributes.
-pub fn restrain_globals(module: &Module) {
+/// Strips the promises that functions and variables make. It must come before the recorder's helpers are added, since
+/// those keep their attributes.
+pub fn strip_globals(module: &Module) {
     for function in module.functions().into_iter().filter(|it| !it.name().starts_with("llvm.")) {
         attributes::filter_function(function);
     }
@@ -36,10 +37,10 @@ pub fn restrain_globals(module: &Module) {
     }
 }
 
-/// `own` are the function's instructions, without those that recording added.
-pub fn restrain_function(emitter: &Emitter, function: Value, own: &[Value]) {
+/// Strips the promises in a function's body. `own` are its instructions, without those that recording added.
+pub fn strip_function(emitter: &Emitter, function: Value, own: &[Value]) {
     function.add_attribute("null_pointer_is_valid");
     let mut own = own.to_vec();
     variables::define(emitter, function, &mut own);
-    own.into_iter().for_each(|instruction| instructions::restrain(emitter, instruction));
+    own.into_iter().for_each(|instruction| instructions::strip(emitter, instruction));
 }

@@ -1,11 +1,11 @@
-//! Which loads of a plain variable can see what a store put there.
+//! Which loads of a promotable variable can see what a store put there.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::{Block, Opcode, Value};
 use crate::uses::is_setjmp;
 
-pub struct Reach<'m> {
+pub struct ReachingStores<'m> {
     /// What each block does with each variable, in order: loads, stores and the markers of its lifetime.
     accesses: FxHashMap<(Value<'m>, Block<'m>), Vec<Value<'m>>>,
     entered: FxHashSet<(Value<'m>, Block<'m>)>,
@@ -13,7 +13,7 @@ pub struct Reach<'m> {
     jumped_into: FxHashSet<Value<'m>>,
 }
 
-impl<'m> Reach<'m> {
+impl<'m> ReachingStores<'m> {
     pub fn new(instructions: &[Value<'m>], is_variable: impl Fn(Value<'m>) -> bool) -> Self {
         let mut accesses = FxHashMap::<_, Vec<Value>>::default();
         for &instruction in instructions {
@@ -25,8 +25,8 @@ impl<'m> Reach<'m> {
         Self { accesses, entered: FxHashSet::default(), jumped_into: setjmps.map(|it| it.block().function()).collect() }
     }
 
-    /// The loads that a store reaches without passing one that `is_barrier`. Those that were given for another store
-    /// may be left out, so that all calls together cost no more than one walk for each variable.
+    /// The loads that a store reaches without passing a load for which `is_barrier` holds. Loads that were returned for
+    /// an earlier store may be left out, so that all calls together cost one walk for each variable.
     pub fn loads_after(&mut self, store: Value<'m>, is_barrier: impl Fn(Value<'m>) -> bool) -> Vec<Value<'m>> {
         let (variable, block) = (store.operand(1), store.block());
         if self.jumped_into.contains(&block.function()) {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::libclang::{Ast, File, Inclusion, Position};
 use super::tokens::{Lexed, Tokens, covers};
 
-/// A larger header with no function is embedded data, which each unit that includes it would store again.
+/// A larger header with no function is taken for embedded data, and is not archived.
 const MAX_DEFINING_HEADER_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ struct Reading {
 pub struct Files<'a> {
     ast: &'a Ast,
     readings: FxHashMap<File<'a>, Reading>,
-    /// Those that the model holds, by their number.
+    /// The files that the model holds, each at the position that is its [`FileId`].
     kept: Vec<File<'a>>,
     /// Those that define a type or a variable, in the order met.
     defining: Vec<File<'a>>,

@@ -8,7 +8,7 @@ use super::conceal::{freeze, is_division, is_safe_divisor};
 use super::{attributes, copies, fast_math, library_calls};
 use crate::instrument::helpers::Emitter;
 
-pub fn restrain(emitter: &Emitter, instruction: Value) {
+pub fn strip(emitter: &Emitter, instruction: Value) {
     use Opcode::*;
     instruction.drop_poison_flags();
     attributes::filter_instruction(instruction);
@@ -26,10 +26,10 @@ pub fn restrain(emitter: &Emitter, instruction: Value) {
         freeze(&emitter.builder, instruction);
     }
     match instruction.opcode() {
-        Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg) => restrain_access(emitter, instruction, 0),
-        Some(LLVMStore) => restrain_access(emitter, instruction, 1),
+        Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg) => strip_access(emitter, instruction, 0),
+        Some(LLVMStore) => strip_access(emitter, instruction, 1),
         _ if instruction.has_fast_math() && !instruction.is_call() => {
-            return fast_math::restrain(&emitter.builder, instruction);
+            return fast_math::strip(&emitter.builder, instruction);
         }
         _ if is_division(instruction) && !is_safe_divisor(instruction.operand(1)) => {
             emitter.conceal_operand(instruction, 1)
@@ -38,18 +38,18 @@ pub fn restrain(emitter: &Emitter, instruction: Value) {
     }
     conceal_foreign_addresses(emitter, instruction);
     if instruction.is_call() {
-        restrain_call(emitter, instruction);
+        strip_call(emitter, instruction);
     }
 }
 
 /// The alignment of an access tells the optimiser the low bits of its address.
-fn restrain_access(emitter: &Emitter, access: Value, operand: u32) {
+fn strip_access(emitter: &Emitter, access: Value, operand: u32) {
     let pointer = access.operand(operand);
     // The runtime reads errno behind the optimiser's back.
     if access.is(Opcode::LLVMStore) && is_errno(pointer) {
         access.make_volatile();
     }
-    if pointer.is(Opcode::LLVMAlloca) || (pointer.is_variable() && pointer.is_firm_definition()) {
+    if pointer.is(Opcode::LLVMAlloca) || (pointer.is_variable() && pointer.is_strong_definition()) {
         return;
     }
     // Without their alignment, these would become other instructions or calls.
@@ -93,13 +93,13 @@ fn conceal_foreign_addresses(emitter: &Emitter, instruction: Value) {
 
 fn is_foreign(value: Value) -> bool {
     match value.constant() {
-        Constant::Global => !value.is_firm_definition(),
+        Constant::Global => !value.is_strong_definition(),
         Constant::Expression(_) => value.operands().any(is_foreign),
         _ => false,
     }
 }
 
-fn restrain_call(emitter: &Emitter, call: Value) {
+fn strip_call(emitter: &Emitter, call: Value) {
     match intrinsic(call) {
         _ if place_marker(call).is_some() => call.erase(),
         Some(name) if name == "assume" => call.erase(),
@@ -114,11 +114,11 @@ fn restrain_call(emitter: &Emitter, call: Value) {
             call.replace_with(build.binary(Opcode::LLVMFAdd, product, call.operand(2)));
             call.erase();
         }
-        Some(_) if call.has_fast_math() => fast_math::restrain(&emitter.builder, call),
+        Some(_) if call.has_fast_math() => fast_math::strip(&emitter.builder, call),
         Some(_) => {}
         None if call.callee().is_assembly() => {}
         None => {
-            library_calls::restrain(emitter, call);
+            library_calls::strip(emitter, call);
             call.drop_forced_tail_call();
         }
     }

@@ -17,7 +17,7 @@ pub fn drop_from_calls(module: &Module) {
 }
 
 /// May replace the instruction.
-pub(super) fn restrain(build: &Builder, instruction: Value) {
+pub(super) fn strip(build: &Builder, instruction: Value) {
     use Opcode::*;
     match instruction.opcode() {
         // Replay takes these as exact too.

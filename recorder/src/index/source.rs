@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::clang::Clang;
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 
 pub struct Source {

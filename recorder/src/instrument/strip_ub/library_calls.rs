@@ -24,16 +24,16 @@ pub fn forbid_rewriting(module: &Module) {
             function.add_attribute("nobuiltin");
         }
         if !function.is_declaration() {
-            bans.iter().for_each(|ban| function.add_setting(ban));
+            bans.iter().for_each(|ban| function.add_string_attribute(ban));
             // The loop in a program's own `memset` would become a call of `memset`.
             if library::has_row(&function.symbol()) {
-                function.add_setting("no-builtins");
+                function.add_string_attribute("no-builtins");
             }
         }
     }
 }
 
-pub fn restrain(emitter: &Emitter, call: Value) {
+pub fn strip(emitter: &Emitter, call: Value) {
     if is_arithmetic(call) {
         emitter.before(call).call("rc.barrier", &[]);
         emitter.after(call).call("rc.barrier", &[]);

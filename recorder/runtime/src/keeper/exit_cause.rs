@@ -10,12 +10,12 @@ const FLAGS_FIELD: usize = 6;
 /// In a status that `wait` gives.
 const SIGNAL_BITS: u32 = 0x7f;
 
-pub struct Witness {
+pub struct ExitCause {
     id: u32,
     process: File,
 }
 
-impl Witness {
+impl ExitCause {
     /// `None` if the process is gone already, or no descriptor can be spared.
     pub fn of(id: u32) -> Option<Self> {
         Some(Self { id, process: File::of_process(id).ok()?.unless_scarce()? })

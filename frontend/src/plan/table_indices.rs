@@ -1,9 +1,9 @@
 //! The indices that choose a slot in a table of pointers. Logging them keeps pointers known through hash tables.
 
 use crate::llvm::{Opcode, Shape, Value};
-use crate::uses::{final_users, is_plain_variable};
+use crate::uses::{final_users, is_promotable};
 
-/// Their positions among the operands of a `getelementptr`.
+/// The operands of a `getelementptr` that are such indices, by position.
 pub fn slot_indices(offset: Value) -> Vec<u32> {
     let mut ty = offset.indexed_type();
     let mut indices = Vec::new();
@@ -24,10 +24,10 @@ pub fn slot_indices(offset: Value) -> Vec<u32> {
     indices
 }
 
-/// The load of a plain variable that an index is, widened or not. Logging that makes the variable itself known.
+/// The load of a promotable variable that an index is, widened or not. Logging that makes the variable itself known.
 pub fn variable_read_by(index: Value) -> Option<Value> {
     let load = if index.is(Opcode::LLVMSExt) || index.is(Opcode::LLVMZExt) { index.operand(0) } else { index };
-    (load.is(Opcode::LLVMLoad) && !load.is_volatile() && is_plain_variable(load.operand(0))).then_some(load)
+    (load.is(Opcode::LLVMLoad) && !load.is_volatile() && is_promotable(load.operand(0))).then_some(load)
 }
 
 /// False if all that is done with the slot is to load or store numbers.

@@ -25,7 +25,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::clang::{Clang, Installation};
 use crate::driver::HEADER_FOLDER;
-use crate::error::{Doing, RecorderError};
+use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 use declarations::Walk;
 use libclang::Ast;
@@ -39,23 +39,23 @@ use tokens::Lexed;
 const WALK_STACK_BYTES: usize = 128 << 20;
 
 /// The model of a C file, as clang reads it with `arguments`.
-pub fn survey(file: &Path, arguments: &[OsString]) -> Result<SourceModel, RecorderError> {
+pub fn index_source(file: &Path, arguments: &[OsString]) -> Result<SourceModel, RecorderError> {
     let scratch = Scratch::new()?;
     let source = Source { path: file.to_owned(), piped: None, is_preprocessed: false, flags: arguments.to_vec() };
-    let plan = Clang::new(&scratch).args(arguments).args(["-fsyntax-only", "-x", "c"]).arg(file).plan()?;
-    if !plan.accepted {
-        return Err(RecorderError::Survey { file: file.to_owned(), detail: plan.diagnostics.join("\n") });
+    let dry_run = Clang::new(&scratch).args(arguments).args(["-fsyntax-only", "-x", "c"]).arg(file).dry_run()?;
+    if !dry_run.accepted {
+        return Err(RecorderError::Index { file: file.to_owned(), detail: dry_run.diagnostics.join("\n") });
     }
-    let survey = Survey::take(&source, &plan.installation)?;
-    let macros = survey.macros(&source, &scratch)?;
-    Ok(survey.into_model(macros, &Marking::default()))
+    let index = SourceIndex::take(&source, &dry_run.installation)?;
+    let macros = index.macros(&source, &scratch)?;
+    Ok(index.into_model(macros, &Marking::default()))
 }
 
-pub struct Survey {
-    /// All but the macros.
+pub struct SourceIndex {
+    /// The model so far. It lacks the macros, which take another run of clang.
     model: SourceModel,
     pub header_counts: HeaderCounts,
-    /// By their numbers.
+    /// Every marker, at the position that is its number.
     markers: Vec<Marker>,
     /// What clang calls each of the model's files.
     names: Vec<PathBuf>,
@@ -70,10 +70,10 @@ pub struct Marking {
     /// Every marker but those that are statements of their own.
     pub without_prefixes: bool,
     pub without_markers: bool,
-    pub without_keeper: bool,
+    pub without_unused_statics: bool,
 }
 
-impl Survey {
+impl SourceIndex {
     pub fn take(source: &Source, installation: &Installation) -> Result<Self, RecorderError> {
         std::thread::scope(|scope| {
             let builder = std::thread::Builder::new().stack_size(WALK_STACK_BYTES);
@@ -86,7 +86,7 @@ impl Survey {
         let mut arguments = source.flags.clone();
         arguments.extend(["-w", "-Qunused-arguments", "-x", source.language()].map(OsString::from));
         let ast = Ast::parse(installation, &source.path, source.piped.as_deref(), &arguments)?;
-        let missing = || RecorderError::Survey { file: source.path.clone(), detail: "libclang lost the file".into() };
+        let missing = || RecorderError::Index { file: source.path.clone(), detail: "libclang lost the file".into() };
         let unmarked = Vec::from_iter(installation.resources.as_deref().into_iter().chain([Path::new(HEADER_FOLDER)]));
         let mut walk = Walk::run(&ast, ast.main_file().ok_or_else(missing)?, &unmarked);
         let markers = number_markers(&mut walk);
@@ -143,8 +143,8 @@ impl Survey {
                 insertions[marker.file.0 as usize].push((marker.offset, marker.form.text(number as u32)));
             }
         }
-        if !marking.without_keeper && !self.statics.is_empty() {
-            insertions[0].push((u32::MAX, marks::keeper(&self.statics)));
+        if !marking.without_unused_statics && !self.statics.is_empty() {
+            insertions[0].push((u32::MAX, marks::user_of_statics(&self.statics)));
         }
         let files = self.names.iter().zip(&self.model.files).zip(insertions);
         let changed = files.filter(|(_, insertions)| !insertions.is_empty());

@@ -23,15 +23,15 @@ impl Unit {
     }
 
     fn model(&self) -> SourceModel {
-        survey(&self.main, &[]).unwrap()
+        index_source(&self.main, &[]).unwrap()
     }
 
     /// The exit status of the program, built from the real source or from the marked copies.
     fn status(&self, marked: bool) -> Option<i32> {
         let source = Source { path: self.main.clone(), piped: None, is_preprocessed: false, flags: Vec::new() };
-        let plan = Clang::new(&self.scratch).arg(&self.main).plan().unwrap();
-        let survey = Survey::take(&source, &plan.installation).unwrap();
-        let copies = if marked { survey.marked_copies(&Marking::default()) } else { Vec::new() };
+        let dry_run = Clang::new(&self.scratch).arg(&self.main).dry_run().unwrap();
+        let index = SourceIndex::take(&source, &dry_run.installation).unwrap();
+        let copies = if marked { index.marked_copies(&Marking::default()) } else { Vec::new() };
         let program = self.scratch.path("exe");
         let clang = source.feed(Clang::new(&self.scratch).args(["-w", "-o"]).arg(&program), &copies, &self.scratch);
         clang.unwrap().product(|| "build".into()).unwrap();
@@ -310,7 +310,7 @@ fn macros_are_those_in_force_at_the_place() {
     let source = "#include <limits.h>\n#define N 1\n#define TWICE(x, ...) ((x) * 2)\nvoid f(void) { /*a*/ ;\n\
         #pragma push_macro(\"N\")\n#undef N\n#define N 2\n /*b*/ ;\n#pragma pop_macro(\"N\")\n /*c*/ ;\n#undef N\n /*d*/ }";
     let unit = Unit::new(source, &[]);
-    let model = survey(&unit.main, &["-DGIVEN=3".into()]).unwrap();
+    let model = index_source(&unit.main, &["-DGIVEN=3".into()]).unwrap();
     let counts = ["/*a*/", "/*b*/", "/*c*/", "/*d*/"].map(|comment| place(&model, comment).macros);
     assert_eq!(counts.map(|count| definition(&model, count, "N")), [Some(" 1"), Some(" 2"), Some(" 1"), None]);
     let on_entry = |name| definition(&model, model.functions[0].macros, name);
@@ -332,6 +332,6 @@ fn a_long_chain_of_else_if_fits_the_stack() {
 
 #[test]
 fn a_mistake_in_the_source_is_an_error() {
-    let error = survey(&Unit::new("int f(void) { return x; }", &[]).main, &[]).unwrap_err();
+    let error = index_source(&Unit::new("int f(void) { return x; }", &[]).main, &[]).unwrap_err();
     assert!(error.to_string().contains("undeclared identifier 'x'"), "{error}");
 }

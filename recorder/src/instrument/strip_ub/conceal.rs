@@ -19,7 +19,7 @@ impl<'a> Emitter<'a> {
         let function = self.module.function(&name).unwrap_or_else(|| {
             let function = self.module.add_function(&name, Builder::function_type(ty, ty));
             PURE.iter().for_each(|attribute| function.add_attribute(attribute));
-            function.set_setting("call-inline-cost", "0");
+            function.set_string_attribute("call-inline-cost", "0");
             function
         });
         self.builder.call(function, &[value])

@@ -1,7 +1,7 @@
-//! The keeper's own process, which it makes fit for a long stay only once the run has lasted.
+//! Turns the keeper into a daemon, which is put off until the run has lasted.
 //!
 //! Copying the program's address space is a third of what a short run would pay. So the keeper begins on the program's
-//! own memory where that is safe, and forks away from it when it settles.
+//! own memory where that is safe, and forks away from it when it detaches.
 
 use core::ops::Range;
 use core::sync::atomic::Ordering;
@@ -14,13 +14,13 @@ use crate::system::memory::{self, ADDRESS_SPACE, PAGE};
 use crate::system::task::{self, Resource};
 use crate::system::{elf, glibc, heap};
 
-/// Before it, a crash that dumps core kills all who share the memory.
-const OLDEST_KERNEL_TO_SHARE: u32 = 5 << 16 | 16 << 8;
+/// Before Linux 5.16, a crash that dumps core kills every process that shares the memory.
+const MIN_KERNEL_TO_SHARE: u32 = 5 << 16 | 16 << 8;
 
 static ROBUST_LIST: RobustList = RobustList::new();
 
-/// A program that can give up a right must never have the keeper's memory in its own, where it could take that back.
-/// And one that goes on by `exec` would never reap it.
+/// Whether the keeper may begin on the program's memory. It may not if the program can give up a right, which it could
+/// take back through the keeper, or can go on by `exec`, and so would never reap it.
 pub fn can_share_memory_with(first: &'static Module) -> bool {
     let (mut kernel, mut has_other_libraries, mut is_executable) = (0, false, true);
     elf::for_each_object(|object| {
@@ -35,11 +35,11 @@ pub fn can_share_memory_with(first: &'static Module) -> bool {
     is_plain
         && glibc::is_dynamic()
         && !has_other_libraries
-        && kernel >= OLDEST_KERNEL_TO_SHARE
+        && kernel >= MIN_KERNEL_TO_SHARE
         && glibc::is_single_threaded()
 }
 
-pub struct Residence {
+pub struct Daemon {
     /// The process whose memory it shares, and whose child it is.
     pub host: Option<&'static Process>,
     /// Where this process's memory has a mapping of the tether, which only the family's may.
@@ -50,9 +50,9 @@ pub struct Residence {
     pub command_line: Range<usize>,
 }
 
-impl Residence {
+impl Daemon {
     /// In a process that has just become the keeper.
-    pub fn move_in(&mut self, control: &'static Control) {
+    pub fn take_over(&mut self, control: &'static Control) {
         control.keeper.store(task::id(), Ordering::SeqCst);
         ROBUST_LIST.register();
         ROBUST_LIST.watch(Some(&control.keeper));
@@ -60,7 +60,7 @@ impl Residence {
         self.release_tether(control);
     }
 
-    /// As soon as the memory is the keeper's alone.
+    /// Unmaps the tether, as soon as no process of the family shares the keeper's memory.
     pub fn release_tether(&mut self, control: &Control) {
         let is_alone = self.host.is_none() || control.lifelines().first().is_some_and(|first| first.has_died());
         if let Some(page) = self.tether_page.take_if(|_| is_alone) {
@@ -70,11 +70,11 @@ impl Residence {
     }
 
     /// Leaves the program's memory and session. With `keeps_modules`, their archives stay within reach.
-    pub fn settle(mut self, control: &'static Control, keeps_modules: bool) {
+    pub fn detach(mut self, control: &'static Control, keeps_modules: bool) {
         if let Some(host) = self.host.take() {
             // SAFETY: the keeper has one thread, and holds no lock.
             match unsafe { task::fork() } {
-                Ok(0) => self.move_in(control),
+                Ok(0) => self.take_over(control),
                 forked => {
                     // If that failed, the keeper's end is to show.
                     ROBUST_LIST.watch(forked.is_err().then_some(&control.keeper));

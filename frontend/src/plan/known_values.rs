@@ -1,33 +1,34 @@
 //! Which integers replay always knows, so that a branch on them need not be recorded.
 //!
-//! They are those computed from constants, through plain variables and through the parameters and results of calls
+//! They are those computed from constants, through promotable variables and through the parameters and results of calls
 //! within the unit: loop counters, flags, modes, and the slot in which clang notes where to go on after a scope's
-//! clean-up. Everything starts out certain and doubt spreads from the rest, so `i = i + 1` can stand on itself.
+//! clean-up. The analysis is optimistic: every candidate starts out known, and unknown values then spread until nothing
+//! changes. So a counter stays known through `i = i + 1`.
 //!
-//! What is computed from a logged index need not be logged again. But it is not certain, since a run that may hold
-//! secrets withholds the index, and replay must still be able to follow each branch.
+//! What is computed from a logged index need not be logged again. But a branch on it is still recorded, since a run
+//! that may hold secrets withholds the index, and replay must be able to follow each branch.
 
 use rustc_hash::FxHashSet;
 
-use super::reach::Reach;
-use super::slots::{slot_indices, variable_read_by};
+use super::reaching_stores::ReachingStores;
+use super::table_indices::{slot_indices, variable_read_by};
 use crate::llvm::{Opcode, Shape, Value};
-use crate::uses::is_plain_variable;
+use crate::uses::is_promotable;
 
-pub struct Certainty<'m> {
-    from_constants: Known<'m>,
-    from_logs: Known<'m>,
+pub struct KnownValues<'m> {
+    from_constants: KnownSet<'m>,
+    from_logs: KnownSet<'m>,
 }
 
 /// The values that replay can work out.
-struct Known<'m> {
-    /// Instructions and parameters. A plain variable stands for its loads, and a function for its result.
+struct KnownSet<'m> {
+    /// Instructions and parameters. A promotable variable stands for its loads, and a function for its result.
     values: FxHashSet<Value<'m>>,
     /// The loads of variables that are known because the trace has their values.
     logged: FxHashSet<Value<'m>>,
 }
 
-impl<'m> Certainty<'m> {
+impl<'m> KnownValues<'m> {
     /// `called_within` are the functions whose calls replay follows without the trace, and `has_other_callers` says
     /// which functions can be entered otherwise too.
     pub fn of(
@@ -39,7 +40,7 @@ impl<'m> Certainty<'m> {
             |call: Value| called_within.contains(&call.callee()) && call.call_type() == call.callee().value_type();
         let instructions: Vec<Value> = functions.iter().flat_map(|function| function.instructions()).collect();
         let mut values: FxHashSet<Value> =
-            instructions.iter().copied().filter(|&it| can_be_certain(it, is_followed)).collect();
+            instructions.iter().copied().filter(|&it| can_be_known(it, is_followed)).collect();
         for &function in functions {
             values.insert(function);
             if !has_other_callers(function) && function.users().all(|user| user.is_call() && is_followed(user)) {
@@ -51,18 +52,18 @@ impl<'m> Certainty<'m> {
         let indices = offsets.flat_map(|&offset| slot_indices(offset).into_iter().map(move |it| offset.operand(it)));
         let index_loads: FxHashSet<Value> = indices.filter_map(variable_read_by).collect();
         Self {
-            from_constants: Known::after_doubts(values.clone(), &instructions, &FxHashSet::default()),
-            from_logs: Known::after_doubts(values, &instructions, &index_loads),
+            from_constants: KnownSet::after_propagation(values.clone(), &instructions, &FxHashSet::default()),
+            from_logs: KnownSet::after_propagation(values, &instructions, &index_loads),
         }
     }
 
-    pub fn holds_for(&self, value: Value<'m>) -> bool {
-        self.from_constants.holds_for(value)
+    pub fn is_known(&self, value: Value<'m>) -> bool {
+        self.from_constants.is_known(value)
     }
 
     /// Whether replay knows a value unless the trace withholds an index.
     pub fn follows_from_logs(&self, value: Value<'m>) -> bool {
-        self.from_logs.holds_for(value)
+        self.from_logs.is_known(value)
     }
 
     pub fn is_logged(&self, load: Value<'m>) -> bool {
@@ -70,46 +71,46 @@ impl<'m> Certainty<'m> {
     }
 }
 
-impl<'m> Known<'m> {
-    /// What is left of `values` once doubt has spread. It stops at `index_loads`, which are then logged.
-    fn after_doubts(
+impl<'m> KnownSet<'m> {
+    /// What is left of `values` once unknown values have spread. They stop at `index_loads`, which are logged instead.
+    fn after_propagation(
         values: FxHashSet<Value<'m>>,
         instructions: &[Value<'m>],
         index_loads: &FxHashSet<Value<'m>>,
     ) -> Self {
-        let mut reach = Reach::new(instructions, |variable| values.contains(&variable));
+        let mut reaching_stores = ReachingStores::new(instructions, |variable| values.contains(&variable));
         let mut known = Self { values, logged: FxHashSet::default() };
         let mut pending = instructions.to_vec();
         while let Some(instruction) = pending.pop() {
-            let mut doubts = known.doubts_from(instruction);
-            if instruction.is(Opcode::LLVMStore) && known.stores_doubt(instruction) {
-                let loads = reach.loads_after(instruction, |load| index_loads.contains(&load));
+            let mut unknowns = known.made_unknown_by(instruction);
+            if instruction.is(Opcode::LLVMStore) && known.stores_unknown(instruction) {
+                let loads = reaching_stores.loads_after(instruction, |load| index_loads.contains(&load));
                 let (logged, unlogged) = loads.into_iter().partition(|load| index_loads.contains(load));
-                doubts = unlogged;
+                unknowns = unlogged;
                 known.logged.extend::<Vec<_>>(logged);
             }
-            for doubted in doubts {
-                if known.values.remove(&doubted) {
-                    pending.extend(doubted.users().filter(|user| user.opcode().is_some()));
+            for unknown in unknowns {
+                if known.values.remove(&unknown) {
+                    pending.extend(unknown.users().filter(|user| user.opcode().is_some()));
                 }
             }
         }
         known
     }
 
-    fn stores_doubt(&self, store: Value<'m>) -> bool {
-        self.is_variable(store.operand(1)) && !self.holds_for(store.operand(0))
+    fn stores_unknown(&self, store: Value<'m>) -> bool {
+        self.is_variable(store.operand(1)) && !self.is_known(store.operand(0))
     }
 
     fn is_variable(&self, pointer: Value<'m>) -> bool {
         pointer.is(Opcode::LLVMAlloca) && self.values.contains(&pointer)
     }
 
-    /// What an instruction other than a store makes uncertain, given what is uncertain so far.
-    fn doubts_from(&self, instruction: Value<'m>) -> Vec<Value<'m>> {
+    /// The values that an instruction other than a store makes unknown, given what is unknown so far.
+    fn made_unknown_by(&self, instruction: Value<'m>) -> Vec<Value<'m>> {
         use Opcode::*;
-        let unless = |is_sure: bool, doubted: Value<'m>| Vec::from_iter((!is_sure).then_some(doubted));
-        let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.holds_for(operand));
+        let unless = |is_sure: bool, unknown: Value<'m>| Vec::from_iter((!is_sure).then_some(unknown));
+        let from_operands = |skip| instruction.operands().skip(skip).all(|operand| self.is_known(operand));
         match instruction.opcode() {
             Some(LLVMAlloca | LLVMStore) => Vec::new(),
             Some(LLVMLoad) => unless(self.is_variable(instruction.operand(0)), instruction),
@@ -119,23 +120,23 @@ impl<'m> Known<'m> {
             Some(LLVMCall | LLVMInvoke) if instruction.callee().is_function() => {
                 let passed = instruction.arguments().into_iter().zip(instruction.callee().parameters());
                 let parameters =
-                    passed.filter(|&(argument, _)| !self.holds_for(argument)).map(|(_, parameter)| parameter);
+                    passed.filter(|&(argument, _)| !self.is_known(argument)).map(|(_, parameter)| parameter);
                 parameters.chain(unless(self.values.contains(&instruction.callee()), instruction)).collect()
             }
             _ => unless(from_operands(0), instruction),
         }
     }
 
-    fn holds_for(&self, value: Value<'m>) -> bool {
+    fn is_known(&self, value: Value<'m>) -> bool {
         is_word(value) && (self.values.contains(&value) || value.integer().is_some())
     }
 }
 
 /// Whether an instruction gives a known integer whenever its inputs are known.
-fn can_be_certain(instruction: Value, is_followed: impl Fn(Value) -> bool) -> bool {
+fn can_be_known(instruction: Value, is_followed: impl Fn(Value) -> bool) -> bool {
     use Opcode::*;
     let Shape::Integer(width @ ..=64) = instruction.ty().shape() else {
-        return is_plain_variable(instruction) && matches!(instruction.allocated_type().shape(), Shape::Integer(..=64));
+        return is_promotable(instruction) && matches!(instruction.allocated_type().shape(), Shape::Integer(..=64));
     };
     let right = || instruction.operand(1).integer();
     match instruction.opcode() {

@@ -64,7 +64,7 @@ pub fn insert(text: &[u8], mut insertions: Vec<Insertion>) -> Vec<u8> {
 }
 
 /// A function that uses each of `names`, for the end of the main file.
-pub fn keeper(names: &[String]) -> String {
+pub fn user_of_statics(names: &[String]) -> String {
     // The blank line ends a last line that has a backslash. The test is for a file that includes itself.
     let mut text = String::from("\n\n#if __INCLUDE_LEVEL__ == 0\nvoid __retrocheck_keep(void) {\n");
     text.push_str("const volatile void *volatile __retrocheck_kept;\n");

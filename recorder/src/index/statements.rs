@@ -9,7 +9,7 @@ use super::marks::{Form, Marker};
 
 /// A prefix makes what it joins one level deeper. Past this depth an `if` gets none, so that a long chain of
 /// `else if` still fits clang's stack.
-const DEEPEST_MARKED_IF: u32 = 256;
+const MAX_MARKED_IF_DEPTH: u32 = 256;
 
 impl<'a> Walk<'a> {
     /// `has_value` is for a statement expression, where the last statement gives the value and must stay last.
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
         is_else: bool,
         end: Option<Gap>,
     ) -> bool {
-        let is_marked = arm.kind() != Kind::Block && (arm.kind() != Kind::If || self.depth <= DEEPEST_MARKED_IF);
+        let is_marked = arm.kind() != Kind::Block && (arm.kind() != Kind::If || self.depth <= MAX_MARKED_IF_DEPTH);
         let body = self.body.as_ref().filter(|_| is_marked);
         let start = body.and_then(|body| body.before(parent, previous, arm, is_else).pop());
         let (scope, opening) = (self.scope, self.markers.len());

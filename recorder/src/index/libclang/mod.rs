@@ -81,7 +81,7 @@ impl Ast {
         arguments: &[OsString],
     ) -> Result<Self, RecorderError> {
         api::load(&installation.binaries)?;
-        let failure = |detail: String| RecorderError::Survey { file: file.to_owned(), detail };
+        let failure = |detail: String| RecorderError::Index { file: file.to_owned(), detail };
         let c_string = |word: &OsStr| CString::new(word.as_bytes()).map_err(|error| failure(error.to_string()));
 
         let mut words = vec![installation.binaries.join("clang").into_os_string()];

@@ -82,7 +82,7 @@ fn is_quiet_call(user: Value) -> bool {
 
 fn filter(callable: Value, parameters: usize, also: &[&str]) {
     callable.retain_attributes(Position::Function, &[OF_CODE, also]);
-    callable.retain_settings(|key| SETTINGS.iter().any(|start| key.starts_with(start)));
+    callable.retain_string_attributes(|key| SETTINGS.iter().any(|start| key.starts_with(start)));
     callable.retain_attributes(Position::Result, &[OF_VALUES]);
     for parameter in 0..parameters as u32 {
         // There it places the copy on the stack.

@@ -5,7 +5,7 @@
 
 use retrocheck_frontend::lifetimes::{is_lifetime_end, variables_in_scope};
 use retrocheck_frontend::llvm::{Opcode, Value};
-use retrocheck_frontend::uses::{intrinsic, is_lifetime_marker, is_plain_variable, is_setjmp};
+use retrocheck_frontend::uses::{intrinsic, is_lifetime_marker, is_promotable, is_setjmp};
 
 use crate::instrument::helpers::Emitter;
 
@@ -59,7 +59,7 @@ fn initialise(emitter: &Emitter, variable: Value, allocated: Value) {
     let bytes = emitter.module.size_of(ty);
     for start in starts {
         let build = &emitter.after(start).builder;
-        if is_scalar && (!is_watched || is_plain_variable(variable)) {
+        if is_scalar && (!is_watched || is_promotable(variable)) {
             build.store(build.freeze(ty.poison()), variable);
         } else if is_single && bytes <= MAX_CLEARED_BYTES && !is_watched {
             build.clear(variable, emitter.module.integer(64, bytes));

@@ -14,8 +14,8 @@ const MEMMOVE: &str = "llvm.memmove.p0.p0.i64";
 const WAS_MEMCPY: &str = "retrocheck-was-memcpy";
 
 /// The code generator's own limit, without AVX.
-const MOST_INLINED_BYTES: u128 = 128;
-const WIDEST_PIECE: u64 = 16;
+const MAX_EXPANDED_BYTES: u128 = 128;
+const MAX_ACCESS_BYTES: u64 = 16;
 
 /// Comes before the optimiser.
 pub fn allow_overlap(module: &Module, copy: Value) {
@@ -29,7 +29,7 @@ pub fn allow_overlap(module: &Module, copy: Value) {
     match (&*copy.callee().name(), copy.operand(2).integer()) {
         (MEMCPY, _) => {
             redirect(module, copy, MEMMOVE);
-            copy.add_setting(WAS_MEMCPY);
+            copy.add_string_attribute(WAS_MEMCPY);
         }
         (MEMCPY_INLINE, Some(length)) => expand(module, copy, length as u64, is_volatile(copy)),
         _ => {}
@@ -38,10 +38,10 @@ pub fn allow_overlap(module: &Module, copy: Value) {
 
 /// Comes after the last pass, and leaves the code generator no copy to expand in its own order.
 pub fn settle_copies(module: &Module) {
-    let short_length = |copy: Value| copy.operand(2).integer().filter(|&bytes| bytes <= MOST_INLINED_BYTES);
+    let short_length = |copy: Value| copy.operand(2).integer().filter(|&bytes| bytes <= MAX_EXPANDED_BYTES);
     let hide_length =
         |copy: Value| copy.set_operand(2, Builder::new(module).before(copy).through_assembly(copy.operand(2)));
-    for copy in calls_of(module, MEMMOVE).into_iter().filter(|it| it.setting(WAS_MEMCPY).is_some()) {
+    for copy in calls_of(module, MEMMOVE).into_iter().filter(|it| it.string_attribute(WAS_MEMCPY).is_some()) {
         if let Some(length) = short_length(copy) {
             expand(module, copy, length as u64, is_volatile(copy));
         } else {
@@ -79,9 +79,9 @@ fn is_volatile(copy: Value) -> bool {
 
 /// Replaces a copy by pieces of one size, of which the last may reach back into the one before it.
 fn expand(module: &Module, copy: Value, length: u64, is_volatile: bool) {
-    let (build, size) = (Builder::new(module), 1 << length.clamp(1, WIDEST_PIECE).ilog2());
+    let (build, size) = (Builder::new(module), 1 << length.clamp(1, MAX_ACCESS_BYTES).ilog2());
     let ty =
-        if size == WIDEST_PIECE { module.integer_type(64).vector(2) } else { module.integer_type(size as u32 * 8) };
+        if size == MAX_ACCESS_BYTES { module.integer_type(64).vector(2) } else { module.integer_type(size as u32 * 8) };
     let offsets = || (0..length.div_ceil(size)).map(|index| module.integer(64, (index * size).min(length - size)));
     build.before(copy);
     let loads = Vec::from_iter(offsets().map(|at| build.load(ty, build.displace(copy.operand(1), at))));

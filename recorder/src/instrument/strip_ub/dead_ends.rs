@@ -5,8 +5,8 @@
 
 use retrocheck_frontend::dead_ends::{MAX_IDLE_BLOCKS, is_idle, is_promised_away};
 use retrocheck_frontend::llvm::{Block, Opcode, Value};
-use retrocheck_frontend::plan::{FunctionPlan, Step, choices};
-use retrocheck_frontend::uses::is_plain_variable;
+use retrocheck_frontend::plan::{FunctionPlan, PlanStep, choices};
+use retrocheck_frontend::uses::is_promotable;
 use rustc_hash::FxHashSet;
 
 use crate::instrument::helpers::Emitter;
@@ -21,7 +21,7 @@ pub struct DeadEnds<'m> {
 impl<'m> DeadEnds<'m> {
     /// Comes before recording adds calls to the function.
     pub fn find(instructions: &[Value<'m>], plan: &FunctionPlan) -> Self {
-        let decides = |(_, step): &&(u32, Step)| matches!(step, Step::Decide(_) | Step::LogChoice);
+        let decides = |(_, step): &&(u32, PlanStep)| matches!(step, PlanStep::Decide(_) | PlanStep::LogChoice);
         let decisions = plan.steps.iter().filter(decides).map(|&(at, _)| instructions[at as usize]).collect();
         let (mut found, mut seen) = (Self::default(), FxHashSet::default());
         for &end in instructions.iter().filter(|it| it.is(Opcode::LLVMUnreachable)) {
@@ -39,7 +39,8 @@ impl<'m> DeadEnds<'m> {
     }
 }
 
-/// The tests that lead to a block, if every way there begins with one that replay distrusts and that has another way on.
+/// The tests that lead to a block, if every way there begins with one that replay distrusts and that has another way
+/// on.
 fn tests_before<'m>(block: Block<'m>, decisions: &FxHashSet<Value<'m>>, blocks_left: u32) -> Option<Vec<Value<'m>>> {
     if block.is_entry() || !is_idle(block) {
         return None;
@@ -61,7 +62,7 @@ fn tests_before<'m>(block: Block<'m>, decisions: &FxHashSet<Value<'m>>, blocks_l
 fn always_goes_one_way(branch: Value) -> bool {
     let is_fixed = |value: Value| {
         value.is_constant()
-            || (value.is(Opcode::LLVMLoad) && is_plain_variable(value.operand(0)) && {
+            || (value.is(Opcode::LLVMLoad) && is_promotable(value.operand(0)) && {
                 let stored = value.operand(0).users().filter(|it| it.is(Opcode::LLVMStore)).map(|it| it.operand(0));
                 matches!(stored.collect::<Vec<_>>()[..], [only] if only.is_constant())
             })
