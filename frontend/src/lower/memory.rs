@@ -139,7 +139,7 @@ impl<'m> Lowering<'_, 'm> {
             self.emit(UnitOp::Store { from, at, displacement, bytes });
             if shared {
                 let at = self.displaced(at, displacement.into());
-                self.emit(UnitOp::MarkShared { at, bytes });
+                self.emit(UnitOp::HavocShared { at, bytes });
             }
         }
         if shared && instruction.is_atomic() {

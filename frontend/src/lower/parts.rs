@@ -2,7 +2,7 @@
 //!
 //! A mark changes no value and takes no register, so the ops around it are just those that would be there without.
 
-use retrocheck_program::archive::{Operand, Region, UnitOp};
+use retrocheck_program::archive::{MarkKind, Operand, UnitOp};
 use retrocheck_program::source::{Meaning, SourceModel, Type, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -46,10 +46,10 @@ impl<'m> Lowering<'_, 'm> {
                 continue;
             }
             if matches!(outer.shape(), Shape::Struct(_) | Shape::Array(..)) {
-                at = self.marked(at, module.size_of(outer), Region::Whole);
+                at = self.marked(at, module.size_of(outer), MarkKind::Whole);
             }
             if position > 0 && matches!(outer.shape(), Shape::Array(_, 2..)) {
-                at = self.marked(at, module.size_of(outer), Region::Array);
+                at = self.marked(at, module.size_of(outer), MarkKind::Array);
             }
             match distance {
                 Distance::Fixed(bytes) => at.1 = at.1.wrapping_add_unsigned(bytes),
@@ -63,8 +63,8 @@ impl<'m> Lowering<'_, 'm> {
                 at = match inner.shape() {
                     // Before C99 gave it `[]`, a flexible array was written with one element.
                     Shape::Array(_, 1) if index.integer()? + 1 == fields.into() => at,
-                    Shape::Array(..) => self.marked(at, module.size_of(inner), Region::Array),
-                    _ => self.marked(at, module.size_of(inner), Region::Member),
+                    Shape::Array(..) => self.marked(at, module.size_of(inner), MarkKind::Array),
+                    _ => self.marked(at, module.size_of(inner), MarkKind::Member),
                 };
             }
         }
@@ -108,13 +108,13 @@ impl<'m> Lowering<'_, 'm> {
                 },
                 _ => return Some(at),
             };
-            at = self.marked(at, source.size(ty)?, Region::Whole);
+            at = self.marked(at, source.size(ty)?, MarkKind::Whole);
             at = match source.ty(first) {
                 Type::Array { .. } if self.may_name_a_part_of(local_name.unwrap_or(&symbol)) => {
-                    self.marked(at, source.size(first)?, Region::Array)
+                    self.marked(at, source.size(first)?, MarkKind::Array)
                 }
-                Type::Array { .. } => self.marked(at, source.size(first)?, Region::Member),
-                _ if is_member => self.marked(at, source.size(first)?, Region::Member),
+                Type::Array { .. } => self.marked(at, source.size(first)?, MarkKind::Member),
+                _ if is_member => self.marked(at, source.size(first)?, MarkKind::Member),
                 _ => at,
             };
             ty = first;
@@ -141,11 +141,11 @@ impl<'m> Lowering<'_, 'm> {
         })
     }
 
-    /// Emits a mark. A region without bytes is a flexible array, which ends only with its object, and gets none.
-    fn marked(&mut self, (base, displacement): Pointer, bytes: u64, region: Region) -> Pointer {
+    /// Emits a mark. A part without bytes is a flexible array, which ends only with its object, and gets none.
+    fn marked(&mut self, (base, displacement): Pointer, bytes: u64, kind: MarkKind) -> Pointer {
         let Ok(bytes @ 1..) = u32::try_from(bytes) else { return (base, displacement) };
         let number = self.registers.add_mark(base);
-        self.emit(UnitOp::Mark { number, base, displacement, bytes, region });
+        self.emit(UnitOp::Mark { number, base, displacement, bytes, kind });
         (Operand::Marked(number), displacement)
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use retrocheck_program::Level;
-use retrocheck_program::library::{Manner, Probe, Quantity, Row};
+use retrocheck_program::library::{EffectClass, Probe, Quantity, Row};
 use retrocheck_traces::protocol::ADDRESS_SLOTS;
 use rustc_hash::FxHashSet;
 
@@ -105,7 +105,7 @@ impl<'a> LogPolicy<'a> {
             return vec![PlanStep::Setjmp].into();
         }
         let row = row_of_call(call);
-        if row.as_ref().is_some_and(|row| row.manner == Manner::Quiet) {
+        if row.as_ref().is_some_and(|row| row.effect_class == EffectClass::Quiet) {
             return LogSite::default();
         }
         let probes = match (&row, call.ty().shape(), self.level) {

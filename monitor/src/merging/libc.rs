@@ -1,7 +1,7 @@
 //! Library calls under a guard. Each is predicted from its row, for each case of its pointers and lengths.
 
 use retrocheck_program::ir::{Comparison, Part};
-use retrocheck_program::library::{Effect, Manner, Quantity, Returns, Row};
+use retrocheck_program::library::{Effect, EffectClass, Quantity, Returns, Row};
 use retrocheck_replay::Value;
 use retrocheck_replay::interpreter::Storage;
 use retrocheck_replay::libc::{self, Address, Call, KnownCall, Prediction, Stored, Write};
@@ -147,7 +147,7 @@ impl Merger<'_, '_, '_> {
         let values = match (by_formula.flatten(), &row.returns) {
             (Some(values), _) => values.into_iter().take(results.len()).map(GuardedValue::from).collect(),
             // Such a result is mostly ignored, as that of `printf` is, and then nothing rests on it.
-            (_, Returns::Nothing | Returns::Shape | Returns::EchoOrEof) if row.manner == Manner::System => {
+            (_, Returns::Nothing | Returns::Shape | Returns::EchoOrEof) if row.effect_class == EffectClass::System => {
                 results.iter().map(|part| self.view.state.unknown(part.width.into()).into()).collect()
             }
             (

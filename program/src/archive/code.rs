@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::calls::{ParameterLog, UnitArgument, UnitCall, UnitPart};
-use super::operators::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction};
+use super::operators::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction};
 use super::symbols::SymbolId;
 use crate::source::FloatFormat;
 
@@ -59,10 +59,10 @@ pub enum UnitOp {
     Line { file: u32, line: u32 },
     /// A place of the source, by the number of its marker. It leaves an op only if it is watched.
     Place { marker: u32 },
-    /// A region of so many bytes starts at `base + displacement`. The ops that make a pointer through that region use
-    /// [`Operand::Marked`] in place of `base`, and do so only while `base` keeps its value. It leaves ops only in a
-    /// program that is to be explored.
-    Mark { number: u32, base: Operand, displacement: i64, bytes: u32, region: Region },
+    /// A member, an array or a whole object of so many bytes starts at `base + displacement`. The ops that make a
+    /// pointer through it use [`Operand::Marked`] in place of `base`, and do so only while `base` keeps its value. It
+    /// leaves ops only in a program that is to be explored.
+    Mark { number: u32, base: Operand, displacement: i64, bytes: u32, kind: MarkKind },
     /// Ops for which the code generator may have called a routine. If the process has its own routine of that name,
     /// `otherwise` runs in their place. Neither list has a label or a directive.
     UnlessReplaced { routine: Routine, ops: Box<[UnitOp]>, otherwise: Box<[UnitOp]> },
@@ -91,7 +91,7 @@ pub enum UnitOp {
     /// A volatile or atomic load, whose value may be in the trace.
     LoadShared { to: Operand, at: Operand, bytes: u8, logged: bool },
     /// Other threads, handlers or devices may change these bytes at any moment, if they can reach them.
-    MarkShared { at: Operand, bytes: u8 },
+    HavocShared { at: Operand, bytes: u8 },
     /// Other threads' writes may become visible.
     Synchronise,
     /// Assembly leaves the x87 registers in use as those of MMX, so that loading a `long double` gives a NaN.

@@ -81,7 +81,7 @@ pub enum Restriction {
 
 /// What the bytes of a [`super::UnitOp::Mark`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Region {
+pub enum MarkKind {
     /// A struct or an array of which a part is about to be named. A pointer may step from it to its neighbours.
     Whole,
     /// A pointer must stay within it, unless it is used for the whole again.

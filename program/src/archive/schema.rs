@@ -15,7 +15,10 @@ fn schema() -> String {
         ($($ty:ty),*) => { $(tracer.trace_simple_type::<$ty>().unwrap();)* };
     }
     trace!(FloatFormat, LoopTest, Meaning, Role, StatementKind, Type);
-    trace!(Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction, Quantity, Probe);
+    trace!(
+        Comparison,
+        FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, MarkKind, Restriction, Quantity, Probe
+    );
     trace!(ArgumentHint, SymbolBinding, Chosen, Class, Level, Operand, ParameterLog, Routine, UnitConstant, SymbolKind);
     trace!(UnitLocal, UnitTarget, UnitOp, Unit, sharing::SharedPart, LinkRecord);
 

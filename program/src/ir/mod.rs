@@ -12,8 +12,8 @@ pub use op::{Op, Reg};
 use crate::UnitId;
 // Linking leaves these as the archive has them.
 pub use crate::archive::{
-    Chosen, Class, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, LibcUsage, Numeric, ParameterLog,
-    Region, Restriction,
+    Chosen, Class, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, LibcUsage, MarkKind, Numeric,
+    ParameterLog, Restriction,
 };
 use crate::library::{Probe, Replaced, Row};
 

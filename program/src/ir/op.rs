@@ -1,6 +1,6 @@
 //! The operations of the linked program.
 
-use crate::archive::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, Region, Restriction};
+use crate::archive::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction};
 use crate::source::FloatFormat;
 
 /// A register of the current frame, or one of the program's constants.
@@ -64,7 +64,7 @@ pub enum Op {
     /// A volatile or atomic load.
     LoadShared { to: Reg, at: Reg, bytes: u8, logged: bool },
     /// Others may change these bytes at any moment, if they can reach them.
-    Unsettle { at: Reg, bytes: u8 },
+    HavocShared { at: Reg, bytes: u8 },
     /// Other threads' writes may become visible.
     Synchronise,
     /// A new object on the stack, of `size * count` bytes.
@@ -77,7 +77,7 @@ pub enum Op {
     /// What C forbids of a variable, though the machine would allow it. Only annotations heed it.
     Restrict { variable: Reg, restriction: Restriction },
     /// The register points to the start of so many bytes of an object. Only a program that is to be explored has these.
-    Confine { start: Reg, bytes: u32, region: Region },
+    Confine { start: Reg, bytes: u32, kind: MarkKind },
     /// Unless it `may_overlap`, as `memmove` may, an overlap garbles the copy.
     Copy { to: Reg, from: Reg, length: Reg, may_overlap: bool },
     Set { at: Reg, byte: Reg, length: Reg },

@@ -37,7 +37,7 @@ pub enum Effect {
         length: Quantity,
     },
     /// May write anything into that many bytes, or into as many as the object has. They are never logged.
-    Clobbers {
+    Havocs {
         at: Quantity,
         length: Quantity,
     },

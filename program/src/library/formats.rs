@@ -113,7 +113,7 @@ fn scanned(mut format: &[u8], first_target: u8, arguments: &[Shown], from_stream
                 // A word from a stream may hold a NUL, and go on after it.
                 if from_stream {
                     let room = width.map(|width| width + 1).or(capacity(pointer)).unwrap_or(-1);
-                    effects.insert(0, Effect::Clobbers { at: at.clone(), length: matched().then(room) });
+                    effects.insert(0, Effect::Havocs { at: at.clone(), length: matched().then(room) });
                 }
                 (matched().then(at.clone().length().plus(1)), Content::Text)
             }

@@ -24,7 +24,7 @@ pub use printf::{
 };
 pub use privacy::{Channel, Origin};
 pub use replaced::{Replaced, Replacement, is_float_function, may_be_variable_of_libc};
-pub use row::{CharacterTable, Formula, Intake, Manner, Returns, Row, Tokeniser, end_of_numeral};
+pub use row::{CharacterTable, EffectClass, Formula, Intake, Returns, Row, Tokeniser, end_of_numeral};
 
 use crate::archive::ArgumentHint;
 // Rows are written in the terms in which the archive says what a site logs.

@@ -3,7 +3,7 @@
 //! Nothing tracks where a secret is copied. So once a `--private` function has run, whatever a call makes of its
 //! arguments or of memory may be secret. Only what comes from outside the process is known to be new.
 
-use super::{Effect, Manner, Probe, Quantity, Returns, Row};
+use super::{Effect, EffectClass, Probe, Quantity, Returns, Row};
 
 /// Where the values that a call logs come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,10 +26,14 @@ pub enum Channel {
 
 impl Origin {
     /// What a row has unless it says otherwise.
-    pub(super) fn usual(manner: Manner, effects: &[Effect]) -> Self {
+    pub(super) fn usual(effect_class: EffectClass, effects: &[Effect]) -> Self {
         // The result of output counts the bytes that it was given.
         let uses_the_program = |it: &Effect| matches!(it, Effect::Sends(_) | Effect::Prints(_) | Effect::RunsAnything);
-        if manner >= Manner::System && !effects.iter().any(uses_the_program) { Self::Outside } else { Self::Program }
+        if effect_class >= EffectClass::System && !effects.iter().any(uses_the_program) {
+            Self::Outside
+        } else {
+            Self::Program
+        }
     }
 }
 
@@ -37,7 +41,7 @@ impl Row {
     /// A result with which a call from outside has certainly set `errno`, so that no older value is left there.
     pub fn failure(&self) -> Option<Quantity> {
         match self.returns {
-            _ if self.manner != Manner::System || self.origin == Origin::Channel(Channel::Streams) => None,
+            _ if self.effect_class != EffectClass::System || self.origin == Origin::Channel(Channel::Streams) => None,
             Returns::Shape => Some(Quantity::Result.equals(-1)),
             Returns::Handle => Some(Quantity::Result.is_zero()),
             _ => None,

@@ -126,7 +126,7 @@ impl Probes {
                     (_, Level::Inputs) => self.add(Probe::Bytes { at: at.clone(), length: length.clone() }),
                 }
             }
-            Effect::Clobbers { at, length } | Effect::Sets { at, length, .. } => {
+            Effect::Havocs { at, length } | Effect::Sets { at, length, .. } => {
                 self.address(at);
                 self.number(length);
             }

@@ -7,7 +7,7 @@ use crate::archive::FloatUnary;
 pub struct Row {
     /// As [`crate::archive::UnitTarget`] writes it. A final `.` stands for any further arguments.
     pub signature: &'static str,
-    pub manner: Manner,
+    pub effect_class: EffectClass,
     pub returns: Returns,
     /// In the order in which replay applies them, after it has the result.
     pub effects: Vec<Effect>,
@@ -28,7 +28,7 @@ pub enum Intake {
 
 /// What a function may do besides its listed effects, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Manner {
+pub enum EffectClass {
     /// It logs nothing and is not even marked as a call.
     Quiet,
     /// It leaves `errno` alone.
@@ -180,7 +180,7 @@ impl Row {
     }
 
     pub fn sets_errno(&self) -> bool {
-        self.manner >= Manner::Local
+        self.effect_class >= EffectClass::Local
     }
 
     /// Whether a call that is broken off may have changed any of the program's memory.

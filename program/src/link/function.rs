@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::scope::{ConstantPool, UnitScope};
 use super::{PartMarks, calls};
 use crate::archive::{Operand, UnitArgument, UnitFunction, UnitLocal, UnitOp, UnitPart, UnitSwitch};
-use crate::ir::{Argument, CallSite, Constant, Function, LocalStorage, Op, Part, Reg, Region, Switch};
+use crate::ir::{Argument, CallSite, Constant, Function, LocalStorage, MarkKind, Op, Part, Reg, Switch};
 
 pub fn assemble(unit: &UnitScope, pool: &mut ConstantPool, function: &UnitFunction) -> Option<Function> {
     let name = unit.name(function.symbol)?;
@@ -83,9 +83,9 @@ impl Assembler<'_> {
                 self.out.lines.push((self.out.code.len() as u32, self.unit.first_file + file, line));
             }
             Place { marker } => self.visit(Some(marker)),
-            Mark { number, base, displacement, bytes, region } => {
+            Mark { number, base, displacement, bytes, kind } => {
                 let base = self.register(base)?;
-                self.mark(number, (base, displacement), bytes, region)?;
+                self.mark(number, (base, displacement), bytes, kind)?;
             }
             UnlessReplaced { ref routine, ref ops, ref otherwise } => {
                 self.add_all(if self.unit.symbols.replaced.has_own(routine) { otherwise } else { ops })?;
@@ -112,7 +112,7 @@ impl Assembler<'_> {
             Load { to, at, displacement, bytes } => same!(Load { to, at; displacement, bytes }),
             Store { from, at, displacement, bytes } => same!(Store { from, at; displacement, bytes }),
             LoadShared { to, at, bytes, logged } => same!(LoadShared { to, at; bytes, logged }),
-            MarkShared { at, bytes } => same!(Unsettle { at; bytes }),
+            HavocShared { at, bytes } => same!(HavocShared { at; bytes }),
             Synchronise => self.out.code.push(Op::Synchronise),
             OccupyX87 if self.unit.uses_long_double => self.give_up("MMX code in a program with `long double`"),
             OccupyX87 => {}
@@ -194,7 +194,7 @@ impl Assembler<'_> {
     }
 
     /// Without marks, the marked operand is just `base`. With them it is a copy that has been through [`Op::Confine`].
-    fn mark(&mut self, number: u32, (base, displacement): (Reg, i64), bytes: u32, region: Region) -> Option<()> {
+    fn mark(&mut self, number: u32, (base, displacement): (Reg, i64), bytes: u32, kind: MarkKind) -> Option<()> {
         // Each block numbers its marks from 0.
         self.marked.truncate(number as usize);
         (self.marked.len() == number as usize).then_some(())?;
@@ -209,7 +209,7 @@ impl Assembler<'_> {
             0 => Op::Move { to: copy, from: base },
             _ => Op::Offset { to: copy, base, index: self.pool.register(Constant::Number(bytes as u64)), scale: 1 },
         };
-        self.out.code.extend([displace(base, displacement), Op::Confine { start: copy, bytes, region }]);
+        self.out.code.extend([displace(base, displacement), Op::Confine { start: copy, bytes, kind }]);
         self.out.code.extend((displacement != 0).then(|| displace(copy, displacement.wrapping_neg())));
         self.marked.push(copy);
         Some(())

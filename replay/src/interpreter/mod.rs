@@ -64,7 +64,7 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
             let (byte, length) = (storage.number(&storage.get(byte), 8), storage.number(&storage.get(length), 64));
             storage.fill(&storage.get(at), byte, length)?;
         }
-        Op::Unsettle { at, bytes } => storage.havoc_shared(&storage.get(at), bytes),
+        Op::HavocShared { at, bytes } => storage.havoc_shared(&storage.get(at), bytes),
         Op::Synchronise => storage.synchronise(),
 
         Op::Allocate { to, size, count, alignment } => {

@@ -68,7 +68,7 @@ impl Call<'_> {
                 self.address(state, slot)?.map_or(Ok(()), |slot| Ok(havoc_unless_null(state, slot, 8)?))
             }
             Effect::Fills { at: Quantity::Variable(name), .. }
-            | Effect::Clobbers { at: Quantity::Variable(name), .. }
+            | Effect::Havocs { at: Quantity::Variable(name), .. }
             | Effect::Points { at: Quantity::Variable(name), .. } => match state.memory.variable_named(name) {
                 Some(variable) => state.write_unaliased(variable, |state| self.apply_effect(state, libc, effect)),
                 None => Ok(()),
@@ -101,7 +101,7 @@ impl Call<'_> {
                 }
             }
             Effect::Opens(flags) => self.note_flags(state, libc, *flags),
-            Effect::Clobbers { at, length } => {
+            Effect::Havocs { at, length } => {
                 let length = self.number(length).unwrap_or(u64::MAX);
                 if length > 0
                     && let Some(at) = self.address(state, at)?

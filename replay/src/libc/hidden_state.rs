@@ -2,7 +2,7 @@
 
 use retrocheck_program::Build;
 use retrocheck_program::ir::{GlobalKind, LibcUsage, Program};
-use retrocheck_program::library::{self, CharacterTable, Effect, Manner, Returns, Row, Tokeniser};
+use retrocheck_program::library::{self, CharacterTable, Effect, EffectClass, Returns, Row, Tokeniser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::Past;
@@ -177,7 +177,7 @@ impl LibcState {
         if state.memory.libc_state_is_unstable {
             self.note_other_callers();
         }
-        match if row.manner >= Manner::System { self.io_havoc } else { IoHavoc::Nothing } {
+        match if row.effect_class >= EffectClass::System { self.io_havoc } else { IoHavoc::Nothing } {
             IoHavoc::Escaped => state.memory.note_unrecorded_writes(),
             IoHavoc::Buffers => state.memory.forget_escaped(),
             IoHavoc::Wildcards => state.memory.forget_library_internals(),

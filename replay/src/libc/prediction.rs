@@ -4,7 +4,7 @@
 //! without a trace works them out by the [scans](super::strings), and the row then says the rest as it does in replay.
 
 use retrocheck_program::ir::Part;
-use retrocheck_program::library::{Effect, Manner, Probe, Quantity, Returns, Row, Search};
+use retrocheck_program::library::{Effect, EffectClass, Probe, Quantity, Returns, Row, Search};
 use smallvec::SmallVec;
 
 use super::strings::{Measured, Scanner};
@@ -47,7 +47,7 @@ pub fn is_predictable(row: &Row) -> bool {
         _ => false,
     };
     let covers = |(index, letter)| letter != b'.' && (letter != b'p' || described.contains(&index));
-    is_whole && row.manner <= Manner::Local && parameters.all(covers)
+    is_whole && row.effect_class <= EffectClass::Local && parameters.all(covers)
 }
 
 /// The positions of the arguments that say how far a call goes. They must be known for a prediction.

@@ -1,7 +1,7 @@
 //! What a stream says while its thread is in external code: callbacks, returns, and what a call logged.
 
 use retrocheck_program::ir::{CallOut, CallSite, Comparison, Function, Target};
-use retrocheck_program::library::{Manner, Probe, Row};
+use retrocheck_program::library::{EffectClass, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
     EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode, news,
@@ -101,7 +101,7 @@ impl<'a> Replayer<'a, '_> {
                 self.thread.run_replacements(row);
                 if runs_anything {
                     self.thread.run_anything();
-                } else if row.manner != Manner::Local || row.callback().is_none() {
+                } else if row.effect_class != EffectClass::Local || row.callback().is_none() {
                     self.thread.see_other_threads();
                 }
             }

@@ -1,7 +1,7 @@
 //! What external code does to a thread: library calls, code without a model, and other threads.
 
 use retrocheck_program::ir::{Argument, CallOut, CallSite, GlobalKind};
-use retrocheck_program::library::{self, Manner, Probe, Replacement, Row};
+use retrocheck_program::library::{self, EffectClass, Probe, Replacement, Row};
 use smallvec::SmallVec;
 
 use super::Thread;
@@ -78,7 +78,8 @@ impl<'a> Thread<'a> {
         self.run_replacements(row);
         let others_may_wait = self.others.may_have_begun && (self.others.concurrent || self.others.may_run_unseen);
         let others_may_run = self.others.concurrent || self.others.has_exposed_variables || self.others.may_have_begun;
-        if (row.manner == Manner::Synchronising && others_may_run) || (row.manner == Manner::System && others_may_wait)
+        if (row.effect_class == EffectClass::Synchronising && others_may_run)
+            || (row.effect_class == EffectClass::System && others_may_wait)
         {
             call.escape_retained_pointers(&mut self.state, row);
             self.see_other_threads();
@@ -93,7 +94,7 @@ impl<'a> Thread<'a> {
     /// libc may call the program's allocator, and writes into the blocks that it has from it.
     pub(crate) fn run_replacements(&mut self, row: &Row) {
         match self.program.replaced.inside_libc {
-            Some(Replacement::Unrecorded) if row.manner != Manner::Quiet => self.run_anything(),
+            Some(Replacement::Unrecorded) if row.effect_class != EffectClass::Quiet => self.run_anything(),
             Some(Replacement::Recorded) if row.sets_errno() => self.state.memory.note_unrecorded_writes(),
             _ => {}
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use regex::{Captures, Regex};
-use retrocheck_program::library::{Effect, Manner, Row};
+use retrocheck_program::library::{Effect, EffectClass, Row};
 
 /// Each is C.
 pub struct Call {
@@ -51,7 +51,7 @@ impl Recipes {
         let parameters = &row.signature["v:".len()..];
         let recipe = match self.by_function.get(name) {
             Some(recipes) => chooser.one_of(recipes).to_owned(),
-            None if row.manner >= Manner::System || parameters.contains('p') => return None,
+            None if row.effect_class >= EffectClass::System || parameters.contains('p') => return None,
             None => parameters.chars().map(|letter| format!("${letter}")).collect::<Vec<_>>().join("; "),
         };
         let (before, rest) = recipe.split_once(" <<").unwrap_or(("", &recipe));

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use retrocheck_program::ir::{Comparison, IntOperator, Op, Reg, Region};
+use retrocheck_program::ir::{Comparison, IntOperator, MarkKind, Op, Reg};
 use retrocheck_replay::interpreter::Storage;
 use retrocheck_replay::{ObjectId, Stop, Value};
 use rustc_hash::FxHashMap;
@@ -19,7 +19,7 @@ const POINTER_BYTES: u8 = 8;
 struct Subobject {
     start: Value,
     bytes: u64,
-    region: Region,
+    kind: MarkKind,
 }
 
 /// The subobjects through which a pointer was derived, outermost first. Never empty.
@@ -63,12 +63,12 @@ impl Executor<'_, '_> {
         let at = state.displace(pointer, skip);
         // C lets a pointer to a struct's first member stand for the struct, and `container_of` leads back to it.
         let is_meant = |subobject: &Subobject| {
-            subobject.region == Region::Whole && subobject.start == at && bytes.is_multiple_of(subobject.bytes)
+            subobject.kind == MarkKind::Whole && subobject.start == at && bytes.is_multiple_of(subobject.bytes)
         };
         let meant = chain.iter().position(is_meant).unwrap_or(chain.len());
         let mut is_out_of_bounds = Value::known(0);
         for (depth, subobject) in chain.iter().enumerate() {
-            if subobject.region == Region::Array || (subobject.region == Region::Member && depth < meant) {
+            if subobject.kind == MarkKind::Array || (subobject.kind == MarkKind::Member && depth < meant) {
                 let distance = state.binary(IntOperator::Sub, at.offset(), subobject.start.offset(), 64);
                 let is_outside = match subobject.bytes.checked_sub(bytes) {
                     Some(last) => state.compare(Comparison::Ugt, distance, Value::known(last), 64),
@@ -84,22 +84,22 @@ impl Executor<'_, '_> {
     }
 
     /// The pointer's chain, extended by a subobject that starts where it points.
-    fn confined(&self, pointer: Reg, bytes: u64, region: Region) -> Result<Option<SubobjectChain>, Halt> {
+    fn confined(&self, pointer: Reg, bytes: u64, kind: MarkKind) -> Result<Option<SubobjectChain>, Halt> {
         let (start, mut chain) = (self.thread.get(pointer), self.chain_of(pointer).unwrap_or_default().to_vec());
-        if region == Region::Whole {
+        if kind == MarkKind::Whole {
             // A pointer that is back at an enclosing struct may go to any member of it, so inner bounds are dropped.
             let is_same =
-                |subobject: &Subobject| (subobject.start, subobject.bytes, subobject.region) == (start, bytes, region);
+                |subobject: &Subobject| (subobject.start, subobject.bytes, subobject.kind) == (start, bytes, kind);
             if let Some(depth) = chain.iter().position(is_same) {
                 chain.truncate(depth);
             } else {
-                chain.pop_if(|subobject| subobject.region == Region::Whole && subobject.start != start);
+                chain.pop_if(|subobject| subobject.kind == MarkKind::Whole && subobject.start != start);
             }
         }
         if chain.len() >= MAX_NESTING {
             return Err(Stop::unsupported("a pointer through this many members").into());
         }
-        chain.push(Subobject { start, bytes, region });
+        chain.push(Subobject { start, bytes, kind });
         Ok(start.object().map(|_| chain.into()))
     }
 
@@ -127,7 +127,7 @@ impl Executor<'_, '_> {
     pub(super) fn propagate_subobjects(&mut self, op: Op) -> Result<(), Halt> {
         let (base, function) = (self.thread.frame().base, self.thread.frame().function);
         let (to, chain) = match op {
-            Op::Confine { start, bytes, region } => (start, self.confined(start, bytes.into(), region)?),
+            Op::Confine { start, bytes, kind } => (start, self.confined(start, bytes.into(), kind)?),
             Op::Move { to, from } | Op::Offset { to, base: from, .. } => (to, self.chain_of(from)),
             Op::Binary { to, left, right, .. } => (to, self.chain_of(left).or_else(|| self.chain_of(right))),
             Op::Select { to, condition, if_true, if_false, .. } => {

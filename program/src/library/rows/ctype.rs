@@ -1,6 +1,6 @@
 //! `<ctype.h>`.
 
-use super::Manner::*;
+use super::EffectClass::*;
 use super::*;
 
 use crate::library::{CharacterTable, Formula};

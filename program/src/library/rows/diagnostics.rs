@@ -1,7 +1,7 @@
 //! `<assert.h>`, `<errno.h>`, `<err.h>`, `<error.h>` and `<syslog.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 
@@ -15,7 +15,7 @@ pub(super) fn add(table: &mut Table) {
     table.add("verr verrx", "v:ipp", System, Nothing, [Prints(1)]);
     table.add("warn warnx", "v:p.", System, Nothing, [Prints(0)]);
     table.add("vwarn vwarnx", "v:pp", System, Nothing, [Prints(0), list(1)]);
-    let counted = || clobbers(variable("error_message_count"), 4);
+    let counted = || havocs(variable("error_message_count"), 4);
     table.add("error", "v:iip.", System, Nothing, [Prints(2), counted()]);
     table.add("error_at_line", "v:iipip.", System, Nothing, [Prints(4), counted()]);
 

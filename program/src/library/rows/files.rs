@@ -1,7 +1,7 @@
 //! Files and directories: `<fcntl.h>`, `<sys/stat.h>`, `<dirent.h>` and their kin.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 
@@ -50,9 +50,9 @@ pub(super) fn add(table: &mut Table) {
     table.checked("__readlink_chk", "l:ppll", "readlink");
     table.add("readlinkat", "l:ippl", System, Shape, [counts_up_to(3), fills(arg(2), RESULT.if_positive())]);
     // These may use the whole buffer on the way to their answer.
-    table.add("getcwd", "p:pl", System, ArgumentOrHeap(0), [clobbers(arg(0), arg(0).then(arg(1))), returns_text()]);
+    table.add("getcwd", "p:pl", System, ArgumentOrHeap(0), [havocs(arg(0), arg(0).then(arg(1))), returns_text()]);
     table.checked("__getcwd_chk", "p:pll", "getcwd");
-    table.add("realpath", "p:pp", System, ArgumentOrHeap(1), [clobbers(arg(1), sizes::PATH_MAX), returns_text()]);
+    table.add("realpath", "p:pp", System, ArgumentOrHeap(1), [havocs(arg(1), sizes::PATH_MAX), returns_text()]);
     table.checked("__realpath_chk", "p:ppl", "realpath");
 
     let has_suffix = || arg(0).length().more_than(5);

@@ -1,7 +1,7 @@
 //! `<getopt.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 
@@ -23,7 +23,7 @@ fn parses() -> Vec<Effect> {
         fills(variable("optopt"), 4),
         Points { at: variable("optarg"), into: last_word(), position },
         // With no arguments at all, it keeps what an earlier call left there.
-        clobbers(variable("optarg"), arg(0).less_than(1).then(8)),
+        havocs(variable("optarg"), arg(0).less_than(1).then(8)),
     ]
 }
 

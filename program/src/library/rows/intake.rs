@@ -1,7 +1,7 @@
 //! The bytes that a call takes in as data. It may hand them back later, and with them any pointer that is among them.
 
 use super::{Table, arg, sizes};
-use crate::library::{Effect, Intake, Manner, Quantity, Returns, Row, Sent};
+use crate::library::{Effect, EffectClass, Intake, Quantity, Returns, Row, Sent};
 
 pub(super) fn set(table: &mut Table) {
     table.0.values_mut().for_each(|row| row.intake = strings(row));
@@ -42,7 +42,7 @@ pub(super) fn set(table: &mut Table) {
 /// A pointer that a row says nothing else about is taken for a string, such as a path, a name or a format.
 fn strings(row: &Row) -> Vec<Intake> {
     // Like a comparison, the reading of a numeral gives too little of its bytes to rebuild a pointer.
-    if row.manner < Manner::Local || matches!(row.returns, Returns::Computed(_)) {
+    if row.effect_class < EffectClass::Local || matches!(row.returns, Returns::Computed(_)) {
         return Vec::new();
     }
     let parameters = (0..).zip(row.signature.bytes().skip("v:".len()));
@@ -53,7 +53,7 @@ fn strings(row: &Row) -> Vec<Intake> {
 fn is_described(row: &Row, argument: u8) -> bool {
     use Effect::*;
     let describes = |effect: &Effect| match effect {
-        Fills { at, .. } | Clobbers { at, .. } | Points { at, .. } => *at == arg(argument),
+        Fills { at, .. } | Havocs { at, .. } | Points { at, .. } => *at == arg(argument),
         Reads { at, .. } | Sends(Sent::Bytes(at) | Sent::Text(at)) => *at == argument,
         Echoes(at) | Frees(at) | Keeps(at) | Shares(at) | Calls(at) => *at == argument,
         Unmaps | Protects | Advises => argument == 0,

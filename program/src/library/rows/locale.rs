@@ -1,7 +1,7 @@
 //! `<locale.h>`, `<langinfo.h>`, `<libintl.h>` and multibyte characters.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 

@@ -1,7 +1,7 @@
 //! `<math.h>`, `<complex.h>` and `<fenv.h>`. Only what IEEE 754 fixes to the last bit is computed.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 use crate::archive::FloatUnary;
@@ -12,14 +12,14 @@ const BINARY: [&str; 3] = ["d:dd", "f:ff", "e:ee"];
 
 /// Adds the functions for `double`, and their namesakes for `float` and `long double`.
 macro_rules! families {
-    ($table:ident: $($($name:ident)+, $signatures:expr, $manner:expr, $returns:expr;)*) => {$(
+    ($table:ident: $($($name:ident)+, $signatures:expr, $effect_class:expr, $returns:expr;)*) => {$(
         let names = [
             concat!($(stringify!($name), " "),+),
             concat!($(stringify!($name), "f "),+),
             concat!($(stringify!($name), "l "),+),
         ];
         for (names, signature) in names.into_iter().zip($signatures) {
-            $table.add(names, signature, $manner, $returns, []);
+            $table.add(names, signature, $effect_class, $returns, []);
         }
     )*};
 }
@@ -56,7 +56,7 @@ pub(super) fn add(table: &mut Table) {
     table.add("sincos", "v:dpp", Local, Nothing, [fills(arg(1), 8), fills(arg(2), 8)]);
     table.add("sincosf", "v:fpp", Local, Nothing, [fills(arg(1), 4), fills(arg(2), 4)]);
     for (name, signature) in ["lgamma", "lgammaf", "lgammal"].into_iter().zip(UNARY) {
-        table.add(name, signature, Local, Input, [clobbers(variable("signgam"), 4)]);
+        table.add(name, signature, Local, Input, [havocs(variable("signgam"), 4)]);
     }
 
     // Clang calls these for the products and quotients of complex numbers.

@@ -24,7 +24,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Content, Effect, Manner, Origin, Quantity, Returns, Row, Sent};
+use super::{Content, Effect, EffectClass, Origin, Quantity, Returns, Row, Sent};
 
 pub(super) use locale::is_text_item;
 
@@ -37,7 +37,7 @@ impl Table {
         &mut self,
         names: &'static str,
         signature: &'static str,
-        manner: Manner,
+        effect_class: EffectClass,
         returns: Returns,
         effects: impl Into<Vec<Effect>>,
     ) {
@@ -45,8 +45,14 @@ impl Table {
         if let Returns::Borrowed { pool, owner } = returns {
             effects.insert(0, Effect::Overwrites { pool, owner });
         }
-        let row =
-            Row { signature, manner, returns, origin: Origin::usual(manner, &effects), effects, intake: Vec::new() };
+        let row = Row {
+            signature,
+            effect_class,
+            returns,
+            origin: Origin::usual(effect_class, &effects),
+            effects,
+            intake: Vec::new(),
+        };
         for name in names.split_whitespace() {
             let earlier = self.0.insert(name, row.clone());
             debug_assert!(earlier.is_none(), "{name} has two rows");
@@ -54,8 +60,8 @@ impl Table {
     }
 
     /// Adds functions that change none of the program's memory and return a count, descriptor or status.
-    fn statuses(&mut self, manner: Manner, groups: &[(&'static str, &'static str)]) {
-        groups.iter().for_each(|(names, signature)| self.add(names, signature, manner, Returns::Shape, []));
+    fn statuses(&mut self, effect_class: EffectClass, groups: &[(&'static str, &'static str)]) {
+        groups.iter().for_each(|(names, signature)| self.add(names, signature, effect_class, Returns::Shape, []));
     }
 
     /// Adds `_FORTIFY_SOURCE`'s spelling of a function, which has further arguments after the plain one's.
@@ -167,8 +173,8 @@ fn uses(index: u8, size: i64) -> Effect {
     writes(Content::Opaque, arg(index), size)
 }
 
-fn clobbers(at: Quantity, length: impl Into<Quantity>) -> Effect {
-    Effect::Clobbers { at, length: length.into() }
+fn havocs(at: Quantity, length: impl Into<Quantity>) -> Effect {
+    Effect::Havocs { at, length: length.into() }
 }
 
 fn copies(to: Quantity, from: Quantity, length: Quantity) -> Effect {

@@ -1,4 +1,4 @@
-//! The rows whose [`Origin`] is not the usual one for their manner and effects.
+//! The rows whose [`Origin`] is not the usual one for their effect class and effects.
 
 use super::Table;
 use crate::library::{Channel, Origin};

@@ -1,7 +1,7 @@
 //! Processes and jumps: `fork`, `exec`, `<spawn.h>`, `<sys/wait.h>`, `<sys/resource.h>` and `<setjmp.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 

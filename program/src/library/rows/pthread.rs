@@ -1,7 +1,7 @@
 //! `<pthread.h>`, `<threads.h>` and `<semaphore.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 

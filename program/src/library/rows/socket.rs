@@ -1,7 +1,7 @@
 //! Sockets, addresses and waiting for descriptors.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 use crate::library::Formula;
@@ -22,7 +22,7 @@ fn receives(flags: u8) -> Vec<Effect> {
     let stored = || truncates().is_zero().then(RESULT.if_positive());
     vec![
         bounds(stored(), 0, arg(2)),
-        clobbers(arg(1), truncates().then(RESULT.if_positive().at_most(arg(2)))),
+        havocs(arg(1), truncates().then(RESULT.if_positive().at_most(arg(2)))),
         fills(arg(1), stored()),
     ]
 }
@@ -32,13 +32,13 @@ fn receives_from(flags: u8) -> Vec<Effect> {
     let (sender, length) = (flags + 1, flags + 2);
     let is_faulty = arg(length).is_zero().plus(arg(length).load(4).less_than(0));
     let stored = RESULT.less_than(0).then(arg(sender)).then(is_faulty).then(arg(2));
-    [vec![clobbers(arg(1), stored)], receives(flags), answers(sender, length)].concat()
+    [vec![havocs(arg(1), stored)], receives(flags), answers(sender, length)].concat()
 }
 
 fn selects() -> Vec<Effect> {
     // The kernel stops at the process's last descriptor, so a set may be smaller than the count says.
     let bytes = || RESULT.more_than(-1).then(arg(0).plus(63).over(64).times(8));
-    let sets = (1..=3).flat_map(|set| [clobbers(arg(set), bytes()), fills(arg(set), bytes().at_most(sizes::FD_SET))]);
+    let sets = (1..=3).flat_map(|set| [havocs(arg(set), bytes()), fills(arg(set), bytes().at_most(sizes::FD_SET))]);
     sets.collect()
 }
 
@@ -54,15 +54,15 @@ pub(super) fn add(table: &mut Table) {
         ],
     );
     // The descriptors are stored before the sockets are made.
-    table.add("socketpair", "i:iiip", System, Shape, [clobbers(arg(3), RESULT.then(8)), descriptors(3)]);
+    table.add("socketpair", "i:iiip", System, Shape, [havocs(arg(3), RESULT.then(8)), descriptors(3)]);
     table.add("accept", "i:ipp", System, Shape, answers(1, 2));
     // These say how much room they need even when they are given no buffer.
-    table.add("getsockname getpeername", "i:ipp", System, Shape, [vec![clobbers(arg(2), 4)], answers(1, 2)].concat());
+    table.add("getsockname getpeername", "i:ipp", System, Shape, [vec![havocs(arg(2), 4)], answers(1, 2)].concat());
     table.add("accept4", "i:ippi", System, Shape, answers(1, 2));
     // Some options say how much room they need, by failing or when they are given no buffer.
     // The length of a filter counts instructions, not bytes.
     let is_filter = arg(1).equals(sizes::SOCKET_LEVEL).then(arg(2).equals(sizes::GET_FILTER));
-    let unusual = vec![clobbers(arg(4), 4), clobbers(arg(3), is_filter.then(ALL))];
+    let unusual = vec![havocs(arg(4), 4), havocs(arg(3), is_filter.then(ALL))];
     table.add("getsockopt", "i:iiipp", System, Shape, [unusual, answers(3, 4)].concat());
 
     table.add("send", "l:ipli", System, Shape, [counts_up_to(2), sends(1)]);
@@ -78,7 +78,7 @@ pub(super) fn add(table: &mut Table) {
     table.add("__fdelt_chk", "l:l", Pure, Shape, []);
     let entries = || arg(1).times(sizes::POLLFD);
     let polls = [
-        clobbers(arg(0), RESULT.less_than(0).then(entries())),
+        havocs(arg(0), RESULT.less_than(0).then(entries())),
         writes(Content::Events, arg(0), RESULT.more_than(-1).then(entries())),
     ];
     table.add("poll", "i:pli", System, Shape, polls.clone());

@@ -1,7 +1,7 @@
 //! `<stdio.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 
@@ -87,7 +87,7 @@ fn output(table: &mut Table) {
             ("__sprintf_chk", "i:pilp.", 3),
             ("__vsprintf_chk", "i:pilpp", 3),
         ],
-        vec![clobbers(arg(0), failed().then(ALL)), writes(Content::Terminated, arg(0), printed())],
+        vec![havocs(arg(0), failed().then(ALL)), writes(Content::Terminated, arg(0), printed())],
     );
     strings(
         [
@@ -98,7 +98,7 @@ fn output(table: &mut Table) {
         ],
         vec![
             Notes(arg(1)),
-            clobbers(arg(0), failed().then(arg(1))),
+            havocs(arg(0), failed().then(arg(1))),
             writes(Content::Terminated, arg(0), printed().at_most(arg(1))),
         ],
     );
@@ -110,7 +110,7 @@ fn output(table: &mut Table) {
             ("__vasprintf_chk", "i:pipp", 2),
         ],
         vec![
-            clobbers(arg(0), failed().then(8)),
+            havocs(arg(0), failed().then(8)),
             Allocates { at: 0, size: printed() },
             writes(Content::Terminated, arg(0).load(8), printed()),
         ],
@@ -130,7 +130,7 @@ fn reads_line(limit: u8, stream: u8) -> Vec<Effect> {
         bounds(stored(), 0, arg(limit).if_positive()),
         Notes(stored()),
         Notes(is_whole()),
-        clobbers(arg(0), may_go_on.plus(broke_off()).then(arg(limit).if_positive())),
+        havocs(arg(0), may_go_on.plus(broke_off()).then(arg(limit).if_positive())),
         writes(Content::Text, arg(0), stored()),
         sets(newline(), i64::from(b'\n'), is_whole()),
     ]
@@ -145,7 +145,7 @@ fn reads_items(size: u8, count: u8) -> Vec<Effect> {
         Notes(arg(size)),
         Transfers { descriptor: None, at: 0, stored: whole(), room: arg(size).times(arg(count)) },
         fills(arg(0), whole()),
-        clobbers(arg(0).plus(whole()), partial),
+        havocs(arg(0).plus(whole()), partial),
     ]
 }
 
@@ -161,7 +161,7 @@ fn input(table: &mut Table) {
     let line = || arg(0).load(8);
     let reads_all = [
         GrowsLine,
-        clobbers(line(), RESULT.less_than(0).then(arg(1).load(8))),
+        havocs(line(), RESULT.less_than(0).then(arg(1).load(8))),
         writes(Content::Terminated, line(), RESULT.plus(1).if_positive()),
     ];
     table.add("getline", "l:ppp", System, Shape, reads_all.clone());

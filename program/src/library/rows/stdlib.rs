@@ -1,7 +1,7 @@
 //! `<stdlib.h>`, `<inttypes.h>` and `<malloc.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 use crate::library::{Formula, end_of_numeral};

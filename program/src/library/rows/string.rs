@@ -1,7 +1,7 @@
 //! `<string.h>`, `<strings.h>` and `<libgen.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 use crate::library::{Search, Tokeniser};
@@ -12,8 +12,8 @@ pub(super) fn add(table: &mut Table) {
     searching(table);
 
     table.add("strerror", "p:i", Local, borrowed("strerror"), [returns_text()]);
-    table.add("strerror_r", "p:ipl", Local, Foreign, [Keeps(1), clobbers(arg(1), arg(2))]);
-    table.add("__xpg_strerror_r", "i:ipl", Local, Shape, [clobbers(arg(1), arg(2)), fills_text(arg(2), arg(1))]);
+    table.add("strerror_r", "p:ipl", Local, Foreign, [Keeps(1), havocs(arg(1), arg(2))]);
+    table.add("__xpg_strerror_r", "i:ipl", Local, Shape, [havocs(arg(1), arg(2)), fills_text(arg(2), arg(1))]);
     table.add("basename", "p:p", Pure, Inside(0), []);
     table.add("ffs", "i:i", Pure, InputBetween(0, 32), []);
     table.add("ffsl ffsll", "i:l", Pure, InputBetween(0, 64), []);

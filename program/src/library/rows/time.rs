@@ -1,7 +1,7 @@
 //! `<time.h>` and `<sys/time.h>`.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 
@@ -45,12 +45,12 @@ fn calendar(table: &mut Table) {
     table.add("asctime", "p:p", Local, borrowed("asctime"), [returns_text()]);
     let by_localtime = [Overwrites { pool: "tm", owner: None }, returns_text(), TIME_ZONE];
     table.add("ctime", "p:p", Local, borrowed("asctime"), by_localtime);
-    let into_buffer = [clobbers(arg(1), RESULT.is_zero().then(26)), returns_text(), TIME_ZONE];
+    let into_buffer = [havocs(arg(1), RESULT.is_zero().then(26)), returns_text(), TIME_ZONE];
     table.add("asctime_r ctime_r", "p:pp", Local, ArgumentOrNull(1), into_buffer);
 
     let formats = [
         bounds(RESULT.then(RESULT.plus(1)), 0, arg(1)),
-        clobbers(arg(0), RESULT.is_zero().then(arg(1))),
+        havocs(arg(0), RESULT.is_zero().then(arg(1))),
         writes(Content::Terminated, arg(0), RESULT.then(RESULT.plus(1))),
         TIME_ZONE,
     ];

@@ -1,7 +1,7 @@
 //! `<unistd.h>`, with terminals, users and the names of the machine.
 
 use super::Effect::*;
-use super::Manner::*;
+use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
 
@@ -42,10 +42,10 @@ pub(super) fn add(table: &mut Table) {
         "i:pl",
         System,
         Shape,
-        [clobbers(arg(0), RESULT.then(arg(1))), fills(arg(0), on_success(arg(1)))],
+        [havocs(arg(0), RESULT.then(arg(1))), fills(arg(0), on_success(arg(1)))],
     );
     table.add("uname", "i:p", Local, Shape, [fills(arg(0), on_success(sizes::UTSNAME))]);
-    let host = [clobbers(arg(0), RESULT.then(arg(1))), fills_text(RESULT.is_zero(), arg(0))];
+    let host = [havocs(arg(0), RESULT.then(arg(1))), fills_text(RESULT.is_zero(), arg(0))];
     table.add("gethostname", "i:pl", Local, Shape, host);
     table.checked("__gethostname_chk", "i:pll", "gethostname");
 

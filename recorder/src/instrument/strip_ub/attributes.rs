@@ -3,7 +3,7 @@
 use retrocheck_frontend::assembly::may_write_memory;
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Position, Value};
-use retrocheck_program::library::Manner;
+use retrocheck_program::library::EffectClass;
 
 /// Of a function or a call.
 #[rustfmt::skip]
@@ -77,7 +77,7 @@ pub fn filter_instruction(instruction: Value) {
 }
 
 fn is_quiet_call(user: Value) -> bool {
-    user.is_call() && row_of_call(user).is_some_and(|row| row.manner == Manner::Quiet)
+    user.is_call() && row_of_call(user).is_some_and(|row| row.effect_class == EffectClass::Quiet)
 }
 
 fn filter(callable: Value, parameters: usize, also: &[&str]) {

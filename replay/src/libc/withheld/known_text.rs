@@ -39,7 +39,7 @@ impl Call<'_> {
         let mut stores = Vec::new();
         for effect in &row.effects {
             match effect {
-                Effect::Fills { length, .. } | Effect::Clobbers { length, .. }
+                Effect::Fills { length, .. } | Effect::Havocs { length, .. }
                     if matches!(self.number(length), Ok(0)) => {}
                 Effect::Fills { at: at @ Quantity::Argument(target), length, .. } => {
                     stores.push((*target, Stored::Bytes(self.written_bytes(at, length)?.into_owned())));

@@ -16,7 +16,7 @@ impl Call<'_> {
         let is_rough = |at: &Quantity, length| is_open(length) || matches!(at, Quantity::Sum(_, by) if is_open(by));
         match effect {
             Effect::Fills { at, length, .. } if self.written_bytes(at, length).is_some() => return Ok(false),
-            Effect::Fills { at, length, .. } | Effect::Clobbers { at, length } | Effect::Sets { at, length, .. }
+            Effect::Fills { at, length, .. } | Effect::Havocs { at, length } | Effect::Sets { at, length, .. }
                 if is_rough(at, length) =>
             {
                 self.forget(state, at, 0, length)?

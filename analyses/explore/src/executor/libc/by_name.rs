@@ -3,7 +3,7 @@
 //! Any other such call is followed only if it takes no pointer.
 
 use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
-use retrocheck_program::library::{Formula, Manner, Quantity, Returns, Row};
+use retrocheck_program::library::{EffectClass, Formula, Quantity, Returns, Row};
 use retrocheck_replay::libc::Prediction;
 use retrocheck_replay::memory::Access;
 use retrocheck_replay::{MemoryError, Stop, Value};
@@ -60,7 +60,7 @@ impl Executor<'_, '_> {
             _ => {}
         }
         let takes_numbers = row.signature.split_once(':').is_some_and(|(_, taken)| !taken.contains(['p', '.']));
-        Ok(takes_numbers && row.manner <= Manner::Local)
+        Ok(takes_numbers && row.effect_class <= EffectClass::Local)
     }
 
     /// Guards a read of `bytes` bytes, `skip` bytes past the pointer in argument `index`.
