@@ -45,7 +45,7 @@ impl PathChecker {
         // This makes `requires is_list(p)` exclude cyclic lists, on which it would never end.
         watcher.context.fails_cycles = true;
         watcher.context.history.has_any_ghosts = has_any_ghosts;
-        PathObserver { checker: self, watcher, has_assumed: false, is_valid: true }
+        PathObserver { checker: self, watcher, has_assumed: false, is_valid: true, open_preconditions: Vec::new() }
     }
 }
 
@@ -55,6 +55,8 @@ pub struct PathObserver<'a> {
     watcher: Watcher<'a, 'a>,
     has_assumed: bool,
     is_valid: bool,
+    /// Those that could not be evaluated exactly, and so may have let in inputs that they forbid.
+    pub open_preconditions: Vec<usize>,
 }
 
 impl Observer for PathObserver<'_> {
@@ -70,9 +72,9 @@ impl Observer for PathObserver<'_> {
             let is_assumed = |assertion: usize, site: usize| {
                 is_start && is_precondition[assertion] && matches!(plan.sites[site].point, Point::Entry(_))
             };
-            let site = match planned.action {
+            let (assertion, site) = match planned.action {
                 _ if !self.is_valid => break,
-                Action::Check { assertion, site } if is_assumed(assertion, site) => &plan.sites[site],
+                Action::Check { assertion, site } if is_assumed(assertion, site) => (assertion, &plan.sites[site]),
                 _ => {
                     self.watcher.take(planned, view);
                     continue;
@@ -83,6 +85,9 @@ impl Observer for PathObserver<'_> {
             let visit = evaluate::visit(site, MAX_FIRST_UNROLL, view, &mut self.watcher.context);
             view.state.required.is_in_precondition = false;
             // A precondition that cannot be evaluated is not assumed, which admits more inputs.
+            if !visit.as_ref().is_ok_and(|visit| visit.inexact == Term::FALSE) {
+                self.open_preconditions.push(assertion);
+            }
             if let Ok(visit) = visit {
                 let holds = logic::not(view.solver(), visit.fails);
                 self.is_valid = is_feasible(view.solver(), holds) && view.solver().assume(holds).is_ok();

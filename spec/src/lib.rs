@@ -128,6 +128,14 @@ impl Spec {
         self.written[self.asserted[assertion]].clause == read::written::Clause::Requires
     }
 
+    /// Whether an assertion is a `requires` in the contract of a function of that name.
+    pub fn is_precondition_of(&self, assertion: usize, function: &str) -> bool {
+        let written = &self.written[self.asserted[assertion]];
+        self.is_precondition(assertion)
+            && !matches!(written.anchor, Anchor::Statement { .. })
+            && self.files[written.file].function_name(written.anchor).as_deref() == Some(function)
+    }
+
     /// Whether a clause has this name or tag.
     pub fn has_label(&self, label: &str) -> bool {
         self.written.iter().any(|written| written.labels.iter().any(|each| each == label))

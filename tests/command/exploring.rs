@@ -427,3 +427,77 @@ void beside(int *p) { *p = 1; total = 2; fputc('a', stderr); }
     let text = sandbox.transcript("explore it.c --function punned --bound 1");
     assert!(text.contains("left out: inputs in which `a` and `b` overlap by a cast"), "{text}");
 }
+
+#[test]
+fn constants_fixed_reads_and_streams_are_heeded() {
+    let sandbox = with(
+        r#"#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+struct big { long a[5]; };
+struct flags { int a : 2, b : 3; };
+static void set(int *p) { *p = 2; }
+static struct big make(int n) { struct big b = {{n}}; b.a[1] = 1; return b; }
+static long changes(const struct big b) { return *(long *)&b.a[0] = 1; }
+int is_wide(const int *a) { return a[7] == 1; }
+int scalar(int n) { const int c = n; *(int *)&c = 2; return c; }
+int late(void) { const int c; *(int *)&c = 2; return c; }
+int parameter(const int n) { *(int *)&n = 2; return n; }
+int by_callee(int n) { const int a[2] = {n, 1}; set((int *)a); return a[0]; }
+long copy(int n) { return changes(make(n)); }
+//@ requires k ==> a[7] == 0; ensures !k;
+void reads(int *a, int k) {}
+//@ requires k ==> \forall integer i; 0 <= i < 8 ==> a[i] == 0; ensures !k;
+void reads_all(int *a, int k) {}
+//@ requires k ==> is_wide(a); ensures !k;
+void calls(int *a, int k) {}
+//@ requires \valid_read(p) && (k ==> \valid(p));
+void writes(int *p, int k) { *p = 0; }
+void number(long n) { if (n) fputc('a', (FILE *)n); }
+void beside(void) { fputc('a', stderr + 1); }
+int foreign(int i) { return (&optind)[i]; }
+
+long initialises(const int n) {
+    long total = 0;
+    for (int i = 0; i < 2; i++) {
+        const int a[20] = {n, i ? n : 1}, most = ({ int b = n; b > i ? b : i; }), *const p = &n;
+        const struct flags f = {n, i};
+        const struct big b = make(n);
+        total += a[1] + most + *p + f.b + b.a[1];
+    }
+    return total;
+}
+//@ requires \valid(a + (0 .. n - 1)) && \forall integer i; 0 <= i < n - 2 ==> a[i + 2] >= a[i];
+void ascends(int *a, int n) {}
+//@ requires \valid_read(p) && (k ==> \valid(p));
+void writes_if(int *p, int k) { if (k) *p = 0; }
+void prints(int n) { FILE *out = n ? stdout : stderr, **at = &out; puts(""); fputc(optind, *at); fflush(stdout); }
+//@ requires \valid(p);
+void frees(int *p) { free(p); }
+"#,
+    );
+    assert_statuses(
+        &sandbox,
+        3,
+        "scalar late parameter by_callee copy reads reads_all calls writes number beside foreign",
+    );
+    assert_statuses(&sandbox, 0, "initialises ascends writes_if prints");
+    let text = sandbox.transcript("explore it.c --function frees --bound 1");
+    assert!(text.contains("what it frees: always a block from malloc"), "{text}");
+}
+
+#[test]
+fn a_failure_counts_only_if_its_input_certainly_meets_the_requires() {
+    let sandbox = with(
+        r"static int is_even(int n) { return n % 2 == 0; }
+//@ requires is_even(n); ensures n != 1;
+void never_compiled(int n) {}
+//@ requires \sqrt(n) < 2; ensures n != 100;
+void unsupported(int n) {}
+//@ requires x * x >= 0; ensures n != 1;
+void settled_by_the_test(double x, int n) {}
+",
+    );
+    assert_statuses(&sandbox, 3, "never_compiled unsupported");
+    assert_statuses(&sandbox, 1, "settled_by_the_test");
+}

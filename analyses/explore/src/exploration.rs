@@ -74,6 +74,9 @@ pub fn explore(folder: &BuildFolder, spec: &Spec, name: &str, bound: usize, dead
     let bound_spec = &first_build.bound;
     let is_own = |site: &Site| matches!(site.point, Point::Entry(id) | Point::Return(id) if target.is(id));
     let contract = (0..is_precondition.len()).filter(|&index| bound_spec.bindings[index].sites.iter().any(is_own));
+    let is_unbound =
+        |&index: &usize| spec.is_precondition_of(index, name) && bound_spec.bindings[index].unresolved.is_some();
+    let unbound = Vec::from_iter((0..is_precondition.len()).filter(is_unbound));
     let inputs = InputSpace::of(&target, ArrayUsage::of(spec, bound_spec, contract), bound)?;
     let scheduler =
         Scheduler { build: first_build, options: batch.options(), entry: ENTRY, is_precondition, inputs: &inputs };
@@ -101,7 +104,8 @@ pub fn explore(folder: &BuildFolder, spec: &Spec, name: &str, bound: usize, dead
             let Some(values) = scheduler.example(candidate, failing) else { continue };
             let statements = harness.statements(&inputs, &candidate.shape, &values);
             let test = harness.test(assertion, &statements, &folder.flags)?;
-            if let Some(mut values) = folder.confirm(&test, spec, failing)? {
+            let unmet = [&unbound[..], &candidate.open_preconditions].concat();
+            if let Some(mut values) = folder.confirm(&test, spec, failing, &unmet)? {
                 values.extend(candidate.crash.clone().filter(|_| failing.is_none()));
                 failure = Some(Counterexample { statements, test, values });
                 break;

@@ -60,7 +60,7 @@ pub fn lower_function<'m>(
         constants,
         source,
         out,
-        registers: Registers::new(&instructions),
+        registers: Registers::new(&instructions, &restrictions.assigned_constants),
         restrictions,
         label_count: blocks.len() as u32,
         unplaced_labels: Vec::new(),

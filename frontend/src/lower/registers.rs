@@ -28,14 +28,15 @@ pub struct Registers<'m> {
 }
 
 impl<'m> Registers<'m> {
-    pub fn new(instructions: &[Value<'m>]) -> Self {
+    /// The variables `in_memory` get no register, plain though they may be.
+    pub fn new(instructions: &[Value<'m>], in_memory: &[Value<'m>]) -> Self {
         let mut registers = Self::default();
         // `longjmp` comes back into the middle of a block, after other blocks have used the scratch registers.
         let can_recycle = !instructions.iter().any(|&it| it.is_call() && is_setjmp(it));
         for &value in instructions {
             let stays_in_block =
                 || value.users().all(|user| user.block() == value.block() && !user.is(Opcode::LLVMPHI));
-            if is_promotable(value) {
+            if is_promotable(value) && !in_memory.contains(&value) {
                 registers.variables.insert(value);
             } else if can_recycle && !value.is(Opcode::LLVMAlloca) && !value.is(Opcode::LLVMPHI) && stays_in_block() {
                 registers.remaining_uses.insert(value, value.users().count());

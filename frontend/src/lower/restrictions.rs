@@ -1,15 +1,15 @@
 //! What C forbids of a variable though its bitcode allows it: a write to a `const` one, and a use after its block.
 
 use retrocheck_program::archive::{Restriction, UnitOp};
-use retrocheck_program::source::{Local, SourceFile};
+use retrocheck_program::source::{Local, LocalId, Place, SourceFile, SourceFunctionId, SourceModel};
 use rustc_hash::FxHashMap;
 
 use super::UnitContext;
 use super::function::Lowering;
-use super::scopes::{Crossings, crossings};
+use super::scopes::{Crossings, crossings, is_in_sight};
 use crate::llvm::{Opcode, Value};
 use crate::plan::{FunctionPlan, VariableAddress};
-use crate::uses::is_address_taken;
+use crate::uses::{is_address_taken, is_lifetime_marker, place_marker};
 
 #[derive(Default)]
 pub struct Restrictions<'m> {
@@ -18,6 +18,8 @@ pub struct Restrictions<'m> {
     /// The parameters that point to a variable which may be `const`, in memory that the caller gave.
     borrowed_constants: Vec<Value<'m>>,
     crossings: Crossings<'m>,
+    /// The `const` variables that a cast assigns to. They get objects, so that `explore` sees the write.
+    pub assigned_constants: Vec<Value<'m>>,
 }
 
 impl<'m> Restrictions<'m> {
@@ -59,11 +61,43 @@ impl<'m> Restrictions<'m> {
             // Nothing says which of the nameless objects it is.
             constants.extend(literals.map(|&it| (it, None)));
         }
-        (
-            Self { constants, borrowed_constants, crossings: crossings(unit.source, id, &variables, instructions) },
-            writable,
-        )
+        let assigned_constants = assigned_constants(unit.source, id, (&variables, &writable), instructions);
+        let crossings = crossings(unit.source, id, &variables, instructions);
+        (Self { constants, borrowed_constants, crossings, assigned_constants }, writable)
     }
+}
+
+/// A store is no initialiser if its variable is already in sight at the place before it.
+fn assigned_constants<'m>(
+    source: &SourceModel,
+    function: SourceFunctionId,
+    (variables, writable): (&[Option<Value<'m>>], &[Option<bool>]),
+    instructions: &[Value<'m>],
+) -> Vec<Value<'m>> {
+    let locals = variables.iter().zip(writable).zip(0..).filter(|((_, writable), _)| **writable == Some(false));
+    let constants: FxHashMap<Value, LocalId> =
+        locals.filter_map(|((&it, _), index)| Some((it?, LocalId(index)))).collect();
+    if constants.is_empty() {
+        return Vec::new();
+    }
+    let places: FxHashMap<u32, &Place> = source.places_of(function).map(|(_, it)| (it.marker, it)).collect();
+    let (mut latest, mut declarations, mut assigned) = (None::<&Place>, FxHashMap::default(), Vec::new());
+    for &instruction in instructions {
+        if let Some(marker) = place_marker(instruction) {
+            latest = places.get(&marker).copied();
+        } else if is_lifetime_marker(instruction) {
+            let statement = latest.and_then(|place| Some(place.next.as_ref()?.span));
+            declarations.extend(instruction.operands().map(|variable| (variable, statement)));
+        } else if instruction.is(Opcode::LLVMStore)
+            && let (Some(&local), Some(place)) = (constants.get(&instruction.operand(1)), latest)
+        {
+            // A statement expression in the initialiser has places of its own.
+            let is_in_declaration =
+                declarations.remove(&instruction.operand(1)).flatten().is_some_and(|span| place.is_within(span));
+            assigned.extend((is_in_sight(source, place, local) && !is_in_declaration).then(|| instruction.operand(1)));
+        }
+    }
+    assigned
 }
 
 fn variable<'m>(storage: &VariableAddress, instructions: &[Value<'m>]) -> Option<Value<'m>> {

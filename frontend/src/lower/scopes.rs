@@ -74,7 +74,7 @@ pub fn crossings<'m>(
     crossings
 }
 
-fn is_in_sight(source: &SourceModel, place: &Place, wanted: LocalId) -> bool {
+pub fn is_in_sight(source: &SourceModel, place: &Place, wanted: LocalId) -> bool {
     source.visible(place.scope).any(|it| matches!(it.meaning, Meaning::Local { local, .. } if local == wanted))
 }
 

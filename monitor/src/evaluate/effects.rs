@@ -80,9 +80,14 @@ impl Evaluator<'_, '_, '_, '_> {
         guard: Term,
         part: impl FnOnce(&mut Self) -> Evaluated<T>,
     ) -> Evaluated<Option<T>> {
+        let ranges_before = self.view.state.required.ranges.len();
         self.applications.guards += 1;
         let outcome = self.scoped(part);
         self.applications.guards -= 1;
+        let state = &mut *self.view.state;
+        for range in &mut state.required.ranges[ranges_before..] {
+            range.guard = logic::and(state.solver, guard, range.guard);
+        }
         let (value, effects) = outcome?;
         self.merge(guard, effects);
         Ok(value)

@@ -213,7 +213,9 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             _ => this.pointer(address),
         })?;
         let name = self.name(text).filter(|_| matches!(pointer, Pointer::At { .. }));
+        let predicate = std::ptr::from_ref(address).addr();
         self.by_case(&pointer, &mut |this, address, moved| {
+            this.view.state.required.note_read(predicate, address, scalar.bytes().into(), None);
             let (wraps, of_test) = this.operand(|this| Ok(this.wraps(moved)))?;
             let arbitrary = logic::or(this.solver(), of_address.arbitrary, of_test.arbitrary);
             this.has_side_effect |= this.has_set_errno && address == this.view.state.memory.errno();

@@ -53,7 +53,16 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let bytes =
             if let Integer::Small(bytes) = bytes { u64::try_from(bytes.saturating_add(start)).ok() } else { None };
         let access = (requirement != Requirement::Initialised).then_some(access);
-        required.ranges.push(RequiredRange { predicate: std::ptr::from_ref(extent).addr(), object, access, bytes });
+        let (predicate, guard) = (std::ptr::from_ref(extent).addr(), Term::TRUE);
+        required.ranges.push(RequiredRange {
+            predicate,
+            object,
+            access,
+            bytes,
+            guard,
+            is_read: false,
+            is_fixed: false,
+        });
         self.view.state.aliasing.require_size(object, bytes.unwrap_or(u64::MAX));
     }
 

@@ -81,6 +81,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let Unrolling { first, count, mut partial } = Unrolling::of(low, high, self.unroll_bound);
         let mut undecided = Term::TRUE;
         let mut witnesses = Vec::new();
+        let ranges_before = self.view.state.required.ranges.len();
         for step in 0..count {
             let value = self.calculate(&first, Operator::Add, &Integer::Small(step.into()));
             let notes_before = self.context.notes.len();
@@ -107,6 +108,11 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             if undecided == Term::FALSE || undefined == Term::TRUE {
                 partial = false;
                 break;
+            }
+        }
+        if quantifier == Quantifier::ForAll && matches!((low, high), (Integer::Small(_), Integer::Small(_))) {
+            for range in &mut self.view.state.required.ranges[ranges_before..] {
+                range.is_fixed |= range.guard == Term::TRUE;
             }
         }
         if !witnesses.is_empty() {

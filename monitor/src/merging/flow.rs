@@ -79,7 +79,10 @@ impl<'m> Merger<'_, '_, 'm> {
             self.spend(1)?;
             let at = self.frame.next;
             self.frame.next += 1;
-            interpreter::step(self, function, function.code[at as usize])?;
+            let op = &function.code[at as usize];
+            self.op_address = std::ptr::from_ref(op).addr();
+            self.guard_op(*op)?;
+            interpreter::step(self, function, *op)?;
             match self.frame.transfer.take() {
                 None if stop.is_none_or(|stop| self.frame.next < stop) => {}
                 None => return Ok((at, Transfer::Branch(Successors::from_slice(&[(at + 1, Term::TRUE)])))),

@@ -24,6 +24,9 @@ const MAX_BLOCK_BYTES: u64 = 1 << 32;
 
 impl Merger<'_, '_, '_> {
     pub(super) fn call_by_row(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Results> {
+        if !libc::is_predictable(row) {
+            self.guard_arguments(row, arguments)?;
+        }
         if libc::converts_text(row)
             && let Some(result) = self.convert_known_text(row, arguments, results)?
         {
@@ -122,12 +125,8 @@ impl Merger<'_, '_, '_> {
             }
         }
         for effect in &call.row().effects {
-            // The run's own blocks cannot be freed in private.
-            if let Effect::Frees(block) = effect
-                && call.argument(*block) != Value::NULL
-                && !self.end_object(call.argument(*block), Kind::Heap)
-            {
-                return Err(UNFOLLOWED);
+            if let Effect::Frees(block) = effect {
+                self.free(call.argument(*block))?;
             }
         }
         Ok(result.into())

@@ -1,11 +1,12 @@
 //! The call's own memory: objects that it makes, and copies of those that it writes to.
 
+use retrocheck_program::ir::Restriction;
 use retrocheck_replay::memory::{Kind, Version};
 use retrocheck_replay::{ObjectId, Value};
 use retrocheck_solver::Term;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Executed, GuardedValue, Halt, Merger};
+use super::{Executed, GuardedValue, Halt, Merger, UNFOLLOWED};
 use crate::limits::{Limit, MAX_CALL_OBJECTS};
 use crate::logic;
 
@@ -14,7 +15,11 @@ pub struct PrivateMemory {
     /// The objects that the call has made, each with the guard of the state that made it. Under other guards its bytes
     /// do not matter.
     made: FxHashMap<ObjectId, Term>,
-    /// Those objects and the private copies, oldest first.
+    /// Those that have ended in some states only, each with where it has.
+    ended: FxHashMap<ObjectId, Term>,
+    /// Those whose block may have ended.
+    out_of_scope: FxHashSet<ObjectId>,
+    /// All that it made and the private copies, oldest first.
     temporaries: Vec<ObjectId>,
     /// The stack objects, which end when their function returns.
     pub stack: Vec<ObjectId>,
@@ -36,16 +41,59 @@ impl Merger<'_, '_, '_> {
         Ok(Value::pointer(object, 0))
     }
 
-    /// Says whether the pointer is to an object of that kind that the call made. It ends, unless another state may
-    /// still use it.
-    pub(super) fn end_object(&mut self, pointer: Value, kind: Kind) -> bool {
-        let Some((id, 0)) = pointer.as_exact() else { return false };
-        let Some(&maker) = self.private.made.get(&id) else { return false };
-        let is_right = self.view.state.memory.block(Version { id, holder: id }).kind == kind;
-        if is_right && maker == self.guard {
+    /// The object that the pointer is the start of, if the call made it and it is of that kind.
+    fn own_object(&self, pointer: Value, kind: Kind) -> Option<ObjectId> {
+        let (id, 0) = pointer.as_exact()? else { return None };
+        let is_own = self.private.made.contains_key(&id);
+        (is_own && self.view.state.memory.block(Version { id, holder: id }).kind == kind).then_some(id)
+    }
+
+    /// Whether no other state can use one of the call's objects.
+    fn is_unshared(&self, id: ObjectId) -> bool {
+        self.private.made.get(&id) == Some(&self.guard)
+    }
+
+    fn end_object(&mut self, id: ObjectId) {
+        if self.is_unshared(id) {
             self.view.state.memory.release(id);
+        } else {
+            let ended = self.private.ended.entry(id).or_insert(Term::FALSE);
+            *ended = logic::or(self.view.solver(), *ended, self.guard);
         }
-        is_right
+    }
+
+    pub(super) fn end_variable(&mut self, variable: Value) {
+        if let Some(id) = self.own_object(variable, Kind::Stack) {
+            self.end_object(id);
+        }
+    }
+
+    /// Ends the variable-length arrays that were made since the mark was.
+    pub(super) fn end_variables_since(&mut self, mark: Value) {
+        let Some(position) = self.private.stack.iter().rposition(|&id| mark.object() == Some(id)) else { return };
+        (position..self.private.stack.len()).for_each(|index| self.end_object(self.private.stack[index]));
+    }
+
+    pub(super) fn set_out_of_scope(&mut self, variable: Value, is_out: bool) {
+        if let Some(id) = self.own_object(variable, Kind::Stack).filter(|&id| !is_out || self.is_unshared(id)) {
+            self.view.state.memory.restrict(variable, Restriction::OutOfScope(is_out));
+            self.private.out_of_scope.remove(&id);
+            self.private.out_of_scope.extend(is_out.then_some(id));
+        }
+    }
+
+    /// The run's own blocks cannot be freed in private.
+    pub(super) fn free(&mut self, block: Value) -> Executed<()> {
+        if block == Value::NULL {
+            return Ok(());
+        }
+        let id = self.own_object(block, Kind::Heap).ok_or(UNFOLLOWED)?;
+        let (version, _) = self.locate(block, 0)?;
+        if self.view.state.memory.block(version).alive == Some(false) {
+            return Err(Halt::Fault);
+        }
+        self.end_object(id);
+        Ok(())
     }
 
     pub(super) fn unwind(&mut self, objects: usize) {
@@ -55,13 +103,16 @@ impl Merger<'_, '_, '_> {
     /// Drops the call's temporaries, but for those that the result may point to.
     pub(super) fn clean_up(&mut self) {
         let keeps_made = self.outcome.result.as_ref().is_some_and(GuardedValue::has_objects);
-        let PrivateMemory { temporaries, made, .. } = &self.private;
+        let PrivateMemory { temporaries, made, ended, .. } = &self.private;
+        for &id in ended.keys().filter(|_| keeps_made) {
+            self.view.state.memory.restrict(Value::pointer(id, 0), Restriction::OutOfScope(true));
+        }
         for object in temporaries.iter().rev().filter(|object| !keeps_made || !made.contains_key(object)) {
             self.view.state.memory.drop_temporary(*object);
         }
     }
 
-    fn fault_if(&mut self, fails: Value) -> Executed<()> {
+    pub(super) fn fault_if(&mut self, fails: Value) -> Executed<()> {
         let fails = self.view.truth(fails);
         if logic::known(self.solver(), fails) == Some(true) {
             return Err(Halt::Fault);
@@ -77,6 +128,10 @@ impl Merger<'_, '_, '_> {
             Some(_) => Halt::Fault,
             None => Halt::Abandon(Limit::Call),
         })?;
+        if let Some(&ended) = self.private.ended.get(&version.id) {
+            let has_ended = logic::and(self.view.solver(), self.guard, ended);
+            self.outcome.faults = logic::or(self.view.solver(), self.outcome.faults, has_ended);
+        }
         Ok((self.private.copies.get(&version.id).copied().unwrap_or(version), offset))
     }
 
@@ -85,6 +140,7 @@ impl Merger<'_, '_, '_> {
         let state = &mut *self.view.state;
         if state.aliasing.is_tracked() {
             state.note_reading(offset.within(version.id), bytes.into(), self.view.snapshot);
+            state.required.note_read(self.op_address, offset.within(version.id), bytes.into(), Some(self.guard));
         }
         let known = state
             .memory
@@ -124,6 +180,10 @@ impl Merger<'_, '_, '_> {
         mut value: Value,
     ) -> Executed<()> {
         let (version, offset) = self.locate(pointer, displacement)?;
+        // An initialiser runs before its variable comes into scope.
+        if self.private.out_of_scope.contains(&version.id) {
+            self.set_out_of_scope(Value::pointer(version.id, 0), false);
+        }
         let state = &mut *self.view.state;
         let fails = if state.memory.block(version).read_only {
             Value::known(1)
@@ -131,7 +191,7 @@ impl Merger<'_, '_, '_> {
             state.is_faulty(version, offset, bytes.into())
         };
         self.fault_if(fails)?;
-        if self.guard != Term::TRUE && self.private.made.get(&version.id) != Some(&self.guard) {
+        if self.guard != Term::TRUE && !self.is_unshared(version.id) {
             let old = self.load_private(pointer, displacement, bytes)?;
             let merged = self.choose(self.guard, value.into(), old.into());
             value = self.collapse(&merged, bytes * 8);

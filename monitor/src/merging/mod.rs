@@ -8,6 +8,7 @@
 //! compute then means nothing under that guard.
 
 mod arguments;
+mod faults;
 mod flow;
 mod guarded_value;
 mod libc;
@@ -74,6 +75,8 @@ struct Merger<'v, 's, 'm> {
     /// The condition under which the op at hand really runs.
     guard: Term,
     frame: GuardedFrame,
+    /// Tells the op at hand from all others.
+    op_address: usize,
     forks: u32,
     /// For each guard that a branch made: the guard before it, and the condition that the branch added.
     origins: FxHashMap<Term, (Term, Term)>,
@@ -105,7 +108,18 @@ pub(super) fn call(
         has_set_errno: false,
     };
     let (private, frame, origins, loop_ends) = Default::default();
-    let mut merger = Merger { view, budget, outcome, private, guard: Term::TRUE, frame, forks: 0, origins, loop_ends };
+    let mut merger = Merger {
+        view,
+        budget,
+        outcome,
+        private,
+        guard: Term::TRUE,
+        frame,
+        op_address: 0,
+        forks: 0,
+        origins,
+        loop_ends,
+    };
     merger.outcome.result = merger.under(Term::TRUE, |merger| match callee {
         Callee::At(callee) => merger.by_cases(callee, &mut |this, callee| this.call_given(callee, arguments, result)),
         Callee::Library(name) => merger.call_library(name, arguments, result),

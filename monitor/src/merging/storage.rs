@@ -117,18 +117,24 @@ impl<'m> Storage<'m> for Merger<'_, '_, 'm> {
 
     fn end_lifetime(&mut self, variable: &GuardedValue) -> Executed<()> {
         if let GuardedValue::One(variable) = variable {
-            self.end_object(*variable, Kind::Stack);
+            self.end_variable(*variable);
         }
         Ok(())
     }
 
-    /// Does nothing: stack objects last until their function returns.
-    fn restore_stack(&mut self, _: &GuardedValue) -> Executed<()> {
+    fn restore_stack(&mut self, mark: &GuardedValue) -> Executed<()> {
+        if let GuardedValue::One(mark) = mark {
+            self.end_variables_since(*mark);
+        }
         Ok(())
     }
 
-    /// Only an annotation heeds restrictions, and none is visited inside the call.
-    fn restrict(&mut self, _: &GuardedValue, _: Restriction) {}
+    /// Only an annotation asks whether a variable is `const`, and none is visited inside the call.
+    fn restrict(&mut self, variable: &GuardedValue, restriction: Restriction) {
+        if let (GuardedValue::One(variable), Restriction::OutOfScope(is_out)) = (variable, restriction) {
+            self.set_out_of_scope(*variable, is_out);
+        }
+    }
 
     fn variable_arguments(&self) -> Executed<Option<VariableArguments>> {
         self.frame.variable_arguments.map(Some).ok_or(UNFOLLOWED)

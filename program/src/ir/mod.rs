@@ -139,6 +139,8 @@ pub struct Function {
     pub writable_locals: Vec<Option<bool>>,
     /// The first op, file and line of each run of ops from one line.
     pub lines: Vec<(u32, u32, u32)>,
+    /// The first op after each place of the source, in a program that is to be explored.
+    pub statements: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]

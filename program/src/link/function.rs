@@ -30,6 +30,7 @@ pub fn assemble(unit: &UnitScope, pool: &mut ConstantPool, function: &UnitFuncti
         locals: Vec::new(),
         writable_locals: function.writable_locals.clone(),
         lines: Vec::new(),
+        statements: Vec::new(),
     };
     let mut assembler = Assembler {
         unit,
@@ -82,7 +83,11 @@ impl Assembler<'_> {
                 self.unit.code.files.get(file as usize)?;
                 self.out.lines.push((self.out.code.len() as u32, self.unit.first_file + file, line));
             }
-            Place { marker } => self.visit(Some(marker)),
+            Place { marker } => {
+                let is_explored = self.unit.part_marks == PartMarks::With;
+                self.out.statements.extend(is_explored.then_some(self.out.code.len() as u32));
+                self.visit(Some(marker));
+            }
             Mark { number, base, displacement, bytes, kind } => {
                 let base = self.register(base)?;
                 self.mark(number, (base, displacement), bytes, kind)?;

@@ -1,6 +1,6 @@
 //! The ops that only compute.
 
-use retrocheck_program::ir::{Numeric, Op, Reg};
+use retrocheck_program::ir::{Comparison, IntOperator, Numeric, Op, Reg};
 use retrocheck_program::source::FloatFormat;
 
 use crate::state::State;
@@ -59,4 +59,18 @@ pub fn operands(op: Op) -> Option<[(Reg, u8); 2]> {
         | Op::Convert { from, old: Numeric::Signed(width) | Numeric::Unsigned(width), .. } => [(from, width); 2],
         _ => return None,
     })
+}
+
+/// Whether a division is by zero, and whether it is of the least number by -1.
+pub fn division_traps(state: &mut State, [dividend, divisor]: [Value; 2], width: u8, is_signed: bool) -> [Value; 2] {
+    let mut equals = |value, bits| {
+        let constant = state.bits(bits, width.into());
+        state.compare(Comparison::Eq, value, constant, width)
+    };
+    let is_by_zero = equals(divisor, 0);
+    if !is_signed {
+        return [is_by_zero, Value::known(0)];
+    }
+    let (is_least, is_minus_one) = (equals(dividend, 1 << (width - 1)), equals(divisor, u128::MAX >> (128 - width)));
+    [is_by_zero, state.binary(IntOperator::And, is_least, is_minus_one, 1)]
 }

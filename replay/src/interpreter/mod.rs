@@ -17,7 +17,7 @@ use crate::stop::Stop;
 use crate::value::Value;
 
 pub use self::arguments::{Passed, pass_arguments};
-pub use self::compute::{compute, operands};
+pub use self::compute::{compute, division_traps, operands};
 pub use self::switch::{case_tests, known_choice, leads_to};
 pub use self::traits::{Branch, Machine, PathCoding, Storage};
 pub use self::variadic::VariableArguments;

@@ -44,6 +44,12 @@ pub fn entry(table: CharacterTable, character: i32) -> u64 {
     }
 }
 
+/// Whether an `int` is no index into the tables.
+pub fn is_outside_tables(state: &mut State, character: Value) -> Value {
+    let index = state.binary(IntOperator::Add, character, Value::known(FIRST.unsigned_abs().into()), 32);
+    state.compare(Comparison::Uge, index, Value::known(ENTRIES), 32)
+}
+
 /// Locales agree on ASCII, except that Turkish has other cases for `i` and `I`.
 fn is_the_same_everywhere(table: CharacterTable, character: i32) -> bool {
     (-1..128).contains(&character) && (table == CharacterTable::Classes || !b"iI".contains(&(character as u8)))

@@ -37,6 +37,7 @@ use crate::state::State;
 use crate::stop::Stop;
 use crate::value::{ObjectId, Value, sign_extend};
 
+pub use self::ctype::is_outside_tables;
 pub use self::hidden_state::{LibcProfile, LibcState};
 pub use self::prediction::{Address, Prediction, Write, is_predictable, size_arguments};
 pub use self::strings::{Exit, ExitsAt, Scan, Scanner, is_scan, length};

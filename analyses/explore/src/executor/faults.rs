@@ -1,7 +1,7 @@
 //! Forks off the executions in which an op has a fault, so that the path goes on only with the others.
 
-use retrocheck_program::ir::{Comparison, IntOperator, Op, Reg};
-use retrocheck_replay::interpreter::Storage;
+use retrocheck_program::ir::{IntOperator, Op, Reg};
+use retrocheck_replay::interpreter::{self, Storage};
 use retrocheck_replay::memory::{Access, Kind};
 use retrocheck_replay::{MemoryError, Stop, Value};
 
@@ -48,21 +48,12 @@ impl Executor<'_, '_> {
         }
     }
 
-    pub(super) fn guard_division(
-        &mut self,
-        [dividend, divisor]: [Value; 2],
-        width: u8,
-        is_signed: bool,
-    ) -> Result<(), Halt> {
-        if self.is_equal(divisor, Value::known(0), width)? {
+    pub(super) fn guard_division(&mut self, operands: [Value; 2], width: u8, is_signed: bool) -> Result<(), Halt> {
+        let [is_by_zero, overflows] = interpreter::division_traps(&mut self.thread.state, operands, width, is_signed);
+        if self.decide(is_by_zero)? {
             return Err(Halt::Fault("divides by zero"));
         }
-        let state = &mut self.thread.state;
-        let [least, minus_one] = [1 << (width - 1), u128::MAX >> (128 - width)].map(|it| state.bits(it, width.into()));
-        let [is_least, is_minus_one] =
-            [(dividend, least), (divisor, minus_one)].map(|(a, b)| state.compare(Comparison::Eq, a, b, width));
-        let overflows = state.binary(IntOperator::And, is_least, is_minus_one, 1);
-        if is_signed && self.decide(overflows)? { Err(Halt::Fault("divides the least number by -1")) } else { Ok(()) }
+        if self.decide(overflows)? { Err(Halt::Fault("divides the least number by -1")) } else { Ok(()) }
     }
 
     /// Guards an access to `bytes` bytes at `at + skip`, and records it for the checks of aliasing and subobjects.
@@ -106,7 +97,12 @@ impl Executor<'_, '_> {
         let Ok((id, offset)) = state.split_pointer(pointer) else { return Err(MemoryError::Null.into()) };
         let version = state.memory.version(id, None);
         let fails = state.is_faulty(version, offset, bytes);
-        let is_wildcard = state.memory.block(version).kind == Kind::Wildcard;
+        let block = state.memory.block(version);
+        let is_wildcard = block.kind == Kind::Wildcard;
+        // An unrecorded variable has its first scalar at least. On the stack, only variable arguments have no end.
+        if block.size.is_none() && !is_wildcard && block.kind != Kind::Stack && offset.as_known() != Some(0) {
+            self.note_gap("the end of an object whose size is not known, for the access");
+        }
         self.note_use(id);
         if !self.decide(fails)? {
             return if is_wildcard { Err(Stop::unsupported("a pointer of unknown origin").into()) } else { Ok(()) };

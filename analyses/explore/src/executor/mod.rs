@@ -8,6 +8,7 @@
 //! stop that is reported. So each decision is offered to the path, and nothing is assumed that it did not choose.
 
 mod aliasing;
+mod constants;
 mod faults;
 mod input;
 mod libc;
@@ -17,13 +18,14 @@ mod required_ranges;
 mod stack_usage;
 mod subobjects;
 
-use retrocheck_program::ir::{Comparison, Function, FunctionId, Op, Reg};
+use retrocheck_program::ir::{Comparison, Function, FunctionId, Op, Reg, Restriction};
 use retrocheck_replay::interpreter::{self, Storage};
 use retrocheck_replay::memory::{HandlerWrites, Past};
 use retrocheck_replay::{Image, ObjectId, Observer, State, Stop, Thread, Value};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_traces::StreamKind;
 
+use self::constants::Constants;
 use self::stack_usage::StackUsage;
 use self::subobjects::SubobjectBounds;
 
@@ -87,6 +89,8 @@ pub(crate) fn execute(
         inputs: Vec::new(),
         stack: StackUsage::default(),
         may_be_constant: Vec::new(),
+        constants: Constants::default(),
+        streams: Vec::new(),
     };
     let mut cells = Vec::new();
     let halt = executor.run(entry, input, &mut cells).err();
@@ -118,8 +122,12 @@ struct Executor<'a, 'r> {
     /// The id in memory of each of the input's objects.
     inputs: Vec<ObjectId>,
     stack: StackUsage,
-    /// The objects of the input that the `requires` only asks to be readable.
-    may_be_constant: Vec<ObjectId>,
+    /// The objects of the input that the `requires` asks to be readable, each with the conditions under which it also
+    /// asks it to be writable.
+    may_be_constant: Vec<(ObjectId, Vec<Term>)>,
+    constants: Constants,
+    /// What has been read from `stdin`, `stdout` and `stderr`.
+    streams: Vec<Value>,
 }
 
 impl<'a> Executor<'a, '_> {
@@ -152,9 +160,17 @@ impl<'a> Executor<'a, '_> {
     fn step(&mut self, function: &'a Function, op: Op) -> Result<(), Halt> {
         self.prepare(op)?;
         self.propagate_subobjects(op)?;
+        let reads_stream = matches!(op, Op::Load { at, displacement: 0, bytes: 8, .. } if self.is_stream_variable(self.thread.get(at)));
         interpreter::step(self, function, op)?;
-        if let Op::StackSave { to } = op {
-            self.stack.save(self.thread.get(to));
+        match op {
+            Op::StackSave { to } => self.stack.save(self.thread.get(to)),
+            Op::Restrict { variable, restriction: Restriction::Writable(writable) } => {
+                self.note_constant(variable, writable);
+            }
+            Op::Load { to, .. } if reads_stream && !self.streams.contains(&self.thread.get(to)) => {
+                self.streams.push(self.thread.get(to));
+            }
+            _ => {}
         }
         Ok(())
     }

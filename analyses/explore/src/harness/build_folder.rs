@@ -72,8 +72,15 @@ impl<'a> BuildFolder<'a> {
     }
 
     /// Runs a test to see whether it really fails the assertion `failing`, or crashes if that is `None`. If so, and its
-    /// input meets the `requires`, gives the values that are certain at the failing visit.
-    pub(crate) fn confirm(&self, test: &str, spec: &Spec, failing: Option<usize>) -> Result<Option<Vec<String>>> {
+    /// input meets the `requires`, gives the values that are certain at the failing visit. The search did not
+    /// ensure the `open_preconditions`, so those must hold in the test.
+    pub(crate) fn confirm(
+        &self,
+        test: &str,
+        spec: &Spec,
+        failing: Option<usize>,
+        open_preconditions: &[usize],
+    ) -> Result<Option<Vec<String>>> {
         let stored = self.record(test, "inputs")?;
         let explained = explain_run(&Batch::prepare(spec, &stored, &self.options)?, 0, ExplanationDepth::Visits)?;
         // The test's `main` is call 1, so a `requires` that fails on entry to call 2 rejects the input itself.
@@ -82,6 +89,8 @@ impl<'a> BuildFolder<'a> {
                 let at_entry = |moment: Moment| (moment.call, moment.step) == (2, 0);
                 it.failures.iter().any(|failure| failure.moment.is_none_or(at_entry))
             });
+        let is_met = |&index: &usize| matches!(explained[index].answer.verdict, Verdict::Holds | Verdict::Unreached);
+        let is_invalid = is_invalid || !open_preconditions.iter().all(is_met);
         let Some(explained) = failing.map(|index| &explained[index]) else {
             let verified = verify(&stored, &self.options).remove(0);
             let has_crashed = verified.replay_status() == ReplayStatus::CutShort || verified.has_memory_error();

@@ -73,6 +73,7 @@ impl PathRunner {
         let (ending, cells) =
             executor::execute((self.checker.image(), self.entry?), input, path, solver, &mut observer);
         path.uses_ghosts = observer.has_used_ghosts();
+        path.open_preconditions = std::mem::take(&mut observer.open_preconditions);
         let visits = observer.finish(ending != PathEnd::Normal, solver);
         Some((ending, visits, cells))
     }

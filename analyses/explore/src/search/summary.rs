@@ -47,6 +47,8 @@ pub struct CandidateFailure {
     pub shape: InputShape,
     pub choices: PathPrefix,
     pub crash: Option<String>,
+    /// Each `requires` that the path's inputs need not meet.
+    pub open_preconditions: Vec<usize>,
 }
 
 impl AssertionSummary {
@@ -83,7 +85,13 @@ impl PathSummary {
         self.globals.extend(path.globals.iter().cloned());
         self.uses_ghosts |= path.uses_ghosts;
         self.descriptions.extend(path.allocates.then(|| "allocation: never fails".to_owned()));
-        let mut candidate = CandidateFailure { shape: shape.clone(), choices: path.choices.clone(), crash: None };
+        self.descriptions.extend(path.frees_input.then(|| "what it frees: always a block from malloc".to_owned()));
+        let mut candidate = CandidateFailure {
+            shape: shape.clone(),
+            choices: path.choices.clone(),
+            crash: None,
+            open_preconditions: path.open_preconditions.clone(),
+        };
         match ending {
             PathEnd::Impossible | PathEnd::NeedsPointer(_) => return,
             PathEnd::Normal => {}

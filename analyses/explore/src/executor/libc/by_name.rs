@@ -2,9 +2,9 @@
 //!
 //! Any other such call is followed only if it takes no pointer.
 
-use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
+use retrocheck_program::ir::CallSite;
 use retrocheck_program::library::{EffectClass, Formula, Quantity, Returns, Row};
-use retrocheck_replay::libc::Prediction;
+use retrocheck_replay::libc::{self, Prediction};
 use retrocheck_replay::memory::Access;
 use retrocheck_replay::{MemoryError, Stop, Value};
 
@@ -48,11 +48,9 @@ impl Executor<'_, '_> {
                 let width = site.arguments[0].parts[0].width;
                 self.guard_division([self.argument(site, 0), self.argument(site, 1)], width, true)?;
             }
-            // The argument is an index into a table, from -128 to 255.
             Returns::Computed(Formula::Class(_)) => {
-                let (character, state) = (self.argument(site, 0), &mut self.thread.state);
-                let index = state.binary(IntOperator::Add, character, Value::known(128), 32);
-                let is_outside = state.compare(Comparison::Uge, index, Value::known(384), 32);
+                let character = self.argument(site, 0);
+                let is_outside = libc::is_outside_tables(&mut self.thread.state, character);
                 if self.decide(is_outside)? {
                     return Err(MemoryError::OutOfBounds.into());
                 }
@@ -86,6 +84,7 @@ impl Executor<'_, '_> {
             self.thread.state.note_reading(pointer, bytes, None);
         }
         self.note_write(pointer, 1);
+        self.path.frees_input |= self.inputs.contains(&id);
         Ok(())
     }
 
@@ -93,13 +92,12 @@ impl Executor<'_, '_> {
     /// that closes one is followed.
     fn guard_stream(&mut self, site: &CallSite, index: u8) -> Result<bool, Halt> {
         let stream = self.argument(site, index);
-        match stream.object() {
-            _ if stream == Value::NULL => Err(MemoryError::Null.into()),
-            Some(id) if self.thread.state.memory.is_placed(id) => {
-                let version = self.thread.state.memory.version(id, None);
-                Ok(self.thread.state.memory.block(version).kind == retrocheck_replay::memory::Kind::Library)
-            }
-            _ => Ok(stream.symbol().is_some()),
-        }
+        if stream == Value::NULL { Err(MemoryError::Null.into()) } else { Ok(self.streams.contains(&stream)) }
+    }
+
+    /// Whether it is the address of `stdin`, `stdout` or `stderr`.
+    pub(in crate::executor) fn is_stream_variable(&self, pointer: Value) -> bool {
+        let global = self.thread.state.memory.global_at(pointer).map(|id| self.thread.program.global(id));
+        global.is_some_and(|global| ["stdin", "stdout", "stderr"].contains(&&*global.name))
     }
 }
