@@ -93,7 +93,10 @@ impl<'a> Replayer<'a, '_> {
     /// Accounts for all that the call under way may have done so far.
     fn before_callback(&mut self, call: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
         match call.map(|(site, call)| (site, call, self.thread.row(call))) {
-            Some((site, call, None)) => self.thread.run_unrecorded(site, call),
+            Some((site, call, None)) => {
+                self.thread.run_unrecorded(site, call);
+                self.thread.doubt_callbacks();
+            }
             Some((site, _, Some(row))) => {
                 let call = self.thread.library_call(site, Vec::new());
                 call.apply_before_callback(&mut self.thread.state, &self.thread.libc, row)?;
@@ -151,6 +154,7 @@ impl<'a> Replayer<'a, '_> {
         let probes = call.private_probes.as_ref().filter(|_| is_withheld).unwrap_or(&call.probes);
         let logged = self.read_probes(site, probes, false)?;
         self.is_external = false;
+        self.thread.confirm_callbacks(self.thread.frames.len());
         if self.thread.may_fork(site, call) {
             self.thread.note_fork();
         }

@@ -74,6 +74,7 @@ impl<'a> Replayer<'a, '_> {
         let &Jump { depth, next, .. } =
             jump.ok_or_else(|| Stop::unsupported("a jump to a function that has returned"))?;
         self.abandon_calls(depth);
+        self.thread.confirm_callbacks(depth);
         self.thread.unwind_to(depth);
         self.drop_stale_jumps();
         self.thread.frames[depth - 1].next = next;

@@ -1,6 +1,6 @@
 //! What external code does to a thread: library calls, code without a model, and other threads.
 
-use retrocheck_program::ir::{Argument, CallOut, CallSite, GlobalKind};
+use retrocheck_program::ir::{Argument, CallOut, CallSite, GlobalKind, Restriction};
 use retrocheck_program::library::{self, EffectClass, Probe, Replacement, Row};
 use smallvec::SmallVec;
 
@@ -139,6 +139,31 @@ impl<'a> Thread<'a> {
         // Replay would not see such code being told an address.
         if self.others.concurrent || self.others.may_run_unseen {
             self.state.memory.escape_leaked();
+        }
+    }
+
+    /// Unrecorded code calls back. It may first have jumped out of earlier callbacks, which ends their variables.
+    pub(crate) fn doubt_callbacks(&mut self) {
+        let depth = self.frames.len();
+        if self.doubted.last().is_some_and(|&(at, _)| at == depth) {
+            return;
+        }
+        // glibc does not jump out of `main` or of a thread's routine.
+        let has_unrecorded_host = self.image.has_unrecorded_code && self.frames[0].function.name != "main";
+        let mut callbacks = self.frames.iter().skip(usize::from(!has_unrecorded_host)).filter(|it| it.called_back);
+        let Some(outermost) = callbacks.next() else { return };
+        for &object in &self.stack[outermost.stack_mark..] {
+            if !self.state.memory.object(object).maybe_out_of_scope {
+                self.state.memory.restrict(Value::pointer(object, 0), Restriction::OutOfScope(true));
+                self.doubted.push((depth, object));
+            }
+        }
+    }
+
+    /// Control is back in the frame at that depth, so no jump has ended it or its callers.
+    pub(crate) fn confirm_callbacks(&mut self, depth: usize) {
+        while let Some((_, object)) = self.doubted.pop_if(|(at, _)| *at >= depth) {
+            self.state.memory.restrict(Value::pointer(object, 0), Restriction::OutOfScope(false));
         }
     }
 

@@ -57,6 +57,8 @@ pub struct Thread<'a> {
     stack: Vec<ObjectId>,
     /// How many of the frames were there at a fork. Their variables have the same places in the other process.
     forked_frames: usize,
+    /// The objects that a jump in unrecorded code may have ended, each with the depth of the call of that code.
+    doubted: Vec<(usize, ObjectId)>,
 }
 
 impl<'a> Thread<'a> {
@@ -72,6 +74,7 @@ impl<'a> Thread<'a> {
             frames: Vec::new(),
             stack: Vec::new(),
             forked_frames: 0,
+            doubted: Vec::new(),
         }
     }
 
