@@ -10,13 +10,13 @@
 mod clang;
 mod driver;
 mod error;
-mod index;
 mod instrument;
 pub mod runtime;
 mod scratch;
+mod source_index;
 pub mod strip;
 
 pub use driver::{Language, cc, index_source_as_built};
 pub use error::RecorderError;
-pub use index::index_source;
 pub use runtime::HEADER;
+pub use source_index::index_source;

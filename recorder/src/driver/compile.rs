@@ -12,9 +12,9 @@ use super::arguments::{Goal, Input, InputKind};
 use super::options::Role;
 use crate::clang::{self, Clang, DryRun, Job};
 use crate::error::{IoContext, RecorderError};
-use crate::index::{Marking, Source, SourceIndex};
 use crate::instrument::interposition::{self, Interposable};
 use crate::instrument::{Settings, instrument};
+use crate::source_index::{Marking, Source, SourceIndex};
 
 /// The register allocator of `-O0` gives each of the recorder's values a slot, which triples the stack that a deep
 /// recursion needs. This is the usual one, with the instructions left in their order for a debugger.

@@ -139,7 +139,7 @@ macro_rules! call {
     ($name:ident($($argument:expr),* $(,)?)) => {
         // SAFETY: each wrapper borrows the unit that its handle came from, so the handle is live. Pointers are null
         // where libclang allows it, or else point at locals of the caller that outlive the call.
-        unsafe { ($crate::index::libclang::api::api().$name)($($argument),*) }
+        unsafe { ($crate::source_index::libclang::api::api().$name)($($argument),*) }
     };
 }
 pub(super) use call;
