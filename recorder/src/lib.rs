@@ -20,3 +20,6 @@ pub use driver::{Language, cc, index_source_as_built};
 pub use error::RecorderError;
 pub use runtime::HEADER;
 pub use source_index::index_source;
+
+/// Where clang sees [`HEADER`], though no such folder exists.
+const HEADER_FOLDER: &str = "/retrocheck/include";

@@ -10,10 +10,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::{xxh3::xxh3_128, xxh64::xxh64};
+use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh64::xxh64;
 
 use crate::error::{StoreError, check_format};
-use crate::recording::take_words;
+use crate::words::take_words;
 use crate::{files, format};
 
 /// The most that a module may take or unpack to. A shared part counts each time that it is used.

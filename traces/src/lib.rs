@@ -13,6 +13,7 @@
 
 mod archive;
 mod copy;
+mod ending;
 mod error;
 mod files;
 pub mod format;
@@ -29,13 +30,15 @@ mod run;
 mod store;
 mod trace;
 mod upkeep;
+mod words;
 
 pub use archive::{ModuleId, SealedModule, SealedPart, SealedUnit, StoredModule, StoredUnit};
+pub use ending::Ending;
 pub use error::StoreError;
 pub use id::RunId;
 pub use listing::{Listing, Memo};
 pub use missing::{Cause, Missing};
 pub use run::Run;
 pub use store::Store;
-pub use trace::{Ending, RunKind, Stream, StreamKind, Trace};
+pub use trace::{RunKind, Stream, StreamKind, Trace};
 pub use upkeep::{Changes, Upkeep};

@@ -11,7 +11,8 @@ use crate::error::check_format;
 use crate::files::{self, NewFile};
 use crate::format::{self, PACK_MAGIC};
 use crate::id::ProcessId;
-use crate::recording::{Progress, read_words};
+use crate::recording::Progress;
+use crate::words::read_words;
 
 /// After the magic, the version, the file's length and a checksum.
 const FIRST_ENTRY: u64 = 32;

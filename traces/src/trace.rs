@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::ending::Ending;
 use crate::recording::{Block, BlockCache, BlockSlice};
 use crate::{StoreError, format};
 
@@ -28,30 +29,6 @@ pub enum StreamKind {
     Thread,
     /// Signal handlers that interrupted recorded code, one after another.
     Handler,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ending {
-    /// All is there.
-    Ended,
-    /// All up to the last commit is there: a crash, a kill, or it is still running.
-    Died,
-    /// Recording gave up at some point, and anything may have run since.
-    Lost,
-}
-
-impl Ending {
-    pub(crate) fn of_word(word: u64) -> Option<Self> {
-        [Self::Ended, Self::Died, Self::Lost].into_iter().find(|ending| ending.word() == word)
-    }
-
-    pub(crate) fn word(self) -> u64 {
-        match self {
-            Self::Ended => format::ENDING_ENDED,
-            Self::Died => format::ENDING_DIED,
-            Self::Lost => format::ENDING_LOST,
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

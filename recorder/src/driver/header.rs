@@ -10,10 +10,10 @@ use std::path::PathBuf;
 
 use super::arguments::Arguments;
 use super::options::Role;
+use crate::HEADER_FOLDER;
 use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 
-pub const FOLDER: &str = "/retrocheck/include";
 const PATH: &str = "/retrocheck/include/retrocheck.h";
 
 pub fn flags(scratch: &Scratch) -> Result<Vec<OsString>, RecorderError> {
@@ -25,7 +25,7 @@ pub fn flags(scratch: &Scratch) -> Result<Vec<OsString>, RecorderError> {
     );
     let overlay = scratch.write("yaml", overlay.as_bytes())?;
     // It is searched last, so a project's own copy wins, as in its plain build.
-    let flags = ["--start-no-unused-arguments", "-D__RETROCHECK__", "-idirafter", FOLDER, "-ivfsoverlay"];
+    let flags = ["--start-no-unused-arguments", "-D__RETROCHECK__", "-idirafter", HEADER_FOLDER, "-ivfsoverlay"];
     Ok(flags.map(OsString::from).into_iter().chain([overlay.into(), "--end-no-unused-arguments".into()]).collect())
 }
 

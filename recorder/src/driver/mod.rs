@@ -28,7 +28,6 @@ use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 pub use arguments::Language;
 use arguments::{Arguments, Goal, Input, InputKind};
-pub use header::FOLDER as HEADER_FOLDER;
 use options::Role;
 
 const HELP: &str = "\

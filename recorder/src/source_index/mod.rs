@@ -23,8 +23,8 @@ use retrocheck_program::archive::HeaderCounts;
 use retrocheck_program::source::{FileId, SourceFunctionId, SourceModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::HEADER_FOLDER;
 use crate::clang::{Clang, Installation};
-use crate::driver::HEADER_FOLDER;
 use crate::error::{IoContext, RecorderError};
 use crate::scratch::Scratch;
 use declarations::Walk;

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::log::text;
-use super::{BlockSlice, Inheritance, Progress, StreamData, take_words};
+use super::{BlockSlice, Inheritance, Progress, StreamData};
 use crate::format::chunk;
+use crate::words::take_words;
 use crate::{Ending, StoreError};
 
 /// A log's calls may unpack to this, and to so many times what the log takes. Real ones stay under a hundred times.

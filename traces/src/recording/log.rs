@@ -8,12 +8,14 @@ use std::time::{Duration, UNIX_EPOCH};
 use xxhash_rust::xxh64::xxh64;
 
 use super::block::check;
-use super::{Block, BlockSlice, Inheritance, Progress, RecordedStream, Recording, Source, StreamData, StreamKey};
-use super::{read_words, take_words, version1};
+use super::{
+    Block, BlockSlice, Inheritance, Progress, RecordedStream, Recording, Source, StreamData, StreamKey, version1,
+};
 use crate::error::check_format;
 use crate::format::log::{self, HeaderWords, RecordHeader};
 use crate::format::{self, MAX_MODULES, MAX_TEXT_BYTES, chunk};
 use crate::id::ProcessId;
+use crate::words::{read_words, take_words};
 use crate::{Ending, ModuleId, StoreError};
 
 /// The blocks of a log up to this size are read with it, in one system call.

@@ -9,20 +9,21 @@ mod version1;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use block::{Block, BlockCache, BlockSlice};
 use calls::{Call, Splitter};
-pub(crate) use log::SMALL_LOG;
-pub(crate) use rewrite::Retention;
-pub(crate) use stream_data::{Inheritance, StreamData, StreamKey};
 use version1::Buffer;
 
 use crate::id::ProcessId;
 use crate::{Ending, Missing, ModuleId, StoreError, files, format, keepers};
+
+pub(crate) use block::{Block, BlockCache, BlockSlice};
+pub(crate) use log::SMALL_LOG;
+pub(crate) use rewrite::Retention;
+pub(crate) use stream_data::{Inheritance, StreamData, StreamKey};
 
 /// Where a log's bytes are.
 pub(crate) struct Source {
@@ -173,15 +174,4 @@ impl Recording {
         let mut slices = self.streams.iter().flat_map(|stream| &stream.data.slices);
         slices.try_for_each(|slice| slice.block.stored().map(drop))
     }
-}
-
-/// Takes `N` words off the front of `bytes`.
-pub(crate) fn take_words<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
-    read_words(&mut bytes.split_off(..N * 8)?).ok()
-}
-
-pub(crate) fn read_words<const N: usize>(reader: &mut impl Read) -> io::Result<[u64; N]> {
-    let mut words = [[0; 8]; N];
-    reader.read_exact(words.as_flattened_mut())?;
-    Ok(words.map(u64::from_le_bytes))
 }
