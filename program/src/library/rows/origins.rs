@@ -13,6 +13,7 @@ pub(super) fn set(table: &mut Table) {
     set(Origin::Outside, "arc4random arc4random_buf uname gethostname __gethostname_chk getrusage");
     set(Origin::Outside, "getpid getppid getpgrp gettid getuid geteuid getgid getegid pthread_self thrd_current");
     set(Origin::Outside, "getpagesize getdtablesize sysconf getrlimit getrlimit64 fileno fileno_unlocked");
+    set(Origin::Outside, "getresuid getresgid");
 
     set(Origin::Program, "puts fputs fputs_unlocked __fpending realpath __realpath_chk pthread_join sem_getvalue");
     set(Origin::Program, "getpwnam getpwuid getgrnam getgrgid sleep alarm thrd_sleep fcntl fcntl64");

@@ -50,6 +50,10 @@ pub(super) fn add(table: &mut Table) {
     table.checked("__gethostname_chk", "i:pll", "gethostname");
 
     table.add("getuid geteuid getgid getegid", "i:", Pure, Input, []);
+    // The kernel stores the ids one by one, so a call that fails at a bad pointer has written those before it.
+    let early = [0, 1].map(|index| havocs(arg(index), RESULT.then(4)));
+    let ids = [0, 1, 2].map(|index| fills(arg(index), on_success(4)));
+    table.add("getresuid getresgid", "i:ppp", Local, Shape, [&early[..], &ids].concat());
     table.add("getlogin", "p:", System, borrowed("getlogin"), [returns_text()]);
     for (names, signature, pool, size) in [
         ("getpwnam", "p:p", "passwd", sizes::PASSWD),
