@@ -37,6 +37,8 @@ pub enum Effect {
         length: Quantity,
     },
     /// May write anything into that many bytes, or into as many as the object has. They are never logged.
+    ///
+    /// The address must be null or valid. Replay may report any other as a memory error, even if the call refused it.
     Havocs {
         at: Quantity,
         length: Quantity,

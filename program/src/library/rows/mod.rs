@@ -135,10 +135,12 @@ fn writes(content: Content, at: Quantity, length: impl Into<Quantity>) -> Effect
     Effect::Fills { at, length: length.into(), content }
 }
 
+/// Certainly writes all of these bytes.
 fn fills(at: Quantity, length: impl Into<Quantity>) -> Effect {
     writes(Content::Bytes, at, length)
 }
 
+/// May leave some of these bytes as they were.
 fn updates(at: Quantity, length: impl Into<Quantity>) -> Effect {
     writes(Content::Update, at, length)
 }
@@ -173,6 +175,8 @@ fn uses(index: u8, size: i64) -> Effect {
     writes(Content::Opaque, arg(index), size)
 }
 
+/// May write these bytes, which are never logged. With the length `RESULT.then(n)`, it does so only if the result is
+/// not 0.
 fn havocs(at: Quantity, length: impl Into<Quantity>) -> Effect {
     Effect::Havocs { at, length: length.into() }
 }
