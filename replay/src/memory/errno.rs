@@ -1,5 +1,6 @@
 //! `errno`, which libc changes all the time. Once it has escaped, a wildcard pointer may point to it.
 
+use super::escape::HavocList;
 use super::{Kind, Memory};
 use crate::value::{ObjectId, Value};
 
@@ -25,7 +26,7 @@ impl Memory<'_> {
     }
 
     pub(crate) fn forget_aliases_of_errno(&mut self) {
-        self.havoc_listed(true, |_, object| !object.is_wide);
+        self.havoc_listed(HavocList::Wildcards, |_, object| !object.is_wide);
     }
 
     /// Notes that the run survived an access to a wildcard object. One that would not fit in `errno` shows that the

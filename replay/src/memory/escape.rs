@@ -15,6 +15,13 @@ const MAX_WILDCARDS_TO_HAVOC: usize = 1 << 14;
 /// A longer range is not searched for pointers. All that its object points to escapes instead.
 pub(crate) const MAX_SCAN_BYTES: u64 = 1 << 14;
 
+/// The two lists of escaped objects of which something is known.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum HavocList {
+    Wildcards,
+    Others,
+}
+
 impl Memory<'_> {
     pub fn escape_pointer(&mut self, value: Value) {
         if let Some(object) = value.object() {
@@ -178,8 +185,9 @@ impl Memory<'_> {
         }
     }
 
-    /// Forgets the `chosen` objects of one havoc list, that of wildcard objects or the other, and takes them off it.
-    pub(crate) fn havoc_listed(&mut self, wildcard: bool, chosen: impl Fn(ObjectId, &Object) -> bool) {
+    /// Forgets the `chosen` objects of one havoc list, and takes them off it.
+    pub(crate) fn havoc_listed(&mut self, which: HavocList, chosen: impl Fn(ObjectId, &Object) -> bool) {
+        let wildcard = which == HavocList::Wildcards;
         self.history.forgotten[usize::from(wildcard)] = self.history.clock;
         let mut list = std::mem::take(self.havoc_list(wildcard));
         list.retain(|&id| {
@@ -201,14 +209,14 @@ impl Memory<'_> {
     }
 
     pub(crate) fn forget_wildcards(&mut self, except: Option<ObjectId>) {
-        self.havoc_listed(true, |id, _| Some(id) != except);
+        self.havoc_listed(HavocList::Wildcards, |id, _| Some(id) != except);
     }
 
     /// Forgets all that unseen code can reach, as when another thread may have run.
     pub fn forget_escaped(&mut self) {
         self.history.note_unseen_write();
         self.forget_wildcards(None);
-        self.havoc_listed(false, |_, _| true);
+        self.havoc_listed(HavocList::Others, |_, _| true);
     }
 
     /// As [`Self::forget_escaped`], where this stream itself ran the code. That matters if it is a signal handler's.

@@ -3,7 +3,7 @@
 use super::State;
 use crate::memory::Kind;
 use crate::memory::cells::spans;
-use crate::memory::escape::MAX_SCAN_BYTES;
+use crate::memory::escape::{HavocList, MAX_SCAN_BYTES};
 use crate::memory::page::{Cell, PAGE_BYTES};
 use crate::stop::Loss;
 use crate::value::{ObjectId, Value};
@@ -67,11 +67,12 @@ impl State<'_> {
                 }
                 self.memory.wrote_anywhere = true;
                 self.memory.forget_wildcards(Some(id));
-                self.memory.havoc_listed(false, |_, _| true);
+                self.memory.havoc_listed(HavocList::Others, |_, _| true);
             }
             (true, Kind::Library) => {
                 self.memory.forget_wildcards(None);
-                self.memory.havoc_listed(false, |other, object| object.kind == Kind::Library && other != id);
+                self.memory
+                    .havoc_listed(HavocList::Others, |other, object| object.kind == Kind::Library && other != id);
             }
             (true, _) if id == errno => self.memory.forget_aliases_of_errno(),
             (true, _) => self.memory.forget_wildcards(None),

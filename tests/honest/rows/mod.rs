@@ -50,13 +50,20 @@ fn rows_allow_what_glibc_does() {
     if !has_c23_functions() {
         rows.retain(|(name, _)| !name.starts_with("__isoc23_"));
     }
+    let chosen = std::env::var("FUNCTIONS").ok();
+    if let Some(names) = &chosen {
+        rows.retain(|(name, _)| names.split(',').any(|it| it == *name));
+        assert!(!rows.is_empty(), "none of {names} has a row that is tried");
+    }
+    // A few chosen functions fit into every round.
+    let parts = if chosen.is_some() { 1 } else { ROUNDS_IN_PASS };
     let tally = campaign("rows", ROUNDS_IN_PASS, |seed, sandbox, tally| {
-        let (pass, part) = (seed.saturating_sub(1) / ROUNDS_IN_PASS, (seed % ROUNDS_IN_PASS) as usize);
+        let (pass, part) = (seed.saturating_sub(1) / ROUNDS_IN_PASS, (seed % parts) as usize);
         // What else a program names changes what replay assumes, so each pass has other neighbours.
         let mut rows = rows.clone();
         Rng::with_seed(pass).shuffle(&mut rows);
         let (mut random, mut trials) = (Rng::with_seed(seed), Vec::new());
-        for &(name, row) in rows.iter().skip(part).step_by(ROUNDS_IN_PASS as usize) {
+        for &(name, row) in rows.iter().skip(part).step_by(parts as usize) {
             // The first pass shows that each recipe works. Later ones spend their time where there is memory to change.
             let count = 1 + row.signature.matches('p').count().min(if pass == 0 { 1 } else { 3 });
             for is_ordinary in (0..count).map(|index| pass == 0 && index == 0) {

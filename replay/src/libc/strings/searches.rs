@@ -1,4 +1,4 @@
-//! `strchr`, `strspn`, `strstr` and their kin, which search their first argument for their second.
+//! `strchr`, `strrchr`, `memchr`, `strspn`, `strstr` and their kin, which search their first argument for their second.
 
 use retrocheck_program::ir::{Comparison, IntOperator};
 use retrocheck_program::library::{Quantity, Search};
