@@ -237,6 +237,21 @@ fn a_variable_that_traded_work_with_another_is_unresolved() {
 }
 
 #[test]
+fn globals_that_swapped_most_of_their_uses_are_unresolved() {
+    // The macro's argument looks like a use that `sum` has kept.
+    let source = |[first, second]: [&str; 2], annotation: &str| {
+        format!(
+            "#define LOCAL(name) int name = 1\nint sum = 0;\nint to = 0;\nint f(int x) {{\n{first} = x * 2;\n\
+             x += {first} / 3;\n{second} -= x;\n{annotation}\nx++;\nLOCAL(sum);\nreturn x;\n}}\n"
+        )
+    };
+    let project = Project::new();
+    let build = project.write("f.c", source(["to", "sum"], "")).build(&["f.c"]);
+    project.write("f.c", source(["sum", "to"], "//@ assert sum % 2 == 0;"));
+    assert_eq!(project.outcomes("f.c", &[&build]), [["unresolved"]]);
+}
+
+#[test]
 fn a_step_that_entered_the_test_or_arms_that_changed_sides_are_unresolved() {
     let work = "a(); b(); c(); g = g * 2 + y;";
     follows(&format!("while (x > 0) {{ {work} x--; }}"), &format!("while (x-- > 0) {{ @ {work} }}"), "x", "unresolved");

@@ -147,9 +147,22 @@ impl ComparedUsage {
             let fit = || shared(&self.contexts[entity], &other.contexts[rival]);
             own <= 1 && other.shared_with_namesake(rival, self) <= 1 && fit() > 1
         };
+        // So is it if each of two names is now used more as the other was than as it was itself.
+        let has_swapped = |rival: usize| {
+            let fits_better = |ours: usize, theirs: usize| {
+                shared(&self.contexts[ours], &other.contexts[theirs]) > self.shared_with_namesake(ours, other)
+            };
+            let mut partners = self.named(other.names[rival]).iter();
+            fits_better(entity, rival)
+                && partners.any(|&partner| other.named(name).iter().any(|&namesake| fits_better(partner, namesake)))
+        };
         let has_moved = |rival: &usize| {
             let theirs = other.names[*rival];
-            theirs != name && (self.named(theirs).is_empty() || crossed.contains(&theirs) || has_traded(*rival))
+            theirs != name
+                && (self.named(theirs).is_empty()
+                    || crossed.contains(&theirs)
+                    || has_traded(*rival)
+                    || has_swapped(*rival))
         };
         FxHashSet::from_iter(users.copied().filter(has_moved)).into_iter().any(|rival| {
             let fit = shared(&self.contexts[entity], &other.contexts[rival]);
