@@ -26,12 +26,11 @@ impl Merger<'_, '_, '_> {
     pub(super) fn call_by_row(&mut self, row: &Row, arguments: &Arguments, results: &[Part]) -> Executed<Results> {
         if !libc::is_predictable(row) {
             self.guard_arguments(row, arguments)?;
-        }
-        if libc::converts_text(row)
-            && let Some(result) = self.convert_known_text(row, arguments, results)?
-        {
-            return Ok(smallvec![result.into()]);
-        } else if !libc::is_predictable(row) {
+            if libc::converts_text(row)
+                && let Some(result) = self.convert_known_text(row, arguments, results)?
+            {
+                return Ok(smallvec![result.into()]);
+            }
             return self.approximate(row, arguments, results);
         }
         let result = self.by_argument_cases(arguments, SmallVec::new(), &mut |this, arguments| {
