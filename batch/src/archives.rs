@@ -4,7 +4,9 @@ use anyhow::Result;
 use retrocheck_frontend::version1;
 use retrocheck_program::archive::LinkRecord;
 use retrocheck_program::{Build, ProgramError, Unit};
-use retrocheck_traces::format::bindings::{DEFINED, DIRECT_INPUT, EVERYTHING, NAMED, OWN_CONVERSIONS};
+use retrocheck_traces::format::bindings::{
+    DEFINED, DIRECT_INPUT, EVERYTHING, EXPORTED, EXPORTS_MANY, NAMED, OWN_CONVERSIONS,
+};
 use retrocheck_traces::{Run, Store, StoredModule, StoredUnit};
 
 pub fn build_of(store: &Store, run: &Run) -> Result<Build> {
@@ -44,5 +46,7 @@ fn add_bindings(build: &mut Build, words: &[u64]) {
     let hashes = |kind: u64| words.iter().filter(move |&word| word >> 32 == kind >> 32).map(|&word| word as u32);
     symbols.defined.extend(hashes(DEFINED));
     symbols.named.extend(hashes(NAMED));
+    symbols.exported.extend(hashes(EXPORTED));
+    symbols.exports_many |= words.contains(&EXPORTS_MANY);
     symbols.overflowed |= words.contains(&EVERYTHING);
 }

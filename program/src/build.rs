@@ -37,7 +37,11 @@ pub struct LibrarySymbols {
     pub defined: FxHashSet<u32>,
     /// A library refers to a recorded variable of this name.
     pub named: FxHashSet<u32>,
-    /// There were too many to list, so any name may be either.
+    /// The executable's dynamic symbol table has a variable of this name.
+    pub exported: FxHashSet<u32>,
+    /// It has too many to list.
+    pub exports_many: bool,
+    /// There were too many to list, so any name may be in any of these sets.
     pub overflowed: bool,
     /// A library refers to a function by which it can add conversions to `printf`.
     pub adds_conversions: bool,
@@ -63,6 +67,10 @@ impl Build {
 impl LibrarySymbols {
     pub(crate) fn may_define(&self, name: &str) -> bool {
         self.overflowed || self.defined.contains(&gnu_hash(name.as_bytes()))
+    }
+
+    pub(crate) fn may_export(&self, name: &str) -> bool {
+        self.overflowed || self.exports_many || self.exported.contains(&gnu_hash(name.as_bytes()))
     }
 
     pub(crate) fn may_name(&self, name: &str) -> bool {

@@ -36,7 +36,10 @@ impl Image {
     }
 
     pub fn load_for_exploring(build: &Build, watches: &[(UnitId, Watch)]) -> Result<Self, ProgramError> {
-        Ok(Self::of(build, link(build, watches, PartMarks::With)?, watches.len()))
+        let mut program = link(build, watches, PartMarks::With)?;
+        // The code that is explored may be linked with any other.
+        program.variables_mut().for_each(|variable| variable.exported |= variable.public);
+        Ok(Self::of(build, program, watches.len()))
     }
 
     fn of(build: &Build, program: Program, watch_count: usize) -> Self {
@@ -56,7 +59,7 @@ impl Image {
             true if program.libc_usage.may_flush_subnormals => FloatMode::flushing(),
             _ => FloatMode::default(),
         };
-        Self {
+        let mut image = Self {
             constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
             watch_count,
             has_unrecorded_code,
@@ -75,7 +78,11 @@ impl Image {
             },
             profile: LibcProfile::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
+        };
+        if image.may_be_written_by_kernel {
+            image.program.variables_mut().for_each(|variable| variable.assigned = true);
         }
+        image
     }
 
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {

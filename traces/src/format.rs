@@ -83,6 +83,10 @@ pub mod bindings {
     pub const OWN_CONVERSIONS: u64 = 3 << 32;
     /// A word of its own: the process began with `O_DIRECT` on one of its first [`CHECKED_DESCRIPTORS`].
     pub const DIRECT_INPUT: u64 = 4 << 32;
+    /// It is a variable in the executable's dynamic symbol table. Names that begin with `_` are left out.
+    pub const EXPORTED: u64 = 5 << 32;
+    /// A word of its own: the executable exports too many variables to list.
+    pub const EXPORTS_MANY: u64 = 6 << 32;
     /// Those that any shell can redirect.
     pub const CHECKED_DESCRIPTORS: u64 = 10;
     /// The functions of glibc's that add a conversion.

@@ -83,8 +83,10 @@ pub struct Variable {
     /// Whether it has a `const` member, or is only declared `const`.
     pub partly_constant: bool,
     pub thread_local: bool,
-    /// Whether it has a name that a library could look up.
+    /// Whether it has a name that other units can link to.
     pub public: bool,
+    /// Whether any unrecorded code, libc included, could look that name up.
+    pub exported: bool,
     /// Whether unrecorded code is known to name it.
     pub exposed: bool,
     pub address_taken: bool,
@@ -94,6 +96,14 @@ pub struct Variable {
     pub in_section: bool,
     /// Whether it has several definitions or names, so that only the linker or the loader knew which is used where.
     pub contested: bool,
+}
+
+impl Variable {
+    /// Whether it keeps its initial value whatever runs: nothing assigns to it, and no pointer or name leads to it.
+    pub fn is_never_written(&self) -> bool {
+        let is_reachable = self.address_taken || self.exported || self.exposed || self.contested;
+        self.contents.is_some() && !self.assigned && !is_reachable
+    }
 }
 
 /// A variable's initial value.
@@ -227,6 +237,12 @@ impl Program {
 
     pub fn global(&self, id: GlobalId) -> &Global {
         &self.globals[id.0 as usize]
+    }
+
+    pub fn variables_mut(&mut self) -> impl Iterator<Item = &mut Variable> {
+        self.globals
+            .iter_mut()
+            .filter_map(|it| if let GlobalKind::Variable(it) = &mut it.kind { Some(it) } else { None })
     }
 
     /// `file:line` of an op.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::kind_of;
 use super::rivals::Rivals;
-use crate::archive::{InitialValue, Symbol, SymbolBinding, SymbolId, SymbolKind, UnitVariable};
+use crate::archive::{InitialValue, Overrides, Symbol, SymbolBinding, SymbolId, SymbolKind, UnitVariable};
 use crate::ir::{FunctionId, Global, GlobalId, GlobalKind};
 use crate::library::{Replaced, Replacement, adds_conversions, may_be_variable_of_libc};
 use crate::{Build, Linked, UnitId};
@@ -177,7 +177,9 @@ impl<'a> ResolvedSymbols<'a> {
                         let is_shared = public && symbol.is_defined() && build.library_symbols.may_name(name);
                         self.shares_variables |= is_shared;
                         variable.exposed |= is_shared || symbol.uses.exposed;
-                        variable.exposed |= public && (host_is_unrecorded || exposed.contains(name));
+                        let is_exported = public && may_be_exported(build, linked, symbol);
+                        variable.exported |= is_exported;
+                        variable.exposed |= is_exported && host_is_unrecorded || public && exposed.contains(name);
                         variable.address_taken |= symbol.uses.address_taken;
                         variable.assigned |= symbol.uses.assigned;
                     }
@@ -272,6 +274,18 @@ impl<'a> ResolvedSymbols<'a> {
         }
         self.globals[id.0 as usize].may_be_absent = true;
         id
+    }
+}
+
+/// Whether libc, or code outside the module's link, may find a public variable by this symbol.
+fn may_be_exported(build: &Build, module: &Linked, symbol: &Symbol) -> bool {
+    match &module.link.overrides {
+        // Version 1 did not list exports, and a libc that is linked in needs none.
+        None | Some(Overrides { is_static: true, .. }) => true,
+        // The compiler's own archives, which the link does not read, use such names.
+        _ if symbol.name.starts_with('_') => true,
+        _ if module.link.shared => symbol.is_defined() && !symbol.is_hidden,
+        _ => build.library_symbols.may_export(&symbol.name),
     }
 }
 

@@ -9,8 +9,8 @@ use core::cell::UnsafeCell;
 use crate::archive::Archive;
 use crate::format;
 use crate::format::bindings::{
-    CHECKED_DESCRIPTORS, CONVERSION_MAKERS, DEFINED, DIRECT_INPUT, EVERYTHING, MAGIC, NAMED, OWN_CONVERSIONS,
-    symbol_hash,
+    CHECKED_DESCRIPTORS, CONVERSION_MAKERS, DEFINED, DIRECT_INPUT, EVERYTHING, EXPORTED, EXPORTS_MANY, MAGIC, NAMED,
+    OWN_CONVERSIONS, symbol_hash,
 };
 use crate::module::Module;
 use crate::system::elf::{self, Object};
@@ -18,6 +18,7 @@ use crate::system::symbols::SymbolTable;
 use crate::system::{bytes_of, file, glibc};
 
 const MAX_WORDS: usize = 8 << 10;
+const MAX_EXPORTS: usize = 1 << 10;
 
 /// glibc calls these through their symbols, whether or not the program does.
 const ALLOCATOR: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
@@ -45,8 +46,11 @@ impl Bindings {
         };
         first.into_iter().for_each(&mut push);
         elf::for_each_object(|object| {
-            if let Some((module, own)) = Module::of(object).filter(|it| chosen(it)).zip(SymbolTable::of(object)) {
+            if let Some((module, own)) = Module::within(object).filter(|it| chosen(it)).zip(SymbolTable::of(object)) {
                 compare_with_others(object, module, &own, &mut |kind, name| push(kind | u64::from(symbol_hash(name))));
+                if !module.is_shared_library() {
+                    list_exports(&own, &mut push);
+                }
             } else if may_add_conversions(object) {
                 push(OWN_CONVERSIONS);
             }
@@ -61,6 +65,16 @@ impl Bindings {
 /// The word for a process that has been given a descriptor with `O_DIRECT`.
 pub fn inherited_input() -> Option<u64> {
     (0..CHECKED_DESCRIPTORS as usize).any(file::is_direct).then_some(DIRECT_INPUT)
+}
+
+/// Only by these names can a library, glibc or `dlsym` find a variable of the executable's.
+fn list_exports(executable: &SymbolTable, push: &mut impl FnMut(u64)) {
+    let exports = || executable.symbols().filter(|it| it.is_defined && it.is_variable && !it.name().starts_with(b"_"));
+    if exports().nth(MAX_EXPORTS).is_some() {
+        push(EXPORTS_MANY);
+    } else {
+        exports().for_each(|it| push(EXPORTED | u64::from(symbol_hash(it.name()))));
+    }
 }
 
 fn may_add_conversions(library: &Object) -> bool {

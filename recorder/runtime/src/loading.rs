@@ -113,15 +113,12 @@ fn chain_modules() -> (&'static Module, core::ops::Range<usize>) {
     let own = Module::own();
     let (mut first, mut last, mut image) = (None, None::<&Module>, 0..0);
     elf::for_each_object(|object| {
-        let extent = object.extent();
-        let is_own = extent.contains(&(core::ptr::from_ref(own) as usize));
-        // A linker script may have dropped its note.
-        if let Some(module) = if is_own { Some(own) } else { Module::of(object) } {
+        if let Some(module) = Module::within(object) {
             last.replace(module).inspect(|last| last.next.set(Some(module)));
             first.get_or_insert(module);
         }
-        if is_own {
-            image = extent;
+        if own.lies_in(object) {
+            image = object.extent();
         }
     });
     (first.unwrap_or(own), image)

@@ -88,6 +88,15 @@ impl Module {
         Some(unsafe { &*(address as *const Self) })
     }
 
+    /// As [`Self::of`], but finds the module of this copy of the runtime even if a linker script has dropped its note.
+    pub fn within(object: &elf::Object) -> Option<&'static Self> {
+        if Self::own().lies_in(object) { Some(Self::own()) } else { Self::of(object) }
+    }
+
+    pub fn lies_in(&self, object: &elf::Object) -> bool {
+        object.extent().contains(&(core::ptr::from_ref(self) as usize))
+    }
+
     /// This one and those that [`Self::next`] leads to.
     pub fn onwards(&'static self) -> impl Iterator<Item = &'static Self> {
         core::iter::successors(Some(self), |module| module.next.get())

@@ -30,6 +30,8 @@ pub struct LinkSymbols {
     own_variables: BTreeSet<String>,
     /// Those that recorded objects define or use.
     recorded: BTreeSet<String>,
+    /// Those that a recorded object uses, but not as variables of its source. Its assembly may have named them.
+    undeclared: BTreeSet<String>,
     /// Those that a recorded object used until it was edited, and the new names of its variables.
     renamed: BTreeSet<String>,
     pub recorded_objects: usize,
@@ -110,6 +112,7 @@ impl LinkSymbols {
             // Assembly in a recorded unit can define one of libc's names too.
             self.defined.extend(definitions(!is_merged).filter(|name| is_merged || has_row(name)));
             self.renamed.extend(lost_imports(&file).into_iter().chain(renamed_variables(&file)).map(text));
+            self.undeclared.extend(undeclared(&file).map(text));
             self.recorded_objects += 1;
             self.has_outdated_object |= file.symbols().all(|symbol| symbol.name() != Ok(RUNTIME_SYMBOL));
         }
@@ -148,7 +151,8 @@ impl LinkSymbols {
 
     pub fn exposed(&self) -> Vec<String> {
         let names = self.unrecorded.union(if self.is_open { &self.recorded } else { &self.unrecorded });
-        names.filter(|name| !name.is_empty()).cloned().collect()
+        let names: BTreeSet<&String> = names.chain(self.undeclared.intersection(&self.own_variables)).collect();
+        names.into_iter().filter(|name| !name.is_empty()).cloned().collect()
     }
 }
 
@@ -157,6 +161,14 @@ fn lost_imports<'a>(object: &object::File<'a>) -> Vec<&'a [u8]> {
     let noted = object.section_by_name(IMPORTS_SECTION).and_then(|section| section.data().ok()).unwrap_or_default();
     let names: BTreeSet<&[u8]> = object.symbols().filter_map(|symbol| symbol.name_bytes().ok()).collect();
     noted.split(|&byte| byte == 0).filter(|name| !name.is_empty() && !names.contains(name)).collect()
+}
+
+/// Its undefined symbols that are not in its [`VARIABLES_SECTION`].
+fn undeclared<'a>(object: &object::File<'a>) -> impl Iterator<Item = &'a [u8]> {
+    let noted = object.section_by_name(VARIABLES_SECTION).and_then(|section| section.data().ok()).unwrap_or_default();
+    let declared: BTreeSet<&[u8]> = noted.split(|&byte| byte == 0).collect();
+    let undefined = object.symbols().filter(|it| it.is_undefined()).filter_map(|it| it.name_bytes().ok());
+    undefined.filter(move |name| !declared.contains(name))
 }
 
 /// The old and new names of those in its [`VARIABLES_SECTION`] whose symbols have changed.

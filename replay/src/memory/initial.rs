@@ -29,8 +29,8 @@ pub struct HandlerWrites {
 fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
     let mut object = match &global.kind {
         GlobalKind::Variable(variable) => {
-            let is_known =
-                variable.contents.is_some() && !variable.contested && (variable.read_only || past == Past::None);
+            let is_unchanged = variable.read_only || variable.is_never_written() || past == Past::None;
+            let is_known = variable.contents.is_some() && !variable.contested && is_unchanged;
             let background = if is_known { Background::Initial(id) } else { Background::Forgotten };
             let size =
                 variable.contents.as_ref().filter(|_| !variable.contested && !variable.in_section).map(|it| it.size);
@@ -114,8 +114,9 @@ impl<'a> Memory<'a> {
         })
     }
 
+    /// Lets the `chosen` globals escape, but for those that nothing can write or point to.
     pub(crate) fn escape_variables(&mut self, chosen: impl Fn(&Variable) -> bool) {
-        self.variables().filter(|(_, variable)| chosen(variable)).for_each(|(id, _)| self.escape(id));
+        self.variables().filter(|(_, it)| chosen(it) && !it.is_never_written()).for_each(|(id, _)| self.escape(id));
     }
 
     /// What this stream has written. It is complete only if the stream began with every variable escaped, as a

@@ -188,7 +188,7 @@ impl<'a> Thread<'a> {
 
     fn expose_variables(&mut self) {
         if !std::mem::replace(&mut self.others.has_exposed_variables, true) {
-            self.state.memory.escape_variables(|variable| variable.public);
+            self.state.memory.escape_variables(|variable| variable.exported);
         }
     }
 }
