@@ -25,6 +25,8 @@ pub enum RecorderError {
     WithoutLibc,
     #[error("{0}")]
     Usage(String),
+    #[error("--record-label='{expression}' cannot label {function}(): {problem}")]
+    Label { expression: String, function: String, problem: String },
     #[error("cannot read the declarations of {file:?}: {detail}")]
     Index { file: PathBuf, detail: String },
     #[error("cannot instrument {file:?}: {detail}")]

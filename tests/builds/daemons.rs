@@ -12,7 +12,7 @@ static void work(void) {
 "#;
 
 /// `confine(N, ...)` lets the thread and its descendants make only those system calls.
-const CONFINE: &str = r#"#include <linux/filter.h>
+pub const CONFINE: &str = r#"#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>

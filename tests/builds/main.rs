@@ -5,6 +5,7 @@ mod daemons;
 mod flags;
 mod hosts;
 mod interposition;
+mod labels;
 mod libraries;
 mod names;
 mod namesakes;

@@ -157,3 +157,13 @@ pub mod privacy {
     /// With [`super::EVENT_RETURNED_PRIVATELY`].
     pub const BACK_PRIVATELY: u32 = 2;
 }
+
+/// What the code of a `--record-label` expression tells the runtime.
+pub mod label {
+    /// The kinds of value.
+    pub const TEXT: u32 = 0;
+    pub const SIGNED: u32 = 1;
+    pub const UNSIGNED: u32 = 2;
+    /// The most that it reads at once.
+    pub const MAX_LOAD_BYTES: usize = 64;
+}

@@ -49,10 +49,16 @@ impl Module {
     pub fn parse(bitcode: &[u8]) -> Result<Self, LlvmError> {
         let mut module = Self { context: llvm!(LLVMContextCreate()), raw: null_mut() };
         llvm!(LLVMContextSetDiagnosticHandler(module.context, Some(log_diagnostic), null_mut()));
-        let input = buffer(bitcode);
-        let failed = llvm!(LLVMParseBitcodeInContext2(module.context, input, &mut module.raw)) != 0;
+        module.raw = module.read(bitcode)?;
+        Ok(module)
+    }
+
+    /// A new module of this one's context.
+    fn read(&self, bitcode: &[u8]) -> Result<LLVMModuleRef, LlvmError> {
+        let (input, mut raw) = (buffer(bitcode), null_mut());
+        let failed = llvm!(LLVMParseBitcodeInContext2(self.context, input, &mut raw)) != 0;
         llvm!(LLVMDisposeMemoryBuffer(input));
-        if failed { Err(LlvmError("this is not bitcode that LLVM 22 can read".into())) } else { Ok(module) }
+        if failed { Err(LlvmError("this is not bitcode that LLVM 22 can read".into())) } else { Ok(raw) }
     }
 
     pub fn bitcode(&self) -> Vec<u8> {
@@ -82,6 +88,22 @@ impl Module {
         if failed {
             return Err(LlvmError(owned_text(message)));
         }
+        // SAFETY: the caller vouches for its handles.
+        unsafe { self.link(other) }
+    }
+
+    /// As [`Self::link_text`], for bitcode.
+    ///
+    /// # Safety
+    /// The linker frees each declaration that the bitcode defines, so no handle to one may be used afterwards.
+    pub unsafe fn link_bitcode(&self, bitcode: &[u8]) -> Result<(), LlvmError> {
+        // SAFETY: the caller vouches for its handles.
+        unsafe { self.link(self.read(bitcode)?) }
+    }
+
+    /// # Safety
+    /// As for [`Self::link_text`]. `other` must be of this context, and is used up.
+    unsafe fn link(&self, other: LLVMModuleRef) -> Result<(), LlvmError> {
         llvm!(LLVMSetDataLayout(other, LLVMGetDataLayoutStr(self.raw)));
         match llvm!(LLVMLinkModules2(self.raw, other)) {
             0 => Ok(()),
@@ -138,6 +160,13 @@ impl Module {
         Value::of(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
     }
 
+    /// The function of that name, which is declared with these types if there is none.
+    pub fn declare(&self, name: &str, result: Type, parameters: &[Type]) -> Value<'_> {
+        let mut raw: Vec<_> = parameters.iter().map(|ty| ty.0).collect();
+        let ty = Type::of(llvm!(LLVMFunctionType(result.0, raw.as_mut_ptr(), raw.len() as u32, 0)));
+        self.function(name).unwrap_or_else(|| self.add_function(name, ty))
+    }
+
     /// An intrinsic that is overloaded on one type.
     pub fn intrinsic(&self, name: &str, mut ty: Type) -> Value<'_> {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
@@ -183,6 +212,10 @@ impl Module {
     /// All that stands outside functions.
     pub fn assembly(&self) -> String {
         lent_text(|length| llvm!(LLVMGetModuleInlineAsm(self.raw, length)))
+    }
+
+    pub fn clear_assembly(&self) {
+        llvm!(LLVMSetModuleInlineAsm2(self.raw, c"".as_ptr(), 0));
     }
 
     pub fn append_assembly(&self, text: &str) {

@@ -60,6 +60,8 @@ pub struct Call {
     depth: AtomicU16,
     /// It is not in the sample, or has no stream.
     is_skipped: Flag,
+    /// Its `--record-label` expression is running, and has read nothing that it should not.
+    pub is_being_labelled: Flag,
 }
 
 impl Call {
@@ -255,7 +257,20 @@ pub fn label(process: &'static Process, thread: &Thread, text: &[u8]) {
     // Otherwise this is an unrecorded handler, and the cursor belongs to the code that it interrupted.
     let is_ours = !thread.in_recorded_code();
     let callee = thread.resume_recorded_code();
-    if is_ours && thread.call.is_recorded() && thread.outermost().holds(thread.cursor.get()) {
+    if is_ours {
+        set_label(process, thread, text);
+    }
+    thread.callee.set(callee);
+}
+
+/// A handler that interrupts the expression may run the same code, and has no say in the label.
+pub fn is_being_labelled(thread: &Thread) -> bool {
+    thread.call.is_being_labelled.get() && thread.depth.get() == thread.call.depth()
+}
+
+/// The cursor must be the caller's.
+pub fn set_label(process: &'static Process, thread: &Thread, text: &[u8]) {
+    if thread.call.is_recorded() && thread.outermost().holds(thread.cursor.get()) {
         let label = thread.call.label.get().or_else(|| process.labels.take_for_call());
         thread.call.label.set(label);
         // SAFETY: only this thread uses it, and a handler now would write to scratch.
@@ -263,7 +278,6 @@ pub fn label(process: &'static Process, thread: &Thread, text: &[u8]) {
         write_label(thread, text);
         stream::commit(thread.cursor.get());
     }
-    thread.callee.set(callee);
 }
 
 fn write_label(thread: &Thread, text: &[u8]) {

@@ -6,7 +6,7 @@
 use crate::arena::flags;
 use crate::privacy::Privacy;
 use crate::process::Process;
-use crate::system::task::SYS_EXIT_GROUP;
+use crate::system::task::{SYS_EXIT_GROUP, SYS_PRCTL};
 use crate::thread::Thread;
 use crate::{calls, format, joining, waiting};
 
@@ -15,6 +15,7 @@ pub const FIRST_ROUND: usize = 1;
 const SECOND_ROUND: usize = 2;
 
 const SYS_EXECVE: usize = 59;
+const SYS_SECCOMP: usize = 317;
 const SYS_EXECVEAT: usize = 322;
 
 /// The thread key's destructor. Recorded code that runs later makes the thread join again, with a new stream.
@@ -76,6 +77,9 @@ pub fn abort() {
 pub fn system_call(number: usize) {
     if [SYS_EXIT_GROUP, SYS_EXECVE, SYS_EXECVEAT].contains(&number) {
         leave();
+    }
+    if [SYS_PRCTL, SYS_SECCOMP].contains(&number) {
+        Process::current().filters.note_chance();
     }
     Process::current().may_be_filtered.set(true);
 }

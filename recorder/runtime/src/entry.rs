@@ -8,7 +8,7 @@ use crate::process::Process;
 use crate::protocol::UnitDescriptor;
 use crate::system::c_string;
 use crate::thread::Thread;
-use crate::{calls, ending, jumps, labels, loading, stream, thread};
+use crate::{call_labels, calls, ending, jumps, labels, loading, stream, thread};
 
 // Each module binds to its own copy, and exports none of it.
 global_asm!(
@@ -19,7 +19,7 @@ global_asm!(
     .irp name, setjmp, vfork, landed, switching, label, leaving, aborting, system_call, may_filter, is_in_module
     .hidden __retrocheck_\name
     .endr
-    .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket
+    .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket, begin_label, label_source, end_label
     .hidden __retrocheck_\name
     .endr
     "#
@@ -181,6 +181,26 @@ unsafe extern "C" fn __retrocheck_label(text: *const u8) {
     labels::label(loading::register(), unsafe { c_string(text) });
 }
 
+/// Before the code of a `--record-label` expression.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_begin_label(is_outermost: usize) {
+    if is_outermost != 0 {
+        call_labels::begin();
+    }
+}
+
+/// Before each load in that code. Gives the address to load from.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_label_source(address: usize, length: usize) -> usize {
+    call_labels::source(address, length)
+}
+
+/// At the end of that code.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_end_label(kind: u32, value: usize, max_length: usize) {
+    call_labels::end(kind, value, max_length);
+}
+
 /// Before a call that is meant to end the process or replace its program, once all is committed.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_leaving() {
@@ -203,6 +223,7 @@ extern "C" fn __retrocheck_system_call(number: usize) {
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_may_filter() {
     Process::current().may_be_filtered.set(true);
+    Process::current().filters.note_chance();
 }
 
 /// At the top of a `--private` function.

@@ -7,6 +7,7 @@ use crate::arena::{Arena, Buffer, Control, STRIDE};
 use crate::bindings::Bindings;
 use crate::calls::Calls;
 use crate::extents::Extents;
+use crate::filters::Filters;
 use crate::format::MAX_MODULES;
 use crate::labels::Labels;
 use crate::module::Module;
@@ -70,6 +71,7 @@ pub struct Process {
     /// The keeper's first process, once it has forked away from this one's memory, or 0.
     pub child_to_reap: Word,
     pub calls: Calls,
+    pub filters: Filters,
     pub privacy: ProcessPrivacy,
     clock: Clock,
     latest_time: AtomicU64,
@@ -163,6 +165,9 @@ impl Process {
         let is_unknown = callee > CALLEE_RECORDED as usize && callee & CALLEE_LIBRARY_BIT as usize == 0;
         if is_unknown && !self.may_be_filtered.get() {
             self.may_be_filtered.set(true);
+        }
+        if is_unknown && self.records_calls.get() {
+            self.filters.note_callee(callee);
         }
     }
 

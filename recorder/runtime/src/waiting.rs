@@ -36,7 +36,7 @@ pub fn may_call_kernel(process: &Process, thread: &Thread) -> bool {
     until(process, control, false, || lifeline.flags() & flags::ASKING == 0).is_ok() && !is_filtered()
 }
 
-fn until(
+pub fn until(
     process: &Process,
     control: &Control,
     may_sleep: bool,

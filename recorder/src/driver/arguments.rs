@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use retrocheck_frontend::plan::RecordingOptions;
 use retrocheck_program::Level;
 
+use super::labels::LabelOption;
 use super::options::{Role, classify};
 use crate::error::RecorderError;
 
@@ -60,6 +61,7 @@ pub enum Item {
 pub struct Arguments {
     pub language: Language,
     pub recording: RecordingOptions,
+    pub labels: Vec<LabelOption>,
     pub store: Option<PathBuf>,
     pub wants_help: bool,
     pub goal: Goal,
@@ -139,6 +141,9 @@ impl Arguments {
                 parsed.items.push(Item::Option(role, option));
             }
         }
+        if !parsed.labels.is_empty() && parsed.recording.record_functions.is_empty() {
+            return Err(RecorderError::Usage("--record-label needs a --record-fn whose calls it labels".into()));
+        }
         Ok(parsed)
     }
 
@@ -157,6 +162,10 @@ impl Arguments {
             "--help" | "-help" => self.wants_help = true,
             "--store" => self.store = Some(value()?.into()),
             "--record-fn" => self.recording.record_functions.push(value()?.to_string_lossy().into_owned()),
+            "--record-label" => self.labels.push(LabelOption {
+                expression: value()?.to_string_lossy().into_owned(),
+                functions_before: self.recording.record_functions.len(),
+            }),
             "--private" => self.recording.private_functions.push(value()?.to_string_lossy().into_owned()),
             "--record" => {
                 self.recording.level = match value()? {
@@ -257,6 +266,7 @@ mod tests {
         assert_eq!(message("--record=all"), "--record is `path` or `inputs`, not \"all\"");
         assert_eq!(message("a.c --store"), "--store needs a value");
         assert_eq!(message("--record-fn= a.c"), "--record-fn needs a value");
+        assert_eq!(message("--record-label=id a.c"), "--record-label needs a --record-fn whose calls it labels");
         assert_eq!(message("a.c -o"), "-o needs a value");
     }
 

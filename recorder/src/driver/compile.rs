@@ -27,14 +27,14 @@ impl Driver<'_> {
         let marked = self.flags_without_precompiled_header(&job).and_then(|flags| {
             source.flags = [flags, self.header_flags.clone()].concat();
             let index = SourceIndex::take(&source, &dry_run.installation)?;
-            Ok((index.header_counts, self.marked_bitcode(&source, &job, index)?))
+            Ok((index.header_counts, self.labels(&source, &job, &index)?, self.marked_bitcode(&source, &job, index)?))
         });
         // If the source is wrong, clang has said so, and what else went wrong follows from that.
         let status = clang::wait(checking)?.status;
         if !status.success() {
             return Ok(status);
         }
-        let (header_counts, (bitcode, model)) = match marked {
+        let (header_counts, labels, (bitcode, model)) = match marked {
             Ok(marked) => marked,
             Err(error) => return self.plain_failure(&source)?.ok_or(error),
         };
@@ -47,6 +47,7 @@ impl Driver<'_> {
             keep_debug_info: wants_debug_info || !job.coverage_files().is_empty(),
             optimises,
             interposable: self.interposable_calls(&source, &job, &bitcode)?,
+            labels,
         };
         let instrumented = instrument(&bitcode, model, header_counts, &settings).map_err(failure_in(&source))?;
         let optimised = self.optimise(&instrumented.bitcode, &source, &job)?;
@@ -181,7 +182,7 @@ impl Driver<'_> {
     }
 
     /// The step from source to unoptimised bitcode, in which the names of the other outputs are noted.
-    fn making_bitcode(&self, source: &Source, job: &Job) -> Clang<'_> {
+    pub(super) fn making_bitcode(&self, source: &Source, job: &Job) -> Clang<'_> {
         let clang = Clang::new(self.scratch).args(&source.flags);
         let clang = clang.args(["-w", "-Qunused-arguments", "-c", "-emit-llvm", "-o", "-"]);
         clang.frontend_args(["-disable-llvm-passes"]).frontend_args(job.coverage_files())

@@ -6,6 +6,7 @@ mod arguments;
 mod commit;
 mod compile;
 mod header;
+mod labels;
 mod link;
 mod link_inputs;
 mod notices;
@@ -38,12 +39,13 @@ Usage: retrocheck cc [OPTIONS] <clang arguments>
        make CC=\"retrocheck cc\" CXX=\"retrocheck c++\"
 
 Options:
-      --record=path     Record decisions and shapes, but no input values (the default)
-      --record=inputs   Also record the values that come from outside
-      --record-fn=NAME  Make each outermost call of this function a run; may be repeated
-      --private=NAME    Never store input that arrives while this function runs; may be repeated
-      --store=DIR       Where the program puts its runs if RETROCHECK_STORE is not set [default: .retrocheck]
-      --help            Print this help
+      --record=path        Record decisions and shapes, but no input values (the default)
+      --record=inputs      Also record the values that come from outside
+      --record-fn=NAME     Make each outermost call of this function a run; may be repeated
+      --record-label=EXPR  Label each such call with this C expression: text, `TEXT, LENGTH` or an integer
+      --private=NAME       Never store input that arrives while this function runs; may be repeated
+      --store=DIR          Where the program puts its runs if RETROCHECK_STORE is not set [default: .retrocheck]
+      --help               Print this help
 
 C++ sources are compiled and linked, but not recorded.
 Every other argument is clang's: see `clang-22 --help`. RETROCHECK_CLANG names another clang 22.

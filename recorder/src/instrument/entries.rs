@@ -7,6 +7,7 @@ use retrocheck_program::library;
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, TAKES_CURSOR, tag};
+use super::labels;
 use super::notes::note_named_function;
 use super::strip_ub::{is_fixed_variable, is_initialisation};
 use super::tails::{self, CHAINED};
@@ -27,6 +28,7 @@ pub fn announce(
             surround(emitter, function, |frame| {
                 let begun = emitter.call("rc.begin_call", &[frame, number]);
                 emitter.log_parameters(begun, function, logs);
+                labels::evaluate(emitter, function, begun);
                 ("__retrocheck_end_call", vec![frame])
             });
             note_named_function(emitter.module, "--record-fn", &function.symbol());

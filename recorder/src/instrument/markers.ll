@@ -26,6 +26,7 @@ declare hidden void @__retrocheck_bytes(ptr readonly captures(none), i64) #2
 declare hidden void @__retrocheck_strings(ptr readonly captures(none), i32) #3
 declare hidden i32 @__retrocheck_begin_call(ptr captures(none), ptr, i32) #4
 declare hidden void @__retrocheck_end_call(ptr captures(none)) #4
+declare hidden void @__retrocheck_begin_label(i64) nounwind
 declare hidden i64 @__retrocheck_length(ptr captures(none)) nounwind willreturn memory(argmem: read)
 
 ; Linking brings in only the declarations that something uses.
@@ -45,6 +46,7 @@ define void @rc.keep() {
   call void @rc.fill(ptr null)
   call void @llvm.trap()
   call void @__retrocheck_end_call(ptr null)
+  call void @__retrocheck_begin_label(i64 0)
   ret void
 }
 

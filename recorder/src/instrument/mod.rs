@@ -10,6 +10,7 @@ mod finish;
 mod helpers;
 mod hooks;
 pub mod interposition;
+pub mod labels;
 mod logs;
 pub mod notes;
 mod paths;
@@ -31,6 +32,7 @@ use retrocheck_traces::protocol::{UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
+use self::labels::Label;
 use self::strip_ub::dead_ends::DeadEnds;
 use self::tails::chains::{self, Chains};
 
@@ -40,6 +42,7 @@ pub struct Settings {
     pub keep_debug_info: bool,
     pub optimises: bool,
     pub interposable: Interposable,
+    pub labels: Vec<Label>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -85,6 +88,10 @@ pub fn instrument(
         module.strip_debug_info();
     }
 
+    for label in &settings.labels {
+        // SAFETY: the only handles that are held are to instructions.
+        unsafe { label.link_into(&module) }?;
+    }
     strip_ub::strip_globals(&module);
     // SAFETY: the only handles that are held are to instructions.
     unsafe { module.link_text(&helpers::before_optimising()) }?;

@@ -20,7 +20,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use retrocheck_program::archive::HeaderCounts;
-use retrocheck_program::source::{FileId, SourceFunctionId, SourceModel};
+use retrocheck_program::source::{FileId, SourceFunction, SourceFunctionId, SourceModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::HEADER_FOLDER;
@@ -149,6 +149,18 @@ impl SourceIndex {
         let files = self.names.iter().zip(&self.model.files).zip(insertions);
         let changed = files.filter(|(_, insertions)| !insertions.is_empty());
         changed.map(|((name, file), insertions)| (name.clone(), marks::insert(&file.text, insertions))).collect()
+    }
+
+    /// The model so far, which lacks the macros.
+    pub fn model(&self) -> &SourceModel {
+        &self.model
+    }
+
+    /// A copy of the function's file, without markers, in which these statements come before its body.
+    pub fn copies_with_prelude(&self, function: &SourceFunction, statements: &str) -> Vec<Copy> {
+        let (file, body) = (function.file.0 as usize, function.body);
+        let insertions = vec![(body.start, format!("{{ {statements} ")), (body.end, "}".into())];
+        vec![(self.names[file].clone(), marks::insert(&self.model.files[file].text, insertions))]
     }
 
     /// The functions that hold the errors in clang's `diagnostics` of the marked copies.

@@ -91,6 +91,11 @@ impl Lifeline {
         self.owner.load(Ordering::Acquire) & OWNER
     }
 
+    pub fn is_alive_in(&self, process: usize) -> bool {
+        let has_ended = self.has_died() || self.thread_id() == 0 || self.flags() & flags::RETIRED != 0;
+        !has_ended && self.process.load(Ordering::Acquire) == process as u64
+    }
+
     pub fn has_died(&self) -> bool {
         self.owner.load(Ordering::Acquire) & OWNER_DIED != 0
     }

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::file::File;
+use super::task::SYS_RT_SIGPROCMASK;
 use super::{Errno, syscall};
 
 pub const PAGE: usize = 4096;
@@ -31,6 +32,14 @@ const MADV_DOFORK: usize = 11;
 const MADV_DONTDUMP: usize = 16;
 const MADV_WIPEONFORK: usize = 18;
 const NO_FILE: usize = usize::MAX;
+
+/// Whether the page that holds `address` can be read. The kernel copies a signal mask before it looks at what to do with
+/// it, so an order that means nothing fails with `EFAULT` or `EINVAL`. Every program needs this call, so few filters forbid it.
+pub fn is_readable(address: usize) -> bool {
+    const NO_ORDER: usize = usize::MAX;
+    // SAFETY: the call always fails, and changes nothing.
+    unsafe { syscall(SYS_RT_SIGPROCMASK, [NO_ORDER, address & !7, 0, 8]) == Err(Errno::INVALID) }
+}
 
 pub fn allocate(length: usize) -> Result<usize, Errno> {
     // SAFETY: a new mapping replaces nothing.

@@ -28,6 +28,7 @@ impl Errno {
     pub const NOT_FOUND: Self = Self(2);
     pub const NO_PROCESS: Self = Self(3);
     pub const EXISTS: Self = Self(17);
+    pub const INVALID: Self = Self(22);
     pub const TOO_MANY_FILES: Self = Self(24);
     pub const TOO_LARGE: Self = Self(27);
     pub const NO_SPACE: Self = Self(28);

@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use super::file::File;
 use super::{Errno, syscall};
 
-const SYS_RT_SIGPROCMASK: usize = 14;
+pub const SYS_RT_SIGPROCMASK: usize = 14;
 const SYS_GETPID: usize = 39;
 const SYS_CLONE: usize = 56;
 const SYS_WAIT4: usize = 61;
@@ -14,7 +14,7 @@ const SYS_SETPGID: usize = 109;
 const SYS_SETSID: usize = 112;
 const SYS_SCHED_SETPARAM: usize = 142;
 const SYS_SCHED_GETPARAM: usize = 143;
-const SYS_PRCTL: usize = 157;
+pub const SYS_PRCTL: usize = 157;
 const SYS_GETTID: usize = 186;
 pub const SYS_EXIT_GROUP: usize = 231;
 const SYS_PRLIMIT64: usize = 302;
