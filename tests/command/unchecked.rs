@@ -77,3 +77,54 @@ fn git_tells_another_checkout_from_another_program() {
         assert_eq!(verdicts_in(&output, "children_free"), [expected]);
     }
 }
+
+/// The verdict of `positive` after a script that builds and runs `a.c`.
+fn positive_after(files: &[(&str, &str)], script: &str) -> String {
+    let sandbox = Sandbox::new();
+    files.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
+    sandbox.shell(script);
+    sandbox.verdicts("positive").concat().replace('=', "")
+}
+
+const HELPER: &str = "//@ requires positive: n > 0;\nstatic int helper(int n) { return n; }\n";
+
+#[test]
+fn a_static_function_is_unknown_where_an_unrecorded_copy_may_call_it() {
+    let script = format!("{CLANG} -DPLAIN -c a.c; {RETROCHECK} cc a.c a.o -o a; ./a");
+    for (plain, expected) in [
+        ("int other(int helper) { return helper; }", "holds"),
+        ("struct { int helper; } s; int other(void) { return s.helper; }", "holds"),
+        ("#define CALL helper(-1)\nint other(void) { return CALL; }", "unknown"),
+        ("static int (*table[])(int) = {helper}; int other(void) { return table[0](-1); }", "unknown"),
+        ("int (*hook)(int) = helper;", "unknown"),
+        ("__attribute__((constructor)) static void start(void) { helper(-1); }", "unknown"),
+    ] {
+        let text = format!("{HELPER}#ifdef PLAIN\n{plain}\n#else\nint main(void) {{ return !helper(1); }}\n#endif\n");
+        assert_eq!(positive_after(&[("a.c", &text)], &script), expected, "{plain}");
+    }
+}
+
+#[test]
+fn a_file_may_also_run_unrecorded_under_another_name() {
+    let main = "int one(int), two(int);\nint main(void) { return one(1) + two(-1); }";
+    let template = format!("{HELPER}int NAME(int n) {{ return helper(n); }}\n");
+    let script = format!("{CLANG} -DNAME=two -c b.c; {RETROCHECK} cc -DNAME=one a.c b.c b.o -o a; ./a");
+    assert_eq!(positive_after(&[("a.c", main), ("b.c", &template)], &script), "unknown");
+
+    let [one, two] = ["one", "two"].map(|name| format!("#include \"b.c\"\nint {name}(int n) {{ return helper(n); }}"));
+    let script = format!("{CLANG} -c two.c; {RETROCHECK} cc a.c one.c two.o -o a; ./a");
+    assert_eq!(positive_after(&[("a.c", main), ("b.c", HELPER), ("one.c", &one), ("two.c", &two)], &script), "unknown");
+}
+
+#[test]
+fn a_plain_object_is_not_unreached() {
+    let main = "__attribute__((weak)) int f(int n) { return n; }\nint main(void) { return !f(-1); }";
+    let script = format!("{CLANG} -c b.c; {RETROCHECK} cc a.c b.o -o a; ./a");
+    for plain in [
+        "int f(int n) { return n; }\n//@ requires positive: n > 0;\nint f(int n);",
+        "static int m;\n//@ global invariant positive: m > 0;\nint g(void) { return m; }",
+        &format!("{HELPER}__attribute__((constructor)) static void start(void) {{ helper(-1); }}"),
+    ] {
+        assert_eq!(positive_after(&[("a.c", main), ("b.c", plain)], &script), "unknown", "{plain}");
+    }
+}

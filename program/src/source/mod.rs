@@ -31,7 +31,7 @@ pub type Scope = Option<DeclarationId>;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SourceModel {
     /// The main file first, then each header that defines a function, then the project's other headers that define a
-    /// type or a variable.
+    /// type, a variable or a macro.
     pub files: Vec<SourceFile>,
     pub types: Vec<Type>,
     pub declarations: Vec<Declaration>,

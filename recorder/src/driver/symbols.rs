@@ -16,6 +16,8 @@ use retrocheck_traces::protocol::{NOTE_SECTION, UNITS_SECTION};
 
 use crate::instrument::notes::{IMPORTS_SECTION, NAMED_FUNCTIONS_SECTION, RUNTIME_SYMBOL, VARIABLES_SECTION};
 
+const CONSTRUCTORS_SECTION: &str = ".init_array";
+
 #[derive(Default)]
 pub struct LinkSymbols {
     /// The symbols that unrecorded code defines or uses.
@@ -97,6 +99,9 @@ impl LinkSymbols {
         if file.section_by_name(UNITS_SECTION).is_none() || (is_library && file.section_by_name(NOTE_SECTION).is_none())
         {
             self.unrecorded.extend(names.map(text));
+            // A constructor runs though nothing names it.
+            let has_constructor = !is_library && file.section_by_name(CONSTRUCTORS_SECTION).is_some();
+            self.unrecorded.extend(has_constructor.then(|| CONSTRUCTORS_SECTION.to_owned()));
             self.defined.extend(definitions(false));
             self.strong.extend(definitions(true));
             self.has_cxx |= !is_library && file.symbols().any(|symbol| shows_cxx(&symbol));

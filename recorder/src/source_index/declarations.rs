@@ -65,7 +65,7 @@ impl<'a> Walk<'a> {
                 walk.header_counts = HeaderCounts { types, declarations };
             }
             let defines = matches!(node.kind(), Kind::Variable | Kind::Typedef | Kind::Record | Kind::Enum);
-            if defines && node.is_definition() && !node.is_in_system_header() {
+            if ((defines && node.is_definition()) || node.kind() == Kind::Macro) && !node.is_in_system_header() {
                 node.start().into_iter().for_each(|start| walk.files.note_definition(start.file));
             }
         }

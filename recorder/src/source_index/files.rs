@@ -24,7 +24,7 @@ pub struct Files<'a> {
     readings: FxHashMap<File<'a>, Reading>,
     /// The files that the model holds, each at the position that is its [`FileId`].
     kept: Vec<File<'a>>,
-    /// Those that define a type or a variable, in the order met.
+    /// Those that define a type, a variable or a macro, in the order met.
     defining: Vec<File<'a>>,
     numbers: FxHashMap<File<'a>, FileId>,
     lexed: FxHashMap<File<'a>, Lexed>,
@@ -62,7 +62,8 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// The headers that define no function. They show whether a constant or a type has changed since the build.
+    /// The headers that define no function. They show whether a constant, a type or a macro has changed since the
+    /// build.
     pub fn defining_headers(&self) -> impl Iterator<Item = SourceFile> {
         let is_wanted = |file: &&File<'a>| {
             !self.numbers.contains_key(file)

@@ -128,6 +128,11 @@ pub fn is_same_code(one: &[u8], other: &[u8]) -> bool {
     fingerprint(&lexer::lex(one).tokens) == fingerprint(&lexer::lex(other).tokens)
 }
 
+/// The runs of letters, digits and `_` in the text of a directive.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
 /// The name of each function that is not under `#if 0`, and the bytes of its definition.
 pub fn definitions(text: &[u8]) -> Vec<(String, Range<usize>)> {
     let file = CFile::new(text);

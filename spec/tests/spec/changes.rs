@@ -4,6 +4,13 @@ use crate::project::Project;
 
 const HEADER: &str = "enum colour { RED, GREEN, BLUE };\ntypedef int money;\nstatic const int BASE = 10;\n";
 const MAIN: &str = "#include \"rules.h\"
+#define LARGE 0
+#if LARGE
+#define SIZE 9
+#else
+#define SIZE 2
+#endif
+#define FEE 3
 static const int LIMIT = BASE + 1;
 extern const int rates[];
 static int top(void) { return LIMIT; }
@@ -49,4 +56,12 @@ fn other_changes_are_not() {
     assert_eq!(warned("x != BLUE", "GREEN, ", "GREEN = 1, "), "");
     assert_eq!(warned("x < LIMIT", "{1, 2}", "{1, 3}"), "");
     assert_eq!(warned("x < LIMIT", "BASE = 10", "BASE /* days */ =\n10"), "");
+}
+
+#[test]
+fn a_macro_may_change_though_its_old_definition_stays() {
+    assert_eq!(warned("x < SIZE", "LARGE 0", "LARGE 1"), "SIZE");
+    assert_eq!(warned("x < FEE", "FEE 3", "FEE 3\n#undef FEE\n#define FEE 4"), "FEE");
+    assert_eq!(warned("x < FEE", "#define FEE 3", "enum { FEE = 4 };"), "FEE");
+    assert_eq!(warned("x < SIZE", "FEE 3", "FEE 4"), "");
 }

@@ -122,10 +122,10 @@ fn a_similar_program_that_has_gone_is_told_by_its_other_units() {
     for (helper, expected) in [("spin", "0: return s;"), ("serve", "unresolved")] {
         let project = Project::new();
         let text = format!("int main{SUM}");
-        project.write("a/main.c", text.replace("s = 0", "s = 1")).write("a/spin.c", format!("int spin{OTHER}"));
-        let build = project.build(&["a/main.c", "a/spin.c"]);
+        project.write("a/tool.c", text.replace("s = 0", "s = 1")).write("a/spin.c", format!("int spin{OTHER}"));
+        let build = project.build(&["a/tool.c", "a/spin.c"]);
         std::fs::remove_dir_all(project.path("a")).unwrap();
-        project.write("b/main.c", annotated(&text)).write(&format!("b/{helper}.c"), format!("int {helper}{OTHER}"));
+        project.write("b/tool.c", annotated(&text)).write(&format!("b/{helper}.c"), format!("int {helper}{OTHER}"));
         assert_eq!(project.outcomes("b", &[&build]), [[expected]]);
     }
 }
@@ -224,4 +224,91 @@ fn a_function_that_had_a_stand_in_is_unresolved() {
         project.outcomes("", &[&alone, &by_macro, &by_namesake]),
         [["unreached"], ["unresolved"], ["unresolved"]]
     );
+}
+
+/// A folder's files, each a name and a text.
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// What becomes of today's first assertion in a build of `old`, whose folder `gone` has since been deleted.
+fn after_deletion(old: Files, gone: &str, today: Files) -> String {
+    let project = Project::new();
+    old.iter().for_each(|(name, text)| _ = project.write(name, text));
+    let build = project.build(&Vec::from_iter(old.iter().map(|(name, _)| *name)));
+    _ = std::fs::remove_dir_all(project.path(gone)).or_else(|_| std::fs::remove_file(project.path(gone)));
+    today.iter().for_each(|(name, text)| _ = project.write(name, annotated(text)));
+    project.outcomes("", &[&build])[0][0].clone()
+}
+
+#[test]
+fn a_program_that_has_gone_is_known_by_its_name_and_not_by_resemblance() {
+    let (old, today) = (format!("int limit = 99;\nint main{SUM}"), format!("int limit = 10;\nint main{SUM}"));
+    for (from, to, expected) in [
+        ("client/main.c", "server/main.c", "unresolved"),
+        ("client/src/main.c", "server/src/main.c", "unresolved"),
+        ("client/client.c", "server/server.c", "unresolved"),
+        ("main.c", "server/main.c", "unresolved"),
+        ("old/fares.c", "new/fares.c", "0: return s;"),
+        ("ci/fares-1.2/src/main.c", "fares/main.c", "0: return s;"),
+        ("fares.c", "tickets.c", "0: return s;"),
+    ] {
+        assert_eq!(after_deletion(&[(from, &old)], from, &[(to, &today)]), expected, "{from}");
+    }
+    let reordered = format!("int main(int, char **);\nint main{SUM}int limit = 99;\n");
+    assert_eq!(after_deletion(&[("a/main.c", &old)], "a", &[("b/main.c", &reordered)]), "0: return s;");
+}
+
+#[test]
+fn the_other_files_of_a_program_that_has_gone_go_with_its_main() {
+    let (old, today) = (format!("int sum{SUM}"), format!("int limit;\nint sum{SUM}"));
+    for (main, expected) in [("int main(void) { return 0; }", "0: return s;"), ("int main(void) { }", "unresolved")] {
+        let old = [("a/util.c", &*old), ("a/main.c", "int main(void) { return 0; }")];
+        assert_eq!(after_deletion(&old, "a", &[("b/util.c", &today), ("b/main.c", main)]), expected);
+    }
+}
+
+#[test]
+fn the_same_main_among_other_files_may_be_another_program() {
+    let main = format!("int main{SUM}");
+    for (limit, expected) in [("int limit = 99;", "0: return s;"), ("int limit = 10;", "unresolved")] {
+        let old = [("a/main.c", &*main), ("a/limit.c", "int limit = 99;")];
+        assert_eq!(after_deletion(&old, "nothing", &[("b/main.c", &main), ("b/limit.c", limit)]), expected);
+    }
+}
+
+#[test]
+fn a_function_that_was_rewritten_elsewhere_is_not_unreached() {
+    let (main, sum) = (format!("int main{SUM}"), format!("int sum{SUM}"));
+    assert_eq!(after_deletion(&[("a.c", &format!("int main{OTHER}"))], "a.c", &[("main.c", &main)]), "unresolved");
+    let staged = [("stage/a.c", "int sum(int n, char **v) { for (;;) { } }")];
+    assert_eq!(after_deletion(&staged, "nothing", &[("src/a.c", &sum)]), "unresolved");
+}
+
+#[test]
+fn clauses_outside_functions_stay_with_their_program() {
+    let old = "int n; int g(int k) { return k; }\nint main(void) { return g(n); }";
+    let (invariant, user) = ("//@ global invariant low: n < 9;\n", "#include \"b.h\"\nint n; int main(void) { }");
+    let cases: [Files; 3] = [
+        &[("b/data.c", &format!("int n;\n{invariant}"))],
+        &[("b/b.h", &format!("extern int n;\n{invariant}")), ("b/main.c", user)],
+        &[("b/b.h", "//@ requires k > 0;\nint g(int k);\n"), ("b/main.c", user)],
+    ];
+    for today in cases {
+        let project = Project::new();
+        let build = project.write("a/main.c", old).build(&["a/main.c"]);
+        today.iter().for_each(|(name, text)| _ = project.write(name, text));
+        assert_eq!(project.outcomes("b", &[&build]), [["unresolved"]], "{today:?}");
+    }
+}
+
+#[test]
+fn a_static_prototype_means_the_static_function() {
+    let project = Project::new();
+    project
+        .write("a.c", "int f(int n) { return n; }")
+        .write("b.c", "int g(void) { }\nstatic int f(int n) { return 0; }");
+    let build = project.build(&["a.c", "b.c"]);
+    project.write("a.acsl", "//@ requires n > 0;\nstatic int f(int n);\n");
+    for given in ["a.acsl", ""] {
+        assert_eq!(project.outcomes(given, &[&build]), [["Entry(SourceFunctionId(1))"]]);
+    }
 }

@@ -83,3 +83,51 @@ fn a_declarator_in_brackets_hides_a_global() {
         assert_eq!(outcome(&file("").replace('@', ""), &file(new), "", "total"), "unresolved");
     }
 }
+
+#[test]
+fn a_macro_whose_header_cannot_be_found_may_hide_a_global() {
+    let code = "#include <m.h>\nint total;\nint f(int n) { ENTER(); n++; @\nreturn n;\n}\n";
+    let project = Project::new();
+    project.write("far/m.h", "#define ENTER() total--\n").write("src/a.c", code.replace('@', ""));
+    let build = project.build(&[&format!("src/a.c -I{}", project.path("far").display())]);
+    project.write("src/a.c", code.replace('@', "/*@ assert total; assert n; */"));
+    assert_eq!(project.outcomes("src", &[&build]), [[CHECKED, CHECKED]]);
+    project.write("far/m.h", "#define ENTER() STATE\n#define STATE int total\n");
+    assert_eq!(project.outcomes("src", &[&build]), [["unresolved", CHECKED]]);
+    std::fs::remove_dir_all(project.path("far")).unwrap();
+    assert_eq!(project.outcomes("src", &[&build]), [["unresolved", CHECKED]]);
+    project.write("include/m.h", "#define ENTER() total--\n");
+    assert_eq!(project.outcomes("src", &[&build]), [[CHECKED, CHECKED]]);
+}
+
+#[test]
+fn a_new_directive_may_bring_a_declaration_into_force() {
+    let choice = "#ifdef OWN\n#define ENTER int total = 0\n#else\n#define ENTER total++\n#endif";
+    let cases = [
+        (choice, "#define OWN", "ENTER;", "unresolved"),
+        (choice, "#define OTHER", "ENTER;", CHECKED),
+        ("#define ENTER total++", "#undef ENTER\n#define ENTER int total", "ENTER;", "unresolved"),
+        ("", "#define OWN", "\n#ifdef OWN\nint total = 0;\n#endif\n", "unresolved"),
+    ];
+    for (top, new, start, expected) in cases {
+        let file = |new: &str| {
+            let [first, second] = if new.starts_with("#undef") { [top, new] } else { [new, top] };
+            format!("{first}\n{second}\nint total;\nint f(int n) {{ {start} n++; @\nreturn n;\n}}\n")
+        };
+        assert_eq!(outcome(&file("").replace('@', ""), &file(new), "", "total"), expected, "{new}");
+    }
+}
+
+#[test]
+fn a_variable_that_was_split_or_merged_is_unresolved() {
+    let file = |body: &str| format!("int g(int);\nint f(int n) {{ int t = n; g(t); {body} g(0); @\nreturn n;\n}}\n");
+    let (one, two) = (file("t++; g(t + 1);"), file("int u = t + 1; g(1 + u);"));
+    assert_eq!(outcome(&one.replace('@', ""), &two, "", "t"), "unresolved");
+    assert_eq!(outcome(&two.replace('@', ""), &one, "", "t"), "unresolved");
+}
+
+#[test]
+fn a_member_that_is_now_a_macro_for_another_is_unresolved() {
+    let file = |new: &str| format!("struct {{ int a, b; }} s;\n{new}\nint f(int n) {{ n++; @\nreturn n;\n}}\n");
+    assert_eq!(outcome(&file("").replace('@', ""), &file("#define a b"), "", "s.a"), "unresolved");
+}

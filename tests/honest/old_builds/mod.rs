@@ -47,8 +47,12 @@ fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> 
                 .extend(rng.choice(edits).filter(|(_, edit)| apply(&mut program, *edit, rng)).map(|(name, _)| *name));
         }
         // Today's sources are in the folder that was built, or that has gone, or it was a staged copy and is still there.
+        let moved = if is_harmless { "moved" } else { "moved/built" };
         let (folder, is_staged) =
-            [("built", false), ("moved", false), ("src", true)][rng.usize(..if is_harmless { 2 } else { 3 })];
+            [("built", false), (moved, false), ("src", true)][rng.usize(..if is_harmless { 2 } else { 3 })];
+        if version == VERSIONS_A_PROGRAM / 2 {
+            _ = std::fs::remove_dir_all(sandbox.path(OTHER));
+        }
         ["built", "moved", "src"].iter().for_each(|it| _ = std::fs::remove_dir_all(sandbox.path(it)));
         if is_staged {
             write(sandbox, &original, "built", false);

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use super::evidence::Evidence;
 use super::likeness::{ALIKE, Likeness, UNLIKE};
+use super::programs::Programs;
 use crate::bind::archive::{LexedBuild, OldFile};
 use crate::c::{CFile, Function};
 use crate::read::{AnnotatedFile, TodaysSources};
@@ -119,7 +120,9 @@ impl<'a> FunctionQuery<'a> {
 
     fn file_match(&self, archive: &LexedBuild, old: &OldFile) -> FileMatch {
         let closeness = self.closeness(old);
-        if closeness == SAME_PATH || old.code.fingerprint == self.file.code.fingerprint {
+        let (programs, ours) = (Programs { today: self.today, evidence: self.evidence, archive }, &self.file.canonical);
+        let has_same_tokens = old.code.fingerprint == self.file.code.fingerprint;
+        if closeness == SAME_PATH || (has_same_tokens && !programs.has_other_parts(old, ours)) {
             return FileMatch::Same;
         }
         if closeness > 0 && self.evidence.is_copy_to_git(old, &self.file.canonical) {
@@ -130,30 +133,32 @@ impl<'a> FunctionQuery<'a> {
         let likeness = bodies.iter().map(|body| self.body.of_text(body)).fold(0.0, f32::max);
         let files = self.evidence.compare([&self.file.code, &old.code]);
         let shares_functions = files.shared_functions > 1;
+        let has_same_head = namesakes.iter().any(|it| self.has_same_parameters(&old.code, it));
+        let is_main = self.function.name == "main";
         let is_similar = || files.is_alike_but_for_names || bodies.iter().any(|body| self.body.may_be(body, UNLIKE));
         if self.has_successor(old) {
             // That file may be a copy of this one, staged for the build and since left behind.
-            let may_be_copy = (closeness > 0 && shares_functions) || is_similar();
+            let may_be_copy = (closeness > 0 && (shares_functions || (has_same_head && !is_main))) || is_similar();
             return if may_be_copy { FileMatch::Unsure } else { FileMatch::Other };
         }
-        let is_main = self.function.name == "main";
         // Both files are still there: two programs, or two checkouts of one, and only git can tell which.
         let stands_apart = self.is_defined_at(old.path);
         let is_same = match (self.evidence.is_same_to_git(archive.build, old.path, &self.file.canonical), closeness) {
             (Some(true), _) => true,
             (Some(false), 1..) => false,
-            _ if stands_apart || (is_main && self.is_in_other_program(archive, old)) => false,
+            (Some(false), 0) if is_main => false,
+            _ if stands_apart || !programs.is_same(old, ours) => false,
+            _ if is_main && self.is_in_other_program(archive, old) => false,
             (_, 0) => likeness >= ALIKE || (likeness >= UNLIKE && shares_functions && files.is_alike),
             // Any two programs may have a `usage` in a `main.c`, or a `parse` in a `util.c`.
             (None, _) if likeness < ALIKE && files.is_unlike && !self.shares_code_with(archive, old) => false,
-            (None, _) => {
-                let has_same_head = namesakes.iter().any(|it| self.has_same_parameters(&old.code, it));
-                likeness >= ALIKE || shares_functions || (!is_main && (likeness >= UNLIKE || has_same_head))
-            }
+            (None, _) => likeness >= ALIKE || shares_functions || (!is_main && (likeness >= UNLIKE || has_same_head)),
         };
+        // A `main` that has gone from today's folder may have been rewritten as this one.
+        let is_apart = stands_apart || (closeness == 0 && !programs.is_same(old, ours));
         match () {
             () if is_same => FileMatch::Same,
-            () if is_main && !shares_functions && (closeness == 0 || stands_apart) && !is_similar() => FileMatch::Other,
+            () if is_main && !shares_functions && is_apart && !is_similar() => FileMatch::Other,
             () => FileMatch::Unsure,
         }
     }

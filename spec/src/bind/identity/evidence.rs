@@ -9,12 +9,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::git;
 use super::likeness::{ALIKE, Likeness, UNLIKE};
+use super::programs::unordered_fingerprint;
 use crate::bind::archive::OldFile;
-use crate::c::{CFile, scopes};
+use crate::c::CFile;
 use crate::read::files;
 
 /// A build, the path of one of its files, and that of one of today's.
 type FilePair = (*const Build, [PathBuf; 2]);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PairQuestion {
+    IsSameProgram,
+    HasOtherParts,
+}
 
 #[derive(Default)]
 pub struct Evidence {
@@ -23,6 +30,7 @@ pub struct Evidence {
     /// The file that is now at each path.
     on_disk: RefCell<FxHashMap<PathBuf, FileSummary>>,
     answers_of_git: RefCell<FxHashMap<FilePair, Option<bool>>>,
+    answers: RefCell<FxHashMap<(PairQuestion, FilePair), bool>>,
     /// By the fingerprint of the build's file, and both paths.
     copies: RefCell<FxHashMap<(u64, [PathBuf; 2]), bool>>,
 }
@@ -33,21 +41,24 @@ struct FileSummary {
     functions: FxHashSet<u64>,
     words: FxHashSet<u64>,
     declared: FxHashSet<u64>,
-    /// The macros that may declare a name, each with all its definitions.
-    declaring: FxHashMap<String, Vec<String>>,
+    /// The text of each definition of each macro.
+    macros: FxHashMap<String, Vec<String>>,
     fingerprint: u64,
+    unordered_fingerprint: u64,
 }
 
 impl FileSummary {
     fn new(text: &[u8]) -> Self {
-        let (code, mut declaring) = (CFile::new(text), FxHashMap::<_, Vec<_>>::default());
-        code.definitions.iter().for_each(|it| declaring.entry(it.name.clone()).or_default().push(it.text.clone()));
-        declaring.retain(|_, texts| texts.iter().any(|text| scopes::is_declaring(text)));
+        let (code, mut macros) = (CFile::new(text), FxHashMap::<_, Vec<_>>::default());
+        for definition in code.definitions.iter().filter(|it| it.fingerprint.is_some()) {
+            macros.entry(definition.name.clone()).or_default().push(definition.text.clone());
+        }
         Self {
             functions: keys(&code),
             words: code.tokens.iter().map(|it| it.hash).collect(),
             declared: code.declared_names(text).collect(),
-            declaring,
+            macros,
+            unordered_fingerprint: unordered_fingerprint(text, &code),
             fingerprint: code.fingerprint,
         }
     }
@@ -93,18 +104,26 @@ impl Evidence {
         self.ask_disk(path, |contents| contents.fingerprint == code.fingerprint)
     }
 
-    /// The macros of the file that is now at `path` which may declare a name, and whose definitions there `fit`.
-    pub fn declaring_macros(&self, path: &Path, fit: impl Fn(&str, &[String]) -> bool) -> Vec<String> {
-        self.ask_disk(path, |contents| {
-            contents.declaring.iter().filter(|(name, texts)| fit(name, texts)).map(|(name, _)| name.clone()).collect()
-        })
+    pub fn is_reordered_at(&self, path: &Path, unordered_fingerprint: u64) -> bool {
+        self.ask_disk(path, |contents| contents.unordered_fingerprint == unordered_fingerprint)
     }
 
-    fn ask_disk<Answer: Default>(&self, path: &Path, question: impl Fn(&FileSummary) -> Answer) -> Answer {
-        if !path.is_file() {
-            return Answer::default();
-        }
-        let read = || files::load(path).map(|text| FileSummary::new(text.as_bytes())).unwrap_or_default();
+    /// The definitions of a macro in the file that is now at `path`.
+    pub fn macro_at(&self, path: &Path, name: &str) -> Vec<String> {
+        self.ask_disk(path, |contents| contents.macros.get(name).cloned().unwrap_or_default())
+    }
+
+    /// Calls `find` once for each question about a file of the build and one of today's.
+    pub fn remember(&self, question: PairQuestion, build: &Build, paths: [&Path; 2], find: impl Fn() -> bool) -> bool {
+        let key = (question, (std::ptr::from_ref(build), paths.map(Path::to_owned)));
+        *self.answers.borrow_mut().entry(key).or_insert_with(find)
+    }
+
+    fn ask_disk<Answer>(&self, path: &Path, question: impl Fn(&FileSummary) -> Answer) -> Answer {
+        let read = || {
+            let text = path.is_file().then(|| files::load(path).ok()).flatten();
+            text.map(|text| FileSummary::new(text.as_bytes())).unwrap_or_default()
+        };
         question(self.on_disk.borrow_mut().entry(path.to_owned()).or_insert_with(read))
     }
 

@@ -12,10 +12,6 @@ use retrocheck_util::paths::{git_root, is_git_root};
 pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
     let root = git_root(today)?;
     let inside = today.strip_prefix(root).ok()?;
-    let commits = build.modules.iter().filter_map(|module| module.link.commit.as_deref());
-    let hashes = commits.map(|commit| commit.trim_end_matches("-dirty"));
-    // `RETROCHECK_COMMIT` may have put any text there.
-    let mut hashes = hashes.filter(|hash| hash.len() >= 40 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()));
     let has_file = |hash: &str| {
         let mut object = std::ffi::OsString::from(format!("{hash}:"));
         object.push(inside);
@@ -23,9 +19,22 @@ pub fn is_same_file(build: &Build, old: &Path, today: &Path) -> Option<bool> {
     };
     // `client/main.c` ends as a `main.c` at the root does, so the folder above must be a checkout or be gone.
     let old_root = old.ancestors().nth(inside.components().count()).filter(|_| old.ends_with(inside));
-    hashes
+    commits(build)
         .any(has_file)
         .then(|| old_root.is_some_and(|folder| is_git_root(folder) || !(folder.exists() || folder.starts_with(root))))
+}
+
+/// Whether the repository that holds `today` has a commit of the build.
+pub fn has_commit(build: &Build, today: &Path) -> bool {
+    let Some(root) = git_root(today) else { return false };
+    commits(build).any(|hash| git(root).args(["cat-file", "-e", hash]).status().is_ok_and(|it| it.success()))
+}
+
+fn commits(build: &Build) -> impl Iterator<Item = &str> {
+    let commits = build.modules.iter().filter_map(|module| module.link.commit.as_deref());
+    let hashes = commits.map(|commit| commit.trim_end_matches("-dirty"));
+    // `RETROCHECK_COMMIT` may have put any text there.
+    hashes.filter(|hash| hash.len() >= 40 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
 /// Whether `old` was a copy of today's file: that once had this very text, and the repository never had `old` itself.

@@ -7,5 +7,6 @@ pub mod evidence;
 mod extractions;
 mod git;
 mod likeness;
+pub mod programs;
 pub mod renamings;
 pub mod revision;

@@ -105,9 +105,13 @@ impl Globals {
             is_redeclared |= kind == 1;
         }
         let namesake = then.named(name).first().copied();
+        // Two names whose uses are all new may have traded places.
+        let is_rewritten_too =
+            |other: &u64| *other != name && now.named(*other).iter().any(|&it| now.is_rewritten(it, then));
         let is_contested = now.has_rival(entity, then, &crossed)
             || namesake.is_some_and(|namesake| then.has_rival(namesake, now, &crossed))
             || namesake.is_some_and(|it| now.has_absorbed(entity, then) || then.has_absorbed(it, now))
+            || (now.is_rewritten(entity, then) && lists.iter().copied().flatten().any(is_rewritten_too))
             || (!crossed.is_empty() && !now.has_kept_uses(entity));
         // The uses of several things with one name are counted together, so those of one may outvote another's.
         let exchanges = |name: u64| match (now.named(name), then.named(name)) {

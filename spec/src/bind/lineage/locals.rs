@@ -120,6 +120,11 @@ impl Locals {
             };
             Vec::from_iter((0..all[side].len()).filter(|&index| !is_renamed(side, index)).map(surplus))
         });
+        // Whether each version reads a variable that the other lacks.
+        let has_extra = [(0, now, then), (1, then, now)].map(|(side, own, other)| {
+            let is_extra = |index: usize| other.named(own.name(index)).is_empty() && !is_renamed(side, index);
+            (0..all[side].len()).any(|index| is_extra(index) && all[side][index].is_read())
+        });
         for (index, name_match) in
             self.matches.iter_mut().enumerate().filter(|(_, name_match)| **name_match == NameMatch::Same)
         {
@@ -135,7 +140,9 @@ impl Locals {
                     let mut candidates = surpluses[side].iter().filter(|(name, _)| *name != now.name(index));
                     candidates.any(|(name, gained)| lost.meets(gained) && !versions[side].is_set_from(*name))
                 };
-                versions[0].differs_from(versions[1]) || has_yielded(0) || has_yielded(1)
+                // From `n *= 2; use(n);` to `m = n * 2; use(m);`, however the rest is rewritten.
+                let is_split = |side: usize| has_extra[side] && versions[side].does_less_than(versions[1 - side]);
+                versions[0].differs_from(versions[1]) || (0..2).any(|side| has_yielded(side) || is_split(side))
             };
             if !namesakes.is_empty() && namesakes.iter().all(is_other) {
                 *name_match = NameMatch::Unsure;

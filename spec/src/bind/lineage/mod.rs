@@ -26,7 +26,7 @@ pub enum NameMatch<Former> {
 }
 
 /// Whether token `index` follows `.` or `->`.
-fn is_member(tokens: &[Token], index: usize) -> bool {
+pub fn is_member(tokens: &[Token], index: usize) -> bool {
     match &tokens[..index] {
         [.., dots, last] if last.is(b'.') => !dots.is(b'.'),
         // In `n --> limit`, the `>` compares.

@@ -118,6 +118,19 @@ impl UseProfile {
             && (is_offset || (only_counts && forms(&self.others) != forms(&old.others)))
     }
 
+    /// Whether it is written less often than `other`, and gained no reads.
+    pub fn does_less_than(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|it| {
+            let writes = it.settings.len() + it.others.iter().filter(|each| each.is_write).count();
+            (writes, it.others.iter().filter(|each| !each.is_write).count())
+        });
+        ours.0 < theirs.0 && ours.1 <= theirs.1
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.others.iter().any(|it| !it.is_write)
+    }
+
     /// The uses in this profile that all of `others` together lack.
     pub fn beyond<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Surplus {
         let mut counts = FxHashMap::<_, i32>::default();

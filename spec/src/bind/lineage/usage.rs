@@ -203,6 +203,14 @@ impl ComparedUsage {
         other.named(self.names[entity]).iter().any(is_used) && self.shared_with_namesake(entity, other) == 0
     }
 
+    /// Whether it and its namesake both have several uses, and share no more than a declaration.
+    pub fn is_rewritten(&self, entity: usize, other: &Self) -> bool {
+        let is_used = |side: &Self, entity: usize| side.contexts[entity].len() > 2;
+        is_used(self, entity)
+            && other.named(self.names[entity]).iter().any(|&namesake| is_used(other, namesake))
+            && self.shared_with_namesake(entity, other) <= 1
+    }
+
     pub fn has_kept_uses(&self, entity: usize) -> bool {
         !self.kept[entity].is_empty()
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::places;
 use super::targets::{Compiled, Locator, Target, TodaysFunction};
-use super::unrecorded::declared;
+use super::unrecorded::{self, declared};
 use crate::bind::archive::OldFile;
 use crate::bind::attempt::Attempt;
 use crate::c::{self, signature};
@@ -50,7 +50,8 @@ impl<'a> Locator<'a> {
     }
 
     /// Today's definitions of a function that `file` names: its own, or else those that other files can call.
-    fn definitions(&self, key: u64, file: usize) -> Vec<TodaysFunction> {
+    /// A static prototype means a static one.
+    fn definitions(&self, key: u64, file: usize, means_static: bool) -> Vec<TodaysFunction> {
         let files = &self.spec.files;
         let of = |index: usize| {
             let functions = files[index].code.functions.iter().enumerate();
@@ -65,19 +66,26 @@ impl<'a> Locator<'a> {
             (0..files.len()).filter(|&index| paths.contains(&files[index].canonical)).flat_map(of).collect();
         let is_static =
             |&(file, function): &TodaysFunction| files[file].code.is_static(&files[file].code.functions[function]);
-        if all.iter().all(is_static) { all } else { all.into_iter().filter(|each| !is_static(each)).collect() }
+        let fits = |each: &TodaysFunction| is_static(each) == means_static;
+        if all.iter().any(fits) { all.into_iter().filter(fits).collect() } else { all }
     }
 
     pub fn prototype(&self, clause: usize, name: usize, attempt: &mut Attempt) -> Vec<Target<'a>> {
         let written = &self.spec.written[clause];
         let file = &self.spec.files[written.file];
         let (key, word) = (file.code.tokens[name].hash, file.word(&file.code.tokens[name]));
-        let definitions = self.definitions(key, written.file);
+        let means_static = file.code.specifiers(name).iter().any(|token| token.is_word(&["static"]));
+        let definitions = self.definitions(key, written.file, means_static);
         let mut targets = Vec::new();
         if definitions.is_empty() {
-            match self.by_name(&word) {
+            match self.by_name(&word, means_static) {
                 Ok(found) if found.is_empty() => {
                     attempt.unresolved = self.unrecorded_prototype(&word).or_else(|| self.renamed(file, name))
+                }
+                Ok(_) if self.may_be_of_other_program(written.file) => {
+                    let path = file.text.path.display();
+                    attempt.unresolved =
+                        Some(format!("this build has a `{word}`, but {path} may be another program's"));
                 }
                 Ok(found) => targets.extend(found.into_iter().map(|Function { unit, id }| Target {
                     function: Some(id),
@@ -106,6 +114,9 @@ impl<'a> Locator<'a> {
             }
             attempt.unresolved = attempt.unresolved.take().or(trial.unresolved);
         }
+        if !means_static && self.is_overridden(&word) {
+            attempt.unresolved = Some(unrecorded::reason(&word));
+        }
         // Two of today's programs may each define it, and both be taken for the one that was built.
         targets.sort_by_key(|target| (target.unit, target.function, !target.is_same_file));
         targets.dedup_by_key(|target| (target.unit, target.function));
@@ -133,7 +144,7 @@ impl<'a> Locator<'a> {
     }
 
     /// Finds a function by name alone, when today's sources do not define it: the external one, or the only static one.
-    fn by_name(&self, name: &str) -> Result<Vec<Function>, String> {
+    fn by_name(&self, name: &str, means_static: bool) -> Result<Vec<Function>, String> {
         let key = c::hash(name);
         let all = self
             .units()
@@ -153,8 +164,8 @@ impl<'a> Locator<'a> {
                 FxHashSet::from_iter(self.units().filter_map(|(unit, _)| self.old_macro(unit, name)).map(str::trim));
             named.extend(all.filter(|(.., function)| aliases.contains(function.name.as_str())));
         }
-        if named.iter().any(|(.., function)| !function.is_static) {
-            named.retain(|(.., function)| !function.is_static);
+        if named.iter().any(|(.., function)| function.is_static == means_static) {
+            named.retain(|(.., function)| function.is_static == means_static);
         }
         let path = |index: usize| &named[index].1.files[named[index].3.file.0 as usize].path;
         if (0..named.len()).any(|index| named[index].3.is_static && path(index) != path(0)) {
@@ -191,7 +202,7 @@ impl<'a> Locator<'a> {
         let refusal = |text: String| Problem::Unsupported(Message::new(name.span.clone(), text));
         let (mut unresolved, mut functions) = (None, Vec::new());
         let own: Vec<TodaysFunction> =
-            self.definitions(key, file).into_iter().filter(|today| today.0 == file).collect();
+            self.definitions(key, file, false).into_iter().filter(|today| today.0 == file).collect();
         for &today in &own {
             let defined = self.defined(today, &mut unresolved).into_iter();
             functions.extend(defined.map(|(compiled, id)| Function { unit: compiled.inclusion.unit, id }));
@@ -199,7 +210,7 @@ impl<'a> Locator<'a> {
         if !own.is_empty() {
             return unresolved.map_or(Ok(functions), |unresolved| Err(refusal(unresolved)));
         }
-        let functions = self.by_name(text).map_err(refusal)?;
+        let functions = self.by_name(text, false).map_err(refusal)?;
         if !functions.is_empty() {
             return Ok(functions);
         }

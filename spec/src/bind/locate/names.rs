@@ -92,7 +92,10 @@ impl Locator<'_> {
         for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
             let is_unsure = |is_member| self.name_match(&revision, c::hash(&token.text), is_member) != NameMatch::Same;
             let is_member = is_member(tokens, index);
-            if (is_member || may_be_designator(tokens, index)) && is_unsure(true) {
+            // `#define size body.size` still leads to the member of that name.
+            let is_alias =
+                || self.is_new_macro(&revision, (file, unit), &token.text, |it| !it.words.contains(&token.text));
+            if ((is_member || may_be_designator(tokens, index)) && is_unsure(true)) || (is_member && is_alias()) {
                 return Err(ambiguous(token, "member"));
             }
             let name = token.text.as_str();

@@ -10,8 +10,11 @@ use super::places;
 use super::targets::{Locator, Target};
 use crate::bind::archive::OldFile;
 use crate::bind::identity::counterparts::closeness;
-use crate::c::{self, Kind, signature};
+use crate::bind::identity::programs::{Programs, is_entry};
+use crate::c::{self, Kind, file_scope, signature};
 use crate::check::Holder;
+use crate::read::Source;
+use crate::read::files::has_extension;
 use crate::read::written::Clause;
 
 /// The units that compiled one of today's files, each with whether its text was today's.
@@ -23,7 +26,7 @@ pub enum Placement {
     Owners,
     /// Any unit in which it type-checks.
     Anywhere,
-    /// None: its file has functions, but is not in the build. If it type-checks there anyway, it is unresolved.
+    /// None: its file is part of a program, but not of the build. If it type-checks there anyway, it is unresolved.
     NotBuilt,
 }
 
@@ -36,6 +39,7 @@ impl<'a> Locator<'a> {
         let closeness =
             |old: &OldFile| (closeness(old.path, &today.canonical), old.code.fingerprint == today.code.fingerprint);
         let mut candidates: Vec<&OldFile> = match today.code.functions.len() {
+            0 if self.may_be_of_other_program(file) => Vec::new(),
             0 => self.archive.files.iter().filter(|old| closeness(old).0 > 0).collect(),
             count => (0..count)
                 .flat_map(|function| self.subject((file, function)).namesakes(self.archive).found)
@@ -49,6 +53,40 @@ impl<'a> Locator<'a> {
         owning_units.sort_unstable();
         owning_units.dedup();
         self.owning_units.borrow_mut().entry(file).or_insert(Rc::new(owning_units)).clone()
+    }
+
+    /// Whether the file is a `.c` file, or today's `.c` files include it, and none of those is known to be in the
+    /// build. Its names may then mean nothing there.
+    pub fn may_be_of_other_program(&self, file: usize) -> bool {
+        let (today, own) = (&self.spec.today, &self.spec.files[file].canonical);
+        let find = || {
+            let is_user = |source: &&Source| {
+                has_extension(&source.canonical, &["c"])
+                    && today.is_included(own, [*source])
+                    && defines_anything(source)
+            };
+            let mut users = today.sources().filter(is_user).peekable();
+            self.archive.own_files().all(|old| old.path != own)
+                && users.peek().is_some()
+                && !users.any(|source| self.is_in_build(source))
+        };
+        *self.other_programs.borrow_mut().entry(file).or_insert_with(find)
+    }
+
+    fn is_in_build(&self, source: &Source) -> bool {
+        let (ours, programs) =
+            (&source.canonical, Programs { today: &self.spec.today, evidence: self.evidence, archive: self.archive });
+        let is_earlier_version = |old: &OldFile| {
+            self.evidence.is_copy_to_git(old, ours)
+                || (self.evidence.is_same_to_git(self.archive.build, old.path, ours))
+                    .unwrap_or_else(|| !old.path.exists() && programs.is_same(old, ours))
+        };
+        self.archive.files.iter().any(|old| {
+            old.path == ours
+                || old.code.fingerprint == source.fingerprint
+                || (old.path.parent() == ours.parent() && !(is_entry(source.code()) && old.path.exists()))
+                || (old.path.file_name() == ours.file_name() && is_earlier_version(old))
+        })
     }
 
     /// Whether the unit's main file is among today's, token for token.
@@ -90,7 +128,7 @@ impl<'a> Locator<'a> {
         match has_owners {
             true if written.clause == Clause::TypeInvariant && !is_own_type() => Placement::Anywhere,
             true => Placement::Owners,
-            false if code.functions.is_empty() => Placement::Anywhere,
+            false if code.functions.is_empty() && !self.may_be_of_other_program(written.file) => Placement::Anywhere,
             false => Placement::NotBuilt,
         }
     }
@@ -130,4 +168,13 @@ impl<'a> Locator<'a> {
     pub fn declares(&self, unit: UnitId, name: &str, specifier: &str) -> bool {
         self.files_of(unit).any(|(old, _)| old.code.declares(name, specifier))
     }
+}
+
+/// A `.c` file that only declares things is a file of contracts.
+fn defines_anything(source: &Source) -> bool {
+    !source.functions.is_empty()
+        || file_scope::declarations(source.text.as_bytes(), source.code()).iter().any(|it| {
+            !it.has(&source.code().tokens, &["extern", "typedef"])
+                && it.declarators.iter().any(|each| !each.is_function)
+        })
 }

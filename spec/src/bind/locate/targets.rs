@@ -59,6 +59,7 @@ pub struct Locator<'a> {
     pub evidence: &'a Evidence,
     counterparts: RefCell<FxHashMap<TodaysFunction, Rc<Counterparts<'a>>>>,
     pub owning_units: RefCell<FxHashMap<usize, Rc<OwningUnits>>>,
+    pub other_programs: RefCell<FxHashMap<usize, bool>>,
     pub versions: Versions<'a>,
     pub unrecorded_cache: UnrecordedCache<'a>,
 }
@@ -77,8 +78,18 @@ impl Target<'_> {
 
 impl<'a> Locator<'a> {
     pub fn new(spec: &'a Spec, evidence: &'a Evidence, archive: &'a LexedBuild<'a>, is_lint: bool) -> Self {
-        let (counterparts, owning_units, versions, unrecorded_cache) = Default::default();
-        Self { spec, archive, is_lint, evidence, counterparts, owning_units, versions, unrecorded_cache }
+        let (counterparts, owning_units, other_programs, versions, unrecorded_cache) = Default::default();
+        Self {
+            spec,
+            archive,
+            is_lint,
+            evidence,
+            counterparts,
+            owning_units,
+            other_programs,
+            versions,
+            unrecorded_cache,
+        }
     }
 
     pub fn model(&self, unit: UnitId) -> &'a SourceModel {
@@ -115,8 +126,12 @@ impl<'a> Locator<'a> {
 
     /// Why other code may have done the work of a function that the build left out, by an `#if` that has since changed.
     fn why_maybe_replaced(&self, today: TodaysFunction, left_out: &[Compiled]) -> Option<String> {
-        let c::Function { name, conditions, .. } = &self.spec.files[today.0].code.functions[today.1];
-        if left_out.iter().all(|it| it.text.conditions == *conditions) {
+        let c::Function { name, conditions, head, .. } = &self.spec.files[today.0].code.functions[today.1];
+        let is_left_out_today = |it: &Compiled| {
+            it.text.conditions == *conditions
+                && !(self.is_recorded(name) && self.tests_changed_macro(today.0, it.inclusion.unit, 0..head.start))
+        };
+        if left_out.iter().all(is_left_out_today) {
             return None;
         }
         let (subject, revision) = (&self.subject(today), &*self.revision(today.0));

@@ -2,12 +2,14 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use retrocheck_program::archive::SymbolBinding;
 use retrocheck_program::source::{Meaning, SourceModel, Type, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::reach::reached;
 use super::targets::{Locator, TodaysFunction};
-use crate::c::{CFile, Function};
-use crate::read::files;
+use crate::c::{self, CFile, Function};
+use crate::read::{Source, files};
 
 /// Cached answers for one build, since each clause asks again.
 #[derive(Default)]
@@ -15,7 +17,7 @@ pub struct UnrecordedCache<'a> {
     recorded: OnceCell<FxHashSet<&'a str>>,
     has_unseen_code: OnceCell<bool>,
     is_unrecorded: RefCell<FxHashMap<String, bool>>,
-    /// For each of today's files, the names that its unrecorded functions lead to.
+    /// For each of today's files, the keys of the functions that an unrecorded copy of it may run.
     reached: RefCell<FxHashMap<usize, FxHashSet<u64>>>,
 }
 
@@ -43,6 +45,18 @@ impl Locator<'_> {
     /// What the unrecorded objects and libraries of the links define or use.
     fn exposed(&self) -> impl Iterator<Item = &String> {
         self.archive.build.modules.iter().flat_map(|module| &module.link.exposed)
+    }
+
+    /// What the unrecorded objects of the links define.
+    fn unrecorded_definitions(&self) -> impl Iterator<Item = &String> {
+        self.archive.build.modules.iter().flat_map(|module| &module.link.overrides).flat_map(|it| &it.defined)
+    }
+
+    /// Whether an unrecorded object defines a function of which the recorded units have a weak definition.
+    pub fn is_overridden(&self, name: &str) -> bool {
+        let mut symbols = self.archive.build.units.iter().flat_map(|unit| &unit.code.symbols);
+        self.unrecorded_definitions().any(|symbol| symbol == name)
+            && symbols.any(|it| it.name == name && it.binding == SymbolBinding::Weak)
     }
 
     pub fn is_recorded(&self, name: &str) -> bool {
@@ -100,41 +114,66 @@ impl Locator<'_> {
             return (may_be_linked || is_linked()).then(|| possibility(name));
         }
         // Other flags may have compiled other parts of the file a second time.
-        let is_copied = !is_compiled || code.is_static(&code.functions[function]);
+        let function = &code.functions[function];
+        let is_copied = !is_compiled || code.is_static(function) || self.is_named_by_flags(function);
         let is_reached = || {
             let mut reached = self.unrecorded_cache.reached.borrow_mut();
-            reached
-                .entry(index)
-                .or_insert_with(|| self.reached_from_unrecorded(code))
-                .contains(&code.functions[function].key)
+            reached.entry(index).or_insert_with(|| self.reached_from_unrecorded(index)).contains(&function.key)
         };
         (is_copied && self.has_unseen_code() && is_reached()).then(|| reason(name))
+    }
+
+    /// Whether a function's name depends on a macro that today's files do not define, so that each copy may have its
+    /// own.
+    fn is_named_by_flags(&self, function: &Function) -> bool {
+        let (mut pending, mut seen) = (vec![function.name.as_str()], FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            let mut texts = self.units().filter_map(|(unit, _)| self.old_macro(unit, name)).peekable();
+            if texts.peek().is_some() && !self.spec.today.macro_names.contains(name) {
+                return true;
+            }
+            pending.extend(texts.flat_map(c::words).filter(|word| seen.insert(*word)));
+        }
+        false
     }
 
     fn is_unrecorded_entry(&self, code: &CFile, function: &Function) -> bool {
         !code.is_static(function) && self.is_unrecorded(&function.name)
     }
 
-    fn reached_from_unrecorded(&self, code: &CFile) -> FxHashSet<u64> {
-        let mut pending = Vec::from_iter(code.functions.iter().filter(|it| self.is_unrecorded_entry(code, it)));
-        let mut named = FxHashSet::default();
-        while let Some(function) = pending.pop() {
-            let new = code.tokens[function.body.clone()].iter().map(|token| token.hash).filter(|it| named.insert(*it));
-            let new = FxHashSet::from_iter(new);
-            pending.extend(code.functions.iter().filter(|it| new.contains(&it.key) && code.is_static(it)));
+    /// The functions that may run in an unrecorded copy of one of today's files.
+    fn reached_from_unrecorded(&self, index: usize) -> FxHashSet<u64> {
+        let (today, file) = (&self.spec.today, &self.spec.files[index]);
+        let code = &file.code;
+        let others = self.unrecorded_sources().filter(|source| source.canonical != file.canonical);
+        if today.is_included(&file.canonical, others) {
+            return code.functions.iter().map(|it| it.key).collect();
         }
-        named
+        // A copy is entered by a symbol that it defines, or by a constructor.
+        let defined = FxHashSet::from_iter(self.unrecorded_definitions().map(|name| c::hash(name)));
+        let has_unexplained_symbol =
+            defined.iter().any(|it| today.words.contains(it) && !today.definers.contains_key(it));
+        let starters = ["constructor", "destructor", "__constructor__", "__destructor__"];
+        let has_starter = code.tokens.iter().any(|token| token.is_word(&starters));
+        let is_entry = |it: &&Function| match code.is_static(it) {
+            true => has_starter && !self.is_recorded(&it.name),
+            false => self.is_unrecorded(&it.name) || (has_unexplained_symbol && self.is_named_by_flags(it)),
+        };
+        reached(today, file, code.functions.iter().filter(is_entry).collect(), defined)
+    }
+
+    /// Today's files that define a function of the unrecorded code.
+    fn unrecorded_sources(&self) -> impl Iterator<Item = &Source> {
+        let today = &self.spec.today;
+        let names = self.exposed().filter(|name| !self.is_recorded(name));
+        names.filter_map(|name| today.definers.get(&c::hash(name))).flatten().filter_map(|path| today.source(path))
     }
 
     /// Whether unrecorded code may include the header, and so have its own copy of the header's functions.
     fn has_unrecorded_includer(&self, header: usize) -> bool {
         let (today, header) = (&self.spec.today, &self.spec.files[header].canonical);
         let is_cxx = |symbol: &String| symbol.starts_with("_Z") || symbol.starts_with("__gxx_");
-        let exposed = FxHashSet::from_iter(
-            self.exposed().filter(|name| !self.is_recorded(name)).map(|name| crate::c::hash(name)),
-        );
-        let definers = exposed.iter().filter_map(|name| today.definers.get(name)).flatten();
-        let sources = Vec::from_iter(definers.filter_map(|path| today.source(path)));
+        let sources = Vec::from_iter(self.unrecorded_sources());
         // With no source to say what the unrecorded code includes, it may include anything.
         self.exposed().any(is_cxx) || sources.is_empty() || today.is_included(header, sources)
     }

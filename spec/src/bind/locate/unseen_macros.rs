@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use retrocheck_program::UnitId;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::targets::{Compiled, Locator};
+use crate::bind::archive::OldFile;
 use crate::c::{self, Directive, Kind};
 use crate::read::Source;
-use crate::read::files::is_header;
 
 /// The headers of C and POSIX. Their macros declare no name that a program may use.
 const STANDARD_HEADERS: &str = "aio alloca assert complex ctype dirent dlfcn endian err errno fcntl fenv float fnmatch \
@@ -25,6 +25,8 @@ pub struct UnreadHeaders {
     are_included: bool,
     /// Files that may be among them.
     paths: FxHashSet<PathBuf>,
+    /// The macros that the build's headers define and today's files do not, each with the units that had such a header.
+    macros: FxHashMap<String, Vec<UnitId>>,
 }
 
 impl Locator<'_> {
@@ -50,29 +52,59 @@ impl Locator<'_> {
             || (unread.are_included && !unread.paths.iter().any(|path| self.evidence.is_declared_at(path, hash)))
     }
 
-    /// The unit's macros that a header which was not given has since defined otherwise, to declare a name.
-    pub fn rewritten_macros(&self, file: usize, unit: UnitId) -> FxHashSet<String> {
-        let is_rewritten = |name: &str, texts: &[String]| {
-            let is_gone = |old: &str| !texts.iter().any(|text| c::is_same_code(text.as_bytes(), old.as_bytes()));
-            !self.spec.today.macro_names.contains(name) && self.old_macro(unit, name).is_some_and(is_gone)
-        };
+    /// Whether a macro of the unit may have come to declare a name, in a header that was not given: that header now
+    /// defines it so, or cannot be found.
+    pub fn may_have_come_to_declare(&self, file: usize, unit: UnitId, name: &str) -> bool {
+        let is_lost = || self.is_of_unread_header(file, unit, name) && self.texts_on_disk(file, name).is_empty();
+        self.old_macro(unit, name).is_some()
+            && (self.rewritten_texts(file, unit, name).iter().any(|text| c::scopes::may_declare(text)) || is_lost())
+    }
+
+    /// Whether one of the project's headers defined the macro in the unit, and no file that was given does.
+    pub fn is_of_unread_header(&self, file: usize, unit: UnitId, name: &str) -> bool {
+        self.unread_headers(file).macros.get(name).is_some_and(|units| units.contains(&unit))
+    }
+
+    /// A macro's definitions in each header that was not given, and that no longer has the unit's among them.
+    pub fn rewritten_texts(&self, file: usize, unit: UnitId, name: &str) -> Vec<String> {
+        let old = self.old_macro(unit, name).filter(|_| !self.spec.today.macro_names.contains(name));
+        let Some(old) = old else { return Vec::new() };
+        let lacks_old = |texts: &Vec<String>| !texts.iter().any(|it| c::is_same_code(it.as_bytes(), old.as_bytes()));
+        self.texts_on_disk(file, name).into_iter().filter(lacks_old).flatten().collect()
+    }
+
+    /// For each header that was not given and defines the macro, its definitions there.
+    fn texts_on_disk(&self, file: usize, name: &str) -> Vec<Vec<String>> {
         let unread = self.unread_headers(file);
-        unread.paths.iter().flat_map(|path| self.evidence.declaring_macros(path, is_rewritten)).collect()
+        unread.paths.iter().map(|path| self.evidence.macro_at(path, name)).filter(|it| !it.is_empty()).collect()
     }
 
     fn unread_headers(&self, file: usize) -> Rc<UnreadHeaders> {
         let new = || {
             let (today, own) = (&self.spec.today, &self.spec.files[file].canonical);
-            let mut names = Vec::from_iter(today.with_included(today.source(own)).into_iter().flat_map(includes));
+            let sources = today.with_included(today.source(own));
+            let mut names = Vec::from_iter(sources.iter().copied().flat_map(includes));
             names.retain(|name| today.sources_named(name.as_ref()).next().is_none());
             let near = own.ancestors().skip(1).flat_map(|folder| USUAL_FOLDERS.iter().map(|name| folder.join(name)));
             let built = self.archive.own_files().filter_map(|old| Some(old.path.parent()?.to_owned()));
             let folders = FxHashSet::from_iter(near.chain(built));
             let found = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-            let kept = self.archive.own_files().filter(|old| is_header(old.path) && today.source(old.path).is_none());
-            let kept = kept.filter(|_| !names.is_empty()).map(|old| old.path.to_owned());
-            let paths = found.chain(kept).filter(|path| path.is_file()).collect();
-            Rc::new(UnreadHeaders { are_included: !names.is_empty(), paths })
+            let is_unread = |old: &&OldFile| {
+                let is_included = sources.iter().any(|it| it.canonical.file_name() == old.path.file_name());
+                old.inclusions[0].id.0 > 0 && today.source(old.path).is_none() && !is_included
+            };
+            let (mut paths, mut macros) = (FxHashSet::from_iter(found), FxHashMap::<_, Vec<_>>::default());
+            for old in self.archive.own_files().filter(is_unread) {
+                // It may have been included by a flag, or by another header that was not given.
+                let name = old.path.file_name().filter(|_| today.sources_named(old.path).next().is_none());
+                paths.extend(name.into_iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))));
+                paths.extend((!names.is_empty()).then(|| old.path.to_owned()));
+                for it in old.code.definitions.iter().filter(|it| !today.macro_names.contains(&it.name)) {
+                    macros.entry(it.name.clone()).or_default().extend(old.inclusions.iter().map(|each| each.unit));
+                }
+            }
+            paths.retain(|path| path.is_file());
+            Rc::new(UnreadHeaders { are_included: !names.is_empty(), paths, macros })
         };
         self.versions.unread_headers.borrow_mut().entry(file).or_insert_with(new).clone()
     }

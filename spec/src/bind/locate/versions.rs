@@ -7,6 +7,7 @@ use retrocheck_program::UnitId;
 use retrocheck_program::source::{Meaning, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::changed_macros::ChangedMacros;
 use super::definitions::FileDefinitions;
 use super::targets::{Compiled, Locator, TodaysFunction};
 use super::unseen_macros::UnreadHeaders;
@@ -22,6 +23,7 @@ pub struct Versions<'a> {
     revisions_by_file: RefCell<FxHashMap<usize, Rc<Revision<'a>>>>,
     definitions: RefCell<FxHashMap<u64, Rc<FileDefinitions<'a>>>>,
     pub unread_headers: RefCell<FxHashMap<usize, Rc<UnreadHeaders>>>,
+    pub changed_macros: RefCell<FxHashMap<(usize, UnitId), Rc<ChangedMacros>>>,
     typedefs: OnceCell<FxHashSet<u64>>,
     callable: OnceCell<FxHashSet<u64>>,
     locals: RefCell<FxHashMap<(TodaysFunction, UnitId, u32), Rc<Locals>>>,
@@ -109,11 +111,12 @@ impl<'a> Locator<'a> {
         let file = &self.spec.files[today.0];
         let (code, function) = (&file.code, &file.code.functions[today.1]);
         let (unit, is_declared) = (old.inclusion.unit, |word| self.is_declared(word));
-        let rewritten = self.rewritten_macros(today.0, unit);
-        let todays_macros = |name: &str| self.todays_macro(today.0, unit, name).filter(|_| !rewritten.contains(name));
+        // A macro that is the function's head still has to give its parameters.
+        let is_rewritten = |name: &str| name != function.name && self.may_have_come_to_declare(today.0, unit, name);
+        let todays_macros = |name: &str| self.todays_macro(today.0, unit, name).filter(|_| !is_rewritten(name));
         let old_macros = |name: &str| self.old_macro(unit, name);
-        let is_unseen = |word: &str| rewritten.contains(word) || self.may_be_unseen_macro(today.0, old, word);
-        let scopes = [
+        let is_unseen = |word: &str| is_rewritten(word) || self.may_be_unseen_macro(today.0, old, word);
+        let mut scopes = [
             Scopes::new(
                 file.text.content().as_bytes(),
                 code,
@@ -127,6 +130,11 @@ impl<'a> Locator<'a> {
                 Names { macros: &old_macros, is_declared: &is_declared, ..Names::PLAIN },
             ),
         ];
+        if self.tests_changed_macro(today.0, unit, function.body.clone()) {
+            // The same tests no longer make the same conditions.
+            let conditional = scopes[0].variables.iter_mut().filter(|it| it.conditions != 0);
+            conditional.for_each(|it| it.conditions = !it.conditions);
+        }
         let mut locals = Locals::new(scopes, &code.tokens[function.tokens()]);
         if function.fingerprint != old.text.fingerprint || !locals.has_same_names() {
             let revision = self.revision(today.0);
@@ -170,16 +178,20 @@ impl<'a> Locator<'a> {
         }
         let own = self.spec.files[file].code.definitions.iter().filter(|it| it.name == name);
         let all = today.header_macros.get(name).into_iter().flatten().chain(own).filter(|it| it.fingerprint.is_some());
+        let is_redefined = self.changed_macros(file, unit).redefined.contains(name);
         // A definition that is in the build's text, but not among its macros, is under an `#if` that is false.
         let is_left_out = |ours: &&c::Definition| {
             let mut written = self.archive.own_files().flat_map(|file| &file.code.definitions);
-            old.is_none() && written.any(|it| it.name == name && it.fingerprint == ours.fingerprint)
+            old.is_none() && !is_redefined && written.any(|it| it.name == name && it.fingerprint == ours.fingerprint)
         };
         let all = Vec::from_iter(all.filter(|it| !is_left_out(it)).map(|definition| definition.text.as_str()));
         let is_kept =
             |old: &&str| all.is_empty() || all.iter().any(|text| c::is_same_code(text.as_bytes(), old.as_bytes()));
         // Which of several is in force is not known, so one that declares a name counts.
-        let declares = |text: &&&str| all.len() > 1 && c::scopes::is_declaring(text);
-        old.filter(is_kept).or_else(|| all.iter().find(declares).or(all.last()).copied())
+        let declares = |text: &&&str| all.len() > 1 && c::scopes::may_declare(text);
+        let is_new =
+            |text: &&&str| is_redefined && !old.is_some_and(|old| c::is_same_code(text.as_bytes(), old.as_bytes()));
+        let rival = all.iter().filter(is_new).find(declares).copied();
+        rival.or(old.filter(is_kept)).or_else(|| all.iter().find(declares).or(all.last()).copied())
     }
 }

@@ -72,7 +72,11 @@ impl<'a, 'b> ChangedDefinitions<'a, 'b> {
                 if !seen.insert(name.clone()) {
                     continue;
                 }
-                let [today, old] = match locals.as_deref().filter(|[_, old]| old.contains_key(&name)) {
+                // A new local tag hides the build's type. Any other new local makes the name unresolved.
+                let is_local = |[today, old]: &&[Definitions; 2]| {
+                    old.contains_key(&name) || (name.starts_with("struct ") && today.contains_key(&name))
+                };
+                let [today, old] = match locals.as_deref().filter(is_local) {
                     Some(locals) => locals.each_ref().map(|it| it.get(&name).cloned().unwrap_or_default()),
                     None => self.outside_functions(&revision, &name),
                 };

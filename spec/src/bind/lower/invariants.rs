@@ -19,8 +19,12 @@ impl Binder<'_, '_> {
                 Placement::Owners => {}
                 Placement::NotBuilt => {
                     let is_program = file.code.functions.iter().any(|function| function.name == "main");
-                    let is_unsure = (0..file.code.functions.len())
-                        .any(|each| self.locator.counterparts((written.file, each)).unresolved.is_some());
+                    let may_have_run = |each: usize| {
+                        let today = (written.file, each);
+                        self.locator.counterparts(today).unresolved.is_some()
+                            || self.locator.unrecorded(today, false).is_some()
+                    };
+                    let is_unsure = file.code.functions.is_empty() || (0..file.code.functions.len()).any(may_have_run);
                     attempt.failures.clear();
                     attempt.sites.clear();
                     let text = || format!("it is not certain that this build has {}", file.text.path.display());

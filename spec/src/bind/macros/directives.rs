@@ -3,7 +3,7 @@
 use retrocheck_program::source::MacroDirective;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::c::{CFile, Definition};
+use crate::c::{CFile, Definition, words};
 use crate::diagnostics::Message;
 use crate::read::written::Fragment;
 use crate::read::{AnnotatedFile, TodaysSources};
@@ -113,6 +113,7 @@ impl<'a> MacroHistory<'a> {
         file: &AnnotatedFile,
         fragment: &Fragment,
         count: usize,
+        is_redefined: impl Fn(&str) -> bool,
     ) -> Vec<Message> {
         let mut messages = Vec::new();
         let mut seen = FxHashSet::default();
@@ -123,7 +124,12 @@ impl<'a> MacroHistory<'a> {
                 let directive = format!("#define {name}{text}");
                 let Some(old) = CFile::new(directive.as_bytes()).definitions.pop() else { continue };
                 let current = current_definitions(today, file, &name, fragment.gap);
-                if !current.is_empty() && current.iter().all(|definition| definition.fingerprint != old.fingerprint) {
+                let is_gone = !current.is_empty() && current.iter().all(|it| it.fingerprint != old.fingerprint);
+                let last = file.code.definitions.iter().rfind(|it| it.name == name && it.token < fragment.gap);
+                let is_plainly_kept = last.is_some_and(|it| {
+                    it.fingerprint == old.fingerprint && file.code.open_conditions(0..it.token).is_empty()
+                });
+                if is_gone || (!is_plainly_kept && is_redefined(&name)) {
                     let text = format!("`{name}` is defined differently today than in a stored build");
                     messages.push(
                         Message::new(token.span.clone(), text).help(format!("its runs are checked with `{directive}`")),
@@ -134,10 +140,6 @@ impl<'a> MacroHistory<'a> {
         }
         messages
     }
-}
-
-fn words(definition: &str) -> impl Iterator<Item = &str> {
-    definition.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
 }
 
 /// Today's definitions of `name` that may be in force at `gap`, since which branch of an `#if` counts is not known.

@@ -1,11 +1,12 @@
 //! The fragments that one unit needs, with its macros expanded.
 
+use retrocheck_program::UnitId;
 use retrocheck_program::source::SourceModel;
 use rustc_hash::FxHashMap;
 
 use super::directives::MacroHistory;
 use super::preprocessor::{self, ExpansionRequest};
-use crate::bind::locate::targets::Target;
+use crate::bind::locate::targets::{Locator, Target};
 use crate::check::Checked;
 use crate::diagnostics::{Diagnostics, Message, Problem};
 use crate::read::written::{Anchor, FragmentId};
@@ -25,11 +26,12 @@ pub struct Texts<'a> {
 impl<'a> Texts<'a> {
     /// `Err` names a fragment that needed clang, and says why clang failed.
     pub fn new<'t>(
-        spec: &'a Spec,
-        model: &'a SourceModel,
+        locator: &Locator<'a>,
+        unit: UnitId,
         wanted: impl Iterator<Item = (FragmentId, Option<&'t Target<'t>>)>,
         warnings: &mut Diagnostics,
     ) -> Result<Self, (FragmentId, String)> {
+        let (spec, model) = (locator.spec, locator.model(unit));
         let mut texts = Self { spec, model, macros: MacroHistory::new(&model.macros), expanded: FxHashMap::default() };
         let (mut requests, mut requesters) = (Vec::new(), Vec::new());
         for (id, target) in wanted {
@@ -42,7 +44,8 @@ impl<'a> Texts<'a> {
             match key.1.filter(|&count| !texts.macros.may_be_popped(tokens, count)) {
                 Some(count) if texts.macros.are_used(tokens, count) && read::is_expandable(tokens) => {
                     if fragment.own_text.is_none() {
-                        let changes = texts.macros.changes(&spec.today, file, fragment, count);
+                        let is_redefined = |name: &str| locator.is_redefined(fragment.file, unit, name);
+                        let changes = texts.macros.changes(&spec.today, file, fragment, count, is_redefined);
                         changes.iter().for_each(|message| warnings.warning(&file.text, message));
                     }
                     requests.push(ExpansionRequest { tokens, macros: count });

@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::declarations::{Declaration, is_keyword, split};
 use super::expansion::{Lookup, expand};
-use super::{CFile, Function, Kind, Token, Tokens, combine, follow_condition, function_name, hash, signature};
+use super::{
+    CFile, Function, Kind, Token, Tokens, combine, follow_condition, function_name, hash, looks_like_macro, signature,
+};
 use extents::{closers, simple_end, statement_end};
 
 /// A simple statement, the head of another, or one declarator.
@@ -203,9 +205,9 @@ impl Scanner<'_, '_> {
                 declared.extend(self.unseen_macro_arguments(&range).map(|name| (name, range.start, block_end)));
             }
         }
-        // A macro may also stand for one declarator, or for its name.
-        if (starts_with_macro || declaration.is_some())
-            && let Some(expanded) = self.expanded(range.clone())
+        // A macro may also stand for one declarator, or for its name, or end the statement and start another.
+        if let Some(expanded) = self.expanded(range.clone())
+            && (starts_with_macro || declaration.is_some() || expanded.contains(';'))
         {
             let is_head = CFile::new(expanded.as_bytes()).tokens.first().is_some_and(|it| it.is_word(&["for", "if"]));
             let end = if is_head { loop_end } else { block_end };
@@ -252,10 +254,12 @@ impl Scanner<'_, '_> {
     }
 }
 
-/// Whether a macro declares a name that stays in scope. `definition` is all that follows the macro's name.
-pub fn is_declaring(definition: &str) -> bool {
+/// Whether a macro declares a name that stays in scope, or leaves a statement to another macro. `definition` is all
+/// that follows the macro's name.
+pub fn may_declare(definition: &str) -> bool {
     let body = definition.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(definition, |(_, body)| body);
-    !left_open(body, None).0.is_empty()
+    let (declared, has_unseen) = left_open(body, Some(Names { is_unseen: &looks_like_macro, ..Names::PLAIN }));
+    !declared.is_empty() || has_unseen
 }
 
 /// The names that expanded code declares and leaves in scope, and whether an unseen macro may add to them.
