@@ -3,7 +3,7 @@
 use retrocheck_program::archive::{FloatUnary, IntOperator, IntUnary};
 
 use crate::llvm::Value;
-use crate::uses::touches_inert_type;
+use crate::uses::{intrinsic, touches_inert_type};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Intrinsic {
@@ -60,7 +60,8 @@ pub enum Intrinsic {
     FloatClass,
     /// A multiplication and an addition that the target may fuse.
     MultiplyAdd,
-    /// It changes how the machine computes or where it goes on.
+    SetFloatMode,
+    /// It changes the machine's registers or where it goes on.
     Unfollowable,
 }
 
@@ -142,9 +143,10 @@ impl Intrinsic {
             ("copysign", _) => Self::CopySign,
             ("is", "fpclass") => Self::FloatClass,
             ("fmuladd", _) => Self::MultiplyAdd,
-            ("eh", _) | ("set", "rounding" | "fpenv" | "fpmode") => Self::Unfollowable,
+            ("set", "rounding" | "fpmode") => Self::SetFloatMode,
+            ("eh", _) | ("set", "fpenv") => Self::Unfollowable,
             ("x86", _) if second.contains("xrstor") => Self::Unfollowable,
-            ("x86", "sse") if name == "x86.sse.ldmxcsr" => Self::Unfollowable,
+            ("x86", "sse") if name == "x86.sse.ldmxcsr" => Self::SetFloatMode,
             ("x86", "sse" | "sse2" | "avx" | "avx2") => match words.next()? {
                 "movmsk" | "pmovmskb" => Self::SignMask,
                 "pslli" => Self::ShiftLanes(IntOperator::Shl),
@@ -155,6 +157,15 @@ impl Intrinsic {
             _ => return None,
         })
     }
+}
+
+/// Whether an instruction is an intrinsic or assembly that sets the floating-point mode.
+pub fn changes_float_mode(instruction: Value) -> bool {
+    if instruction.is_call() && instruction.callee().is_assembly() {
+        let text = instruction.callee().assembly().0.to_ascii_lowercase();
+        return text.contains("ldmxcsr") || text.contains("fldcw");
+    }
+    intrinsic(instruction).is_some_and(|name| Intrinsic::named(&name) == Some(Intrinsic::SetFloatMode))
 }
 
 /// Whether a function is compiled for a processor that fuses a multiplication with an addition.

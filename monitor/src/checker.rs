@@ -121,7 +121,7 @@ impl Checker {
     }
 
     /// Replays the run with a monitor for each assertion whose unrolling bound is `Some`. Starts again whenever ghost
-    /// variables or named conditions turn out to be shared between streams.
+    /// variables or named conditions turn out to be shared between streams, or the floating-point mode to change.
     fn replay<'a>(
         &'a self,
         solver: &mut Solver,
@@ -130,7 +130,7 @@ impl Checker {
         sharing: &mut Sharing,
         purpose: &mut Purpose<'a, '_>,
     ) -> Result<(Vec<Option<Monitor<'a>>>, ReplayReport), Reason> {
-        let is_call = trace.kind == RunKind::Call;
+        let (is_call, mut trace) = (trace.kind == RunKind::Call, trace.clone());
         let (mut monitors, modals, report) = loop {
             solver.reset();
             purpose.inspector().into_iter().for_each(Inspector::restart);
@@ -138,6 +138,9 @@ impl Checker {
                 (History::new(&self.plan, sharing.clone(), is_call), !matches!(purpose, Purpose::Verdicts));
             let mut watcher = Watcher::new(history, unroll_bounds, wants_facts, purpose.inspector());
             let report = replay(&self.image, trace.clone(), solver, &mut watcher);
+            if report.foretell(&mut trace) {
+                continue;
+            }
             report.contradiction.clone().map_or(Ok(()), |it| Err(Reason::Replay(it)))?;
             sharing.clone_from(&watcher.context.history.sharing);
             if !sharing.learn(&self.plan, &report) {

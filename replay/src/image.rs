@@ -22,10 +22,8 @@ pub struct Image {
     pub(crate) has_fixed_addresses: bool,
     /// Whether a process of the program may write to its own memory or another's through the kernel.
     pub(crate) may_be_written_by_kernel: bool,
-    /// Version 1 does not note the floating-point mode. These are the modes that a process may then begin in, and
-    /// those that other streams may.
+    /// The modes that a stream may be in without saying so, as those of version 1 may.
     pub(crate) first_float_mode: FloatMode,
-    pub(crate) later_float_mode: FloatMode,
     pub(crate) profile: LibcProfile,
 }
 
@@ -54,11 +52,13 @@ impl Image {
         let named_by_unrecorded_code =
             |test: fn(&str) -> bool| build.modules.iter().flat_map(|it| &it.link.exposed).any(|name| test(name));
         let hides_float_mode = build.modules.iter().any(|it| it.link.overrides.is_none());
-        let first_float_mode = match hides_float_mode {
+        let mut first_float_mode = match hides_float_mode {
             true if named_by_unrecorded_code(library::sets_float_mode) => FloatMode::any(),
+            true if imports().any(library::sets_float_mode) => FloatMode::any(),
             true if program.libc_usage.may_flush_subnormals => FloatMode::flushing(),
             _ => FloatMode::default(),
         };
+        first_float_mode.is_hidden = hides_float_mode;
         let mut image = Self {
             constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
             watch_count,
@@ -72,10 +72,6 @@ impl Image {
             may_hear_addresses: has_text(&program, library::tells_addresses)
                 || named_by_unrecorded_code(library::forks) && !imports().any(library::forks),
             first_float_mode,
-            later_float_mode: match hides_float_mode && imports().any(library::sets_float_mode) {
-                true => FloatMode::any(),
-                false => first_float_mode,
-            },
             profile: LibcProfile::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
         };
@@ -83,6 +79,11 @@ impl Image {
             image.program.variables_mut().for_each(|variable| variable.assigned = true);
         }
         image
+    }
+
+    /// Whether recorded code names a function that sets the floating-point mode.
+    pub fn sets_float_mode(&self) -> bool {
+        self.program.public_symbols.keys().any(|name| library::sets_float_mode(name))
     }
 
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {

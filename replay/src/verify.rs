@@ -32,9 +32,14 @@ impl Verifier {
         Ok(Self { image: Image::load(build, &[])? })
     }
 
-    pub fn verify(&self, worker: &mut Worker, trace: Trace) -> Verification {
-        worker.solver.reset();
-        let report = replayer::replay(&self.image, trace, &mut worker.solver, &mut Nobody);
+    pub fn verify(&self, worker: &mut Worker, mut trace: Trace) -> Verification {
+        let report = loop {
+            worker.solver.reset();
+            let report = replayer::replay(&self.image, trace.clone(), &mut worker.solver, &mut Nobody);
+            if !report.foretell(&mut trace) {
+                break report;
+            }
+        };
         let mut verification = Verification { losses: report.losses, ..Verification::default() };
         for stop in report.stops {
             match stop {

@@ -11,6 +11,7 @@ const SETTINGS: &[&str] = &[
     "fesetround(FE_UPWARD)",
     "fesetround(FE_DOWNWARD)",
     "fesetround(FE_TOWARDZERO)",
+    "fenv_t mode; fegetenv(&mode); mode.__mxcsr |= 0x4000; fesetenv(&mode)",
     "_mm_setcsr(_mm_getcsr() | 0x8000)",
     "_mm_setcsr(_mm_getcsr() | 0x40)",
     "_mm_setcsr(_mm_getcsr() | 0x8040)",
@@ -92,8 +93,10 @@ int main(int argc, char **argv) {{ {main} }}
     );
     sandbox.write("job.c", source);
     sandbox.write("outside.c", [HEADERS, &OUTSIDE.replace("SETTING", setting)].concat());
-    let (options, level) =
-        (pick(rng, &["-O0", "-O2", "-O2 -msse4.1", "-O1 -fno-math-errno"]), pick(rng, &["path", "inputs"]));
+    let (options, level) = (
+        pick(rng, &["-O0", "-O2", "-O2 -msse4.1", "-O1 -fno-math-errno", "-O2 -frounding-math"]),
+        pick(rng, &["path", "inputs"]),
+    );
     let outside_flags = if flags.starts_with("-D") { flags } else { "" };
     let script = format!(
         "{CLANG} -c {outside_flags} outside.c

@@ -85,6 +85,14 @@ pub mod float_mode {
     pub const FLUSHES: u8 = 32;
     /// The x87 unit keeps fewer bits than a `long double` has.
     pub const NARROWS: u8 = 64;
+
+    /// With [`ROUNDS`], a byte follows that has one of these directions, or [`MIXED`].
+    pub const NEAREST: u8 = 0;
+    pub const DOWNWARD: u8 = 1;
+    pub const UPWARD: u8 = 2;
+    pub const TOWARD_ZERO: u8 = 3;
+    /// The SSE and x87 units round differently.
+    pub const MIXED: u8 = 4;
 }
 
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.

@@ -70,8 +70,13 @@ impl Run {
         store: &Path,
         cache: &Arc<BlockCache>,
     ) -> Result<Trace, StoreError> {
-        let mut trace =
-            Trace { kind: self.kind, streams: Vec::new(), unrecorded_activity: false, unrecorded_handlers: false };
+        let mut trace = Trace {
+            kind: self.kind,
+            streams: Vec::new(),
+            unrecorded_activity: false,
+            unrecorded_handlers: false,
+            float_modes: 0,
+        };
         let missing = |parent: ProcessId| {
             let parent = store.join(format::RUNS_FOLDER).join(format!("{parent}.{}", format::LOG_EXTENSION));
             StoreError::MissingParent { run: self.id, parent }

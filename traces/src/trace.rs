@@ -40,13 +40,15 @@ pub struct Trace {
     pub unrecorded_activity: bool,
     /// That activity may have been a signal handler's.
     pub unrecorded_handlers: bool,
+    /// The flags of [`crate::protocol::float_mode`] that an earlier replay has met in the streams.
+    pub float_modes: u8,
 }
 
 impl Trace {
     /// A trace whose main stream holds `bytes` and has ended.
     pub fn from_bytes(kind: RunKind, bytes: &[u8]) -> Self {
         let streams = vec![Stream::from_blocks(StreamKind::Main, Ending::Ended, [bytes])];
-        Self { kind, streams, unrecorded_activity: false, unrecorded_handlers: false }
+        Self { kind, streams, unrecorded_activity: false, unrecorded_handlers: false, float_modes: 0 }
     }
 
     /// Takes the bits that say what disturbed a call.

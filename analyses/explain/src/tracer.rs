@@ -44,7 +44,9 @@ impl<'a> Tracer<'a> {
     pub fn replay(&self, solver: &mut Solver, trace: &Trace, visitor: &mut impl Visitor) -> ReplayReport {
         solver.reset();
         let mut adapter = VisitorAdapter { stack: CallStack::new(&self.map), visitor };
-        replay(&self.image, trace.clone(), solver, &mut adapter)
+        // A visitor cannot start again, as a check does when the mode changes late.
+        let float_modes = if self.image.sets_float_mode() { u8::MAX } else { 0 };
+        replay(&self.image, Trace { float_modes, ..trace.clone() }, solver, &mut adapter)
     }
 }
 

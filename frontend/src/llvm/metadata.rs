@@ -16,6 +16,15 @@ impl<'m> Value<'m> {
         )
     }
 
+    /// The text of an argument that is a string of metadata.
+    pub fn metadata_text(self) -> Option<String> {
+        let mut length = 0;
+        let start = llvm!(LLVMGetMDString(self.0, &mut length));
+        // SAFETY: unless it is null, LLVM keeps that many bytes there for as long as the context.
+        let bytes = (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start.cast(), length as usize) });
+        bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    }
+
     pub fn mark_global(self, name: &str) {
         let empty = llvm!(LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0));
         llvm!(LLVMGlobalSetMetadata(self.as_global(), self.metadata_kind(name), empty));

@@ -5,13 +5,14 @@ use retrocheck_program::source::FloatFormat;
 
 use super::function::Lowering;
 use crate::assembly::{leaves_mmx_state, may_write_memory, words};
+use crate::intrinsics::changes_float_mode;
 use crate::library_calls::{argument_hints, imported_callee, signature};
 use crate::lifetimes::variables_in_scope;
 use crate::llvm::{Opcode, Shape, Type, Value};
 use crate::plan::PlanStep;
 use crate::uses::{intrinsic, place_marker};
 
-const SETTING_FLOAT_MODE: [&str; 5] = ["ldmxcsr", "fldcw", "fldenv", "frstor", "xrstor"];
+const RESTORING_FLOAT_STATE: [&str; 3] = ["fldenv", "frstor", "xrstor"];
 
 impl<'m> Lowering<'_, 'm> {
     pub fn declare_signature(&mut self) -> Option<()> {
@@ -108,8 +109,11 @@ impl<'m> Lowering<'_, 'm> {
     fn assembly(&mut self, call: Value<'m>) -> Option<()> {
         let (template, _) = call.callee().assembly();
         let instructions = template.to_ascii_lowercase();
-        if SETTING_FLOAT_MODE.iter().any(|it| instructions.contains(it)) {
-            self.give_up("assembly that sets the floating-point mode".into());
+        if RESTORING_FLOAT_STATE.iter().any(|it| instructions.contains(it)) {
+            self.give_up("assembly that restores the floating-point registers".into());
+        }
+        if changes_float_mode(call) {
+            self.emit(UnitOp::SetFloatMode);
         }
         if leaves_mmx_state(call) {
             self.emit(UnitOp::OccupyX87);

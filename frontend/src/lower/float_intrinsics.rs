@@ -42,8 +42,9 @@ impl<'m> Lowering<'_, 'm> {
             }
             Intrinsic::FloatClass => self.tested_class(from, format, arguments[1].integer()?),
             Intrinsic::MultiplyAdd => {
-                let mut apply =
-                    |operator, left, right| self.compute(|to| UnitOp::Float { to, operator, left, right, format });
+                let mut apply = |operator, left, right| {
+                    self.compute(|to| UnitOp::Float { to, operator, left, right, format, strict: false })
+                };
                 let product = apply(FloatOperator::Mul, from, lanes[1]);
                 apply(FloatOperator::Add, product, lanes[2])
             }

@@ -165,15 +165,16 @@ impl<'m> Lowering<'_, 'm> {
         let source = instruction.operand(0);
         let (old, new) = (lane_width(source)?, lane_width(instruction)?);
         let (from, right) = (operands[0], operands[operands.len() - 1]);
-        let convert =
-            |lowering: &mut Self, old, new| Some(lowering.compute(|to| UnitOp::Convert { to, from, old, new }));
+        let convert = |lowering: &mut Self, old, new| {
+            Some(lowering.compute(|to| UnitOp::Convert { to, from, old, new, strict: false }))
+        };
         let float = |value: Value| float_format(value.ty()).map(Numeric::Float);
         if let Some(operator) = int_operator(opcode) {
             return Some(self.binary(operator, from, right, new));
         }
         if let Some(operator) = float_operator(opcode) {
             let format = float_format(source.ty())?;
-            return Some(self.compute(|to| UnitOp::Float { to, operator, left: from, right, format }));
+            return Some(self.compute(|to| UnitOp::Float { to, operator, left: from, right, format, strict: false }));
         }
         match opcode {
             LLVMICmp => Some(self.compare(comparison(instruction.int_predicate()), from, right, old)),

@@ -23,6 +23,9 @@ impl<'m> Lowering<'_, 'm> {
     pub fn intrinsic(&mut self, call: Value<'m>, name: &str) -> Option<()> {
         let arguments = call.arguments();
         let Some(intrinsic) = Intrinsic::of(call, name) else {
+            if !self.logs_result() && self.strict_float(call, name).is_some() {
+                return Some(());
+            }
             if self.has_addresses(call) {
                 self.run_unknown(call)?;
             }
@@ -66,6 +69,7 @@ impl<'m> Lowering<'_, 'm> {
                 length: self.number(VA_LIST_BYTES),
                 may_overlap: true,
             },
+            Intrinsic::SetFloatMode => UnitOp::SetFloatMode,
             Intrinsic::Trap => UnitOp::Unreachable,
             Intrinsic::Unfollowable | Intrinsic::OptimiserChoice => return None,
             Intrinsic::Identity => return self.read_all(arguments[0]).and_then(|same| self.define(call, &same)),

@@ -94,7 +94,7 @@ impl<'m> Lowering<'_, 'm> {
         let pointer = instruction.operand(0);
         if self.registers.is_variable(pointer) {
             let variable = self.own_scalar(pointer)?;
-            if self.has_step(&PlanStep::LogShape) {
+            if self.has_step(&PlanStep::LogShape) || self.has_step(&PlanStep::LogRead) {
                 self.emit(UnitOp::Learn { value: variable, width: lane_width(instruction)? });
             }
             return self.define_as(instruction, variable, 0);
@@ -173,7 +173,7 @@ impl<'m> Lowering<'_, 'm> {
             };
             let float = |lowering: &mut Self, operator| {
                 let format = float_format(instruction.ty())?;
-                Some(lowering.compute(|to| UnitOp::Float { to, operator, left, right, format }))
+                Some(lowering.compute(|to| UnitOp::Float { to, operator, left, right, format, strict: false }))
             };
             Some(match instruction.atomic_operation() {
                 LLVMAtomicRMWBinOpXchg => right,

@@ -14,6 +14,7 @@ mod parts;
 mod registers;
 mod restrictions;
 mod scopes;
+mod strict_floats;
 mod symbols;
 mod vector_intrinsics;
 

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::rounding::rounds;
 use super::{FunctionPlan, PlanStep, VariableAddress, choices};
 use crate::llvm::{Opcode, Shape, Value};
 use crate::uses::{intrinsic, is_setjmp, touches_inert_type};
@@ -35,10 +36,13 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
         }
         PlanStep::LogShape => instruction.is(LLVMLoad),
         PlanStep::LogResult => instruction.is_call() || is_any(&[LLVMLoad, LLVMAtomicRMW, LLVMAtomicCmpXchg]),
-        PlanStep::LogRead => is_any(&[LLVMLoad, LLVMPtrToInt]) || touches_inert_type(instruction),
+        PlanStep::LogRead => {
+            is_any(&[LLVMLoad, LLVMPtrToInt]) || touches_inert_type(instruction) || rounds(instruction)
+        }
         PlanStep::LogAddress(_) => instruction.is(LLVMPtrToInt),
         PlanStep::LogOptimiserChoice => intrinsic(instruction).is_some(),
         PlanStep::LogSource => is_copy(),
+        PlanStep::Hold => instruction.is(LLVMStore),
         PlanStep::CallOut { .. } => {
             instruction.is_call() && !instruction.callee().is_assembly() && intrinsic(instruction).is_none()
         }

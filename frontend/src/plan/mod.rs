@@ -17,6 +17,7 @@ mod loops;
 mod numbering;
 mod planner;
 mod reaching_stores;
+mod rounding;
 mod sites;
 mod table_indices;
 
@@ -27,6 +28,7 @@ pub use blocks::choices;
 pub(crate) use fit::fits;
 pub use locals::{PARTLY_CONSTANT, mark_partly_constant};
 pub use planner::{RecordingOptions, plan_recording, unrecorded_functions};
+pub use rounding::minds_float_mode;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RecordingPlan {
@@ -94,6 +96,8 @@ pub enum PlanStep {
         private_probes: Option<Vec<Probe>>,
     },
     Setjmp,
+    /// The value of a store is computed by now, and not after a later call. Nothing is logged.
+    Hold,
 }
 
 /// Where a variable of the source lives.

@@ -13,7 +13,7 @@ use super::known_values::KnownValues;
 use super::locals::{VariableFinder, lines};
 use super::numbering::number;
 use super::sites::LogPolicy;
-use super::{FunctionPlan, PlanStep, RecordingPlan};
+use super::{FunctionPlan, PlanStep, RecordingPlan, rounding};
 use crate::llvm::{Module, Opcode, Shape, Value};
 use crate::uses::is_called_indirectly;
 
@@ -53,6 +53,7 @@ pub fn plan_recording(
     let known_values =
         KnownValues::of(&functions, &called_within, |function| is_open(function) || begins_runs(function));
     let locals = VariableFinder::new(module, source);
+    let minds_float_mode = rounding::minds_float_mode(module, source);
 
     let mut plan = RecordingPlan::default();
     let (mut silent, next_slot) = (FxHashSet::default(), Cell::new(0));
@@ -68,6 +69,9 @@ pub fn plan_recording(
             next_slot: &next_slot,
         };
         let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
+        if minds_float_mode {
+            rounding::add_steps(&instructions, &mut sites, level);
+        }
         let has_logging_site = sites.iter().any(|site| site.cuts);
         for (site, instruction) in sites.iter_mut().zip(&instructions) {
             site.cuts |= cuts.contains(instruction);

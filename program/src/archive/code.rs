@@ -78,11 +78,14 @@ pub enum UnitOp {
     Resize { to: Operand, from: Operand, old: u8, new: u8, signed: bool },
     /// A choice that is no decision.
     Select { to: Operand, condition: Operand, if_true: Operand, if_false: Operand, width: u8 },
-    Float { to: Operand, operator: FloatOperator, left: Operand, right: Operand, format: FloatFormat },
+    /// A `strict` one is rounded in the mode of its moment. The optimiser may have folded or moved any other.
+    Float { to: Operand, operator: FloatOperator, left: Operand, right: Operand, format: FloatFormat, strict: bool },
     FloatUnary { to: Operand, operator: FloatUnary, from: Operand, format: FloatFormat },
     /// `predicate` is a mask of the outcomes that make it true: 1 equal, 2 greater, 4 less, 8 unordered.
     FloatCompare { to: Operand, predicate: u8, left: Operand, right: Operand, format: FloatFormat },
-    Convert { to: Operand, from: Operand, old: Numeric, new: Numeric },
+    Convert { to: Operand, from: Operand, old: Numeric, new: Numeric, strict: bool },
+    /// The floating-point mode may be any from here on.
+    SetFloatMode,
 
     /// `base + index * scale`, which points into the same object as `base`.
     Offset { to: Operand, base: Operand, index: Operand, scale: u32 },

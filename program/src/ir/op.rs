@@ -51,11 +51,14 @@ pub enum Op {
     Resize { to: Reg, from: Reg, old: u8, new: u8, signed: bool },
     /// A choice that is no decision.
     Select { to: Reg, condition: Reg, if_true: Reg, if_false: Reg, width: u8 },
-    Float { to: Reg, operator: FloatOperator, left: Reg, right: Reg, format: FloatFormat },
+    /// A `strict` one is rounded in the mode of its moment. The optimiser may have folded or moved any other.
+    Float { to: Reg, operator: FloatOperator, left: Reg, right: Reg, format: FloatFormat, strict: bool },
     FloatUnary { to: Reg, operator: FloatUnary, from: Reg, format: FloatFormat },
     /// `predicate` is a mask of the outcomes that make it true: 1 equal, 2 greater, 4 less, 8 unordered.
     FloatCompare { to: Reg, predicate: u8, left: Reg, right: Reg, format: FloatFormat },
-    Convert { to: Reg, from: Reg, old: Numeric, new: Numeric },
+    Convert { to: Reg, from: Reg, old: Numeric, new: Numeric, strict: bool },
+    /// The floating-point mode may be any from here on.
+    SetFloatMode,
 
     /// `base + index * scale`, which points into the same object as `base`.
     Offset { to: Reg, base: Reg, index: Reg, scale: u32 },

@@ -106,12 +106,15 @@ impl Assembler<'_> {
             Select { to, condition, if_true, if_false, width } => {
                 same!(Select { to, condition, if_true, if_false; width });
             }
-            Float { to, operator, left, right, format } => same!(Float { to, left, right; operator, format }),
+            Float { to, operator, left, right, format, strict } => {
+                same!(Float { to, left, right; operator, format, strict });
+            }
             FloatUnary { to, operator, from, format } => same!(FloatUnary { to, from; operator, format }),
             FloatCompare { to, predicate, left, right, format } => {
                 same!(FloatCompare { to, left, right; predicate, format });
             }
-            Convert { to, from, old, new } => same!(Convert { to, from; old, new }),
+            Convert { to, from, old, new, strict } => same!(Convert { to, from; old, new, strict }),
+            SetFloatMode => self.out.code.push(Op::SetFloatMode),
 
             Offset { to, base, index, scale } => same!(Offset { to, base, index; scale }),
             Load { to, at, displacement, bytes } => same!(Load { to, at; displacement, bytes }),

@@ -270,6 +270,9 @@ impl Thread {
     pub fn put_float_mode(&self) {
         if let mode @ 1.. = floats::mode() {
             self.put(&[protocol::float_mode::EVENT | mode]);
+            if mode & protocol::float_mode::ROUNDS != 0 {
+                self.put(&[floats::direction()]);
+            }
         }
     }
 

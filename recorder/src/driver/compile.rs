@@ -51,9 +51,8 @@ impl Driver<'_> {
         };
         let instrumented = instrument(&bitcode, model, header_counts, &settings).map_err(failure_in(&source))?;
         let optimised = self.optimise(&instrumented.bitcode, &source, &job)?;
-        let finished = instrumented
-            .finish(&optimised, optimises || !wants_debug_info, wants_debug_info)
-            .map_err(failure_in(&source))?;
+        let may_tidy = optimises || !(wants_debug_info || instrumented.minds_float_mode);
+        let finished = instrumented.finish(&optimised, may_tidy, wants_debug_info).map_err(failure_in(&source))?;
 
         // Warnings that only code generation gives still show, but not those that recording itself may cause.
         let generator = self

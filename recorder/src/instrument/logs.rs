@@ -26,6 +26,11 @@ impl<'a> Emitter<'a> {
         self.log_numbers("rc.input_if", when, value);
     }
 
+    /// Uses a value as a log would, but logs nothing.
+    pub fn hold(&self, value: Value<'a>) {
+        self.log_numbers("rc.hold", self.module.integer(1, 1), value);
+    }
+
     /// Logs each 64 bits of each scalar. A type that replay cannot hold is left out, since replay stops at it.
     fn log_numbers(&self, helper: &str, when: Value<'a>, value: Value<'a>) {
         let (build, ty) = (&self.builder, value.ty());

@@ -65,6 +65,11 @@ done:
   ret void
 }
 
+define void @rc.hold(i1 %when, i64 %number) #5 {
+  call void asm sideeffect "", "r"(i64 %number) #0
+  ret void
+}
+
 define void @rc.bytes_if(i1 %when, ptr %at, i64 %length) #5 {
   br i1 %when, label %log, label %done
 log:

@@ -56,6 +56,8 @@ pub enum InstrumentError {
 pub struct Instrumented {
     /// What the optimiser is to work on.
     pub bitcode: Vec<u8>,
+    /// Whether it may round floats in another mode than the one that constants are folded in.
+    pub minds_float_mode: bool,
     descriptor: Descriptor,
 }
 
@@ -80,6 +82,7 @@ pub fn instrument(
     settings.interposable.call_through_symbols(&module);
     let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };
     let plan = plan::plan_recording(&module, &source, &settings.recording, &chains.joins);
+    let minds_float_mode = plan::minds_float_mode(&module, &source);
     plan::mark_partly_constant(&module);
     let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
     let uses_long_double = code.libc_usage.uses_long_double;
@@ -132,7 +135,7 @@ pub fn instrument(
             | if settings.recording.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),
     };
-    Ok(Instrumented { bitcode: module.bitcode(), descriptor })
+    Ok(Instrumented { bitcode: module.bitcode(), minds_float_mode, descriptor })
 }
 
 impl Instrumented {

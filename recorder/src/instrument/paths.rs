@@ -91,6 +91,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep) {
         PlanStep::LogShape | PlanStep::LogOptimiserChoice | PlanStep::LogResult | PlanStep::LogRead => {
             emitter.after(instruction).log_input(always, instruction)
         }
+        PlanStep::Hold => emitter.before(instruction).hold(instruction.operand(0)),
         PlanStep::LogAddress(slot) => {
             let slot = emitter.module.integer(64, (*slot).into());
             emitter.call("rc.address", &[emitter.after(instruction).builder.freeze(instruction), slot]);

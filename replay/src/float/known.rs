@@ -17,6 +17,7 @@ macro_rules! in_software {
         match $format { $(FloatFormat::$variant => { type $soft = ieee::$ty; $body })* }
     };
 }
+pub(super) use in_software;
 
 fn single(bits: u128) -> f32 {
     f32::from_bits(bits as u32)

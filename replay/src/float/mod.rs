@@ -4,6 +4,7 @@
 //! are exact too, and arithmetic on them is an unknown that depends only on the operands. Where such a result keeps
 //! the order of an operand, comparing it is also a condition on that operand.
 
+mod directed;
 pub(crate) mod known;
 pub(crate) mod mode;
 mod monotone;

@@ -25,14 +25,18 @@ pub fn compute(state: &mut State, op: Op, get: impl Fn(Reg) -> Value) -> Option<
         Op::Select { to, condition, if_true, if_false, width } => {
             (to, state.select(get(condition), get(if_true), get(if_false), width))
         }
-        Op::Float { to, operator, left, right, format } => {
+        Op::Float { to, operator, left, right, format, strict: false } => {
             (to, state.float_binary(operator, get(left), get(right), format))
+        }
+        Op::Float { to, operator, left, right, format, strict: true } => {
+            (to, state.strict_binary(operator, get(left), get(right), format))
         }
         Op::FloatUnary { to, operator, from, format } => (to, state.float_unary(operator, get(from), format)),
         Op::FloatCompare { to, predicate, left, right, format } => {
             (to, state.float_compare(predicate, get(left), get(right), format)?)
         }
-        Op::Convert { to, from, old, new } => (to, state.convert(get(from), old, new)),
+        Op::Convert { to, from, old, new, strict: false } => (to, state.convert(get(from), old, new)),
+        Op::Convert { to, from, old, new, strict: true } => (to, state.strict_convert(get(from), old, new)),
         Op::Offset { to, base, index, scale } => (to, state.offset(get(base), get(index), scale.into())),
         _ => return None,
     })

@@ -65,6 +65,7 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
             storage.fill(&storage.get(at), byte, length)?;
         }
         Op::HavocShared { at, bytes } => storage.havoc_shared(&storage.get(at), bytes),
+        Op::SetFloatMode => machine.set_float_mode()?,
         Op::Synchronise => storage.synchronise(),
 
         Op::Allocate { to, size, count, alignment } => {

@@ -132,6 +132,11 @@ pub trait Machine<'p> {
         Err(Stop::assembly().into())
     }
 
+    /// Inline assembly or a built-in sets the floating-point mode.
+    fn set_float_mode(&mut self) -> Result<(), Self::Halt> {
+        Err(Stop::assembly().into())
+    }
+
     /// Control has come to a watched place.
     fn visit(&mut self, watch: usize) -> Result<(), Self::Halt>;
 

@@ -183,7 +183,7 @@ impl Call<'_> {
             | Effect::PrintsText(_)
             | Effect::ScansText => {}
             Effect::RunsAnything | Effect::Jumps => {}
-            Effect::Stops => return Err(Stop::unsupported("a change of context or of how floats are rounded").into()),
+            Effect::Stops => return Err(Stop::unsupported("a change of context").into()),
         }
         Ok(())
     }

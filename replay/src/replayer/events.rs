@@ -4,7 +4,7 @@ use retrocheck_program::ir::{CallOut, CallSite, Comparison, Function, Target};
 use retrocheck_program::library::{EffectClass, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
-    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, float_mode, news,
+    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, news,
 };
 
 use super::Replayer;
@@ -24,10 +24,7 @@ impl<'a> Replayer<'a, '_> {
             self.take_news(first, call.map(|(_, call)| call))?;
             first = self.reader.byte()?;
         }
-        if first & float_mode::MASK == float_mode::EVENT {
-            self.thread.state.float_mode.change(first)?;
-            first = self.reader.byte()?;
-        }
+        first = self.take_float_mode(first)?;
         match (first & EVENT_MASK, call) {
             (EVENT_CALLBACK, _) => {
                 let function = self.announced(first)?;

@@ -59,7 +59,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
             Op::Binary { .. } => self.binary()?.jump()?.resize(),
             Op::Compare { .. } => self.compare()?.decide()?.branch()?.cut(),
             Op::Resize { .. } => self.resize()?.offset()?.load(),
-            Op::Float { .. } => self.float(),
+            Op::Float { strict: false, .. } => self.float(),
             Op::Select { .. } => self.select(),
             Op::Offset { .. } => self.offset()?.load()?.resize(),
             Op::Load { .. } => self.load()?.resize()?.offset(),
@@ -177,7 +177,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
 
     #[inline(always)]
     fn float(&mut self) -> Option<&mut Self> {
-        let Op::Float { to, operator, left, right, format } = self.code[self.next] else { return Some(self) };
+        let Op::Float { to, operator, left, right, format, .. } = self.code[self.next] else { return Some(self) };
         let mode = self.state.float_mode;
         self.compute(to, (self.get(left), self.get(right)), |a, b| {
             crate::float::ordinary_binary(mode, operator, [a, b], format)

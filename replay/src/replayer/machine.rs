@@ -97,6 +97,10 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
         Ok(())
     }
 
+    fn set_float_mode(&mut self) -> Result<(), Stop> {
+        self.thread.state.float_mode.change(u8::MAX, None)
+    }
+
     fn visit(&mut self, watch: usize) -> Result<(), Stop> {
         if self.is_past_end_of_trace() {
             return Err(Stop::End);

@@ -4,6 +4,7 @@ mod callbacks;
 mod decisions;
 mod events;
 mod fast_path;
+mod float_modes;
 mod jumps;
 mod lost_tail;
 mod machine;
@@ -33,6 +34,8 @@ pub struct ReplayReport {
     missed: Vec<Option<Interruption>>,
     /// How often replay forgot something, by file and line.
     pub losses: BTreeMap<(String, Loss), u64>,
+    /// The flags of the floating-point modes that came after a result which they would have changed.
+    unforeseen_float_modes: u8,
 }
 
 impl ReplayReport {
@@ -55,7 +58,8 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
         let begins_process = trace.kind == RunKind::Process && stream.kind == StreamKind::Main;
         let past = if begins_process { Past::None } else { Past::Unknown };
         let mut state = State::new(&image.program, solver, past, handlers);
-        state.float_mode = if begins_process { image.first_float_mode } else { image.later_float_mode };
+        state.float_mode = image.first_float_mode;
+        state.float_mode.foresee(trace.float_modes);
         if image.may_hear_addresses {
             state.memory.leak_all_addresses();
         } else if image.has_fixed_addresses {
@@ -121,6 +125,7 @@ impl<'a, 'o> Replayer<'a, 'o> {
         let Err(stop) = self.run();
         let stops_before = report.stops.len();
         self.conclude(stop, report);
+        report.unforeseen_float_modes |= self.thread.state.float_mode.unforeseen();
         if self.thread.state.is_out_of_terms() {
             report.losses.insert((self.thread.position(), Loss::TermsSpent), 1);
         }

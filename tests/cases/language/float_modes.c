@@ -1,5 +1,5 @@
-// Under a mode that unrecorded code has set, only the results that every mode agrees on are known.
-// RUN => exact=holds tiny=~holds rounded=~holds
+// Under a mode that unrecorded code has set, `path` knows only the results that every mode agrees on.
+// RUN => exact=holds tiny=~holds/holds rounded=~holds/holds
 #include <fenv.h>
 #include <float.h>
 #include <xmmintrin.h>

@@ -1,6 +1,5 @@
 //! `<math.h>`, `<complex.h>` and `<fenv.h>`. Only what IEEE 754 fixes to the last bit is computed.
 
-use super::Effect::*;
 use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
@@ -72,6 +71,6 @@ pub(super) fn add(table: &mut Table) {
     table.add("fegetround", "i:", Pure, Input, []);
     table.add("fetestexcept", "i:i", Pure, Input, []);
     table.add("feclearexcept feraiseexcept", "i:i", Pure, Shape, []);
-    table.add("fesetround", "i:i", Pure, Shape, [Stops]);
-    table.add("fesetenv feupdateenv fesetmode", "i:p", Pure, Shape, [Stops]);
+    table.add("fesetround", "i:i", Pure, Shape, []);
+    table.add("fesetenv feupdateenv fesetmode", "i:p", Pure, Shape, []);
 }

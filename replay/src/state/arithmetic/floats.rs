@@ -42,6 +42,30 @@ impl State<'_> {
         }
     }
 
+    /// As [`Self::float_binary`], for an operation that is rounded in the mode of its moment.
+    pub(crate) fn strict_binary(
+        &mut self,
+        operator: FloatOperator,
+        left: Value,
+        right: Value,
+        format: FloatFormat,
+    ) -> Value {
+        let known = self.known_bits(left).zip(self.known_bits(right));
+        match known.and_then(|(a, b)| self.float_mode.strict_binary(operator, [a, b], format)) {
+            Some(bits) => self.float_result(bits, format),
+            None => self.float_binary(operator, left, right, format),
+        }
+    }
+
+    /// The same for [`Self::convert`].
+    pub(crate) fn strict_convert(&mut self, value: Value, old: Numeric, new: Numeric) -> Value {
+        match (self.known_bits(value).and_then(|bits| self.float_mode.strict_conversion(bits, old, new)), new) {
+            (Some(bits), Numeric::Float(format)) => self.float_result(bits, format),
+            (Some(bits), _) => self.bits(bits, width(new)),
+            (None, _) => self.convert(value, old, new),
+        }
+    }
+
     pub(crate) fn float_unary(&mut self, operator: FloatUnary, value: Value, format: FloatFormat) -> Value {
         let width = format.bits();
         match self.known_bits(value).and_then(|bits| Some([bits, known::unary(operator, bits, format)?])) {
@@ -56,8 +80,8 @@ impl State<'_> {
         }
     }
 
-    /// `None` if the mode may flush an operand that is known to be subnormal. A choice between the operands can then
-    /// give 0, since a build of version 1 may have made a minimum or a maximum of it.
+    /// `None` if, in a build of version 1, the mode may flush an operand that is known to be subnormal. A choice between
+    /// the operands can then give 0, since such a build may have made a minimum or a maximum of it.
     pub(crate) fn float_compare(
         &mut self,
         predicate: u8,
@@ -68,7 +92,7 @@ impl State<'_> {
         let known = [left, right].map(|it| self.known_bits(it));
         let may_be_tiny = known.iter().any(|bits| bits.is_none_or(|bits| is_tiny(bits, format)));
         let is_allowed = !may_be_tiny || self.float_mode.allows(FLUSHES);
-        if !is_allowed && known.iter().flatten().any(|&bits| is_subnormal(bits, format)) {
+        if !is_allowed && self.float_mode.is_hidden && known.iter().flatten().any(|&bits| is_subnormal(bits, format)) {
             return None;
         }
         Some(match known {

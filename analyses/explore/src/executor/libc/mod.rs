@@ -25,6 +25,7 @@ impl Executor<'_, '_> {
         let row = match name {
             "exit" | "_exit" | "_Exit" | "quick_exit" => return Err(Halt::Exit),
             "abort" | "__assert_fail" => return Err(Halt::Abort),
+            _ if retrocheck_program::library::sets_float_mode(name) => return Err(unfollowed()),
             _ => row.ok_or_else(unfollowed)?,
         };
         if row.effects.iter().any(|it| matches!(it, Effect::Calls(_) | Effect::RunsAnything | Effect::Jumps)) {
