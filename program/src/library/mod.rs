@@ -19,8 +19,8 @@ use rustc_hash::FxHashMap;
 
 pub use effect::{Content, Effect, Search, Sent, sides_overlap};
 pub use printf::{
-    Conversion, Count, FormatPiece, Modifiers, Printed, format_pieces, has_added_conversion, integer_bits,
-    printed_arguments, prints_into_memory, take_among,
+    Conversion, Field, FormatPiece, Printed, format_pieces, has_added_conversion, integer_bits, printed_arguments,
+    prints_into_memory, take_among,
 };
 pub use privacy::{Channel, Origin};
 pub use replaced::{Replaced, Replacement, is_float_function, may_be_variable_of_libc};

@@ -28,22 +28,15 @@ pub struct Conversion<'f> {
     pub letter: u8,
 }
 
-/// The modifiers of a conversion, one by one.
-pub struct Modifiers<'f> {
-    pub flags: &'f [u8],
-    pub width: Count,
-    pub precision: Option<Count>,
+/// A conversion whose width and precision have their values.
+pub struct Field<'f> {
+    flags: &'f [u8],
+    is_left_aligned: bool,
+    pub width: usize,
+    pub precision: Option<usize>,
     /// Such as `hh` or `l`.
     pub size: &'f [u8],
-}
-
-/// A width or a precision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Count {
-    /// 0 where there are no digits.
-    Given(u32),
-    /// `*`, which takes the next argument.
-    Argument,
+    pub letter: u8,
 }
 
 pub fn format_pieces(mut format: &[u8]) -> impl Iterator<Item = FormatPiece<'_>> {
@@ -81,27 +74,81 @@ pub fn integer_bits(size: &[u8]) -> Option<u8> {
 }
 
 impl<'f> Conversion<'f> {
-    /// `None` for any beyond C's own, such as a numbered argument, and for a number that no `int` holds.
-    pub fn modifiers(&self) -> Option<Modifiers<'f>> {
-        let count = |rest: &mut &[u8]| match rest.split_first() {
+    /// `next_argument` gives the value of each `*`. `None` for modifiers beyond C's own, such as a numbered argument,
+    /// and for a number that no `int` holds.
+    pub fn field<E>(&self, mut next_argument: impl FnMut() -> Result<i32, E>) -> Result<Option<Field<'f>>, E> {
+        let mut count = |rest: &mut &[u8]| match rest.split_first() {
             Some((b'*', after)) => {
                 *rest = after;
-                Some(Count::Argument)
+                next_argument().map(Some)
             }
             _ => {
                 let add = |high: i32, digit: &u8| high.checked_mul(10)?.checked_add((digit - b'0').into());
-                Some(Count::Given(take_among(rest, b"0123456789").iter().try_fold(0, add)?.unsigned_abs()))
+                Ok(take_among(rest, b"0123456789").iter().try_fold(0, add))
             }
         };
         let mut rest = self.modifiers;
-        let (flags, width) = (take_among(&mut rest, b"-+ #0"), count(&mut rest)?);
+        let flags = take_among(&mut rest, b"-+ #0");
+        let Some(width) = count(&mut rest)? else { return Ok(None) };
         let precision = match take_among(&mut rest, b".") {
             b"" => None,
-            b"." => Some(count(&mut rest)?),
-            _ => return None,
+            // A negative one counts as none.
+            b"." if let Some(precision) = count(&mut rest)? => usize::try_from(precision).ok(),
+            _ => return Ok(None),
         };
         let size = take_among(&mut rest, b"hlLjzt");
-        rest.is_empty().then_some(Modifiers { flags, width, precision, size })
+        let (is_left_aligned, width) = (width < 0 || flags.contains(&b'-'), width.unsigned_abs() as usize);
+        Ok(rest.is_empty().then_some(Field { flags, is_left_aligned, width, precision, size, letter: self.letter }))
+    }
+}
+
+impl Field<'_> {
+    /// Whether it has the flag `#`, which the methods that make text ignore.
+    pub fn is_alternative_form(&self) -> bool {
+        self.flags.contains(&b'#')
+    }
+
+    /// The text of an integer argument of `width` bits. `None` if the conversion takes more.
+    pub fn integer(&self, bits: u64, width: u8) -> Option<Vec<u8>> {
+        let unused = 64 - integer_bits(self.size).filter(|&used| used <= width)?;
+        let (signed, unsigned) = ((bits << unused).cast_signed() >> unused, bits << unused >> unused);
+        let (sign, digits) = match self.letter {
+            b'd' | b'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
+            b'u' => ("", unsigned.to_string()),
+            b'o' => ("", format!("{unsigned:o}")),
+            b'x' => ("", format!("{unsigned:x}")),
+            _ => ("", format!("{unsigned:X}")),
+        };
+        let digits = format!("{:0>1$}", digits.trim_start_matches('0'), self.precision.unwrap_or(1));
+        Some(self.pad(sign, digits.as_bytes(), self.precision.is_none()))
+    }
+
+    /// The text of `%f`. glibc and Rust both round the exact value, with ties to even.
+    pub fn float(&self, value: f64) -> Option<Vec<u8>> {
+        let digits = value.is_finite().then(|| format!("{:.*}", self.precision.unwrap_or(6), value.abs()))?;
+        Some(self.pad(self.sign(value.is_sign_negative()), digits.as_bytes(), true))
+    }
+
+    /// The text of `%c`, or of a `%s` that has been cut to its precision.
+    pub fn text(&self, bytes: &[u8]) -> Vec<u8> {
+        self.pad("", bytes, false)
+    }
+
+    /// What stands before the digits of a signed number.
+    pub fn sign(&self, is_negative: bool) -> &'static str {
+        let asked = ["+", " "].into_iter().find(|flag| self.flags.contains(&flag.as_bytes()[0]));
+        if is_negative { "-" } else { asked.unwrap_or("") }
+    }
+
+    fn pad(&self, sign: &str, body: &[u8], may_use_zeros: bool) -> Vec<u8> {
+        let (sign, missing) = (sign.as_bytes(), self.width.saturating_sub(sign.len() + body.len()));
+        if self.is_left_aligned {
+            [sign, body, &b" ".repeat(missing)].concat()
+        } else if self.flags.contains(&b'0') && may_use_zeros {
+            [sign, &b"0".repeat(missing), body].concat()
+        } else {
+            [&b" ".repeat(missing), sign, body].concat()
+        }
     }
 }
 
@@ -160,11 +207,14 @@ mod tests {
     #[test]
     fn modifiers_are_told_apart() {
         let first = |format: &'static [u8]| match format_pieces(format).next() {
-            Some(FormatPiece::Conversion(it)) => it.modifiers().map(|it| (it.flags, it.width, it.precision, it.size)),
+            Some(FormatPiece::Conversion(it)) => {
+                it.field(|| Ok::<_, ()>(-3)).unwrap().map(|it| (it.is_left_aligned, it.width, it.precision, it.size))
+            }
             _ => panic!("it begins with a conversion"),
         };
-        assert_eq!(first(b"%-012.*lld"), Some((&b"-0"[..], Count::Given(12), Some(Count::Argument), &b"ll"[..])));
-        assert_eq!(first(b"%.f"), Some((&b""[..], Count::Given(0), Some(Count::Given(0)), &b""[..])));
+        assert_eq!(first(b"%-012.*lld"), Some((true, 12, None, &b"ll"[..])));
+        assert_eq!(first(b"%*.4hx"), Some((true, 3, Some(4), &b"h"[..])));
+        assert_eq!(first(b"%.f"), Some((false, 0, Some(0), &b""[..])));
         assert_eq!(first(b"%1$d"), None);
         assert_eq!(first(b"%2147483648d"), None);
     }

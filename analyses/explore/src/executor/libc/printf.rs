@@ -1,20 +1,10 @@
 //! What the `printf` family reads, and how long its text is. A path forks on the count of digits of each number.
 
 use retrocheck_program::ir::{CallSite, Comparison, IntOperator};
-use retrocheck_program::library::{Conversion, Count, FormatPiece, Modifiers, format_pieces};
-use retrocheck_replay::{Stop, Value, mask, sign_extend};
+use retrocheck_program::library::{Field, FormatPiece, format_pieces};
+use retrocheck_replay::{Stop, Value, mask};
 
 use crate::executor::{Executor, Halt};
-
-/// A conversion whose width and precision have their values on this path.
-struct Field<'f> {
-    flags: &'f [u8],
-    width: u64,
-    precision: Option<u64>,
-    /// Such as `hh` or `l`.
-    size: &'f [u8],
-    letter: u8,
-}
 
 /// The position of the next argument that a format takes.
 struct NextArgument(u8);
@@ -62,30 +52,14 @@ impl Executor<'_, '_> {
             let length = match piece {
                 FormatPiece::Literal(bytes) => Some(bytes.len() as u64),
                 FormatPiece::Conversion(conversion) => {
-                    let field = self.field(site, &conversion, &mut next)?;
+                    let star = || self.count(site, next.take(site, 32)?).map(|bits| bits as i32);
+                    let field = conversion.field(star)?.ok_or_else(unfollowed)?;
                     self.field_length(site, &field, &mut next, total.is_some())?
                 }
             };
             total = total.zip(length).map(|(total, length)| total + length).filter(|&it| i32::try_from(it).is_ok());
         }
         Ok(total)
-    }
-
-    fn field<'f>(
-        &mut self,
-        site: &CallSite,
-        conversion: &Conversion<'f>,
-        next: &mut NextArgument,
-    ) -> Result<Field<'f>, Halt> {
-        let Modifiers { flags, width, precision, size } = conversion.modifiers().ok_or_else(unfollowed)?;
-        let mut value = |count| match count {
-            Count::Given(count) => Ok::<_, Halt>(i64::from(count)),
-            Count::Argument => Ok(sign_extend(self.count(site, next.take(site, 32)?)?, 32)),
-        };
-        // A negative width pads on the other side, and a negative precision counts as none.
-        let width = value(width)?.unsigned_abs();
-        let precision = precision.map(value).transpose()?.and_then(|precision| u64::try_from(precision).ok());
-        Ok(Field { flags, width, precision, size, letter: conversion.letter })
     }
 
     fn field_length(
@@ -96,7 +70,9 @@ impl Executor<'_, '_> {
         is_wanted: bool,
     ) -> Result<Option<u64>, Halt> {
         let length = match (field.letter, field.size) {
-            (b's', b"") => Some(self.length(site, next.take(site, 64)?, field.precision.unwrap_or(u64::MAX))?),
+            (b's', b"") => {
+                Some(self.length(site, next.take(site, 64)?, field.precision.unwrap_or(usize::MAX) as u64)?)
+            }
             (b'c', b"") => next.take(site, 32).map(|_| Some(1))?,
             (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', size) => {
                 let (passed, width) = match size {
@@ -108,7 +84,7 @@ impl Executor<'_, '_> {
                 let argument = self.argument(site, next.take(site, passed)?);
                 let value =
                     if width < passed { self.thread.state.resize(argument, passed, width, false) } else { argument };
-                let is_plain = is_wanted && !field.flags.contains(&b'#');
+                let is_plain = is_wanted && !field.is_alternative_form();
                 if is_plain { Some(self.numeral_length(field, value, width)?) } else { None }
             }
             (b'p' | b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G', size) => {
@@ -116,7 +92,7 @@ impl Executor<'_, '_> {
             }
             _ => return Err(unfollowed()),
         };
-        Ok(length.map(|length| length.max(field.width)))
+        Ok(length.map(|length| length.max(field.width as u64)))
     }
 
     /// Forks on an integer's sign and count of digits, and gives its length without padding.
@@ -131,7 +107,7 @@ impl Executor<'_, '_> {
             b'x' | b'X' => 16,
             _ => 10,
         };
-        let mut digits = field.precision.unwrap_or(1);
+        let mut digits = field.precision.unwrap_or(1) as u64;
         // `next` is the least number that has more than `digits` digits.
         while let Some(next) = u64::checked_pow(radix, digits as u32).filter(|&next| next <= mask(width)) {
             let fits = self.thread.state.compare(Comparison::Ult, magnitude, Value::known(next), width);
@@ -140,7 +116,6 @@ impl Executor<'_, '_> {
             }
             digits += 1;
         }
-        let has_sign = is_negative || (is_signed && field.flags.iter().any(|flag| b"+ ".contains(flag)));
-        Ok(digits + u64::from(has_sign))
+        Ok(digits + if is_signed { field.sign(is_negative).len() as u64 } else { 0 })
     }
 }
