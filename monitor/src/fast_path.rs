@@ -160,6 +160,10 @@ impl FastPath<'_, '_, '_, '_> {
             Kind::Global(symbol) => self.view.global(self.unit, symbol),
             Kind::Ghost(ghost) => self.history.ghost(*ghost, self.view).ok(),
             Kind::Load { address, scalar, .. } => self.load(address, *scalar),
+            Kind::Convert(Conversion::Freeze, pointer) => {
+                let pointer = self.pointer(pointer)?;
+                self.view.locate(pointer).ok().map(|(version, offset)| offset.within(version.holder))
+            }
             Kind::Advance { pointer, index, stride } => {
                 let (pointer, index) = (self.pointer(pointer)?, i64::try_from(self.integer(index)?).ok()?);
                 let bytes = i128::from(index) * i128::from(*stride);

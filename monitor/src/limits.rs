@@ -88,6 +88,8 @@ pub enum Limit {
         "it calls a function that is not recorded, or that does something which replay cannot follow without a trace"
     )]
     Call,
+    #[error("it reads memory that a function wrote before it returned a pointer, and that write has been undone")]
+    Undone,
     #[error("a pointer depends on more than {MAX_POINTER_CHOICES} conditions that are not known at the visit")]
     PointerChoices,
     #[error("a range of memory is not known at the visit, and may have more than {MAX_UNCERTAIN_BYTES} bytes")]

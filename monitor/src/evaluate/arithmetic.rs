@@ -137,6 +137,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                 self.real_result(rounded)
             }
             Conversion::PointerToInteger => self.pointer_to_integer(operand),
+            Conversion::Freeze => self.freeze(operand),
             Conversion::IntegerToPointer => {
                 let address = self.integer(operand)?;
                 Ok(Operand::Pointer(self.word(&address).into()))

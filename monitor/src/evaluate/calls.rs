@@ -97,6 +97,17 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         self.encode_pointer(&pointer).map(Callee::At)
     }
 
+    pub(super) fn is_undone(&self, address: Value) -> bool {
+        address.object().is_some_and(|id| self.undone.contains(&id))
+    }
+
+    /// Makes the current value arbitrary if it is read from an object whose writes a call's result may stand for.
+    pub(super) fn doubt_if_undone(&mut self, address: Value) {
+        if self.is_undone(address) {
+            self.give_up_if(Term::TRUE, Limit::Undone);
+        }
+    }
+
     pub(super) fn call(
         &mut self,
         expr: &'a Expr,
@@ -116,10 +127,15 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         if effects.arbitrary != Term::FALSE {
             return Ok(self.skip(expr, Limit::Call));
         }
-        let outcome =
-            merging::call(self.view, &mut self.budget, &callee, &values, result).map_err(Abort::OverBudget)?;
+        let outcome = merging::call(self.view, &mut self.budget, &self.undone, &callee, &values, result)
+            .map_err(Abort::OverBudget)?;
         self.has_side_effect |= outcome.has_written || outcome.abandoned != Term::FALSE;
         self.has_set_errno |= outcome.has_set_errno;
+        for id in outcome.undone {
+            if !self.undone.contains(&id) {
+                self.undone.push(id);
+            }
+        }
         if let Some(limit) = outcome.limit {
             self.mark_inexact(limit, outcome.inexact);
             self.give_up_if(outcome.abandoned, limit);

@@ -187,6 +187,14 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         Ok(truth)
     }
 
+    pub(super) fn freeze(&mut self, pointer: &'a Expr) -> Evaluated<Operand> {
+        let pointer = self.pointer(pointer)?;
+        self.by_case(&pointer, &mut |this, address, moved| {
+            let address = this.view.locate(address).map_or(address, |(version, offset)| offset.within(version.holder));
+            Ok(Operand::Pointer(Pointer::At { address, moved: moved.clone() }))
+        })
+    }
+
     pub(super) fn pointer_to_integer(&mut self, pointer: &'a Expr) -> Evaluated<Operand> {
         let pointer = self.pointer(pointer)?;
         self.by_case(&pointer, &mut |this, address, _| {
@@ -225,9 +233,11 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             if let Some(name) = name {
                 let sample = this.sample(reading.value, scalar, &operand);
                 let spoiled = logic::or(this.solver(), of_address.undefined, arbitrary);
+                let spoiled = if this.is_undone(address) { Term::TRUE } else { spoiled };
                 this.context.notes.push(Note::Value { name, sample, spoiled, unreadable });
             }
             this.fail_if(unreadable, arbitrary)?;
+            this.doubt_if_undone(address);
             Ok(operand)
         })
     }

@@ -24,7 +24,7 @@ mod search;
 
 use num_traits::ToPrimitive;
 use retrocheck_program::UnitId;
-use retrocheck_replay::{StateView, Value};
+use retrocheck_replay::{ObjectId, StateView, Value};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::Site;
 use retrocheck_spec::typed::{Expr, Kind, Unchecked, VariableId};
@@ -117,6 +117,9 @@ struct Evaluator<'a, 'visit, 'view, 'run> {
     has_set_errno: bool,
     /// Whether it has read a -0.0 or a NaN, whose bits the real number does not keep.
     has_lost_bits: bool,
+    /// The objects that a call wrote and that its result may lead to, such as a static buffer. The writes are undone,
+    /// so what is read there is not what the function meant to return.
+    undone: Vec<ObjectId>,
 }
 
 macro_rules! operand_of_sort {
@@ -157,6 +160,7 @@ impl<'a, 'visit, 'view, 'run> Evaluator<'a, 'visit, 'view, 'run> {
             has_side_effect: false,
             has_set_errno: false,
             has_lost_bits: false,
+            undone: Vec::new(),
         }
     }
 

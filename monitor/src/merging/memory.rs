@@ -1,6 +1,6 @@
 //! The call's own memory: objects that it makes, and copies of those that it writes to.
 
-use retrocheck_program::ir::Restriction;
+use retrocheck_program::ir::{GlobalKind, Restriction};
 use retrocheck_replay::memory::{Kind, Version};
 use retrocheck_replay::{ObjectId, Value};
 use retrocheck_solver::Term;
@@ -103,6 +103,10 @@ impl Merger<'_, '_, '_> {
     /// Drops the call's temporaries, but for those that the result may point to.
     pub(super) fn clean_up(&mut self) {
         let keeps_made = self.outcome.result.as_ref().is_some_and(GuardedValue::has_objects);
+        if keeps_made {
+            self.outcome.undone =
+                self.private.copies.keys().copied().filter(|&id| self.may_be_pointed_to(id)).collect();
+        }
         let PrivateMemory { temporaries, made, ended, .. } = &self.private;
         for &id in ended.keys().filter(|_| keeps_made) {
             self.view.state.memory.restrict(Value::pointer(id, 0), Restriction::OutOfScope(true));
@@ -110,6 +114,13 @@ impl Merger<'_, '_, '_> {
         for object in temporaries.iter().rev().filter(|object| !keeps_made || !made.contains_key(object)) {
             self.view.state.memory.drop_temporary(*object);
         }
+    }
+
+    /// False for a static variable that the program uses only by its name, such as a counter.
+    fn may_be_pointed_to(&self, id: ObjectId) -> bool {
+        let global =
+            self.view.state.memory.global_at(Value::pointer(id, 0)).map(|it| &self.view.program.global(it).kind);
+        !matches!(global, Some(GlobalKind::Variable(it)) if !it.public && !it.address_taken)
     }
 
     pub(super) fn fault_if(&mut self, fails: Value) -> Executed<()> {
@@ -149,6 +160,9 @@ impl Merger<'_, '_, '_> {
         let (value, fails) =
             known.map_or_else(|| state.inspect_version(version, offset, bytes), |it| (it, Value::known(0)));
         self.fault_if(fails)?;
+        if self.undone.contains(&version.id) {
+            self.note_inexact(Limit::Undone, self.guard);
+        }
         Ok(if self.is_stale(version.id) || value.is_any() {
             self.view.state.unknown(u32::from(bytes) * 8)
         } else {
@@ -167,9 +181,10 @@ impl Merger<'_, '_, '_> {
         (!self.is_stale(version.id)).then(|| offset.within(version.holder))
     }
 
-    /// Whether the call has written to another object that may overlap this one.
+    /// Whether the call has written to another object that may overlap this one, or an earlier call's write was undone.
     fn is_stale(&self, id: ObjectId) -> bool {
-        self.private.overlapping.iter().any(|&it| it != id && self.view.state.memory.may_overlap(it, id))
+        self.undone.contains(&id)
+            || self.private.overlapping.iter().any(|&it| it != id && self.view.state.memory.may_overlap(it, id))
     }
 
     pub(super) fn store_private(

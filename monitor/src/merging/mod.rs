@@ -18,7 +18,7 @@ mod scans;
 mod storage;
 
 use retrocheck_program::ir::Function;
-use retrocheck_replay::{StateView, Stop};
+use retrocheck_replay::{ObjectId, StateView, Stop};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::typed::Passed;
 use rustc_hash::FxHashMap;
@@ -44,6 +44,8 @@ pub(super) struct CallOutcome {
     /// Whether some state wrote to the run's memory, `errno` aside.
     pub has_written: bool,
     pub has_set_errno: bool,
+    /// The objects of the run that it wrote and that its result may lead to.
+    pub undone: Vec<ObjectId>,
 }
 
 /// Why a guarded state does not take another step.
@@ -70,6 +72,8 @@ type Executed<T> = Result<T, Halt>;
 struct Merger<'v, 's, 'm> {
     view: &'v mut StateView<'s, 'm>,
     budget: &'v mut VisitBudget,
+    /// The [`CallOutcome::undone`] of the visit's earlier calls, whose bytes are not known.
+    undone: &'v [ObjectId],
     outcome: CallOutcome,
     private: PrivateMemory,
     /// The condition under which the op at hand really runs.
@@ -94,6 +98,7 @@ pub(super) enum Callee<'a> {
 pub(super) fn call(
     view: &mut StateView<'_, '_>,
     budget: &mut VisitBudget,
+    undone: &[ObjectId],
     callee: &Callee<'_>,
     arguments: &[(Passed, GuardedValue)],
     result: Passed,
@@ -106,11 +111,13 @@ pub(super) fn call(
         limit: None,
         has_written: false,
         has_set_errno: false,
+        undone: Vec::new(),
     };
     let (private, frame, origins, loop_ends) = Default::default();
     let mut merger = Merger {
         view,
         budget,
+        undone,
         outcome,
         private,
         guard: Term::TRUE,

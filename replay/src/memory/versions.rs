@@ -18,7 +18,8 @@ pub struct Temporaries {
     past: FxHashMap<(Snapshot, ObjectId), ObjectId>,
     /// Whether an assertion is being evaluated. It lets nothing escape, since that would change other verdicts.
     pub(crate) in_assertion: bool,
-    /// Whether the assertion would have let an object escape. Until it ends, a wildcard pointer may lead to any object.
+    /// Whether the assertion would have let an object escape, or has merged a pointer with another. Until it ends, a
+    /// wildcard pointer may lead to any object.
     pub(crate) has_lost_pointer: bool,
 }
 

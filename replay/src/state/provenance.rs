@@ -106,7 +106,9 @@ impl State<'_> {
             self.memory.object_mut(id).address = Some(term);
             if self.memory.temporaries.has_lost_pointer {
                 // It may lie in an object that has not escaped, whose writes would not make replay forget it.
-                self.memory.object_mut(id).unstable = true;
+                // An access may also leave that object, or come after its end.
+                let object = self.memory.object_mut(id);
+                (object.unstable, object.maybe_out_of_scope) = (true, true);
             } else {
                 self.provenance.insert(term, Value::pointer(id, 0));
             }

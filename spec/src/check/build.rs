@@ -128,7 +128,7 @@ pub fn advance(base: Expr, index: Expr, stride: u64) -> Expr {
 pub fn convert(conversion: Conversion, operand: Expr) -> Expr {
     let sort = match conversion {
         Conversion::IntegerToReal | Conversion::Round(_) => Sort::Real,
-        Conversion::IntegerToPointer => Sort::Pointer,
+        Conversion::IntegerToPointer | Conversion::Freeze => Sort::Pointer,
         _ => Sort::Integer,
     };
     Expr { sort, kind: Kind::Convert(conversion, operand.into()) }

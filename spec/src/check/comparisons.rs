@@ -49,7 +49,8 @@ impl TypeChecker<'_> {
             let same = self.same_contents([(first, left), (second, right)], 0)?;
             return Ok(if relation == Relation::Equal { same } else { build::not(same) });
         }
-        let (first, second) = (self.load(first, left)?, self.load(second, right)?);
+        let first = self.load(first.without_array_state(), left)?;
+        let second = self.load(second.without_array_state(), right)?;
         let is_equality = self.dialect == Dialect::Acsl && matches!(relation, Relation::Equal | Relation::NotEqual);
         if is_equality && is_condition(&first, left) && may_be_other_number(&second) {
             return self.compare_with_number(relation, first.expr, second.expr);

@@ -141,7 +141,8 @@ impl TypeChecker<'_> {
         if let (Ty::Record(_), Storage::Memory { address }) = (ty, &operand.storage) {
             return Ok(address.clone());
         }
-        let value = self.load(operand, node)?;
+        // The state of an array goes with it.
+        let value = self.load(if ty.is_aggregate() { operand.without_array_state() } else { operand }, node)?;
         match ty.sort() {
             Sort::Bool => Ok(build::truth(value.expr)),
             Sort::Pointer => Ok(self.address(value, node)?.1),

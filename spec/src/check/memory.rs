@@ -20,7 +20,7 @@ impl TypeChecker<'_> {
                 return Ok(Value { ty: Ty::Pointer(element.clone()), expr: build::pointer(Kind::Text(bytes)) });
             }
             (Storage::Memory { address }, Ty::Array(element, _)) => {
-                return Ok(Value { ty: Ty::Pointer(element.clone()), expr: address });
+                return Ok(Value { ty: Ty::Pointer(element.clone()), expr: self.pointer_into(state, address)? });
             }
             (Storage::Memory { address }, Ty::Function(_)) => return Ok(Value { ty: ty.pointer(), expr: address }),
             (storage, _) => self.cell(storage, &ty, node)?,
@@ -99,14 +99,19 @@ impl TypeChecker<'_> {
         };
         let stride = if build::is_zero(&index) { 0 } else { self.size(&target, node)? };
         let state = base.state.filter(|_| matches!(base.ty, Ty::Array(..)));
-        let address = build::advance(self.load(base, node)?.expr, index, stride);
+        let address = build::advance(self.load(base.without_array_state(), node)?.expr, index, stride);
         Ok(Operand { state, ..Operand::memory(Ty::clone(&target), address) })
     }
 
     pub(super) fn address_of(&mut self, node: &Node) -> Checked<Operand> {
-        let Operand { ty, storage, .. } = self.operand(node)?;
+        let Operand { ty, storage, state } = self.operand(node)?;
         match storage {
-            Storage::Memory { address } => Ok(Operand::value(ty.pointer(), address)),
+            Storage::Memory { address: address @ Expr { kind: Kind::Local(_), .. } }
+                if state.is_some() && state == self.view.parameter_state =>
+            {
+                Ok(Operand::value(ty.pointer(), self.on_entry(address)))
+            }
+            Storage::Memory { address } => Ok(Operand::value(ty.pointer(), self.pointer_into(state, address)?)),
             Storage::Text(_) | Storage::Value(Expr { kind: Kind::Element { .. }, .. }) => {
                 Err(Problem::unsupported(self.span(node), "the address of a string literal"))
             }

@@ -75,7 +75,9 @@ impl<'a> TypeChecker<'a> {
             let text = format!("which parameter `{name}` is in this build is not certain");
             let (local, ty) =
                 parameter.meaning.ok_or_else(|| Problem::Unsupported(Message::new(self.span(node), text)))?;
-            return Ok(Operand { state: self.view.parameter_state, ..object(ty, Kind::Local(local)) });
+            let Operand { ty, storage, .. } = object(ty, Kind::Local(local));
+            let storage = if ty.is_aggregate() { storage.map(|address| self.on_entry(address)) } else { storage };
+            return Ok(Operand { ty, storage, state: self.view.parameter_state });
         }
         let meaning = self.meaning(name);
         if !self.is_c_assert()

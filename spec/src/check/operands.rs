@@ -59,6 +59,11 @@ impl Operand {
         Self { ty, storage: Storage::Memory { address }, state: None }
     }
 
+    /// For where only an array's address matters, which is the same in every state.
+    pub fn without_array_state(self) -> Self {
+        Self { state: self.state.filter(|_| !matches!(self.ty, Ty::Array(..))), ..self }
+    }
+
     pub fn null() -> Self {
         Self::value(Ty::Void.pointer(), build::pointer(Kind::Null))
     }

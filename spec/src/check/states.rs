@@ -7,7 +7,7 @@ use super::{Checked, Moment, Operand, TypeChecker, Value, build};
 use crate::diagnostics::{Message, Problem};
 use crate::syntax::tokens::Token;
 use crate::syntax::{Node, Word};
-use crate::typed::{Expr, Kind, Sort, StateLabel};
+use crate::typed::{Conversion, Expr, Kind, Relation, Sort, StateLabel, Unchecked};
 
 impl TypeChecker<'_> {
     pub(super) fn moment(&self, label: &Word) -> Checked<Moment> {
@@ -58,6 +58,24 @@ impl TypeChecker<'_> {
             each.extend(moved);
         }
         Ok(Operand { storage: operand.storage.map(there), ..operand })
+    }
+
+    /// The address of a parameter that stands for its value on entry, so that a pointer to it leads to that value.
+    pub(super) fn on_entry(&self, parameter: Expr) -> Expr {
+        match self.view.parameter_state.filter(|&entry| entry != self.view.start.state) {
+            Some(entry) => build::at(entry, build::convert(Conversion::Freeze, parameter)),
+            None => parameter,
+        }
+    }
+
+    /// A pointer to an object of some state. It would lead to the present bytes, so it is unknown if those may differ.
+    pub(super) fn pointer_into(&mut self, state: Option<StateLabel>, address: Expr) -> Checked<Expr> {
+        let Some(state) = state.filter(|&state| state != self.now.state) else { return Ok(address) };
+        self.share(address, |_, address| {
+            let frozen = build::convert(Conversion::Freeze, address.clone());
+            let is_unchanged = build::compare(Relation::Equal, build::at(state, frozen.clone()), frozen);
+            Ok(build::choose(is_unchanged, address, build::unchecked(Unchecked::PastAddress, Sort::Pointer)))
+        })
     }
 
     /// A variable has no value in a state that it is not declared in.

@@ -191,6 +191,7 @@ pub enum Kind {
 /// Why a part of a tree has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unchecked {
+    PastAddress,
     Precondition,
     Shift,
     SideEffect,
@@ -200,6 +201,10 @@ pub enum Unchecked {
 impl Unchecked {
     pub fn reason(self) -> &'static str {
         match self {
+            Self::PastAddress => {
+                "it points to an array or struct of another state, which has changed since; put the whole read inside \
+                 `\\old` or `\\at`"
+            }
             Self::Precondition => "it fails unless a `requires` is false, and that cannot be checked",
             Self::Shift => "C gives no value to a shift by the width of its type or more",
             Self::SideEffect => "this `assert`, or an earlier one that the build left out, has a side effect",

@@ -74,6 +74,9 @@ pub enum Conversion {
     PointerToInteger,
     /// The operand is an integer from 0 to `2^64 - 1`.
     IntegerToPointer,
+    /// Pointer to pointer: into a copy of its object as it is in the current state, which later states do not change.
+    /// If the object has not changed since, it is its own copy.
+    Freeze,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -137,6 +137,10 @@ impl State<'_> {
             Some(_) => if_true,
             None if if_true == if_false => if_true,
             None => {
+                if self.memory.temporaries.in_assertion {
+                    let mut objects = [if_true, if_false].into_iter().filter_map(Value::object);
+                    self.memory.temporaries.has_lost_pointer |= objects.any(|id| self.memory.is_placed(id));
+                }
                 let operands = [(condition, 1), (if_true, width.into()), (if_false, width.into())];
                 self.derive(operands, |solver, [condition, a, b]| solver.choose(condition, a, b))
             }
