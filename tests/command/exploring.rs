@@ -472,8 +472,6 @@ void ascends(int *a, int n) {}
 //@ requires \valid_read(p) && (k ==> \valid(p));
 void writes_if(int *p, int k) { if (k) *p = 0; }
 void prints(int n) { FILE *out = n ? stdout : stderr, **at = &out; puts(""); fputc(optind, *at); fflush(stdout); }
-//@ requires \valid(p);
-void frees(int *p) { free(p); }
 "#,
     );
     assert_statuses(
@@ -482,8 +480,79 @@ void frees(int *p) { free(p); }
         "scalar late parameter by_callee copy reads reads_all calls writes number beside foreign",
     );
     assert_statuses(&sandbox, 0, "initialises ascends writes_if prints");
-    let text = sandbox.transcript("explore it.c --function frees --bound 1");
-    assert!(text.contains("what it frees: always a block from malloc"), "{text}");
+}
+
+#[test]
+fn an_object_is_only_what_the_requires_demands() {
+    let sandbox = with(
+        r"#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+struct node { struct node *next; };
+//@ requires \valid(p);
+void frees(int *p) { free(p); }
+//@ requires \freeable(p) || k;
+void may_free(int *p, int k) { free(realloc(p, 8)); }
+//@ requires \valid_read(p) && (\valid(p) || k);
+void either(int *p, int k) { *p = 1; }
+//@ requires \valid_read(p) && (k ==> \valid(p)); ensures \valid(p);
+void implied(int *p, int k) {}
+//@ requires \valid(p); ensures \freeable(p);
+void block(int *p) {}
+//@ requires \valid(p); ensures \offset(p) == 0;
+void start(int *p) {}
+//@ requires \valid(p); ensures !\valid(p - 1);
+void before(int *p) {}
+//@ requires \valid(p); ensures *p == \old(*p);
+void fails(int *p) { errno = 5; }
+
+//@ predicate has_two(char *p) = \valid_read(p + (0 .. 1));
+//@ requires has_two(p);
+int by_predicate(char *p) { return strlen(p); }
+//@ requires 1 <= n <= 2 && \forall integer i; 0 <= i < n ==> \valid(p + i);
+int by_quantifier(char *p, int n) { return strlen(p); }
+//@ requires \valid(p) && \valid(p + 2); ensures p[2] == 0;
+void last(char *p) {}
+
+//@ requires p == \null || \freeable(p);
+void frees_block(int *p) { free(p); }
+//@ requires \valid(n);
+void frees_node(struct node *n) { free(n); }
+//@ requires \valid(p) || p == \null; ensures p != \null ==> \valid(p);
+void optional(int *p) { if (p) *p = 1; }
+//@ requires \valid(p); ensures \base_addr(\result) == \base_addr(p) && \offset(\result) == \offset(p) + 4;
+int *next(int *p) { return p + 1; }
+//@ requires \valid(p);
+int string(char *p) { return strlen(p); }
+",
+    );
+    assert_statuses(&sandbox, 3, "frees may_free either implied block start before fails by_quantifier");
+    assert_statuses(&sandbox, 1, "by_predicate last");
+    assert_statuses(&sandbox, 0, "frees_block frees_node optional next string");
+}
+
+#[test]
+fn variable_arguments_must_be_those_that_were_passed() {
+    let sandbox = with(
+        r#"#include <stdarg.h>
+#include <stdio.h>
+static double sum(int integers, int floats, ...) {
+    va_list list;
+    double total = 0;
+    va_start(list, floats);
+    while (integers--) total += va_arg(list, int);
+    while (floats--) total += va_arg(list, double);
+    return total;
+}
+void few(void) { sum(3, 0, 1, 2); }
+void few_on_stack(void) { sum(7, 0, 1, 2, 3, 4, 5, 6); }
+void no_float(void) { sum(0, 1, 1); }
+void misprints(void) { char text[2]; sprintf(text, "%ld", 0.0); }
+void enough(void) { sum(6, 1, 1, 2, 3, 4, 5, 6, 0.5); sum(1, 0, 1, 2); }
+"#,
+    );
+    assert_statuses(&sandbox, 3, "few few_on_stack no_float misprints");
+    assert_statuses(&sandbox, 0, "enough");
 }
 
 #[test]

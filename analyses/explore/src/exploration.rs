@@ -12,6 +12,7 @@ use retrocheck_spec::typed::Point;
 use retrocheck_spec::{Assertion, Site, Spec};
 use retrocheck_util::text::line_finder;
 
+use crate::executor::UNENDED_ARRAYS;
 use crate::harness::{BuildFolder, ENTRY, Harness};
 use crate::inputs::{ArrayUsage, InputSpace};
 use crate::search::{PathSummary, Scheduler};
@@ -73,14 +74,22 @@ pub fn explore(folder: &BuildFolder, spec: &Spec, name: &str, bound: usize, dead
     let is_precondition = Vec::from_iter((0..spec.assertions().len()).map(|index| spec.is_precondition(index)));
     let bound_spec = &first_build.bound;
     let is_own = |site: &Site| matches!(site.point, Point::Entry(id) | Point::Return(id) if target.is(id));
-    let contract = (0..is_precondition.len()).filter(|&index| bound_spec.bindings[index].sites.iter().any(is_own));
+    let is_contract = |&index: &usize| bound_spec.bindings[index].sites.iter().any(is_own);
+    let contract = Vec::from_iter((0..is_precondition.len()).filter(is_contract));
     let is_unbound =
         |&index: &usize| spec.is_precondition_of(index, name) && bound_spec.bindings[index].unresolved.is_some();
     let unbound = Vec::from_iter((0..is_precondition.len()).filter(is_unbound));
-    let inputs = InputSpace::of(&target, ArrayUsage::of(spec, bound_spec, contract), bound)?;
-    let scheduler =
-        Scheduler { build: first_build, options: batch.options(), entry: ENTRY, is_precondition, inputs: &inputs };
+    let usage = || ArrayUsage::of(spec, bound_spec, contract.iter().copied());
+    let (strings, buffers) =
+        (InputSpace::of(&target, usage(), bound)?, InputSpace::of(&target, usage().with_buffers(), bound)?);
+    let mut scheduler =
+        Scheduler { build: first_build, options: batch.options(), entry: ENTRY, is_precondition, inputs: &strings };
     let mut summary = scheduler.explore(deadline, None);
+    if summary.gaps.contains(UNENDED_ARRAYS) {
+        scheduler.inputs = &buffers;
+        summary = scheduler.explore(deadline, None);
+    }
+    let inputs = scheduler.inputs;
     summary.gaps.extend(inputs.gaps());
     summary.gaps.extend(target.is_variadic().then(|| "no argument was passed for `...`".to_owned()));
     if summary.paths > 0 && (summary.uses_ghosts || !summary.globals.is_empty()) {
@@ -102,7 +111,7 @@ pub fn explore(folder: &BuildFolder, spec: &Spec, name: &str, bound: usize, dead
         let mut failure = None;
         for candidate in summary.candidates(failing) {
             let Some(values) = scheduler.example(candidate, failing) else { continue };
-            let statements = harness.statements(&inputs, &candidate.shape, &values);
+            let statements = harness.statements(inputs, &candidate.shape, &values);
             let test = harness.test(assertion, &statements, &folder.flags)?;
             let unmet = [&unbound[..], &candidate.open_preconditions].concat();
             if let Some(mut values) = folder.confirm(&test, spec, failing, &unmet)? {

@@ -16,6 +16,7 @@ mod folds;
 mod ghosts;
 mod literals;
 mod memory;
+mod origins;
 mod past;
 mod predicates;
 mod probes;

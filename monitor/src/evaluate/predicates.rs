@@ -1,5 +1,6 @@
 //! `\valid` and the other memory predicates. Each goes by the pointer's provenance, even if it is out of bounds.
 
+use retrocheck_program::ir::IntOperator;
 use retrocheck_replay::Value;
 use retrocheck_replay::memory::{Access, Block, Kind, Version};
 use retrocheck_replay::state::RequiredRange;
@@ -37,7 +38,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             this.branch(is_empty, &mut |this, is_empty| match is_empty {
                 true => Ok(Operand::Truth(Term::TRUE)),
                 false => this.by_case(&pointer, &mut |this, address, moved| {
-                    this.note_required_range(requirement, extent, address, &bytes);
+                    this.note_required_range(extent, address, &bytes);
                     let (wraps, meets) = (this.wraps(moved), this.meets_at(requirement, address, &bytes)?);
                     Ok(Operand::Truth(logic::and_not(this.solver(), meets, wraps)))
                 }),
@@ -45,24 +46,14 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         })
     }
 
-    fn note_required_range(&mut self, requirement: Requirement, extent: &Extent, address: Value, bytes: &Integer) {
+    fn note_required_range(&mut self, extent: &Extent, address: Value, bytes: &Integer) {
         let required = &mut self.view.state.required;
         let Some(object) = address.object().filter(|_| required.is_in_precondition) else { return };
-        let access = if requirement == Requirement::Writable { Access::Write } else { Access::Read };
         let start = address.offset().as_known().map_or(0, |offset| i128::from(offset as i64));
         let bytes =
             if let Integer::Small(bytes) = bytes { u64::try_from(bytes.saturating_add(start)).ok() } else { None };
-        let access = (requirement != Requirement::Initialised).then_some(access);
         let (predicate, guard) = (std::ptr::from_ref(extent).addr(), Term::TRUE);
-        required.ranges.push(RequiredRange {
-            predicate,
-            object,
-            access,
-            bytes,
-            guard,
-            is_read: false,
-            is_fixed: false,
-        });
+        required.ranges.push(RequiredRange { predicate, object, bytes, guard, is_read: false, is_fixed: false });
         self.view.state.aliasing.require_size(object, bytes.unwrap_or(u64::MAX));
     }
 
@@ -82,7 +73,9 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let is_inside = match block.size {
             Some(size) => {
                 let last_start = self.calculate(&Integer::Small(size.into()), Operator::Subtract, bytes);
-                self.is_between(&Integer::ZERO, &start, &last_start)
+                let before = self.margins(version.id).map_or(Integer::ZERO, |[it, _]| self.number(it, OFFSET));
+                let first_start = self.calculate(&Integer::ZERO, Operator::Subtract, &before);
+                self.is_between(&first_start, &start, &last_start)
             }
             None => self.unknown_unless_null(version, offset),
         };
@@ -91,9 +84,18 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         let access = if requirement == Requirement::Writable { Access::Write } else { Access::Read };
         let is_allowed = self.is_allowed(version, access, &start, bytes)?;
         let is_valid = logic::and(self.solver(), is_there, is_allowed);
-        if requirement != Requirement::Initialised || is_valid == Term::FALSE {
+        if requirement != Requirement::Initialised {
+            let is_writable = self.ask_writable(version.id);
+            return Ok(if access == Access::Write {
+                logic::and(self.solver(), is_valid, is_writable)
+            } else {
+                is_valid
+            });
+        }
+        if is_valid == Term::FALSE {
             return Ok(is_valid);
         }
+        self.doubt_if_undone(address);
         // Where the extent is unknown so is the answer, unless a byte was never written.
         let is_written = self.is_written(version, &start, bytes, block.size.unwrap_or(MAX_UNCERTAIN_BYTES))?;
         Ok(logic::and(self.solver(), is_valid, is_written))
@@ -204,13 +206,23 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
                     .view
                     .locate(address)
                     .map(|(version, offset)| (version, offset, this.view.state.memory.block(version)));
+                let margins = found.as_ref().ok().and_then(|(version, ..)| {
+                    this.note_measured(version.id, fact);
+                    this.margins(version.id)
+                });
+                let [before, after] = margins.unwrap_or([Value::known(0); 2]);
                 match fact {
                     PointerFact::Freeable => Ok(Operand::Truth(this.is_freeable(found))),
-                    PointerFact::BlockLength => this.block_length(found, effects.arbitrary),
+                    PointerFact::BlockLength => {
+                        let margin = this.view.state.binary(IntOperator::Add, before, after, 64);
+                        this.block_length(found, margin, effects.arbitrary)
+                    }
                     PointerFact::Base | PointerFact::Offset => {
                         let (base, offset) = match found {
                             Ok((version, offset, block)) if block.has_known_start => {
-                                (Value::pointer(version.id, 0), offset)
+                                let state = &mut *this.view.state;
+                                let start = state.binary(IntOperator::Sub, Value::known(0), before, 64);
+                                (start.within(version.id), state.binary(IntOperator::Add, offset, before, 64))
                             }
                             Err(_) if !address.is_any() => (Value::NULL, address),
                             _ => [(); 2].map(|()| Value::of(this.solver().unknown(64))).into(),
@@ -227,16 +239,22 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     fn is_freeable(&mut self, found: Result<(Version, Value, Block), Value>) -> Term {
         match found {
             Err(is_null) => self.truth_of(is_null.as_known().map(|_| false)),
-            Ok((_, offset, Block { kind: Kind::Heap, alive, .. })) => {
+            Ok((version, offset, Block { kind: Kind::Heap, alive, .. })) => {
                 let (alive, is_start) = (self.truth_of(alive), self.view.compare(Comparison::Eq, offset, Value::NULL));
-                logic::and(self.solver(), alive, is_start)
+                let (is_start, is_block) = (logic::and(self.solver(), alive, is_start), self.ask_freeable(version.id));
+                logic::and(self.solver(), is_start, is_block)
             }
             Ok((version, offset, Block { alive: None, .. })) => self.unknown_unless_null(version, offset),
             Ok(_) => Term::FALSE,
         }
     }
 
-    fn block_length(&mut self, found: Result<(Version, Value, Block), Value>, arbitrary: Term) -> Evaluated<Operand> {
+    fn block_length(
+        &mut self,
+        found: Result<(Version, Value, Block), Value>,
+        margin: Value,
+        arbitrary: Term,
+    ) -> Evaluated<Operand> {
         let (is_gone, size) = match found {
             Err(is_null) => (self.view.truth(is_null), None),
             Ok((version, _, block)) => {
@@ -246,6 +264,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
         };
         self.fail_if(is_gone, arbitrary)?;
         let size = size.map_or_else(|| Value::of(self.solver().unknown_between(64, 0, i64::MAX as u128)), Value::known);
+        let size = self.view.state.binary(IntOperator::Add, size, margin, 64);
         Ok(Operand::Integer(self.number(size, Layout { width: 64, signed: false })))
     }
 }

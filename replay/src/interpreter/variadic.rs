@@ -21,8 +21,21 @@ struct Used {
 #[derive(Clone, Copy)]
 pub struct VariableArguments {
     by_fixed: Used,
+    by_all: Used,
     save_area: Value,
     stack_area: Value,
+}
+
+impl VariableArguments {
+    /// The parts of the two areas that hold arguments, each as an area with a start and an end.
+    pub fn filled(&self) -> [(Value, u32, u32); 3] {
+        let Self { by_fixed, by_all, save_area, stack_area } = *self;
+        [
+            (save_area, by_fixed.general, by_all.general),
+            (save_area, by_fixed.vector, by_all.vector),
+            (stack_area, by_fixed.stack, by_all.stack),
+        ]
+    }
 }
 
 impl Used {
@@ -67,13 +80,13 @@ pub(super) fn lay_out<'p, S: Storage<'p>>(
             }
         }
     }
-    Ok(VariableArguments { by_fixed, save_area, stack_area })
+    Ok(VariableArguments { by_fixed, by_all: used, save_area, stack_area })
 }
 
 /// `va_start` on the list that the register points to.
 pub(super) fn start_list<'p, S: Storage<'p>>(storage: &mut S, list: Reg) -> Result<(), S::Halt> {
     let fields = match storage.variable_arguments()? {
-        Some(VariableArguments { by_fixed, save_area, stack_area }) => [
+        Some(VariableArguments { by_fixed, save_area, stack_area, .. }) => [
             Value::known(by_fixed.general.into()),
             Value::known(by_fixed.vector.into()),
             storage.state().displace(stack_area, by_fixed.stack.into()),

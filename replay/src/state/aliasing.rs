@@ -84,11 +84,12 @@ impl Aliasing {
 }
 
 impl State<'_> {
-    /// Whether the object belongs to the input, or is a global of the program's that a pointer can lead to.
+    /// Whether the object belongs to the input, or is a global that a pointer can lead to.
     fn can_be_aliased(&self, object: ObjectId) -> bool {
         let global =
             self.memory.global_at(Value::pointer(object, 0)).map(|id: GlobalId| &self.memory.program.global(id).kind);
         self.aliasing.classes.contains_key(&object.0)
+            || object == self.memory.errno_object()
             || matches!(global, Some(GlobalKind::Variable(it)) if it.contents.is_some() && (it.public || it.address_taken))
     }
 
@@ -117,7 +118,8 @@ impl State<'_> {
     pub fn note_reading(&mut self, start: Value, bytes: u64, snapshot: Option<Snapshot>) {
         let Some(object) = start.object().filter(|&it| self.can_be_aliased(it)) else { return };
         // A constant cannot have been changed through an alias.
-        if !self.aliasing.classes.contains_key(&object.0) && self.memory.changeable_global(object).is_none() {
+        let is_global = self.memory.global_at(Value::pointer(object, 0)).is_some();
+        if is_global && self.memory.changeable_global(object).is_none() {
             return;
         }
         self.note_accessed_size(object, start, bytes);

@@ -35,7 +35,7 @@ use crate::value::{ObjectId, Value};
 pub use self::aliasing::{AliasExtent, Aliasing};
 pub(crate) use self::arithmetic::{known_binary, known_compare};
 pub use self::lazy_pointers::LazyPointers;
-pub use self::required_ranges::{RequiredRange, RequiredRanges};
+pub use self::required_ranges::{InputOrigin, RequiredRange, RequiredRanges};
 
 /// Replay makes no more terms than this in a run, which bounds its memory.
 pub const MAX_TERMS: usize = 12_000_000;

@@ -50,6 +50,9 @@ impl Executor<'_, '_> {
                 name: self.thread.program.global(global).name.clone(),
                 bytes: state.memory.layout(object).1.unwrap_or(u64::MAX),
             },
+            None if state.memory.errno().object() == Some(object) => {
+                AliasedObject::Global { name: "errno".to_owned(), bytes: 4 }
+            }
             None => AliasedObject::Input(
                 self.inputs.iter().position(|&id| id == object).expect("only inputs and globals alias"),
             ),

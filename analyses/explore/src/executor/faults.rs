@@ -63,6 +63,9 @@ impl Executor<'_, '_> {
         }
         let pointer = self.thread.state.displace(self.thread.get(at), skip);
         self.guard_pointer(pointer, bytes)?;
+        if self.variadic_calls.is_past_arguments(pointer, bytes) {
+            self.note_gap("what follows the `va_arg` for which no argument was passed");
+        }
         match access {
             Access::Read => self.thread.state.note_reading(pointer, bytes, None),
             Access::Write => self.note_write(pointer, bytes),

@@ -1,8 +1,12 @@
 //! An input as the executor takes it: objects of known sizes and links, with symbolic values in them.
 
 use retrocheck_replay::memory::Kind;
+use retrocheck_replay::state::InputOrigin;
 use retrocheck_replay::{ObjectId, State, Stop, Value};
 use retrocheck_solver::Term;
+
+/// The most bytes that the caller's block is taken to have on each side of an object.
+const MAX_MARGIN: u128 = 1024;
 
 #[derive(Clone, Default)]
 pub struct SymbolicInput {
@@ -27,6 +31,10 @@ pub struct InputObject {
     /// Objects of one class have compatible types, and other inputs cover their overlaps. `None` for an object that no
     /// pointer of the caller's leads to.
     pub alias_class: Option<usize>,
+    /// A node of a linked structure is taken to be a block from `malloc`.
+    pub is_node: bool,
+    /// Whether it ends in a 0 only because it is a `char` array.
+    pub is_string: bool,
     pub cells: Vec<InputCell>,
 }
 
@@ -59,6 +67,16 @@ impl SymbolicInput {
         );
         state.aliasing.classes =
             self.objects.iter().zip(&ids).filter_map(|(it, id)| Some((id.0, it.alias_class?))).collect();
+        for (object, &id) in self.objects.iter().zip(&ids).filter(|(object, _)| object.alias_class.is_some()) {
+            let origin = InputOrigin {
+                is_writable: state.solver.unknown(1),
+                is_block: if object.is_node { Term::TRUE } else { state.solver.unknown(1) },
+                margins: [(); 2].map(|()| state.solver.unknown_between(64, 0, MAX_MARGIN)),
+                is_validity_asked: false,
+                is_measured: false,
+            };
+            state.required.origins.insert(id, origin);
+        }
         let mut lazy = Vec::new();
         for (object, &id) in self.objects.iter().zip(&ids).filter(|(object, _)| object.bytes > 0) {
             match object.is_initialised {

@@ -50,19 +50,21 @@ impl<'a> Machine<'a> for Executor<'a, '_> {
         };
         self.thread.enter(program.function(function), site)?;
         self.stack.enter(program.function(function), self.thread.frames.len())?;
+        self.variadic_calls.enter(self.thread.frames.len(), self.thread.variable_arguments()?);
         self.pass_subobjects_to_callee();
         Ok(())
     }
 
     fn leave(&mut self, results: &[Reg]) {
         self.stack.leave();
+        self.variadic_calls.leave(self.thread.frames.len());
         self.thread.leave(results);
     }
 
     fn visit(&mut self, watch: usize) -> Result<(), Halt> {
         self.thread.notify_observer(self.observer, watch, false);
         let has_ended = self.observer.has_seen_enough() || self.thread.state.lazy_pointers.needed.is_some();
-        if has_ended { Err(Stop::End.into()) } else { Ok(()) }
+        if has_ended { Err(Halt::Impossible) } else { Ok(()) }
     }
 
     fn trap(&self) -> Halt {

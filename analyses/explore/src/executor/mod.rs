@@ -2,7 +2,7 @@
 //!
 //! It is a `machine` of replay's interpreter, so each op means what it does in replay. A [`SymbolicPath`] takes the
 //! decisions that a trace would have. Before each op, `faults` forks off the executions in which it would fail.
-//! `subobjects`, `aliasing` and `required_ranges` note the gaps: executions that this path does not stand for.
+//! `subobjects`, `aliasing`, `variadic` and `required_ranges` note the gaps: executions that the path does not cover.
 //!
 //! Invariant: every execution from that input follows this path, or one of the alternatives that it notes, or ends in a
 //! stop that is reported. So each decision is offered to the path, and nothing is assumed that it did not choose.
@@ -17,6 +17,7 @@ mod path;
 mod required_ranges;
 mod stack_usage;
 mod subobjects;
+mod variadic;
 
 use retrocheck_program::ir::{Comparison, Function, FunctionId, Op, Reg, Restriction};
 use retrocheck_replay::interpreter::{self, Storage};
@@ -28,10 +29,12 @@ use retrocheck_traces::StreamKind;
 use self::constants::Constants;
 use self::stack_usage::StackUsage;
 use self::subobjects::SubobjectBounds;
+use self::variadic::VariadicCalls;
 
 pub use self::aliasing::{AliasSide, AliasedObject, PossibleAlias};
 pub use self::input::{CellContent, InputCell, InputObject, SymbolicInput};
 pub use self::path::{PathPrefix, SymbolicPath};
+pub use self::required_ranges::UNENDED_ARRAYS;
 
 const MAX_OPS: u64 = 20_000_000;
 /// The limit for an input whose links form a cycle. There are many of those, and a long path on one is most likely an
@@ -57,10 +60,18 @@ pub enum PathEnd {
 /// Why a path does not take another step.
 enum Halt {
     Stop(Stop),
+    /// The `requires` rejects the input, or the choices contradict each other.
+    Impossible,
     Exit,
     Abort,
     /// With what the function does, such as "divides by zero".
     Fault(&'static str),
+}
+
+impl Halt {
+    fn of_choice(stop: Stop) -> Self {
+        if matches!(stop, Stop::Contradiction) { Self::Impossible } else { Self::Stop(stop) }
+    }
 }
 
 impl<T: Into<Stop>> From<T> for Halt {
@@ -88,7 +99,7 @@ pub(crate) fn execute(
         subobjects: SubobjectBounds::default(),
         inputs: Vec::new(),
         stack: StackUsage::default(),
-        may_be_constant: Vec::new(),
+        variadic_calls: VariadicCalls::default(),
         constants: Constants::default(),
         streams: Vec::new(),
     };
@@ -103,7 +114,9 @@ pub(crate) fn execute(
     let ending = match halt {
         _ if let Some(pointer) = executor.thread.state.lazy_pointers.needed => PathEnd::NeedsPointer(pointer),
         None | Some(Halt::Exit) => PathEnd::Normal,
-        Some(Halt::Stop(Stop::Contradiction | Stop::End)) => PathEnd::Impossible,
+        Some(Halt::Impossible) => PathEnd::Impossible,
+        // Each choice was feasible, so this is a prediction that a row rejects, and inputs may well come here.
+        Some(Halt::Stop(Stop::Contradiction | Stop::End)) => PathEnd::Unfollowed(format!("cannot go on at {at}")),
         Some(Halt::Abort) => PathEnd::Aborted(format!("it aborts at {at}")),
         Some(Halt::Fault(what)) => PathEnd::Fault(format!("it {what} at {at}")),
         Some(Halt::Stop(Stop::Memory(error))) => PathEnd::Fault(format!("{error} at {at}")),
@@ -122,9 +135,7 @@ struct Executor<'a, 'r> {
     /// The id in memory of each of the input's objects.
     inputs: Vec<ObjectId>,
     stack: StackUsage,
-    /// The objects of the input that the `requires` asks to be readable, each with the conditions under which it also
-    /// asks it to be writable.
-    may_be_constant: Vec<(ObjectId, Vec<Term>)>,
+    variadic_calls: VariadicCalls,
     constants: Constants,
     /// What has been read from `stdin`, `stdout` and `stderr`.
     streams: Vec<Value>,
@@ -188,7 +199,7 @@ impl<'a> Executor<'a, '_> {
 
     /// Forks on a condition, and gives its truth on this path.
     fn decide(&mut self, condition: Value) -> Result<bool, Halt> {
-        Ok(self.path.decide(&mut self.thread.state, condition)?)
+        self.path.decide(&mut self.thread.state, condition).map_err(Halt::of_choice)
     }
 
     fn is_equal(&mut self, a: Value, b: Value, width: u8) -> Result<bool, Halt> {
@@ -198,7 +209,7 @@ impl<'a> Executor<'a, '_> {
 
     /// Forks on the values of a number, and gives the one of this path.
     fn known(&mut self, number: Value, width: u8) -> Result<u64, Halt> {
-        Ok(self.path.pin(&mut self.thread.state, number, width)?)
+        self.path.pin(&mut self.thread.state, number, width).map_err(Halt::of_choice)
     }
 
     /// Concretises a register: forks on the values of its number, or of its offset if it is a pointer.

@@ -44,8 +44,8 @@ pub struct SymbolicPath {
     pub uses_ghosts: bool,
     /// Whether it assumed that an allocation succeeds.
     pub allocates: bool,
-    /// Whether it took an object of the input for a block of the heap.
-    pub frees_input: bool,
+    /// Whether it took a node of the input for a block from `malloc`.
+    pub frees_node: bool,
     /// Each `requires` that it could not evaluate exactly.
     pub open_preconditions: Vec<usize>,
     /// How many of `choices` have been used.

@@ -1,12 +1,15 @@
-//! Notes a gap where the `requires` allows objects that no input stands for: larger ones, or read-only ones.
+//! Notes a gap where the `requires` allows objects that no input stands for: larger or read-only ones, those that are
+//! not from `malloc`, and `char` arrays with no final 0.
 
-use retrocheck_program::ir::Restriction;
-use retrocheck_replay::memory::Access;
+use retrocheck_replay::state::InputOrigin;
 use retrocheck_replay::{ObjectId, Value};
-use retrocheck_solver::Answer;
+use retrocheck_solver::{Answer, Term};
 use rustc_hash::FxHashMap;
 
 use super::{Executor, SymbolicInput};
+
+/// The gap of a path on which the `requires` gives a length to what was taken for a string.
+pub const UNENDED_ARRAYS: &str = "`char` arrays with no final 0";
 
 impl Executor<'_, '_> {
     /// Compares what the `requires` asked of each object with what the input gives. `ids` are those of its objects.
@@ -14,13 +17,10 @@ impl Executor<'_, '_> {
         let ranges = std::mem::take(&mut self.thread.state.required.ranges);
         for (object, &id) in input.objects.iter().zip(ids) {
             let own = Vec::from_iter(ranges.iter().filter(|range| range.object == id));
-            let asking = |access| own.iter().filter(move |range| range.access == Some(access));
-            if asking(Access::Read).next().is_some() {
-                let guards = Vec::from_iter(asking(Access::Write).map(|range| range.guard));
-                if guards.is_empty() {
-                    self.thread.state.memory.restrict(Value::pointer(id, 0), Restriction::Writable(None));
-                }
-                self.may_be_constant.push((id, guards));
+            // Where several pointers share the object, the range may be another's.
+            let is_own_string = object.is_string && object.max_bytes != u64::MAX;
+            if is_own_string && own.iter().any(|range| !range.is_read && range.bytes != Some(1)) {
+                self.path.gaps.insert(UNENDED_ARRAYS.to_owned());
             }
             // A walk along a string asks for more and more until it fails, so only each predicate's first size counts.
             // Where the input says how long the object is, a read past the bound is one of a longer input.
@@ -42,10 +42,30 @@ impl Executor<'_, '_> {
         if self.is_stream_variable(pointer) {
             self.note_gap("what follows the change of a standard stream");
         }
-        if let Some((_, guards)) = self.may_be_constant.iter().find(|(id, _)| pointer.object() == Some(*id))
-            && !matches!(self.thread.state.solver.any(guards), Answer::Always | Answer::Contradiction)
+        if let Some(InputOrigin { is_writable, is_validity_asked: true, .. }) = self.origin(pointer)
+            && !self.is_demanded(is_writable)
         {
-            self.note_gap("read-only memory, which `\\valid_read` allows, for the write");
+            self.note_gap("read-only memory, which only `\\valid` rules out, for the write");
         }
+    }
+
+    /// Notes a gap if the caller may pass memory there that is not from `malloc`.
+    pub(super) fn note_free(&mut self, pointer: Value) {
+        match self.origin(pointer).map(|origin| origin.is_block) {
+            Some(Term::TRUE) => self.path.frees_node = true,
+            Some(is_block) if !self.is_demanded(is_block) => {
+                self.note_gap("memory that is not from malloc, which only `\\freeable` rules out, for the call");
+            }
+            _ => {}
+        }
+    }
+
+    fn origin(&self, pointer: Value) -> Option<InputOrigin> {
+        self.thread.state.required.origins.get(&pointer.object()?).copied()
+    }
+
+    fn is_demanded(&mut self, condition: Term) -> bool {
+        let solver = &mut *self.thread.state.solver;
+        solver.value(condition) == Some(1) || matches!(solver.any(&[condition]), Answer::Always | Answer::Contradiction)
     }
 }

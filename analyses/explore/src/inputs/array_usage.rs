@@ -42,7 +42,13 @@ impl ArrayUsage {
         arrays
     }
 
+    /// The same, with no `char` array taken for a string.
+    pub fn with_buffers(self) -> Self {
+        Self { has_buffers: true, ..self }
+    }
+
     fn note(&mut self, expr: &Expr, is_precondition: bool) {
+        self.has_buffers |= is_precondition && matches!(expr.kind, Kind::Pointer(PointerFact::BlockLength, _));
         self.reaches_back |= is_precondition && reaches_back(expr);
         match &expr.kind {
             // A stride of 1 with a constant index is only the offset of a member, so it does not count.

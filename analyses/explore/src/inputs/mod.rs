@@ -136,6 +136,8 @@ impl<'a> InputSpace<'a> {
             alignment: 8,
             is_initialised: true,
             alias_class: None,
+            is_node: false,
+            is_string: false,
             cells: (0..shape.parameters).map(pointer).collect(),
         };
         let objects = shape.objects.iter().enumerate().map(|(index, object)| {
@@ -153,6 +155,8 @@ impl<'a> InputSpace<'a> {
                 is_initialised: index < shape.parameters,
                 alias_class: (shape.parameters..=index)
                     .find(|&it| self.is_alike(shape.objects[it].element(), object.element())),
+                is_node: self.element(object).is_node,
+                is_string: self.is_string(object.element()),
                 cells: cells.collect(),
             }
         });

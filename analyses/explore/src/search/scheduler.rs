@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::path_runner::{PathResult, PathRunner};
 use super::summary::{CandidateFailure, PathSummary};
-use crate::executor::{PathEnd, PathPrefix, SymbolicInput};
+use crate::executor::{PathEnd, PathPrefix, SymbolicInput, UNENDED_ARRAYS};
 use crate::inputs::{InputShape, InputSpace};
 
 const PATHS_PER_TASK: usize = 64;
@@ -66,7 +66,7 @@ impl Scheduler<'_> {
         blame_build(first_run, || Ok(PathRunner::new(build, bound.clone(), self.entry, self.is_precondition.clone())?))
     }
 
-    /// Follows paths until none is left or the deadline passes.
+    /// Follows paths until none is left, the deadline passes, or the strings turn out to be [`UNENDED_ARRAYS`].
     ///
     /// With `first`, the summary of a pass with the globals' initial values, the globals are arbitrary. That pass stops
     /// as soon as it cannot confirm the first.
@@ -75,7 +75,7 @@ impl Scheduler<'_> {
         let (mut summary, inputs) = (PathSummary::new(assertions), self.inputs);
         let (mut waiting, mut restarted) = (vec![(inputs.start.clone(), PathPrefix::new())], FxHashSet::default());
         while !waiting.is_empty() && Instant::now() < deadline && !interrupt::is_requested() {
-            if first.is_some_and(|first| !summary.confirms(first)) {
+            if first.is_some_and(|first| !summary.confirms(first)) || summary.gaps.contains(UNENDED_ARRAYS) {
                 break;
             }
             waiting.sort_by_cached_key(|(shape, choices)| Reverse((choices.len(), shape.size())));

@@ -85,7 +85,7 @@ impl PathSummary {
         self.globals.extend(path.globals.iter().cloned());
         self.uses_ghosts |= path.uses_ghosts;
         self.descriptions.extend(path.allocates.then(|| "allocation: never fails".to_owned()));
-        self.descriptions.extend(path.frees_input.then(|| "what it frees: always a block from malloc".to_owned()));
+        self.descriptions.extend(path.frees_node.then(|| "the nodes that it frees: always from malloc".to_owned()));
         let mut candidate = CandidateFailure {
             shape: shape.clone(),
             choices: path.choices.clone(),

@@ -84,7 +84,7 @@ impl Executor<'_, '_> {
             self.thread.state.note_reading(pointer, bytes, None);
         }
         self.note_write(pointer, 1);
-        self.path.frees_input |= self.inputs.contains(&id);
+        self.note_free(pointer);
         Ok(())
     }
 

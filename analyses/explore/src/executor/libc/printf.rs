@@ -14,12 +14,17 @@ fn unfollowed() -> Halt {
 }
 
 impl NextArgument {
-    /// Gives its position. It must be a scalar of that width.
+    /// Gives its position. It must be an integer or a pointer of that width.
     fn take(&mut self, site: &CallSite, width: u8) -> Result<u8, Halt> {
+        self.take_scalar(site, width, false)
+    }
+
+    /// Floats travel in other registers, so an argument of the wrong kind would shift those that follow.
+    fn take_scalar(&mut self, site: &CallSite, width: u8, is_float: bool) -> Result<u8, Halt> {
         let index = self.0;
         self.0 = index.checked_add(1).ok_or_else(unfollowed)?;
         match site.arguments.get(usize::from(index)).map(|argument| &argument.parts[..]) {
-            Some([part]) if part.width == width => Ok(index),
+            Some([part]) if (part.width, part.is_float) == (width, is_float) => Ok(index),
             _ => Err(unfollowed()),
         }
     }
@@ -87,8 +92,9 @@ impl Executor<'_, '_> {
                 let is_plain = is_wanted && !field.is_alternative_form();
                 if is_plain { Some(self.numeral_length(field, value, width)?) } else { None }
             }
-            (b'p' | b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G', size) => {
-                next.take(site, if size == b"L" { 80 } else { 64 }).map(|_| None)?
+            (b'p', _) => next.take(site, 64).map(|_| None)?,
+            (b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G', size) => {
+                next.take_scalar(site, if size == b"L" { 80 } else { 64 }, true).map(|_| None)?
             }
             _ => return Err(unfollowed()),
         };
