@@ -12,15 +12,24 @@ pub const DEFINED_IN_UNIT: &str = "retrocheck-defined-in-unit";
 
 /// The callee, if it is called directly and the unit does not define it.
 pub(crate) fn imported_callee(call: Value) -> Option<Value> {
-    let callee = call.callee();
-    (callee.is_function() && callee.is_declaration() && callee.string_attribute(DEFINED_IN_UNIT).is_none())
-        .then_some(callee)
+    Some(call.callee()).filter(|&callee| is_import(callee))
+}
+
+fn is_import(callee: Value) -> bool {
+    callee.is_function() && callee.is_declaration() && callee.string_attribute(DEFINED_IN_UNIT).is_none()
 }
 
 /// The row for a direct call of a function that the unit does not define, fitted to its format string.
 pub fn row_of_call(call: Value) -> Option<Row> {
-    let name = imported_callee(call).map(Value::symbol).filter(|name| library::has_row(name))?;
-    library::fitted_row(&name, &signature(call), &argument_hints(call))
+    row_if_called(call, call.callee())
+}
+
+/// The same, as if the call were one of `callee`.
+pub fn row_if_called(call: Value, callee: Value) -> Option<Row> {
+    let name = is_import(callee).then(|| callee.symbol()).filter(|name| library::has_row(name))?;
+    let row = library::fitted_row(&name, &signature(call), &argument_hints(call))?;
+    // No other unit pays for looking into each stream that it flushes.
+    Some(if callee.is_beside_function(c"open_memstream") { row.with_flushed_length() } else { row })
 }
 
 /// As [`retrocheck_program::archive::UnitTarget`] describes it.
@@ -90,7 +99,7 @@ pub fn channel_fed_by(call: Value) -> Option<Channel> {
     let is_open = |index: usize| call.arguments().get(index).is_some_and(|it| it.literal_text().is_none());
     match &*callee.is_function().then(|| callee.symbol())? {
         "ungetc" if !call.arguments().first().is_some_and(|&byte| is_from_a_stream(byte)) => Some(Channel::Streams),
-        "fmemopen" | "fopencookie" => Some(Channel::Streams),
+        "fmemopen" | "fopencookie" | "ungetwc" => Some(Channel::Streams),
         "setenv" if is_open(1) => Some(Channel::Environment),
         "putenv" if is_open(0) => Some(Channel::Environment),
         _ => None,
@@ -100,7 +109,7 @@ pub fn channel_fed_by(call: Value) -> Option<Channel> {
 /// The routine and argument, if a call starts a thread.
 pub fn thread_routine(call: Value) -> Option<[Value; 2]> {
     let routine = row_of_call(call)?.callback()?;
-    let starts_thread = matches!(&*call.callee().symbol(), "pthread_create" | "thrd_create");
+    let starts_thread = library::starts_threads(&call.callee().symbol());
     starts_thread.then(|| [routine, routine + 1].map(|index| call.operand(index.into())))
 }
 

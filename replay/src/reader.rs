@@ -118,6 +118,15 @@ impl Reader {
         Ok(bytes)
     }
 
+    /// What a `Probe::Scattered` logs.
+    pub(crate) fn pieces(&mut self) -> Result<Vec<Vec<u8>>, Stop> {
+        let mut pieces = Vec::new();
+        while self.number()? != 0 {
+            pieces.push(self.counted_bytes()?.ok_or(Stop::Contradiction)?);
+        }
+        Ok(pieces)
+    }
+
     /// A length and then that many bytes. `None` if they were withheld.
     pub(crate) fn counted_bytes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
         self.input()?.map(|length| self.bytes(length)).transpose()

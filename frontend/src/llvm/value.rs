@@ -283,6 +283,11 @@ impl<'m> Value<'m> {
 
 /// Functions, variables and aliases.
 impl<'m> Value<'m> {
+    /// Whether the module of this global has a function of that name.
+    pub fn is_beside_function(self, name: &std::ffi::CStr) -> bool {
+        !llvm!(LLVMGetNamedFunction(LLVMGetGlobalParent(self.as_global()), name.as_ptr())).is_null()
+    }
+
     pub fn is_declaration(self) -> bool {
         llvm!(LLVMIsDeclaration(self.as_global())) != 0
     }

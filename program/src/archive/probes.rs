@@ -35,6 +35,8 @@ pub enum Quantity {
     Ascending(Box<Quantity>, Box<Quantity>),
     /// For `strtok`: the result's position in the first argument or, if that is null, in the result before it.
     TokenPosition,
+    /// `wcsnlen`, or 0 for null.
+    WideLength(Box<Quantity>, Box<Quantity>),
 }
 
 /// One thing that a site logs: once its call has come back from unrecorded code, unless it [`Probe::is_early`].
@@ -53,6 +55,13 @@ pub enum Probe {
     /// As `Bytes`, for the addresses among what that argument points to.
     Addresses {
         at: u8,
+        length: Quantity,
+    },
+    /// The first `length` bytes of the buffers that so many `struct iovec`s describe. Each buffer's share is logged as
+    /// 1 and then as `Bytes` are, and 0 follows the last.
+    Scattered {
+        vectors: Quantity,
+        count: Quantity,
         length: Quantity,
     },
 }
@@ -88,6 +97,7 @@ impl Quantity {
         equals = Equal,
         then = When,
         length_within = BoundedLength,
+        wide_length_within = WideLength,
         bits = BitsOf,
         ascends_for = Ascending,
     }
@@ -113,6 +123,7 @@ impl Quantity {
             | Self::Equal(left, right)
             | Self::When(left, right)
             | Self::BoundedLength(left, right)
+            | Self::WideLength(left, right)
             | Self::BitsOf(left, right)
             | Self::Ascending(left, right) => vec![left, right],
         }

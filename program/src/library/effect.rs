@@ -1,9 +1,11 @@
 //! What a library function does to the program's memory, and what its result shows of it.
 
-use super::Quantity;
+use super::rows::sizes;
+use super::{Quantity, Request};
 
 /// An address is [`Quantity::Result`], an argument, a variable, a pointer loaded from an address, or one of those
-/// plus a number or under a condition. Nothing happens at a null address. A `u8` is the position of an argument.
+/// plus a number or under a condition. One from [`Quantity::Before`] the call must be used before any effect changes
+/// it. Nothing happens at a null address. A `u8` is the position of an argument.
 #[derive(Clone, Debug)]
 pub enum Effect {
     /// Does nothing, but is logged, so that the quantities which follow from it need not be.
@@ -31,6 +33,7 @@ pub enum Effect {
         length: Quantity,
         content: Content,
     },
+    Scatters(Box<Scatter>),
     /// Certainly writes these bytes, whose values a later effect gives. Nothing is logged for it.
     Initialises {
         at: Quantity,
@@ -80,6 +83,11 @@ pub enum Effect {
         at: u8,
         size: Quantity,
     },
+    /// The new block at that address begins at a multiple of `boundary`, if that is a power of two.
+    Aligns {
+        block: Quantity,
+        boundary: Quantity,
+    },
     /// Reorders an array, in steps that a callback may see. A `Fills` gives the outcome.
     Permutes {
         at: u8,
@@ -118,6 +126,16 @@ pub enum Effect {
     Keeps(u8),
     /// Keeps the pointer, and later calls write through it.
     Shares(u8),
+    /// The result is a stream on the buffer that the arguments of `fmemopen` give.
+    OpensBuffer,
+    /// The result is a stream that reports its own buffer and length where the first two arguments point.
+    OpensGrowing {
+        is_wide: bool,
+    },
+    /// Flushes the stream in the first argument, which matters if that is in memory.
+    Flushes {
+        closes: bool,
+    },
     /// Turns something into output, from where any address in it may come back.
     Sends(Sent),
     /// Calls that function, now or later. If it was not recorded, that is [`Effect::RunsAnything`].
@@ -137,6 +155,8 @@ pub enum Effect {
     ChangesLocale,
     /// That argument is a `printf` format, which sends later arguments, and may write through them with `%n`.
     Prints(u8),
+    /// The same for a format of wide characters.
+    PrintsWide(u8),
     /// That argument is a `scanf` format. It becomes other effects where the format is a literal.
     Scans {
         format: u8,
@@ -154,12 +174,41 @@ pub enum Effect {
     },
     /// Does what the second argument of `fcntl` says.
     Controls,
+    /// Stands first in a row that gives way to that of a request, where a call shows which it makes.
+    Selects(Vec<Request>),
     /// May run any code, as a function without a row may.
     RunsAnything,
     /// May go on at a `setjmp`.
     Jumps,
     /// Replay cannot follow what comes after it.
     Stops,
+}
+
+/// Bytes from outside go into the buffers that an array of `struct iovec` describes, one after the other.
+#[derive(Clone, Debug)]
+pub struct Scatter {
+    pub vectors: Quantity,
+    pub count: Quantity,
+    /// So many bytes are certainly written, as far as there is room. They are logged at `inputs`.
+    pub stored: Quantity,
+    /// No more than so many are.
+    pub touched: Quantity,
+    /// Whether each buffer is also one that [`Effect::Transfers`] to, from the descriptor in the first argument.
+    pub may_be_direct: bool,
+}
+
+/// One more than the length that an [`Effect::Flushes`] has a stream of `open_memstream` report, or 0 if that is open.
+///
+/// glibc takes it from the members of `FILE` that its headers show.
+pub fn flushed_length(closes: bool) -> Quantity {
+    let member = |offset| Quantity::Argument(0).plus(offset).load(8);
+    let [start, next, end] = [sizes::STREAM_WRITE_START, sizes::STREAM_WRITE_NEXT, sizes::STREAM_WRITE_END].map(member);
+    let with_nul = next.clone().minus(start).plus(1);
+    match closes {
+        // A full buffer must grow for its NUL, which may fail.
+        true => Quantity::Argument(0).then(next.less_than(end).then(with_nul)).before(),
+        false => Quantity::Argument(0).then(with_nul),
+    }
 }
 
 /// Whether the two sides of [`Effect::Separates`] share a byte without starting at the same one.

@@ -10,6 +10,7 @@ mod printf;
 mod privacy;
 mod probes;
 mod replaced;
+mod requests;
 mod row;
 mod rows;
 
@@ -17,14 +18,17 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use effect::{Content, Effect, Search, Sent, sides_overlap};
+pub use effect::{Content, Effect, Scatter, Search, Sent, flushed_length, sides_overlap};
 pub use printf::{
     Conversion, Field, FormatPiece, Printed, format_pieces, has_added_conversion, integer_bits, printed_arguments,
     prints_into_memory, take_among,
 };
 pub use privacy::{Channel, Origin};
 pub use replaced::{Replaced, Replacement, is_float_function, may_be_variable_of_libc};
-pub use row::{CharacterTable, EffectClass, Formula, Intake, Returns, Row, Tokeniser, end_of_numeral};
+pub use requests::Request;
+pub use row::{
+    CharacterTable, EffectClass, Formula, Intake, Returns, Row, Tokeniser, end_of_numeral, position_in_path,
+};
 
 use crate::archive::ArgumentHint;
 // Rows are written in the terms in which the archive says what a site logs.
@@ -57,19 +61,26 @@ pub fn prefers_row(name: &str) -> bool {
     TABLE.get(name).is_some_and(|row| row.callback().is_none())
 }
 
-/// The row for one direct call, fitted to its format string. `hints` has an entry for each argument.
+/// The row for one direct call, fitted to its format string or request. `hints` has an entry for each argument.
 pub fn fitted_row(name: &str, signature: &str, hints: &[ArgumentHint]) -> Option<Row> {
     let row = row(name, signature)?;
     // For some items the result is a number cast to a pointer, which must not be read through.
     if name == "nl_langinfo" && !matches!(hints, &[ArgumentHint::Integer(item)] if rows::is_text_item(item)) {
         return None;
     }
-    formats::fit(row, signature, hints)
+    match row.effects.first() {
+        Some(Effect::Selects(requests)) => requests::select(requests, signature, hints).cloned(),
+        _ => formats::fit(row, signature, hints),
+    }
 }
 
 /// Whether a program that names this function can have a signal handler.
 pub fn installs_handlers(name: &str) -> bool {
     matches!(name, "signal" | "__sysv_signal" | "sysv_signal" | "bsd_signal" | "ssignal" | "sigaction" | "sigset")
+}
+
+pub fn starts_threads(name: &str) -> bool {
+    matches!(name, "pthread_create" | "thrd_create")
 }
 
 /// Whether a program that names this function can change how floats are rounded.

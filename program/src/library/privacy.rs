@@ -28,7 +28,9 @@ impl Origin {
     /// What a row has unless it says otherwise.
     pub(super) fn usual(effect_class: EffectClass, effects: &[Effect]) -> Self {
         // The result of output counts the bytes that it was given.
-        let uses_the_program = |it: &Effect| matches!(it, Effect::Sends(_) | Effect::Prints(_) | Effect::RunsAnything);
+        let uses_the_program = |it: &Effect| {
+            matches!(it, Effect::Sends(_) | Effect::Prints(_) | Effect::PrintsWide(_) | Effect::RunsAnything)
+        };
         if effect_class >= EffectClass::System && !effects.iter().any(uses_the_program) {
             Self::Outside
         } else {

@@ -1,6 +1,8 @@
 //! What must be logged to follow a row.
 
-use super::{Content, Effect, Probe, Quantity, Returns, Row, Search, Tokeniser, sides_overlap};
+use super::{
+    Content, Effect, Probe, Quantity, Returns, Row, Scatter, Search, Tokeniser, position_in_path, sides_overlap,
+};
 use crate::Level;
 
 impl Row {
@@ -91,6 +93,7 @@ impl Probes {
                 self.number(&Quantity::Argument(*argument).is_zero());
             }
             Returns::Inside(argument) => self.number(&result.position_in(Quantity::Argument(*argument))),
+            Returns::PartOfPath => self.number(&position_in_path()),
             Returns::Heap { size, .. } | Returns::Resized { size } => {
                 self.number(&result.is_zero());
                 self.number(size);
@@ -126,6 +129,14 @@ impl Probes {
                     (_, Level::Inputs) => self.add(Probe::Bytes { at: at.clone(), length: length.clone() }),
                 }
             }
+            Effect::Scatters(scatter) => {
+                let Scatter { vectors, count, stored, touched, .. } = (**scatter).clone();
+                [&count, &stored, &touched].into_iter().for_each(|quantity| self.number(quantity));
+                self.add_at_inputs(Probe::Scattered { vectors, count, length: stored });
+            }
+            Effect::Aligns { boundary, .. } => self.number(boundary),
+            Effect::OpensBuffer => self.number(&Quantity::Argument(1)),
+            Effect::OpensGrowing { .. } | Effect::Flushes { .. } | Effect::PrintsWide(_) | Effect::Selects(_) => {}
             Effect::Havocs { at, length } | Effect::Sets { at, length, .. } => {
                 self.address(at);
                 self.number(length);

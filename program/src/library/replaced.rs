@@ -82,7 +82,7 @@ impl Replaced {
     pub fn keeps(&self, name: &str, row: &Row) -> bool {
         // The code generator calls the plain function for a fortified one that has nothing to check.
         let plain = name.strip_prefix("__").and_then(|it| it.strip_suffix("_chk")).unwrap_or(name);
-        let prints = |row: &Row| row.effects.iter().any(|it| matches!(it, Effect::Prints(_)));
+        let prints = |row: &Row| row.effects.iter().any(|it| matches!(it, Effect::Prints(_) | Effect::PrintsWide(_)));
         let is_extended = self.has_own_conversions && TABLE.get(name).is_some_and(prints);
         self.by(name).or(self.by(plain)).is_none() && !is_extended && !(self.has_own_allocator && uses_allocator(row))
     }

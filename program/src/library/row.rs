@@ -1,6 +1,6 @@
 //! What one library function returns, and how far it reaches.
 
-use super::{Effect, Origin, Quantity};
+use super::{Effect, Origin, Quantity, flushed_length};
 use crate::archive::FloatUnary;
 
 #[derive(Clone, Debug)]
@@ -64,6 +64,8 @@ pub enum Returns {
     ArgumentOrNull(u8),
     /// Null, or a pointer into what that argument points to.
     Inside(u8),
+    /// A pointer into the string in the first argument, or else to a constant of libc's that effects fill.
+    PartOfPath,
     /// Null, or a pointer to memory that the library owns and replay does not follow, such as a `FILE`.
     Handle,
     /// Null, or a pointer to anything that has escaped.
@@ -127,6 +129,12 @@ pub fn end_of_numeral() -> Quantity {
     Quantity::Argument(1).load(8).position_in(Quantity::Argument(0))
 }
 
+/// The position of a [`Returns::PartOfPath`] in the path, or 0 if it is outside.
+pub fn position_in_path() -> Quantity {
+    let distance = || Quantity::Result.minus(Quantity::Argument(0));
+    distance().at_most(Quantity::Argument(0).length().before()).equals(distance()).then(distance().plus(1))
+}
+
 /// Where a function that splits a string keeps its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tokeniser {
@@ -179,13 +187,31 @@ impl Row {
             && parameters.strip_suffix('.').map_or(parameters == arguments, |fixed| arguments.starts_with(fixed))
     }
 
+    /// Has a row that [`Effect::Flushes`] log the [`flushed_length`].
+    pub fn with_flushed_length(mut self) -> Self {
+        if let [Effect::Flushes { closes }] = self.effects[..] {
+            self.effects.push(Effect::Notes(flushed_length(closes)));
+            self.origin = Origin::Program;
+        }
+        self
+    }
+
     pub fn sets_errno(&self) -> bool {
         self.effect_class >= EffectClass::Local
     }
 
+    /// Whether it may write to a stream, if only a message to `stderr` as `getopt` does.
+    pub fn may_use_streams(&self) -> bool {
+        let only_allocates = matches!(self.returns, Returns::Heap { .. } | Returns::Resized { .. })
+            || matches!(self.effects[..], [Effect::Frees(_)]);
+        self.effect_class >= EffectClass::System || (self.sets_errno() && !only_allocates)
+    }
+
     /// Whether a call that is broken off may have changed any of the program's memory.
     pub fn may_write(&self) -> bool {
-        self.effects.iter().any(|effect| !matches!(effect, Effect::Sends(_) | Effect::Opens(_)))
+        self.effects
+            .iter()
+            .any(|effect| !matches!(effect, Effect::Sends(_) | Effect::Opens(_) | Effect::Flushes { .. }))
             || matches!(self.returns, Returns::Token(_) | Returns::Resized { .. })
     }
 

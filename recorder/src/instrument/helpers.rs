@@ -26,14 +26,14 @@ pub const MARKERS: &[&str] = &[
 ];
 
 pub fn before_optimising() -> String {
-    let load = |bytes: u32| {
-        include_str!("load.ll").replace("$BYTES", &bytes.to_string()).replace("$BITS", &(bytes * 8).to_string())
-    };
+    let sized =
+        |text: &str, bytes: u32| text.replace("$BYTES", &bytes.to_string()).replace("$BITS", &(bytes * 8).to_string());
     include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR)
         + include_str!("hooks.ll")
         + include_str!("probes.ll")
         + include_str!("privacy.ll")
-        + &[1, 2, 4, 8].map(load).concat()
+        + &[1, 2, 4, 8].map(|bytes| sized(include_str!("load.ll"), bytes)).concat()
+        + &[1, 4].map(|bytes| sized(include_str!("length.ll"), bytes)).concat()
 }
 
 pub fn after_optimising() -> String {

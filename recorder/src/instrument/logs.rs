@@ -92,6 +92,10 @@ impl<'a> Emitter<'a> {
             Probe::Bytes { at, length } => {
                 self.call("rc.bytes_if", &[when, self.pointer(when, call, at), self.quantity(when, call, length)]);
             }
+            Probe::Scattered { vectors, count, length } => {
+                let [count, length] = [count, length].map(|it| self.quantity(when, call, it));
+                self.call("rc.scattered_if", &[when, self.pointer(when, call, vectors), count, length]);
+            }
             Probe::Address(index) => self.log_input(when, call.operand((*index).into())),
             Probe::Addresses { at, length } => {
                 self.call("rc.input_bytes_if", &[when, call.operand((*at).into()), self.quantity(when, call, length)]);
@@ -123,7 +127,10 @@ impl<'a> Emitter<'a> {
                 self.call(&format!("rc.load{bytes}_if"), &[when, self.pointer(when, call, at)])
             }
             Quantity::BoundedLength(text, limit) => {
-                self.call("rc.bounded_length_if", &[when, self.pointer(when, call, text), of(limit)])
+                self.call("rc.length1_if", &[when, self.pointer(when, call, text), of(limit)])
+            }
+            Quantity::WideLength(text, limit) => {
+                self.call("rc.length4_if", &[when, self.pointer(when, call, text), of(limit)])
             }
             Quantity::Ascending(list, count) => {
                 self.call("rc.ascending_if", &[when, self.pointer(when, call, list), of(count)])

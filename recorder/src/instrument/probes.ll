@@ -1,25 +1,32 @@
 
 ; The quantities of library rows that take a loop or a variable.
 
-; `strnlen`, which a program may have replaced; 0 for null.
-define i64 @rc.bounded_length_if(i1 %when, ptr %text, i64 %limit) #5 {
+; `Probe::Scattered`.
+define void @rc.scattered_if(i1 %when, ptr %vectors, i64 %count, i64 %length) #5 {
 entry:
-  %there = icmp ne ptr %text, null
-  %wanted = and i1 %when, %there
-  %most = select i1 %wanted, i64 %limit, i64 0
-  br label %test
+  br i1 %when, label %test, label %done
 test:
-  %length = phi i64 [ 0, %entry ], [ %next, %look ]
-  %within = icmp ult i64 %length, %most
-  br i1 %within, label %look, label %done
-look:
-  %at = getelementptr i8, ptr %text, i64 %length
-  %byte = load i8, ptr %at
-  %next = add i64 %length, 1
-  %ends = icmp eq i8 %byte, 0
-  br i1 %ends, label %done, label %test
+  %index = phi i64 [ 0, %entry ], [ %next, %log ]
+  %left = phi i64 [ %length, %entry ], [ %rest, %log ]
+  %has_vectors = icmp ult i64 %index, %count
+  %has_bytes = icmp ne i64 %left, 0
+  %goes_on = and i1 %has_vectors, %has_bytes
+  %flag = zext i1 %goes_on to i64
+  call void @rc.number(i64 %flag)
+  br i1 %goes_on, label %log, label %done
+log:
+  %start_at = getelementptr { ptr, i64 }, ptr %vectors, i64 %index, i32 0
+  %room_at = getelementptr { ptr, i64 }, ptr %vectors, i64 %index, i32 1
+  %start = load ptr, ptr %start_at, align 1
+  %room = load i64, ptr %room_at, align 1
+  %is_full = icmp ult i64 %room, %left
+  %share = select i1 %is_full, i64 %room, i64 %left
+  call void @__retrocheck_bytes(ptr %start, i64 %share)
+  %next = add i64 %index, 1
+  %rest = sub i64 %left, %share
+  br label %test
 done:
-  ret i64 %length
+  ret void
 }
 
 define i64 @rc.ascending_if(i1 %when, ptr %list, i64 %count) #5 {

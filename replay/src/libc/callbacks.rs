@@ -1,6 +1,6 @@
 //! Library functions that call the program back.
 
-use retrocheck_program::library::{Effect, Probe, Quantity, Row};
+use retrocheck_program::library::{self, Effect, Probe, Quantity, Returns, Row};
 
 use super::{Call, LibcState, Logged};
 use crate::memory::NULL_PAGE;
@@ -38,9 +38,15 @@ impl Call<'_> {
 
     /// Whether the call may run code that is neither recorded nor modelled.
     pub(crate) fn runs_anything(&self, state: &State, row: &Row) -> bool {
+        // `strcmp`, `alphasort` and their kin change nothing.
+        let only_compares = |it: Value| {
+            let row = state.memory.name_in_libc(it).and_then(|name| library::row(name, "i:pp"));
+            row.is_some_and(|row| matches!(row.returns, Returns::Sign))
+        };
         // Small numbers are `SIG_IGN` and its kin.
-        let is_followed =
-            |it: Value| state.memory.is_recorded_function(it) || it.as_known().is_some_and(|it| it < NULL_PAGE);
+        let is_followed = |it: Value| {
+            state.memory.is_recorded_function(it) || it.as_known().is_some_and(|it| it < NULL_PAGE) || only_compares(it)
+        };
         row.effects.iter().any(|effect| match effect {
             Effect::Calls(index) => !is_followed(self.argument(*index)),
             _ => matches!(effect, Effect::RunsAnything),

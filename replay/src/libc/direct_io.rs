@@ -4,6 +4,7 @@ use retrocheck_program::ir::IntOperator;
 use retrocheck_program::library::Quantity;
 use retrocheck_traces::format::bindings::CHECKED_DESCRIPTORS;
 
+use super::ranges::Range;
 use super::{Call, LibcState};
 use crate::memory::Kind;
 use crate::state::State;
@@ -21,9 +22,9 @@ impl Call<'_> {
         libc.may_read_directly |= bit != Value::known(0);
     }
 
-    /// Forgets all the `room` of the buffer in argument `at`, if the read may have been direct.
-    pub(super) fn transfer(&self, state: &mut State, libc: &LibcState, at: u8, room: &Quantity) {
-        let (buffer, room) = (state.with_provenance(self.argument(at)), self.range(room).unsigned().1);
+    /// Forgets all the `room` of a buffer, if the read may have been direct.
+    pub(super) fn transfer(&self, state: &mut State, libc: &LibcState, buffer: Value, room: Range) {
+        let (buffer, room) = (state.with_provenance(buffer), room.unsigned().1);
         // A descriptor that replay did not see opened is most likely read directly into a buffer that was aligned for it.
         let may_be_aligned = buffer.object().is_none_or(|id| match state.memory.kind(id) {
             Kind::Wildcard | Kind::Library => true,
@@ -37,21 +38,20 @@ impl Call<'_> {
     }
 
     /// Whether a read may have been direct though nothing shows it: a buffer may be aligned by chance.
-    pub(super) fn may_hide_flags(&self, libc: &LibcState, descriptor: Option<u8>, room: &Quantity) -> bool {
+    pub(super) fn may_hide_flags(&self, libc: &LibcState, descriptor: Option<u8>, room: Range) -> bool {
         let is_unchecked = |index| self.range(&Quantity::Argument(index)).unsigned().1 >= CHECKED_DESCRIPTORS;
         // A stream rounds the room down to whole blocks itself.
-        let is_refused = descriptor.is_some() && self.number(room).is_ok_and(|it| !it.is_multiple_of(MIN_BLOCK_BYTES));
+        let is_refused = descriptor.is_some() && room.only().is_some_and(|it| !it.is_multiple_of(MIN_BLOCK_BYTES));
         (libc.profile.hides_descriptors || descriptor.is_some_and(is_unchecked))
             && !is_refused
-            && self.range(room).unsigned().1 >= MIN_BLOCK_BYTES
+            && room.unsigned().1 >= MIN_BLOCK_BYTES
             && !matches!(self.number(&Quantity::Result), Ok(0))
     }
 
     /// Forgets the buffer past the `stored` bytes, unless it is all zeros: that is what Linux may write after the end
     /// of a file.
-    pub(super) fn pad_with_zeros(&self, state: &mut State, at: u8, stored: &Quantity, room: &Quantity) {
-        let (stored, room) = (self.range(stored).unsigned().0, self.range(room).unsigned().1);
-        let (rest, length) = (state.displace(self.argument(at), stored), room.saturating_sub(stored));
+    pub(super) fn pad_with_zeros(&self, state: &mut State, buffer: Value, stored: u64, room: Range) {
+        let (rest, length) = (state.displace(buffer, stored), room.unsigned().1.saturating_sub(stored));
         if !state.memory.holds_only_zeros(rest, length) {
             state.havoc_at_most(rest, length);
         }

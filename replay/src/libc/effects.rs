@@ -21,7 +21,8 @@ impl Call<'_> {
             return Ok(());
         }
         row.effects.iter().try_for_each(|effect| match effect {
-            Effect::Prints(format) => self.print(state, libc, row, *format),
+            Effect::Prints(format) => self.print(state, libc, row, *format, text::known_text),
+            Effect::PrintsWide(format) => self.print(state, libc, row, *format, text::known_wide_text),
             Effect::ScansText => {
                 self.forget_overlaid_words(state, row);
                 Ok(())
@@ -95,11 +96,13 @@ impl Call<'_> {
                 }
             }
             Effect::Transfers { descriptor, at, stored, room } => {
-                self.transfer(state, libc, *at, room);
+                let (buffer, room) = (self.argument(*at), self.range(room));
+                self.transfer(state, libc, buffer, room);
                 if self.may_hide_flags(libc, *descriptor, room) {
-                    self.pad_with_zeros(state, *at, stored, room);
+                    self.pad_with_zeros(state, buffer, self.range(stored).unsigned().0, room);
                 }
             }
+            Effect::Scatters(scatter) => self.scatter(state, libc, scatter)?,
             Effect::Opens(flags) => self.note_flags(state, libc, *flags),
             Effect::Havocs { at, length } => {
                 let length = self.number(length).unwrap_or(u64::MAX);
@@ -152,6 +155,7 @@ impl Call<'_> {
             Effect::Searches(search) => self.assume_search_outcome(state, *search)?,
 
             Effect::Allocates { at, size } => self.allocate_into(state, *at, size)?,
+            Effect::Aligns { block, boundary } => self.align(state, block, boundary)?,
             Effect::Frees(index) => state.free(self.argument(*index))?,
             Effect::Extends => self.extend(state)?,
             Effect::GrowsLine => self.grow_line(state)?,
@@ -161,6 +165,9 @@ impl Call<'_> {
 
             Effect::Keeps(index) => state.memory.escape_pointer(self.argument(*index)),
             Effect::Shares(index) => libc.share(state, self.argument(*index)),
+            Effect::OpensBuffer => self.open_buffer(state, libc),
+            Effect::OpensGrowing { is_wide } => self.open_growing(state, libc, *is_wide),
+            Effect::Flushes { closes } => self.flush(state, libc, *closes)?,
             Effect::Sends(sent) => self.send(state, *sent),
             Effect::Overwrites { pool, owner } => libc.invalidate_lent(state, pool, self.owner(state, *owner)),
             Effect::Changes(names) => names.split(' ').for_each(|name| state.memory.forget_import(name)),
@@ -169,7 +176,7 @@ impl Call<'_> {
             Effect::ChangesEnvironment => libc.change_environment(state),
             Effect::ChangesLocale => libc.change_locale(state),
 
-            Effect::Scans { .. } => return Err(Failure::NotLogged),
+            Effect::Scans { .. } | Effect::Selects(_) => return Err(Failure::NotLogged),
             Effect::SetsFlag { word } => self.set_flag(state, word)?,
             Effect::Controls => self.control(state, libc)?,
             Effect::Matches { .. }
@@ -180,6 +187,7 @@ impl Call<'_> {
             Effect::Bounds { .. }
             | Effect::Separates { .. }
             | Effect::Prints(_)
+            | Effect::PrintsWide(_)
             | Effect::PrintsText(_)
             | Effect::ScansText => {}
             Effect::RunsAnything | Effect::Jumps => {}

@@ -45,8 +45,10 @@ impl Call<'_> {
         }
         match content {
             Content::Events => return Ok(fill_events(state, at, length, bytes)?),
+            // The call returned, so it has left a constant alone.
+            Content::Update if state.memory.is_constant(at) => return Ok(()),
             // The call may leave some bytes alone, so a pointer among them must escape before it is forgotten.
-            Content::Update => state.memory.escape_pointees(at),
+            Content::Update => state.escape_bytes(at, length),
             Content::Opaque => {}
             _ => return Ok(write(state, at, length, bytes, content)?),
         }

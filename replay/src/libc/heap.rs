@@ -49,6 +49,16 @@ impl Call<'_> {
         Ok(())
     }
 
+    pub(super) fn align(&self, state: &mut State, block: &Quantity, boundary: &Quantity) -> Result<(), Failure> {
+        let boundary = self.number(boundary).ok().and_then(|it| u32::try_from(it).ok());
+        if let Some(boundary) = boundary.filter(|it| it.is_power_of_two())
+            && let Some((block, 0)) = self.address(state, block)?.and_then(Value::as_exact)
+        {
+            state.memory.raise_alignment(block, boundary);
+        }
+        Ok(())
+    }
+
     pub(super) fn extend(&self, state: &mut State) -> Result<(), Failure> {
         if let (Some(block), Ok(size)) = (state.heap_block(self.argument(0))?, self.number(&Quantity::Result)) {
             state.memory.extend(block, size);

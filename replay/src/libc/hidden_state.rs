@@ -5,6 +5,7 @@ use retrocheck_program::ir::{GlobalKind, LibcUsage, Program};
 use retrocheck_program::library::{self, CharacterTable, Effect, EffectClass, Returns, Row, Tokeniser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::memory_streams::MemoryStream;
 use crate::memory::Past;
 use crate::state::State;
 use crate::value::{ObjectId, Value};
@@ -30,6 +31,7 @@ pub struct LibcProfile {
     pub(super) shares_environment: bool,
     pub(super) is_one_module: bool,
     pub(super) aligns_blocks: bool,
+    pub(super) may_start_threads: bool,
     /// Whether the process began with a descriptor that has `O_DIRECT`.
     inherits_direct_input: bool,
     /// Whether a descriptor may have got `O_DIRECT` without replay seeing it.
@@ -61,6 +63,7 @@ impl LibcProfile {
             shares_environment: has_third_party_code || is_given_environment || names(library::shares_environment),
             is_one_module: build.modules.len() == 1,
             aligns_blocks: names(library::aligns_blocks),
+            may_start_threads: has_third_party_code || names(library::starts_threads),
             inherits_direct_input: build.inherits_direct_input,
             // Version 1 did not look at the descriptors that a process began with.
             hides_descriptors: has_third_party_code
@@ -104,6 +107,8 @@ pub struct LibcState {
     pub(super) after_token: Option<Value>,
     /// The private, anonymous mappings that are whole.
     pub(super) mappings: FxHashSet<ObjectId>,
+    /// Those that are open.
+    pub(super) memory_streams: Vec<MemoryStream>,
 }
 
 impl LibcState {
@@ -130,6 +135,7 @@ impl LibcState {
             last_token: None,
             after_token: None,
             mappings: FxHashSet::default(),
+            memory_streams: Vec::new(),
         }
     }
 
@@ -176,6 +182,9 @@ impl LibcState {
             || row.effects.iter().any(|it| matches!(it, Effect::Overwrites { .. } | Effect::ChangesEnvironment));
         if state.memory.libc_state_is_unstable {
             self.note_other_callers();
+        }
+        if row.may_use_streams() {
+            self.memory_streams.iter().for_each(|stream| stream.forget_targets(state));
         }
         match if row.effect_class >= EffectClass::System { self.io_havoc } else { IoHavoc::Nothing } {
             IoHavoc::Escaped => state.memory.note_unrecorded_writes(),

@@ -12,12 +12,14 @@ mod formulas;
 mod heap;
 mod hidden_state;
 mod mappings;
+mod memory_streams;
 mod numerals;
 mod options;
 mod prediction;
 mod printing;
 mod ranges;
 mod results;
+mod scatter;
 mod search_outcomes;
 mod strings;
 mod text;
@@ -47,6 +49,8 @@ pub enum Logged {
     Result(SmallVec<[u128; 1]>),
     Number(u64),
     Bytes(Vec<u8>),
+    /// The bytes of one buffer after another.
+    Pieces(Vec<Vec<u8>>),
 }
 
 /// A call that has come back from unrecorded code.
@@ -247,6 +251,7 @@ impl<'a> Call<'a> {
                 let holds = self.range(condition).only().ok_or(Failure::NotLogged)? != 0;
                 return if holds { self.address(state, address) } else { Ok(None) };
             }
+            Quantity::Before(address) => return self.address(state, address),
             Quantity::Variable(name) => {
                 state.memory.variable_named(name).map_or(Value::NULL, |id| Value::pointer(id, 0))
             }

@@ -20,6 +20,9 @@ pub fn is_predictable(row: &Row) -> bool {
     for effect in &row.effects {
         match effect {
             Effect::Notes(_) | Effect::Reads { .. } | Effect::Copied { .. } | Effect::Separates { .. } => {}
+            Effect::Aligns { .. } => {}
+            // No scan measures a wide string.
+            Effect::Copies { length, .. } if has_wide_length(length) => return false,
             Effect::Bounds { least, most, .. } => measures_result |= least == most,
             Effect::Measures { at: Quantity::Argument(text), length, .. } => {
                 described.push(*text);
@@ -48,6 +51,10 @@ pub fn is_predictable(row: &Row) -> bool {
     };
     let covers = |(index, letter)| letter != b'.' && (letter != b'p' || described.contains(&index));
     is_whole && row.effect_class <= EffectClass::Local && parameters.all(covers)
+}
+
+fn has_wide_length(quantity: &Quantity) -> bool {
+    matches!(quantity, Quantity::WideLength(..)) || quantity.parts().into_iter().any(has_wide_length)
 }
 
 /// The positions of the arguments that say how far a call goes. They must be known for a prediction.
@@ -236,7 +243,7 @@ mod tests {
         names.sort_unstable();
         let expected = "bcmp bcopy bzero calloc explicit_bzero free index malloc memchr memcmp memcpy memmove mempcpy \
             memrchr memset rindex stpcpy stpncpy strcasecmp strcat strchr strchrnul strcmp strcpy strcspn strdup strlen \
-            strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr valloc";
+            strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr valloc wmemcpy wmemmove";
         assert_eq!(names.join(" "), expected);
     }
 }

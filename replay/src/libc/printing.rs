@@ -5,7 +5,7 @@ use retrocheck_program::library::{
 };
 
 use super::va_list::VaList;
-use super::{Call, Failure, LibcState, text};
+use super::{Call, Failure, LibcState};
 use crate::state::State;
 use crate::value::Value;
 
@@ -44,10 +44,17 @@ impl Call<'_> {
 
     /// Lets the addresses escape that `printf` or its kin prints, where the format is no literal or the arguments are
     /// in a `va_list`.
-    pub(super) fn print(&self, state: &mut State, libc: &LibcState, row: &Row, format: u8) -> Result<(), Failure> {
+    pub(super) fn print(
+        &self,
+        state: &mut State,
+        libc: &LibcState,
+        row: &Row,
+        format: u8,
+        read_format: fn(&mut State, Value) -> Option<Vec<u8>>,
+    ) -> Result<(), Failure> {
         // The trace does not say whether a library that was loaded later has added a conversion.
         if libc.may_hand_on_arguments()
-            && text::known_text(state, self.argument(format)).is_some_and(|it| has_added_conversion(&it))
+            && read_format(state, self.argument(format)).is_some_and(|it| has_added_conversion(&it))
         {
             return Err(Failure::NotLogged);
         }
@@ -55,7 +62,7 @@ impl Call<'_> {
         if arguments.iter().all(|&(_, width)| width != 64) {
             return Ok(());
         }
-        let format = text::known_text(state, self.argument(format)).filter(|it| !prints_into_memory(it));
+        let format = read_format(state, self.argument(format)).filter(|it| !prints_into_memory(it));
         let printed = printed_arguments(&format.ok_or(Failure::NotLogged)?);
         if !row.signature.ends_with('.') {
             if printed.and_then(|printed| print_list(state, arguments[0].0, &printed)).is_none() {

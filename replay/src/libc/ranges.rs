@@ -104,7 +104,9 @@ impl Call<'_> {
                 Range { least: !most, most }
             }
             Quantity::Length(_) => Range::LENGTH,
-            Quantity::BoundedLength(_, limit) => Range::LENGTH.within(Range::LENGTH, of(limit)),
+            Quantity::BoundedLength(_, limit) | Quantity::WideLength(_, limit) => {
+                Range::LENGTH.within(Range::LENGTH, of(limit))
+            }
             Quantity::Sum(left, right) => of(left).combine(of(right), |left, right| left + right),
             Quantity::Difference(left, right) => of(left).combine(of(right), |left, right| left - right),
             Quantity::Product(left, right) => of(left).combine(of(right), |left, right| left * right),

@@ -1,7 +1,7 @@
 //! The values that library calls return.
 
 use retrocheck_program::ir::Comparison;
-use retrocheck_program::library::{Quantity, Returns, Row};
+use retrocheck_program::library::{Quantity, Returns, Row, position_in_path};
 use smallvec::SmallVec;
 
 use super::{Call, Failure, LibcState};
@@ -121,6 +121,10 @@ impl Call<'_> {
             Returns::Inside(index) => match self.number(&Quantity::Result.position_in(Quantity::Argument(*index)))? {
                 0 => Value::NULL,
                 position => state.displace(self.argument(*index), position.wrapping_sub(1)),
+            },
+            Returns::PartOfPath => match self.number(&position_in_path())? {
+                0 => Value::pointer(*self.new_block.insert(state.memory.allocate(Kind::Library, None, 1)), 0),
+                position => state.displace(self.argument(0), position - 1),
             },
             Returns::ErrnoLocation => state.memory.errno(),
             Returns::Characters(table) => libc.character_table(state, *table)?,

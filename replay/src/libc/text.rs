@@ -33,6 +33,20 @@ pub fn known_text(state: &mut State, start: Value) -> Option<Vec<u8>> {
     None
 }
 
+/// The same for a wide string, with `?` for each character outside ASCII.
+pub fn known_wide_text(state: &mut State, start: Value) -> Option<Vec<u8>> {
+    let mut text = Vec::new();
+    for index in 0..MAX_TEXT_BYTES {
+        let at = state.displace(start, index * 4);
+        match state.inspect(at, 4).0.as_known()? {
+            0 => return Some(text),
+            ascii @ ..0x80 => text.push(ascii as u8),
+            _ => text.push(b'?'),
+        }
+    }
+    None
+}
+
 /// Adds to the path that `count` bytes, or those up to the end of the string, fail a test.
 ///
 /// Without a count, it stops at the first byte that may be NUL, so NUL itself must fail the test.

@@ -1,6 +1,7 @@
 //! What only the models of library functions do to memory.
 
 use retrocheck_program::ir::GlobalKind;
+use retrocheck_program::library;
 
 use super::cells::spans;
 use super::object::Background;
@@ -17,6 +18,26 @@ impl Memory<'_> {
 
     pub(crate) fn is_recorded_function(&self, pointer: Value) -> bool {
         self.global_at(pointer).is_some_and(|id| matches!(self.program.global(id).kind, GlobalKind::Function(Some(_))))
+    }
+
+    /// The name of the function that a pointer leads to, if that is libc's own and has a row.
+    pub(crate) fn name_in_libc(&self, pointer: Value) -> Option<&str> {
+        let global = self.program.global(self.global_at(pointer)?);
+        let is_import = matches!(global.kind, GlobalKind::Function(None)) && !global.may_be_absent;
+        (is_import && library::has_row(&global.name) && self.program.replaced.by(&global.name).is_none())
+            .then_some(&global.name)
+    }
+
+    pub(crate) fn is_constant(&self, pointer: Value) -> bool {
+        pointer.object().is_some_and(|id| self.object(id).read_only)
+    }
+
+    /// For a block that a call has just made.
+    pub(crate) fn raise_alignment(&mut self, id: ObjectId, alignment: u32) {
+        let block = self.object_mut(id);
+        if block.kind == Kind::Heap {
+            block.alignment = block.alignment.max(alignment);
+        }
     }
 
     /// Forgets one of libc's variables. A namesake that the program defines is another.

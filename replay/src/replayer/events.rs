@@ -125,6 +125,7 @@ impl<'a> Replayer<'a, '_> {
                     Some(Logged::Result(scalars.collect::<Result<_, _>>()?))
                 }
                 Probe::Number(_) | Probe::Address(_) => self.reader.input()?.map(Logged::Number),
+                Probe::Scattered { .. } => Some(Logged::Pieces(self.reader.pieces()?)),
                 Probe::Bytes { .. } | Probe::Addresses { .. } => self.reader.counted_bytes()?.map(Logged::Bytes),
             };
             logged.extend(entry.map(|entry| (probe, entry)));

@@ -1,7 +1,7 @@
 // A fork costs nothing of what is known, though the program reads libc's memory and calls unrecorded code.
 // RUN => settled=holds,unreached own=holds,unreached
+#include <argz.h>
 #include <pwd.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
@@ -19,13 +19,15 @@ static void configure(struct settings *it) {
 static void count(int *total) { ++*total; }
 
 static int serve(void) {
-    int waiting, total = 0;
-    regex_t pattern;
+    int total = 0;
+    long size;
+    size_t length;
+    char *words;
     struct passwd *user = getpwuid(0);
     if (user && user->pw_name[0] == 0) return 1;
     scratch = malloc(8);
-    ioctl(0, FIONREAD, &waiting);
-    if (regcomp(&pattern, "a*", 0) || regexec(&pattern, "a", 0, NULL, 0)) return 1;
+    ioctl(0, FIOQSIZE, &size);
+    if (argz_create_sep("a:b", ':', &words, &length)) return 1;
     //@ assert settled: settings.port == 80 && *settings.limit == 5;
     count(&total);
     scratch[0] = 1;

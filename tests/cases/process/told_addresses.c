@@ -3,12 +3,14 @@
 // RUN t => written=~holds,unreached
 // RUN m => written=~holds,unreached
 // RUN v => written=~holds,unreached
+// RUN u => written=~holds,unreached
 // RUN f => written=~holds,unreached
 // RUN n => later=~holds,unreached
 // RUN r => reread=~holds,unreached
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,7 +26,7 @@ int main(int argc, char **argv) {
     int ends[2], two = 2, way = argv[1][0];
     char text[32] = "";
     if (pipe(ends)) return 1;
-    if (way == 'f') readv(ends[0], NULL, 0);
+    if (way == 'f') syscall(SYS_readv, ends[0], NULL, 0);
     if (split() == 0) {
         *shared = told = &first;
         if (way == 't') dprintf(ends[1], "%lx", (unsigned long)told);
@@ -53,11 +55,12 @@ int main(int argc, char **argv) {
         return 0;
     }
     if (way == 'v') readv(ends[0], &(struct iovec){told, sizeof two}, 1);
+    else if (way == 'u') syscall(SYS_readv, ends[0], &(struct iovec){told, sizeof two}, 1);
     else if (way == 'f') {
         // Replay forgets where this leads.
         room = (struct iovec){told, sizeof two};
-        readv(ends[0], NULL, 0);
-        readv(ends[0], &room, 1);
+        syscall(SYS_readv, ends[0], NULL, 0);
+        syscall(SYS_readv, ends[0], &room, 1);
     } else told->value = 2;
     //@ assert written: first.value == 2;
     return 0;

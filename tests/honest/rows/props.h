@@ -15,6 +15,14 @@ static inline char *put(char *to, const char *text) {
     return to;
 }
 
+static inline wchar_t *put_wide(void *at, const wchar_t *text) {
+    wchar_t *to = at;
+    int i = 0;
+    do to[i] = text[i] + unknown;
+    while (text[i++]);
+    return to;
+}
+
 static inline void *zeroed(void *at) { return memset(at, 0, 128); }
 static inline char *block(void) { return p = put(malloc(24), "a block"); }
 static inline char *pages(void) { return p = put(mmap(0, 8192, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), "pages"); }
@@ -57,6 +65,29 @@ static inline int messaged(int type) {
     return ends[0];
 }
 
+// Three buffers in `a`, with gaps between them.
+static inline struct iovec *vectors(int first, int second, int third) {
+    struct iovec *all = (void *)b;
+    all[0] = (struct iovec){a, first + unknown}, all[1] = (struct iovec){a + 280, second}, all[2] = (struct iovec){a + 256, third};
+    return all;
+}
+
+static inline struct msghdr *header(struct iovec *buffers, int name_room, int control_room) {
+    struct msghdr *made = (void *)c;
+    made->msg_iov = buffers, made->msg_iovlen = 3;
+    made->msg_name = name_room < 0 ? 0 : c + 64, made->msg_namelen = abs(name_room);
+    made->msg_control = control_room < 0 ? 0 : c + 256, made->msg_controllen = abs(control_room);
+    return made;
+}
+
+// Its message comes with the sender's ids.
+static inline int vouched(void) {
+    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, NEW(int, 1), sizeof(int));
+    bind(ends[1], named("sender"), 16), write(ends[1], LINES, 20);
+    return ends[0];
+}
+
 static inline int listener(int callers) {
     int server = new_socket();
     bind(server, named("server"), 16), listen(server, 2);
@@ -92,6 +123,7 @@ static inline int child(void) {
 static inline void nothing(void) {}
 static inline void *echo(void *value) { return value; }
 static inline int first_bytes(const char *left, const char *right) { return *left - *right; }
+static inline int is_visible(const struct dirent *entry) { return entry->d_name[0] != '.'; }
 static inline pthread_t thread(void *value) { pthread_t id; return pthread_create(&id, 0, echo, value), id; }
 static inline pthread_key_t key(void) { pthread_key_t made; return pthread_key_create(&made, 0), n = made; }
 static inline void *semaphore(void *at, int count) { return sem_init(at, 0, count), at; }
@@ -119,7 +151,13 @@ static inline struct option *options(void) {
     return all;
 }
 
+static inline regex_t *compiled(const char *pattern, int flags) {
+    if (regcomp((void *)c, pattern, flags)) abort();
+    return (void *)c;
+}
+
 // So that no daemon is asked.
-static inline void use_local_users(void) {
-    __nss_configure_lookup("passwd", "files"), __nss_configure_lookup("group", "files");
+static inline void use_local_files(void) {
+    const char *databases[] = {"passwd", "group", "initgroups", "hosts", "services", "protocols"};
+    for (int i = 0; i < 6; i++) __nss_configure_lookup(databases[i], "files");
 }

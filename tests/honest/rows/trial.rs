@@ -82,9 +82,9 @@ impl Trial {
         let mut passed = Vec::new();
         for (index, argument) in self.call.arguments.iter().enumerate() {
             let declaration = match types.get(index).copied().unwrap_or("...") {
-                // The recorder reads a format only where the call itself has it.
-                _ if argument.starts_with('"') => {
-                    passed.push(argument.clone());
+                // The recorder reads a format or a request only where the call itself has it.
+                _ if argument.starts_with(['"', '=']) => {
+                    passed.push(argument.trim_start_matches('=').to_owned());
                     continue;
                 }
                 "..." => format!("__auto_type x{index} = {argument}"),

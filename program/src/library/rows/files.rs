@@ -10,12 +10,14 @@ pub(super) fn add(table: &mut Table) {
         System,
         &[
             ("creat creat64 mkdir mkfifo chmod access eaccess", "i:pi"),
-            ("mkdirat unlinkat", "i:ipi"),
+            ("mkdirat mkfifoat unlinkat", "i:ipi"),
+            ("mknod", "i:pil"),
+            ("fchownat", "i:ipiii"),
             ("faccessat fchmodat", "i:ipii"),
             ("unlink rmdir remove chdir chroot dirfd", "i:p"),
             ("rename link symlink utime utimes", "i:pp"),
             ("renameat", "i:ipip"),
-            ("linkat", "i:ipipi"),
+            ("linkat renameat2", "i:ipipi"),
             ("symlinkat", "i:pip"),
             ("chown lchown", "i:pii"),
             ("fchown", "i:iii"),
@@ -35,12 +37,12 @@ pub(super) fn add(table: &mut Table) {
     table.add("__openat_2 __openat64_2", "i:ipi", System, Shape, [Opens(2)]);
     table.add("fcntl fcntl64", "i:ii.", System, Shape, [Controls]);
     table.add("umask", "i:i", Pure, InputBetween(0, 0o777), []);
-    table.add("fnmatch", "i:ppi", Local, Shape, []);
 
     let status = |index, size| [fills(arg(index), on_success(size))];
     table.add("stat stat64 lstat lstat64", "i:pp", System, Shape, status(1, sizes::STAT));
     table.add("fstat fstat64", "i:ip", System, Shape, status(1, sizes::STAT));
     table.add("fstatat fstatat64", "i:ippi", System, Shape, status(2, sizes::STAT));
+    table.add("statx", "i:ipiip", System, Shape, status(4, sizes::STATX));
     table.add("statfs statfs64", "i:pp", System, Shape, status(1, sizes::STATFS));
     table.add("fstatfs fstatfs64", "i:ip", System, Shape, status(1, sizes::STATFS));
     table.add("statvfs statvfs64", "i:pp", System, Shape, status(1, sizes::STATVFS));
@@ -54,6 +56,9 @@ pub(super) fn add(table: &mut Table) {
     table.checked("__getcwd_chk", "p:pll", "getcwd");
     table.add("realpath", "p:pp", System, ArgumentOrHeap(1), [havocs(arg(1), sizes::PATH_MAX), returns_text()]);
     table.checked("__realpath_chk", "p:ppl", "realpath");
+    let new_name = || Heap { size: RESULT.length().plus(1), zeroed: false };
+    table.add("canonicalize_file_name", "p:p", System, new_name(), [returns_text()]);
+    table.add("get_current_dir_name", "p:", System, new_name(), [returns_text()]);
 
     let has_suffix = || arg(0).length().more_than(5);
     let suffix = arg(0).plus(has_suffix().then(arg(0).length().minus(6)));
@@ -67,6 +72,20 @@ pub(super) fn add(table: &mut Table) {
     table.add("fdopendir", "p:i", System, Handle, []);
     table.add("closedir", "i:p", System, Shape, [Overwrites { pool, owner }]);
     table.add("rewinddir", "v:p", System, Nothing, []);
+    table.add("seekdir", "v:pl", System, Nothing, []);
+    table.add("telldir", "l:p", Local, Input, []);
     let entry = [fills(RESULT, unless_null(sizes::DIRENT_NAME)), fills_text(RESULT, RESULT.plus(sizes::DIRENT_NAME))];
     table.add("readdir readdir64", "p:p", System, Borrowed { pool, owner }, entry);
+
+    let list_bytes = || RESULT.if_positive().times(8);
+    let lists = [
+        Calls(2),
+        Calls(3),
+        reuses("scandir"),
+        fills(arg(1), on_success(8)),
+        Allocates { at: 1, size: list_bytes() },
+        fills(arg(1).load(8), list_bytes()),
+    ];
+    table.add("scandir scandir64", "i:pppp", System, Shape, lists);
+    table.add("alphasort alphasort64 versionsort versionsort64", "i:pp", Local, Sign, []);
 }

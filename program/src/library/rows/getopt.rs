@@ -1,4 +1,4 @@
-//! `<getopt.h>`.
+//! `<getopt.h>`, and `getsubopt`.
 
 use super::Effect::*;
 use super::EffectClass::*;
@@ -27,7 +27,23 @@ fn parses() -> Vec<Effect> {
     ]
 }
 
+/// It ends the first option of a list with a NUL, and points to its value. An empty list leaves both alone.
+fn splits_off() -> Vec<Effect> {
+    let start = || arg(0).load(8).before();
+    let taken = || arg(0).load(8).minus(start());
+    let has_comma = taken().then(arg(0).load(8).minus(1).load(1).is_zero());
+    let has_option = || taken().is_not_zero();
+    let position = has_option().then(arg(2).load(8).position_in(start()));
+    vec![
+        Notes(has_option()),
+        sets(start().plus(taken().minus(1)), 0, has_comma),
+        Points { at: has_option().then(arg(2)), into: start(), position },
+        advances(0),
+    ]
+}
+
 pub(super) fn add(table: &mut Table) {
+    table.add("getsubopt", "i:ppp", Pure, InputOrFailure, splits_off());
     table.add("getopt __posix_getopt", "i:ipp", Local, InputOrFailure, parses());
     let long = [parses(), vec![updates(arg(4), 4), SetsFlag { word: last_word() }]].concat();
     table.add("getopt_long getopt_long_only", "i:ipppp", Local, InputOrFailure, long);

@@ -4,8 +4,6 @@ use super::{Table, arg, sizes};
 use crate::library::{Effect, EffectClass, Intake, Quantity, Returns, Row, Sent};
 
 pub(super) fn set(table: &mut Table) {
-    table.0.values_mut().for_each(|row| row.intake = strings(row));
-
     let mut record = |names: &str, argument: u8, length: Quantity| {
         for name in names.split_whitespace() {
             let intake = &mut table.0.get_mut(name).expect("a function that takes a record has a row").intake;
@@ -20,6 +18,7 @@ pub(super) fn set(table: &mut Table) {
     record("nanosleep thrd_sleep", 0, sizes::TIMESPEC.into());
     record("clock_nanosleep", 2, sizes::TIMESPEC.into());
     record("setitimer", 1, sizes::ITIMER.into());
+    record("timerfd_settime", 2, sizes::ITIMER.into());
     record("utime", 1, sizes::UTIMBUF.into());
     record("utimes futimes", 1, (2 * sizes::TIMEVAL).into());
     record("futimens", 1, (2 * sizes::TIMESPEC).into());
@@ -27,20 +26,24 @@ pub(super) fn set(table: &mut Table) {
 
     record("fsetpos fsetpos64", 1, sizes::FPOS.into());
     record("setrlimit setrlimit64", 1, sizes::RLIMIT.into());
+    record("prlimit prlimit64", 2, sizes::RLIMIT.into());
+    record("sched_setaffinity pthread_setaffinity_np", 2, arg(1));
+    record("setgroups", 1, arg(0).times(4));
     record("tcsetattr", 2, sizes::TERMIOS.into());
     record("sigaction", 1, sizes::SIGACTION.into());
-    record("sigprocmask pthread_sigmask", 1, sizes::SIGSET.into());
+    record("sigprocmask pthread_sigmask signalfd", 1, sizes::SIGSET.into());
     record("sigismember", 0, sizes::SIGSET.into());
     record("rand_r", 0, 4.into());
 
     record("bind connect", 1, arg(2));
+    record("getnameinfo", 0, arg(1));
     record("sendto", 4, arg(5));
     record("setsockopt", 3, arg(4));
     record("inet_ntop", 1, Quantity::from(16).minus(arg(0).equals(sizes::INET).then(12)));
 }
 
 /// A pointer that a row says nothing else about is taken for a string, such as a path, a name or a format.
-fn strings(row: &Row) -> Vec<Intake> {
+pub(super) fn strings(row: &Row) -> Vec<Intake> {
     // Like a comparison, the reading of a numeral gives too little of its bytes to rebuild a pointer.
     if row.effect_class < EffectClass::Local || matches!(row.returns, Returns::Computed(_)) {
         return Vec::new();
@@ -56,8 +59,9 @@ fn is_described(row: &Row, argument: u8) -> bool {
         Fills { at, .. } | Havocs { at, .. } | Points { at, .. } => *at == arg(argument),
         Reads { at, .. } | Sends(Sent::Bytes(at) | Sent::Text(at)) => *at == argument,
         Echoes(at) | Frees(at) | Keeps(at) | Shares(at) | Calls(at) => *at == argument,
-        Unmaps | Protects | Advises => argument == 0,
-        GrowsLine => argument < 2,
+        Scatters(_) => argument == 1,
+        Unmaps | Protects | Advises | OpensBuffer => argument == 0,
+        GrowsLine | OpensGrowing { .. } => argument < 2,
         _ => false,
     };
     let is_behind_result = match row.returns {

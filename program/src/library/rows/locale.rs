@@ -1,4 +1,4 @@
-//! `<locale.h>`, `<langinfo.h>`, `<libintl.h>` and multibyte characters.
+//! `<locale.h>`, `<langinfo.h>` and `<libintl.h>`.
 
 use super::Effect::*;
 use super::EffectClass::*;
@@ -23,20 +23,9 @@ pub(super) fn add(table: &mut Table) {
     table.add("gettext", "p:p", Local, Foreign, [Keeps(0)]);
     table.add("dgettext", "p:pp", Local, Foreign, [Keeps(1)]);
     table.add("dcgettext", "p:ppi", Local, Foreign, [Keeps(1)]);
+    table.add("ngettext", "p:ppl", Local, Foreign, [Keeps(0), Keeps(1)]);
+    table.add("dngettext", "p:pppl", Local, Foreign, [Keeps(1), Keeps(2)]);
+    table.add("dcngettext", "p:pppli", Local, Foreign, [Keeps(1), Keeps(2)]);
     table.add("textdomain", "p:p", Local, Handle, []);
     table.add("bindtextdomain bind_textdomain_codeset", "p:pp", Local, Handle, []);
-
-    table.add("__ctype_get_mb_cur_max", "l:", Pure, Shape, []);
-    table.add("mblen", "i:pl", Local, Shape, []);
-    table.add(
-        "mbtowc",
-        "i:ppl",
-        Local,
-        Shape,
-        [initialises(arg(0), RESULT.more_than(0).then(4)), updates(arg(0), arg(1).then(4))],
-    );
-    table.add("wcslen", "l:p", Pure, Shape, []);
-    table.add("wcscmp", "i:pp", Pure, Sign, []);
-    table.add("towlower towupper wcwidth", "i:i", Pure, Input, []);
-    table.add("iswalnum iswalpha iswdigit iswlower iswprint iswpunct iswspace iswupper", "i:i", Pure, Input, []);
 }

@@ -18,6 +18,8 @@ pub(super) fn add(table: &mut Table) {
         &[
             ("msync posix_madvise", "i:pli"),
             ("mlock munlock", "i:pl"),
+            ("mlockall", "i:i"),
+            ("munlockall", "i:"),
             ("shm_open", "i:pii"),
             ("shm_unlink shmdt", "i:p"),
             ("memfd_create", "i:pi"),

@@ -5,12 +5,15 @@ mod diagnostics;
 mod files;
 mod getopt;
 mod intake;
+mod linux;
 mod locale;
 mod math;
 mod mman;
 mod origins;
+mod patterns;
 mod process;
 mod pthread;
+mod requests;
 mod signal;
 pub(super) mod sizes;
 mod socket;
@@ -19,11 +22,15 @@ mod stdlib;
 mod string;
 mod time;
 mod unistd;
+mod users;
+mod vectors;
+mod wide;
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::requests::{Condition, Request};
 use super::{Content, Effect, EffectClass, Origin, Quantity, Returns, Row, Sent};
 
 pub(super) use locale::is_text_item;
@@ -41,18 +48,7 @@ impl Table {
         returns: Returns,
         effects: impl Into<Vec<Effect>>,
     ) {
-        let mut effects = effects.into();
-        if let Returns::Borrowed { pool, owner } = returns {
-            effects.insert(0, Effect::Overwrites { pool, owner });
-        }
-        let row = Row {
-            signature,
-            effect_class,
-            returns,
-            origin: Origin::usual(effect_class, &effects),
-            effects,
-            intake: Vec::new(),
-        };
+        let row = new_row(signature, effect_class, returns, effects);
         for name in names.split_whitespace() {
             let earlier = self.0.insert(name, row.clone());
             debug_assert!(earlier.is_none(), "{name} has two rows");
@@ -64,10 +60,31 @@ impl Table {
         groups.iter().for_each(|(names, signature)| self.add(names, signature, effect_class, Returns::Shape, []));
     }
 
+    /// Adds functions that count as unrecorded code, but for a call that is certain to make one of these requests.
+    fn requests(&mut self, names: &'static str, signature: &'static str, requests: Vec<Request>) {
+        let effects = [Effect::Selects(requests), Effect::RunsAnything];
+        self.add(names, signature, EffectClass::System, Returns::Input, effects);
+    }
+
     /// Adds `_FORTIFY_SOURCE`'s spelling of a function, which has further arguments after the plain one's.
     fn checked(&mut self, name: &'static str, signature: &'static str, plain: &str) {
         self.0.insert(name, Row { signature, ..self.0[plain].clone() });
     }
+}
+
+fn new_row(
+    signature: &'static str,
+    effect_class: EffectClass,
+    returns: Returns,
+    effects: impl Into<Vec<Effect>>,
+) -> Row {
+    let mut effects = effects.into();
+    if let Returns::Borrowed { pool, owner } = returns {
+        effects.insert(0, Effect::Overwrites { pool, owner });
+    }
+    let origin = Origin::usual(effect_class, &effects);
+    let row = Row { signature, effect_class, returns, origin, effects, intake: Vec::new() };
+    Row { intake: intake::strings(&row), ..row }
 }
 
 pub(super) fn all() -> FxHashMap<&'static str, Row> {
@@ -77,11 +94,14 @@ pub(super) fn all() -> FxHashMap<&'static str, Row> {
         diagnostics::add,
         files::add,
         getopt::add,
+        linux::add,
         locale::add,
         math::add,
         mman::add,
+        patterns::add,
         process::add,
         pthread::add,
+        requests::add,
         signal::add,
         socket::add,
         stdio::add,
@@ -89,6 +109,9 @@ pub(super) fn all() -> FxHashMap<&'static str, Row> {
         string::add,
         time::add,
         unistd::add,
+        users::add,
+        vectors::add,
+        wide::add,
     ];
     headers.into_iter().for_each(|add| add(&mut table));
     origins::set(&mut table);
@@ -131,6 +154,10 @@ fn borrowed(pool: &'static str) -> Returns {
     Returns::Borrowed { pool, owner: None }
 }
 
+fn reuses(pool: &'static str) -> Effect {
+    Effect::Overwrites { pool, owner: None }
+}
+
 fn writes(content: Content, at: Quantity, length: impl Into<Quantity>) -> Effect {
     Effect::Fills { at, length: length.into(), content }
 }
@@ -154,6 +181,18 @@ fn updates_parts(index: u8, size: impl Into<Quantity>, condition: Quantity, part
     let part =
         |part: &Range<i64>| initialises(arg(index).plus(part.start), condition.clone().then(part.end - part.start));
     parts.iter().map(part).chain([updates(arg(index), size)]).collect()
+}
+
+/// May use all of a buffer on the way to its answer. Only the start of a vast one is logged.
+fn works_in(buffer: u8, length: Quantity) -> Vec<Effect> {
+    let logged = || length.clone().at_most(1 << 16);
+    let is_vast = logged().equals(length.clone()).is_zero();
+    vec![havocs(arg(buffer), is_vast.then(length.clone())), updates(arg(buffer), logged())]
+}
+
+/// Leaves a string in a buffer, whose size is the next argument, if the result is 0.
+fn names_into(buffer: u8) -> Vec<Effect> {
+    [works_in(buffer, arg(buffer + 1)), vec![fills_text(RESULT.is_zero(), arg(buffer))]].concat()
 }
 
 fn sends(index: u8) -> Effect {
@@ -192,6 +231,11 @@ fn sets(at: Quantity, byte: impl Into<Quantity>, length: impl Into<Quantity>) ->
 /// Stores a pointer into `into`, or null.
 fn points(at: Quantity, into: Quantity) -> Effect {
     Effect::Points { position: at.clone().load(8).position_in(into.clone()), at, into }
+}
+
+/// Moves the pointer that an argument points to further into its object, or makes it null.
+fn advances(index: u8) -> Effect {
+    points(arg(index), arg(index).load(8).before())
 }
 
 fn reads(at: u8, length: Quantity) -> Effect {

@@ -28,6 +28,7 @@ pub(super) fn add(table: &mut Table) {
     );
     table.add("getpid getppid getpgrp gettid", "i:", Pure, InputBetween(0, i32::MAX as u64), []);
     table.add("getpgid getsid", "i:i", Local, Sign, []);
+    table.add("getpriority", "i:ii", Local, InputOrFailure, []);
     table.add("nice", "i:i", Local, InputOrFailure, []);
 
     let reaped = |index, size| fills(arg(index), RESULT.more_than(0).then(size));
@@ -38,6 +39,7 @@ pub(super) fn add(table: &mut Table) {
     table.add("waitid", "i:iipi", System, Shape, [updates(arg(2), sizes::SIGINFO)]);
     table.add("getrusage", "i:ip", Local, Shape, [fills(arg(1), on_success(sizes::RUSAGE))]);
     table.add("getrlimit getrlimit64", "i:ip", Local, Shape, [fills(arg(1), on_success(sizes::RLIMIT))]);
+    table.add("prlimit prlimit64", "i:iipp", System, Shape, [fills(arg(3), on_success(sizes::RLIMIT))]);
 
     table.add("posix_spawn posix_spawnp", "i:pppppp", System, Shape, [fills(arg(0), on_success(4))]);
     for (names, signature, size) in [

@@ -23,6 +23,8 @@ fn threads(table: &mut Table) {
     table.add("pthread_self thrd_current", "l:", Pure, Input, []);
     table.add("pthread_equal thrd_equal", "i:ll", Pure, Shape, []);
     table.add("pthread_setname_np", "i:lp", Local, Shape, []);
+    table.add("pthread_getname_np", "i:lpl", Local, Shape, works_in(1, arg(2)));
+    table.add("pthread_setcancelstate pthread_setcanceltype", "i:ip", System, Shape, [fills(arg(1), on_success(4))]);
     table.add("thrd_yield", "v:", System, Nothing, []);
     table.add("thrd_sleep", "i:pp", System, Shape, [updates(arg(1), RESULT.then(sizes::TIMESPEC))]);
     table.add("pthread_once", "i:pp", Synchronising, Shape, [Calls(1), uses(0, 4)]);
@@ -63,6 +65,9 @@ fn locks(table: &mut Table) {
     ] {
         table.add(names, signature, Local, Shape, [uses(0, size)]);
     }
+    let tells = |size| [fills(arg(1), on_success(size))];
+    table.add("pthread_attr_getstacksize pthread_attr_getguardsize", "i:pp", Local, Shape, tells(8));
+    table.add("pthread_attr_getdetachstate pthread_mutexattr_gettype", "i:pp", Local, Shape, tells(4));
     table.add("mtx_destroy", "v:p", Local, Nothing, [uses(0, sizes::MUTEX)]);
     table.add("cnd_destroy", "v:p", Synchronising, Nothing, [uses(0, sizes::CONDITION)]);
 
@@ -74,6 +79,7 @@ fn locks(table: &mut Table) {
         ("cnd_signal cnd_broadcast", "i:p", sizes::CONDITION),
         ("pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock", "i:p", sizes::RWLOCK),
         ("pthread_rwlock_tryrdlock pthread_rwlock_trywrlock", "i:p", sizes::RWLOCK),
+        ("pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock", "i:pp", sizes::RWLOCK),
         ("pthread_barrier_wait pthread_barrier_destroy", "i:p", sizes::BARRIER),
         ("pthread_spin_lock pthread_spin_trylock pthread_spin_unlock", "i:p", 4),
         ("sem_wait sem_trywait sem_post", "i:p", sizes::SEMAPHORE),

@@ -25,6 +25,9 @@ pub(super) fn add(table: &mut Table) {
         &[("kill killpg", "i:ii"), ("raise", "i:i"), ("pthread_kill", "i:li"), ("pause", "i:"), ("sigsuspend", "i:p")],
     );
     table.add("sigwait", "i:pp", Synchronising, Shape, [fills(arg(1), on_success(4))]);
+    let describes = || [fills(arg(1), RESULT.more_than(0).then(sizes::SIGINFO))];
+    table.add("sigwaitinfo", "i:pp", Synchronising, Shape, describes());
+    table.add("sigtimedwait", "i:ppp", Synchronising, Shape, describes());
     table.add("__libc_current_sigrtmin __libc_current_sigrtmax", "i:", Pure, Shape, []);
     table.add("strsignal", "p:i", Local, borrowed("strsignal"), [returns_text()]);
     table.add("psignal", "v:ip", System, Nothing, []);

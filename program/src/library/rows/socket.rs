@@ -1,6 +1,5 @@
 //! Sockets, addresses and waiting for descriptors.
 
-use super::Effect::*;
 use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
@@ -67,7 +66,6 @@ pub(super) fn add(table: &mut Table) {
 
     table.add("send", "l:ipli", System, Shape, [counts_up_to(2), sends(1)]);
     table.add("sendto", "l:iplipi", System, Shape, [counts_up_to(2), sends(1)]);
-    table.add("sendmsg", "l:ipi", System, Shape, [sends(1)]);
     table.add("recv", "l:ipli", System, Shape, receives(3));
     table.add("__recv_chk", "l:iplli", System, Shape, receives(4));
     table.add("recvfrom", "l:iplipp", System, Shape, receives_from(3));
@@ -85,7 +83,9 @@ pub(super) fn add(table: &mut Table) {
     table.checked("__poll_chk", "i:plil", "poll");
     table.add("ppoll", "i:plpp", System, Shape, polls);
     table.add("epoll_ctl", "i:iiip", System, Shape, [sends(3)]);
-    table.add("epoll_wait", "i:ipii", System, Shape, [fills(arg(1), RESULT.if_positive().times(sizes::EPOLL_EVENT))]);
+    let events = || [fills(arg(1), RESULT.if_positive().times(sizes::EPOLL_EVENT))];
+    table.add("epoll_wait", "i:ipii", System, Shape, events());
+    table.add("epoll_pwait", "i:ipiip", System, Shape, events());
 
     table.add("htons ntohs", "s:s", Pure, Computed(Formula::SwapBytes), []);
     table.add("htonl ntohl", "i:i", Pure, Computed(Formula::SwapBytes), []);
@@ -96,14 +96,25 @@ pub(super) fn add(table: &mut Table) {
     table.add("inet_pton", "i:ipp", Local, Shape, [fills(arg(2), RESULT.equals(1).then(address_bytes))]);
     table.add("inet_ntop", "p:ippi", Local, ArgumentOrNull(2), [returns_text()]);
 
-    let reuses = || Overwrites { pool: "getaddrinfo", owner: None };
     table.add(
         "getaddrinfo",
         "i:pppp",
         System,
         Shape,
-        [reuses(), initialises(arg(3), on_success(8)), updates(arg(3), 8)],
+        [reuses("getaddrinfo"), initialises(arg(3), on_success(8)), updates(arg(3), 8)],
     );
-    table.add("freeaddrinfo", "v:p", Local, Nothing, [reuses()]);
+    table.add("freeaddrinfo", "v:p", Local, Nothing, [reuses("getaddrinfo")]);
     table.add("gai_strerror", "p:i", Local, borrowed("gai_strerror"), [returns_text()]);
+    // It may set `h_errno`, which the program reaches by a pointer of libc's.
+    let names = [works_in(2, arg(3).if_positive()), works_in(4, arg(5).if_positive()), vec![reuses("h_errno")]];
+    table.add("getnameinfo", "i:pipipii", System, Shape, names.concat());
+    for (names, signature, pool, size) in [
+        ("gethostbyname", "p:p", "hostent", sizes::HOSTENT),
+        ("getservbyname", "p:pp", "servent", sizes::SERVENT),
+        ("getservbyport", "p:ip", "servent", sizes::SERVENT),
+        ("getprotobyname", "p:p", "protoent", sizes::PROTOENT),
+        ("getprotobynumber", "p:i", "protoent", sizes::PROTOENT),
+    ] {
+        table.add(names, signature, System, borrowed(pool), [fills(RESULT, unless_null(size))]);
+    }
 }

@@ -16,17 +16,19 @@ fn streams(table: &mut Table) {
     table.add("fdopen", "p:ip", System, Handle, []);
     table.add("tmpfile tmpfile64", "p:", System, Handle, []);
     table.add("freopen freopen64", "p:ppp", System, ArgumentOrNull(2), []);
-    table.add("fmemopen", "p:plp", System, Handle, [Shares(0)]);
-    table.add("open_memstream open_wmemstream", "p:pp", System, Handle, [Shares(0), Shares(1)]);
+    table.add("fmemopen", "p:plp", System, Handle, [OpensBuffer]);
+    table.add("open_memstream", "p:pp", System, Handle, [OpensGrowing { is_wide: false }]);
+    table.add("open_wmemstream", "p:pp", System, Handle, [OpensGrowing { is_wide: true }]);
     table.add("setvbuf", "i:ppil", System, Shape, [Shares(1)]);
     table.add("setbuf", "v:pp", System, Nothing, [Shares(1)]);
     table.add("setbuffer", "v:ppl", System, Nothing, [Shares(1)]);
 
+    table.add("fflush fflush_unlocked", "i:p", System, Shape, [Flushes { closes: false }]);
+    table.add("fclose", "i:p", System, Shape, [Flushes { closes: true }]);
     table.add("pclose", "i:p", System, Sign, []);
     table.statuses(
         System,
         &[
-            ("fclose fflush fflush_unlocked", "i:p"),
             ("fseek fseeko fseeko64", "i:pli"),
             ("ftell ftello ftello64 __fpending", "l:p"),
             ("fsetpos fsetpos64", "i:pp"),
@@ -42,6 +44,8 @@ fn streams(table: &mut Table) {
     table.add("feof ferror fileno feof_unlocked ferror_unlocked fileno_unlocked", "i:p", Local, Shape, []);
     table.add("rewind clearerr clearerr_unlocked setlinebuf perror", "v:p", System, Nothing, []);
     table.add("flockfile funlockfile", "v:p", System, Nothing, []);
+    table.add("__freading __fwriting", "i:p", Pure, Shape, []);
+    table.add("__fsetlocking", "i:pi", Local, Shape, []);
     table.add("ftrylockfile", "i:p", System, Shape, []);
 }
 

@@ -6,6 +6,8 @@ use super::Returns::*;
 use super::*;
 use crate::library::{Formula, end_of_numeral};
 
+const PAGE_BYTES: i64 = 4096;
+
 pub(super) fn add(table: &mut Table) {
     memory(table);
     numbers(table);
@@ -32,13 +34,15 @@ pub(super) fn add(table: &mut Table) {
 
 fn memory(table: &mut Table) {
     let block = |size| Heap { size, zeroed: false };
-    table.add("malloc valloc", "p:l", Local, block(arg(0)), []);
-    table.add("aligned_alloc memalign", "p:ll", Local, block(arg(1)), []);
+    table.add("malloc", "p:l", Local, block(arg(0)), []);
+    table.add("valloc", "p:l", Local, block(arg(0)), [Aligns { block: RESULT, boundary: PAGE_BYTES.into() }]);
+    table.add("aligned_alloc memalign", "p:ll", Local, block(arg(1)), [Aligns { block: RESULT, boundary: arg(0) }]);
     table.add("calloc", "p:ll", Local, Heap { size: arg(0).times(arg(1)), zeroed: true }, []);
     let aligned = [
         initialises(arg(0), on_success(8)),
         updates(arg(0), on_success(arg(2).is_zero().then(8))),
         Allocates { at: 0, size: on_success(arg(2)) },
+        Aligns { block: arg(0).load(8), boundary: on_success(arg(2).then(arg(1))) },
     ];
     table.add("posix_memalign", "i:pll", Local, Shape, aligned);
     table.add("realloc", "p:pl", Local, Resized { size: arg(1) }, []);
@@ -49,26 +53,30 @@ fn memory(table: &mut Table) {
     table.add("malloc_trim", "i:l", Local, Shape, []);
 }
 
+/// Stores where a numeral ends.
+pub(super) fn ends() -> [Effect; 2] {
+    [bounds(end_of_numeral(), 1, ALL), points(arg(1), arg(0))]
+}
+
+/// With a base that is none, the place for the end is left alone.
+pub(super) fn ends_in_base() -> [Effect; 2] {
+    let is_base = arg(2).more_than(-1).then(arg(2).less_than(37)).then(arg(2).equals(1).is_zero());
+    [bounds(end_of_numeral(), 1, ALL), Points { at: is_base.then(arg(1)), into: arg(0), position: end_of_numeral() }]
+}
+
 fn numbers(table: &mut Table) {
     // These stop at the first byte that does not fit, and old code relies on that with fields that have no NUL.
     let integer = |signed| Computed(Formula::ParseInteger { signed });
     table.add("atoi", "i:p", Local, integer(true), []);
     table.add("atol atoll", "l:p", Local, integer(true), []);
     table.add("atof", "d:p", Local, Computed(Formula::ParseFloat), []);
-    let end = || [bounds(end_of_numeral(), 1, ALL), points(arg(1), arg(0))];
     let signed = "strtol strtoll strtoq strtoimax __isoc23_strtol __isoc23_strtoll __isoc23_strtoimax";
     let unsigned = "strtoul strtoull strtouq strtoumax __isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax";
-    // With a base that is none, the place for the end is left alone.
-    let is_base = arg(2).more_than(-1).then(arg(2).less_than(37)).then(arg(2).equals(1).is_zero());
-    let end_in_base = [
-        bounds(end_of_numeral(), 1, ALL),
-        Points { at: is_base.then(arg(1)), into: arg(0), position: end_of_numeral() },
-    ];
-    table.add(signed, "l:ppi", Local, integer(true), end_in_base.clone());
-    table.add(unsigned, "l:ppi", Local, integer(false), end_in_base);
-    table.add("strtod", "d:pp", Local, Computed(Formula::ParseFloat), end());
-    table.add("strtof", "f:pp", Local, Computed(Formula::ParseFloat), end());
-    table.add("strtold", "e:pp", Local, Input, end());
+    table.add(signed, "l:ppi", Local, integer(true), ends_in_base());
+    table.add(unsigned, "l:ppi", Local, integer(false), ends_in_base());
+    table.add("strtod", "d:pp", Local, Computed(Formula::ParseFloat), ends());
+    table.add("strtof", "f:pp", Local, Computed(Formula::ParseFloat), ends());
+    table.add("strtold", "e:pp", Local, Input, ends());
 
     table.add("abs", "i:i", Pure, Computed(Formula::Absolute), []);
     table.add("labs llabs imaxabs", "l:l", Pure, Computed(Formula::Absolute), []);

@@ -4,7 +4,7 @@ use super::Effect::*;
 use super::EffectClass::*;
 use super::Returns::*;
 use super::*;
-use crate::library::{Search, Tokeniser};
+use crate::library::{Search, Tokeniser, position_in_path};
 
 pub(super) fn add(table: &mut Table) {
     copying(table);
@@ -14,7 +14,13 @@ pub(super) fn add(table: &mut Table) {
     table.add("strerror", "p:i", Local, borrowed("strerror"), [returns_text()]);
     table.add("strerror_r", "p:ipl", Local, Foreign, [Keeps(1), havocs(arg(1), arg(2))]);
     table.add("__xpg_strerror_r", "i:ipl", Local, Shape, [havocs(arg(1), arg(2)), fills_text(arg(2), arg(1))]);
+    table.add("strerrorname_np strerrordesc_np", "p:i", Pure, borrowed("strerrorname"), [returns_text()]);
     table.add("basename", "p:p", Pure, Inside(0), []);
+    // These cut the path short, or else give ".".
+    let is_cut = arg(0).length().less_than(arg(0).length().before());
+    let dot = writes(Content::Shape, RESULT, position_in_path().is_zero().then(2));
+    let cuts = [sets(arg(0).plus(arg(0).length()), 0, is_cut), reads_text(0), dot];
+    table.add("dirname __xpg_basename", "p:p", Pure, PartOfPath, cuts);
     table.add("ffs", "i:i", Pure, InputBetween(0, 32), []);
     table.add("ffsl ffsll", "i:l", Pure, InputBetween(0, 64), []);
 }
