@@ -21,11 +21,11 @@ pub fn place_marker(instruction: Value) -> Option<u32> {
 /// Whether a call is `setjmp` or one of its kin. To its thread, the second return of `vfork` is a jump out of the
 /// child.
 pub fn is_setjmp(call: Value) -> bool {
-    let callee = call.callee();
-    let has_result = matches!(call.ty().shape(), Shape::Integer(_));
-    has_result
-        && callee.is_function()
-        && matches!(&*callee.symbol(), "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork")
+    matches!(call.ty().shape(), Shape::Integer(_)) && call.callee().is_function() && returns_twice(call.callee())
+}
+
+pub fn returns_twice(function: Value) -> bool {
+    matches!(&*function.symbol(), "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork")
 }
 
 /// Whether a value is a scalar variable on the stack that is only ever loaded and stored whole, as `mem2reg` requires.

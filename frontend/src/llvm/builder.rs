@@ -147,6 +147,10 @@ impl<'m> Builder<'m> {
         Value::of(llvm!(LLVMBuildSwitch(self.0, value.0, default.0, 0)))
     }
 
+    pub fn branch(&self, condition: Value<'m>, if_true: Block<'m>, if_false: Block<'m>) {
+        llvm!(LLVMBuildCondBr(self.0, condition.0, if_true.0, if_false.0));
+    }
+
     pub fn jump(&self, target: Block<'m>) -> Value<'m> {
         Value::of(llvm!(LLVMBuildBr(self.0, target.0)))
     }

@@ -11,6 +11,7 @@ mod helpers;
 mod hooks;
 pub mod interposition;
 pub mod labels;
+mod library_pointers;
 mod logs;
 pub mod notes;
 mod paths;
@@ -80,6 +81,7 @@ pub fn instrument(
     strip_ub::fast_math::drop_from_calls(&module);
     cleanups::thread_jumps(&module);
     settings.interposable.call_through_symbols(&module);
+    library_pointers::call_directly(&module);
     let chains = if settings.optimises { chains::find(&module) } else { Chains::default() };
     let plan = plan::plan_recording(&module, &source, &settings.recording, &chains.joins);
     let minds_float_mode = plan::minds_float_mode(&module, &source);

@@ -35,6 +35,13 @@ impl Memory<'_> {
 
     /// Whether two objects certainly share no byte.
     pub(crate) fn are_apart(&self, a: ObjectId, b: ObjectId) -> bool {
+        // libc gives some of its functions several names, but none to a function of the program's.
+        let is_own_and_libcs = |own, other| {
+            self.is_recorded_function(Value::pointer(own, 0)) && self.name_in_libc(Value::pointer(other, 0)).is_some()
+        };
+        if is_own_and_libcs(a, b) || is_own_and_libcs(b, a) {
+            return true;
+        }
         let (a, b) = (self.object(a), self.object(b));
         let is_own = |it: &Object| {
             it.alive
