@@ -1,6 +1,7 @@
 //! Checks all assertions on a run together.
 
 use retrocheck_program::{Build, ProgramError, UnitId, Watch};
+use retrocheck_replay::memory::Journal;
 use retrocheck_replay::{Image, ReplayReport, Worker, replay};
 use retrocheck_solver::Solver;
 use retrocheck_spec::Bound;
@@ -27,12 +28,18 @@ enum Purpose<'a, 'i> {
     Verdicts,
     /// The values at a violation, for [`Finding::forced`].
     Facts,
+    /// The values that leave a verdict open, for [`Finding::open`].
+    Causes(Journal),
     Inspection(&'i mut (dyn Inspector<'a> + 'a)),
 }
 
 impl<'a> Purpose<'a, '_> {
     fn inspector(&mut self) -> Option<&mut (dyn Inspector<'a> + 'a)> {
         if let Self::Inspection(inspector) = self { Some(*inspector) } else { None }
+    }
+
+    fn journal(&self) -> Option<&Journal> {
+        if let Self::Causes(journal) = self { Some(journal) } else { None }
     }
 }
 
@@ -72,6 +79,11 @@ impl Checker {
         self.check_for(&mut worker.solver, &trace, &mut if wants_facts { Purpose::Facts } else { Purpose::Verdicts })
     }
 
+    /// Like [`Self::check`], but fills in [`Finding::open`], which makes replay slower.
+    pub fn check_with_causes(&self, worker: &mut Worker, trace: Trace) -> Vec<Finding> {
+        self.check_for(&mut worker.solver, &trace, &mut Purpose::Causes(Journal::new(trace.kind)))
+    }
+
     /// Like [`Self::check`], but reports each visit to `inspector`.
     pub fn inspect<'a>(
         &'a self,
@@ -108,6 +120,9 @@ impl Checker {
                 unroll_bounds[index] = stopped_early.then(|| monitor.sufficient_unroll_bound(solver)).flatten();
                 let assertion = &self.plan.assertions[index];
                 findings[index] = assertion.qualify(seen, &report);
+                if let (Some(journal), Verdict::Possible) = (purpose.journal(), findings[index].verdict) {
+                    findings[index].open = monitor.open_values(solver, journal);
+                }
                 if let Some(inspector) = purpose.inspector() {
                     let gap = monitor.exceeded_limit().map(Reason::Limit).or_else(|| assertion.why_incomplete(&report));
                     inspector.conclude(index, gap, &report, solver);
@@ -136,7 +151,9 @@ impl Checker {
             purpose.inspector().into_iter().for_each(Inspector::restart);
             let (history, wants_facts) =
                 (History::new(&self.plan, sharing.clone(), is_call), !matches!(purpose, Purpose::Verdicts));
+            let journal = purpose.journal().cloned();
             let mut watcher = Watcher::new(history, unroll_bounds, wants_facts, purpose.inspector());
+            watcher.journal = journal;
             let report = replay(&self.image, trace.clone(), solver, &mut watcher);
             if report.foretell(&mut trace) {
                 continue;

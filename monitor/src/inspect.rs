@@ -5,6 +5,7 @@ use retrocheck_solver::Solver;
 use retrocheck_spec::Site;
 
 use crate::Reason;
+pub use crate::causes::open_values;
 pub use crate::evaluate::{Context, Probed, probe};
 pub use crate::facts::{Note, collect as collect_facts, is_certain};
 pub use crate::numbers::{Integer, Layout};

@@ -21,9 +21,10 @@
 //!
 //! [`Checker`] is the entry point. `plan` lists the actions at each watched place, `watcher` performs them, and
 //! `history` keeps what later visits refer back to. A visit tries `fast_path`, and otherwise goes to `evaluate`, which
-//! computes with `numbers` and runs called C functions in `merging`. `monitor` turns visits into a verdict, and `facts`
-//! reports the values at a violation.
+//! computes with `numbers` and runs called C functions in `merging`. `monitor` turns visits into a verdict, `facts`
+//! reports the values at a violation, and `causes` those that leave a verdict open.
 
+mod causes;
 mod checker;
 mod evaluate;
 mod facts;
@@ -45,6 +46,7 @@ mod verdict;
 mod visit;
 mod watcher;
 
+pub use causes::OpenValue;
 pub use checker::Checker;
 pub use limits::Limit;
 pub use path_checker::{PathChecker, PathObserver, PathVisits};

@@ -1,10 +1,12 @@
 //! One assertion over one run: its visits, and the verdict that they add up to.
 
 use retrocheck_replay::StateView;
+use retrocheck_replay::memory::Journal;
 use retrocheck_solver::{Answer, Solver, Term};
 use retrocheck_spec::Site;
 use rustc_hash::FxHashSet;
 
+use super::causes::{self, OpenValue};
 use super::evaluate::{self, Context};
 use super::facts::{self, Note};
 use super::limits::{Limit, MAX_SECOND_UNROLL, MAX_TERMS_PER_RUN};
@@ -138,6 +140,10 @@ impl<'a> Monitor<'a> {
                 None => Finding::of(Verdict::Possible),
             },
         })
+    }
+
+    pub fn open_values(&self, solver: &mut Solver, journal: &Journal) -> Vec<OpenValue> {
+        causes::of_first(solver, journal, &self.open)
     }
 
     /// Where some visit fails.

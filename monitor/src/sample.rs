@@ -14,6 +14,7 @@ use super::{Knowledge, logic};
 const MAX_TEXT_BYTES: u64 = 80;
 const BYTE: Layout = Layout { width: 8, signed: false };
 
+#[derive(Clone)]
 pub enum Sample {
     /// With its C type, if it has one.
     Integer(Integer, Option<Layout>),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Reason;
+use crate::{OpenValue, Reason};
 
 /// A verdict speaks of every execution that fits the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,13 +41,15 @@ pub struct Finding {
     pub reason: Option<Reason>,
     /// For a violation that was checked with `wants_facts`: what is certain at the first visit that certainly fails.
     pub forced: Vec<Fact>,
+    /// For [`Verdict::Possible`], if causes were asked for: why the first visit that may fail is not settled.
+    pub open: Vec<OpenValue>,
     /// If it holds: a bit for each of its implications whose premise was false at every visit.
     pub false_premises: u32,
 }
 
 impl Finding {
     pub(super) fn of(verdict: Verdict) -> Self {
-        Self { verdict, reason: None, forced: Vec::new(), false_premises: 0 }
+        Self { verdict, reason: None, forced: Vec::new(), open: Vec::new(), false_premises: 0 }
     }
 
     pub(super) fn unknown(reason: Reason) -> Self {

@@ -1,5 +1,6 @@
 //! Performs the [`WatchPlan`]'s actions as one replay passes its watches.
 
+use retrocheck_replay::memory::Journal;
 use retrocheck_replay::{Observer, State, StateView};
 use retrocheck_solver::Term;
 use retrocheck_spec::Site;
@@ -23,6 +24,8 @@ pub(super) struct Watcher<'a, 'j> {
     pub modals: Vec<Option<Modal<'a>>>,
     pub context: Context<'a>,
     inspector: Option<&'j mut (dyn Inspector<'a> + 'a)>,
+    /// Where replay is to note the cause of each unknown.
+    pub journal: Option<Journal>,
     has_run_initialisers: bool,
     /// How many terms named conditions have built, and how many ghost code has. Each has its own budget.
     terms_built: [usize; 2],
@@ -53,6 +56,7 @@ impl<'a, 'j> Watcher<'a, 'j> {
             modals: formulas.map(|nodes| nodes.filter(|it| !it.is_empty()).map(|it| Modal::new(it))).collect(),
             context: Context::new(history, wants_facts),
             inspector,
+            journal: None,
             has_run_initialisers: false,
             terms_built: [0; 2],
             exceeded_limit: vec![None; plan.conditions.len()],
@@ -166,6 +170,7 @@ impl<'a, 'j> Watcher<'a, 'j> {
 
 impl Observer for Watcher<'_, '_> {
     fn begin(&mut self, kind: StreamKind, state: &mut State<'_>) {
+        self.journal.iter().for_each(|journal| journal.attach(&mut state.memory, state.solver));
         self.inspector.iter_mut().for_each(|inspector| inspector.begin_stream(state));
         let history = &mut self.context.history;
         history.begin_stream();

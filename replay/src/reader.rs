@@ -13,11 +13,13 @@ pub struct Reader {
     passed: u64,
     /// The last address that was logged in each slot. The next is logged as its XOR with that.
     addresses: [u64; ADDRESS_SLOTS],
+    /// Whether something was withheld since the journal last looked.
+    pub(crate) has_withheld: bool,
 }
 
 impl Reader {
     pub fn new(stream: Stream) -> Self {
-        Self { stream, block: Vec::new(), next: 0, passed: 0, addresses: [0; _] }
+        Self { stream, block: Vec::new(), next: 0, passed: 0, addresses: [0; _], has_withheld: false }
     }
 
     pub fn ending(&self) -> Ending {
@@ -79,6 +81,7 @@ impl Reader {
             let byte = self.byte()?;
             number |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
+                self.has_withheld |= number == 0 && shift > 0;
                 return Ok((number != 0 || shift == 0).then_some(number));
             }
         }

@@ -34,17 +34,68 @@ pub enum MemoryError {
     BadFree,
 }
 
-/// Where replay went on, but knew less than before.
+/// Why replay does not know a value.
+///
+/// Each reads as what happened at some line, and then what would keep the value. None of them advises recording at
+/// `inputs`, since only a report knows whether the build did.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, thiserror::Error)]
 pub enum Loss {
-    #[error("{0} has no model, so all that it can reach is forgotten")]
+    // Replay knew more before. `verify` lists these.
+    #[error(
+        "{0} has no model, so all that it can reach is forgotten; build it with the recorder, or assert where a \
+         build at `inputs` has read the value again"
+    )]
     NoModel(String),
+    #[error("{0} is called through a pointer, so less of what it gives is recorded; call it by its name")]
+    ThroughPointer(String),
+    #[error(
+        "other threads or unrecorded code may run here, so all that they can reach is forgotten; assert on a local \
+         copy, or after the program has read it again"
+    )]
+    OtherThreads,
     #[error("a write at an unknown offset forgets a large part of an object")]
     LargeWrite,
     #[error("a write through an unknown pointer forgets all that it may point to")]
     UnknownPointer,
     #[error("the run has used up its terms, so later unknown values are not related to each other")]
     TermsSpent,
+
+    // These are only ever given as the cause of one value.
+    #[error("{0} gave it or may have changed it, and the trace does not hold the value")]
+    Outside(String),
+    #[error("it came to {0}() from outside the run, and the trace does not hold the value")]
+    Argument(String),
+    #[error("it was set before this call or thread began; assert where the program has read or written it")]
+    Past,
+    #[error("it is in memory that replay did not see written; assert where the program has read it")]
+    Foreign,
+    #[error("another thread or process, a handler or the kernel may change it at any moment; assert on a local copy")]
+    Unstable,
+    #[error("this write may have changed it, through another pointer to the same memory; assert before the write")]
+    Alias,
+    #[error("it is read through a pointer or an index that replay does not know")]
+    UnknownPlace,
+    #[error(
+        "the assertion asks what replay did not follow, such as an extent, an element at an open index, or an earlier visit"
+    )]
+    Unfollowed,
+    #[error("it depends on an address that the trace does not hold")]
+    Address,
+    #[error("replay cannot work out the result of this operation; assert on its operands")]
+    Arithmetic,
+    #[error("it was never initialised; give it a value first")]
+    Uninitialised,
+    #[error("it was computed from a variable that had no value yet, or after the run had used up its terms")]
+    Untracked,
+    #[error("--private withholds it; ask about a value that arrives outside the private functions")]
+    Withheld,
+}
+
+impl Loss {
+    /// Whether recording at `inputs` could help a build that is at `path`.
+    pub fn may_be_kept_at_inputs(&self) -> bool {
+        !matches!(self, Self::Uninitialised | Self::Withheld)
+    }
 }
 
 /// Why the machine does not take another step.

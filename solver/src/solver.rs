@@ -1,15 +1,19 @@
 //! [`Solver`], the crate's interface: making terms, assuming conditions, and queries.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Contradiction;
 use crate::decide::{Answer, Decider, Limits};
-use crate::graph::{Graph, MAX_RANGED_WIDTH, Table, TableId, Term};
+use crate::graph::{Graph, MAX_RANGED_WIDTH, Node, Table, TableId, Term};
 use crate::operator::{Comparison, Operator, mask};
 use crate::range::Range;
+
+/// How many terms [`Solver::open_unknowns`] looks at.
+const MAX_SEARCHED_TERMS: usize = 1 << 14;
 
 /// An uninterpreted function: all that is known is that the same arguments give the same result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -205,6 +209,30 @@ impl Solver {
     /// The function and the arguments from which `opaque` made a term.
     pub fn origin(&self, term: Term) -> Option<(u32, &[Term])> {
         self.origins.get(&term).map(|(function, arguments)| (*function, &arguments[..]))
+    }
+
+    /// The unknowns that were made after [`Self::term_count`] was `count`.
+    pub fn unknowns_after(&self, count: usize) -> impl Iterator<Item = Term> {
+        let terms = (count + 1..=self.term_count()).map(|raw| Term::from_raw(raw as u32));
+        terms.filter(|&term| self.graph.node(term) == Node::Unknown)
+    }
+
+    /// The nearest unknowns that these terms depend on, and that the path has not plainly pinned. The result of an
+    /// `opaque` function counts only if its arguments are settled.
+    pub fn open_unknowns(&self, terms: &[Term]) -> Vec<Term> {
+        let is_open = |term: &Term| self.graph.is_wide(*term) || self.value(*term).is_none();
+        let mut pending: VecDeque<Term> = terms.iter().copied().filter(is_open).collect();
+        let (mut seen, mut unknowns) = (FxHashSet::default(), Vec::new());
+        while let Some(term) = pending.pop_front().filter(|_| seen.len() < MAX_SEARCHED_TERMS) {
+            if !seen.insert(term) {
+                continue;
+            }
+            let (node, waiting) = (self.graph.node(term), pending.len());
+            let arguments = self.origin(term).map_or(&[][..], |(_, arguments)| arguments);
+            pending.extend(node.operands().chain(arguments.iter().copied()).filter(is_open));
+            unknowns.extend((node == Node::Unknown && pending.len() == waiting).then_some(term));
+        }
+        unknowns
     }
 
     fn apply(&mut self, function: Function, width: u32, arguments: &[Term]) -> Term {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use retrocheck_batch::Batch;
 use retrocheck_batch::selection::Shard;
 use retrocheck_batch::store::StoredRuns;
-use retrocheck_explain::{list_violations, measure_coverage};
+use retrocheck_explain::{list_open_runs, list_violations, measure_coverage};
 use retrocheck_spec::{ReadOptions, Spec};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -72,12 +72,14 @@ fn check(options: &Options, spec: &Spec, stored: &StoredRuns) -> Result<Status> 
     let shard = options.shard.filter(|_| report.destination.format() == ReportFormat::Jsonl);
     let coverage = measure_coverage(&batch, &results, report.coverage_scope(shard.is_some()));
     let listed = list_violations(&batch, &results, report.listed_runs(shard.is_some(), !options.show.is_empty()));
+    let names_causes = shard.is_some() || report.destination.format() == ReportFormat::Text;
+    let open = if names_causes { list_open_runs(&batch, &results) } else { Vec::new() };
     match shard {
         Some(shard) => {
-            let end = ShardEnd::new(question(spec, options)?, &results, coverage, &stored.problems);
+            let end = ShardEnd::new(question(spec, options)?, &results, open, coverage, &stored.problems);
             report.destination.send(|out| shards::write(out, &results, &listed, shard, end))?;
         }
-        None => report.write(&results, &listed, &coverage, &stored.problems)?,
+        None => report.write(&results, &listed, &open, &coverage, &stored.problems)?,
     }
     Ok(options.report.status(&results))
 }

@@ -78,7 +78,7 @@ pub fn run(options: &Options) -> Result<Status> {
             |it: &Counterexample| Violation { run: 0, values: vec![it.statements.join(" ")], visits: vec![] };
         let listed =
             Vec::from_iter(explored.outcomes.iter().map(|it| Vec::from_iter(it.failure.iter().map(violation))));
-        options.report.write(&results, &listed, &Coverage::default(), &Problems::default())?;
+        options.report.write(&results, &listed, &[], &Coverage::default(), &Problems::default())?;
     }
     Ok(match options.report.status(&results) {
         Status::Success if !explored.is_conclusive() => Status::Hole,

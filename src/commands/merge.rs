@@ -35,7 +35,8 @@ pub fn run(options: &Options) -> Result<Status> {
             merger.read(&path.display().to_string(), BufReader::new(file))?;
         }
     }
-    let Merged { assertions, builds, runs, mut values, missing, coverage, warnings, problems } = merger.finish()?;
+    let Merged { assertions, builds, runs, mut values, missing, open, coverage, warnings, problems } =
+        merger.finish()?;
     terminal::diagnostics(&warnings);
     let results = CheckResults { assertions: &assertions, builds, runs, missing: missing.into(), warnings };
     let shows = values.values().any(|(_, visits)| !visits.is_empty());
@@ -47,6 +48,6 @@ pub fn run(options: &Options) -> Result<Status> {
         let violating = results.runs_with(assertion, Verdict::Violated);
         violating.take(options.report.listed_runs(false, shows)).map(violation).collect()
     };
-    options.report.write(&results, &Vec::from_iter((0..assertions.len()).map(list)), &coverage, &problems)?;
+    options.report.write(&results, &Vec::from_iter((0..assertions.len()).map(list)), &open, &coverage, &problems)?;
     Ok(if terminal::problems(&problems) { Status::Error } else { options.report.status(&results) })
 }

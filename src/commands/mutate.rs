@@ -85,7 +85,7 @@ fn warn_of_the_original(spec: &Spec, runner: &MutantRunner) {
             let runs = counted(violated, "run");
             terminal::message("warning", format!("{name} is violated in {runs} before any change; only more count"));
         } else if unresolved > 0 {
-            let (runs, help) = (counted(unresolved, "run"), "build with --record=inputs");
+            let (runs, help) = (counted(unresolved, "run"), "`retrocheck check` says why");
             terminal::message("warning", format!("{name} is possible or unknown in {runs} before any change; {help}"));
         }
     }

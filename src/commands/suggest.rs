@@ -128,6 +128,7 @@ fn write_report(
             report.write(
                 &results,
                 &list_violations(&batch, &results, report.listed_runs(false, false)),
+                &[],
                 &coverage,
                 &stored.problems,
             )

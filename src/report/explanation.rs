@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use retrocheck_batch::results::{CheckedBuild, CheckedRun};
 use retrocheck_batch::wording::{counted, escape, local_time, number, short_commit};
 use retrocheck_explain::{Decision, Direction, Examples, ExplainedAssertion, FailedVisit, FailureDetail, ShownVisit};
-use retrocheck_monitor::{Knowledge, Verdict};
+use retrocheck_monitor::{Knowledge, OpenValue, Verdict};
 use retrocheck_spec::Assertion;
 
 use crate::report::output::table::{TextTable, visit_cells};
@@ -183,26 +183,17 @@ fn write_examples(out: &mut dyn Write, examples: &Examples, visit_count: u64) ->
 }
 
 fn write_remedy(out: &mut dyn Write, detail: Option<&FailureDetail>, build: &CheckedBuild) -> io::Result<()> {
-    if !build.has_inputs {
-        writeln!(out, "\n  To settle it next time, record the values too: retrocheck cc --record=inputs")?;
-        let function = detail.and_then(|detail| detail.stack.first()).filter(|line| line.function != "main");
-        return function.into_iter().try_for_each(|line| {
-            writeln!(
-                out,
-                "  With --record-fn={} as well, only what that function reads is kept.",
-                escape(&line.function)
-            )
-        });
+    let open = detail.map_or(&[][..], |detail| &detail.open);
+    if !open.is_empty() {
+        writeln!(out, "\n  Why it is open:")?;
+        open.iter().try_for_each(|value| writeln!(out, "    {}", escape(&value.to_string())))?;
     }
-    writeln!(
-        out,
-        "\n  The inputs were recorded, and it depends on something else. To settle it next time, initialise what it"
-    )?;
-    writeln!(
-        out,
-        "  reads, keep that out of --private, build the code that sets it with the recorder and, with --record-fn,"
-    )?;
-    writeln!(out, "  record a function that reads or sets it.")?;
-    let losses = detail.iter().flat_map(|detail| &detail.losses);
-    losses.into_iter().try_for_each(|loss| writeln!(out, "    replay forgot something at {}", escape(loss)))
+    if build.has_inputs || !OpenValue::may_be_settled_at_inputs(open) {
+        return Ok(());
+    }
+    writeln!(out, "\n  To settle it next time, record the values too: retrocheck cc --record=inputs")?;
+    let function = detail.and_then(|detail| detail.stack.first()).filter(|line| line.function != "main");
+    function.into_iter().try_for_each(|line| {
+        writeln!(out, "  With --record-fn={} as well, only what that function reads is kept.", escape(&line.function))
+    })
 }

@@ -3,6 +3,7 @@
 mod budgets;
 mod building;
 mod cache;
+mod causes;
 mod choosing;
 mod damage;
 mod examples;

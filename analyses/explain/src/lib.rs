@@ -29,8 +29,8 @@ pub use self::call_stack::{CallStack, Moment};
 pub use self::call_trace::{CallFocus, CallStep, CallTrace};
 pub use self::coverage::{Coverage, CoverageScope, correlations, measure_coverage, path_keys};
 pub use self::failure::{
-    Decision, Examples, ExplanationDepth, FailedVisit, FailureDetail, ShownVisit, Subexpression, Violation,
-    list_violations,
+    Decision, Examples, ExplanationDepth, FailedVisit, FailureDetail, OpenRun, ShownVisit, Subexpression, Violation,
+    list_open_runs, list_violations,
 };
 pub use self::overview::Overview;
 pub use self::run::{ExplainedAssertion, explain_run, trace_run};

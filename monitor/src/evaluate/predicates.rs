@@ -80,6 +80,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
             None => self.unknown_unless_null(version, offset),
         };
         let alive = self.truth_of(block.alive);
+        self.view.state.memory.journal_doubt(version.holder, Some(alive));
         let is_there = logic::and(self.solver(), alive, is_inside);
         let access = if requirement == Requirement::Writable { Access::Write } else { Access::Read };
         let is_allowed = self.is_allowed(version, access, &start, bytes)?;
@@ -118,6 +119,7 @@ impl<'a> Evaluator<'a, '_, '_, '_> {
     fn unknown_unless_null(&mut self, version: Version, offset: Value) -> Term {
         let is_null = self.view.state.is_faulty(version, offset, 0);
         let (is_null, unknown) = (self.view.truth(is_null), self.solver().unknown(1));
+        self.view.state.memory.journal_doubt(version.holder, Some(unknown));
         logic::and_not(self.solver(), unknown, is_null)
     }
 

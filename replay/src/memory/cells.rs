@@ -78,6 +78,7 @@ impl Memory<'_> {
             _ if object.unstable || length == 0 => {}
             ..=MAX_RUN_BYTES if end != u64::MAX || object.size.is_some() => {
                 self.fill_cells(id, start, length, Cell::Unknown(SymbolicArray::ANONYMOUS));
+                self.note_forgetting(id);
             }
             _ => self.forget_bytes(id),
         }

@@ -157,6 +157,7 @@ impl Memory<'_> {
         self.preserve(id);
         self.summarise_initialisation(id);
         self.object_mut(id).clear(Background::Forgotten);
+        self.note_forgetting(id);
     }
 
     fn add_to_havoc_list(&mut self, id: ObjectId) {
@@ -181,7 +182,9 @@ impl Memory<'_> {
         }
         self.add_to_havoc_list(id);
         if self.object(id).background == Background::Forgotten {
-            self.object_mut(id).background = Background::Symbolic(self.arrays.fresh(false));
+            let array = self.arrays.fresh(false);
+            self.object_mut(id).background = Background::Symbolic(array);
+            self.journal_array(id, array);
         }
     }
 

@@ -88,6 +88,8 @@ impl<'a> Memory<'a> {
             origins: None,
             copied_doubts_anywhere: false,
             loss: None,
+            forgettings: 0,
+            journal: None,
         };
         if handlers.anywhere || !handlers.statics.is_empty() {
             memory.history.unseen_write = u64::MAX;

@@ -25,6 +25,7 @@ mod globals;
 mod history;
 mod initial;
 mod initialised;
+mod journal;
 mod leaked_addresses;
 mod libc_support;
 pub(crate) mod object;
@@ -47,6 +48,7 @@ pub use self::blocks::Block;
 pub use self::cells::pieces;
 pub use self::history::Snapshot;
 pub use self::initial::{HandlerWrites, Past};
+pub use self::journal::{Cause, Journal};
 pub use self::object::Kind;
 pub use self::rights::{Access, Rights, SYSTEM_PAGE};
 pub use self::symbolic_array::SymbolicArray;
@@ -99,6 +101,9 @@ pub struct Memory<'a> {
 
     /// What the latest op made replay forget. The replayer takes it for its report.
     pub loss: Option<Loss>,
+    /// How often bytes of some object have been forgotten.
+    pub(crate) forgettings: u32,
+    pub(crate) journal: Option<Journal>,
 }
 
 impl Memory<'_> {

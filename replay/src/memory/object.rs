@@ -96,6 +96,8 @@ pub struct Object {
     pub born: u64,
     /// The latest snapshot that needs no further copy of it.
     pub preserved_at: u64,
+    /// `Memory::forgettings` when some of its bytes were last forgotten, or 0.
+    pub forgotten_at: u32,
 }
 
 impl Object {
@@ -131,6 +133,7 @@ impl Object {
             doubtful_copies: DoubtfulCopies::None,
             born: 0,
             preserved_at: 0,
+            forgotten_at: 0,
         }
     }
 

@@ -23,6 +23,11 @@ impl SymbolicArray {
         self.0 >= Self::FIRST
     }
 
+    /// How many were made before it, if it is tracked.
+    pub(super) fn index(self) -> usize {
+        (self.0 - Self::FIRST) as usize / 2
+    }
+
     /// Whether none of the bytes is NUL.
     pub(crate) fn is_text(self) -> bool {
         self.0 & 1 == 1
@@ -49,7 +54,11 @@ impl SymbolicArrays {
         SymbolicArray(number + u32::from(is_text))
     }
 
-    fn origin(&self, array: SymbolicArray) -> (SymbolicArray, u64) {
+    pub(super) fn count(&self) -> usize {
+        self.count as usize
+    }
+
+    pub(super) fn origin(&self, array: SymbolicArray) -> (SymbolicArray, u64) {
         self.copies.get(&array).copied().unwrap_or((array, 0))
     }
 

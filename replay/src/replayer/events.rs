@@ -151,6 +151,7 @@ impl<'a> Replayer<'a, '_> {
         let errno = if call.errno { self.reader.input()? } else { None };
         let probes = call.private_probes.as_ref().filter(|_| is_withheld).unwrap_or(&call.probes);
         let logged = self.read_probes(site, probes, false)?;
+        self.reader.has_withheld = is_withheld;
         self.is_external = false;
         self.thread.confirm_callbacks(self.thread.frames.len());
         if self.thread.may_fork(site, call) {
@@ -158,6 +159,9 @@ impl<'a> Replayer<'a, '_> {
         }
         let row = self.thread.row(call);
         match row {
+            Some(row) if call.row.is_none() => {
+                self.thread.apply_row_by_pointer(site, call, row, logged, is_withheld)?
+            }
             Some(row) => self.thread.apply_row(site, row, logged, is_withheld)?,
             None => {
                 self.thread.run_unrecorded(site, call);

@@ -283,5 +283,9 @@ fn compute_out_of_line(
     registers: &[Value],
     constants: &[Value],
 ) -> Option<(Reg, Value)> {
+    // The journal must see each step that may make an unknown.
+    if state.memory.journal.is_some() {
+        return None;
+    }
     interpreter::compute(state, *op, |register| read(register, registers, constants))
 }

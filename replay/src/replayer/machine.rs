@@ -24,7 +24,7 @@ impl Replayer<'_, '_> {
             }
             let (function, &op) = (self.thread.frame().function, self.run_fast_path());
             interpreter::step(self, function, op)?;
-            if self.thread.state.memory.loss.is_some() {
+            if self.thread.state.memory.loss.is_some() || self.thread.state.memory.journal.is_some() {
                 self.note_loss();
             }
         }

@@ -1,6 +1,7 @@
 //! Follows a trace: runs each of its streams on a thread, and takes every decision from it.
 
 mod callbacks;
+mod causes;
 mod decisions;
 mod events;
 mod fast_path;
@@ -137,6 +138,9 @@ impl<'a, 'o> Replayer<'a, 'o> {
     }
 
     fn note_loss(&mut self) {
+        if let Some(journal) = self.thread.state.memory.journal.clone() {
+            self.write_journal(&journal);
+        }
         if let (Some(loss), Some(frame)) = (self.thread.state.memory.loss.take(), self.thread.frames.last()) {
             let key = (std::ptr::from_ref(frame.function), frame.next.saturating_sub(1), loss);
             self.losses.entry(key).or_insert((frame.function, 0)).1 += 1;

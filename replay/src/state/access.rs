@@ -95,10 +95,17 @@ impl State<'_> {
     /// Reads from an object whose access has been checked.
     pub(super) fn read(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
         match offset.as_known() {
-            _ if self.memory.object(id).unstable => self.unknown(u32::from(bytes) * 8),
+            _ if self.memory.object(id).unstable => self.unknown_in(id, u32::from(bytes) * 8),
             Some(offset) => self.read_at(id, offset, bytes),
             None => self.read_symbolic(id, offset, bytes),
         }
+    }
+
+    /// An unknown for something that replay has forgotten of an object.
+    pub(super) fn unknown_in(&mut self, id: ObjectId, width: u32) -> Value {
+        let value = self.unknown(width);
+        self.memory.journal_read(id, SymbolicArray::ANONYMOUS, value.symbol());
+        value
     }
 
     pub(super) fn read_at(&mut self, id: ObjectId, offset: u64, bytes: u8) -> Value {
@@ -156,6 +163,7 @@ impl State<'_> {
             let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(array)).count() as u8;
             let (term, first) = self.memory.arrays.resolve(self.solver, array, offset.wrapping_add(index as u64), run);
             self.note_origin(id, array, term);
+            self.memory.journal_read(id, array, Some(term));
             self.note_reloaded_word(id, term);
             let positions = first..(self.solver.width(term) / 8) as u8;
             for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {

@@ -27,6 +27,7 @@ impl State<'_> {
             return fails;
         }
         let freed = self.unknown(1);
+        self.memory.journal_doubt(version.holder, freed.symbol());
         self.binary(IntOperator::Or, fails, freed, 1)
     }
 
@@ -52,7 +53,7 @@ impl State<'_> {
         let value = match fails.as_known() {
             Some(1) => Value::ANY,
             // Reading would make a page, which the fast path would take as proof that the object is alive.
-            _ if self.memory.may_be_gone(version) => self.unknown(u32::from(bytes) * 8),
+            _ if self.memory.may_be_gone(version) => self.unknown_in(version.holder, u32::from(bytes) * 8),
             _ => self.read(version.holder, offset, bytes),
         };
         (value, fails)

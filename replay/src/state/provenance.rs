@@ -18,7 +18,7 @@ impl State<'_> {
         if let Some(address) = object.known_address {
             return self.solver.constant(64, address.into());
         }
-        *object.address.get_or_insert_with(|| {
+        let address = *object.address.get_or_insert_with(|| {
             if object.may_be_absent {
                 return self.solver.unknown(64);
             }
@@ -30,7 +30,9 @@ impl State<'_> {
             }
             let low = self.solver.constant(zeros, 0);
             self.solver.concat(high, low)
-        })
+        });
+        self.memory.journal_address(self.solver, address);
+        address
     }
 
     /// Remembers that a term is a pointer's number, in case the program turns it back.

@@ -91,6 +91,23 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
+    /// As [`Self::apply_row`], where the site did not know its callee and so logged less.
+    pub(crate) fn apply_row_by_pointer(
+        &mut self,
+        site: &CallSite,
+        call: &CallOut,
+        row: &Row,
+        logged: Vec<(&Probe, Logged)>,
+        is_withheld: bool,
+    ) -> Result<(), Stop> {
+        let (name, before) = (self.callee_name(call), self.state.memory.forgettings);
+        self.apply_row(site, row, logged, is_withheld)?;
+        if let Some(name) = name.filter(|_| self.state.memory.forgettings != before && !row.effects.is_empty()) {
+            self.state.memory.loss = Some(Loss::ThroughPointer(format!("{name}()")));
+        }
+        Ok(())
+    }
+
     /// libc may call the program's allocator, and writes into the blocks that it has from it.
     pub(crate) fn run_replacements(&mut self, row: &Row) {
         match self.program.replaced.inside_libc {
@@ -183,7 +200,11 @@ impl<'a> Thread<'a> {
             self.state.memory.escape_variables(|variable| !variable.thread_local);
         }
         self.libc.note_other_callers();
+        let before = self.state.memory.forgettings;
         self.state.memory.forget_escaped();
+        if self.state.memory.forgettings != before && !self.frames.is_empty() {
+            self.state.memory.loss.get_or_insert(Loss::OtherThreads);
+        }
     }
 
     fn expose_variables(&mut self) {

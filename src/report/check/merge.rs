@@ -9,7 +9,7 @@ use retrocheck_batch::results::{CheckedBuild, CheckedRun, RunAnswer};
 use retrocheck_batch::selection::Shard;
 use retrocheck_batch::store::Problems;
 use retrocheck_batch::wording::{Advice, counted, number};
-use retrocheck_explain::{Coverage, ShownVisit};
+use retrocheck_explain::{Coverage, OpenRun, ShownVisit};
 use retrocheck_spec::{Assertion, Diagnostics};
 use retrocheck_traces::{Missing, RunId};
 use retrocheck_util::text;
@@ -30,6 +30,7 @@ pub struct Merged {
     pub values: FxHashMap<(usize, RunId), (Vec<String>, Vec<ShownVisit>)>,
     /// The counts of missing runs. Every shard has all of them, so the latest reading of each is kept.
     pub missing: Vec<Missing>,
+    pub open: Vec<OpenRun>,
     pub coverage: Coverage,
     pub warnings: Diagnostics,
     pub problems: Problems,
@@ -189,6 +190,7 @@ impl ShardMerger {
             self.merged.runs.push(CheckedRun { answers: answers.clone(), ..run });
         }
         self.merged.missing = Missing::latest([&self.merged.missing, end.missing.counts()].concat());
+        self.merged.open.extend(end.open);
         end.errors.iter().for_each(|error| self.merged.problems.add(error));
         // Paths may differ between machines, and the first shard's are used.
         if self.sources.keys().next() == Some(&shard) {

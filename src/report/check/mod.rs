@@ -14,7 +14,7 @@ mod warnings;
 use anyhow::Result;
 use retrocheck_batch::results::CheckResults;
 use retrocheck_batch::store::Problems;
-use retrocheck_explain::{Coverage, CoverageScope, Violation};
+use retrocheck_explain::{Coverage, CoverageScope, OpenRun, Violation};
 use retrocheck_monitor::Verdict;
 
 use self::warnings::Warning;
@@ -80,11 +80,12 @@ impl ReportArgs {
         }
     }
 
-    /// `listed` has, for each assertion, its first [`Self::listed_runs`] violating runs.
+    /// `listed` has, for each assertion, its first [`Self::listed_runs`] violating runs. `open` may be empty.
     pub fn write(
         &self,
         results: &CheckResults,
         listed: &[Vec<Violation>],
+        open: &[OpenRun],
         coverage: &Coverage,
         problems: &Problems,
     ) -> Result<()> {
@@ -95,7 +96,7 @@ impl ReportArgs {
         Warning::of_premises(results).filter(|_| is_elsewhere).for_each(|it| terminal::message("warning", it));
         self.destination.send(|out| match self.destination.format() {
             ReportFormat::Text => {
-                text::write(out, results, listed, coverage, &omissions, self.all)?;
+                text::write(out, results, listed, open, coverage, &omissions, self.all)?;
                 if is_elsewhere { text::write_warnings(out, results) } else { Ok(()) }
             }
             ReportFormat::Jsonl => jsonl::write(out, results, listed),

@@ -7,7 +7,7 @@ use retrocheck_batch::interrupt;
 use retrocheck_batch::results::CheckResults;
 use retrocheck_batch::selection::Shard;
 use retrocheck_batch::store::{MissingRuns, Problems};
-use retrocheck_explain::{Coverage, Violation};
+use retrocheck_explain::{Coverage, OpenRun, Violation};
 use retrocheck_spec::{Assertion, Diagnostic};
 use serde::{Deserialize, Serialize};
 
@@ -32,10 +32,19 @@ pub struct ShardEnd {
     interrupted: bool,
     #[serde(default, rename = "survey")]
     pub coverage: Coverage,
+    /// The first open runs of the whole check are among those of its shards.
+    #[serde(default)]
+    pub open: Vec<OpenRun>,
 }
 
 impl ShardEnd {
-    pub fn new(question: String, results: &CheckResults, coverage: Coverage, problems: &Problems) -> Self {
+    pub fn new(
+        question: String,
+        results: &CheckResults,
+        open: Vec<OpenRun>,
+        coverage: Coverage,
+        problems: &Problems,
+    ) -> Self {
         Self {
             question,
             assertions: results.assertions.iter().map(Into::into).collect(),
@@ -45,6 +54,7 @@ impl ShardEnd {
             missing: results.missing.clone(),
             interrupted: interrupt::is_requested(),
             coverage,
+            open,
         }
     }
 }

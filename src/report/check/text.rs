@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use retrocheck_batch::results::{CheckResults, VerdictCounts};
 use retrocheck_batch::wording::{counted, escape, local_time, number};
-use retrocheck_explain::{Coverage, Violation, correlations};
-use retrocheck_monitor::Verdict;
+use retrocheck_explain::{Coverage, OpenRun, Violation, correlations};
+use retrocheck_monitor::{OpenValue, Verdict};
 
 use super::history::BuildHistory;
 use super::warnings::{VACUOUS, Warning};
@@ -21,6 +21,7 @@ pub fn write(
     out: &mut dyn Write,
     results: &CheckResults,
     listed: &[Vec<Violation>],
+    open: &[OpenRun],
     coverage: &Coverage,
     omissions: &Omissions,
     all: bool,
@@ -52,7 +53,7 @@ pub fn write(
         if results.is_vacuous(assertion) {
             writeln!(out, "  {VACUOUS}")?;
         }
-        write_hint_for_possible(out, results, assertion)?;
+        write_causes(out, results, assertion, open)?;
     }
     history.write_builds(out)
 }
@@ -116,20 +117,23 @@ fn write_reasons(out: &mut dyn Write, results: &CheckResults, assertion: usize) 
     Ok(())
 }
 
-fn write_hint_for_possible(out: &mut dyn Write, results: &CheckResults, assertion: usize) -> io::Result<()> {
-    let (with_inputs, without): (Vec<_>, Vec<_>) = results
-        .runs_with(assertion, Verdict::Possible)
-        .partition(|&run| results.builds[results.runs[run].build].has_inputs);
-    for (runs, hint) in [
-        (without, "the path does not settle it; to keep the values too, build with --record=inputs"),
-        (
-            with_inputs,
-            "it depends on values that even the inputs do not give, such as private ones or uninitialised memory",
-        ),
-    ] {
-        if !runs.is_empty() {
-            writeln!(out, "  possible in {}: {hint}", counted(runs.len(), "run"))?;
-        }
+/// For each level of recording, one run stands for all in which the assertion is `possible`.
+fn write_causes(out: &mut dyn Write, results: &CheckResults, assertion: usize, open: &[OpenRun]) -> io::Result<()> {
+    let has_inputs = |run: usize| results.builds[results.runs[run].build].has_inputs;
+    for level in [false, true] {
+        let mut runs = results.runs_with(assertion, Verdict::Possible).filter(|&run| has_inputs(run) == level);
+        let Some(first) = runs.next() else { continue };
+        let (count, id) = (counted(1 + runs.count(), "run"), results.runs[first].id);
+        let values = open.iter().find(|it| (it.assertion, it.run) == (assertion, id)).map_or(&[][..], |it| &it.values);
+        let hint = if !level && OpenValue::may_be_settled_at_inputs(values) {
+            "the path does not settle it; to keep the values too, build with --record=inputs".to_owned()
+        } else if values.is_empty() {
+            format!("`retrocheck show {id}` says why")
+        } else {
+            "it depends on a value that the trace does not give".to_owned()
+        };
+        writeln!(out, "  possible in {count}: {hint}")?;
+        values.iter().try_for_each(|value| writeln!(out, "    in run {id}, {}", escape(&value.to_string())))?;
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! One failing visit in detail: how the run got there, the value of each subexpression and, if it may also pass,
 //! examples.
 
-use retrocheck_monitor::inspect::{Context, Note, Precision, Probed, is_certain, probe};
-use retrocheck_monitor::{Knowledge, logic};
-use retrocheck_replay::{ReplayReport, StateView};
+use retrocheck_monitor::inspect::{Context, Note, Precision, Probed, is_certain, open_values, probe};
+use retrocheck_monitor::{Knowledge, OpenValue, logic};
+use retrocheck_replay::StateView;
+use retrocheck_replay::memory::Journal;
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::{Probe, Site};
 use rustc_hash::FxHashMap;
@@ -15,7 +16,6 @@ use crate::value_tree::{ValueReader, ValueTree};
 
 /// How many of the innermost calls are listed.
 const MAX_CALLS: usize = 24;
-const MAX_LOSSES: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FailureDetail {
@@ -33,8 +33,8 @@ pub struct FailureDetail {
     pub latest: Vec<Decision>,
     /// `None` if it fails for certain.
     pub examples: Option<Examples>,
-    /// Where replay forgot something, and what.
-    pub losses: Vec<String>,
+    /// Why it is not settled. Empty if it fails for certain.
+    pub open: Vec<OpenValue>,
 }
 
 /// A part of the assertion, with what the trace says of its value.
@@ -78,6 +78,7 @@ impl Decision {
 pub(super) struct PendingDetail<'a> {
     detail: FailureDetail,
     fails: Term,
+    notes: Vec<Note<'a>>,
     parts: Vec<(&'a Probe, Probed)>,
     /// What examples give values for: the visible variables, and then whatever else the assertion read.
     subjects: Vec<(String, ValueTree)>,
@@ -101,12 +102,12 @@ impl<'a> PendingDetail<'a> {
             let variables = ValueReader::new(&map.functions[location.function], view).variables(location.scopes[0]);
             subjects.extend(variables.into_iter().map(|(name, tree)| (name.to_owned(), tree)));
         }
-        for note in notes {
+        for note in &notes {
             if let Note::Value { name, sample, spoiled: Term::FALSE, unreadable } = note
-                && logic::known(view.solver(), unreadable) == Some(false)
+                && logic::known(view.solver(), *unreadable) == Some(false)
                 && subjects.iter().all(|(known, _)| *known != name.spelt())
             {
-                subjects.push((name.spelt(), ValueTree::Leaf(sample)));
+                subjects.push((name.spelt(), ValueTree::Leaf(sample.clone())));
             }
         }
         let detail = FailureDetail {
@@ -117,14 +118,14 @@ impl<'a> PendingDetail<'a> {
             minimal_core: None,
             latest,
             examples: None,
-            losses: Vec::new(),
+            open: Vec::new(),
         };
         let parts = site.parts.iter().map(|part| (part, probe(site, part, view, context))).collect();
-        Self { detail, fails, parts, subjects }
+        Self { detail, fails, notes, parts, subjects }
     }
 
     /// `all` has the condition under which each of the assertion's visits fails.
-    pub fn finish(self, all: &[Term], outcome: &ReplayReport, solver: &mut Solver) -> FailureDetail {
+    pub fn finish(self, all: &[Term], journal: &Journal, solver: &mut Solver) -> FailureDetail {
         let part = |(probe, value): &(&Probe, Probed)| Subexpression {
             text: probe.text.clone(),
             depth: probe.depth,
@@ -141,8 +142,8 @@ impl<'a> PendingDetail<'a> {
                 passing: passing_all.or_else(|| self.example(passes, solver)),
             }
         });
-        let losses = outcome.losses.keys().take(MAX_LOSSES).map(|(at, loss)| format!("{at}: {loss}")).collect();
-        FailureDetail { parts, examples, losses, ..self.detail }
+        let open = examples.as_ref().map_or_else(Vec::new, |_| open_values(solver, journal, self.fails, &self.notes));
+        FailureDetail { parts, examples, open, ..self.detail }
     }
 
     /// Values with which the condition is true. Leaves out the subjects that it does not depend on.

@@ -3,6 +3,7 @@
 use retrocheck_monitor::{Checker, Fact, Finding, Verdict};
 use retrocheck_program::{Build, ProgramError};
 use retrocheck_replay::Worker;
+use retrocheck_replay::memory::Journal;
 use retrocheck_solver::Solver;
 use retrocheck_spec::Bound;
 use retrocheck_traces::Trace;
@@ -78,10 +79,9 @@ impl<'a> Explainer<'a> {
                     ExplanationDepth::Detail(Some(number)) => failures.iter().find(|failure| failure.number == number),
                 };
                 let detail = chosen.and_then(|failure| {
-                    let mut detail = self
-                        .replay(solver, trace, InspectionTask::Detail { assertion, visit: failure.number })
-                        .1
-                        .detail?;
+                    let task =
+                        InspectionTask::Detail { assertion, visit: failure.number, journal: Journal::new(trace.kind) };
+                    let mut detail = self.replay(solver, trace, task).1.detail?;
                     if failure.is_certain || (finding.verdict == Verdict::Violated && first_certain.is_none()) {
                         detail.minimal_core = self.minimal_core(solver, trace, assertion, failure);
                     }

@@ -2,6 +2,7 @@
 
 use retrocheck_monitor::inspect::{Context, Inspector, Note, Probed, Visit, collect_facts, probe};
 use retrocheck_monitor::{Fact, Reason, logic};
+use retrocheck_replay::memory::Journal;
 use retrocheck_replay::{ReplayReport, State, StateView};
 use retrocheck_solver::{Answer, Solver, Term};
 use retrocheck_spec::Site;
@@ -19,7 +20,7 @@ pub(super) enum InspectionTask {
     /// To list every failing visit of every assertion.
     List,
     /// To describe one visit in detail.
-    Detail { assertion: usize, visit: u64 },
+    Detail { assertion: usize, visit: u64, journal: Journal },
     /// To learn whether some decisions are enough to make a visit fail.
     Try(Box<CoreTrial>),
 }
@@ -92,8 +93,10 @@ impl<'a> Inspector<'a> for FailureInspector<'a> {
 
     fn begin_stream(&mut self, state: &mut State<'_>) {
         self.stack.begin_stream();
-        if let InspectionTask::Try(trial) = &mut self.task {
-            trial.begin_stream(state);
+        match &mut self.task {
+            InspectionTask::List => {}
+            InspectionTask::Detail { journal, .. } => journal.attach(&mut state.memory, state.solver),
+            InspectionTask::Try(trial) => trial.begin_stream(state),
         }
     }
 
@@ -171,16 +174,16 @@ impl<'a> Inspector<'a> for FailureInspector<'a> {
         self.logs[assertion].suspects.push(suspect);
     }
 
-    fn conclude(&mut self, assertion: usize, gap: Option<Reason>, outcome: &ReplayReport, solver: &mut Solver) {
+    fn conclude(&mut self, assertion: usize, gap: Option<Reason>, _: &ReplayReport, solver: &mut Solver) {
         let VisitLog { visits, suspects } = std::mem::take(&mut self.logs[assertion]);
         match self.task {
             InspectionTask::List => {
                 let failures = suspects.into_iter().filter_map(|suspect| suspect.failure(solver)).collect();
                 self.results[assertion] = AssertionFailures { visits, failures, gap: gap.map(|gap| gap.to_string()) };
             }
-            InspectionTask::Detail { assertion: wanted, .. } if wanted == assertion => {
+            InspectionTask::Detail { assertion: wanted, ref journal, .. } if wanted == assertion => {
                 let all = Vec::from_iter(suspects.iter().map(|suspect| suspect.fails));
-                self.detail = self.pending.take().map(|pending| pending.finish(&all, outcome, solver));
+                self.detail = self.pending.take().map(|pending| pending.finish(&all, journal, solver));
             }
             InspectionTask::Detail { .. } | InspectionTask::Try(_) => {}
         }
