@@ -41,6 +41,7 @@ pub use decide::{Answer, Limits};
 pub use graph::{TableId, Term};
 pub use implications::Implications;
 pub use operator::{Comparison, Operator};
+pub use smt::start_z3;
 pub use solver::Solver;
 
 /// The most bits that a term may have.

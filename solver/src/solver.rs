@@ -252,6 +252,11 @@ impl Solver {
         self.graph.assume_in(condition, &Range::truth(true)).inspect_err(|_| self.contradicted = true)
     }
 
+    /// Does now what the next query would have to do for the conditions that were assumed since the last.
+    pub fn index_path(&mut self) {
+        self.decider.index_path(&mut self.graph);
+    }
+
     /// Whether at least one of `conditions` is true, over all values that fit the path.
     pub fn any(&mut self, conditions: &[Term]) -> Answer {
         assert!(conditions.iter().all(|&condition| self.width(condition) == 1), "a condition has one bit");

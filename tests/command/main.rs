@@ -9,6 +9,7 @@ mod damage;
 mod examples;
 mod explaining;
 mod exploring;
+mod families;
 mod fixture;
 mod formats;
 mod generated;

@@ -10,8 +10,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::copy::{LogCopy, LogLocation};
 use crate::id::ProcessId;
-use crate::lineage::Parents;
-use crate::recording::{BlockCache, BlockSlice, Recording, StreamData, StreamKey};
+use crate::lineage::{Parents, PastPart};
+use crate::recording::{BlockCache, Recording, StreamData, StreamKey};
 use crate::{Ending, ModuleId, RunId, RunKind, StoreError, Stream, StreamKind, Trace, format};
 
 #[derive(Clone)]
@@ -51,6 +51,11 @@ impl Run {
         !self.complete && matches!(self.copy.location, LogLocation::Open(..))
     }
 
+    /// Whether it goes on from a parent's past.
+    pub fn is_forked(&self) -> bool {
+        self.copy.continuations.iter().any(|&(key, _)| self.has(key))
+    }
+
     /// Whether this stream or call of its process is part of the run.
     pub(crate) fn has(&self, key: StreamKey) -> bool {
         match key {
@@ -85,10 +90,18 @@ impl Run {
         let mut add_stream = |kind, data: &StreamData| {
             let inheritance = data.inheritance.as_deref().copied();
             let past = self.parents.get().unwrap_or(&no_parents).past(inheritance, missing)?;
-            let (inherited, mut slices) = (past.slices.iter().map(BlockSlice::length).sum(), past.slices);
-            slices.extend(data.slices.iter().filter(|_| past.is_whole).cloned());
+            let inherited = past.parts.iter().map(PastPart::length).sum();
+            let slices = data.slices.iter().filter(|_| past.is_whole).cloned().collect();
             let ending = if past.is_whole { data.ending } else { Ending::Lost };
-            trace.streams.push(Stream { kind, inherited, ending, slices, cache: cache.clone() });
+            trace.streams.push(Stream {
+                kind,
+                inherited,
+                ending,
+                past: past.parts,
+                slices,
+                family: None,
+                cache: cache.clone(),
+            });
             trace.note_disturbance(past.disturbed | data.disturbed);
             Ok::<_, StoreError>(())
         };

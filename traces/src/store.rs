@@ -12,7 +12,7 @@ use crate::files::NewFile;
 use crate::format::{self, Modes};
 use crate::listing::StoreScan;
 use crate::recording::BlockCache;
-use crate::{Listing, Memo, ModuleId, Run, SealedModule, StoreError, StoredModule, Trace, parallel};
+use crate::{Kinship, Listing, Memo, ModuleId, Run, SealedModule, StoreError, StoredModule, Trace, parallel};
 
 #[derive(Debug)]
 pub struct Store {
@@ -121,6 +121,11 @@ impl Store {
     /// The trace as it was when the run was listed. Its blocks are read, and checked, as they are asked for.
     pub fn trace(&self, run: &Run) -> Result<Trace, StoreError> {
         run.trace(&self.path, &self.cache)
+    }
+
+    /// `None` if the run cannot share the replay of its past, or cannot be read.
+    pub fn kinship(&self, run: &Run) -> Option<Kinship> {
+        Kinship::of(&self.trace(run).ok()?)
     }
 
     /// That of [`Self::trace`], which a short run need not be read again for.

@@ -1,12 +1,15 @@
 //! What replay reads: a run's streams, a block at a time.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::ending::Ending;
+use crate::family::Family;
+use crate::lineage::PastPart;
 use crate::recording::{Block, BlockCache, BlockSlice};
 use crate::{StoreError, format};
 
@@ -14,14 +17,14 @@ use crate::{StoreError, format};
 /// would be wasted.
 const MAX_UNPACKED_BYTES: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum RunKind {
     Process,
     /// One outermost call of a `--record-fn` function.
     Call,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum StreamKind {
     /// The main thread from the start of the process, or the only stream of a call.
     Main,
@@ -61,13 +64,17 @@ impl Trace {
     ///
     /// Short traces with the same content have the same fingerprint. Long ones must also be stored alike.
     pub fn fingerprint(&self) -> Result<u128, StoreError> {
-        let is_long = self.streams.iter().map(Stream::remaining).sum::<u64>() > MAX_UNPACKED_BYTES;
+        let is_long =
+            self.streams.iter().flat_map(|it| &it.slices).map(BlockSlice::length).sum::<u64>() > MAX_UNPACKED_BYTES;
         let mut hasher = Xxh3Default::new();
         hasher.update(&[self.kind as u8, self.unrecorded_activity.into(), self.unrecorded_handlers.into()]);
         hasher.update(&[is_long.into()]);
         for stream in &self.streams {
             let shape = [stream.kind as u64, stream.ending as u64, stream.inherited, stream.remaining()];
             hasher.update(shape.map(u64::to_le_bytes).as_flattened());
+            for part in &stream.past {
+                hasher.update(&part.digest(&stream.cache)?.to_le_bytes());
+            }
             for slice in &stream.slices {
                 if is_long {
                     let stored = slice.block.stored()?;
@@ -89,7 +96,11 @@ pub struct Stream {
     /// How many leading bytes are a forked child's parent's past. The kind is then that of the stream that forked.
     pub inherited: u64,
     pub ending: Ending,
+    /// What is still to be read: first of the past, and then of its own bytes.
+    pub(crate) past: VecDeque<PastPart>,
     pub(crate) slices: VecDeque<BlockSlice>,
+    /// For a stream that stands for several runs: who knows how it goes on after `past`, and from which position.
+    pub(crate) family: Option<(Arc<Mutex<Family>>, u64)>,
     pub(crate) cache: Arc<BlockCache>,
 }
 
@@ -98,19 +109,53 @@ impl Stream {
     pub fn from_blocks(kind: StreamKind, ending: Ending, blocks: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
         let slices =
             blocks.into_iter().filter_map(|bytes| BlockSlice::whole(Block::in_memory(bytes.as_ref()))).collect();
-        Self { kind, inherited: 0, ending, slices, cache: Arc::default() }
+        Self { kind, inherited: 0, ending, past: VecDeque::new(), slices, family: None, cache: Arc::default() }
     }
 
     /// The next bytes, never none of them. A block may end in the middle of a number.
     pub fn next_block(&mut self) -> Result<Option<Vec<u8>>, StoreError> {
+        if self.past.is_empty()
+            && let Some((family, position)) = self.family.take()
+        {
+            *self = Family::stream_from(&family, position);
+        }
+        if let Some(part) = self.past.front() {
+            let bytes = part.first_slice().read(&self.cache)?;
+            self.skip_past(bytes.len() as u64);
+            return Ok(Some(bytes));
+        }
         let bytes = self.slices.front().map(|slice| slice.read(&self.cache)).transpose()?;
         self.slices.pop_front();
         Ok(bytes)
     }
 
-    /// How many bytes are still to be read.
+    /// How many bytes are still to be read. Of a family's stream, it is only the least that there are.
     pub fn remaining(&self) -> u64 {
-        self.slices.iter().map(BlockSlice::length).sum()
+        let own = self.slices.iter().map(BlockSlice::length);
+        self.past.iter().map(PastPart::length).chain(own).sum::<u64>() + u64::from(self.family.is_some())
+    }
+
+    /// Leaves out so many bytes of the past.
+    pub(crate) fn skip_past(&mut self, mut count: u64) {
+        while let Some(part) = self.past.pop_front_if(|part| part.length() <= count) {
+            count -= part.length();
+        }
+        self.past.front_mut().into_iter().for_each(|part| part.range.start += count);
+    }
+
+    /// Those bytes of an unread stream's past, after which `family` says how it goes on. Until then, all is inherited.
+    pub(crate) fn shared_part(&self, range: Range<u64>, family: Arc<Mutex<Family>>) -> Self {
+        let (mut past, mut left) = (self.past.clone(), range.end);
+        past.retain_mut(|part| {
+            part.range.end = part.range.end.min(left);
+            left -= part.length();
+            part.length() > 0
+        });
+        let (family, slices, cache) = (Some((family, range.end)), VecDeque::new(), self.cache.clone());
+        let mut shared =
+            Self { kind: self.kind, inherited: u64::MAX, ending: Ending::Lost, past, slices, family, cache };
+        shared.skip_past(range.start);
+        shared
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! Runs with the same build and trace count as one `distinct` trace. A `query` fills a `table` of verdicts with a row
 //! for each of those: from the cache where it can, and by replay for the rest. `tasks` runs other work on the traces.
+//! Forked runs are replayed in `families`.
 
 mod builds;
 mod distinct;
 mod evaluator;
+mod families;
 mod query;
 mod table;
 mod tasks;

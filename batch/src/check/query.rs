@@ -14,9 +14,10 @@ use super::Batch;
 use super::builds::{BoundBuild, blame_build};
 use super::distinct::DistinctTrace;
 use super::evaluator::TraceEvaluator;
+use super::families;
 use super::table::{EntryId, TableEntry, VerdictTable};
 use crate::cache::CacheKey;
-use crate::pool::{self, WorkerState};
+use crate::pool::WorkerState;
 use crate::results::RunAnswer;
 use crate::store::StoredRuns;
 
@@ -143,7 +144,7 @@ impl<'a, E: TraceEvaluator<'a>, W: Fn(usize, usize) -> bool> VerdictQuery<'a, E,
     fn replay(&self, groups: &[AssertionGroup<'a>], tasks: &[RowTask], table: &mut VerdictTable<E::Details>) {
         let Batch { stored: StoredRuns { store, problems, .. }, options, .. } = *self.batch;
         let (traces, explain) = (&self.traces, E::DETAILS_NAME.is_some());
-        let work = |task: usize, state: &mut WorkerState<E>| {
+        let work = |task: usize, trace, state: &mut WorkerState<E>| {
             let RowTask { row, group } = tasks[task];
             let (run, AssertionGroup { build, assertions, .. }) = (traces[row].run, &groups[group]);
             let _span = tracing::debug_span!("run", id = %run.id).entered();
@@ -151,7 +152,7 @@ impl<'a, E: TraceEvaluator<'a>, W: Fn(usize, usize) -> bool> VerdictQuery<'a, E,
             state.replay(group, load, |evaluator, worker| {
                 tracing::debug!("replaying");
                 let timeouts = worker.timeouts();
-                let findings = evaluator.evaluate(worker, store.trace(run)?);
+                let findings = evaluator.evaluate(worker, trace);
                 ensure!(findings.len() == assertions.len(), "a bug in retrocheck: an assertion has no verdict");
                 tracing::debug!(explain, assertions = assertions.len(), "replayed");
                 let solver_timed_out = worker.timeouts() > timeouts;
@@ -162,7 +163,8 @@ impl<'a, E: TraceEvaluator<'a>, W: Fn(usize, usize) -> bool> VerdictQuery<'a, E,
         };
 
         let (mut unsaved, mut saved_at) = (Unsaved::default(), Instant::now());
-        pool::run(options, E::ACTIVITY, tasks.len(), work, |done| {
+        let runs = Vec::from_iter(tasks.iter().map(|task| (task.group, traces[task.row].run)));
+        families::replay(options, E::ACTIVITY, (store, &runs), work, |done| {
             for (task, result) in done {
                 let RowTask { row, group } = tasks[task];
                 match result {

@@ -4,29 +4,28 @@ use std::hash::Hash;
 
 use anyhow::Result;
 use retrocheck_replay::Worker;
-use retrocheck_traces::{Store, Trace};
+use retrocheck_traces::{Stream, Trace};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Batch;
 use super::builds::{BoundBuild, blame_build};
-use super::distinct::DistinctTrace;
+use super::families;
 use crate::pool::{self, TaskFailure, WorkerState, guarded};
 
 /// One distinct trace, as a task sees it in a worker. `T` is what the task makes of a build to replay it.
 pub struct TraceTask<'t, 'w, 'a, T> {
     /// An index into [`Batch::builds`].
     pub build: usize,
-    distinct: &'t DistinctTrace<'a>,
+    trace: Result<Trace, TaskFailure>,
     bound: &'a Result<BoundBuild<'a>, TaskFailure>,
-    store: &'a Store,
     state: &'t mut WorkerState<'w, T>,
 }
 
 impl<'a, T> TraceTask<'_, '_, 'a, T> {
     pub fn trace(&self) -> Result<Trace, TaskFailure> {
-        Ok(guarded(|| Ok(self.store.trace(self.distinct.run)?))?)
+        self.trace.clone()
     }
 
     /// Calls `replay` with what `load` makes of the trace's build. A worker loads once for all its traces of one build,
@@ -55,18 +54,21 @@ impl Batch<'_> {
         let (all, builds, store) = (self.traces(), self.builds(), &*self.stored.store);
         pool::map(self.options, activity, traces.len(), |task, state| {
             let distinct = &all[traces[task]];
-            work(TraceTask { build: distinct.build, distinct, bound: &builds[distinct.build], store, state })
+            let trace = guarded(|| Ok(store.trace(distinct.run)?)).map_err(TaskFailure::from);
+            work(TraceTask { build: distinct.build, trace, bound: &builds[distinct.build], state })
         })
     }
 
     /// As [`Self::map_traces`], but results are kept in the cache under `name`, so they must depend on nothing but the
-    /// trace and its build. Gives each result with its trace, and leaves out those that fail or are `None`.
+    /// trace and its build. Gives each result with its trace, and leaves out those that fail. A trace of more than
+    /// `max_bytes` is not replayed.
     pub fn map_traces_cached<'s, T, R: Clone + Eq + Hash + Serialize + DeserializeOwned>(
         &'s self,
         name: &str,
         activity: &'static str,
         traces: &[usize],
-        work: impl Fn(TraceTask<'_, '_, 's, T>) -> Result<Option<R>, TaskFailure> + Sync,
+        max_bytes: Option<u64>,
+        work: impl Fn(TraceTask<'_, '_, 's, T>) -> Result<R, TaskFailure> + Sync,
     ) -> Vec<(usize, R)> {
         let all = self.traces();
         let is_same_build = |a: usize, b: usize| all[a].build == all[b].build;
@@ -84,8 +86,15 @@ impl Batch<'_> {
             }
         }
 
-        let results = left.iter().zip(self.map_traces(activity, &left, work));
-        let fresh = Vec::from_iter(results.filter_map(|(&trace, result)| Some((trace, result.ok()??))));
+        let store = &*self.stored.store;
+        let bytes = |trace: Trace| trace.streams.iter().map(Stream::remaining).sum::<u64>();
+        left.retain(|&trace| max_bytes.is_none_or(|max| store.trace(all[trace].run).is_ok_and(|it| bytes(it) <= max)));
+        let (tasks, builds) = (Vec::from_iter(left.iter().map(|&it| (all[it].build, all[it].run))), self.builds());
+        let results = families::map(self.options, activity, (store, &tasks), |task, trace, state| {
+            let build = tasks[task].0;
+            work(TraceTask { build, trace: Ok(trace), bound: &builds[build], state })
+        });
+        let fresh = Vec::from_iter(left.iter().zip(results).filter_map(|(&trace, result)| Some((trace, result.ok()?))));
         for of_build in fresh.chunk_by(|a, b| is_same_build(a.0, b.0)) {
             let Some((cache, key)) = file_of(of_build[0].0) else { break };
             let mut fingerprints = FxHashMap::<&R, Vec<u128>>::default();

@@ -6,8 +6,9 @@ use retrocheck_replay::Verifier;
 
 use super::builds::{blame_build, read_build};
 use super::distinct::{DistinctTrace, DistinctTraces};
+use super::families;
 use crate::options::BatchOptions;
-use crate::pool::{self, TaskFailure, WorkerState};
+use crate::pool::{TaskFailure, WorkerState};
 use crate::results::{Replayed, VerifiedRun};
 use crate::store::StoredRuns;
 
@@ -15,11 +16,11 @@ use crate::store::StoredRuns;
 /// error is also added to the problems.
 pub fn verify<'a>(stored: &'a StoredRuns, options: &BatchOptions) -> Vec<VerifiedRun<'a>> {
     let (distinct, StoredRuns { store, runs, problems, .. }) = (DistinctTraces::find(stored, options), stored);
-    let work = |task: usize, state: &mut WorkerState<Verifier>| {
+    let work = |task: usize, trace, state: &mut WorkerState<Verifier>| {
         let DistinctTrace { run, build, .. } = distinct.traces[task];
         let _span = tracing::debug_span!("run", id = %run.id).entered();
         let load = || read_build(store, run).and_then(|build| blame_build(run, || Ok(Verifier::new(&build)?)));
-        state.replay(build, load, |verifier, worker| Ok(Replayed::from(verifier.verify(worker, store.trace(run)?))))
+        state.replay(build, load, |verifier, worker| Ok(Replayed::from(verifier.verify(worker, trace))))
     };
     let give_up = |failure: TaskFailure| {
         if !matches!(failure, TaskFailure::Damage(_)) {
@@ -28,7 +29,8 @@ pub fn verify<'a>(stored: &'a StoredRuns, options: &BatchOptions) -> Vec<Verifie
         Arc::from(failure.to_string())
     };
 
-    let replays = pool::map(options, "replaying runs", distinct.traces.len(), work);
+    let tasks = Vec::from_iter(distinct.traces.iter().map(|trace| (trace.build, trace.run)));
+    let replays = families::map(options, "replaying runs", (store, &tasks), work);
     let replays = Vec::from_iter(replays.into_iter().map(|replay| replay.map(Arc::new).map_err(give_up)));
     runs.iter().zip(distinct.of_run).map(|(run, trace)| VerifiedRun { run, replay: replays[trace].clone() }).collect()
 }

@@ -4,26 +4,34 @@
 //! queue and writes each result to a pipe. At every tick the parent collects results, kills a worker whose task is past
 //! its budget, and replaces one that died.
 //!
+//! Tasks come in *jobs*, which mostly have just one. A worker that has several may `fork` for some of them, and its copy
+//! then has the budgets.
+//!
 //! Invariant: every task gets exactly one result. Each worker starts with a task, which it either finishes or is blamed
 //! for, so the pool always makes progress.
 
 mod failure;
+mod fork;
 mod guard;
 mod process;
 mod queue;
 mod state;
 
 use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bincode::config::standard;
-use bincode::serde::{decode_from_slice, encode_to_vec};
+use bincode::serde::decode_from_slice;
 use nix::poll::poll;
+use nix::sys::signal::{Signal, kill};
 use retrocheck_replay::Worker;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::failure::TaskFailure;
+use self::fork::Forker;
 pub(crate) use self::guard::guarded;
 use self::process::{ResultSender, WorkerProcess};
 use self::queue::TaskQueue;
@@ -46,7 +54,12 @@ pub fn map<T, R: Serialize + DeserializeOwned>(
     work: impl Fn(usize, &mut WorkerState<T>) -> Result<R, TaskFailure> + Sync,
 ) -> Vec<Result<R, TaskFailure>> {
     let mut results = Vec::with_capacity(tasks);
-    run(options, activity, tasks, work, |done| results.extend(done));
+    let jobs = (0..tasks).map(|task| task..task + 1).collect();
+    run(options, activity, jobs, |job, state| work(job.start, state), |done| results.extend(done));
+    in_order(results)
+}
+
+pub(crate) fn in_order<R>(mut results: Vec<Done<R>>) -> Vec<Result<R, TaskFailure>> {
     results.sort_unstable_by_key(|&(task, _)| task);
     results.into_iter().map(|(_, result)| result).collect()
 }
@@ -60,29 +73,35 @@ pub fn once<T, R: Serialize + DeserializeOwned>(
     map(options, "replaying the run", 1, |_, state| state.replay(0, &load, &replay)).remove(0)
 }
 
-/// As [`map`], but hands the results to `collect` as they come in, at every tick.
+/// As [`map`], but hands the results to `collect` as they come in, at every tick. `jobs` has the numbers of each job's
+/// tasks, which run on from 0. What `work` gives is the result of all of them that it has not forked for.
 pub(crate) fn run<T, R: Serialize + DeserializeOwned>(
     options: &BatchOptions,
     activity: &'static str,
-    tasks: usize,
-    work: impl Fn(usize, &mut WorkerState<T>) -> Result<R, TaskFailure> + Sync,
+    jobs: Vec<Range<usize>>,
+    work: impl Fn(Range<usize>, &mut WorkerState<T>) -> Result<R, TaskFailure> + Sync,
     mut collect: impl FnMut(Vec<Done<R>>),
 ) {
+    let tasks = jobs.last().map_or(0, |job| job.end);
     if tasks == 0 {
         return;
     }
     interrupt::catch();
-    let slots = options.jobs.get().min(tasks);
-    let queue = match TaskQueue::new(slots, tasks) {
-        Ok(queue) => queue,
+    let slots = options.jobs.get().min(jobs.len());
+    let queue = match TaskQueue::new(slots, jobs) {
+        Ok(queue) => Arc::new(queue),
         Err(error) => return collect((0..tasks).map(|task| (task, Err(cannot_start(error.into())))).collect()),
     };
-    let serve = |slot: usize, mut sender: ResultSender| {
-        let slot = queue.slot(slot);
-        let (mut state, mut next) = (WorkerState::new(slot, options.solver_limits()), slot.task());
-        while let Some(task) = next {
-            let done: Done<R> = (task, work(task, &mut state));
-            sender.send(&encode_to_vec(done, standard()).map_err(io::Error::other)?)?;
+    let serve = |slot: usize, sender: ResultSender| {
+        let (forker, slot) = (Forker { queue: queue.clone(), slot, sender: sender.clone() }, queue.slot(slot));
+        let (mut state, mut next) = (WorkerState::new(slot, forker, options.solver_limits()), slot.tasks());
+        while let Some(job) = next {
+            let result = work(job, &mut state);
+            let sent = sender.send(slot.tasks().unwrap_or_default(), &result);
+            if slot.copy().is_some() {
+                process::exit(sent);
+            }
+            sent?;
             next = queue.claim(slot);
         }
         // The process is about to end, which frees its memory faster than dropping would.
@@ -110,7 +129,7 @@ pub(crate) fn run<T, R: Serialize + DeserializeOwned>(
         handle.process.end();
         pool.completions.receive(&mut handle.process);
     }
-    (0..tasks).for_each(|task| pool.completions.enter(task, Err(TaskFailure::Interrupted)));
+    pool.completions.fail(0..tasks, &TaskFailure::Interrupted);
     collect(pool.completions.fresh);
 }
 
@@ -120,14 +139,14 @@ struct Pool<'a, R> {
     /// The worker in each slot of the queue, if one is running.
     handles: Vec<Option<WorkerHandle>>,
     /// Tasks that were taken from the queue but not done, and need a new worker.
-    returned: Vec<usize>,
+    returned: Vec<Range<usize>>,
     completions: Completions<R>,
 }
 
 /// A worker as its parent sees it.
 struct WorkerHandle {
     process: WorkerProcess,
-    first_task: usize,
+    first_job: Range<usize>,
     /// The task that it had at the last tick.
     task: Option<usize>,
     /// The time that this task has taken, apart from loading its build.
@@ -141,15 +160,16 @@ impl<R: DeserializeOwned> Pool<'_, R> {
             if self.handles[slot].is_some() {
                 continue;
             }
-            let Some(task) = self.returned.pop().or_else(|| self.queue.claim(self.queue.slot(slot))) else { return };
-            self.queue.slot(slot).assign(task);
+            let Some(job) = self.returned.pop().or_else(|| self.queue.claim(self.queue.slot(slot))) else { return };
+            self.queue.slot(slot).assign(job.clone());
+            self.queue.slot(slot).set_copy(None);
             match WorkerProcess::start(|sender| serve(slot, sender)) {
                 Ok(process) => {
                     self.handles[slot] =
-                        Some(WorkerHandle { process, first_task: task, task: None, spent: Duration::ZERO });
+                        Some(WorkerHandle { process, first_job: job, task: None, spent: Duration::ZERO });
                 }
-                Err(_) if self.handles.iter().any(Option::is_some) => return self.returned.push(task),
-                Err(error) => self.completions.enter(task, Err(cannot_start(error))),
+                Err(_) if self.handles.iter().any(Option::is_some) => return self.returned.push(job),
+                Err(error) => self.completions.fail(job, &cannot_start(error)),
             }
         }
     }
@@ -166,7 +186,9 @@ impl<R: DeserializeOwned> Pool<'_, R> {
     fn supervise(&mut self, index: usize, tick: Duration) {
         let (slot, Some(handle)) = (self.queue.slot(index), &mut self.handles[index]) else { return };
         let is_alive = self.completions.receive(&mut handle.process);
-        let task = slot.task();
+        // In this order, the copy is not one for later tasks.
+        let (copy, tasks) = (slot.copy(), slot.tasks());
+        let task = tasks.as_ref().map(|tasks| tasks.start);
         if std::mem::replace(&mut handle.task, task) != task {
             handle.spent = Duration::ZERO;
         } else if !slot.is_preparing() {
@@ -174,23 +196,32 @@ impl<R: DeserializeOwned> Pool<'_, R> {
         }
         let excess = match is_alive {
             true if handle.spent > self.options.timeout => Some(TaskFailure::Time(self.options.timeout)),
-            true if handle.process.bytes() > self.options.max_memory => {
+            true if handle.process.bytes(copy) > self.options.max_memory => {
                 Some(TaskFailure::Memory(self.options.max_memory))
             }
             true => return,
             false => None,
         };
+        // Earlier jobs may have left that memory behind, so this one is retried in a fresh worker.
+        let is_retried =
+            matches!(excess, Some(TaskFailure::Memory(_))) && task.is_none_or(|task| !handle.first_job.contains(&task));
+        if let (Some(excess), Some(copy), Some(tasks), false) = (&excess, copy, tasks, is_retried) {
+            // The worker goes on with the rest of its job.
+            self.completions.fail(tasks, excess);
+            handle.spent = Duration::ZERO;
+            let _ = kill(copy, Signal::SIGKILL);
+            return;
+        }
 
         let ending = handle.process.end();
         self.completions.receive(&mut handle.process);
-        if let Some(last) = slot.task().filter(|&last| !self.completions.is_done[last]) {
+        let rest = slot.tasks().map(|tasks| self.queue.rest_of_job(tasks.start)).unwrap_or_default();
+        if let Some(first) = rest.clone().find(|&task| !self.completions.is_done[task]) {
             match excess {
-                None => self.completions.enter(last, Err(TaskFailure::Crash(ending))),
-                // The worker has just moved on to this task, so the excess was the last one's.
-                Some(_) if Some(last) != task => self.returned.push(last),
-                // Earlier tasks may have left that memory behind, so this one is retried in a fresh worker.
-                Some(TaskFailure::Memory(_)) if last != handle.first_task => self.returned.push(last),
-                Some(excess) => self.completions.enter(last, Err(excess)),
+                None => self.completions.fail(first..rest.end, &TaskFailure::Crash(ending)),
+                // If the worker has just moved on to this task, the excess was the last one's.
+                Some(_) if is_retried || Some(first) != task => self.returned.push(first..rest.end),
+                Some(excess) => self.completions.fail(first..rest.end, &excess),
             }
         }
         self.handles[index] = None;
@@ -212,6 +243,10 @@ impl<R: DeserializeOwned> Completions<R> {
             self.left -= 1;
             self.fresh.push((task, result));
         }
+    }
+
+    fn fail(&mut self, tasks: Range<usize>, failure: &TaskFailure) {
+        tasks.for_each(|task| self.enter(task, Err(failure.clone())));
     }
 
     /// Enters the results that a worker has sent, and tells whether its pipe is still open.

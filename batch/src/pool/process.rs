@@ -2,18 +2,24 @@
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 use std::thread;
 
+use bincode::config::standard;
+use bincode::serde::encode_to_vec;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use nix::poll::{PollFd, PollFlags};
+use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, fork, getpid, getppid};
+use serde::Serialize;
 
+use super::TaskFailure;
 use crate::interrupt;
 
 /// Z3 recurses on deep terms. Pages that are not touched cost nothing.
@@ -21,6 +27,8 @@ const STACK_BYTES: usize = 512 << 20;
 /// Room for the results that a worker sends between two ticks.
 const PIPE_BYTES: i32 = 1 << 20;
 const PAGE_BYTES: u64 = 4096;
+/// How long the forks of a worker that was killed get to follow it.
+const FORKS_END_MILLISECONDS: u16 = 1000;
 
 /// Dropping it ends the process.
 pub struct WorkerProcess {
@@ -36,11 +44,16 @@ pub struct WorkerProcess {
 }
 
 /// The worker's end of the pipe.
-pub struct ResultSender(PipeWriter);
+#[derive(Clone)]
+pub struct ResultSender(Arc<PipeWriter>);
 
 impl ResultSender {
-    pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
-        self.0.write_all(&[&message.len().to_le_bytes(), message].concat())
+    /// Gives each of the tasks this result. A failure is encoded alike for every `R`.
+    pub fn send<R: Serialize>(&self, mut tasks: Range<usize>, result: &Result<R, TaskFailure>) -> io::Result<()> {
+        tasks.try_for_each(|task| {
+            let message = encode_to_vec((task, result), standard()).map_err(io::Error::other)?;
+            (&*self.0).write_all(&[&message.len().to_le_bytes(), &message[..]].concat())
+        })
     }
 }
 
@@ -59,9 +72,8 @@ impl WorkerProcess {
                 Ok(Self { id: Some(child), pipe, received: Vec::new(), statistics: statistics(child), inherited_bytes })
             }
             ForkResult::Child => {
-                let status = run_child(parent, || work(ResultSender(writer.try_clone()?))).map_or(1, |()| 0);
-                // SAFETY: it ends the process, without the destructors and buffers that are the parent's.
-                unsafe { nix::libc::_exit(status) }
+                die_with(parent);
+                exit(run_child(|| work(ResultSender(writer.try_clone()?.into()))))
             }
         }
     }
@@ -86,23 +98,21 @@ impl WorkerProcess {
         is_open
     }
 
-    /// The memory that it has taken since it started.
-    pub fn bytes(&self) -> u64 {
-        self.statistics.as_ref().and_then(private_bytes).unwrap_or(0).saturating_sub(self.inherited_bytes)
+    /// The memory that it has taken since it started, or that this fork of it has.
+    pub fn bytes(&self, copy: Option<Pid>) -> u64 {
+        let of_copy = copy.and_then(statistics);
+        let file = if copy.is_some() { &of_copy } else { &self.statistics };
+        file.as_ref().and_then(private_bytes).unwrap_or(0).saturating_sub(self.inherited_bytes)
     }
 
     /// Kills it unless it is already exiting, and says how it ended.
     pub fn end(&mut self) -> String {
-        let status = self.id.take().map(|id| {
-            let _ = kill(id, Signal::SIGKILL);
-            std::iter::repeat_with(|| waitpid(id, None)).find(|status| *status != Err(Errno::EINTR))
-        });
-        match status.flatten() {
-            Some(Ok(WaitStatus::Signaled(_, Signal::SIGKILL, _))) => "SIGKILL, perhaps for lack of memory".to_owned(),
-            Some(Ok(WaitStatus::Signaled(_, signal, _))) => signal.to_string(),
-            Some(Ok(WaitStatus::Exited(_, status))) => format!("exit status {status}"),
-            _ => "no exit status".to_owned(),
-        }
+        let Some(id) = self.id.take() else { return "no exit status".to_owned() };
+        let _ = kill(id, Signal::SIGKILL);
+        let ending = wait_for(id);
+        // They must be gone before another worker has its slot.
+        let _ = poll(&mut [self.end_event()], FORKS_END_MILLISECONDS);
+        ending.err().unwrap_or_else(|| "exit status 0".to_owned())
     }
 }
 
@@ -112,12 +122,32 @@ impl Drop for WorkerProcess {
     }
 }
 
-/// Runs `work` in the child, on a thread with a large stack. The child dies when its parent does.
-fn run_child(parent: Pid, work: impl FnOnce() -> io::Result<()> + Send) -> io::Result<()> {
-    set_pdeathsig(Signal::SIGKILL)?;
-    if getppid() != parent {
-        return Ok(());
+/// Reaps a child. Unless that succeeded, the error says how it ended.
+pub fn wait_for(child: Pid) -> Result<(), String> {
+    Err(match std::iter::repeat_with(|| waitpid(child, None)).find(|status| *status != Err(Errno::EINTR)) {
+        Some(Ok(WaitStatus::Exited(_, 0))) => return Ok(()),
+        Some(Ok(WaitStatus::Exited(_, status))) => format!("exit status {status}"),
+        Some(Ok(WaitStatus::Signaled(_, Signal::SIGKILL, _))) => "SIGKILL, perhaps for lack of memory".to_owned(),
+        Some(Ok(WaitStatus::Signaled(_, signal, _))) => signal.to_string(),
+        _ => "no exit status".to_owned(),
+    })
+}
+
+/// Has a new child die when its parent does.
+pub fn die_with(parent: Pid) {
+    if set_pdeathsig(Signal::SIGKILL).is_err() || getppid() != parent {
+        exit(Err(io::ErrorKind::Other.into()));
     }
+}
+
+/// Ends a forked process.
+pub fn exit(outcome: io::Result<()>) -> ! {
+    // SAFETY: it ends the process, without the destructors and buffers that are the parent's.
+    unsafe { nix::libc::_exit(outcome.map_or(1, |()| 0)) }
+}
+
+/// Runs `work` on a thread with a large stack.
+fn run_child(work: impl FnOnce() -> io::Result<()> + Send) -> io::Result<()> {
     interrupt::block()?;
     let outcome = thread::scope(|scope| {
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;

@@ -4,12 +4,14 @@ use retrocheck_replay::Worker;
 use retrocheck_solver::Limits as SolverLimits;
 
 use super::failure::TaskFailure;
+use super::fork::Forker;
 use super::guard::guarded;
 use super::queue::WorkerSlot;
 
 /// A worker's solver, and the build that it loaded last, as a `T` that is ready for replay.
 pub struct WorkerState<'a, T> {
     slot: &'a WorkerSlot,
+    forker: Forker,
     limits: SolverLimits,
     worker: Option<Worker>,
     /// The latest key and what was loaded for it. Tasks come build by build, so older ones are not worth their memory.
@@ -17,8 +19,17 @@ pub struct WorkerState<'a, T> {
 }
 
 impl<'a, T> WorkerState<'a, T> {
-    pub(super) fn new(slot: &'a WorkerSlot, limits: SolverLimits) -> Self {
-        Self { slot, limits, worker: None, loaded: None }
+    pub(super) fn new(slot: &'a WorkerSlot, forker: Forker, limits: SolverLimits) -> Self {
+        Self { slot, forker, limits, worker: None, loaded: None }
+    }
+
+    pub(crate) fn forker(&self) -> Forker {
+        self.forker.clone()
+    }
+
+    /// Runs `work`, which serves many tasks, on no task's clock.
+    pub(crate) fn prepare<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.slot.prepare(work)
     }
 
     /// Calls `replay` with what `load` gives, which is reused while `key` stays the same. A panic fails only this task,

@@ -156,6 +156,10 @@ impl<'a> Replayer<'a, '_> {
         self.thread.confirm_callbacks(self.thread.frames.len());
         if self.thread.may_fork(site, call) {
             self.thread.note_fork();
+            // Later children share the replay up to here, and each would otherwise do this for the whole past.
+            if self.reader.is_in_inherited_past() {
+                self.thread.state.solver.index_path();
+            }
         }
         let row = self.thread.row(call);
         match row {

@@ -89,6 +89,11 @@ impl Decider {
         self.prover.timeouts
     }
 
+    pub fn index_path(&mut self, graph: &mut Graph) {
+        // The next question finds a contradiction again.
+        let _ = self.index.prepare(graph, &[]);
+    }
+
     pub fn any(&mut self, graph: &mut Graph, conditions: &[Term]) -> Answer {
         let Some(conditions) = any::disjuncts(graph, conditions) else { return Answer::Always };
         if conditions.is_empty() {

@@ -116,6 +116,16 @@ fn incrementally_as_bits(problem: &Problem<'_>, time: Duration) -> Option<Search
     if gates > MAX_INCREMENTAL_GATES { None } else { incrementally(Bits::new(problem.graph), problem, time) }
 }
 
+/// Makes the solver that the first query would, for a process that is about to fork many times.
+pub fn start_z3() {
+    let solver = SOLVER.take().unwrap_or_default();
+    // Z3 sets most of it up at its first use.
+    solver.push();
+    solver.check();
+    solver.pop(1);
+    SOLVER.set(Some(solver));
+}
+
 fn incrementally(encoding: impl Encoding, problem: &Problem<'_>, time: Duration) -> Option<Search> {
     let solver = SOLVER.take().unwrap_or_default();
     solver.push();

@@ -87,9 +87,9 @@ fn needs(parents: &Parents, mut pending: Vec<Inheritance>) -> Result<FxHashMap<*
             continue;
         }
         covered.insert((process, key), length);
-        if let Some((copy, data)) = parents.supplier(&inheritance)? {
-            needs.entry(Arc::as_ptr(copy)).or_default().insert(key, length);
-            pending.extend(data.inheritance.as_deref());
+        if let Some(supply) = parents.supplier(&inheritance)? {
+            needs.entry(Arc::as_ptr(&supply.copy)).or_default().insert(key, length);
+            pending.extend(supply.data.inheritance.as_deref());
         }
     }
     Ok(needs)

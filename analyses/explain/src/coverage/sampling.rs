@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use retrocheck_batch::Batch;
 use retrocheck_batch::results::CheckResults;
 use retrocheck_monitor::Verdict;
-use retrocheck_traces::Stream;
 use rustc_hash::FxHashMap;
 
 use super::Coverage;
@@ -89,11 +88,9 @@ fn traces_in_scope(batch: &Batch, results: &CheckResults, scope: CoverageScope, 
 /// sample.
 fn run_coverages(batch: &Batch, traces: BTreeSet<usize>, skips_long: bool) -> Vec<(usize, RunCoverage)> {
     let traces = Vec::from_iter(traces);
-    batch.map_traces_cached("branches", "comparing runs", &traces, |task| {
+    let max_bytes = skips_long.then(|| SAMPLE_BYTES / traces.len().max(1) as u64);
+    batch.map_traces_cached("branches", "comparing runs", &traces, max_bytes, |task| {
         let trace = task.trace()?;
-        if skips_long && trace.streams.iter().map(Stream::remaining).sum::<u64>() > SAMPLE_BYTES / traces.len() as u64 {
-            return Ok(None);
-        }
-        task.replay(|it| Ok(Tracer::new(&it.build)?), |tracer, worker| Some(tracer.run_coverage(worker, &trace)))
+        task.replay(|it| Ok(Tracer::new(&it.build)?), |tracer, worker| tracer.run_coverage(worker, &trace))
     })
 }
