@@ -72,7 +72,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int stock;
 static void *restock(void *unused) { return stock++, unused; }
 int main(void) {
-    char line[8] = "old", *(*volatile next)(char *, int, FILE *) = fgets;
+    extern char *(*const next)(char *, int, FILE *);
+    char line[8] = "old";
     next(line, sizeof line, stdin);
     //@ assert kept: line[0] == 'o';
     pthread_t thread;
@@ -86,11 +87,13 @@ int main(void) {
 "#;
     let sandbox = Sandbox::new();
     sandbox.write("shop.c", source);
-    sandbox.succeed("cc shop.c -o shop");
+    // In its own file, the call would count as a direct one.
+    sandbox.write("next.c", "#include <stdio.h>\nchar *(*const next)(char *, int, FILE *) = fgets;");
+    sandbox.succeed("cc shop.c next.c -o shop");
     sandbox.shell("echo new | ./shop");
     for report in ["check", "verify"].map(|arguments| printed(&sandbox, arguments)) {
         let has = |at, why| report.lines().any(|line| line.contains(at) && line.contains(why));
-        assert!(has("shop.c:8", "fgets() is called through a pointer"), "{report}");
-        assert!(has("shop.c:14", "other threads"), "{report}");
+        assert!(has("shop.c:9", "fgets() is called through a pointer"), "{report}");
+        assert!(has("shop.c:15", "other threads"), "{report}");
     }
 }
