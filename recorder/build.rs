@@ -35,6 +35,14 @@ const SYMBOLS: &[&str] = &[
     "system_call",
     "may_filter",
     "is_in_module",
+    "observe",
+    "observe_bytes",
+    "locate",
+    "open",
+    "mapped",
+    "depart",
+    "synchronise",
+    "relaxed",
 ];
 
 const ZSTD_SOURCES: &[&str] = &[

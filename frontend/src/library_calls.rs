@@ -32,6 +32,11 @@ pub fn row_if_called(call: Value, callee: Value) -> Option<Row> {
     Some(if callee.is_beside_function(c"open_memstream") { row.with_flushed_length() } else { row })
 }
 
+/// The arguments that a call of the library prints as whole strings.
+pub(crate) fn printed_strings(call: Value) -> Vec<u8> {
+    library::printed_strings(&call.callee().symbol(), &signature(call), &argument_hints(call))
+}
+
 /// As [`retrocheck_program::archive::UnitTarget`] describes it.
 pub fn signature(call: Value) -> String {
     let letter = |ty: Type| match ty.shape() {
@@ -108,9 +113,8 @@ pub fn channel_fed_by(call: Value) -> Option<Channel> {
 
 /// The routine and argument, if a call starts a thread.
 pub fn thread_routine(call: Value) -> Option<[Value; 2]> {
-    let routine = row_of_call(call)?.callback()?;
-    let starts_thread = library::starts_threads(&call.callee().symbol());
-    starts_thread.then(|| [routine, routine + 1].map(|index| call.operand(index.into())))
+    let routine = row_of_call(call)?.thread_routine()?;
+    Some([routine, routine + 1].map(|index| call.operand(index.into())))
 }
 
 /// Whether a value is a constant or what `getc` gave, directly or through a variable that holds nothing else.

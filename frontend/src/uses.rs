@@ -96,3 +96,8 @@ pub fn is_shared_access(access: Value) -> bool {
 pub fn touches_inert_type(instruction: Value) -> bool {
     instruction.operands().chain([instruction]).any(|value| value.ty().lane().inert_bits().is_some())
 }
+
+/// Whether a value is one scalar of up to eight whole bytes.
+pub fn fits_word(value: Value) -> bool {
+    value.ty().scalar_bits().is_some_and(|bits| bits <= 64 && bits.is_multiple_of(8))
+}

@@ -20,6 +20,9 @@ pub trait Inspector<'a> {
 
     fn begin_stream(&mut self, state: &mut State<'_>);
 
+    /// Another of the threads that replay together goes on.
+    fn switch_thread(&mut self, thread: usize);
+
     /// Replay has come to a watch, which may be one that no assertion needs.
     fn pass(&mut self, watch: usize, view: &mut StateView<'_, '_>);
 

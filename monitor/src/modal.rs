@@ -3,6 +3,8 @@
 //! Executions nest, so those in progress form a stack. Each keeps a tally for every node of the formula, over all that
 //! has happened inside it. When it ends, the formula is evaluated on it and its tallies merge into the enclosing one.
 
+use std::collections::BTreeMap;
+
 use retrocheck_replay::{Activation, StateView};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::Block;
@@ -47,6 +49,8 @@ pub(super) struct Modal<'a> {
     open: Vec<BlockExecution>,
     /// The executions that were still in progress when each earlier stream ended.
     left_open: Vec<Vec<BlockExecution>>,
+    /// Those in progress in each thread that is not running.
+    parked: BTreeMap<usize, Vec<BlockExecution>>,
     /// The outermost `[b]` and `<b>` whose block may have begun before the run did.
     begun_earlier: Vec<usize>,
     is_reached: bool,
@@ -58,11 +62,27 @@ impl<'a> Modal<'a> {
     pub fn new(nodes: &'a [FormulaNode]) -> Self {
         let (open, left_open, begun_earlier, is_reached, limit) = Default::default();
         let tallies = vec![Tally::NONE; nodes.len()];
-        Self { nodes, tallies, open, left_open, begun_earlier, is_reached, inexact: Term::FALSE, limit }
+        Self {
+            nodes,
+            tallies,
+            open,
+            left_open,
+            parked: BTreeMap::new(),
+            begun_earlier,
+            is_reached,
+            inexact: Term::FALSE,
+            limit,
+        }
     }
 
     pub fn begin_stream(&mut self) {
         self.left_open.push(std::mem::take(&mut self.open));
+        self.left_open.extend(std::mem::take(&mut self.parked).into_values());
+    }
+
+    pub fn switch_thread(&mut self, running: usize, next: usize) {
+        let resumed = self.parked.remove(&next).unwrap_or_default();
+        self.parked.insert(running, std::mem::replace(&mut self.open, resumed));
     }
 
     pub fn begin(&mut self, block: Block, view: &mut StateView<'_, '_>) {

@@ -1,6 +1,6 @@
 //! Performs the [`WatchPlan`]'s actions as one replay passes its watches.
 
-use retrocheck_replay::memory::Journal;
+use retrocheck_replay::memory::{Journal, Segment};
 use retrocheck_replay::{Observer, State, StateView};
 use retrocheck_solver::Term;
 use retrocheck_spec::Site;
@@ -181,6 +181,15 @@ impl Observer for Watcher<'_, '_> {
         if self.plan.asks_initialisation {
             state.memory.track_initialisation();
         }
+    }
+
+    fn switch(&mut self, segment: Segment) {
+        let (running, next) = (self.context.history.sharing.segment.thread, segment.thread);
+        if next != running {
+            self.inspector.iter_mut().for_each(|inspector| inspector.switch_thread(next));
+            self.modals.iter_mut().flatten().for_each(|modal| modal.switch_thread(running, next));
+        }
+        self.context.history.switch(segment);
     }
 
     fn has_seen_enough(&self) -> bool {

@@ -16,6 +16,10 @@ pub struct Image {
     /// Whether code that was built without the recorder can run unasked, as the system's libraries do not.
     pub(crate) has_unrecorded_code: bool,
     pub(crate) may_handle_signals: bool,
+    /// Whether all its code takes tickets, so that its threads can be replayed together.
+    pub(crate) takes_tickets: bool,
+    /// Whether a `--record-fn` call says if the process has other threads, as it does not in version 1.
+    pub(crate) tells_of_threads: bool,
     /// Whether the process may be told the address of any object, with no fork that replay sees.
     pub(crate) may_hear_addresses: bool,
     /// Whether an earlier process of the program had its variables at the same addresses.
@@ -63,6 +67,8 @@ impl Image {
             constants: program.constants.iter().map(|&constant| Memory::constant(constant)).collect(),
             watch_count,
             has_unrecorded_code,
+            takes_tickets: build.units.iter().all(|unit| unit.level == retrocheck_program::Level::Inputs),
+            tells_of_threads: !hides_float_mode,
             may_handle_signals: calls_unknown_code || imports().any(library::installs_handlers),
             has_fixed_addresses: (build.modules.iter().filter_map(|it| it.link.overrides.as_ref()))
                 .any(|it| it.has_fixed_addresses),

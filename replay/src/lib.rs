@@ -25,7 +25,7 @@ mod verify;
 mod worker;
 
 pub use image::Image;
-pub use reader::Reader;
+pub use reader::{Observation, Reader};
 pub use replayer::{ReplayReport, replay};
 pub use state::State;
 pub use stop::{Interruption, Loss, MemoryError, Stop};

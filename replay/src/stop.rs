@@ -15,6 +15,8 @@ pub enum Interruption {
     NotRecorded(String),
     #[error("the trace contradicts the program at {at}")]
     Contradiction { at: String },
+    #[error("replay cannot tell on which bytes the run's threads race")]
+    UnsettledRaces,
     #[error("{0}")]
     Damaged(String),
 }
@@ -55,6 +57,8 @@ pub enum Loss {
     OtherThreads,
     #[error("a write at an unknown offset forgets a large part of an object")]
     LargeWrite,
+    #[error("threads race on these bytes, so their value is not known")]
+    Race,
     #[error("a write through an unknown pointer forgets all that it may point to")]
     UnknownPointer,
     #[error("the run has used up its terms, so later unknown values are not related to each other")]

@@ -8,7 +8,7 @@ use retrocheck_traces::Trace;
 use crate::image::Image;
 use crate::replayer;
 use crate::stop::{Interruption, Loss};
-use crate::thread::{Observer, StateView};
+use crate::thread::Nobody;
 use crate::worker::Worker;
 
 /// A build that is ready for replay. Threads share one.
@@ -49,10 +49,4 @@ impl Verifier {
         }
         verification
     }
-}
-
-struct Nobody;
-
-impl Observer for Nobody {
-    fn visit(&mut self, _: usize, _: &mut StateView<'_, '_>) {}
 }

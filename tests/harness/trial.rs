@@ -5,6 +5,7 @@ use std::process::Output;
 
 use anyhow::{Context, Result, ensure};
 use retrocheck_traces::Store;
+use retrocheck_traces::protocol::order;
 
 use crate::case::{Case, Execution, Level};
 use crate::matrix;
@@ -56,7 +57,13 @@ fn record(case: &Case, level: Level, row: &[String], sandbox: &Sandbox) -> Resul
 
     for (index, execution) in case.executions.iter().enumerate() {
         let [recorded, plain] = ["recorded", "plain"].map(|program| {
-            (sandbox.command(sandbox.path(program)).args(&execution.arguments))
+            // A trace has addresses, so two can be equal only if the kernel does not choose those at random.
+            let mut command =
+                sandbox.command(if case.has_one_trace { "setarch".into() } else { sandbox.path(program) });
+            if case.has_one_trace {
+                command.arg("--addr-no-randomize").arg(sandbox.path(program));
+            }
+            (command.args(&execution.arguments))
                 .env("RETROCHECK_STORE", sandbox.path("store"))
                 .env("RETROCHECK_LABEL", label(index))
                 .write_stdin(execution.stdin.as_str())
@@ -98,6 +105,18 @@ fn succeed(command: &[impl AsRef<str>], sandbox: &Sandbox) -> Result<Output> {
     Ok(output)
 }
 
+/// Drops what looks like the tickets of a short run, which depend on how its threads were scheduled.
+fn without_tickets(stream: &[u8]) -> Vec<u8> {
+    let (mut kept, mut bytes) = (Vec::new(), stream.iter());
+    while let Some(&byte) = bytes.next() {
+        kept.push(byte);
+        if [order::EVENT_ARRIVED, order::EVENT_DEPARTED].contains(&byte) {
+            bytes.next();
+        }
+    }
+    kept
+}
+
 fn compare_traces(case: &Case, sandbox: &Sandbox) -> Result<()> {
     let store = Store::open(&sandbox.path("store"))?;
     let runs = store.runs()?.runs;
@@ -107,7 +126,7 @@ fn compare_traces(case: &Case, sandbox: &Sandbox) -> Result<()> {
         for run in runs.iter().filter(|run| *run.label == label(execution)) {
             for mut stream in store.trace(run)?.streams {
                 let blocks = std::iter::from_fn(|| stream.next_block().transpose());
-                streams.push(blocks.collect::<Result<Vec<_>, _>>()?.concat());
+                streams.push(without_tickets(&blocks.collect::<Result<Vec<_>, _>>()?.concat()));
             }
         }
         streams.sort();

@@ -1,7 +1,7 @@
 //! The oracle of several generators: what a recorded run printed is the truth about it.
 //!
 //! A source has lines of the form `SEE(name)`, each of which prints a `long long` variable. Afterwards each gets two
-//! assertions, one true and one false.
+//! assertions, one true and one false. Those about a variable whose name begins with `sure` must be settled.
 
 use std::collections::BTreeMap;
 
@@ -47,8 +47,9 @@ pub fn judge(
     for row in &rows {
         tally.add(&row.verdict);
         let right = if row.assertion.starts_with("true_") { "holds" } else { "violated" };
-        if ![right, "possible", "unknown"].contains(&&*row.verdict) {
-            return Err(format!("{} is {}", row.assertion, row.verdict));
+        let may_be_open = !row.assertion.contains("_sure") && ["possible", "unknown"].contains(&&*row.verdict);
+        if row.verdict != right && !may_be_open {
+            return Err(format!("{} is {} {}", row.assertion, row.verdict, row.reason.as_deref().unwrap_or_default()));
         }
         if let Some(reason) = row.reason.as_ref().filter(|it| it.contains("contradicts") || it.contains("memory error"))
         {

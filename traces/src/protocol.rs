@@ -1,7 +1,7 @@
 //! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
 //! nothing of `std`.
 //!
-//! Each thread has five words at `%fs:__retrocheck_state_offset`, which the `*_FIELD` constants describe. Instrumented
+//! Each thread has a state at `%fs:__retrocheck_state_offset`, which the `*_FIELD` constants describe. Instrumented
 //! code stores up to [`MAX_STORE_BYTES`] bytes at the cursor, advances it, and asks for another buffer once it has none
 //! of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the first word of the buffer. That
 //! commits all that came before, even if the process is then killed.
@@ -16,6 +16,12 @@ pub const PRIVACY_FIELD: u64 = 16;
 pub const ADDRESSES_FIELD: u64 = 24;
 /// Where the stack pointer is that the call under way was made with, or 0.
 pub const CALL_STACK_FIELD: u64 = 32;
+/// Where the byte is that says whether the thread [observes](observation) its loads.
+pub const OBSERVING_FIELD: u64 = 40;
+/// Where the byte is that says whether it takes [tickets](order).
+pub const ORDERED_FIELD: u64 = 41;
+/// What `__retrocheck_state_offset` is in a module that has begun to record.
+pub const STATE_OFFSET: u64 = 0x80;
 
 /// The thread is outside recorded code and was not sent there by it, as when it starts.
 pub const CALLEE_NONE: u64 = 0;
@@ -43,7 +49,7 @@ pub const WITHHELD: [u8; 2] = [0x80, 0];
 
 /// An address that is used as a number is logged as its XOR with the last one in its site's slot. The slots are words,
 /// which start as zeros in each stream and in each `--record-fn` call.
-pub const ADDRESS_SLOTS: usize = 32;
+pub const ADDRESS_SLOTS: usize = 24;
 
 /// The low two bits of an event's first byte. Events are what a stream holds while its thread is outside a unit.
 pub const EVENT_MASK: u8 = 3;
@@ -95,8 +101,49 @@ pub mod float_mode {
     pub const MIXED: u8 = 4;
 }
 
+/// At `inputs`, a thread logs what it loads once replay could not know that otherwise: in a `--record-fn` call, in a
+/// handler, and after code without a row has run. It leaves out what it has logged since such code last ran.
+///
+/// A record may stand between any two items of a stream. It is [`observation::MARK`] and a byte of flags; then, as
+/// numbers, how many loads were observed since the last record or callback, and the address through
+/// [`observation::SLOT`]; then the bytes.
+pub mod observation {
+    /// A byte after any [`super::news`] and before [`super::float_mode`]: the code that takes over observes its loads.
+    pub const EVENT: u8 = 5;
+    /// Set in that byte if the address of `errno` follows as a number.
+    pub const WITH_ERRNO: u8 = 16;
+
+    /// No path id or number begins so. An event may, but then has no [`IS_RECORD`] in its fourth byte.
+    pub const MARK: [u8; 3] = [0xff, 0x80, 0];
+    pub const IS_RECORD: u8 = 128;
+    /// The bytes are in a mapping that may change at any moment.
+    pub const IS_VOLATILE: u8 = 64;
+    /// These bits of the flags count the bytes. If all are set, a number before the bytes does.
+    pub const LENGTH: u8 = 63;
+    pub const SLOT: u8 = 0;
+}
+
+/// At `inputs`, a process with several threads counts the points at which they may synchronise. A thread takes the next
+/// number, its *ticket*, at each, and logs how far that is past its last one.
+pub mod order {
+    /// One byte and a ticket, before any other event: control comes to recorded code.
+    pub const EVENT_ARRIVED: u8 = 9;
+    /// One byte and a ticket: control has left recorded code, for code that may wait for another thread.
+    pub const EVENT_DEPARTED: u8 = 13;
+}
+
+/// The flags of a call site at `inputs`, beside those of [`privacy`].
+pub mod site {
+    /// The call may synchronise with another thread.
+    pub const ORDERS: u32 = 128;
+    /// It may write what no log shows, so the process observes its loads from here on.
+    pub const OPENS: u32 = 256;
+    /// Replay may forget memory at it, so what was observed before no longer counts.
+    pub const FORGETS: u32 = 512;
+}
+
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.
-pub const FRAME_WORDS: u32 = 6;
+pub const FRAME_WORDS: u32 = 7;
 
 /// The section that holds a [`UnitDescriptor`] for each unit of an executable or shared library.
 pub const UNITS_SECTION: &str = "retrocheck_units";
@@ -125,6 +172,8 @@ pub const UNIT_NEEDS_KEEPER_APART: u64 = 4;
 pub const UNIT_LOCKS_MEMORY: u64 = 8;
 /// Set there if the unit has a value of type `long double`.
 pub const UNIT_USES_LONG_DOUBLE: u64 = 16;
+/// Set there if the unit was compiled with `--record=inputs`.
+pub const UNIT_LOGS_INPUTS: u64 = 32;
 
 #[repr(C)]
 pub struct UnitDescriptor {

@@ -1,5 +1,6 @@
 //! Follows a replay from location to location: which calls are under way, and in which round of which loops.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -20,6 +21,10 @@ pub struct CallStack<'a> {
     pub frames: Vec<CallFrame>,
     /// How many calls have begun so far.
     pub calls: u64,
+    /// Which of the threads that replay together is running.
+    pub thread: usize,
+    /// The frames of the others.
+    parked: FxHashMap<usize, Vec<CallFrame>>,
 }
 
 pub struct CallFrame {
@@ -42,11 +47,18 @@ pub struct Round {
 
 impl<'a> CallStack<'a> {
     pub(crate) fn new(map: &'a SourceMap<'a>) -> Self {
-        Self { map, frames: Vec::new(), calls: 0 }
+        Self { map, frames: Vec::new(), calls: 0, thread: 0, parked: FxHashMap::default() }
     }
 
     pub(crate) fn begin_stream(&mut self) {
         self.frames.clear();
+    }
+
+    pub(crate) fn switch_thread(&mut self, next: usize) {
+        if next != self.thread {
+            let resumed = self.parked.remove(&next).unwrap_or_default();
+            self.parked.insert(std::mem::replace(&mut self.thread, next), std::mem::replace(&mut self.frames, resumed));
+        }
     }
 
     /// Moves to a location, popping the calls that have ended. `depth` is that of replay's stack. Gives the location

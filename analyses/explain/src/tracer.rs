@@ -65,6 +65,10 @@ impl<V: Visitor> Observer for VisitorAdapter<'_, V> {
         }
     }
 
+    fn switch(&mut self, segment: retrocheck_replay::memory::Segment) {
+        self.stack.switch_thread(segment.thread);
+    }
+
     fn visit(&mut self, location: usize, view: &mut StateView<'_, '_>) {
         let previous = self.stack.advance(location, view.depth());
         self.visitor.visit(&self.stack, previous, view);

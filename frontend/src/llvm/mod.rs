@@ -18,6 +18,7 @@ macro_rules! llvm {
 mod attributes;
 mod builder;
 mod casts;
+mod clone;
 mod constants;
 mod debug;
 mod edges;
@@ -34,8 +35,8 @@ pub use builder::Builder;
 pub use constants::Constant;
 pub use debug::DebugVariable;
 pub use llvm_sys::{
-    LLVMAtomicRMWBinOp as AtomicOperation, LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage,
-    LLVMOpcode as Opcode,
+    LLVMAtomicOrdering as AtomicOrdering, LLVMAtomicRMWBinOp as AtomicOperation, LLVMIntPredicate as IntPredicate,
+    LLVMLinkage as Linkage, LLVMOpcode as Opcode,
 };
 pub use module::{LlvmError, Module};
 pub use types::{Shape, Type};

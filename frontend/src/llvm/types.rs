@@ -104,6 +104,12 @@ impl<'m> Type<'m> {
         llvm!(LLVMGetTypeKind(self.0)) == LLVMFunctionTypeKind
     }
 
+    /// Whether it is a pointer into the ordinary address space, and not one such as `__seg_fs` gives.
+    pub fn is_plain_pointer(self) -> bool {
+        llvm!(LLVMGetTypeKind(self.0)) == llvm_sys::LLVMTypeKind::LLVMPointerTypeKind
+            && llvm!(LLVMGetPointerAddressSpace(self.0)) == 0
+    }
+
     pub fn holds_pointer(self) -> bool {
         match self.shape() {
             Shape::Pointer => true,

@@ -7,7 +7,8 @@ use llvm_sys::prelude::*;
 use llvm_sys::{LLVMTailCallKind, LLVMUnnamedAddr, LLVMValueKind, LLVMVisibility};
 
 use super::{
-    AtomicOperation, InModule, IntPredicate, Linkage, Opcode, Shape, Type, UNNAMED, c_string, lent_text, list,
+    AtomicOperation, AtomicOrdering, InModule, IntPredicate, Linkage, Opcode, Shape, Type, UNNAMED, c_string,
+    lent_text, list,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -239,6 +240,17 @@ impl<'m> Value<'m> {
 
     pub fn is_atomic(self) -> bool {
         llvm!(LLVMIsAtomic(self.as_instruction())) != 0
+    }
+
+    /// Of any instruction. For a comparing exchange, it is the ordering on success.
+    pub fn atomic_ordering(self) -> AtomicOrdering {
+        match self.opcode() {
+            Some(Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMAtomicRMW | Opcode::LLVMFence) => {
+                llvm!(LLVMGetOrdering(self.0))
+            }
+            Some(Opcode::LLVMAtomicCmpXchg) => llvm!(LLVMGetCmpXchgSuccessOrdering(self.0)),
+            _ => AtomicOrdering::LLVMAtomicOrderingNotAtomic,
+        }
     }
 
     pub fn atomic_operation(self) -> AtomicOperation {

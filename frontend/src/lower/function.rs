@@ -8,8 +8,8 @@ use super::constants::Constants;
 use super::registers::Registers;
 use super::restrictions::Restrictions;
 use crate::llvm::{Block, Value};
-use crate::plan::{FunctionPlan, PlanStep, VariableAddress};
-use crate::uses::intrinsic;
+use crate::plan::{FunctionPlan, PlanStep, VariableAddress, named_global};
+use crate::uses::{base_of, intrinsic};
 
 /// The state of lowering one function. `None` from any of its methods means that replay has no model for the
 /// instruction.
@@ -93,7 +93,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             self.steps =
                 std::iter::from_fn(|| steps.next_if(|(at, _)| *at == position)).map(|(_, step)| step).collect();
-            if self.steps_before(instruction).and_then(|()| self.restricted_instruction(instruction)).is_none() {
+            if self.lower_with_steps(instruction, instructions).is_none() {
                 let name = intrinsic(instruction).or(instruction.opcode().map(|opcode| format!("{opcode:?}")));
                 let name = name.unwrap_or_default().trim_start_matches("LLVM").to_lowercase();
                 self.give_up(format!("this use of LLVM's `{name}`"));
@@ -102,14 +102,30 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
     }
 
-    fn steps_before(&mut self, instruction: Value<'m>) -> Option<()> {
+    fn lower_with_steps(&mut self, instruction: Value<'m>, instructions: &[Value<'m>]) -> Option<()> {
         for step in self.steps.clone() {
             match *step {
                 PlanStep::Cut { writes, .. } => self.emit(UnitOp::Cut { writes }),
                 PlanStep::Iteration => self.emit(UnitOp::Iterate),
                 PlanStep::LogOperand(operand) => self.learn(instruction.operand(operand))?,
+                PlanStep::LogVariable { position, slot } => {
+                    let value = self.own_scalar(*instructions.get(position as usize)?)?;
+                    self.emit(UnitOp::LearnAddress { value, slot });
+                }
+                PlanStep::Locate(operand) => {
+                    let start = named_global(instruction.operand(operand))?;
+                    let at = self.constants.scalar(self.unit.module, base_of(start));
+                    let at = self.constants.operand(at);
+                    self.emit(UnitOp::Observe { at });
+                }
+                PlanStep::BeginObserving => self.emit(UnitOp::BeginObserving),
+                PlanStep::Tickets { before: true, .. } => self.emit(UnitOp::Ticket),
                 _ => {}
             }
+        }
+        self.restricted_instruction(instruction)?;
+        if self.steps.iter().any(|step| matches!(step, PlanStep::Tickets { after: true, .. })) {
+            self.emit(UnitOp::Ticket);
         }
         Some(())
     }

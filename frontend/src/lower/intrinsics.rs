@@ -51,11 +51,16 @@ impl<'m> Lowering<'_, 'm> {
                 }
                 let may_overlap = name.starts_with("memmove");
                 let copy = UnitOp::Copy { to, from, length, may_overlap };
-                match arguments[2].integer() {
-                    _ if may_overlap => bulk_call(Routine::Memmove, copy, [to, from, length]),
-                    Some(..=MAX_INLINED_BYTES) => copy,
-                    _ => bulk_call(Routine::Memcpy, copy, [to, from, length]),
+                let routine = match arguments[2].integer() {
+                    _ if may_overlap => Some(Routine::Memmove),
+                    Some(..=MAX_INLINED_BYTES) => None,
+                    _ => Some(Routine::Memcpy),
+                };
+                self.emit(routine.clone().map_or(copy.clone(), |it| bulk_call(it, copy, [to, from, length])));
+                if self.has_step(&PlanStep::Observe) {
+                    self.observe_copy(routine, to, from);
                 }
+                return Some(());
             }
             Intrinsic::Set => {
                 let (at, byte, length) =
@@ -96,6 +101,16 @@ impl<'m> Lowering<'_, 'm> {
         };
         self.emit(op);
         Some(())
+    }
+
+    /// The trace has the bytes of the target. They show nothing of the source if the process has its own `routine`.
+    fn observe_copy(&mut self, routine: Option<Routine>, to: Operand, from: Operand) {
+        let observe = UnitOp::ObserveCopy { to, from };
+        let otherwise = [UnitOp::ObserveCopy { to, from: self.constants.operand(UnitConstant::Unknown) }].into();
+        self.emit(match routine {
+            Some(routine) => UnitOp::UnlessReplaced { routine, ops: [observe].into(), otherwise },
+            None => observe,
+        });
     }
 
     fn intrinsic_lane(&mut self, intrinsic: Intrinsic, arguments: &[Value<'m>], lanes: &[Operand]) -> Option<Operand> {

@@ -7,7 +7,7 @@ use super::instruction::{float_format, lane_width};
 use super::layout::Scalar;
 use crate::llvm::{AtomicOperation, Opcode, Shape, Type, Value};
 use crate::plan::PlanStep;
-use crate::uses::{is_lifetime_marker, is_shared_access, place_marker};
+use crate::uses::{fits_word, is_lifetime_marker, is_shared_access, place_marker};
 
 /// How many instructions are searched for a variable's first value.
 const LOOK_AHEAD: usize = 64;
@@ -104,6 +104,11 @@ impl<'m> Lowering<'_, 'm> {
         if shared && instruction.is_atomic() {
             self.emit(UnitOp::Synchronise);
         }
+        let observed = self.has_step(&PlanStep::Observe) && fits_word(instruction);
+        if self.has_step(&PlanStep::Observe) && !observed {
+            let at = self.displaced(at, start.into());
+            self.emit(UnitOp::Observe { at });
+        }
         let mut result = Vec::new();
         for (scalar, offset) in self.in_memory(instruction.ty())? {
             let (displacement, bytes) = (start + offset, scalar.bytes());
@@ -111,7 +116,7 @@ impl<'m> Lowering<'_, 'm> {
                 let at = self.displaced(at, displacement.into());
                 self.load_shared(at, bytes)
             } else {
-                self.compute(|to| UnitOp::Load { to, at, displacement, bytes })
+                self.compute(|to| UnitOp::Load { to, at, displacement, bytes, observed })
             };
             result.push(self.resize(loaded, bytes * 8, scalar.width, false));
         }
@@ -136,10 +141,14 @@ impl<'m> Lowering<'_, 'm> {
         for (register, (scalar, offset)) in scalars.into_iter().zip(self.in_memory(value.ty())?) {
             let (displacement, bytes) = (start + offset, scalar.bytes());
             let from = self.resize(register, scalar.width, bytes * 8, false);
-            self.emit(UnitOp::Store { from, at, displacement, bytes });
             if shared {
-                let at = self.displaced(at, displacement.into());
+                let (at, old) =
+                    (self.displaced(at, displacement.into()), self.constants.operand(UnitConstant::Unknown));
+                self.compute(|to| UnitOp::Rebase { to, at, old, new: from, bytes });
+                self.emit(UnitOp::Store { from, at, displacement: 0, bytes });
                 self.emit(UnitOp::HavocShared { at, bytes });
+            } else {
+                self.emit(UnitOp::Store { from, at, displacement, bytes });
             }
         }
         if shared && instruction.is_atomic() {
@@ -157,7 +166,8 @@ impl<'m> Lowering<'_, 'm> {
     ) -> Option<Operand> {
         let (at, bytes) = (self.read(pointer)?, width / 8);
         let old = self.load_shared(at, bytes);
-        let from = update(self, old)?;
+        let new = update(self, old)?;
+        let from = self.compute(|to| UnitOp::Rebase { to, at, old, new, bytes });
         self.emit(UnitOp::Store { from, at, displacement: 0, bytes });
         self.emit(UnitOp::Synchronise);
         Some(old)

@@ -58,7 +58,7 @@ pub fn split(instructions: &[Value], sites: &mut [LogSite], known_values: &Known
         if block_ended || cut {
             let index = blocks.len();
             starts.entry(instruction.block()).or_insert(index);
-            let always_writes = matches!(site.steps.first(), Some(PlanStep::CallOut { .. } | PlanStep::Setjmp));
+            let always_writes = matches!(site.steps.last(), Some(PlanStep::CallOut { .. } | PlanStep::Setjmp));
             blocks.push(PathBlock {
                 first: position,
                 cut,

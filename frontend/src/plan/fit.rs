@@ -47,6 +47,12 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
             instruction.is_call() && !instruction.callee().is_assembly() && intrinsic(instruction).is_none()
         }
         PlanStep::Setjmp => instruction.is_call() && is_setjmp(instruction),
+        // Version 1 had none of these.
+        PlanStep::Observe
+        | PlanStep::Locate(_)
+        | PlanStep::LogVariable { .. }
+        | PlanStep::BeginObserving
+        | PlanStep::Tickets { .. } => true,
     }
 }
 

@@ -15,6 +15,7 @@ mod known_values;
 mod locals;
 mod loops;
 mod numbering;
+mod observation;
 mod planner;
 mod reaching_stores;
 mod rounding;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 pub use blocks::choices;
 pub(crate) use fit::fits;
 pub use locals::{PARTLY_CONSTANT, mark_partly_constant};
+pub use observation::named_global;
 pub use planner::{RecordingOptions, plan_recording, unrecorded_functions};
 pub use rounding::minds_float_mode;
 
@@ -46,6 +48,10 @@ pub struct FunctionPlan {
     pub open: bool,
     /// Whether its body writes nothing to the trace, so that a call of it need not end a region.
     pub silent: bool,
+    /// Whether control never comes back into a call of it from another unit or from libc. Its thread then observes
+    /// either all of the call's loads or none.
+    #[serde(skip)]
+    pub closed: bool,
     /// What is logged of each parameter when unrecorded code calls it.
     pub callback_logs: Vec<ParameterLog>,
     /// The same for a call that begins a run, if this is a `--record-fn` function.
@@ -86,7 +92,7 @@ pub enum PlanStep {
     LogAddress(u8),
     /// The result is logged, and is the optimiser's choice.
     LogOptimiserChoice,
-    /// The bytes that a `memcpy` is about to copy are logged.
+    /// The bytes that a `memcpy` is about to copy are logged. Only version 1 has this.
     LogSource,
     /// A call that leaves the unit.
     CallOut {
@@ -98,6 +104,22 @@ pub enum PlanStep {
     Setjmp,
     /// The value of a store is computed by now, and not after a later call. Nothing is logged.
     Hold,
+    /// The bytes that a load or a copy reads may be logged, if the thread observes.
+    Observe,
+    /// The same for the address of the global that the operand at this position points into.
+    Locate(u32),
+    /// The address of the variable that the instruction at that position makes is logged through that slot.
+    LogVariable {
+        position: u32,
+        slot: u8,
+    },
+    /// The thread observes its loads from here on.
+    BeginObserving,
+    /// It logs a ticket before the instruction, after it, or both. With neither, the instruction is a relaxed atomic.
+    Tickets {
+        before: bool,
+        after: bool,
+    },
 }
 
 /// Where a variable of the source lives.

@@ -1,7 +1,5 @@
 //! Drawing up the plan for a unit.
 
-use std::cell::Cell;
-
 use petgraph::graph::DiGraph;
 use retrocheck_program::Level;
 use retrocheck_program::archive::ParameterLog;
@@ -12,7 +10,8 @@ use super::blocks::split;
 use super::known_values::KnownValues;
 use super::locals::{VariableFinder, lines};
 use super::numbering::number;
-use super::sites::LogPolicy;
+use super::observation::{ObservationPolicy, Reach};
+use super::sites::{AddressSlots, LogPolicy};
 use super::{FunctionPlan, PlanStep, RecordingPlan, rounding};
 use crate::llvm::{Module, Opcode, Shape, Value};
 use crate::uses::is_called_indirectly;
@@ -52,25 +51,36 @@ pub fn plan_recording(
     let begins_runs = |function: Value| record_functions.contains(&function.symbol());
     let known_values =
         KnownValues::of(&functions, &called_within, |function| is_open(function) || begins_runs(function));
+    let reach = Reach::of(
+        module,
+        called_within.iter().copied().filter(|&function| {
+            recording.level == Level::Inputs && !begins_runs(function) && !recording.is_private(function)
+        }),
+    );
     let locals = VariableFinder::new(module, source);
     let minds_float_mode = rounding::minds_float_mode(module, source);
 
     let mut plan = RecordingPlan::default();
-    let (mut silent, next_slot) = (FxHashSet::default(), Cell::new(0));
+    let (mut silent, slots) = (FxHashSet::default(), AddressSlots::default());
     for function in callees_first(&functions) {
         let instructions = function.instructions();
         let level = if recording.is_private(function) { Level::Path } else { recording.level };
+        let observation = ObservationPolicy::new(&instructions, &reach);
         let sites = LogPolicy {
             level,
-            logs_reads: !record_functions.is_empty(),
+            observation: &observation,
             called_within: &called_within,
             silent: &silent,
             known_values: &known_values,
-            next_slot: &next_slot,
+            slots: &slots,
         };
         let mut sites: Vec<_> = instructions.iter().map(|&instruction| sites.of(instruction)).collect();
         if minds_float_mode {
             rounding::add_steps(&instructions, &mut sites, level);
+        }
+        // A private function too must say where it synchronises. The runtime withholds what it observes.
+        if recording.level == Level::Inputs {
+            observation.add_steps(&mut sites, &slots);
         }
         let has_logging_site = sites.iter().any(|site| site.cuts);
         for (site, instruction) in sites.iter_mut().zip(&instructions) {
@@ -92,8 +102,9 @@ pub fn plan_recording(
             name: function.name(),
             open: is_open(function),
             silent: silent.contains(&function),
+            closed: reach.closed.contains(&function),
             callback_logs: callback_logs(function, level, recording.is_private(function)),
-            run_logs: begins_runs(function).then(|| parameter_logs(function, level, true)),
+            run_logs: begins_runs(function).then(|| parameter_logs(function, level)),
             steps,
             locals: locals.storage(function, &instructions),
             lines,
@@ -147,7 +158,7 @@ fn callees_first<'m>(functions: &[Value<'m>]) -> Vec<Value<'m>> {
 }
 
 fn callback_logs(function: Value, level: Level, is_private: bool) -> Vec<ParameterLog> {
-    let mut logs = parameter_logs(function, level, false);
+    let mut logs = parameter_logs(function, level);
     if function.name() == "main" && !function.is_local_to_unit() {
         let list = match level {
             _ if is_private => ParameterLog::Nothing,
@@ -167,10 +178,7 @@ fn callback_logs(function: Value, level: Level, is_private: bool) -> Vec<Paramet
     logs
 }
 
-fn parameter_logs(function: Value, level: Level, with_addresses: bool) -> Vec<ParameterLog> {
-    let log = |parameter: Value| {
-        let is_logged = level == Level::Inputs && (with_addresses || !parameter.ty().holds_pointer());
-        if is_logged { ParameterLog::Value } else { ParameterLog::Nothing }
-    };
+fn parameter_logs(function: Value, level: Level) -> Vec<ParameterLog> {
+    let log = |_| if level == Level::Inputs { ParameterLog::Value } else { ParameterLog::Nothing };
     function.parameters().into_iter().map(log).collect()
 }

@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 
 use super::PlanStep;
 use super::known_values::KnownValues;
+use super::observation::ObservationPolicy;
 use super::table_indices::slot_indices;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
-use crate::library_calls::row_of_call;
+use crate::library_calls::{printed_strings, row_of_call};
 use crate::llvm::{Opcode, Shape, Value};
 use crate::uses::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
 
@@ -29,17 +30,26 @@ impl From<Vec<PlanStep>> for LogSite {
     }
 }
 
+/// Hands out the slots through which addresses are logged, in turn.
+#[derive(Default)]
+pub struct AddressSlots(Cell<u8>);
+
+impl AddressSlots {
+    /// Observations have the first slot to themselves.
+    pub fn next(&self) -> u8 {
+        self.0.replace((self.0.get() + 1) % (ADDRESS_SLOTS as u8 - 1)) + 1
+    }
+}
+
 pub struct LogPolicy<'a> {
     pub level: Level,
-    /// Whether memory from before the run is an input, as with `--record-fn`.
-    pub logs_reads: bool,
+    pub observation: &'a ObservationPolicy<'a, 'a>,
     /// The functions that the unit calls without announcing it.
     pub called_within: &'a FxHashSet<Value<'a>>,
     /// The functions among `called_within` that write nothing to the trace.
     pub silent: &'a FxHashSet<Value<'a>>,
     pub known_values: &'a KnownValues<'a>,
-    /// The slot that the next [`PlanStep::LogAddress`] gets.
-    pub next_slot: &'a Cell<u8>,
+    pub slots: &'a AddressSlots,
 }
 
 impl<'a> LogPolicy<'a> {
@@ -53,7 +63,6 @@ impl<'a> LogPolicy<'a> {
             Some(LLVMLoad) if self.known_values.is_logged(instruction) => vec![PlanStep::LogShape],
             Some(LLVMAlloca) => self.shape(instruction, 0),
             Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, PlanStep::LogResult),
-            Some(LLVMLoad) if self.reads_the_past(instruction.operand(0)) => self.input(instruction, PlanStep::LogRead),
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, PlanStep::LogResult),
             Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.address(instruction),
             Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
@@ -69,7 +78,7 @@ impl<'a> LogPolicy<'a> {
     }
 
     fn address(&self, cast: Value<'a>) -> Vec<PlanStep> {
-        let slot = self.next_slot.replace((self.next_slot.get() + 1) % ADDRESS_SLOTS as u8);
+        let slot = self.slots.next();
         self.input(
             cast,
             if cast.ty().shape() == Shape::Integer(64) { PlanStep::LogAddress(slot) } else { PlanStep::LogRead },
@@ -81,12 +90,6 @@ impl<'a> LogPolicy<'a> {
         let is_open =
             matches!(value.ty().shape(), Shape::Integer(..=64)) && !self.known_values.follows_from_logs(value);
         if is_open { vec![PlanStep::LogOperand(operand)] } else { Vec::new() }
-    }
-
-    fn reads_the_past(&self, pointer: Value<'a>) -> bool {
-        let base = base_of(pointer);
-        let is_fixed = base.is_variable() && base.is_read_only() && !base.is_declaration();
-        self.logs_reads && !base.is(Opcode::LLVMAlloca) && !is_fixed
     }
 
     fn call(&self, call: Value<'a>) -> LogSite {
@@ -111,9 +114,12 @@ impl<'a> LogPolicy<'a> {
         let probes = match (&row, call.ty().shape(), self.level) {
             (Some(row), ..) => {
                 let may_alias = matches!(call.arguments()[..], [to, from, ..] if may_alias_unseen(to, from));
-                row.probes(self.level, |index| self.reads_the_past(call.operand(index.into())), may_alias)
+                let may_be_foreign = |index: u8| self.observation.may_be_foreign(call.operand(index.into()));
+                let printed = if self.level == Level::Inputs { printed_strings(call) } else { Vec::new() };
+                let printed = printed.into_iter().filter(|&index| may_be_foreign(index)).map(Probe::ObservedText);
+                printed.chain(row.probes(self.level, may_be_foreign, may_alias)).collect()
             }
-            (None, Shape::Pointer, _) => vec![Probe::Number(Quantity::Result.is_zero())],
+            (None, Shape::Pointer, Level::Path) => vec![Probe::Number(Quantity::Result.is_zero())],
             (None, Shape::Void, _) | (None, _, Level::Path) => Vec::new(),
             (None, _, Level::Inputs) => vec![Probe::Result],
         };
@@ -124,9 +130,6 @@ impl<'a> LogPolicy<'a> {
     fn intrinsic(&self, call: Value<'a>, name: &str) -> Vec<PlanStep> {
         match Intrinsic::of(call, name) {
             Some(Intrinsic::OptimiserChoice) => vec![PlanStep::LogOptimiserChoice],
-            Some(Intrinsic::Copy) if self.level == Level::Inputs && self.reads_the_past(call.operand(1)) => {
-                vec![PlanStep::LogSource]
-            }
             Some(Intrinsic::Copy | Intrinsic::Set) => self.shape(call, 2),
             Some(Intrinsic::MultiplyAdd) if fuses_multiply_add(call.block().function()) => {
                 self.input(call, PlanStep::LogResult)

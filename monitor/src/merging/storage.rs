@@ -2,7 +2,7 @@
 
 use retrocheck_program::ir::{Op, Reg, Restriction};
 use retrocheck_replay::interpreter::{self, Storage, VariableArguments};
-use retrocheck_replay::memory::{Kind, Memory, pieces};
+use retrocheck_replay::memory::{Kind, pieces};
 use retrocheck_replay::{State, Value};
 use retrocheck_solver::Term;
 
@@ -145,7 +145,7 @@ impl Merger<'_, '_, '_> {
     #[inline]
     pub(super) fn read(&self, registers: &[GuardedValue], register: Reg) -> GuardedValue {
         match register.is_constant() {
-            true => Memory::constant(self.view.program.constants[register.position(0)]).into(),
+            true => self.view.constant(register).into(),
             false => registers[register.position(0)].clone(),
         }
     }

@@ -89,7 +89,8 @@ pub enum UnitOp {
 
     /// `base + index * scale`, which points into the same object as `base`.
     Offset { to: Operand, base: Operand, index: Operand, scale: u32 },
-    Load { to: Operand, at: Operand, displacement: i32, bytes: u8 },
+    /// If it is `observed`, the trace may have its address and value.
+    Load { to: Operand, at: Operand, displacement: i32, bytes: u8, observed: bool },
     Store { from: Operand, at: Operand, displacement: i32, bytes: u8 },
     /// A volatile or atomic load, whose value may be in the trace.
     LoadShared { to: Operand, at: Operand, bytes: u8, logged: bool },
@@ -143,6 +144,17 @@ pub enum UnitOp {
     LearnAddress { value: Operand, slot: u8 },
     /// The same for bytes in memory; the trace has their number too.
     LearnBytes { at: Operand, length: Operand },
+    /// The trace may have this address, and some bytes that lie there.
+    Observe { at: Operand },
+    /// The same for the source of the copy that was just made.
+    ObserveCopy { to: Operand, from: Operand },
+    /// The thread observes its loads from here on.
+    BeginObserving,
+    /// The trace has the thread's ticket, if it takes any, and says whether it observes its loads.
+    Ticket,
+    /// Comes before each volatile or atomic store, which changes the bytes at an address from `old` to `new`. It gives
+    /// `new`, unless `old` is known and replay makes the changes of several threads in another order than the run did.
+    Rebase { to: Operand, at: Operand, old: Operand, new: Operand, bytes: u8 },
 }
 
 /// What the code generator may call where the source has no call.

@@ -64,12 +64,21 @@ pub enum Probe {
         count: Quantity,
         length: Quantity,
     },
+    /// An observation of the string that this argument points to, which the call is about to print.
+    ObservedText(u8),
+    /// An observation of the bytes that the call has read through the argument `at`. The trace may lack it.
+    Observed {
+        at: u8,
+        /// The argument at which those bytes are after the call: `at`, or the target of a copy.
+        copy: u8,
+        length: Quantity,
+    },
 }
 
 impl Probe {
     /// Whether it is logged before the call, whatever the target turns out to be.
     pub fn is_early(&self) -> bool {
-        matches!(self, Self::Address(_) | Self::Addresses { .. })
+        matches!(self, Self::Address(_) | Self::Addresses { .. } | Self::ObservedText(_))
     }
 }
 

@@ -62,7 +62,8 @@ pub enum Op {
 
     /// `base + index * scale`, which points into the same object as `base`.
     Offset { to: Reg, base: Reg, index: Reg, scale: u32 },
-    Load { to: Reg, at: Reg, displacement: i32, bytes: u8 },
+    /// If it is `observed`, the trace may have its address and value.
+    Load { to: Reg, at: Reg, displacement: i32, bytes: u8, observed: bool },
     Store { from: Reg, at: Reg, displacement: i32, bytes: u8 },
     /// A volatile or atomic load.
     LoadShared { to: Reg, at: Reg, bytes: u8, logged: bool },
@@ -112,6 +113,17 @@ pub enum Op {
     LearnAddress { value: Reg, slot: u8 },
     /// The same for bytes in memory; the trace has their number too.
     LearnBytes { at: Reg, length: Reg },
+    /// The trace may have this address, and some bytes that lie there.
+    Observe { at: Reg },
+    /// The same for the source of the copy that was just made.
+    ObserveCopy { to: Reg, from: Reg },
+    /// The thread observes its loads from here on.
+    BeginObserving,
+    /// The trace has the thread's ticket, if it takes any, and says whether it observes its loads.
+    Ticket,
+    /// Comes before each volatile or atomic store, which changes the bytes at an address from `old` to `new`. It gives
+    /// `new`, unless `old` is known and replay makes the changes of several threads in another order than the run did.
+    Rebase { to: Reg, at: Reg, old: Reg, new: Reg, bytes: u8 },
     /// A place that someone watches.
     Visit { watch: u32 },
 }

@@ -16,7 +16,7 @@ pub enum Effect {
         least: Quantity,
         most: Quantity,
     },
-    /// Reads these bytes. They are logged where memory from before the run is an input.
+    /// Reads these bytes. They are logged while the thread observes its loads.
     Reads {
         at: u8,
         length: Quantity,

@@ -6,14 +6,14 @@ use super::{
 use crate::Level;
 
 impl Row {
-    /// What a call site logs at that level. `is_from_the_past` says whether an argument may point to memory whose
-    /// contents are an input, and `may_alias` whether the first two may point into the same object.
-    pub fn probes(&self, level: Level, is_from_the_past: impl Fn(u8) -> bool, may_alias: bool) -> Vec<Probe> {
+    /// What a call site logs at that level. `may_be_foreign` says whether an argument may point to memory whose
+    /// contents replay does not know, and `may_alias` whether the first two may point into the same object.
+    pub fn probes(&self, level: Level, may_be_foreign: impl Fn(u8) -> bool, may_alias: bool) -> Vec<Probe> {
         let mut probes = Probes { level, list: Vec::new() };
         probes.result(&self.returns);
         for effect in &self.effects {
             match effect {
-                Effect::Reads { at, .. } | Effect::Copied { from: at, .. } if !is_from_the_past(*at) => {}
+                Effect::Reads { at, .. } | Effect::Copied { from: at, .. } if !may_be_foreign(*at) => {}
                 // Replay may not know how far apart they are. Only the copies of strings get garbled by glibc.
                 Effect::Separates { written, read } if may_alias && *read != Quantity::Argument(2) => {
                     probes.number(&sides_overlap(written, read));
@@ -76,6 +76,9 @@ impl Probes {
 
     fn result(&mut self, returns: &Returns) {
         let result = Quantity::Result;
+        if returns.is_located() {
+            self.add_at_inputs(Probe::Result);
+        }
         match returns {
             Returns::Nothing | Returns::Argument(_) | Returns::ErrnoLocation | Returns::Characters(_) => {}
             Returns::Shape => self.add(Probe::Result),
@@ -118,8 +121,8 @@ impl Probes {
     fn effect(&mut self, effect: &Effect) {
         match effect {
             Effect::Notes(quantity) | Effect::Allocates { size: quantity, .. } => self.number(quantity),
-            Effect::Reads { at, length } | Effect::Copied { to: at, length, .. } => {
-                self.add_at_inputs(Probe::Bytes { at: Quantity::Argument(*at), length: length.clone() });
+            Effect::Reads { at: at @ copy, length } | Effect::Copied { to: copy, from: at, length } => {
+                self.add_at_inputs(Probe::Observed { at: *at, copy: *copy, length: length.clone() });
             }
             Effect::Fills { at, length, content } => {
                 self.address(at);
@@ -152,7 +155,7 @@ impl Probes {
                 self.number(position);
             }
             Effect::Permutes { at, length } => self.add_at_inputs(Probe::Addresses { at: *at, length: length.clone() }),
-            Effect::Passes(argument) => self.add_at_inputs(Probe::Address(*argument)),
+            Effect::Passes(argument) | Effect::Keeps(argument) => self.add_at_inputs(Probe::Address(*argument)),
             Effect::Measures { at, length, limit } => {
                 self.address(at);
                 [length].into_iter().chain(limit).for_each(|quantity| self.number(quantity));
@@ -171,7 +174,7 @@ impl Probes {
                 self.address(word);
             }
             Effect::Echoes(_) | Effect::Searches(_) | Effect::Frees(_) | Effect::Extends | Effect::Controls => {}
-            Effect::Keeps(_) | Effect::Shares(_) | Effect::Sends(_) | Effect::Calls(_) => {}
+            Effect::Shares(_) | Effect::Sends(_) | Effect::Calls(_) => {}
             Effect::Overwrites { .. } | Effect::Changes(_) | Effect::ChangesEnvironment | Effect::ChangesLocale => {}
             Effect::Initialises { .. } | Effect::Separates { .. } | Effect::Transfers { .. } | Effect::Opens(_) => {}
             Effect::Bounds { .. } | Effect::PrintsText(_) | Effect::ScansText | Effect::StirsGenerator => {}

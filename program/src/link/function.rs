@@ -117,7 +117,7 @@ impl Assembler<'_> {
             SetFloatMode => self.out.code.push(Op::SetFloatMode),
 
             Offset { to, base, index, scale } => same!(Offset { to, base, index; scale }),
-            Load { to, at, displacement, bytes } => same!(Load { to, at; displacement, bytes }),
+            Load { to, at, displacement, bytes, observed } => same!(Load { to, at; displacement, bytes, observed }),
             Store { from, at, displacement, bytes } => same!(Store { from, at; displacement, bytes }),
             LoadShared { to, at, bytes, logged } => same!(LoadShared { to, at; bytes, logged }),
             HavocShared { at, bytes } => same!(HavocShared { at; bytes }),
@@ -164,6 +164,11 @@ impl Assembler<'_> {
             Learn { value, width } => same!(Learn { value; width }),
             LearnAddress { value, slot } => same!(LearnAddress { value; slot }),
             LearnBytes { at, length } => same!(LearnBytes { at, length }),
+            Observe { at } => same!(Observe { at }),
+            ObserveCopy { to, from } => same!(ObserveCopy { to, from }),
+            BeginObserving => self.out.code.push(Op::BeginObserving),
+            Ticket => self.out.code.push(Op::Ticket),
+            Rebase { to, at, old, new, bytes } => same!(Rebase { to, at, old, new; bytes }),
         }
         Some(())
     }

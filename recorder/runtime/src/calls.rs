@@ -11,7 +11,7 @@ use crate::process::Process;
 use crate::system::clock::SECOND;
 use crate::thread::Thread;
 use crate::word::{Flag, Link, Word};
-use crate::{news, stream};
+use crate::{news, observation, stream};
 
 /// What the calls of a process share.
 #[repr(C)]
@@ -139,7 +139,9 @@ pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
         thread.outermost().setjmps.store(0, Ordering::Relaxed);
         thread.forget_addresses();
         write_beginning(process, thread, seq, now);
-        news::put(process, thread, 0);
+        observation::begin_afresh(thread);
+        observation::adopt(process, thread, true);
+        news::put(process, thread, news::of_call(thread));
         thread.put_callback(function);
     }
     true
@@ -210,6 +212,7 @@ pub fn end(frame: usize) {
     }
     drop_label(call);
     call.frame.set(0);
+    thread.is_observing.set(false);
 }
 
 fn drop_label(call: &Call) {

@@ -8,7 +8,7 @@ use crate::process::Process;
 use crate::protocol::UnitDescriptor;
 use crate::system::c_string;
 use crate::thread::Thread;
-use crate::{call_labels, calls, ending, jumps, labels, loading, stream, thread};
+use crate::{call_labels, calls, ending, jumps, labels, loading, observation, order, stream, thread};
 
 // Each module binds to its own copy, and exports none of it.
 global_asm!(
@@ -22,6 +22,9 @@ global_asm!(
     .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket, begin_label, label_source, end_label
     .hidden __retrocheck_\name
     .endr
+    .irp name, observe, log_load, observe_bytes, locate, open, mapped, depart, synchronise, relaxed
+    .hidden __retrocheck_\name
+    .endr
     "#
 );
 
@@ -33,8 +36,7 @@ static CONSTRUCTOR: extern "C" fn() = loading::at_load;
 #[unsafe(link_section = ".fini_array.00000")]
 static DESTRUCTOR: extern "C" fn() = loading::at_unload;
 
-// `__retrocheck_flush(cursor) -> cursor` and `__retrocheck_is_in_module(address) -> 0 or 1`, in LLVM's `preserve_most`
-// convention.
+// These functions, in LLVM's `preserve_most` convention.
 global_asm!(
     r#"
     .macro retrocheck_preserving symbol, function
@@ -65,7 +67,11 @@ global_asm!(
     .endm
     retrocheck_preserving __retrocheck_flush, {flush}
     retrocheck_preserving __retrocheck_is_in_module, {is_in_module}
+    retrocheck_preserving __retrocheck_log_load, {log_load}
+    retrocheck_preserving __retrocheck_locate, {locate}
     "#,
+    log_load = sym observation::log_load,
+    locate = sym observation::locate,
     flush = sym stream::flush,
     is_in_module = sym is_in_module,
 );
@@ -126,6 +132,49 @@ unsafe extern "C" fn __retrocheck_bytes(pointer: *const u8, length: usize) {
     // SAFETY: instrumented code passes memory that the program may read.
     let bytes = if pointer.is_null() { &[] } else { unsafe { core::slice::from_raw_parts(pointer, length) } };
     Thread::current().put_bytes(bytes);
+}
+
+/// While the thread observes: the program has read that many bytes at `address`, which are now at `copy`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __retrocheck_observe_bytes(address: usize, copy: *const u8, length: usize) {
+    // SAFETY: instrumented code passes memory that the program may read.
+    let bytes = if copy.is_null() { &[] } else { unsafe { core::slice::from_raw_parts(copy, length) } };
+    observation::observe_bytes(address, bytes);
+}
+
+/// Before recorded code reads what libc keeps, or runs assembly that may write memory.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_open() {
+    observation::open(Process::current(), Thread::current());
+}
+
+/// After a call that has mapped that many bytes, if any, which a file or another process may change.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_mapped(start: usize, length: usize) {
+    if length > 0 {
+        Process::current().observation.add_mapping(start, length);
+    }
+}
+
+/// Before a call of a thread that takes tickets, if the call may synchronise.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_depart(target: usize) {
+    order::depart(Process::current(), Thread::current(), target);
+}
+
+/// Before an operation that releases, and after one that acquires.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_synchronise() {
+    order::synchronise(Process::current(), Thread::current());
+}
+
+/// At a relaxed atomic operation of a thread that observes. Replay forgets there, unless it has the threads' order.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_relaxed() {
+    let thread = Thread::current();
+    if !thread.is_ordered.get() {
+        thread.observation.begin_epoch();
+    }
 }
 
 /// `strlen`, or 0 for null.

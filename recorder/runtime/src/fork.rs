@@ -9,7 +9,7 @@ use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::system::{task, tcb};
 use crate::thread::Thread;
-use crate::{calls, joining, waiting};
+use crate::{calls, joining, order, waiting};
 
 /// `fork` calls it first. The child knows the thread that forked by the lifeline that it watches.
 pub extern "C" fn before() {
@@ -73,6 +73,7 @@ impl Forker {
     pub fn resume(self, process: &Process, thread: &Thread) {
         let was_in_call = thread.call.is_recorded();
         thread.forget_streams();
+        thread.is_ordered.set(thread.is_ordered.get() && order::is_wanted(process, thread));
         if self.is_unknown_to_glibc && waiting::may_call_kernel(process, thread) {
             tcb::robust_list().register();
             thread.change_id(task::id());
@@ -111,6 +112,8 @@ pub fn become_child(process: &Process, forker: Option<&Forker>) {
     let had_company = process.streams_opened.get() > inherited_streams;
     if had_company {
         process.parent_had_company.set(true);
+        // The run lacks the other threads' writes.
+        process.observation.open();
     }
     if process.main_thread.get() != 0 {
         process.main_thread.set(if forker.is_some() && !had_company { tcb::thread_id() as usize } else { 0 });

@@ -5,10 +5,10 @@ use core::sync::atomic::Ordering;
 
 use crate::privacy::Privacy;
 use crate::process::Process;
-use crate::protocol::{EVENT_LANDED, FRAME_WORDS};
+use crate::protocol::{EVENT_LANDED, FRAME_WORDS, site};
 use crate::thread::{self, Thread};
 use crate::word::Word;
-use crate::{calls, format, news, stream};
+use crate::{calls, format, news};
 
 /// How things stood at a `setjmp`.
 #[repr(C)]
@@ -52,13 +52,13 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     } else if ![0, frame.call_frame].contains(&thread.call.frame.get()) {
         calls::end(thread.call.frame.get());
     }
-    stream::commit_running(thread.cursor.get());
+    thread::resume(process, thread, if result != 0 { site::ORDERS } else { 0 });
     let privacy = Privacy::of(process, thread);
     if result != 0 {
         privacy.unwind(frame.private_depth);
     }
     news::put(process, thread, news::of_process(thread));
-    thread.put_float_mode();
+    thread.put_modes();
     thread.put(&[EVENT_LANDED]);
     thread.put_number(frame.count.into());
     thread.put_input(result.into(), result != 0 && privacy.holds_secrets());

@@ -51,6 +51,8 @@ mod labels;
 mod loading;
 mod module;
 mod news;
+mod observation;
+mod order;
 mod privacy;
 mod process;
 mod settings;

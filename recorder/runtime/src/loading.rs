@@ -13,8 +13,8 @@ use crate::system::{elf, glibc, tcb, unique_id};
 use crate::thread::Thread;
 use crate::{ending, fork, joining, waiting};
 
-/// An event has 30 bits for a function's number.
-const MAX_FUNCTIONS: usize = 1 << 30;
+/// An event has 29 bits for a function's number.
+const MAX_FUNCTIONS: usize = 1 << 29;
 /// A limit on the address space of which the arena is less than a hundredth.
 const AMPLE_SPACE: u64 = 1 << 30;
 
@@ -137,6 +137,12 @@ fn number(process: &Process, module: &Module) {
 fn attach(process: &'static Process, module: &Module) {
     if module.has_company() {
         process.may_be_filtered.set(true);
+    }
+    if module.logs_inputs() {
+        process.observation.logs_inputs.set(true);
+    }
+    if module.has_unrecorded_code() || !process.has_executable.get() {
+        process.observation.open();
     }
     if module.uses_long_double() {
         process.uses_long_double.set(true);

@@ -7,15 +7,15 @@ use core::slice;
 use crate::archive::Part;
 use crate::process::Process;
 use crate::protocol::{
-    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS,
-    UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE, UnitDescriptor,
+    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_LOCKS_MEMORY, UNIT_LOGS_INPUTS, UNIT_NEEDS_KEEPER_APART,
+    UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE, UnitDescriptor,
 };
 use crate::system::{c_string, elf};
 use crate::word::{Link, Word};
 
 /// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
 /// process, the thread or the arena.
-const NOTE_TYPE: u32 = 6;
+const NOTE_TYPE: u32 = 7;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]
@@ -127,6 +127,14 @@ impl Module {
 
     pub fn records_calls(&self) -> bool {
         self.has_unit_with(UNIT_RECORDS_CALLS)
+    }
+
+    pub fn logs_inputs(&self) -> bool {
+        self.has_unit_with(UNIT_LOGS_INPUTS)
+    }
+
+    pub fn has_unrecorded_code(&self) -> bool {
+        self.link().flags & LINK_HAS_UNRECORDED_CODE != 0
     }
 
     pub fn reads_mappings(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use core::sync::atomic::Ordering;
 
-use crate::format::STREAM_MAIN;
+use crate::format::STREAM_THREAD;
 use crate::process::Process;
 use crate::protocol::news::{EVENT, FORKED, STRAYED, THREADS, X87_IN_USE};
 use crate::system::{floats, glibc};
@@ -15,7 +15,14 @@ pub fn of_return(thread: &Thread, stack: usize) -> u8 {
     if [0, of_site].contains(&thread.call_stack.get()) { 0 } else { STRAYED }
 }
 
-/// Each is given once. Replay expects other threads anyway in any stream but a process's first.
+/// At the start of a `--record-fn` call, which knows nothing of earlier news.
+pub fn of_call(thread: &Thread) -> u8 {
+    let has_threads = !glibc::is_single_threaded();
+    thread.has_told_of_threads.set(has_threads);
+    if has_threads { THREADS } else { 0 }
+}
+
+/// Each is given once. Replay expects other threads anyway in the stream of any thread but the first.
 #[inline]
 pub fn of_process(thread: &Thread) -> u8 {
     let mut flags = 0;
@@ -25,7 +32,7 @@ pub fn of_process(thread: &Thread) -> u8 {
     }
     if !glibc::is_single_threaded() && !thread.has_told_of_threads.get() {
         thread.has_told_of_threads.set(true);
-        flags |= if u64::from(thread.stream_kind.load(Ordering::Relaxed)) == STREAM_MAIN { THREADS } else { 0 };
+        flags |= if u64::from(thread.stream_kind.load(Ordering::Relaxed)) == STREAM_THREAD { 0 } else { THREADS };
     }
     flags
 }

@@ -3,7 +3,7 @@
 use core::cell::UnsafeCell;
 use core::sync::atomic::{AtomicU64, Ordering};
 
-use crate::arena::{Arena, Buffer, Control, STRIDE};
+use crate::arena::{Arena, Buffer, Control, LARGE_EXTENT, STRIDE};
 use crate::bindings::Bindings;
 use crate::calls::Calls;
 use crate::extents::Extents;
@@ -11,6 +11,8 @@ use crate::filters::Filters;
 use crate::format::MAX_MODULES;
 use crate::labels::Labels;
 use crate::module::Module;
+use crate::observation::ProcessObservation;
+use crate::order::Tickets;
 use crate::privacy::ProcessPrivacy;
 use crate::protocol::{BUFFER_OFFSET, CALLEE_LIBRARY_BIT, CALLEE_RECORDED};
 use crate::settings::Settings;
@@ -73,6 +75,8 @@ pub struct Process {
     pub calls: Calls,
     pub filters: Filters,
     pub privacy: ProcessPrivacy,
+    pub observation: ProcessObservation,
+    pub tickets: Tickets,
     clock: Clock,
     latest_time: AtomicU64,
     scratch_turn: Word,
@@ -98,14 +102,16 @@ impl Drop for Guard {
 }
 
 impl Process {
-    /// It comes with room for its scratch buffers and for an arena of that size.
+    /// It comes with room for its scratch buffers, for an arena of that size and for its tables of observed bytes.
     pub fn allocate(settings: Option<Settings>, arena: usize) -> Option<&'static Self> {
-        let address = memory::allocate_apart(size_of::<Self>() + (SCRATCH_BUFFERS + 2) * STRIDE + arena).ok()?;
+        let (tables, is_cramped) = (size_of::<Self>() + (SCRATCH_BUFFERS + 2) * STRIDE + arena, arena < LARGE_EXTENT);
+        let address = memory::allocate_apart(tables + ProcessObservation::table_bytes(is_cramped)).ok()?;
         // SAFETY: the memory is ours and is never released, nobody else has seen it, and zeros are a valid process.
         unsafe {
             memory::wipe_on_fork(address, PAGE);
             let process = &*(address as *const Self);
             settings.into_iter().for_each(|settings| process.settings.get().write(settings));
+            process.observation.place_tables(address + tables, is_cramped);
             Some(process)
         }
     }

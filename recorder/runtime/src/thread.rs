@@ -7,14 +7,16 @@ use crate::arena::{Buffer, Inheritance, Lifeline, flags};
 use crate::calls::{self, Call};
 use crate::format;
 use crate::format::missing::Cause;
+use crate::observation::{self, ThreadObservation};
 use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
 use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO};
+use crate::protocol::site::{FORGETS, OPENS, ORDERS};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
 use crate::system::{floats, glibc, tcb};
 use crate::word::{Flag, Link, Word};
-use crate::{ending, joining, news};
+use crate::{ending, joining, news, order};
 
 /// Handlers that are nested deeper are not recorded.
 const MAX_HANDLERS: usize = 3;
@@ -27,6 +29,12 @@ pub struct Thread {
     process_privacy: Link<ProcessPrivacy>,
     current_addresses: Link<[Word; ADDRESS_SLOTS]>,
     pub call_stack: Word,
+    pub is_observing: Flag,
+    pub is_ordered: Flag,
+    /// Its stream or call has the address of `errno`.
+    pub has_told_errno: Flag,
+    pub observation: ThreadObservation,
+    pub last_ticket: Word,
     /// Of the process that it has joined, or 0.
     pub process_number: Word,
     pub process: Link<Process>,
@@ -69,13 +77,19 @@ const _: () = assert!(offset_of!(Thread, callee) as u64 == protocol::CALLEE_FIEL
 const _: () = assert!(offset_of!(Thread, process_privacy) as u64 == protocol::PRIVACY_FIELD);
 const _: () = assert!(offset_of!(Thread, current_addresses) as u64 == protocol::ADDRESSES_FIELD);
 const _: () = assert!(offset_of!(Thread, call_stack) as u64 == protocol::CALL_STACK_FIELD);
+const _: () = assert!(offset_of!(Thread, is_observing) as u64 == protocol::OBSERVING_FIELD);
+const _: () = assert!(offset_of!(Thread, is_ordered) as u64 == protocol::ORDERED_FIELD);
+const _: () = assert!(tcb::UNUSED as u64 == protocol::STATE_OFFSET);
 
 #[repr(C)]
 pub struct EntryFrame {
     callee: usize,
     call_stack: usize,
+    was_observing: bool,
     /// The rest is restored only after a handler that interrupted recorded code.
     is_handler: bool,
+    was_ordered: bool,
+    observed_count: usize,
     cursor: usize,
     depth: usize,
     addresses: Option<&'static [Word; ADDRESS_SLOTS]>,
@@ -136,6 +150,10 @@ impl Thread {
         [&self.has_entered, &self.is_in_vfork, &self.has_told_of_threads].into_iter().for_each(|flag| flag.set(false));
         self.outermost().setjmps.store(0, Ordering::Relaxed);
         self.call.reset();
+        [&self.is_observing, &self.is_ordered].into_iter().for_each(|flag| flag.set(false));
+        self.last_ticket.set(0);
+        self.observation.reset(&process.observation);
+        observation::begin_afresh(self);
         self.forget_addresses();
     }
 
@@ -231,6 +249,15 @@ impl Thread {
         self.current_addresses.get().is_some_and(|addresses| core::ptr::eq(addresses, &buffer.addresses))
     }
 
+    /// Puts an address into one of the current stream's slots, and gives the one that was there.
+    #[inline]
+    pub fn swap_address(&self, slot: usize, address: usize) -> usize {
+        let slot = &self.current_addresses.get().unwrap_or(&Self::current().addresses)[slot];
+        let last = slot.get();
+        slot.set(address);
+        last
+    }
+
     pub fn forget_addresses(&self) {
         self.addresses.iter().for_each(|slot| slot.set(0));
     }
@@ -265,9 +292,10 @@ impl Thread {
         }
     }
 
-    /// Comes before each event by which unrecorded code hands over, since that may have changed the mode.
+    /// Comes before each event by which unrecorded code hands over, since that may have changed the modes.
     #[inline]
-    pub fn put_float_mode(&self) {
+    pub fn put_modes(&self) {
+        observation::put_event(self);
         if let mode @ 1.. = floats::mode() {
             self.put(&[protocol::float_mode::EVENT | mode]);
             if mode & protocol::float_mode::ROUNDS != 0 {
@@ -277,7 +305,8 @@ impl Thread {
     }
 
     pub fn put_callback(&self, function: u32) {
-        self.put_float_mode();
+        self.observation.count.set(0);
+        self.put_modes();
         self.put(&(function << 2 | u32::from(EVENT_CALLBACK)).to_le_bytes());
         stream::commit_running(self.cursor.get());
     }
@@ -336,8 +365,12 @@ pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     frame.call_stack = thread.call_stack.get();
     frame.callee = thread.resume_recorded_code();
     frame.is_handler = frame.callee == CALLEE_RECORDED as usize || thread.is_joining();
+    frame.was_observing = thread.is_observing.get();
     if frame.is_handler {
         (frame.cursor, frame.depth) = (thread.cursor.get(), thread.depth.get());
+        (frame.was_ordered, frame.observed_count) = (thread.is_ordered.get(), thread.observation.count.get());
+        thread.is_ordered.set(false);
+        observation::begin_afresh(thread);
         frame.addresses = thread.current_addresses.get();
         thread.depth.set(frame.depth + 1);
         let buffer = thread.handler_buffer(process);
@@ -349,14 +382,27 @@ pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     } else if !thread.has_entered.get() {
         thread.enter_first(process);
     }
+    let is_in_library = frame.callee & protocol::CALLEE_LIBRARY_BIT as usize != 0;
+    if frame.callee > CALLEE_RECORDED as usize && !is_in_library {
+        process.observation.open();
+    }
+    // Replay does not know the array that `qsort` is sorting, nor anything in a handler.
+    observation::adopt(process, thread, is_in_library || thread.depth.get() > 0);
+    thread.observation.begin_epoch();
+    order::arrive(process, thread, true);
     news::put(process, thread, if frame.is_handler { 0 } else { news::of_process(thread) });
     thread.put_callback(function);
 }
 
 pub fn leave(frame: &EntryFrame) {
     let thread = Thread::current();
+    order::depart(Process::current(), thread, 0);
     stream::commit(thread.cursor.get());
+    thread.is_observing.set(frame.was_observing);
     if frame.is_handler {
+        observation::begin_afresh(thread);
+        thread.observation.count.set(frame.observed_count);
+        thread.is_ordered.set(frame.was_ordered);
         thread.cursor.set(frame.cursor);
         thread.current_addresses.set(frame.addresses);
         thread.depth.set(frame.depth);
@@ -382,17 +428,37 @@ pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
     was_interrupted
 }
 
+/// Does what the flags of `protocol::site` ask for, once control is back. Then commits, before any code runs on.
+#[inline]
+pub fn resume(process: &Process, thread: &Thread, site: u32) {
+    if site & OPENS != 0 {
+        process.observation.open();
+    }
+    if site & (OPENS | ORDERS) != 0 {
+        observation::adopt(process, thread, thread.is_observing.get());
+    }
+    // A call that frees a block from before its start makes replay forget all such memory.
+    if site & (FORGETS | ORDERS) != 0 || site & LOGS_ERRNO != 0 && process.records_calls.get() {
+        thread.observation.begin_epoch();
+    }
+    // A function that leaves `errno` alone starts no thread.
+    if site & (LOGS_ERRNO | ORDERS) != 0 {
+        order::arrive(process, thread, site & ORDERS != 0);
+    }
+    stream::commit_running(thread.cursor.get());
+}
+
 /// Gives which of its probes the site is to log.
 pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
     let (process, thread) = (Process::current(), Thread::current());
     come_back(process, thread);
     calls::notice_escape(thread, stack);
-    stream::commit_running(thread.cursor.get());
+    resume(process, thread, site);
     let withheld = Privacy::of(process, thread).withheld_after(site);
     // A function that leaves `errno` alone neither forks nor starts a thread.
     let of_process = if site & LOGS_ERRNO != 0 { news::of_process(thread) } else { 0 };
     news::put(process, thread, of_process | news::of_return(thread, stack));
-    thread.put_float_mode();
+    thread.put_modes();
     thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);
     if site & LOGS_ERRNO != 0 {
         thread.put_input((glibc::errno() as u32).into(), withheld.errno);

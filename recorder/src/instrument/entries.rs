@@ -41,7 +41,8 @@ pub fn announce(
                 continue;
             }
         }
-        if !plan.silent {
+        // A function that writes no id may still log what it observes.
+        if !plan.silent || emitter.logs_inputs {
             function.add_string_attribute(TAKES_CURSOR);
         }
     }
@@ -130,17 +131,20 @@ fn surround<'m>(
 ) {
     let instructions = function.instructions();
     let frame = emitter.frame(function);
-    // The inliner splits the block at a helper, and a variable after the split would be allocated dynamically.
-    // And a debugger stops at the first branch, so by then the parameters must be in their variables.
+    emitter.before(after_prologue(&instructions));
+    let (helper, arguments) = enter(frame);
+    for &exit in instructions.iter().filter(|it| it.is(Opcode::LLVMRet)) {
+        emitter.before(exit).call(helper, &arguments);
+    }
+}
+
+/// The first instruction at which a function may branch. A variable after a branch would be allocated dynamically. And
+/// a debugger stops at the first branch, so by then the parameters must be in their variables.
+pub fn after_prologue<'m>(instructions: &[Value<'m>]) -> Value<'m> {
     let is_prologue = |it: Value| match it.opcode() {
         Some(Opcode::LLVMStore) => is_fixed_variable(it.operand(1)),
         Some(Opcode::LLVMFreeze) => true,
         _ => is_fixed_variable(it) || is_initialisation(it),
     };
-    let first = instructions.iter().copied().find(|&it| !is_prologue(it));
-    emitter.before(first.unwrap_or(instructions[0]));
-    let (helper, arguments) = enter(frame);
-    for &exit in instructions.iter().filter(|it| it.is(Opcode::LLVMRet)) {
-        emitter.before(exit).call(helper, &arguments);
-    }
+    instructions.iter().copied().find(|&it| !is_prologue(it)).unwrap_or(instructions[0])
 }

@@ -6,7 +6,7 @@ use retrocheck_traces::protocol::*;
 /// Marks a function that takes the cursor from the thread's state and leaves it there when it returns.
 pub const TAKES_CURSOR: &str = "retrocheck-takes-cursor";
 
-/// The markers, each of which has a definition in `lowered.ll` under its name with `.lowered` added.
+/// The markers, each of which has a definition in one of the `*lowered.ll` under its name with `.lowered` added.
 pub const MARKERS: &[&str] = &[
     "rc.id",
     "rc.long_id",
@@ -23,12 +23,20 @@ pub const MARKERS: &[&str] = &[
     "rc.unwound",
     "rc.pin",
     "rc.barrier",
+    "rc.is_observing",
+    "rc.observe",
+    "rc.locate",
+    "rc.observe_bytes",
+    "rc.relaxed",
+    "rc.open",
+    "rc.depart",
+    "rc.back_in_order",
 ];
 
 pub fn before_optimising() -> String {
     let sized =
         |text: &str, bytes: u32| text.replace("$BYTES", &bytes.to_string()).replace("$BITS", &(bytes * 8).to_string());
-    include_str!("markers.ll").replace("$TAKES_CURSOR", TAKES_CURSOR)
+    [include_str!("markers.ll"), include_str!("observation.ll")].concat().replace("$TAKES_CURSOR", TAKES_CURSOR)
         + include_str!("hooks.ll")
         + include_str!("probes.ll")
         + include_str!("privacy.ll")
@@ -46,6 +54,9 @@ pub fn after_optimising() -> String {
         ("$WITHHELD", u16::from_le_bytes(WITHHELD).into()),
         ("$ADDRESSES_FIELD", ADDRESSES_FIELD),
         ("$CALL_STACK_FIELD", CALL_STACK_FIELD),
+        ("$OBSERVING_FIELD", OBSERVING_FIELD),
+        ("$ORDERED_FIELD", ORDERED_FIELD),
+        ("$STATE_OFFSET", STATE_OFFSET),
         ("$CALLEE_NONE", CALLEE_NONE),
         ("$CALLEE_RECORDED", CALLEE_RECORDED),
         ("$ROOM_BITS", ROOM_BITS),
@@ -55,9 +66,10 @@ pub fn after_optimising() -> String {
         ("$EVENT_DIRECT", EVENT_DIRECT.into()),
         ("$EVENT_LANDED", EVENT_LANDED.into()),
     ];
-    values
-        .iter()
-        .fold(include_str!("lowered.ll").into(), |text: String, (name, value)| text.replace(name, &value.to_string()))
+    values.iter().fold(
+        [include_str!("lowered.ll"), include_str!("observation_lowered.ll")].concat(),
+        |text: String, (name, value)| text.replace(name, &value.to_string()),
+    )
 }
 
 /// The number that stands for a library function's address as the target of a call. Its top bit keeps it apart from
@@ -72,11 +84,13 @@ pub fn tag(name: &str) -> u64 {
 pub struct Emitter<'a> {
     pub module: &'a Module,
     pub builder: Builder<'a>,
+    /// Whether the unit is at `inputs`.
+    pub logs_inputs: bool,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { module, builder: Builder::new(module) }
+        Self { module, builder: Builder::new(module), logs_inputs: false }
     }
 
     pub fn before(&self, instruction: Value<'a>) -> &Self {

@@ -96,6 +96,15 @@ impl<'a> Emitter<'a> {
                 let [count, length] = [count, length].map(|it| self.quantity(when, call, it));
                 self.call("rc.scattered_if", &[when, self.pointer(when, call, vectors), count, length]);
             }
+            Probe::Observed { at, copy, length } => {
+                let when = self.builder.binary(Opcode::LLVMAnd, when, self.call("rc.is_observing", &[]));
+                let [at, copy] = [at, copy].map(|&index| call.operand(index.into()));
+                self.call("rc.observe_bytes_if", &[when, at, copy, self.quantity(when, call, length)]);
+            }
+            &Probe::ObservedText(at) => {
+                let (text, string) = (Quantity::Argument(at), Quantity::Argument(at).length().plus(1));
+                self.log_probe(when, call, &Probe::Observed { at, copy: at, length: text.then(string) });
+            }
             Probe::Address(index) => self.log_input(when, call.operand((*index).into())),
             Probe::Addresses { at, length } => {
                 self.call("rc.input_bytes_if", &[when, call.operand((*at).into()), self.quantity(when, call, length)]);

@@ -9,10 +9,11 @@ declare i1 @rc.holds_secrets() #0
 declare void @rc.out(i64) #0
 declare i32 @rc.back(i32) #0
 declare void @rc.unwound() #0
-declare i1 @rc.enter(i64, i64, ptr captures(none), i32) #1
-declare void @rc.leave(i1, ptr captures(none)) #1
 declare void @rc.setjmp(ptr) #1
-declare void @rc.landed(ptr, i32) #1
+; These may take a ticket, across which no access of the program's may move.
+declare i1 @rc.enter(i64, i64, ptr captures(none), i32) nounwind willreturn
+declare void @rc.leave(i1, ptr captures(none)) nounwind willreturn
+declare void @rc.landed(ptr, i32) nounwind willreturn
 declare void @rc.pin(ptr) #1
 declare void @rc.barrier() nounwind willreturn "call-inline-cost"="0"
 

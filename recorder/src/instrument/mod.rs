@@ -14,22 +14,24 @@ pub mod labels;
 mod library_pointers;
 mod logs;
 pub mod notes;
+mod observation;
 mod paths;
 mod prepare;
 mod privacy;
 mod strip_ub;
 mod tails;
+mod unobserved;
 
 use std::path::PathBuf;
 
 use retrocheck_frontend::llvm::{LlvmError, Module};
 use retrocheck_frontend::plan::RecordingOptions;
 use retrocheck_frontend::{PlanMismatch, lower, plan};
-use retrocheck_program::Unit;
 use retrocheck_program::archive::HeaderCounts;
 use retrocheck_program::source::SourceModel;
+use retrocheck_program::{Level, Unit};
 use retrocheck_traces::SealedUnit;
-use retrocheck_traces::protocol::{UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE};
+use retrocheck_traces::protocol::{UNIT_LOGS_INPUTS, UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
@@ -100,7 +102,8 @@ pub fn instrument(
     strip_ub::strip_globals(&module);
     // SAFETY: the only handles that are held are to instructions.
     unsafe { module.link_text(&helpers::before_optimising()) }?;
-    let emitter = Emitter::new(&module);
+    let logs_inputs = settings.recording.level == Level::Inputs;
+    let emitter = Emitter { logs_inputs, ..Emitter::new(&module) };
     chains.calls.iter().for_each(|call| call.add_string_attribute(tails::CHAINED));
     let mut functions: Vec<_> = plan.functions.iter().filter_map(|it| Some((module.function(&it.name)?, it))).collect();
     let (mut calls_within, mut tail_calls) = (Vec::new(), Vec::new());
@@ -122,6 +125,9 @@ pub fn instrument(
         }
         calls_within.extend(own_calls);
     }
+    if settings.optimises {
+        unobserved::add_copies(&emitter, &functions);
+    }
     entries::announce(&emitter, &functions, &calls_within, &tail_calls, settings.keep_debug_info);
     emitter.hide_helpers();
     drop(emitter);
@@ -133,6 +139,7 @@ pub fn instrument(
         archive: SealedUnit::new(&unit.own, &unit.shared),
         function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
+            | if logs_inputs { UNIT_LOGS_INPUTS } else { 0 }
             | if uses_long_double { UNIT_USES_LONG_DOUBLE } else { 0 }
             | if settings.recording.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),

@@ -65,7 +65,7 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
             PlanStep::Decide(starts) => {
                 exit.increments = choices(instruction).into_iter().zip(starts.iter().copied()).collect()
             }
-            _ => log(emitter, instruction, step),
+            _ => log(emitter, instruction, step, instructions),
         }
     }
 
@@ -83,7 +83,7 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
     }
 }
 
-fn log(emitter: &Emitter, instruction: Value, step: &PlanStep) {
+fn log(emitter: &Emitter, instruction: Value, step: &PlanStep, instructions: &[Value]) {
     let always = emitter.module.integer(1, 1);
     match step {
         PlanStep::LogChoice => emitter.log_value(always, choice_taken(emitter, instruction)),
@@ -96,10 +96,11 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep) {
             let slot = emitter.module.integer(64, (*slot).into());
             emitter.call("rc.address", &[emitter.after(instruction).builder.freeze(instruction), slot]);
         }
-        PlanStep::LogSource => {
-            let length = emitter.before(instruction).widen(instruction.operand(2), false);
-            emitter.call("rc.input_bytes_if", &[always, instruction.operand(1), length]);
-        }
+        PlanStep::Observe
+        | PlanStep::Locate(_)
+        | PlanStep::LogVariable { .. }
+        | PlanStep::BeginObserving
+        | PlanStep::Tickets { .. } => emitter.observation_step(instruction, step, instructions),
         PlanStep::CallOut { errno, probes, private_probes } => {
             let callee = instruction.callee();
             let target = if may_be_rewritten(instruction) {
@@ -114,6 +115,9 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep) {
             let early = probes.iter().filter(|probe| probe.is_early());
             early.for_each(|probe| emitter.before(instruction).log_probe(always, instruction, probe));
             emitter.before(instruction).note_privacy(instruction);
+            if emitter.orders(instruction) {
+                emitter.call("rc.depart", &[target]);
+            }
             emitter.call("rc.out", &[target]);
             hooks::before_call(emitter, instruction);
             let outcome = emitter.after(instruction).come_back(instruction, *errno);
@@ -127,7 +131,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep) {
             let result = emitter.after(instruction).builder.resize(instruction, emitter.module.integer_type(32), true);
             emitter.call("rc.landed", &[frame, result]);
         }
-        PlanStep::Cut { .. } | PlanStep::Iteration | PlanStep::Decide(_) => {}
+        PlanStep::Cut { .. } | PlanStep::Iteration | PlanStep::Decide(_) | PlanStep::LogSource => {}
     }
 }
 

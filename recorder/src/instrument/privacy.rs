@@ -1,7 +1,7 @@
 //! What every unit tells the runtime so that it can withhold secrets, since any other may have a `--private` function.
 
 use retrocheck_frontend::library_calls::{channel_fed_by, origin_of_call, row_of_call, thread_routine};
-use retrocheck_frontend::llvm::{Shape, Value};
+use retrocheck_frontend::llvm::{Opcode, Shape, Value};
 use retrocheck_program::library::{Channel, Origin};
 use retrocheck_traces::protocol::privacy::*;
 
@@ -47,7 +47,8 @@ impl<'a> Emitter<'a> {
             );
             site = build.select(failed, self.module.integer(32, (flags | HAS_SET_ERRNO).into()), site);
         }
-        self.call("rc.back", &[site])
+        let site = build.binary(Opcode::LLVMOr, site, self.observation_flags(call));
+        self.call(if self.orders(call) { "rc.back_in_order" } else { "rc.back" }, &[site])
     }
 
     /// At the top of a function that could be a thread's routine. If code outside any `--private` function started the

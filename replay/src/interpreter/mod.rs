@@ -44,8 +44,17 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
         | Op::Convert { .. }
         | Op::Offset { .. } => storage.compute(op)?,
 
-        Op::Load { to, at, displacement, bytes } => {
-            let loaded = storage.load(&storage.get(at), displacement.into(), bytes)?;
+        Op::Load { to, at, displacement, bytes, observed } => {
+            let seen = if observed { read_trace(machine, Reader::observation)? } else { None };
+            let storage = machine.storage();
+            let loaded = match seen {
+                Some(seen) => {
+                    let base = storage.number(&storage.get(at), 64);
+                    let at = storage.state().displace(base, i64::from(displacement) as u64);
+                    storage.state().load_observed(at, bytes, &seen)?.into()
+                }
+                None => storage.load(&storage.get(at), displacement.into(), bytes)?,
+            };
             storage.set(to, loaded);
         }
         Op::LoadShared { to, at, bytes, logged } => {
@@ -122,6 +131,26 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
         Op::LearnAddress { value, slot } => {
             let address = read_trace(machine, |trace| trace.address(slot))?;
             learn_register(machine, value, address.map(u128::from), 64)?;
+        }
+        Op::Observe { at } => {
+            if let Some(seen) = read_trace(machine, Reader::observation)? {
+                let storage = machine.storage();
+                let at = storage.number(&storage.get(at), 64);
+                storage.state().observe(at, &seen)?;
+            }
+        }
+        Op::ObserveCopy { to, from } => {
+            if let Some(seen) = read_trace(machine, Reader::observation)? {
+                let storage = machine.storage();
+                let [to, from] = [to, from].map(|register| storage.number(&storage.get(register), 64));
+                storage.state().observe_copy(to, from, &seen)?;
+            }
+        }
+        Op::BeginObserving => machine.trace().into_iter().for_each(|trace| trace.set_observing(true)),
+        Op::Ticket => machine.take_ticket()?,
+        Op::Rebase { to, at, old, new, bytes } => {
+            let stored = storage.rebase(&storage.get(at), &storage.get(old), storage.get(new), bytes);
+            storage.set(to, stored);
         }
         Op::LearnBytes { at, length } => {
             if let Some(bytes) = read_trace(machine, Reader::counted_bytes)? {

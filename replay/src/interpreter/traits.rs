@@ -60,6 +60,17 @@ pub trait Storage<'p> {
     /// Other threads may change these bytes at any moment.
     fn havoc_shared(&mut self, at: &Self::Contents, bytes: u8);
 
+    /// What a volatile or atomic access stores, which changes memory from `old` to `new`.
+    fn rebase(
+        &mut self,
+        _at: &Self::Contents,
+        _old: &Self::Contents,
+        new: Self::Contents,
+        _bytes: u8,
+    ) -> Self::Contents {
+        new
+    }
+
     /// The writes of other threads may become visible.
     fn synchronise(&mut self);
 
@@ -135,6 +146,11 @@ pub trait Machine<'p> {
     /// Inline assembly or a built-in sets the floating-point mode.
     fn set_float_mode(&mut self) -> Result<(), Self::Halt> {
         Err(Stop::assembly().into())
+    }
+
+    /// The recorded program logged a ticket here, if it took one.
+    fn take_ticket(&mut self) -> Result<(), Self::Halt> {
+        Ok(())
     }
 
     /// Control has come to a watched place.

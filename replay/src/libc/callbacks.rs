@@ -21,6 +21,7 @@ impl Call<'_> {
                 (Probe::Address(index), Logged::Number(address)) => {
                     state.learn(self.argument(*index), (*address).into(), 64)?;
                 }
+                (Probe::ObservedText(at), Logged::Observed(seen)) => _ = state.observe(self.argument(*at), seen)?,
                 (Probe::Addresses { at, .. }, Logged::Bytes(bytes)) if self.argument(*at).object().is_some() => {
                     for (offset, word) in (0..).step_by(8).zip(bytes.as_chunks().0) {
                         let slot = state.displace(self.argument(*at), offset);

@@ -49,7 +49,7 @@ impl Call<'_> {
     }
 
     /// How many bytes a copy writes, if it may overlap its source.
-    fn overlapping_copy_length(&self, state: &mut State, effect: &Effect) -> Option<u64> {
+    pub(super) fn overlapping_copy_length(&self, state: &mut State, effect: &Effect) -> Option<u64> {
         let Effect::Separates { written, read } = effect else { return None };
         let did_overlap = matches!(self.number(&sides_overlap(written, read)), Ok(1..));
         let ([written, read], [to, from]) =

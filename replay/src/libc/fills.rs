@@ -52,7 +52,11 @@ impl Call<'_> {
             Content::Opaque => {}
             _ => return Ok(write(state, at, length, bytes, content)?),
         }
-        Ok(state.write_partially(at, length, |state| write(state, at, length, bytes, content))?)
+        // All threads write to a lock at once, and that is no race.
+        state.memory.races.is_exempt = content == Content::Opaque;
+        let written = state.write_partially(at, length, |state| write(state, at, length, bytes, content));
+        state.memory.races.is_exempt = false;
+        Ok(written?)
     }
 
     /// Forgets each string that `sscanf` stored where a later field may overlap it. Its length was logged after the

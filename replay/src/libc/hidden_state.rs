@@ -172,6 +172,14 @@ impl LibcState {
         self.last_token = None;
     }
 
+    /// Another thread goes on, which may have a locale of its own.
+    pub(crate) fn switch_thread(&mut self, state: &mut State) {
+        self.note_other_callers();
+        if self.profile.locale_is_open {
+            self.change_locale(state);
+        }
+    }
+
     pub(super) fn widen_io_havoc(&mut self, io_havoc: IoHavoc) {
         self.io_havoc = self.io_havoc.max(io_havoc);
     }

@@ -14,6 +14,7 @@ mod hidden_state;
 mod mappings;
 mod memory_streams;
 mod numerals;
+mod observed;
 mod options;
 mod prediction;
 mod printing;
@@ -51,6 +52,7 @@ pub enum Logged {
     Bytes(Vec<u8>),
     /// The bytes of one buffer after another.
     Pieces(Vec<Vec<u8>>),
+    Observed(crate::reader::Observation),
 }
 
 /// A call that has come back from unrecorded code.
@@ -116,7 +118,10 @@ impl<'a> Call<'a> {
         self.note_copies(state, row, true);
         let applied = self.modelled_result(state, libc, row).and_then(|result| {
             self.result = result;
-            self.effects(state, libc, row)
+            self.locate_result(state, row)?;
+            self.observe_reads(state, row, false)?;
+            self.effects(state, libc, row)?;
+            Ok(self.observe_reads(state, row, true)?)
         });
         if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
             libc.lend(pool, self.owner(state, *owner), block);

@@ -46,6 +46,7 @@ impl Memory<'_> {
         let is_own = |it: &Object| {
             it.alive
                 && !it.maybe_freed
+                && !it.maybe_replaced
                 && !it.may_be_absent
                 && matches!(it.kind, Kind::Static | Kind::Stack | Kind::Heap)
         };

@@ -22,17 +22,23 @@ impl Memory<'_> {
         let is_variable = version.id.0 < self.absolute_memory().0;
         Block {
             kind: object.kind,
-            size: holder.size,
+            size: holder.size.filter(|_| !holder.maybe_replaced && !(holder.maybe_freed && object.is_indexed)),
             alive: match holder.alive && !holder.freed_unless_null {
                 true => ((is_own || is_variable)
                     && self.is_placed(version.id)
                     && !self.may_be_gone(version)
+                    && !holder.maybe_replaced
                     && !holder.maybe_out_of_scope)
                     .then_some(true),
-                false => Some(false),
+                false => (!self.may_end_beside(version.holder)).then_some(false),
             },
             read_only: holder.read_only,
-            has_known_start: self.is_placed(version.id) && (is_variable || (is_own && holder.size.is_some())),
+            has_known_start: self.is_placed(version.id)
+                && (is_variable
+                    || (is_own
+                        && holder.size.is_some()
+                        && !holder.maybe_replaced
+                        && !(holder.maybe_freed && object.is_indexed))),
         }
     }
 }

@@ -29,7 +29,18 @@ pub fn pieces(length: u64) -> impl Iterator<Item = (u64, u8)> {
 }
 
 impl Memory<'_> {
+    /// A byte that another thread may be writing reads as [`SymbolicArray::CONTENDED`].
     pub(crate) fn read_cells(&mut self, id: ObjectId, offset: u64, length: u64, mut take: impl FnMut(Cell)) {
+        if self.is_touched(id) && !self.races.is_exempt {
+            for (start, count, contended) in self.contended_parts(id, offset, length) {
+                let (page, within) = (self.page(id, start / PAGE_BYTES), (start % PAGE_BYTES) as usize);
+                for byte in 0..count as usize {
+                    let is_contended = contended >> byte & 1 == 1;
+                    take(if is_contended { Cell::Unknown(SymbolicArray::CONTENDED) } else { page.get(within + byte) });
+                }
+            }
+            return;
+        }
         for (number, range) in spans(offset, length) {
             let page = self.page(id, number);
             range.for_each(|at| take(page.get(at)));

@@ -1,6 +1,6 @@
 //! `errno`, which libc changes all the time. Once it has escaped, a wildcard pointer may point to it.
 
-use super::escape::HavocList;
+use super::havoc_lists::HavocList;
 use super::{Kind, Memory};
 use crate::value::{ObjectId, Value};
 
@@ -8,7 +8,7 @@ const BYTES: u8 = 4;
 
 impl Memory<'_> {
     pub(crate) fn errno_object(&self) -> ObjectId {
-        ObjectId(self.program.globals.len() as u32 + 1)
+        self.thread_locals.errno
     }
 
     pub fn errno(&self) -> Value {
@@ -27,6 +27,9 @@ impl Memory<'_> {
 
     pub(crate) fn forget_aliases_of_errno(&mut self) {
         self.havoc_listed(HavocList::Wildcards, |_, object| !object.is_wide);
+        if !self.object(self.errno_object()).is_indexed {
+            self.havoc_listed(HavocList::Absolute, |_, _| true);
+        }
     }
 
     /// Notes that the run survived an access to a wildcard object. One that would not fit in `errno` shows that the

@@ -3,6 +3,7 @@
 use retrocheck_program::ir::Constant;
 
 use super::cells::spans;
+use super::havoc_lists::HavocList;
 use super::object::{Background, Object};
 use super::page::Cell;
 use super::{Kind, Memory};
@@ -14,13 +15,6 @@ const MAX_WILDCARDS_TO_HAVOC: usize = 1 << 14;
 
 /// A longer range is not searched for pointers. All that its object points to escapes instead.
 pub(crate) const MAX_SCAN_BYTES: u64 = 1 << 14;
-
-/// The two lists of escaped objects of which something is known.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum HavocList {
-    Wildcards,
-    Others,
-}
 
 impl Memory<'_> {
     pub fn escape_pointer(&mut self, value: Value) {
@@ -161,16 +155,25 @@ impl Memory<'_> {
     }
 
     fn add_to_havoc_list(&mut self, id: ObjectId) {
-        if self.object(id).kind == Kind::Wildcard && self.wildcards_to_havoc.len() >= MAX_WILDCARDS_TO_HAVOC {
-            self.forget_wildcards(None);
+        let list = self.havoc_list_of(id);
+        if list == HavocList::Wildcards && self.havoc_lists.of(list).len() >= MAX_WILDCARDS_TO_HAVOC {
+            self.havoc_listed(list, |_, _| true);
         }
         let object = self.object_mut(id);
         if object.escaped && !object.read_only && !std::mem::replace(&mut object.on_havoc_list, true) {
-            let is_wildcard = object.kind == Kind::Wildcard;
-            self.havoc_list(is_wildcard).push(id);
-            if is_wildcard {
+            self.havoc_lists.of(list).push(id);
+            if self.kind(id) == Kind::Wildcard {
                 self.disable_fast_stores_if_leaked();
             }
+        }
+    }
+
+    pub(super) fn havoc_list_of(&self, id: ObjectId) -> HavocList {
+        match self.object(id) {
+            _ if id == self.absolute_memory() => HavocList::Absolute,
+            Object { kind: Kind::Wildcard, .. } => HavocList::Wildcards,
+            Object { is_indexed: true, .. } => HavocList::Indexed,
+            _ => HavocList::Others,
         }
     }
 
@@ -190,10 +193,14 @@ impl Memory<'_> {
 
     /// Forgets the `chosen` objects of one havoc list, and takes them off it.
     pub(crate) fn havoc_listed(&mut self, which: HavocList, chosen: impl Fn(ObjectId, &Object) -> bool) {
-        let wildcard = which == HavocList::Wildcards;
-        self.history.forgotten[usize::from(wildcard)] = self.history.clock;
-        let mut list = std::mem::take(self.havoc_list(wildcard));
+        self.history.forgotten[which as usize] = self.history.clock;
+        self.absolute_havocs += u64::from(which == HavocList::Absolute);
+        let mut list = std::mem::take(self.havoc_lists.of(which));
         list.retain(|&id| {
+            if which == HavocList::Others && self.object(id).is_indexed {
+                self.havoc_lists.of(HavocList::Indexed).push(id);
+                return false;
+            }
             if !chosen(id, self.object(id)) {
                 return true;
             }
@@ -204,22 +211,34 @@ impl Memory<'_> {
             (object.on_havoc_list, object.maybe_freed) = (false, object.kind == Kind::Heap);
             false
         });
-        *self.havoc_list(wildcard) = list;
+        *self.havoc_lists.of(which) = list;
     }
 
-    fn havoc_list(&mut self, wildcard: bool) -> &mut Vec<ObjectId> {
-        if wildcard { &mut self.wildcards_to_havoc } else { &mut self.escaped_to_havoc }
+    /// Forgets the escaped objects that are not wildcard ones.
+    pub(crate) fn forget_own_escaped(&mut self) {
+        // The first hands on to the second.
+        self.havoc_listed(HavocList::Others, |_, _| true);
+        self.havoc_listed(HavocList::Indexed, |_, _| true);
+    }
+
+    /// Forgets the wildcard objects that may overlap this one, which is not one itself.
+    pub(crate) fn forget_wildcards_over(&mut self, id: ObjectId) {
+        match self.object(id).is_indexed {
+            true => self.havoc_listed(HavocList::Wildcards, |_, _| true),
+            false => self.forget_wildcards(None),
+        }
     }
 
     pub(crate) fn forget_wildcards(&mut self, except: Option<ObjectId>) {
         self.havoc_listed(HavocList::Wildcards, |id, _| Some(id) != except);
+        self.havoc_listed(HavocList::Absolute, |id, _| Some(id) != except);
     }
 
     /// Forgets all that unseen code can reach, as when another thread may have run.
     pub fn forget_escaped(&mut self) {
         self.history.note_unseen_write();
         self.forget_wildcards(None);
-        self.havoc_listed(HavocList::Others, |_, _| true);
+        self.forget_own_escaped();
     }
 
     /// As [`Self::forget_escaped`], where this stream itself ran the code. That matters if it is a signal handler's.
@@ -231,6 +250,7 @@ impl Memory<'_> {
     /// Accounts for a write through a pointer of which nothing is known.
     pub(crate) fn write_anywhere(&mut self) {
         self.loss = Some(Loss::UnknownPointer);
+        self.note_racing_write_anywhere();
         self.escape_leaked();
         self.note_unrecorded_writes();
     }

@@ -31,8 +31,17 @@ impl Memory<'_> {
     pub(crate) fn fast_load(&self, pointer: Value, displacement: u64, bytes: u8) -> Option<Value> {
         let (id, offset) = pointer.as_exact()?;
         let offset = offset.wrapping_add(displacement);
+        (!self.is_contended(id, offset, bytes.into())).then_some(())?;
         let page: &Page = self.object(id).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
         page.exact_value((offset % PAGE_BYTES) as usize, bytes)
+    }
+
+    /// The same through a known address.
+    #[inline(never)]
+    pub(crate) fn fast_load_by_address(&self, address: Value, displacement: u64, bytes: u8) -> Option<Value> {
+        let (id, offset) = self.pointer_at(address.as_known()?.wrapping_add(displacement)).as_exact()?;
+        (!self.is_contended(id, offset, bytes.into())).then_some(())?;
+        self.object(id).page(offset / PAGE_BYTES)?.exact_value((offset % PAGE_BYTES) as usize, bytes)
     }
 
     /// Whether a load is certainly allowed and can only give an unknown. Once the run is out of terms, it needs no more
@@ -73,6 +82,7 @@ impl Memory<'_> {
         let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);
         let page = self.object(source).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
         let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
+        (!clip.splits_pointer() && !self.is_contended(source, offset, length as u64)).then_some(())?;
         let object = Some(self.object_mut(target))
             .filter(|it| it.allows_fast_store && !(clip.holds_pointers && it.address_leaked))?;
         object.holds_pointers |= clip.holds_pointers;

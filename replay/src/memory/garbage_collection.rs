@@ -28,7 +28,7 @@ impl Memory<'_> {
             pages += self.object(id).pages.len();
         }
         self.spare = all().filter(|&id| !self.object(id).alive && !named[id.0 as usize]).collect();
-        self.escaped_to_havoc.retain(|id| self.objects[id.0 as usize].alive);
+        self.havoc_lists.retain(|id| self.objects[id.0 as usize].alive);
         // The next collection waits until as much work has been done as it will cost.
         (self.deaths_since_collection, self.collection_threshold) =
             (0, self.objects.len() - self.spare.len() + pages * 4);

@@ -15,7 +15,7 @@ use super::cells::spans;
 use super::object::Object;
 use super::page::{PAGE_BYTES, Page};
 use super::write_log::WriteLog;
-use super::{Kind, Memory};
+use super::{Memory, Segment};
 use crate::value::{ObjectId, Value};
 
 /// A large object is preserved page by page, until it has had one write for every so many of its pages. By then, a copy
@@ -35,8 +35,8 @@ pub struct History {
     pub(crate) write_logs: Vec<WriteLog>,
     /// The objects that have come to allow fast stores since those were last disabled. `None` stands for all objects.
     fast_store_objects: Option<Vec<ObjectId>>,
-    /// The clock at the latest havoc of escaped objects: first of the program's own, then of wildcard ones.
-    pub forgotten: [u64; 2],
+    /// The clock at the latest havoc of each list of escaped objects.
+    pub forgotten: [u64; 4],
     /// The clock when code that replay does not see may last have written.
     pub unseen_write: u64,
     /// The greatest `Object::born` among the objects that have escaped or leaked.
@@ -49,6 +49,8 @@ pub(crate) struct Layer {
     pub preserved: FxHashMap<ObjectId, Preserved>,
     /// The values of the call's variables that live in registers.
     pub registers: Vec<Value>,
+    /// The segment that the snapshot was taken in.
+    pub segment: Segment,
 }
 
 /// An object's old contents: single pages, all of it, or both.
@@ -89,9 +91,9 @@ impl Memory<'_> {
     /// Takes a snapshot. With `write_log`, the bytes that are written from here on are noted too.
     pub fn save(&mut self, registers: Vec<Value>, write_log: bool) -> Snapshot {
         self.disable_fast_stores();
-        let history = &mut self.history;
+        let (history, segment) = (&mut self.history, self.races.segment);
         history.clock += 1;
-        history.layers.push(Layer { snapshot: history.clock, preserved: FxHashMap::default(), registers });
+        history.layers.push(Layer { snapshot: history.clock, preserved: FxHashMap::default(), registers, segment });
         history.write_logs.extend(write_log.then(|| WriteLog::new(history.clock)));
         Snapshot(history.clock)
     }
@@ -185,7 +187,7 @@ impl Memory<'_> {
     /// learns anything of such an object, this gives the snapshots from before that havoc unknown bytes of their own.
     pub(crate) fn preserve_forgotten(&mut self, id: ObjectId) {
         let object = &self.objects[id.0 as usize];
-        let forgotten = self.history.forgotten[usize::from(object.kind == Kind::Wildcard)];
+        let forgotten = self.history.forgotten[self.havoc_list_of(id) as usize];
         let layers = &mut self.history.layers;
         let before = layers.partition_point(|layer| layer.snapshot <= forgotten);
         if let Some(layer) = layers[..before].last_mut().filter(|layer| object.born < layer.snapshot) {
@@ -204,7 +206,8 @@ impl Memory<'_> {
                 preserved.whole.iter().for_each(|object| self.pointees_of(object, &mut visit));
             }
         }
-        self.history.write_logs.iter().flat_map(WriteLog::objects).for_each(visit);
+        let parked = self.parked_threads.values().flat_map(|thread| &thread.write_logs);
+        self.history.write_logs.iter().chain(parked).flat_map(WriteLog::objects).for_each(visit);
     }
 }
 

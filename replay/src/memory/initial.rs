@@ -26,7 +26,7 @@ pub struct HandlerWrites {
     pub libc_state: bool,
 }
 
-fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
+pub(super) fn static_object(id: GlobalId, global: &Global, past: Past) -> Object {
     let mut object = match &global.kind {
         GlobalKind::Variable(variable) => {
             let is_unchanged = variable.read_only || variable.is_never_written() || past == Past::None;
@@ -74,8 +74,13 @@ impl<'a> Memory<'a> {
             collection_threshold: 0,
             arrays: Default::default(),
             stored_pointers: Vec::new(),
-            escaped_to_havoc: Vec::new(),
-            wildcards_to_havoc: Vec::new(),
+            havoc_lists: Default::default(),
+            absolute_havocs: 0,
+            races: Default::default(),
+            thread_locals: super::thread_locals::ThreadLocals::of_main_thread(ObjectId(
+                program.globals.len() as u32 + 1,
+            )),
+            parked_threads: Default::default(),
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
             libc_state_is_unstable: handlers.libc_state,

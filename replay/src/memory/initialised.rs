@@ -41,6 +41,7 @@ impl Memory<'_> {
         let is_forgotten = array == SymbolicArray::ANONYMOUS || object.background == Background::Symbolic(array);
         match object.doubtful_copies {
             _ if array == SymbolicArray::UNINITIALISED => Some(false),
+            _ if array == SymbolicArray::CONTENDED => None,
             DoubtfulCopies::Exact | DoubtfulCopies::Rough => None,
             DoubtfulCopies::None => (!(is_forgotten && self.may_hide_uninitialised(id, holder))).then_some(true),
         }

@@ -71,7 +71,7 @@ impl Memory<'_> {
         let place = pointer
             .as_exact()
             .filter(|&(id, start)| self.object(id).size.is_some() && self.object(id).contains(start, length));
-        let Some((id, start)) = place else { return false };
+        let Some((id, start)) = place.filter(|&(id, _)| !self.is_touched(id)) else { return false };
         let is_blank = match self.object(id).background {
             Background::Initial(global) => self
                 .initial_contents(global)
@@ -88,9 +88,7 @@ impl Memory<'_> {
         self.escape_as_unstable(id);
         self.forget_wildcards(None);
         self.object_mut(id).size = None;
-        if let Some(address) = self.object(id).known_address {
-            self.by_address.remove(&address);
-        }
+        self.unindex(id);
     }
 
     /// Grows a heap block that has turned out to be larger than was asked for. The new bytes are uninitialised.

@@ -10,7 +10,7 @@
 //! - A write to one of two objects that may overlap makes the other unknown.
 //! - No object that has not escaped is changed by anything but replay's own writes.
 //!
-//! A wildcard object may also overlap one whose address has *leaked*, as by a fork. `leaked_addresses.rs` explains
+//! `located.rs` says how known addresses narrow that. A wildcard object may also overlap one whose address has *leaked*, as by a fork. `leaked_addresses.rs` explains
 //! that.
 
 mod addresses;
@@ -20,24 +20,30 @@ pub(crate) mod copied;
 mod errno;
 pub(crate) mod escape;
 mod fast_path;
+mod foresight;
 mod garbage_collection;
 mod globals;
+pub(crate) mod havoc_lists;
 mod history;
 mod initial;
 mod initialised;
 mod journal;
 mod leaked_addresses;
 mod libc_support;
+mod located;
 pub(crate) mod object;
 pub(crate) mod page;
+pub(crate) mod races;
 pub(crate) mod rights;
 mod symbolic_array;
+mod thread_locals;
 pub(crate) mod versions;
 pub(crate) mod write_log;
 
 use std::collections::BTreeMap;
 
-use retrocheck_program::ir::{GlobalId, Program};
+use retrocheck_program::ir::{GlobalId, GlobalKind, Program, Variable};
+use rustc_hash::FxHashMap;
 
 use self::object::{Background, Object};
 use self::symbolic_array::SymbolicArrays;
@@ -46,6 +52,7 @@ use crate::value::{ObjectId, Value};
 
 pub use self::blocks::Block;
 pub use self::cells::pieces;
+pub use self::foresight::{Foresight, Segment};
 pub use self::history::Snapshot;
 pub use self::initial::{HandlerWrites, Past};
 pub use self::journal::{Cause, Journal};
@@ -71,11 +78,7 @@ pub struct Memory<'a> {
     /// here.
     pub(crate) stored_pointers: Vec<Value>,
 
-    /// The escaped objects, other than wildcard ones, of which something is known. A havoc of all that has escaped
-    /// visits only these, so it costs nothing for objects that are unknown already.
-    pub(crate) escaped_to_havoc: Vec<ObjectId>,
-    /// The same for wildcard objects.
-    wildcards_to_havoc: Vec<ObjectId>,
+    pub(crate) havoc_lists: havoc_lists::HavocLists,
     /// Whether a signal handler may change any escaped object at any moment.
     escaped_are_unstable: bool,
     /// Whether anything was written through a wildcard pointer or by unrecorded code.
@@ -87,10 +90,14 @@ pub struct Memory<'a> {
     /// The rights that `mprotect` has given to pages that replay cannot locate. Any object may lie on those.
     wildcard_rights: Option<Rights>,
 
-    /// The live objects whose address the trace has given, by that address. It gives a known number its provenance
-    /// back.
-    pub(crate) by_address: BTreeMap<u64, ObjectId>,
-
+    /// The indexed objects, by their addresses. It gives a known number its provenance back.
+    by_address: BTreeMap<u64, ObjectId>,
+    /// How often absolute memory has been forgotten as a whole, or an object has left its addresses to it.
+    pub(crate) absolute_havocs: u64,
+    pub(crate) races: races::Races,
+    /// Those of the running thread.
+    thread_locals: thread_locals::ThreadLocals,
+    parked_threads: FxHashMap<usize, thread_locals::ParkedThread>,
     pub(crate) leaks: leaked_addresses::LeakedAddresses,
     pub(crate) history: history::History,
     pub(crate) temporaries: versions::Temporaries,
@@ -117,6 +124,14 @@ impl Memory<'_> {
         (offset == 0 && object.0 as usize <= self.program.globals.len()).then(|| GlobalId(object.0 - 1))
     }
 
+    /// The global variable that an object is.
+    fn variable(&self, id: ObjectId) -> Option<&Variable> {
+        match &self.program.globals.get((id.0 as usize).checked_sub(1)?)?.kind {
+            GlobalKind::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
     /// The wildcard object for all memory at known addresses that belongs to no known object. Its offsets are
     /// addresses.
     pub(crate) fn absolute_memory(&self) -> ObjectId {
@@ -141,6 +156,7 @@ impl Memory<'_> {
     pub fn allocate(&mut self, kind: Kind, size: Option<u64>, alignment: u32) -> ObjectId {
         let id = self.make_object(kind, size, alignment);
         self.note_allocation(id);
+        self.name_object(id);
         id
     }
 
@@ -191,17 +207,19 @@ impl Memory<'_> {
     /// Ends an object's life.
     pub fn release(&mut self, id: ObjectId) {
         self.preserve(id);
+        self.note_racing_release(id);
         let object = self.object_mut(id);
         object.alive = false;
         object.clear(Background::Forgotten);
-        if let Some(address) = object.known_address {
-            self.by_address.remove(&address);
-        }
+        self.unindex(id);
         self.deaths_since_collection += 1;
     }
 
     /// Releases a temporary. Unless it has escaped, nothing points to it, so its id is reused without a collection.
     fn recycle(&mut self, id: ObjectId) {
+        if !self.races.holders.is_empty() {
+            self.races.holders.remove(&id);
+        }
         self.release(id);
         if !self.object(id).escaped {
             self.deaths_since_collection -= 1;

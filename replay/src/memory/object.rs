@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::copied::DoubtfulCopies;
+use super::foresight::Name;
 use super::page::{Cell, Page};
 use super::rights::Protection;
 use super::symbolic_array::SymbolicArray;
@@ -56,6 +57,14 @@ pub struct Object {
     pub address: Option<Term>,
     /// Its real address, if the trace has given it.
     pub known_address: Option<u64>,
+    /// Whether known addresses lead to it. See `located.rs`.
+    pub is_indexed: bool,
+    /// Whether the program has used its addresses since unrecorded code could have freed it. They may then belong to
+    /// another block, of another size.
+    pub maybe_replaced: bool,
+    /// Whether a part of a pointer to it has been copied on its own, so that a word may mix two such pointers.
+    pub has_split_pointers: bool,
+    pub name: Name,
     pub alignment: u32,
     pub kind: Kind,
     pub alive: bool,
@@ -77,7 +86,7 @@ pub struct Object {
     pub escaped: bool,
     /// Whether the process may learn its address from outside, as from the other side of a fork.
     pub address_leaked: bool,
-    /// Whether it is in `Memory::escaped_to_havoc` or `Memory::wildcards_to_havoc`.
+    /// Whether it is in `Memory::havoc_lists`.
     pub on_havoc_list: bool,
     /// Whether others may change it at any moment, so that each read is a new unknown.
     pub unstable: bool,
@@ -110,6 +119,10 @@ impl Object {
             size,
             address: None,
             known_address: None,
+            is_indexed: false,
+            maybe_replaced: false,
+            has_split_pointers: false,
+            name: Name::default(),
             alignment,
             kind,
             alive: true,
@@ -156,6 +169,13 @@ impl Object {
     /// Whether the bytes may all be in bounds. Without a size, any may.
     pub fn contains(&self, offset: u64, length: u64) -> bool {
         self.size.is_none_or(|size| offset <= size && length <= size - offset)
+    }
+
+    pub fn page(&self, number: u64) -> Option<&Page> {
+        match number {
+            ..NEAR_PAGES => self.pages.get(number as usize)?.as_ref(),
+            _ => self.far_pages.as_ref()?.get(&number),
+        }
     }
 
     pub fn page_mut(&mut self, number: u64) -> Option<&mut Page> {

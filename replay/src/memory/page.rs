@@ -86,6 +86,24 @@ pub struct Clip {
     pub holds_pointers: bool,
 }
 
+impl Cell {
+    /// The object of the pointer that a run of cells begins or ends in the middle of.
+    pub fn split_pointers(first: Self, last: Self) -> impl Iterator<Item = ObjectId> {
+        [(first, 0), (last, 7)].into_iter().filter_map(|(cell, whole)| match cell {
+            Self::Pointer { object, position, .. } if position != whole => Some(object),
+            _ => None,
+        })
+    }
+}
+
+impl Clip {
+    #[inline]
+    pub fn splits_pointer(&self) -> bool {
+        let cell = |at: usize| Cell::unpack(0, u32::from_le_bytes(self.tags[at]));
+        self.holds_pointers && Cell::split_pointers(cell(0), cell(self.length - 1)).next().is_some()
+    }
+}
+
 #[inline(always)]
 fn pointer_tags(object: ObjectId) -> [[u8; 4]; 8] {
     std::array::from_fn(|position| Cell::Pointer { object, position: position as u8, byte: 0 }.pack().1.to_le_bytes())

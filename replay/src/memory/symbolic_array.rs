@@ -14,7 +14,9 @@ impl SymbolicArray {
     /// Bytes that were written with something that replay did not keep. A copy of one is not tied to its original
     /// either.
     pub const ANONYMOUS: Self = Self(4);
-    const FIRST: u32 = 6;
+    /// Bytes that another thread may be writing. Only reads give these, and no page holds them.
+    pub const CONTENDED: Self = Self(6);
+    const FIRST: u32 = 8;
     /// A number must fit in a cell's tag.
     const LIMIT: u32 = 1 << 30;
 
@@ -64,6 +66,9 @@ impl SymbolicArrays {
 
     /// An array whose byte `i` is byte `i + distance` of this one, for a copy to another offset.
     pub fn moved(&mut self, array: SymbolicArray, distance: u64) -> SymbolicArray {
+        if array == SymbolicArray::CONTENDED {
+            return SymbolicArray::ANONYMOUS;
+        }
         if !array.is_tracked() || distance == 0 {
             return array;
         }
@@ -72,6 +77,18 @@ impl SymbolicArrays {
             self.copies.insert(copy, (original, shift.wrapping_add(distance)));
         }
         copy
+    }
+
+    /// Makes a term stand for the byte at `offset` in the array and its copies, unless one does already.
+    pub fn define(&mut self, array: SymbolicArray, offset: u64, byte: Term) {
+        let (original, shift) = self.origin(array);
+        self.read.entry((original, offset.wrapping_add(shift))).or_insert((byte, 0));
+    }
+
+    /// Whether a term stands for that byte.
+    pub fn is_defined(&self, array: SymbolicArray, offset: u64) -> bool {
+        let (original, shift) = self.origin(array);
+        self.read.contains_key(&(original, offset.wrapping_add(shift)))
     }
 
     /// The term for the byte at `offset`, and which byte of it that is. A new term covers up to `wanted` bytes, so

@@ -74,7 +74,7 @@ impl Memory<'_> {
 
     /// An object as it was in a snapshot, or as it is now if that is `None`.
     pub fn version(&mut self, id: ObjectId, snapshot: Option<Snapshot>) -> Version {
-        let Some(snapshot) = snapshot.filter(|&snapshot| self.has_changed(id, snapshot)) else {
+        let Some(snapshot) = snapshot.filter(|&it| self.has_changed(id, it) || self.was_contended(id, it)) else {
             return Version { id, holder: id };
         };
         if let Some(&holder) = self.temporaries.past.get(&(snapshot, id)) {
@@ -82,6 +82,7 @@ impl Memory<'_> {
         }
         let old = self.object_at(id, snapshot);
         let holder = self.hold(old);
+        self.note_holder(holder, id, Some(self.history.since(snapshot)[0].segment));
         self.temporaries.past.insert((snapshot, id), holder);
         Version { id, holder }
     }
@@ -92,7 +93,9 @@ impl Memory<'_> {
             self.materialise(version.holder);
         }
         let copy = self.object(version.holder).clone();
-        Version { id: version.id, holder: self.hold(copy) }
+        let holder = self.hold(copy);
+        self.note_holder(holder, version.holder, None);
+        Version { id: version.id, holder }
     }
 
     /// A temporary with these contents, to be the holder of a version.
@@ -103,6 +106,8 @@ impl Memory<'_> {
             kind: Kind::Static,
             address: None,
             known_address: None,
+            is_indexed: false,
+            name: Default::default(),
             may_be_absent: false,
             allows_fast_store: false,
             escaped: false,
@@ -114,6 +119,11 @@ impl Memory<'_> {
             ..contents
         };
         id
+    }
+
+    /// Whether other threads may have been writing to the object when the snapshot was taken.
+    fn was_contended(&self, id: ObjectId, snapshot: Snapshot) -> bool {
+        !self.is_temporary(id) && self.races.has_writers_beside(self.history.since(snapshot)[0].segment)
     }
 
     fn has_changed(&mut self, id: ObjectId, snapshot: Snapshot) -> bool {
@@ -157,9 +167,9 @@ impl Memory<'_> {
     #[inline]
     pub fn fast_inspect(&self, pointer: Value, bytes: u8, snapshot: Option<Snapshot>) -> Option<Value> {
         let (id, offset) = pointer.as_exact().filter(|_| self.is_certainly_there(pointer))?;
-        (!self.object(id).maybe_out_of_scope).then_some(())?;
+        (!self.object(id).maybe_out_of_scope && !self.may_end_beside(id)).then_some(())?;
         let Some(snapshot) = snapshot else { return self.fast_load(pointer, 0, bytes) };
-        (self.object(id).born < snapshot.0).then_some(())?;
+        (self.object(id).born < snapshot.0 && !self.was_contended(id, snapshot)).then_some(())?;
         let number = offset / PAGE_BYTES;
         for preserved in self.history.since(snapshot).iter().filter_map(|layer| layer.preserved.get(&id)) {
             let page = match (preserved.pages.get(&number), &preserved.whole) {
@@ -173,9 +183,11 @@ impl Memory<'_> {
         self.fast_load(pointer, 0, bytes)
     }
 
-    /// Whether unrecorded code could have freed the object.
+    /// Whether unrecorded code could have freed the object, or another thread may be doing so.
     pub(crate) fn may_be_gone(&self, version: Version) -> bool {
         let holder = self.object(version.holder);
-        holder.maybe_freed || (holder.unstable && self.object(version.id).kind == Kind::Heap)
+        holder.maybe_freed
+            || self.may_end_beside(version.holder)
+            || (holder.unstable && self.object(version.id).kind == Kind::Heap)
     }
 }

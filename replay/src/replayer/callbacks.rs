@@ -16,14 +16,14 @@ impl<'a> Replayer<'a, '_> {
         logs: &[ParameterLog],
     ) -> Result<(), Stop> {
         self.thread.push_frame(function, true)?;
-        self.is_external = false;
+        self.at.is_external = false;
         for (parameter, log) in function.parameters.iter().zip(logs) {
             self.thread.receive_unknown(parameter)?;
             for part in &parameter.parts {
                 match log {
                     ParameterLog::Nothing => {}
                     ParameterLog::Value => {
-                        let bits = self.reader.scalar(part.width)?;
+                        let bits = self.at.reader.scalar(part.width)?;
                         interpreter::learn_register(self, part.register, bits, part.width)?;
                     }
                     ParameterLog::Lengths | ParameterLog::Strings => {
@@ -40,9 +40,9 @@ impl<'a> Replayer<'a, '_> {
     /// Builds `argv`.
     fn string_list(&mut self, with_bytes: bool) -> Result<Value, Stop> {
         let mut strings = Vec::new();
-        for _ in 0..self.reader.number()? {
-            let length = self.reader.number()?.min(u32::MAX.into());
-            let bytes = with_bytes.then(|| self.reader.bytes(length)).transpose()?;
+        for _ in 0..self.at.reader.number()? {
+            let length = self.at.reader.number()?.min(u32::MAX.into());
+            let bytes = with_bytes.then(|| self.at.reader.bytes(length)).transpose()?;
             let string = self.thread.state.memory.allocate(Kind::Static, Some(length + 1), 1);
             self.thread.state.memory.initialise(string, 0, length, bytes.as_deref(), true);
             self.thread.state.memory.initialise(string, length, 1, Some(&[0]), false);

@@ -12,7 +12,7 @@ impl Replayer<'_, '_> {
     /// After each op and each event, before its loss is taken.
     #[cold]
     pub(super) fn write_journal(&mut self, journal: &Journal) {
-        let is_withheld = std::mem::take(&mut self.reader.has_withheld);
+        let is_withheld = std::mem::take(&mut self.at.reader.has_withheld);
         let state = &self.thread.state;
         journal.end_step(&state.memory, state.solver, || self.blame(is_withheld));
         // The trace would have given this value, however it was lost.

@@ -11,14 +11,14 @@ use crate::value::Value;
 impl Replayer<'_, '_> {
     /// Takes what is left of the current acyclic region's path id, and reads it if no decision has yet.
     pub(super) fn path_id(&mut self) -> Result<u64, Stop> {
-        self.path.take().map_or_else(|| self.reader.path_id(), Ok)
+        self.at.path.take().map_or_else(|| self.at.reader.path_id(), Ok)
     }
 
     /// Whether the run took a two-way branch on its true side.
     pub(super) fn decide(&mut self, condition: Option<Reg>, coding: PathCoding) -> Result<bool, Stop> {
         let (id, threshold) = (self.path_id()?, u64::from(coding.threshold));
         let is_true = (id < threshold) == coding.below;
-        self.path = Some(id.checked_sub(threshold).unwrap_or(id));
+        self.at.path = Some(id.checked_sub(threshold).unwrap_or(id));
         if let Some(condition) = condition.map(|register| self.thread.get(register))
             && self.heeds(condition)
         {
@@ -39,17 +39,17 @@ impl Replayer<'_, '_> {
             Chosen::ByPath(choices) => {
                 let id = self.path_id()?;
                 let (start, choice) = choices[choices.partition_point(|&(start, _)| u64::from(start) <= id) - 1];
-                self.path = Some(id - u64::from(start));
+                self.at.path = Some(id - u64::from(start));
                 choice.into()
             }
-            Chosen::ByLog => self.reader.number()? as usize,
+            Chosen::ByLog => self.at.reader.number()? as usize,
             Chosen::ByValue => {
                 by_value.ok_or_else(|| Stop::unsupported("a switch on a variable that has no value yet"))?
             }
         };
         let target = *switch.targets.get(choice).ok_or(Stop::Contradiction)?;
         match (by_value, subject) {
-            (Some(expected), _) if expected != choice => return Err(Stop::Contradiction),
+            (Some(expected), _) if expected != choice => self.thread.state.tolerate(Stop::Contradiction)?,
             (None, Some(subject)) if self.heeds(subject.0) => self.assume_choice(switch, choice, subject)?,
             _ => {}
         }

@@ -5,6 +5,7 @@ use retrocheck_program::library::{EffectClass, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
     EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, news,
+    observation, order,
 };
 
 use super::Replayer;
@@ -17,17 +18,36 @@ use crate::value::Value;
 
 impl<'a> Replayer<'a, '_> {
     pub(super) fn next_event(&mut self) -> Result<(), Stop> {
-        let mut first = self.reader.byte()?;
+        let mut first = self.at.reader.byte()?;
+        if matches!(first, order::EVENT_ARRIVED | order::EVENT_DEPARTED) {
+            let ticket = self.at.reader.number().and_then(|distance| self.at.reader.ticket(distance))?;
+            return if first == order::EVENT_DEPARTED { self.depart(ticket) } else { self.arrive(ticket) };
+        }
         let site = self.thread.frames.last().map(Frame::pending_call);
         let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
         if first & news::MASK == news::EVENT {
             self.take_news(first, call.map(|(_, call)| call))?;
-            first = self.reader.byte()?;
+            first = self.at.reader.byte()?;
+        }
+        let is_observing = first & !observation::WITH_ERRNO == observation::EVENT;
+        if is_observing {
+            if first & observation::WITH_ERRNO != 0 {
+                let (errno, address) = (self.thread.state.memory.errno(), self.at.reader.number()?);
+                self.thread.state.learn(errno, address.into(), 64)?;
+            }
+            first = self.at.reader.byte()?;
+        }
+        if first & EVENT_MASK != EVENT_DIRECT {
+            self.at.reader.set_observing(is_observing);
         }
         first = self.take_float_mode(first)?;
         match (first & EVENT_MASK, call) {
             (EVENT_CALLBACK, _) => {
                 let function = self.announced(first)?;
+                self.at.reader.restart_count_of_loads();
+                if self.is_new_thread() {
+                    self.thread.begin_thread(function);
+                }
                 self.before_callback(call)?;
                 let logs = match &function.run_logs {
                     Some(logs) if self.kind == RunKind::Call && site.is_none() => logs,
@@ -42,11 +62,15 @@ impl<'a> Replayer<'a, '_> {
                 let (function, callee) = (self.announced(first)?, self.thread.get(call.callee));
                 if self.thread.state.memory.global_at(callee).is_none() {
                     let target = Value::pointer(Memory::global(function.address), 0);
-                    let is_target = self.thread.state.compare(Comparison::Eq, callee, target, 64);
-                    self.thread.state.assume(is_target, true)?;
+                    if let Some(address) = callee.as_known() {
+                        self.thread.state.learn_address(target, address)?;
+                    } else {
+                        let is_target = self.thread.state.compare(Comparison::Eq, callee, target, 64);
+                        self.thread.state.assume(is_target, true)?;
+                    }
                 }
                 self.thread.enter(function, site)?;
-                self.is_external = false;
+                self.at.is_external = false;
             }
             (EVENT_RETURNED, Some((site, call))) if matches!(first, EVENT_RETURNED | EVENT_RETURNED_PRIVATELY) => {
                 self.finish_external_call(site, call, first == EVENT_RETURNED_PRIVATELY)?
@@ -55,6 +79,7 @@ impl<'a> Replayer<'a, '_> {
             _ => return Err(Stop::Contradiction),
         }
         self.note_loss();
+        self.finish_arrival();
         Ok(())
     }
 
@@ -67,7 +92,9 @@ impl<'a> Replayer<'a, '_> {
         if flags & news::X87_IN_USE != 0 {
             return Err(Stop::unsupported(Stop::X87_IN_USE));
         }
-        if flags & news::THREADS != 0 {
+        let starts_own =
+            || call.and_then(|call| self.thread.row(call)).is_some_and(|row| row.thread_routine().is_some());
+        if flags & news::THREADS != 0 && !(self.schedule.is_some() && starts_own()) {
             self.thread.note_other_threads();
         }
         // The parent of `daemon` ends at once, and so tells nothing.
@@ -78,7 +105,7 @@ impl<'a> Replayer<'a, '_> {
     }
 
     fn announced(&mut self, first: u8) -> Result<&'a Function, Stop> {
-        let event = u32::from_le_bytes([first, self.reader.byte()?, self.reader.byte()?, self.reader.byte()?]);
+        let event = u32::from_le_bytes([first, self.at.reader.byte()?, self.at.reader.byte()?, self.at.reader.byte()?]);
         self.thread
             .program
             .functions
@@ -121,12 +148,13 @@ impl<'a> Replayer<'a, '_> {
             let entry = match probe {
                 Probe::Result => {
                     let scalars =
-                        site.results.iter().map(|it| self.reader.scalar(it.width)?.ok_or(Stop::Contradiction));
+                        site.results.iter().map(|it| self.at.reader.scalar(it.width)?.ok_or(Stop::Contradiction));
                     Some(Logged::Result(scalars.collect::<Result<_, _>>()?))
                 }
-                Probe::Number(_) | Probe::Address(_) => self.reader.input()?.map(Logged::Number),
-                Probe::Scattered { .. } => Some(Logged::Pieces(self.reader.pieces()?)),
-                Probe::Bytes { .. } | Probe::Addresses { .. } => self.reader.counted_bytes()?.map(Logged::Bytes),
+                Probe::Number(_) | Probe::Address(_) => self.at.reader.input()?.map(Logged::Number),
+                Probe::Bytes { .. } | Probe::Addresses { .. } => self.at.reader.counted_bytes()?.map(Logged::Bytes),
+                Probe::Observed { .. } | Probe::ObservedText(_) => self.at.reader.observation()?.map(Logged::Observed),
+Probe::Scattered { .. } => Some(Logged::Pieces(self.at.reader.pieces()?)),
             };
             logged.extend(entry.map(|entry| (probe, entry)));
         }
@@ -136,6 +164,11 @@ impl<'a> Replayer<'a, '_> {
     /// Reads what a site logs before its call.
     pub(super) fn begin_external_call(&mut self, site: &'a CallSite, call: &'a CallOut) -> Result<(), Stop> {
         let logged = self.read_probes(site, &call.probes, true)?;
+        if self.schedule.is_some()
+            && let Some(row) = self.thread.row(call)
+        {
+            self.thread.begin_call_beside_threads(site, row);
+        }
         if logged.is_empty() {
             Ok(())
         } else {
@@ -148,16 +181,16 @@ impl<'a> Replayer<'a, '_> {
         if call.forced_tail && call.row.is_none() && !self.thread.frame().called_back {
             return Err(Stop::unsupported("a `musttail` call of code that was not recorded"));
         }
-        let errno = if call.errno { self.reader.input()? } else { None };
+        let errno = if call.errno { self.at.reader.input()? } else { None };
         let probes = call.private_probes.as_ref().filter(|_| is_withheld).unwrap_or(&call.probes);
         let logged = self.read_probes(site, probes, false)?;
-        self.reader.has_withheld = is_withheld;
-        self.is_external = false;
+        self.at.reader.has_withheld = is_withheld;
+        self.at.is_external = false;
         self.thread.confirm_callbacks(self.thread.frames.len());
         if self.thread.may_fork(site, call) {
             self.thread.note_fork();
             // Later children share the replay up to here, and each would otherwise do this for the whole past.
-            if self.reader.is_in_inherited_past() {
+            if self.at.reader.is_in_inherited_past() {
                 self.thread.state.solver.index_path();
             }
         }

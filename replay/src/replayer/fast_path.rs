@@ -27,11 +27,11 @@ impl<'a> Replayer<'a, '_> {
             constants,
             registers,
             state: &mut self.thread.state,
-            reader: &mut self.reader,
-            path: self.path,
+            reader: &mut self.at.reader,
+            path: self.at.path,
         };
         while runner.dispatch().is_some() {}
-        (self.path, frame.next) = (runner.path, runner.next + 1);
+        (self.at.path, frame.next) = (runner.path, runner.next + 1);
         &code[runner.next]
     }
 }
@@ -68,6 +68,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
             Op::Branch { .. } => self.branch(),
             Op::Decide { .. } => self.decide(),
             Op::Cut { .. } => self.cut(),
+            Op::Observe { .. } | Op::ObserveCopy { .. } => self.observe(),
             Op::Call { .. } | Op::Return { .. } => None,
             _ => self.compute_in_general(),
         }
@@ -208,15 +209,26 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
 
     #[inline(always)]
     fn load(&mut self) -> Option<&mut Self> {
-        let Op::Load { to, at, displacement, bytes } = self.code[self.next] else { return Some(self) };
-        let (at, displacement) = (self.get(at), i64::from(displacement) as u64);
-        match self.state.memory.fast_load(at, displacement, bytes) {
-            Some(value) => self.give(to, value),
-            None if OUT_OF_TERMS && self.state.memory.holds_nothing_known(at, displacement, bytes) => {
-                self.give(to, Value::ANY)
-            }
-            None => None,
+        let Op::Load { to, at, displacement, bytes, observed } = self.code[self.next] else { return Some(self) };
+        if observed && !self.reader.has_no_observation() {
+            return None;
         }
+        let (at, displacement) = (self.get(at), i64::from(displacement) as u64);
+        let value = match self.state.memory.fast_load(at, displacement, bytes) {
+            Some(value) => value,
+            None if OUT_OF_TERMS && self.state.memory.holds_nothing_known(at, displacement, bytes) => Value::ANY,
+            None => self.state.memory.fast_load_by_address(at, displacement, bytes)?,
+        };
+        if observed {
+            self.reader.count_load();
+        }
+        self.give(to, value)
+    }
+
+    #[inline(always)]
+    fn observe(&mut self) -> Option<&mut Self> {
+        self.reader.has_no_observation().then(|| self.reader.count_load())?;
+        self.go_to(self.next + 1)
     }
 
     #[inline(always)]

@@ -11,9 +11,9 @@ impl Replayer<'_, '_> {
     pub(super) fn take_float_mode(&mut self, first: u8) -> Result<u8, Stop> {
         let mode = &mut self.thread.state.float_mode;
         if first & float_mode::MASK == float_mode::EVENT {
-            let direction = if first & float_mode::ROUNDS != 0 { self.reader.byte()? } else { float_mode::NEAREST };
+            let direction = if first & float_mode::ROUNDS != 0 { self.at.reader.byte()? } else { float_mode::NEAREST };
             mode.change(first, Some(direction))?;
-            return self.reader.byte();
+            return self.at.reader.byte();
         }
         if first & EVENT_MASK != EVENT_DIRECT && !mode.is_hidden {
             mode.change(0, Some(float_mode::NEAREST))?;

@@ -21,12 +21,12 @@ pub struct Jump {
 
 impl<'a> Replayer<'a, '_> {
     pub(super) fn note_setjmp(&mut self) {
-        self.setjmp_count += 1;
-        let (number, depth, next) = (self.setjmp_count, self.thread.frames.len(), self.thread.frame().next);
+        self.at.setjmp_count += 1;
+        let (number, depth, next) = (self.at.setjmp_count, self.thread.frames.len(), self.thread.frame().next);
         // The program keeps one number for each site in a frame, and so does replay.
-        match self.jumps.iter_mut().rev().take_while(|jump| jump.depth == depth).find(|jump| jump.next == next) {
+        match self.at.jumps.iter_mut().rev().take_while(|jump| jump.depth == depth).find(|jump| jump.next == next) {
             Some(jump) => jump.number = number,
-            None => self.jumps.push(Jump { number, depth, next }),
+            None => self.at.jumps.push(Jump { number, depth, next }),
         }
     }
 
@@ -58,11 +58,11 @@ impl<'a> Replayer<'a, '_> {
 
     /// Follows a `longjmp` back to its `setjmp`. `left` is the external call that it came out of.
     pub(super) fn land(&mut self, left: Option<(&'a CallSite, &'a CallOut)>) -> Result<(), Stop> {
-        let number = self.reader.number()?;
+        let number = self.at.reader.number()?;
         if number == 0 {
             return Err(Stop::unsupported("the unwinding of a thread"));
         }
-        let result = match self.reader.input()? {
+        let result = match self.at.reader.input()? {
             Some(result) => Value::known(result & u64::from(u32::MAX)),
             None => self.withheld_jump_value(left),
         };
@@ -70,7 +70,7 @@ impl<'a> Replayer<'a, '_> {
             self.thread.run_unrecorded(site, call);
             self.thread.state.havoc(self.thread.state.memory.errno(), 4)?;
         }
-        let jump = self.jumps.iter().rev().find(|jump| jump.number == number);
+        let jump = self.at.jumps.iter().rev().find(|jump| jump.number == number);
         let &Jump { depth, next, .. } =
             jump.ok_or_else(|| Stop::unsupported("a jump to a function that has returned"))?;
         self.abandon_calls(depth);
@@ -78,7 +78,7 @@ impl<'a> Replayer<'a, '_> {
         self.thread.unwind_to(depth);
         self.drop_stale_jumps();
         self.thread.frames[depth - 1].next = next;
-        self.is_external = false;
+        self.at.is_external = false;
         let site = self.thread.frame().pending_call();
         match site.arguments.first().and_then(|argument| argument.parts.first()) {
             Some(buffer) if result == Value::known(0) => {
@@ -98,6 +98,6 @@ impl<'a> Replayer<'a, '_> {
     /// Forgets the calls of `setjmp` whose frames have ended.
     #[inline]
     pub(super) fn drop_stale_jumps(&mut self) {
-        while self.jumps.pop_if(|jump| jump.depth > self.thread.frames.len()).is_some() {}
+        while self.at.jumps.pop_if(|jump| jump.depth > self.thread.frames.len()).is_some() {}
     }
 }

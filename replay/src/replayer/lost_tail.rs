@@ -13,8 +13,8 @@ impl Replayer<'_, '_> {
     /// Reports why the stream stopped, and marks the watches that the rest of the run may have visited.
     pub(super) fn conclude(&self, stop: Stop, report: &mut ReplayReport) {
         let at = self.thread.position();
-        let (reason, reachable) = match (stop, self.reader.ending()) {
-            (Stop::End, Ending::Ended) if self.is_external => return,
+        let (reason, reachable) = match (stop, self.at.reader.ending()) {
+            (Stop::End, Ending::Ended) if self.at.is_external => return,
             (Stop::Contradiction, _) => {
                 report.contradiction = Some(Interruption::Contradiction { at: at.clone() });
                 (Interruption::Contradiction { at }, None)
@@ -47,8 +47,8 @@ impl Replayer<'_, '_> {
         };
         let Some(top) = self.thread.frames.last() else { return search.watches };
         let mut deepest =
-            vec![(self.thread.frames.len(), if self.is_external { top.next } else { top.next.saturating_sub(1) })];
-        if self.is_external
+            vec![(self.thread.frames.len(), if self.at.is_external { top.next } else { top.next.saturating_sub(1) })];
+        if self.at.is_external
             && let Target::Out(call) = &top.pending_call().target
         {
             // Neither the entry into a recorded target nor a landing is committed.
@@ -68,7 +68,7 @@ impl Replayer<'_, '_> {
             if self.thread.row(call).is_none_or(|row| {
                 row.effects.iter().any(|it| matches!(it, Effect::Jumps | Effect::RunsAnything | Effect::Calls(_)))
             }) {
-                deepest.extend(self.jumps.iter().map(|jump| (jump.depth, jump.next)));
+                deepest.extend(self.at.jumps.iter().map(|jump| (jump.depth, jump.next)));
             }
         }
         for (depth, start) in deepest {

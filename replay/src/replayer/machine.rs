@@ -19,7 +19,7 @@ impl Replayer<'_, '_> {
     /// Runs until the stream ends or cannot be followed.
     pub(super) fn run(&mut self) -> Result<Infallible, Stop> {
         loop {
-            while self.is_external {
+            while self.at.is_external {
                 self.next_event()?;
             }
             let (function, &op) = (self.thread.frame().function, self.run_fast_path());
@@ -32,7 +32,7 @@ impl Replayer<'_, '_> {
 
     /// Whether nothing in the stream shows that the run got this far.
     pub(super) fn is_past_end_of_trace(&self) -> bool {
-        self.path.is_none() && self.reader.ending() != Ending::Ended && self.reader.is_exhausted()
+        self.at.path.is_none() && self.at.reader.ending() != Ending::Ended && self.at.reader.is_exhausted()
     }
 }
 
@@ -45,7 +45,7 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
     }
 
     fn trace(&mut self) -> Option<&mut Reader> {
-        Some(&mut self.reader)
+        Some(&mut self.at.reader)
     }
 
     /// A branch that is not in the trace has a known condition, so the fast path has normally taken it.
@@ -67,8 +67,8 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
             // By now the region's decisions have used up its id.
             return if self.path_id()? == 0 { Ok(()) } else { Err(Stop::Contradiction) };
         }
-        self.silent_iterations += u32::from(self.reader.is_exhausted());
-        let has_ended = self.is_past_end_of_trace() || self.silent_iterations == MAX_SILENT_ITERATIONS;
+        self.at.silent_iterations += u32::from(self.at.reader.is_exhausted());
+        let has_ended = self.is_past_end_of_trace() || self.at.silent_iterations == MAX_SILENT_ITERATIONS;
         if has_ended { Err(Stop::End) } else { Ok(()) }
     }
 
@@ -80,13 +80,13 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
             Target::Setjmp => self.note_setjmp(),
             Target::Out(call) => self.begin_external_call(site, call)?,
         }
-        self.is_external = true;
+        self.at.is_external = true;
         Ok(())
     }
 
     #[inline]
     fn leave(&mut self, results: &[Reg]) {
-        self.is_external = self.thread.frame().called_back;
+        self.at.is_external = self.thread.frame().called_back;
         self.thread.leave(results);
         self.drop_stale_jumps();
     }
@@ -101,11 +101,20 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
         self.thread.state.float_mode.change(u8::MAX, None)
     }
 
+    fn take_ticket(&mut self) -> Result<(), Stop> {
+        let number = self.at.reader.number()?;
+        self.at.reader.set_observing(number % 2 == 1);
+        match number / 2 {
+            0 => Ok(()),
+            distance => self.at.reader.ticket(distance).and_then(|ticket| self.arrive(ticket)),
+        }
+    }
+
     fn visit(&mut self, watch: usize) -> Result<(), Stop> {
         if self.is_past_end_of_trace() {
             return Err(Stop::End);
         }
-        self.thread.notify_observer(self.observer, watch, self.reader.is_in_inherited_past());
+        self.thread.notify_observer(self.observer, watch, self.at.reader.is_in_inherited_past());
         if self.observer.has_seen_enough() { Err(Stop::End) } else { Ok(()) }
     }
 

@@ -9,6 +9,8 @@ mod float_modes;
 mod jumps;
 mod lost_tail;
 mod machine;
+mod passes;
+mod schedule;
 
 use std::collections::BTreeMap;
 
@@ -17,11 +19,13 @@ use retrocheck_solver::Solver;
 use retrocheck_traces::{RunKind, Stream, StreamKind, Trace};
 
 use self::jumps::Jump;
+use self::passes::{Findings, Pass};
+use self::schedule::Schedule;
 use crate::image::Image;
 use crate::memory::{HandlerWrites, Past};
 use crate::reader::Reader;
 use crate::state::State;
-use crate::stop::{Interruption, Loss};
+use crate::stop::{Interruption, Loss, Stop};
 use crate::thread::{Observer, Thread};
 
 /// How a replay went, apart from what the observer saw.
@@ -45,8 +49,25 @@ impl ReplayReport {
     }
 }
 
-/// Replays each stream of a run in turn. They share the solver, but nothing that they know of memory.
+/// Replays a run. Threads whose order the trace has replay together. Otherwise each stream has a memory of its own, and
+/// they share only the solver.
 pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut dyn Observer) -> ReplayReport {
+    let pass = passes::last_pass(image, &trace, solver);
+    let (mut report, found) = replay_once(image, trace, solver, observer, pass.as_ref());
+    // That takes a value which the earlier passes knew and this one does not, as when it runs out of terms.
+    if pass.is_some_and(|pass| !observer.has_seen_enough() && !pass.foresight.covers(&found.foresight)) {
+        report.contradiction.get_or_insert(Interruption::UnsettledRaces);
+    }
+    report
+}
+
+fn replay_once(
+    image: &Image,
+    trace: Trace,
+    solver: &mut Solver,
+    observer: &mut dyn Observer,
+    pass: Option<&Pass>,
+) -> (ReplayReport, Findings) {
     let mut report = ReplayReport { missed: vec![None; image.watch_count], ..ReplayReport::default() };
     for (watch, function) in &image.program.blind_watches {
         report.missed[*watch as usize] = Some(Interruption::NotRecorded(function.clone()));
@@ -55,7 +76,8 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
         trace.streams.into_iter().partition(|it| it.kind == StreamKind::Handler);
     let concurrent =
         threads.len() > 1 || trace.unrecorded_activity || threads.iter().any(|it| it.kind != StreamKind::Main);
-    let mut follow = |stream: Stream, handlers: &HandlerWrites| {
+    let mut findings = Findings::default();
+    let mut follow = |stream: Stream, handlers: &HandlerWrites, together: Option<(&Pass, Schedule)>| {
         let begins_process = trace.kind == RunKind::Process && stream.kind == StreamKind::Main;
         let past = if begins_process { Past::None } else { Past::Unknown };
         let mut state = State::new(&image.program, solver, past, handlers);
@@ -66,9 +88,22 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
         } else if image.has_fixed_addresses {
             state.memory.leak_fixed_addresses();
         }
+        let schedule = together.map(|(pass, schedule)| {
+            state.memory.expect_threads(pass.foresight.clone());
+            state.tolerated_faults = pass.is_tolerant.then_some(0);
+            schedule
+        });
+        state.memory.races.is_observer_running = true;
         observer.begin(stream.kind, &mut state);
-        let thread = Thread::new(image, state, past, concurrent);
-        Replayer::new(thread, Reader::new(stream), trace.kind, observer).follow(&mut report)
+        state.memory.races.is_observer_running = false;
+        let mut thread = Thread::new(image, state, past, concurrent && schedule.is_none());
+        if schedule.is_some() {
+            thread.note_order();
+        } else if trace.kind == RunKind::Call && image.tells_of_threads {
+            thread.expect_no_threads();
+        }
+        let (at, losses) = (Position::new(Reader::new(stream)), BTreeMap::new());
+        Replayer { thread, at, schedule, kind: trace.kind, observer, losses }.follow(&mut report, &mut findings)
     };
 
     // Handlers go first, since the others must know what can change under them.
@@ -76,64 +111,80 @@ pub fn replay(image: &Image, trace: Trace, solver: &mut Solver, observer: &mut d
     let anywhere = trace.unrecorded_handlers && image.may_handle_signals || image.may_be_written_by_kernel;
     let mut written = HandlerWrites { anywhere, ..HandlerWrites::default() };
     for stream in handlers {
-        let writes = follow(stream, &everything);
+        let writes = follow(stream, &everything, None);
         written.anywhere |= writes.anywhere;
         written.libc_state |= writes.libc_state;
         written.statics.extend(writes.statics);
     }
-    for stream in threads {
-        follow(stream, &written);
+    if let Some(pass) = pass {
+        let (main, others): (Vec<Stream>, _) = threads.into_iter().partition(|it| it.kind == StreamKind::Main);
+        let begun = |mut reader| Some((passes::first_ticket(&mut reader)?, reader));
+        let schedule = Schedule::new(others.into_iter().map(Reader::new).filter_map(begun).collect());
+        if let Some(main) = main.into_iter().next() {
+            follow(main, &written, Some((pass, schedule)));
+        }
+    } else {
+        threads.into_iter().for_each(|stream| _ = follow(stream, &written, None));
     }
-    report
+    (report, findings)
 }
 
-/// The replay of one stream.
+/// The replay of one stream, or of the threads that replay together.
 struct Replayer<'a, 'o> {
     thread: Thread<'a>,
-    reader: Reader,
+    /// Of the running thread.
+    at: Position,
+    schedule: Option<Schedule>,
     kind: RunKind,
     observer: &'o mut dyn Observer,
-    /// What is left of the current acyclic region's path id. `None` until a decision needs it.
-    path: Option<u64>,
-    /// Whether the next thing in the stream is an event: the thread is in a call that has left its unit, or in none.
-    is_external: bool,
-    jumps: Vec<Jump>,
-    setjmp_count: u64,
-    /// How many loop heads have been passed since the last byte of the stream.
-    silent_iterations: u32,
     /// How often each op forgot something, by its function and its index there.
     losses: BTreeMap<(*const Function, usize, Loss), (&'a Function, u64)>,
 }
 
-impl<'a, 'o> Replayer<'a, 'o> {
-    fn new(thread: Thread<'a>, reader: Reader, kind: RunKind, observer: &'o mut dyn Observer) -> Self {
-        Self {
-            thread,
-            reader,
-            kind,
-            observer,
-            path: None,
-            is_external: true,
-            jumps: Vec::new(),
-            setjmp_count: 0,
-            silent_iterations: 0,
-            losses: BTreeMap::new(),
-        }
-    }
+/// How far replay has got in a stream.
+struct Position {
+    reader: Reader,
+    /// What is left of the current acyclic region's path id. `None` until a decision needs it.
+    path: Option<u64>,
+    /// Whether the next thing in the stream is an event: the thread is in a call that has left its unit, or in none.
+    is_external: bool,
+    has_entered: bool,
+    jumps: Vec<Jump>,
+    setjmp_count: u64,
+    /// How many loop heads have been passed since the last byte of the stream.
+    silent_iterations: u32,
+}
 
-    /// Replays the stream as far as it goes, and gives what it wrote, which matters if it is a handler's.
-    fn follow(mut self, report: &mut ReplayReport) -> HandlerWrites {
-        let Err(stop) = self.run();
+impl Position {
+    fn new(reader: Reader) -> Self {
+        let (path, has_entered, jumps, setjmp_count, silent_iterations) = Default::default();
+        Self { reader, path, is_external: true, has_entered, jumps, setjmp_count, silent_iterations }
+    }
+}
+
+impl Replayer<'_, '_> {
+    /// Replays each stream as far as it goes, and gives what was written, which matters for a handler's.
+    fn follow(mut self, report: &mut ReplayReport, findings: &mut Findings) -> HandlerWrites {
         let stops_before = report.stops.len();
-        self.conclude(stop, report);
-        report.unforeseen_float_modes |= self.thread.state.float_mode.unforeseen();
+        loop {
+            let Err(stop) = self.run();
+            let is_at_end_of_stream = matches!(stop, Stop::End);
+            self.conclude(stop, report);
+            report.unforeseen_float_modes |= self.thread.state.float_mode.unforeseen();
+            if self.observer.has_seen_enough() || !self.end_thread(is_at_end_of_stream) {
+                break;
+            }
+        }
         if self.thread.state.is_out_of_terms() {
             report.losses.insert((self.thread.position(), Loss::TermsSpent), 1);
         }
         for ((_, op, loss), (function, count)) in std::mem::take(&mut self.losses) {
             *report.losses.entry((self.thread.program.position(function, op), loss)).or_default() += count;
         }
-        let writes = self.thread.state.memory.handler_writes();
+        let state = &mut self.thread.state;
+        let foresight = std::mem::take(&mut state.memory.races.found);
+        *findings = Findings { foresight, tolerated_faults: state.tolerated_faults.unwrap_or(0) };
+        let writes = state.memory.handler_writes();
         HandlerWrites { anywhere: writes.anywhere || report.stops.len() > stops_before, ..writes }
     }
 

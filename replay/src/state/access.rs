@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::State;
 use crate::memory::page::Cell;
-use crate::memory::{NULL_PAGE, SymbolicArray};
+use crate::memory::{Kind, NULL_PAGE, SymbolicArray};
 use crate::stop::{MemoryError, Stop};
 use crate::value::{ObjectId, Value};
 
@@ -19,12 +19,28 @@ impl State<'_> {
         length: u64,
         writes: bool,
     ) -> Result<Option<(ObjectId, Value)>, Stop> {
-        let pointer = self.with_provenance(pointer);
+        self.check_strictly(pointer, length, writes).or_else(|fault| {
+            self.tolerate(fault)?;
+            let nowhere = self.memory.temporary(Kind::Static, None, 1);
+            self.memory.make_unstable(nowhere);
+            Ok(Some((nowhere, Value::known(0))))
+        })
+    }
+
+    fn check_strictly(&mut self, given: Value, length: u64, writes: bool) -> Result<Option<(ObjectId, Value)>, Stop> {
+        let pointer = self.with_provenance(given);
         let Some(id) = pointer.object() else {
             return if pointer.is_any() { Ok(None) } else { Err(MemoryError::Null.into()) };
         };
         let (object, (least, _)) = (self.memory.object(id), self.bounds(pointer.offset()));
+        // An address shows that memory is there, but not that it is still the same block.
+        let may_be_another =
+            (object.maybe_freed || object.maybe_replaced) && object.is_indexed && given.object() != Some(id);
         match () {
+            () if (may_be_another || object.maybe_replaced) && object.alive && !object.contains(least, length) => {
+                return Ok(None);
+            }
+            () if self.memory.straddles(id, self.bounds(pointer.offset()), length) => return Ok(None),
             () if !object.alive || object.freed_unless_null => return Err(MemoryError::Dangling.into()),
             () if !object.contains(least, length) => return Err(MemoryError::OutOfBounds.into()),
             () if writes && object.read_only => return Err(MemoryError::ReadOnly.into()),
@@ -39,6 +55,7 @@ impl State<'_> {
             self.assume(is_null, false)?;
         }
         if std::mem::take(&mut self.memory.object_mut(id).maybe_freed) {
+            self.memory.object_mut(id).maybe_replaced |= may_be_another;
             self.memory.materialise(id);
         }
         self.memory.note_width(id, pointer.offset(), length);
@@ -50,27 +67,6 @@ impl State<'_> {
             Some((id, offset)) => self.read(id, offset, bytes),
             None => Value::ANY,
         })
-    }
-
-    /// A volatile or atomic load. Only a pointer that nobody else could have replaced is still known.
-    pub(crate) fn load_shared(&mut self, pointer: Value, bytes: u8) -> Result<Option<Value>, Stop> {
-        self.havoc_shared(pointer, bytes);
-        let value = self.load(pointer, bytes)?;
-        Ok(value.object().is_some_and(|id| self.memory.is_placed(id)).then_some(value))
-    }
-
-    /// Before a volatile or atomic access: forgets the bytes if their object has escaped, since others may have changed
-    /// them.
-    pub(crate) fn havoc_shared(&mut self, pointer: Value, bytes: u8) {
-        let pointer = self.with_provenance(pointer);
-        let Some(id) = pointer.object() else { return };
-        let (object, (low, high)) = (self.memory.object(id), self.bounds(pointer.offset()));
-        if object.escaped && object.alive && !object.read_only {
-            self.memory.preserve(id);
-            self.memory.history.note_unseen_write();
-            self.memory.object_mut(id).recent.clear();
-            self.memory.havoc_range(id, low, high.saturating_add(bytes.into()));
-        }
     }
 
     pub fn store(&mut self, pointer: Value, bytes: u8, value: Value) -> Result<(), Stop> {
@@ -114,6 +110,10 @@ impl State<'_> {
         if let Some(value) = self.whole_value(&cells) {
             return value;
         }
+        self.resolve_pointer_cells(id, offset, &mut cells);
+        if let Some(value) = self.whole_value(&cells) {
+            return value;
+        }
         if self.is_out_of_terms() {
             cells.iter().for_each(|&cell| {
                 self.memory.pointee(cell).into_iter().for_each(|pointee| self.memory.escape(pointee))
@@ -130,7 +130,7 @@ impl State<'_> {
     }
 
     /// The value that the cells hold, if it is known or was stored in one piece.
-    fn whole_value(&mut self, cells: &[Cell]) -> Option<Value> {
+    pub(super) fn whole_value(&mut self, cells: &[Cell]) -> Option<Value> {
         let byte = |cell: &Cell| match *cell {
             Cell::Known(byte) | Cell::Pointer { byte, .. } => byte,
             _ => 0,
@@ -155,9 +155,30 @@ impl State<'_> {
         }
     }
 
+    /// Turns each part of a pointer into a known byte, if the pointer's address is known and all of it is still there.
+    fn resolve_pointer_cells(&mut self, id: ObjectId, offset: u64, cells: &mut [Cell]) {
+        for (at, cell) in (0..).map(|index| offset.wrapping_add(index)).zip(cells) {
+            let Cell::Pointer { object, position, .. } = *cell else { continue };
+            let (start, pointee) = (at.wrapping_sub(position.into()), self.memory.object(object));
+            // An annotation lets nothing escape, so its number must lead back to the object by itself.
+            if !pointee.is_indexed
+                || pointee.has_split_pointers
+                || start > at
+                || !self.memory.object(id).contains(start, 8)
+            {
+                continue;
+            }
+            let mut word = SmallVec::<[Cell; 8]>::new();
+            self.memory.read_cells(id, start, 8, |cell| word.push(cell));
+            if let Some(address) = self.whole_value(&word).and_then(|pointer| self.memory.known_number(pointer)) {
+                self.memory.escape(object);
+                *cell = Cell::Known((address >> (position * 8)) as u8);
+            }
+        }
+    }
+
     /// Gives the unknown cells terms and writes those back, so that a second read agrees with the first.
     fn resolve_unknown_cells(&mut self, id: ObjectId, offset: u64, cells: &mut [Cell]) {
-        let mut changed = false;
         for index in 0..cells.len() {
             let Cell::Unknown(array) = cells[index] else { continue };
             let run = cells[index..].iter().take_while(|&&cell| cell == Cell::Unknown(array)).count() as u8;
@@ -169,10 +190,10 @@ impl State<'_> {
             for (cell, position) in cells[index..].iter_mut().zip(positions).take(run.into()) {
                 *cell = Cell::Term { term, position };
             }
-            changed = true;
-        }
-        if changed {
-            self.memory.write_cells(id, offset, cells);
+            if array != SymbolicArray::CONTENDED {
+                let resolved = usize::from(run).min((self.solver.width(term) / 8) as usize - usize::from(first));
+                self.memory.write_cells(id, offset.wrapping_add(index as u64), &cells[index..index + resolved]);
+            }
         }
     }
 
@@ -198,6 +219,7 @@ impl State<'_> {
 
     pub(super) fn write_at(&mut self, id: ObjectId, offset: u64, bytes: u8, value: Value) {
         if let Some(&cell) = value.symbol().filter(|_| bytes == 1).and_then(|term| self.pointer_bytes.get(&term)) {
+            self.memory.pointee(cell).into_iter().for_each(|it| self.memory.object_mut(it).has_split_pointers = true);
             return self.memory.write_cells(id, offset, &[cell]);
         }
         let mut value = self.simplify(value);

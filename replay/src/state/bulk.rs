@@ -151,6 +151,9 @@ impl State<'_> {
         self.memory.read_cells(id, offset, length, |cell| cells.push(cell));
         let mut pointees: Vec<ObjectId> = cells.iter().filter_map(|&cell| self.memory.pointee(cell)).collect();
         pointees.dedup();
+        for split in Cell::split_pointers(cells[0], cells[cells.len() - 1]) {
+            self.memory.object_mut(split).has_split_pointers = true;
+        }
         let destination = self.destination(to, length)?;
         if !matches!(destination, Destination::Exact(target, _) if !self.memory.object(target).escaped) {
             pointees.iter().for_each(|&pointee| self.memory.escape(pointee));
@@ -194,7 +197,8 @@ impl State<'_> {
 
     /// Gives a new heap object the contents of the one that `realloc` replaced by it.
     pub(crate) fn move_contents(&mut self, old: ObjectId, new: ObjectId) -> Result<(), Stop> {
-        let (Some(old_size), Some(new_size)) = (self.memory.object(old).size, self.memory.object(new).size) else {
+        let old_size = self.memory.object(old).size.filter(|_| !self.memory.object(old).maybe_replaced);
+        let (Some(old_size), Some(new_size)) = (old_size, self.memory.object(new).size) else {
             self.memory.escape_contents(old);
             self.memory.forget_bytes(new);
             return Ok(());
@@ -203,11 +207,13 @@ impl State<'_> {
         self.memory.object_mut(new).maybe_uninitialised = self.memory.may_hide_uninitialised(old, old);
         self.memory.object_mut(new).doubtful_copies = self.memory.object(old).doubtful_copies;
         // Handing over whole pages keeps a buffer that grows in small steps from costing the square of its size.
+        let is_touched = self.memory.is_touched(old);
         let (kept, source) = (old_size.min(new_size), self.memory.object_mut(old));
         let mut handed_over = 0;
         if source.background == Background::Symbolic(SymbolicArray::UNINITIALISED)
             && source.far_pages.is_none()
             && source.kind == Kind::Heap
+            && !is_touched
         {
             let whole_pages = ((kept / PAGE_BYTES) as usize).min(source.pages.len());
             let pages = source.pages[..whole_pages].iter_mut().map(Option::take).collect();

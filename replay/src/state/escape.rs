@@ -3,7 +3,8 @@
 use super::State;
 use crate::memory::Kind;
 use crate::memory::cells::spans;
-use crate::memory::escape::{HavocList, MAX_SCAN_BYTES};
+use crate::memory::escape::MAX_SCAN_BYTES;
+use crate::memory::havoc_lists::HavocList;
 use crate::memory::page::{Cell, PAGE_BYTES};
 use crate::stop::Loss;
 use crate::value::{ObjectId, Value};
@@ -47,7 +48,12 @@ impl State<'_> {
     pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
         let (low, high) = self.bounds(offset);
         let is_watched = self.memory.preserve_bytes(id, low, high.saturating_add(length))
-            | self.memory.note_write(id, offset, (low, high), length);
+            | self.memory.note_write(id, offset, (low, high), length)
+            | self.memory.note_racing_write(id, (low, high), length);
+        if self.memory.may_be_aliased(id) {
+            self.note_write_after_early_reads(id, (low, high), length);
+        }
+        let is_absolute = id == self.memory.absolute_memory() && !self.memory.straddles(id, (low, high), length);
         let (object_count, errno) = (self.memory.objects.len(), self.memory.errno_object());
         let object = &mut self.memory.objects[id.0 as usize];
         object.written = true;
@@ -58,16 +64,22 @@ impl State<'_> {
         // This loses no pointer: one that was stored at a symbolic offset has escaped already.
         object.recent.clear();
         match (object.escaped, object.kind) {
-            (false, _) if object.address_leaked => self.memory.forget_wildcards(None),
+            (false, _) if object.address_leaked => self.memory.forget_wildcards_over(id),
             (false, _) => {}
+            (true, _) if is_absolute => {
+                self.memory.escape_leaked_before_write(id, low);
+                self.memory.wrote_anywhere = true;
+                self.memory.havoc_listed(HavocList::Wildcards, |_, _| true);
+                self.memory.havoc_listed(HavocList::Others, |_, _| true);
+            }
             (true, Kind::Wildcard) => {
                 self.memory.escape_leaked_before_write(id, low);
-                if !self.memory.escaped_to_havoc.is_empty() {
+                if self.memory.havoc_lists.has_own_objects() {
                     self.memory.loss = Some(Loss::UnknownPointer);
                 }
                 self.memory.wrote_anywhere = true;
                 self.memory.forget_wildcards(Some(id));
-                self.memory.havoc_listed(HavocList::Others, |_, _| true);
+                self.memory.forget_own_escaped();
             }
             (true, Kind::Library) => {
                 self.memory.forget_wildcards(None);
@@ -75,7 +87,7 @@ impl State<'_> {
                     .havoc_listed(HavocList::Others, |other, object| object.kind == Kind::Library && other != id);
             }
             (true, _) if id == errno => self.memory.forget_aliases_of_errno(),
-            (true, _) => self.memory.forget_wildcards(None),
+            (true, _) => self.memory.forget_wildcards_over(id),
         }
     }
 }

@@ -16,6 +16,11 @@ impl State<'_> {
             return Value::known(1);
         }
         let object = self.memory.object(version.holder);
+        let may_be_another = object.maybe_replaced || object.maybe_freed && self.memory.object(version.id).is_indexed;
+        let may_reach_past = || !object.contains(self.bounds(offset).1, length);
+        if self.memory.may_end_beside(version.holder) || object.alive && may_be_another && may_reach_past() {
+            return self.unknown(1);
+        }
         if !object.alive || object.freed_unless_null || !object.contains(self.bounds(offset).0, length) {
             return Value::known(1);
         }
@@ -54,8 +59,16 @@ impl State<'_> {
             Some(1) => Value::ANY,
             // Reading would make a page, which the fast path would take as proof that the object is alive.
             _ if self.memory.may_be_gone(version) => self.unknown_in(version.holder, u32::from(bytes) * 8),
+            _ if !self.memory.object(version.holder).contains(self.bounds(offset).0, bytes.into())
+                || self.memory.straddles(version.id, self.bounds(offset), bytes.into()) =>
+            {
+                self.unknown(u32::from(bytes) * 8)
+            }
             _ => self.read(version.holder, offset, bytes),
         };
+        if self.memory.races.is_observer_running && version.holder == version.id {
+            self.note_early_read(version.id, offset, value);
+        }
         (value, fails)
     }
 

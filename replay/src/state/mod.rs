@@ -5,8 +5,10 @@
 mod access;
 mod aliasing;
 mod arithmetic;
+mod atomics;
 mod bulk;
 mod copied;
+mod early_reads;
 mod escape;
 mod heap;
 mod initialised;
@@ -15,6 +17,7 @@ mod lazy_pointers;
 mod leaked_addresses;
 #[cfg(test)]
 mod model_tests;
+mod observed;
 mod overlap;
 mod protection;
 mod provenance;
@@ -65,6 +68,10 @@ pub struct State<'a> {
     /// Caches the solver's table for reads of so many bytes from a constant, with the offset of its first entry.
     constant_tables: FxHashMap<(ObjectId, Candidates, u8), Option<(TableId, u64)>>,
 
+    early_reads: early_reads::EarlyReads,
+    /// `Some` in a replay that looks for races, where a value may be wrong until they are found. It counts the
+    /// contradictions and memory errors that replay has passed over.
+    pub(crate) tolerated_faults: Option<u64>,
     // These three are empty in the replay of a run, and serve a machine that makes up its inputs.
     pub lazy_pointers: LazyPointers,
     pub required: RequiredRanges,
@@ -87,10 +94,17 @@ impl<'a> State<'a> {
             pointer_bytes: FxHashMap::default(),
             strides: FxHashMap::default(),
             constant_tables: FxHashMap::default(),
+            early_reads: Default::default(),
+            tolerated_faults: None,
             lazy_pointers: LazyPointers::default(),
             required: RequiredRanges::default(),
             aliasing: Aliasing::default(),
         }
+    }
+
+    /// Gives the fault back, unless this replay passes over such.
+    pub(crate) fn tolerate(&mut self, fault: Stop) -> Result<(), Stop> {
+        self.tolerated_faults.as_mut().map(|count| *count += 1).ok_or(fault)
     }
 
     /// Lets the numbers of dead objects be reused. `roots` are all the values that are held outside the state.

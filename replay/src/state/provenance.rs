@@ -76,15 +76,12 @@ impl State<'_> {
                 self.bits(bits, width)
             });
         };
-        let (address, object) = ((bits as u64).wrapping_sub(offset), self.memory.object_mut(id));
-        match object.known_address.replace(address) {
-            Some(known) if known != address => return Err(Stop::Contradiction),
-            Some(_) => {}
-            None => {
-                let term = object.address;
-                if object.alive && object.size.is_some() {
-                    self.memory.by_address.insert(address, id);
-                }
+        let (address, object) = ((bits as u64).wrapping_sub(offset), self.memory.object(id));
+        match (object.known_address, object.address) {
+            (Some(known), _) if known != address => self.tolerate(Stop::Contradiction)?,
+            (Some(_), _) => {}
+            (None, term) => {
+                self.memory.locate(id, address);
                 term.map_or(Ok(()), |term| self.assume_equal(Value::of(term), address.into(), 64))?;
             }
         }
@@ -94,9 +91,14 @@ impl State<'_> {
     /// Turns a number into a pointer: to the object that it came from if replay knows that, and otherwise to a wildcard
     /// object. Only a number near null, or [`Value::ANY`], stays without an object.
     pub fn with_provenance(&mut self, address: Value) -> Value {
-        let address = self.simplify(address);
-        if address.object().is_some() {
-            return address;
+        let mut address = self.simplify(address);
+        if let Some(id) = address.object() {
+            match self.wildcard_address(id).zip(address.offset().as_known()) {
+                Some((start, offset)) if start.wrapping_add(offset) >= NULL_PAGE => {
+                    address = Value::known(start.wrapping_add(offset));
+                }
+                _ => return address,
+            }
         }
         if let Some(term) = address.symbol() {
             let not_null =
@@ -117,14 +119,14 @@ impl State<'_> {
             return Value::pointer(id, 0);
         }
         let Some(number) = address.as_known().filter(|&number| number >= NULL_PAGE) else { return address };
-        match self.memory.by_address.range(..=number).next_back() {
-            Some((&start, &id))
-                if self.memory.object(id).contains(number - start, 1) && !self.memory.object(id).maybe_freed =>
-            {
-                Value::pointer(id, number - start)
-            }
-            _ => Value::pointer(self.memory.absolute_memory(), number),
-        }
+        self.memory.pointer_at(number)
+    }
+
+    /// The address of an object that only stands for what lies there, if that has become known.
+    fn wildcard_address(&self, id: ObjectId) -> Option<u64> {
+        let object = Some(self.memory.object(id)).filter(|it| matches!(it.kind, Kind::Wildcard | Kind::Library))?;
+        let term = object.address.filter(|_| object.kind == Kind::Wildcard && !object.freed_unless_null);
+        self.memory.absolute_start(id).or_else(|| Some(self.solver.value(term?)? as u64))
     }
 
     /// Whether an object's address is null, as that of a wildcard object or a weak symbol may be.

@@ -73,7 +73,9 @@ impl State<'_> {
 
     pub(super) fn read_symbolic(&mut self, id: ObjectId, offset: Value, bytes: u8) -> Value {
         let is_same_place = |(term, size, _): &&(_, u8, Value)| Some(*term) == offset.symbol() && *size == bytes;
-        if let Some(&(.., value)) = self.memory.object(id).recent.iter().find(is_same_place) {
+        if let Some(&(.., value)) = self.memory.object(id).recent.iter().find(is_same_place)
+            && !self.memory.is_touched(id)
+        {
             return self.simplify(value);
         }
         let candidates = self.candidates(id, offset, bytes).filter(|_| !self.is_out_of_terms());
@@ -92,7 +94,9 @@ impl State<'_> {
     /// Caches an access, so that the next read at the same symbolic offset gives the same value.
     fn remember(&mut self, id: ObjectId, offset: Value, bytes: u8, value: Value) {
         // The program must not get a pointer's number from here while its object has not escaped.
-        let is_sound = !self.memory.object(id).unstable && !self.memory.temporaries.has_lost_pointer;
+        let is_sound = !self.memory.object(id).unstable
+            && !self.memory.is_touched(id)
+            && !self.memory.temporaries.has_lost_pointer;
         let Some(term) = offset.symbol().filter(|_| is_sound) else { return };
         self.memory.materialise(id);
         let object = self.memory.object_mut(id);

@@ -14,7 +14,8 @@ impl<'a> Thread<'a> {
     #[inline]
     pub(super) fn collect_garbage_if_due(&mut self) -> Result<(), Stop> {
         if self.state.memory.wants_collection() {
-            self.state.collect_garbage(self.registers.iter().copied())
+            let parked = self.parked.values().flat_map(|context| &context.registers);
+            self.state.collect_garbage(self.registers.iter().chain(parked).copied())
         } else {
             Ok(())
         }

@@ -20,6 +20,10 @@ pub struct OtherThreads {
     may_have_begun: bool,
     /// Whether some may run unrecorded code, or a signal's handler may.
     may_run_unseen: bool,
+    /// Whether the trace orders all the threads that run recorded code, and replay has them in one memory.
+    is_ordered: bool,
+    /// Whether the process is known to have no other thread.
+    is_only_thread: bool,
     has_shared_variables: bool,
     has_exposed_variables: bool,
 }
@@ -28,7 +32,15 @@ impl OtherThreads {
     pub fn new(image: &Image, concurrent: bool, past: Past) -> Self {
         let may_have_begun = past == Past::Unknown || image.has_unrecorded_code;
         let may_run_unseen = image.has_unrecorded_code;
-        Self { concurrent, may_have_begun, may_run_unseen, has_shared_variables: false, has_exposed_variables: false }
+        Self {
+            concurrent,
+            may_have_begun,
+            may_run_unseen,
+            is_ordered: false,
+            is_only_thread: false,
+            has_shared_variables: false,
+            has_exposed_variables: false,
+        }
     }
 }
 
@@ -78,7 +90,8 @@ impl<'a> Thread<'a> {
         self.run_replacements(row);
         let others_may_wait = self.others.may_have_begun && (self.others.concurrent || self.others.may_run_unseen);
         let others_may_run = self.others.concurrent || self.others.has_exposed_variables || self.others.may_have_begun;
-        if (row.effect_class == EffectClass::Synchronising && others_may_run)
+        let is_idle_lock = self.others.is_only_thread && !self.others.has_exposed_variables && row.is_lock();
+        if (row.effect_class == EffectClass::Synchronising && others_may_run && !is_idle_lock)
             || (row.effect_class == EffectClass::System && others_may_wait)
         {
             call.escape_retained_pointers(&mut self.state, row);
@@ -134,6 +147,9 @@ impl<'a> Thread<'a> {
 
     pub(crate) fn run_anything(&mut self) {
         self.expose_variables();
+        if self.others.is_ordered {
+            self.note_other_threads();
+        }
         self.libc.note_unknown_code(&mut self.state);
         self.see_other_threads();
         self.state.memory.note_unrecorded_writes();
@@ -187,10 +203,48 @@ impl<'a> Thread<'a> {
     /// The process has more threads, which may be those of one of the system's libraries.
     pub(crate) fn note_other_threads(&mut self) {
         (self.others.may_have_begun, self.others.may_run_unseen) = (true, true);
+        (self.others.is_only_thread, self.state.memory.races.sees_all_writers) = (false, false);
+    }
+
+    /// At the start of a `--record-fn` call, whose news would tell of other threads.
+    pub(crate) fn expect_no_threads(&mut self) {
+        self.others.is_only_thread = !self.others.concurrent && !self.others.may_run_unseen;
+    }
+
+    /// Replay has every thread that runs recorded code in this memory, and runs them in the order of their tickets.
+    pub(crate) fn note_order(&mut self) {
+        if !self.others.concurrent && !std::mem::replace(&mut self.others.is_ordered, true) {
+            self.others.may_run_unseen |= self.others.has_exposed_variables;
+            self.state.memory.races.sees_all_writers = !self.others.may_run_unseen;
+        }
+    }
+
+    /// At an atomic operation or a barrier. Where threads take tickets, only those mark such points.
+    pub(super) fn synchronise_unless_ordered(&mut self) {
+        if !self.others.is_ordered {
+            self.see_other_threads();
+        }
+    }
+
+    /// A call has left the unit, and other threads may replay before it comes back.
+    pub(crate) fn begin_call_beside_threads(&mut self, site: &CallSite, row: &Row) {
+        self.library_call(site, Vec::new()).escape_retained_pointers(&mut self.state, row);
+        let routine =
+            row.thread_routine().and_then(|index| self.argument_values(site).get(usize::from(index)).copied());
+        match routine.map(|routine| self.state.memory.global_at(routine)) {
+            Some(Some(routine)) if matches!(self.program.global(routine).kind, GlobalKind::Function(Some(_))) => {
+                self.awaited_routines.push(routine);
+            }
+            Some(_) => self.run_anything(),
+            None => {}
+        }
     }
 
     /// From here on, this thread sees what the others have written.
     pub(crate) fn see_other_threads(&mut self) {
+        if self.others.is_ordered && !self.others.may_run_unseen {
+            return;
+        }
         // With no frame, nothing has run that could have started one.
         self.others.may_have_begun |= !self.frames.is_empty();
         if self.others.concurrent

@@ -3,13 +3,16 @@
 //! Replay and `explore` both run on a thread, and each adds its own way of taking decisions.
 
 mod calls;
+mod context;
 mod external;
 mod state_view;
 mod storage;
 
-use retrocheck_program::ir::{CallSite, Function, Op, Program};
+use retrocheck_program::ir::{CallSite, Function, GlobalId, Op, Program};
+use rustc_hash::FxHashMap;
 
 use self::external::OtherThreads;
+use crate::float::FloatMode;
 use crate::image::Image;
 use crate::interpreter::VariableArguments;
 use crate::libc::LibcState;
@@ -17,6 +20,7 @@ use crate::memory::Past;
 use crate::state::State;
 use crate::value::{ObjectId, Value};
 
+pub(crate) use self::state_view::Nobody;
 pub use self::state_view::{Activation, Observer, Reading, StateView};
 
 /// A call of a recorded function that has not returned.
@@ -59,6 +63,12 @@ pub struct Thread<'a> {
     forked_frames: usize,
     /// The objects that a jump in unrecorded code may have ended, each with the depth of the call of that code.
     doubted: Vec<(usize, ObjectId)>,
+    /// What replay knows of the mode before a stream has said anything.
+    first_float_mode: FloatMode,
+    /// The other threads that replay together with this one, by their numbers.
+    parked: FxHashMap<usize, context::Context<'a>>,
+    /// The routine of each thread that has been asked for and has not begun.
+    awaited_routines: Vec<GlobalId>,
 }
 
 impl<'a> Thread<'a> {
@@ -67,6 +77,7 @@ impl<'a> Thread<'a> {
         Self {
             image,
             program: &image.program,
+            first_float_mode: state.float_mode,
             libc: LibcState::new(image.profile, past, &mut state),
             state,
             others: OtherThreads::new(image, is_concurrent, past),
@@ -75,6 +86,8 @@ impl<'a> Thread<'a> {
             stack: Vec::new(),
             forked_frames: 0,
             doubted: Vec::new(),
+            parked: FxHashMap::default(),
+            awaited_routines: Vec::new(),
         }
     }
 

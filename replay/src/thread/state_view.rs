@@ -1,7 +1,7 @@
 //! The state at a visit, as an observer may see it.
 
 use retrocheck_program::UnitId;
-use retrocheck_program::ir::{Function, GlobalId, IntOperator, LocalStorage, Op, Program, Restriction};
+use retrocheck_program::ir::{Function, GlobalId, IntOperator, LocalStorage, Op, Program, Reg, Restriction};
 use retrocheck_program::source::LocalId;
 use retrocheck_solver::{Comparison, Solver, Term};
 use retrocheck_traces::StreamKind;
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Frame, Thread};
 use crate::libc::LibcState;
-use crate::memory::{Kind, Memory, Snapshot, Version};
+use crate::memory::{Kind, Memory, Segment, Snapshot, Version};
 use crate::state::State;
 use crate::value::{ObjectId, Value};
 
@@ -18,12 +18,23 @@ pub trait Observer {
     /// A stream is about to be replayed, with a memory of its own.
     fn begin(&mut self, _: StreamKind, _: &mut State<'_>) {}
 
+    /// Where threads replay together, they count as one stream. This says which of them goes on, and for how long. The
+    /// main thread runs until the first call of it.
+    fn switch(&mut self, _: Segment) {}
+
     fn visit(&mut self, watch: usize, view: &mut StateView<'_, '_>);
 
     /// Whether the rest of the replay is of no use.
     fn has_seen_enough(&self) -> bool {
         false
     }
+}
+
+/// The observer of a replay that is made for its own sake.
+pub(crate) struct Nobody;
+
+impl Observer for Nobody {
+    fn visit(&mut self, _: usize, _: &mut StateView<'_, '_>) {}
 }
 
 /// Identifies a call of a recorded function, by its depth on the stack and its function.
@@ -66,6 +77,7 @@ impl Thread<'_> {
         let &Frame { function, base, stack_mark, .. } = self.frame();
         // What an annotation computes is no part of the run.
         let float_mode = self.state.float_mode;
+        self.state.memory.races.is_observer_running = true;
         let mut view = StateView {
             program: self.program,
             state: &mut self.state,
@@ -82,6 +94,7 @@ impl Thread<'_> {
         observer.visit(watch, &mut view);
         view.refresh();
         self.state.float_mode = float_mode;
+        self.state.memory.races.is_observer_running = false;
     }
 }
 
@@ -128,7 +141,7 @@ impl StateView<'_, '_> {
         let storage = *self.function.locals.get(local.0 as usize)?;
         let held = match (storage, snapshot) {
             (LocalStorage::NotFound, _) => return None,
-            (LocalStorage::Global(id), _) => Value::pointer(Memory::global(id), 0),
+            (LocalStorage::Global(id), _) => self.state.memory.for_this_thread(Value::pointer(Memory::global(id), 0)),
             (_, Some(snapshot)) => self.state.memory.saved_registers(snapshot)[local.0 as usize],
             (LocalStorage::Register(register, _) | LocalStorage::Address(register), None) => {
                 self.registers[register.position(self.base)]
@@ -188,7 +201,13 @@ impl StateView<'_, '_> {
             return Some(self.state.memory.errno());
         }
         let id = self.program.symbols[unit.0 as usize].get(symbol).or_else(|| self.program.public_symbols.get(symbol));
-        id.map(|&id| Value::pointer(Memory::global(id), 0))
+        id.map(|&id| self.state.memory.for_this_thread(Value::pointer(Memory::global(id), 0)))
+    }
+
+    /// What a constant register holds in this thread.
+    #[inline]
+    pub fn constant(&self, register: Reg) -> Value {
+        self.registers[register.position(0)]
     }
 
     /// Where the caller wants the result, for a function that returns a struct in memory.
@@ -228,7 +247,15 @@ impl StateView<'_, '_> {
     /// The version of the object that a pointer is into, and the offset. If it has no object, `Err` holds the condition
     /// that it is null.
     pub fn locate(&mut self, pointer: Value) -> Result<(Version, Value), Value> {
-        let (id, offset) = self.state.split_pointer(pointer)?;
+        let (mut id, mut offset) = self.state.split_pointer(pointer)?;
+        // An object that is younger than the snapshot has taken the place of the memory that the address led to.
+        let is_younger = self.snapshot.is_some_and(|snapshot| self.state.memory.object(id).born >= snapshot.0);
+        if is_younger
+            && pointer.object() != Some(id)
+            && let Some(address) = self.state.memory.known_number(offset.within(id))
+        {
+            (id, offset) = (self.state.memory.absolute_memory(), Value::known(address));
+        }
         let local = self.stand_ins.iter().find(|it| it.2 == id && self.snapshot.is_some()).map(|it| it.0);
         Ok(match local.and_then(|local| self.stand_in(local, self.snapshot)) {
             Some(holder) => (Version { id, holder }, offset),

@@ -74,8 +74,12 @@ impl<'a> Storage<'a> for Thread<'a> {
         self.state.havoc_shared(*at, bytes);
     }
 
+    fn rebase(&mut self, at: &Value, old: &Value, new: Value, bytes: u8) -> Value {
+        self.state.rebase(*at, *old, new, bytes)
+    }
+
     fn synchronise(&mut self) {
-        self.see_other_threads();
+        self.synchronise_unless_ordered();
     }
 
     fn allocate(&mut self, bytes: Option<u64>, alignment: u32) -> Result<Value, Stop> {

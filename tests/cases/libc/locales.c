@@ -1,5 +1,5 @@
 // Outside ASCII, what `<ctype.h>` says holds only until the locale may have changed, whoever changes it.
-// RUN => steady=holds ascii=holds by_macro=possible by_old_table=possible by_function=possible/holds by_library=possible
+// RUN => steady=holds ascii=holds by_macro=possible/holds by_old_table=~holds by_function=possible/holds by_library=possible/holds
 // RUN => across_call=possible
 #include <ctype.h>
 #include <locale.h>

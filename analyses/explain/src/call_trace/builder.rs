@@ -27,8 +27,9 @@ pub struct CallTraceBuilder<'a> {
     call_trace: CallTrace,
     /// The call's index in the call stack, once it has begun.
     level: Option<usize>,
-    /// Until then, the latest call at each level of the stack, from which its previous sibling is taken.
-    latest_calls: Vec<CallSummary>,
+    /// Until then, the latest call at each level of each thread's stack, from which its previous sibling is taken.
+    latest_calls: rustc_hash::FxHashMap<usize, Vec<CallSummary>>,
+    thread: usize,
     locations_since_end: u64,
     /// Whether its next sibling has been seen, or is known not to exist.
     knows_next: bool,
@@ -65,7 +66,8 @@ impl<'a> CallTraceBuilder<'a> {
             first_step,
             call_trace: CallTrace { call: focus.call, is_partial: first_step > 0, ..CallTrace::default() },
             level: None,
-            latest_calls: Vec::new(),
+            latest_calls: Default::default(),
+            thread: 0,
             locations_since_end: 0,
             knows_next: false,
             pending: Vec::new(),
@@ -90,7 +92,8 @@ impl<'a> CallTraceBuilder<'a> {
         };
         self.call_trace.callers = callers[outer..].iter().map(caller).collect();
         (self.call_trace.function, self.call_trace.outer_callers) = (index, outer);
-        self.call_trace.previous = self.latest_calls.get(callers.len()).copied();
+        self.call_trace.previous = self.latest_calls.entry(stack.thread).or_default().get(callers.len()).copied();
+        self.thread = stack.thread;
         self.level = Some(callers.len());
         let function = &self.map.functions[index];
         self.arguments =
@@ -260,9 +263,11 @@ impl Visitor for CallTraceBuilder<'_> {
         match (self.level, new_call) {
             (None, Some(call)) if call.call == self.focus.call => self.begin(stack, view),
             (None, Some(call)) => {
-                self.latest_calls.truncate(level);
-                self.latest_calls.push(call);
+                let latest = self.latest_calls.entry(stack.thread).or_default();
+                latest.truncate(level);
+                latest.push(call);
             }
+            (Some(_), _) if stack.thread != self.thread => {}
             (Some(own), _) if stack.frames.get(own).is_none_or(|frame| frame.moment.call != self.focus.call) => {
                 self.locations_since_end += 1;
                 if !self.knows_next && (level + 1 < own || (level <= own && new_call.is_some())) {

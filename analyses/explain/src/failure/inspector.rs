@@ -37,6 +37,8 @@ pub(super) struct FailureInspector<'a> {
     logs: Vec<VisitLog<'a>>,
     /// For each call under way, the latest way that it took at each of its branches, as a pair of locations.
     branches: Vec<Vec<(usize, usize)>>,
+    /// The same for each thread that is not running.
+    parked_branches: rustc_hash::FxHashMap<usize, Vec<Vec<(usize, usize)>>>,
     pending: Option<PendingDetail<'a>>,
     /// Whether the current watch is a location of the source map, so that the call stack is up to date.
     is_tracked: bool,
@@ -75,6 +77,7 @@ impl<'a> FailureInspector<'a> {
             detail: None,
             logs: Vec::new(),
             branches: Vec::new(),
+            parked_branches: Default::default(),
             pending: None,
             is_tracked: false,
         }
@@ -98,6 +101,12 @@ impl<'a> Inspector<'a> for FailureInspector<'a> {
             InspectionTask::Detail { journal, .. } => journal.attach(&mut state.memory, state.solver),
             InspectionTask::Try(trial) => trial.begin_stream(state),
         }
+    }
+
+    fn switch_thread(&mut self, thread: usize) {
+        let resumed = self.parked_branches.remove(&thread).unwrap_or_default();
+        self.parked_branches.insert(self.stack.thread, std::mem::replace(&mut self.branches, resumed));
+        self.stack.switch_thread(thread);
     }
 
     fn has_seen_enough(&self) -> bool {

@@ -128,7 +128,9 @@ impl Executor<'_, '_> {
         let (base, function) = (self.thread.frame().base, self.thread.frame().function);
         let (to, chain) = match op {
             Op::Confine { start, bytes, kind } => (start, self.confined(start, bytes.into(), kind)?),
-            Op::Move { to, from } | Op::Offset { to, base: from, .. } => (to, self.chain_of(from)),
+            Op::Move { to, from } | Op::Rebase { to, new: from, .. } | Op::Offset { to, base: from, .. } => {
+                (to, self.chain_of(from))
+            }
             Op::Binary { to, left, right, .. } => (to, self.chain_of(left).or_else(|| self.chain_of(right))),
             Op::Select { to, condition, if_true, if_false, .. } => {
                 let truth = self.thread.get(condition).as_known();
@@ -192,7 +194,7 @@ impl Executor<'_, '_> {
 /// The destination, address and displacement of a load that is as wide as a pointer.
 fn pointer_load(op: Op) -> Option<(Reg, Reg, i32)> {
     match op {
-        Op::Load { to, at, displacement, bytes: POINTER_BYTES } => Some((to, at, displacement)),
+        Op::Load { to, at, displacement, bytes: POINTER_BYTES, .. } => Some((to, at, displacement)),
         Op::LoadShared { to, at, bytes: POINTER_BYTES, .. } => Some((to, at, 0)),
         _ => None,
     }

@@ -39,6 +39,10 @@ pub fn owns(object: &Object) -> bool {
     LIBRARIES.iter().any(|name| object.file_name().starts_with(name))
 }
 
+pub fn errno_address() -> usize {
+    __errno_location() as usize
+}
+
 pub fn errno() -> i32 {
     // SAFETY: it is this thread's `errno`.
     unsafe { *__errno_location() }

@@ -173,7 +173,9 @@ impl<'m> Epilogue<'m> {
     /// The first argument of a lowered marker is the cursor.
     fn call(&mut self, call: Value<'m>) -> Option<Option<Value<'m>>> {
         match &*call.callee().name() {
-            "rc.back.lowered" => return Some(Some(call.ty().constant(BACK_RECORDED.into()))),
+            "rc.back.lowered" | "rc.back_in_order.lowered" => {
+                return Some(Some(call.ty().constant(BACK_RECORDED.into())));
+            }
             // The target leaves the cursor in the thread's state, where the caller's caller looks for it.
             "rc.fetch" | "rc.publish" => {}
             "rc.leave.lowered" => self.pending.push(PendingWork::Leave(self.value(call.operand(1))?)),

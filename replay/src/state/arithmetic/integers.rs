@@ -100,6 +100,9 @@ impl State<'_> {
             }
             return answer;
         }
+        if let (Some(a), Some(b)) = (self.memory.known_number(left), self.memory.known_number(right)) {
+            return Value::known(comparison.holds(width, a.into(), b.into()).into());
+        }
         if self.is_out_of_terms() {
             return Value::ANY;
         }

@@ -18,7 +18,10 @@ impl State<'_> {
         if base == Value::NULL && scale == 1 {
             return index;
         }
-        let (base, index) = (self.with_provenance(base), self.number(index));
+        // A known address stays a number, since it may be the end of one object and the start of the next.
+        let is_address = self.simplify(base).as_known().is_some() && self.memory.known_number(index).is_some();
+        let (base, index) =
+            (if is_address { self.simplify(base) } else { self.with_provenance(base) }, self.number(index));
         if scale == 1
             && let Some(moved) = self.follow_move(base, index)
         {

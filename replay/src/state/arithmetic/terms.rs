@@ -106,10 +106,10 @@ impl State<'_> {
     /// Adds to the path that a one-bit value is `truth`.
     pub fn assume(&mut self, condition: Value, truth: bool) -> Result<(), Stop> {
         match (condition.as_known(), condition.symbol()) {
-            (Some(bit), _) if (bit != 0) != truth => Err(Stop::Contradiction),
+            (Some(bit), _) if (bit != 0) != truth => self.tolerate(Stop::Contradiction),
             (_, Some(term)) if !self.is_out_of_terms() => {
                 let fact = if truth { term } else { self.solver.not(term) };
-                Ok(self.solver.assume(fact)?)
+                self.solver.assume(fact).or_else(|contradiction| self.tolerate(contradiction.into()))
             }
             _ => Ok(()),
         }

@@ -1,9 +1,16 @@
 //! Decodes a stream of a trace: path ids, logged numbers and logged bytes.
 
-use retrocheck_traces::protocol::{ADDRESS_SLOTS, LONG_ID};
+mod observations;
+
+use retrocheck_traces::protocol::LONG_ID;
 use retrocheck_traces::{Ending, Stream};
 
+pub use self::observations::Observation;
+use self::observations::Observations;
 use crate::stop::Stop;
+
+/// As many as any version has.
+const MAX_ADDRESS_SLOTS: usize = 32;
 
 pub struct Reader {
     stream: Stream,
@@ -12,14 +19,24 @@ pub struct Reader {
     /// How many bytes came before this block.
     passed: u64,
     /// The last address that was logged in each slot. The next is logged as its XOR with that.
-    addresses: [u64; ADDRESS_SLOTS],
+    addresses: [u64; MAX_ADDRESS_SLOTS],
+    observations: Observations,
+    last_ticket: u64,
     /// Whether something was withheld since the journal last looked.
     pub(crate) has_withheld: bool,
 }
 
 impl Reader {
     pub fn new(stream: Stream) -> Self {
-        Self { stream, block: Vec::new(), next: 0, passed: 0, addresses: [0; _], has_withheld: false }
+        Self {
+            stream,
+            block: Vec::new(),
+            next: 0,
+            passed: 0,
+            addresses: [0; _],
+            observations: Observations::default(),
+            last_ticket: 0, has_withheld: false,
+        }
     }
 
     pub fn ending(&self) -> Ending {
@@ -59,6 +76,7 @@ impl Reader {
     }
 
     pub(crate) fn path_id(&mut self) -> Result<u64, Stop> {
+        self.pass_observations()?;
         match self.byte()? {
             LONG_ID => self.number()?.checked_add(LONG_ID.into()).ok_or(Stop::Contradiction),
             id => Ok(id.into()),
@@ -72,6 +90,22 @@ impl Reader {
         }
         self.next += 1;
         Ok(self.block[self.next - 1])
+    }
+
+    /// The next bytes, which stay unread: at least `count` of them, unless the stream ends before.
+    pub(crate) fn peek(&mut self, count: usize) -> Result<&[u8], Stop> {
+        while self.block.len() - self.next < count && self.stream.remaining() > 0 {
+            let rest = self.block.split_off(self.next);
+            self.refill()?;
+            self.block.splice(..0, rest);
+        }
+        Ok(&self.block[self.next..])
+    }
+
+    /// The ticket that is so far past the stream's last one.
+    pub(crate) fn ticket(&mut self, distance: u64) -> Result<u64, Stop> {
+        self.last_ticket = self.last_ticket.checked_add(distance).ok_or(Stop::Contradiction)?;
+        Ok(self.last_ticket)
     }
 
     /// An unsigned LEB128 number, or `None` where the program withheld it.

@@ -1,0 +1,105 @@
+//! What a call with a row means, at `inputs`, for the loads that the program observes and for the order of its threads.
+
+use super::{Content, Effect, EffectClass, FormatPiece, Quantity, Returns, Row, Sent, format_pieces};
+use crate::archive::ArgumentHint;
+
+/// `MAP_PRIVATE` and `MAP_ANONYMOUS`, and the bits that tell those from the other kinds of mapping.
+const PRIVATE_AND_ANONYMOUS: i64 = 0x22;
+const KIND_OF_MAPPING: i64 = 0x2f;
+/// What a segment of `shmat` is taken to span, since the call does not say.
+const SEGMENT_BYTES: i64 = 1 << 32;
+
+/// The structs that libc lends from these lead to further memory, which no row logs.
+const POOLS_WITH_POINTERS: &[&str] = &["getaddrinfo", "group", "localeconv", "passwd"];
+
+impl Returns {
+    /// Whether the address is logged, so that replay can tell which memory any other pointer leads to.
+    pub fn is_located(&self) -> bool {
+        use Returns::*;
+        matches!(self, Heap { .. } | Resized { .. } | ArgumentOrHeap(_) | Mapping | SharedMemory | Foreign)
+    }
+}
+
+/// The arguments that a direct call prints as strings, each up to its NUL.
+pub fn printed_strings(name: &str, signature: &str, hints: &[ArgumentHint]) -> Vec<u8> {
+    let is_cut_short = |piece: FormatPiece| match piece {
+        FormatPiece::Conversion(it) if it.letter.eq_ignore_ascii_case(&b's') => {
+            let field = it.field(|| Ok::<_, ()>(0)).ok().flatten();
+            it.letter == b'S' || field.is_none_or(|field| field.precision.is_some() || !field.size.is_empty())
+        }
+        _ => false,
+    };
+    let may_print_part = |effect: &Effect| match *effect {
+        Effect::Prints(format) => match hints.get(usize::from(format)) {
+            Some(ArgumentHint::Literal(text)) => format_pieces(text).any(is_cut_short),
+            _ => true,
+        },
+        _ => false,
+    };
+    let prints_whole = super::row(name, signature).is_some_and(|row| !row.effects.iter().any(may_print_part));
+    let effects =
+        super::fitted_row(name, signature, hints).filter(|_| prints_whole).into_iter().flat_map(|it| it.effects);
+    effects.filter_map(|it| if let Effect::Sends(Sent::Text(index)) = it { Some(index) } else { None }).collect()
+}
+
+impl Row {
+    /// Whether another thread's writes may become visible in it, or this thread's to another.
+    pub fn orders(&self) -> bool {
+        self.effect_class >= EffectClass::System || self.callback().is_some()
+    }
+
+    /// The argument that is the routine of a thread which the call starts.
+    pub fn thread_routine(&self) -> Option<u8> {
+        let keeps_next =
+            |&index: &u8| self.effects.iter().any(|it| matches!(*it, Effect::Keeps(at) if at == index + 1));
+        self.callback().filter(|_| self.effect_class == EffectClass::Synchronising).filter(keeps_next)
+    }
+
+    /// Whether it only takes, releases or waits for a lock or the like.
+    pub fn is_lock(&self) -> bool {
+        let is_opaque = |effect: &Effect| matches!(effect, Effect::Fills { content: Content::Opaque, .. });
+        self.effect_class == EffectClass::Synchronising
+            && !self.effects.is_empty()
+            && self.effects.iter().all(is_opaque)
+    }
+
+    /// Whether a call that succeeds may write or lend bytes that it does not log.
+    pub fn opens(&self) -> bool {
+        let fills = self.effects.iter().any(|effect| matches!(effect, Effect::Fills { .. }));
+        let is_unlogged = |effect: &Effect| match effect {
+            Effect::Havocs { at: Quantity::Variable(_), .. } | Effect::Havocs { length: Quantity::When(..), .. } => {
+                false
+            }
+            Effect::Havocs { .. } => !fills,
+            Effect::Overwrites { pool, .. } => POOLS_WITH_POINTERS.contains(pool),
+            _ => matches!(effect, Effect::RunsAnything | Effect::Shares(_)),
+        };
+        // A pure function only gives back a pointer that the program gave it.
+        let lends = matches!(self.returns, Returns::Foreign) && self.effect_class > EffectClass::Pure;
+        lends || self.effects.iter().any(is_unlogged)
+    }
+
+    /// Not 0 where replay may forget, at the call, bytes that the program has observed.
+    pub fn forgets(&self) -> Quantity {
+        let only_frees = matches!(self.effects[..], [Effect::Frees(_)]);
+        match self.returns {
+            // Bytes that were never observed may move to where others were.
+            Returns::Resized { .. } => Quantity::Argument(0).is_not_zero(),
+            Returns::Heap { .. } if self.effect_class < EffectClass::System => 0.into(),
+            _ => i64::from(self.sets_errno() && !only_frees).into(),
+        }
+    }
+
+    /// How many bytes at the result a file or another process may change at any moment.
+    pub fn volatile_bytes(&self) -> Option<Quantity> {
+        let bytes = match self.returns {
+            Returns::Mapping => {
+                let is_own = Quantity::Argument(3).bits(KIND_OF_MAPPING).equals(PRIVATE_AND_ANONYMOUS);
+                is_own.is_zero().then(Quantity::Argument(1))
+            }
+            Returns::SharedMemory => SEGMENT_BYTES.into(),
+            _ => return None,
+        };
+        Some(Quantity::Result.equals(-1).is_zero().then(bytes))
+    }
+}

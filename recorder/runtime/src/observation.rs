@@ -1,0 +1,268 @@
+//! Logging the loads whose values replay could not know. `protocol::observation` gives the format.
+//!
+//! An *epoch* lasts until replay may next forget memory. A table notes the bytes that a thread has logged in its epoch,
+//! and those are not logged again. The table only saves work: replay learns from each record, and nothing from the
+//! lack of one. So threads may share a table, and race on it.
+
+use core::arch::global_asm;
+use core::mem::offset_of;
+
+use crate::privacy::Privacy;
+use crate::process::Process;
+use crate::protocol::STATE_OFFSET;
+use crate::protocol::observation::{EVENT, IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT, WITH_ERRNO};
+use crate::system::glibc;
+use crate::thread::Thread;
+use crate::word::{Flag, Word};
+
+const LINE_BYTES: usize = 64;
+/// How many tables a process has, and how many entries each has: with ample address space, and with little.
+const AMPLE: (usize, usize) = (8, 1 << 17);
+const CRAMPED: (usize, usize) = (1, 1 << 12);
+const MAX_MAPPINGS: usize = 32;
+/// Odd numbers with no pattern, so that the salts of two epochs or threads hardly ever meet.
+const EPOCH_STEP: usize = 0x9e37_79b9_7f4a_7c15;
+const THREAD_STEP: usize = 0xd1b5_4a32_d192_ed03;
+
+/// The bytes of one line of memory that were logged in one epoch.
+#[repr(C)]
+struct Entry {
+    /// The line's number plus the epoch's salt.
+    tag: Word,
+    bytes: Word,
+}
+
+#[repr(C)]
+pub struct ProcessObservation {
+    /// Whether any unit is at `inputs`. Otherwise nothing is observed.
+    pub logs_inputs: Flag,
+    /// Code without a row has run, or can run at any time.
+    is_open: Flag,
+    is_cramped: Flag,
+    tables: Word,
+    threads: Word,
+    mapping_count: Word,
+    /// The start and end of each mapping that a file or another process may change.
+    mappings: [[Word; 2]; MAX_MAPPINGS],
+}
+
+#[repr(C)]
+pub struct ThreadObservation {
+    /// How many loads it has observed since its last record or callback.
+    pub count: Word,
+    salt: Word,
+    /// The salt for the addresses of variables, which replay never forgets within a stream or call.
+    lasting_salt: Word,
+    table: Word,
+    index_mask: Word,
+}
+
+impl ProcessObservation {
+    pub fn table_bytes(is_cramped: bool) -> usize {
+        let (tables, entries) = if is_cramped { CRAMPED } else { AMPLE };
+        tables * entries * size_of::<Entry>()
+    }
+
+    /// # Safety
+    /// [`Self::table_bytes`] bytes must be mapped there for ever, aligned as a word is.
+    pub unsafe fn place_tables(&self, address: usize, is_cramped: bool) {
+        self.tables.set(address);
+        self.is_cramped.set(is_cramped);
+    }
+
+    #[inline]
+    pub fn open(&self) {
+        if !self.is_open.get() {
+            self.is_open.set(true);
+        }
+    }
+
+    /// Once the list is full, its last entry grows to cover the later ones.
+    pub fn add_mapping(&self, start: usize, length: usize) {
+        self.open();
+        let end = start.saturating_add(length);
+        if self.is_volatile(start) && self.is_volatile(end - 1) {
+            return;
+        }
+        let [low, high] = &self.mappings[self.mapping_count.add(1).min(MAX_MAPPINGS - 1)];
+        low.set(if high.get() == 0 { start } else { start.min(low.get()) });
+        high.set(end.max(high.get()));
+    }
+
+    fn is_volatile(&self, address: usize) -> bool {
+        let mut mappings = self.mappings.iter().take(self.mapping_count.get());
+        mappings.any(|[low, high]| (low.get()..high.get()).contains(&address))
+    }
+}
+
+impl ThreadObservation {
+    pub fn reset(&self, process: &ProcessObservation) {
+        let (tables, entries) = if process.is_cramped.get() { CRAMPED } else { AMPLE };
+        let turn = process.threads.add(1);
+        self.table.set(process.tables.get() + turn % tables * entries * size_of::<Entry>());
+        self.index_mask.set(entries - 1);
+        self.salt.set(turn.wrapping_mul(THREAD_STEP));
+    }
+
+    #[inline]
+    pub fn begin_epoch(&self) {
+        self.salt.set(self.salt.get().wrapping_add(EPOCH_STEP));
+    }
+
+    /// Notes that these bytes of a line are logged, and tells whether any was not yet.
+    #[inline]
+    fn mark(&self, line: usize, salt: usize, bytes: usize) -> bool {
+        // SAFETY: the mask keeps the index within the table that `reset` chose, and any bytes are a valid entry.
+        let entry = unsafe { &*(self.table.get() as *const Entry).add(line & self.index_mask.get()) };
+        let tag = line.wrapping_add(salt);
+        let marked = if entry.tag.get() == tag { entry.bytes.get() } else { 0 };
+        entry.bytes.set(marked | bytes);
+        entry.tag.set(tag);
+        bytes & !marked != 0
+    }
+
+    /// The same for a run of bytes that is not empty.
+    #[inline]
+    fn mark_run(&self, address: usize, length: usize) -> bool {
+        let last = address.wrapping_add(length - 1);
+        let (first_line, last_line) = (address / LINE_BYTES, last / LINE_BYTES);
+        (first_line..last_line + 1).fold(false, |is_new, line| {
+            let from = if line == first_line { usize::MAX << (address % LINE_BYTES) } else { usize::MAX };
+            let to = if line == last_line { usize::MAX >> (LINE_BYTES - 1 - last % LINE_BYTES) } else { usize::MAX };
+            self.mark(line, self.salt.get(), from & to) | is_new
+        })
+    }
+}
+
+/// The thread goes on in a stream or call of which replay knows nothing yet.
+pub fn begin_afresh(thread: &Thread) {
+    thread.observation.begin_epoch();
+    thread.observation.lasting_salt.set(thread.observation.salt.get());
+    thread.observation.begin_epoch();
+    thread.has_told_errno.set(false);
+}
+
+/// Makes the thread observe if its run needs that, or if it `lacks_memory` for the code that it is about to run.
+#[inline]
+pub fn adopt(process: &Process, thread: &Thread, lacks_memory: bool) {
+    let is_needed = match process.records_calls.get() {
+        true => thread.call.is_recorded(),
+        false => lacks_memory || process.observation.is_open.get(),
+    };
+    let is_wanted = is_needed && process.observation.logs_inputs.get() && process.is_recording.get();
+    // Until it has joined, it may have no table.
+    thread.is_observing.set(is_wanted && !thread.is_joining());
+}
+
+/// Recorded code is about to read or run what replay cannot follow. Replay counts its loads from here on.
+pub fn open(process: &Process, thread: &Thread) {
+    process.observation.open();
+    thread.is_observing.set(!thread.is_joining());
+}
+
+/// Comes before each event by which unrecorded code hands over.
+#[inline]
+pub fn put_event(thread: &Thread) {
+    if !thread.is_observing.get() {
+    } else if thread.has_told_errno.get() {
+        thread.put(&[EVENT]);
+    } else {
+        thread.has_told_errno.set(true);
+        thread.put(&[EVENT | WITH_ERRNO]);
+        thread.put_number(glibc::errno_address() as u64);
+    }
+}
+
+// `__retrocheck_observe(cursor, address, value, size - 1) -> cursor`, in LLVM's `preserve_most` convention. It is
+// `ThreadObservation::mark` for the usual case that the load's first and last byte are marked.
+global_asm!(
+    r#"
+    .pushsection .text.__retrocheck_observe, "ax", @progbits
+    .globl __retrocheck_observe
+    .type __retrocheck_observe, @function
+    .balign 64
+__retrocheck_observe:
+    .cfi_startproc
+    inc qword ptr fs:[{state} + {count}]
+    mov rax, rsi
+    shr rax, 6
+    mov r11, rax
+    add rax, qword ptr fs:[{state} + {salt}]
+    and r11, qword ptr fs:[{state} + {index_mask}]
+    shl r11, 4
+    add r11, qword ptr fs:[{state} + {table}]
+    cmp rax, [r11]
+    jne __retrocheck_log_load
+    mov r11, [r11 + 8]
+    lea rax, [rsi + rcx]
+    bt r11, rsi
+    jnc __retrocheck_log_load
+    bt r11, rax
+    jnc __retrocheck_log_load
+    mov rax, rdi
+    ret
+    .cfi_endproc
+    .size __retrocheck_observe, . - __retrocheck_observe
+    .popsection
+    "#,
+    state = const STATE_OFFSET as usize + offset_of!(Thread, observation),
+    count = const offset_of!(ThreadObservation, count),
+    salt = const offset_of!(ThreadObservation, salt),
+    index_mask = const offset_of!(ThreadObservation, index_mask),
+    table = const offset_of!(ThreadObservation, table),
+);
+
+/// A load that has been counted. The value is the one that the program got, which memory may no longer hold.
+pub extern "C" fn log_load(cursor: usize, address: usize, value: u64, last: usize) -> usize {
+    let thread = Thread::current();
+    thread.cursor.set(cursor);
+    log(thread, address, &value.to_le_bytes()[..=last % size_of::<u64>()]);
+    thread.cursor.get()
+}
+
+/// The program has read these bytes at `address`. They may lie elsewhere, as a copy does.
+pub fn observe_bytes(address: usize, bytes: &[u8]) {
+    let thread = Thread::current();
+    thread.observation.count.set(thread.observation.count.get() + 1);
+    if !bytes.is_empty() {
+        log(thread, address, bytes);
+    }
+}
+
+/// The program uses a global at that address. It is logged as a load of no bytes.
+pub extern "C" fn locate(cursor: usize, address: usize) -> usize {
+    let thread = Thread::current();
+    let observation = &thread.observation;
+    observation.count.set(observation.count.get() + 1);
+    // The line's own entry stays free for its bytes.
+    let line = !(address / LINE_BYTES);
+    if !observation.mark(line, observation.lasting_salt.get(), 1 << (address % LINE_BYTES)) {
+        return cursor;
+    }
+    thread.cursor.set(cursor);
+    put_record(thread, address, &[], 0);
+    thread.cursor.get()
+}
+
+#[inline]
+fn log(thread: &Thread, address: usize, bytes: &[u8]) {
+    if Process::current().observation.is_volatile(address) {
+        put_record(thread, address, bytes, IS_VOLATILE);
+    } else if thread.observation.mark_run(address, bytes.len()) {
+        put_record(thread, address, bytes, 0);
+    }
+}
+
+#[inline]
+fn put_record(thread: &Thread, address: usize, bytes: &[u8], flags: u8) {
+    if Privacy::current().holds_secrets() {
+        return;
+    }
+    let length = bytes.len().min(LENGTH.into()) as u8;
+    let change = thread.swap_address(SLOT.into(), address) ^ address;
+    thread.put(&[MARK[0], MARK[1], MARK[2], IS_RECORD | flags | length]);
+    thread.put_number(thread.observation.count.get() as u64);
+    thread.put_number(change as u64);
+    thread.observation.count.set(0);
+    if length == LENGTH { thread.put_bytes(bytes) } else { thread.put(bytes) }
+}

@@ -1,0 +1,76 @@
+//! The code by which a unit at `inputs` observes its loads and takes tickets.
+
+use retrocheck_frontend::library_calls::row_of_call;
+use retrocheck_frontend::llvm::{Opcode, Shape, Value};
+use retrocheck_frontend::plan::{PlanStep, named_global};
+use retrocheck_frontend::uses::fits_word;
+use retrocheck_program::library::Quantity;
+use retrocheck_traces::protocol::site::{FORGETS, OPENS, ORDERS};
+
+use super::helpers::Emitter;
+
+impl<'a> Emitter<'a> {
+    /// Adds one of the steps that are about observation or order. `instructions` are all of the function's.
+    pub fn observation_step(&self, instruction: Value<'a>, step: &PlanStep, instructions: &[Value<'a>]) {
+        self.before(instruction);
+        match *step {
+            PlanStep::Observe if instruction.is(Opcode::LLVMLoad) => self.observe_load(instruction),
+            PlanStep::Observe => {
+                let [to, from, length] = [0, 1, 2].map(|index| instruction.operand(index));
+                let length = self.after(instruction).widen(length, false);
+                self.call("rc.observe_bytes_if", &[self.module.integer(1, 1), from, to, length]);
+            }
+            PlanStep::Locate(operand) => {
+                named_global(instruction.operand(operand)).inspect(|&start| _ = self.call("rc.locate", &[start]));
+            }
+            PlanStep::LogVariable { position, slot } => {
+                let address = self.widen(instructions[position as usize], false);
+                self.call("rc.address", &[address, self.module.integer(64, slot.into())]);
+            }
+            PlanStep::BeginObserving => _ = self.call("rc.open", &[]),
+            PlanStep::Tickets { before: false, after: false } => _ = self.call("rc.relaxed", &[]),
+            PlanStep::Tickets { before, after } => {
+                if before {
+                    self.call("__retrocheck_synchronise", &[]);
+                }
+                if after {
+                    self.after(instruction).call("__retrocheck_synchronise", &[]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn observe_load(&self, load: Value<'a>) {
+        let (build, at) = (&self.after(load).builder, load.operand(0));
+        let number = |value: u64| self.module.integer(64, value);
+        let bits = load.ty().scalar_bits().map_or(self.module.size_of(load.ty()) * 8, u64::from);
+        if !fits_word(load) {
+            self.call("rc.observe_bytes_if", &[self.module.integer(1, 1), at, at, number(bits.div_ceil(8))]);
+            return;
+        }
+        let opcode = if load.ty().shape() == Shape::Pointer { Opcode::LLVMPtrToInt } else { Opcode::LLVMBitCast };
+        let value = self.widen(build.cast(opcode, load, self.module.integer_type(bits as u32)), false);
+        self.call("rc.observe", &[at, build.freeze(value), number(bits / 8 - 1)]);
+    }
+
+    /// Whether a call that leaves the unit takes tickets.
+    pub fn orders(&self, call: Value<'a>) -> bool {
+        self.logs_inputs && row_of_call(call).is_none_or(|row| row.orders())
+    }
+
+    /// Just after such a call: tells the runtime of any new mapping, and gives the flags of `protocol::site`.
+    pub fn observation_flags(&self, call: Value<'a>) -> Value<'a> {
+        let flags = |flags: u32| self.module.integer(32, flags.into());
+        let Some(row) = row_of_call(call).filter(|_| self.logs_inputs) else {
+            return flags(if self.logs_inputs { ORDERS | OPENS } else { 0 });
+        };
+        let of = |quantity: &Quantity| self.quantity(self.module.integer(1, 1), call, quantity);
+        if let Some(bytes) = row.volatile_bytes() {
+            self.call("__retrocheck_mapped", &[of(&Quantity::Result), of(&bytes)]);
+        }
+        let fixed = if row.orders() { ORDERS } else { 0 } | if row.opens() { OPENS | FORGETS } else { 0 };
+        let forgets = self.builder.resize(of(&row.forgets()), self.module.integer_type(1), false);
+        self.builder.select(forgets, flags(fixed | FORGETS), flags(fixed))
+    }
+}

@@ -1,0 +1,61 @@
+//! Copies of functions that observe nothing, for threads that do not observe.
+//!
+//! A marker at each load keeps the optimiser from vectorising a loop, or from dropping a load. So a closed function
+//! with a loop begins by asking whether the thread observes, and otherwise leaves its work to a copy without markers.
+
+use retrocheck_frontend::llvm::{Shape, Value};
+use retrocheck_frontend::plan::FunctionPlan;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::entries::after_prologue;
+use super::helpers::{Emitter, TAKES_CURSOR};
+
+const OBSERVING_MARKERS: &[&str] = &["rc.observe", "rc.observe_bytes_if", "rc.locate"];
+
+/// Comes after the functions have their plans' code, and before they are given their entries.
+pub fn add_copies<'m>(emitter: &Emitter<'m>, functions: &[(Value<'m>, &FunctionPlan)]) {
+    // A variable list of arguments cannot be passed on.
+    let can_be_copied = |function: Value| !function.value_type().is_variadic() && !function.has_attribute("optnone");
+    let closed: FxHashSet<Value> =
+        functions.iter().filter(|&&(function, plan)| plan.closed && can_be_copied(function)).map(|it| it.0).collect();
+    let roots = Vec::from_iter(functions.iter().map(|it| it.0).filter(|it| closed.contains(it) && has_loop(*it)));
+
+    let (mut copies, mut pending) = (FxHashMap::default(), roots.clone());
+    let mut calls = Vec::new();
+    while let Some(function) = pending.pop() {
+        if copies.contains_key(&function) {
+            continue;
+        }
+        let copy = emitter.module.copy_function(function, &format!("{}.unobserved", function.symbol()));
+        copies.insert(function, copy);
+        copy.add_string_attribute(TAKES_CURSOR);
+        for call in copy.instructions().into_iter().filter(|it| it.is_call() && it.callee().is_function()) {
+            if closed.contains(&call.callee()) {
+                pending.push(call.callee());
+                calls.push(call);
+            } else if OBSERVING_MARKERS.contains(&&*call.callee().name()) {
+                call.erase();
+            }
+        }
+    }
+    calls.into_iter().for_each(|call| call.set_callee(copies[&call.callee()]));
+    roots.into_iter().for_each(|root| add_detour(emitter, root, copies[&root]));
+}
+
+/// Whether a block jumps back. Clang lays out a function's blocks in the order of its source.
+fn has_loop(function: Value) -> bool {
+    let mut passed = FxHashSet::default();
+    function.blocks().into_iter().any(|block| {
+        passed.insert(block);
+        block.terminator().successors().iter().any(|next| passed.contains(next))
+    })
+}
+
+fn add_detour<'m>(emitter: &Emitter<'m>, function: Value<'m>, copy: Value<'m>) {
+    let (build, first) = (&emitter.builder, after_prologue(&function.instructions()));
+    let (entry, is_observing) = (first.block(), emitter.before(first).call("rc.is_observing", &[]));
+    let (observed, detour) = (build.split_block(first), function.append_block());
+    build.at_end(entry).switch(is_observing, detour).add_case(emitter.module.integer(1, 1), observed);
+    let result = build.at_end(detour).on_line_of(first).forward(copy, &function.parameters());
+    build.leave((result.ty().shape() != Shape::Void).then_some(result));
+}

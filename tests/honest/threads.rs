@@ -1,0 +1,152 @@
+//! Random threads. At `inputs`, what they share in good order must be known, and no race may give a wrong value.
+
+use fastrand::Rng;
+
+use crate::campaign::{Tally, campaign};
+use crate::choices::pick;
+use crate::sightings::{SEE, judge, shell};
+use crate::support::Sandbox;
+
+const COMMON: &str = r#"#include <pthread.h>
+#include <regex.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+struct node { long value; struct node *next; } *list;
+struct account { pthread_mutex_t lock; long cells[4]; } accounts[2], *owned;
+pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
+pthread_barrier_t start;
+sem_t turn;
+atomic_long total;
+atomic_int small, spin;
+long by_spin, by_semaphore, racy[4], left = 1, right = 2, *wild = &left;
+volatile int signalled;
+_Thread_local long own = 5;
+/* Takes time with no call, so that other threads run meanwhile and nothing orders them. */
+static void linger(long rounds) { __asm__ volatile("1: pause; dec %0; jnz 1b" : "+r"(rounds)); }
+/* Lingers until another thread has got somewhere, so that the two overlap even on a busy machine. */
+static void overlap(void) {
+    static volatile int steps;
+    int seen = ++steps;
+    for (int i = 0; i < 200 && steps == seen; i++) linger(2000);
+}
+static void push(long value) {
+    struct node *node = malloc(sizeof *node);
+    node->value = value;
+    pthread_mutex_lock(&list_lock);
+    node->next = list, list = node;
+    pthread_cond_signal(&filled);
+    pthread_mutex_unlock(&list_lock);
+}
+static long pop(void) {
+    pthread_mutex_lock(&list_lock);
+    while (!list) pthread_cond_wait(&filled, &list_lock);
+    struct node *node = list;
+    list = node->next;
+    pthread_mutex_unlock(&list_lock);
+    long value = node->value;
+    free(node);
+    return value;
+}
+"#;
+
+const ORDERINGS: &[&str] = &["memory_order_relaxed", "memory_order_acq_rel", "memory_order_seq_cst"];
+
+struct Writer {
+    rng: Rng,
+    /// Whether threads race on a pointer that they write through, which may change anything.
+    is_wild: bool,
+    loads: Vec<(String, String)>,
+    count: usize,
+}
+
+impl Writer {
+    /// `place` is where an annotation finds the same value.
+    fn see(&mut self, value: &str, is_sure: bool, place: Option<&str>) -> String {
+        self.count += 1;
+        let name = format!("{}{}", if is_sure && !self.is_wild { "sure" } else { "racy" }, self.count);
+        self.loads.extend(place.map(|place| (name.clone(), place.to_owned())));
+        format!("long long {name} = {value};\nSEE({name})\n")
+    }
+
+    fn load(&mut self, place: &str) -> String {
+        self.see(place, true, Some(place))
+    }
+
+    fn statement(&mut self) -> String {
+        let rng = &mut self.rng;
+        let (account, number) = (pick(rng, &["accounts[0]", "accounts[1]", "(*owned)", "(*given)"]), rng.u32(1..100));
+        let [cell, other] = [(); 2].map(|()| format!("{account}.cells[{}]", rng.u8(..4)));
+        let (racy, ordering) = (format!("racy[{}]", rng.u8(..4)), pick(rng, ORDERINGS));
+        let linger = if rng.bool() { "overlap();\n".into() } else { format!("linger({});\n", rng.u32(1..30_000)) };
+        match rng.u8(..17) {
+            0..=3 => {
+                let change = format!("pthread_mutex_lock(&{account}.lock);\n{cell} = {other} % 1000 * 3 + {number};\n");
+                format!("{change}{linger}{}pthread_mutex_unlock(&{account}.lock);\n", self.load(&other))
+            }
+            4 => format!(
+                "for (int i = 0; i < {number}; i++) atomic_fetch_add_explicit(&total, i, {ordering}), small++;\n"
+            ),
+            5 => self.see(&format!("atomic_fetch_xor_explicit(&small, {number}, {ordering})"), true, None),
+            6 => format!("push(own + {number});\n{linger}{}", self.see("pop()", true, None)),
+            7 => format!("own += {number};\n{}", self.load("own")),
+            8 => format!(
+                "while (atomic_exchange_explicit(&spin, 1, memory_order_acquire)) usleep(100);\nby_spin += {number};\n{}\
+                 atomic_store_explicit(&spin, 0, memory_order_release);\n",
+                self.load("by_spin")
+            ),
+            9 => format!("sem_wait(&turn);\nby_semaphore ^= own;\n{}sem_post(&turn);\n", self.load("by_semaphore")),
+            10..=11 => format!("{racy} += {number};\n{linger}{}", self.see(&racy, false, None)),
+            12 => {
+                format!("signalled = {number};\n{linger}if (signalled != {number} || {racy} & 1) racy[0] = {number};\n")
+            }
+            13 => format!("memcpy(copy, racy, sizeof racy);\n{linger}{}", self.see("copy[1] + copy[2]", false, None)),
+            14 if self.is_wild => format!("wild = &{};\n{linger}*wild += {number};\n", pick(rng, &["left", "right"])),
+            15 if self.is_wild => self.see("left + *wild", false, None),
+            _ => linger,
+        }
+    }
+}
+
+fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> {
+    let mut writer = Writer { rng: Rng::with_seed(seed), is_wild: seed.is_multiple_of(5), loads: Vec::new(), count: 0 };
+    let (threads, mut source) = (writer.rng.usize(2..5), [SEE, COMMON].concat());
+    for thread in 0..threads {
+        let body: String = (0..12).map(|_| writer.statement()).collect();
+        source += &format!(
+            "void *work{thread}(void *argument) {{\nstruct account *given = argument;\nlong copy[4];\n\
+             pthread_barrier_wait(&start);\n{body}return (void *)own;\n}}\n"
+        );
+    }
+    // A function without a row makes the threads observe their loads.
+    let opening = pick(&mut writer.rng, &["", "", "re_set_syntax(0);"]);
+    source += &format!(
+        "int main(void) {{\nstruct account local = {{0}};\npthread_t ids[{threads}];\nvoid *result;\n{opening}\n\
+         owned = calloc(1, sizeof *owned);\nsem_init(&turn, 0, 1);\npthread_barrier_init(&start, 0, {threads});\n"
+    );
+    source.extend((0..threads).map(|thread| format!("pthread_create(&ids[{thread}], 0, work{thread}, &local);\n")));
+    source += &format!("for (int i = 0; i < {threads}; i++) pthread_join(ids[i], &result);\n");
+    for place in ["accounts[0].cells[1]", "accounts[1].cells[2]", "owned->cells[3]", "local.cells[0]", "total", "small"]
+    {
+        source += &writer.load(place);
+    }
+    source += &writer.see("(long)result", true, None);
+    for place in ["racy[0]", "racy[1]", "racy[2]", "racy[3]", "left", "right"] {
+        source += &writer.see(place, false, Some(place));
+    }
+    sandbox.write("job.c", source + "}\n");
+    let options = pick(&mut writer.rng, &["-O0", "-O2", "-O2 -g -fPIC", "-O3 -no-pie"]);
+    let script =
+        format!("\"$RETROCHECK\" cc --record=inputs -w -D_GNU_SOURCE {options} job.c -pthread -o program\n./program");
+    sandbox.write("build.sh", script);
+    judge(sandbox, "job.c", &shell(sandbox, "sh -e build.sh")?, &writer.loads, tally)
+}
+
+#[test]
+fn threads_replay_together_and_races_stay_open() {
+    let tally = campaign("threads", 10, round);
+    assert!(tally.count("holds") > 0);
+}
