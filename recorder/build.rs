@@ -29,6 +29,8 @@ const SYMBOLS: &[&str] = &[
     "label_source",
     "end_label",
     "vfork",
+    "context",
+    "unwound",
     "leaving",
     "aborting",
     "switching",

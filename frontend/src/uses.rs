@@ -22,10 +22,23 @@ pub fn place_marker(instruction: Value) -> Option<u32> {
 /// child.
 pub fn is_setjmp(call: Value) -> bool {
     matches!(call.ty().shape(), Shape::Integer(_)) && call.callee().is_function() && returns_twice(call.callee())
+        || saves_context(call)
 }
 
 pub fn returns_twice(function: Value) -> bool {
     matches!(&*function.symbol(), "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork")
+}
+
+/// Whether a call is `getcontext` or `swapcontext`, to which control can come back as it does to `setjmp`.
+pub fn saves_context(call: Value) -> bool {
+    let arity = match &*call.callee().is_function().then(|| call.callee().symbol()).unwrap_or_default() {
+        "getcontext" => 1,
+        "swapcontext" => 2,
+        _ => return false,
+    };
+    let arguments = call.arguments();
+    let takes_pointers = arguments.len() == arity && arguments.iter().all(|it| it.ty().shape() == Shape::Pointer);
+    takes_pointers && call.ty().shape() == Shape::Integer(32)
 }
 
 /// Whether a value is a scalar variable on the stack that is only ever loaded and stored whole, as `mem2reg` requires.

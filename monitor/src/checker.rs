@@ -183,7 +183,9 @@ impl WatchedAssertion {
 
     /// Turns any verdict but `violated` into `unknown` if visits may have been missed, since those may have failed.
     fn qualify(&self, seen: Finding, report: &ReplayReport) -> Finding {
-        if seen.verdict == Verdict::Violated {
+        // After a gap, it may have been compared with a state that a lost visit would have replaced.
+        let may_lack_past = report.has_gaps && self.watches.len() > 1;
+        if seen.verdict == Verdict::Violated && !may_lack_past {
             seen
         } else {
             self.why_incomplete(report).map_or(seen, Finding::unknown)

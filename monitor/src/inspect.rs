@@ -20,7 +20,7 @@ pub trait Inspector<'a> {
 
     fn begin_stream(&mut self, state: &mut State<'_>);
 
-    /// Another of the threads that replay together goes on.
+    /// Another of the threads that replay together goes on, or another coroutine.
     fn switch_thread(&mut self, thread: usize);
 
     /// Replay has come to a watch, which may be one that no assertion needs.

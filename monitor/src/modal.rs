@@ -49,7 +49,7 @@ pub(super) struct Modal<'a> {
     open: Vec<BlockExecution>,
     /// The executions that were still in progress when each earlier stream ended.
     left_open: Vec<Vec<BlockExecution>>,
-    /// Those in progress in each thread that is not running.
+    /// Those in progress in each thread or coroutine that is not running.
     parked: BTreeMap<usize, Vec<BlockExecution>>,
     /// The outermost `[b]` and `<b>` whose block may have begun before the run did.
     begun_earlier: Vec<usize>,

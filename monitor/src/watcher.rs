@@ -184,12 +184,16 @@ impl Observer for Watcher<'_, '_> {
     }
 
     fn switch(&mut self, segment: Segment) {
-        let (running, next) = (self.context.history.sharing.segment.thread, segment.thread);
+        self.context.history.sharing.switch(segment);
+    }
+
+    fn switch_stack(&mut self, next: usize) {
+        let running = self.context.history.stack;
         if next != running {
             self.inspector.iter_mut().for_each(|inspector| inspector.switch_thread(next));
             self.modals.iter_mut().flatten().for_each(|modal| modal.switch_thread(running, next));
+            self.context.history.switch_stack(next);
         }
-        self.context.history.switch(segment);
     }
 
     fn has_seen_enough(&self) -> bool {

@@ -7,6 +7,8 @@ pub enum Interruption {
     CutShort { at: String },
     #[error("the recording stops after {at}, though the run may have gone on")]
     RecordingLost { at: String },
+    #[error("a signal handler jumped out of the code after {at}, which may have gone on to this assertion")]
+    JumpedOut { at: String },
     #[error("the run has a memory error at {at}: {error}")]
     MemoryError { at: String, error: MemoryError },
     #[error("replay cannot follow {what} at {at}")]
@@ -63,6 +65,8 @@ pub enum Loss {
     UnknownPointer,
     #[error("the run has used up its terms, so later unknown values are not related to each other")]
     TermsSpent,
+    #[error("a signal handler jumped out of the code that follows, so all that this may have written is forgotten")]
+    JumpedOut,
 
     // These are only ever given as the cause of one value.
     #[error("{0} gave it or may have changed it, and the trace does not hold the value")]

@@ -10,6 +10,7 @@ mod mixed_flags;
 mod support;
 
 mod choices;
+mod coroutines;
 mod exploring;
 mod expressions;
 mod float_modes;

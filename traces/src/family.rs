@@ -22,12 +22,14 @@ pub struct Kinship {
 }
 
 impl Kinship {
-    /// `None` unless the trace is one stream, with a past and with bytes of its own.
+    /// `None` unless the trace is one stream, with a past, with bytes of its own, and without a gap.
     pub(crate) fn of(trace: &Trace) -> Option<Self> {
         let [stream] = &trace.streams[..] else { return None };
-        (stream.inherited > 0 && stream.remaining() > stream.inherited).then(|| Self {
-            setting: (trace.kind, stream.kind, trace.unrecorded_activity, trace.unrecorded_handlers),
-            past: stream.past.iter().map(|part| (part.supply_id(), part.length())).collect(),
+        (stream.inherited > 0 && stream.remaining() > stream.inherited && stream.gaps().next().is_none()).then(|| {
+            Self {
+                setting: (trace.kind, stream.kind, trace.unrecorded_activity, trace.unrecorded_handlers),
+                past: stream.past.iter().map(|part| (part.supply_id(), part.length())).collect(),
+            }
         })
     }
 

@@ -135,6 +135,8 @@ pub mod log {
     pub const RESUME: u32 = 10;
     /// Recorded code ran without a stream to write to.
     pub const LOST: u32 = 11;
+    /// Bytes are missing before the stream's next block: a handler jumped out of the code that it interrupted.
+    pub const GAP: u32 = 12;
 
     /// In [`START`]'s flags: before the fork, an ancestor had streams besides the one inherited.
     pub const PARENT_HAD_COMPANY: u64 = 1;

@@ -36,6 +36,8 @@ pub struct Supply {
     pub data: StreamData,
     /// Where each of its slices ends.
     ends: Vec<u64>,
+    /// Where those start that follow a gap.
+    gaps: Vec<u64>,
     /// A hash of all the bytes before each slice, as far as that has been asked for.
     hashers: Mutex<Vec<Xxh3Default>>,
 }
@@ -120,7 +122,9 @@ impl Supply {
             *end += slice.length();
             Some(*end)
         });
-        Self { id, copy, ends: ends.collect(), data, hashers: Mutex::default() }
+        let ends: Vec<u64> = ends.collect();
+        let gaps = data.slices.iter().zip(&ends).filter(|(it, _)| it.follows_gap).map(|(it, end)| end - it.length());
+        Self { id, copy, gaps: gaps.collect(), ends, data, hashers: Mutex::default() }
     }
 
     fn length(&self) -> u64 {
@@ -139,7 +143,7 @@ impl Supply {
         let whole = &self.data.slices[index];
         let [from, to] =
             [range.start, range.end.min(self.ends[index])].map(|at| whole.range.start + (at - start) as usize);
-        BlockSlice { block: whole.block.clone(), range: from..to }
+        BlockSlice { block: whole.block.clone(), range: from..to, follows_gap: false }
     }
 }
 
@@ -150,6 +154,11 @@ impl PastPart {
 
     pub fn length(&self) -> u64 {
         self.range.end - self.range.start
+    }
+
+    /// How many of its bytes come before each gap in it.
+    pub fn gaps(&self) -> Vec<u64> {
+        self.supply.gaps.iter().filter(|gap| self.range.contains(gap)).map(|gap| gap - self.range.start).collect()
     }
 
     pub fn first_slice(&self) -> BlockSlice {

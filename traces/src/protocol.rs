@@ -57,9 +57,15 @@ pub const EVENT_MASK: u8 = 3;
 pub const EVENT_RETURNED: u8 = 0;
 /// The same where what the site logs may come from a secret. Its private probes follow instead.
 pub const EVENT_RETURNED_PRIVATELY: u8 = 4;
-/// One byte: `setjmp` or `vfork` returned. Two numbers follow: which of the stream's calls of it, from 1, and its
+/// One byte: `setjmp`, `vfork`, `getcontext` or `swapcontext` returned. Two numbers follow: which of the stream's calls of it, from 1, and its
 /// result.
 pub const EVENT_LANDED: u8 = 1;
+/// In place of that first number: the call was another stream's.
+pub const FOREIGN_SETJMP: u64 = 1 << 32;
+/// One byte: a thread that is being unwound has come to the innermost cleanup.
+pub const EVENT_UNWOUND: u8 = 33;
+/// One byte in a stream of handlers: a jump has left all that were running.
+pub const EVENT_JUMPED_OUT: u8 = 49;
 /// Four bytes, with a function's number above the low two bits: unrecorded code called that function.
 pub const EVENT_CALLBACK: u8 = 2;
 /// As [`EVENT_CALLBACK`], but the function was the target of the call, and its return ends the call.

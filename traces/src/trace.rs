@@ -75,6 +75,7 @@ impl Trace {
             for part in &stream.past {
                 hasher.update(&part.digest(&stream.cache)?.to_le_bytes());
             }
+            stream.gaps().for_each(|gap| hasher.update(&gap.to_le_bytes()));
             for slice in &stream.slices {
                 if is_long {
                     let stored = slice.block.stored()?;
@@ -127,6 +128,47 @@ impl Stream {
         let bytes = self.slices.front().map(|slice| slice.read(&self.cache)).transpose()?;
         self.slices.pop_front();
         Ok(bytes)
+    }
+
+    /// How many unread bytes come before each gap.
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = u64> {
+        let past = self.past.iter().map(|part| (part.gaps(), part.length()));
+        let own = self.slices.iter().map(|slice| (Vec::from_iter(slice.follows_gap.then_some(0)), slice.length()));
+        let mut end = 0;
+        past.chain(own).flat_map(move |(gaps, length)| {
+            let start = end;
+            end += length;
+            gaps.into_iter().map(move |gap| start + gap)
+        })
+    }
+
+    /// Cuts an unread stream short at its first gap, and gives the parts after each, the last first. All but the last
+    /// end as if they had died.
+    pub fn split_at_gaps(&mut self) -> Vec<Self> {
+        let mut parts = Vec::new();
+        for position in (0..self.slices.len()).rev() {
+            if self.slices[position].follows_gap {
+                let slices = self.slices.split_off(position);
+                parts.push(self.continuation(VecDeque::new(), slices));
+            }
+        }
+        for position in (0..self.past.len()).rev() {
+            for gap in self.past[position].gaps().into_iter().rev() {
+                let (mut past, slices) = (self.past.split_off(position), std::mem::take(&mut self.slices));
+                let mut before = past[0].clone();
+                past[0].range.start += gap;
+                before.range.end = past[0].range.start;
+                self.past.extend((gap > 0).then_some(before));
+                parts.push(self.continuation(past, slices));
+            }
+        }
+        parts
+    }
+
+    /// The part after a gap, which takes over the ending.
+    fn continuation(&mut self, past: VecDeque<PastPart>, slices: VecDeque<BlockSlice>) -> Self {
+        let (ending, cache) = (std::mem::replace(&mut self.ending, Ending::Died), self.cache.clone());
+        Self { kind: self.kind, inherited: self.inherited, ending, past, slices, family: None, cache }
     }
 
     /// How many bytes are still to be read. Of a family's stream, it is only the least that there are.

@@ -21,7 +21,7 @@ pub struct CallStack<'a> {
     pub frames: Vec<CallFrame>,
     /// How many calls have begun so far.
     pub calls: u64,
-    /// Which of the threads that replay together is running.
+    /// Which is running of the threads that replay together and their coroutines.
     pub thread: usize,
     /// The frames of the others.
     parked: FxHashMap<usize, Vec<CallFrame>>,
@@ -51,7 +51,7 @@ impl<'a> CallStack<'a> {
     }
 
     pub(crate) fn begin_stream(&mut self) {
-        self.frames.clear();
+        (self.frames, self.thread, self.parked) = Default::default();
     }
 
     pub(crate) fn switch_thread(&mut self, next: usize) {

@@ -65,8 +65,8 @@ impl<V: Visitor> Observer for VisitorAdapter<'_, V> {
         }
     }
 
-    fn switch(&mut self, segment: retrocheck_replay::memory::Segment) {
-        self.stack.switch_thread(segment.thread);
+    fn switch_stack(&mut self, next: usize) {
+        self.stack.switch_thread(next);
     }
 
     fn visit(&mut self, location: usize, view: &mut StateView<'_, '_>) {

@@ -10,7 +10,7 @@ use crate::library_calls::{argument_hints, imported_callee, signature};
 use crate::lifetimes::variables_in_scope;
 use crate::llvm::{Opcode, Shape, Type, Value};
 use crate::plan::PlanStep;
-use crate::uses::{intrinsic, place_marker};
+use crate::uses::{intrinsic, place_marker, saves_context};
 
 const RESTORING_FLOAT_STATE: [&str; 3] = ["fldenv", "frstor", "xrstor"];
 
@@ -77,6 +77,7 @@ impl<'m> Lowering<'_, 'm> {
                 probes: probes.clone(),
                 private_probes: private_probes.clone(),
             },
+            Some(_) if saves_context(call) => UnitTarget::Context { switches: call.arguments().len() == 2 },
             Some(_) => UnitTarget::Setjmp,
             None => match self.unit.functions.get(&call.callee()) {
                 Some(&function) => UnitTarget::Within(function),
@@ -90,8 +91,9 @@ impl<'m> Lowering<'_, 'm> {
         }
         let registers = self.own(call)?;
         let results = self.parts(call.ty(), registers)?;
-        let returns_twice = matches!(target, UnitTarget::Setjmp);
-        self.emit(UnitOp::Call(Box::new(UnitCall { target, arguments, results })));
+        let returns_twice = matches!(target, UnitTarget::Setjmp | UnitTarget::Context { .. });
+        let cleanup = call.is(Opcode::LLVMInvoke).then(|| self.block_labels[&call.successors()[1]]);
+        self.emit(UnitOp::Call(Box::new(UnitCall { target, arguments, results, cleanup })));
         if returns_twice { self.reenter_scopes(call) } else { Some(()) }
     }
 

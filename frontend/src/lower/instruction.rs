@@ -1,7 +1,7 @@
 //! Lowering the instructions that compute.
 
 use retrocheck_program::archive::{
-    Comparison, FloatOperator, IntOperator, Numeric, Operand, Routine, UnitConstant, UnitOp,
+    Comparison, FloatOperator, IntOperator, Numeric, Operand, Routine, UnitCall, UnitConstant, UnitOp, UnitTarget,
 };
 use retrocheck_program::source::FloatFormat;
 
@@ -59,6 +59,17 @@ impl<'m> Lowering<'_, 'm> {
             LLVMBr | LLVMSwitch | LLVMIndirectBr | LLVMRet | LLVMUnreachable => self.terminator(instruction),
             LLVMCall => self.call(instruction),
             LLVMInvoke | LLVMCallBr => self.call(instruction).and_then(|()| self.terminator(instruction)),
+            LLVMLandingPad => {
+                let &&PlanStep::Cleanup(id) = self.steps.last()? else { return None };
+                let value = self.number(id.into());
+                self.emit(UnitOp::Learn { value, width: 32 });
+                self.unknown(instruction.ty()).and_then(|exception| self.define(instruction, &exception))
+            }
+            LLVMResume => self.has_step(&PlanStep::Resume).then(|| {
+                let (arguments, results, cleanup) = Default::default();
+                self.emit(UnitOp::Call(Box::new(UnitCall { target: UnitTarget::Resume, arguments, results, cleanup })));
+                self.emit(UnitOp::Unreachable);
+            }),
             LLVMAlloca => self.allocate(instruction),
             LLVMLoad => self.load(instruction),
             LLVMStore => self.store(instruction),

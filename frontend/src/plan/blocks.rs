@@ -27,6 +27,8 @@ pub struct PathBlock {
     pub cut: bool,
     /// Whether the cut writes even an id that says nothing, to show that the run got this far.
     pub always_writes: bool,
+    /// Whether unwinding enters it.
+    pub is_cleanup: bool,
     /// Where each choice leads. Both choices of a `select` lead to the same block.
     pub next: Vec<usize>,
     pub decides: bool,
@@ -58,11 +60,13 @@ pub fn split(instructions: &[Value], sites: &mut [LogSite], known_values: &Known
         if block_ended || cut {
             let index = blocks.len();
             starts.entry(instruction.block()).or_insert(index);
-            let always_writes = matches!(site.steps.last(), Some(PlanStep::CallOut { .. } | PlanStep::Setjmp));
+            let always_writes =
+                matches!(site.steps.last(), Some(PlanStep::CallOut { .. } | PlanStep::Setjmp | PlanStep::Resume));
             blocks.push(PathBlock {
                 first: position,
                 cut,
                 always_writes,
+                is_cleanup: instruction.is(LLVMLandingPad),
                 next: vec![index + 1],
                 ..PathBlock::default()
             });
@@ -99,7 +103,11 @@ pub fn reachable(blocks: &[PathBlock]) -> Vec<usize> {
         graph.extend_with_edges(block.next.iter().map(|&next| (index, next as u32)));
     }
     let mut search = petgraph::visit::DfsPostOrder::new(&graph, 0.into());
-    let mut order: Vec<usize> = std::iter::from_fn(|| search.next(&graph)).map(|node| node.index()).collect();
+    let mut order = Vec::new();
+    for (start, _) in (0..).zip(blocks).filter(|&(index, block)| index == 0 || block.is_cleanup) {
+        search.move_to(start.into());
+        order.extend(std::iter::from_fn(|| search.next(&graph)).map(|node| node.index()));
+    }
     order.reverse();
     order
 }

@@ -42,6 +42,8 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
         PlanStep::LogAddress(_) => instruction.is(LLVMPtrToInt),
         PlanStep::LogOptimiserChoice => intrinsic(instruction).is_some(),
         PlanStep::LogSource => is_copy(),
+        PlanStep::Cleanup(_) => instruction.is(LLVMLandingPad),
+        PlanStep::Resume => instruction.is(LLVMResume),
         PlanStep::Hold => instruction.is(LLVMStore),
         PlanStep::CallOut { .. } => {
             instruction.is_call() && !instruction.callee().is_assembly() && intrinsic(instruction).is_none()

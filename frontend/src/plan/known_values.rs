@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::reaching_stores::ReachingStores;
 use super::table_indices::{slot_indices, variable_read_by};
 use crate::llvm::{Opcode, Shape, Value};
-use crate::uses::is_promotable;
+use crate::uses::{is_promotable, is_setjmp, saves_context};
 
 pub struct KnownValues<'m> {
     from_constants: KnownSet<'m>,
@@ -43,6 +43,11 @@ impl<'m> KnownValues<'m> {
             instructions.iter().copied().filter(|&it| can_be_known(it, is_followed)).collect();
         for &function in functions {
             values.insert(function);
+            // After a jump out of a signal handler, replay may not know what the variables hold.
+            let own = function.instructions();
+            if own.iter().any(|&it| it.is_call() && is_setjmp(it) && !saves_context(it)) {
+                own.iter().filter(|it| it.is(Opcode::LLVMAlloca)).for_each(|variable| _ = values.remove(variable));
+            }
             if !has_other_callers(function) && function.users().all(|user| user.is_call() && is_followed(user)) {
                 values.extend(function.parameters().into_iter().filter(|&parameter| is_word(parameter)));
             }

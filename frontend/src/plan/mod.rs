@@ -102,6 +102,11 @@ pub enum PlanStep {
         private_probes: Option<Vec<Probe>>,
     },
     Setjmp,
+    /// A landing pad, where a thread that is being unwound enters a cleanup. It logs this number, which tells it from
+    /// others.
+    Cleanup(u32),
+    /// The end of a cleanup, from which unwinding goes on.
+    Resume,
     /// The value of a store is computed by now, and not after a later call. Nothing is logged.
     Hold,
     /// The bytes that a load or a copy reads may be logged, if the thread observes.

@@ -196,7 +196,7 @@ mod tests {
             let next: Vec<usize> = (0..choices).map(&mut target).collect();
             let (first, cut) = (index as u32, index == count - 1 || random.u8(..12) == 0);
             let (decides, unlikely) = (choices > 1 && random.u8(..4) > 0, random.bool().then_some(next[0]));
-            PathBlock { first, last: first, cut, always_writes: false, next, decides, unlikely }
+            PathBlock { first, last: first, cut, next, decides, unlikely, ..PathBlock::default() }
         };
         (0..count).map(block).collect()
     }

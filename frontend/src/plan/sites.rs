@@ -1,11 +1,12 @@
 //! What each instruction logs.
 
 use std::cell::Cell;
+use std::hash::BuildHasher;
 
 use retrocheck_program::Level;
 use retrocheck_program::library::{EffectClass, Probe, Quantity, Row};
 use retrocheck_traces::protocol::ADDRESS_SLOTS;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::PlanStep;
 use super::known_values::KnownValues;
@@ -57,6 +58,8 @@ impl<'a> LogPolicy<'a> {
         use Opcode::*;
         match instruction.opcode() {
             Some(LLVMCall | LLVMInvoke | LLVMCallBr) => return self.call(instruction),
+            Some(LLVMLandingPad) => vec![PlanStep::Cleanup(cleanup_id(instruction))],
+            Some(LLVMResume) => vec![PlanStep::Resume],
             Some(LLVMGetElementPtr) => {
                 slot_indices(instruction).into_iter().flat_map(|it| self.shape(instruction, it)).collect()
             }
@@ -138,6 +141,13 @@ impl<'a> LogPolicy<'a> {
             None => self.input(call, PlanStep::LogResult),
         }
     }
+}
+
+/// Replay expects the innermost cleanup. The unwinder passes over one if a signal came in a call that cannot throw.
+fn cleanup_id(pad: Value) -> u32 {
+    let function = pad.block().function();
+    let position = function.blocks().iter().position(|&block| block == pad.block());
+    FxBuildHasher.hash_one((function.symbol(), position)) as u32
 }
 
 /// Whether a copy's two sides may be in one object, though the code does not name it for both.

@@ -4,7 +4,7 @@ mod ghosts;
 mod sharing;
 
 use retrocheck_program::source::PlaceId;
-use retrocheck_replay::memory::{Segment, Snapshot};
+use retrocheck_replay::memory::Snapshot;
 use retrocheck_replay::{Activation, ObjectId, StateView};
 use retrocheck_solver::{Solver, Term};
 use retrocheck_spec::typed::{ConditionId, Function, GhostId, Point};
@@ -32,7 +32,8 @@ pub(super) struct History<'a> {
     /// The active calls of the functions in [`WatchPlan::followed`], outermost first.
     calls: Vec<ActiveCall>,
     call_counts: FxHashMap<Function, u32>,
-    /// The same two for each thread that is not running.
+    /// The number of the call stack that is running, and the same two for each thread or coroutine that is not.
+    pub stack: usize,
     parked: FxHashMap<usize, (Vec<ActiveCall>, FxHashMap<Function, u32>)>,
     /// The latest visit of each named condition. `None` before the first.
     conditions: Vec<Option<Latest>>,
@@ -78,6 +79,7 @@ impl<'a> History<'a> {
             has_lost_effect: false,
             calls,
             call_counts,
+            stack: 0,
             parked: FxHashMap::default(),
             conditions,
             ghosts,
@@ -85,18 +87,16 @@ impl<'a> History<'a> {
     }
 
     pub fn begin_stream(&mut self) {
-        (self.calls, self.call_counts, self.ghosts) = Default::default();
+        (self.calls, self.call_counts, self.stack, self.parked, self.ghosts) = Default::default();
         self.conditions = vec![None; self.plan.conditions.len()];
         self.sharing.begin_stream();
     }
 
-    pub fn switch(&mut self, segment: Segment) {
-        let running = self.sharing.segment.thread;
-        if segment.thread != running {
-            self.parked.insert(running, (std::mem::take(&mut self.calls), std::mem::take(&mut self.call_counts)));
-            (self.calls, self.call_counts) = self.parked.remove(&segment.thread).unwrap_or_default();
-        }
-        self.sharing.switch(segment);
+    pub fn switch_stack(&mut self, next: usize) {
+        let (calls, counts) = (std::mem::take(&mut self.calls), std::mem::take(&mut self.call_counts));
+        let left = std::mem::replace(&mut self.stack, next);
+        self.parked.extend((!calls.is_empty()).then_some((left, (calls, counts))));
+        (self.calls, self.call_counts) = self.parked.remove(&next).unwrap_or_default();
     }
 
     /// Pops the calls that ended without returning, as by `longjmp`.

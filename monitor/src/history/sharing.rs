@@ -78,7 +78,7 @@ impl Sharing {
         (self.stream, self.segment) = (self.stream + 1, Segment::default());
     }
 
-    pub(super) fn switch(&mut self, segment: Segment) {
+    pub fn switch(&mut self, segment: Segment) {
         (self.segment, self.has_threads) = (segment, true);
     }
 
@@ -109,7 +109,7 @@ impl Sharing {
     /// Prepares for another replay. Returns true if the last one treated a shared variable as private, and must be
     /// redone.
     pub fn learn(&mut self, plan: &WatchPlan, outcome: &ReplayReport) -> bool {
-        let has_other_streams = std::mem::take(&mut self.stream) > 1 || self.has_threads;
+        let has_other_streams = std::mem::take(&mut self.stream) > 1 || self.has_threads || outcome.has_gaps;
         let is_lost =
             |watched: &Watched| has_other_streams && watched.watches.iter().any(|&it| outcome.missed(it).is_some());
         let ghosts_are_lost = is_lost(&plan.ghost_watches);

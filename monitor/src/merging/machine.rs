@@ -53,7 +53,7 @@ impl<'m> Machine<'m> for Merger<'_, '_, 'm> {
         let results = match &site.target {
             Target::Within(id) => self.call_recorded(self.view.program.function(*id), site)?,
             Target::Quiet(row) => self.call_by_row(row, &self.scalar_arguments(site), &site.results)?,
-            Target::Setjmp => return Err(UNFOLLOWED),
+            Target::Setjmp | Target::Context { .. } | Target::Resume => return Err(UNFOLLOWED),
             Target::Out(call) => {
                 let call_one = |this: &mut Self, callee| match this.callee(callee)? {
                     (Some(function), _) => this.call_recorded(function, site),

@@ -11,6 +11,8 @@ pub struct UnitCall {
     pub target: UnitTarget,
     pub arguments: Vec<UnitArgument>,
     pub results: Vec<UnitPart>,
+    /// The label at which its function goes on if the thread is unwound.
+    pub cleanup: Option<u32>,
 }
 
 /// A `signature` has a letter for the result, a colon, and a letter for each argument: `p` pointer, `i` int, `l` long,
@@ -38,6 +40,12 @@ pub enum UnitTarget {
         import: ImportCall,
     },
     Setjmp,
+    /// `getcontext`, or `swapcontext` if it `switches`. The trace shows its returns as those of `setjmp`.
+    Context {
+        switches: bool,
+    },
+    /// The unwinder, at the end of a cleanup.
+    Resume,
 }
 
 /// A direct call of a function that the unit does not define, with all that it takes to choose and fit a row for it.

@@ -187,6 +187,8 @@ pub struct CallSite {
     pub target: Target,
     pub arguments: Vec<Argument>,
     pub results: Vec<Part>,
+    /// The op at which its function goes on if the thread is unwound.
+    pub cleanup: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -196,6 +198,12 @@ pub enum Target {
     /// A library function that leaves no mark in the trace.
     Quiet(Row),
     Setjmp,
+    /// `getcontext`, or `swapcontext` if it `switches`. The trace shows its returns as those of `setjmp`.
+    Context {
+        switches: bool,
+    },
+    /// The unwinder, at the end of a cleanup.
+    Resume,
 }
 
 /// A call whose target the trace announces, if it was recorded.

@@ -129,6 +129,18 @@ pub enum Op {
 }
 
 impl Op {
+    /// The register to which it gives a value, other than the address of a new variable or the result of a call.
+    pub fn result(self) -> Option<Reg> {
+        use Op::*;
+        match self {
+            Move { to, .. } | Unknown { to, .. } | Join { to, .. } | Binary { to, .. } | Unary { to, .. } => Some(to),
+            Compare { to, .. } | Resize { to, .. } | Select { to, .. } | Offset { to, .. } => Some(to),
+            Float { to, .. } | FloatUnary { to, .. } | FloatCompare { to, .. } | Convert { to, .. } => Some(to),
+            Load { to, .. } | LoadShared { to, .. } | Logged { to, .. } | Rebase { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+
     /// Where a jump or a two-way branch may go.
     pub fn targets(&mut self) -> impl Iterator<Item = &mut u32> {
         match self {

@@ -37,6 +37,9 @@ pub fn target(
         }
         UnitTarget::Quiet { signature, import } => row_of(unit, import, signature)?.0.map(Target::Quiet).ok_or(NoRow),
         UnitTarget::Setjmp => Ok(Target::Setjmp),
+        UnitTarget::Context { .. } if unit.symbols.replaced.by("swapcontext").is_some() => Err(NoRow),
+        &UnitTarget::Context { switches } => Ok(Target::Context { switches }),
+        UnitTarget::Resume => Ok(Target::Resume),
     })
 }
 

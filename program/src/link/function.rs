@@ -149,7 +149,7 @@ impl Assembler<'_> {
                 Ok(target) => {
                     let (arguments, results) = (self.arguments(&call.arguments)?, self.parts(&call.results)?);
                     self.out.code.push(Op::Call { site: self.out.calls.len() as u32 });
-                    self.out.calls.push(CallSite { target, arguments, results });
+                    self.out.calls.push(CallSite { target, arguments, results, cleanup: call.cleanup });
                 }
                 Err(calls::NoRow) => self.give_up("this use of LLVM's `call`"),
             },
@@ -274,7 +274,8 @@ impl Assembler<'_> {
         let resolved = |&label: &u32| Some((label, *self.labels.get(&past_jump(past_jump(label)?)?)?));
         let positions: FxHashMap<u32, u32> = self.labels.keys().map(resolved).collect::<Option<_>>()?;
         let switch_targets = self.out.switches.iter_mut().flat_map(|switch| &mut switch.targets);
-        for target in self.out.code.iter_mut().flat_map(Op::targets).chain(switch_targets) {
+        let cleanups = self.out.calls.iter_mut().flat_map(|call| &mut call.cleanup);
+        for target in self.out.code.iter_mut().flat_map(Op::targets).chain(switch_targets).chain(cleanups) {
             *target = *positions.get(target)?;
         }
         Some(self.out)

@@ -16,7 +16,7 @@ global_asm!(
     .irp name, flush, enter, leave, begin_call, end_call, returned, number, bytes, length, strings
     .hidden __retrocheck_\name
     .endr
-    .irp name, setjmp, vfork, landed, switching, label, leaving, aborting, system_call, may_filter, is_in_module
+    .irp name, setjmp, vfork, context, landed, unwound, switching, label, leaving, aborting, system_call, may_filter, is_in_module
     .hidden __retrocheck_\name
     .endr
     .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket, begin_label, label_source, end_label
@@ -215,6 +215,17 @@ extern "C" fn __retrocheck_landed(frame: &jumps::JumpFrame, result: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_vfork(frame: &mut jumps::JumpFrame) {
     jumps::vfork(frame);
+}
+
+/// The same for `getcontext` or `swapcontext`.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_context(frame: &mut jumps::JumpFrame) {
+    jumps::context(frame);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_unwound() {
+    jumps::unwound();
 }
 
 /// Before `swapcontext` or `setcontext`.

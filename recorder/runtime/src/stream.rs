@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use crate::arena::{Buffer, Inheritance, Notice, RUNNING};
+use crate::arena::{AFTER_GAP, Buffer, Inheritance, Notice, RUNNING};
 use crate::format::ENDING_LOST;
 use crate::format::missing::Cause;
 use crate::process::Process;
@@ -68,8 +68,15 @@ impl Stream {
         self.is_changing.set(false);
     }
 
+    /// Drops what was written since the last commit, and gives the cursor at which it goes on after that gap.
+    pub fn skip(&self, process: &Process, thread: &Thread) -> Option<usize> {
+        let buffer = self.buffer().filter(|_| !self.is_changing.get())?;
+        let committed = buffer.start() + Buffer::length_at(buffer.commit.get());
+        self.go_on(process, thread, committed, AFTER_GAP).ok().map(Buffer::start)
+    }
+
     /// Gives the keeper all up to `cursor`, and goes on in another buffer if there is one.
-    fn go_on(&self, process: &Process, thread: &Thread, cursor: usize) -> Result<&'static Buffer, Cause> {
+    fn go_on(&self, process: &Process, thread: &Thread, cursor: usize, flags: u32) -> Result<&'static Buffer, Cause> {
         let full = Buffer::of(cursor);
         commit_running(cursor);
         let (index, next) = waiting::take_buffer(process, thread, false)?;
@@ -79,7 +86,10 @@ impl Stream {
             thread.use_addresses_of(Some(next));
         }
         self.is_changing.set(true);
-        full.next.store(index, Ordering::Release);
+        if core::ptr::eq(self, thread.outermost()) {
+            thread.position.set(thread.position.get() + (cursor - full.start()));
+        }
+        full.next.store(index | flags, Ordering::Release);
         self.buffer.set(Some(next));
         self.is_changing.set(false);
         Ok(next)
@@ -116,12 +126,8 @@ pub extern "C" fn flush(cursor: usize) -> usize {
     let (process, thread) = (Process::current(), Thread::current());
     joining::notice_fork(process, thread);
     let Some(stream) = thread.stream_at(cursor) else { return thread.scratch().start() };
-    let written = cursor - Buffer::of(cursor).start();
-    match stream.go_on(process, thread, cursor) {
-        Ok(next) if core::ptr::eq(stream, thread.outermost()) => {
-            thread.position.set(thread.position.get() + written);
-            thread.call.continue_after_flush(cursor, next.start())
-        }
+    match stream.go_on(process, thread, cursor, 0) {
+        Ok(next) if core::ptr::eq(stream, thread.outermost()) => thread.call.continue_after_flush(cursor, next.start()),
         Ok(next) => next.start(),
         Err(cause) => {
             thread.use_addresses_of(Some(thread.scratch()));

@@ -64,7 +64,6 @@ pub fn after_optimising() -> String {
         ("$BUFFER_SIZE", BUFFER_SIZE),
         ("$BUFFER_OFFSET", BUFFER_OFFSET),
         ("$EVENT_DIRECT", EVENT_DIRECT.into()),
-        ("$EVENT_LANDED", EVENT_LANDED.into()),
     ];
     values.iter().fold(
         [include_str!("lowered.ll"), include_str!("observation_lowered.ll")].concat(),

@@ -2,6 +2,7 @@
 //! process or to switch its stack, and those after which a system call of the runtime's might.
 
 use retrocheck_frontend::llvm::{Module, Shape, Value};
+use retrocheck_frontend::uses::saves_context;
 use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS};
 
 use super::helpers::Emitter;
@@ -40,6 +41,9 @@ pub fn before_call(emitter: &Emitter, call: Value) {
 pub fn before_setjmp(emitter: &Emitter, call: Value, frame: Value) {
     if call.callee().symbol() == "vfork" {
         emitter.call("__retrocheck_vfork", &[frame]);
+    } else if saves_context(call) {
+        emitter.call("__retrocheck_context", &[frame]);
+        before_call(emitter, call);
     }
 }
 

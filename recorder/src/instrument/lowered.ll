@@ -11,6 +11,7 @@ declare hidden void @__retrocheck_enter(ptr, ptr, i32) nounwind
 declare hidden void @__retrocheck_leave(ptr) nounwind
 declare hidden void @__retrocheck_setjmp(ptr) nounwind
 declare hidden void @__retrocheck_landed(ptr, i32) nounwind
+declare hidden void @__retrocheck_unwound() nounwind
 
 ; Address space 257 is relative to %fs.
 define ptr addrspace(257) @rc.field(i64 %field) #0 {
@@ -271,12 +272,9 @@ define void @rc.landed.lowered(ptr %cursor, ptr %frame, i32 %result) #0 {
   ret void
 }
 
-; Unwinding shows as a landing at setjmp number 0, where replay stops.
 define void @rc.unwound.lowered(ptr %cursor) #0 {
-  call void @rc.set_callee(i64 $CALLEE_RECORDED)
+  call void @__retrocheck_unwound()
   call void @rc.fetch(ptr %cursor)
-  call void @rc.put(ptr %cursor, i8 $EVENT_LANDED)
-  call void @rc.put(ptr %cursor, i8 0)
   ret void
 }
 

@@ -8,7 +8,7 @@ declare void @rc.address(i64, i64) #0
 declare i1 @rc.holds_secrets() #0
 declare void @rc.out(i64) #0
 declare i32 @rc.back(i32) #0
-declare void @rc.unwound() #0
+declare void @rc.unwound() nounwind willreturn
 declare void @rc.setjmp(ptr) #1
 ; These may take a ticket, across which no access of the program's may move.
 declare i1 @rc.enter(i64, i64, ptr captures(none), i32) nounwind willreturn

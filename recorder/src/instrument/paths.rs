@@ -3,6 +3,7 @@
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Block, Builder, IntPredicate, Linkage, Opcode, Value};
 use retrocheck_frontend::plan::{FunctionPlan, PlanStep, choices};
+use retrocheck_traces::protocol::CALLEE_NONE;
 use rustc_hash::FxHashMap;
 
 use super::helpers::{Emitter, tag};
@@ -78,9 +79,6 @@ pub fn record(emitter: &Emitter, instructions: &[Value], plan: &FunctionPlan) {
         }
     }
     hooks::before_assembly(emitter, instructions);
-    for &pad in instructions.iter().filter(|it| it.is(Opcode::LLVMLandingPad)) {
-        emitter.after(pad).call("rc.unwound", &[]);
-    }
 }
 
 fn log(emitter: &Emitter, instruction: Value, step: &PlanStep, instructions: &[Value]) {
@@ -122,6 +120,17 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep, instructions: &[V
             hooks::before_call(emitter, instruction);
             let outcome = emitter.after(instruction).come_back(instruction, *errno);
             emitter.log_late_probes(outcome, instruction, probes, private_probes.as_deref());
+        }
+        PlanStep::Cleanup(id) => {
+            emitter.after(instruction).call("rc.unwound", &[]);
+            emitter.log_value(always, emitter.module.integer(32, (*id).into()));
+        }
+        PlanStep::Resume => {
+            let nowhere = emitter.before(instruction).module.integer(64, CALLEE_NONE);
+            if emitter.logs_inputs {
+                emitter.call("rc.depart", &[nowhere]);
+            }
+            emitter.call("rc.out", &[nowhere]);
         }
         PlanStep::Setjmp => {
             let frame = emitter.frame(instruction.block().function());

@@ -1,8 +1,8 @@
 //! Signal handlers, and jumps out of them.
 
-use retrocheck_traces::Ending::{Died, Ended, Lost};
+use retrocheck_traces::Ending::{Died, Ended};
 use retrocheck_traces::StreamKind::{Handler, Main};
-use retrocheck_traces::protocol::EVENT_LANDED;
+use retrocheck_traces::protocol::{EVENT_JUMPED_OUT, EVENT_LANDED};
 
 use crate::bench::{Bench, RETURNED, bytes, callback, content, pattern, shape};
 
@@ -48,11 +48,14 @@ fn a_jump_out_of_a_callback_lands_in_the_same_stream() {
 }
 
 #[test]
-fn a_jump_out_of_an_interrupting_handler_loses_the_stream() {
+fn a_jump_out_of_an_interrupting_handler_leaves_a_gap() {
     let bench = Bench::after("signals", &["jump"]);
-    let (run, trace) = bench.only_run();
-    assert_eq!((run.complete, shape(&trace)), (false, vec![(Main, Lost), (Handler, Lost)]));
+    let (run, mut trace) = bench.only_run();
+    assert_eq!((run.complete, shape(&trace)), (true, vec![(Main, Ended), (Handler, Ended)]));
+    assert_eq!(content(&trace.streams[1]), bytes![callback(4), [EVENT_JUMPED_OUT]]);
+    let after_gaps = Vec::from_iter(trace.streams[0].split_at_gaps().iter().map(content));
     assert_eq!(content(&trace.streams[0]), bytes![callback(0), [EVENT_LANDED, 1, 0]]);
+    assert_eq!(after_gaps, [bytes![[EVENT_LANDED, 1, 5], "after"]]);
 }
 
 #[test]

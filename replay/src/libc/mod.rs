@@ -4,6 +4,7 @@
 //! no log.
 
 mod callbacks;
+mod contexts;
 mod ctype;
 mod direct_io;
 mod effects;
@@ -40,6 +41,7 @@ use crate::state::State;
 use crate::stop::Stop;
 use crate::value::{ObjectId, Value, sign_extend};
 
+pub(crate) use self::contexts::{StackMemory, UserContext};
 pub use self::ctype::is_outside_tables;
 pub use self::hidden_state::{LibcProfile, LibcState};
 pub use self::prediction::{Address, Prediction, Write, is_predictable, size_arguments};

@@ -55,6 +55,23 @@ impl Memory<'_> {
         }
     }
 
+    /// Lets every object escape that the program can make a pointer to.
+    pub(crate) fn escape_addressable(&mut self) {
+        self.escape_variables(|variable| variable.address_taken);
+        for id in (self.absolute_memory().0..self.objects.len() as u32).map(ObjectId) {
+            if self.object(id).alive {
+                self.escape(id);
+            }
+        }
+    }
+
+    /// The live objects that any code may write.
+    pub(crate) fn writable_objects(&self) -> impl Iterator<Item = ObjectId> {
+        let variables = self.variables().filter(|(_, variable)| !variable.is_never_written()).map(|(id, _)| id);
+        let others = (self.absolute_memory().0..self.objects.len() as u32).map(ObjectId);
+        variables.chain(others).filter(|&id| self.object(id).alive && !self.object(id).read_only)
+    }
+
     /// Lets all that an object points to escape, before replay loses sight of some of its pointers.
     pub(crate) fn escape_contents(&mut self, id: ObjectId) {
         let mut pointees = Vec::new();

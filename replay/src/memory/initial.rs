@@ -87,6 +87,7 @@ impl<'a> Memory<'a> {
             used_libc_state: false,
             wildcard_rights: None,
             by_address: Default::default(),
+            coroutine_stacks: Default::default(),
             leaks: Default::default(),
             history: Default::default(),
             temporaries: Default::default(),

@@ -3,6 +3,13 @@
 //! Each known address leads to just one cell: in the *indexed* object that lies there, or else in absolute memory. So
 //! those never overlap each other, and a write to one forgets nothing of the rest. Only objects that are not indexed,
 //! and other wildcard objects, may overlap absolute memory.
+//!
+//! The stack of a coroutine lies within another object. Its addresses lead to the coroutine's variables, which have an
+//! index of their own, and not to that host.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use retrocheck_program::library::may_be_variable_of_libc;
 
@@ -11,10 +18,40 @@ use super::page::{Cell, PAGE_BYTES};
 use super::{Kind, Memory, SymbolicArray};
 use crate::value::{ObjectId, Value};
 
+#[derive(Default)]
+pub(crate) struct CoroutineStacks {
+    /// For each host, the offsets at which its stacks start and end.
+    ranges: FxHashMap<ObjectId, BTreeMap<u64, u64>>,
+    /// The indexed objects on them, by address.
+    variables: BTreeMap<u64, ObjectId>,
+}
+
 impl Memory<'_> {
+    /// Notes that so many bytes at a pointer serve as a stack.
+    pub(crate) fn note_stack(&mut self, start: Value, size: u64) {
+        if let Some((host, offset)) = start.as_exact().filter(|&(host, _)| host != self.absolute_memory()) {
+            let end = offset.saturating_add(size).min(self.object(host).size.unwrap_or(0)).max(offset);
+            self.coroutine_stacks.ranges.entry(host).or_default().insert(offset, end);
+        }
+    }
+
+    /// A stack's first address stays its host's, since the program keeps and frees that.
+    fn is_on_coroutine_stack(&self, address: u64) -> bool {
+        let ranges = &self.coroutine_stacks.ranges;
+        !ranges.is_empty()
+            && self.by_address.range(..=address).next_back().is_some_and(|(&start, host)| {
+                let stack = ranges.get(host).and_then(|stacks| stacks.range(..address - start).next_back());
+                stack.is_some_and(|(_, &end)| address - start < end)
+            })
+    }
+
+    fn index_for(&self, address: u64) -> &BTreeMap<u64, ObjectId> {
+        if self.is_on_coroutine_stack(address) { &self.coroutine_stacks.variables } else { &self.by_address }
+    }
+
     /// The pointer that a known address stands for.
     pub(crate) fn pointer_at(&self, address: u64) -> Value {
-        match self.by_address.range(..=address).next_back() {
+        match self.index_for(address).range(..=address).next_back() {
             Some((&start, &id)) if self.object(id).contains(address - start, 1) => Value::pointer(id, address - start),
             _ => Value::pointer(self.absolute_memory(), address),
         }
@@ -23,7 +60,7 @@ impl Memory<'_> {
     /// The indexed objects that have a byte from `start` up to `end`, last first.
     fn objects_between(&self, start: u64, end: u64) -> impl Iterator<Item = ObjectId> {
         let reaches = move |&(&at, &id): &(&u64, &ObjectId)| at >= start || self.object(id).contains(start - at, 1);
-        self.by_address.range(..end).rev().take_while(reaches).map(|(_, &id)| id)
+        self.index_for(start).range(..end).rev().take_while(reaches).map(|(_, &id)| id)
     }
 
     /// Whether an access may reach bytes that belong to another object, since it is to absolute memory.
@@ -73,7 +110,10 @@ impl Memory<'_> {
         }
         self.take_over_absolute_memory(id, address, end);
         self.object_mut(id).is_indexed = true;
-        self.by_address.insert(address, id);
+        match self.is_on_coroutine_stack(address) {
+            true => self.coroutine_stacks.variables.insert(address, id),
+            false => self.by_address.insert(address, id),
+        };
     }
 
     /// From here on, the object's addresses lead to absolute memory.
@@ -85,7 +125,24 @@ impl Memory<'_> {
                 self.havoc_lists.note_unindexed(id);
             }
             self.absolute_havocs += u64::from(has_escaped);
-            self.by_address.remove(&address);
+            if self.by_address.get(&address) == Some(&id) {
+                self.by_address.remove(&address);
+            } else {
+                self.coroutine_stacks.variables.remove(&address);
+            }
+        }
+        if !self.coroutine_stacks.ranges.is_empty() {
+            self.unindex_stacks_in(id);
+        }
+    }
+
+    fn unindex_stacks_in(&mut self, host: ObjectId) {
+        let (stacks, address) = (self.coroutine_stacks.ranges.remove(&host), self.known_address(host));
+        let Some((stacks, address)) = stacks.zip(address) else { return };
+        for (start, end) in stacks {
+            let variables =
+                self.coroutine_stacks.variables.range(address.saturating_add(start)..address.saturating_add(end));
+            Vec::from_iter(variables.map(|(_, &id)| id)).into_iter().for_each(|id| self.unindex(id));
         }
     }
 

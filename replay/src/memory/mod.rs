@@ -92,6 +92,7 @@ pub struct Memory<'a> {
 
     /// The indexed objects, by their addresses. It gives a known number its provenance back.
     by_address: BTreeMap<u64, ObjectId>,
+    coroutine_stacks: located::CoroutineStacks,
     /// How often absolute memory has been forgotten as a whole, or an object has left its addresses to it.
     pub(crate) absolute_havocs: u64,
     pub(crate) races: races::Races,

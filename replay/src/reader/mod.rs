@@ -13,7 +13,10 @@ use crate::stop::Stop;
 const MAX_ADDRESS_SLOTS: usize = 32;
 
 pub struct Reader {
+    /// Up to the next gap.
     stream: Stream,
+    /// The parts after each gap, the last first.
+    after_gaps: Vec<Stream>,
     block: Vec<u8>,
     next: usize,
     /// How many bytes came before this block.
@@ -27,20 +30,35 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(stream: Stream) -> Self {
+    pub fn new(mut stream: Stream) -> Self {
         Self {
+            after_gaps: stream.split_at_gaps(),
             stream,
             block: Vec::new(),
             next: 0,
             passed: 0,
             addresses: [0; _],
             observations: Observations::default(),
-            last_ticket: 0, has_withheld: false,
+            last_ticket: 0,
+            has_withheld: false,
         }
     }
 
     pub fn ending(&self) -> Ending {
         self.stream.ending
+    }
+
+    /// Whether the stream goes on after what looks like its end.
+    #[inline]
+    pub(crate) fn has_gap(&self) -> bool {
+        !self.after_gaps.is_empty()
+    }
+
+    /// Goes on after the next gap, where the program began its logs afresh.
+    pub(crate) fn cross_gap(&mut self) {
+        if let Some(stream) = self.after_gaps.pop() {
+            (self.stream, self.addresses, self.observations) = (stream, [0; _], Observations::default());
+        }
     }
 
     /// Whether replay is still in the part of a forked child's stream that its parent ran.

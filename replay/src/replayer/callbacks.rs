@@ -9,16 +9,22 @@ use crate::stop::Stop;
 use crate::value::Value;
 
 impl<'a> Replayer<'a, '_> {
-    /// Enters a function that unrecorded code called, with the arguments that `logs` has.
+    /// Enters a function that unrecorded code called, with the arguments that `logs` has. Replay may know the
+    /// first ones already, if each is one scalar.
     pub(super) fn enter_from_external_code(
         &mut self,
         function: &'a Function,
         logs: &[ParameterLog],
+        known: &[Value],
     ) -> Result<(), Stop> {
         self.thread.push_frame(function, true)?;
         self.at.is_external = false;
+        let mut known = known.iter();
         for (parameter, log) in function.parameters.iter().zip(logs) {
-            self.thread.receive_unknown(parameter)?;
+            match known.next() {
+                Some(&argument) => self.thread.set(parameter.parts[0].register, argument),
+                None => self.thread.receive_unknown(parameter)?,
+            }
             for part in &parameter.parts {
                 match log {
                     ParameterLog::Nothing => {}

@@ -4,8 +4,8 @@ use retrocheck_program::ir::{CallOut, CallSite, Comparison, Function, Target};
 use retrocheck_program::library::{EffectClass, Probe, Row};
 use retrocheck_traces::RunKind;
 use retrocheck_traces::protocol::{
-    EVENT_CALLBACK, EVENT_DIRECT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY, news,
-    observation, order,
+    EVENT_CALLBACK, EVENT_DIRECT, EVENT_JUMPED_OUT, EVENT_LANDED, EVENT_MASK, EVENT_RETURNED, EVENT_RETURNED_PRIVATELY,
+    EVENT_UNWOUND, news, observation, order,
 };
 
 use super::Replayer;
@@ -48,12 +48,15 @@ impl<'a> Replayer<'a, '_> {
                 if self.is_new_thread() {
                     self.thread.begin_thread(function);
                 }
-                self.before_callback(call)?;
+                let known = match self.switch_under_way() {
+                    Some(target) => self.begin_coroutine(function, target)?,
+                    None => self.before_callback(call).map(|()| Vec::new())?,
+                };
                 let logs = match &function.run_logs {
                     Some(logs) if self.kind == RunKind::Call && site.is_none() => logs,
                     _ => &function.callback_logs,
                 };
-                self.enter_from_external_code(function, logs)?;
+                self.enter_from_external_code(function, logs, &known)?;
             }
             (EVENT_DIRECT, Some((_, call))) if call.may_be_forwarded => {
                 return Err(Stop::unsupported("a call that unrecorded code may have passed on"));
@@ -76,9 +79,12 @@ impl<'a> Replayer<'a, '_> {
                 self.finish_external_call(site, call, first == EVENT_RETURNED_PRIVATELY)?
             }
             (EVENT_LANDED, _) if first == EVENT_LANDED => self.land(call)?,
+            _ if first == EVENT_UNWOUND => self.enter_cleanup(call)?,
+            _ if first == EVENT_JUMPED_OUT => self.leave_handlers(call)?,
             _ => return Err(Stop::Contradiction),
         }
         self.note_loss();
+        self.note_event();
         self.finish_arrival();
         Ok(())
     }
@@ -154,7 +160,7 @@ impl<'a> Replayer<'a, '_> {
                 Probe::Number(_) | Probe::Address(_) => self.at.reader.input()?.map(Logged::Number),
                 Probe::Bytes { .. } | Probe::Addresses { .. } => self.at.reader.counted_bytes()?.map(Logged::Bytes),
                 Probe::Observed { .. } | Probe::ObservedText(_) => self.at.reader.observation()?.map(Logged::Observed),
-Probe::Scattered { .. } => Some(Logged::Pieces(self.at.reader.pieces()?)),
+                Probe::Scattered { .. } => Some(Logged::Pieces(self.at.reader.pieces()?)),
             };
             logged.extend(entry.map(|entry| (probe, entry)));
         }
@@ -209,6 +215,7 @@ Probe::Scattered { .. } => Some(Logged::Pieces(self.at.reader.pieces()?)),
                 site.results.iter().zip(results).for_each(|(part, value)| self.thread.set(part.register, value));
             }
         }
+        row.map_or(Ok(()), |row| self.mind_coroutines(site, call, row))?;
         match errno {
             Some(errno) => self.thread.state.memory.set_errno(errno as u32),
             None if row.is_none_or(Row::sets_errno) => self.thread.state.havoc(self.thread.state.memory.errno(), 4)?,

@@ -9,7 +9,7 @@ use super::{ReplayReport, Replayer};
 use crate::interpreter::Storage;
 use crate::stop::{Interruption, Stop};
 
-impl Replayer<'_, '_> {
+impl<'a> Replayer<'a, '_> {
     /// Reports why the stream stopped, and marks the watches that the rest of the run may have visited.
     pub(super) fn conclude(&self, stop: Stop, report: &mut ReplayReport) {
         let at = self.thread.position();
@@ -20,32 +20,29 @@ impl Replayer<'_, '_> {
                 (Interruption::Contradiction { at }, None)
             }
             (Stop::Damaged(why), _) => (Interruption::Damaged(why.into()), None),
-            (Stop::End, Ending::Died) => (Interruption::CutShort { at }, Some(self.reachable_before_next_call())),
+            (Stop::End, Ending::Died) => (Interruption::CutShort { at }, Some(self.lost_tail().watches)),
             // The fault may be what killed the process, and nothing in the trace shows that the run got that far.
             (_, Ending::Died) if self.is_past_end_of_trace() => {
-                (Interruption::CutShort { at }, Some(self.reachable_before_next_call()))
+                (Interruption::CutShort { at }, Some(self.lost_tail().watches))
             }
             (Stop::End, _) => (Interruption::RecordingLost { at }, None),
             (Stop::Memory(error), _) => (Interruption::MemoryError { at, error }, None),
             (Stop::Unsupported(what), _) => (Interruption::Unsupported { at, what: what.into() }, None),
         };
-        for (watch, missed) in report.missed.iter_mut().enumerate() {
-            if reachable.as_ref().is_none_or(|reachable| reachable[watch]) {
-                missed.get_or_insert_with(|| reason.clone());
-            }
-        }
+        report.doubt(&reason, reachable.as_deref());
         report.stops.push(reason);
     }
 
-    /// For each watch, whether the lost tail of a process that died may have visited it. The recorder commits the
+    /// What may have run after the last commit, in a process that died or before a gap. The recorder commits the
     /// stream before each external call, so the tail makes none.
-    fn reachable_before_next_call(&self) -> Vec<bool> {
-        let mut search = WatchReachability {
+    pub(super) fn lost_tail(&self) -> LostTail<'a> {
+        let mut search = LostTail {
             program: self.thread.program,
             watches: vec![false; self.thread.image.watch_count],
+            ops: Vec::new(),
             returns: FxHashMap::default(),
         };
-        let Some(top) = self.thread.frames.last() else { return search.watches };
+        let Some(top) = self.thread.frames.last() else { return search };
         let mut deepest =
             vec![(self.thread.frames.len(), if self.at.is_external { top.next } else { top.next.saturating_sub(1) })];
         if self.at.is_external
@@ -59,7 +56,7 @@ impl Replayer<'_, '_> {
                 .global_at(self.thread.get(call.callee))
                 .map(|id| self.thread.program.global(id));
             // A name that two modules define may stand for either function.
-            let targets: Vec<&Function> = match named.map(|global| (&global.kind, global.mergeable)) {
+            let targets: Vec<&'a Function> = match named.map(|global| (&global.kind, global.mergeable)) {
                 Some((GlobalKind::Function(Some(id)), false)) => vec![self.thread.program.function(*id)],
                 Some(_) if self.thread.row(call).is_some() => Vec::new(),
                 _ => self.thread.program.functions.iter().filter(|function| function.open).collect(),
@@ -73,23 +70,29 @@ impl Replayer<'_, '_> {
         }
         for (depth, start) in deepest {
             let outer = self.thread.frames[..depth - 1].iter().rev().map(|frame| (frame.function, frame.next));
-            let mut frames = [(self.thread.frames[depth - 1].function, start)].into_iter().chain(outer);
-            while frames.next().is_some_and(|(function, start)| search.can_return(function, start)) {}
+            search.follow([(self.thread.frames[depth - 1].function, start)].into_iter().chain(outer));
         }
-        search.watches
+        search
     }
 }
 
 /// A search of the control-flow graph that stops at external calls.
-struct WatchReachability<'a> {
+pub(super) struct LostTail<'a> {
     program: &'a Program,
-    watches: Vec<bool>,
+    /// Whether it reaches each.
+    pub watches: Vec<bool>,
+    pub ops: Vec<(&'a Function, Op)>,
     returns: FxHashMap<(*const Function, usize), bool>,
 }
 
-impl WatchReachability<'_> {
+impl<'a> LostTail<'a> {
+    /// Searches from the next op of each frame, innermost first, for as long as they can return.
+    pub fn follow(&mut self, mut frames: impl Iterator<Item = (&'a Function, usize)>) {
+        while frames.next().is_some_and(|(function, start)| self.can_return(function, start)) {}
+    }
+
     /// Marks the watches that can be reached from an op without a call out, and says whether a return can.
-    fn can_return(&mut self, function: &Function, start: usize) -> bool {
+    fn can_return(&mut self, function: &'a Function, start: usize) -> bool {
         let key = (std::ptr::from_ref(function), start);
         if let Some(&known) = self.returns.get(&key) {
             return known;
@@ -102,6 +105,7 @@ impl WatchReachability<'_> {
                 continue;
             }
             let mut op = function.code[position];
+            self.ops.push((function, op));
             let goes_on = match op {
                 Op::Visit { watch } => {
                     self.watches[watch as usize] = true;
@@ -110,7 +114,7 @@ impl WatchReachability<'_> {
                 Op::Call { site } => match function.calls[site as usize].target {
                     Target::Within(callee) => self.can_return(self.program.function(callee), 0),
                     Target::Quiet(_) => true,
-                    Target::Out(_) | Target::Setjmp => false,
+                    Target::Out(_) | Target::Setjmp | Target::Context { .. } | Target::Resume => false,
                 },
                 Op::Switch { table } => {
                     pending.extend(function.switches[table as usize].targets.iter().map(|&target| target as usize));

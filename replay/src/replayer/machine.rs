@@ -77,7 +77,8 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
         match &site.target {
             Target::Within(function) => return self.thread.enter(self.thread.program.function(*function), site),
             Target::Quiet(row) => return self.thread.apply_row(site, row, Vec::new(), false),
-            Target::Setjmp => self.note_setjmp(),
+            Target::Setjmp | Target::Context { .. } => self.note_setjmp(),
+            Target::Resume => {}
             Target::Out(call) => self.begin_external_call(site, call)?,
         }
         self.at.is_external = true;

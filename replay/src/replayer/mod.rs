@@ -2,10 +2,12 @@
 
 mod callbacks;
 mod causes;
+mod coroutines;
 mod decisions;
 mod events;
 mod fast_path;
 mod float_modes;
+mod gaps;
 mod jumps;
 mod lost_tail;
 mod machine;
@@ -18,6 +20,7 @@ use retrocheck_program::ir::Function;
 use retrocheck_solver::Solver;
 use retrocheck_traces::{RunKind, Stream, StreamKind, Trace};
 
+use self::coroutines::Coroutines;
 use self::jumps::Jump;
 use self::passes::{Findings, Pass};
 use self::schedule::Schedule;
@@ -37,6 +40,8 @@ pub struct ReplayReport {
     pub stops: Vec<Interruption>,
     /// For each watch, why visits of it may have been lost.
     missed: Vec<Option<Interruption>>,
+    /// Whether some of those visits were lost in the middle of a stream, so that later ones lack their past.
+    pub has_gaps: bool,
     /// How often replay forgot something, by file and line.
     pub losses: BTreeMap<(String, Loss), u64>,
     /// The flags of the floating-point modes that came after a result which they would have changed.
@@ -46,6 +51,15 @@ pub struct ReplayReport {
 impl ReplayReport {
     pub fn missed(&self, watch: usize) -> Option<&Interruption> {
         self.missed[watch].as_ref()
+    }
+
+    /// Notes that visits may have been lost of the watches that are `reachable`, or of all.
+    fn doubt(&mut self, reason: &Interruption, reachable: Option<&[bool]>) {
+        for (watch, missed) in self.missed.iter_mut().enumerate() {
+            if reachable.is_none_or(|reachable| reachable[watch]) {
+                missed.get_or_insert_with(|| reason.clone());
+            }
+        }
     }
 }
 
@@ -103,7 +117,17 @@ fn replay_once(
             thread.expect_no_threads();
         }
         let (at, losses) = (Position::new(Reader::new(stream)), BTreeMap::new());
-        Replayer { thread, at, schedule, kind: trace.kind, observer, losses }.follow(&mut report, &mut findings)
+        Replayer {
+            thread,
+            at,
+            schedule,
+            kind: trace.kind,
+            observer,
+            losses,
+            coroutine_count: 0,
+            last_event: Vec::new(),
+        }
+        .follow(&mut report, &mut findings)
     };
 
     // Handlers go first, since the others must know what can change under them.
@@ -137,6 +161,9 @@ struct Replayer<'a, 'o> {
     schedule: Option<Schedule>,
     kind: RunKind,
     observer: &'o mut dyn Observer,
+    coroutine_count: usize,
+    /// Where each frame was after the last event. It is kept only while a gap lies ahead.
+    last_event: Vec<(&'a Function, usize)>,
     /// How often each op forgot something, by its function and its index there.
     losses: BTreeMap<(*const Function, usize, Loss), (&'a Function, u64)>,
 }
@@ -149,7 +176,9 @@ struct Position {
     /// Whether the next thing in the stream is an event: the thread is in a call that has left its unit, or in none.
     is_external: bool,
     has_entered: bool,
+    /// Those of the running call stack.
     jumps: Vec<Jump>,
+    coroutines: Coroutines,
     setjmp_count: u64,
     /// How many loop heads have been passed since the last byte of the stream.
     silent_iterations: u32,
@@ -157,8 +186,8 @@ struct Position {
 
 impl Position {
     fn new(reader: Reader) -> Self {
-        let (path, has_entered, jumps, setjmp_count, silent_iterations) = Default::default();
-        Self { reader, path, is_external: true, has_entered, jumps, setjmp_count, silent_iterations }
+        let (path, has_entered, jumps, coroutines, setjmp_count, silent_iterations) = Default::default();
+        Self { reader, path, is_external: true, has_entered, jumps, coroutines, setjmp_count, silent_iterations }
     }
 }
 
@@ -168,6 +197,9 @@ impl Replayer<'_, '_> {
         let stops_before = report.stops.len();
         loop {
             let Err(stop) = self.run();
+            if self.cross_gap(&stop, report) {
+                continue;
+            }
             let is_at_end_of_stream = matches!(stop, Stop::End);
             self.conclude(stop, report);
             report.unforeseen_float_modes |= self.thread.state.float_mode.unforeseen();

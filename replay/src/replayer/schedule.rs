@@ -93,6 +93,10 @@ impl Replayer<'_, '_> {
         }
     }
 
+    pub(super) fn thread_number(&self) -> usize {
+        self.schedule.as_ref().map_or(0, |schedule| schedule.running)
+    }
+
     /// Whether the running thread is another than the main one, and has not entered a function before.
     pub(super) fn is_new_thread(&mut self) -> bool {
         let is_other = self.schedule.as_ref().is_some_and(|schedule| schedule.running > 0);
@@ -133,6 +137,7 @@ impl Replayer<'_, '_> {
             }
         };
         self.observer.switch(self.thread.state.memory.begin_segment(schedule.running, start));
+        self.observer.switch_stack(self.stack_number());
     }
 
     fn wait_for_turn(&mut self, ticket: u64) {

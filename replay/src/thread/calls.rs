@@ -15,7 +15,8 @@ impl<'a> Thread<'a> {
     pub(super) fn collect_garbage_if_due(&mut self) -> Result<(), Stop> {
         if self.state.memory.wants_collection() {
             let parked = self.parked.values().flat_map(|context| &context.registers);
-            self.state.collect_garbage(self.registers.iter().chain(parked).copied())
+            let suspended = self.suspended.values().flat_map(|stack| &stack.registers);
+            self.state.collect_garbage(self.registers.iter().chain(parked).chain(suspended).copied())
         } else {
             Ok(())
         }

@@ -155,6 +155,11 @@ impl<'a> Thread<'a> {
         self.state.memory.note_unrecorded_writes();
     }
 
+    /// Whether code that replay has not seen may have made a context, so that a switch may run anything.
+    pub(crate) fn may_have_unrecorded_contexts(&self) -> bool {
+        self.others.has_exposed_variables || self.others.may_run_unseen || self.others.concurrent
+    }
+
     pub(crate) fn may_fork(&self, site: &CallSite, call: &CallOut) -> bool {
         match self.callee_name(call) {
             Some("syscall") => {
@@ -168,6 +173,7 @@ impl<'a> Thread<'a> {
 
     pub(crate) fn note_fork(&mut self) {
         self.forked_frames = self.frames.len();
+        self.suspended.values_mut().for_each(|stack| stack.forked_frames = stack.frames.len());
         self.state.memory.leak_addresses();
         // Replay would not see such code being told an address.
         if self.others.concurrent || self.others.may_run_unseen {

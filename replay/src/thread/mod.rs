@@ -7,6 +7,7 @@ mod context;
 mod external;
 mod state_view;
 mod storage;
+mod suspended;
 
 use retrocheck_program::ir::{CallSite, Function, GlobalId, Op, Program};
 use rustc_hash::FxHashMap;
@@ -67,6 +68,8 @@ pub struct Thread<'a> {
     first_float_mode: FloatMode,
     /// The other threads that replay together with this one, by their numbers.
     parked: FxHashMap<usize, context::Context<'a>>,
+    /// The coroutines that are not running, by their numbers.
+    suspended: FxHashMap<usize, suspended::SuspendedStack<'a>>,
     /// The routine of each thread that has been asked for and has not begun.
     awaited_routines: Vec<GlobalId>,
 }
@@ -87,6 +90,7 @@ impl<'a> Thread<'a> {
             forked_frames: 0,
             doubted: Vec::new(),
             parked: FxHashMap::default(),
+            suspended: FxHashMap::default(),
             awaited_routines: Vec::new(),
         }
     }

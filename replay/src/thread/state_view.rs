@@ -22,6 +22,9 @@ pub trait Observer {
     /// main thread runs until the first call of it.
     fn switch(&mut self, _: Segment) {}
 
+    /// The call stack with this number goes on, which is another thread's or a coroutine's. A stream begins on number 0.
+    fn switch_stack(&mut self, _: usize) {}
+
     fn visit(&mut self, watch: usize, view: &mut StateView<'_, '_>);
 
     /// Whether the rest of the replay is of no use.

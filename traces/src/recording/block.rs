@@ -121,11 +121,13 @@ impl fmt::Debug for BlockCache {
 pub(crate) struct BlockSlice {
     pub block: Arc<Block>,
     pub range: Range<usize>,
+    /// Whether bytes of its stream are missing before it.
+    pub follows_gap: bool,
 }
 
 impl BlockSlice {
     pub fn whole(block: Block) -> Option<Self> {
-        (block.length > 0).then(|| Self { range: 0..block.length, block: Arc::new(block) })
+        (block.length > 0).then(|| Self { range: 0..block.length, block: Arc::new(block), follows_gap: false })
     }
 
     pub fn length(&self) -> u64 {

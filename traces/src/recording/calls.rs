@@ -87,7 +87,7 @@ impl Splitter {
         self.spend(size_of::<BlockSlice>())?;
         let call = self.current_call()?;
         if !range.is_empty() {
-            call.data.slices.push(BlockSlice { block: slice.block.clone(), range });
+            call.data.slices.push(BlockSlice { block: slice.block.clone(), range, follows_gap: false });
         }
         Some(())
     }

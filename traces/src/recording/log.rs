@@ -1,6 +1,6 @@
 //! Reads a log's records, passing over the bodies of a long log's blocks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::time::{Duration, UNIX_EPOCH};
@@ -74,6 +74,7 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
         progress: Progress::default(),
     };
     let (mut offset, mut body, mut end) = (log::FIRST_RECORD, Vec::new(), None);
+    let mut streams_at_gaps = BTreeSet::new();
     while offset + RecordHeader::SIZE <= *length {
         let mut words = HeaderWords::default();
         reader.read_exact(words.as_flattened_mut()).map_err(&unreadable)?;
@@ -98,7 +99,12 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
         let fits = if header.kind == log::BLOCK {
             let kept = is_read.then(|| body[..].into());
             let block = Block::in_log(path.clone(), source.start + body_offset, header, kept);
-            open_stream(&mut recording, &header).map(|stream| stream.data.slices.extend(BlockSlice::whole(block)))
+            let slice = BlockSlice::whole(block);
+            let slice = slice.map(|it| BlockSlice { follows_gap: streams_at_gaps.remove(&header.stream), ..it });
+            open_stream(&mut recording, &header).map(|stream| stream.data.slices.extend(slice))
+        } else if header.kind == log::GAP {
+            check(path, &header, &body)?;
+            open_stream(&mut recording, &header).map(|_| _ = streams_at_gaps.insert(header.stream))
         } else {
             check(path, &header, &body)?;
             end = (header.kind == log::END).then(|| body.clone());

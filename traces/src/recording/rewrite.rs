@@ -151,6 +151,9 @@ impl Writer<'_> {
     }
 
     fn slice(&mut self, slice: &BlockSlice) -> Written {
+        if slice.follows_gap {
+            self.words(log::GAP, &[])?;
+        }
         if slice.is_whole() {
             let stored = slice.block.stored()?;
             // A buffer is held compressed, even if that did not shrink it.

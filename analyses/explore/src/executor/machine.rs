@@ -35,6 +35,7 @@ impl<'a> Machine<'a> for Executor<'a, '_> {
         let function = match &site.target {
             Target::Within(function) => *function,
             Target::Quiet(row) => return Ok(self.thread.apply_row(site, row, Vec::new(), false)?),
+            Target::Context { .. } | Target::Resume => return Err(Stop::unsupported("a switch of contexts").into()),
             Target::Setjmp => return Err(Stop::unsupported("setjmp()").into()),
             Target::Out(call) => {
                 let callee = self.thread.get(call.callee);

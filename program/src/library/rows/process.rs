@@ -7,6 +7,9 @@ use super::*;
 
 pub(super) fn add(table: &mut Table) {
     table.add("longjmp _longjmp siglongjmp __longjmp_chk", "v:pi", Pure, Nothing, [Jumps]);
+    let registers = writes(Content::Opaque, arg(0).plus(sizes::CONTEXT_REGISTERS), sizes::REGISTERS);
+    table.add("makecontext", "v:ppi.", Pure, Nothing, [Calls(1), registers]);
+    // These rows are for a call that fails, or whose switch the trace does not show.
     table.add("setcontext", "i:p", System, Shape, [Stops]);
     table.add("swapcontext", "i:pp", System, Shape, [Stops]);
     table.add("_exit _Exit", "v:i", System, Nothing, []);

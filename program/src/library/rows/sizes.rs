@@ -13,6 +13,7 @@ macro_rules! constants {
 constants! {
     BARRIER = 32, "sizeof(pthread_barrier_t)";
     CONDITION = 48, "sizeof(pthread_cond_t)";
+    CONTEXT_REGISTERS = 40, "offsetof(ucontext_t, uc_mcontext.gregs)";
     DIRENT_NAME = 19, "offsetof(struct dirent, d_name)";
     EPOLL_EVENT = 12, "sizeof(struct epoll_event)";
     FD_SET = 128, "sizeof(fd_set)";
@@ -42,6 +43,7 @@ constants! {
     PROTOENT = 24, "sizeof(struct protoent)";
     REGEX = 64, "sizeof(regex_t)";
     REGEX_MATCH = 8, "sizeof(regmatch_t)";
+    REGISTERS = 184, "sizeof(gregset_t)";
     RLIMIT = 16, "sizeof(struct rlimit)";
     RUSAGE = 144, "sizeof(struct rusage)";
     RWLOCK = 56, "sizeof(pthread_rwlock_t)";
@@ -134,7 +136,7 @@ mod tests {
 
     const HEADERS: &str = "dirent glob grp limits linux/futex locale netdb poll pthread pwd regex semaphore signal spawn \
         stdarg stddef stdio sys/epoll sys/ioctl sys/prctl sys/procfs sys/resource sys/socket sys/stat sys/statfs \
-        sys/statvfs sys/syscall sys/sysinfo sys/time sys/times sys/utsname termios time utime wchar";
+        sys/statvfs sys/syscall sys/sysinfo sys/time sys/times sys/utsname termios time ucontext utime wchar";
 
     #[test]
     fn constants_are_those_of_the_headers() {

@@ -17,6 +17,9 @@ const NOTICE_WORDS: usize = 8;
 /// there unless the next byte is set.
 pub const RUNNING: usize = 1 << 63;
 
+/// In [`Buffer::next`]: what came after this buffer's commit is lost.
+pub const AFTER_GAP: u32 = 1 << 31;
+
 #[repr(C)]
 pub struct Buffer {
     /// The cursor up to which bytes count. Instrumented code stores it itself.

@@ -9,7 +9,7 @@ mod control;
 
 use core::sync::atomic::Ordering;
 
-pub use self::buffer::{Buffer, Inheritance, Notice, RUNNING};
+pub use self::buffer::{AFTER_GAP, Buffer, Inheritance, Notice, RUNNING};
 pub use self::control::{Control, Lifeline, flags};
 use crate::protocol::{BUFFER_OFFSET, BUFFER_SIZE};
 use crate::system::Errno;

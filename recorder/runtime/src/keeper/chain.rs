@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering;
 
 use super::Writer;
-use crate::arena::Buffer;
+use crate::arena::{AFTER_GAP, Buffer};
 use crate::format::{ENDING_DIED, ENDING_ENDED, ENDING_LOST};
 
 /// The most buffers that one stream gives in a pass, so that a busy one cannot keep the pass from ending. A process has
@@ -30,6 +30,8 @@ pub struct Committed {
     pub length: usize,
     /// The stream goes on in another buffer.
     pub is_full: bool,
+    /// Bytes are missing between the two.
+    pub precedes_gap: bool,
 }
 
 impl Chain {
@@ -47,7 +49,10 @@ impl Chain {
             let commit = buffer.commit.get();
             let (old, length) = (self.seen, Buffer::length_at(commit).clamp(self.seen, Buffer::CAPACITY));
             if length > old || next != 0 {
-                take(writer, Committed { buffer, old, length, is_full: next != 0 });
+                take(
+                    writer,
+                    Committed { buffer, old, length, is_full: next != 0, precedes_gap: next & AFTER_GAP != 0 },
+                );
             }
             if next == 0 {
                 (self.seen, self.is_outside) = (length, buffer.is_outside_at(commit));
@@ -57,7 +62,7 @@ impl Chain {
             }
             writer.arena.give_back(self.index, Buffer::CAPACITY);
             writer.buffers_drained += 1;
-            (self.index, self.seen) = (next, 0);
+            (self.index, self.seen) = (next & !AFTER_GAP, 0);
         }
     }
 

@@ -110,6 +110,9 @@ impl Stream {
                 if !bytes.take(writer, offered, &committed) {
                     bytes.close(writer, log, number, ENDING_LOST);
                     *content = Content::Discarded;
+                } else if committed.precedes_gap {
+                    bytes.flush(writer, log, number);
+                    log.add_words(writer, log::GAP, number, &[]);
                 } else if bytes.unlogged.len() >= BLOCK {
                     bytes.flush(writer, log, number);
                     log.write(writer);
