@@ -106,6 +106,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         for step in self.steps.clone() {
             match *step {
                 PlanStep::Cut { writes, .. } => self.emit(UnitOp::Cut { writes }),
+                PlanStep::Commit => self.emit(UnitOp::Commit),
                 PlanStep::Iteration => self.emit(UnitOp::Iterate),
                 PlanStep::LogOperand(operand) => self.learn(instruction.operand(operand))?,
                 PlanStep::LogVariable { position, slot } => {

@@ -60,8 +60,10 @@ pub fn split(instructions: &[Value], sites: &mut [LogSite], known_values: &Known
         if block_ended || cut {
             let index = blocks.len();
             starts.entry(instruction.block()).or_insert(index);
-            let always_writes =
-                matches!(site.steps.last(), Some(PlanStep::CallOut { .. } | PlanStep::Setjmp | PlanStep::Resume));
+            let commits = |step: &PlanStep| {
+                matches!(step, PlanStep::CallOut { .. } | PlanStep::Setjmp | PlanStep::Resume | PlanStep::Commit)
+            };
+            let always_writes = site.steps.iter().any(commits);
             blocks.push(PathBlock {
                 first: position,
                 cut,

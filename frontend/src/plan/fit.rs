@@ -27,7 +27,7 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
     let is_copy = || intrinsic(instruction).is_some_and(|name| name.starts_with("mem"));
     let is_any = |opcodes: &[Opcode]| opcodes.iter().any(|&opcode| instruction.is(opcode));
     match step {
-        PlanStep::Cut { .. } | PlanStep::Iteration => !instruction.is(LLVMPHI),
+        PlanStep::Cut { .. } | PlanStep::Iteration | PlanStep::Commit => !instruction.is(LLVMPHI),
         PlanStep::Decide(starts) if is_terminator => choices(instruction).len() == starts.len(),
         PlanStep::Decide(starts) => instruction.is(LLVMSelect) && starts.len() == 2,
         PlanStep::LogChoice => is_terminator && choices(instruction).len() > 1,

@@ -10,6 +10,7 @@
 //! end.
 
 mod blocks;
+mod commits;
 mod fit;
 mod known_values;
 mod locals;
@@ -107,6 +108,8 @@ pub enum PlanStep {
     Cleanup(u32),
     /// The end of a cleanup, from which unwinding goes on.
     Resume,
+    /// The stream is committed before the instruction, and no access to memory moves across that.
+    Commit,
     /// The value of a store is computed by now, and not after a later call. Nothing is logged.
     Hold,
     /// The bytes that a load or a copy reads may be logged, if the thread observes.

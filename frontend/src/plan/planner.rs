@@ -12,7 +12,7 @@ use super::locals::{VariableFinder, lines};
 use super::numbering::number;
 use super::observation::{ObservationPolicy, Reach};
 use super::sites::{AddressSlots, LogPolicy};
-use super::{FunctionPlan, PlanStep, RecordingPlan, rounding};
+use super::{FunctionPlan, PlanStep, RecordingPlan, commits, rounding};
 use crate::llvm::{Module, Opcode, Shape, Value};
 use crate::uses::is_called_indirectly;
 
@@ -58,6 +58,7 @@ pub fn plan_recording(
         }),
     );
     let locals = VariableFinder::new(module, source);
+    let has_handlers = commits::has_handlers(module);
     let minds_float_mode = rounding::minds_float_mode(module, source);
 
     let mut plan = RecordingPlan::default();
@@ -82,6 +83,7 @@ pub fn plan_recording(
         if recording.level == Level::Inputs {
             observation.add_steps(&mut sites, &slots);
         }
+        commits::add_steps(&instructions, &mut sites, has_handlers);
         let has_logging_site = sites.iter().any(|site| site.cuts);
         for (site, instruction) in sites.iter_mut().zip(&instructions) {
             site.cuts |= cuts.contains(instruction);

@@ -127,6 +127,8 @@ pub enum UnitOp {
     Cut { writes: bool },
     /// Each iteration of a loop passes here, though it may write nothing to the trace.
     Iterate,
+    /// The program commits its stream here, as it does before a call out of the unit.
+    Commit,
     Switch(Box<UnitSwitch>),
     Call(Box<UnitCall>),
     /// With the scalars of the result.

@@ -98,6 +98,8 @@ pub enum Op {
     Branch { condition: Reg, if_true: u32, if_false: u32 },
     /// The end of an acyclic region. If it `writes`, the trace has the id of the path that led here.
     Cut { writes: bool },
+    /// The program commits its stream here, as it does before a call out of the unit.
+    Commit,
     Switch { table: u32 },
     Call { site: u32 },
     Return { list: u32 },

@@ -143,6 +143,7 @@ impl Assembler<'_> {
             Branch { condition, if_true, if_false } => same!(Branch { condition; if_true, if_false }),
             // One that writes nothing matters only at a loop head, where it lets replay leave an endless loop.
             Cut { writes } => self.out.code.extend((writes || self.is_at_label()).then_some(Op::Cut { writes })),
+            Commit => self.out.code.push(Op::Commit),
             Iterate => self.out.code.push(Op::Cut { writes: false }),
             Switch(ref switch) => self.switch(switch)?,
             Call(ref call) => match calls::target(self.unit, &call.target, |callee| self.register(callee))? {

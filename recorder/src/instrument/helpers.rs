@@ -21,6 +21,7 @@ pub const MARKERS: &[&str] = &[
     "rc.setjmp",
     "rc.landed",
     "rc.unwound",
+    "rc.commit",
     "rc.pin",
     "rc.barrier",
     "rc.is_observing",

@@ -194,12 +194,25 @@ log:
   ret void
 }
 
-define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
-  call void @rc.publish(ptr %cursor)
+; The top bit of %flags says that recorded code goes on.
+define void @rc.store_commit(ptr %cursor, i64 %flags) #0 {
   %at = load ptr, ptr %cursor
   %multiple = call ptr @llvm.ptrmask(ptr %at, i64 -$BUFFER_SIZE)
   %buffer = getelementptr i8, ptr %multiple, i64 $BUFFER_OFFSET
-  store atomic volatile ptr %at, ptr %buffer syncscope("singlethread") release, align 8
+  %commit = getelementptr i8, ptr %at, i64 %flags
+  store atomic volatile ptr %commit, ptr %buffer syncscope("singlethread") release, align 8
+  ret void
+}
+
+define void @rc.commit.lowered(ptr %cursor) #0 {
+  call void @rc.store_commit(ptr %cursor, i64 u0x8000000000000000)
+  fence syncscope("singlethread") seq_cst
+  ret void
+}
+
+define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
+  call void @rc.publish(ptr %cursor)
+  call void @rc.store_commit(ptr %cursor, i64 0)
   %stack = call ptr @llvm.stacksave.p0()
   %field = call ptr addrspace(257) @rc.field(i64 $CALL_STACK_FIELD)
   store volatile ptr %stack, ptr addrspace(257) %field

@@ -9,6 +9,7 @@ declare i1 @rc.holds_secrets() #0
 declare void @rc.out(i64) #0
 declare i32 @rc.back(i32) #0
 declare void @rc.unwound() nounwind willreturn
+declare void @rc.commit() nounwind willreturn
 declare void @rc.setjmp(ptr) #1
 ; These may take a ticket, across which no access of the program's may move.
 declare i1 @rc.enter(i64, i64, ptr captures(none), i32) nounwind willreturn
@@ -38,6 +39,7 @@ define void @rc.keep() {
   call void @rc.out(i64 0)
   call i32 @rc.back(i32 0)
   call void @rc.unwound()
+  call void @rc.commit()
   call i1 @rc.enter(i64 0, i64 0, ptr null, i32 0)
   call void @rc.leave(i1 0, ptr null)
   call void @rc.setjmp(ptr null)

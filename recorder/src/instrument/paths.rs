@@ -125,6 +125,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep, instructions: &[V
             emitter.after(instruction).call("rc.unwound", &[]);
             emitter.log_value(always, emitter.module.integer(32, (*id).into()));
         }
+        PlanStep::Commit => _ = emitter.before(instruction).call("rc.commit", &[]),
         PlanStep::Resume => {
             let nowhere = emitter.before(instruction).module.integer(64, CALLEE_NONE);
             if emitter.logs_inputs {

@@ -113,6 +113,7 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
         }
         Op::Switch { table } => machine.switch(&function.switches[table as usize])?,
         Op::Cut { writes } => machine.end_region(writes)?,
+        Op::Commit => machine.commit(),
         Op::Call { site } => machine.call(&function.calls[site as usize])?,
         Op::Return { list } => machine.leave(&function.lists[list as usize]),
         Op::RunUnknown { list } => machine.run_assembly(&function.lists[list as usize])?,

@@ -133,6 +133,9 @@ pub trait Machine<'p> {
         Ok(())
     }
 
+    /// The recorded program has made all its stores so far, and committed its stream.
+    fn commit(&mut self) {}
+
     fn call(&mut self, site: &'p CallSite) -> Result<(), Self::Halt>;
 
     /// Returns from the running call with the contents of these registers.

@@ -65,11 +65,8 @@ impl Memory<'_> {
         }
     }
 
-    /// The live objects that any code may write.
-    pub(crate) fn writable_objects(&self) -> impl Iterator<Item = ObjectId> {
-        let variables = self.variables().filter(|(_, variable)| !variable.is_never_written()).map(|(id, _)| id);
-        let others = (self.absolute_memory().0..self.objects.len() as u32).map(ObjectId);
-        variables.chain(others).filter(|&id| self.object(id).alive && !self.object(id).read_only)
+    pub(crate) fn escaped_objects(&self) -> impl Iterator<Item = ObjectId> {
+        (1..self.objects.len() as u32).map(ObjectId).filter(|&id| self.object(id).alive && self.object(id).escaped)
     }
 
     /// Lets all that an object points to escape, before replay loses sight of some of its pointers.

@@ -122,6 +122,11 @@ impl<'a> Memory<'a> {
         })
     }
 
+    pub(crate) fn is_never_written(&self, id: ObjectId) -> bool {
+        let global = self.global_at(Value::pointer(id, 0)).map(|id| &self.program.global(id).kind);
+        matches!(global, Some(GlobalKind::Variable(variable)) if variable.is_never_written())
+    }
+
     /// Lets the `chosen` globals escape, but for those that nothing can write or point to.
     pub(crate) fn escape_variables(&mut self, chosen: impl Fn(&Variable) -> bool) {
         self.variables().filter(|(_, it)| chosen(it) && !it.is_never_written()).for_each(|(id, _)| self.escape(id));

@@ -84,7 +84,7 @@ impl<'a> Replayer<'a, '_> {
             _ => return Err(Stop::Contradiction),
         }
         self.note_loss();
-        self.note_event();
+        self.note_commit();
         self.finish_arrival();
         Ok(())
     }

@@ -2,7 +2,7 @@
 //!
 //! What that code had written to the stream since its last commit is lost, and the stream has a *gap* there. The lost
 //! part made no call out of its unit. Replay forgets all that it may have written, and doubts the watches that it may
-//! have visited. That includes what replay has run since the last event: the optimiser may have put off those stores.
+//! have visited. That includes what replay has run since that commit: the optimiser may have put off those stores.
 
 use retrocheck_program::ir::{Function, LocalStorage, Op, Reg, Target};
 use rustc_hash::FxHashSet;
@@ -19,13 +19,24 @@ struct Writes {
     registers: FxHashSet<(*const Function, Reg)>,
     /// The registers that hold the addresses of the globals and locals that they store to.
     variables: FxHashSet<(*const Function, Reg)>,
+    /// Whether they store through any other pointer.
     anywhere: bool,
+    functions: FxHashSet<*const Function>,
+    /// The constants from which those functions make pointers, as they do to the elements of a global array.
+    bases: FxHashSet<Reg>,
 }
 
 impl Writes {
     fn add(&mut self, function: &Function, op: Op) {
         let key = |register| (std::ptr::from_ref(function), register);
         self.registers.extend(op.result().map(key));
+        if self.functions.insert(function) {
+            let bases = function.code.iter().filter_map(|&op| match op {
+                Op::Offset { base, .. } | Op::Move { from: base, .. } => Some(base),
+                _ => None,
+            });
+            self.bases.extend(bases.filter(|base| base.is_constant()));
+        }
         match op {
             Op::Store { at, .. } | Op::Copy { to: at, .. } | Op::Set { at, .. } | Op::VaStart { list: at } => {
                 let is_local = function.locals.iter().any(|it| matches!(*it, LocalStorage::Address(it) if it == at));
@@ -44,11 +55,11 @@ impl Writes {
 }
 
 impl<'a> Replayer<'a, '_> {
-    /// Comes after each event.
+    /// Comes after each event, and wherever else the optimiser can have put off no store.
     #[inline]
-    pub(super) fn note_event(&mut self) {
+    pub(super) fn note_commit(&mut self) {
         if self.at.reader.has_gap() {
-            self.last_event = self.thread.frames.iter().map(|frame| (frame.function, frame.next)).collect();
+            self.last_commit = self.thread.frames.iter().map(|frame| (frame.function, frame.next)).collect();
         }
     }
 
@@ -65,7 +76,7 @@ impl<'a> Replayer<'a, '_> {
 
         let mut lost = self.lost_tail();
         if !self.at.is_external {
-            lost.follow(self.last_event.iter().rev().copied());
+            lost.follow(self.last_commit.iter().rev().copied());
         }
         let (reason, mut writes) = (Interruption::JumpedOut { at: self.thread.position() }, Writes::default());
         report.doubt(&reason, Some(&lost.watches));
@@ -110,10 +121,11 @@ impl<'a> Replayer<'a, '_> {
                     width.map_or(Value::ANY, |it| thread.state.unknown(it.into()));
             }
         }
-        let objects: Vec<ObjectId> = match writes.anywhere {
-            true => thread.state.memory.writable_objects().collect(),
-            false => variables.into_iter().filter_map(Value::object).collect(),
-        };
+        variables.extend(writes.bases.iter().filter(|_| writes.anywhere).map(|it| thread.registers[it.position(0)]));
+        let memory = &thread.state.memory;
+        let others = writes.anywhere.then(|| memory.escaped_objects()).into_iter().flatten();
+        let named = variables.into_iter().filter_map(Value::object).filter(|&id| !memory.is_never_written(id));
+        let objects: Vec<ObjectId> = named.chain(others).collect();
         objects.into_iter().for_each(|object| thread.state.havoc_at_most(Value::pointer(object, 0), u64::MAX));
         thread.state.havoc_at_most(thread.state.memory.errno(), 4);
     }

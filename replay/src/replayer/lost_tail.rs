@@ -129,7 +129,7 @@ impl<'a> LostTail<'a> {
                     returns = true;
                     false
                 }
-                Op::Unreachable => false,
+                Op::Unreachable | Op::Commit => false,
                 _ => op.targets().map(|target| pending.push(*target as usize)).count() == 0,
             };
             if goes_on {

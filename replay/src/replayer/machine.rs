@@ -72,6 +72,10 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
         if has_ended { Err(Stop::End) } else { Ok(()) }
     }
 
+    fn commit(&mut self) {
+        self.note_commit();
+    }
+
     #[inline]
     fn call(&mut self, site: &'a CallSite) -> Result<(), Stop> {
         match &site.target {

@@ -125,7 +125,7 @@ fn replay_once(
             observer,
             losses,
             coroutine_count: 0,
-            last_event: Vec::new(),
+            last_commit: Vec::new(),
         }
         .follow(&mut report, &mut findings)
     };
@@ -162,8 +162,8 @@ struct Replayer<'a, 'o> {
     kind: RunKind,
     observer: &'o mut dyn Observer,
     coroutine_count: usize,
-    /// Where each frame was after the last event. It is kept only while a gap lies ahead.
-    last_event: Vec<(&'a Function, usize)>,
+    /// Where each frame was at the last event or other commit. It is kept only while a gap lies ahead.
+    last_commit: Vec<(&'a Function, usize)>,
     /// How often each op forgot something, by its function and its index there.
     losses: BTreeMap<(*const Function, usize, Loss), (&'a Function, u64)>,
 }
