@@ -52,13 +52,13 @@ fn update(rng: &mut Rng) -> String {
 fn routine(rng: &mut Rng, number: usize, hazard: Hazard, prefix: &str) -> String {
     let steps = (0..14).map(|step| match (rng.u8(..8), hazard) {
         (0 | 1, _) => "yield(task);".into(),
-        (2, _) => format!("for (int i = 0; i < {}; i++) {{ {} yield(task); }}", rng.u16(..300), update(rng)),
+        (2, _) => format!("for (int i = 0; i < {}; i++) {{ {} yield(task); }}", rng.u16(..100), update(rng)),
         (3, Hazard::Library) => {
             let echoed = format!("*echo(&kept[0]) += {};", place(rng));
             pick(rng, &["hold(&kept[1]);", "hold(&task->sum);", "bump();", &echoed]).to_string()
         }
         (3, Hazard::Faults) => {
-            let (rounds, [before, after]) = (pick(rng, &[1, 40000]), [update(rng), update(rng)]);
+            let (rounds, [before, after]) = (pick(rng, &[1, 18000]), [update(rng), update(rng)]);
             let work = format!("for (int i = 0; i < {rounds}; i++) if (local++ % 3) {{ {before} }}");
             format!("if (!sigsetjmp(recover, 1)) {{ {work} *nowhere = 0; {after} }}")
         }

@@ -5,7 +5,7 @@ use retrocheck_program::ir::{Class, Function};
 use crate::memory::Memory;
 use crate::state::State;
 use crate::stop::Stop;
-use crate::value::Value;
+use crate::value::{ObjectId, Value};
 
 const LINK: u64 = 8;
 const STACK_START: u64 = 16;
@@ -104,6 +104,16 @@ impl StackMemory {
 
     /// Replay has objects of its own for the variables there, and does not know how they were laid out.
     pub fn forget(self, state: &mut State) {
-        state.havoc_at_most(self.start, self.size);
+        let is_whole = |&(id, offset): &(ObjectId, u64)| {
+            let object = state.memory.object(id);
+            offset == 0 && object.alive && !object.read_only && object.size == Some(self.size)
+        };
+        // This comes at every switch, and dropping an object's pages is much quicker than filling them.
+        if let Some((id, _)) = self.start.as_exact().filter(is_whole) {
+            state.memory.escape_contents(id);
+            state.memory.forget_bytes(id);
+        } else {
+            state.havoc_at_most(self.start, self.size);
+        }
     }
 }
