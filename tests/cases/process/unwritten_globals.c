@@ -23,7 +23,7 @@ static void *work(void *target) {
 
 int main(void) {
     signal(SIGALRM, ring);
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 2000}, 0);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, 0);
     while (!has_rung) {}
     pthread_t thread;
     pthread_create(&thread, 0, work, &pointed);
