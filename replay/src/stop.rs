@@ -59,7 +59,9 @@ pub enum Loss {
     OtherThreads,
     #[error("a write at an unknown offset forgets a large part of an object")]
     LargeWrite,
-    #[error("threads race on these bytes, so their value is not known")]
+    #[error(
+        "threads race on these bytes, so their value is not known; guard them with a lock, or assert on a local copy"
+    )]
     Race,
     #[error("a write through an unknown pointer forgets all that it may point to")]
     UnknownPointer,

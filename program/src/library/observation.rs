@@ -10,7 +10,8 @@ const KIND_OF_MAPPING: i64 = 0x2f;
 const SEGMENT_BYTES: i64 = 1 << 32;
 
 /// The structs that libc lends from these lead to further memory, which no row logs.
-const POOLS_WITH_POINTERS: &[&str] = &["getaddrinfo", "group", "localeconv", "passwd"];
+const POOLS_WITH_POINTERS: &[&str] =
+    &["getaddrinfo", "glob", "group", "hostent", "localeconv", "passwd", "protoent", "scandir", "servent"];
 
 impl Returns {
     /// Whether the address is logged, so that replay can tell which memory any other pointer leads to.
@@ -66,13 +67,18 @@ impl Row {
     /// Whether a call that succeeds may write or lend bytes that it does not log.
     pub fn opens(&self) -> bool {
         let fills = self.effects.iter().any(|effect| matches!(effect, Effect::Fills { .. }));
+        // What it fills may lead to what it leaves unlogged, as the record of `getpwnam_r` does to its buffer.
+        let passes = self.effects.iter().any(|effect| matches!(effect, Effect::Passes(_)));
         let is_unlogged = |effect: &Effect| match effect {
             Effect::Havocs { at: Quantity::Variable(_), .. } | Effect::Havocs { length: Quantity::When(..), .. } => {
                 false
             }
-            Effect::Havocs { .. } => !fills,
+            Effect::Havocs { .. } => !fills || passes,
             Effect::Overwrites { pool, .. } => POOLS_WITH_POINTERS.contains(pool),
-            _ => matches!(effect, Effect::RunsAnything | Effect::Shares(_)),
+            _ => matches!(
+                effect,
+                Effect::RunsAnything | Effect::Shares(_) | Effect::OpensBuffer | Effect::OpensGrowing { .. }
+            ),
         };
         // A pure function only gives back a pointer that the program gave it.
         let lends = matches!(self.returns, Returns::Foreign) && self.effect_class > EffectClass::Pure;

@@ -163,6 +163,7 @@ impl Memory<'_> {
             let source = match array {
                 SymbolicArray::UNINITIALISED => Source::Other(Loss::Uninitialised, None),
                 SymbolicArray::ANONYMOUS => entries.source_in(self, id),
+                SymbolicArray::CONTENDED => Source::Other(Loss::Race, None),
                 _ => Source::Array(self.arrays.origin(array).0),
             };
             entries.new_terms.push((term, source));

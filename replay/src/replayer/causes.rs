@@ -40,7 +40,7 @@ impl Replayer<'_, '_> {
         // A call that lets other threads run has results of its own.
         let made = noted.clone().filter(|loss| *loss != Loss::OtherThreads).unwrap_or_else(|| own.clone());
         let forgot = match frames {
-            [.., caller, callback] if callback.next == 0 => Cause {
+            [.., caller, callback] if callback.next == 0 && caller.next > 0 => Cause {
                 at: Some(self.thread.program.position(caller.function, caller.next - 1)),
                 loss: noted.unwrap_or_else(|| Loss::Outside(self.name_of(caller.pending_call()))),
             },

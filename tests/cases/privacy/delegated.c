@@ -4,6 +4,10 @@
 // RUN <<< 1234abcdefgh => by_thread=possible,unreached by_handler=possible,unreached by_child=possible,unreached
 // RUN <<< 9876zyxwvuts => by_thread=possible,unreached by_handler=possible,unreached by_child=possible,unreached
 #include <pthread.h>
+
+#ifdef SECOND_UNIT
+int (*wait_at)(pthread_barrier_t *) = pthread_barrier_wait;
+#else
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -11,8 +15,8 @@
 
 static pthread_barrier_t meeting;
 
-// A call through a pointer logs nothing by then, so the trace does not depend on which thread came first.
-static int (*wait_at)(pthread_barrier_t *) = pthread_barrier_wait;
+// A call through another file's pointer logs nothing by then, so the trace does not depend on which thread came first.
+extern int (*wait_at)(pthread_barrier_t *);
 static void meet(void) { wait_at(&meeting); }
 
 static char read_word(void) {
@@ -60,3 +64,4 @@ int main(void) {
     load_keys(server);
     return 0;
 }
+#endif
