@@ -33,11 +33,12 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
         PlanStep::LogChoice => is_terminator && choices(instruction).len() > 1,
         PlanStep::LogOperand(operand) => {
             (is_any(&[LLVMGetElementPtr, LLVMAlloca]) || is_copy()) && *operand < instruction.operand_count()
+                || super::observation::address_operands(instruction).any(|index| index == *operand)
         }
         PlanStep::LogShape => instruction.is(LLVMLoad),
         PlanStep::LogResult => instruction.is_call() || is_any(&[LLVMLoad, LLVMAtomicRMW, LLVMAtomicCmpXchg]),
         PlanStep::LogRead => {
-            is_any(&[LLVMLoad, LLVMPtrToInt]) || touches_inert_type(instruction) || rounds(instruction)
+            is_any(&[LLVMLoad, LLVMPtrToInt, LLVMAnd]) || touches_inert_type(instruction) || rounds(instruction)
         }
         PlanStep::LogAddress(_) => instruction.is(LLVMPtrToInt),
         PlanStep::LogOptimiserChoice => intrinsic(instruction).is_some(),

@@ -12,7 +12,7 @@ use crate::assembly::may_write_memory;
 use crate::intrinsics::Intrinsic;
 use crate::library_calls::row_of_call;
 use crate::lifetimes::is_lifetime_end;
-use crate::llvm::{AtomicOrdering, Module, Opcode, Value};
+use crate::llvm::{AtomicOrdering, Constant, Module, Opcode, Value};
 use crate::uses::{
     base_of, final_users, intrinsic, is_address_taken, is_assigned, is_lifetime_marker, is_promotable,
     is_shared_access, touches_inert_type,
@@ -129,6 +129,22 @@ fn reads_libc(instruction: Value) -> bool {
     instruction.is(Opcode::LLVMLoad) && is_environment(instruction.operand(0))
 }
 
+/// The operands that are a global's address as a number. Clang folds such a cast, so no instruction of its own logs it.
+pub fn address_operands(instruction: Value) -> impl Iterator<Item = u32> {
+    fn is_address(value: Value) -> bool {
+        use Opcode::*;
+        match value.constant() {
+            Constant::Expression(LLVMPtrToInt) => {
+                value.ty().scalar_bits() == Some(64) && named_global(value.operand(0)).is_some()
+            }
+            Constant::Expression(LLVMAdd) => is_address(value.operand(0)) && value.operand(1).integer().is_some(),
+            _ => false,
+        }
+    }
+    let can_log = instruction.next().is_some() && !instruction.is(Opcode::LLVMPHI);
+    (0..instruction.operand_count()).filter(move |&index| can_log && is_address(instruction.operand(index)))
+}
+
 /// The start of the function or global variable that a pointer is into, if the code names one.
 pub fn named_global(mut pointer: Value) -> Option<Value> {
     while pointer.is_offset() {
@@ -175,6 +191,7 @@ impl<'a, 'm> ObservationPolicy<'a, 'm> {
             if reads_libc(instruction) || is_writing_assembly(instruction) {
                 steps.push(PlanStep::BeginObserving);
             }
+            steps.extend(address_operands(instruction).map(PlanStep::LogOperand));
             steps.extend(tickets(instruction));
             site.cuts |= steps.iter().any(|step| match *step {
                 PlanStep::Tickets { before, after } => before || after,

@@ -67,7 +67,9 @@ impl<'a> LogPolicy<'a> {
             Some(LLVMAlloca) => self.shape(instruction, 0),
             Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, PlanStep::LogResult),
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, PlanStep::LogResult),
+            Some(LLVMPtrToInt) if instruction.users().all(is_misalignment) => Vec::new(),
             Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.address(instruction),
+            Some(LLVMAnd) if is_misalignment(instruction) => self.input(instruction, PlanStep::LogRead),
             Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
             _ if touches_inert_type(instruction) => self.input(instruction, PlanStep::LogRead),
             _ => Vec::new(),
@@ -163,4 +165,11 @@ fn is_only_subtracted(address: Value) -> bool {
     address.users().all(|user| {
         user.is(Opcode::LLVMSub) && user.operands().all(|operand| is_address(operand) && operand.integer().is_none())
     })
+}
+
+/// Whether an instruction takes a few low bits of an address. They are cheaper to log than the whole, and repeat.
+fn is_misalignment(instruction: Value) -> bool {
+    instruction.is(Opcode::LLVMAnd)
+        && instruction.operand(0).is(Opcode::LLVMPtrToInt)
+        && instruction.operand(1).integer().is_some_and(|mask| mask < 128)
 }

@@ -1,6 +1,6 @@
 //! What a call with a row means, at `inputs`, for the loads that the program observes and for the order of its threads.
 
-use super::{Content, Effect, EffectClass, FormatPiece, Quantity, Returns, Row, Sent, format_pieces};
+use super::{Content, Effect, EffectClass, FormatPiece, Quantity, Returns, Row, Sent, Tokeniser, format_pieces};
 use crate::archive::ArgumentHint;
 
 /// `MAP_PRIVATE` and `MAP_ANONYMOUS`, and the bits that tell those from the other kinds of mapping.
@@ -54,6 +54,40 @@ impl Row {
         let keeps_next =
             |&index: &u8| self.effects.iter().any(|it| matches!(*it, Effect::Keeps(at) if at == index + 1));
         self.callback().filter(|_| self.effect_class == EffectClass::Synchronising).filter(keeps_next)
+    }
+
+    /// The storage of libc's that it uses, and that all threads share.
+    pub fn shared_pools(&self) -> impl Iterator<Item = &'static str> {
+        let pools = self.effects.iter().filter_map(|effect| match *effect {
+            Effect::Overwrites { pool, owner: None } => Some(pool),
+            _ => None,
+        });
+        pools.chain(matches!(self.returns, Returns::Token(Tokeniser::Hidden)).then_some("strtok"))
+    }
+
+    /// The arguments at which a call that is still under way may have written. `None` if it may go further than that.
+    pub fn written_arguments(&self) -> Option<Vec<u8>> {
+        use Effect::*;
+        let mut written = Vec::new();
+        for effect in &self.effects {
+            match effect {
+                Fills { content: Content::Opaque, .. } => {}
+                Fills { at, .. }
+                | Havocs { at, .. }
+                | Initialises { at, .. }
+                | Sets { at, .. }
+                | Points { at, .. }
+                | Copies { to: at, .. } => match *at {
+                    Quantity::Argument(index) => written.push(index),
+                    Quantity::Result | Quantity::Variable(_) => {}
+                    _ => return None,
+                },
+                Transfers { at, .. } | Allocates { at, .. } | Permutes { at, .. } => written.push(*at),
+                Scatters(_) | Scans { .. } | GrowsLine | Controls | Selects(_) => return None,
+                _ => {}
+            }
+        }
+        Some(written)
     }
 
     /// Whether it only takes, releases or waits for a lock or the like.

@@ -11,9 +11,17 @@ impl Row {
     pub fn probes(&self, level: Level, may_be_foreign: impl Fn(u8) -> bool, may_alias: bool) -> Vec<Probe> {
         let mut probes = Probes { level, list: Vec::new() };
         probes.result(&self.returns);
+        let comparison = self.effects.iter().find_map(|effect| match effect {
+            Effect::Compares { limit, text: true, .. } => Some(limit),
+            _ => None,
+        });
         for effect in &self.effects {
             match effect {
                 Effect::Reads { at, .. } | Effect::Copied { from: at, .. } if !may_be_foreign(*at) => {}
+                &Effect::Reads { at, .. } if comparison.is_some() => {
+                    let length = compared_length(at, comparison.cloned().flatten());
+                    probes.effect(&Effect::Reads { at, length });
+                }
                 // Replay may not know how far apart they are. Only the copies of strings get garbled by glibc.
                 Effect::Separates { written, read } if may_alias && *read != Quantity::Argument(2) => {
                     probes.number(&sides_overlap(written, read));
@@ -23,6 +31,16 @@ impl Row {
         }
         probes.list
     }
+}
+
+/// How much of a string that was compared is safe to read. One that differs need have no NUL, and may end with its page.
+fn compared_length(argument: u8, limit: Option<Quantity>) -> Quantity {
+    const PAGE_BYTES: i64 = 4096;
+    let text = Quantity::Argument(argument);
+    let rest_of_page = Quantity::from(PAGE_BYTES).minus(text.clone().bits(PAGE_BYTES - 1));
+    let room = rest_of_page.plus(Quantity::Result.is_zero().then(i64::from(i32::MAX)));
+    let room = limit.into_iter().fold(room, Quantity::at_most);
+    text.length_within(room.clone()).plus(1).at_most(room)
 }
 
 struct Probes {

@@ -164,7 +164,8 @@ pub fn open(process: &Process, thread: &Thread) {
 #[inline]
 pub fn put_event(thread: &Thread) {
     if !thread.is_observing.get() {
-    } else if thread.has_told_errno.get() {
+    } else if thread.has_told_errno.get() || Privacy::current().holds_secrets() {
+        // A new thread's address shows the sizes of earlier mappings, which may be secret.
         thread.put(&[EVENT]);
     } else {
         thread.has_told_errno.set(true);

@@ -103,6 +103,14 @@ impl LibcState {
         if let Some(&location) = self.tables.get(&table) {
             return Ok(location);
         }
+        // An annotation may be the first to ask, and the program's objects must get the same names either way.
+        let was_apart = std::mem::replace(&mut state.memory.races.is_observer_running, true);
+        let location = self.make_character_table(state, table);
+        state.memory.races.is_observer_running = was_apart;
+        location
+    }
+
+    fn make_character_table(&mut self, state: &mut State, table: CharacterTable) -> Result<Value, Stop> {
         let size: u8 = if table == CharacterTable::Classes { 2 } else { 4 };
         let entries = match (self.profile.locale_is_open, self.common_entries.get(&table)) {
             (false, _) => known_entries(state, table, size, |_| true)?,

@@ -188,7 +188,8 @@ impl LibcState {
     pub(super) fn note_call(&mut self, state: &mut State, row: &Row) {
         state.memory.used_libc_state |= matches!(row.returns, Returns::Token(Tokeniser::Hidden))
             || row.effects.iter().any(|it| matches!(it, Effect::Overwrites { .. } | Effect::ChangesEnvironment));
-        if state.memory.libc_state_is_unstable {
+        row.shared_pools().for_each(|pool| state.memory.note_use_of_pool(pool));
+        if state.memory.libc_state_is_unstable || row.shared_pools().any(|pool| state.memory.is_pool_contended(pool)) {
             self.note_other_callers();
         }
         if row.may_use_streams() {
@@ -205,8 +206,18 @@ impl LibcState {
         }
     }
 
-    pub(super) fn lend(&mut self, pool: &'static str, owner: Option<ObjectId>, block: ObjectId) {
+    pub(super) fn lend(&mut self, state: &mut State, pool: &'static str, owner: Option<ObjectId>, block: ObjectId) {
         self.lent.entry(pool).or_default().insert(owner, block);
+        self.give_up_contended_pools(state);
+    }
+
+    /// What libc has lent may change at any moment while another thread uses the same pool.
+    pub(crate) fn give_up_contended_pools(&mut self, state: &mut State) {
+        for (pool, lent) in &mut self.lent {
+            if let Some(block) = state.memory.is_pool_contended(pool).then(|| lent.remove(&None)).flatten() {
+                state.memory.escape_as_unstable(block);
+            }
+        }
     }
 
     /// libc reuses a pool's storage, so what it lent from there becomes unstable. An `owner` of `None` is a handle that

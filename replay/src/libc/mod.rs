@@ -126,7 +126,8 @@ impl<'a> Call<'a> {
             Ok(self.observe_reads(state, row, true)?)
         });
         if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
-            libc.lend(pool, self.owner(state, *owner), block);
+            let owner = self.owner(state, *owner);
+            libc.lend(state, pool, owner, block);
         }
         match applied {
             Ok(()) => Ok(true),

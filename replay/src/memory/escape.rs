@@ -38,6 +38,7 @@ impl Memory<'_> {
                 continue;
             }
             self.take_pointees(id, &mut pending);
+            self.races.newly_escaped.extend(self.races.is_contended.then_some(id));
             self.object_mut(id).allows_fast_store = false;
             if !self.is_temporary(id) {
                 self.history.youngest_escaped = self.history.youngest_escaped.max(self.object(id).born);
@@ -52,6 +53,14 @@ impl Memory<'_> {
             {
                 self.add_to_havoc_list(id);
             }
+        }
+    }
+
+    /// Lets all the strings of `argv` escape.
+    pub(crate) fn escape_arguments(&mut self) {
+        if !std::mem::replace(&mut self.arguments_have_escaped, true) {
+            let arguments = (0..).map(ObjectId).zip(&self.objects).filter(|(_, object)| object.is_argument);
+            Vec::from_iter(arguments.map(|(id, _)| id)).into_iter().for_each(|id| self.escape(id));
         }
     }
 

@@ -37,6 +37,10 @@ pub enum Written {
     Address(u64),
     /// It goes with that.
     SomeAddress,
+    /// A life has begun or ended in some of 64 adjacent granules, each of `1 << shift` bytes.
+    Turnover { shift: u8, line: u64 },
+    /// Storage that libc keeps for a family of functions, such as the `struct tm` of `gmtime`.
+    Pool(&'static str),
     /// An escaped object at an unknown address.
     Unlocated,
     /// Any escaped object.

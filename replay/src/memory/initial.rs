@@ -84,6 +84,7 @@ impl<'a> Memory<'a> {
             escaped_are_unstable: handlers.anywhere,
             wrote_anywhere: false,
             libc_state_is_unstable: handlers.libc_state,
+            arguments_have_escaped: false,
             used_libc_state: false,
             wildcard_rights: None,
             by_address: Default::default(),

@@ -49,9 +49,10 @@ impl Memory<'_> {
         if self.is_on_coroutine_stack(address) { &self.coroutine_stacks.variables } else { &self.by_address }
     }
 
-    /// The pointer that a known address stands for.
+    /// The pointer that a known address stands for, or [`Value::ANY`] if that depends on how threads interleaved.
     pub(crate) fn pointer_at(&self, address: u64) -> Value {
         match self.index_for(address).range(..=address).next_back() {
+            _ if self.is_turned_over(address) => Value::ANY,
             Some((&start, &id)) if self.object(id).contains(address - start, 1) => Value::pointer(id, address - start),
             _ => Value::pointer(self.absolute_memory(), address),
         }
@@ -93,6 +94,9 @@ impl Memory<'_> {
         object.known_address = Some(address);
         let end = object.size.filter(|&size| size > 0 && object.alive).and_then(|size| address.checked_add(size));
         let Some(end) = end else { return };
+        if self.object(id).name.segment == self.races.segment.start {
+            self.note_turnover(id);
+        }
         // The linker may give equal constants, or one and the end of another, the same bytes.
         let rivals: Vec<ObjectId> = self.objects_between(address, end).collect();
         if rivals.iter().any(|&rival| self.object(rival).read_only && self.object(id).read_only) {

@@ -85,6 +85,7 @@ pub struct Memory<'a> {
     pub(crate) wrote_anywhere: bool,
     /// Whether a signal handler may change what libc keeps between calls, and so the memory that it has lent.
     pub libc_state_is_unstable: bool,
+    arguments_have_escaped: bool,
     /// Whether this stream may have changed what libc keeps between calls.
     pub used_libc_state: bool,
     /// The rights that `mprotect` has given to pages that replay cannot locate. Any object may lie on those.

@@ -77,6 +77,8 @@ pub struct Object {
     pub protection: Option<Rc<Protection>>,
     /// For a wildcard object: the program has used more of it than an `int` has, so it is not `errno`.
     pub is_wide: bool,
+    /// It is a string of `argv`.
+    pub is_argument: bool,
     /// Whether the linker or the loader may have given it the address of another object.
     pub mergeable: bool,
     /// Whether its address may be null, as that of a weak symbol is.
@@ -131,6 +133,7 @@ impl Object {
             maybe_out_of_scope: false,
             protection: None,
             is_wide: false,
+            is_argument: false,
             mergeable: false,
             may_be_absent: false,
             allows_fast_store: true,

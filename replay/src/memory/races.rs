@@ -19,6 +19,9 @@ use crate::value::ObjectId;
 /// A longer write counts as one of its whole object.
 const MAX_NOTED_BYTES: u64 = 1 << 16;
 
+/// The granules in which lives are noted: what `malloc` aligns to, and a page for a long block.
+const GRANULE_SHIFTS: [u8; 2] = [4, 12];
+
 /// How the next store is made.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum StoreKind {
@@ -46,6 +49,8 @@ pub struct Races {
     writes: FxHashMap<Written, ByteMasks>,
     /// The ranges that it has written and that another thread writes too.
     conflicts: FxHashSet<(ObjectId, Name, u64, u64)>,
+    /// The objects that have escaped in it. A segment that was replayed earlier could reach them only by address.
+    pub(super) newly_escaped: Vec<ObjectId>,
     /// Caches what other threads write beside it, since a long segment may overlap very many.
     beside: RefCell<FxHashMap<Written, ByteMasks>>,
     /// For each temporary that holds a version of an object: that object, and the segment that the version is from.
@@ -156,6 +161,14 @@ impl Memory<'_> {
                 self.forget_contended(id, start, length);
             }
         }
+        for id in std::mem::take(&mut self.races.newly_escaped) {
+            let is_exposed = self.may_be_absolute(id) && self.races.is_beside(Written::SomeAddress, self.races.segment);
+            if let Some(size) =
+                self.object(id).size.filter(|_| is_exposed && self.object(id).alive && !self.object(id).read_only)
+            {
+                self.forget_contended(id, 0, size);
+            }
+        }
         if self.races.is_contended && self.races.is_beside(Written::Anywhere, self.races.segment) {
             self.forget_escaped();
         }
@@ -205,6 +218,48 @@ impl Memory<'_> {
         if self.races.notes_writes && self.object(id).name.turn > 0 && self.may_be_shared(id) {
             self.races.note(Written::End(self.object(id).name), ByteMasks::ALL);
         }
+        if self.races.notes_writes && self.kind(id) == Kind::Heap {
+            self.note_turnover(id);
+        }
+    }
+
+    /// The life of an object has begun or ended, so an overlapping segment may find something else at its addresses.
+    pub(super) fn note_turnover(&mut self, id: ObjectId) {
+        let object = self.object(id);
+        let is_noted =
+            self.races.notes_writes && object.name.turn > 0 && matches!(object.kind, Kind::Heap | Kind::Stack);
+        let Some((start, size @ 1..)) = object.known_address.zip(object.size).filter(|_| is_noted) else { return };
+        let shift = GRANULE_SHIFTS[usize::from(size > MAX_NOTED_BYTES)];
+        let (first, last) = (start >> shift, start.saturating_add(size - 1) >> shift);
+        self.races.note_lines(|line| Written::Turnover { shift, line }, first, last - first + 1, 0);
+    }
+
+    /// Whether replay cannot tell which object lies at an address, since another thread makes or frees one there.
+    #[inline]
+    pub(super) fn is_turned_over(&self, address: u64) -> bool {
+        self.races.is_contended
+            && GRANULE_SHIFTS.into_iter().any(|shift| {
+                let (line, granule) = ((address >> shift) / LINE_BYTES, (address >> shift) % LINE_BYTES);
+                self.races.beside(Written::Turnover { shift, line }, self.races.segment).any() >> granule & 1 == 1
+            })
+    }
+
+    /// A call has used that storage of libc's.
+    pub(crate) fn note_use_of_pool(&mut self, pool: &'static str) {
+        if self.races.notes_writes && !self.races.is_observer_running {
+            self.races.note(Written::Pool(pool), ByteMasks::ALL);
+        }
+    }
+
+    pub(crate) fn is_pool_contended(&self, pool: &'static str) -> bool {
+        let is_beside = |written| self.races.is_beside(written, self.races.segment);
+        self.races.is_contended && (is_beside(Written::Pool(pool)) || is_beside(Written::LostTail))
+    }
+
+    /// Another thread may reach all that the object leads to, also in the segments that replay has run already.
+    pub(crate) fn note_racy_object(&mut self, id: ObjectId) {
+        self.races.found.racy_objects.insert(self.object(id).name);
+        self.escape(id);
     }
 
     /// Notes a write whose offset lies within `bounds`. Returns true if the object's next write must be noted too.
@@ -294,7 +349,7 @@ impl Memory<'_> {
         let (object, races) = (self.object(id), &self.races);
         let is_beside = |written| races.is_beside(written, segment);
         let is_constant = || self.variable(id).is_some_and(Variable::is_never_written);
-        let is_in_reach = || object.name.turn > 0 && object.kind != Kind::Stack && !is_constant();
+        let is_in_reach = || object.name.turn > 0 && !is_constant();
         let is_all = match object.kind {
             Kind::Wildcard if id != self.absolute_memory() => true,
             Kind::Wildcard => is_beside(Written::Unlocated),
@@ -333,8 +388,7 @@ impl Memory<'_> {
             }
             // The unknown may be any pointer that was ever there.
             if length >= 8 || self.object(id).holds_pointers {
-                self.races.found.racy_objects.insert(name);
-                self.escape(id);
+                self.note_racy_object(id);
             }
         }
         parts

@@ -62,9 +62,16 @@ impl Memory<'_> {
         }
     }
 
-    /// The running thread has no more to run here, but the destructors of its keys may yet, as another stream.
-    pub(crate) fn end_thread_locals(&mut self) {
-        for instance in Vec::from_iter(self.thread_locals.instances.values().copied()) {
+    /// A thread other than the main one has no more to run here. It may be gone, and its room another's. Or it may be
+    /// waiting, or about to run the destructors of its keys as another stream.
+    pub(crate) fn end_thread(&mut self, locals: &[ObjectId]) {
+        let instances = Vec::from_iter(self.thread_locals.instances.values().copied());
+        for &id in instances.iter().chain(locals).chain(&[self.errno_object()]) {
+            self.preserve(id);
+            self.unindex(id);
+            self.object_mut(id).maybe_out_of_scope = true;
+        }
+        for instance in instances {
             if self.object(instance).escaped {
                 self.escape_as_unstable(instance);
             }

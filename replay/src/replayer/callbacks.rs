@@ -52,6 +52,7 @@ impl<'a> Replayer<'a, '_> {
             let string = self.thread.state.memory.allocate(Kind::Static, Some(length + 1), 1);
             self.thread.state.memory.initialise(string, 0, length, bytes.as_deref(), true);
             self.thread.state.memory.initialise(string, length, 1, Some(&[0]), false);
+            self.thread.state.memory.object_mut(string).is_argument = true;
             strings.push(Value::pointer(string, 0));
         }
         let list = self.thread.state.memory.allocate(Kind::Static, Some((strings.len() as u64 + 1) * 8), 8);

@@ -116,6 +116,23 @@ impl Replayer<'_, '_> {
         }
     }
 
+    /// The process ended while the thread was in a call with a row, which may have stored part of what it waited for.
+    fn leave_call_unfinished(&mut self) {
+        let Some(Progress::Departed(ticket)) = self.schedule.as_ref().map(|it| it.progress[it.running]) else { return };
+        let Some(site) = self.thread.frames.last().map(|frame| frame.pending_call()) else { return };
+        let Target::Out(call) = &site.target else { return };
+        let written = self.thread.row(call).map(|row| row.written_arguments());
+        let Some(written) = written.filter(|written| written.as_ref().is_none_or(|it| !it.is_empty())) else { return };
+        self.begin_segment(ticket);
+        let (arguments, state) = (self.thread.argument_values(site), &mut self.thread.state);
+        if let Some(written) = written {
+            let buffers = written.into_iter().filter_map(|index| arguments.get(usize::from(index)));
+            return buffers.for_each(|&buffer| state.havoc_at_most(buffer, u64::MAX));
+        }
+        arguments.iter().filter_map(|argument| argument.object()).for_each(|id| state.memory.note_racy_object(id));
+        state.memory.write_anywhere();
+    }
+
     fn end_segment(&mut self, end: u64) {
         let Some(schedule) = &mut self.schedule else { return };
         let progress = std::mem::replace(&mut schedule.progress[schedule.running], Progress::Departed(end));
@@ -138,6 +155,7 @@ impl Replayer<'_, '_> {
         };
         self.observer.switch(self.thread.state.memory.begin_segment(schedule.running, start));
         self.observer.switch_stack(self.stack_number());
+        self.thread.libc.give_up_contended_pools(&mut self.thread.state);
     }
 
     fn wait_for_turn(&mut self, ticket: u64) {
@@ -176,12 +194,15 @@ impl Replayer<'_, '_> {
             self.begin_segment(ticket);
         }
         if is_whole {
+            self.leave_call_unfinished();
             self.hand_over();
         } else {
             self.thread.state.memory.note_lost_tail();
         }
         self.end_segment(u64::MAX);
-        self.thread.state.memory.end_thread_locals();
+        if self.thread_number() > 0 {
+            self.thread.end_thread();
+        }
         self.run_earliest(true)
     }
 }

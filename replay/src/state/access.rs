@@ -20,7 +20,12 @@ impl State<'_> {
         writes: bool,
     ) -> Result<Option<(ObjectId, Value)>, Stop> {
         self.check_strictly(pointer, length, writes).or_else(|fault| {
-            self.tolerate(fault)?;
+            // Another thread ends its life beside this segment. The access came first, though replay runs it later.
+            let is_early = matches!(fault, Stop::Memory(MemoryError::Dangling))
+                && self.with_provenance(pointer).object().is_some_and(|id| self.memory.may_end_beside(id));
+            if !is_early {
+                self.tolerate(fault)?;
+            }
             let nowhere = self.memory.temporary(Kind::Static, None, 1);
             self.memory.make_unstable(nowhere);
             Ok(Some((nowhere, Value::known(0))))
@@ -41,6 +46,11 @@ impl State<'_> {
                 return Ok(None);
             }
             () if self.memory.straddles(id, self.bounds(pointer.offset()), length) => return Ok(None),
+            // The kernel puts the other arguments and the environment next. Daemons write their titles over them all.
+            () if object.is_argument && !object.contains(least, length) => {
+                self.memory.escape_arguments();
+                return Ok(None);
+            }
             () if !object.alive || object.freed_unless_null => return Err(MemoryError::Dangling.into()),
             () if !object.contains(least, length) => return Err(MemoryError::OutOfBounds.into()),
             () if writes && object.read_only => return Err(MemoryError::ReadOnly.into()),

@@ -83,7 +83,9 @@ impl State<'_> {
         let object = self.memory.object(id);
         // A block or a local may be younger than the read.
         let is_lasting = id == self.memory.absolute_memory() || object.kind == Kind::Static && object.escaped;
+        // libc's writes to `errno` are not listed.
         if !is_lasting
+            || id == self.memory.errno_object()
             || object.unstable
             || !object.contains(offset, bytes.into())
             || self.memory.is_touched(id)

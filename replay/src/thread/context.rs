@@ -42,6 +42,10 @@ impl<'a> Thread<'a> {
         self.libc.switch_thread(&mut self.state);
     }
 
+    pub(crate) fn end_thread(&mut self) {
+        self.state.memory.end_thread(&self.stack);
+    }
+
     /// A thread other than the main one is about to enter its first function.
     pub(crate) fn begin_thread(&mut self, function: &Function) {
         // Any other has run unrecorded code before, or is running the destructors of its keys.

@@ -31,6 +31,7 @@ __attribute__((noinline)) int total(const int *a, int n, const int *spare, const
 
 int main(int argc, char **argv) {
     int n = atoi(argv[1]), a[300];
+    if (argc > 2) limit = 0;
     for (int i = 0; i < 300; i++) a[i] = i + 1 < n ? 1 : 100;
     printf("%d\n", total(a, n, NULL, "x"));
     return 0;

@@ -19,7 +19,7 @@ pub(super) fn add(table: &mut Table) {
     // These cut the path short, or else give ".".
     let is_cut = arg(0).length().less_than(arg(0).length().before());
     let dot = writes(Content::Shape, RESULT, position_in_path().is_zero().then(2));
-    let cuts = [sets(arg(0).plus(arg(0).length()), 0, is_cut), reads_text(0), dot];
+    let cuts = [sets(arg(0).plus(arg(0).length()), 0, is_cut), dot];
     table.add("dirname __xpg_basename", "p:p", Pure, PartOfPath, cuts);
     table.add("ffs", "i:i", Pure, InputBetween(0, 32), []);
     table.add("ffsl ffsll", "i:l", Pure, InputBetween(0, 64), []);
