@@ -42,6 +42,7 @@ fn record(case: &Case, level: Level, row: &[String], sandbox: &Sandbox) -> Resul
     };
     sandbox.write("case.c", without_annotations(&source));
     sandbox.write("harness/see.h", include_str!("see.h"));
+    sandbox.write("harness/dawdle.h", include_str!("dawdle.h"));
 
     let level = format!("--record={}", level.name());
     let mut recorder = vec![RETROCHECK, "cc", &level];

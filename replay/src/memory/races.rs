@@ -51,6 +51,8 @@ pub struct Races {
     conflicts: FxHashSet<(ObjectId, Name, u64, u64)>,
     /// The objects that have escaped in it. A segment that was replayed earlier could reach them only by address.
     pub(super) newly_escaped: Vec<ObjectId>,
+    /// The segment in which the last shared object with that id died.
+    deaths: FxHashMap<ObjectId, (Name, Segment)>,
     /// Caches what other threads write beside it, since a long segment may overlap very many.
     beside: RefCell<FxHashMap<Written, ByteMasks>>,
     /// For each temporary that holds a version of an object: that object, and the segment that the version is from.
@@ -145,11 +147,13 @@ impl Memory<'_> {
         races.turn = if start == races.segment.start { races.turn } else { 0 };
         races.segment = Segment { thread, start, end };
         races.beside.take();
-        (races.is_contended, races.notes_writes) = (races.has_writers_beside(races.segment), overlaps);
+        // A call that blocks is replayed when it returns, so only its writes show that it overlaps this segment.
+        races.is_contended = races.has_writers_beside(races.segment);
+        races.notes_writes = overlaps || races.is_contended;
         if races.is_contended && races.is_beside(Written::LostTail, races.segment) {
             self.escape_variables(|variable| !variable.thread_local);
         }
-        if overlaps {
+        if self.races.notes_writes {
             self.disable_fast_stores();
         }
         self.races.segment
@@ -175,7 +179,7 @@ impl Memory<'_> {
         let races = &mut self.races;
         let (segment, writes) = (Segment { end, ..races.segment }, std::mem::take(&mut races.writes));
         races.found.segments.insert(segment.start, (end, overlaps));
-        if overlaps && !writes.is_empty() {
+        if (overlaps || races.is_contended) && !writes.is_empty() {
             races.found.add(Written::Something, segment, ByteMasks::ALL);
             writes.into_iter().for_each(|(written, bytes)| races.found.add(written, segment, bytes));
         }
@@ -215,8 +219,12 @@ impl Memory<'_> {
 
     #[inline]
     pub(super) fn note_racing_release(&mut self, id: ObjectId) {
-        if self.races.notes_writes && self.object(id).name.turn > 0 && self.may_be_shared(id) {
-            self.races.note(Written::End(self.object(id).name), ByteMasks::ALL);
+        let name = self.object(id).name;
+        if name.turn > 0 && self.may_be_shared(id) {
+            self.races.deaths.insert(id, (name, self.races.segment));
+            if self.races.notes_writes {
+                self.races.note(Written::End(name), ByteMasks::ALL);
+            }
         }
         if self.races.notes_writes && self.kind(id) == Kind::Heap {
             self.note_turnover(id);
@@ -402,6 +410,15 @@ impl Memory<'_> {
             self.races.is_beside(Written::End(object.name), segment)
                 || object.kind == Kind::Heap && self.races.is_beside(Written::LostTail, segment)
         }
+    }
+
+    /// Whether the life of a dead object lasted into the segment, since another thread ended it.
+    pub(crate) fn has_died_beside(&self, id: ObjectId) -> bool {
+        self.races.deaths.get(&id).is_some_and(|&(name, death)| {
+            name == self.object(id).name
+                && death.thread != self.races.segment.thread
+                && death.end > self.races.segment.start
+        })
     }
 
     /// A temporary has been made to hold a copy of `source`: as it is, or as it was in that segment.

@@ -20,9 +20,9 @@ impl State<'_> {
         writes: bool,
     ) -> Result<Option<(ObjectId, Value)>, Stop> {
         self.check_strictly(pointer, length, writes).or_else(|fault| {
-            // Another thread ends its life beside this segment. The access came first, though replay runs it later.
+            // The access came before the death, though replay runs it later.
             let is_early = matches!(fault, Stop::Memory(MemoryError::Dangling))
-                && self.with_provenance(pointer).object().is_some_and(|id| self.memory.may_end_beside(id));
+                && self.with_provenance(pointer).object().is_some_and(|id| self.memory.has_died_beside(id));
             if !is_early {
                 self.tolerate(fault)?;
             }
@@ -170,8 +170,9 @@ impl State<'_> {
         for (at, cell) in (0..).map(|index| offset.wrapping_add(index)).zip(cells) {
             let Cell::Pointer { object, position, .. } = *cell else { continue };
             let (start, pointee) = (at.wrapping_sub(position.into()), self.memory.object(object));
-            // An annotation lets nothing escape, so its number must lead back to the object by itself.
-            if !pointee.is_indexed
+            // An annotation lets nothing escape, so its number must lead back to the object by itself. Code has no
+            // bytes to lead to.
+            if !(pointee.is_indexed || self.memory.is_recorded_function(Value::pointer(object, 0)))
                 || pointee.has_split_pointers
                 || start > at
                 || !self.memory.object(id).contains(start, 8)

@@ -9,7 +9,7 @@ static char table[64];
 
 static unsigned hash(const void *bytes, size_t length) {
     unsigned sum = 1;
-    while (length > 0) sum ^= (sum << 5) + (sum >> 2) + ((const unsigned char *)bytes)[--length];
+    while (length > 0) sum = (sum << 1) + ((const unsigned char *)bytes)[--length];
     return sum;
 }
 

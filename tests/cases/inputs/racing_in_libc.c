@@ -1,5 +1,6 @@
 // Two threads share the struct of `gmtime` and the position of `strtok`.
 // RUN => year=~holds token=~holds untouched=~holds
+#include <dawdle.h>
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
@@ -11,7 +12,7 @@ static int begun, disturbed;
 static char mine[] = "a,b,c", theirs[] = "xx,yy,zz";
 
 static void *disturb(void *unused) {
-    while (!GET(begun)) {}
+    while (!GET(begun)) DAWDLE();
     gmtime(&(time_t){1000000000});
     strtok(theirs, ",");
     SET(disturbed);
@@ -24,7 +25,7 @@ int main(void) {
     struct tm *date = gmtime(&(time_t){0});
     strtok(mine, ",");
     SET(begun);
-    while (!GET(disturbed)) {}
+    while (!GET(disturbed)) DAWDLE();
     int year = date->tm_year;
     char *token = strtok(NULL, ",");
     //@ assert year: year == 101;

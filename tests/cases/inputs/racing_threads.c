@@ -1,5 +1,6 @@
 // A race leaves its own bytes open, and no others. The flags force one order, in which the thread's write comes last.
 // RUN => raced=~holds not_first=~violated beside=possible/holds
+#include <dawdle.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -8,7 +9,7 @@ static volatile int started, written;
 
 static void *write_last(void *unused) {
     started = 1;
-    while (!written) {}
+    while (!written) DAWDLE();
     shared.raced = 2;
     shared.beside = 5;
     return unused;
@@ -17,7 +18,7 @@ static void *write_last(void *unused) {
 int main(void) {
     pthread_t thread;
     pthread_create(&thread, NULL, write_last, NULL);
-    while (!started) {}
+    while (!started) DAWDLE();
     *(volatile int *)&shared.raced = 1;
     written = 1;
     pthread_join(thread, NULL);

@@ -1,5 +1,6 @@
 // An address that came through a pipe or a relaxed atomic leads to the block that was there at that moment.
 // RUN => old_block=~holds new_is_valid=~holds new_block=~holds published=~holds global=~holds
+#include <dawdle.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@ static int ends[2], started, freed, waiting, written, *published, counter = 1;
 
 static void *finish_job(void *unused) {
     struct job *job;
-    while (!GET(started)) {}
+    while (!GET(started)) DAWDLE();
     read(ends[0], &job, sizeof job);
     long amount = job->amount;
     //@ assert old_block: amount == 1;
@@ -24,7 +25,7 @@ static void *finish_job(void *unused) {
 
 static void *write_published(void *unused) {
     SET(waiting, 1);
-    while (!GET(published)) {}
+    while (!GET(published)) DAWDLE();
     SET(*GET(published), 7);
     SET(written, 1);
     return unused;
@@ -36,11 +37,11 @@ static int *publish(int *place) {
     waiting = written = 0;
     published = NULL;
     pthread_create(&thread, NULL, write_published, NULL);
-    while (!GET(waiting)) {}
+    while (!GET(waiting)) DAWDLE();
     usleep(1000);
     if (!place) *(place = malloc(sizeof *place)) = 1;
     SET(published, place);
-    while (!GET(written)) {}
+    while (!GET(written)) DAWDLE();
     pthread_join(thread, NULL);
     return place;
 }
@@ -53,7 +54,7 @@ int main(void) {
     first->amount = 1;
     write(ends[1], &first, sizeof first);
     SET(started, 1);
-    while (!GET(freed)) {}
+    while (!GET(freed)) DAWDLE();
     struct job *second = malloc(sizeof *second);
     second->amount = 2;
     pthread_join(thread, NULL);

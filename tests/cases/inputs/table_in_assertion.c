@@ -1,6 +1,7 @@
 // An assertion that is the first to use the tables of <ctype.h> changes nothing for the others.
 // RUN => digit=holds joined=possible/holds
 #include <ctype.h>
+#include <dawdle.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@ int is_digit(int character) { return isdigit(character) != 0; }
 static int *result, ready;
 
 static void *work(void *unused) {
-    while (!__atomic_load_n(&ready, __ATOMIC_ACQUIRE)) {}
+    while (!__atomic_load_n(&ready, __ATOMIC_ACQUIRE)) DAWDLE();
     *result = 7;
     return unused;
 }
