@@ -38,7 +38,9 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
         PlanStep::LogShape => instruction.is(LLVMLoad),
         PlanStep::LogResult => instruction.is_call() || is_any(&[LLVMLoad, LLVMAtomicRMW, LLVMAtomicCmpXchg]),
         PlanStep::LogRead => {
-            is_any(&[LLVMLoad, LLVMPtrToInt, LLVMAnd]) || touches_inert_type(instruction) || rounds(instruction)
+            is_any(&[LLVMLoad, LLVMPtrToInt, LLVMAnd, LLVMICmp])
+                || touches_inert_type(instruction)
+                || rounds(instruction)
         }
         PlanStep::LogAddress(_) => instruction.is(LLVMPtrToInt),
         PlanStep::LogOptimiserChoice => intrinsic(instruction).is_some(),

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::PlanStep;
 use super::known_values::KnownValues;
-use super::observation::ObservationPolicy;
+use super::observation::{ObservationPolicy, named_global};
 use super::table_indices::slot_indices;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library_calls::{printed_strings, row_of_call};
@@ -69,6 +69,7 @@ impl<'a> LogPolicy<'a> {
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, PlanStep::LogResult),
             Some(LLVMPtrToInt) if instruction.users().all(is_misalignment) => Vec::new(),
             Some(LLVMPtrToInt) if !is_only_subtracted(instruction) => self.address(instruction),
+            Some(LLVMICmp) if is_number_from_addresses(instruction) => self.input(instruction, PlanStep::LogRead),
             Some(LLVMAnd) if is_misalignment(instruction) => self.input(instruction, PlanStep::LogRead),
             Some(LLVMLoad | LLVMStore | LLVMPHI | LLVMSelect | LLVMRet | LLVMSwitch) => Vec::new(),
             _ if touches_inert_type(instruction) => self.input(instruction, PlanStep::LogRead),
@@ -172,4 +173,11 @@ fn is_misalignment(instruction: Value) -> bool {
     instruction.is(Opcode::LLVMAnd)
         && instruction.operand(0).is(Opcode::LLVMPtrToInt)
         && instruction.operand(1).integer().is_some_and(|mask| mask < 128)
+}
+
+/// Whether a comparison with another unit's global becomes a number. Replay may not know that address, and no branch
+/// would show the result.
+fn is_number_from_addresses(comparison: Value) -> bool {
+    comparison.operands().filter_map(named_global).any(|global| base_of(global).is_declaration())
+        && comparison.users().any(|user| user.is(Opcode::LLVMZExt))
 }
