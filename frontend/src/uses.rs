@@ -31,7 +31,8 @@ pub fn returns_twice(function: Value) -> bool {
 
 /// Whether a call is `getcontext` or `swapcontext`, to which control can come back as it does to `setjmp`.
 pub fn saves_context(call: Value) -> bool {
-    let arity = match &*call.callee().is_function().then(|| call.callee().symbol()).unwrap_or_default() {
+    let symbol = if call.callee().is_function() { call.callee().symbol() } else { Default::default() };
+    let arity = match &*symbol {
         "getcontext" => 1,
         "swapcontext" => 2,
         _ => return false,

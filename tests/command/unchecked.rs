@@ -81,7 +81,7 @@ fn git_tells_another_checkout_from_another_program() {
 /// The verdict of `positive` after a script that builds and runs `a.c`.
 fn positive_after(files: &[(&str, &str)], script: &str) -> String {
     let sandbox = Sandbox::new();
-    files.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
+    files.iter().for_each(|(name, text)| sandbox.write(name, text));
     sandbox.shell(script);
     sandbox.verdicts("positive").concat().replace('=', "")
 }

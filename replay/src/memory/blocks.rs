@@ -22,7 +22,7 @@ impl Memory<'_> {
         let is_variable = version.id.0 < self.absolute_memory().0;
         Block {
             kind: object.kind,
-            size: holder.size.filter(|_| !holder.maybe_replaced && !(holder.maybe_freed && object.is_indexed)),
+            size: holder.size.filter(|_| !(holder.maybe_replaced || holder.maybe_freed && object.is_indexed)),
             alive: match holder.alive && !holder.freed_unless_null {
                 true => ((is_own || is_variable)
                     && self.is_placed(version.id)

@@ -75,10 +75,12 @@ struct Write {
     bytes: ByteMasks,
 }
 
+/// For each thread that wrote something, the segments that did, in order. Those that overlap no other are left out.
+type Writers = SmallVec<[(usize, Vec<Write>); 1]>;
+
 #[derive(Clone, Default)]
 pub struct Foresight {
-    /// For each thread that wrote it, the segments that did, in order. Those that overlap no other are left out.
-    writes: FxHashMap<Written, SmallVec<[(usize, Vec<Write>); 1]>>,
+    writes: FxHashMap<Written, Writers>,
     /// By the start of each segment: its end, and whether it overlaps another.
     pub(super) segments: FxHashMap<u64, (u64, bool)>,
     /// The objects from which a thread may have read a pointer while another changed it.
