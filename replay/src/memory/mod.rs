@@ -16,6 +16,7 @@
 mod addresses;
 mod blocks;
 pub(crate) mod cells;
+mod contention;
 pub(crate) mod copied;
 mod errno;
 pub(crate) mod escape;
@@ -37,6 +38,7 @@ pub(crate) mod races;
 pub(crate) mod rights;
 mod symbolic_array;
 mod thread_locals;
+mod turnover;
 pub(crate) mod versions;
 pub(crate) mod write_log;
 
