@@ -264,5 +264,5 @@ fn takes_address((user, pointer): (Value, Value)) -> bool {
 /// Whether a pointer that is passed to a call may be used other than by the call's row.
 fn keeps_arguments(call: Value) -> bool {
     let keeps = |effect: &Effect| matches!(effect, Effect::Keeps(_) | Effect::Passes(_) | Effect::Permutes { .. });
-    may_leave_unit(call) && row_of_call(call).is_none_or(|row| row.opens() || row.effects.iter().any(keeps))
+    may_leave_unit(call) && row_of_call(call).is_none_or(|row| row.opens() != 0.into() || row.effects.iter().any(keeps))
 }

@@ -98,8 +98,16 @@ impl Row {
             && self.effects.iter().all(is_opaque)
     }
 
-    /// Whether a call that succeeds may write or lend bytes that it does not log.
-    pub fn opens(&self) -> bool {
+    /// Not 0 where a call that succeeds may write or lend bytes that it does not log.
+    pub fn opens(&self) -> Quantity {
+        match self.effects[..] {
+            // Most calls of `setvbuf` only choose a mode.
+            [Effect::Shares(buffer)] => Quantity::Argument(buffer).is_not_zero(),
+            _ => i64::from(self.always_opens()).into(),
+        }
+    }
+
+    fn always_opens(&self) -> bool {
         let fills = self.effects.iter().any(|effect| matches!(effect, Effect::Fills { .. }));
         // What it fills may lead to what it leaves unlogged, as the record of `getpwnam_r` does to its buffer.
         let passes = self.effects.iter().any(|effect| matches!(effect, Effect::Passes(_)));

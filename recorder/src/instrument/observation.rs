@@ -69,8 +69,9 @@ impl<'a> Emitter<'a> {
         if let Some(bytes) = row.volatile_bytes() {
             self.call("__retrocheck_mapped", &[of(&Quantity::Result), of(&bytes)]);
         }
-        let fixed = if row.orders() { ORDERS } else { 0 } | if row.opens() { OPENS | FORGETS } else { 0 };
-        let forgets = self.builder.resize(of(&row.forgets()), self.module.integer_type(1), false);
-        self.builder.select(forgets, flags(fixed | FORGETS), flags(fixed))
+        let holds = |quantity| self.builder.resize(of(&quantity), self.module.integer_type(1), false);
+        let fixed = if row.orders() { ORDERS } else { 0 };
+        let closed = self.builder.select(holds(row.forgets()), flags(fixed | FORGETS), flags(fixed));
+        self.builder.select(holds(row.opens()), flags(fixed | OPENS | FORGETS), closed)
     }
 }
