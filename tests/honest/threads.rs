@@ -129,9 +129,12 @@ fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> 
     );
     source.extend((0..threads).map(|thread| format!("pthread_create(&ids[{thread}], 0, work{thread}, &local);\n")));
     source += &format!("for (int i = 0; i < {threads}; i++) pthread_join(ids[i], &result);\n");
-    for place in ["accounts[0].cells[1]", "accounts[1].cells[2]", "owned->cells[3]", "local.cells[0]", "total", "small"]
-    {
+    for place in ["accounts[0].cells[1]", "accounts[1].cells[2]", "owned->cells[3]", "local.cells[0]"] {
         source += &writer.load(place);
+    }
+    // A library may have a thread of its own, which could change an atomic object just after it was loaded.
+    for place in ["total", "small"] {
+        source += &writer.see(place, true, opening.is_empty().then_some(place));
     }
     source += &writer.see("(long)result", true, None);
     for place in ["racy[0]", "racy[1]", "racy[2]", "racy[3]", "left", "right"] {
