@@ -40,6 +40,7 @@ const SYMBOLS: &[&str] = &[
     "observe",
     "observe_bytes",
     "locate",
+    "handshake",
     "open",
     "mapped",
     "depart",

@@ -1,7 +1,7 @@
 //! What instrumented code, the runtime and replay agree on. It is compiled into the runtime too, so it uses
 //! nothing of `std`.
 //!
-//! Each thread has a state at `%fs:__retrocheck_state_offset`, which the `*_FIELD` constants describe. Instrumented
+//! Each thread has a state at [`STATE_OFFSET`] from `%fs`, which the `*_FIELD` constants describe. Instrumented
 //! code stores up to [`MAX_STORE_BYTES`] bytes at the cursor, advances it, and asks for another buffer once it has none
 //! of [`ROOM_BITS`]. Before each call that leaves its unit, it copies the cursor to the first word of the buffer. That
 //! commits all that came before, even if the process is then killed.
@@ -18,9 +18,11 @@ pub const ADDRESSES_FIELD: u64 = 24;
 pub const CALL_STACK_FIELD: u64 = 32;
 /// Where the byte is that says whether the thread [observes](observation) its loads.
 pub const OBSERVING_FIELD: u64 = 40;
+/// Where the byte is that says whether it has written [`observation::EVENT_SHARING`].
+pub const SHARING_FIELD: u64 = OBSERVING_FIELD + 1;
 /// Where the byte is that says whether it takes [tickets](order).
-pub const ORDERED_FIELD: u64 = 41;
-/// What `__retrocheck_state_offset` is in a module that has begun to record.
+pub const ORDERED_FIELD: u64 = 42;
+/// A module that has begun to record has it in `__retrocheck_state_offset`, and any other has 0 there.
 pub const STATE_OFFSET: u64 = 0x80;
 
 /// The thread is outside recorded code and was not sent there by it, as when it starts.
@@ -36,9 +38,10 @@ pub const BUFFER_SIZE: u64 = 16 << 10;
 pub const BUFFER_OFFSET: u64 = 512;
 /// The cursor has one of these until it gets to those last bytes.
 pub const ROOM_BITS: u64 = BUFFER_SIZE - BUFFER_OFFSET;
-/// The most that instrumented code stores between two looks at [`ROOM_BITS`]. Any of it that lies past the advanced
-/// cursor must be zeros.
-pub const MAX_STORE_BYTES: u64 = 16;
+/// How many path ids may be stored in a row without a look at [`ROOM_BITS`].
+pub const MAX_UNTESTED_IDS: u64 = 16;
+/// The most that instrumented code stores between two looks. Any of it that lies past the advanced cursor must be zeros.
+pub const MAX_STORE_BYTES: u64 = MAX_UNTESTED_IDS + 16;
 
 /// A path id below this is one byte. Any other is this byte, and then the rest as a number.
 pub const LONG_ID: u8 = 255;
@@ -119,10 +122,18 @@ pub mod observation {
     /// Set in that byte if the address of `errno` follows as a number.
     pub const WITH_ERRNO: u8 = 16;
 
+    /// A byte before any event but a ticket, once in a stream: another thread or a handler may write from here on. A
+    /// volatile load is logged only after it, or while the thread observes.
+    pub const EVENT_SHARING: u8 = 17;
+    /// One byte and two numbers, before a `--record-fn` call of a process with several mappings: where one of them starts,
+    /// and its length.
+    pub const EVENT_MAPPED: u8 = 25;
+
     /// No path id or number begins so. An event may, but then has no [`IS_RECORD`] in its fourth byte.
     pub const MARK: [u8; 3] = [0xff, 0x80, 0];
     pub const IS_RECORD: u8 = 128;
-    /// The bytes are in a mapping that may change at any moment.
+    /// The bytes are in a mapping that may change at any moment. A volatile load has a record with this flag and no
+    /// bytes if it may be a *handshake*: a signal from a thread or process that replay does not see.
     pub const IS_VOLATILE: u8 = 64;
     /// These bits of the flags count the bytes. If all are set, a number before the bytes does.
     pub const LENGTH: u8 = 63;
@@ -138,7 +149,7 @@ pub mod order {
     pub const EVENT_DEPARTED: u8 = 13;
 }
 
-/// The flags of a call site at `inputs`, beside those of [`privacy`].
+/// The flags of a call site, beside those of [`privacy`]. Only a site at `inputs` has the first three.
 pub mod site {
     /// The call may synchronise with another thread.
     pub const ORDERS: u32 = 128;
@@ -146,6 +157,9 @@ pub mod site {
     pub const OPENS: u32 = 256;
     /// Replay may forget memory at it, so what was observed before no longer counts.
     pub const FORGETS: u32 = 512;
+    /// libc's function of that name leaves the floating-point mode alone, which is slow to read.
+    pub const KEEPS_FLOAT_MODE: u32 = 1024;
+    pub const INSTALLS_HANDLER: u32 = 2048;
 }
 
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.
@@ -180,6 +194,8 @@ pub const UNIT_LOCKS_MEMORY: u64 = 8;
 pub const UNIT_USES_LONG_DOUBLE: u64 = 16;
 /// Set there if the unit was compiled with `--record=inputs`.
 pub const UNIT_LOGS_INPUTS: u64 = 32;
+/// Set there if the unit sets the floating-point mode without a call, as assembly can.
+pub const UNIT_SETS_FLOAT_MODE: u64 = 64;
 
 #[repr(C)]
 pub struct UnitDescriptor {

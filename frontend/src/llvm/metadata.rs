@@ -25,6 +25,16 @@ impl<'m> Value<'m> {
         bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }
 
+    /// Tells the code generator how often a branch goes each way.
+    pub fn set_branch_weights(self, if_true: u64, if_false: u64) {
+        let (context, name) = (self.context(), "branch_weights");
+        let weight = |it| llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), it, 0)));
+        let name = llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()));
+        let mut parts = [name, weight(if_true), weight(if_false)];
+        let node = llvm!(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len())));
+        llvm!(LLVMSetMetadata(self.as_instruction(), self.metadata_kind("prof"), node));
+    }
+
     pub fn mark_global(self, name: &str) {
         let empty = llvm!(LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0));
         llvm!(LLVMGlobalSetMetadata(self.as_global(), self.metadata_kind(name), empty));

@@ -9,7 +9,7 @@ use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
@@ -113,16 +113,17 @@ impl Module {
 
     /// Runs a pipeline in the syntax of `opt -passes`.
     pub fn run_passes(&mut self, pipeline: &CStr) -> Result<(), LlvmError> {
-        let options = llvm!(LLVMCreatePassBuilderOptions());
-        let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), null_mut(), options));
-        llvm!(LLVMDisposePassBuilderOptions(options));
-        if error.is_null() {
-            return Ok(());
-        }
-        let message = llvm!(LLVMGetErrorMessage(error));
-        let text = llvm!(CStr::from_ptr(message)).to_string_lossy().into_owned();
-        llvm!(LLVMDisposeErrorMessage(message));
-        Err(LlvmError(text))
+        with_pass_options(|options| llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), null_mut(), options)))
+    }
+
+    /// Gives a variable to each value of a function that is used outside its block, so that no phi is left.
+    ///
+    /// # Safety
+    /// No handle to one of the function's phis may be used again.
+    pub unsafe fn demote_registers(&self, function: Value) -> Result<(), LlvmError> {
+        with_pass_options(|options| {
+            llvm!(LLVMRunPassesOnFunction(function.0, c"reg2mem".as_ptr(), null_mut(), options))
+        })
     }
 
     pub fn verify(&self) -> Result<(), LlvmError> {
@@ -258,4 +259,17 @@ impl Drop for Module {
         // The context owns the module.
         llvm!(LLVMContextDispose(self.context));
     }
+}
+
+fn with_pass_options(run: impl FnOnce(LLVMPassBuilderOptionsRef) -> LLVMErrorRef) -> Result<(), LlvmError> {
+    let options = llvm!(LLVMCreatePassBuilderOptions());
+    let error = run(options);
+    llvm!(LLVMDisposePassBuilderOptions(options));
+    if error.is_null() {
+        return Ok(());
+    }
+    let message = llvm!(LLVMGetErrorMessage(error));
+    let text = llvm!(CStr::from_ptr(message)).to_string_lossy().into_owned();
+    llvm!(LLVMDisposeErrorMessage(message));
+    Err(LlvmError(text))
 }

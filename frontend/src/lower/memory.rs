@@ -126,6 +126,9 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     fn load_shared(&mut self, at: Operand, bytes: u8) -> Operand {
+        if self.has_step(&PlanStep::Volatile) {
+            return self.compute(|to| UnitOp::LoadVolatile { to, at, bytes });
+        }
         let logged = self.has_step(&PlanStep::LogResult);
         self.compute(|to| UnitOp::LoadShared { to, at, bytes, logged })
     }
@@ -146,7 +149,7 @@ impl<'m> Lowering<'_, 'm> {
                     (self.displaced(at, displacement.into()), self.constants.operand(UnitConstant::Unknown));
                 self.compute(|to| UnitOp::Rebase { to, at, old, new: from, bytes });
                 self.emit(UnitOp::Store { from, at, displacement: 0, bytes });
-                self.emit(UnitOp::HavocShared { at, bytes });
+                self.emit(UnitOp::HavocShared { at, bytes, unless_alone: self.has_step(&PlanStep::Volatile) });
             } else {
                 self.emit(UnitOp::Store { from, at, displacement, bytes });
             }

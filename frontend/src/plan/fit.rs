@@ -56,6 +56,7 @@ fn suits(step: &PlanStep, instruction: Value) -> bool {
         PlanStep::Observe
         | PlanStep::Locate(_)
         | PlanStep::LogVariable { .. }
+        | PlanStep::Volatile
         | PlanStep::BeginObserving
         | PlanStep::Tickets { .. } => true,
     }

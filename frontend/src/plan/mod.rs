@@ -10,6 +10,7 @@
 //! end.
 
 mod blocks;
+mod captures;
 mod commits;
 mod fit;
 mod known_values;
@@ -47,7 +48,7 @@ pub struct FunctionPlan {
     pub name: String,
     /// Whether code outside the unit can enter it.
     pub open: bool,
-    /// Whether its body writes nothing to the trace, so that a call of it need not end a region.
+    /// Whether its body writes nothing to the trace but observed loads, so that a call of it need not end a region.
     pub silent: bool,
     /// Whether control never comes back into a call of it from another unit or from libc. Its thread then observes
     /// either all of the call's loads or none.
@@ -128,6 +129,8 @@ pub enum PlanStep {
         before: bool,
         after: bool,
     },
+    /// A volatile access of one word. A load is logged if another thread, a handler or outside code may write meanwhile.
+    Volatile,
 }
 
 /// Where a variable of the source lives.

@@ -3,14 +3,13 @@
 //! A load is *observed* unless it is of a constant, or of a local that only recorded code can reach. Observed bytes are
 //! known by their address, so the plan also logs the address of each object that a pointer from outside may lead to.
 
-use retrocheck_program::library::{Effect, EffectClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PlanStep;
+use super::captures::{Captures, keeps_arguments, may_leave_unit};
 use super::sites::{AddressSlots, LogSite};
 use crate::assembly::may_write_memory;
 use crate::intrinsics::Intrinsic;
-use crate::library_calls::row_of_call;
 use crate::lifetimes::is_lifetime_end;
 use crate::llvm::{AtomicOrdering, Constant, Module, Opcode, Value};
 use crate::uses::{
@@ -26,18 +25,20 @@ pub struct Reach<'m> {
     hidden: FxHashSet<Value<'m>>,
     /// The variables that keep their first values.
     constants: FxHashSet<Value<'m>>,
+    captures: Captures<'m>,
 }
 
 impl<'m> Reach<'m> {
     /// `candidates` are the functions that the unit calls directly, and that have no work of the recorder's at entry.
-    pub fn of(module: &'m Module, candidates: impl Iterator<Item = Value<'m>>) -> Self {
+    pub fn of(module: &'m Module, candidates: impl Iterator<Item = Value<'m>> + Clone) -> Self {
         let variables = module.variables();
         let is_hidden = |it: &Value| it.is_local_to_unit() && !it.has_section() && !is_address_taken(*it);
         let hidden: FxHashSet<Value> = variables.iter().copied().filter(is_hidden).collect();
         let is_constant =
             |it: &Value| it.is_read_only() && it.is_strong_definition() || hidden.contains(it) && !is_assigned(*it);
         let constants = variables.into_iter().filter(is_constant).collect();
-        Self { closed: closed_functions(candidates), hidden, constants }
+        let captures = Captures::of(candidates.clone());
+        Self { closed: closed_functions(candidates), hidden, constants, captures }
     }
 
     /// The operands by which an instruction writes to a global, or hands its address on.
@@ -83,13 +84,6 @@ fn closed_functions<'m>(candidates: impl Iterator<Item = Value<'m>>) -> FxHashSe
         }
     }
     closed
-}
-
-/// Whether control may leave the unit at a call, and come back there.
-fn may_leave_unit(call: Value) -> bool {
-    let never_returns = call.next().is_some_and(|next| next.is(Opcode::LLVMUnreachable));
-    let is_quiet = || row_of_call(call).is_some_and(|row| row.effect_class == EffectClass::Quiet);
-    !(never_returns || call.callee().is_assembly() || intrinsic(call).is_some() || is_quiet())
 }
 
 /// Whether an instruction is assembly that may write memory. An empty text is only a barrier for the compiler.
@@ -229,7 +223,8 @@ impl<'a, 'm> ObservationPolicy<'a, 'm> {
         let prologue = self.instructions.iter().take_while(|it| is_prologue(it)).count();
         let mut steps = FxHashMap::<_, Vec<_>>::default();
         for (position, &local) in self.instructions.iter().enumerate() {
-            if self.locals.get(&local) != Some(&true) || !final_users(local).into_iter().any(|it| self.may_keep(it)) {
+            let is_kept = || final_users(local).into_iter().any(|it| self.may_keep(it));
+            if self.locals.get(&local) != Some(&true) || !is_kept() || !self.reach.captures.may_capture(local) {
                 continue;
             }
             let markers = local.users().filter(|&it| is_lifetime_marker(it) && !is_lifetime_end(it));
@@ -259,10 +254,4 @@ impl<'a, 'm> ObservationPolicy<'a, 'm> {
 /// Whether a use of a pointer is anything but an access through it.
 fn takes_address((user, pointer): (Value, Value)) -> bool {
     if user.is(Opcode::LLVMStore) { user.operand(0) == pointer } else { !user.is(Opcode::LLVMLoad) }
-}
-
-/// Whether a pointer that is passed to a call may be used other than by the call's row.
-fn keeps_arguments(call: Value) -> bool {
-    let keeps = |effect: &Effect| matches!(effect, Effect::Keeps(_) | Effect::Passes(_) | Effect::Permutes { .. });
-    may_leave_unit(call) && row_of_call(call).is_none_or(|row| row.opens() != 0.into() || row.effects.iter().any(keeps))
 }

@@ -93,10 +93,14 @@ pub fn plan_recording(
             (block.first..=block.last).flat_map(own).collect()
         });
 
-        if !has_logging_site
-            && !begins_runs(function)
-            && steps.iter().all(|(_, step)| matches!(step, PlanStep::Cut { writes: false, .. } | PlanStep::Iteration))
-        {
+        // The record of an observed load may stand anywhere, so it needs no cut.
+        let needs_no_cut = |step: &PlanStep| {
+            matches!(
+                step,
+                PlanStep::Cut { writes: false, .. } | PlanStep::Iteration | PlanStep::Observe | PlanStep::Locate(_)
+            )
+        };
+        if !has_logging_site && !begins_runs(function) && steps.iter().all(|(_, step)| needs_no_cut(step)) {
             silent.insert(function);
         }
         let lines = lines(&instructions, &mut plan.files);

@@ -15,7 +15,7 @@ use super::table_indices::slot_indices;
 use crate::intrinsics::{Intrinsic, fuses_multiply_add};
 use crate::library_calls::{printed_strings, row_of_call};
 use crate::llvm::{Opcode, Shape, Value};
-use crate::uses::{base_of, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
+use crate::uses::{base_of, fits_word, intrinsic, is_setjmp, is_shared_access, touches_inert_type};
 
 /// What an instruction means for the trace.
 #[derive(Default)]
@@ -65,6 +65,10 @@ impl<'a> LogPolicy<'a> {
             }
             Some(LLVMLoad) if self.known_values.is_logged(instruction) => vec![PlanStep::LogShape],
             Some(LLVMAlloca) => self.shape(instruction, 0),
+            Some(LLVMLoad) if self.is_volatile_word(instruction, instruction) => vec![PlanStep::Volatile],
+            Some(LLVMStore) if self.is_volatile_word(instruction, instruction.operand(0)) => {
+                return LogSite { cuts: false, steps: vec![PlanStep::Volatile] };
+            }
             Some(LLVMLoad) if is_shared_access(instruction) => self.input(instruction, PlanStep::LogResult),
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => self.input(instruction, PlanStep::LogResult),
             Some(LLVMPtrToInt) if instruction.users().all(is_misalignment) => Vec::new(),
@@ -76,6 +80,11 @@ impl<'a> LogPolicy<'a> {
             _ => Vec::new(),
         }
         .into()
+    }
+
+    fn is_volatile_word(&self, access: Value<'a>, value: Value<'a>) -> bool {
+        let is_plain = !access.is_atomic() && access.operand(access.operand_count() - 1).ty().is_plain_pointer();
+        self.level == Level::Inputs && is_shared_access(access) && is_plain && fits_word(value)
     }
 
     fn input(&self, instruction: Value<'a>, step: PlanStep) -> Vec<PlanStep> {

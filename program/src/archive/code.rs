@@ -94,8 +94,11 @@ pub enum UnitOp {
     Store { from: Operand, at: Operand, displacement: i32, bytes: u8 },
     /// A volatile or atomic load, whose value may be in the trace.
     LoadShared { to: Operand, at: Operand, bytes: u8, logged: bool },
+    /// A volatile load at `inputs`. The trace has its value unless its thread is *alone*: no other thread, handler or
+    /// outside code can write.
+    LoadVolatile { to: Operand, at: Operand, bytes: u8 },
     /// Other threads, handlers or devices may change these bytes at any moment, if they can reach them.
-    HavocShared { at: Operand, bytes: u8 },
+    HavocShared { at: Operand, bytes: u8, unless_alone: bool },
     /// Other threads' writes may become visible.
     Synchronise,
     /// Assembly leaves the x87 registers in use as those of MMX, so that loading a `long double` gives a NaN.

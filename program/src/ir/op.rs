@@ -67,8 +67,11 @@ pub enum Op {
     Store { from: Reg, at: Reg, displacement: i32, bytes: u8 },
     /// A volatile or atomic load.
     LoadShared { to: Reg, at: Reg, bytes: u8, logged: bool },
+    /// A volatile load at `inputs`. The trace has its value unless its thread is *alone*: no other thread, handler or
+    /// outside code can write.
+    LoadVolatile { to: Reg, at: Reg, bytes: u8 },
     /// Others may change these bytes at any moment, if they can reach them.
-    HavocShared { at: Reg, bytes: u8 },
+    HavocShared { at: Reg, bytes: u8, unless_alone: bool },
     /// Other threads' writes may become visible.
     Synchronise,
     /// A new object on the stack, of `size * count` bytes.
@@ -138,7 +141,11 @@ impl Op {
             Move { to, .. } | Unknown { to, .. } | Join { to, .. } | Binary { to, .. } | Unary { to, .. } => Some(to),
             Compare { to, .. } | Resize { to, .. } | Select { to, .. } | Offset { to, .. } => Some(to),
             Float { to, .. } | FloatUnary { to, .. } | FloatCompare { to, .. } | Convert { to, .. } => Some(to),
-            Load { to, .. } | LoadShared { to, .. } | Logged { to, .. } | Rebase { to, .. } => Some(to),
+            Load { to, .. }
+            | LoadShared { to, .. }
+            | LoadVolatile { to, .. }
+            | Logged { to, .. }
+            | Rebase { to, .. } => Some(to),
             _ => None,
         }
     }

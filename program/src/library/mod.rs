@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use effect::{Content, Effect, Scatter, Search, Sent, flushed_length, sides_overlap};
+pub use effect::{Content, Effect, Scatter, Search, Sent, flushed_length, lent_text, sides_overlap};
 pub use observation::printed_strings;
 pub use printf::{
     Conversion, Field, FormatPiece, Printed, format_pieces, has_added_conversion, integer_bits, printed_arguments,

@@ -10,8 +10,7 @@ const KIND_OF_MAPPING: i64 = 0x2f;
 const SEGMENT_BYTES: i64 = 1 << 32;
 
 /// The structs that libc lends from these lead to further memory, which no row logs.
-const POOLS_WITH_POINTERS: &[&str] =
-    &["getaddrinfo", "glob", "group", "hostent", "localeconv", "passwd", "protoent", "scandir", "servent"];
+const POOLS_WITH_POINTERS: &[&str] = &["getaddrinfo", "glob", "group", "hostent", "protoent", "scandir", "servent"];
 
 impl Returns {
     /// Whether the address is logged, so that replay can tell which memory any other pointer leads to.

@@ -1,7 +1,8 @@
 //! What must be logged to follow a row.
 
 use super::{
-    Content, Effect, Probe, Quantity, Returns, Row, Scatter, Search, Tokeniser, position_in_path, sides_overlap,
+    Content, Effect, Probe, Quantity, Returns, Row, Scatter, Search, Tokeniser, lent_text, position_in_path,
+    sides_overlap,
 };
 use crate::Level;
 
@@ -154,6 +155,10 @@ impl Probes {
                 let Scatter { vectors, count, stored, touched, .. } = (**scatter).clone();
                 [&count, &stored, &touched].into_iter().for_each(|quantity| self.number(quantity));
                 self.add_at_inputs(Probe::Scattered { vectors, count, length: stored });
+            }
+            Effect::LendsText(offset) => {
+                let (at, length) = lent_text(*offset);
+                self.add_at_inputs(Probe::Bytes { at, length });
             }
             Effect::Aligns { boundary, .. } => self.number(boundary),
             Effect::OpensBuffer => self.number(&Quantity::Argument(1)),

@@ -120,7 +120,8 @@ impl Assembler<'_> {
             Load { to, at, displacement, bytes, observed } => same!(Load { to, at; displacement, bytes, observed }),
             Store { from, at, displacement, bytes } => same!(Store { from, at; displacement, bytes }),
             LoadShared { to, at, bytes, logged } => same!(LoadShared { to, at; bytes, logged }),
-            HavocShared { at, bytes } => same!(HavocShared { at; bytes }),
+            LoadVolatile { to, at, bytes } => same!(LoadVolatile { to, at; bytes }),
+            HavocShared { at, bytes, unless_alone } => same!(HavocShared { at; bytes, unless_alone }),
             Synchronise => self.out.code.push(Op::Synchronise),
             OccupyX87 if self.unit.uses_long_double => self.give_up("MMX code in a program with `long double`"),
             OccupyX87 => {}

@@ -141,8 +141,9 @@ pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
         write_beginning(process, thread, seq, now);
         observation::begin_afresh(thread);
         observation::adopt(process, thread, true);
+        observation::put_mappings(process, thread);
         news::put(process, thread, news::of_call(thread));
-        thread.put_callback(function);
+        thread.put_callback(process, function);
     }
     true
 }

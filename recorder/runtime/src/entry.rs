@@ -22,7 +22,7 @@ global_asm!(
     .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket, begin_label, label_source, end_label
     .hidden __retrocheck_\name
     .endr
-    .irp name, observe, log_load, observe_bytes, locate, open, mapped, depart, synchronise, relaxed
+    .irp name, observe, log_load, observe_bytes, locate, handshake, open, mapped, depart, synchronise, relaxed
     .hidden __retrocheck_\name
     .endr
     "#
@@ -69,9 +69,11 @@ global_asm!(
     retrocheck_preserving __retrocheck_is_in_module, {is_in_module}
     retrocheck_preserving __retrocheck_log_load, {log_load}
     retrocheck_preserving __retrocheck_locate, {locate}
+    retrocheck_preserving __retrocheck_handshake, {handshake}
     "#,
     log_load = sym observation::log_load,
     locate = sym observation::locate,
+    handshake = sym observation::handshake,
     flush = sym stream::flush,
     is_in_module = sym is_in_module,
 );

@@ -100,7 +100,7 @@ pub fn unwound() {
 
 fn put_event(process: &Process, thread: &Thread, event: u8) {
     news::put(process, thread, news::of_process(thread));
-    thread.put_modes();
+    thread.put_modes(process, 0);
     thread.put(&[event]);
 }
 

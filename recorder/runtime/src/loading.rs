@@ -104,6 +104,12 @@ fn start() -> &'static Process {
         // SAFETY: signals are blocked, and there is no other thread.
         unsafe { tcb::move_out_of_anonymous_memory() };
     }
+    elf::for_each_object(|object| {
+        if !glibc::owns(object) && Module::of(object).is_none() {
+            process.has_float_modes.set(true);
+        }
+    });
+    process.observation.note_heap();
     first.onwards().for_each(|module| attach(process, module));
     process
 }
@@ -143,6 +149,11 @@ fn attach(process: &'static Process, module: &Module) {
     }
     if module.has_unrecorded_code() || !process.has_executable.get() {
         process.observation.open();
+        process.observation.note_unknown_code();
+    }
+    // Unrecorded code may have namesakes of libc's functions.
+    if module.has_company() || module.sets_float_mode() {
+        process.has_float_modes.set(true);
     }
     if module.uses_long_double() {
         process.uses_long_double.set(true);

@@ -6,11 +6,14 @@
 
 use core::arch::global_asm;
 use core::mem::offset_of;
+use core::ops::Range;
 
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::STATE_OFFSET;
-use crate::protocol::observation::{EVENT, IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT, WITH_ERRNO};
+use crate::protocol::observation::{
+    EVENT, EVENT_MAPPED, EVENT_SHARING, IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT, WITH_ERRNO,
+};
 use crate::system::glibc;
 use crate::thread::Thread;
 use crate::word::{Flag, Word};
@@ -38,7 +41,11 @@ pub struct ProcessObservation {
     pub logs_inputs: Flag,
     /// Code without a row has run, or can run at any time.
     is_open: Flag,
+    /// Such code is not libc's, and so may have mapped memory that another process shares.
+    has_unknown_code: Flag,
+    pub has_handlers: Flag,
     is_cramped: Flag,
+    heap_start: Word,
     tables: Word,
     threads: Word,
     mapping_count: Word,
@@ -77,6 +84,18 @@ impl ProcessObservation {
         }
     }
 
+    #[inline]
+    pub fn note_unknown_code(&self) {
+        if !self.has_unknown_code.get() {
+            self.has_unknown_code.set(true);
+        }
+    }
+
+    /// At the start of the process.
+    pub fn note_heap(&self) {
+        self.heap_start.set(glibc::find_break());
+    }
+
     /// Once the list is full, its last entry grows to cover the later ones.
     pub fn add_mapping(&self, start: usize, length: usize) {
         self.open();
@@ -89,9 +108,18 @@ impl ProcessObservation {
         high.set(end.max(high.get()));
     }
 
+    fn mappings(&self) -> impl Iterator<Item = Range<usize>> {
+        self.mappings.iter().take(self.mapping_count.get()).map(|[low, high]| low.get()..high.get())
+    }
+
     fn is_volatile(&self, address: usize) -> bool {
-        let mut mappings = self.mappings.iter().take(self.mapping_count.get());
-        mappings.any(|[low, high]| (low.get()..high.get()).contains(&address))
+        self.mappings().any(|mapping| mapping.contains(&address))
+    }
+
+    /// Whether an address may lie in a mapping that unrecorded code has made.
+    fn may_be_mapped_unseen(&self, address: usize) -> bool {
+        let is_in_heap = (self.heap_start.get()..glibc::known_break()).contains(&address);
+        self.has_unknown_code.get() && address != 0 && !is_in_heap && !self.is_volatile(address)
     }
 }
 
@@ -160,6 +188,32 @@ pub fn open(process: &Process, thread: &Thread) {
     thread.is_observing.set(!thread.is_joining());
 }
 
+/// Has the thread log its volatile loads from here on, if another thread or a handler may write what they read.
+#[inline]
+pub fn begin_sharing_if_due(process: &Process, thread: &Thread) {
+    let has_company = || process.observation.has_handlers.get() || !glibc::is_single_threaded();
+    // Handlers and `--record-fn` calls observe, and so log them anyway.
+    let is_told = || thread.depth.get() == 0 && !process.records_calls.get() && !thread.is_joining();
+    if !thread.is_sharing.get() && has_company() && process.observation.logs_inputs.get() && is_told() {
+        thread.is_sharing.set(true);
+        thread.put(&[EVENT_SHARING]);
+    }
+}
+
+/// At the start of a `--record-fn` call. Two mappings may show the same bytes, which replay must not take to be apart.
+pub fn put_mappings(process: &Process, thread: &Thread) {
+    let put = |mapping: Range<usize>| {
+        thread.put(&[EVENT_MAPPED]);
+        [mapping.start, mapping.len()].into_iter().for_each(|number| thread.put_number(number as u64));
+    };
+    match process.observation.mapping_count.get() {
+        0 | 1 => {}
+        // Their sizes may be secret.
+        _ if Privacy::current().holds_secrets() => [0..usize::MAX, 0..usize::MAX].into_iter().for_each(put),
+        _ => process.observation.mappings().for_each(put),
+    }
+}
+
 /// Comes before each event by which unrecorded code hands over.
 #[inline]
 pub fn put_event(thread: &Thread) {
@@ -184,6 +238,8 @@ global_asm!(
     .balign 64
 __retrocheck_observe:
     .cfi_startproc
+    cmp byte ptr fs:[{is_observing}], 0
+    je 2f
     inc qword ptr fs:[{state} + {count}]
     mov rax, rsi
     shr rax, 6
@@ -200,6 +256,7 @@ __retrocheck_observe:
     jnc __retrocheck_log_load
     bt r11, rax
     jnc __retrocheck_log_load
+2:
     mov rax, rdi
     ret
     .cfi_endproc
@@ -207,6 +264,7 @@ __retrocheck_observe:
     .popsection
     "#,
     state = const STATE_OFFSET as usize + offset_of!(Thread, observation),
+    is_observing = const STATE_OFFSET as usize + offset_of!(Thread, is_observing),
     count = const offset_of!(ThreadObservation, count),
     salt = const offset_of!(ThreadObservation, salt),
     index_mask = const offset_of!(ThreadObservation, index_mask),
@@ -245,6 +303,21 @@ pub extern "C" fn locate(cursor: usize, address: usize) -> usize {
     thread.cursor.get()
 }
 
+/// After a volatile load, which counts as observed. Its address is 0 if it is a variable's. Replay forgets at the record,
+/// so this one is written even where there are secrets.
+pub extern "C" fn handshake(cursor: usize, address: usize) -> usize {
+    let (process, thread) = (Process::current(), Thread::current());
+    thread.observation.count.set(thread.observation.count.get() + 1);
+    let has_unseen_threads = !glibc::is_single_threaded() && !thread.is_ordered.get();
+    if !has_unseen_threads && !process.observation.may_be_mapped_unseen(address) {
+        return cursor;
+    }
+    thread.observation.begin_epoch();
+    thread.cursor.set(cursor);
+    put_header(thread, IS_VOLATILE, 0);
+    thread.cursor.get()
+}
+
 #[inline]
 fn log(thread: &Thread, address: usize, bytes: &[u8]) {
     if Process::current().observation.is_volatile(address) {
@@ -260,10 +333,14 @@ fn put_record(thread: &Thread, address: usize, bytes: &[u8], flags: u8) {
         return;
     }
     let length = bytes.len().min(LENGTH.into()) as u8;
-    let change = thread.swap_address(SLOT.into(), address) ^ address;
-    thread.put(&[MARK[0], MARK[1], MARK[2], IS_RECORD | flags | length]);
-    thread.put_number(thread.observation.count.get() as u64);
-    thread.put_number(change as u64);
-    thread.observation.count.set(0);
+    put_header(thread, flags | length, thread.swap_address(SLOT.into(), address) ^ address);
     if length == LENGTH { thread.put_bytes(bytes) } else { thread.put(bytes) }
+}
+
+#[inline]
+fn put_header(thread: &Thread, flags: u8, change_of_address: usize) {
+    thread.put(&[MARK[0], MARK[1], MARK[2], IS_RECORD | flags]);
+    thread.put_number(thread.observation.count.get() as u64);
+    thread.put_number(change_of_address as u64);
+    thread.observation.count.set(0);
 }

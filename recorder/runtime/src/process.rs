@@ -47,6 +47,8 @@ pub struct Process {
     /// Code has run that may have filtered the process's system calls.
     pub may_be_filtered: Flag,
     pub uses_long_double: Flag,
+    /// A thread may be in another floating-point mode than the first, after any call.
+    pub has_float_modes: Flag,
     /// Whether runs are `--record-fn` calls, and not the whole process.
     pub records_calls: Flag,
     /// Whether any thread has entered recorded code. From then on, `records_calls` is settled.
@@ -171,6 +173,9 @@ impl Process {
         let is_unknown = callee > CALLEE_RECORDED as usize && callee & CALLEE_LIBRARY_BIT as usize == 0;
         if is_unknown && !self.may_be_filtered.get() {
             self.may_be_filtered.set(true);
+        }
+        if is_unknown {
+            self.observation.note_unknown_code();
         }
         if is_unknown && self.records_calls.get() {
             self.filters.note_callee(callee);

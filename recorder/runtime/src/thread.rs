@@ -11,7 +11,7 @@ use crate::observation::{self, ThreadObservation};
 use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
 use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO};
-use crate::protocol::site::{FORGETS, OPENS, ORDERS};
+use crate::protocol::site::{FORGETS, INSTALLS_HANDLER, KEEPS_FLOAT_MODE, OPENS, ORDERS};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
 use crate::system::{floats, glibc, tcb};
@@ -30,6 +30,7 @@ pub struct Thread {
     current_addresses: Link<[Word; ADDRESS_SLOTS]>,
     pub call_stack: Word,
     pub is_observing: Flag,
+    pub is_sharing: Flag,
     pub is_ordered: Flag,
     /// Its stream or call has the address of `errno`.
     pub has_told_errno: Flag,
@@ -78,6 +79,7 @@ const _: () = assert!(offset_of!(Thread, process_privacy) as u64 == protocol::PR
 const _: () = assert!(offset_of!(Thread, current_addresses) as u64 == protocol::ADDRESSES_FIELD);
 const _: () = assert!(offset_of!(Thread, call_stack) as u64 == protocol::CALL_STACK_FIELD);
 const _: () = assert!(offset_of!(Thread, is_observing) as u64 == protocol::OBSERVING_FIELD);
+const _: () = assert!(offset_of!(Thread, is_sharing) as u64 == protocol::SHARING_FIELD);
 const _: () = assert!(offset_of!(Thread, is_ordered) as u64 == protocol::ORDERED_FIELD);
 const _: () = assert!(tcb::UNUSED as u64 == protocol::STATE_OFFSET);
 
@@ -150,7 +152,7 @@ impl Thread {
         [&self.has_entered, &self.is_in_vfork, &self.has_told_of_threads].into_iter().for_each(|flag| flag.set(false));
         self.outermost().setjmps.store(0, Ordering::Relaxed);
         self.call.reset();
-        [&self.is_observing, &self.is_ordered].into_iter().for_each(|flag| flag.set(false));
+        [&self.is_observing, &self.is_sharing, &self.is_ordered].into_iter().for_each(|flag| flag.set(false));
         self.last_ticket.set(0);
         self.observation.reset(&process.observation);
         observation::begin_afresh(self);
@@ -293,10 +295,17 @@ impl Thread {
     }
 
     /// Comes before each event by which unrecorded code hands over, since that may have changed the modes.
-    #[inline]
-    pub fn put_modes(&self) {
+    #[inline(always)]
+    pub fn put_modes(&self, process: &Process, site: u32) {
         observation::put_event(self);
+        if site & KEEPS_FLOAT_MODE == 0 || process.has_float_modes.get() {
+            self.put_float_mode(process);
+        }
+    }
+
+    fn put_float_mode(&self, process: &Process) {
         if let mode @ 1.. = floats::mode() {
+            process.has_float_modes.set(true);
             self.put(&[protocol::float_mode::EVENT | mode]);
             if mode & protocol::float_mode::ROUNDS != 0 {
                 self.put(&[floats::direction()]);
@@ -304,9 +313,9 @@ impl Thread {
         }
     }
 
-    pub fn put_callback(&self, function: u32) {
+    pub fn put_callback(&self, process: &Process, function: u32) {
         self.observation.count.set(0);
-        self.put_modes();
+        self.put_modes(process, 0);
         self.put(&(function << 2 | u32::from(EVENT_CALLBACK)).to_le_bytes());
         stream::commit_running(self.cursor.get());
     }
@@ -390,8 +399,9 @@ pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
     observation::adopt(process, thread, is_in_library || thread.depth.get() > 0);
     thread.observation.begin_epoch();
     order::arrive(process, thread, true);
+    observation::begin_sharing_if_due(process, thread);
     news::put(process, thread, if frame.is_handler { 0 } else { news::of_process(thread) });
-    thread.put_callback(function);
+    thread.put_callback(process, function);
 }
 
 pub fn leave(frame: &EntryFrame) {
@@ -444,6 +454,10 @@ pub fn resume(process: &Process, thread: &Thread, site: u32) {
     // A function that leaves `errno` alone starts no thread.
     if site & (LOGS_ERRNO | ORDERS) != 0 {
         order::arrive(process, thread, site & ORDERS != 0);
+        if site & INSTALLS_HANDLER != 0 {
+            process.observation.has_handlers.set(true);
+        }
+        observation::begin_sharing_if_due(process, thread);
     }
     stream::commit_running(thread.cursor.get());
 }
@@ -458,7 +472,7 @@ pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
     // A function that leaves `errno` alone neither forks nor starts a thread.
     let of_process = if site & LOGS_ERRNO != 0 { news::of_process(thread) } else { 0 };
     news::put(process, thread, of_process | news::of_return(thread, stack));
-    thread.put_modes();
+    thread.put_modes(process, site);
     thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);
     if site & LOGS_ERRNO != 0 {
         thread.put_input((glibc::errno() as u32).into(), withheld.errno);

@@ -7,9 +7,9 @@ use retrocheck_traces::protocol::{ARCHIVE_SECTION, SHARED_SECTION, UNITS_SECTION
 use rustc_hash::FxHashMap;
 
 use super::Descriptor;
-use super::helpers::{self, Emitter, MARKERS, TAKES_CURSOR};
+use super::helpers::{self, Emitter, MARKERS, takes_cursor};
 
-pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), LlvmError> {
+pub fn lower_markers(module: &Module, descriptor: &Descriptor, optimises: bool) -> Result<(), LlvmError> {
     let functions = module.functions();
     // SAFETY: none of `functions` is defined by the text, which gives the markers' bodies other names.
     unsafe { module.link_text(&(helpers::after_optimising() + &descriptor_text(descriptor))) }?;
@@ -25,12 +25,11 @@ pub fn lower_markers(module: &Module, descriptor: &Descriptor) -> Result<(), Llv
         lower_function(&emitter, function, &lowered);
     }
     super::tails::jumps::add(&emitter)?;
+    if optimises {
+        super::twins::add(module)?;
+    }
     emitter.hide_helpers();
     Ok(())
-}
-
-fn takes_cursor(function: Value) -> bool {
-    function.is_function() && function.string_attribute(TAKES_CURSOR).is_some()
 }
 
 fn lower_function(emitter: &Emitter, function: Value, lowered: &FxHashMap<Value, Value>) {
@@ -41,7 +40,7 @@ fn lower_function(emitter: &Emitter, function: Value, lowered: &FxHashMap<Value,
     if calls.is_empty() {
         return;
     }
-    let cursor = emitter.words(function, 1);
+    let (untested, cursor) = (super::room::untested_ids(function), emitter.words(function, 1));
     if takes_cursor(function) {
         emitter.after(cursor).call("rc.fetch", &[cursor]);
         for &exit in instructions.iter().filter(|it| it.is(Opcode::LLVMRet)) {
@@ -49,7 +48,10 @@ fn lower_function(emitter: &Emitter, function: Value, lowered: &FxHashMap<Value,
         }
     }
     for call in calls {
-        if let Some(&helper) = lowered.get(&call.callee()) {
+        if untested.contains(&call) {
+            emitter.before(call).call("rc.id.untested", &[cursor, call.operand(0)]);
+            call.erase();
+        } else if let Some(&helper) = lowered.get(&call.callee()) {
             let arguments = [vec![cursor], call.arguments()].concat();
             call.replace_with(emitter.builder.before(call).call(helper, &arguments));
             call.erase();

@@ -6,6 +6,10 @@ use retrocheck_traces::protocol::*;
 /// Marks a function that takes the cursor from the thread's state and leaves it there when it returns.
 pub const TAKES_CURSOR: &str = "retrocheck-takes-cursor";
 
+pub fn takes_cursor(function: Value) -> bool {
+    function.is_function() && function.string_attribute(TAKES_CURSOR).is_some()
+}
+
 /// The markers, each of which has a definition in one of the `*lowered.ll` under its name with `.lowered` added.
 pub const MARKERS: &[&str] = &[
     "rc.id",
@@ -27,6 +31,8 @@ pub const MARKERS: &[&str] = &[
     "rc.is_observing",
     "rc.observe",
     "rc.locate",
+    "rc.logs_volatile",
+    "rc.handshake",
     "rc.observe_bytes",
     "rc.relaxed",
     "rc.open",

@@ -1,8 +1,11 @@
 //! Telling the runtime of calls whose meaning its keeper cannot see from outside: those that are meant to end the
 //! process or to switch its stack, and those after which a system call of the runtime's might.
 
+use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Module, Shape, Value};
 use retrocheck_frontend::uses::saves_context;
+use retrocheck_program::library::{EffectClass, installs_handlers, sets_float_mode};
+use retrocheck_traces::protocol::site::{INSTALLS_HANDLER, KEEPS_FLOAT_MODE};
 use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS};
 
 use super::helpers::Emitter;
@@ -35,6 +38,14 @@ pub fn before_call(emitter: &Emitter, call: Value) {
         _ if is_among(FILTERING) => emitter.call("__retrocheck_may_filter", &[]),
         _ => return,
     };
+}
+
+/// What the runtime is told as a call comes back, at both levels.
+pub fn site_flags(call: Value) -> u32 {
+    let Some(row) = row_of_call(call) else { return 0 };
+    let name = call.callee().symbol();
+    let keeps_modes = row.effect_class <= EffectClass::Local && !row.may_run_other_code() && !sets_float_mode(&name);
+    (if keeps_modes { KEEPS_FLOAT_MODE } else { 0 }) | if installs_handlers(&name) { INSTALLS_HANDLER } else { 0 }
 }
 
 /// Right before a call that returns twice, whose `frame` the runtime has filled.

@@ -15,16 +15,9 @@ declare hidden void @__retrocheck_unwound() nounwind
 
 ; Address space 257 is relative to %fs.
 define ptr addrspace(257) @rc.field(i64 %field) #0 {
-  %offset = load i64, ptr @__retrocheck_state_offset
-  %state = inttoptr i64 %offset to ptr addrspace(257)
-  %at = getelementptr i8, ptr addrspace(257) %state, i64 %field
+  %offset = add i64 %field, $STATE_OFFSET
+  %at = inttoptr i64 %offset to ptr addrspace(257)
   ret ptr addrspace(257) %at
-}
-
-define i64 @rc.callee() #0 {
-  %field = call ptr addrspace(257) @rc.field(i64 $CALLEE_FIELD)
-  %callee = load volatile i64, ptr addrspace(257) %field
-  ret i64 %callee
 }
 
 define void @rc.set_callee(i64 %callee) #0 {
@@ -104,6 +97,15 @@ define void @rc.long_number(ptr %cursor, i64 %number) #0 {
 define void @rc.id.lowered(ptr %cursor, i64 %id) #0 {
   %byte = trunc i64 %id to i8
   call void @rc.put(ptr %cursor, i8 %byte)
+  ret void
+}
+
+define void @rc.id.untested(ptr %cursor, i64 %id) #0 {
+  %byte = trunc i64 %id to i8
+  %at = load ptr, ptr %cursor
+  store i8 %byte, ptr %at
+  %next = getelementptr i8, ptr %at, i64 1
+  store ptr %next, ptr %cursor
   ret void
 }
 
@@ -223,7 +225,8 @@ define void @rc.out.lowered(ptr %cursor, i64 %target) #0 {
 ; Gives which of its probes the site is to log.
 define i32 @rc.back.lowered(ptr %cursor, i32 %site) #0 {
 entry:
-  %callee = call i64 @rc.callee()
+  %field = call ptr addrspace(257) @rc.field(i64 $CALLEE_FIELD)
+  %callee = load volatile i64, ptr addrspace(257) %field
   %unrecorded = icmp ne i64 %callee, $CALLEE_RECORDED
   br i1 %unrecorded, label %note, label %done
 note:
@@ -237,7 +240,11 @@ done:
 
 ; True if this function was not the target of the call under way.
 define i1 @rc.enter.lowered(ptr %cursor, i64 %address, i64 %other_name, ptr %frame, i32 %function) #0 {
-  %callee = call i64 @rc.callee()
+  ; Until the module has begun to record, this reads a word of glibc's that is no function's address.
+  %offset = load i64, ptr @__retrocheck_state_offset
+  %state = inttoptr i64 %offset to ptr addrspace(257)
+  %field = getelementptr i8, ptr addrspace(257) %state, i64 $CALLEE_FIELD
+  %callee = load volatile i64, ptr addrspace(257) %field
   %by_address = icmp eq i64 %callee, %address
   %by_name = icmp eq i64 %callee, %other_name
   %direct = or i1 %by_address, %by_name

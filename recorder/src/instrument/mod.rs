@@ -18,8 +18,10 @@ mod observation;
 mod paths;
 mod prepare;
 mod privacy;
+mod room;
 mod strip_ub;
 mod tails;
+mod twins;
 mod unobserved;
 
 use std::path::PathBuf;
@@ -27,11 +29,11 @@ use std::path::PathBuf;
 use retrocheck_frontend::llvm::{LlvmError, Module};
 use retrocheck_frontend::plan::RecordingOptions;
 use retrocheck_frontend::{PlanMismatch, lower, plan};
-use retrocheck_program::archive::HeaderCounts;
+use retrocheck_program::archive::{HeaderCounts, UnitOp};
 use retrocheck_program::source::SourceModel;
 use retrocheck_program::{Level, Unit};
 use retrocheck_traces::SealedUnit;
-use retrocheck_traces::protocol::{UNIT_LOGS_INPUTS, UNIT_RECORDS_CALLS, UNIT_USES_LONG_DOUBLE};
+use retrocheck_traces::protocol::{UNIT_LOGS_INPUTS, UNIT_RECORDS_CALLS, UNIT_SETS_FLOAT_MODE, UNIT_USES_LONG_DOUBLE};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
@@ -61,6 +63,7 @@ pub struct Instrumented {
     pub bitcode: Vec<u8>,
     /// Whether it may round floats in another mode than the one that constants are folded in.
     pub minds_float_mode: bool,
+    optimises: bool,
     descriptor: Descriptor,
 }
 
@@ -90,6 +93,7 @@ pub fn instrument(
     plan::mark_partly_constant(&module);
     let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
     let uses_long_double = code.libc_usage.uses_long_double;
+    let sets_float_mode = code.functions.iter().flat_map(|it| &it.code).any(|op| matches!(op, UnitOp::SetFloatMode));
     let unit = Unit { level: settings.recording.level, source, code }.encode(header_counts);
     if !settings.keep_debug_info {
         module.strip_debug_info();
@@ -140,11 +144,12 @@ pub fn instrument(
         function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
             | if logs_inputs { UNIT_LOGS_INPUTS } else { 0 }
+            | if sets_float_mode { UNIT_SETS_FLOAT_MODE } else { 0 }
             | if uses_long_double { UNIT_USES_LONG_DOUBLE } else { 0 }
             | if settings.recording.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },
         store: settings.store.clone(),
     };
-    Ok(Instrumented { bitcode: module.bitcode(), minds_float_mode, descriptor })
+    Ok(Instrumented { bitcode: module.bitcode(), minds_float_mode, optimises: settings.optimises, descriptor })
 }
 
 impl Instrumented {
@@ -160,7 +165,7 @@ impl Instrumented {
         if !keep_debug_info {
             module.strip_debug_info();
         }
-        finish::lower_markers(&module, &self.descriptor)?;
+        finish::lower_markers(&module, &self.descriptor, self.optimises)?;
         module.run_passes(c"always-inline,globaldce")?;
         notes::require_runtime(&mut module)?;
         if may_tidy {

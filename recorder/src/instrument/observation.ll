@@ -1,9 +1,11 @@
 ; What a unit at `inputs` calls to observe its loads and to take tickets, before it is optimised.
 
 declare i1 @rc.is_observing() nounwind willreturn nocallback memory(inaccessiblemem: read) "call-inline-cost"="0"
+declare i1 @rc.logs_volatile() nounwind willreturn nocallback memory(inaccessiblemem: read) "call-inline-cost"="0"
 declare void @rc.observe(ptr readnone captures(address), i64, i64) #7
 declare void @rc.locate(ptr readnone captures(address)) #7
 declare void @rc.observe_bytes(ptr readnone captures(address), ptr readonly captures(none), i64) #8
+declare void @rc.handshake(ptr readnone captures(address)) #7
 declare void @rc.relaxed() #7
 declare void @rc.open() #7
 declare hidden void @__retrocheck_mapped(i64, i64) #7
@@ -18,6 +20,8 @@ define void @rc.keep_observation() {
   call i1 @rc.is_observing()
   call void @rc.observe(ptr null, i64 0, i64 0)
   call void @rc.locate(ptr null)
+  call i1 @rc.logs_volatile()
+  call void @rc.handshake(ptr null)
   call void @rc.relaxed()
   call void @rc.open()
   call void @__retrocheck_mapped(i64 0, i64 0)

@@ -3,7 +3,7 @@
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Opcode, Shape, Value};
 use retrocheck_frontend::plan::{PlanStep, named_global};
-use retrocheck_frontend::uses::fits_word;
+use retrocheck_frontend::uses::{base_of, fits_word};
 use retrocheck_program::library::Quantity;
 use retrocheck_traces::protocol::site::{FORGETS, OPENS, ORDERS};
 
@@ -27,6 +27,7 @@ impl<'a> Emitter<'a> {
                 let address = self.widen(instructions[position as usize], false);
                 self.call("rc.address", &[address, self.module.integer(64, slot.into())]);
             }
+            PlanStep::Volatile if instruction.is(Opcode::LLVMLoad) => self.log_volatile(instruction),
             PlanStep::BeginObserving => _ = self.call("rc.open", &[]),
             PlanStep::Tickets { before: false, after: false } => _ = self.call("rc.relaxed", &[]),
             PlanStep::Tickets { before, after } => {
@@ -52,6 +53,14 @@ impl<'a> Emitter<'a> {
         let opcode = if load.ty().shape() == Shape::Pointer { Opcode::LLVMPtrToInt } else { Opcode::LLVMBitCast };
         let value = self.widen(build.cast(opcode, load, self.module.integer_type(bits as u32)), false);
         self.call("rc.observe", &[at, build.freeze(value), number(bits / 8 - 1)]);
+    }
+
+    fn log_volatile(&self, load: Value<'a>) {
+        let (at, base) = (load.operand(0), base_of(load.operand(0)));
+        self.log_input(self.after(load).call("rc.logs_volatile", &[]), load);
+        let is_variable = base.is_variable() || base.is(Opcode::LLVMAlloca);
+        let null = self.builder.cast(Opcode::LLVMIntToPtr, self.module.integer(64, 0), at.ty());
+        self.call("rc.handshake", &[if is_variable { null } else { at }]);
     }
 
     /// Whether a call that leaves the unit takes tickets.

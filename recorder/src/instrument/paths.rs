@@ -97,6 +97,7 @@ fn log(emitter: &Emitter, instruction: Value, step: &PlanStep, instructions: &[V
         PlanStep::Observe
         | PlanStep::Locate(_)
         | PlanStep::LogVariable { .. }
+        | PlanStep::Volatile
         | PlanStep::BeginObserving
         | PlanStep::Tickets { .. } => emitter.observation_step(instruction, step, instructions),
         PlanStep::CallOut { errno, probes, private_probes } => {

@@ -6,6 +6,7 @@ use retrocheck_program::library::{Channel, Origin};
 use retrocheck_traces::protocol::privacy::*;
 
 use super::helpers::Emitter;
+use super::hooks;
 
 fn flag(channel: Channel) -> u32 {
     match channel {
@@ -37,7 +38,7 @@ impl<'a> Emitter<'a> {
 
     /// Just after it. Gives which of its probes the site is to log.
     pub fn come_back(&self, call: Value<'a>, logs_errno: bool) -> Value<'a> {
-        let (build, flags) = (&self.builder, site_flags(call, logs_errno));
+        let (build, flags) = (&self.builder, site_flags(call, logs_errno) | hooks::site_flags(call));
         let mut site = self.module.integer(32, flags.into());
         if let Some(failure) = row_of_call(call).and_then(|row| row.failure()) {
             let failed = build.resize(

@@ -2,20 +2,24 @@
 //!
 //! A marker at each load keeps the optimiser from vectorising a loop, or from dropping a load. So a closed function
 //! with a loop begins by asking whether the thread observes, and otherwise leaves its work to a copy without markers.
+//! Other functions lose theirs after the optimiser, in [`super::twins`].
 
-use retrocheck_frontend::llvm::{Shape, Value};
+use retrocheck_frontend::llvm::{Opcode, Shape, Value};
 use retrocheck_frontend::plan::FunctionPlan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::after_prologue;
 use super::helpers::{Emitter, TAKES_CURSOR};
 
-const OBSERVING_MARKERS: &[&str] = &["rc.observe", "rc.observe_bytes_if", "rc.locate"];
+/// These do nothing unless the thread observes.
+pub const OBSERVING_MARKERS: &[&str] =
+    &["rc.observe", "rc.observe_bytes", "rc.observe_bytes_if", "rc.locate", "rc.handshake", "rc.relaxed"];
 
 /// Comes after the functions have their plans' code, and before they are given their entries.
 pub fn add_copies<'m>(emitter: &Emitter<'m>, functions: &[(Value<'m>, &FunctionPlan)]) {
     // A variable list of arguments cannot be passed on.
-    let can_be_copied = |function: Value| !function.value_type().is_variadic() && !function.has_attribute("optnone");
+    let can_be_copied =
+        |it: Value| !it.value_type().is_variadic() && !it.has_attribute("optnone") && !has_unique_assembly(it);
     let closed: FxHashSet<Value> =
         functions.iter().filter(|&&(function, plan)| plan.closed && can_be_copied(function)).map(|it| it.0).collect();
     let roots = Vec::from_iter(functions.iter().map(|it| it.0).filter(|it| closed.contains(it) && has_loop(*it)));
@@ -40,6 +44,12 @@ pub fn add_copies<'m>(emitter: &Emitter<'m>, functions: &[(Value<'m>, &FunctionP
     }
     calls.into_iter().for_each(|call| call.set_callee(copies[&call.callee()]));
     roots.into_iter().for_each(|root| add_detour(emitter, root, copies[&root]));
+}
+
+/// Whether it has assembly that may define a label or a symbol, which an assembler would refuse to see twice.
+pub fn has_unique_assembly(function: Value) -> bool {
+    let is_unique = |call: Value| call.is(Opcode::LLVMCallBr) || call.callee().assembly().0.contains([':', '.', '=']);
+    function.instructions().into_iter().any(|it| it.is_call() && it.callee().is_assembly() && is_unique(it))
 }
 
 /// Whether a block jumps back. Clang lays out a function's blocks in the order of its source.

@@ -62,6 +62,7 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
             let bits = if logged { read_trace(machine, |trace| trace.scalar(bytes * 8))? } else { None };
             set_from_trace(machine, to, loaded, bits, bytes * 8)?;
         }
+        Op::LoadVolatile { to, at, bytes } => load_volatile(machine, to, at, bytes)?,
         Op::Store { from, at, displacement, bytes } => {
             storage.store(&storage.get(at), displacement.into(), bytes, &storage.get(from))?;
         }
@@ -73,7 +74,12 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
             let (byte, length) = (storage.number(&storage.get(byte), 8), storage.number(&storage.get(length), 64));
             storage.fill(&storage.get(at), byte, length)?;
         }
-        Op::HavocShared { at, bytes } => storage.havoc_shared(&storage.get(at), bytes),
+        Op::HavocShared { at, bytes, unless_alone } => {
+            if !(unless_alone && machine.is_alone()) {
+                let storage = machine.storage();
+                storage.havoc_shared(&storage.get(at), bytes);
+            }
+        }
         Op::SetFloatMode => machine.set_float_mode()?,
         Op::Synchronise => storage.synchronise(),
 
@@ -161,6 +167,26 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
                 storage.state().learn_bytes(at, &bytes)?;
             }
         }
+    }
+    Ok(())
+}
+
+fn load_volatile<'p, M: Machine<'p>>(machine: &mut M, to: Reg, at: Reg, bytes: u8) -> Result<(), M::Halt> {
+    let (at, is_alone) = (machine.storage().get(at), machine.is_alone());
+    if machine.trace().is_some_and(|trace| !trace.has_volatile_loads()) {
+        let storage = machine.storage();
+        if !is_alone {
+            storage.havoc_shared(&at, bytes);
+        }
+        let loaded = storage.load(&at, 0, bytes)?;
+        storage.set(to, loaded);
+        return Ok(());
+    }
+    let loaded = machine.storage().load_shared(&at, bytes)?;
+    let bits = read_trace(machine, |trace| trace.scalar(bytes * 8))?;
+    set_from_trace(machine, to, loaded, bits, bytes * 8)?;
+    if read_trace(machine, Reader::observation)?.is_some() {
+        machine.see_unseen_writers();
     }
     Ok(())
 }

@@ -151,6 +151,14 @@ pub trait Machine<'p> {
         Err(Stop::assembly().into())
     }
 
+    /// Whether no other thread, handler or outside code can write to a volatile object.
+    fn is_alone(&self) -> bool {
+        false
+    }
+
+    /// A volatile load may have been a signal from a thread or process that this machine does not run.
+    fn see_unseen_writers(&mut self) {}
+
     /// The recorded program logged a ticket here, if it took one.
     fn take_ticket(&mut self) -> Result<(), Self::Halt> {
         Ok(())

@@ -127,7 +127,8 @@ impl<'a> Call<'a> {
         });
         if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
             let owner = self.owner(state, *owner);
-            libc.lend(state, pool, owner, block);
+            let texts = if applied.is_ok() { self.lent_texts(state, row, block)? } else { Vec::new() };
+            libc.lend(state, pool, owner, [vec![block], texts].concat());
         }
         match applied {
             Ok(()) => Ok(true),

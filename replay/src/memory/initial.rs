@@ -89,6 +89,7 @@ impl<'a> Memory<'a> {
             wildcard_rights: None,
             by_address: Default::default(),
             coroutine_stacks: Default::default(),
+            views: Default::default(),
             leaks: Default::default(),
             history: Default::default(),
             temporaries: Default::default(),

@@ -40,6 +40,7 @@ mod symbolic_array;
 mod thread_locals;
 mod turnover;
 pub(crate) mod versions;
+mod views;
 pub(crate) mod write_log;
 
 use std::collections::BTreeMap;
@@ -96,6 +97,7 @@ pub struct Memory<'a> {
     /// The indexed objects, by their addresses. It gives a known number its provenance back.
     by_address: BTreeMap<u64, ObjectId>,
     coroutine_stacks: located::CoroutineStacks,
+    views: views::Views,
     /// How often absolute memory has been forgotten as a whole, or an object has left its addresses to it.
     pub(crate) absolute_havocs: u64,
     pub(crate) races: races::Races,

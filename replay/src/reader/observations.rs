@@ -25,6 +25,8 @@ pub struct Observation {
 #[derive(Default)]
 pub(super) struct Observations {
     is_on: bool,
+    /// Whether the stream has said that another thread or a handler may write.
+    is_sharing: bool,
     /// How many loads the thread has observed so far.
     loads: u64,
     /// The number of the load that the next record counts from.
@@ -36,6 +38,14 @@ pub(super) struct Observations {
 impl Reader {
     pub(crate) fn set_observing(&mut self, is_on: bool) {
         self.observations.is_on = is_on;
+    }
+
+    pub(crate) fn begin_sharing(&mut self) {
+        self.observations.is_sharing = true;
+    }
+
+    pub(crate) fn has_volatile_loads(&self) -> bool {
+        self.observations.is_on || self.observations.is_sharing
     }
 
     /// At a callback.
@@ -99,7 +109,8 @@ impl Reader {
             length => (0..length).map(|_| self.byte()).collect::<Result<_, _>>()?,
         };
         self.observations.base = load;
-        if self.observations.queue.len() < MAX_QUEUED {
+        // One without bytes may make replay forget.
+        if self.observations.queue.len() < MAX_QUEUED || flags & LENGTH == 0 {
             let observation = Observation { address, bytes, is_volatile: flags & IS_VOLATILE != 0 };
             self.observations.queue.push_back((load, observation));
         }

@@ -54,7 +54,7 @@ impl Replayer<'_, '_> {
         match op {
             Op::Call { site } => Loss::Outside(self.name_of(&frame.function.calls[site as usize])),
             Op::Logged { .. } | Op::RunUnknown { .. } => Loss::Outside("assembly or a built-in".into()),
-            Op::LoadShared { .. } | Op::HavocShared { .. } => Loss::Unstable,
+            Op::LoadShared { .. } | Op::LoadVolatile { .. } | Op::HavocShared { .. } => Loss::Unstable,
             Op::Store { .. } | Op::Copy { .. } | Op::Set { .. } => Loss::Alias,
             Op::Load { .. } => Loss::UnknownPlace,
             Op::Visit { .. } => Loss::Unfollowed,

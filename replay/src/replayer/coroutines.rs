@@ -120,7 +120,7 @@ impl<'a> Replayer<'a, '_> {
         {
             UserContext(saved).save(&mut self.thread.state)?;
         }
-        if self.thread.may_have_unrecorded_contexts() {
+        if self.thread.may_have_unseen_code() {
             self.thread.run_anything();
         }
         Ok(())

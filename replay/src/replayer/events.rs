@@ -23,6 +23,15 @@ impl<'a> Replayer<'a, '_> {
             let ticket = self.at.reader.number().and_then(|distance| self.at.reader.ticket(distance))?;
             return if first == order::EVENT_DEPARTED { self.depart(ticket) } else { self.arrive(ticket) };
         }
+        if first == observation::EVENT_SHARING {
+            self.at.reader.begin_sharing();
+            first = self.at.reader.byte()?;
+        }
+        if first == observation::EVENT_MAPPED {
+            let (start, length) = (self.at.reader.number()?, self.at.reader.number()?);
+            self.thread.state.memory.note_view(start, length);
+            return Ok(());
+        }
         let site = self.thread.frames.last().map(Frame::pending_call);
         let call = site.and_then(|site| if let Target::Out(call) = &site.target { Some((site, call)) } else { None });
         if first & news::MASK == news::EVENT {

@@ -106,6 +106,14 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
         self.thread.state.float_mode.change(u8::MAX, None)
     }
 
+    fn is_alone(&self) -> bool {
+        !self.at.reader.has_volatile_loads() && !self.thread.may_have_unseen_code()
+    }
+
+    fn see_unseen_writers(&mut self) {
+        self.thread.see_other_threads();
+    }
+
     fn take_ticket(&mut self) -> Result<(), Stop> {
         let number = self.at.reader.number()?;
         self.at.reader.set_observing(number % 2 == 1);

@@ -47,6 +47,9 @@ impl State<'_> {
     /// forgets the objects that may alias this one.
     pub(super) fn before_write(&mut self, id: ObjectId, offset: Value, length: u64) {
         let (low, high) = self.bounds(offset);
+        if id == self.memory.absolute_memory() && self.memory.may_have_other_view(low, high.saturating_add(length)) {
+            self.memory.forget_wildcards(None);
+        }
         let is_watched = self.memory.preserve_bytes(id, low, high.saturating_add(length))
             | self.memory.note_write(id, offset, (low, high), length)
             | self.memory.note_racing_write(id, (low, high), length);

@@ -155,8 +155,8 @@ impl<'a> Thread<'a> {
         self.state.memory.note_unrecorded_writes();
     }
 
-    /// Whether code that replay has not seen may have made a context, so that a switch may run anything.
-    pub(crate) fn may_have_unrecorded_contexts(&self) -> bool {
+    /// Whether code that replay does not see may have run, or may run at any time.
+    pub(crate) fn may_have_unseen_code(&self) -> bool {
         self.others.has_exposed_variables || self.others.may_run_unseen || self.others.concurrent
     }
 

@@ -18,7 +18,9 @@ impl Executor<'_, '_> {
         let has_object = |register| self.thread.get(register).object().is_some();
         match op {
             Op::Load { at, displacement, bytes, .. } => self.guard(at, skip(displacement), bytes.into(), Access::Read),
-            Op::LoadShared { at, bytes, .. } => self.guard(at, 0, bytes.into(), Access::Read),
+            Op::LoadShared { at, bytes, .. } | Op::LoadVolatile { at, bytes, .. } => {
+                self.guard(at, 0, bytes.into(), Access::Read)
+            }
             Op::Store { from, at, displacement, bytes } => {
                 let is_pointer = has_object(from);
                 self.guard(at, skip(displacement), bytes.into(), Access::Write)?;

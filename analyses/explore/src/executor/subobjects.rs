@@ -141,7 +141,9 @@ impl Executor<'_, '_> {
             {
                 (to, self.stored_chain(at, displacement))
             }
-            Op::Load { to, .. } | Op::Resize { to, .. } | Op::LoadShared { to, .. } => (to, None),
+            Op::Load { to, .. } | Op::Resize { to, .. } | Op::LoadShared { to, .. } | Op::LoadVolatile { to, .. } => {
+                (to, None)
+            }
             Op::Store { from, at, displacement, .. } => {
                 self.store_chain(from, at, displacement);
                 return Ok(());
@@ -195,7 +197,9 @@ impl Executor<'_, '_> {
 fn pointer_load(op: Op) -> Option<(Reg, Reg, i32)> {
     match op {
         Op::Load { to, at, displacement, bytes: POINTER_BYTES, .. } => Some((to, at, displacement)),
-        Op::LoadShared { to, at, bytes: POINTER_BYTES, .. } => Some((to, at, 0)),
+        Op::LoadShared { to, at, bytes: POINTER_BYTES, .. } | Op::LoadVolatile { to, at, bytes: POINTER_BYTES } => {
+            Some((to, at, 0))
+        }
         _ => None,
     }
 }

@@ -25,7 +25,9 @@ unsafe extern "C" {
     static mut __environ: *const *const u8;
     static __libc_stack_end: *const usize;
     static mut __libc_single_threaded: u8;
+    static mut __curbrk: usize;
     static __dso_handle: u8;
+    safe fn __sbrk(increment: isize) -> usize;
     safe fn __errno_location() -> *mut i32;
     safe fn __getauxval(kind: usize) -> usize;
     safe fn __cxa_atexit(handler: extern "C" fn(usize), argument: usize, module: usize) -> i32;
@@ -63,6 +65,17 @@ fn auxiliary(kind: usize) -> usize {
 /// The program is setuid, setgid or has capabilities, so its environment cannot be trusted.
 pub fn is_privileged() -> bool {
     auxiliary(AT_SECURE) != 0
+}
+
+/// Where the heap of `brk` ends now. It makes a system call only the first time in a process.
+pub fn find_break() -> usize {
+    keeping_errno(|| __sbrk(0))
+}
+
+/// The same without any call, or 0 before the first.
+pub fn known_break() -> usize {
+    // SAFETY: it is a word that glibc keeps, and any value that it has had will do.
+    unsafe { (&raw const __curbrk).read_volatile() }
 }
 
 pub fn is_single_threaded() -> bool {

@@ -9,7 +9,7 @@ use retrocheck_traces::protocol::privacy::BACK_RECORDED;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CHAINED;
-use crate::instrument::helpers::{Emitter, TAKES_CURSOR};
+use crate::instrument::helpers::{Emitter, takes_cursor};
 
 /// `endbr64` and a `nopl` with an operand that no assembler pads with. A function that begins so is recorded, and
 /// returns as recorded code does. Only those that may go on with a chain have it: the others end it anyway.
@@ -98,7 +98,7 @@ impl<'m> Epilogue<'m> {
     /// returns the call's result.
     fn from(call: Value<'m>, equivalent: Option<Value<'m>>) -> Option<Vec<PendingWork<'m>>> {
         let mut walk = Self::default();
-        if !(call.callee().is_function() && call.callee().string_attribute(TAKES_CURSOR).is_some()) {
+        if !takes_cursor(call.callee()) {
             walk.pending.push(PendingWork::NoteReturn);
         }
         let mut instruction = call.next()?;
