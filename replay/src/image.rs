@@ -18,7 +18,7 @@ pub struct Image {
     pub(crate) may_handle_signals: bool,
     /// Whether all its code takes tickets, so that its threads can be replayed together.
     pub(crate) takes_tickets: bool,
-    /// Whether a `--record-fn` call says if the process has other threads, as it does not in version 1.
+    /// Whether a stream says if the process has other threads, as it does not in version 1.
     pub(crate) tells_of_threads: bool,
     /// Whether the process may be told the address of any object, with no fork that replay sees.
     pub(crate) may_hear_addresses: bool,

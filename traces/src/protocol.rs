@@ -149,17 +149,21 @@ pub mod order {
     pub const EVENT_DEPARTED: u8 = 13;
 }
 
-/// The flags of a call site, beside those of [`privacy`]. Only a site at `inputs` has the first three.
+/// The flags of a call site, beside those of [`privacy`]. Only a site at `inputs` has any but the last two.
 pub mod site {
     /// The call may synchronise with another thread.
     pub const ORDERS: u32 = 128;
     /// It may write what no log shows, so the process observes its loads from here on.
     pub const OPENS: u32 = 256;
-    /// Replay may forget memory at it, so what was observed before no longer counts.
+    /// Replay may forget memory at it, so what any thread observed before no longer counts.
     pub const FORGETS: u32 = 512;
+    /// Replay may do so only in a *porous* process: one whose memory may change in any call, by code or through streams
+    /// and mappings that replay does not follow.
+    pub const FORGETS_IF_POROUS: u32 = 1024;
+    pub const MAKES_POROUS: u32 = 2048;
     /// libc's function of that name leaves the floating-point mode alone, which is slow to read.
-    pub const KEEPS_FLOAT_MODE: u32 = 1024;
-    pub const INSTALLS_HANDLER: u32 = 2048;
+    pub const KEEPS_FLOAT_MODE: u32 = 4096;
+    pub const INSTALLS_HANDLER: u32 = 8192;
 }
 
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.
@@ -196,6 +200,9 @@ pub const UNIT_USES_LONG_DOUBLE: u64 = 16;
 pub const UNIT_LOGS_INPUTS: u64 = 32;
 /// Set there if the unit sets the floating-point mode without a call, as assembly can.
 pub const UNIT_SETS_FLOAT_MODE: u64 = 64;
+/// Set there if the unit alone makes its process [porous](site::FORGETS_IF_POROUS): it is at `path`, or uses the members
+/// of a `FILE`.
+pub const UNIT_IS_POROUS: u64 = 128;
 
 #[repr(C)]
 pub struct UnitDescriptor {

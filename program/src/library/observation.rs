@@ -116,18 +116,26 @@ impl Row {
             }
             Effect::Havocs { .. } => !fills || passes,
             Effect::Overwrites { pool, .. } => POOLS_WITH_POINTERS.contains(pool),
-            _ => matches!(
-                effect,
-                Effect::RunsAnything | Effect::Shares(_) | Effect::OpensBuffer | Effect::OpensGrowing { .. }
-            ),
+            _ => false,
         };
         // A pure function only gives back a pointer that the program gave it.
         let lends = matches!(self.returns, Returns::Foreign) && self.effect_class > EffectClass::Pure;
-        lends || self.effects.iter().any(is_unlogged)
+        lends || self.makes_porous() || self.effects.iter().any(is_unlogged)
     }
 
-    /// Not 0 where replay may forget, at the call, bytes that the program has observed.
-    pub fn forgets(&self) -> Quantity {
+    /// Whether replay may forget, at the call, bytes that the program has observed.
+    pub fn forgets(&self) -> bool {
+        use Effect::*;
+        let forgets = |effect: &Effect| match effect {
+            Fills { at, .. } | Havocs { at, .. } => matches!(at, Quantity::Variable(_)),
+            Overwrites { .. } | Changes(_) | ChangesEnvironment | ChangesLocale | Calls(_) | Controls | Jumps => true,
+            _ => false,
+        };
+        self.effect_class == EffectClass::Synchronising && !self.is_lock() || self.effects.iter().any(forgets)
+    }
+
+    /// Not 0 where it may do so if the process has code, streams or mappings that replay does not follow.
+    pub fn forgets_if_porous(&self) -> Quantity {
         let only_frees = matches!(self.effects[..], [Effect::Frees(_)]);
         match self.returns {
             // Bytes that were never observed may move to where others were.
@@ -135,6 +143,12 @@ impl Row {
             Returns::Heap { .. } if self.effect_class < EffectClass::System => 0.into(),
             _ => i64::from(self.sets_errno() && !only_frees).into(),
         }
+    }
+
+    /// Whether the process has those once the call [opens](Self::opens).
+    pub fn makes_porous(&self) -> bool {
+        use Effect::*;
+        self.effects.iter().any(|it| matches!(it, RunsAnything | Shares(_) | OpensBuffer | OpensGrowing { .. }))
     }
 
     /// How many bytes at the result a file or another process may change at any moment.

@@ -146,8 +146,8 @@ unsafe extern "C" fn __retrocheck_observe_bytes(address: usize, copy: *const u8,
 
 /// Before recorded code reads what libc keeps, or runs assembly that may write memory.
 #[unsafe(no_mangle)]
-extern "C" fn __retrocheck_open() {
-    observation::open(Process::current(), Thread::current());
+extern "C" fn __retrocheck_open(site: u32) {
+    observation::open(Process::current(), Thread::current(), site);
 }
 
 /// After a call that has mapped that many bytes, if any, which a file or another process may change.

@@ -73,7 +73,7 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     } else if !frame.is_context && ![0, frame.call_frame].contains(&thread.call.frame.get()) {
         calls::end(thread.call.frame.get());
     }
-    thread::resume(process, thread, if has_jumped { site::ORDERS } else { 0 });
+    thread::resume(process, thread, if has_jumped { site::ORDERS | site::FORGETS } else { 0 });
     let privacy = Privacy::of(process, thread);
     if result != 0 && !frame.is_context {
         privacy.unwind(frame.private_depth);
@@ -93,7 +93,7 @@ pub fn unwound() {
         // It was cancelled in the middle of recorded code, whose cursor is gone.
         lose_streams(process, thread, thread.depth.get());
     }
-    thread::resume(process, thread, site::ORDERS | site::OPENS);
+    thread::resume(process, thread, site::ORDERS | site::OPENS | site::MAKES_POROUS);
     put_event(process, thread, EVENT_UNWOUND);
     stream::commit_running(thread.cursor.get());
 }
@@ -128,6 +128,7 @@ fn leave_handlers(process: &Process, thread: &Thread, frame: &JumpFrame, is_curs
         thread.forget_addresses();
         // Replay forgets much here, and learns it again from what the program loads.
         process.observation.open();
+        process.observation.make_porous();
         thread.observation.count.set(0);
         observation::begin_afresh(thread);
     } else {

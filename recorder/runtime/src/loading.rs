@@ -107,6 +107,7 @@ fn start() -> &'static Process {
     elf::for_each_object(|object| {
         if !glibc::owns(object) && Module::of(object).is_none() {
             process.has_float_modes.set(true);
+            process.observation.make_porous();
         }
     });
     process.observation.note_heap();
@@ -150,6 +151,9 @@ fn attach(process: &'static Process, module: &Module) {
     if module.has_unrecorded_code() || !process.has_executable.get() {
         process.observation.open();
         process.observation.note_unknown_code();
+    }
+    if module.is_porous() || process.records_calls.get() {
+        process.observation.make_porous();
     }
     // Unrecorded code may have namesakes of libc's functions.
     if module.has_company() || module.sets_float_mode() {

@@ -14,6 +14,7 @@ use crate::protocol::STATE_OFFSET;
 use crate::protocol::observation::{
     EVENT, EVENT_MAPPED, EVENT_SHARING, IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT, WITH_ERRNO,
 };
+use crate::protocol::site::{FORGETS, MAKES_POROUS};
 use crate::system::glibc;
 use crate::thread::Thread;
 use crate::word::{Flag, Word};
@@ -43,7 +44,11 @@ pub struct ProcessObservation {
     is_open: Flag,
     /// Such code is not libc's, and so may have mapped memory that another process shares.
     has_unknown_code: Flag,
+    /// As `protocol::site` defines it.
+    is_porous: Flag,
     pub has_handlers: Flag,
+    /// How often a thread has made a call at which replay forgets.
+    forgettings: Word,
     is_cramped: Flag,
     heap_start: Word,
     tables: Word,
@@ -60,6 +65,8 @@ pub struct ThreadObservation {
     salt: Word,
     /// The salt for the addresses of variables, which replay never forgets within a stream or call.
     lasting_salt: Word,
+    /// The process's `forgettings` when it last looked.
+    forgettings: Word,
     table: Word,
     index_mask: Word,
 }
@@ -88,6 +95,14 @@ impl ProcessObservation {
     pub fn note_unknown_code(&self) {
         if !self.has_unknown_code.get() {
             self.has_unknown_code.set(true);
+            self.make_porous();
+        }
+    }
+
+    #[inline]
+    pub fn make_porous(&self) {
+        if !self.is_porous.get() {
+            self.is_porous.set(true);
         }
     }
 
@@ -99,6 +114,7 @@ impl ProcessObservation {
     /// Once the list is full, its last entry grows to cover the later ones.
     pub fn add_mapping(&self, start: usize, length: usize) {
         self.open();
+        self.make_porous();
         let end = start.saturating_add(length);
         if self.is_volatile(start) && self.is_volatile(end - 1) {
             return;
@@ -183,9 +199,33 @@ pub fn adopt(process: &Process, thread: &Thread, lacks_memory: bool) {
 }
 
 /// Recorded code is about to read or run what replay cannot follow. Replay counts its loads from here on.
-pub fn open(process: &Process, thread: &Thread) {
+pub fn open(process: &Process, thread: &Thread, site: u32) {
+    if site & MAKES_POROUS != 0 {
+        process.observation.make_porous();
+    }
     process.observation.open();
     thread.is_observing.set(!thread.is_joining());
+}
+
+/// After a call with these flags of `protocol::site`: begins an epoch if replay may have forgotten anything.
+#[inline]
+pub fn renew(process: &Process, thread: &Thread, site: u32) {
+    let (shared, own) = (&process.observation, &thread.observation);
+    if site & MAKES_POROUS != 0 {
+        shared.make_porous();
+    }
+    // Replay takes the threads of such a child one by one.
+    if shared.is_porous.get() || process.parent_had_company.get() || thread.depth.get() > 0 {
+        own.begin_epoch();
+    } else if shared.is_open.get() {
+        let forgettings = if site & FORGETS != 0 { shared.forgettings.add(1) + 1 } else { shared.forgettings.get() };
+        if own.forgettings.get() != forgettings {
+            own.forgettings.set(forgettings);
+            own.begin_epoch();
+        }
+    } else if site & FORGETS != 0 {
+        own.begin_epoch();
+    }
 }
 
 /// Has the thread log its volatile loads from here on, if another thread or a handler may write what they read.

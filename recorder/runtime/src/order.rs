@@ -6,6 +6,7 @@
 use crate::observation;
 use crate::process::Process;
 use crate::protocol::order::{EVENT_ARRIVED, EVENT_DEPARTED};
+use crate::protocol::site;
 use crate::system::glibc;
 use crate::thread::Thread;
 use crate::word::Word;
@@ -60,6 +61,6 @@ pub fn depart(process: &Process, thread: &Thread, target: usize) {
 pub fn synchronise(process: &Process, thread: &Thread) {
     let ticket = if thread.is_ordered.get() { take(process, thread) } else { 0 };
     observation::adopt(process, thread, thread.is_observing.get());
-    thread.observation.begin_epoch();
+    observation::renew(process, thread, if thread.is_ordered.get() { 0 } else { site::FORGETS });
     thread.put_number(ticket * 2 + u64::from(thread.is_observing.get()));
 }

@@ -11,7 +11,7 @@ use crate::observation::{self, ThreadObservation};
 use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
 use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO};
-use crate::protocol::site::{FORGETS, INSTALLS_HANDLER, KEEPS_FLOAT_MODE, OPENS, ORDERS};
+use crate::protocol::site::{FORGETS, FORGETS_IF_POROUS, INSTALLS_HANDLER, KEEPS_FLOAT_MODE, OPENS, ORDERS};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
 use crate::system::{floats, glibc, tcb};
@@ -448,8 +448,8 @@ pub fn resume(process: &Process, thread: &Thread, site: u32) {
         observation::adopt(process, thread, thread.is_observing.get());
     }
     // A call that frees a block from before its start makes replay forget all such memory.
-    if site & (FORGETS | ORDERS) != 0 || site & LOGS_ERRNO != 0 && process.records_calls.get() {
-        thread.observation.begin_epoch();
+    if site & (FORGETS | FORGETS_IF_POROUS | ORDERS) != 0 || site & LOGS_ERRNO != 0 && process.records_calls.get() {
+        observation::renew(process, thread, site);
     }
     // A function that leaves `errno` alone starts no thread.
     if site & (LOGS_ERRNO | ORDERS) != 0 {

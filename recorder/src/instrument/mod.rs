@@ -33,7 +33,9 @@ use retrocheck_program::archive::{HeaderCounts, UnitOp};
 use retrocheck_program::source::SourceModel;
 use retrocheck_program::{Level, Unit};
 use retrocheck_traces::SealedUnit;
-use retrocheck_traces::protocol::{UNIT_LOGS_INPUTS, UNIT_RECORDS_CALLS, UNIT_SETS_FLOAT_MODE, UNIT_USES_LONG_DOUBLE};
+use retrocheck_traces::protocol::{
+    UNIT_IS_POROUS, UNIT_LOGS_INPUTS, UNIT_RECORDS_CALLS, UNIT_SETS_FLOAT_MODE, UNIT_USES_LONG_DOUBLE,
+};
 
 use self::helpers::Emitter;
 use self::interposition::Interposable;
@@ -93,6 +95,7 @@ pub fn instrument(
     plan::mark_partly_constant(&module);
     let code = lower(&Module::parse(&module.bitcode_without_debug_info())?, &source, &plan)?;
     let uses_long_double = code.libc_usage.uses_long_double;
+    let is_porous = settings.recording.level == Level::Path || code.libc_usage.looks_into_streams;
     let sets_float_mode = code.functions.iter().flat_map(|it| &it.code).any(|op| matches!(op, UnitOp::SetFloatMode));
     let unit = Unit { level: settings.recording.level, source, code }.encode(header_counts);
     if !settings.keep_debug_info {
@@ -144,6 +147,7 @@ pub fn instrument(
         function_count: plan.functions.len(),
         flags: hooks::unit_flags(&module)
             | if logs_inputs { UNIT_LOGS_INPUTS } else { 0 }
+            | if is_porous { UNIT_IS_POROUS } else { 0 }
             | if sets_float_mode { UNIT_SETS_FLOAT_MODE } else { 0 }
             | if uses_long_double { UNIT_USES_LONG_DOUBLE } else { 0 }
             | if settings.recording.record_functions.is_empty() { 0 } else { UNIT_RECORDS_CALLS },

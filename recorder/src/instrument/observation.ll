@@ -7,7 +7,7 @@ declare void @rc.locate(ptr readnone captures(address)) #7
 declare void @rc.observe_bytes(ptr readnone captures(address), ptr readonly captures(none), i64) #8
 declare void @rc.handshake(ptr readnone captures(address)) #7
 declare void @rc.relaxed() #7
-declare void @rc.open() #7
+declare void @rc.open(i32) #7
 declare hidden void @__retrocheck_mapped(i64, i64) #7
 
 ; No access of the program's may move across a ticket.
@@ -23,7 +23,7 @@ define void @rc.keep_observation() {
   call i1 @rc.logs_volatile()
   call void @rc.handshake(ptr null)
   call void @rc.relaxed()
-  call void @rc.open()
+  call void @rc.open(i32 0)
   call void @__retrocheck_mapped(i64 0, i64 0)
   call void @rc.depart(i64 0)
   call i32 @rc.back_in_order(i32 0)

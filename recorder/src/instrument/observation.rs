@@ -5,7 +5,7 @@ use retrocheck_frontend::llvm::{Opcode, Shape, Value};
 use retrocheck_frontend::plan::{PlanStep, named_global};
 use retrocheck_frontend::uses::{base_of, fits_word};
 use retrocheck_program::library::Quantity;
-use retrocheck_traces::protocol::site::{FORGETS, OPENS, ORDERS};
+use retrocheck_traces::protocol::site::{FORGETS, FORGETS_IF_POROUS, MAKES_POROUS, OPENS, ORDERS};
 
 use super::helpers::Emitter;
 
@@ -28,7 +28,10 @@ impl<'a> Emitter<'a> {
                 self.call("rc.address", &[address, self.module.integer(64, slot.into())]);
             }
             PlanStep::Volatile if instruction.is(Opcode::LLVMLoad) => self.log_volatile(instruction),
-            PlanStep::BeginObserving => _ = self.call("rc.open", &[]),
+            PlanStep::BeginObserving => {
+                let is_assembly = instruction.is_call();
+                self.call("rc.open", &[self.module.integer(32, if is_assembly { MAKES_POROUS.into() } else { 0 })]);
+            }
             PlanStep::Tickets { before: false, after: false } => _ = self.call("rc.relaxed", &[]),
             PlanStep::Tickets { before, after } => {
                 if before {
@@ -72,15 +75,18 @@ impl<'a> Emitter<'a> {
     pub fn observation_flags(&self, call: Value<'a>) -> Value<'a> {
         let flags = |flags: u32| self.module.integer(32, flags.into());
         let Some(row) = row_of_call(call).filter(|_| self.logs_inputs) else {
-            return flags(if self.logs_inputs { ORDERS | OPENS } else { 0 });
+            return flags(if self.logs_inputs { ORDERS | OPENS | MAKES_POROUS } else { 0 });
         };
         let of = |quantity: &Quantity| self.quantity(self.module.integer(1, 1), call, quantity);
         if let Some(bytes) = row.volatile_bytes() {
             self.call("__retrocheck_mapped", &[of(&Quantity::Result), of(&bytes)]);
         }
         let holds = |quantity| self.builder.resize(of(&quantity), self.module.integer_type(1), false);
-        let fixed = if row.orders() { ORDERS } else { 0 };
-        let closed = self.builder.select(holds(row.forgets()), flags(fixed | FORGETS), flags(fixed));
-        self.builder.select(holds(row.opens()), flags(fixed | OPENS | FORGETS), closed)
+        let flag = |is_set, flag| if is_set { flag } else { 0 };
+        let fixed = flag(row.orders(), ORDERS) | flag(row.forgets(), FORGETS);
+        let opened = fixed | OPENS | FORGETS | flag(row.makes_porous(), MAKES_POROUS);
+        let closed =
+            self.builder.select(holds(row.forgets_if_porous()), flags(fixed | FORGETS_IF_POROUS), flags(fixed));
+        self.builder.select(holds(row.opens()), flags(opened), closed)
     }
 }

@@ -5,7 +5,7 @@ declare hidden preserve_mostcc ptr @__retrocheck_locate(ptr, ptr) nounwind
 declare hidden preserve_mostcc ptr @__retrocheck_handshake(ptr, ptr) nounwind
 declare hidden void @__retrocheck_observe_bytes(ptr, ptr, i64) nounwind
 declare hidden void @__retrocheck_relaxed() nounwind
-declare hidden void @__retrocheck_open() nounwind
+declare hidden void @__retrocheck_open(i32) nounwind
 declare hidden void @__retrocheck_depart(i64) nounwind
 
 define i1 @rc.is_set(i64 %field) #0 {
@@ -96,8 +96,8 @@ done:
   ret void
 }
 
-define void @rc.open.lowered(ptr %cursor) #0 {
-  call void @__retrocheck_open()
+define void @rc.open.lowered(ptr %cursor, i32 %site) #0 {
+  call void @__retrocheck_open(i32 %site)
   ret void
 }
 

@@ -113,7 +113,7 @@ fn replay_once(
         let mut thread = Thread::new(image, state, past, concurrent && schedule.is_none());
         if schedule.is_some() {
             thread.note_order();
-        } else if trace.kind == RunKind::Call && image.tells_of_threads {
+        } else if (begins_process || trace.kind == RunKind::Call) && image.tells_of_threads {
             thread.expect_no_threads();
         }
         let (at, losses) = (Position::new(Reader::new(stream)), BTreeMap::new());

@@ -212,7 +212,7 @@ impl<'a> Thread<'a> {
         (self.others.is_only_thread, self.state.memory.races.sees_all_writers) = (false, false);
     }
 
-    /// At the start of a `--record-fn` call, whose news would tell of other threads.
+    /// At the start of a process or a `--record-fn` call, whose news would tell of other threads.
     pub(crate) fn expect_no_threads(&mut self) {
         self.others.is_only_thread = !self.others.concurrent && !self.others.may_run_unseen;
     }
