@@ -22,7 +22,7 @@ pub fn add_copies<'m>(emitter: &Emitter<'m>, functions: &[(Value<'m>, &FunctionP
         |it: Value| !it.value_type().is_variadic() && !it.has_attribute("optnone") && !has_unique_assembly(it);
     let closed: FxHashSet<Value> =
         functions.iter().filter(|&&(function, plan)| plan.closed && can_be_copied(function)).map(|it| it.0).collect();
-    let roots = Vec::from_iter(functions.iter().map(|it| it.0).filter(|it| closed.contains(it) && has_loop(*it)));
+    let roots = outermost_loops(functions, &closed);
 
     let (mut copies, mut pending) = (FxHashMap::default(), roots.clone());
     let mut calls = Vec::new();
@@ -44,6 +44,23 @@ pub fn add_copies<'m>(emitter: &Emitter<'m>, functions: &[(Value<'m>, &FunctionP
     }
     calls.into_iter().for_each(|call| call.set_callee(copies[&call.callee()]));
     roots.into_iter().for_each(|root| add_detour(emitter, root, copies[&root]));
+}
+
+/// The closed functions with a loop that can be reached without passing another. Only those need to ask. The copies of
+/// the rest then have no more callers than the originals, and so are inlined as readily.
+fn outermost_loops<'m>(functions: &[(Value<'m>, &FunctionPlan)], closed: &FxHashSet<Value<'m>>) -> Vec<Value<'m>> {
+    let entered = functions.iter().filter(|(function, plan)| plan.open || !closed.contains(function));
+    let (mut pending, mut seen, mut found) = (Vec::from_iter(entered.map(|it| it.0)), FxHashSet::default(), Vec::new());
+    while let Some(function) = pending.pop() {
+        if !seen.insert(function) {
+        } else if closed.contains(&function) && has_loop(function) {
+            found.push(function);
+        } else {
+            let callees = function.instructions().into_iter().filter(|it| it.is_call()).map(Value::callee);
+            pending.extend(callees.filter(|it| it.is_function() && !it.is_declaration()));
+        }
+    }
+    found
 }
 
 /// Whether it has assembly that may define a label or a symbol, which an assembler would refuse to see twice.

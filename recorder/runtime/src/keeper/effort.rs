@@ -13,7 +13,7 @@ const PERIOD: usize = 32;
 /// All zeros is a stream with no block yet.
 #[derive(Default)]
 pub struct SearchEffort {
-    /// What the latest full search left.
+    /// The most that a recent full search left. A program's phases alternate, and its hardest takes most of the time.
     searched_share: usize,
     skims_left: usize,
     /// How many blocks must be searched before skimming is tried again.
@@ -28,9 +28,9 @@ impl SearchEffort {
     pub fn note(&mut self, length: usize, stored: usize) {
         let share = stored * 256 / length.max(1);
         if !self.skims() {
-            self.searched_share = share;
+            self.searched_share = share.max(self.searched_share * 7 / 8);
             self.searches_left = self.searches_left.saturating_sub(1);
-            self.skims_left = if share > POOR_SHARE && self.searches_left == 0 { PERIOD } else { 0 };
+            self.skims_left = if self.searched_share > POOR_SHARE && self.searches_left == 0 { PERIOD } else { 0 };
         } else if share * 100 > self.searched_share * TOLERANCE {
             (self.skims_left, self.searches_left) = (0, PERIOD / 4);
         } else {
@@ -59,5 +59,13 @@ mod tests {
         assert_eq!(skimmed(90, 92), 320);
         assert_eq!(skimmed(10, 11), 0);
         assert!(skimmed(50, 200) < 40);
+    }
+
+    #[test]
+    fn an_easy_phase_does_not_end_the_skimming_of_a_hard_one() {
+        let mut effort = SearchEffort::default();
+        (0..=PERIOD).for_each(|_| effort.note(256, 90));
+        [30, 110].into_iter().for_each(|stored| effort.note(256, stored));
+        assert!(effort.skims());
     }
 }
