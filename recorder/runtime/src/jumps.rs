@@ -78,7 +78,7 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     if result != 0 && !frame.is_context {
         privacy.unwind(frame.private_depth);
     }
-    put_event(process, thread, EVENT_LANDED);
+    put_event(process, thread, EVENT_LANDED, if has_jumped { 0 } else { site::KEEPS_FLOAT_MODE });
     thread.put_number(if frame.is_own(thread) { frame.count.into() } else { FOREIGN_SETJMP });
     thread.put_input(result.into(), result != 0 && privacy.holds_secrets());
     if has_jumped {
@@ -94,13 +94,13 @@ pub fn unwound() {
         lose_streams(process, thread, thread.depth.get());
     }
     thread::resume(process, thread, site::ORDERS | site::OPENS | site::MAKES_POROUS);
-    put_event(process, thread, EVENT_UNWOUND);
+    put_event(process, thread, EVENT_UNWOUND, 0);
     stream::commit_running(thread.cursor.get());
 }
 
-fn put_event(process: &Process, thread: &Thread, event: u8) {
+fn put_event(process: &Process, thread: &Thread, event: u8, site: u32) {
     news::put(process, thread, news::of_process(thread));
-    thread.put_modes(process, 0);
+    thread.put_modes(process, site);
     thread.put(&[event]);
 }
 

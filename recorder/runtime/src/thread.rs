@@ -10,7 +10,7 @@ use crate::format::missing::Cause;
 use crate::observation::{self, ThreadObservation};
 use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
-use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO};
+use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO, PROCESS_FLAGS};
 use crate::protocol::site::{FORGETS, FORGETS_IF_POROUS, INSTALLS_HANDLER, KEEPS_FLOAT_MODE, OPENS, ORDERS};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
@@ -439,7 +439,7 @@ pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
 }
 
 /// Does what the flags of `protocol::site` ask for, once control is back. Then commits, before any code runs on.
-#[inline]
+#[inline(always)]
 pub fn resume(process: &Process, thread: &Thread, site: u32) {
     if site & OPENS != 0 {
         process.observation.open();
@@ -464,6 +464,30 @@ pub fn resume(process: &Process, thread: &Thread, site: u32) {
 
 /// Gives which of its probes the site is to log.
 pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
+    let (process, thread) = (Process::current(), Thread::current());
+    if site & !PROCESS_FLAGS != KEEPS_FLOAT_MODE || has_more_to_tell(process, thread) {
+        return return_in_full(site, stack);
+    }
+    thread.resume_recorded_code();
+    stream::commit_running(thread.cursor.get());
+    thread.put(&[EVENT_RETURNED]);
+    BACK_OPENLY
+}
+
+/// Whether more than one byte may be due after a function of libc's that only computes, as `memcmp` does.
+#[inline(always)]
+fn has_more_to_tell(process: &Process, thread: &Thread) -> bool {
+    // Unrecorded code counts among the reasons for other floating-point modes. A handler may have forked.
+    process.has_float_modes.get()
+        | process.uses_long_double.get()
+        | thread.is_observing.get()
+        | thread.is_leaving.get()
+        | Privacy::of(process, thread).holds_secrets()
+        | (thread.process_number.get() != process.page.number.get())
+}
+
+#[inline(never)]
+fn return_in_full(site: u32, stack: usize) -> u32 {
     let (process, thread) = (Process::current(), Thread::current());
     come_back(process, thread);
     calls::notice_escape(thread, stack);

@@ -20,6 +20,9 @@ use crate::source_index::{Marking, Source, SourceIndex};
 /// recursion needs. This is the usual one, with the instructions left in their order for a debugger.
 const SMALL_FRAMES: &[&str] = &["-mllvm", "-optimize-regalloc", "-mllvm", "-enable-misched=false"];
 
+/// A loop that writes ids is longer, and at clang's 16 bytes more often spans a further window of the processor's fetch.
+const LOOP_ALIGNMENT: &str = "-falign-loops=32";
+
 impl Driver<'_> {
     pub fn compile(&self, input: &Input, dry_run: &DryRun, output: &Path) -> Result<ExitStatus, RecorderError> {
         let (job, mut source) = (dry_run.job_for(&input.path), self.source(input)?);
@@ -54,6 +57,8 @@ impl Driver<'_> {
         let may_tidy = optimises || !(wants_debug_info || instrumented.minds_float_mode);
         let finished = instrumented.finish(&optimised, may_tidy, wants_debug_info).map_err(failure_in(&source))?;
 
+        let aligns_loops =
+            optimises && !source.flags.iter().any(|it| it.as_encoded_bytes().starts_with(b"-falign-loops"));
         // Warnings that only code generation gives still show, but not those that recording itself may cause.
         let generator = self
             .reading_bitcode(&finished)?
@@ -63,6 +68,7 @@ impl Driver<'_> {
             .frontend_args(["-disable-llvm-passes"])
             .frontend_args(job.split_debug_file())
             .args(if optimises { &[][..] } else { SMALL_FRAMES })
+            .args(aligns_loops.then_some(LOOP_ALIGNMENT))
             .args([if self.arguments.goal == Goal::Assembly { "-S" } else { "-c" }, "-o"]);
         let generated = clang::wait(generator.arg(output).spawn(Stdio::inherit(), Stdio::piped())?)?;
         if !generated.status.success()

@@ -32,7 +32,9 @@ impl SearchEffort {
             self.searches_left = self.searches_left.saturating_sub(1);
             self.skims_left = if self.searched_share > POOR_SHARE && self.searches_left == 0 { PERIOD } else { 0 };
         } else if share * 100 > self.searched_share * TOLERANCE {
-            (self.skims_left, self.searches_left) = (0, PERIOD / 4);
+            // Unless it comes right after the search, the program may only have begun a harder phase.
+            self.searches_left = if self.skims_left == PERIOD { PERIOD / 4 } else { 0 };
+            self.skims_left = 0;
         } else {
             self.skims_left -= 1;
         }
