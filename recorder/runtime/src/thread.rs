@@ -482,6 +482,7 @@ fn has_more_to_tell(process: &Process, thread: &Thread) -> bool {
         | process.uses_long_double.get()
         | thread.is_observing.get()
         | thread.is_leaving.get()
+        | (process.child_to_reap.get() != 0)
         | Privacy::of(process, thread).holds_secrets()
         | (thread.process_number.get() != process.page.number.get())
 }

@@ -13,7 +13,9 @@ const PERIOD: usize = 32;
 /// All zeros is a stream with no block yet.
 #[derive(Default)]
 pub struct SearchEffort {
-    /// The most that a recent full search left. A program's phases alternate, and its hardest takes most of the time.
+    /// What the latest full search left.
+    latest_share: usize,
+    /// The larger of that and the one before. A program's phases alternate, and its hardest takes most of the time.
     searched_share: usize,
     skims_left: usize,
     /// How many blocks must be searched before skimming is tried again.
@@ -28,7 +30,7 @@ impl SearchEffort {
     pub fn note(&mut self, length: usize, stored: usize) {
         let share = stored * 256 / length.max(1);
         if !self.skims() {
-            self.searched_share = share.max(self.searched_share * 7 / 8);
+            self.searched_share = share.max(core::mem::replace(&mut self.latest_share, share));
             self.searches_left = self.searches_left.saturating_sub(1);
             self.skims_left = if self.searched_share > POOR_SHARE && self.searches_left == 0 { PERIOD } else { 0 };
         } else if share * 100 > self.searched_share * TOLERANCE {
