@@ -70,7 +70,13 @@ const ZSTD_SOURCES: &[&str] = &[
 const ZSTD_STRATEGIES_LEFT_OUT: &[&str] = &["DFAST", "GREEDY", "LAZY", "LAZY2", "BTLAZY2", "BTOPT", "BTULTRA"];
 
 fn main() {
-    for input in ["runtime/src", "../traces/src/format.rs", "../traces/src/protocol.rs", "../util/src/size.rs"] {
+    for input in [
+        "runtime/src",
+        "../traces/src/format.rs",
+        "../traces/src/nibbles.rs",
+        "../traces/src/protocol.rs",
+        "../util/src/size.rs",
+    ] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(variable("OUT_DIR"));

@@ -168,7 +168,7 @@ pub mod log {
     pub struct RecordHeader {
         pub kind: u32,
         pub stream: u32,
-        /// Less than `length` if the body is a zstd frame.
+        /// Less than `length` if the body is a zstd frame, perhaps after `nibbles::MAGIC`.
         pub stored_length: u32,
         pub length: u32,
         /// Of the body as it is stored.

@@ -23,6 +23,7 @@ mod keepers;
 mod lineage;
 mod listing;
 mod missing;
+pub mod nibbles;
 mod pack;
 pub mod parallel;
 pub mod protocol;

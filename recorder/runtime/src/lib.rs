@@ -29,6 +29,8 @@ extern crate alloc;
 
 #[path = "../../../traces/src/format.rs"]
 pub mod format;
+#[path = "../../../traces/src/nibbles.rs"]
+pub mod nibbles;
 #[path = "../../../traces/src/protocol.rs"]
 pub mod protocol;
 #[path = "../../../util/src/size.rs"]

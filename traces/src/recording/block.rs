@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use xxhash_rust::xxh64::xxh64;
 
 use crate::format::log::RecordHeader;
-use crate::{StoreError, files};
+use crate::{StoreError, files, nibbles};
 
 /// How many unpacked blocks are kept. It is enough for calls that many threads or processes made in turn, and takes at
 /// most 64 MB.
@@ -85,10 +85,15 @@ fn decompress(path: &Path, header: &RecordHeader, stored: Vec<u8>) -> Result<Vec
     if header.stored_length == header.length {
         return Ok(stored);
     }
-    match zstd::bulk::decompress(&stored, header.length as usize) {
-        Ok(bytes) if bytes.len() == header.length as usize => Ok(bytes),
-        _ => Err(StoreError::damaged(path, "a record cannot be decompressed")),
-    }
+    let length = header.length as usize;
+    let bytes = match stored.strip_prefix(&nibbles::MAGIC) {
+        Some(frame) => zstd::bulk::decompress(frame, length).ok().and_then(|packed| {
+            let mut bytes = vec![0; length];
+            nibbles::unpack(&packed, &mut bytes).map(|()| bytes)
+        }),
+        None => zstd::bulk::decompress(&stored, length).ok().filter(|bytes| bytes.len() == length),
+    };
+    bytes.ok_or_else(|| StoreError::damaged(path, "a record cannot be decompressed"))
 }
 
 /// Keeps the latest shared blocks alive, so that the thousands of calls in one do not each decompress it.

@@ -5,6 +5,7 @@ use alloc::boxed::Box;
 use super::effort::SearchEffort;
 use super::matches::{Finder, Sequence};
 use crate::format::log::MAX_BODY_BYTES;
+use crate::nibbles;
 
 /// zstd's numbers for its parameters, each with our value: level 1, a window that holds a whole block, the least hash
 /// table since its own search is not used, Huffman codes for literals, and sequences that say where its blocks end.
@@ -37,6 +38,7 @@ pub struct Compressor(Option<Box<Workspace>>);
 struct Workspace {
     context: *mut u8,
     finder: Finder,
+    nibbles: [u8; MAX_BODY_BYTES],
     output: [u8; MAX_BODY_BYTES],
     /// More than zstd needs for these parameters.
     tables: [u8; 1 << 20],
@@ -58,8 +60,14 @@ impl Compressor {
 }
 
 impl Workspace {
-    fn compress(&mut self, block: &[u8], effort: &SearchEffort) -> usize {
-        let Self { context, finder, output, tables } = self;
+    fn compress(&mut self, block: &[u8], effort: &mut SearchEffort) -> usize {
+        let Self { context, finder, nibbles, output, tables } = self;
+        let (prefix, block) = match effort.try_nibbles(|| nibbles::pack(block, nibbles)) {
+            Some(length) => (&nibbles::MAGIC[..], &nibbles[..length]),
+            None => (&[][..], block),
+        };
+        let (head, frame) = output.split_at_mut(prefix.len());
+        head.copy_from_slice(prefix);
         // SAFETY: zstd stays within the sizes that it is given, if the sequences are true.
         unsafe {
             if context.is_null() {
@@ -73,8 +81,9 @@ impl Workspace {
                 ZSTD_CCtx_setParameter(*context, parameter, value);
             }
             let found = if effort.skims() { finder.skim(block) } else { finder.search(block) };
-            let (to, room) = (output.as_mut_ptr(), output.len());
+            let (to, room) = (frame.as_mut_ptr(), frame.len());
             ZSTD_compressSequences(*context, to, room, found.as_ptr(), found.len(), block.as_ptr(), block.len())
+                .saturating_add(prefix.len())
         }
     }
 }

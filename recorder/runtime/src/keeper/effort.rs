@@ -20,11 +20,20 @@ pub struct SearchEffort {
     skims_left: usize,
     /// How many blocks must be searched before skimming is tried again.
     searches_left: usize,
+    /// Whether a block since the latest search could not be packed into nibbles.
+    has_large_bytes: bool,
 }
 
 impl SearchEffort {
     pub fn skims(&self) -> bool {
         self.skims_left > 0
+    }
+
+    /// Packs a block that is to be skimmed, unless that is likely to fail.
+    pub fn try_nibbles(&mut self, pack: impl FnOnce() -> Option<usize>) -> Option<usize> {
+        let length = (self.skims() && !self.has_large_bytes).then(pack).flatten();
+        self.has_large_bytes = self.skims() && length.is_none();
+        length
     }
 
     pub fn note(&mut self, length: usize, stored: usize) {
