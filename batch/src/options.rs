@@ -8,7 +8,8 @@ use retrocheck_solver::Limits as SolverLimits;
 use crate::feedback::Feedback;
 
 /// The solver's limits under [`BatchOptions::is_hasty`].
-const HASTY: SolverLimits = SolverLimits { run: Duration::from_secs(3), query: Duration::from_millis(100) };
+const HASTY: SolverLimits =
+    SolverLimits { run: Duration::from_secs(3), query: Duration::from_millis(100), verdicts: Duration::from_secs(3) };
 
 #[derive(Clone, Copy)]
 pub struct BatchOptions {
@@ -40,17 +41,25 @@ impl BatchOptions {
 
     pub(crate) fn solver_limits(&self) -> SolverLimits {
         let limits = solver_limits(self.timeout);
-        let hasty = SolverLimits { run: limits.run.min(HASTY.run), query: limits.query.min(HASTY.query) };
+        let hasty = SolverLimits {
+            run: limits.run.min(HASTY.run),
+            query: limits.query.min(HASTY.query),
+            verdicts: limits.verdicts.min(HASTY.verdicts),
+        };
         if self.is_hasty { hasty } else { limits }
     }
 }
 
-/// The solver's share of a run's time: at most a third, so that one hard assertion does not cost the others their
-/// verdicts, and down to a fifteenth of a long time, since a query that can be answered at all seldom takes long.
+/// The solver's share of a run's time: for one assertion at most a third, so that the run ends in time,
+/// and down to a fifteenth of a long time, since a query that can be answered at all seldom takes long.
 fn solver_limits(timeout: Duration) -> SolverLimits {
     let run = SolverLimits::default().run.clamp(timeout / 15, timeout / 3);
     let whole_milliseconds = |time: Duration| Duration::from_millis(time.as_millis().max(1) as u64);
-    SolverLimits { run: whole_milliseconds(run), query: whole_milliseconds(run / 5) }
+    SolverLimits {
+        run: whole_milliseconds(run),
+        query: whole_milliseconds(run / 5),
+        verdicts: (run * 3).min(timeout / 2),
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Checks all assertions on a run together.
 
+use std::time::Duration;
+
 use retrocheck_program::{Build, ProgramError, UnitId, Watch};
 use retrocheck_replay::memory::Journal;
 use retrocheck_replay::{Image, ReplayReport, Worker, replay};
@@ -14,7 +16,7 @@ use super::limits::{Limit, MAX_FIRST_UNROLL};
 use super::monitor::Monitor;
 use super::plan::{WatchPlan, WatchedAssertion};
 use super::watcher::Watcher;
-use super::{Finding, Verdict};
+use super::{Finding, Verdict, time_shares};
 use crate::Reason;
 
 /// A build with the assertions that are bound to it. Threads may share one, and each needs a stack of 512 MiB.
@@ -113,13 +115,20 @@ impl Checker {
         let mut sharing = Sharing::new(&self.plan, trace.unrecorded_activity);
         for is_first in [true, false] {
             let (monitors, report) = self.replay(solver, trace, &unroll_bounds, &mut sharing, purpose)?;
-            for (index, monitor) in monitors.into_iter().enumerate() {
-                let Some(monitor) = monitor else { continue };
+            let watched = Vec::from_iter((0..monitors.len()).filter(|&index| monitors[index].is_some()));
+            time_shares::divide(solver.limits(), watched, |index, share| {
+                let Some(monitor) = &monitors[index] else { return Ok(Duration::ZERO) };
+                solver.allow(share);
                 let seen = monitor.conclude(solver)?;
                 let stopped_early = is_first && matches!(seen.reason, Some(Reason::Limit(Limit::Range)));
                 unroll_bounds[index] = stopped_early.then(|| monitor.sufficient_unroll_bound(solver)).flatten();
-                let assertion = &self.plan.assertions[index];
-                findings[index] = assertion.qualify(seen, &report);
+                findings[index] = self.plan.assertions[index].qualify(seen, &report);
+                Ok(solver.time_spent())
+            })?;
+            // No verdict rests on what follows.
+            solver.allow(solver.limits().run);
+            for (index, monitor) in monitors.into_iter().enumerate() {
+                let (Some(monitor), assertion) = (monitor, &self.plan.assertions[index]) else { continue };
                 if let (Some(journal), Verdict::Possible) = (purpose.journal(), findings[index].verdict) {
                     findings[index].open = monitor.open_values(solver, journal);
                 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -70,6 +71,20 @@ impl Solver {
 
     pub fn set_limits(&mut self, limits: Limits) {
         self.decider.limits = limits;
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.decider.limits
+    }
+
+    /// Gives the questions from here on this much time, whatever earlier ones have spent.
+    pub fn allow(&mut self, time: Duration) {
+        self.decider.allow(time);
+    }
+
+    /// How long questions have taken since then, or since the last reset.
+    pub fn time_spent(&self) -> Duration {
+        self.decider.spent()
     }
 
     pub fn term_count(&self) -> usize {

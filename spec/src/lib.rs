@@ -36,6 +36,7 @@ use std::path::{Path, PathBuf};
 
 use retrocheck_program::Build;
 
+pub use bind::{Expansion, ExpansionCache};
 pub use bound::{Binding, Block, Bound, Condition, Formula, Ghost, GhostCode, Probe, Site};
 pub use c::mentions::{Access, Mention, mentions};
 pub use c::{definitions, is_bare_head, is_same_code, token_spans};
@@ -173,8 +174,8 @@ impl Spec {
     }
 
     /// One [`Bound`] for each build. Give all builds at once: a name that one of them has is no mistake in another.
-    pub fn bind(&self, builds: &[&Build]) -> Result<Vec<Bound>, Diagnostics> {
-        bind::bind(self, builds)
+    pub fn bind(&self, builds: &[&Build], cache: Option<&dyn ExpansionCache>) -> Result<Vec<Bound>, Diagnostics> {
+        bind::bind(self, builds, cache)
     }
 
     /// The mistakes, and then warnings of what would be `unknown`. The units of `build` are today's files.

@@ -60,6 +60,22 @@ fn only_what_is_new_is_replayed() {
 }
 
 #[test]
+fn macros_are_expanded_once_for_each_meaning() {
+    let sandbox = Sandbox::new();
+    let expansions = |sandbox: &Sandbox| {
+        String::from_utf8_lossy(&sandbox.retrocheck(CHECK).stderr).matches("expanding macros").count()
+    };
+    for (label, limit, unused) in [("first", 5, 1), ("second", 5, 2), ("third", 1, 2)] {
+        let macros = format!("#define BASE {limit}\n#define LIMIT (BASE + 1)\n#define UNUSED {unused}\n");
+        let main = "int main(void) {\n    int count = 3;\n    //@ assert few: count < LIMIT;\n    return !count;\n}\n";
+        sandbox.compile("count", &(macros + main), "");
+        sandbox.record(label, "count");
+    }
+    assert_eq!([expansions(&sandbox), expansions(&sandbox)], [2, 0]);
+    assert_eq!(sandbox.verdicts("few"), ["first=holds", "second=holds", "third=violated"]);
+}
+
+#[test]
 fn another_build_with_the_same_trace_has_its_own_verdicts() {
     let sandbox = fleet();
     check(&sandbox, CHECK);

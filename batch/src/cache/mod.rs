@@ -2,7 +2,8 @@
 //!
 //! A file holds the verdicts of one assertion in one build, by the fingerprints of traces. Its name is a hash of that
 //! assertion, that build and this version of retrocheck, so an entry is never out of date: after any change, it is just
-//! not asked for again. One more file holds the memos that speed up the next listing of the store.
+//! not asked for again. Other files hold what clang made of annotations' macros, and the memos that speed up the next
+//! listing of the store.
 //!
 //! The cache only saves time. Whatever goes wrong here is logged, and counts as a miss.
 
@@ -18,7 +19,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::geteuid;
-use retrocheck_spec::Bound;
+use retrocheck_spec::{Bound, Expansion, ExpansionCache};
 use retrocheck_traces::format::CACHE_FOLDER;
 use retrocheck_traces::{Memo, ModuleId};
 use serde::Serialize;
@@ -93,9 +94,13 @@ impl Cache {
     }
 
     pub fn add<T: Serialize>(&self, key: CacheKey, outcomes: &[(T, Vec<u128>)]) {
+        self.append(key, &outcomes);
+    }
+
+    fn append(&self, key: CacheKey, record: &impl Serialize) {
         if self.may_write {
             self.has_grown.set(true);
-            let _ = file::append(&self.path(key), key, &outcomes).inspect_err(log);
+            let _ = file::append(&self.path(key), key, record).inspect_err(log);
         }
     }
 
@@ -117,8 +122,25 @@ impl Cache {
         (self.folder.join("listing"), CacheKey(self.hasher.digest128()))
     }
 
+    fn expansion_key(&self, input: &str) -> CacheKey {
+        let mut hasher = self.hasher.clone();
+        ("macros", retrocheck_util::clang::program(), input).hash(&mut hasher);
+        CacheKey(hasher.digest128())
+    }
+
     fn path(&self, key: CacheKey) -> PathBuf {
         self.folder.join(format!("{:032x}.{EXTENSION}", key.0))
+    }
+}
+
+impl ExpansionCache for Cache {
+    fn expansion(&self, input: &str) -> Option<Expansion> {
+        let key = self.expansion_key(input);
+        file::read(&self.path(key), key).inspect_err(log).ok()?.pop()
+    }
+
+    fn keep_expansion(&self, input: &str, expansion: &Expansion) {
+        self.append(self.expansion_key(input), expansion);
     }
 }
 

@@ -6,6 +6,7 @@ use retrocheck_spec::{Bound, Diagnostics, Spec};
 use retrocheck_traces::{Run, Store, parallel};
 
 use crate::archives::build_of;
+use crate::cache::Cache;
 use crate::options::BatchOptions;
 use crate::pool::{TaskFailure, guarded};
 use crate::store::StoredRuns;
@@ -23,6 +24,7 @@ impl<'a> BoundBuild<'a> {
     pub(super) fn all(
         spec: &Spec,
         stored: &'a StoredRuns,
+        cache: Option<&Cache>,
         options: &BatchOptions,
     ) -> Result<Vec<Result<Self, TaskFailure>>> {
         let StoredRuns { store, builds: first_runs, other_builds, problems, .. } = stored;
@@ -34,12 +36,12 @@ impl<'a> BoundBuild<'a> {
         let chosen = Vec::from_iter(builds.iter().flatten());
         let bind_with_others = || {
             let others = read(other_builds);
-            bind(spec, &Vec::from_iter(builds.iter().chain(&others).flatten()), chosen.len(), options)
+            bind(spec, &Vec::from_iter(builds.iter().chain(&others).flatten()), chosen.len(), cache, options)
         };
         let bounds = match other_builds.is_empty() {
-            true => bind(spec, &chosen, chosen.len(), options),
+            true => bind(spec, &chosen, chosen.len(), cache, options),
             false if spec.has_undefined_function(&chosen) => bind_with_others(),
-            false => bind(spec, &chosen, chosen.len(), options).or_else(|_| bind_with_others()),
+            false => bind(spec, &chosen, chosen.len(), cache, options).or_else(|_| bind_with_others()),
         };
         let mut bounds = bounds?.into_iter();
         let builds = builds.into_iter().zip(first_runs).map(|(build, first_run)| {
@@ -83,13 +85,19 @@ pub fn blame_build<T>(run: &Run, work: impl FnOnce() -> Result<T>) -> Result<T, 
 }
 
 /// Binds the annotations to all the builds together. Only the warnings of the first `chosen` builds are shown.
-fn bind(spec: &Spec, builds: &[&Build], chosen: usize, options: &BatchOptions) -> Result<Vec<Bound>> {
+fn bind(
+    spec: &Spec,
+    builds: &[&Build],
+    chosen: usize,
+    cache: Option<&Cache>,
+    options: &BatchOptions,
+) -> Result<Vec<Bound>> {
     if builds.is_empty() {
         // With no build to ask, every name would pass for a mistake.
         ensure!(spec.mistakes().is_empty(), spec.mistakes().clone());
         return Ok(Vec::new());
     }
-    let bounds = guarded(|| Ok(spec.bind(builds)?))?;
+    let bounds = guarded(|| Ok(spec.bind(builds, cache.map(|it| it as _))?))?;
     let mut warnings = Diagnostics::default();
     bounds.iter().take(chosen).for_each(|bound| warnings.merge(&bound.warnings));
     options.feedback.diagnostics(&warnings);

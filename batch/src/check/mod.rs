@@ -54,8 +54,8 @@ impl<'a> Batch<'a> {
         let distinct = DistinctTraces::find(stored, options);
         // Replay may stop short of a damaged block, or give verdicts that do not mention it.
         distinct.failures.iter().for_each(|failure| failure.report(&stored.problems));
-        let builds = BoundBuild::all(spec, stored, options)?;
         let cache = Cache::open(stored.store.path(), options.cache);
+        let builds = BoundBuild::all(spec, stored, cache.as_ref(), options)?;
         let mut warnings = spec.warnings().clone();
         builds.iter().flatten().for_each(|build| warnings.merge(&build.bound.warnings));
         Ok(Self { assertions: spec.assertions(), warnings, stored, options, distinct, builds, cache })

@@ -47,19 +47,23 @@ pub enum Answer {
 pub struct Limits {
     /// For one call of Z3.
     pub query: Duration,
-    /// For all questions between two resets.
+    /// For all questions since the last reset, or for one assertion's verdict.
     pub run: Duration,
+    /// For the verdicts of all assertions in a run.
+    pub verdicts: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { query: Duration::from_secs(4), run: Duration::from_secs(20) }
+        Self { query: Duration::from_secs(4), run: Duration::from_secs(20), verdicts: Duration::from_secs(60) }
     }
 }
 
 pub(crate) struct Decider {
     pub limits: Limits,
     pub sizes: Sizes,
+    /// What stands for [`Limits::run`] until the next reset.
+    share: Option<Duration>,
     spent: Duration,
     index: Index,
     prover: Prover,
@@ -70,6 +74,7 @@ impl Decider {
         Self {
             limits: Limits::default(),
             sizes: SIZES,
+            share: None,
             spent: Duration::ZERO,
             index: Index::default(),
             prover: Prover::new(),
@@ -77,8 +82,20 @@ impl Decider {
     }
 
     pub fn reset(&mut self) {
-        self.spent = Duration::ZERO;
+        (self.share, self.spent) = (None, Duration::ZERO);
         self.index.clear();
+    }
+
+    pub fn allow(&mut self, share: Duration) {
+        (self.share, self.spent) = (Some(share), Duration::ZERO);
+    }
+
+    pub fn spent(&self) -> Duration {
+        self.spent
+    }
+
+    fn allowance(&self) -> Duration {
+        self.share.unwrap_or(self.limits.run)
     }
 
     pub fn z3_calls(&self) -> u64 {
@@ -102,12 +119,12 @@ impl Decider {
         if self.index.prepare(graph, &conditions).is_err() {
             return Answer::Contradiction;
         }
-        self.prover.begin(self.limits.run.saturating_sub(self.spent), self.limits.query);
+        self.prover.begin(self.allowance().saturating_sub(self.spent), self.limits.query);
         let answer = Question::new(graph, self.sizes, &mut self.index, &mut self.prover).answer(&conditions);
         self.spent += self.prover.elapsed();
         answer.unwrap_or_else(|| {
-            Answer::Undecided(if self.spent >= self.limits.run {
-                format!("the solver used up its {} s for this run", self.limits.run.as_secs_f64())
+            Answer::Undecided(if self.spent >= self.allowance() {
+                "the solver used up its share of this run's time".to_owned()
             } else {
                 format!("the solver found no answer in {} s", self.limits.query.as_secs_f64())
             })
@@ -123,7 +140,7 @@ impl Decider {
             return graph.value(term);
         }
         // Half of the run's time is kept for `any`, on which verdicts rest.
-        self.prover.begin((self.limits.run / 2).saturating_sub(self.spent), self.limits.query);
+        self.prover.begin((self.allowance() / 2).saturating_sub(self.spent), self.limits.query);
         let value = self.only_value(graph, term);
         self.spent += self.prover.elapsed();
         graph.assume_in(term, &Range::single(graph.width(term), value?)).ok()?;

@@ -216,5 +216,5 @@ fn running_out_of_time_is_undecided() {
     solver.set_limits(Limits { query: Duration::from_millis(20), ..Limits::default() });
     assert_eq!(solver.any(&[factors]), Answer::Undecided("the solver found no answer in 0.02 s".into()));
     solver.set_limits(Limits { run: Duration::ZERO, ..Limits::default() });
-    assert_eq!(solver.any(&[factors]), Answer::Undecided("the solver used up its 0 s for this run".into()));
+    assert_eq!(solver.any(&[factors]), Answer::Undecided("the solver used up its share of this run's time".into()));
 }

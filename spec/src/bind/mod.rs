@@ -34,10 +34,16 @@ use diagnose::mistakes::Diagnoser;
 use identity::evidence::Evidence;
 use locate::targets::{Locator, Target};
 use lower::Binder;
+use macros::expansions::Expansions;
+pub use macros::expansions::{Expansion, ExpansionCache};
 
-pub(crate) fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>, Diagnostics> {
+pub(crate) fn bind(
+    spec: &Spec,
+    builds: &[&Build],
+    cache: Option<&dyn ExpansionCache>,
+) -> Result<Vec<Bound>, Diagnostics> {
     let (lexed_builds, mut mistakes) = (LexedBuild::all(builds), spec.mistakes.clone());
-    let mut all_attempts = attempt(spec, &lexed_builds, false, &mut mistakes);
+    let mut all_attempts = attempt(spec, &lexed_builds, &Expansions::new(cache), false, &mut mistakes);
     Diagnoser::new(spec, &lexed_builds, false).report(&all_attempts, &mut mistakes);
     if !mistakes.is_empty() {
         return Err(mistakes);
@@ -51,14 +57,20 @@ pub(crate) fn bind(spec: &Spec, builds: &[&Build]) -> Result<Vec<Bound>, Diagnos
 /// Returns the mistakes and the warnings. `build` must be made of today's files.
 pub(crate) fn lint(spec: &Spec, build: &Build) -> (Diagnostics, Diagnostics) {
     let (lexed_builds, mut mistakes) = (LexedBuild::all(&[build]), spec.mistakes.clone());
-    let mut all_attempts = attempt(spec, &lexed_builds, true, &mut mistakes);
+    let mut all_attempts = attempt(spec, &lexed_builds, &Expansions::new(None), true, &mut mistakes);
     let diagnoser = Diagnoser::new(spec, &lexed_builds, true);
     diagnoser.report(&all_attempts, &mut mistakes);
     absences::mark_undefined_functions(spec, &lexed_builds, &mut all_attempts);
     (mistakes, diagnoser.unchecked(&all_attempts[0]))
 }
 
-fn attempt(spec: &Spec, lexed_builds: &[LexedBuild], is_lint: bool, mistakes: &mut Diagnostics) -> Vec<BuildAttempts> {
+fn attempt(
+    spec: &Spec,
+    lexed_builds: &[LexedBuild],
+    expansions: &Expansions,
+    is_lint: bool,
+    mistakes: &mut Diagnostics,
+) -> Vec<BuildAttempts> {
     let (evidence, needed) = (Evidence::default(), spec.needed());
     let of_build = |archive| {
         let locator = Locator::new(spec, &evidence, archive, is_lint);
@@ -74,7 +86,7 @@ fn attempt(spec: &Spec, lexed_builds: &[LexedBuild], is_lint: bool, mistakes: &m
             (0..archive.build.units.len() as u32).for_each(|unit| _ = targets.entry(UnitId(unit)).or_default());
         }
         let (logic, warnings) = Default::default();
-        let mut binder = Binder { spec, locator: &locator, attempts, logic, warnings, mistakes };
+        let mut binder = Binder { spec, locator: &locator, expansions, attempts, logic, warnings, mistakes };
         for (unit, targets) in targets {
             binder.check_unit(unit, targets);
         }

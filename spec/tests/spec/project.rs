@@ -49,7 +49,7 @@ impl Project {
     }
 
     pub fn bind(&self, name: &str, builds: &[&Build]) -> Result<Vec<Bound>, String> {
-        self.read(name).bind(builds).map_err(|mistakes| self.show(&mistakes))
+        self.read(name).bind(builds, None).map_err(|mistakes| self.show(&mistakes))
     }
 
     pub fn show(&self, diagnostics: &Diagnostics) -> String {

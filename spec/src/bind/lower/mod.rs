@@ -8,6 +8,7 @@ mod unread_asserts;
 
 use super::attempt::Attempt;
 use super::locate::targets::Locator;
+use super::macros::expansions::Expansions;
 use crate::Spec;
 use crate::check::Logic;
 use crate::diagnostics::Diagnostics;
@@ -16,6 +17,7 @@ use crate::diagnostics::Diagnostics;
 pub struct Binder<'a, 'b> {
     pub spec: &'a Spec,
     pub locator: &'a Locator<'b>,
+    pub expansions: &'a Expansions<'a>,
     /// One for each clause.
     pub attempts: Vec<Attempt>,
     pub logic: Logic,

@@ -30,7 +30,7 @@ impl<'a> Binder<'_, 'a> {
             written.fragments().chain(written.shown.iter().copied()).map(move |id| (id, Some(target)))
         });
         let wanted = Vec::from_iter(own.chain(shared.iter().map(|&clause| (text_of(clause), None))));
-        let texts = match Texts::new(locator, id, wanted.iter().copied(), &mut self.warnings) {
+        let texts = match Texts::new(locator, id, wanted.iter().copied(), self.expansions, &mut self.warnings) {
             Ok(texts) => texts,
             Err((fragment, why)) => {
                 let fragment = &spec.fragments[fragment];

@@ -44,6 +44,27 @@ impl<'a> MacroHistory<'a> {
         tokens.iter().any(|token| self.by_name.contains_key(token.text.as_str()))
     }
 
+    /// The directives that may matter to a text with these words, in order, each with its position.
+    pub fn needed_for<'w>(&self, mut pending: Vec<&'w str>) -> Vec<(usize, &'a MacroDirective)>
+    where
+        'a: 'w,
+    {
+        let (mut positions, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            for &position in self.by_name.get(name).filter(|_| seen.insert(name)).into_iter().flatten() {
+                let text = self.directives[position].definition.as_deref().unwrap_or_default();
+                // Pasting can make any name, and `words` does not know all the letters that one may have.
+                if !text.is_ascii() || ["##", "%:", "$", "\\u", "\\U"].iter().any(|sign| text.contains(sign)) {
+                    return self.directives.iter().enumerate().collect();
+                }
+                pending.extend(words(text));
+                positions.push(position);
+            }
+        }
+        positions.sort_unstable();
+        positions.into_iter().map(|position| (position, &self.directives[position])).collect()
+    }
+
     /// Whether the assertion may use a macro, directly or not, that a `pop_macro` inside another has changed.
     pub fn may_be_popped(&self, tokens: &[Token], count: usize) -> bool {
         let Some(pushing_macro) = self.first_pushing_macro.filter(|&index| index < count) else { return false };

@@ -19,6 +19,9 @@ use retrocheck_util::child;
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::directives::MacroHistory;
+use super::expansions::{Expansion, Expansions};
+use crate::c::words;
 use crate::diagnostics::{Message, Problem};
 use crate::limits;
 use crate::syntax::tokens::{self, Kind, Token, span_of};
@@ -58,10 +61,11 @@ pub struct ExpansionRequest<'a> {
 
 /// One result for each request. `Err` says why clang gave none.
 pub fn expand(
-    macros: &[MacroDirective],
+    macros: &MacroHistory,
     requests: &[ExpansionRequest],
+    expansions: &Expansions,
 ) -> Result<Vec<Result<Vec<Token>, Problem>>, String> {
-    let (output, errors) = preprocess(&input(macros, requests))?;
+    let (output, errors) = expansions.of(input(macros, requests), preprocess)?;
     let mut lines = vec![None; 2 * requests.len()];
     for part in output.split(MARKER).skip(1) {
         let (number, text) = part.split_at(part.find(|digit: char| !digit.is_ascii_digit()).unwrap_or(part.len()));
@@ -85,7 +89,10 @@ pub fn expand(
     Ok(results.collect())
 }
 
-fn input(macros: &[MacroDirective], requests: &[ExpansionRequest]) -> String {
+fn input(macros: &MacroHistory, requests: &[ExpansionRequest]) -> String {
+    let written = requests.iter().flat_map(|request| request.tokens).map(|token| token.text.as_str());
+    let needed = macros.needed_for(written.chain(BUILT_IN.into_iter().flat_map(words)).collect());
+    let count_before = |count: usize| needed.partition_point(|&(position, _)| position < count);
     let mut order: Vec<usize> = (0..requests.len()).collect();
     order.sort_by_key(|&number| requests[number].macros);
     let mut lines: Vec<String> = DISABLED.split(' ').map(|name| format!("#undef {name}")).collect();
@@ -94,7 +101,7 @@ fn input(macros: &[MacroDirective], requests: &[ExpansionRequest]) -> String {
         let (mut written, mut names) = (0, FxHashSet::default());
         for &index in &order {
             let (request, number) = (&requests[index], index + if is_marked { requests.len() } else { 0 });
-            for each in &macros[written..request.macros] {
+            for (_, each) in &needed[count_before(written)..count_before(request.macros)] {
                 lines.push(directive(each, is_marked));
                 names.insert(each.name.as_str());
             }
@@ -151,10 +158,10 @@ fn directive(MacroDirective { name, definition }: &MacroDirective, is_marked: bo
     }
 }
 
-/// Runs clang's preprocessor, and returns its output and its errors.
-fn preprocess(input: &str) -> Result<(String, String), String> {
+/// Runs clang's preprocessor.
+fn preprocess(input: &str) -> Result<Expansion, String> {
     let clang = retrocheck_util::clang::program();
-    let run = || -> io::Result<(String, String)> {
+    let run = || -> io::Result<Expansion> {
         let [mut source, output, errors] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         io::Write::write_all(&mut source, input.as_bytes())?;
         source.rewind()?;

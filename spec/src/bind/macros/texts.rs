@@ -5,6 +5,7 @@ use retrocheck_program::source::SourceModel;
 use rustc_hash::FxHashMap;
 
 use super::directives::MacroHistory;
+use super::expansions::Expansions;
 use super::preprocessor::{self, ExpansionRequest};
 use crate::bind::locate::targets::{Locator, Target};
 use crate::check::Checked;
@@ -29,6 +30,7 @@ impl<'a> Texts<'a> {
         locator: &Locator<'a>,
         unit: UnitId,
         wanted: impl Iterator<Item = (FragmentId, Option<&'t Target<'t>>)>,
+        expansions: &Expansions,
         warnings: &mut Diagnostics,
     ) -> Result<Self, (FragmentId, String)> {
         let (spec, model) = (locator.spec, locator.model(unit));
@@ -61,7 +63,7 @@ impl<'a> Texts<'a> {
             texts.expanded.insert(key, text);
         }
         if let Some(&(first, _)) = requesters.first() {
-            let expanded = preprocessor::expand(&model.macros, &requests).map_err(|why| (first, why))?;
+            let expanded = preprocessor::expand(&texts.macros, &requests, expansions).map_err(|why| (first, why))?;
             texts.expanded.extend(requesters.into_iter().zip(expanded));
         }
         Ok(texts)
