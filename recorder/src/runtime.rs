@@ -7,8 +7,9 @@ use std::{fs, io};
 use object::write::{Object, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use retrocheck_program::archive::{LinkRecord, encode};
+use retrocheck_program::library::ALLOCATOR;
 use retrocheck_traces::SealedUnit;
-use retrocheck_traces::protocol::{LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, LINK_SECTION};
+use retrocheck_traces::protocol::{LINK_HAS_ALLOCATOR, LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, LINK_SECTION};
 
 const _: () = assert!(retrocheck_program::archive::VERSION == retrocheck_traces::format::VERSION);
 
@@ -43,7 +44,10 @@ fn link_data(record: &LinkRecord) -> Vec<u8> {
     let sealed = SealedUnit::new(&encode(record), &[]).own;
     let store = record.store.as_deref().unwrap_or_default();
     let flag = |is_set, flag| if is_set { flag } else { 0 };
-    let flags = flag(record.shared, LINK_IS_SHARED) | flag(!record.exposed.is_empty(), LINK_HAS_UNRECORDED_CODE);
+    let mut replaced = record.overrides.iter().flat_map(|it| it.defined.iter().chain(&it.redirected));
+    let flags = flag(record.shared, LINK_IS_SHARED)
+        | flag(replaced.any(|name| ALLOCATOR.contains(&&**name)), LINK_HAS_ALLOCATOR)
+        | flag(!record.exposed.is_empty(), LINK_HAS_UNRECORDED_CODE);
     let words = [flags, sealed.hash[0], sealed.hash[1], sealed.bytes.len() as u64, store.len() as u64];
     [words.map(u64::to_le_bytes).as_flattened(), &sealed.bytes, store].concat()
 }

@@ -149,7 +149,7 @@ pub mod order {
     pub const EVENT_DEPARTED: u8 = 13;
 }
 
-/// The flags of a call site, beside those of [`privacy`]. Only a site at `inputs` has any but the last two.
+/// The flags of a call site, beside those of [`privacy`]. Only a site at `inputs` has any but the last.
 pub mod site {
     /// The call may synchronise with another thread.
     pub const ORDERS: u32 = 128;
@@ -161,9 +161,10 @@ pub mod site {
     /// and mappings that replay does not follow.
     pub const FORGETS_IF_POROUS: u32 = 1024;
     pub const MAKES_POROUS: u32 = 2048;
+    /// It may forget only a buffer of this thread's.
+    pub const FORGETS_BUFFER: u32 = 4096;
     /// libc's function of that name leaves the floating-point mode alone, which is slow to read.
-    pub const KEEPS_FLOAT_MODE: u32 = 4096;
-    pub const INSTALLS_HANDLER: u32 = 8192;
+    pub const KEEPS_FLOAT_MODE: u32 = 8192;
 }
 
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.
@@ -185,6 +186,8 @@ pub const LINK_SECTION: &str = "retrocheck_link";
 pub const LINK_IS_SHARED: u64 = 1;
 /// In those flags: some objects or libraries of the link were built without the recorder.
 pub const LINK_HAS_UNRECORDED_CODE: u64 = 2;
+/// In those flags: those define `malloc` or one of its kin, or the linker redirects it.
+pub const LINK_HAS_ALLOCATOR: u64 = 4;
 
 /// Set in [`UnitDescriptor::flags`] if the unit was compiled with `--record-fn`.
 pub const UNIT_RECORDS_CALLS: u64 = 1;
@@ -203,6 +206,10 @@ pub const UNIT_SETS_FLOAT_MODE: u64 = 64;
 /// Set there if the unit alone makes its process [porous](site::FORGETS_IF_POROUS): it is at `path`, or uses the members
 /// of a `FILE`.
 pub const UNIT_IS_POROUS: u64 = 128;
+/// Set there if the unit names a function that installs a signal handler.
+pub const UNIT_HANDLES_SIGNALS: u64 = 256;
+/// Set there if the unit defines `malloc` or one of its kin, which libc then calls too.
+pub const UNIT_HAS_ALLOCATOR: u64 = 512;
 
 #[repr(C)]
 pub struct UnitDescriptor {

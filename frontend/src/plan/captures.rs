@@ -77,6 +77,11 @@ pub fn may_leave_unit(call: Value) -> bool {
 
 /// Whether a pointer that is passed to a call may be used other than by the call's row.
 pub fn keeps_arguments(call: Value) -> bool {
-    let keeps = |effect: &Effect| matches!(effect, Effect::Keeps(_) | Effect::Passes(_) | Effect::Permutes { .. });
+    let keeps = |effect: &Effect| {
+        matches!(
+            effect,
+            Effect::Keeps(_) | Effect::Passes(_) | Effect::Permutes { .. } | Effect::Points { .. } | Effect::Echoes(_)
+        )
+    };
     may_leave_unit(call) && row_of_call(call).is_none_or(|row| row.opens() != 0.into() || row.effects.iter().any(keeps))
 }

@@ -83,8 +83,6 @@ pub enum Effect {
         at: u8,
         size: Quantity,
     },
-    /// The member at that offset of the struct that it lends is null, or points to a string that lasts as long.
-    LendsText(u8),
     /// The new block at that address begins at a multiple of `boundary`, if that is a power of two.
     Aligns {
         block: Quantity,
@@ -211,12 +209,6 @@ pub fn flushed_length(closes: bool) -> Quantity {
         true => Quantity::Argument(0).then(next.less_than(end).then(with_nul)).before(),
         false => Quantity::Argument(0).then(with_nul),
     }
-}
-
-/// The address and the size of the string of an [`Effect::LendsText`].
-pub fn lent_text(offset: u8) -> (Quantity, Quantity) {
-    let text = Quantity::Result.then(Quantity::Result.plus(i64::from(offset))).load(8);
-    (text.clone(), text.clone().then(text.length().plus(1)))
 }
 
 /// Whether the two sides of [`Effect::Separates`] share a byte without starting at the same one.

@@ -19,14 +19,14 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use effect::{Content, Effect, Scatter, Search, Sent, flushed_length, lent_text, sides_overlap};
+pub use effect::{Content, Effect, Scatter, Search, Sent, flushed_length, sides_overlap};
 pub use observation::printed_strings;
 pub use printf::{
     Conversion, Field, FormatPiece, Printed, format_pieces, has_added_conversion, integer_bits, printed_arguments,
     prints_into_memory, take_among,
 };
 pub use privacy::{Channel, Origin};
-pub use replaced::{Replaced, Replacement, is_float_function, may_be_variable_of_libc};
+pub use replaced::{ALLOCATOR, Replaced, Replacement, is_float_function, may_be_variable_of_libc};
 pub use requests::Request;
 pub use row::{
     CharacterTable, EffectClass, Formula, Intake, Returns, Row, Tokeniser, end_of_numeral, position_in_path,

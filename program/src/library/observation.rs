@@ -10,7 +10,8 @@ const KIND_OF_MAPPING: i64 = 0x2f;
 const SEGMENT_BYTES: i64 = 1 << 32;
 
 /// The structs that libc lends from these lead to further memory, which no row logs.
-const POOLS_WITH_POINTERS: &[&str] = &["getaddrinfo", "glob", "group", "hostent", "protoent", "scandir", "servent"];
+const POOLS_WITH_POINTERS: &[&str] =
+    &["getaddrinfo", "glob", "group", "hostent", "localeconv", "passwd", "protoent", "scandir", "servent"];
 
 impl Returns {
     /// Whether the address is logged, so that replay can tell which memory any other pointer leads to.
@@ -128,27 +129,43 @@ impl Row {
         use Effect::*;
         let forgets = |effect: &Effect| match effect {
             Fills { at, .. } | Havocs { at, .. } => matches!(at, Quantity::Variable(_)),
-            Overwrites { .. } | Changes(_) | ChangesEnvironment | ChangesLocale | Calls(_) | Controls | Jumps => true,
+            Unmaps
+            | Protects
+            | Overwrites { .. }
+            | Changes(_)
+            | ChangesEnvironment
+            | ChangesLocale
+            | Calls(_)
+            | Controls
+            | Jumps => true,
             _ => false,
         };
         self.effect_class == EffectClass::Synchronising && !self.is_lock() || self.effects.iter().any(forgets)
     }
 
-    /// Not 0 where it may do so if the process has code, streams or mappings that replay does not follow.
-    pub fn forgets_if_porous(&self) -> Quantity {
-        let only_frees = matches!(self.effects[..], [Effect::Frees(_)]);
+    /// Not 0 where it may forget only bytes of a buffer that the call is given or returns.
+    pub fn forgets_buffer(&self) -> Quantity {
+        let may_be_direct = |effect: &Effect| matches!(effect, Effect::Transfers { .. } | Effect::Scatters(_));
         match self.returns {
             // Bytes that were never observed may move to where others were.
             Returns::Resized { .. } => Quantity::Argument(0).is_not_zero(),
-            Returns::Heap { .. } if self.effect_class < EffectClass::System => 0.into(),
-            _ => i64::from(self.sets_errno() && !only_frees).into(),
+            _ => i64::from(self.effects.iter().any(may_be_direct)).into(),
         }
+    }
+
+    /// Whether it may forget anything if the process has code, streams or mappings that replay does not follow.
+    pub fn forgets_if_porous(&self) -> bool {
+        let only_frees = matches!(self.effects[..], [Effect::Frees(_)]);
+        let only_allocates = matches!(self.returns, Returns::Heap { .. } | Returns::Resized { .. });
+        self.effect_class >= EffectClass::System || self.sets_errno() && !only_frees && !only_allocates
     }
 
     /// Whether the process has those once the call [opens](Self::opens).
     pub fn makes_porous(&self) -> bool {
         use Effect::*;
-        self.effects.iter().any(|it| matches!(it, RunsAnything | Shares(_) | OpensBuffer | OpensGrowing { .. }))
+        self.effects
+            .iter()
+            .any(|it| matches!(it, RunsAnything | Shares(_) | Advises | OpensBuffer | OpensGrowing { .. }))
     }
 
     /// How many bytes at the result a file or another process may change at any moment.

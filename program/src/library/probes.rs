@@ -1,8 +1,7 @@
 //! What must be logged to follow a row.
 
 use super::{
-    Content, Effect, Probe, Quantity, Returns, Row, Scatter, Search, Tokeniser, lent_text, position_in_path,
-    sides_overlap,
+    Content, Effect, Probe, Quantity, Returns, Row, Scatter, Search, Tokeniser, position_in_path, sides_overlap,
 };
 use crate::Level;
 
@@ -155,10 +154,6 @@ impl Probes {
                 let Scatter { vectors, count, stored, touched, .. } = (**scatter).clone();
                 [&count, &stored, &touched].into_iter().for_each(|quantity| self.number(quantity));
                 self.add_at_inputs(Probe::Scattered { vectors, count, length: stored });
-            }
-            Effect::LendsText(offset) => {
-                let (at, length) = lent_text(*offset);
-                self.add_at_inputs(Probe::Bytes { at, length });
             }
             Effect::Aligns { boundary, .. } => self.number(boundary),
             Effect::OpensBuffer => self.number(&Quantity::Argument(1)),

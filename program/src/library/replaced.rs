@@ -6,7 +6,7 @@ use super::{Effect, Returns, Row, TABLE};
 use crate::archive::Routine;
 
 /// glibc calls these through their symbols.
-const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
+pub const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
 /// The code generator calls these where the source has no call.
 const BULK_OPERATIONS: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
 

@@ -77,6 +77,10 @@ fn list_exports(executable: &SymbolTable, push: &mut impl FnMut(u64)) {
     }
 }
 
+pub fn defines_allocator(library: &Object) -> bool {
+    SymbolTable::of(library).is_some_and(|symbols| ALLOCATOR.iter().any(|name| symbols.definition(name).is_some()))
+}
+
 fn may_add_conversions(library: &Object) -> bool {
     let is_maker = |name: &[u8]| CONVERSION_MAKERS.iter().any(|maker| maker.as_bytes() == name);
     // Much numerical code brings libquadmath along, whose conversions only print.

@@ -170,12 +170,12 @@ extern "C" fn __retrocheck_synchronise() {
     order::synchronise(Process::current(), Thread::current());
 }
 
-/// At a relaxed atomic operation of a thread that observes. Replay forgets there, unless it has the threads' order.
+/// At a relaxed atomic operation of a thread that observes. Replay may forget there, unless it has the threads' order.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_relaxed() {
     let thread = Thread::current();
     if !thread.is_ordered.get() {
-        thread.observation.begin_epoch();
+        observation::renew(Process::current(), thread, 0);
     }
 }
 

@@ -104,15 +104,21 @@ fn start() -> &'static Process {
         // SAFETY: signals are blocked, and there is no other thread.
         unsafe { tcb::move_out_of_anonymous_memory() };
     }
-    elf::for_each_object(|object| {
-        if !glibc::owns(object) && Module::of(object).is_none() {
-            process.has_float_modes.set(true);
-            process.observation.make_porous();
-        }
-    });
+    elf::for_each_object(|object| note_library(process, object));
     process.observation.note_heap();
     first.onwards().for_each(|module| attach(process, module));
     process
+}
+
+/// One that is neither libc nor recorded may have namesakes of libc's functions.
+fn note_library(process: &Process, object: &elf::Object) {
+    if !glibc::owns(object) && Module::of(object).is_none() {
+        process.has_float_modes.set(true);
+        process.observation.make_porous();
+        if crate::bindings::defines_allocator(object) {
+            process.observation.note_allocator();
+        }
+    }
 }
 
 /// Gives the first module, and the addresses of the executable or library that this code is part of.
@@ -151,6 +157,13 @@ fn attach(process: &'static Process, module: &Module) {
     if module.has_unrecorded_code() || !process.has_executable.get() {
         process.observation.open();
         process.observation.note_unknown_code();
+    }
+    if module.has_allocator() {
+        process.observation.note_allocator();
+    }
+    // Replay doubts what a handler writes from the start of the run.
+    if module.handles_signals() {
+        process.observation.has_handlers.set(true);
     }
     if module.is_porous() || process.records_calls.get() {
         process.observation.make_porous();

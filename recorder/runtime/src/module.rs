@@ -7,9 +7,9 @@ use core::slice;
 use crate::archive::Part;
 use crate::process::Process;
 use crate::protocol::{
-    LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_IS_POROUS, UNIT_LOCKS_MEMORY, UNIT_LOGS_INPUTS,
-    UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS, UNIT_RECORDS_CALLS, UNIT_SETS_FLOAT_MODE, UNIT_USES_LONG_DOUBLE,
-    UnitDescriptor,
+    LINK_HAS_ALLOCATOR, LINK_HAS_UNRECORDED_CODE, LINK_IS_SHARED, UNIT_HANDLES_SIGNALS, UNIT_HAS_ALLOCATOR,
+    UNIT_IS_POROUS, UNIT_LOCKS_MEMORY, UNIT_LOGS_INPUTS, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS,
+    UNIT_RECORDS_CALLS, UNIT_SETS_FLOAT_MODE, UNIT_USES_LONG_DOUBLE, UnitDescriptor,
 };
 use crate::system::{c_string, elf};
 use crate::word::{Link, Word};
@@ -148,6 +148,14 @@ impl Module {
 
     pub fn uses_long_double(&self) -> bool {
         self.has_unit_with(UNIT_USES_LONG_DOUBLE)
+    }
+
+    pub fn handles_signals(&self) -> bool {
+        self.has_unit_with(UNIT_HANDLES_SIGNALS)
+    }
+
+    pub fn has_allocator(&self) -> bool {
+        self.link().flags & LINK_HAS_ALLOCATOR != 0 || self.has_unit_with(UNIT_HAS_ALLOCATOR)
     }
 
     pub fn is_porous(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::protocol::STATE_OFFSET;
 use crate::protocol::observation::{
     EVENT, EVENT_MAPPED, EVENT_SHARING, IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT, WITH_ERRNO,
 };
-use crate::protocol::site::{FORGETS, MAKES_POROUS};
+use crate::protocol::site::{FORGETS, FORGETS_BUFFER, MAKES_POROUS};
 use crate::system::glibc;
 use crate::thread::Thread;
 use crate::word::{Flag, Word};
@@ -46,6 +46,8 @@ pub struct ProcessObservation {
     has_unknown_code: Flag,
     /// As `protocol::site` defines it.
     is_porous: Flag,
+    /// The allocator is not glibc's. Any function of libc's may call it, and write to its blocks without a log.
+    pub has_own_allocator: Flag,
     pub has_handlers: Flag,
     /// How often a thread has made a call at which replay forgets.
     forgettings: Word,
@@ -104,6 +106,10 @@ impl ProcessObservation {
         if !self.is_porous.get() {
             self.is_porous.set(true);
         }
+    }
+
+    pub fn note_allocator(&self) {
+        [&self.has_own_allocator, &self.is_open, &self.is_porous].into_iter().for_each(|flag| flag.set(true));
     }
 
     /// At the start of the process.
@@ -207,23 +213,29 @@ pub fn open(process: &Process, thread: &Thread, site: u32) {
     thread.is_observing.set(!thread.is_joining());
 }
 
-/// After a call with these flags of `protocol::site`: begins an epoch if replay may have forgotten anything.
+/// After an atomic operation, or a call with these flags of `protocol::site`: begins an epoch if replay may have forgotten anything.
 #[inline]
 pub fn renew(process: &Process, thread: &Thread, site: u32) {
-    let (shared, own) = (&process.observation, &thread.observation);
+    let shared = &process.observation;
     if site & MAKES_POROUS != 0 {
         shared.make_porous();
     }
     // Replay takes the threads of such a child one by one.
-    if shared.is_porous.get() || process.parent_had_company.get() || thread.depth.get() > 0 {
-        own.begin_epoch();
-    } else if shared.is_open.get() {
-        let forgettings = if site & FORGETS != 0 { shared.forgettings.add(1) + 1 } else { shared.forgettings.get() };
-        if own.forgettings.get() != forgettings {
-            own.forgettings.set(forgettings);
-            own.begin_epoch();
-        }
-    } else if site & FORGETS != 0 {
+    let is_porous = shared.is_porous.get() || process.parent_had_company.get() || thread.depth.get() > 0;
+    if is_porous || site & (FORGETS | FORGETS_BUFFER) != 0 {
+        thread.observation.begin_epoch();
+    }
+    if site & FORGETS != 0 && shared.is_open.get() && !glibc::is_single_threaded() {
+        shared.forgettings.add(1);
+    }
+}
+
+/// After a ticket: does the same for the calls of other threads that replay has passed by then.
+#[inline]
+pub fn catch_up(process: &Process, thread: &Thread) {
+    let (forgettings, own) = (process.observation.forgettings.get(), &thread.observation);
+    if own.forgettings.get() != forgettings {
+        own.forgettings.set(forgettings);
         own.begin_epoch();
     }
 }

@@ -6,7 +6,6 @@
 use crate::observation;
 use crate::process::Process;
 use crate::protocol::order::{EVENT_ARRIVED, EVENT_DEPARTED};
-use crate::protocol::site;
 use crate::system::glibc;
 use crate::thread::Thread;
 use crate::word::Word;
@@ -20,6 +19,7 @@ fn take(process: &Process, thread: &Thread) -> u64 {
     let ticket = process.tickets.0.add(1) + 1;
     let last = thread.last_ticket.get();
     thread.last_ticket.set(ticket);
+    observation::catch_up(process, thread);
     (ticket - last) as u64
 }
 
@@ -61,6 +61,6 @@ pub fn depart(process: &Process, thread: &Thread, target: usize) {
 pub fn synchronise(process: &Process, thread: &Thread) {
     let ticket = if thread.is_ordered.get() { take(process, thread) } else { 0 };
     observation::adopt(process, thread, thread.is_observing.get());
-    observation::renew(process, thread, if thread.is_ordered.get() { 0 } else { site::FORGETS });
+    observation::renew(process, thread, 0);
     thread.put_number(ticket * 2 + u64::from(thread.is_observing.get()));
 }

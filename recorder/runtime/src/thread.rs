@@ -11,7 +11,7 @@ use crate::observation::{self, ThreadObservation};
 use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
 use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO, PROCESS_FLAGS};
-use crate::protocol::site::{FORGETS, FORGETS_IF_POROUS, INSTALLS_HANDLER, KEEPS_FLOAT_MODE, OPENS, ORDERS};
+use crate::protocol::site::{FORGETS, FORGETS_BUFFER, FORGETS_IF_POROUS, KEEPS_FLOAT_MODE, OPENS, ORDERS};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
 use crate::stream::{self, Stream};
 use crate::system::{floats, glibc, tcb};
@@ -448,15 +448,14 @@ pub fn resume(process: &Process, thread: &Thread, site: u32) {
         observation::adopt(process, thread, thread.is_observing.get());
     }
     // A call that frees a block from before its start makes replay forget all such memory.
-    if site & (FORGETS | FORGETS_IF_POROUS | ORDERS) != 0 || site & LOGS_ERRNO != 0 && process.records_calls.get() {
+    let may_free = site & LOGS_ERRNO != 0 && process.records_calls.get();
+    let has_own_allocator = process.observation.has_own_allocator.get();
+    if site & (FORGETS | FORGETS_BUFFER | FORGETS_IF_POROUS | ORDERS) != 0 || may_free || has_own_allocator {
         observation::renew(process, thread, site);
     }
     // A function that leaves `errno` alone starts no thread.
     if site & (LOGS_ERRNO | ORDERS) != 0 {
         order::arrive(process, thread, site & ORDERS != 0);
-        if site & INSTALLS_HANDLER != 0 {
-            process.observation.has_handlers.set(true);
-        }
         observation::begin_sharing_if_due(process, thread);
     }
     stream::commit_running(thread.cursor.get());

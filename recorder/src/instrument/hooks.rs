@@ -4,9 +4,11 @@
 use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{Module, Shape, Value};
 use retrocheck_frontend::uses::saves_context;
-use retrocheck_program::library::{EffectClass, installs_handlers, sets_float_mode};
-use retrocheck_traces::protocol::site::{INSTALLS_HANDLER, KEEPS_FLOAT_MODE};
-use retrocheck_traces::protocol::{UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS};
+use retrocheck_program::library::{ALLOCATOR, EffectClass, installs_handlers, sets_float_mode};
+use retrocheck_traces::protocol::site::KEEPS_FLOAT_MODE;
+use retrocheck_traces::protocol::{
+    UNIT_HANDLES_SIGNALS, UNIT_HAS_ALLOCATOR, UNIT_LOCKS_MEMORY, UNIT_NEEDS_KEEPER_APART, UNIT_READS_MAPPINGS,
+};
 
 use super::helpers::Emitter;
 
@@ -45,7 +47,7 @@ pub fn site_flags(call: Value) -> u32 {
     let Some(row) = row_of_call(call) else { return 0 };
     let name = call.callee().symbol();
     let keeps_modes = row.effect_class <= EffectClass::Local && !row.may_run_other_code() && !sets_float_mode(&name);
-    (if keeps_modes { KEEPS_FLOAT_MODE } else { 0 }) | if installs_handlers(&name) { INSTALLS_HANDLER } else { 0 }
+    if keeps_modes { KEEPS_FLOAT_MODE } else { 0 }
 }
 
 /// Right before a call that returns twice, whose `frame` the runtime has filled.
@@ -81,7 +83,11 @@ pub fn unit_flags(module: &Module) -> u64 {
     let has_own_calls = || module.functions().into_iter().flat_map(Value::instructions).any(enters_kernel);
     let needs_keeper_apart = [FILTERING, CONFINING, REPLACING].into_iter().any(names_any) || has_own_calls();
     let flag = |is_set, flag| if is_set { flag } else { 0 };
+    let is_allocator =
+        |it: &Value| !it.is_declaration() && !it.is_local_to_unit() && ALLOCATOR.contains(&&*it.symbol());
     flag(reads_mappings, UNIT_READS_MAPPINGS)
+        | flag(module.functions().iter().any(|it| installs_handlers(&it.symbol())), UNIT_HANDLES_SIGNALS)
+        | flag(module.functions().iter().chain(&module.aliases()).any(is_allocator), UNIT_HAS_ALLOCATOR)
         | flag(needs_keeper_apart, UNIT_NEEDS_KEEPER_APART)
         | flag(names_any(&["mlockall"]), UNIT_LOCKS_MEMORY)
 }

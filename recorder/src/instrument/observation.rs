@@ -5,7 +5,7 @@ use retrocheck_frontend::llvm::{Opcode, Shape, Value};
 use retrocheck_frontend::plan::{PlanStep, named_global};
 use retrocheck_frontend::uses::{base_of, fits_word};
 use retrocheck_program::library::Quantity;
-use retrocheck_traces::protocol::site::{FORGETS, FORGETS_IF_POROUS, MAKES_POROUS, OPENS, ORDERS};
+use retrocheck_traces::protocol::site::{FORGETS, FORGETS_BUFFER, FORGETS_IF_POROUS, MAKES_POROUS, OPENS, ORDERS};
 
 use super::helpers::Emitter;
 
@@ -83,10 +83,11 @@ impl<'a> Emitter<'a> {
         }
         let holds = |quantity| self.builder.resize(of(&quantity), self.module.integer_type(1), false);
         let flag = |is_set, flag| if is_set { flag } else { 0 };
-        let fixed = flag(row.orders(), ORDERS) | flag(row.forgets(), FORGETS);
+        let fixed = flag(row.orders(), ORDERS)
+            | flag(row.forgets(), FORGETS)
+            | flag(row.forgets_if_porous(), FORGETS_IF_POROUS);
         let opened = fixed | OPENS | FORGETS | flag(row.makes_porous(), MAKES_POROUS);
-        let closed =
-            self.builder.select(holds(row.forgets_if_porous()), flags(fixed | FORGETS_IF_POROUS), flags(fixed));
+        let closed = self.builder.select(holds(row.forgets_buffer()), flags(fixed | FORGETS_BUFFER), flags(fixed));
         self.builder.select(holds(row.opens()), flags(opened), closed)
     }
 }

@@ -180,7 +180,6 @@ impl Call<'_> {
             Effect::SetsFlag { word } => self.set_flag(state, word)?,
             Effect::Controls => self.control(state, libc)?,
             Effect::Matches { .. }
-            | Effect::LendsText(_)
             | Effect::Notes(_)
             | Effect::Permutes { .. }
             | Effect::Calls(_)

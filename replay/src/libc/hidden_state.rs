@@ -98,9 +98,9 @@ pub struct LibcState {
     pub(super) common_entries: FxHashMap<CharacterTable, ObjectId>,
     /// Whether replay has seen a descriptor that may have the flag `O_DIRECT`.
     pub(super) may_read_directly: bool,
-    /// The blocks that libc last lent to the program, by pool and then by owning handle. A pool is the storage that a
+    /// The block that libc last lent to the program, by pool and then by owning handle. A pool is the storage that a
     /// family of functions reuses, such as the `struct tm` of `localtime`.
-    lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, Vec<ObjectId>>>,
+    lent: FxHashMap<&'static str, FxHashMap<Option<ObjectId>, ObjectId>>,
     /// What `strtok` last returned, if no code that replay did not see can have called it since.
     pub(super) last_token: Option<Value>,
     /// Where `strtok` goes on after that token, if replay knows.
@@ -180,6 +180,11 @@ impl LibcState {
         }
     }
 
+    /// Whether the program may have a mapping, or a stream that writes into its memory.
+    pub(crate) fn may_change_memory_unasked(&self) -> bool {
+        self.io_havoc != IoHavoc::Nothing
+    }
+
     pub(super) fn widen_io_havoc(&mut self, io_havoc: IoHavoc) {
         self.io_havoc = self.io_havoc.max(io_havoc);
     }
@@ -206,22 +211,16 @@ impl LibcState {
         }
     }
 
-    pub(super) fn lend(
-        &mut self,
-        state: &mut State,
-        pool: &'static str,
-        owner: Option<ObjectId>,
-        blocks: Vec<ObjectId>,
-    ) {
-        self.lent.entry(pool).or_default().insert(owner, blocks);
+    pub(super) fn lend(&mut self, state: &mut State, pool: &'static str, owner: Option<ObjectId>, block: ObjectId) {
+        self.lent.entry(pool).or_default().insert(owner, block);
         self.give_up_contended_pools(state);
     }
 
     /// What libc has lent may change at any moment while another thread uses the same pool.
     pub(crate) fn give_up_contended_pools(&mut self, state: &mut State) {
         for (pool, lent) in &mut self.lent {
-            if let Some(blocks) = state.memory.is_pool_contended(pool).then(|| lent.remove(&None)).flatten() {
-                blocks.into_iter().for_each(|block| state.memory.escape_as_unstable(block));
+            if let Some(block) = state.memory.is_pool_contended(pool).then(|| lent.remove(&None)).flatten() {
+                state.memory.escape_as_unstable(block);
             }
         }
     }
@@ -232,13 +231,10 @@ impl LibcState {
         state.memory.forget_library_internals();
         let Some(lent) = self.lent.get_mut(pool) else { return };
         match owner {
-            None => {
-                lent.drain().flat_map(|(_, blocks)| blocks).for_each(|block| state.memory.escape_as_unstable(block))
-            }
+            None => lent.drain().for_each(|(_, block)| state.memory.escape_as_unstable(block)),
             Some(_) => [owner, None]
                 .iter()
                 .filter_map(|it| lent.remove(it))
-                .flatten()
                 .for_each(|block| state.memory.escape_as_unstable(block)),
         }
     }

@@ -127,8 +127,7 @@ impl<'a> Call<'a> {
         });
         if let (Returns::Borrowed { pool, owner }, Some(block)) = (&row.returns, self.new_block) {
             let owner = self.owner(state, *owner);
-            let texts = if applied.is_ok() { self.lent_texts(state, row, block)? } else { Vec::new() };
-            libc.lend(state, pool, owner, [vec![block], texts].concat());
+            libc.lend(state, pool, owner, block);
         }
         match applied {
             Ok(()) => Ok(true),

@@ -1,12 +1,11 @@
-//! What the trace shows, at `inputs`, of the addresses and strings that a call returns and of the bytes that it has read.
+//! What the trace shows, at `inputs`, of the address that a call returns and of the bytes that it has read.
 
-use retrocheck_program::library::{Effect, Probe, Row, lent_text};
+use retrocheck_program::library::{Probe, Row};
 
 use super::{Call, Logged};
-use crate::memory::Kind;
 use crate::state::State;
 use crate::stop::Stop;
-use crate::value::{ObjectId, Value};
+use crate::value::Value;
 
 impl Call<'_> {
     pub(super) fn locate_result(&self, state: &mut State, row: &Row) -> Result<(), Stop> {
@@ -19,29 +18,6 @@ impl Call<'_> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Makes the members of a struct that libc has lent point to their strings, and gives those.
-    pub(super) fn lent_texts(&self, state: &mut State, row: &Row, record: ObjectId) -> Result<Vec<ObjectId>, Stop> {
-        let mut texts = Vec::new();
-        for effect in &row.effects {
-            let &Effect::LendsText(offset) = effect else { continue };
-            let (at, length) = lent_text(offset);
-            let Some(bytes) = self.logged_bytes(&at, &length).filter(|bytes| !bytes.is_empty()) else { continue };
-            let address = state.load(Value::pointer(record, offset.into()), 8)?.as_known();
-            // Most members of a locale lead to one empty string.
-            let earlier =
-                texts.iter().copied().find(|&it| address.is_some() && state.memory.known_address(it) == address);
-            let text = earlier.unwrap_or_else(|| {
-                let text = state.memory.allocate(Kind::Library, None, 1);
-                state.memory.object_mut(text).known_address = address;
-                state.memory.initialise(text, 0, bytes.len() as u64, Some(bytes), true);
-                texts.push(text);
-                text
-            });
-            state.write_at(record, offset.into(), 8, Value::pointer(text, 0));
-        }
-        Ok(texts)
     }
 
     /// A read is learnt before the call's effects, so that they can use it. The source of a copy was logged at its

@@ -228,7 +228,7 @@ impl State<'_> {
         self.solver.extract(whole, u32::from(position) * 8, 8)
     }
 
-    pub(crate) fn write_at(&mut self, id: ObjectId, offset: u64, bytes: u8, value: Value) {
+    pub(super) fn write_at(&mut self, id: ObjectId, offset: u64, bytes: u8, value: Value) {
         if let Some(&cell) = value.symbol().filter(|_| bytes == 1).and_then(|term| self.pointer_bytes.get(&term)) {
             self.memory.pointee(cell).into_iter().for_each(|it| self.memory.object_mut(it).has_split_pointers = true);
             return self.memory.write_cells(id, offset, &[cell]);

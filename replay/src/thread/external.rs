@@ -248,7 +248,7 @@ impl<'a> Thread<'a> {
 
     /// From here on, this thread sees what the others have written.
     pub(crate) fn see_other_threads(&mut self) {
-        if self.others.is_ordered && !self.others.may_run_unseen {
+        if self.others.is_ordered && !self.others.may_run_unseen || self.has_memory_to_itself() {
             return;
         }
         // With no frame, nothing has run that could have started one.
@@ -265,6 +265,12 @@ impl<'a> Thread<'a> {
         if self.state.memory.forgettings != before && !self.frames.is_empty() {
             self.state.memory.loss.get_or_insert(Loss::OtherThreads);
         }
+    }
+
+    /// Whether no other thread, outside code, stream or mapping has had a chance to write since the process began.
+    fn has_memory_to_itself(&self) -> bool {
+        let OtherThreads { is_only_thread, may_have_begun, has_exposed_variables, .. } = self.others;
+        is_only_thread && !may_have_begun && !has_exposed_variables && !self.libc.may_change_memory_unasked()
     }
 
     fn expose_variables(&mut self) {

@@ -13,9 +13,7 @@ pub fn is_text_item(item: u64) -> bool {
 
 pub(super) fn add(table: &mut Table) {
     table.add("setlocale", "p:ip", Local, borrowed("locale"), [returns_text(), ChangesLocale]);
-    // Its first ten members are strings.
-    let conventions = [fills(RESULT, sizes::LCONV)].into_iter().chain((0..10).map(|member| LendsText(member * 8)));
-    table.add("localeconv", "p:", Local, borrowed("localeconv"), Vec::from_iter(conventions));
+    table.add("localeconv", "p:", Local, borrowed("localeconv"), [fills(RESULT, sizes::LCONV)]);
     table.add("nl_langinfo", "p:i", Local, borrowed("nl_langinfo"), [returns_text()]);
     table.add("newlocale", "p:ipp", Local, Foreign, []);
     table.add("uselocale", "p:p", Local, Foreign, [ChangesLocale]);

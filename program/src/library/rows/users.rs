@@ -39,13 +39,15 @@ fn looks_up(size: i64) -> Vec<Effect> {
 }
 
 fn databases(table: &mut Table) {
-    // The name, the password, the real name, the home and the shell are strings.
-    let user = [vec![fills(RESULT, unless_null(sizes::PASSWD))], [0, 8, 24, 32, 40].map(LendsText).into()].concat();
-    for (name, signature) in [("getpwnam", "p:p"), ("getpwuid", "p:i"), ("getpwent", "p:")] {
-        table.add(name, signature, System, borrowed("passwd"), user.clone());
-    }
-    for (name, signature) in [("getgrnam", "p:p"), ("getgrgid", "p:i"), ("getgrent", "p:")] {
-        table.add(name, signature, System, borrowed("group"), [fills(RESULT, unless_null(sizes::GROUP))]);
+    for (names, signature, pool, size) in [
+        ("getpwnam", "p:p", "passwd", sizes::PASSWD),
+        ("getpwuid", "p:i", "passwd", sizes::PASSWD),
+        ("getpwent", "p:", "passwd", sizes::PASSWD),
+        ("getgrnam", "p:p", "group", sizes::GROUP),
+        ("getgrgid", "p:i", "group", sizes::GROUP),
+        ("getgrent", "p:", "group", sizes::GROUP),
+    ] {
+        table.add(names, signature, System, borrowed(pool), [fills(RESULT, unless_null(size))]);
     }
     table.add("setpwent endpwent", "v:", System, Nothing, [reuses("passwd")]);
     table.add("setgrent endgrent", "v:", System, Nothing, [reuses("group")]);
