@@ -141,7 +141,7 @@ pub fn begin(frame: usize, function: u32, stack: usize) -> bool {
         write_beginning(process, thread, seq, now);
         observation::begin_afresh(thread);
         observation::adopt(process, thread, true);
-        observation::put_mappings(process, thread);
+        observation::records::put_mappings(process, thread);
         news::put(process, thread, news::of_call(thread));
         thread.put_callback(process, function);
     }

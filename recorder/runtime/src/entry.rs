@@ -3,12 +3,13 @@
 use core::arch::{global_asm, naked_asm};
 
 use crate::module::Module;
+use crate::observation::records;
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::UnitDescriptor;
 use crate::system::c_string;
 use crate::thread::Thread;
-use crate::{call_labels, calls, ending, jumps, labels, loading, observation, order, stream, thread};
+use crate::{call_labels, calls, ending, handover, jumps, labels, loading, observation, order, stream};
 
 // Each module binds to its own copy, and exports none of it.
 global_asm!(
@@ -71,9 +72,9 @@ global_asm!(
     retrocheck_preserving __retrocheck_locate, {locate}
     retrocheck_preserving __retrocheck_handshake, {handshake}
     "#,
-    log_load = sym observation::log_load,
-    locate = sym observation::locate,
-    handshake = sym observation::handshake,
+    log_load = sym records::log_load,
+    locate = sym records::locate,
+    handshake = sym records::handshake,
     flush = sym stream::flush,
     is_in_module = sym is_in_module,
 );
@@ -85,15 +86,15 @@ extern "C" fn is_in_module(address: usize) -> u32 {
 
 /// At the top of a function that was not the target of the call under way.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __retrocheck_enter(frame: &mut thread::EntryFrame, unit: *const UnitDescriptor, function: u32) {
+unsafe extern "C" fn __retrocheck_enter(frame: &mut handover::EntryFrame, unit: *const UnitDescriptor, function: u32) {
     let process = loading::register();
     // SAFETY: instrumented code passes its own descriptor.
-    thread::enter(process, frame, unsafe { (*unit).first_function }.wrapping_add(function));
+    handover::enter(process, frame, unsafe { (*unit).first_function }.wrapping_add(function));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __retrocheck_leave(frame: &thread::EntryFrame) {
-    thread::leave(frame);
+extern "C" fn __retrocheck_leave(frame: &handover::EntryFrame) {
+    handover::leave(frame);
 }
 
 /// At the top of a `--record-fn` function: 1 if this call starts a run, in the sample or not. Only the frame's address
@@ -119,7 +120,7 @@ extern "C" fn __retrocheck_end_call(frame: usize) {
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_returned(site: u32) -> u32 {
-    naked_asm!(".cfi_startproc", "mov rsi, rsp", "jmp {}", ".cfi_endproc", sym thread::returned)
+    naked_asm!(".cfi_startproc", "mov rsi, rsp", "jmp {}", ".cfi_endproc", sym handover::returned)
 }
 
 /// Writes a number to the trace, as unsigned LEB128.
@@ -141,7 +142,7 @@ unsafe extern "C" fn __retrocheck_bytes(pointer: *const u8, length: usize) {
 unsafe extern "C" fn __retrocheck_observe_bytes(address: usize, copy: *const u8, length: usize) {
     // SAFETY: instrumented code passes memory that the program may read.
     let bytes = if copy.is_null() { &[] } else { unsafe { core::slice::from_raw_parts(copy, length) } };
-    observation::observe_bytes(address, bytes);
+    records::observe_bytes(address, bytes);
 }
 
 /// Before recorded code reads what libc keeps, or runs assembly that may write memory.

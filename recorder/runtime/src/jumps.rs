@@ -6,9 +6,9 @@ use core::sync::atomic::Ordering;
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::{EVENT_JUMPED_OUT, EVENT_LANDED, EVENT_UNWOUND, FOREIGN_SETJMP, FRAME_WORDS, site};
-use crate::thread::{self, Thread};
+use crate::thread::Thread;
 use crate::word::Word;
-use crate::{calls, format, news, observation, stream};
+use crate::{calls, format, handover, news, observation, stream};
 
 /// How things stood at a `setjmp`.
 #[repr(C)]
@@ -66,14 +66,14 @@ pub fn landed(frame: &JumpFrame, result: u32) {
     }
     let has_jumped = result != 0 || frame.is_context;
     // A jump straight from recorded code was made by an unrecorded handler that interrupted it.
-    let is_cursor_known = !thread::come_back(process, thread) || !has_jumped;
+    let is_cursor_known = !handover::come_back(process, thread) || !has_jumped;
     // A handler that has switched contexts may yet return, so the code that it interrupted keeps its stream.
     if !is_cursor_known || thread.depth.get() > frame.depth && !frame.is_context {
         leave_handlers(process, thread, frame, is_cursor_known);
     } else if !frame.is_context && ![0, frame.call_frame].contains(&thread.call.frame.get()) {
         calls::end(thread.call.frame.get());
     }
-    thread::resume(process, thread, if has_jumped { site::ORDERS | site::FORGETS } else { 0 });
+    handover::resume(process, thread, if has_jumped { site::ORDERS | site::FORGETS } else { 0 });
     let privacy = Privacy::of(process, thread);
     if result != 0 && !frame.is_context {
         privacy.unwind(frame.private_depth);
@@ -89,11 +89,11 @@ pub fn landed(frame: &JumpFrame, result: u32) {
 /// At a cleanup, in a thread that was cancelled or has called `pthread_exit`.
 pub fn unwound() {
     let (process, thread) = (Process::current(), Thread::current());
-    if thread::come_back(process, thread) {
+    if handover::come_back(process, thread) {
         // It was cancelled in the middle of recorded code, whose cursor is gone.
         lose_streams(process, thread, thread.depth.get());
     }
-    thread::resume(process, thread, site::ORDERS | site::OPENS | site::MAKES_POROUS);
+    handover::resume(process, thread, site::ORDERS | site::OPENS | site::MAKES_POROUS);
     put_event(process, thread, EVENT_UNWOUND, 0);
     stream::commit_running(thread.cursor.get());
 }

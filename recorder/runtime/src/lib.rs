@@ -46,6 +46,7 @@ mod entry;
 mod extents;
 mod filters;
 mod fork;
+mod handover;
 mod joining;
 mod jumps;
 mod keeper;

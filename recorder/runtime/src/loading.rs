@@ -105,7 +105,7 @@ fn start() -> &'static Process {
         unsafe { tcb::move_out_of_anonymous_memory() };
     }
     elf::for_each_object(|object| note_library(process, object));
-    process.observation.note_heap();
+    process.observation.mappings.note_heap();
     first.onwards().for_each(|module| attach(process, module));
     process
 }

@@ -11,7 +11,7 @@ use crate::filters::Filters;
 use crate::format::MAX_MODULES;
 use crate::labels::Labels;
 use crate::module::Module;
-use crate::observation::ProcessObservation;
+use crate::observation::{ProcessObservation, Tables};
 use crate::order::Tickets;
 use crate::privacy::ProcessPrivacy;
 use crate::protocol::{BUFFER_OFFSET, CALLEE_LIBRARY_BIT, CALLEE_RECORDED};
@@ -107,13 +107,13 @@ impl Process {
     /// It comes with room for its scratch buffers, for an arena of that size and for its tables of observed bytes.
     pub fn allocate(settings: Option<Settings>, arena: usize) -> Option<&'static Self> {
         let (tables, is_cramped) = (size_of::<Self>() + (SCRATCH_BUFFERS + 2) * STRIDE + arena, arena < LARGE_EXTENT);
-        let address = memory::allocate_apart(tables + ProcessObservation::table_bytes(is_cramped)).ok()?;
+        let address = memory::allocate_apart(tables + Tables::bytes(is_cramped)).ok()?;
         // SAFETY: the memory is ours and is never released, nobody else has seen it, and zeros are a valid process.
         unsafe {
             memory::wipe_on_fork(address, PAGE);
             let process = &*(address as *const Self);
             settings.into_iter().for_each(|settings| process.settings.get().write(settings));
-            process.observation.place_tables(address + tables, is_cramped);
+            process.observation.tables.place(address + tables, is_cramped);
             Some(process)
         }
     }

@@ -1,4 +1,4 @@
-//! A thread's state, and going in and out of recorded code.
+//! A thread's state, and writing to its stream.
 
 use core::mem::offset_of;
 use core::sync::atomic::{AtomicU8, AtomicU32, Ordering};
@@ -10,13 +10,11 @@ use crate::format::missing::Cause;
 use crate::observation::{self, ThreadObservation};
 use crate::privacy::{Privacy, ProcessPrivacy, ThreadPrivacy};
 use crate::process::Process;
-use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO, PROCESS_FLAGS};
-use crate::protocol::site::{FORGETS, FORGETS_BUFFER, FORGETS_IF_POROUS, KEEPS_FLOAT_MODE, OPENS, ORDERS};
-use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK, EVENT_RETURNED, FRAME_WORDS};
+use crate::protocol::site::KEEPS_FLOAT_MODE;
+use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_NONE, CALLEE_RECORDED, EVENT_CALLBACK};
 use crate::stream::{self, Stream};
-use crate::system::{floats, glibc, tcb};
+use crate::system::{floats, tcb};
 use crate::word::{Flag, Link, Word};
-use crate::{ending, joining, news, order};
 
 /// Handlers that are nested deeper are not recorded.
 const MAX_HANDLERS: usize = 3;
@@ -26,8 +24,8 @@ const MAX_HANDLERS: usize = 3;
 pub struct Thread {
     pub cursor: Word,
     pub callee: Word,
-    process_privacy: Link<ProcessPrivacy>,
-    current_addresses: Link<[Word; ADDRESS_SLOTS]>,
+    pub process_privacy: Link<ProcessPrivacy>,
+    pub current_addresses: Link<[Word; ADDRESS_SLOTS]>,
     pub call_stack: Word,
     pub is_observing: Flag,
     pub is_sharing: Flag,
@@ -82,22 +80,6 @@ const _: () = assert!(offset_of!(Thread, is_observing) as u64 == protocol::OBSER
 const _: () = assert!(offset_of!(Thread, is_sharing) as u64 == protocol::SHARING_FIELD);
 const _: () = assert!(offset_of!(Thread, is_ordered) as u64 == protocol::ORDERED_FIELD);
 const _: () = assert!(tcb::UNUSED as u64 == protocol::STATE_OFFSET);
-
-#[repr(C)]
-pub struct EntryFrame {
-    callee: usize,
-    call_stack: usize,
-    was_observing: bool,
-    /// The rest is restored only after a handler that interrupted recorded code.
-    is_handler: bool,
-    was_ordered: bool,
-    observed_count: usize,
-    cursor: usize,
-    depth: usize,
-    addresses: Option<&'static [Word; ADDRESS_SLOTS]>,
-}
-
-const _: () = assert!(size_of::<EntryFrame>() <= FRAME_WORDS as usize * 8);
 
 impl Thread {
     #[inline]
@@ -154,7 +136,7 @@ impl Thread {
         self.call.reset();
         [&self.is_observing, &self.is_sharing, &self.is_ordered].into_iter().for_each(|flag| flag.set(false));
         self.last_ticket.set(0);
-        self.observation.reset(&process.observation);
+        self.observation.reset(&process.observation.tables);
         observation::begin_afresh(self);
         self.forget_addresses();
     }
@@ -332,7 +314,7 @@ impl Thread {
     }
 
     #[cold]
-    fn enter_first(&self, process: &Process) {
+    pub fn enter_first(&self, process: &Process) {
         self.has_entered.set(true);
         process.has_entered.set(true);
         if process.records_calls.get() {
@@ -344,7 +326,7 @@ impl Thread {
     }
 
     /// Where a handler writes that has interrupted recorded code. `None` for scratch.
-    fn handler_buffer(&self, process: &Process) -> Option<&'static Buffer> {
+    pub fn handler_buffer(&self, process: &Process) -> Option<&'static Buffer> {
         if self.is_joining() {
             self.missed_a_handler.set(!process.records_calls.get());
             return None;
@@ -363,143 +345,4 @@ impl Thread {
         }
         stream.buffer()
     }
-}
-
-pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
-    let thread = Thread::current();
-    // A handler that interrupts the thread's joining needs it too.
-    thread.process_privacy.set(Some(&process.privacy));
-    process.note_callee(thread.callee.get());
-    joining::ensure(process, thread);
-    frame.call_stack = thread.call_stack.get();
-    frame.callee = thread.resume_recorded_code();
-    frame.is_handler = frame.callee == CALLEE_RECORDED as usize || thread.is_joining();
-    frame.was_observing = thread.is_observing.get();
-    if frame.is_handler {
-        (frame.cursor, frame.depth) = (thread.cursor.get(), thread.depth.get());
-        (frame.was_ordered, frame.observed_count) = (thread.is_ordered.get(), thread.observation.count.get());
-        thread.is_ordered.set(false);
-        observation::begin_afresh(thread);
-        frame.addresses = thread.current_addresses.get();
-        thread.depth.set(frame.depth + 1);
-        let buffer = thread.handler_buffer(process);
-        // The handler before this one committed all that it wrote.
-        let written = buffer.map_or(0, |buffer| Buffer::length_at(buffer.commit.get()).min(Buffer::ROOM - 1));
-        let buffer = buffer.unwrap_or_else(|| thread.scratch());
-        thread.use_addresses_of(Some(buffer));
-        thread.cursor.set(buffer.start() + written);
-    } else if !thread.has_entered.get() {
-        thread.enter_first(process);
-    }
-    let is_in_library = frame.callee & protocol::CALLEE_LIBRARY_BIT as usize != 0;
-    if frame.callee > CALLEE_RECORDED as usize && !is_in_library {
-        process.observation.open();
-    }
-    // Replay does not know the array that `qsort` is sorting, nor anything in a handler.
-    observation::adopt(process, thread, is_in_library || thread.depth.get() > 0);
-    thread.observation.begin_epoch();
-    order::arrive(process, thread, true);
-    observation::begin_sharing_if_due(process, thread);
-    news::put(process, thread, if frame.is_handler { 0 } else { news::of_process(thread) });
-    thread.put_callback(process, function);
-}
-
-pub fn leave(frame: &EntryFrame) {
-    let thread = Thread::current();
-    order::depart(Process::current(), thread, 0);
-    stream::commit(thread.cursor.get());
-    thread.is_observing.set(frame.was_observing);
-    if frame.is_handler {
-        observation::begin_afresh(thread);
-        thread.observation.count.set(frame.observed_count);
-        thread.is_ordered.set(frame.was_ordered);
-        thread.cursor.set(frame.cursor);
-        thread.current_addresses.set(frame.addresses);
-        thread.depth.set(frame.depth);
-    }
-    thread.call_stack.set(frame.call_stack);
-    thread.callee.set(frame.callee);
-}
-
-/// Comes first wherever control is back from unrecorded code. Tells whether a handler took it from recorded code
-/// instead.
-#[inline]
-pub fn come_back(process: &'static Process, thread: &Thread) -> bool {
-    process.note_callee(thread.callee.get());
-    joining::notice_fork(process, thread);
-    let was_interrupted = thread.resume_recorded_code() == CALLEE_RECORDED as usize;
-    if thread.is_leaving.get() {
-        ending::stay(thread);
-    }
-    process.reap_child();
-    if tcb::robust_list().watches_nothing() {
-        thread.watch_lifeline();
-    }
-    was_interrupted
-}
-
-/// Does what the flags of `protocol::site` ask for, once control is back. Then commits, before any code runs on.
-#[inline(always)]
-pub fn resume(process: &Process, thread: &Thread, site: u32) {
-    if site & OPENS != 0 {
-        process.observation.open();
-    }
-    if site & (OPENS | ORDERS) != 0 {
-        observation::adopt(process, thread, thread.is_observing.get());
-    }
-    // A call that frees a block from before its start makes replay forget all such memory.
-    let may_free = site & LOGS_ERRNO != 0 && process.records_calls.get();
-    let has_own_allocator = process.observation.has_own_allocator.get();
-    if site & (FORGETS | FORGETS_BUFFER | FORGETS_IF_POROUS | ORDERS) != 0 || may_free || has_own_allocator {
-        observation::renew(process, thread, site);
-    }
-    // A function that leaves `errno` alone starts no thread.
-    if site & (LOGS_ERRNO | ORDERS) != 0 {
-        order::arrive(process, thread, site & ORDERS != 0);
-        observation::begin_sharing_if_due(process, thread);
-    }
-    stream::commit_running(thread.cursor.get());
-}
-
-/// Gives which of its probes the site is to log.
-pub extern "C" fn returned(site: u32, stack: usize) -> u32 {
-    let (process, thread) = (Process::current(), Thread::current());
-    if site & !PROCESS_FLAGS != KEEPS_FLOAT_MODE || has_more_to_tell(process, thread) {
-        return return_in_full(site, stack);
-    }
-    thread.resume_recorded_code();
-    stream::commit_running(thread.cursor.get());
-    thread.put(&[EVENT_RETURNED]);
-    BACK_OPENLY
-}
-
-/// Whether more than one byte may be due after a function of libc's that only computes, as `memcmp` does.
-#[inline(always)]
-fn has_more_to_tell(process: &Process, thread: &Thread) -> bool {
-    // Unrecorded code counts among the reasons for other floating-point modes. A handler may have forked.
-    process.has_float_modes.get()
-        | process.uses_long_double.get()
-        | thread.is_observing.get()
-        | thread.is_leaving.get()
-        | (process.child_to_reap.get() != 0)
-        | Privacy::of(process, thread).holds_secrets()
-        | (thread.process_number.get() != process.page.number.get())
-}
-
-#[inline(never)]
-fn return_in_full(site: u32, stack: usize) -> u32 {
-    let (process, thread) = (Process::current(), Thread::current());
-    come_back(process, thread);
-    calls::notice_escape(thread, stack);
-    resume(process, thread, site);
-    let withheld = Privacy::of(process, thread).withheld_after(site);
-    // A function that leaves `errno` alone neither forks nor starts a thread.
-    let of_process = if site & LOGS_ERRNO != 0 { news::of_process(thread) } else { 0 };
-    news::put(process, thread, of_process | news::of_return(thread, stack));
-    thread.put_modes(process, site);
-    thread.put(&[if withheld.probes { protocol::EVENT_RETURNED_PRIVATELY } else { EVENT_RETURNED }]);
-    if site & LOGS_ERRNO != 0 {
-        thread.put_input((glibc::errno() as u32).into(), withheld.errno);
-    }
-    if withheld.probes { BACK_PRIVATELY } else { BACK_OPENLY }
 }
