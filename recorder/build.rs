@@ -43,6 +43,7 @@ const SYMBOLS: &[&str] = &[
     "handshake",
     "open",
     "mapped",
+    "unmark",
     "depart",
     "synchronise",
     "relaxed",

@@ -161,10 +161,8 @@ pub mod site {
     /// and mappings that replay does not follow.
     pub const FORGETS_IF_POROUS: u32 = 1024;
     pub const MAKES_POROUS: u32 = 2048;
-    /// It may forget only a buffer of this thread's.
-    pub const FORGETS_BUFFER: u32 = 4096;
     /// libc's function of that name leaves the floating-point mode alone, which is slow to read.
-    pub const KEEPS_FLOAT_MODE: u32 = 8192;
+    pub const KEEPS_FLOAT_MODE: u32 = 4096;
 }
 
 /// How many words instrumented code sets aside for the runtime at an entry or a `setjmp`.

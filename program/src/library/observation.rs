@@ -129,7 +129,8 @@ impl Row {
         use Effect::*;
         let forgets = |effect: &Effect| match effect {
             Fills { at, .. } | Havocs { at, .. } => matches!(at, Quantity::Variable(_)),
-            Unmaps
+            Scatters(_)
+            | Unmaps
             | Protects
             | Overwrites { .. }
             | Changes(_)
@@ -143,29 +144,35 @@ impl Row {
         self.effect_class == EffectClass::Synchronising && !self.is_lock() || self.effects.iter().any(forgets)
     }
 
-    /// Not 0 where it may forget only bytes of a buffer that the call is given or returns.
-    pub fn forgets_buffer(&self) -> Quantity {
-        let may_be_direct = |effect: &Effect| matches!(effect, Effect::Transfers { .. } | Effect::Scatters(_));
-        match self.returns {
-            // Bytes that were never observed may move to where others were.
-            Returns::Resized { .. } => Quantity::Argument(0).is_not_zero(),
-            _ => i64::from(self.effects.iter().any(may_be_direct)).into(),
+    /// The address and the length of bytes that replay may not know after the call, though others there were observed.
+    pub fn forgotten_buffer(&self) -> Option<(Quantity, Quantity)> {
+        // Bytes that were never observed may move to where others were.
+        if let Returns::Resized { size } = &self.returns {
+            let has_moved = Quantity::Result.equals(Quantity::Argument(0)).is_zero();
+            return Some((Quantity::Result, Quantity::Argument(0).then(has_moved.then(size.clone()))));
         }
+        self.effects.iter().find_map(|effect| match effect {
+            Effect::Transfers { at, room, .. } => Some((Quantity::Argument(*at), room.clone())),
+            _ => None,
+        })
     }
 
     /// Whether it may forget anything if the process has code, streams or mappings that replay does not follow.
     pub fn forgets_if_porous(&self) -> bool {
         let only_frees = matches!(self.effects[..], [Effect::Frees(_)]);
-        let only_allocates = matches!(self.returns, Returns::Heap { .. } | Returns::Resized { .. });
+        let only_allocates = matches!(self.returns, Returns::Heap { .. });
         self.effect_class >= EffectClass::System || self.sets_errno() && !only_frees && !only_allocates
     }
 
     /// Whether the process has those once the call [opens](Self::opens).
     pub fn makes_porous(&self) -> bool {
         use Effect::*;
-        self.effects
-            .iter()
-            .any(|it| matches!(it, RunsAnything | Shares(_) | Advises | OpensBuffer | OpensGrowing { .. }))
+        self.effects.iter().any(|effect| match effect {
+            RunsAnything | Shares(_) | Advises | OpensBuffer | OpensGrowing { .. } => true,
+            // The program is to free blocks that replay did not see made.
+            Overwrites { pool, .. } => *pool == "scandir",
+            _ => false,
+        })
     }
 
     /// How many bytes at the result a file or another process may change at any moment.

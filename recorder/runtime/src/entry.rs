@@ -23,7 +23,7 @@ global_asm!(
     .irp name, enter_private, leave_private, raise_privacy, issue_ticket, redeem_ticket, begin_label, label_source, end_label
     .hidden __retrocheck_\name
     .endr
-    .irp name, observe, log_load, observe_bytes, locate, handshake, open, mapped, depart, synchronise, relaxed
+    .irp name, observe, log_load, observe_bytes, locate, handshake, open, mapped, unmark, depart, synchronise, relaxed
     .hidden __retrocheck_\name
     .endr
     "#
@@ -157,6 +157,12 @@ extern "C" fn __retrocheck_mapped(start: usize, length: usize) {
     if length > 0 {
         Process::current().observation.add_mapping(start, length);
     }
+}
+
+/// While the thread observes: replay may have forgotten that many bytes.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_unmark(start: usize, length: usize) {
+    Thread::current().observation.unmark(start, length);
 }
 
 /// Before a call of a thread that takes tickets, if the call may synchronise.

@@ -4,7 +4,7 @@ use crate::arena::Buffer;
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, LOGS_ERRNO, PROCESS_FLAGS};
-use crate::protocol::site::{FORGETS, FORGETS_BUFFER, FORGETS_IF_POROUS, KEEPS_FLOAT_MODE, OPENS, ORDERS};
+use crate::protocol::site::{FORGETS, FORGETS_IF_POROUS, KEEPS_FLOAT_MODE, OPENS, ORDERS};
 use crate::protocol::{self, ADDRESS_SLOTS, CALLEE_RECORDED, EVENT_RETURNED, FRAME_WORDS};
 use crate::system::{glibc, tcb};
 use crate::thread::Thread;
@@ -109,10 +109,10 @@ pub fn resume(process: &Process, thread: &Thread, site: u32) {
     if site & (OPENS | ORDERS) != 0 {
         observation::adopt(process, thread, thread.is_observing.get());
     }
-    // A call that frees a block from before its start makes replay forget all such memory.
-    let may_free = site & LOGS_ERRNO != 0 && process.records_calls.get();
+    // To free a block from before the call, or from another thread of the parent's, makes replay forget all such memory.
+    let may_free = site & LOGS_ERRNO != 0 && (process.records_calls.get() || process.parent_had_company.get());
     let has_own_allocator = process.observation.has_own_allocator.get();
-    if site & (FORGETS | FORGETS_BUFFER | FORGETS_IF_POROUS | ORDERS) != 0 || may_free || has_own_allocator {
+    if site & (FORGETS | FORGETS_IF_POROUS | ORDERS) != 0 || may_free || has_own_allocator {
         observation::renew(process, thread, site);
     }
     // A function that leaves `errno` alone starts no thread.

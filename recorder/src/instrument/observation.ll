@@ -8,6 +8,7 @@ declare void @rc.observe_bytes(ptr readnone captures(address), ptr readonly capt
 declare void @rc.handshake(ptr readnone captures(address)) #7
 declare void @rc.relaxed() #7
 declare void @rc.open(i32) #7
+declare hidden void @__retrocheck_unmark(i64, i64) #7
 declare hidden void @__retrocheck_mapped(i64, i64) #7
 
 ; No access of the program's may move across a ticket.
@@ -35,6 +36,16 @@ define void @rc.observe_bytes_if(i1 %when, ptr %at, ptr %copy, i64 %length) #5 {
   br i1 %when, label %observe, label %done
 observe:
   call void @rc.observe_bytes(ptr %at, ptr %copy, i64 %length)
+  br label %done
+done:
+  ret void
+}
+
+define void @rc.unmark(i64 %at, i64 %length) #5 {
+  %observing = call i1 @rc.is_observing()
+  br i1 %observing, label %unmark, label %done
+unmark:
+  call void @__retrocheck_unmark(i64 %at, i64 %length)
   br label %done
 done:
   ret void

@@ -5,7 +5,7 @@ use retrocheck_frontend::llvm::{Opcode, Shape, Value};
 use retrocheck_frontend::plan::{PlanStep, named_global};
 use retrocheck_frontend::uses::{base_of, fits_word};
 use retrocheck_program::library::Quantity;
-use retrocheck_traces::protocol::site::{FORGETS, FORGETS_BUFFER, FORGETS_IF_POROUS, MAKES_POROUS, OPENS, ORDERS};
+use retrocheck_traces::protocol::site::{FORGETS, FORGETS_IF_POROUS, MAKES_POROUS, OPENS, ORDERS};
 
 use super::helpers::Emitter;
 
@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
         self.logs_inputs && row_of_call(call).is_none_or(|row| row.orders())
     }
 
-    /// Just after such a call: tells the runtime of any new mapping, and gives the flags of `protocol::site`.
+    /// Just after such a call: tells the runtime of any new mapping or forgotten buffer, and gives the flags of `protocol::site`.
     pub fn observation_flags(&self, call: Value<'a>) -> Value<'a> {
         let flags = |flags: u32| self.module.integer(32, flags.into());
         let Some(row) = row_of_call(call).filter(|_| self.logs_inputs) else {
@@ -81,13 +81,15 @@ impl<'a> Emitter<'a> {
         if let Some(bytes) = row.volatile_bytes() {
             self.call("__retrocheck_mapped", &[of(&Quantity::Result), of(&bytes)]);
         }
+        if let Some((at, length)) = row.forgotten_buffer() {
+            self.call("rc.unmark", &[of(&at), of(&length)]);
+        }
         let holds = |quantity| self.builder.resize(of(&quantity), self.module.integer_type(1), false);
         let flag = |is_set, flag| if is_set { flag } else { 0 };
         let fixed = flag(row.orders(), ORDERS)
             | flag(row.forgets(), FORGETS)
             | flag(row.forgets_if_porous(), FORGETS_IF_POROUS);
         let opened = fixed | OPENS | FORGETS | flag(row.makes_porous(), MAKES_POROUS);
-        let closed = self.builder.select(holds(row.forgets_buffer()), flags(fixed | FORGETS_BUFFER), flags(fixed));
-        self.builder.select(holds(row.opens()), flags(opened), closed)
+        self.builder.select(holds(row.opens()), flags(opened), flags(fixed))
     }
 }

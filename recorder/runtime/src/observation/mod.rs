@@ -12,7 +12,7 @@ pub use self::table::{Tables, ThreadObservation};
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::observation::{EVENT, EVENT_SHARING, WITH_ERRNO};
-use crate::protocol::site::{FORGETS, FORGETS_BUFFER, MAKES_POROUS};
+use crate::protocol::site::{FORGETS, MAKES_POROUS};
 use crate::system::glibc;
 use crate::thread::Thread;
 use crate::word::{Flag, Word};
@@ -107,7 +107,7 @@ pub fn renew(process: &Process, thread: &Thread, site: u32) {
     }
     // Replay takes the threads of such a child one by one.
     let is_porous = shared.is_porous.get() || process.parent_had_company.get() || thread.depth.get() > 0;
-    if is_porous || site & (FORGETS | FORGETS_BUFFER) != 0 {
+    if is_porous || site & FORGETS != 0 {
         thread.observation.begin_epoch();
     }
     if site & FORGETS != 0 && shared.is_open.get() && !glibc::is_single_threaded() {

@@ -14,6 +14,8 @@ const LINE_BYTES: usize = 64;
 /// How many tables a process has, and how many entries each has: with ample address space, and with little.
 const AMPLE: (usize, usize) = (8, 1 << 17);
 const CRAMPED: (usize, usize) = (1, 1 << 12);
+/// For more, a new epoch is cheaper.
+const MAX_UNMARKED_BYTES: usize = 256 << 10;
 /// Odd numbers with no pattern, so that the salts of two epochs or threads hardly ever meet.
 const EPOCH_STEP: usize = 0x9e37_79b9_7f4a_7c15;
 const THREAD_STEP: usize = 0xd1b5_4a32_d192_ed03;
@@ -75,7 +77,23 @@ impl ThreadObservation {
         self.salt.set(self.salt.get().wrapping_add(EPOCH_STEP));
     }
 
-    /// The addresses of variables too.
+    /// Has these bytes logged again when they are next loaded.
+    pub fn unmark(&self, start: usize, length: usize) {
+        match length {
+            0 => {}
+            ..MAX_UNMARKED_BYTES => {
+                (start / LINE_BYTES..=start.saturating_add(length - 1) / LINE_BYTES).for_each(|line| {
+                    let entry = self.entry(line);
+                    if entry.tag.get() == line.wrapping_add(self.salt.get()) {
+                        entry.bytes.set(0);
+                    }
+                })
+            }
+            _ => self.begin_epoch(),
+        }
+    }
+
+    /// As a new epoch, but the addresses of variables are logged again too.
     pub(super) fn forget_all(&self) {
         self.begin_epoch();
         self.lasting_salt.set(self.salt.get());
@@ -89,12 +107,16 @@ impl ThreadObservation {
         self.mark(!(address / LINE_BYTES), self.lasting_salt.get(), 1 << (address % LINE_BYTES))
     }
 
+    #[inline]
+    fn entry(&self, line: usize) -> &Entry {
+        // SAFETY: the mask keeps the index within the table that `reset` chose, and any bytes are a valid entry.
+        unsafe { &*(self.table.get() as *const Entry).add(line & self.index_mask.get()) }
+    }
+
     /// Notes that these bytes of a line are logged, and tells whether any was not yet.
     #[inline]
     fn mark(&self, line: usize, salt: usize, bytes: usize) -> bool {
-        // SAFETY: the mask keeps the index within the table that `reset` chose, and any bytes are a valid entry.
-        let entry = unsafe { &*(self.table.get() as *const Entry).add(line & self.index_mask.get()) };
-        let tag = line.wrapping_add(salt);
+        let (entry, tag) = (self.entry(line), line.wrapping_add(salt));
         let marked = if entry.tag.get() == tag { entry.bytes.get() } else { 0 };
         entry.bytes.set(marked | bytes);
         entry.tag.set(tag);
