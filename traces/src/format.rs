@@ -142,6 +142,10 @@ pub mod log {
     pub const PARENT_HAD_COMPANY: u64 = 1;
     /// In [`START`]'s flags: the process's run was pruned, and its streams are only the past of its children.
     pub const ONLY_A_PAST: u64 = 2;
+    /// In [`START`]'s flags: those other streams were all threads', and none a handler's.
+    pub const PARENT_HAD_NO_HANDLER: u64 = 4;
+    /// Those of the flags that speak of the ancestors.
+    pub const ANCESTRY: u64 = PARENT_HAD_COMPANY | PARENT_HAD_NO_HANDLER;
 
     /// In [`END`]'s flags: the process ended by `exit` or `_exit`, or went on by `exec`.
     pub const EXITED: u64 = 1;

@@ -124,8 +124,10 @@ impl Run {
         if recording.lost_activity || may_have_gone_on {
             add_stream(StreamKind::Thread, &StreamData::default())?;
         }
-        if recording.parent_had_company || recording.lost_activity {
+        if recording.lost_activity || recording.ancestry == format::log::PARENT_HAD_COMPANY {
             trace.note_disturbance(format::chunk::BY_THREAD | format::chunk::BY_HANDLER);
+        } else if recording.ancestry != 0 {
+            trace.note_disturbance(format::chunk::BY_THREAD);
         }
         Ok(trace)
     }

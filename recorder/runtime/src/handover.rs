@@ -41,6 +41,7 @@ pub fn enter(process: &'static Process, frame: &mut EntryFrame, function: u32) {
         (frame.cursor, frame.depth) = (thread.cursor.get(), thread.depth.get());
         (frame.was_ordered, frame.observed_count) = (thread.is_ordered.get(), thread.observation.count.get());
         thread.is_ordered.set(false);
+        process.was_interrupted.set(true);
         observation::begin_afresh(thread);
         frame.addresses = thread.current_addresses.get();
         thread.depth.set(frame.depth + 1);

@@ -118,7 +118,7 @@ fn announce(process: &Process, thread: &Thread, guard: &Guard) {
     if let Some(control) = process.control() {
         let notice = Notice::Process {
             started: process.note_start(process.time()),
-            parent_had_company: process.parent_had_company.get(),
+            ancestry: process.ancestry(),
             began_anew: process.began_anew.get(),
         };
         let tell_of = |id| waiting::post(process, thread, Notice::Module { id, archive_size: Notice::INHERITED }, &[]);

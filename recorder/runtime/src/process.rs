@@ -9,6 +9,7 @@ use crate::calls::Calls;
 use crate::extents::Extents;
 use crate::filters::Filters;
 use crate::format::MAX_MODULES;
+use crate::format::log::{PARENT_HAD_COMPANY, PARENT_HAD_NO_HANDLER};
 use crate::labels::Labels;
 use crate::module::Module;
 use crate::observation::{ProcessObservation, Tables};
@@ -56,6 +57,8 @@ pub struct Process {
     /// Recorded code has run without a stream, here or in an ancestor.
     pub has_lost: Flag,
     pub parent_had_company: Flag,
+    /// A handler has interrupted recorded code, here or in an ancestor.
+    pub was_interrupted: Flag,
     pub has_executable: Flag,
     /// All its first modules were unloaded, and it began another run.
     pub began_anew: Flag,
@@ -144,6 +147,12 @@ impl Process {
     pub fn settings(&self) -> &Settings {
         // SAFETY: only `allocate` writes them.
         unsafe { &*self.settings.get() }
+    }
+
+    /// The flags of `log::ANCESTRY` for a process that has just been forked.
+    pub fn ancestry(&self) -> u64 {
+        let no_handler = if self.was_interrupted.get() { 0 } else { PARENT_HAD_NO_HANDLER };
+        if self.parent_had_company.get() { PARENT_HAD_COMPANY | no_handler } else { 0 }
     }
 
     pub fn control(&self) -> Option<&'static Control> {

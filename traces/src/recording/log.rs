@@ -66,7 +66,7 @@ pub fn read(source: &Source, reader: &mut BufReader<File>) -> Result<(Recording,
         streams: Vec::with_capacity(1),
         calls: BTreeMap::new(),
         one_in: 1,
-        parent_had_company: false,
+        ancestry: 0,
         lost_activity: status == version1::STATUS_LOST,
         exited: false,
         is_end_known: false,
@@ -147,7 +147,7 @@ fn apply(recording: &mut Recording, id: ProcessId, header: &RecordHeader, mut bo
             let [high, low, nanoseconds, flags] = take_words(&mut body)?;
             (id == ProcessId([high, low])).then_some(())?;
             recording.started = UNIX_EPOCH + Duration::from_nanos(nanoseconds);
-            recording.parent_had_company = flags & log::PARENT_HAD_COMPANY != 0;
+            recording.ancestry = flags & log::ANCESTRY;
             recording.is_only_a_past = flags & log::ONLY_A_PAST != 0;
             if let Some([one_in, high, low]) = take_words(&mut body) {
                 (recording.one_in, recording.origin) = (one_in.max(1), ProcessId([high, low]));

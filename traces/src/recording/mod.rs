@@ -62,7 +62,8 @@ pub(crate) struct Recording {
     pub calls: BTreeMap<u64, Call>,
     /// Its runs are a sample of one in so many.
     pub one_in: u64,
-    pub parent_had_company: bool,
+    /// Its flags of `log::ANCESTRY`.
+    pub ancestry: u64,
     pub lost_activity: bool,
     pub exited: bool,
     /// Whether its process was seen to end, in whatever way.

@@ -58,8 +58,7 @@ impl Recording {
 
         let mut writer =
             Writer { out, offset: log::FIRST_RECORD, stream: 0, chunks: Vec::new(), cache: <_>::default() };
-        let company = if self.parent_had_company { log::PARENT_HAD_COMPANY } else { 0 };
-        let flags = company | if is_a_run { 0 } else { log::ONLY_A_PAST };
+        let flags = self.ancestry | if is_a_run { 0 } else { log::ONLY_A_PAST };
         let (started, [high, low]) = (since_1970(self.started).as_nanos() as u64, self.origin.0);
         writer.words(log::START, &[id.0[0], id.0[1], started, flags, self.one_in, high, low])?;
         writer.plain(log::PROGRAM, self.program.as_bytes())?;

@@ -53,7 +53,7 @@ pub struct Inheritance {
 #[derive(Clone, Copy)]
 pub enum Notice {
     /// A new run, with the label that the buffer holds. It has the family's first modules unless it began anew.
-    Process { started: u64, parent_had_company: bool, began_anew: bool },
+    Process { started: u64, ancestry: u64, began_anew: bool },
     /// The buffer holds the process's new label.
     Label,
     /// A module has joined. If the keeper lacks its archive, it can ask for that many bytes.
@@ -72,9 +72,7 @@ impl Notice {
 
     fn to_words(self) -> [u64; NOTICE_WORDS] {
         match self {
-            Self::Process { started, parent_had_company, began_anew } => {
-                [1, started, parent_had_company.into(), began_anew.into(), 0, 0, 0, 0]
-            }
+            Self::Process { started, ancestry, began_anew } => [1, started, ancestry, began_anew.into(), 0, 0, 0, 0],
             Self::Label => [2, 0, 0, 0, 0, 0, 0, 0],
             Self::Module { id, archive_size } => [3, id[0], id[1], archive_size, 0, 0, 0, 0],
             Self::Archive => [4, 0, 0, 0, 0, 0, 0, 0],
@@ -87,8 +85,8 @@ impl Notice {
 
     fn from_words(words: [u64; NOTICE_WORDS]) -> Option<Self> {
         Some(match words {
-            [1, started, company, anew, ..] => {
-                Self::Process { started, parent_had_company: company != 0, began_anew: anew != 0 }
+            [1, started, ancestry, anew, ..] => {
+                Self::Process { started, ancestry: ancestry & crate::format::log::ANCESTRY, began_anew: anew != 0 }
             }
             [2, ..] => Self::Label,
             [3, high, low, archive_size, ..] => Self::Module { id: [high, low], archive_size },

@@ -35,7 +35,7 @@ impl Log {
         let (waiting, failure) = (Vec::with_capacity(512), None);
         let mut log =
             Self { id, file: None, failure, is_stored: false, waiting, module_count: 0, label_count: 0, end: None };
-        let flags = if process.parent_had_company { log::PARENT_HAD_COMPANY } else { 0 };
+        let flags = process.ancestry;
         let ([high, low], one_in) = (process.id, writer.settings.one_in);
         log.add_words(writer, log::START, 0, &[id[0], id[1], process.started, flags, one_in, high, low]);
         log.add(writer, log::PROGRAM, 0, &writer.program, writer.program.len());

@@ -45,9 +45,9 @@ impl Keeper {
         buffer.copy_to(0..Buffer::length_at(buffer.commit.get()), &mut bytes);
         self.writer.arena.give_back(index, bytes.len());
         match (notice, self.processes.get_mut(&number)) {
-            (Some(Notice::Process { started, parent_had_company, began_anew }), None) => {
+            (Some(Notice::Process { started, ancestry, began_anew }), None) => {
                 let process = self.add_process(number, started, !began_anew);
-                process.profile.parent_had_company = parent_had_company;
+                process.profile.ancestry = ancestry;
                 process.set_label(&bytes);
             }
             (Some(Notice::Label), Some(process)) => process.set_label(&bytes),

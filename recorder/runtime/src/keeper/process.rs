@@ -22,7 +22,8 @@ use crate::labels::shortened;
 pub struct Profile {
     pub id: [u64; 2],
     pub started: u64,
-    pub parent_had_company: bool,
+    /// Its flags of `log::ANCESTRY`.
+    pub ancestry: u64,
     pub label: Vec<u8>,
     /// How many labels it has had.
     pub label_count: u64,
