@@ -6,7 +6,7 @@ use crate::{Answer, Comparison, Limits, Operator, Solver, Term};
 
 fn patient_solver() -> Solver {
     let mut solver = Solver::new();
-    solver.set_limits(Limits { query: Duration::from_secs(600), run: Duration::MAX });
+    solver.set_limits(Limits { query: Duration::from_secs(600), run: Duration::MAX, verdicts: Duration::MAX });
     solver
 }
 

@@ -81,4 +81,18 @@ mod tests {
         [30, 110].into_iter().for_each(|stored| effort.note(256, stored));
         assert!(effort.skims());
     }
+
+    #[test]
+    fn nibbles_are_not_tried_again_until_the_next_search() {
+        let mut effort = SearchEffort::default();
+        assert_eq!(effort.try_nibbles(|| Some(128)), None, "the first block is searched");
+        effort.note(256, 90);
+        assert_eq!(effort.try_nibbles(|| Some(128)), Some(128));
+        assert_eq!(effort.try_nibbles(|| None), None);
+        for _ in 0..=PERIOD {
+            assert_eq!(effort.try_nibbles(|| Some(128)), None);
+            effort.note(256, 90);
+        }
+        assert_eq!(effort.try_nibbles(|| Some(128)), Some(128));
+    }
 }
