@@ -81,7 +81,7 @@ impl ThreadObservation {
     pub fn unmark(&self, start: usize, length: usize) {
         match length {
             0 => {}
-            ..MAX_UNMARKED_BYTES => {
+            1..MAX_UNMARKED_BYTES => {
                 (start / LINE_BYTES..=start.saturating_add(length - 1) / LINE_BYTES).for_each(|line| {
                     let entry = self.entry(line);
                     if entry.tag.get() == line.wrapping_add(self.salt.get()) {
