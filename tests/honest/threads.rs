@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::campaign::{Tally, campaign};
 use crate::choices::pick;
 use crate::sightings::{SEE, judge, shell};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, parse_rows};
 
 const COMMON: &str = r#"#include <pthread.h>
 #include <regex.h>
@@ -152,4 +152,53 @@ fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> 
 fn threads_replay_together_and_races_stay_open() {
     let tally = campaign("threads", 10, round);
     assert!(tally.count("holds") > 0);
+}
+
+/// Copies memory that a thread or another process changes all the time.
+const COPIER: &str = r#"#include <pthread.h>
+#include <regex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+struct board { long counters[4]; volatile int is_done; } own;
+static void *count(void *argument) {
+    struct board *board = argument;
+    __asm__ volatile("1: incq %0; cmpl $0, %1; je 1b" : "+m"(board->counters[1]) : "m"(board->is_done));
+    return 0;
+}
+int main(void) {
+#ifdef MAPPED
+    struct board *board = mmap(0, sizeof own, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (!fork()) count(board), _exit(0);
+#else
+    struct board *board = &own;
+    pthread_create(&(pthread_t){0}, 0, count, board);
+#endif
+    while (!*(volatile long *)&board->counters[1]) usleep(100);
+    long long sum = 0;
+    for (int i = 0; i < 5000; i++) {
+        long copy[4];
+        re_set_syntax(0);
+        memcpy(copy, board->counters, sizeof copy);
+        sum += copy[1];
+    }
+    board->is_done = 1;
+    printf("%lld", sum);
+    //@ assert same: sum == PRINTED;
+}
+"#;
+
+#[test]
+fn a_copy_is_logged_as_the_program_got_it() {
+    for options in ["", "-DMAPPED"] {
+        let (sandbox, source) = (Sandbox::new(), [SEE, COPIER].concat());
+        sandbox.write("job.c", &source);
+        let build = format!("\"$RETROCHECK\" cc --record=inputs -D_GNU_SOURCE -O2 {options} job.c -pthread -o program");
+        let printed = shell(&sandbox, &format!("{build}\n./program")).unwrap();
+        sandbox.write("job.c", source.replace("PRINTED", &printed));
+        let rows = shell(&sandbox, "\"$RETROCHECK\" check job.c --format jsonl").unwrap();
+        let rows = parse_rows(rows.as_bytes()).unwrap();
+        let verdicts = Vec::from_iter(rows.iter().map(|row| &*row.verdict).filter(|&it| it != "unreached"));
+        assert_eq!(verdicts, ["holds"], "{options}");
+    }
 }

@@ -4,12 +4,15 @@ declare i1 @rc.is_observing() nounwind willreturn nocallback memory(inaccessible
 declare i1 @rc.logs_volatile() nounwind willreturn nocallback memory(inaccessiblemem: read) "call-inline-cost"="0"
 declare void @rc.observe(ptr readnone captures(address), i64, i64) #7
 declare void @rc.locate(ptr readnone captures(address)) #7
-declare void @rc.observe_bytes(ptr readnone captures(address), ptr readonly captures(none), i64) #8
 declare void @rc.handshake(ptr readnone captures(address)) #7
 declare void @rc.relaxed() #7
 declare void @rc.open(i32) #7
 declare hidden void @__retrocheck_unmark(i64, i64) #7
 declare hidden void @__retrocheck_mapped(i64, i64) #7
+
+; It only reads the copy, but is declared to write it. Otherwise the optimiser may have it, or the program, read the source
+; again instead, and another thread or process can have changed that meanwhile.
+declare void @rc.observe_bytes(ptr readnone captures(address), ptr captures(none), i64) #8
 
 ; No access of the program's may move across a ticket.
 declare void @rc.depart(i64) #9
@@ -52,5 +55,5 @@ done:
 }
 
 attributes #7 = { nounwind willreturn nocallback memory(inaccessiblemem: readwrite) "call-inline-cost"="2" }
-attributes #8 = { nounwind willreturn nocallback memory(argmem: read, inaccessiblemem: readwrite) "call-inline-cost"="2" }
+attributes #8 = { nounwind willreturn nocallback memory(argmem: readwrite, inaccessiblemem: readwrite) "call-inline-cost"="2" }
 attributes #9 = { nounwind willreturn "call-inline-cost"="5" }
