@@ -202,3 +202,32 @@ fn a_copy_is_logged_as_the_program_got_it() {
         assert_eq!(verdicts, ["holds"], "{options}");
     }
 }
+
+/// Reads a variable, with no ticket since before another thread gave it to assembly that writes it.
+const EARLY_READER: &str = r#"#include <pthread.h>
+static long cell;
+static volatile int step;
+static void *change(void *unused) {
+    while (step != 1) continue;
+    __asm__ volatile("movq $7, %0" : "=m"(cell));
+    step = 2;
+    return 0;
+}
+int main(void) {
+    pthread_t id;
+    pthread_create(&id, 0, change, 0);
+    for (step = 1; step != 2;) __asm__ volatile(".rept 100; pause; .endr");
+    long long racy = cell;
+SEE(racy)
+    pthread_join(id, 0);
+}
+"#;
+
+#[test]
+fn what_unseen_code_is_given_may_change_beside_earlier_segments() {
+    let sandbox = Sandbox::new();
+    sandbox.write("job.c", [SEE, EARLY_READER].concat());
+    let printed = shell(&sandbox, "\"$RETROCHECK\" cc --record=inputs job.c -pthread -o program\n./program").unwrap();
+    assert_eq!(printed, "racy 7\n");
+    judge(&sandbox, "job.c", &printed, &[], &mut Tally::default()).unwrap();
+}

@@ -38,7 +38,7 @@ impl Memory<'_> {
                 continue;
             }
             self.take_pointees(id, &mut pending);
-            self.races.newly_escaped.extend(self.races.is_contended.then_some(id));
+            self.races.newly_escaped.extend(self.races.notes_writes.then_some(id));
             self.object_mut(id).allows_fast_store = false;
             if !self.is_temporary(id) {
                 self.history.youngest_escaped = self.history.youngest_escaped.max(self.object(id).born);

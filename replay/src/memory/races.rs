@@ -207,6 +207,23 @@ impl Memory<'_> {
         }
     }
 
+    /// How many objects have escaped in the segment under way, if it may overlap another.
+    pub(crate) fn escape_count(&self) -> usize {
+        self.races.newly_escaped.len()
+    }
+
+    /// Unseen code may write what has escaped since then, also beside segments that replay has run already.
+    pub(crate) fn note_writes_to_escaped(&mut self, escape_count: usize) {
+        for index in escape_count..self.races.newly_escaped.len() {
+            let object = self.object(self.races.newly_escaped[index]);
+            if object.name.turn > 0 && !object.read_only && !self.races.is_observer_running {
+                let name = object.name;
+                self.races.note(Written::Part(name), ByteMasks::ALL);
+                self.races.note(Written::Whole(name), ByteMasks::ALL);
+            }
+        }
+    }
+
     /// Whether another thread can reach an object in the segment under way.
     pub(super) fn may_be_shared(&self, id: ObjectId) -> bool {
         let object = self.object(id);
