@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::campaign::{Tally, campaign};
 use crate::choices::pick;
 use crate::sightings::{SEE, judge, shell};
-use crate::support::{Sandbox, parse_rows};
+use crate::support::{CLANG, Sandbox, parse_rows};
 
 const COMMON: &str = r#"#include <pthread.h>
 #include <regex.h>
@@ -203,19 +203,23 @@ fn a_copy_is_logged_as_the_program_got_it() {
     }
 }
 
-/// Reads a variable, with no ticket since before another thread gave it to assembly that writes it.
-const EARLY_READER: &str = r#"#include <pthread.h>
-static long cell;
+/// Learns by a volatile flag, with no ticket, that unseen code in another thread has changed a variable.
+const FLAG_READER: &str = r#"#include <pthread.h>
+#include <unistd.h>
+void set(long *, long);
+static long cell, *place = &cell;
 static volatile int step;
 static void *change(void *unused) {
     while (step != 1) continue;
-    __asm__ volatile("movq $7, %0" : "=m"(cell));
+    CHANGE;
     step = 2;
     return 0;
 }
 int main(void) {
     pthread_t id;
+    OPENING;
     pthread_create(&id, 0, change, 0);
+    long first = cell;
     for (step = 1; step != 2;) __asm__ volatile(".rept 100; pause; .endr");
     long long racy = cell;
 SEE(racy)
@@ -224,10 +228,16 @@ SEE(racy)
 "#;
 
 #[test]
-fn what_unseen_code_is_given_may_change_beside_earlier_segments() {
-    let sandbox = Sandbox::new();
-    sandbox.write("job.c", [SEE, EARLY_READER].concat());
-    let printed = shell(&sandbox, "\"$RETROCHECK\" cc --record=inputs job.c -pthread -o program\n./program").unwrap();
-    assert_eq!(printed, "racy 7\n");
-    judge(&sandbox, "job.c", &printed, &[], &mut Tally::default()).unwrap();
+fn a_flag_tells_of_what_unseen_code_wrote_in_another_thread() {
+    for opening in ["", "set(&cell, 1)", "write(-1, &place, sizeof place)"] {
+        for change in ["set(&cell, 7)", r#"__asm__ volatile("movq $7, %0" : "=m"(cell))"#] {
+            let sandbox = Sandbox::new();
+            sandbox.write("job.c", [SEE, FLAG_READER].concat().replace("OPENING", opening).replace("CHANGE", change));
+            sandbox.write("library.c", "void set(long *place, long value) { *place = value; }");
+            let build = "\"$RETROCHECK\" cc --record=inputs -w job.c library.o -pthread -o program";
+            let printed = shell(&sandbox, &format!("{CLANG} -c library.c\n{build}\n./program")).unwrap();
+            assert_eq!(printed, "racy 7\n");
+            assert_eq!(judge(&sandbox, "job.c", &printed, &[], &mut Tally::default()), Ok(()), "{opening}; {change}");
+        }
+    }
 }

@@ -185,6 +185,9 @@ fn load_volatile<'p, M: Machine<'p>>(machine: &mut M, to: Reg, at: Reg, bytes: u
     let loaded = machine.storage().load_shared(&at, bytes)?;
     let bits = read_trace(machine, |trace| trace.scalar(bytes * 8))?;
     set_from_trace(machine, to, loaded, bits, bytes * 8)?;
+    let storage = machine.storage();
+    let flag = storage.number(&at, 64);
+    storage.state().heed_flag(flag, bytes);
     if read_trace(machine, Reader::observation)?.is_some() {
         machine.see_unseen_writers();
     }

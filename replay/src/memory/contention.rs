@@ -35,6 +35,11 @@ impl Memory<'_> {
                 || self.may_be_absolute(id) && is_beside(Written::Something))
     }
 
+    /// Whether another thread runs code without a row beside the segment.
+    pub(crate) fn has_unseen_code_beside(&self) -> bool {
+        self.races.is_beside(Written::Unseen, self.races.segment)
+    }
+
     /// What other threads write, beside the segment, of the line's length of bytes from `offset` on.
     pub(crate) fn written_beside(&self, holder: ObjectId, offset: u64) -> ByteMasks {
         if !self.is_touched(holder) {

@@ -47,8 +47,10 @@ pub enum Written {
     Anywhere,
     /// Anything at all, in a part of the thread that replay could not follow.
     LostTail,
-    /// It goes with all the others.
+    /// It goes with all those above.
     Something,
+    /// Whatever code without a row can reach. Only a volatile load heeds it, since many threads wait in such code.
+    Unseen,
 }
 
 /// The bytes of a line: first those that were stored to, then those that atomic operations changed, for each of the

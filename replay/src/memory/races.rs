@@ -47,6 +47,8 @@ pub struct Races {
     conflicts: FxHashSet<(ObjectId, Name, u64, u64)>,
     /// The objects that have escaped in it. A segment that was replayed earlier could reach them only by address.
     pub(super) newly_escaped: Vec<ObjectId>,
+    /// Whether code without a row has run in the segment.
+    pub(crate) has_run_unseen_code: bool,
     /// The segment in which the last shared object with that id died.
     pub(super) deaths: FxHashMap<ObjectId, (Name, Segment)>,
     /// Caches what other threads write beside it, since a long segment may overlap very many.
@@ -175,6 +177,9 @@ impl Memory<'_> {
         let races = &mut self.races;
         let (segment, writes) = (Segment { end, ..races.segment }, std::mem::take(&mut races.writes));
         races.found.segments.insert(segment.start, (end, overlaps));
+        if std::mem::take(&mut races.has_run_unseen_code) {
+            races.found.add(Written::Unseen, segment, ByteMasks::ALL);
+        }
         if (overlaps || races.is_contended) && !writes.is_empty() {
             races.found.add(Written::Something, segment, ByteMasks::ALL);
             writes.into_iter().for_each(|(written, bytes)| races.found.add(written, segment, bytes));

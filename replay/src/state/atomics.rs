@@ -15,6 +15,19 @@ impl State<'_> {
         Ok(value.object().is_some_and(|id| self.memory.is_placed(id)).then_some(value))
     }
 
+    /// A volatile flag that another thread sets may say that a library, called by that thread, has written something.
+    pub(crate) fn heed_flag(&mut self, pointer: Value, bytes: u8) {
+        if !self.memory.has_unseen_code_beside() {
+            return;
+        }
+        let place = self.with_provenance(pointer).as_exact();
+        let may_be_set = |(id, at)| self.memory.object(id).escaped || self.memory.is_contended(id, at, bytes.into());
+        if place.is_none_or(may_be_set) {
+            self.memory.forget_escaped();
+            self.memory.loss = Some(Loss::OtherThreads);
+        }
+    }
+
     /// Forgets the bytes if their object has escaped, since code that replay does not see may have changed them.
     pub(crate) fn havoc_shared(&mut self, pointer: Value, bytes: u8) {
         let pointer = self.with_provenance(pointer);

@@ -148,6 +148,7 @@ impl<'a> Thread<'a> {
     }
 
     pub(crate) fn run_anything(&mut self) {
+        self.state.memory.races.has_run_unseen_code = true;
         self.expose_variables();
         if self.others.is_ordered {
             self.note_other_threads();
