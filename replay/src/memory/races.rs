@@ -177,7 +177,7 @@ impl Memory<'_> {
         let races = &mut self.races;
         let (segment, writes) = (Segment { end, ..races.segment }, std::mem::take(&mut races.writes));
         races.found.segments.insert(segment.start, (end, overlaps));
-        if std::mem::take(&mut races.has_run_unseen_code) {
+        if std::mem::take(&mut races.has_run_unseen_code) && overlaps {
             races.found.add(Written::Unseen, segment, ByteMasks::ALL);
         }
         if (overlaps || races.is_contended) && !writes.is_empty() {
