@@ -39,6 +39,7 @@ const SYMBOLS: &[&str] = &[
     "is_in_module",
     "observe",
     "observe_bytes",
+    "readable",
     "locate",
     "handshake",
     "open",

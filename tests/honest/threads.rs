@@ -25,6 +25,8 @@ atomic_int small, spin;
 long by_spin, by_semaphore, racy[4], left = 1, right = 2, *wild = &left;
 volatile int signalled;
 _Thread_local long own = 5;
+void add(long *, long), add_locked(pthread_mutex_t *, long *, long, void (*)(long *));
+static void note(long *cell) { own += *cell, *cell += 2; }
 /* Takes time with no call, so that other threads run meanwhile and nothing orders them. */
 static void linger(long rounds) { __asm__ volatile("1: pause; dec %0; jnz 1b" : "+r"(rounds)); }
 /* Lingers until another thread has got somewhere, so that the two overlap even on a busy machine. */
@@ -53,12 +55,24 @@ static long pop(void) {
 }
 "#;
 
+/// Built without the recorder. It works on the threads' data, under their lock or one that it takes itself.
+const LIBRARY: &str = "#include <pthread.h>
+void add(long *cell, long amount) { *cell = *cell % 1000 + amount; }
+void add_locked(pthread_mutex_t *lock, long *cell, long amount, void (*done)(long *)) {
+    pthread_mutex_lock(lock);
+    add(cell, amount);
+    if (done) done(cell);
+    pthread_mutex_unlock(lock);
+}
+";
+
 const ORDERINGS: &[&str] = &["memory_order_relaxed", "memory_order_acq_rel", "memory_order_seq_cst"];
 
 struct Writer {
     rng: Rng,
     /// Whether threads race on a pointer that they write through, which may change anything.
     is_wild: bool,
+    has_library: bool,
     loads: Vec<(String, String)>,
     count: usize,
 }
@@ -82,7 +96,7 @@ impl Writer {
         let [cell, other] = [(); 2].map(|()| format!("{account}.cells[{}]", rng.u8(..4)));
         let (racy, ordering) = (format!("racy[{}]", rng.u8(..4)), pick(rng, ORDERINGS));
         let linger = if rng.bool() { "overlap();\n".into() } else { format!("linger({});\n", rng.u32(1..30_000)) };
-        match rng.u8(..17) {
+        match rng.u8(..if self.has_library { 22 } else { 17 }) {
             0..=3 => {
                 let change = format!("pthread_mutex_lock(&{account}.lock);\n{cell} = {other} % 1000 * 3 + {number};\n");
                 format!("{change}{linger}{}pthread_mutex_unlock(&{account}.lock);\n", self.load(&other))
@@ -106,13 +120,20 @@ impl Writer {
             13 => format!("memcpy(copy, racy, sizeof racy);\n{linger}{}", self.see("copy[1] + copy[2]", false, None)),
             14 if self.is_wild => format!("wild = &{};\n{linger}*wild += {number};\n", pick(rng, &["left", "right"])),
             15 if self.is_wild => self.see("left + *wild", false, None),
+            17..=18 => {
+                let change = format!("pthread_mutex_lock(&{account}.lock);\nadd(&{cell}, {number});\n");
+                format!("{change}{linger}{}pthread_mutex_unlock(&{account}.lock);\n", self.load(&other))
+            }
+            19..=20 => format!("add_locked(&{account}.lock, &{cell}, {number}, {});\n", pick(rng, &["0", "note"])),
+            21 => format!("copy[0] = own, add(copy, {number});\n{linger}{}", self.load("copy[0]")),
             _ => linger,
         }
     }
 }
 
 fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> {
-    let mut writer = Writer { rng: Rng::with_seed(seed), is_wild: seed.is_multiple_of(5), loads: Vec::new(), count: 0 };
+    let (is_wild, has_library) = (seed.is_multiple_of(5), seed.is_multiple_of(3));
+    let mut writer = Writer { rng: Rng::with_seed(seed), is_wild, has_library, loads: Vec::new(), count: 0 };
     let (threads, mut source) = (writer.rng.usize(2..5), [SEE, COMMON].concat());
     for thread in 0..threads {
         let body: String = (0..12).map(|_| writer.statement()).collect();
@@ -134,7 +155,7 @@ fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> 
     }
     // A library may have a thread of its own, which could change an atomic object just after it was loaded.
     for place in ["total", "small"] {
-        source += &writer.see(place, true, opening.is_empty().then_some(place));
+        source += &writer.see(place, true, (opening.is_empty() && !has_library).then_some(place));
     }
     source += &writer.see("(long)result", true, None);
     for place in ["racy[0]", "racy[1]", "racy[2]", "racy[3]", "left", "right"] {
@@ -142,9 +163,12 @@ fn round(seed: u64, sandbox: &Sandbox, tally: &mut Tally) -> Result<(), String> 
     }
     sandbox.write("job.c", source + "}\n");
     let options = pick(&mut writer.rng, &["-O0", "-O2", "-O2 -g -fPIC", "-O3 -no-pie"]);
-    let script =
-        format!("\"$RETROCHECK\" cc --record=inputs -w -D_GNU_SOURCE {options} job.c -pthread -o program\n./program");
-    sandbox.write("build.sh", script);
+    sandbox.write("library.c", LIBRARY);
+    let (opening, library) =
+        if has_library { (format!("{CLANG} -c library.c"), "library.o") } else { Default::default() };
+    let build =
+        format!("\"$RETROCHECK\" cc --record=inputs -w -D_GNU_SOURCE {options} job.c {library} -pthread -o program");
+    sandbox.write("build.sh", format!("{opening}\n{build}\n./program"));
     judge(sandbox, "job.c", &shell(sandbox, "sh -e build.sh")?, &writer.loads, tally)
 }
 
@@ -239,5 +263,54 @@ fn a_flag_tells_of_what_unseen_code_wrote_in_another_thread() {
             assert_eq!(printed, "racy 7\n");
             assert_eq!(judge(&sandbox, "job.c", &printed, &[], &mut Tally::default()), Ok(()), "{opening}; {change}");
         }
+    }
+}
+
+/// Loads twice, with no lock or call in between, what a thread outside the run changes all the time.
+const RACING_READER: &str = r#"#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+long counter, *turns;
+static void *idle(void *unused) { return unused; }
+static void *count(void *unused) {
+    for (;;) {
+        __asm__ volatile(".rept 20; pause; .endr");
+        counter++, turns = (long *)&counter + counter % 2;
+    }
+}
+long long watch(void) {
+    long first = counter, *place = turns;
+    for (long tries = 0; tries < 100000 && (counter == first || turns == place); tries++)
+        __asm__ volatile(".rept 1000; pause; .endr");
+    long long sure = (counter != first) + counter * 2;
+SEE(sure)
+    return sure;
+}
+int main(void) {
+    pthread_t id;
+    if (FORKS) {
+        pthread_create(&id, 0, idle, 0), pthread_join(id, 0);
+        if (fork()) return wait(0) < 0;
+    }
+    pthread_create(&id, 0, count, 0);
+    usleep(1000);
+    watch();
+}
+"#;
+
+#[test]
+fn a_race_with_a_thread_outside_the_run_gives_the_loaded_values() {
+    for options in ["-DFORKS=0 --record-fn=watch", "-DFORKS=1"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("job.c", [SEE, RACING_READER].concat());
+        let build = format!("\"$RETROCHECK\" cc --record=inputs -O0 {options} job.c -pthread -o program");
+        let printed = shell(&sandbox, &format!("{build}\n./program")).unwrap();
+        let claim = format!("//@ assert same: sure == {};", printed.trim().trim_start_matches("sure "));
+        sandbox.write("job.c", [SEE, RACING_READER].concat().replace("\nSEE(sure)", &format!("\n{claim}\nSEE(sure)")));
+        let rows =
+            parse_rows(shell(&sandbox, "\"$RETROCHECK\" check job.c --format jsonl").unwrap().as_bytes()).unwrap();
+        let verdicts = Vec::from_iter(rows.iter().map(|row| &*row.verdict).filter(|&it| it != "unreached"));
+        assert_eq!(verdicts, ["holds"], "{options}");
     }
 }

@@ -135,8 +135,10 @@ pub mod observation {
     /// The bytes are in a mapping that may change at any moment. A volatile load has a record with this flag and no
     /// bytes if it may be a *handshake*: a signal from a thread or process that replay does not see.
     pub const IS_VOLATILE: u8 = 64;
+    /// Threads that do not replay with this one may race on the bytes, so each load of them has a record.
+    pub const MAY_RACE: u8 = 32;
     /// These bits of the flags count the bytes. If all are set, a number before the bytes does.
-    pub const LENGTH: u8 = 63;
+    pub const LENGTH: u8 = 31;
     pub const SLOT: u8 = 0;
 }
 

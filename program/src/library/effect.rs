@@ -189,6 +189,8 @@ pub enum Effect {
 pub struct Scatter {
     pub vectors: Quantity,
     pub count: Quantity,
+    /// The size of the struct at the second argument that those two are loaded from, or 0.
+    pub header_bytes: i64,
     /// So many bytes are certainly written, as far as there is room. They are logged at `inputs`.
     pub stored: Quantity,
     /// No more than so many are.

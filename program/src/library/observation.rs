@@ -90,6 +90,11 @@ impl Row {
         Some(written)
     }
 
+    /// Whether it spreads its input over buffers that an array describes.
+    pub fn scatters(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Scatters(_)))
+    }
+
     /// Whether it only takes, releases or waits for a lock or the like.
     pub fn is_lock(&self) -> bool {
         let is_opaque = |effect: &Effect| matches!(effect, Effect::Fills { content: Content::Opaque, .. });

@@ -7,9 +7,9 @@ use crate::format::MAX_TEXT_BYTES;
 use crate::privacy::Privacy;
 use crate::process::Process;
 use crate::protocol::label;
-use crate::system::memory::{self, PAGE};
+use crate::system::memory::PAGE;
 use crate::thread::Thread;
-use crate::{calls, filters};
+use crate::{calls, readable};
 
 #[repr(align(16))]
 struct Zeros([u8; label::MAX_LOAD_BYTES]);
@@ -55,7 +55,7 @@ pub fn end(kind: u32, value: usize, max_length: usize) {
 }
 
 fn is_readable(address: usize) -> bool {
-    address >= PAGE && filters::has_none(Process::current(), Thread::current()) && memory::is_readable(address)
+    readable::is_readable(address) == Some(true)
 }
 
 /// It ends at a NUL, after `max_length` bytes, or where readable memory does.

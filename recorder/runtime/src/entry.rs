@@ -9,12 +9,12 @@ use crate::process::Process;
 use crate::protocol::UnitDescriptor;
 use crate::system::c_string;
 use crate::thread::Thread;
-use crate::{call_labels, calls, ending, handover, jumps, labels, loading, observation, order, stream};
+use crate::{call_labels, calls, ending, handover, jumps, labels, loading, observation, order, readable, stream};
 
 // Each module binds to its own copy, and exports none of it.
 global_asm!(
     r#"
-    .irp name, flush, enter, leave, begin_call, end_call, returned, number, bytes, length, strings
+    .irp name, flush, enter, leave, begin_call, end_call, returned, number, bytes, length, strings, readable
     .hidden __retrocheck_\name
     .endr
     .irp name, setjmp, vfork, context, landed, unwound, switching, label, leaving, aborting, system_call, may_filter, is_in_module
@@ -186,6 +186,12 @@ extern "C" fn __retrocheck_relaxed() {
     }
 }
 
+/// The address if so many bytes can be read there, and otherwise null.
+#[unsafe(no_mangle)]
+extern "C" fn __retrocheck_readable(address: usize, length: usize) -> usize {
+    readable::or_null(address, length)
+}
+
 /// `strlen`, or 0 for null.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __retrocheck_length(text: *const u8) -> usize {
@@ -318,6 +324,7 @@ extern "C" fn __retrocheck_raise_privacy(flags: u32) {
 /// Before a call that starts a thread.
 #[unsafe(no_mangle)]
 extern "C" fn __retrocheck_issue_ticket(routine: usize, argument: usize) {
+    Process::current().observation.has_started_threads.set(true);
     Privacy::current().issue_ticket(routine, argument);
 }
 

@@ -1,4 +1,4 @@
-//! Whether a label may ask the kernel which memory is readable, without a seccomp filter killing the process for it.
+//! Whether the program's side may ask the kernel which memory is readable, without a seccomp filter killing the process for it.
 //!
 //! The keeper can tell, but takes milliseconds, which is too long for each call of a server. So its answer stands until
 //! the process next has a *chance* to install a filter: by a call that is made for that, or by the first call of a

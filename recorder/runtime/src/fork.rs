@@ -121,6 +121,7 @@ pub fn become_child(process: &Process, forker: Option<&Forker>) {
     if forker.is_some() {
         Privacy::current().forget_other_threads();
     }
+    process.observation.has_started_threads.set(false);
     process.streams_opened.set(0);
     process.calls.restart();
 }

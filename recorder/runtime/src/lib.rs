@@ -58,6 +58,7 @@ mod observation;
 mod order;
 mod privacy;
 mod process;
+mod readable;
 mod settings;
 mod stream;
 mod system;

@@ -185,8 +185,6 @@ impl Process {
         }
         if is_unknown {
             self.observation.note_unknown_code();
-        }
-        if is_unknown && self.records_calls.get() {
             self.filters.note_callee(callee);
         }
     }

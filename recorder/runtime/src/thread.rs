@@ -321,6 +321,9 @@ impl Thread {
             process.calls.add_thread();
         } else {
             let is_main = process.main_thread.replace(tcb::thread_id() as usize, 0);
+            if !is_main {
+                process.observation.has_started_threads.set(true);
+            }
             self.open_outermost(process, if is_main { format::STREAM_MAIN } else { format::STREAM_THREAD }, None);
         }
     }

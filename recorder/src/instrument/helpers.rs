@@ -92,11 +92,13 @@ pub struct Emitter<'a> {
     pub builder: Builder<'a>,
     /// Whether the unit is at `inputs`.
     pub logs_inputs: bool,
+    /// Whether it loads only from memory that it has found readable.
+    pub doubts_pointers: bool,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { module, builder: Builder::new(module), logs_inputs: false }
+        Self { module, builder: Builder::new(module), logs_inputs: false, doubts_pointers: false }
     }
 
     pub fn before(&self, instruction: Value<'a>) -> &Self {

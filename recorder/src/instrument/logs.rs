@@ -1,6 +1,8 @@
 //! Code that logs values. Each takes a condition, `when`, under which it runs.
 
+use retrocheck_frontend::library_calls::row_of_call;
 use retrocheck_frontend::llvm::{IntPredicate, Opcode, Shape, Value};
+use retrocheck_frontend::uses::base_of;
 use retrocheck_program::archive::ParameterLog;
 use retrocheck_program::library::{Probe, Quantity};
 use retrocheck_traces::protocol::privacy::{BACK_OPENLY, BACK_PRIVATELY, BACK_RECORDED};
@@ -90,7 +92,12 @@ impl<'a> Emitter<'a> {
             Probe::Result => self.log_value(when, call),
             Probe::Number(quantity) => self.log_value(when, self.quantity(when, call, quantity)),
             Probe::Bytes { at, length } => {
-                self.call("rc.bytes_if", &[when, self.pointer(when, call, at), self.quantity(when, call, length)]);
+                let (mut start, length) = (self.pointer(when, call, at), self.quantity(when, call, length));
+                // Scattered input may have overwritten the header that the address is loaded from.
+                if is_loaded(at) && row_of_call(call).is_some_and(|row| row.scatters()) {
+                    start = self.call("rc.readable_if", &[when, start, length]);
+                }
+                self.call("rc.bytes_if", &[when, start, length]);
             }
             Probe::Scattered { vectors, count, length } => {
                 let [count, length] = [count, length].map(|it| self.quantity(when, call, it));
@@ -133,7 +140,11 @@ impl<'a> Emitter<'a> {
             Quantity::Constant(value) => self.module.integer(64, *value as u64),
             Quantity::Length(text) => self.call("rc.length_if", &[when, self.pointer(when, call, text)]),
             Quantity::Load(at, bytes) => {
-                self.call(&format!("rc.load{bytes}_if"), &[when, self.pointer(when, call, at)])
+                let mut start = self.pointer(when, call, at);
+                if self.doubts_pointers && !is_into_variable(call, at) {
+                    start = self.call("rc.readable_if", &[when, start, self.module.integer(64, (*bytes).into())]);
+                }
+                self.call(&format!("rc.load{bytes}_if"), &[when, start])
             }
             Quantity::BoundedLength(text, limit) => {
                 self.call("rc.length1_if", &[when, self.pointer(when, call, text), of(limit)])
@@ -147,7 +158,10 @@ impl<'a> Emitter<'a> {
             Quantity::TokenPosition => self.call("rc.token_position", &[call, call.operand(0)]),
             Quantity::Variable(_) => self.widen(self.pointer(when, call, quantity), false),
             Quantity::Before(earlier) => {
-                Emitter::new(self.module).before(call).quantity(self.module.integer(1, 1), call, earlier)
+                // A pure function would itself crash on a wild pointer, where a system call only fails.
+                let doubts_pointers = row_of_call(call).is_some_and(|row| row.sets_errno());
+                let emitter = Emitter { doubts_pointers, ..Emitter::new(self.module) };
+                emitter.before(call).quantity(self.module.integer(1, 1), call, earlier)
             }
             Quantity::BitsOf(left, right) => build.binary(Opcode::LLVMAnd, of(left), of(right)),
             Quantity::Quotient(dividend, divisor) => {
@@ -167,5 +181,24 @@ impl<'a> Emitter<'a> {
                 build.select(holds, self.quantity(build.binary(Opcode::LLVMAnd, when, holds), call, value), zero)
             }
         }
+    }
+}
+
+fn is_loaded(address: &Quantity) -> bool {
+    match address {
+        Quantity::When(_, value) => is_loaded(value),
+        _ => matches!(address, Quantity::Load(..)),
+    }
+}
+
+/// Whether an address is one that the call takes of a local or a global, or lies within that.
+fn is_into_variable(call: Value, address: &Quantity) -> bool {
+    match address {
+        Quantity::Argument(index) => {
+            let base = base_of(call.operand((*index).into()));
+            base.is(Opcode::LLVMAlloca) || base.is_variable()
+        }
+        Quantity::Sum(base, _) => is_into_variable(call, base),
+        _ => matches!(address, Quantity::Variable(_)),
     }
 }

@@ -1,7 +1,18 @@
 
 ; The quantities of library rows that take a loop or a variable.
 
-; `Probe::Scattered`.
+declare hidden ptr @__retrocheck_readable(ptr, i64) #0
+
+define ptr @rc.readable_if(i1 %when, ptr %at, i64 %length) #5 {
+  br i1 %when, label %ask, label %done
+ask:
+  %readable = call ptr @__retrocheck_readable(ptr %at, i64 %length)
+  ret ptr %readable
+done:
+  ret ptr null
+}
+
+; `Probe::Scattered`. The input may have overwritten the vectors.
 define void @rc.scattered_if(i1 %when, ptr %vectors, i64 %count, i64 %length) #5 {
 entry:
   br i1 %when, label %test, label %done
@@ -10,18 +21,21 @@ test:
   %left = phi i64 [ %length, %entry ], [ %rest, %log ]
   %has_vectors = icmp ult i64 %index, %count
   %has_bytes = icmp ne i64 %left, 0
-  %goes_on = and i1 %has_vectors, %has_bytes
+  %is_due = and i1 %has_vectors, %has_bytes
+  %vector = getelementptr { ptr, i64 }, ptr %vectors, i64 %index
+  %start_at = call ptr @rc.readable_if(i1 %is_due, ptr %vector, i64 16)
+  %goes_on = icmp ne ptr %start_at, null
   %flag = zext i1 %goes_on to i64
   call void @rc.number(i64 %flag)
   br i1 %goes_on, label %log, label %done
 log:
-  %start_at = getelementptr { ptr, i64 }, ptr %vectors, i64 %index, i32 0
-  %room_at = getelementptr { ptr, i64 }, ptr %vectors, i64 %index, i32 1
+  %room_at = getelementptr ptr, ptr %start_at, i64 1
   %start = load ptr, ptr %start_at, align 1
   %room = load i64, ptr %room_at, align 1
   %is_full = icmp ult i64 %room, %left
   %share = select i1 %is_full, i64 %room, i64 %left
-  call void @__retrocheck_bytes(ptr %start, i64 %share)
+  %buffer = call ptr @__retrocheck_readable(ptr %start, i64 %share)
+  call void @__retrocheck_bytes(ptr %buffer, i64 %share)
   %next = add i64 %index, 1
   %rest = sub i64 %left, %share
   br label %test

@@ -19,18 +19,19 @@ struct Buffer {
 
 impl Call<'_> {
     pub(super) fn scatter(&self, state: &mut State, libc: &LibcState, scatter: &Scatter) -> Result<(), Failure> {
-        let count @ 1..=MAX_VECTORS = self.number(&scatter.count)? else { return Ok(()) };
-        let Some(vectors) = self.address(state, &scatter.vectors)? else { return Ok(()) };
         // Bounds on the bytes that the remaining buffers get.
         let (mut least, mut most) =
             (self.range(&scatter.stored).unsigned().0, self.range(&scatter.touched).unsigned().1);
+        // The log is made from the vectors and their header as the call has left them.
+        let count @ 1..=MAX_VECTORS = self.number(&scatter.count)? else { return all_stored(least) };
+        let Some(vectors) = self.address(state, &scatter.vectors)? else { return all_stored(least) };
         let buffers = buffers(state, vectors, count);
-        // The log is made from the vectors as the call has left them.
-        let hits_vectors = |it: &Buffer| {
-            state.may_share_bytes((it.start, it.room.unsigned().1.min(most)), (vectors, count * VECTOR_BYTES))
-        };
-        if buffers.iter().any(hits_vectors) {
-            return Err(Failure::NotLogged);
+        let descriptions = [(vectors, count * VECTOR_BYTES), (self.argument(1), scatter.header_bytes as u64)];
+        for (buffer, description) in buffers.iter().flat_map(|buffer| descriptions.map(|it| (buffer, it))) {
+            let filled = (buffer.start, buffer.room.unsigned().1.min(most));
+            if description.1 > 0 && state.may_share_bytes(filled, description) {
+                return Err(Failure::NotLogged);
+            }
         }
         let pieces = self.logged_pieces().filter(|_| least == most);
         for (index, &Buffer { start, room }) in buffers.iter().enumerate() {
@@ -50,12 +51,17 @@ impl Call<'_> {
             }
             (least, most) = (least.saturating_sub(most_taken), most.saturating_sub(least_taken));
         }
-        Ok(())
+        all_stored(least)
     }
 
     fn logged_pieces(&self) -> Option<&[Vec<u8>]> {
         self.logged.iter().find_map(|(_, it)| if let Logged::Pieces(pieces) = it { Some(&pieces[..]) } else { None })
     }
+}
+
+/// If bytes are left over, the input has overwritten the count of the vectors.
+fn all_stored(bytes_left: u64) -> Result<(), Failure> {
+    if bytes_left == 0 { Ok(()) } else { Err(Failure::NotLogged) }
 }
 
 /// A call that failed need not have been given that many.

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use retrocheck_traces::protocol::observation::{IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT};
+use retrocheck_traces::protocol::observation::{IS_RECORD, IS_VOLATILE, LENGTH, MARK, MAY_RACE, SLOT};
 use smallvec::SmallVec;
 
 use super::Reader;
@@ -20,6 +20,8 @@ pub struct Observation {
     pub bytes: SmallVec<[u8; 16]>,
     /// Whether they may have changed again at once.
     pub is_volatile: bool,
+    /// Whether a thread that replay does not run may have changed them since it last saw them.
+    pub may_race: bool,
 }
 
 #[derive(Default)]
@@ -111,8 +113,8 @@ impl Reader {
         self.observations.base = load;
         // One without bytes may make replay forget.
         if self.observations.queue.len() < MAX_QUEUED || flags & LENGTH == 0 {
-            let observation = Observation { address, bytes, is_volatile: flags & IS_VOLATILE != 0 };
-            self.observations.queue.push_back((load, observation));
+            let (is_volatile, may_race) = (flags & IS_VOLATILE != 0, flags & MAY_RACE != 0);
+            self.observations.queue.push_back((load, Observation { address, bytes, is_volatile, may_race }));
         }
         Ok(true)
     }

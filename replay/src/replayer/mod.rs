@@ -86,6 +86,8 @@ fn replay_once(
     for (watch, function) in &image.program.blind_watches {
         report.missed[*watch as usize] = Some(Interruption::NotRecorded(function.clone()));
     }
+    // Threads that have an order replay on their own only if their races did not come to rest.
+    let has_races = pass.is_none() && passes::has_order(image, &trace);
     let (handlers, threads): (Vec<Stream>, _) =
         trace.streams.into_iter().partition(|it| it.kind == StreamKind::Handler);
     let concurrent =
@@ -132,7 +134,7 @@ fn replay_once(
 
     // Handlers go first, since the others must know what can change under them.
     let everything = HandlerWrites { anywhere: true, statics: Vec::new(), libc_state: true };
-    let anywhere = trace.unrecorded_handlers && image.may_handle_signals || image.may_be_written_by_kernel;
+    let anywhere = trace.unrecorded_handlers && image.may_handle_signals || image.may_be_written_by_kernel || has_races;
     let mut written = HandlerWrites { anywhere, ..HandlerWrites::default() };
     for stream in handlers {
         let writes = follow(stream, &everything, None);

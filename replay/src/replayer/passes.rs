@@ -16,7 +16,7 @@ use crate::memory::Foresight;
 use crate::reader::Reader;
 use crate::thread::Nobody;
 
-/// If that many do not come to rest, each thread is replayed on its own.
+/// If that many do not come to rest, each thread is replayed on its own, and knows nothing that others can reach.
 const MAX_PASSES: usize = 10;
 /// So many passes may drop the writes that wrong values led an earlier one to.
 const FORGETFUL_PASSES: usize = 3;
@@ -41,7 +41,7 @@ pub(super) fn first_ticket(reader: &mut Reader) -> Option<u64> {
 }
 
 /// Whether the trace has every thread that ran recorded code, and their order.
-fn has_order(image: &Image, trace: &Trace) -> bool {
+pub(super) fn has_order(image: &Image, trace: &Trace) -> bool {
     let of_kind = |kind| trace.streams.iter().filter(move |stream| stream.kind == kind);
     let has_ticket = |stream: &Stream| first_ticket(&mut Reader::new(stream.clone())).is_some();
     // One that was killed before its first function has done nothing.

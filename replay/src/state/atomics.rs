@@ -4,7 +4,7 @@ use super::State;
 use crate::memory::Kind;
 use crate::memory::races::StoreKind;
 use crate::stop::{Loss, Stop};
-use crate::value::{Value, mask};
+use crate::value::{ObjectId, Value, mask};
 
 impl State<'_> {
     /// Only a pointer that nobody else could have replaced is still known, since the trace may have the value.
@@ -35,12 +35,17 @@ impl State<'_> {
         let (object, (low, high)) = (self.memory.object(id), self.bounds(pointer.offset()));
         let is_seen = self.memory.races.sees_all_writers && !matches!(object.kind, Kind::Wildcard | Kind::Library);
         if object.escaped && object.alive && !object.read_only && !is_seen {
-            self.memory.preserve(id);
-            self.memory.history.note_unseen_write();
-            self.memory.object_mut(id).recent.clear();
-            self.memory.havoc_range(id, low, high.saturating_add(bytes.into()));
-            self.note_write_after_early_reads(id, (low, high), bytes.into());
+            self.forget_changed(id, (low, high), bytes.into());
         }
+    }
+
+    /// Forgets bytes that someone else may have written, at an offset within those bounds.
+    pub(super) fn forget_changed(&mut self, id: ObjectId, (low, high): (u64, u64), length: u64) {
+        self.memory.preserve(id);
+        self.memory.history.note_unseen_write();
+        self.memory.object_mut(id).recent.clear();
+        self.memory.havoc_range(id, low, high.saturating_add(length));
+        self.note_write_after_early_reads(id, (low, high), length);
     }
 
     /// What to store for an operation that changed memory from `old` to `new`.

@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use super::State;
 use crate::memory::cells::spans;
+use crate::memory::object::Object;
 use crate::memory::page::{Cell, PAGE_BYTES};
 use crate::memory::{Kind, SymbolicArray};
 use crate::reader::Observation;
-use crate::stop::Stop;
+use crate::stop::{Loss, Stop};
 use crate::value::{ObjectId, Value};
 
 fn little_endian(bytes: &[u8]) -> u128 {
@@ -31,14 +32,14 @@ impl State<'_> {
         let pointer = self.learn_address(pointer, seen.address)?;
         match seen.is_volatile {
             true => self.forget_volatile(pointer, seen.bytes.len() as u64),
-            false => self.learn_contents(pointer, &seen.bytes)?,
+            false => self.learn_contents(pointer, &seen.bytes, seen.may_race)?,
         }
         Ok(pointer)
     }
 
     /// The same for the source of a copy that has been made. The record has the bytes that are now at its target.
     pub(crate) fn observe_copy(&mut self, to: Value, from: Value, seen: &Observation) -> Result<(), Stop> {
-        self.learn_contents(to, &seen.bytes)?;
+        self.learn_contents(to, &seen.bytes, seen.may_race)?;
         if from == Value::ANY {
             return Ok(());
         }
@@ -57,7 +58,7 @@ impl State<'_> {
             behind => length.saturating_sub(behind.unsigned_abs())..length,
         };
         let start = self.displace(from, intact.start);
-        self.learn_contents(start, &seen.bytes[intact.start as usize..intact.end as usize])
+        self.learn_contents(start, &seen.bytes[intact.start as usize..intact.end as usize], seen.may_race)
     }
 
     fn may_overlap_unseen(&self, a: ObjectId, b: ObjectId) -> bool {
@@ -67,8 +68,8 @@ impl State<'_> {
 
     /// As [`Self::learn`], unless the pointer is to a name that may have several addresses.
     pub(crate) fn learn_address(&mut self, pointer: Value, address: u64) -> Result<Value, Stop> {
-        let object = pointer.object().map(|id| self.memory.object(id));
-        if object.is_some_and(|object| object.may_be_absent || object.mergeable && object.size.is_none()) {
+        let is_ambiguous = |it: &Object| it.mergeable && it.size.is_none() && (it.kind != Kind::Library || it.unstable);
+        if pointer.object().map(|id| self.memory.object(id)).is_some_and(|it| it.may_be_absent || is_ambiguous(it)) {
             return Ok(pointer);
         }
         let learnt = self.learn(pointer, address.into(), 64)?;
@@ -83,11 +84,15 @@ impl State<'_> {
         }
     }
 
-    /// Memory holds these bytes, and has done so since replay last saw it change.
-    fn learn_contents(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
+    /// Memory holds these bytes. Unless a race shows, it has done so since replay last saw it change.
+    fn learn_contents(&mut self, pointer: Value, bytes: &[u8], may_race: bool) -> Result<(), Stop> {
         let place = if bytes.is_empty() { None } else { self.check_access(pointer, bytes.len() as u64, false)? };
         let place = place.and_then(|(id, offset)| Some((id, offset.as_known()?)));
         let Some((id, offset)) = place.filter(|&(id, _)| !self.memory.object(id).unstable) else { return Ok(()) };
+        if may_race && !self.fits_memory(id, offset, bytes) {
+            self.forget_changed(id, (offset, offset), bytes.len() as u64);
+            self.memory.loss = Some(Loss::Race);
+        }
         let mut rest = bytes;
         for (number, range) in spans(offset, bytes.len() as u64) {
             let here;
@@ -97,7 +102,23 @@ impl State<'_> {
         self.tie_early_reads()
     }
 
-    /// The same within one page.
+    /// Whether no known byte or address in memory differs from these bytes. A part of a pointer counts as differing.
+    fn fits_memory(&mut self, id: ObjectId, offset: u64, bytes: &[u8]) -> bool {
+        let mut cells = SmallVec::<[Cell; 16]>::new();
+        self.memory.read_cells(id, offset, bytes.len() as u64, |cell| cells.push(cell));
+        (0..cells.len()).all(|index| match cells[index] {
+            Cell::Known(byte) => byte == bytes[index],
+            Cell::Pointer { position: 0, .. } => {
+                let pointer = cells.get(index..index + 8).and_then(|word| self.whole_value(word));
+                let is_logged = |address: u64| u128::from(address) == little_endian(&bytes[index..index + 8]);
+                pointer.is_some_and(|pointer| self.memory.known_number(pointer).is_none_or(is_logged))
+            }
+            Cell::Pointer { .. } => index > 0 && matches!(cells[index - 1], Cell::Pointer { .. }),
+            _ => true,
+        })
+    }
+
+    /// As [`Self::learn_contents`] within one page.
     fn learn_part(&mut self, id: ObjectId, offset: u64, bytes: &[u8]) -> Result<(), Stop> {
         let mut cells = SmallVec::<[Cell; 16]>::new();
         self.memory.read_cells(id, offset, bytes.len() as u64, |cell| cells.push(cell));

@@ -29,6 +29,7 @@ constants! {
     KERNEL_TERMIOS = 36, "offsetof(struct termios, c_cc) + 19";
     LCONV = 96, "sizeof(struct lconv)";
     MB_LEN_MAX = 16, "MB_LEN_MAX";
+    MESSAGE = 56, "sizeof(struct msghdr)";
     MESSAGE_CONTROL = 32, "offsetof(struct msghdr, msg_control)";
     MESSAGE_CONTROL_LENGTH = 40, "offsetof(struct msghdr, msg_controllen)";
     MESSAGE_FLAGS = 48, "offsetof(struct msghdr, msg_flags)";

@@ -8,7 +8,14 @@ use crate::library::Scatter;
 
 pub(super) fn add(table: &mut Table) {
     let stored = || RESULT.if_positive();
-    let scatter = Scatter { vectors: arg(1), count: arg(2), stored: stored(), touched: stored(), may_be_direct: true };
+    let scatter = Scatter {
+        vectors: arg(1),
+        count: arg(2),
+        header_bytes: 0,
+        stored: stored(),
+        touched: stored(),
+        may_be_direct: true,
+    };
     let reads = || [Scatters(Box::new(scatter.clone()))];
     table.add("readv", "l:ipi", System, Shape, reads());
     table.add("preadv preadv64", "l:ipil", System, Shape, reads());
@@ -28,6 +35,7 @@ fn receives_message() -> Vec<Effect> {
     let data = Scatter {
         vectors: received(member(sizes::MESSAGE_VECTORS).load(8)),
         count: RESULT.more_than(0).then(member(sizes::MESSAGE_VECTOR_COUNT).load(8)),
+        header_bytes: sizes::MESSAGE,
         // With `MSG_TRUNC`, the result may count bytes that were never stored.
         stored: arg(2).bits(sizes::MESSAGE_TRUNCATED).is_zero().then(RESULT.if_positive()),
         touched: RESULT.if_positive(),

@@ -41,6 +41,11 @@ impl Mappings {
 
     /// Whether an address may lie in one that unrecorded code has made.
     pub(super) fn may_hide(&self, address: usize) -> bool {
-        !(self.heap_start.get()..glibc::known_break()).contains(&address) && !self.contain(address)
+        !self.is_in_heap(address) && !self.contain(address)
+    }
+
+    /// Whether it lies in the part of the heap that `brk` has made.
+    pub fn is_in_heap(&self, address: usize) -> bool {
+        (self.heap_start.get()..glibc::known_break()).contains(&address)
     }
 }

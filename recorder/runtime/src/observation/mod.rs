@@ -30,6 +30,8 @@ pub struct ProcessObservation {
     /// The allocator is not glibc's. Any function of libc's may call it, and write to its blocks without a log.
     pub has_own_allocator: Flag,
     pub has_handlers: Flag,
+    /// This process itself has started a thread. In a forked child, glibc counts the parent's too.
+    pub has_started_threads: Flag,
     /// How often a thread has made a call at which replay forgets.
     forgettings: Word,
     pub tables: Tables,
@@ -60,7 +62,9 @@ impl ProcessObservation {
     }
 
     pub fn note_allocator(&self) {
-        [&self.has_own_allocator, &self.is_open, &self.is_porous].into_iter().for_each(|flag| flag.set(true));
+        self.has_own_allocator.set(true);
+        self.open();
+        self.make_porous();
     }
 
     /// A file or another process may change that many bytes.
@@ -68,6 +72,15 @@ impl ProcessObservation {
         self.open();
         self.make_porous();
         self.mappings.add(start..start.saturating_add(length));
+    }
+}
+
+/// Whether other threads may run recorded code, and take no tickets by which replay could find their races.
+#[inline]
+fn has_unordered_threads(process: &Process) -> bool {
+    match process.records_calls.get() {
+        true => !glibc::is_single_threaded(),
+        false => process.parent_had_company.get() && process.observation.has_started_threads.get(),
     }
 }
 

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::privacy::Privacy;
 use crate::process::Process;
-use crate::protocol::observation::{EVENT_MAPPED, IS_RECORD, IS_VOLATILE, LENGTH, MARK, SLOT};
+use crate::protocol::observation::{EVENT_MAPPED, IS_RECORD, IS_VOLATILE, LENGTH, MARK, MAY_RACE, SLOT};
 use crate::system::glibc;
 use crate::thread::Thread;
 
@@ -57,6 +57,10 @@ pub extern "C" fn locate(cursor: usize, address: usize) -> usize {
 pub extern "C" fn handshake(cursor: usize, address: usize) -> usize {
     let (process, thread) = (Process::current(), Thread::current());
     thread.observation.count.set(thread.observation.count.get() + 1);
+    // Replay forgets there if another of its threads turns out to have run unseen code meanwhile.
+    if thread.is_ordered.get() {
+        super::renew(process, thread, 0);
+    }
     let has_unseen_threads = !glibc::is_single_threaded() && !thread.is_ordered.get();
     // Where a block lies may show a secret size.
     let may_be_mapped = || Privacy::current().holds_secrets() || process.observation.mappings.may_hide(address);
@@ -71,8 +75,11 @@ pub extern "C" fn handshake(cursor: usize, address: usize) -> usize {
 
 #[inline]
 fn log(thread: &Thread, address: usize, bytes: &[u8]) {
-    if Process::current().observation.mappings.contain(address) {
+    let process = Process::current();
+    if process.observation.mappings.contain(address) {
         put_record(thread, address, bytes, IS_VOLATILE);
+    } else if super::has_unordered_threads(process) {
+        put_record(thread, address, bytes, MAY_RACE);
     } else if thread.observation.mark_run(address, bytes.len()) {
         put_record(thread, address, bytes, 0);
     }
