@@ -1,8 +1,11 @@
 //! A build, made ready for replay.
 
+use std::sync::{Mutex, PoisonError};
+
 use retrocheck_program::ir::{FunctionId, GlobalKind, Program};
 use retrocheck_program::{Build, PartMarks, ProgramError, UnitId, Watch, library, link};
 
+use crate::compiler::Compiler;
 use crate::float::FloatMode;
 use crate::libc::LibcProfile;
 use crate::memory::Memory;
@@ -29,6 +32,8 @@ pub struct Image {
     /// The modes that a stream may be in without saying so, as those of version 1 may.
     pub(crate) first_float_mode: FloatMode,
     pub(crate) profile: LibcProfile,
+    /// Those that no replay is using.
+    compilers: Mutex<Vec<Compiler>>,
 }
 
 impl Image {
@@ -80,11 +85,22 @@ impl Image {
             first_float_mode,
             profile: LibcProfile::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
+            compilers: Mutex::default(),
         };
         if image.may_be_written_by_kernel {
             image.program.variables_mut().for_each(|variable| variable.assigned = true);
         }
         image
+    }
+
+    /// A compiler for one replay. It has the code of earlier ones, if they have given it back.
+    pub(crate) fn borrow_compiler(&self) -> Compiler {
+        let idle = self.compilers.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        idle.unwrap_or_else(|| Compiler::new(self))
+    }
+
+    pub(crate) fn give_back(&self, compiler: Compiler) {
+        self.compilers.lock().unwrap_or_else(PoisonError::into_inner).push(compiler);
     }
 
     /// Whether recorded code names a function that sets the floating-point mode.

@@ -8,8 +8,9 @@
 //! An [`Observer`] watches from the side. It may read the state and make terms, but adds nothing to the path.
 //!
 //! Each module uses only those before it: `value`, `float`, [`memory`], [`state`], [`interpreter`], [`libc`], `thread`,
-//! `replayer`.
+//! `compiler`, `replayer`.
 
+mod compiler;
 pub mod float;
 mod image;
 pub mod interpreter;

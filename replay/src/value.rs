@@ -27,6 +27,12 @@ impl Value {
     /// As `ANY`, in a variable that was never assigned.
     pub const UNSET: Self = Self { bits: 1, ..Self::ANY };
     pub const NULL: Self = Self::known(0);
+    pub(crate) const ORIGIN_OFFSET: usize = std::mem::offset_of!(Self, origin);
+
+    /// The object and the term in one word, as compiled code holds them.
+    pub(crate) fn origin(self) -> u64 {
+        self.origin
+    }
 
     #[inline(always)]
     pub const fn known(bits: u64) -> Self {

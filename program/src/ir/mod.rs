@@ -243,6 +243,11 @@ impl Program {
         &self.functions[id.0 as usize]
     }
 
+    #[inline]
+    pub fn id_of(&self, function: &Function) -> FunctionId {
+        FunctionId(self.functions.element_offset(function).expect("the function is one of this program's") as u32)
+    }
+
     pub fn global(&self, id: GlobalId) -> &Global {
         &self.globals[id.0 as usize]
     }

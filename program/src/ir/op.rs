@@ -1,5 +1,8 @@
 //! The operations of the linked program.
 
+use smallvec::{SmallVec, smallvec};
+
+use super::{Function, Target};
 use crate::archive::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction};
 use crate::source::FloatFormat;
 
@@ -147,6 +150,51 @@ impl Op {
             | Logged { to, .. }
             | Rebase { to, .. } => Some(to),
             _ => None,
+        }
+    }
+
+    /// The register that it may change, other than the results of a call.
+    pub fn written(self) -> Option<Reg> {
+        match self {
+            Self::Allocate { to, .. } | Self::StackSave { to } | Self::BeginLifetime { variable: to, .. } => Some(to),
+            Self::Learn { value, .. } | Self::LearnAddress { value, .. } => Some(value),
+            _ => self.result(),
+        }
+    }
+
+    /// The registers that it reads. A visit also reads those of the function's variables.
+    pub fn reads(self, function: &Function) -> SmallVec<[Reg; 4]> {
+        use Op::*;
+        match self {
+            Unknown { .. } | Logged { .. } | StackSave { .. } | SetFloatMode | Synchronise | Commit => smallvec![],
+            Jump { .. } | Follow { .. } | Cut { .. } | Unreachable | Unsupported { .. } => smallvec![],
+            BeginObserving | Ticket | Visit { .. } => smallvec![],
+            Move { from, .. } | Unary { from, .. } | Resize { from, .. } | StackRestore { from } => smallvec![from],
+            FloatUnary { from, .. } | Convert { from, .. } => smallvec![from],
+            Load { at, .. } | LoadShared { at, .. } | LoadVolatile { at, .. } | HavocShared { at, .. } => smallvec![at],
+            Observe { at } | Confine { start: at, .. } | VaStart { list: at } => smallvec![at],
+            BeginLifetime { variable, .. } | EndLifetime { variable } | Restrict { variable, .. } => {
+                smallvec![variable]
+            }
+            Decide { condition, .. } | Branch { condition, .. } => smallvec![condition],
+            Learn { value, .. } | LearnAddress { value, .. } | Allocate { count: value, .. } => smallvec![value],
+            Binary { left, right, .. } | Compare { left, right, .. } => smallvec![left, right],
+            Float { left, right, .. } | FloatCompare { left, right, .. } => smallvec![left, right],
+            Join { low, high, .. } => smallvec![low, high],
+            Offset { base, index, .. } => smallvec![base, index],
+            Store { from, at: to, .. } | ObserveCopy { to, from } => smallvec![from, to],
+            LearnBytes { at, length } => smallvec![at, length],
+            Select { condition, if_true, if_false, .. } => smallvec![condition, if_true, if_false],
+            Copy { to, from, length, .. } => smallvec![to, from, length],
+            Set { at, byte, length } => smallvec![at, byte, length],
+            Rebase { at, old, new, .. } => smallvec![at, old, new],
+            RunUnknown { list } | Return { list } => function.lists[list as usize][..].into(),
+            Switch { table } => function.switches[table as usize].subject.iter().map(|&(subject, _)| subject).collect(),
+            Call { site } => {
+                let site = &function.calls[site as usize];
+                let callee = if let Target::Out(call) = &site.target { Some(call.callee) } else { None };
+                site.arguments.iter().flat_map(|it| &it.parts).map(|part| part.register).chain(callee).collect()
+            }
         }
     }
 

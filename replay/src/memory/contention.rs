@@ -22,7 +22,7 @@ impl Memory<'_> {
 
     /// Whether another thread may write any of the object beside the segment.
     pub(crate) fn is_touched(&self, holder: ObjectId) -> bool {
-        if !self.races.is_contended && self.races.holders.is_empty() {
+        if !self.may_be_contended() {
             return false;
         }
         let (id, segment) = self.judged_as(holder);
@@ -69,7 +69,13 @@ impl Memory<'_> {
     /// Whether another thread may write any of up to a line's length of bytes. It is quick where none runs beside.
     #[inline(always)]
     pub(crate) fn is_contended(&self, id: ObjectId, offset: u64, length: u64) -> bool {
-        (self.races.is_contended || !self.races.holders.is_empty()) && self.has_contended_byte(id, offset, length)
+        self.may_be_contended() && self.has_contended_byte(id, offset, length)
+    }
+
+    /// Whether that can be so of any byte.
+    #[inline(always)]
+    pub(crate) fn may_be_contended(&self) -> bool {
+        self.races.is_contended || !self.races.holders.is_empty()
     }
 
     #[inline(never)]

@@ -32,7 +32,7 @@ impl Memory<'_> {
         let (id, offset) = pointer.as_exact()?;
         let offset = offset.wrapping_add(displacement);
         (!self.is_contended(id, offset, bytes.into())).then_some(())?;
-        let page: &Page = self.object(id).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
+        let page: &Page = self.object(id).pages.get(offset / PAGE_BYTES)?;
         page.exact_value((offset % PAGE_BYTES) as usize, bytes)
     }
 
@@ -55,7 +55,7 @@ impl Memory<'_> {
             return pointer.is_any() && is_plainly_alive && !object.holds_pointers && object.contains(0, bytes.into());
         };
         let offset = offset.wrapping_add(displacement);
-        let page = object.pages.get((offset / PAGE_BYTES) as usize).and_then(Option::as_ref);
+        let page = object.pages.get(offset / PAGE_BYTES);
         page.is_some_and(|page| page.is_unknown((offset % PAGE_BYTES) as usize, bytes.into()))
     }
 
@@ -67,7 +67,7 @@ impl Memory<'_> {
             return None;
         }
         object.holds_pointers |= value.object().is_some();
-        let page = object.pages.get_mut((offset / PAGE_BYTES) as usize)?.as_mut()?;
+        let page = object.pages.get_mut(offset / PAGE_BYTES)?;
         let at = (offset % PAGE_BYTES) as usize;
         match value.offset().as_known() {
             Some(number) => sized!(page, set_exact(at, number, value.object()), bytes),
@@ -80,12 +80,12 @@ impl Memory<'_> {
     pub(crate) fn fast_copy(&mut self, to: Value, from: Value, length: Value) -> Option<()> {
         let length = length.as_known().filter(|&length| length <= MAX_CLIP_BYTES as u64)? as usize;
         let ((target, at), (source, offset)) = (to.as_exact()?, from.as_exact()?);
-        let page = self.object(source).pages.get((offset / PAGE_BYTES) as usize)?.as_ref()?;
+        let page = self.object(source).pages.get(offset / PAGE_BYTES)?;
         let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
         (!clip.splits_pointer() && !self.is_contended(source, offset, length as u64)).then_some(())?;
         let object = Some(self.object_mut(target))
             .filter(|it| it.allows_fast_store && !(clip.holds_pointers && it.address_leaked))?;
         object.holds_pointers |= clip.holds_pointers;
-        object.pages.get_mut((at / PAGE_BYTES) as usize)?.as_mut()?.paste((at % PAGE_BYTES) as usize, &clip)
+        object.pages.get_mut(at / PAGE_BYTES)?.paste((at % PAGE_BYTES) as usize, &clip)
     }
 }

@@ -58,8 +58,8 @@ impl Memory<'_> {
             Cell::Term { term, .. } => !origins.contains_key(&term),
             _ => true,
         };
-        let is_whole = |number| match object.pages.get(number as usize) {
-            Some(Some(page)) => (0..page.len()).all(|at| is_written(page.get(at))),
+        let is_whole = |number| match object.pages.get(number) {
+            Some(page) => (0..page.len()).all(|at| is_written(page.get(at))),
             _ => object.background != Background::Symbolic(SymbolicArray::UNINITIALISED),
         };
         let searched = object.size.filter(|&size| size <= MAX_SEARCHED_BYTES);

@@ -34,6 +34,7 @@ mod libc_support;
 mod located;
 pub(crate) mod object;
 pub(crate) mod page;
+pub(crate) mod page_table;
 pub(crate) mod races;
 pub(crate) mod rights;
 mod symbolic_array;

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use retrocheck_program::ir::GlobalId;
 use retrocheck_solver::Term;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::copied::DoubtfulCopies;
 use super::foresight::Name;
 use super::page::{Cell, Page};
+use super::page_table::PageTable;
 use super::rights::Protection;
 use super::symbolic_array::SymbolicArray;
 use crate::value::Value;
@@ -18,6 +18,7 @@ use crate::value::Value;
 const NEAR_PAGES: u64 = 1 << 19;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Kind {
     Static,
     Stack,
@@ -44,7 +45,7 @@ pub enum Background {
 pub struct Object {
     /// Indexed by page number. Only a live, stable object has any, and none reaches past its end. So an access that
     /// finds its bytes on a page is valid, and the fast path checks nothing else.
-    pub pages: SmallVec<[Option<Page>; 1]>,
+    pub pages: PageTable,
     /// The pages from number `NEAR_PAGES` on.
     pub far_pages: Option<Box<FxHashMap<u64, Page>>>,
     pub background: Background,
@@ -114,7 +115,7 @@ pub struct Object {
 impl Object {
     pub fn new(kind: Kind, size: Option<u64>, alignment: u32, background: Background) -> Self {
         Self {
-            pages: SmallVec::new(),
+            pages: PageTable::default(),
             far_pages: None,
             background,
             recent: Vec::new(),
@@ -176,14 +177,14 @@ impl Object {
 
     pub fn page(&self, number: u64) -> Option<&Page> {
         match number {
-            ..NEAR_PAGES => self.pages.get(number as usize)?.as_ref(),
+            ..NEAR_PAGES => self.pages.get(number),
             _ => self.far_pages.as_ref()?.get(&number),
         }
     }
 
     pub fn page_mut(&mut self, number: u64) -> Option<&mut Page> {
         match number {
-            ..NEAR_PAGES => self.pages.get_mut(number as usize)?.as_mut(),
+            ..NEAR_PAGES => self.pages.get_mut(number),
             _ => self.far_pages.as_mut()?.get_mut(&number),
         }
     }
@@ -191,18 +192,15 @@ impl Object {
     pub fn set_page(&mut self, number: u64, page: Page) {
         if number >= NEAR_PAGES {
             self.far_pages.get_or_insert_default().insert(number, page);
-            return;
+        } else {
+            self.pages.set(number as usize, page);
         }
-        if self.pages.len() <= number as usize {
-            self.pages.resize(number as usize + 1, None);
-        }
-        self.pages[number as usize] = Some(page);
     }
 
     /// A copy in which each byte that is not a known number is a new unknown.
     pub fn with_only_known_bytes(&self) -> Self {
         let mut copy = Self { recent: Vec::new(), ..self.clone() };
-        for page in copy.pages.iter_mut().flatten() {
+        for page in copy.pages.iter_mut() {
             for at in 0..page.len() {
                 if !matches!(page.get(at), Cell::Known(_)) {
                     page.set(at, [Cell::Unknown(SymbolicArray::ANONYMOUS)]);
@@ -213,6 +211,6 @@ impl Object {
     }
 
     pub fn all_pages(&self) -> impl Iterator<Item = &Page> {
-        self.pages.iter().flatten().chain(self.far_pages.iter().flat_map(|far| far.values()))
+        self.pages.iter().chain(self.far_pages.iter().flat_map(|far| far.values()))
     }
 }

@@ -1,5 +1,6 @@
 //! Pages of cells. A cell is one byte of the program's memory with what replay knows of it.
 
+use std::mem::offset_of;
 use std::rc::Rc;
 
 use retrocheck_solver::Term;
@@ -8,6 +9,7 @@ use super::symbolic_array::SymbolicArray;
 use crate::value::ObjectId;
 
 pub const PAGE_BYTES: u64 = 512;
+pub const TAG_BYTES: usize = 4;
 
 /// Object numbers must fit beside a byte's position in a tag.
 pub const MAX_OBJECTS: usize = 1 << POSITION_SHIFT;
@@ -73,8 +75,21 @@ impl Cell {
 
 /// Up to [`PAGE_BYTES`] bytes, then a four-byte tag for each, which is 0 for a known byte. Copies share their
 /// contents until one is written.
-#[derive(Clone)]
-pub struct Page(Rc<[u8]>);
+pub struct Page {
+    contents: Option<Rc<[u8]>>,
+    /// Their address and the number of cells, where compiled code can find them.
+    start: usize,
+    length: u32,
+    /// The same number while no copy shares the contents, and otherwise 0.
+    writable: std::cell::Cell<u32>,
+}
+
+impl Clone for Page {
+    fn clone(&self) -> Self {
+        self.writable.set(0);
+        Self { contents: self.contents.clone(), writable: 0.into(), ..*self }
+    }
+}
 
 pub const MAX_CLIP_BYTES: usize = 32;
 
@@ -105,13 +120,24 @@ impl Clip {
 }
 
 #[inline(always)]
-fn pointer_tags(object: ObjectId) -> [[u8; 4]; 8] {
+pub(crate) fn pointer_tags(object: ObjectId) -> [[u8; 4]; 8] {
     std::array::from_fn(|position| Cell::Pointer { object, position: position as u8, byte: 0 }.pack().1.to_le_bytes())
 }
 
 impl Page {
+    pub const START_OFFSET: usize = offset_of!(Self, start);
+    pub const LENGTH_OFFSET: usize = offset_of!(Self, length);
+    pub const WRITABLE_OFFSET: usize = offset_of!(Self, writable);
+
+    /// Stands for a page that has not been made. It has no cells.
+    pub fn absent() -> Self {
+        Self { contents: None, start: 0, length: 0, writable: 0.into() }
+    }
+
     pub fn filled(length: usize, cell: Cell) -> Self {
-        let mut page = Self(std::iter::repeat_n(0, length * 5).collect());
+        let contents: Rc<[u8]> = std::iter::repeat_n(0, length * (1 + TAG_BYTES)).collect();
+        let (start, cells) = (Rc::as_ptr(&contents).expose_provenance(), length as u32);
+        let mut page = Self { contents: Some(contents), start, length: cells, writable: cells.into() };
         if cell != Cell::Known(0) {
             page.fill(0..length, cell);
         }
@@ -119,25 +145,37 @@ impl Page {
     }
 
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.0.len() / 5
+    pub fn exists(&self) -> bool {
+        self.contents.is_some()
     }
 
     #[inline(always)]
-    fn parts(&self) -> (&[u8], &[[u8; 4]]) {
-        let (bytes, tags) = self.0.split_at(self.len());
+    pub fn len(&self) -> usize {
+        self.length as usize
+    }
+
+    #[inline(always)]
+    fn parts(&self) -> (&[u8], &[[u8; TAG_BYTES]]) {
+        let (bytes, tags) = self.contents.as_deref().unwrap_or_default().split_at(self.len());
         (bytes, tags.as_chunks().0)
     }
 
     #[inline(always)]
-    fn parts_mut(&mut self) -> (&mut [u8], &mut [[u8; 4]]) {
-        let length = self.len();
-        if Rc::get_mut(&mut self.0).is_none() {
-            Rc::make_mut(&mut self.0);
+    fn parts_mut(&mut self) -> (&mut [u8], &mut [[u8; TAG_BYTES]]) {
+        if self.writable.get() == 0 {
+            self.unshare();
         }
-        // Unlike `make_mut`, this is inlined.
-        let (bytes, tags) = Rc::get_mut(&mut self.0).expect("the page is no longer shared").split_at_mut(length);
+        let length = self.len();
+        let (bytes, tags) = self.contents.as_mut().and_then(Rc::get_mut).unwrap_or_default().split_at_mut(length);
         (bytes, tags.as_chunks_mut().0)
+    }
+
+    #[cold]
+    fn unshare(&mut self) {
+        if let Some(contents) = &mut self.contents {
+            self.start = Rc::make_mut(contents).as_mut_ptr().expose_provenance();
+            self.writable.set(self.length);
+        }
     }
 
     #[inline(always)]

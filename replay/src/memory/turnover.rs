@@ -46,7 +46,7 @@ impl Memory<'_> {
 
     /// Whether another thread may end the object's life beside the segment.
     pub(crate) fn may_end_beside(&self, holder: ObjectId) -> bool {
-        (self.races.is_contended || !self.races.holders.is_empty()) && {
+        self.may_be_contended() && {
             let (id, segment) = self.judged_as(holder);
             let object = self.object(id);
             self.races.is_beside(Written::End(object.name), segment)

@@ -175,7 +175,7 @@ impl Memory<'_> {
             let page = match (preserved.pages.get(&number), &preserved.whole) {
                 (_, Some(whole)) if whole.maybe_out_of_scope => return None,
                 (Some(page), _) => page,
-                (None, Some(whole)) => whole.pages.get(number as usize)?.as_ref()?,
+                (None, Some(whole)) => whole.pages.get(number)?,
                 (None, None) => continue,
             };
             return page.exact_value((offset % PAGE_BYTES) as usize, bytes);

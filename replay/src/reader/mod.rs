@@ -85,6 +85,18 @@ impl Reader {
         self.next < self.block.len()
     }
 
+    /// What is left of the current block.
+    #[inline(always)]
+    pub(crate) fn at_hand(&self) -> &[u8] {
+        &self.block[self.next..]
+    }
+
+    /// Passes over all but so many bytes of the current block.
+    #[inline(always)]
+    pub(crate) fn keep_at_hand(&mut self, count: usize) {
+        self.next = self.block.len() - count;
+    }
+
     /// The next path id, if it is one byte and is in the current block.
     #[inline(always)]
     pub(crate) fn path_id_at_hand(&mut self) -> Option<u64> {

@@ -42,6 +42,11 @@ impl Reader {
         self.observations.is_on = is_on;
     }
 
+    #[inline(always)]
+    pub(crate) fn is_observing(&self) -> bool {
+        self.observations.is_on
+    }
+
     pub(crate) fn begin_sharing(&mut self) {
         self.observations.is_sharing = true;
     }
@@ -59,12 +64,23 @@ impl Reader {
     /// [`Self::observation`].
     #[inline(always)]
     pub(crate) fn has_no_observation(&self) -> bool {
-        let Observations { is_on, loads, queue, .. } = &self.observations;
-        !is_on
-            || match queue.front() {
-                Some(&(load, _)) => load != loads + 1,
-                None => self.block.get(self.next).is_some_and(|&byte| byte != MARK[0]),
-            }
+        !self.observations.is_on || self.observations.loads < self.loads_without_record()
+    }
+
+    /// How many loads the thread can have observed before one may have a record, unless the stream is read on.
+    #[inline(always)]
+    pub(crate) fn loads_without_record(&self) -> u64 {
+        match self.observations.queue.front() {
+            Some(&(load, _)) => load.saturating_sub(1),
+            None if self.block.get(self.next).is_some_and(|&byte| byte != MARK[0]) => u64::MAX,
+            None => 0,
+        }
+    }
+
+    /// How many it has observed so far.
+    #[inline(always)]
+    pub(crate) fn loads(&mut self) -> &mut u64 {
+        &mut self.observations.loads
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use retrocheck_program::ir::{Comparison, IntOperator, Op, Reg};
 
 use super::Replayer;
+use crate::compiler::Profile;
 use crate::interpreter;
 use crate::reader::Reader;
 use crate::state::{State, known_binary, known_compare};
@@ -10,16 +11,17 @@ use crate::value::{Value, mask, sign_extend};
 
 impl<'a> Replayer<'a, '_> {
     /// Runs the top frame's ops up to the first that needs the full interpreter. Returns that op, with the frame moved
-    /// past it.
+    /// past it. `None` if it has come to where compiled code may take over.
     #[inline]
-    pub(super) fn run_fast_path(&mut self) -> &'a Op {
+    pub(super) fn run_fast_path(&mut self) -> Option<&'a Op> {
         if self.thread.state.is_out_of_terms() { self.run_frame::<true>() } else { self.run_frame::<false>() }
     }
 
     #[inline(never)]
-    fn run_frame<const OUT_OF_TERMS: bool>(&mut self) -> &'a Op {
+    fn run_frame<const OUT_OF_TERMS: bool>(&mut self) -> Option<&'a Op> {
+        let (image, may_run_compiled) = (self.thread.image, !OUT_OF_TERMS && self.may_run_compiled());
         let frame = self.thread.frames.last_mut().expect("an op runs in a frame");
-        let code = &frame.function.code[..];
+        let (code, function) = (&frame.function.code[..], image.program.id_of(frame.function));
         let (constants, registers) = self.thread.registers.split_at_mut(frame.base);
         let mut runner = Runner::<OUT_OF_TERMS> {
             code,
@@ -27,12 +29,19 @@ impl<'a> Replayer<'a, '_> {
             constants,
             registers,
             state: &mut self.thread.state,
+            profile: may_run_compiled.then(|| self.compiler.profile(image, function, self.at.reader.is_observing())),
             reader: &mut self.at.reader,
             path: self.at.path,
+            is_handing_over: false,
         };
+        runner.profile.as_mut().map(|profile| profile.arrive(runner.next));
         while runner.dispatch().is_some() {}
-        (self.at.path, frame.next) = (runner.path, runner.next + 1);
-        &code[runner.next]
+        let op = (!runner.is_handing_over).then(|| &code[runner.next]);
+        if !matches!(op, None | Some(Op::Call { .. } | Op::Return { .. } | Op::Switch { .. } | Op::Cut { .. })) {
+            runner.note_irregular();
+        }
+        (self.at.path, frame.next) = (runner.path, runner.next + usize::from(op.is_some()));
+        op
     }
 }
 
@@ -48,6 +57,9 @@ struct Runner<'r, 'a, const OUT_OF_TERMS: bool> {
     state: &'r mut State<'a>,
     reader: &'r mut Reader,
     path: Option<u64>,
+    /// `None` while compiled code cannot run.
+    profile: Option<&'r mut Profile>,
+    is_handing_over: bool,
 }
 
 impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
@@ -80,21 +92,42 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
     }
 
     #[inline(always)]
+    fn go_on(&mut self) -> Option<&mut Self> {
+        self.next += 1;
+        Some(self)
+    }
+
+    #[inline(always)]
     fn go_to(&mut self, target: usize) -> Option<&mut Self> {
         self.next = target;
+        if !OUT_OF_TERMS && self.profile.as_mut().is_some_and(|profile| profile.arrive(target)) {
+            self.is_handing_over = true;
+            return None;
+        }
         Some(self)
+    }
+
+    #[inline(always)]
+    fn note_irregular(&mut self) {
+        if !OUT_OF_TERMS && let Some(profile) = &mut self.profile {
+            profile.note_irregular(self.next);
+        }
     }
 
     /// Stores an op's result and goes to the next op.
     #[inline(always)]
     fn give(&mut self, to: Reg, value: Value) -> Option<&mut Self> {
         self.registers[to.in_frame()] = value;
-        self.go_to(self.next + 1)
+        self.go_on()
     }
 
     #[inline(always)]
     fn compute_in_general(&mut self) -> Option<&mut Self> {
         let (to, value) = compute_out_of_line(&self.code[self.next], self.state, self.registers, self.constants)?;
+        self.note_irregular();
+        if value.offset().as_known().is_none() {
+            self.profile.iter_mut().for_each(|profile| profile.note_unknown());
+        }
         self.give(to, value)
     }
 
@@ -161,6 +194,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
             && matches!(comparison, Comparison::Eq | Comparison::Ne)
             && let Some(equal) = self.state.fast_pointer_equality(left, right)
         {
+            self.note_irregular();
             return self.give(to, Value::known((equal == (comparison == Comparison::Eq)).into()));
         }
         self.compute(to, (left, right), |a, b| Some(known_compare(comparison, a, b, width).into()))
@@ -217,7 +251,10 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
         let value = match self.state.memory.fast_load(at, displacement, bytes) {
             Some(value) => value,
             None if OUT_OF_TERMS && self.state.memory.holds_nothing_known(at, displacement, bytes) => Value::ANY,
-            None => self.state.memory.fast_load_by_address(at, displacement, bytes)?,
+            None => {
+                self.note_irregular();
+                self.state.memory.fast_load_by_address(at, displacement, bytes)?
+            }
         };
         if observed {
             self.reader.count_load();
@@ -228,14 +265,14 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
     #[inline(always)]
     fn observe(&mut self) -> Option<&mut Self> {
         self.reader.has_no_observation().then(|| self.reader.count_load())?;
-        self.go_to(self.next + 1)
+        self.go_on()
     }
 
     #[inline(always)]
     fn store(&mut self) -> Option<&mut Self> {
         let Op::Store { from, at, displacement, bytes } = self.code[self.next] else { return Some(self) };
         self.state.memory.fast_store(self.get(at), i64::from(displacement) as u64, bytes, self.get(from))?;
-        self.go_to(self.next + 1)
+        self.go_on()
     }
 
     #[inline(always)]
@@ -278,7 +315,7 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
             false if self.reader.has_byte_at_hand() => {}
             _ => return None,
         }
-        self.go_to(self.next + 1)
+        self.go_on()
     }
 }
 

@@ -22,8 +22,11 @@ impl Replayer<'_, '_> {
             while self.at.is_external {
                 self.next_event()?;
             }
-            let (function, &op) = (self.thread.frame().function, self.run_fast_path());
-            interpreter::step(self, function, op)?;
+            if self.may_run_compiled() {
+                self.run_compiled()?;
+            }
+            let Some(&op) = self.run_fast_path() else { continue };
+            interpreter::step(self, self.thread.frame().function, op)?;
             if self.thread.state.memory.loss.is_some() || self.thread.state.memory.journal.is_some() {
                 self.note_loss();
             }

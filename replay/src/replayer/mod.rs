@@ -11,6 +11,7 @@ mod gaps;
 mod jumps;
 mod lost_tail;
 mod machine;
+mod native;
 mod passes;
 mod schedule;
 
@@ -24,6 +25,7 @@ use self::coroutines::Coroutines;
 use self::jumps::Jump;
 use self::passes::{Findings, Pass};
 use self::schedule::Schedule;
+use crate::compiler::Compiler;
 use crate::image::Image;
 use crate::memory::{HandlerWrites, Past};
 use crate::reader::Reader;
@@ -123,6 +125,7 @@ fn replay_once(
             thread,
             at,
             schedule,
+            compiler: image.borrow_compiler(),
             kind: trace.kind,
             observer,
             losses,
@@ -161,6 +164,7 @@ struct Replayer<'a, 'o> {
     /// Of the running thread.
     at: Position,
     schedule: Option<Schedule>,
+    compiler: Compiler,
     kind: RunKind,
     observer: &'o mut dyn Observer,
     coroutine_count: usize,
@@ -215,6 +219,7 @@ impl Replayer<'_, '_> {
         for ((_, op, loss), (function, count)) in std::mem::take(&mut self.losses) {
             *report.losses.entry((self.thread.program.position(function, op), loss)).or_default() += count;
         }
+        self.thread.image.give_back(self.compiler);
         let state = &mut self.thread.state;
         let foresight = std::mem::take(&mut state.memory.races.found);
         *findings = Findings { foresight, tolerated_faults: state.tolerated_faults.unwrap_or(0) };

@@ -216,7 +216,7 @@ impl State<'_> {
             && !is_touched
         {
             let whole_pages = ((kept / PAGE_BYTES) as usize).min(source.pages.len());
-            let pages = source.pages[..whole_pages].iter_mut().map(Option::take).collect();
+            let pages = source.pages.take_first(whole_pages);
             let holds_pointers = source.holds_pointers;
             let target = self.memory.object_mut(new);
             (target.pages, target.holds_pointers, handed_over) =

@@ -36,7 +36,7 @@ use crate::stop::Stop;
 use crate::value::{ObjectId, Value};
 
 pub use self::aliasing::{AliasExtent, Aliasing};
-pub(crate) use self::arithmetic::{known_binary, known_compare};
+pub(crate) use self::arithmetic::{MAX_OFFSET, known_binary, known_compare};
 pub use self::lazy_pointers::LazyPointers;
 pub use self::required_ranges::{InputOrigin, RequiredRange, RequiredRanges};
 

@@ -12,3 +12,4 @@ mod terms;
 pub(super) mod tests;
 
 pub(crate) use self::integers::{known_binary, known_compare};
+pub(crate) use self::pointers::MAX_OFFSET;

@@ -8,7 +8,7 @@ use crate::state::State;
 use crate::value::Value;
 
 /// Adding less than this to a real address cannot wrap around to null.
-const MAX_OFFSET: u64 = 1 << 46;
+pub(crate) const MAX_OFFSET: u64 = 1 << 46;
 
 impl State<'_> {
     /// `base + index * scale` as C's pointer arithmetic, which stays with its object.

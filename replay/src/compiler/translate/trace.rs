@@ -1,0 +1,117 @@
+//! Reading the trace in compiled code. It takes only short items that lie within the current block.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{self, InstBuilder, Type};
+use retrocheck_traces::protocol::LONG_ID;
+use retrocheck_traces::protocol::observation::MARK;
+
+use super::Translator;
+use crate::compiler::{Context, NO_PATH};
+
+/// What the translator knows of [`Context::path`].
+#[derive(Clone, Copy, Default)]
+pub(super) enum Path {
+    #[default]
+    Untested,
+    Unread,
+    /// What is left of the id.
+    Read(ir::Value),
+}
+
+/// The next bytes of the trace, which are still unread.
+#[derive(Clone, Copy)]
+pub(super) struct Item {
+    /// The bytes as a number.
+    pub bits: ir::Value,
+    end: ir::Value,
+}
+
+impl Translator<'_, '_> {
+    /// The next item if it has that type, behind a guard that it and one more byte are in the block.
+    pub(super) fn peek(&mut self, ty: Type) -> Item {
+        let (cursor, limit) =
+            (self.field(offset_of!(Context, trace.start)), self.field(offset_of!(Context, trace.end)));
+        let end = self.ins().iadd_imm_u(cursor, i64::from(ty.bytes()));
+        self.require_that(end, IntCC::UnsignedLessThan, limit);
+        let narrow = self.load(ty, cursor, 0);
+        Item { bits: self.ins().uextend(I64, narrow), end }
+    }
+
+    pub(super) fn take(&mut self, item: Item) {
+        self.set_field(offset_of!(Context, trace.start), item.end);
+        if self.source.is_observing {
+            // If a record may come next, the interpreter must look at it before a load is counted.
+            let next = self.load(I8, item.end, 0);
+            let may_be_record = self.ins().icmp_imm_u(IntCC::Equal, next, i64::from(MARK[0]));
+            let (none, loads) = (self.word(0), self.field(offset_of!(Context, loads_without_record)));
+            let loads = self.ins().select(may_be_record, none, loads);
+            self.set_field(offset_of!(Context, loads_without_record), loads);
+        }
+    }
+
+    /// Counts an observed load, behind a guard that it has no record.
+    pub(super) fn count_load(&mut self) {
+        let (loads, limit) =
+            (self.field(offset_of!(Context, loads)), self.field(offset_of!(Context, loads_without_record)));
+        self.require_that(loads, IntCC::UnsignedLessThan, limit);
+        let counted = self.ins().iadd_imm_u(loads, 1);
+        self.set_field(offset_of!(Context, loads), counted);
+    }
+
+    /// What is left of the region's path id. To read it early changes nothing, so guards may still follow.
+    pub(super) fn path_id(&mut self) -> ir::Value {
+        let id = match self.known.path {
+            Path::Read(id) => id,
+            Path::Unread => self.read_path_id(),
+            Path::Untested => {
+                let (held, [read, after]) =
+                    (self.field(offset_of!(Context, path)), [(); 2].map(|()| self.builder.create_block()));
+                let is_unread = self.ins().icmp_imm_u(IntCC::Equal, held, NO_PATH as i64);
+                let id = self.builder.append_block_param(after, I64);
+                self.ins().brif(is_unread, read, &[], after, &[held.into()]);
+                self.builder.switch_to_block(read);
+                let new = self.read_path_id();
+                self.ins().jump(after, &[new.into()]);
+                self.builder.switch_to_block(after);
+                id
+            }
+        };
+        self.known.path = Path::Read(id);
+        id
+    }
+
+    fn read_path_id(&mut self) -> ir::Value {
+        let item = self.peek(I8);
+        self.require_constant(item.bits, IntCC::NotEqual, LONG_ID.into());
+        self.take(item);
+        self.set_field(offset_of!(Context, path), item.bits);
+        item.bits
+    }
+
+    /// Takes a decision's share off the path id.
+    pub(super) fn reduce_path_id(&mut self, id: ir::Value, share: u8) {
+        if share > 0 {
+            let rest = self.ins().iadd_imm_s(id, -i64::from(share));
+            self.set_field(offset_of!(Context, path), rest);
+            self.known.path = Path::Read(rest);
+        }
+    }
+
+    pub(super) fn cut(&mut self, writes: bool) {
+        if writes {
+            let id = self.path_id();
+            self.require_constant(id, IntCC::Equal, 0);
+            let unread = self.word(NO_PATH);
+            self.set_field(offset_of!(Context, path), unread);
+            self.known.path = Path::Unread;
+        } else {
+            // After the trace's end, the interpreter counts the rounds of a loop that may be endless.
+            let (cursor, limit) =
+                (self.field(offset_of!(Context, trace.start)), self.field(offset_of!(Context, trace.end)));
+            self.require_that(cursor, IntCC::UnsignedLessThan, limit);
+        }
+    }
+}
