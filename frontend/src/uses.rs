@@ -84,8 +84,13 @@ pub fn is_address_taken(variable: Value) -> bool {
     final_users(variable).into_iter().any(|(user, pointer)| match user.opcode() {
         Some(Opcode::LLVMLoad) => false,
         Some(Opcode::LLVMStore) => user.operand(0) == pointer,
-        _ => !intrinsic(user).is_some_and(|name| name.starts_with("lifetime.") || name.starts_with("mem")),
+        _ => !is_plain_intrinsic(user),
     })
+}
+
+/// Whether an instruction only copies or fills memory, or marks a variable's life.
+pub fn is_plain_intrinsic(instruction: Value) -> bool {
+    intrinsic(instruction).is_some_and(|name| name.starts_with("lifetime.") || name.starts_with("mem"))
 }
 
 /// Whether a store, a copy or a fill has a variable as its target.

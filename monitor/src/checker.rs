@@ -16,7 +16,7 @@ use super::limits::{Limit, MAX_FIRST_UNROLL};
 use super::monitor::Monitor;
 use super::plan::{WatchPlan, WatchedAssertion};
 use super::watcher::Watcher;
-use super::{Finding, Verdict, time_shares};
+use super::{Finding, Verdict, shortcuts, time_shares};
 use crate::Reason;
 
 /// A build with the assertions that are bound to it. Threads may share one, and each needs a stack of 512 MiB.
@@ -73,7 +73,8 @@ impl Checker {
 
     pub(super) fn with_image(image: Image, mut plan: WatchPlan) -> Self {
         plan.unrecorded_watches = image.blind_watches().collect();
-        Self { image, plan }
+        let shortcuts = shortcuts::of(&plan, &image.program);
+        Self { image: image.with_shortcuts(shortcuts), plan }
     }
 
     /// One finding for each assertion, in order. `wants_facts` fills in [`Finding::forced`], at some cost in time.

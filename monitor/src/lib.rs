@@ -41,6 +41,7 @@ mod path_checker;
 mod plan;
 mod reason;
 mod sample;
+mod shortcuts;
 mod time_shares;
 mod vacuity;
 mod verdict;

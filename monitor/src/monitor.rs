@@ -63,6 +63,23 @@ impl<'a> Monitor<'a> {
         if let Progress::OverBudget(limit) = self.progress { Some(limit) } else { None }
     }
 
+    /// Whether later visits do not matter.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        matches!(self.progress, Progress::OverBudget(_))
+            || matches!(self.progress, Progress::Failed) && !self.is_thorough
+    }
+
+    /// Whether a visit was certainly required, and the next may be evaluated.
+    #[inline]
+    pub fn was_required(&self) -> bool {
+        matches!(self.progress, Progress::Watching) && self.terms_built <= MAX_TERMS_PER_RUN
+    }
+
+    pub fn true_premises(&self) -> impl Iterator<Item = bool> {
+        self.premises.were_true()
+    }
+
     /// Evaluates a visit. `None` if the verdict no longer depends on it, or a budget has run out.
     #[inline]
     pub fn evaluate(
@@ -73,8 +90,7 @@ impl<'a> Monitor<'a> {
     ) -> Option<Visit> {
         let terms_before = view.solver().term_count();
         let visit = match self.progress {
-            Progress::Failed if !self.is_thorough => return None,
-            Progress::OverBudget(_) => return None,
+            _ if self.is_done() => return None,
             _ if self.terms_built > MAX_TERMS_PER_RUN => Err(Limit::RunTerms),
             _ => evaluate::visit(site, self.unroll_bound, view, context),
         };

@@ -32,6 +32,11 @@ impl Premises {
         }
     }
 
+    /// For each premise so far, whether it is taken to have been true.
+    pub fn were_true(&self) -> impl Iterator<Item = bool> {
+        self.0.iter().map(Option::is_none)
+    }
+
     /// A bit for each premise that was false at every visit, in every execution that fits the path.
     pub fn always_false(&self, solver: &mut Solver) -> u32 {
         let mut is_false = |open: &Vec<Term>| open.is_empty() || matches!(solver.any(open), Answer::Never);

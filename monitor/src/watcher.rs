@@ -11,10 +11,10 @@ use super::evaluate::{self, Context};
 use super::history::{History, Latest};
 use super::inspect::Inspector;
 use super::limits::{Limit, MAX_FIRST_UNROLL, MAX_TERMS_PER_RUN};
-use super::logic;
 use super::modal::Modal;
 use super::monitor::Monitor;
 use super::plan::{Action, WatchAction, WatchPlan};
+use super::{logic, shortcuts};
 
 pub(super) struct Watcher<'a, 'j> {
     plan: &'a WatchPlan,
@@ -193,6 +193,15 @@ impl Observer for Watcher<'_, '_> {
             self.inspector.iter_mut().for_each(|inspector| inspector.switch_thread(next));
             self.modals.iter_mut().flatten().for_each(|modal| modal.switch_thread(running, next));
             self.context.history.switch_stack(next);
+        }
+    }
+
+    fn set_flags(&self, watch: usize, flags: &mut [bool]) {
+        flags[shortcuts::IS_QUIET] = self.inspector.is_none();
+        for planned in self.plan.actions.get(watch).into_iter().flatten() {
+            if let Action::Check { assertion, .. } = planned.action {
+                shortcuts::set_flags(flags, assertion, self.monitors[assertion].as_ref());
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use crate::compiler::Compiler;
 use crate::float::FloatMode;
 use crate::libc::LibcProfile;
 use crate::memory::Memory;
+use crate::shortcut::Shortcuts;
 use crate::value::Value;
 
 /// A build's linked program, with what replay assumes of the code around it. Worker threads share one.
@@ -32,6 +33,7 @@ pub struct Image {
     /// The modes that a stream may be in without saying so, as those of version 1 may.
     pub(crate) first_float_mode: FloatMode,
     pub(crate) profile: LibcProfile,
+    pub(crate) shortcuts: Shortcuts,
     /// Those that no replay is using.
     compilers: Mutex<Vec<Compiler>>,
 }
@@ -85,12 +87,17 @@ impl Image {
             first_float_mode,
             profile: LibcProfile::of(build, &program, has_unrecorded_code, calls_unknown_code),
             program,
+            shortcuts: Shortcuts::default(),
             compilers: Mutex::default(),
         };
         if image.may_be_written_by_kernel {
             image.program.variables_mut().for_each(|variable| variable.assigned = true);
         }
         image
+    }
+
+    pub fn with_shortcuts(self, shortcuts: Shortcuts) -> Self {
+        Self { shortcuts, compilers: Mutex::default(), ..self }
     }
 
     /// A compiler for one replay. It has the code of earlier ones, if they have given it back.

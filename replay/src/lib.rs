@@ -18,6 +18,7 @@ pub mod libc;
 pub mod memory;
 mod reader;
 mod replayer;
+pub mod shortcut;
 pub mod state;
 mod stop;
 mod thread;

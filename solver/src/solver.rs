@@ -87,6 +87,7 @@ impl Solver {
         self.decider.spent()
     }
 
+    #[inline]
     pub fn term_count(&self) -> usize {
         self.graph.len() - 1
     }

@@ -32,7 +32,8 @@ impl<'m> Lowering<'_, 'm> {
             return Some(());
         }
         let count = self.length(variable.operand(0))?;
-        self.emit(UnitOp::Allocate { to, size: self.stack_size(variable)?, count, alignment: variable.alignment() });
+        let (size, alignment) = (self.stack_size(variable)?, variable.alignment());
+        self.emit(UnitOp::Allocate { to, size, count, alignment, address_use: self.unit.address_use(variable) });
         self.restrict_writes(variable)
     }
 
@@ -50,8 +51,9 @@ impl<'m> Lowering<'_, 'm> {
             return self.assign(variable, uninitialised, false);
         }
         let size = self.stack_size(variable)?.checked_mul(variable.operand(0).integer()?.try_into().ok()?)?;
-        let op = UnitOp::BeginLifetime { variable: self.own_scalar(variable)?, size, alignment: variable.alignment() };
-        self.emit(op);
+        let (register, alignment, address_use) =
+            (self.own_scalar(variable)?, variable.alignment(), self.unit.address_use(variable));
+        self.emit(UnitOp::BeginLifetime { variable: register, size, alignment, address_use });
         self.restrict_writes(variable)
     }
 

@@ -1,5 +1,6 @@
 //! Lowering: from one unit's bitcode and plan to the code that is archived.
 
+mod address_use;
 mod calls;
 mod constants;
 mod control;
@@ -30,7 +31,7 @@ use self::libc_usage::libc_usage;
 use self::parts::DeclaredTypes;
 use self::symbols::SymbolTable;
 use crate::llvm::{Module, Value};
-use crate::plan::{RecordingPlan, fits};
+use crate::plan::{Captures, RecordingPlan, fits};
 
 /// What lowering a function needs to know of its unit.
 struct UnitContext<'a> {
@@ -42,6 +43,7 @@ struct UnitContext<'a> {
     /// Whether a typedef or a macro may make a compound literal `const`. Few units need the answer.
     hides_const: OnceCell<bool>,
     declared_types: DeclaredTypes<'a>,
+    captures: Captures<'a>,
 }
 
 /// The bitcode is not what the plan was drawn up for.
@@ -66,6 +68,7 @@ pub fn lower(module: &Module, source: &SourceModel, plan: &RecordingPlan) -> Res
         functions: &recorded.iter().copied().zip(0..).collect(),
         hides_const: OnceCell::new(),
         declared_types: DeclaredTypes::of(source),
+        captures: address_use::captures(&recorded, plan),
     };
     let mut constants = Constants::new(SymbolTable::of(module, context.functions));
     constants.initialise_variables(module);

@@ -7,18 +7,30 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::library_calls::row_of_call;
 use crate::llvm::{Opcode, Shape, Value};
-use crate::uses::{final_users, intrinsic, is_promotable};
+use crate::uses::{final_users, intrinsic, is_plain_intrinsic, is_promotable};
 
 #[derive(Default)]
 pub struct Captures<'m> {
     /// The parameters of each function that the unit calls directly.
     parameters: FxHashMap<Value<'m>, Vec<Value<'m>>>,
     captured_parameters: FxHashSet<Value<'m>>,
+    /// Whether a cast to an integer, and any call of a library, count too.
+    counts_any_copy: bool,
 }
 
 impl<'m> Captures<'m> {
     pub fn of(functions: impl Iterator<Item = Value<'m>>) -> Self {
-        let mut captures = Self { parameters: functions.map(|it| (it, it.parameters())).collect(), ..Self::default() };
+        Self::find(functions, false)
+    }
+
+    /// Takes a pointer for captured wherever replay could still hold a copy of it after the call that got it.
+    pub fn of_any_copy(functions: impl Iterator<Item = Value<'m>>) -> Self {
+        Self::find(functions, true)
+    }
+
+    fn find(functions: impl Iterator<Item = Value<'m>>, counts_any_copy: bool) -> Self {
+        let parameters = functions.map(|it| (it, it.parameters())).collect();
+        let mut captures = Self { parameters, counts_any_copy, ..Self::default() };
         let (mut givers, mut pending) = (FxHashMap::<Value, Vec<Value>>::default(), Vec::new());
         for &parameter in captures.parameters.values().flatten().filter(|it| it.ty().shape() == Shape::Pointer) {
             match captures.receivers(parameter) {
@@ -44,7 +56,8 @@ impl<'m> Captures<'m> {
         while let Some(derived) = pending.pop() {
             for (user, pointer) in final_users(derived) {
                 match user.opcode()? {
-                    LLVMLoad | LLVMICmp | LLVMPtrToInt => {}
+                    LLVMLoad | LLVMICmp => {}
+                    LLVMPtrToInt if !self.counts_any_copy => {}
                     LLVMStore if user.operand(0) != pointer || seen.contains(&user.operand(1)) => {}
                     LLVMStore if is_promotable(user.operand(1)) => {
                         seen.insert(user.operand(1));
@@ -56,6 +69,7 @@ impl<'m> Captures<'m> {
                             receivers.push(*parameters.get(index).filter(|it| it.ty() == pointer.ty())?);
                         }
                     }
+                    LLVMCall | LLVMInvoke if self.counts_any_copy => is_plain_intrinsic(user).then_some(())?,
                     // What it returns may point into the same object.
                     LLVMCall | LLVMInvoke if !user.callee().is_assembly() && !keeps_arguments(user) => {
                         pending.extend((user.ty() == pointer.ty() && seen.insert(user)).then_some(user));

@@ -28,6 +28,7 @@ use retrocheck_program::archive::{ParameterLog, Probe};
 use serde::{Deserialize, Serialize};
 
 pub use blocks::choices;
+pub(crate) use captures::Captures;
 pub(crate) use fit::fits;
 pub use locals::{PARTLY_CONSTANT, mark_partly_constant};
 pub use observation::named_global;

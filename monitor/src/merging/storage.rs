@@ -115,9 +115,9 @@ impl<'m> Storage<'m> for Merger<'_, '_, 'm> {
         false
     }
 
-    fn end_lifetime(&mut self, variable: &GuardedValue) -> Executed<()> {
-        if let GuardedValue::One(variable) = variable {
-            self.end_variable(*variable);
+    fn end_lifetime(&mut self, variable: Reg) -> Executed<()> {
+        if let GuardedValue::One(variable) = self.get(variable) {
+            self.end_variable(variable);
         }
         Ok(())
     }

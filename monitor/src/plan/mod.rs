@@ -10,6 +10,8 @@ use retrocheck_spec::typed::{ConditionId, Definition, Function, Point};
 use retrocheck_spec::{Block, Bound, Ghost, GhostCode, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use self::premises::MAX_PREMISES;
+
 #[derive(Default)]
 pub(super) struct WatchPlan {
     pub watches: Vec<(UnitId, Watch)>,

@@ -4,7 +4,7 @@ use retrocheck_spec::Site;
 use retrocheck_spec::typed::{Connective, Expr, Kind, Quantifier, Sort};
 
 /// Each premise takes one bit of [`crate::Finding::false_premises`].
-const MAX_PREMISES: usize = u32::BITS as usize;
+pub(crate) const MAX_PREMISES: usize = u32::BITS as usize;
 
 /// A site for the premise of each implication among the condition's conjuncts. Its guard is that premise.
 pub(super) fn sites(site: &Site) -> Vec<Site> {

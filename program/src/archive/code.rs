@@ -6,7 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::calls::{ParameterLog, UnitArgument, UnitCall, UnitPart};
-use super::operators::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction};
+use super::operators::{
+    AddressUse, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction,
+};
 use super::symbols::SymbolId;
 use crate::source::FloatFormat;
 
@@ -104,9 +106,9 @@ pub enum UnitOp {
     /// Assembly leaves the x87 registers in use as those of MMX, so that loading a `long double` gives a NaN.
     OccupyX87,
     /// A new object on the stack, of `size * count` bytes.
-    Allocate { to: Operand, size: u32, count: Operand, alignment: u32 },
+    Allocate { to: Operand, size: u32, count: Operand, alignment: u32, address_use: AddressUse },
     /// As `Allocate`, unless the variable's object is still there.
-    BeginLifetime { variable: Operand, size: u32, alignment: u32 },
+    BeginLifetime { variable: Operand, size: u32, alignment: u32, address_use: AddressUse },
     EndLifetime { variable: Operand },
     StackSave { to: Operand },
     StackRestore { from: Operand },

@@ -21,7 +21,9 @@ pub use calls::{ArgumentHint, Class, ImportCall, ParameterLog, UnitArgument, Uni
 pub use code::{Chosen, Operand, Routine, UnitFunction, UnitLocal, UnitOp, UnitSwitch};
 pub use encoding::{DecodeError, decode, encode};
 pub use link_record::{LinkRecord, Overrides};
-pub use operators::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction};
+pub use operators::{
+    AddressUse, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction,
+};
 pub use probes::{Probe, Quantity};
 pub use sharing::{EncodedUnit, HeaderCounts};
 pub use symbols::{InitialValue, Symbol, SymbolBinding, SymbolId, SymbolKind, SymbolUses, UnitConstant, UnitVariable};

@@ -79,6 +79,16 @@ pub enum Restriction {
     OutOfScope(bool),
 }
 
+/// How far the address of a local can get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AddressUse {
+    /// It is only loaded from, stored to and copied.
+    Direct,
+    /// It is also passed to functions of the unit, but no pointer to it outlasts it.
+    Lent,
+    Kept,
+}
+
 /// What the bytes of a [`super::UnitOp::Mark`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MarkKind {

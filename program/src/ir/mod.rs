@@ -12,8 +12,8 @@ pub use op::{Op, Reg};
 use crate::UnitId;
 // Linking leaves these as the archive has them.
 pub use crate::archive::{
-    Chosen, Class, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, LibcUsage, MarkKind, Numeric,
-    ParameterLog, Restriction,
+    AddressUse, Chosen, Class, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, LibcUsage, MarkKind,
+    Numeric, ParameterLog, Restriction,
 };
 use crate::library::{Probe, Replaced, Row};
 
@@ -239,6 +239,7 @@ pub struct Switch {
 }
 
 impl Program {
+    #[inline]
     pub fn function(&self, id: FunctionId) -> &Function {
         &self.functions[id.0 as usize]
     }
@@ -250,6 +251,11 @@ impl Program {
 
     pub fn global(&self, id: GlobalId) -> &Global {
         &self.globals[id.0 as usize]
+    }
+
+    /// A variable or function, by its symbol as a unit sees it.
+    pub fn symbol(&self, unit: UnitId, symbol: &str) -> Option<GlobalId> {
+        self.symbols[unit.0 as usize].get(symbol).or_else(|| self.public_symbols.get(symbol)).copied()
     }
 
     pub fn variables_mut(&mut self) -> impl Iterator<Item = &mut Variable> {

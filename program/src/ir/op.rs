@@ -3,7 +3,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Function, Target};
-use crate::archive::{Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction};
+use crate::archive::{
+    AddressUse, Comparison, FloatOperator, FloatUnary, IntOperator, IntUnary, MarkKind, Numeric, Restriction,
+};
 use crate::source::FloatFormat;
 
 /// A register of the current frame, or one of the program's constants.
@@ -21,6 +23,7 @@ impl Reg {
         Self(index | Self::CONSTANT)
     }
 
+    #[inline(always)]
     pub fn is_constant(self) -> bool {
         self.0 & Self::CONSTANT != 0
     }
@@ -78,9 +81,9 @@ pub enum Op {
     /// Other threads' writes may become visible.
     Synchronise,
     /// A new object on the stack, of `size * count` bytes.
-    Allocate { to: Reg, size: u32, count: Reg, alignment: u32 },
+    Allocate { to: Reg, size: u32, count: Reg, alignment: u32, address_use: AddressUse },
     /// As `Allocate`, unless the variable's object is still there.
-    BeginLifetime { variable: Reg, size: u32, alignment: u32 },
+    BeginLifetime { variable: Reg, size: u32, alignment: u32, address_use: AddressUse },
     EndLifetime { variable: Reg },
     StackSave { to: Reg },
     StackRestore { from: Reg },
@@ -157,6 +160,7 @@ impl Op {
     pub fn written(self) -> Option<Reg> {
         match self {
             Self::Allocate { to, .. } | Self::StackSave { to } | Self::BeginLifetime { variable: to, .. } => Some(to),
+            Self::EndLifetime { variable } => Some(variable),
             Self::Learn { value, .. } | Self::LearnAddress { value, .. } => Some(value),
             _ => self.result(),
         }

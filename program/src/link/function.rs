@@ -125,8 +125,12 @@ impl Assembler<'_> {
             Synchronise => self.out.code.push(Op::Synchronise),
             OccupyX87 if self.unit.uses_long_double => self.give_up("MMX code in a program with `long double`"),
             OccupyX87 => {}
-            Allocate { to, size, count, alignment } => same!(Allocate { to, count; size, alignment }),
-            BeginLifetime { variable, size, alignment } => same!(BeginLifetime { variable; size, alignment }),
+            Allocate { to, size, count, alignment, address_use } => {
+                same!(Allocate { to, count; size, alignment, address_use })
+            }
+            BeginLifetime { variable, size, alignment, address_use } => {
+                same!(BeginLifetime { variable; size, alignment, address_use })
+            }
             EndLifetime { variable } => same!(EndLifetime { variable }),
             StackSave { to } => same!(StackSave { to }),
             StackRestore { from } => same!(StackRestore { from }),

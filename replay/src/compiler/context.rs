@@ -31,6 +31,9 @@ pub(crate) struct Context {
     pub loads: u64,
     pub loads_without_record: u64,
     pub relies_on_rounding: bool,
+    pub tracks_initialisation: bool,
+    /// The observer's, for its shortcuts.
+    pub flags: *const bool,
     pub results: [Value; MAX_RESULTS],
     /// How many of `calls` are under way, and how many of those have been given a frame by now.
     pub depth: usize,
@@ -38,6 +41,8 @@ pub(crate) struct Context {
     pub calls: [MaybeUninit<NativeCall>; MAX_NATIVE_CALLS],
     /// Has the interpreter run the op with that index, which must not move control.
     pub step: unsafe extern "C" fn(*mut Context, u32) -> Outcome,
+    /// The same for a call of a library or a ticket, at which control may pass to other code.
+    pub step_out: unsafe extern "C" fn(*mut Context, u32) -> Outcome,
     /// Ends the frame of a native call that is about to return.
     pub pop_frame: unsafe extern "C" fn(*mut Context) -> Outcome,
 }

@@ -10,8 +10,9 @@ const ENTRY: u8 = 4;
 // Time is counted in jumps of the interpreter, which stand for the ops between them too.
 
 /// What it costs to compile any function, and each place that has been reached in it.
-const COMPILING_TIME: i64 = 20_000;
+const COMPILING_TIME: i64 = 10_000;
 const COMPILING_TIME_FOR_EACH_PLACE: i64 = 2_000;
+/// What it costs to leave the fast path or compiled code, and to come back.
 const EXIT_TIME: i64 = 3;
 /// What compiled code would lose on a value that is not known, since it leaves that to the interpreter.
 const UNKNOWN_TIME: i64 = 4;
@@ -19,7 +20,7 @@ const UNKNOWN_TIME: i64 = 4;
 pub(crate) struct Profile {
     /// The flags of each op.
     marks: Vec<u8>,
-    places: i64,
+    pub(super) places: i64,
     /// The function is hot once this has run out.
     time_left: i64,
     /// Whether compiling would give other code than last time.

@@ -10,7 +10,7 @@ mod switch;
 mod traits;
 mod variadic;
 
-use retrocheck_program::ir::{Function, Op, Reg};
+use retrocheck_program::ir::{AddressUse, Function, Op, Reg};
 
 use crate::reader::Reader;
 use crate::stop::Stop;
@@ -83,18 +83,16 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
         Op::SetFloatMode => machine.set_float_mode()?,
         Op::Synchronise => storage.synchronise(),
 
-        Op::Allocate { to, size, count, alignment } => {
+        Op::Allocate { to, size, count, alignment, address_use } => {
             let count = storage.number(&storage.get(count), 64);
             let bytes = storage.state().simplify(count).as_known().and_then(|count| count.checked_mul(size.into()));
-            let object = storage.allocate(bytes, alignment)?;
-            storage.set(to, object.into());
+            begin_variable(storage, to, (bytes, alignment), address_use)?;
         }
         Op::BeginLifetime { variable, .. } if storage.is_live(&storage.get(variable)) => {}
-        Op::BeginLifetime { variable, size, alignment } => {
-            let object = storage.allocate(Some(size.into()), alignment)?;
-            storage.set(variable, object.into());
+        Op::BeginLifetime { variable, size, alignment, address_use } => {
+            begin_variable(storage, variable, (Some(size.into()), alignment), address_use)?;
         }
-        Op::EndLifetime { variable } => storage.end_lifetime(&storage.get(variable))?,
+        Op::EndLifetime { variable } => storage.end_lifetime(variable)?,
         Op::StackSave { to } => {
             let mark = storage.allocate(Some(0), 1)?;
             storage.set(to, mark.into());
@@ -171,10 +169,23 @@ pub fn step<'p, M: Machine<'p>>(machine: &mut M, function: &'p Function, op: Op)
     Ok(())
 }
 
+#[inline]
+fn begin_variable<'p, S: Storage<'p>>(
+    storage: &mut S,
+    variable: Reg,
+    (bytes, alignment): (Option<u64>, u32),
+    address_use: AddressUse,
+) -> Result<(), S::Halt> {
+    let object = storage.allocate(bytes, alignment)?;
+    object.object().into_iter().for_each(|id| storage.state().memory.note_address_use(id, address_use));
+    storage.set(variable, object.into());
+    Ok(())
+}
+
 fn load_volatile<'p, M: Machine<'p>>(machine: &mut M, to: Reg, at: Reg, bytes: u8) -> Result<(), M::Halt> {
-    let (at, is_alone) = (machine.storage().get(at), machine.is_alone());
+    let at = machine.storage().get(at);
     if machine.trace().is_some_and(|trace| !trace.has_volatile_loads()) {
-        let storage = machine.storage();
+        let (is_alone, storage) = (machine.is_alone(), machine.storage());
         if !is_alone {
             storage.havoc_shared(&at, bytes);
         }

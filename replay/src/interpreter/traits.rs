@@ -83,7 +83,7 @@ pub trait Storage<'p> {
     /// Whether a variable of the running call still has the object that it got in an earlier pass through its block.
     fn is_live(&self, variable: &Self::Contents) -> bool;
 
-    fn end_lifetime(&mut self, variable: &Self::Contents) -> Result<(), Self::Halt>;
+    fn end_lifetime(&mut self, variable: Reg) -> Result<(), Self::Halt>;
 
     /// Ends the objects that were put on the stack since the mark was.
     fn restore_stack(&mut self, mark: &Self::Contents) -> Result<(), Self::Halt>;

@@ -107,6 +107,13 @@ impl Call<'_> {
                 libc.mappings.remove(&id);
                 state.memory.release(id);
             }
+            Some((id, offset))
+                if libc.mappings.contains(&id)
+                    && let Some(parts) = self.pages().and_then(|length| state.memory.cut_out(id, offset, length)) =>
+            {
+                libc.mappings.remove(&id);
+                libc.mappings.extend(parts);
+            }
             _ if start.object().is_some_and(|id| state.memory.is_placed(id)) => {
                 self.replace_pages(state, Rights::NONE);
                 libc.share(state, start);

@@ -35,9 +35,10 @@ impl Memory<'_> {
                 || self.may_be_absolute(id) && is_beside(Written::Something))
     }
 
-    /// Whether another thread runs code without a row beside the segment.
-    pub(crate) fn has_unseen_code_beside(&self) -> bool {
-        self.races.is_beside(Written::Unseen, self.races.segment)
+    /// Whether another thread may run code without a row beside the segment.
+    pub(crate) fn may_have_unseen_code_beside(&self) -> bool {
+        self.races.has_tickets && !self.races.sees_all_writers
+            || self.races.is_beside(Written::Unseen, self.races.segment)
     }
 
     /// What other threads write, beside the segment, of the line's length of bytes from `offset` on.

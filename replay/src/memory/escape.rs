@@ -186,8 +186,27 @@ impl Memory<'_> {
         if object.escaped && !object.read_only && !std::mem::replace(&mut object.on_havoc_list, true) {
             self.havoc_lists.of(list).push(id);
             if self.kind(id) == Kind::Wildcard {
-                self.disable_fast_stores_if_leaked();
+                self.disable_aliased_fast_stores();
             }
+        }
+    }
+
+    /// An object has come to allow fast stores. If a wildcard object may overlap it, that lasts only while nothing is
+    /// known of those.
+    pub(crate) fn note_aliased_fast_stores(&mut self, id: ObjectId) {
+        if self.havoc_lists.aliased_fast_stores.len() > self.objects.len() {
+            self.disable_aliased_fast_stores();
+        }
+        if self.may_be_aliased(id) {
+            self.havoc_lists.aliased_fast_stores.push(id);
+        }
+    }
+
+    /// Something is now known of a wildcard object. The next write that may overlap it must make replay forget that, which
+    /// a fast store would not.
+    pub(crate) fn disable_aliased_fast_stores(&mut self) {
+        for id in self.havoc_lists.aliased_fast_stores.drain(..) {
+            self.objects[id.0 as usize].allows_fast_store = false;
         }
     }
 
@@ -232,6 +251,7 @@ impl Memory<'_> {
             // Later havocs will pass it over, so assume now that unseen code may free, unmap or protect it.
             object.doubt_protection();
             (object.on_havoc_list, object.maybe_freed) = (false, object.kind == Kind::Heap);
+            object.allows_fast_store = false;
             false
         });
         *self.havoc_lists.of(which) = list;

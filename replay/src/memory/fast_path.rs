@@ -62,8 +62,9 @@ impl Memory<'_> {
     #[inline(always)]
     pub(crate) fn fast_store(&mut self, pointer: Value, displacement: u64, bytes: u8, value: Value) -> Option<()> {
         let (id, offset) = pointer.as_exact()?;
+        let may_escape = value.object().is_some_and(|pointee| !self.object(pointee).escaped);
         let (offset, object) = (offset.wrapping_add(displacement), self.object_mut(id));
-        if !object.allows_fast_store || (value.object().is_some() && object.address_leaked) {
+        if !object.allows_fast_store || may_escape && object.may_be_aliased() {
             return None;
         }
         object.holds_pointers |= value.object().is_some();
@@ -83,8 +84,9 @@ impl Memory<'_> {
         let page = self.object(source).pages.get(offset / PAGE_BYTES)?;
         let clip = page.clip((offset % PAGE_BYTES) as usize, length)?;
         (!clip.splits_pointer() && !self.is_contended(source, offset, length as u64)).then_some(())?;
-        let object = Some(self.object_mut(target))
-            .filter(|it| it.allows_fast_store && !(clip.holds_pointers && it.address_leaked))?;
+        let is_unescaped = |cell| self.pointee(cell).is_some_and(|pointee| !self.object(pointee).escaped);
+        let escapes = clip.holds_pointers && self.may_be_aliased(target) && clip.pointer_cells().any(is_unescaped);
+        let object = Some(self.object_mut(target)).filter(|it| it.allows_fast_store && !escapes)?;
         object.holds_pointers |= clip.holds_pointers;
         object.pages.get_mut(at / PAGE_BYTES)?.paste((at % PAGE_BYTES) as usize, &clip)
     }

@@ -20,6 +20,7 @@ impl Memory<'_> {
         for id in roots.chain(self.stored_pointers.iter().copied()).filter_map(Value::object) {
             named[id.0 as usize] = true;
         }
+        self.reuse.tombstone().into_iter().for_each(|id| named[id.0 as usize] = true);
         self.named_by_history(|id| named[id.0 as usize] = true);
         let all = || (1..self.objects.len() as u32).map(ObjectId);
         let mut pages = 0;

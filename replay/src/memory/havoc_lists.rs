@@ -16,16 +16,20 @@ pub(crate) enum HavocList {
 }
 
 #[derive(Default)]
-pub(crate) struct HavocLists([Vec<ObjectId>; 4]);
+pub(crate) struct HavocLists {
+    lists: [Vec<ObjectId>; 4],
+    /// The objects that allow fast stores though a wildcard object may overlap them, and perhaps others.
+    pub aliased_fast_stores: Vec<ObjectId>,
+}
 
 impl HavocLists {
     pub fn of(&mut self, list: HavocList) -> &mut Vec<ObjectId> {
-        &mut self.0[list as usize]
+        &mut self.lists[list as usize]
     }
 
     /// Whether any of the program's own objects is listed.
     pub fn has_own_objects(&self) -> bool {
-        [HavocList::Indexed, HavocList::Others].iter().any(|&list| !self.0[list as usize].is_empty())
+        [HavocList::Indexed, HavocList::Others].iter().any(|&list| !self.lists[list as usize].is_empty())
     }
 
     /// To be on two lists only makes an object be forgotten twice.
@@ -34,6 +38,6 @@ impl HavocLists {
     }
 
     pub fn retain(&mut self, is_kept: impl Fn(ObjectId) -> bool) {
-        self.0.iter_mut().for_each(|list| list.retain(|&id| is_kept(id)));
+        self.lists.iter_mut().for_each(|list| list.retain(|&id| is_kept(id)));
     }
 }

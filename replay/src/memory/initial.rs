@@ -72,6 +72,7 @@ impl<'a> Memory<'a> {
             spare: Vec::new(),
             deaths_since_collection: 0,
             collection_threshold: 0,
+            reuse: Default::default(),
             arrays: Default::default(),
             stored_pointers: Vec::new(),
             havoc_lists: Default::default(),
@@ -163,17 +164,23 @@ impl<'a> Memory<'a> {
             self.materialise(id);
             let (object, start) = (self.object(id), number * PAGE_BYTES);
             let length = object.size.map_or(PAGE_BYTES, |size| (size - start).min(PAGE_BYTES)) as usize;
-            let page = match object.background {
-                Background::Zero => Page::filled(length, Cell::Known(0)),
-                Background::Symbolic(array) => Page::filled(length, Cell::Unknown(array)),
-                Background::Initial(global) if let Some(contents) = self.initial_contents(global) => {
-                    initial_page(contents, start, length)
-                }
-                Background::Initial(_) | Background::Forgotten => {
-                    Page::filled(length, Cell::Unknown(SymbolicArray::ANONYMOUS))
-                }
+            let filling = match object.background {
+                Background::Zero => Some(Cell::Known(0)),
+                Background::Symbolic(array) => Some(Cell::Unknown(array)),
+                Background::Initial(_) | Background::Forgotten => None,
             };
-            self.object_mut(id).set_page(number, page);
+            let is_first = number == 0 && object.pages.is_empty();
+            if let Some(table) = filling.filter(|_| is_first).and_then(|cell| self.reuse.table(length, cell)) {
+                self.object_mut(id).pages = table;
+            } else {
+                let page = match (filling, self.object(id).background) {
+                    (_, Background::Initial(global)) if let Some(contents) = self.initial_contents(global) => {
+                        initial_page(contents, start, length)
+                    }
+                    _ => Page::filled(length, filling.unwrap_or(Cell::Unknown(SymbolicArray::ANONYMOUS))),
+                };
+                self.object_mut(id).set_page(number, page);
+            }
         }
         self.object_mut(id).page_mut(number).expect("the page was just made")
     }

@@ -59,7 +59,8 @@ impl Memory<'_> {
             let is_addressable = match self.program.globals.get(id.0 as usize - 1).map(|it| &it.kind) {
                 Some(GlobalKind::Variable(variable)) => variable.address_taken,
                 Some(_) => false,
-                None => id != self.errno_object() || self.program.libc_usage.takes_errno_address,
+                None if id == self.errno_object() => self.program.libc_usage.takes_errno_address,
+                None => !self.object(id).has_secret_address,
             };
             if is_addressable {
                 self.mark_leaked(id);
@@ -68,6 +69,15 @@ impl Memory<'_> {
         // A handler could be told an address at any moment.
         if self.escaped_are_unstable {
             self.escape_leaked();
+        }
+    }
+
+    /// Notes that the program never takes the address of a new variable, so that no fork can tell it.
+    #[inline]
+    pub(super) fn keep_address_secret(&mut self, id: ObjectId) {
+        if !self.leaks.covers_new_objects {
+            let object = self.object_mut(id);
+            (object.has_secret_address, object.address_leaked) = (true, false);
         }
     }
 
@@ -118,14 +128,6 @@ impl Memory<'_> {
             if !self.is_temporary(id) && self.mark_leaked(id) && self.object(id).holds_pointers {
                 self.pointees(id, |pointee| pending.push(pointee));
             }
-        }
-    }
-
-    /// Something is now known of a wildcard object. The next write to a leaked object must make replay forget it, which
-    /// a fast store would not.
-    pub(crate) fn disable_fast_stores_if_leaked(&mut self) {
-        if !self.leaks.objects.is_empty() {
-            self.disable_fast_stores();
         }
     }
 

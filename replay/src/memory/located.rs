@@ -124,6 +124,7 @@ impl Memory<'_> {
     pub(crate) fn unindex(&mut self, id: ObjectId) {
         let object = self.object_mut(id);
         if let Some(address) = object.known_address.filter(|_| std::mem::take(&mut object.is_indexed)) {
+            object.allows_fast_store = false;
             let (is_listed, has_escaped) = (object.alive && object.on_havoc_list, object.escaped);
             if is_listed {
                 self.havoc_lists.note_unindexed(id);

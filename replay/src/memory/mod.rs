@@ -39,7 +39,9 @@ pub(crate) mod races;
 pub(crate) mod rights;
 mod symbolic_array;
 mod thread_locals;
+mod trimming;
 mod turnover;
+mod variables;
 pub(crate) mod versions;
 mod views;
 pub(crate) mod write_log;
@@ -77,6 +79,7 @@ pub struct Memory<'a> {
     spare: Vec<ObjectId>,
     deaths_since_collection: usize,
     collection_threshold: usize,
+    pub(crate) reuse: variables::Reuse,
     pub(crate) arrays: SymbolicArrays,
     /// Pointers with symbolic offsets that were stored in memory. A cell has no room for one, so it holds an index
     /// here.
@@ -190,15 +193,6 @@ impl Memory<'_> {
         id
     }
 
-    /// A new object on the stack. A small one gets its page at once, so that its first write is quick too.
-    pub(crate) fn allocate_variable(&mut self, size: Option<u64>, alignment: u32) -> ObjectId {
-        let id = self.allocate(Kind::Stack, size, alignment);
-        if size.is_some_and(|size| (1..=page::MAX_CLIP_BYTES as u64).contains(&size)) {
-            self.page(id, 0);
-        }
-        id
-    }
-
     pub(crate) fn make_read_only(&mut self, id: ObjectId) {
         self.preserve(id);
         let object = self.object_mut(id);
@@ -215,8 +209,9 @@ impl Memory<'_> {
     pub fn release(&mut self, id: ObjectId) {
         self.preserve(id);
         self.note_racing_release(id);
-        let object = self.object_mut(id);
+        let object = &mut self.objects[id.0 as usize];
         object.alive = false;
+        self.reuse.keep(std::mem::take(&mut object.pages));
         object.clear(Background::Forgotten);
         self.unindex(id);
         self.deaths_since_collection += 1;

@@ -89,6 +89,8 @@ pub struct Object {
     pub escaped: bool,
     /// Whether the process may learn its address from outside, as from the other side of a fork.
     pub address_leaked: bool,
+    /// It is a local whose address the program never takes.
+    pub has_secret_address: bool,
     /// Whether it is in `Memory::havoc_lists`.
     pub on_havoc_list: bool,
     /// Whether others may change it at any moment, so that each read is a new unknown.
@@ -108,6 +110,8 @@ pub struct Object {
     pub born: u64,
     /// The latest snapshot that needs no further copy of it.
     pub preserved_at: u64,
+    /// For a local that no pointer of the program's outlasts: the count of visits when it was made. Otherwise 0.
+    pub unseen_at: u64,
     /// `Memory::forgettings` when some of its bytes were last forgotten, or 0.
     pub forgotten_at: u32,
 }
@@ -140,6 +144,7 @@ impl Object {
             allows_fast_store: true,
             escaped: false,
             address_leaked: false,
+            has_secret_address: false,
             on_havoc_list: false,
             unstable: false,
             holds_pointers: matches!(background, Background::Initial(_)),
@@ -150,6 +155,7 @@ impl Object {
             doubtful_copies: DoubtfulCopies::None,
             born: 0,
             preserved_at: 0,
+            unseen_at: 0,
             forgotten_at: 0,
         }
     }
@@ -160,6 +166,7 @@ impl Object {
     }
 
     /// Whether a wildcard pointer may point to it.
+    #[inline(always)]
     pub fn may_be_aliased(&self) -> bool {
         self.escaped || self.address_leaked
     }

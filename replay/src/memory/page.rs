@@ -15,10 +15,13 @@ pub const TAG_BYTES: usize = 4;
 pub const MAX_OBJECTS: usize = 1 << POSITION_SHIFT;
 
 const KIND_SHIFT: u32 = 30;
-const POSITION_SHIFT: u32 = 27;
+pub const POSITION_SHIFT: u32 = 27;
 const TERM: u32 = 1;
 const POINTER: u32 = 2;
 const SYMBOLIC_POINTER: u32 = 3;
+
+/// The tags of the bytes of symbolic arrays that have an identity.
+pub const TRACKED_TAGS: std::ops::Range<u32> = SymbolicArray::FIRST..1 << KIND_SHIFT;
 
 /// One byte of memory. Where it is part of a wider value, `position` says which byte of that.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,6 +116,11 @@ impl Cell {
 
 impl Clip {
     #[inline]
+    pub fn pointer_cells(&self) -> impl Iterator<Item = Cell> {
+        pointer_cells(&self.tags[..self.length])
+    }
+
+    #[inline]
     pub fn splits_pointer(&self) -> bool {
         let cell = |at: usize| Cell::unpack(0, u32::from_le_bytes(self.tags[at]));
         self.holds_pointers && Cell::split_pointers(cell(0), cell(self.length - 1)).next().is_some()
@@ -147,6 +155,11 @@ impl Page {
     #[inline(always)]
     pub fn exists(&self) -> bool {
         self.contents.is_some()
+    }
+
+    #[inline(always)]
+    pub fn is_unshared(&self) -> bool {
+        self.writable.get() > 0
     }
 
     #[inline(always)]
@@ -247,7 +260,7 @@ impl Page {
             Clip { bytes: [0; MAX_CLIP_BYTES], tags: [[0; 4]; MAX_CLIP_BYTES], length, holds_pointers: false };
         for tag in tags.iter().map(|&tag| u32::from_le_bytes(tag)) {
             clip.holds_pointers |= tag >> KIND_SHIFT >= POINTER;
-            if tag >> KIND_SHIFT == 0 && SymbolicArray(tag).is_tracked() {
+            if TRACKED_TAGS.contains(&tag) {
                 return None;
             }
         }
@@ -274,7 +287,12 @@ impl Page {
 
     /// The cells that hold part of a pointer.
     pub fn pointer_cells(&self, range: std::ops::Range<usize>) -> impl Iterator<Item = Cell> {
-        let tags = self.parts().1[range].iter().map(|&tag| u32::from_le_bytes(tag));
-        tags.filter(|tag| tag >> KIND_SHIFT >= POINTER).map(|tag| Cell::unpack(0, tag))
+        pointer_cells(&self.parts().1[range])
     }
+}
+
+#[inline]
+fn pointer_cells(tags: &[[u8; TAG_BYTES]]) -> impl Iterator<Item = Cell> {
+    let tags = tags.iter().map(|&tag| u32::from_le_bytes(tag));
+    tags.filter(|tag| tag >> KIND_SHIFT >= POINTER).map(|tag| Cell::unpack(0, tag))
 }

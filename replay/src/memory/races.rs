@@ -11,6 +11,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::foresight::{ByteMasks, Foresight, LINE_BYTES, Name, Segment, Written};
+use super::object::Object;
 use super::{Kind, Memory};
 use crate::stop::Loss;
 use crate::value::ObjectId;
@@ -62,6 +63,8 @@ pub struct Races {
     pub(crate) is_exempt: bool,
     /// Whether no code can run that replay does not see, so that volatile and atomic objects keep their values.
     pub(crate) sees_all_writers: bool,
+    /// Whether the process has begun to take tickets, as it does once it has a second thread.
+    pub(crate) has_tickets: bool,
 }
 
 impl Races {
@@ -164,6 +167,14 @@ impl Memory<'_> {
             }
         }
         for id in std::mem::take(&mut self.races.newly_escaped) {
+            // Unseen code may write it from now on, which is beside segments that replay has run already.
+            let Object { name, read_only, .. } = *self.object(id);
+            let is_older = name.turn > 0 && name.segment != self.races.segment.start;
+            if is_older && !read_only && (self.races.has_run_unseen_code || !self.races.sees_all_writers) {
+                [Written::Part(name), Written::Whole(name)]
+                    .into_iter()
+                    .for_each(|it| self.races.note(it, ByteMasks::ALL));
+            }
             let is_exposed = self.may_be_absolute(id) && self.races.is_beside(Written::SomeAddress, self.races.segment);
             if let Some(size) =
                 self.object(id).size.filter(|_| is_exposed && self.object(id).alive && !self.object(id).read_only)
@@ -209,23 +220,6 @@ impl Memory<'_> {
         self.races.next_store = StoreKind::Plain;
         if self.races.notes_writes && !self.races.is_observer_running {
             self.races.note(Written::Anywhere, ByteMasks::ALL);
-        }
-    }
-
-    /// How many objects have escaped in the segment under way, if it may overlap another.
-    pub(crate) fn escape_count(&self) -> usize {
-        self.races.newly_escaped.len()
-    }
-
-    /// Unseen code may write what has escaped since then, also beside segments that replay has run already.
-    pub(crate) fn note_writes_to_escaped(&mut self, escape_count: usize) {
-        for index in escape_count..self.races.newly_escaped.len() {
-            let object = self.object(self.races.newly_escaped[index]);
-            if object.name.turn > 0 && !object.read_only && !self.races.is_observer_running {
-                let name = object.name;
-                self.races.note(Written::Part(name), ByteMasks::ALL);
-                self.races.note(Written::Whole(name), ByteMasks::ALL);
-            }
         }
     }
 

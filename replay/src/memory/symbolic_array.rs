@@ -14,9 +14,10 @@ impl SymbolicArray {
     /// Bytes that were written with something that replay did not keep. A copy of one is not tied to its original
     /// either.
     pub const ANONYMOUS: Self = Self(4);
-    /// Bytes that another thread may be writing. Only reads give these, and no page holds them.
+    /// Bytes that another thread may be writing. Each read of one is a new unknown, and so is each read of a copy of one,
+    /// since the optimiser may read the original again in its place.
     pub const CONTENDED: Self = Self(6);
-    const FIRST: u32 = 8;
+    pub(super) const FIRST: u32 = 8;
     /// A number must fit in a cell's tag.
     const LIMIT: u32 = 1 << 30;
 
@@ -66,9 +67,6 @@ impl SymbolicArrays {
 
     /// An array whose byte `i` is byte `i + distance` of this one, for a copy to another offset.
     pub fn moved(&mut self, array: SymbolicArray, distance: u64) -> SymbolicArray {
-        if array == SymbolicArray::CONTENDED {
-            return SymbolicArray::ANONYMOUS;
-        }
         if !array.is_tracked() || distance == 0 {
             return array;
         }

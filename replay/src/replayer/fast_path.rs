@@ -34,7 +34,10 @@ impl<'a> Replayer<'a, '_> {
             path: self.at.path,
             is_handing_over: false,
         };
-        runner.profile.as_mut().map(|profile| profile.arrive(runner.next));
+        if let Some(profile) = &mut runner.profile {
+            profile.note_exit();
+            profile.arrive(runner.next);
+        }
         while runner.dispatch().is_some() {}
         let op = (!runner.is_handing_over).then(|| &code[runner.next]);
         if !matches!(op, None | Some(Op::Call { .. } | Op::Return { .. } | Op::Switch { .. } | Op::Cut { .. })) {

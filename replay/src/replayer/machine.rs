@@ -131,6 +131,7 @@ impl<'a> Machine<'a> for Replayer<'a, '_> {
             return Err(Stop::End);
         }
         self.thread.notify_observer(self.observer, watch, self.at.reader.is_in_inherited_past());
+        self.observer.set_flags(watch, &mut self.flags);
         if self.observer.has_seen_enough() { Err(Stop::End) } else { Ok(()) }
     }
 

@@ -114,6 +114,9 @@ fn replay_once(
         state.memory.races.is_observer_running = true;
         observer.begin(stream.kind, &mut state);
         state.memory.races.is_observer_running = false;
+        if state.memory.journal.is_none() {
+            state.memory.reuse.allow();
+        }
         let mut thread = Thread::new(image, state, past, concurrent && schedule.is_none());
         if schedule.is_some() {
             thread.note_order();
@@ -128,6 +131,7 @@ fn replay_once(
             compiler: image.borrow_compiler(),
             kind: trace.kind,
             observer,
+            flags: vec![false; image.shortcuts.flag_count],
             losses,
             coroutine_count: 0,
             last_commit: Vec::new(),
@@ -167,6 +171,8 @@ struct Replayer<'a, 'o> {
     compiler: Compiler,
     kind: RunKind,
     observer: &'o mut dyn Observer,
+    /// The observer's, for the image's shortcuts.
+    flags: Vec<bool>,
     coroutine_count: usize,
     /// Where each frame was at the last event or other commit. It is kept only while a gap lies ahead.
     last_commit: Vec<(&'a Function, usize)>,

@@ -51,11 +51,14 @@ impl<'a, 'o> Replayer<'a, 'o> {
             loads: 0,
             loads_without_record: 0,
             relies_on_rounding: false,
+            tracks_initialisation: self.thread.state.memory.origins.is_some(),
+            flags: self.flags.as_ptr(),
             results: [Value::NULL; _],
             depth: 0,
             framed: 0,
             calls: [const { MaybeUninit::uninit() }; _],
             step,
+            step_out,
             pop_frame,
         };
         self.hand_to_compiled(&mut context);
@@ -115,7 +118,25 @@ impl<'a, 'o> Replayer<'a, 'o> {
             self.note_loss();
         }
         self.hand_to_compiled(context);
-        Ok(self.may_run_compiled() && self.thread.registers.as_ptr() == context.registers.start)
+        // Each thread and coroutine has registers of its own.
+        Ok(self.may_run_compiled() && self.thread.registers.as_mut_ptr_range() == context.registers)
+    }
+
+    /// The same for an op after which events may follow.
+    fn step_out_for_compiled(&mut self, context: &mut Context, op: u32) -> Result<bool, Stop> {
+        self.take_from_compiled(context)?;
+        let place = |it: &Self| {
+            let frame = it.thread.frames.last().map(|frame| (std::ptr::from_ref(frame.function), frame.next));
+            (frame, it.thread.frames.len(), it.thread.registers.as_ptr_range(), it.at.reader.is_observing())
+        };
+        self.thread.go_to(op + 1);
+        let expected = place(self);
+        self.step_for_compiled(context, op)?;
+        while self.at.is_external {
+            self.next_event()?;
+        }
+        self.hand_to_compiled(context);
+        Ok(self.may_run_compiled() && place(self) == expected)
     }
 }
 
@@ -142,6 +163,11 @@ unsafe fn serve(
 unsafe extern "C" fn step(context: *mut Context, op: u32) -> Outcome {
     // SAFETY: only compiled code calls it, with the context that it was given.
     unsafe { serve(context, |replayer, context| replayer.step_for_compiled(context, op)) }
+}
+
+unsafe extern "C" fn step_out(context: *mut Context, op: u32) -> Outcome {
+    // SAFETY: as for `step`.
+    unsafe { serve(context, |replayer, context| replayer.step_out_for_compiled(context, op)) }
 }
 
 unsafe extern "C" fn pop_frame(context: *mut Context) -> Outcome {

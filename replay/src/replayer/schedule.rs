@@ -64,6 +64,7 @@ impl Replayer<'_, '_> {
     /// The thread goes on in recorded code, where it may see what others wrote before this ticket.
     pub(super) fn arrive(&mut self, ticket: u64) -> Result<(), Stop> {
         self.thread.note_order();
+        self.thread.state.memory.races.has_tickets = true;
         let Some(schedule) = &self.schedule else {
             if !self.at.is_external {
                 self.thread.see_other_threads();

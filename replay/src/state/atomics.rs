@@ -15,9 +15,10 @@ impl State<'_> {
         Ok(value.object().is_some_and(|id| self.memory.is_placed(id)).then_some(value))
     }
 
-    /// A volatile flag that another thread sets may say that a library, called by that thread, has written something.
+    /// A volatile flag that another thread sets may say that a library has written something, in that thread or in one
+    /// of its own. The program logs its loads again after each volatile one, once it takes tickets.
     pub(crate) fn heed_flag(&mut self, pointer: Value, bytes: u8) {
-        if !self.memory.has_unseen_code_beside() {
+        if !self.memory.may_have_unseen_code_beside() {
             return;
         }
         let place = self.with_provenance(pointer).as_exact();

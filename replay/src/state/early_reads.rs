@@ -34,6 +34,13 @@ pub struct EarlyReads {
     havocs: u64,
 }
 
+impl EarlyReads {
+    /// Whether writes must be listed.
+    pub(super) fn are_waiting(&self) -> bool {
+        !self.reads.is_empty()
+    }
+}
+
 impl State<'_> {
     pub(super) fn note_early_read(&mut self, id: ObjectId, offset: Value, value: Value) {
         let object = self.memory.object(id);
@@ -45,6 +52,7 @@ impl State<'_> {
         let EarlyReads { reads, writes, .. } = &mut self.early_reads;
         if !self.memory.is_touched(id) && reads.iter().all(|read| read.value != value) {
             reads.push(EarlyRead { pointer, offset, value, writes_before: writes.len() });
+            self.memory.disable_aliased_fast_stores();
         }
     }
 

@@ -39,7 +39,8 @@ impl State<'_> {
     pub(crate) fn write_unaliased<T>(&mut self, id: ObjectId, write: impl FnOnce(&mut Self) -> T) -> T {
         let kind = std::mem::replace(&mut self.memory.object_mut(id).kind, Kind::Static);
         let outcome = write(self);
-        self.memory.object_mut(id).kind = kind;
+        let object = self.memory.object_mut(id);
+        (object.kind, object.allows_fast_store) = (kind, false);
         outcome
     }
 
@@ -60,10 +61,15 @@ impl State<'_> {
         let (object_count, errno) = (self.memory.objects.len(), self.memory.errno_object());
         let object = &mut self.memory.objects[id.0 as usize];
         object.written = true;
-        let allowed_fast_store = std::mem::replace(&mut object.allows_fast_store, !object.escaped && !is_watched);
+        // This write leaves nothing known of the wildcard objects, so the next has none to forget until one is read.
+        let is_own = !matches!(object.kind, Kind::Wildcard | Kind::Library) && id != errno;
+        let is_plain = !object.may_be_aliased() || is_own && !self.early_reads.are_waiting();
+        let allowed_fast_store = std::mem::replace(&mut object.allows_fast_store, is_plain && !is_watched);
         if object.allows_fast_store && !allowed_fast_store {
             self.memory.history.note_fast_store_allowed(id, object_count);
+            self.memory.note_aliased_fast_stores(id);
         }
+        let object = self.memory.object_mut(id);
         // This loses no pointer: one that was stored at a symbolic offset has escaped already.
         object.recent.clear();
         match (object.escaped, object.kind) {

@@ -128,7 +128,8 @@ impl State<'_> {
             let is_word = |position: u8| position == 0 && index + 8 <= cells.len();
             let taken = match cell {
                 Cell::Known(byte) if byte != bytes[index] => self.tolerate(Stop::Contradiction).map(|()| 1)?,
-                Cell::Unknown(SymbolicArray::CONTENDED) | Cell::Known(_) => 1,
+                Cell::Known(_) => 1,
+                Cell::Unknown(SymbolicArray::CONTENDED) if self.memory.is_contended(id, at, 1) => 1,
                 Cell::Unknown(array) if self.learn_unknown_byte(id, at, array, bytes[index]) => 1,
                 Cell::Pointer { position, .. } | Cell::SymbolicPointer { position, .. } if is_word(position) => {
                     let pointer = self.whole_value(&cells[index..index + 8]);

@@ -139,11 +139,9 @@ impl<'a> Thread<'a> {
 
     /// Code without a model has run with these values in hand.
     pub(crate) fn run_unknown(&mut self, values: &[Value], name: &str) {
-        let escape_count = self.state.memory.escape_count();
         self.state.escape_leaked_if_passed(values);
         values.iter().for_each(|&value| self.state.memory.escape_pointer(value));
         self.run_anything();
-        self.state.memory.note_writes_to_escaped(escape_count);
         self.state.memory.loss = Some(Loss::NoModel(name.into()));
     }
 

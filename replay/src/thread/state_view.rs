@@ -27,6 +27,9 @@ pub trait Observer {
 
     fn visit(&mut self, watch: usize, view: &mut StateView<'_, '_>);
 
+    /// After each visit that is made: sets the flags of the image's [shortcuts](crate::shortcut) that have come true.
+    fn set_flags(&self, _watch: usize, _flags: &mut [bool]) {}
+
     /// Whether the rest of the replay is of no use.
     fn has_seen_enough(&self) -> bool {
         false
@@ -38,6 +41,12 @@ pub(crate) struct Nobody;
 
 impl Observer for Nobody {
     fn visit(&mut self, _: usize, _: &mut StateView<'_, '_>) {}
+
+    fn set_flags(&self, _: usize, flags: &mut [bool]) {
+        if flags.first() == Some(&false) {
+            flags.fill(true);
+        }
+    }
 }
 
 /// Identifies a call of a recorded function, by its depth on the stack and its function.
@@ -81,6 +90,7 @@ impl Thread<'_> {
         // What an annotation computes is no part of the run.
         let float_mode = self.state.float_mode;
         self.state.memory.races.is_observer_running = true;
+        self.state.memory.reuse.note_visit();
         let mut view = StateView {
             program: self.program,
             state: &mut self.state,
@@ -203,8 +213,9 @@ impl StateView<'_, '_> {
         if symbol == "__errno" {
             return Some(self.state.memory.errno());
         }
-        let id = self.program.symbols[unit.0 as usize].get(symbol).or_else(|| self.program.public_symbols.get(symbol));
-        id.map(|&id| self.state.memory.for_this_thread(Value::pointer(Memory::global(id), 0)))
+        self.program
+            .symbol(unit, symbol)
+            .map(|id| self.state.memory.for_this_thread(Value::pointer(Memory::global(id), 0)))
     }
 
     /// What a constant register holds in this thread.

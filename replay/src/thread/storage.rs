@@ -95,15 +95,18 @@ impl<'a> Storage<'a> for Thread<'a> {
         self.stack_position(*variable).is_some()
     }
 
-    fn end_lifetime(&mut self, variable: &Value) -> Result<(), Stop> {
-        let Some(position) = self.stack_position(*variable) else { return Ok(()) };
-        self.state.memory.release(self.stack.remove(position));
+    fn end_lifetime(&mut self, variable: Reg) -> Result<(), Stop> {
+        let Some(position) = self.stack_position(self.get(variable)) else { return Ok(()) };
+        if let Some(tombstone) = self.state.memory.release_variable(self.stack.remove(position)) {
+            self.set(variable, Value::pointer(tombstone, 0));
+        }
         self.collect_garbage_if_due()
     }
 
     fn restore_stack(&mut self, mark: &Value) -> Result<(), Stop> {
         let position = self.stack_position(*mark).ok_or_else(|| Stop::unsupported("a change of stack"))?;
-        self.pop_objects(position);
+        // Registers still point to these.
+        self.stack.drain(position..).for_each(|object| self.state.memory.release(object));
         Ok(())
     }
 
@@ -126,9 +129,10 @@ impl Thread<'_> {
         Value::pointer(object, 0)
     }
 
-    /// Ends all but the oldest `keep` objects on the stack.
+    /// Ends all but the oldest `keep` objects on the stack, as their frames end.
+    #[inline]
     pub(super) fn pop_objects(&mut self, keep: usize) {
-        self.stack.drain(keep..).for_each(|object| self.state.memory.release(object));
+        self.stack.drain(keep..).for_each(|object| _ = self.state.memory.release_variable(object));
     }
 
     /// Where on the stack one of the running call's objects is.

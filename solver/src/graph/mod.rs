@@ -71,6 +71,7 @@ impl Graph {
     }
 
     /// One more than the highest term number.
+    #[inline]
     pub fn len(&self) -> usize {
         self.slots.len()
     }

@@ -1,4 +1,4 @@
-//! Calls from compiled code to compiled code, and their returns. Any other call is an exit.
+//! Calls from compiled code to compiled code, and their returns. A call of a library is a step, and any other an exit.
 
 use std::mem::offset_of;
 
@@ -26,6 +26,8 @@ impl Translator<'_, '_> {
                 let (function, event) = self.announced(call, signature);
                 (function, Some(event))
             }
+            (Target::Quiet(_), _) => return self.step_out(),
+            (Target::Out(call), _) if !self.may_be_direct(call) => return self.step_out(),
             _ => return self.exit(),
         };
         let callee = self.callee(function);
@@ -63,9 +65,8 @@ impl Translator<'_, '_> {
 
     /// Whether a call that leaves its unit may go to a recorded function, with nothing in the trace but its announcement.
     fn may_be_direct(&self, call: &CallOut) -> bool {
-        let named = self.constant(call.callee).and_then(Value::object);
-        let global = named.and_then(|object| self.source.image.program.globals.get(object.0 as usize - 1));
-        global.is_none_or(|global| matches!(global.kind, GlobalKind::Function(Some(_))))
+        let named = self.constant(call.callee).and_then(|callee| self.global(callee));
+        named.is_none_or(|global| matches!(global, GlobalKind::Function(Some(_))))
             && call.row.is_none()
             && !call.may_be_forwarded
             && !call.probes.iter().any(Probe::is_early)

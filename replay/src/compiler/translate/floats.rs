@@ -97,6 +97,10 @@ impl Translator<'_, '_> {
     /// A register as a float, behind guards that it is a known and ordinary one.
     fn float(&mut self, register: Reg, format: FloatFormat) -> ir::Value {
         let bits = self.number(register);
+        self.ordinary_float(bits, format)
+    }
+
+    pub(super) fn ordinary_float(&mut self, bits: ir::Value, format: FloatFormat) -> ir::Value {
         self.require_ordinary(bits, format);
         let (ty, bits) = if format == Single { (F32, self.ins().ireduce(I32, bits)) } else { (F64, bits) };
         self.ins().bitcast(ty, MemFlagsData::new(), bits)

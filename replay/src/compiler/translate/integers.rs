@@ -8,6 +8,7 @@ use retrocheck_program::ir::{Comparison, IntOperator, IntUnary, Op, Reg};
 
 use super::Translator;
 use super::registers::Held;
+use crate::memory::NULL_PAGE;
 use crate::state::MAX_OFFSET;
 use crate::value::{Value, mask, sign_extend};
 
@@ -38,7 +39,8 @@ impl Translator<'_, '_> {
         let is_irregular = self.source.profile.is_irregular(self.at);
         let (to, result) = match op {
             Op::Binary { to, operator: IntOperator::Sub, left, right, width: 64 } if is_irregular => {
-                let [left, right] = self.in_one_object(left, right);
+                let [left, right] = [self.exact(left), self.get(right)];
+                self.require_one_object(left, right);
                 (to, Held::number(self.ins().isub(left.bits, right.bits)))
             }
             Op::Binary { to, operator, left, right, width: width @ 1..=64 } => {
@@ -50,7 +52,11 @@ impl Translator<'_, '_> {
             }
             Op::Compare { to, comparison, left, right, width: width @ 1..=64 } => {
                 let truth = match is_irregular && width == 64 {
-                    true => self.compare_pointers(comparison, left, right),
+                    true => {
+                        let other = (self.constant(right) != Some(Value::NULL)).then(|| self.get(right));
+                        let pointer = self.exact(left);
+                        self.compare_pointers(comparison, pointer, other)
+                    }
                     false => self.compare(comparison, left, right, width),
                 };
                 (to, Held::number(self.ins().uextend(I64, truth)))
@@ -122,6 +128,12 @@ impl Translator<'_, '_> {
         if operator == AShr {
             a = self.sign_extend(a, width);
         }
+        self.apply(operator, a, b)
+    }
+
+    /// Cranelift's instruction for an operator. A division must be known not to trap.
+    pub(super) fn apply(&mut self, operator: IntOperator, a: ir::Value, b: ir::Value) -> ir::Value {
+        use IntOperator::*;
         let ins = self.ins();
         match operator {
             Add => ins.iadd(a, b),
@@ -164,29 +176,32 @@ impl Translator<'_, '_> {
         self.ins().icmp(relation, a, b)
     }
 
-    /// Two registers, behind a guard that they are known numbers or known offsets into the same object.
-    fn in_one_object(&mut self, left: Reg, right: Reg) -> [Held; 2] {
-        let operands = [self.exact(left), self.get(right)];
-        let [a, b] = operands.map(|held| self.origin(held));
+    /// A guard that a value has the origin of one that has no term.
+    fn require_one_object(&mut self, exact: Held, other: Held) {
+        let [a, b] = [exact, other].map(|held| self.origin(held));
         self.require_that(a, IntCC::Equal, b);
-        operands
     }
 
-    fn compare_pointers(&mut self, comparison: Comparison, left: Reg, right: Reg) -> ir::Value {
-        let asks_equality = matches!(comparison, Comparison::Eq | Comparison::Ne);
-        if asks_equality && self.constant(right) == Some(Value::NULL) {
-            let pointer = self.get(left);
-            self.require_number_or_near(pointer, pointer.bits);
-            let origin = self.origin(pointer);
-            let either = self.ins().bor(origin, pointer.bits);
+    /// Compares known numbers, or pointers into one object. `left` has no term, and `right` is `None` for null.
+    pub(super) fn compare_pointers(&mut self, comparison: Comparison, left: Held, right: Option<Held>) -> ir::Value {
+        let (asks_equality, origin) = (matches!(comparison, Comparison::Eq | Comparison::Ne), self.origin(left));
+        if asks_equality && right.is_none() {
+            self.require_number_or_near(left, left.bits);
+            let either = self.ins().bor(origin, left.bits);
             return self.ins().icmp_imm_u(relation(comparison), either, 0);
         }
-        let [left, right] = self.in_one_object(left, right);
-        if !asks_equality {
-            let either = self.ins().bor(left.bits, right.bits);
-            self.require_number_or_near(left, either);
+        let right = right.unwrap_or_else(|| self.immediate(Value::NULL));
+        self.require_one_object(left, right);
+        if asks_equality {
+            return self.ins().icmp(relation(comparison), left.bits, right.bits);
         }
-        self.ins().icmp(relation(comparison), left.bits, right.bits)
+        // A pointer just before its array is below the others.
+        let margin = self.word(NULL_PAGE);
+        let margin = self.ins().select(origin, margin, origin);
+        let [a, b] = [left, right].map(|it| self.ins().iadd(it.bits, margin));
+        let either = self.ins().bor(a, b);
+        self.require_number_or_near(left, either);
+        self.ins().icmp(relation(comparison), a, b)
     }
 
     /// A guard that a value is a known number, or is into a real object whose address `offset` cannot make wrap around.

@@ -30,13 +30,19 @@ pub(super) struct Accesses {
     contents: Vec<((Address, u8), Held)>,
 }
 
+impl Accesses {
+    pub fn forget_contents(&mut self) {
+        self.contents.clear();
+    }
+}
+
 fn find<K: PartialEq, V: Copy>(list: &[(K, V)], wanted: K) -> Option<V> {
     list.iter().rfind(|(key, _)| *key == wanted).map(|&(_, value)| value)
 }
 
 #[derive(Clone, Copy)]
-struct Place {
-    object: ir::Value,
+pub(super) struct Place {
+    pub object: ir::Value,
     page: ir::Value,
     /// The offset in the page.
     at: ir::Value,
@@ -57,6 +63,7 @@ impl Translator<'_, '_> {
             Op::Store { from, at, displacement, bytes: bytes @ (1 | 2 | 4 | 8) } => {
                 self.write(from, at, displacement, bytes);
             }
+            Op::Copy { to, from, length, may_overlap } => return self.copy(to, from, length, may_overlap),
             Op::Observe { .. } | Op::ObserveCopy { .. } => self.count_load(),
             _ => return false,
         }
@@ -84,13 +91,15 @@ impl Translator<'_, '_> {
         self.require_clear(object, offset_of!(Object, may_be_absent));
     }
 
-    /// A guard that the flag at that offset of an [`Object`] is not set.
-    pub(super) fn require_clear(&mut self, object: ir::Value, flag: usize) {
-        let flag = self.load(I8, object, flag);
+    /// A guard that the flag at that offset of a struct is not set.
+    pub(super) fn require_clear(&mut self, start: ir::Value, flag: usize) {
+        let flag = self.load(I8, start, flag);
         self.require_constant(flag, IntCC::Equal, 0);
     }
 
-    fn place(&mut self, address @ (origin, bits, displacement): Address) -> Place {
+    /// Where a pointer leads, behind a guard that its object has an entry for that page.
+    pub(super) fn place(&mut self, pointer: Held, displacement: i32) -> Place {
+        let address @ (origin, bits, _) = (self.origin(pointer), pointer.bits, displacement);
         find(&self.known.memory.places, address).unwrap_or_else(|| {
             let (object, offset) = (self.object(origin), self.ins().iadd_imm_s(bits, i64::from(displacement)));
             let number = self.ins().ushr_imm_u(offset, i64::from(PAGE_BYTES.ilog2()));
@@ -106,13 +115,20 @@ impl Translator<'_, '_> {
 
     /// The addresses of some cells' bytes and of their tags, behind a guard that they lie within the length that the
     /// [`Page`] has at that offset.
-    fn cells(&mut self, Place { page, at, .. }: Place, bytes: u8, length_offset: usize) -> [ir::Value; 2] {
+    pub(super) fn cells(&mut self, Place { page, at, .. }: Place, bytes: u8, length_offset: usize) -> [ir::Value; 2] {
         let length = self.load(I32, page, length_offset);
         let (length, end) = (self.ins().uextend(I64, length), self.ins().iadd_imm_u(at, i64::from(bytes)));
         self.require_that(end, IntCC::UnsignedLessThanOrEqual, length);
         let start = self.load(I64, page, Page::START_OFFSET);
         let tags = self.ins().iadd(start, length);
         [self.ins().iadd(start, at), self.element::<[u8; TAG_BYTES]>(tags, at)]
+    }
+
+    /// The same, behind guards that a store to them needs no bookkeeping.
+    pub(super) fn writable_cells(&mut self, place: Place, bytes: u8) -> [ir::Value; 2] {
+        let allows_fast_store = self.load(I8, place.object, offset_of!(Object, allows_fast_store));
+        self.require(allows_fast_store);
+        self.cells(place, bytes, Page::WRITABLE_OFFSET)
     }
 
     /// The tags of a word with that origin, in two vectors.
@@ -128,7 +144,7 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn vector(&mut self, bytes: &[u8]) -> ir::Value {
+    pub(super) fn vector(&mut self, bytes: &[u8]) -> ir::Value {
         let constant = self.builder.func.dfg.constants.insert(bytes.into());
         self.ins().vconst(I32X4, constant)
     }
@@ -139,7 +155,7 @@ impl Translator<'_, '_> {
         if let Some(held) = find(&self.known.memory.contents, (address, bytes)) {
             return held;
         }
-        let place = self.place(address);
+        let place = self.place(pointer, displacement);
         let [data, tags] = self.cells(place, bytes, Page::LENGTH_OFFSET);
         let held = if bytes == 8 {
             let first = self.load(I32, tags, 0);
@@ -163,7 +179,7 @@ impl Translator<'_, '_> {
         held
     }
 
-    fn require_zeros(&mut self, tags: ir::Value) {
+    pub(super) fn require_zeros(&mut self, tags: ir::Value) {
         let is_vector = self.builder.func.dfg.value_type(tags).is_vector();
         let any = if is_vector { self.ins().vany_true(tags) } else { tags };
         self.require_constant(any, IntCC::Equal, 0);
@@ -173,12 +189,11 @@ impl Translator<'_, '_> {
         let value = if bytes == 8 { self.exact(from) } else { Held::number(self.number(from)) };
         let pointer = self.get(at);
         let address = (self.origin(pointer), pointer.bits, displacement);
-        let place = self.place(address);
-        let allows_fast_store = self.load(I8, place.object, offset_of!(Object, allows_fast_store));
-        self.require(allows_fast_store);
-        let [data, tags] = self.cells(place, bytes, Page::WRITABLE_OFFSET);
+        let place = self.place(pointer, displacement);
+        let [data, tags] = self.writable_cells(place, bytes);
         if let Origin::Exact(origin) = value.origin {
-            self.note_pointer_in(place.object, origin);
+            let (is_pointer, pointee) = (self.ins().icmp_imm_u(IntCC::NotEqual, origin, 0), self.object(origin));
+            self.note_pointers_in(place.object, is_pointer, pointee);
             self.tags_of_word(origin).into_iter().zip([0, 16]).for_each(|(half, at)| self.store(half, tags, at));
         } else {
             let zeros = if bytes >= 4 { self.vector(&[0; 16]) } else { self.ins().iconst(tags_type(bytes), 0) };
@@ -187,17 +202,6 @@ impl Translator<'_, '_> {
         let narrow = if bytes == 8 { value.bits } else { self.ins().ireduce(integer_type(bytes), value.bits) };
         self.store(narrow, data, 0);
         self.known.memory.contents = vec![((address, bytes), value)];
-    }
-
-    /// The last guard of a store whose value may be a pointer, and its first effect.
-    fn note_pointer_in(&mut self, object: ir::Value, origin: ir::Value) {
-        let is_pointer = self.ins().icmp_imm_u(IntCC::NotEqual, origin, 0);
-        let has_leaked = self.load(I8, object, offset_of!(Object, address_leaked));
-        let leaks = self.ins().band(is_pointer, has_leaked);
-        self.require_constant(leaks, IntCC::Equal, 0);
-        let held_pointers = self.load(I8, object, offset_of!(Object, holds_pointers));
-        let holds_pointers = self.ins().bor(held_pointers, is_pointer);
-        self.store(holds_pointers, object, offset_of!(Object, holds_pointers));
     }
 }
 

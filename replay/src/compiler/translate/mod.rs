@@ -1,12 +1,14 @@
 //! Translates a function's ops to Cranelift's IR. This file has the way through the code, with guards, exits and steps.
 
 mod calls;
+mod copies;
 mod decisions;
 mod floats;
 mod integers;
 mod memory;
 mod registers;
 mod trace;
+mod visits;
 
 use std::mem::offset_of;
 
@@ -173,7 +175,8 @@ impl<'b> Translator<'_, 'b> {
             Op::Call { site } => self.call(&self.function.calls[site as usize]),
             Op::Return { list } => self.leave_call(&self.function.lists[list as usize]),
             Op::Unreachable | Op::Unsupported { .. } => self.exit(),
-            op if flow::hands_over(op) => self.exit(),
+            Op::Follow { .. } => self.exit(),
+            op if flow::hands_over(op) => self.step_out(),
             op => {
                 self.plain_op(op);
                 return true;
@@ -192,6 +195,7 @@ impl<'b> Translator<'_, 'b> {
             // Only a stream with gaps needs it, and compiled code does not run on those.
             Op::Commit => {}
             Op::Observe { .. } | Op::ObserveCopy { .. } if !self.source.is_observing => {}
+            Op::Visit { .. } => self.usual_case_or_step(op),
             _ if self.source.profile.is_irregular(self.at) => self.usual_case_or_step(op),
             _ if self.usual_case(op) => {}
             _ => self.step(op),
@@ -200,7 +204,12 @@ impl<'b> Translator<'_, 'b> {
 
     /// Emits an op with its guards. Returns false, having emitted nothing, if it has no compiled form.
     fn usual_case(&mut self, op: Op) -> bool {
-        self.integer_op(op) || self.float_op(op) || self.memory_op(op)
+        match op {
+            Op::Learn { value, width: ..=64 } => self.learn(value),
+            Op::Visit { watch } => return self.skip_visit(watch as usize),
+            _ => return self.integer_op(op) || self.float_op(op) || self.memory_op(op),
+        }
+        true
     }
 
     fn usual_case_or_step(&mut self, op: Op) {
@@ -227,6 +236,15 @@ impl<'b> Translator<'_, 'b> {
         self.call_native(step, &[self.context, index]);
         let registers = self.known.registers.after_step(op);
         self.known = Known { registers, ..Known::default() };
+    }
+
+    /// The same for an op at which other code may run. If control comes straight back, it goes on at the next entry.
+    fn step_out(&mut self) {
+        self.save_temporaries();
+        let (step_out, index) = (self.field(offset_of!(Context, step_out)), self.index(self.at));
+        self.call_native(step_out, &[self.context, index]);
+        self.known = Known::default();
+        self.jump(self.at as u32 + 1);
     }
 
     /// Calls a function that gives an [`Outcome`], and passes on any but [`Outcome::DONE`].

@@ -75,11 +75,17 @@ fn offset_in_frame(register: Reg) -> usize {
 impl Translator<'_, '_> {
     /// What a constant holds, unless that differs between threads.
     pub(super) fn constant(&self, register: Reg) -> Option<Value> {
-        let image = self.source.image;
-        let value = register.is_constant().then(|| image.constants[register.position(0)])?;
-        let global = value.object().and_then(|object| image.program.globals.get(object.0 as usize - 1));
-        let is_thread_local = global.is_some_and(|it| matches!(&it.kind, GlobalKind::Variable(it) if it.thread_local));
-        (!is_thread_local).then_some(value)
+        let value = register.is_constant().then(|| self.source.image.constants[register.position(0)])?;
+        (!self.is_thread_local(value)).then_some(value)
+    }
+
+    /// The global that a constant points into.
+    pub(super) fn global(&self, pointer: Value) -> Option<&GlobalKind> {
+        Some(&self.source.image.program.globals.get(pointer.object()?.0 as usize - 1)?.kind)
+    }
+
+    pub(super) fn is_thread_local(&self, pointer: Value) -> bool {
+        matches!(self.global(pointer), Some(GlobalKind::Variable(variable)) if variable.thread_local)
     }
 
     pub(super) fn get(&mut self, register: Reg) -> Held {
@@ -113,6 +119,10 @@ impl Translator<'_, '_> {
     /// The bits of a register, behind a guard that they are a known number.
     pub(super) fn number(&mut self, register: Reg) -> ir::Value {
         let held = self.get(register);
+        self.require_number(held)
+    }
+
+    pub(super) fn require_number(&mut self, held: Held) -> ir::Value {
         if let Origin::Exact(origin) | Origin::Untested(origin) = held.origin {
             self.require_constant(origin, IntCC::Equal, 0);
             self.learn_origin(origin, Origin::Number);

@@ -3,8 +3,9 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::types::{I8, I16, I64};
 use cranelift_codegen::ir::{self, InstBuilder, Type};
+use retrocheck_program::ir::Reg;
 use retrocheck_traces::protocol::LONG_ID;
 use retrocheck_traces::protocol::observation::MARK;
 
@@ -50,6 +51,20 @@ impl Translator<'_, '_> {
             let loads = self.ins().select(may_be_record, none, loads);
             self.set_field(offset_of!(Context, loads_without_record), loads);
         }
+    }
+
+    /// Takes a logged number of up to two bytes, behind a guard that the register has it already.
+    pub(super) fn learn(&mut self, register: Reg) {
+        let (known, pair) = (self.number(register), self.peek(I16));
+        let (low, high) = (self.ins().band_imm_u(known, 0x7f), self.ins().ushr_imm_u(known, 7));
+        self.require_constant(high, IntCC::UnsignedLessThan, 0x80);
+        let raised = self.ins().ishl_imm_u(high, 8);
+        let (joined, first) = (self.ins().bor(low, raised), self.ins().band_imm_u(pair.bits, 0xff));
+        let (flagged, after_first) = (self.ins().bor_imm_u(joined, 0x80), self.ins().iadd_imm_s(pair.end, -1));
+        let [expected, bits, end] = [(flagged, low), (pair.bits, first), (pair.end, after_first)]
+            .map(|(if_two, if_one)| self.ins().select(high, if_two, if_one));
+        self.require_that(bits, IntCC::Equal, expected);
+        self.take(Item { bits, end });
     }
 
     /// Counts an observed load, behind a guard that it has no record.
@@ -109,9 +124,13 @@ impl Translator<'_, '_> {
             self.known.path = Path::Unread;
         } else {
             // After the trace's end, the interpreter counts the rounds of a loop that may be endless.
-            let (cursor, limit) =
-                (self.field(offset_of!(Context, trace.start)), self.field(offset_of!(Context, trace.end)));
-            self.require_that(cursor, IntCC::UnsignedLessThan, limit);
+            self.require_more_trace();
         }
+    }
+
+    pub(super) fn require_more_trace(&mut self) {
+        let (cursor, limit) =
+            (self.field(offset_of!(Context, trace.start)), self.field(offset_of!(Context, trace.end)));
+        self.require_that(cursor, IntCC::UnsignedLessThan, limit);
     }
 }

@@ -8,6 +8,7 @@ use crate::value::Value;
 
 impl State<'_> {
     /// Whether the run has used up its budget of terms. From then on, whatever is not known is [`Value::ANY`].
+    #[inline]
     pub fn is_out_of_terms(&self) -> bool {
         self.solver.term_count() > self.max_terms
     }
