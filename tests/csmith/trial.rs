@@ -10,7 +10,7 @@ use fastrand::Rng;
 use crate::claims::{Claim, claims};
 use crate::generate::{Program, generate};
 use crate::probes::{self, ENDLESS};
-use crate::support::{CLANG, Row, Sandbox, parse_rows};
+use crate::support::{CLANG, Row, Sandbox, parse_rows, same_rows};
 
 pub const LEVELS: [&str; 2] = ["path", "inputs"];
 
@@ -66,8 +66,16 @@ fn check(store: &str, claims: usize, retrocheck: &Path, sandbox: &Sandbox) -> Re
     if claims == 0 {
         return Ok(Vec::new());
     }
-    let output =
-        sandbox.command(retrocheck).args(["check", "program.c", "--store", store, "--format", "jsonl"]).output()?;
+    let [interpreted, compiled] = ["never", "all"].map(|policy| check_by(policy, store, claims, retrocheck, sandbox));
+    let interpreted = interpreted?;
+    same_rows(&interpreted, &compiled?)?;
+    Ok(interpreted)
+}
+
+/// `policy` says which functions replay compiles.
+fn check_by(policy: &str, store: &str, claims: usize, retrocheck: &Path, sandbox: &Sandbox) -> Result<Vec<Row>> {
+    let arguments = ["check", "program.c", "--store", store, "--format", "jsonl", "--no-cache"];
+    let output = sandbox.command(retrocheck).args(arguments).env("RETROCHECK_COMPILE", policy).output()?;
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(
         matches!(output.status.code(), Some(0 | 1 | 3)),

@@ -9,7 +9,7 @@ use retrocheck_traces::protocol::order;
 
 use crate::case::{Case, Execution, Level};
 use crate::matrix;
-use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, without_annotations};
+use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, same_rows, without_annotations};
 
 const COMPILE: [&str; 2] = ["-w", "-Iharness"];
 const LINK: [&str; 2] = ["-lm", "-pthread"];
@@ -23,12 +23,13 @@ pub fn run(name: &str, case: &Case, level: Level) -> Result<()> {
     if case.has_one_trace {
         compare_traces(case, &sandbox)?;
     }
-    let rows = check(case, &sandbox)?;
+    let [rows, compiled] = ["never", "all"].map(|policy| check(case, policy, &sandbox));
+    let (rows, compiled) = (rows?, compiled?);
     let faults: Vec<String> = (case.executions.iter().enumerate())
         .flat_map(|(index, execution)| faults(execution, &label(index), &rows))
         .collect();
     ensure!(faults.is_empty(), "with {}\n{}", row.join(" "), faults.join("\n"));
-    Ok(())
+    same_rows(&rows, &compiled).with_context(|| format!("with {}", row.join(" ")))
 }
 
 fn label(execution: usize) -> String {
@@ -142,10 +143,11 @@ fn compare_traces(case: &Case, sandbox: &Sandbox) -> Result<()> {
     Ok(())
 }
 
-fn check(case: &Case, sandbox: &Sandbox) -> Result<Vec<Row>> {
+/// `policy` says which functions replay compiles.
+fn check(case: &Case, policy: &str, sandbox: &Sandbox) -> Result<Vec<Row>> {
     sandbox.write("case.c", &case.source);
-    let arguments = ["check", "case.c", "--store", "store", "--format", "jsonl"];
-    let output = sandbox.command(RETROCHECK).args(arguments).output()?;
+    let arguments = ["check", "case.c", "--store", "store", "--format", "jsonl", "--no-cache"];
+    let output = sandbox.command(RETROCHECK).args(arguments).env("RETROCHECK_COMPILE", policy).output()?;
     let mut rows = parse_rows(&output.stdout).context("check did not print JSON Lines")?;
 
     let status = status_for(&rows);

@@ -24,10 +24,9 @@ impl Backend {
     pub fn new() -> Option<Self> {
         let mut flags = settings::builder();
         for (name, value) in [
-            ("opt_level", "speed"),
+            // The translator has saved most of what the optimiser would, and that takes a tenth of the time.
+            ("opt_level", "none"),
             ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
-            // The translator keeps what it has loaded itself.
-            ("enable_alias_analysis", "false"),
             ("unwind_info", "false"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),

@@ -11,7 +11,6 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::foresight::{ByteMasks, Foresight, LINE_BYTES, Name, Segment, Written};
-use super::object::Object;
 use super::{Kind, Memory};
 use crate::stop::Loss;
 use crate::value::ObjectId;
@@ -167,13 +166,11 @@ impl Memory<'_> {
             }
         }
         for id in std::mem::take(&mut self.races.newly_escaped) {
-            // Unseen code may write it from now on, which is beside segments that replay has run already.
-            let Object { name, read_only, .. } = *self.object(id);
+            // Unseen code may write it from now on, and so the segments that replay has run already must forget it too.
+            let name = self.object(id).name;
             let is_older = name.turn > 0 && name.segment != self.races.segment.start;
-            if is_older && !read_only && (self.races.has_run_unseen_code || !self.races.sees_all_writers) {
-                [Written::Part(name), Written::Whole(name)]
-                    .into_iter()
-                    .for_each(|it| self.races.note(it, ByteMasks::ALL));
+            if is_older && overlaps && (self.races.has_run_unseen_code || !self.races.sees_all_writers) {
+                self.races.found.racy_objects.insert(name);
             }
             let is_exposed = self.may_be_absolute(id) && self.races.is_beside(Written::SomeAddress, self.races.segment);
             if let Some(size) =

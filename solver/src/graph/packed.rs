@@ -62,8 +62,9 @@ impl RangePool {
 
     #[inline(always)]
     pub fn get(&self, packed: Packed, width: u32) -> Range {
-        let end = |which| self.end(packed, width, which);
-        Range { width, umin: end(0), umax: end(1), smin: signed(width, end(2)), smax: signed(width, end(3)) }
+        let (umin, umax) = (self.end(packed, width, 0), self.end(packed, width, 1));
+        let (smin, smax) = (self.end(packed, width, 2), self.end(packed, width, 3));
+        Range { width, umin, umax, smin: signed(width, smin), smax: signed(width, smax) }
     }
 
     #[inline(always)]
