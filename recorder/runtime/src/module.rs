@@ -16,7 +16,7 @@ use crate::word::{Link, Word};
 
 /// The type of the note that leads to a [`Module`]. Raise it with any change to what modules share: this struct, the
 /// process, the thread or the arena.
-const NOTE_TYPE: u32 = 7;
+const NOTE_TYPE: u32 = 8;
 
 /// What `link_inputs` puts into each output. The sealed link record follows it, and then the built-in store.
 #[repr(C)]

@@ -43,6 +43,10 @@ pub(crate) struct Context {
     pub step: unsafe extern "C" fn(*mut Context, u32) -> Outcome,
     /// The same for a call of a library or a ticket, at which control may pass to other code.
     pub step_out: unsafe extern "C" fn(*mut Context, u32) -> Outcome,
+    /// Loads so many bytes from a known address into the first of `results`. The second is 0 if that needs a step.
+    pub load_by_address: unsafe extern "C" fn(*mut Context, u64, u32) -> Outcome,
+    /// Queues the records of observed loads that come next in the trace, as far as they are at hand.
+    pub pass_records: unsafe extern "C" fn(*mut Context) -> Outcome,
     /// Ends the frame of a native call that is about to return.
     pub pop_frame: unsafe extern "C" fn(*mut Context) -> Outcome,
 }

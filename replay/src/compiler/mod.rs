@@ -11,7 +11,7 @@
 //!
 //! A stored run is not trusted. No number from an archive or a trace becomes an address: registers are checked when the
 //! program is linked, and object numbers, page numbers, offsets and callees by guards. The code makes no system call, and
-//! calls only other compiled code and the three functions in its [`Context`].
+//! calls only other compiled code and the functions in its [`Context`].
 
 mod callees;
 mod code;

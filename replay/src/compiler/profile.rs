@@ -6,6 +6,10 @@ const REACHED: u8 = 1;
 const IRREGULAR: u8 = 2;
 /// Compiled code can take over at the op.
 const ENTRY: u8 = 4;
+/// Records of observed loads have stood before the op's item of the trace.
+const AFTER_RECORDS: u8 = 8;
+/// The op has loaded through a number, not a pointer.
+const BY_ADDRESS: u8 = 16;
 
 // Time is counted in jumps of the interpreter, which stand for the ops between them too.
 
@@ -20,7 +24,7 @@ const UNKNOWN_TIME: i64 = 4;
 pub(crate) struct Profile {
     /// The flags of each op.
     marks: Vec<u8>,
-    pub(super) places: i64,
+    places: i64,
     /// The function is hot once this has run out.
     time_left: i64,
     /// Whether compiling would give other code than last time.
@@ -34,7 +38,9 @@ impl Profile {
 
     /// One that is hot already, and in which all code is reached and every third op is irregular.
     pub(super) fn made_up(ops: usize) -> Self {
-        let marks = (0..ops).map(|op| if (op + ops).is_multiple_of(3) { REACHED | IRREGULAR } else { REACHED });
+        let marks = (0..ops).map(|op| {
+            if (op + ops).is_multiple_of(3) { REACHED | IRREGULAR | AFTER_RECORDS | BY_ADDRESS } else { REACHED }
+        });
         Self { marks: marks.collect(), places: 0, time_left: -1, has_changed: true }
     }
 
@@ -56,6 +62,15 @@ impl Profile {
     #[inline(always)]
     pub fn note_irregular(&mut self, op: usize) {
         self.mark(op, IRREGULAR);
+    }
+
+    pub fn note_records(&mut self, op: usize) {
+        self.mark(op, AFTER_RECORDS);
+    }
+
+    #[inline(always)]
+    pub fn note_load_by_address(&mut self, op: usize) {
+        self.mark(op, IRREGULAR | BY_ADDRESS);
     }
 
     #[inline(always)]
@@ -106,6 +121,14 @@ impl Profile {
 
     pub(super) fn is_irregular(&self, op: usize) -> bool {
         self.has(op, IRREGULAR)
+    }
+
+    pub(super) fn comes_after_records(&self, op: usize) -> bool {
+        self.has(op, AFTER_RECORDS)
+    }
+
+    pub(super) fn loads_by_address(&self, op: usize) -> bool {
+        self.has(op, BY_ADDRESS)
     }
 
     #[inline(always)]

@@ -99,15 +99,18 @@ impl Memory<'_> {
     pub(crate) fn escape_range(&mut self, id: ObjectId, start: u64, end: u64) {
         let object = self.object(id);
         let length = end.min(object.size.unwrap_or(u64::MAX)).saturating_sub(start);
-        if !object.holds_pointers || object.escaped || length > MAX_SCAN_BYTES || Some(length) == object.size {
+        let had_escaped = object.escaped;
+        if !object.holds_pointers || length > MAX_SCAN_BYTES || Some(length) == object.size {
             return self.escape_contents(id);
         }
         for (number, range) in spans(start, length) {
-            let cells: Vec<Cell> = self.page(id, number).pointer_cells(range).collect();
+            // What its initialiser points to has escaped with it, so it needs no new page.
+            let page = if had_escaped { self.object(id).page(number) } else { Some(&*self.page(id, number)) };
+            let cells = Vec::from_iter(page.into_iter().flat_map(|page| page.pointer_cells(range.clone())));
             let pointees: Vec<ObjectId> = cells.into_iter().filter_map(|cell| self.pointee(cell)).collect();
             pointees.into_iter().for_each(|pointee| self.escape(pointee));
             // If it was among its own pointees, the rest has escaped with it.
-            if self.object(id).escaped {
+            if self.object(id).escaped && !had_escaped {
                 return;
             }
         }
@@ -173,7 +176,7 @@ impl Memory<'_> {
         self.note_forgotten_addresses(id);
         self.preserve(id);
         self.summarise_initialisation(id);
-        self.object_mut(id).clear(Background::Forgotten);
+        self.object_mut(id).forget();
         self.note_forgetting(id);
     }
 

@@ -89,6 +89,7 @@ impl<'a> Memory<'a> {
             used_libc_state: false,
             wildcard_rights: None,
             by_address: Default::default(),
+            recent_objects: Default::default(),
             coroutine_stacks: Default::default(),
             views: Default::default(),
             leaks: Default::default(),

@@ -26,6 +26,23 @@ pub(crate) struct CoroutineStacks {
     variables: BTreeMap<u64, ObjectId>,
 }
 
+/// The objects that some addresses led to lately. Each is only a guess, to be checked against the object itself.
+pub(crate) struct RecentObjects(Box<[std::cell::Cell<ObjectId>]>);
+
+impl RecentObjects {
+    const COUNT: usize = 1 << 12;
+
+    fn slot(&self, address: u64) -> &std::cell::Cell<ObjectId> {
+        &self.0[(address >> 4) as usize % Self::COUNT]
+    }
+}
+
+impl Default for RecentObjects {
+    fn default() -> Self {
+        Self(vec![std::cell::Cell::new(ObjectId(0)); Self::COUNT].into())
+    }
+}
+
 impl Memory<'_> {
     /// Notes that so many bytes at a pointer serve as a stack.
     pub(crate) fn note_stack(&mut self, start: Value, size: u64) {
@@ -51,9 +68,23 @@ impl Memory<'_> {
 
     /// The pointer that a known address stands for, or [`Value::ANY`] if that depends on how threads interleaved.
     pub(crate) fn pointer_at(&self, address: u64) -> Value {
+        if self.is_turned_over(address) {
+            return Value::ANY;
+        }
+        let slot = self.recent_objects.slot(address);
+        let within = |id: ObjectId| {
+            let object = self.objects.get(id.0 as usize).filter(|object| object.is_indexed)?;
+            let offset = address.checked_sub(object.known_address?)?;
+            object.contains(offset, 1).then(|| Value::pointer(id, offset))
+        };
+        if let Some(pointer) = within(slot.get()).filter(|_| self.coroutine_stacks.ranges.is_empty()) {
+            return pointer;
+        }
         match self.index_for(address).range(..=address).next_back() {
-            _ if self.is_turned_over(address) => Value::ANY,
-            Some((&start, &id)) if self.object(id).contains(address - start, 1) => Value::pointer(id, address - start),
+            Some((&start, &id)) if self.object(id).contains(address - start, 1) => {
+                slot.set(id);
+                Value::pointer(id, address - start)
+            }
             _ => Value::pointer(self.absolute_memory(), address),
         }
     }

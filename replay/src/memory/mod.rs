@@ -100,6 +100,7 @@ pub struct Memory<'a> {
 
     /// The indexed objects, by their addresses. It gives a known number its provenance back.
     by_address: BTreeMap<u64, ObjectId>,
+    recent_objects: located::RecentObjects,
     coroutine_stacks: located::CoroutineStacks,
     views: views::Views,
     /// How often absolute memory has been forgotten as a whole, or an object has left its addresses to it.

@@ -177,6 +177,14 @@ impl Object {
         (self.background, self.holds_pointers) = (background, false);
     }
 
+    /// The same for bytes that replay forgets, and is likely to learn again.
+    pub fn forget(&mut self) {
+        let mut pages = std::mem::take(&mut self.pages);
+        pages.clear();
+        self.clear(Background::Forgotten);
+        self.pages = pages;
+    }
+
     /// Whether the bytes may all be in bounds. Without a size, any may.
     pub fn contains(&self, offset: u64, length: u64) -> bool {
         self.size.is_none_or(|size| offset <= size && length <= size - offset)

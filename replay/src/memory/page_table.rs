@@ -4,6 +4,9 @@ use std::mem::offset_of;
 
 use super::page::Page;
 
+/// A longer table keeps its room when it is cleared.
+const MAX_SHORT_TABLE: usize = 16;
+
 /// A page that has not been made is [`Page::absent`] here.
 #[derive(Default)]
 pub struct PageTable {
@@ -11,11 +14,13 @@ pub struct PageTable {
     /// The address and length of `pages`, where compiled code can find them.
     start: usize,
     count: usize,
+    /// For a long table that has been cleared: the numbers of the pages made since.
+    made: Option<Vec<u32>>,
 }
 
 impl Clone for PageTable {
     fn clone(&self) -> Self {
-        Self::of(self.pages.clone())
+        Self { made: self.made.clone(), ..Self::of(self.pages.clone()) }
     }
 }
 
@@ -24,16 +29,28 @@ impl PageTable {
     pub const COUNT_OFFSET: usize = offset_of!(Self, count);
 
     fn of(pages: Vec<Page>) -> Self {
-        Self { start: pages.as_ptr().expose_provenance(), count: pages.len(), pages }
+        Self { start: pages.as_ptr().expose_provenance(), count: pages.len(), pages, made: None }
     }
 
-    /// One more than the highest number of a page.
+    /// More than the highest number of a page.
     pub fn len(&self) -> usize {
         self.pages.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pages.is_empty()
+        self.made.as_ref().map_or(self.pages.is_empty(), Vec::is_empty)
+    }
+
+    /// Drops all pages. To forget a large object again and again costs only what was used of it in between.
+    pub fn clear(&mut self) {
+        match &mut self.made {
+            Some(made) => made.drain(..).for_each(|number| self.pages[number as usize] = Page::absent()),
+            None if self.pages.len() <= MAX_SHORT_TABLE => *self = Self::default(),
+            None => {
+                self.pages.fill_with(Page::absent);
+                self.made = Some(Vec::new());
+            }
+        }
     }
 
     #[inline(always)]
@@ -54,7 +71,10 @@ impl PageTable {
                 pages.reserve_exact(1);
             }
             pages.resize_with(number + 1, Page::absent);
-            *self = Self::of(pages);
+            *self = Self { made: self.made.take(), ..Self::of(pages) };
+        }
+        if let Some(made) = self.made.as_mut().filter(|_| !self.pages[number].exists()) {
+            made.push(number as u32);
         }
         self.pages[number] = page;
     }

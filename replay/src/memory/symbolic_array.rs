@@ -40,7 +40,8 @@ impl SymbolicArray {
 /// The symbolic arrays of one memory.
 #[derive(Default)]
 pub struct SymbolicArrays {
-    count: u32,
+    /// For each array: whether it or its original may have a byte in `read`. Most have none.
+    may_have_terms: Vec<bool>,
     /// For a copy: the original, and what to add to an offset to get the original's.
     copies: FxHashMap<SymbolicArray, (SymbolicArray, u64)>,
     /// For each array and index that has been read: its term, and which byte of the term it is.
@@ -49,16 +50,16 @@ pub struct SymbolicArrays {
 
 impl SymbolicArrays {
     pub fn fresh(&mut self, is_text: bool) -> SymbolicArray {
-        let number = SymbolicArray::FIRST + self.count * 2;
+        let number = SymbolicArray::FIRST + self.count() as u32 * 2;
         if number >= SymbolicArray::LIMIT {
             return SymbolicArray::ANONYMOUS;
         }
-        self.count += 1;
+        self.may_have_terms.push(false);
         SymbolicArray(number + u32::from(is_text))
     }
 
     pub(super) fn count(&self) -> usize {
-        self.count as usize
+        self.may_have_terms.len()
     }
 
     pub(super) fn origin(&self, array: SymbolicArray) -> (SymbolicArray, u64) {
@@ -72,6 +73,7 @@ impl SymbolicArrays {
         }
         let ((original, shift), copy) = (self.origin(array), self.fresh(array.is_text()));
         if copy.is_tracked() {
+            self.may_have_terms[copy.index()] = true;
             self.copies.insert(copy, (original, shift.wrapping_add(distance)));
         }
         copy
@@ -80,13 +82,21 @@ impl SymbolicArrays {
     /// Makes a term stand for the byte at `offset` in the array and its copies, unless one does already.
     pub fn define(&mut self, array: SymbolicArray, offset: u64, byte: Term) {
         let (original, shift) = self.origin(array);
+        self.may_have_terms[original.index()] = true;
         self.read.entry((original, offset.wrapping_add(shift))).or_insert((byte, 0));
     }
 
     /// Whether a term stands for that byte.
     pub fn is_defined(&self, array: SymbolicArray, offset: u64) -> bool {
-        let (original, shift) = self.origin(array);
-        self.read.contains_key(&(original, offset.wrapping_add(shift)))
+        self.may_have_terms(array) && {
+            let (original, shift) = self.origin(array);
+            self.read.contains_key(&(original, offset.wrapping_add(shift)))
+        }
+    }
+
+    #[inline]
+    pub fn may_have_terms(&self, array: SymbolicArray) -> bool {
+        array.is_tracked() && self.may_have_terms[array.index()]
     }
 
     /// The term for the byte at `offset`, and which byte of it that is. A new term covers up to `wanted` bytes, so
@@ -107,6 +117,7 @@ impl SymbolicArrays {
         };
         let term =
             if array.is_text() { solver.unknown_between(8, 1, 255) } else { solver.unknown(u32::from(bytes) * 8) };
+        self.may_have_terms[original.index()] = true;
         self.read.extend((0..bytes).map(|position| (key(position), (term, position))));
         (term, 0)
     }

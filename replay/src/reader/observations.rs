@@ -14,6 +14,9 @@ use crate::stop::Stop;
 /// Further records of one region are dropped, and their values stay unknown.
 const MAX_QUEUED: usize = 1 << 24;
 
+/// No record takes more whose length is in its flags.
+const MAX_SHORT_BYTES: usize = 64;
+
 /// Some bytes that the program read, with their address.
 pub struct Observation {
     pub address: u64,
@@ -108,6 +111,18 @@ impl Reader {
     pub(super) fn pass_observations(&mut self) -> Result<(), Stop> {
         while self.read_record()? {}
         Ok(())
+    }
+
+    /// The same as far as they are short and lie within the current block.
+    pub(crate) fn pass_observations_at_hand(&mut self) -> Result<(), Stop> {
+        let is_short = |bytes: &[u8]| bytes.len() > MAX_SHORT_BYTES && bytes[MARK.len()] & LENGTH != LENGTH;
+        while is_short(self.at_hand()) && self.read_record()? {}
+        Ok(())
+    }
+
+    /// Whether the next item may be a record.
+    pub(crate) fn may_be_at_record(&self) -> bool {
+        self.at_hand().starts_with(&MARK)
     }
 
     /// Queues the next item if it is a record, and tells whether it was.

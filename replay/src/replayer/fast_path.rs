@@ -43,6 +43,9 @@ impl<'a> Replayer<'a, '_> {
         if !matches!(op, None | Some(Op::Call { .. } | Op::Return { .. } | Op::Switch { .. } | Op::Cut { .. })) {
             runner.note_irregular();
         }
+        if let Some(profile) = runner.profile.as_mut().filter(|_| op.is_some() && runner.reader.may_be_at_record()) {
+            profile.note_records(runner.next);
+        }
         (self.at.path, frame.next) = (runner.path, runner.next + usize::from(op.is_some()));
         op
     }
@@ -255,8 +258,9 @@ impl<const OUT_OF_TERMS: bool> Runner<'_, '_, OUT_OF_TERMS> {
             Some(value) => value,
             None if OUT_OF_TERMS && self.state.memory.holds_nothing_known(at, displacement, bytes) => Value::ANY,
             None => {
-                self.note_irregular();
-                self.state.memory.fast_load_by_address(at, displacement, bytes)?
+                let value = self.state.memory.fast_load_by_address(at, displacement, bytes)?;
+                self.profile.iter_mut().for_each(|profile| profile.note_load_by_address(self.next));
+                value
             }
         };
         if observed {

@@ -59,6 +59,8 @@ impl<'a, 'o> Replayer<'a, 'o> {
             calls: [const { MaybeUninit::uninit() }; _],
             step,
             step_out,
+            load_by_address,
+            pass_records,
             pop_frame,
         };
         self.hand_to_compiled(&mut context);
@@ -168,6 +170,29 @@ unsafe extern "C" fn step(context: *mut Context, op: u32) -> Outcome {
 unsafe extern "C" fn step_out(context: *mut Context, op: u32) -> Outcome {
     // SAFETY: as for `step`.
     unsafe { serve(context, |replayer, context| replayer.step_out_for_compiled(context, op)) }
+}
+
+unsafe extern "C" fn load_by_address(context: *mut Context, address: u64, bytes: u32) -> Outcome {
+    let load = |replayer: &mut Replayer, context: &mut Context| {
+        let loaded = replayer.thread.state.memory.fast_load_by_address(Value::known(address), 0, bytes as u8);
+        context.results = [loaded.unwrap_or(Value::NULL), Value::known(loaded.is_some().into())];
+        Ok(true)
+    };
+    // SAFETY: as for `step`.
+    unsafe { serve(context, load) }
+}
+
+unsafe extern "C" fn pass_records(context: *mut Context) -> Outcome {
+    let pass = |replayer: &mut Replayer, context: &mut Context| {
+        let reader = &mut replayer.at.reader;
+        reader.keep_at_hand(context.trace.end.addr() - context.trace.start.addr());
+        reader.pass_observations_at_hand()?;
+        (context.trace, context.loads_without_record) =
+            (reader.at_hand().as_ptr_range(), reader.loads_without_record());
+        Ok(true)
+    };
+    // SAFETY: as for `step`.
+    unsafe { serve(context, pass) }
 }
 
 unsafe extern "C" fn pop_frame(context: *mut Context) -> Outcome {

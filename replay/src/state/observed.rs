@@ -122,6 +122,11 @@ impl State<'_> {
     fn learn_part(&mut self, id: ObjectId, offset: u64, bytes: &[u8]) -> Result<(), Stop> {
         let mut cells = SmallVec::<[Cell; 16]>::new();
         self.memory.read_cells(id, offset, bytes.len() as u64, |cell| cells.push(cell));
+        if self.are_untouched_unknowns(&cells) {
+            let known = bytes.iter().map(|&byte| Cell::Known(byte));
+            self.memory.page(id, offset / PAGE_BYTES).set((offset % PAGE_BYTES) as usize, known);
+            return Ok(());
+        }
         let mut index = 0;
         while let Some(&cell) = cells.get(index) {
             let at = offset + index as u64;
@@ -151,11 +156,19 @@ impl State<'_> {
         Ok(())
     }
 
+    /// The usual case: unknown bytes to which no term, snapshot or other thread is tied.
+    fn are_untouched_unknowns(&self, cells: &[Cell]) -> bool {
+        let Some(&first @ Cell::Unknown(array)) = cells.first() else { return false };
+        let is_tied = array == SymbolicArray::CONTENDED || self.memory.arrays.may_have_terms(array);
+        let is_watched = self.memory.origins.is_some() || !self.memory.history.layers.is_empty();
+        !is_tied && !is_watched && cells.iter().all(|&cell| cell == first)
+    }
+
     /// Puts a known byte in the place of an unknown one. Returns false if that needs a term.
     fn learn_unknown_byte(&mut self, id: ObjectId, offset: u64, array: SymbolicArray, byte: u8) -> bool {
         // Only a term can say that a byte may be uninitialised.
         let is_doubtful = self.memory.origins.is_some() && self.memory.was_written(id, id, array) != Some(true);
-        if is_doubtful || array.is_tracked() && self.memory.arrays.is_defined(array, offset) {
+        if is_doubtful || self.memory.arrays.is_defined(array, offset) {
             return false;
         }
         // A snapshot may have a copy of the page.

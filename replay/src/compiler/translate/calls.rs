@@ -128,6 +128,6 @@ impl Translator<'_, '_> {
     }
 }
 
-fn result_offset(position: usize) -> usize {
+pub(super) fn result_offset(position: usize) -> usize {
     offset_of!(Context, results) + position * size_of::<Value>()
 }

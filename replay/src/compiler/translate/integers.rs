@@ -72,7 +72,7 @@ impl Translator<'_, '_> {
             }
             Op::Offset { to, base, index, scale } => {
                 let (index, base) = (self.number(index), self.exact(base));
-                let step = self.ins().imul_imm_u(index, i64::from(scale));
+                let step = self.scaled(index, i64::from(scale));
                 (to, Held { bits: self.ins().iadd(base.bits, step), ..base })
             }
             _ => return false,

@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{self, InstBuilder, Type};
 use retrocheck_program::ir::{Op, Reg};
 
 use super::Translator;
+use super::calls::result_offset;
 use super::registers::{Held, Origin};
 use crate::compiler::Context;
 use crate::memory::Kind;
@@ -55,10 +56,7 @@ impl Translator<'_, '_> {
             Op::Load { to, at, displacement, bytes: bytes @ (1 | 2 | 4 | 8), observed } => {
                 let pointer = self.get(at);
                 let loaded = self.read(pointer, displacement, bytes);
-                if observed && self.source.is_observing {
-                    self.count_load();
-                }
-                self.set(to, loaded);
+                self.finish_load(to, loaded, observed);
             }
             Op::Store { from, at, displacement, bytes: bytes @ (1 | 2 | 4 | 8) } => {
                 self.write(from, at, displacement, bytes);
@@ -68,6 +66,23 @@ impl Translator<'_, '_> {
             _ => return false,
         }
         true
+    }
+
+    pub(super) fn finish_load(&mut self, to: Reg, loaded: Held, is_observed: bool) {
+        if is_observed && self.source.is_observing {
+            self.count_load();
+        }
+        self.set(to, loaded);
+    }
+
+    /// As [`Self::read`], through a number. The pointers that a run has observed are numbers.
+    pub(super) fn read_by_address(&mut self, at: Reg, displacement: i32, bytes: u8) -> Held {
+        let (base, load) = (self.number(at), self.field(offset_of!(Context, load_by_address)));
+        let (address, bytes) = (self.ins().iadd_imm_s(base, i64::from(displacement)), self.index(bytes.into()));
+        self.call_native(load, &[self.context, address, bytes]);
+        let [loaded, is_loaded] = [0, 1].map(|position| self.load_value(self.context, result_offset(position)));
+        self.require(is_loaded.bits);
+        loaded
     }
 
     /// The [`Object`] for an origin, behind a guard that it has no term. A number gets object 0, which has no pages.
@@ -101,7 +116,8 @@ impl Translator<'_, '_> {
     pub(super) fn place(&mut self, pointer: Held, displacement: i32) -> Place {
         let address @ (origin, bits, _) = (self.origin(pointer), pointer.bits, displacement);
         find(&self.known.memory.places, address).unwrap_or_else(|| {
-            let (object, offset) = (self.object(origin), self.ins().iadd_imm_s(bits, i64::from(displacement)));
+            let object = self.object(origin);
+            let offset = if displacement == 0 { bits } else { self.ins().iadd_imm_s(bits, i64::from(displacement)) };
             let number = self.ins().ushr_imm_u(offset, i64::from(PAGE_BYTES.ilog2()));
             let count = self.load(I64, object, offset_of!(Object, pages) + PageTable::COUNT_OFFSET);
             self.require_that(number, IntCC::UnsignedLessThan, count);

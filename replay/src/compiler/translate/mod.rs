@@ -223,7 +223,19 @@ impl<'b> Translator<'_, 'b> {
         self.ins().jump(after, &[]);
         self.builder.set_cold_block(failure);
         self.builder.switch_to_block(failure);
-        self.known = before;
+        self.known = before.clone();
+        if let Op::Load { to, at, displacement, bytes, observed } = op
+            && self.source.profile.loads_by_address(self.at)
+        {
+            let failure = *self.failure.insert(self.builder.create_block());
+            let loaded = self.read_by_address(at, displacement, bytes);
+            self.finish_load(to, loaded, observed);
+            self.save_temporaries();
+            self.ins().jump(after, &[]);
+            self.builder.set_cold_block(failure);
+            self.builder.switch_to_block(failure);
+            self.known = before;
+        }
         self.step(op);
         self.ins().jump(after, &[]);
         self.builder.switch_to_block(after);
@@ -348,7 +360,16 @@ impl<'b> Translator<'_, 'b> {
 
     /// The address of an element of an array of `T`.
     fn element<T>(&mut self, start: ir::Value, index: ir::Value) -> ir::Value {
-        let offset = self.ins().imul_imm_u(index, size_of::<T>() as i64);
+        let offset = self.scaled(index, size_of::<T>() as i64);
         self.ins().iadd(start, offset)
+    }
+
+    /// A product. Cranelift's optimiser is off, so nothing else would make a shift of it.
+    fn scaled(&mut self, number: ir::Value, factor: i64) -> ir::Value {
+        match factor {
+            1 => number,
+            2.. if factor.count_ones() == 1 => self.ins().ishl_imm_u(number, i64::from(factor.ilog2())),
+            _ => self.ins().imul_imm_s(number, factor),
+        }
     }
 }

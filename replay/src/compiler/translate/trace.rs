@@ -99,11 +99,26 @@ impl Translator<'_, '_> {
     }
 
     fn read_path_id(&mut self) -> ir::Value {
+        if self.source.is_observing && self.source.profile.comes_after_records(self.at) {
+            self.pass_records();
+        }
         let item = self.peek(I8);
         self.require_constant(item.bits, IntCC::NotEqual, LONG_ID.into());
         self.take(item);
         self.set_field(offset_of!(Context, path), item.bits);
         item.bits
+    }
+
+    /// Has the reader queue any records that come next, as it would before the item that follows them.
+    fn pass_records(&mut self) {
+        let (first, [pass, after]) = (self.peek(I8).bits, [(); 2].map(|()| self.builder.create_block()));
+        let may_be_record = self.ins().icmp_imm_u(IntCC::Equal, first, i64::from(MARK[0]));
+        self.ins().brif(may_be_record, pass, &[], after, &[]);
+        self.builder.switch_to_block(pass);
+        let pass_records = self.field(offset_of!(Context, pass_records));
+        self.call_native(pass_records, &[self.context]);
+        self.ins().jump(after, &[]);
+        self.builder.switch_to_block(after);
     }
 
     /// Takes a decision's share off the path id.

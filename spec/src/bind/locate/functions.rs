@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use super::places;
 use super::targets::{Compiled, Locator, Target, TodaysFunction};
 use super::unrecorded::{self, declared};
-use crate::bind::archive::OldFile;
 use crate::bind::attempt::Attempt;
 use crate::c::{self, signature};
 use crate::check::{self, Checked, Parameter};
@@ -150,13 +149,15 @@ impl<'a> Locator<'a> {
             .units()
             .flat_map(|(unit, model)| numbered(model).map(move |(id, function)| (unit, model, id, function)));
         // A macro may have renamed it, as when a library's symbols are given a prefix.
+        let mut bodies_written_so = FxHashSet::default();
+        for old in self.archive.definers(key) {
+            for text in old.code.functions.iter().filter(|text| text.name == name) {
+                let start = old.code.tokens[text.body.start].start;
+                bodies_written_so.extend(old.inclusions.iter().map(|it| (it.unit, it.id, start)));
+            }
+        }
         let is_it = |unit: UnitId, function: &SourceFunction| {
-            let is_written_so = |old: &OldFile| {
-                let texts = old.code.functions.iter().filter(|text| text.name == name);
-                texts.into_iter().any(|text| old.code.tokens[text.body.start].start == function.body.start)
-                    && old.inclusions.iter().any(|it| (it.unit, it.id) == (unit, function.file))
-            };
-            function.name == name || self.archive.definers(key).any(is_written_so)
+            function.name == name || bodies_written_so.contains(&(unit, function.file, function.body.start))
         };
         let mut named: Vec<_> = all.clone().filter(|&(unit, .., function)| is_it(unit, function)).collect();
         if named.is_empty() {
