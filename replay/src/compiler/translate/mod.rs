@@ -29,6 +29,10 @@ use crate::image::Image;
 const CHECKED: MemFlagsData = MemFlagsData::new().with_notrap();
 /// More would make offsets too long for an instruction.
 const MAX_REGISTERS: u32 = 1 << 24;
+/// The rest of a function is left to the interpreter, so that compiling takes a bounded time and memory.
+const MAX_OPS: usize = 8_000;
+/// No value is kept for more ops than this. Many long-lived ones would make register allocation quadratic.
+const MAX_AGE: usize = 100;
 
 /// A function that is to be compiled.
 pub(super) struct Source<'s> {
@@ -85,6 +89,7 @@ pub(super) fn translate(source: &Source<'_>, builder: &mut FunctionBuilder<'_>) 
         known: Known::default(),
         failure: None,
         exits: Vec::new(),
+        op_count: 0,
     };
     translator.translate_all();
     builder.switch_to_block(leave);
@@ -107,6 +112,8 @@ struct Known {
     /// The bits of floats that are neither tiny nor NaN.
     ordinary_floats: Vec<ir::Value>,
     relies_on_rounding: bool,
+    /// How many ops ago it began to gather all this.
+    age: usize,
 }
 
 /// A block that stores the temporaries which are still needed, and leaves an op to the interpreter.
@@ -133,6 +140,8 @@ struct Translator<'t, 'b> {
     /// The blocks that are yet to be filled, each with its first op.
     pending: Vec<(usize, Block, Known)>,
     exits: Vec<Exit>,
+    /// How many ops have been translated.
+    op_count: usize,
 
     /// The op that is being translated.
     at: usize,
@@ -164,8 +173,13 @@ impl<'b> Translator<'_, 'b> {
 
     /// Returns false if control does not go on to the next op.
     fn translate_op(&mut self) -> bool {
-        self.failure = None;
+        (self.failure, self.op_count, self.known.age) = (None, self.op_count + 1, self.known.age + 1);
+        if self.known.age > MAX_AGE {
+            self.save_temporaries();
+            self.known = Known::default();
+        }
         match self.function.code.get(self.at).copied().unwrap_or(Op::Unreachable) {
+            _ if self.op_count > MAX_OPS => self.exit(),
             Op::Jump { target } => self.jump(target),
             Op::Branch { condition, if_true, if_false } => self.branch(condition, if_true, if_false),
             Op::Decide { condition, threshold, below, if_true, if_false } => {
