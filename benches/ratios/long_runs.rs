@@ -99,11 +99,17 @@ pub fn decisions(scale: Scale) {
 }
 
 pub fn visits(scale: Scale) {
-    let bench = Bench::with_program(include_str!("../programs/visits.c"), "");
-    bench.run(&format!("./recorded {}", scale.pick(1_000_000, 100)));
-    let [bare, checked] = bench.race(scale.pick(3, 1), ["retrocheck verify", STRICT_CHECK]);
-    figures([(
-        "CPU time of checking a million visits, over a replay with no assertion",
-        times(checked.cpu / bare.cpu),
-    )]);
+    let cost = |source, flags, count: u32| {
+        let bench = Bench::with_program(source, flags);
+        bench.run(&format!("./recorded {}", scale.pick(count, 100)));
+        let [bare, checked] = bench.race(scale.pick(3, 1), ["retrocheck verify", STRICT_CHECK]);
+        times(checked.cpu / bare.cpu)
+    };
+    figures([
+        ("a million visits, each about a new unknown value", cost(include_str!("../programs/visits.c"), "", 1_000_000)),
+        (
+            "a hundred million visits about known values",
+            cost(include_str!("../programs/known_visits.c"), "--record=inputs", 100_000_000),
+        ),
+    ]);
 }
