@@ -7,6 +7,8 @@
 #[path = "../support/campaign.rs"]
 mod campaign;
 mod claims;
+#[path = "../support/compiled.rs"]
+mod compiled;
 mod generate;
 mod judge;
 #[path = "../support/mixed_flags.rs"]

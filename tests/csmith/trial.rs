@@ -8,9 +8,10 @@ use assert_cmd::Command;
 use fastrand::Rng;
 
 use crate::claims::{Claim, claims};
+use crate::compiled::same_rows;
 use crate::generate::{Program, generate};
 use crate::probes::{self, ENDLESS};
-use crate::support::{CLANG, Row, Sandbox, parse_rows, same_rows};
+use crate::support::{CLANG, Row, Sandbox, parse_rows};
 
 pub const LEVELS: [&str; 2] = ["path", "inputs"];
 

@@ -1,6 +1,8 @@
 //! Makes a test of each C file under `tests/cases` and of each program in the language reference, at each level.
 
 mod case;
+#[path = "../support/compiled.rs"]
+mod compiled;
 #[path = "../support/matrix.rs"]
 mod matrix;
 #[path = "../support/mod.rs"]

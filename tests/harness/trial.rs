@@ -8,8 +8,9 @@ use retrocheck_traces::Store;
 use retrocheck_traces::protocol::order;
 
 use crate::case::{Case, Execution, Level};
+use crate::compiled::same_rows;
 use crate::matrix;
-use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, same_rows, without_annotations};
+use crate::support::{CLANG, RETROCHECK, Row, Sandbox, parse_rows, without_annotations};
 
 const COMPILE: [&str; 2] = ["-w", "-Iharness"];
 const LINK: [&str; 2] = ["-lm", "-pthread"];

@@ -14,7 +14,7 @@ fn schema() -> String {
     macro_rules! trace {
         ($($ty:ty),*) => { $(tracer.trace_simple_type::<$ty>().unwrap();)* };
     }
-    trace!(FloatFormat, LoopTest, Meaning, Role, StatementKind, Type);
+    trace!(AddressUse, FloatFormat, LoopTest, Meaning, Role, StatementKind, Type);
     trace!(
         Comparison,
         FloatOperator, FloatUnary, IntOperator, IntUnary, Numeric, MarkKind, Restriction, Quantity, Probe

@@ -85,7 +85,8 @@ pub struct Foresight {
     writes: FxHashMap<Written, Writers>,
     /// By the start of each segment: its end, and whether it overlaps another.
     pub(super) segments: FxHashMap<u64, (u64, bool)>,
-    /// The objects from which a thread may have read a pointer while another changed it.
+    /// The objects from which a thread may have read a pointer while another changed it, and those that were first exposed
+    /// to unseen code beside another thread.
     pub(super) racy_objects: FxHashSet<Name>,
 }
 

@@ -27,8 +27,8 @@ impl<'a, 'o> Replayer<'a, 'o> {
     #[inline(always)]
     pub(super) fn may_run_compiled(&self) -> bool {
         let state = &self.thread.state;
-        !(state.memory.may_be_contended() || state.memory.journal.is_some() || self.at.reader.has_gap())
-            && !state.is_out_of_terms()
+        let takes_notes = state.memory.journal.is_some() || self.at.reader.has_gap();
+        !(state.memory.may_be_contended() || takes_notes || state.is_out_of_terms())
     }
 
     /// Runs the top frame's compiled code, if that has an entry where the frame is.
@@ -69,7 +69,9 @@ impl<'a, 'o> Replayer<'a, 'o> {
         // SAFETY: the context has just been filled in, `push_frame` has made room for the frame's registers, and nothing
         // has been compiled since the entry was found.
         let outcome = unsafe { entry.run((&raw mut session).cast(), frame) };
-        session.panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = session.panic {
+            resume_unwind(panic);
+        }
         session.stop.map_or(Ok(()), Err)?;
         if let Some(op) = outcome.exit() {
             self.take_from_compiled(&mut session.context)?;
