@@ -23,9 +23,23 @@ const THREAD_STEP: usize = 0xd1b5_4a32_d192_ed03;
 /// The bytes of one line of memory that were logged in one epoch.
 #[repr(C)]
 struct Entry {
-    /// The line's number plus the epoch's salt.
-    tag: Word,
+    /// The *tag*, which is the line's number plus the epoch's salt, XOR `bytes`. So halves that two threads wrote fit no tag.
+    check: Word,
     bytes: Word,
+}
+
+impl Entry {
+    #[inline]
+    fn marked(&self, tag: usize) -> usize {
+        let bytes = self.bytes.get();
+        if self.check.get() ^ bytes == tag { bytes } else { 0 }
+    }
+
+    #[inline]
+    fn set(&self, tag: usize, bytes: usize) {
+        self.bytes.set(bytes);
+        self.check.set(tag ^ bytes);
+    }
 }
 
 /// All of a process's, which its threads take in turn.
@@ -83,9 +97,9 @@ impl ThreadObservation {
             0 => {}
             1..MAX_UNMARKED_BYTES => {
                 (start / LINE_BYTES..=start.saturating_add(length - 1) / LINE_BYTES).for_each(|line| {
-                    let entry = self.entry(line);
-                    if entry.tag.get() == line.wrapping_add(self.salt.get()) {
-                        entry.bytes.set(0);
+                    let (entry, tag) = (self.entry(line), line.wrapping_add(self.salt.get()));
+                    if entry.marked(tag) != 0 {
+                        entry.set(tag, 0);
                     }
                 })
             }
@@ -117,9 +131,8 @@ impl ThreadObservation {
     #[inline]
     fn mark(&self, line: usize, salt: usize, bytes: usize) -> bool {
         let (entry, tag) = (self.entry(line), line.wrapping_add(salt));
-        let marked = if entry.tag.get() == tag { entry.bytes.get() } else { 0 };
-        entry.bytes.set(marked | bytes);
-        entry.tag.set(tag);
+        let marked = entry.marked(tag);
+        entry.set(tag, marked | bytes);
         bytes & !marked != 0
     }
 
@@ -137,7 +150,7 @@ impl ThreadObservation {
 }
 
 // `__retrocheck_observe(cursor, address, value, size - 1) -> cursor`, in LLVM's `preserve_most` convention. It is
-// `ThreadObservation::mark` for the usual case that the load's first and last byte are marked.
+// `ThreadObservation::mark` for the usual case that the load's bytes lie in one line, and are all marked.
 global_asm!(
     r#"
     .pushsection .text.__retrocheck_observe, "ax", @progbits
@@ -156,14 +169,19 @@ __retrocheck_observe:
     and r11, qword ptr fs:[{state} + {index_mask}]
     shl r11, 4
     add r11, qword ptr fs:[{state} + {table}]
-    cmp rax, [r11]
+    xor rax, [r11]
+    cmp rax, [r11 + 8]
     jne __retrocheck_log_load
-    mov r11, [r11 + 8]
-    lea rax, [rsi + rcx]
-    bt r11, rsi
-    jnc __retrocheck_log_load
-    bt r11, rax
-    jnc __retrocheck_log_load
+    // How many bytes from the address on are marked, up to eight.
+    mov r11, rcx
+    mov ecx, esi
+    shr rax, cl
+    mov rcx, r11
+    not eax
+    or eax, 256
+    rep bsf eax, eax
+    cmp eax, ecx
+    jbe __retrocheck_log_load
 2:
     mov rax, rdi
     ret
