@@ -105,9 +105,11 @@ impl Memory<'_> {
         }
         for (number, range) in spans(start, length) {
             // What its initialiser points to has escaped with it, so it needs no new page.
-            let page = if had_escaped { self.object(id).page(number) } else { Some(&*self.page(id, number)) };
-            let cells = Vec::from_iter(page.into_iter().flat_map(|page| page.pointer_cells(range.clone())));
-            let pointees: Vec<ObjectId> = cells.into_iter().filter_map(|cell| self.pointee(cell)).collect();
+            if !had_escaped {
+                self.page(id, number);
+            }
+            let Some(page) = self.object(id).page(number) else { continue };
+            let pointees = Vec::from_iter(page.pointer_cells(range).filter_map(|cell| self.pointee(cell)));
             pointees.into_iter().for_each(|pointee| self.escape(pointee));
             // If it was among its own pointees, the rest has escaped with it.
             if self.object(id).escaped && !had_escaped {

@@ -123,8 +123,7 @@ impl State<'_> {
         let mut cells = SmallVec::<[Cell; 16]>::new();
         self.memory.read_cells(id, offset, bytes.len() as u64, |cell| cells.push(cell));
         if self.are_untouched_unknowns(&cells) {
-            let known = bytes.iter().map(|&byte| Cell::Known(byte));
-            self.memory.page(id, offset / PAGE_BYTES).set((offset % PAGE_BYTES) as usize, known);
+            self.memory.put_bytes(id, offset, bytes);
             return Ok(());
         }
         let mut index = 0;

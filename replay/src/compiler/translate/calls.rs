@@ -114,15 +114,9 @@ impl Translator<'_, '_> {
             let result = self.get(register);
             self.store_value(result, self.context, result_offset(position));
         }
-        let (framed, [pop, done]) =
-            (self.field(offset_of!(Context, framed)), [(); 2].map(|()| self.builder.create_block()));
+        let framed = self.field(offset_of!(Context, framed));
         let has_frame = self.ins().icmp(IntCC::Equal, framed, depth);
-        self.ins().brif(has_frame, pop, &[], done, &[]);
-        self.builder.switch_to_block(pop);
-        let pop_frame = self.field(offset_of!(Context, pop_frame));
-        self.call_native(pop_frame, &[self.context]);
-        self.ins().jump(done, &[]);
-        self.builder.switch_to_block(done);
+        self.call_if(has_frame, offset_of!(Context, pop_frame));
         let outcome = self.index(Outcome::DONE.0 as usize);
         self.ins().return_(&[outcome]);
     }

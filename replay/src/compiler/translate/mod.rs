@@ -283,6 +283,17 @@ impl<'b> Translator<'_, 'b> {
         self.builder.switch_to_block(next);
     }
 
+    /// Under a condition, calls the function at that offset of the [`Context`], which takes nothing else.
+    fn call_if(&mut self, condition: ir::Value, function_offset: usize) {
+        let [call, after] = [(); 2].map(|()| self.builder.create_block());
+        self.ins().brif(condition, call, &[], after, &[]);
+        self.builder.switch_to_block(call);
+        let function = self.field(function_offset);
+        self.call_native(function, &[self.context]);
+        self.ins().jump(after, &[]);
+        self.builder.switch_to_block(after);
+    }
+
     fn entry_block(&self, op: usize) -> Option<Block> {
         let found = self.entry_blocks.binary_search_by_key(&op, |&(op, _)| op);
         found.ok().map(|index| self.entry_blocks[index].1)

@@ -111,14 +111,9 @@ impl Translator<'_, '_> {
 
     /// Has the reader queue any records that come next, as it would before the item that follows them.
     fn pass_records(&mut self) {
-        let (first, [pass, after]) = (self.peek(I8).bits, [(); 2].map(|()| self.builder.create_block()));
+        let first = self.peek(I8).bits;
         let may_be_record = self.ins().icmp_imm_u(IntCC::Equal, first, i64::from(MARK[0]));
-        self.ins().brif(may_be_record, pass, &[], after, &[]);
-        self.builder.switch_to_block(pass);
-        let pass_records = self.field(offset_of!(Context, pass_records));
-        self.call_native(pass_records, &[self.context]);
-        self.ins().jump(after, &[]);
-        self.builder.switch_to_block(after);
+        self.call_if(may_be_record, offset_of!(Context, pass_records));
     }
 
     /// Takes a decision's share off the path id.
